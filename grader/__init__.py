@@ -1,0 +1,18 @@
+"""An autograder. The command line is the interface; support files import the names below."""
+
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+__all__ = ["Cell", "Picture"]
+
+if TYPE_CHECKING:
+    from grader.results.picture import Cell, Picture
+
+
+def __getattr__(name: str) -> object:
+    # Imported on demand, because the sandbox's template imports this package and must stay bare.
+    if name in __all__:
+        from grader.results import picture
+
+        return getattr(picture, name)
+    raise AttributeError(f"module 'grader' has no attribute {name!r}")
