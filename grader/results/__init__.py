@@ -1,0 +1,1 @@
+"""What marking found, as frozen data and versioned JSON. All output derives from it."""

@@ -1,0 +1,143 @@
+"""The result of one check, one submission and one class.
+
+Marks are exact decimal fractions, so the numbers that a reader sees add up to the total.
+"""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.results.picture import Picture
+
+FORMAT = 1
+
+CheckStatus = Literal["passed", "partial", "failed", "skipped", "grader_error"]
+Cause = Literal["answer", "exception", "limit", "test", "missing", "rule"]
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """A line of the student's own code."""
+
+    file: str
+    line: int
+    function: str = ""
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """Why marks were lost. Every field is text that is safe to print."""
+
+    cause: Cause
+    summary: str
+    call: str = ""
+    stdin: str | None = None
+    expected: str = ""
+    returned: str = ""
+    raised: str = ""
+    printed: str = ""
+    diff: str = ""
+    limit: str = ""
+    places: tuple[Place, ...] = ()
+    """Outermost first, as in a traceback."""
+    picture: Picture | None = None
+
+
+class CheckResult(Struct, frozen=True, omit_defaults=True):
+    id: str
+    status: CheckStatus
+    score: Decimal
+    max_score: Decimal
+    message: str
+    title: str = ""
+    hidden: bool = False
+    hint: str = ""
+    failure: Failure | None = None
+    cases: int = 0
+    cases_passed: int = 0
+    fingerprint: str = ""
+    """Equal for submissions that are wrong in the same way on the same cases."""
+    misconception: str = ""
+    flags: tuple[str, ...] = ()
+
+    def for_student(self) -> "CheckResult":
+        """A hidden check keeps its marks and its hint, and loses all that depends on its inputs."""
+        shown = replace(self, flags=(), fingerprint="")
+        if self.status == "grader_error":
+            return replace(shown, message="The grader could not run this check.")
+        if not self.hidden or not self.failure or self.failure.cause in ("missing", "rule"):
+            return shown
+        message = "This check is hidden, so its inputs are not shown."
+        if self.failure.limit:
+            message += f" Your code went over the {self.failure.limit} limit."
+        return replace(shown, message=message, failure=None, cases=0, cases_passed=0)
+
+
+class Repair(Struct, frozen=True, omit_defaults=True):
+    """Something done to a submission so that it could be marked."""
+
+    kind: Literal["file", "encoding", "syntax", "top-level"]
+    message: str
+    place: Place | None = None
+
+
+class Adjustment(Struct, frozen=True):
+    """A part of the total that is not a check."""
+
+    kind: str
+    reason: str
+    change: Decimal
+
+
+class SubmissionResult(Struct, frozen=True, omit_defaults=True):
+    id: str
+    status: Literal["graded", "not_graded"]
+    score: Decimal | None
+    flags: tuple[str, ...]
+    report: str | None
+    checks: tuple[CheckResult, ...]
+    reason: str = ""
+    """Why it is `not_graded`."""
+    repairs: tuple[Repair, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()
+    sources: dict[str, str] = {}
+    digest: str = ""
+    """Of the files as they were handed in."""
+
+    def for_student(self) -> "SubmissionResult":
+        checks = tuple(check.for_student() for check in self.checks)
+        broken = any(check.status == "grader_error" for check in checks)
+        reason = "The grader could not run every check." if broken else self.reason
+        return replace(self, checks=checks, flags=(), reason=reason)
+
+
+class CheckInfo(Struct, frozen=True):
+    id: str
+    title: str
+    max_score: Decimal
+    hidden: bool
+    cases_digest: str
+
+
+class Results(Struct, frozen=True):
+    format: int
+    title: str
+    max_score: Decimal
+    grader: str
+    isolation: str
+    checks: tuple[CheckInfo, ...]
+    submissions: tuple[SubmissionResult, ...]
+
+
+def not_graded(submission_id: str, reason: str) -> SubmissionResult:
+    return SubmissionResult(submission_id, "not_graded", None, (reason,), None, (), reason)
+
+
+def total(marks: Iterable[Decimal]) -> Decimal:
+    return tidy(sum(marks, Decimal(0)))
+
+
+def tidy(marks: Decimal) -> Decimal:
+    """The same number, written without trailing zeros or an exponent."""
+    return Decimal(f"{marks.normalize():f}") if marks else Decimal(0)

@@ -1,0 +1,113 @@
+"""Whether a returned value counts as the expected one."""
+
+import cmath
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+from grader.values.wire import Generated
+
+# Enough to forgive the order in which floats were added, and nothing else.
+ROUNDING = 1e-9
+_SEQUENCES = (list, tuple)
+_SETS = (set, frozenset)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    strict_types: bool = False
+    any_order: bool = False
+    absolute: float | None = None
+    relative: float | None = None
+
+    def matches(self, expected: Any, returned: Any) -> bool:
+        """`any_order` applies to the outermost collection only: a tour's own order matters."""
+        if self.any_order and isinstance(expected, _SEQUENCES + _SETS):
+            return (
+                isinstance(returned, _SEQUENCES + _SETS)
+                and self._types_agree(expected, returned)
+                and self._paired(expected, returned)
+            )
+        return self._equal(expected, returned)
+
+    def _types_agree(self, expected: Any, returned: Any) -> bool:
+        return not self.strict_types or type(expected) is type(returned)
+
+    def _equal(self, expected: Any, returned: Any) -> bool:
+        if not self._types_agree(expected, returned):
+            return False
+        if isinstance(expected, _SEQUENCES):
+            return (
+                isinstance(returned, _SEQUENCES)
+                and len(expected) == len(returned)
+                and all(map(self._equal, expected, returned))
+            )
+        if isinstance(expected, _SETS):
+            return isinstance(returned, _SETS) and self._paired(expected, returned)
+        if isinstance(expected, dict):
+            return (
+                isinstance(returned, dict)
+                and expected.keys() == returned.keys()
+                and all(self._equal(value, returned[key]) for key, value in expected.items())
+            )
+        if expected == returned:
+            return True
+        both_numbers = isinstance(expected, Number) and isinstance(returned, Number)
+        return both_numbers and self._close(expected, returned)
+
+    def _close(self, expected: Any, returned: Any) -> bool:
+        if self.absolute is not None or self.relative is not None:
+            absolute, relative = self.absolute or 0, self.relative or 0
+            if isinstance(expected, int) and isinstance(returned, int):
+                return False
+        elif isinstance(expected, float | complex):
+            absolute, relative = ROUNDING / 1000, ROUNDING
+        else:
+            return False
+        try:
+            wanted, got = complex(expected), complex(returned)
+            if cmath.isnan(wanted):
+                return cmath.isnan(got)
+            return cmath.isclose(wanted, got, rel_tol=relative, abs_tol=absolute)
+        except OverflowError:
+            return False
+
+    def _paired(self, expected: Collection[Any], returned: Collection[Any]) -> bool:
+        if len(expected) != len(returned):
+            return False
+        # Sorting pairs up near-equal numbers correctly, and makes the search below linear.
+        spare = sorted(returned, key=_order, reverse=True)
+        for item in sorted(expected, key=_order):
+            for index in reversed(range(len(spare))):
+                if self._equal(item, spare[index]):
+                    del spare[index]
+                    break
+            else:
+                return False
+        return True
+
+
+def _order(value: Any) -> tuple[int, Any]:
+    if isinstance(value, int | float):
+        return 0, value
+    if isinstance(value, _SEQUENCES):
+        return 1, [_order(item) for item in value]
+    return 2, value if isinstance(value, str) else ""
+
+
+def kind_of(value: object) -> str:
+    """A value's type in a beginner's words."""
+    names = {
+        Generated: "a generator",
+        bool: "True or False",
+        int: "a whole number",
+        float: "a float",
+        str: "a string",
+        list: "a list",
+        tuple: "a tuple",
+        dict: "a dictionary",
+        set: "a set",
+        type(None): "None",
+    }
+    return names.get(type(value), "an object")

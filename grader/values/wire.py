@@ -1,0 +1,213 @@
+"""Plain data as type-tagged JSON. Both ends of the pipe use it, so it needs only the stdlib.
+
+None, booleans, strings, lists and ordinary numbers stand for themselves. Anything else is an
+object with one key, its tag: `{"tuple": [1, 2]}`. Decoding builds only built-in types, so nothing
+that a worker sends can run in the trusted process.
+"""
+
+import math
+import sys
+from collections import UserList, deque
+from collections.abc import Callable, Iterator, KeysView, Mapping, MappingView
+from itertools import islice
+from typing import Any, NoReturn, TypeAlias
+
+Wire: TypeAlias = Any
+
+MAX_DEPTH = 100
+MAX_ITEMS = 1_000_000
+MAX_INT_BITS = 400_000
+GENERATOR_ITEMS = 10_000
+_JSON_INT = 2**63
+
+
+class WireError(ValueError):
+    """A value is too large, too deep or not in the wire format."""
+
+
+class Opaque:
+    """An object that stayed in the worker. It equals nothing, whatever its own `__eq__` says."""
+
+    def __init__(self, text: str, number: int = -1) -> None:
+        self.text, self.number = text, number
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def __eq__(self, other: object) -> bool:
+        return False
+
+    def __hash__(self) -> int:
+        return id(self)
+
+
+class Generated(list[Any]):
+    """The first items of a generator."""
+
+    def __next__(self) -> Any:
+        if not self:
+            raise StopIteration
+        return self.pop(0)
+
+
+def _not_plain(value: object) -> NoReturn:
+    raise WireError(f"a value of type {type(value).__name__} is not plain data")
+
+
+def encode(
+    value: object, other: Callable[[Any], Wire] = _not_plain, take: int = GENERATOR_ITEMS
+) -> Wire:
+    """`other` encodes whatever is not plain data; `take` caps each generator."""
+    return _Encoder(other, take).encode(value, 0)
+
+
+class _Encoder:
+    def __init__(self, other: Callable[[Any], Wire], take: int) -> None:
+        self.other, self.take, self.room = other, take, MAX_ITEMS
+
+    def encode(self, value: Any, depth: int) -> Wire:
+        kind = type(value)
+        if kind is int and -_JSON_INT < value < _JSON_INT:
+            return value
+        if kind is str or kind is bool or value is None:
+            return value
+        if isinstance(value, tuple):
+            return {"tuple": self.items(value, depth)}
+        if isinstance(value, Generated):
+            return {"generator": self.items(value, depth)}
+        if isinstance(value, list):
+            return self.items(value, depth)
+        if isinstance(value, int | float | complex | str | bytes | bytearray):
+            return _encode_scalar(value)
+        if isinstance(value, Mapping):
+            return {"dict": self.items([[key, item] for key, item in value.items()], depth)}
+        if isinstance(value, set | frozenset):
+            # Sorted, so that frozen cases do not depend on the hash seed.
+            tag = "set" if isinstance(value, set) else "frozenset"
+            return {tag: sorted(self.items(value, depth), key=repr)}
+        if isinstance(value, range | deque | UserList | KeysView | MappingView):
+            return self.items(value, depth)
+        if isinstance(value, Iterator) and kind.__module__ in ("builtins", "itertools"):
+            return {"generator": self.items(list(islice(value, self.take)), depth)}
+        return self.library_value(value, depth)
+
+    def library_value(self, value: Any, depth: int) -> Wire:
+        # Looked up rather than imported: a module that was never loaded has no instances.
+        if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray | numpy.generic):
+            self.reserve(value.size, depth)
+            self.room += value.size
+            return self.encode(value.tolist(), depth + 1)
+        if (fractions := sys.modules.get("fractions")) and isinstance(value, fractions.Fraction):
+            return {"fraction": self.items(value.as_integer_ratio(), depth)}
+        if (decimal := sys.modules.get("decimal")) and isinstance(value, decimal.Decimal):
+            return {"decimal": str(value)}
+        return self.other(value)
+
+    def items(self, values: Any, depth: int) -> list[Wire]:
+        self.reserve(len(values), depth)
+        return [self.encode(item, depth + 1) for item in values]
+
+    def reserve(self, count: int, depth: int) -> None:
+        self.room -= count
+        if self.room < 0:
+            raise WireError(f"it holds more than {MAX_ITEMS:,} items")
+        _check_depth(depth)
+
+
+def _encode_scalar(value: int | float | complex | str | bytes | bytearray) -> Wire:
+    if isinstance(value, int):
+        number = _checked_int(int.__int__(value))
+        return number if -_JSON_INT < number < _JSON_INT else {"int": hex(number)}
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else {"float": repr(float(value))}
+    if isinstance(value, complex):
+        return {"complex": repr(complex(value))}
+    return str.__str__(value) if isinstance(value, str) else {"bytes": value.hex()}
+
+
+def _checked_int(number: int) -> int:
+    if number.bit_length() > MAX_INT_BITS:
+        raise WireError(f"it holds a number of more than {MAX_INT_BITS:,} bits")
+    return number
+
+
+def _check_depth(depth: int) -> None:
+    if depth >= MAX_DEPTH:
+        raise WireError(f"it contains itself or is nested more than {MAX_DEPTH} deep")
+
+
+def _opaque(tag: str, content: Wire) -> Opaque:
+    if tag != "object":
+        raise WireError(f"unknown tag {tag[:20]!r}")
+    number, text = content
+    return Opaque(str(text), int(number))
+
+
+def decode(wire: Wire, other: Callable[[str, Wire], Any] = _opaque) -> Any:
+    """`other(tag, content)` decodes the tags that are not plain data."""
+    try:
+        return _decode(wire, other, 0)
+    except WireError:
+        raise
+    except (TypeError, ValueError, ArithmeticError, LookupError) as error:
+        raise WireError(f"it is malformed ({type(error).__name__})") from error
+
+
+def _decode(wire: Wire, other: Callable[[str, Wire], Any], depth: int) -> Any:
+    kind = type(wire)
+    if kind is list:
+        _check_depth(depth)
+        return [item if type(item) is int else _decode(item, other, depth + 1) for item in wire]
+    if kind is not dict:
+        return wire
+    ((tag, content),) = wire.items()
+    if tag in _COLLECTIONS and type(content) is list:
+        return _COLLECTIONS[tag](_decode(content, other, depth))
+    if tag in _SCALARS and type(content) is str:
+        return _SCALARS[tag](content)
+    return other(tag, content)
+
+
+def _hashable(keys: list[Any]) -> list[Any]:
+    # Keys chosen to collide would take quadratic time outside the sandbox's limits.
+    if len(keys) > 1000 and len({hash(key) for key in keys}) * 20 < len(keys):
+        raise WireError("too many of its keys have the same hash")
+    return keys
+
+
+def _dict(pairs: list[Any]) -> dict[Any, Any]:
+    _hashable([key for key, _ in pairs])
+    return dict(pairs)
+
+
+def _fraction(parts: list[Any]) -> object:
+    from fractions import Fraction
+
+    numerator, denominator = parts
+    return Fraction(numerator, denominator)
+
+
+def _decimal(text: str) -> object:
+    from decimal import Decimal
+
+    number = Decimal(text)
+    if number.is_snan() or abs(number.adjusted()) + len(text) > MAX_INT_BITS // 4:
+        raise WireError("it holds a decimal number that is out of range")
+    return number
+
+
+_COLLECTIONS: dict[str, Callable[[list[Any]], Any]] = {
+    "tuple": tuple,
+    "generator": Generated,
+    "set": lambda items: set(_hashable(items)),
+    "frozenset": lambda items: frozenset(_hashable(items)),
+    "dict": _dict,
+    "fraction": _fraction,
+}
+_SCALARS: dict[str, Callable[[str], Any]] = {
+    "int": lambda text: _checked_int(int(text, 16)),
+    "float": float,
+    "complex": complex,
+    "bytes": bytes.fromhex,
+    "decimal": _decimal,
+}
