@@ -1,0 +1,1 @@
+"""YAML to a validated `Scheme`. Every error has a file, a line and a suggestion."""

@@ -1,0 +1,76 @@
+"""Example calls, which are parsed and never evaluated."""
+
+import ast
+import re
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+MAX_LENGTH = 100_000
+UNSTATED: Any = object()
+_RAISES = re.compile(r"\)\s+raises\s+([^\W\d]\w*)\s*$")
+_SPECIAL_FLOATS = re.compile(
+    r"float\('[-+]?(inf|infinity|nan)'\)|(math\.)?(inf|nan)", re.IGNORECASE
+)
+
+
+class ExampleError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Example:
+    function: str
+    args: list[Any]
+    kwargs: dict[str, Any]
+    expected: Any = UNSTATED
+    raises: str | None = None
+
+
+def parse_example(text: str) -> Example:
+    """Reads `f(1)`, `f(1) == 2` or `f(1) raises KeyError`."""
+    if len(text) > MAX_LENGTH:
+        raise ExampleError(f"it is longer than {MAX_LENGTH:,} characters")
+    raises = _RAISES.search(text)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            source = text[: raises.start() + 1] if raises else text
+            tree = ast.parse(source.strip(), mode="eval").body
+        return _example(tree, raises[1] if raises else None)
+    except SyntaxError as error:
+        raise ExampleError(error.msg) from None
+    except (RecursionError, MemoryError):
+        raise ExampleError("it is nested too deeply") from None
+    except ValueError as error:
+        raise ExampleError(str(error)) from None
+
+
+def _example(tree: ast.expr, raises: str | None) -> Example:
+    expected = UNSTATED
+    match tree:
+        case ast.Compare(left=call, ops=[ast.Eq() | ast.Is()], comparators=[answer]) if not raises:
+            tree, expected = call, _literal(answer)
+    match tree:
+        case ast.Call(func=ast.Name(id=name), args=args, keywords=keywords) if all(
+            keyword.arg for keyword in keywords
+        ):
+            kwargs = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
+            return Example(name, [_literal(arg) for arg in args], kwargs, expected, raises)
+    raise ExampleError("it is not a single call")
+
+
+class _SpecialFloats(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.Call | ast.Name | ast.Attribute):
+            text = ast.unparse(node)
+            if _SPECIAL_FLOATS.fullmatch(text):
+                return ast.Constant(float(re.sub(r"float|math\.|[()']", "", text.lower())))
+            return node
+        return self.generic_visit(node)
+
+
+def _literal(node: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(_SpecialFloats().visit(node))
+    except (ValueError, TypeError, OverflowError):
+        raise ExampleError(f"`{ast.unparse(node)[:60]}` is not a literal value") from None

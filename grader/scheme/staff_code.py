@@ -1,0 +1,90 @@
+"""The staff's own Python (support file, tests, reference), run in the trusted process."""
+
+import ast
+import io
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from types import ModuleType
+
+from grader.errors import InputError
+from grader.scheme.load import named_files
+from grader.scheme.model import Scheme
+from grader.values.text import decode_text
+
+
+@contextmanager
+def importing_from(*folders: Path) -> Iterator[None]:
+    """Makes the folders importable, then forgets what was imported, so no state carries over."""
+    entries = [str(folder.resolve()) for folder in folders]
+    path, modules, no_bytecode = sys.path[:], set(sys.modules), sys.dont_write_bytecode
+    sys.path[:0], sys.dont_write_bytecode = entries, True
+    try:
+        yield
+    finally:
+        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+        for name in set(sys.modules) - modules:
+            file = getattr(sys.modules[name], "__file__", None) or ""
+            installed = "site-packages" in file or name.partition(".")[0] == "grader"
+            if file.startswith(tuple(entries)) and not installed:
+                del sys.modules[name]
+
+
+def load_module(path: Path, *also_from: Path) -> ModuleType:
+    """Runs a staff file as a new module."""
+    path = path.resolve()
+    module = ModuleType(f"grader_staff_{path.stem}")
+    module.__file__ = str(path)
+    # Dataclasses and type hints look their module up by name.
+    sys.modules[module.__name__] = module
+    stdin, sys.stdin = sys.stdin, io.StringIO()
+    try:
+        with importing_from(path.parent, *also_from), redirect_stdout(io.StringIO()):
+            exec(compile(decode_text(path.read_bytes())[0], path, "exec"), module.__dict__)
+    except (Exception, SystemExit) as error:
+        raise staff_error(error, path, "importing it") from error
+    finally:
+        sys.stdin = stdin
+    return module
+
+
+def staff_error(error: BaseException, path: Path, doing: str) -> InputError:
+    """An exception in staff code, at the last line of `path` that it passed through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if Path(frame.filename) == path.resolve()]
+    line = lines[-1] if lines else getattr(error, "lineno", None)
+    cause = f"{doing} raised {type(error).__name__}: {error}"
+    return InputError(cause, "Mend this file, then run the command again.", path, line or 1)
+
+
+def with_local_imports(path: Path) -> list[Path]:
+    """The file, and every module beside it that it imports, directly or not."""
+    found = [path]
+    for file in found:
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            for node in ast.walk(ast.parse(decode_text(file.read_bytes())[0])):
+                for name in _imported(node):
+                    top = path.parent / name.partition(".")[0]
+                    modules = [top.with_suffix(".py"), *sorted(top.glob("**/*.py"))]
+                    found += [each for each in modules if each.is_file() and each not in found]
+    return found
+
+
+def _imported(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    return [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
+
+
+def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
+    """Every file that a mark can depend on, apart from the scheme itself."""
+    files: list[Path] = []
+    for key, name in named_files(scheme).items():
+        path = folder / name
+        if path.is_dir():
+            files += sorted(each for each in path.rglob("*") if each.is_file())
+        elif key[0] not in ("handout", "starter"):
+            files += with_local_imports(path) if path.suffix == ".py" else [path]
+    return list(dict.fromkeys(files))
