@@ -1,0 +1,5 @@
+"""Starts, confines, limits and kills a process. Knows nothing of marks or languages.
+
+The trusted side is `sandbox`, `process`, `forked` and `portable`. The template process runs
+`template`, `confine`, `landlock`, `seccomp` and `scratch`, which need only the standard library.
+"""

@@ -1,0 +1,51 @@
+"""What the two ways of starting a process have in common."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+MEGABYTE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Bounds:
+    seconds: float = 5
+    call_seconds: float | None = None
+    memory_mb: int = 512
+    output_mb: float = 16
+    scratch_mb: float = 16
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What to run: `main` of the module `entry`, or else the program `argv`.
+
+    It reads requests on descriptor 0 and replies on 1, a line each. What it prints goes to 2.
+    """
+
+    entry: str = ""
+    argv: tuple[str, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    runnable: tuple[str, ...] = ()
+    """What `argv` needs to read and execute."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Put in its scratch folder first."""
+
+
+class Channel(Protocol):
+    pid: int
+
+    def send(self, data: bytes) -> None:
+        """Queues a request; it never blocks."""
+
+    def read(self, timeout: float) -> tuple[bytes | None, bytes]:
+        """Any reply bytes (None once the pipe has closed), and any printed bytes."""
+
+    def end(self) -> int:
+        """Kills the process if it still runs, and gives its exit code."""
+
+
+class Launcher(Protocol):
+    def launch(self, launch: Launch, bounds: Bounds, scratch: str) -> Channel: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,76 @@
+"""How a worker's Python is started, and what it may read."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/share/zoneinfo")
+_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/dev/urandom", "/dev/random")
+# The package is registered by hand: its parent folder may be a checkout, with the answers in it.
+_BOOTSTRAP = """\
+import importlib, sys
+sys.modules["grader"] = package = type(sys)("grader")
+package.__path__ = [sys.argv[1]]
+sys.path += {site!r}
+importlib.import_module(sys.argv[2]).main()
+"""
+
+
+def command(module: str) -> list[str]:
+    """Runs `main` of one of our modules. `-I` is no use, as it ignores PYTHONHASHSEED."""
+    # On Windows a virtual environment's python.exe is a launcher, whose CPU time is not the code's.
+    python = getattr(sys, "_base_executable", "") if os.name == "nt" else ""
+    bootstrap = _BOOTSTRAP.format(site=site_folders())
+    return [python or sys.executable, "-s", "-S", "-P", "-B", "-c", bootstrap, str(PACKAGE), module]
+
+
+def environment() -> dict[str, str]:
+    needed = {name: os.environ.get(name) for name in ("LD_LIBRARY_PATH", "SYSTEMROOT")}
+    return {name: value for name, value in needed.items() if value} | {
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "LC_ALL": "C.UTF-8",
+        "TZ": "UTC",
+        "MPLBACKEND": "Agg",
+        # Each thread's arena and buffers would count against the memory limit.
+        "MALLOC_ARENA_MAX": "1",
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+def site_folders() -> list[str]:
+    """Where libraries are installed. Students may import them."""
+    return [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
+
+
+def readable_paths(private: Iterable[Path]) -> list[str]:
+    """Python and the system's libraries, without `private` or any installed copy of grader."""
+    prefixes = {sys.base_prefix, sys.base_exec_prefix}
+    folders = [f"{prefix}/{lib}" for prefix in prefixes for lib in {"lib", sys.platlibdir}]
+    roots = {Path(path).resolve() for path in (*_SYSTEM, *folders, *site_folders())}
+    copies = [
+        copy
+        for root in roots
+        for pattern in ("grader", "python*/*-packages/grader")
+        for copy in root.glob(pattern)
+    ]
+    return [*without(roots, [*private, *copies]), *_SYSTEM_FILES]
+
+
+def without(roots: Iterable[Path], private: Iterable[Path]) -> list[str]:
+    """Landlock can only allow, so a folder with something private in it is allowed piecemeal."""
+    hidden = {path.resolve() for path in (PACKAGE, *private)}
+    above = {parent for path in hidden for parent in path.parents}
+
+    def allowed(path: Path) -> Iterator[str]:
+        if path in above:
+            for child in path.iterdir():
+                if not child.is_symlink():
+                    yield from allowed(child)
+        elif path not in hidden:
+            yield str(path)
+
+    return sorted({path for root in roots if root.exists() for path in allowed(root)})

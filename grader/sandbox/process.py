@@ -1,0 +1,175 @@
+"""One running worker, held to its limits from outside.
+
+CPU time is what counts, so that a busy machine changes no mark. Behind it stands a wall clock that
+runs only while the worker sleeps or blocks. A worker that is merely starved of CPU for a very long
+time is our failure, not the student's.
+"""
+
+import signal
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from grader.errors import GraderError
+from grader.sandbox import scratch
+from grader.sandbox.channel import MEGABYTE, Bounds, Channel
+from grader.sandbox.usage import Usage
+
+MAX_REPLY_MB = 16
+MAX_THREADS = 128
+WAITING_GRACE = 5
+_TICK = 0.05
+_KILLED = -9
+
+
+class Stopped(BaseException):
+    """The worker is gone. Not an `Exception`, so that `pytest.raises` cannot swallow it."""
+
+    def __init__(self, what_happened: str, limit: str = "", printed: str = "") -> None:
+        super().__init__(what_happened)
+        self.what_happened, self.limit, self.printed = what_happened, limit, printed
+
+
+class Process:
+    def __init__(
+        self,
+        channel: Channel,
+        bounds: Bounds,
+        folder: str,
+        given: tuple[int, int],
+        confined: bool,
+        release: Callable[[], None],
+    ) -> None:
+        """`given` is the bytes and entries that we put in the folder, which do not count."""
+        self.bounds, self.folder = bounds, folder
+        self._channel, self._confined, self._release = channel, confined, release
+        self._usage = Usage(channel.pid)
+        self._replies: deque[bytes] = deque()
+        self._partial = bytearray()
+        self._last_printed = b""
+        self._given = given
+        self.running = True
+        self.allow(bounds.seconds, bounds.call_seconds)
+
+    def allow(self, seconds: float, call_seconds: float | None = None) -> None:
+        """Starts a new time budget."""
+        self._seconds, self._call_seconds = seconds, call_seconds
+        self._cpu_at_start = self._cpu_at_tick = self._usage.cpu_seconds()
+        self._waited = self._elapsed = 0.0
+        self._last_tick = time.monotonic()
+        self.begin_call()
+
+    def begin_call(self) -> None:
+        self._printed, self._waited_in_call = 0, 0.0
+        self._cpu_at_call: float | None = None
+
+    def cpu_seconds(self) -> float:
+        """Used since the budget started."""
+        return self._usage.cpu_seconds() - self._cpu_at_start
+
+    def send(self, line: bytes) -> None:
+        self._channel.send(line + b"\n")
+
+    def receive(self) -> bytes:
+        """The next line from the worker, or `Stopped`."""
+        while not self._replies:
+            due = self._last_tick + _TICK
+            reply, printed = self._channel.read(max(due - time.monotonic(), 0))
+            if printed:
+                self._count_output(printed)
+            if reply is None:
+                self._died()
+            self._split(reply)
+            if time.monotonic() >= due:
+                self._tick(silent=not reply)
+        return self._replies.popleft()
+
+    def _split(self, data: bytes) -> None:
+        *lines, rest = data.split(b"\n")
+        if lines:
+            lines[0] = bytes(self._partial) + lines[0]
+            self._partial.clear()
+        self._partial += rest
+        if max(len(self._partial), len(lines[0]) if lines else 0) > MAX_REPLY_MB * MEGABYTE:
+            self.stop(f"returned more than {MAX_REPLY_MB} MB", "result size")
+        self._replies += lines
+
+    def _count_output(self, printed: bytes) -> None:
+        self._printed += len(printed)
+        self._last_printed = (self._last_printed + printed)[-1000:]
+        if self._printed > self.bounds.output_mb * MEGABYTE:
+            self.stop(f"printed more than the {self.bounds.output_mb:g} MB allowed", "output")
+
+    def _tick(self, silent: bool) -> None:
+        now, cpu = time.monotonic(), self._usage.cpu_seconds()
+        # A long gap means that we were suspended or busy, which says nothing about the worker.
+        gap, self._last_tick = min(now - self._last_tick, 2 * _TICK), now
+        self._elapsed += gap
+        if silent and self._usage.is_waiting(used_cpu=cpu > self._cpu_at_tick):
+            self._waited += gap
+            self._waited_in_call += gap
+        self._cpu_at_tick = cpu
+        if self._cpu_at_call is None:
+            self._cpu_at_call = cpu
+        if self._call_seconds:
+            self._check_time(cpu - self._cpu_at_call, self._waited_in_call, self._call_seconds)
+        self.settle(self._usage.deleted_bytes())
+        memory, threads = self._usage.memory_and_threads()
+        if memory > self.bounds.memory_mb * MEGABYTE:
+            self.out_of_memory()
+        if threads > MAX_THREADS:
+            self.stop(f"started more than {MAX_THREADS} threads", "thread")
+        if self._elapsed > 30 * self._seconds + 120:
+            self.close()
+            raise GraderError("The machine was too busy to give this code its CPU time.")
+
+    def settle(self, deleted_bytes: int = 0) -> None:
+        """Applies the limits now, so that ending between two ticks does not escape them."""
+        self._check_time(self.cpu_seconds(), self._waited, self._seconds)
+        given_size, given_entries = self._given
+        size, entries = scratch.measure(self.folder, given_entries + scratch.MAX_ENTRIES)
+        if entries - given_entries > scratch.MAX_ENTRIES:
+            self.stop(f"made more than the {scratch.MAX_ENTRIES} files allowed", "scratch space")
+        if size + deleted_bytes - given_size > self.bounds.scratch_mb * MEGABYTE:
+            self.out_of_space()
+
+    def _check_time(self, cpu: float, waited: float, seconds: float) -> None:
+        if cpu > seconds:
+            self.stop(f"used more than the {seconds:g} s of CPU time allowed", "CPU time")
+        if waited > seconds + WAITING_GRACE:
+            waiting = f"slept or waited for more than {seconds + WAITING_GRACE:g} s"
+            self.stop(f"{waiting}, the wall-clock time allowed", "wall-clock time")
+
+    def out_of_memory(self) -> NoReturn:
+        self.stop(f"needed more than the {self.bounds.memory_mb} MB of memory allowed", "memory")
+
+    def out_of_space(self) -> NoReturn:
+        allowed = f"{self.bounds.scratch_mb:g} MB of files allowed"
+        self.stop(f"wrote more than the {allowed}", "scratch space")
+
+    def stop(self, what_happened: str, limit: str = "") -> NoReturn:
+        self.close()
+        raise Stopped(what_happened, limit, self._last_printed.decode(errors="replace"))
+
+    def _died(self) -> NoReturn:
+        # The pipe closes just before the exit, and our own kill must not be taken for its cause.
+        alive = not self._usage.exits_within(1)
+        code = self.close()
+        if alive:
+            self.stop("closed the pipe that carries its answers")
+        if code == _KILLED and self._confined:
+            raise GraderError("The worker was killed from outside; the machine may lack memory.")
+        if code < 0:
+            with suppress(ValueError):
+                self.stop(f"crashed ({signal.Signals(-code).name})")
+        self.stop(f"ended the whole program with exit status {code}")
+
+    def close(self) -> int:
+        if not self.running:
+            return 0
+        self.running = False
+        code = self._channel.end()
+        self._release()
+        return code

@@ -1,0 +1,59 @@
+"""What a worker is using, as seen from outside it."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+class Usage:
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._seconds = 0.0
+
+    def cpu_seconds(self) -> float:
+        if sys.platform == "linux":
+            # The process's own CPU clock, as clock_getcpuclockid(3) names it: exact and cheap.
+            with suppress(OSError):
+                self._seconds = time.clock_gettime((~self._pid << 3) | 2)
+                return self._seconds
+        with suppress(psutil.Error):
+            self._seconds = sum(psutil.Process(self._pid).cpu_times()[:2])
+        return self._seconds
+
+    def memory_and_threads(self) -> tuple[int, int]:
+        with suppress(psutil.Error):
+            process = psutil.Process(self._pid)
+            return process.memory_info().rss, process.num_threads()
+        return 0, 0
+
+    def deleted_bytes(self) -> int:
+        """Files that are still open but no longer show in the scratch folder."""
+        size = 0
+        with suppress(OSError):
+            for entry in list(os.scandir(f"/proc/{self._pid}/fd")):
+                if (status := entry.stat()).st_nlink == 0:
+                    size += status.st_size
+        return size
+
+    def is_waiting(self, used_cpu: bool) -> bool:
+        """Whether it sleeps by choice, and is not just queueing for a busy processor."""
+        if sys.platform != "linux":
+            return not used_cpu
+        try:
+            stats = [task.read_bytes() for task in Path(f"/proc/{self._pid}/task").glob("*/stat")]
+        except OSError:
+            return False
+        return not any(stat.rpartition(b") ")[2][:1] in b"RD" for stat in stats)
+
+    def exits_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        with suppress(psutil.Error):
+            while psutil.Process(self._pid).status() != psutil.STATUS_ZOMBIE:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.002)
+        return True
