@@ -1,0 +1,1 @@
+"""Per language: prepare a submission, run its worker, inspect its source."""

@@ -1,0 +1,131 @@
+"""One source file, compiled a top-level statement at a time. Nothing here runs it."""
+
+import __future__
+
+import ast
+import marshal
+import warnings
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import CodeType
+
+from grader.languages.python.scopes import free_names
+from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_possible
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
+
+
+@dataclass
+class Module:
+    file: str
+    text: str
+    tree: ast.Module
+    broken: list[Broken]
+    statements: list[ast.stmt] = field(default_factory=list)
+    """The top level, in order, and then the spares."""
+    first_spare: int = 0
+    code: str = ""
+
+
+def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
+    """Spares are definitions buried in a top-level `if`, loop or `try` that functions need.
+
+    The worker runs one only if its name is still undefined when the top level has finished.
+    """
+    tree, broken = parse_what_is_possible(text)
+    module = Module(file, text, tree, broken)
+    flags = __future__.annotations.compiler_flag if _postpones_annotations(tree) else 0
+    compiled = []
+    for statement in tree.body:
+        if code := _compile(module, statement, flags):
+            module.statements.append(statement)
+            compiled.append(code)
+    module.first_spare = len(compiled)
+    spares = []
+    for statement in _spares(tree, wanted):
+        if code := _compile(module, statement, flags):
+            module.statements.append(statement)
+            spares.append((bound_names(statement), code))
+    try:
+        module.code = b64encode(marshal.dumps((compiled, spares))).decode()
+    except ValueError:
+        raise Unparsable("it is nested too deeply to be read") from None
+    return module
+
+
+def _postpones_annotations(tree: ast.Module) -> bool:
+    return any(
+        isinstance(statement, ast.ImportFrom)
+        and statement.module == "__future__"
+        and "annotations" in bound_names(statement)
+        for statement in tree.body
+    )
+
+
+def _compile(module: Module, statement: ast.stmt, flags: int) -> CodeType | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            alone = ast.Module([statement], [])
+            code: CodeType = compile(alone, module.file, "exec", flags, True, 0)
+            return code
+    except SyntaxError as error:
+        line, message = error.lineno or statement.lineno, error.msg
+    except (RecursionError, MemoryError, ValueError):
+        line, message = statement.lineno, "it is nested too deeply"
+    name = statement.name if isinstance(statement, (*FUNCTIONS, ast.ClassDef)) else None
+    if not any(each.line == line for each in module.broken):
+        module.broken.append(Broken(line, message, name))
+    stub = "\n" * (line - 1) + f"def {name}(*args, **kwargs): raise SyntaxError({message!r})"
+    return compile(stub, module.file, "exec", dont_inherit=True) if name else None
+
+
+def bound_names(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+        return [statement.name]
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        targets = [statement.target]
+    return [
+        node.id
+        for target in targets
+        for node in ast.walk(target)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    ]
+
+
+def definitions(node: ast.AST) -> Iterator[ast.stmt]:
+    """The statements that bind a name in this scope, however deep in its blocks they lie."""
+    pending = list(ast.iter_child_nodes(node))[::-1]
+    while pending:
+        child = pending.pop()
+        if isinstance(child, DEFINITIONS):
+            yield child
+        elif not isinstance(child, ast.expr):
+            pending += list(ast.iter_child_nodes(child))[::-1]
+
+
+def _spares(tree: ast.Module, wanted: frozenset[str]) -> list[ast.stmt]:
+    top = set(tree.body)
+    buried = [statement for statement in definitions(tree) if statement not in top]
+    if not buried:
+        return []
+    needed = set(wanted)
+    for statement in top:
+        if isinstance(statement, DEFINITIONS):
+            needed |= free_names(statement)
+    chosen: set[ast.stmt] = set()
+    while more := [s for s in buried if s not in chosen and needed & set(bound_names(s))]:
+        chosen.update(more)
+        needed.update(*map(free_names, more))
+    # A constant made from another spare is tried again once that one exists.
+    derived = {name for statement in chosen for name in bound_names(statement)}
+    retried = [
+        statement
+        for statement in tree.body
+        if isinstance(statement, DEFINITIONS) and free_names(statement) & derived
+    ]
+    return sorted([*chosen, *retried], key=lambda statement: statement.lineno)

@@ -1,0 +1,29 @@
+"""A Jupyter notebook's code cells as one Python file."""
+
+import json
+import re
+
+from grader.languages.python.syntax import Unparsable, parse
+
+_MAGIC = re.compile(r"^([ \t]*)([%!].*|\w[\w.]*\?{1,2})$", re.MULTILINE)
+_RUNS_AS_PYTHON = re.compile(r"\s*%%(time|timeit|capture|prun|writefile|file)\b")
+
+
+def notebook_source(text: str) -> str:
+    try:
+        cells = json.loads(text)["cells"]
+        sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise Unparsable("it is not a notebook that Jupyter could open") from None
+    joined = "\n\n".join(map(_without_magics, sources)) + "\n"
+    return joined.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+
+
+def _without_magics(cell: str) -> str:
+    if cell.lstrip().startswith("%%") and not _RUNS_AS_PYTHON.match(cell):
+        return "\n".join(f"# {line}" for line in cell.split("\n"))
+    try:
+        parse(cell)
+    except (SyntaxError, Unparsable):
+        return _MAGIC.sub(lambda match: f"{match[1]}pass  # {match[2]}", cell)
+    return cell

@@ -1,0 +1,64 @@
+"""Which names in a piece of code are its own, and which come from the module around it."""
+
+import ast
+from collections.abc import Iterator
+
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+CALLABLES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_SCOPES = (*CALLABLES, *COMPREHENSIONS, ast.ClassDef)
+
+
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a scope, without the insides of the scopes within it."""
+    pending = list(ast.iter_child_nodes(scope))
+    while pending:
+        node = pending.pop()
+        yield node
+        if not isinstance(node, _SCOPES):
+            pending += ast.iter_child_nodes(node)
+
+
+def binds(node: ast.AST) -> str | None:
+    """The name that this one node gives a value to."""
+    match node:
+        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+            return name
+        case ast.alias(name=name, asname=alias):
+            return alias or name.partition(".")[0]
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return node.name
+        case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar():
+            return node.name
+    return None
+
+
+def _locals(scope: ast.AST) -> set[str]:
+    nodes = list(own_nodes(scope))
+    # An import is left out, so that it is followed to what it names wherever it stands.
+    names = {name for node in nodes if not isinstance(node, ast.alias) and (name := binds(node))}
+    for node in nodes:
+        if isinstance(node, COMPREHENSIONS):
+            names |= {each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)}
+    return names.difference(*(node.names for node in nodes if isinstance(node, ast.Global)))
+
+
+def walk_scoped(root: ast.AST) -> Iterator[tuple[ast.AST, frozenset[str]]]:
+    """Every node that runs, with the local names in force there. Annotations are passed over."""
+    pending: list[tuple[ast.AST, frozenset[str]]] = [(root, frozenset())]
+    while pending:
+        node, outer = pending.pop()
+        yield node, outer
+        inner = outer | _locals(node) if isinstance(node, (*CALLABLES, *COMPREHENSIONS)) else outer
+        skipped = getattr(node, "annotation", None), getattr(node, "returns", None)
+        for child in ast.iter_child_nodes(node):
+            if child not in skipped:
+                # Defaults are worked out in the scope around the function.
+                pending.append((child, outer if isinstance(child, ast.arguments) else inner))
+
+
+def free_names(root: ast.AST) -> set[str]:
+    return {
+        node.id
+        for node, local in walk_scoped(root)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in local
+    }

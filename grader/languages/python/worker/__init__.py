@@ -1,0 +1,1 @@
+"""What runs beside the student's code. It only runs calls, and holds nothing secret."""

@@ -1,0 +1,141 @@
+"""The trusted end of the protocol that every language's worker speaks.
+
+One JSON object to a line; docs/architecture.md lists the messages. Whatever arrives may have been
+written by the student, so it is size-capped, validated, and only ever becomes plain data.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence, Set
+from typing import Any, Literal, NoReturn, Self, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from grader.errors import GraderError
+from grader.sandbox.process import Process, Stopped
+from grader.values import wire
+from grader.values.wire import Wire
+
+Message = TypeVar("Message")
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Call(Struct, frozen=True, array_like=True):
+    function: str
+    args: list[Wire]
+    kwargs: dict[str, Wire] = {}
+
+
+class Raised(Struct, frozen=True):
+    types: list[str]
+    """The exception's class, then its bases."""
+    message: str
+    frames: list[tuple[str, int, str]] = []
+    """File, line and function, in the student's own code only."""
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    """How one call ended. With none of `raised`, `missing` and `signature`, it returned."""
+
+    value: Wire = None
+    raised: Raised | None = None
+    missing: list[str] | None = None
+    """There is no such function; these are the names that do exist."""
+    signature: str | None = None
+    """The arguments do not fit this, the student's own signature."""
+    printed: str = ""
+    arguments: list[Wire] | None = None
+    """As they were after the call, if that was asked for."""
+    limit: Literal["memory", "scratch", "result"] | None = None
+    callback: tuple[int, list[Wire], dict[str, Wire]] | None = None
+
+    @property
+    def returned(self) -> bool:
+        return self.raised is None and self.missing is None and self.signature is None
+
+
+CallbackHandler = Callable[[int, list[Wire], dict[str, Wire]], dict[str, Wire]]
+
+
+def calls_request(calls: Sequence[Call], **options: object) -> bytes:
+    rows = [(call.function, call.args, call.kwargs) for call in calls]
+    return _encode({"do": "calls", "calls": rows, **options}).encode()
+
+
+def lookup_request(name: str) -> bytes:
+    return _encode({"do": "lookup", "name": name}).encode()
+
+
+class Worker:
+    def __init__(self, process: Process, functions: Set[str] = frozenset()) -> None:
+        """`functions` are those that the scheme asks for: none is a misspelling of another."""
+        self.process, self._functions = process, functions
+        try:
+            self.receive(Literal["ready"])  # type: ignore[arg-type]
+        except Stopped as stopped:
+            # No student code has run yet.
+            cause = f"it {stopped.what_happened}. {stopped.printed}".strip()
+            raise GraderError(f"A worker did not start: {cause}") from None
+
+    def send(self, message: object) -> None:
+        self.process.send(_encode(message).encode())
+
+    def receive(self, kind: type[Message]) -> Message:
+        line = self.process.receive()
+        try:
+            try:
+                return msgspec.json.decode(line, type=kind)
+            except msgspec.DecodeError:
+                # msgspec refuses lone surrogates, which are valid in Python strings.
+                return msgspec.convert(json.loads(line), kind)
+        except (ValueError, msgspec.ValidationError, RecursionError):
+            self.garbled()
+
+    def garbled(self) -> NoReturn:
+        self.process.stop("wrote to the pipe that carries its answers")
+
+    def replies(
+        self, request: bytes, count: int, on_callback: CallbackHandler | None = None
+    ) -> Iterator[Reply]:
+        """Sends a batch, and yields a reply for each call until the worker is `Stopped`."""
+        self.process.send(request)
+        for remaining in reversed(range(count)):
+            self.process.begin_call()
+            reply = self.reply(on_callback)
+            if not remaining:
+                self.process.settle()
+            yield reply
+
+    def ask(self, message: object, on_callback: CallbackHandler | None = None) -> Reply:
+        return next(self.replies(_encode(message).encode(), 1, on_callback))
+
+    def reply(self, on_callback: CallbackHandler | None) -> Reply:
+        while (reply := self.receive(Reply)).callback:
+            if on_callback is None:
+                self.garbled()
+            self.send(on_callback(*reply.callback))
+        if reply.limit == "memory":
+            self.process.out_of_memory()
+        if reply.limit == "scratch":
+            self.process.out_of_space()
+        if reply.limit == "result":
+            self.too_large(reply.printed[:200])
+        if reply.missing:
+            others = [name for name in reply.missing if name not in self._functions]
+            return msgspec.structs.replace(reply, missing=others)
+        return reply
+
+    def decode(self, value: Wire, *other: Callable[[str, Wire], Any]) -> Any:
+        try:
+            return wire.decode(value, *other)
+        except wire.WireError as error:
+            self.too_large(str(error))
+
+    def too_large(self, why: str) -> NoReturn:
+        self.process.stop(f"returned a value that cannot be checked: {why}", "result size")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.close()
