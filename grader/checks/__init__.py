@@ -1,0 +1,1 @@
+"""The kinds of check, one to a module, and what they share."""

@@ -1,0 +1,104 @@
+"""`examples`, `compare` and `stdin`: replay the frozen cases, and explain the smallest failure."""
+
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from grader.checks.context import MOST_RESTARTS, Attempt, Context, Verdict
+from grader.checks.drawing import draw
+from grader.checks.explain import explain
+from grader.checks.judge import Judge
+from grader.checks.plan import PlannedCheck
+from grader.checks.replay import (
+    Outcome,
+    arguments_of,
+    plain,
+    replay,
+    request_for,
+    run_one,
+    start_worker,
+)
+from grader.checks.shrink import shrink, size
+from grader.languages.base import Program
+from grader.languages.worker import Reply
+from grader.results.model import Failure
+from grader.sandbox.process import Stopped
+
+_KEEPS_STATE = (
+    " On its own this call works: something is left over from earlier calls, such as a global "
+    "variable or a default argument that gets changed."
+)
+
+
+def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdict:
+    judge = Judge(check.spec, context)
+    outcomes = _outcomes(check, program, context)
+    wrong = {
+        index: outcome
+        for index, (case, outcome) in enumerate(zip(check.cases, outcomes, strict=False))
+        if judge.objection(case, outcome) is not None
+    }
+    failure = _smallest_failure(check, wrong, program, context) if wrong else None
+    return Verdict(
+        len(outcomes) - len(wrong),
+        len(check.cases),
+        failure,
+        _fingerprint(wrong),
+        tuple(dict.fromkeys(case.call.function for case in check.cases)),
+        tuple(sorted(judge.flags)[:3]),
+    )
+
+
+def _outcomes(check: PlannedCheck, program: Program, context: Context) -> list[Outcome]:
+    """Shorter than the cases, if the worker was stopped and the rest were not tried."""
+    spec = check.spec
+    if spec.id not in context.requests:
+        context.requests[spec.id] = request_for(spec, [case.call for case in check.cases])
+    outcomes: list[Outcome] = []
+    request = context.requests[spec.id]
+    for _ in range(1 + MOST_RESTARTS * spec.partial):
+        with start_worker(program, check) as worker:
+            outcomes += replay(worker, request, len(check.cases) - len(outcomes))
+        if len(outcomes) == len(check.cases):
+            break
+        request = request_for(spec, [case.call for case in check.cases[len(outcomes) :]])
+    return outcomes
+
+
+def _fingerprint(wrong: dict[int, Outcome]) -> str:
+    def answer(outcome: Outcome) -> object:
+        if isinstance(outcome, Stopped):
+            return outcome.limit
+        if not outcome.returned:
+            return outcome.raised.types[:1] if outcome.raised else outcome.signature is None
+        # A list for a tuple is the same mistake.
+        return ascii((outcome.value, outcome.arguments)).replace("{'tuple': ", "").replace("}", "")
+
+    # Where a limit is hit depends on the machine, so its position is left out.
+    answers = [(isinstance(each, Reply) and index, answer(each)) for index, each in wrong.items()]
+    return sha256(ascii(answers).encode()).hexdigest()[:16] if wrong else ""
+
+
+def _smallest_failure(
+    check: PlannedCheck, wrong: dict[int, Outcome], program: Program, context: Context
+) -> Failure:
+    spec, judge = check.spec, Judge(check.spec, context)
+    answered = [index for index, outcome in wrong.items() if isinstance(outcome, Reply)]
+    index = min(answered or wrong, key=lambda index: size(check.cases[index].call))
+    case, outcome = check.cases[index], wrong[index]
+    keeps_state = False
+    if isinstance(outcome, Reply) and outcome.missing is None and context.explain_fully:
+        with start_worker(program, check) as worker:
+            again = run_one(worker, spec, case.call)
+            keeps_state = judge.objection(case, again) is None
+            repeatable = isinstance(again, Reply) and not keeps_state
+            if repeatable and spec.compare and context.has_reference:
+                case, outcome = shrink(check, answered, (case, outcome), worker, context)
+    failure = explain(case, outcome, judge, program)
+    if keeps_state:
+        failure = replace(failure, summary=failure.summary + _KEEPS_STATE)
+    if failure.cause != "answer" or not isinstance(outcome, Reply):
+        return failure
+    values = plain(outcome.value), plain(case.value)
+    attempt = Attempt(case.call.function, *arguments_of(case.call), *values)
+    return replace(failure, picture=draw(attempt, context))

@@ -1,0 +1,106 @@
+"""What checks share while a class is marked: the plan, the sandbox and the staff's code."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.checks.plan import Case, Plan
+from grader.languages.base import Assignment, Program, Submission
+from grader.languages.registry import PYTHON
+from grader.results.model import Failure
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.staff_code import load_module, with_local_imports
+
+# Staff code that has passed the reference and then raises one of these has most likely been handed
+# a value of the wrong shape. The student fails, and staff get a flag. Any other error is ours.
+WRONG_SHAPE = (TypeError, ValueError, AttributeError, LookupError)
+MOST_RESTARTS = 3
+"""Under partial credit, how many stopped workers are replaced so that later cases still count."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: int
+    total: int
+    failure: Failure | None = None
+    fingerprint: str = ""
+    functions: tuple[str, ...] = ()
+    """Those that were called."""
+    flags: tuple[str, ...] = ()
+    cpu_seconds: float = 0
+    """Measured for `pytest` checks, where the reference's time is not otherwise known."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One call of the student's, as validators and the `draw` hook see it."""
+
+    function: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    returned: Any = None
+    expected: Any = None
+    callbacks: list[tuple[tuple[Any, ...], Any]] = field(default_factory=list)
+    """The arguments and the result of each call that it made to a function that it was given."""
+
+
+class Context:
+    """`folder` is what the scheme's paths are relative to.
+
+    Without `explain_fully` the marks are the same, but a failing call is not retried or shrunk.
+    """
+
+    def __init__(
+        self, plan: Plan, folder: Path, sandbox: Sandbox, explain_fully: bool = True
+    ) -> None:
+        self.plan, self.folder, self.sandbox = plan, folder.resolve(), sandbox
+        self.explain_fully = explain_fully
+        self.has_reference = self.reference_path.is_file()
+        self.requests: dict[str, bytes] = {}
+        """Each check's cases, encoded once for the whole class."""
+        self.small_cases: dict[tuple[str, tuple[int, ...]], Case] = {}
+        """What shrinking found for classmates who failed the same cases."""
+
+    @property
+    def reference_path(self) -> Path:
+        return self.folder / self.plan.scheme.reference
+
+    @cached_property
+    def assignment(self) -> Assignment:
+        plan = self.plan
+        # Top-level code may take as long as the slowest call that the scheme would allow.
+        longest = max(check.bounds.call_seconds or check.bounds.seconds for check in plan.checks)
+        return Assignment(
+            plan.scheme, self.folder, plan.functions, plan.provided, plan.starter, longest
+        )
+
+    @cached_property
+    def support(self) -> ModuleType | None:
+        name = self.plan.scheme.support
+        return load_module(self.folder / name, self.folder) if name else None
+
+    @cached_property
+    def reference(self) -> Program:
+        """The reference in the sandbox, where it answers cases under the students' own limits."""
+        return self.staff_program(self.reference_path)
+
+    def reference_module(self) -> ModuleType:
+        """A fresh copy of the reference in this process, for its type hints and for tests."""
+        provided = [(self.folder / name).parent for name in self.plan.scheme.provide]
+        return load_module(self.reference_path, *provided)
+
+    def staff_submission(self, path: Path) -> Submission:
+        """One of the staff's own files, as if it had been handed in."""
+        helpers = with_local_imports(path)[1:]
+        files = {each.relative_to(path.parent).as_posix(): each.read_bytes() for each in helpers}
+        return Submission(path.stem, files | {self.plan.scheme.file: path.read_bytes()})
+
+    def staff_program(self, path: Path) -> Program:
+        scheme = replace(self.plan.scheme, repairs=True)
+        assignment = dataclasses.replace(self.assignment, scheme=scheme, starter="")
+        return PYTHON.prepare(self.staff_submission(path), assignment, self.sandbox)

@@ -1,0 +1,152 @@
+"""A wrong outcome in a beginner's words."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.checks.judge import Judge
+from grader.checks.output import difference
+from grader.checks.plan import Case
+from grader.checks.replay import Outcome, arguments_of, plain
+from grader.errors import closest
+from grader.languages.base import Program
+from grader.languages.worker import Call, Raised, Reply
+from grader.results.model import Failure, Place
+from grader.sandbox.process import Stopped
+from grader.scheme.model import PROGRAM
+from grader.values.compare import Comparison, kind_of
+from grader.values.show import show, show_call
+from grader.values.text import plural, printable
+
+_MOST_FRAMES = 8
+_ADVICE = {
+    "CPU time": " Look for a loop that never ends, or work that is repeated.",
+    "output": " Look for a `print` in a loop that never ends.",
+}
+
+
+def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
+    call = case.call
+    if isinstance(outcome, Reply) and outcome.returned:
+        failure = _wrong_answer(case, outcome, judge)
+    else:
+        failure = mishap(call.function, len(call.args) + len(call.kwargs), outcome, program)
+    if failure.cause == "missing":
+        return failure
+    failure = replace(failure, places=failure.places or places_of(call.function, program))
+    if call.function == PROGRAM:
+        return replace(failure, stdin=printable(call.args[0], 2000))
+    expected = failure.expected or (f"raises {case.raises}" if case.raises else None)
+    return replace(
+        failure,
+        call=show_call(call.function, *arguments_of(call)),
+        expected=expected or show(plain(case.value)),
+    )
+
+
+def places_of(function: str, program: Program) -> tuple[Place, ...]:
+    place = program.locate(function) if function != PROGRAM else None
+    return (place,) if place else ()
+
+
+def _subject(function: str) -> str:
+    return "Your program" if function == PROGRAM else f"`{function}`"
+
+
+def mishap(function: str, arguments: int, outcome: Outcome, program: Program) -> Failure:
+    """A call that did not return."""
+    subject = _subject(function)
+    if isinstance(outcome, Stopped):
+        summary = f"{subject} {outcome.what_happened}.{_ADVICE.get(outcome.limit, '')}"
+        cause = "limit" if outcome.limit else "exception"
+        return Failure(cause, printable(summary), limit=outcome.limit)  # type: ignore[arg-type]
+    if outcome.raised:
+        failure = _exception(subject, outcome.raised, program)
+        return replace(failure, printed=printable(outcome.printed, 500))
+    if outcome.signature is not None:
+        summary = (
+            f"{subject} is called with {plural(arguments, 'argument')}, which does not fit your "
+            f"`{printable(outcome.signature, 200)}`. Its parameters must be those in the task."
+        )
+        return Failure("exception", summary)
+    summary = f"There is no function called {subject}."
+    if similar := closest(function, [name[:80] for name in (outcome.missing or ())[:500]]):
+        summary += f" Did you mean to give that name to `{printable(similar)}`?"
+    return Failure("missing", summary, places=places_of(similar or function, program))
+
+
+def _exception(subject: str, raised: Raised, program: Program) -> Failure:
+    kind = printable(raised.types[0] if raised.types else "an exception", 80)
+    lengths = {file: text.count("\n") + 1 for file, text in program.sources.items()}
+    frames = [
+        Place(file, line, printable(function, 80))
+        for file, line, function in raised.frames
+        if 0 < line <= lengths.get(file, 0)
+    ]
+    # Deep recursion repeats the same few lines.
+    places = tuple(dict.fromkeys(reversed(frames)))[:_MOST_FRAMES][::-1]
+    where = f" on line {places[-1].line}" if places else ""
+    summary = {
+        "NotImplementedError": f"{subject} has not been written yet.",
+        "SyntaxError": f"{subject} cannot run, because of a syntax error{where}.",
+        "RecursionError": f"{subject} recursed too deeply{where}, and overflowed the stack.",
+        "SystemExit": f"{subject} exited the program{where}, instead of returning.",
+    }.get(kind, f"{subject} raised {kind}{where}.")
+    text = f"{kind}: {printable(raised.message, 1000)}".removesuffix(": ")
+    return Failure("exception", summary, raised=text, places=places)
+
+
+def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
+    subject, returned = _subject(case.call.function), plain(reply.value)
+    objection = printable(judge.objection(case, reply) or "", 1000)
+    if case.call.function == PROGRAM:
+        diff = difference(case.value, str(returned), judge.spec.prompts == "ignored")
+        summary = objection or "Your program did not print what was expected."
+        return Failure("answer", summary, diff=printable(diff))
+    if not judge.arguments_agree(case, reply):
+        return _wrong_arguments(case, reply, judge)
+    if case.raises:
+        summary = f"{subject} should raise {case.raises} here, but it returned."
+    elif returned is None and not objection:
+        summary = _returned_nothing(subject, plain(case.value), reply.printed)
+    else:
+        summary = objection or _describe(subject, plain(case.value), returned, judge.comparison)
+    expected = f"{show(plain(case.value))}  (for example)" if judge.spec.validator else ""
+    printed = printable(reply.printed, 500)
+    return Failure("answer", summary, expected=expected, returned=show(returned), printed=printed)
+
+
+def _wrong_arguments(case: Case, reply: Reply, judge: Judge) -> Failure:
+    def after(values: Any) -> str:
+        return "afterwards " + ", ".join(map(show, values if isinstance(values, list) else []))
+
+    call: Call = case.call
+    if judge.spec.arguments == "unchanged":
+        summary = f"`{call.function}` changed what it was given. Work on a copy."
+    else:
+        summary = f"`{call.function}` must change what it is given, and did not do so correctly."
+    expected, returned = after(plain(case.arguments)), after(plain(reply.arguments))
+    return Failure("answer", summary, expected=expected, returned=returned)
+
+
+def _returned_nothing(subject: str, expected: Any, printed: str) -> str:
+    def bare(text: str) -> str:
+        return "".join(filter(str.isalnum, text))
+
+    if printed.strip():
+        what = "the answer" if bare(show(expected)) in bare(printed) else "something"
+        return f"{subject} printed {what} and returned None. Use `return`, not `print`."
+    return f"{subject} returned None. Is a `return` missing?"
+
+
+def _describe(subject: str, expected: Any, returned: Any, comparison: Comparison) -> str:
+    sequences = isinstance(expected, list | tuple) and isinstance(returned, list | tuple)
+    same_items = sequences and Comparison(any_order=True).matches(expected, returned)
+    if same_items and not Comparison().matches(expected, returned):
+        how = "two values the wrong way round" if len(expected) == 2 else "items out of order"
+        return f"{subject} returned the right {how}."
+    numbers = isinstance(expected, int | float) and isinstance(returned, int | float)
+    type_matters = comparison.strict_types or not (sequences or numbers)
+    if type_matters and kind_of(expected) != kind_of(returned):
+        return f"{subject} returned {kind_of(returned)}, not {kind_of(expected)}."
+    return f"{subject} returned the wrong answer."

@@ -1,0 +1,123 @@
+"""Inputs for `compare`, from a strategy, an iterable or the reference's type hints."""
+
+import atexit
+import inspect
+import random
+import shutil
+import tempfile
+import typing
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import hypothesis
+from hypothesis import configuration, strategies
+from hypothesis.errors import NoSuchExample
+from hypothesis.internal.conjecture import providers
+
+from grader.checks.context import Context
+from grader.languages.worker import Call
+from grader.scheme.model import PROGRAM, Check
+from grader.values import wire
+
+DEFAULT_CASES = 100
+MOST_CASES = 100_000
+
+
+class InputsError(ValueError):
+    """The inputs that the scheme names cannot be used."""
+
+
+@cache
+def tame_hypothesis() -> None:
+    """Makes Hypothesis repeatable, and keeps its files out of the current folder."""
+    home = tempfile.mkdtemp(prefix="grader-hypothesis-")
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    configuration.set_hypothesis_home_dir(home)
+    # It would otherwise mix in constants from whichever local modules happen to be loaded.
+    providers._get_local_constants = providers.Constants  # type: ignore[attr-defined]
+    hypothesis.settings.register_profile(
+        "grader",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        phases=[hypothesis.Phase.explicit, hypothesis.Phase.generate, hypothesis.Phase.shrink],
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    hypothesis.settings.load_profile("grader")
+
+
+def source_of(spec: Check, context: Context) -> strategies.SearchStrategy[Any] | Iterable[Any]:
+    tame_hypothesis()
+    if not spec.inputs:
+        return _from_hints(spec, context)
+    random.seed(0)
+    source = getattr(context.support, spec.inputs)
+    if callable(source) and not isinstance(source, strategies.SearchStrategy):
+        source = source()
+    if not isinstance(source, strategies.SearchStrategy | Iterable):
+        raise InputsError(f"`{spec.inputs}` is neither a Hypothesis strategy nor an iterable")
+    return source
+
+
+def _from_hints(spec: Check, context: Context) -> strategies.SearchStrategy[Any]:
+    function = getattr(context.reference_module(), str(spec.compare), None)
+    if not callable(function):
+        raise InputsError(f"the reference has no function `{spec.compare}` to take hints from")
+    hints = typing.get_type_hints(function, include_extras=True)
+    parameters = inspect.signature(function).parameters.values()
+    needed = []
+    for each in parameters:
+        if each.kind not in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
+            break
+        if each.name in hints:
+            needed.append(strategies.from_type(hints[each.name]))
+        elif each.default is each.empty:
+            raise InputsError(f"`{each.name}` of `{spec.compare}` has no type hint")
+        else:
+            break
+    return strategies.tuples(*needed)
+
+
+def call_for(spec: Check, arguments: Any) -> Call:
+    if spec.compare == PROGRAM and isinstance(arguments, str):
+        arguments = (arguments,)
+    try:
+        if isinstance(arguments, dict) and all(isinstance(name, str) for name in arguments):
+            return Call(str(spec.compare), [], {k: wire.encode(v) for k, v in arguments.items()})
+        if isinstance(arguments, tuple):
+            return Call(str(spec.compare), wire.encode(list(arguments)))
+    except wire.WireError as error:
+        raise InputsError(f"an input cannot be sent to a worker: {error}") from None
+    raise InputsError(f"each input must be a tuple of arguments, such as `({arguments!r:.40},)`")
+
+
+def search(
+    strategy: strategies.SearchStrategy[Any], spec: Check, fails: Callable[[Call], bool]
+) -> None:
+    """Offers `fails` the same calls in the same order each time; shrinks the first failure."""
+    settings = hypothesis.settings(max_examples=spec.cases or DEFAULT_CASES)
+    with suppress(NoSuchExample), warnings.catch_warnings(action="ignore"):
+        hypothesis.find(
+            strategy,
+            lambda arguments: fails(call_for(spec, arguments)),
+            settings=settings,
+            random=random.Random(0),
+        )
+
+
+def generate(spec: Check, context: Context) -> list[Call]:
+    source = source_of(spec, context)
+    calls: list[Call] = []
+    if isinstance(source, strategies.SearchStrategy):
+        search(source, spec, lambda call: bool(calls.append(call)))  # type: ignore[func-returns-value]
+    else:
+        calls = [call_for(spec, each) for each in islice(source, spec.cases or MOST_CASES + 1)]
+    if not 0 < len(calls) <= MOST_CASES:
+        raise InputsError(f"`{spec.inputs}` must give from 1 to {MOST_CASES:,} cases")
+    return list({repr(call): call for call in calls}.values())

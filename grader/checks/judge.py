@@ -1,0 +1,71 @@
+"""Whether one outcome is right for one case."""
+
+from typing import Any
+
+from grader.checks.context import WRONG_SHAPE, Attempt, Context
+from grader.checks.output import same_output, without_prompts
+from grader.checks.plan import Case
+from grader.checks.replay import Outcome, arguments_of, plain
+from grader.errors import GraderError
+from grader.languages.worker import Reply
+from grader.scheme.model import PROGRAM, Check, Tolerance
+from grader.values.compare import Comparison
+
+
+class Judge:
+    def __init__(self, spec: Check, context: Context) -> None:
+        self.spec, self._context = spec, context
+        self.flags: set[str] = set()
+        strict = (
+            context.plan.scheme.strict_types if spec.strict_types is None else spec.strict_types
+        )
+        tolerance = spec.tolerance
+        if isinstance(tolerance, float | int):
+            tolerance = Tolerance(absolute=tolerance)
+        margins = (tolerance.absolute, tolerance.relative) if tolerance else (None, None)
+        self.comparison = Comparison(strict, spec.any_order, *margins)
+        self.of_arguments = Comparison(strict, False, *margins)
+
+    def objection(self, case: Case, outcome: Outcome) -> str | None:
+        """None if it is right. Otherwise the validator's reason, which may be empty."""
+        if not isinstance(outcome, Reply):
+            return ""
+        if case.raises:
+            return None if outcome.raised and case.raises in outcome.raised.types else ""
+        if not outcome.returned or not self.arguments_agree(case, outcome):
+            return ""
+        if outcome.value == case.value and not self.comparison.strict_types:
+            return None
+        if self.spec.validator:
+            return self.validate(case, plain(outcome.value))
+        return None if self._same(case, plain(outcome.value)) else ""
+
+    def arguments_agree(self, case: Case, reply: Reply) -> bool:
+        return case.arguments is None or self.of_arguments.matches(
+            plain(case.arguments), plain(reply.arguments)
+        )
+
+    def _same(self, case: Case, returned: Any) -> bool:
+        if case.call.function == PROGRAM:
+            return same_output(case.value, str(returned), self.spec.prompts == "ignored")
+        return self.comparison.matches(plain(case.value), returned)
+
+    def validate(self, case: Case, returned: Any) -> str | None:
+        name, expected = self.spec.validator, plain(case.value)
+        if case.call.function == PROGRAM:
+            returned, expected = without_prompts(str(returned)), without_prompts(expected)
+        attempt = Attempt(case.call.function, *arguments_of(case.call), returned, expected)
+        validator = getattr(self._context.support, str(name))
+        try:
+            answer = validator(attempt)
+        except AssertionError as error:
+            return str(error)
+        except WRONG_SHAPE as error:
+            self.flags.add(f"The validator `{name}` raised {type(error).__name__}: {error}")
+            return "The result does not have the form that the task asks for."
+        except Exception as error:
+            cause = f"The validator `{name}` raised {type(error).__name__}: {error}"
+            raise GraderError(cause) from error
+        if isinstance(answer, str):
+            return answer
+        return None if answer else ""

@@ -1,0 +1,53 @@
+"""A scheme with its cases frozen and the reference's answers filled in. Everyone gets the same."""
+
+from decimal import Decimal
+
+from msgspec import Struct
+
+from grader.languages.worker import Call
+from grader.results.model import CheckInfo, total
+from grader.sandbox.channel import Bounds
+from grader.scheme.model import Check, Scheme
+from grader.values.wire import Wire
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    call: Call
+    value: Wire = None
+    raises: str | None = None
+    arguments: list[Wire] | None = None
+    """What they must be after the call."""
+
+
+class PlannedCheck(Struct, frozen=True):
+    spec: Check
+    bounds: Bounds
+    cases: tuple[Case, ...] = ()
+    cases_digest: str = ""
+
+    @property
+    def info(self) -> CheckInfo:
+        spec = self.spec
+        return CheckInfo(spec.id, spec.label, total([spec.marks]), spec.hidden, self.cases_digest)
+
+
+class KnownMistake(Struct, frozen=True):
+    """A misconception, reduced to how it answers: its source is not needed again."""
+
+    name: str
+    hint: str
+    fingerprints: dict[str, str]
+    """By check id; empty where it is right on every case."""
+
+
+class Plan(Struct, frozen=True):
+    scheme: Scheme
+    checks: tuple[PlannedCheck, ...]
+    functions: frozenset[str]
+    provided: dict[str, bytes]
+    starter: str
+    mistakes: tuple[KnownMistake, ...] = ()
+
+    @property
+    def max_score(self) -> Decimal:
+        return total(check.spec.marks for check in self.checks)

@@ -1,0 +1,48 @@
+"""Runs calls in a worker, and turns what comes back into plain data."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from grader.checks.plan import PlannedCheck
+from grader.languages.base import Program
+from grader.languages.worker import Call, Reply, Worker, calls_request
+from grader.sandbox.process import Stopped
+from grader.scheme.model import PROGRAM, Check
+from grader.values import wire
+from grader.values.wire import Wire
+
+Outcome = Reply | Stopped
+
+
+def start_worker(program: Program, check: PlannedCheck) -> Worker:
+    spec = check.spec
+    return program.start(check.bounds, load=not (spec.stdin or spec.compare == PROGRAM))
+
+
+def request_for(spec: Check, calls: Sequence[Call]) -> bytes:
+    return calls_request(calls, arguments=spec.arguments != "ignored", take=spec.take)
+
+
+def replay(worker: Worker, request: bytes, count: int) -> Iterator[Outcome]:
+    """An outcome for each call, ending early with the `Stopped` that ended the worker."""
+    try:
+        yield from worker.replies(request, count)
+    except Stopped as stopped:
+        yield stopped
+
+
+def run_one(worker: Worker, spec: Check, call: Call) -> Outcome:
+    return next(replay(worker, request_for(spec, [call]), 1))
+
+
+def plain(value: Wire) -> Any:
+    """A value that cannot be decoded equals nothing."""
+    try:
+        return wire.decode(value)
+    except wire.WireError as error:
+        return wire.Opaque(f"<a value that cannot be checked: {error}>")
+
+
+def arguments_of(call: Call) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """A fresh copy each time."""
+    return tuple(plain(call.args)), {name: plain(value) for name, value in call.kwargs.items()}
