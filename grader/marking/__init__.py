@@ -1,0 +1,1 @@
+"""From a scheme to a plan, then one submission, then a class."""

@@ -1,0 +1,139 @@
+"""Marks one submission."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from grader import __version__
+from grader.checks.context import Context
+from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.checks.run import failed, outcome_of, run_check
+from grader.errors import GraderError
+from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.registry import language_of
+from grader.results.model import (
+    FORMAT,
+    Adjustment,
+    CheckResult,
+    Failure,
+    Repair,
+    Results,
+    SubmissionResult,
+    not_graded,
+    total,
+)
+from grader.sandbox.isolation import Isolation
+from grader.scheme.model import Repairs
+from grader.values.text import printable
+
+
+def mark(submission: Submission, context: Context) -> SubmissionResult:
+    """Never raises for a submission's sake: whatever goes wrong on our side is `not_graded`."""
+    try:
+        if submission.problem:
+            raise GraderError(submission.problem)
+        result = _mark(submission, context)
+    except Exception as error:
+        result = not_graded(submission.id, _reason(error))
+    flags = dict.fromkeys(printable(flag, 500) for flag in (*result.flags, *submission.flags))
+    return replace(result, flags=tuple(flags), digest=submission.digest)
+
+
+def class_results(
+    plan: Plan, isolation: Isolation, submissions: Iterable[SubmissionResult]
+) -> Results:
+    checks = tuple(check.info for check in plan.checks)
+    ordered = tuple(sorted(submissions, key=lambda each: each.id))
+    title = printable(plan.scheme.title)
+    return Results(FORMAT, title, plan.max_score, __version__, str(isolation), checks, ordered)
+
+
+def _reason(error: Exception) -> str:
+    ours = "" if isinstance(error, GraderError) else f"The grader failed: {type(error).__name__}: "
+    return printable(f"{ours}{error}", 1000)
+
+
+def _mark(submission: Submission, context: Context) -> SubmissionResult:
+    assignment = context.assignment
+    try:
+        language = language_of(submission, assignment)
+        program = language.prepare(submission, assignment, context.sandbox)
+    except NothingToMark as nothing:
+        checks = [_nothing_to_mark(check, nothing) for check in context.plan.checks]
+        return assemble(submission.id, checks, context)
+    checks = []
+    for check in context.plan.checks:
+        checks.append(_mark_check(check, checks, program, context))
+    return assemble(submission.id, checks, context, program.repairs, dict(program.sources))
+
+
+def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult:
+    message = printable(str(nothing), 1000)
+    failure = Failure("missing", message, places=(nothing.place,) if nothing.place else ())
+    return replace(failed(check.spec, failure), flags=(message,))
+
+
+def _mark_check(
+    check: PlannedCheck, earlier: Sequence[CheckResult], program: Program, context: Context
+) -> CheckResult:
+    for other in earlier:
+        if other.id in check.spec.needs and other.status != "passed":
+            message = f"This was not tried, because `{other.title}` must pass first."
+            return outcome_of(check.spec, "skipped", message)
+    try:
+        return run_check(check, program, context)
+    except NothingToMark as nothing:
+        return _nothing_to_mark(check, nothing)
+    except Exception as error:
+        return outcome_of(check.spec, "grader_error", _reason(error))
+
+
+def assemble(
+    submission_id: str,
+    checks: Sequence[CheckResult],
+    context: Context,
+    repairs: Sequence[Repair] = (),
+    sources: dict[str, str] | None = None,
+) -> SubmissionResult:
+    """The total and the flags that follow from the checks' results."""
+    repairs = [replace(repair, message=printable(repair.message, 500)) for repair in repairs]
+    errors = [f"{each.id}: {each.message}" for each in checks if each.status == "grader_error"]
+    flags = [*errors, *(repair.message for repair in repairs)]
+    flags += [flag for check in checks for flag in check.flags]
+    earned = total(check.score for check in checks)
+    adjustments = _charge(context.plan.scheme.repairs, repairs, earned)
+    return SubmissionResult(
+        submission_id,
+        "not_graded" if errors else "graded",
+        None if errors else total([earned, *(each.change for each in adjustments)]),
+        tuple(flags),
+        None,
+        _with_misconceptions(checks, context.plan.mistakes),
+        reason=errors[0] if errors else "",
+        repairs=tuple(repairs),
+        adjustments=adjustments,
+        sources={printable(name): text for name, text in (sources or {}).items()},
+    )
+
+
+def _charge(
+    policy: bool | Repairs, repairs: Sequence[Repair], earned: Decimal
+) -> tuple[Adjustment, ...]:
+    cost = min(policy.cost, earned) if isinstance(policy, Repairs) and repairs else 0
+    reason = "The work had to be repaired before it would load"
+    return (Adjustment("repairs", reason, total([-Decimal(cost)])),) if cost else ()
+
+
+def _with_misconceptions(
+    checks: Sequence[CheckResult], mistakes: Sequence[KnownMistake]
+) -> tuple[CheckResult, ...]:
+    by_id = {check.id: check for check in checks}
+    for mistake in mistakes:
+        compared = {name: mark for name, mark in mistake.fingerprints.items() if name in by_id}
+        if all(
+            by_id[name].fingerprint in (mark, mark or "rule") for name, mark in compared.items()
+        ):
+            for name in filter(compared.get, compared):
+                by_id[name] = replace(by_id[name], misconception=mistake.name, hint=mistake.hint)
+    return tuple(by_id.values())

@@ -1,0 +1,134 @@
+"""Marks a class through a `concurrent.futures` executor.
+
+Each process in the pool is trusted, holds the plan, and has a sandbox of its own.
+"""
+
+import atexit
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures.process import ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from multiprocessing.connection import Connection
+from pathlib import Path
+from unittest import mock
+
+from grader.checks.context import Context
+from grader.checks.plan import Plan
+from grader.languages.base import Submission
+from grader.marking.marker import mark
+from grader.results.model import SubmissionResult, not_graded
+from grader.sandbox.isolation import Isolation
+from grader.sandbox.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a process needs in order to mark any submission."""
+
+    plan: Plan
+    folder: Path
+    private: tuple[Path, ...]
+    isolation: Isolation
+
+
+_context: Context
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def mark_class(
+    job: Job, submissions: Iterable[Submission], jobs: int
+) -> Generator[SubmissionResult]:
+    """Results as they come. Closing the iterator ends every process that it started."""
+    return mark_with(lambda: _local_pool(job, jobs), _mark, submissions, in_flight=jobs * 4)
+
+
+def mark_with(
+    open_executor: Callable[[], AbstractContextManager[Executor]],
+    task: Callable[[Submission], SubmissionResult],
+    submissions: Iterable[Submission],
+    in_flight: int,
+) -> Generator[SubmissionResult]:
+    """If the executor breaks, those in flight are tried again alone, so only the cause is lost."""
+    waiting = iter(submissions)
+    while True:
+        lost: list[Submission] = []
+        with open_executor() as executor:
+            yield from _run(executor, task, waiting, in_flight, lost)
+        if not lost:
+            return
+        for submission in lost:
+            lost_again: list[Submission] = []
+            with open_executor() as executor:
+                yield from _run(executor, task, iter([submission]), 1, lost_again)
+            if lost_again:
+                yield not_graded(submission.id, "The process that was marking it died, twice.")
+
+
+def _run(
+    executor: Executor,
+    task: Callable[[Submission], SubmissionResult],
+    waiting: Iterator[Submission],
+    in_flight: int,
+    lost: list[Submission],
+) -> Iterator[SubmissionResult]:
+    running: dict[Future[SubmissionResult], Submission] = {}
+    while True:
+        for submission in islice(waiting, 0 if lost else in_flight - len(running)):
+            try:
+                running[executor.submit(task, submission)] = submission
+            except BrokenExecutor:
+                lost.append(submission)
+        if not running:
+            return
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            submission = running.pop(future)
+            if future.exception():
+                lost.append(submission)
+            else:
+                yield future.result()
+
+
+@contextmanager
+def _local_pool(job: Job, jobs: int) -> Iterator[Executor]:
+    spawning = multiprocessing.get_context("spawn")
+    lifeline, held = spawning.Pipe(duplex=False)
+    # Staff tests must see sets in the same order in every process.
+    with mock.patch.dict(os.environ, PYTHONHASHSEED="0"):
+        pool = ProcessPoolExecutor(jobs, spawning, _start, (job, lifeline))
+        try:
+            yield pool
+        finally:
+            held.close()
+            pool.shutdown(cancel_futures=True)
+            lifeline.close()
+
+
+def _start(job: Job, lifeline: Connection) -> None:
+    global _context
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
+    threading.Thread(target=_exit_when_closed, args=[lifeline], daemon=True).start()
+
+
+def _exit_when_closed(lifeline: Connection) -> None:
+    """The pipe closes when the command ends, even by `kill -9`."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    try:
+        _context.sandbox.shut_down()
+        atexit._run_exitfuncs()
+    finally:
+        os._exit(0)
+
+
+def _mark(submission: Submission) -> SubmissionResult:
+    return mark(submission, _context)

@@ -1,0 +1,37 @@
+"""Whether this machine's isolation is enough for other people's code."""
+
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.sandbox.interpreter import PACKAGE
+from grader.sandbox.isolation import Isolation
+from grader.scheme.load import SchemeFile
+from grader.scheme.staff_code import staff_files
+
+
+def private_paths(source: SchemeFile, *others: Path) -> tuple[Path, ...]:
+    """What no submission may read."""
+    files = [source.locations.path, *staff_files(source.scheme, source.folder)]
+    return tuple(dict.fromkeys(path.resolve() for path in (*files, source.folder, *others)))
+
+
+def require_isolation(isolation: Isolation, private: Iterable[Path]) -> None:
+    if isolation.tier == "full":
+        return
+    advice = "If you trust this code, or the machine is disposable, add --allow-weak-isolation."
+    if isolation.seccomp and isolation.separate_user:
+        exposed = [path for path in (*private, PACKAGE / "bundled") if _anyone_can_read(path)]
+        if not exposed:
+            return
+        cause = f"this machine has no Landlock, so submissions could read {exposed[0]}"
+        raise InputError(cause, f"Make it private with `chmod o-rwx`. {advice}")
+    raise InputError(f"isolation here is {isolation}: submissions could read your files", advice)
+
+
+def _anyone_can_read(path: Path) -> bool:
+    if not path.exists() or not all(os.stat(p).st_mode & stat.S_IXOTH for p in path.parents):
+        return False
+    return bool(path.stat().st_mode & (stat.S_IROTH | stat.S_IXOTH))
