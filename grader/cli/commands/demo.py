@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from grader.cli.commands.grade import grade_class, summarise
+from grader.reports.rendering import render
+from grader.results.storage import write_atomically
+from grader.sandbox.interpreter import PACKAGE
+
+
+@click.command()
+@click.option(
+    "--out",
+    default="grader-demo",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="Where reports go.",
+)
+def demo(out: Path) -> int:
+    """Mark the example classes of the bundled assignments."""
+    root = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+    classes, status = {}, 0
+    for scheme in sorted((root / "specs").glob("*.yaml"), reverse=True):
+        name = scheme.stem
+        # These submissions are our own, so any isolation will do.
+        submissions = root / "submissions_example" / name
+        classes[name] = results = grade_class(scheme, submissions, out / name, None, True)
+        status = max(status, summarise(results, out / name))
+    page = render("demo.html", results=results, classes=classes)
+    write_atomically(out / "index.html", page.encode())
+    click.echo(f"\nOpen {out / 'index.html'}")
+    return status

@@ -1,0 +1,33 @@
+import click
+
+from grader import __version__
+from grader.languages.python.program import ENTRY
+from grader.languages.registry import LANGUAGES
+from grader.languages.worker import Worker
+from grader.sandbox.channel import Bounds, Launch
+from grader.sandbox.sandbox import Sandbox
+
+_MEANING = {
+    "full": "Submissions cannot read your files, use the network or start processes.",
+    "seccomp": (
+        "Submissions cannot use the network or start processes, but without Landlock only file "
+        "permissions guard your files. `grade` says what it needs."
+    ),
+    "portable": (
+        "Fine for checking your own work. Submissions can reach your files and the network, so "
+        "`grade` needs --allow-weak-isolation. Full isolation needs Linux 5.13 or later, with "
+        "Landlock on, and libseccomp2."
+    ),
+}
+
+
+@click.command()
+def doctor() -> None:
+    """Say which isolation and languages this machine has."""
+    with Sandbox() as sandbox:
+        click.echo(f"grader {__version__}\nIsolation: {sandbox.isolation}")
+        click.echo(f"  {_MEANING[sandbox.isolation.tier]}")
+        with Worker(sandbox.start(Launch(ENTRY), Bounds())):
+            click.echo("  A trial worker started.")
+    for language in LANGUAGES:
+        click.echo(f"{language.name}: {language.describe()}")

@@ -1,0 +1,50 @@
+"""The template environment that every page shares."""
+
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from grader.values.text import plural, printable
+
+STATUS = {
+    "passed": ("✓", "Passed"),
+    "partial": ("◐", "Partly passed"),
+    "failed": ("✗", "Failed"),
+    "skipped": ("−", "Not tried"),
+    "grader_error": ("!", "Not graded"),
+}
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, with `names` set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(printable(text))))
+
+
+def _script_hash(template: str) -> str:
+    """Lets this one script run, and no other that might find its way into a page."""
+    return f"sha256-{b64encode(sha256(render(template).encode()).digest()).decode()}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("grader.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(prose=_prose, plural=plural, href=quote)
+    environment.globals.update(STATUS=STATUS, script_hash=_script_hash)
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)

@@ -1,0 +1,36 @@
+"""One submission's page. The student's copy leaves out what is hidden; the staff's has it all."""
+
+from grader.reports.rendering import render
+from grader.reports.source import highlighted_lines
+from grader.results.model import Place, Results, SubmissionResult
+
+
+def student_page(results: Results, submission: SubmissionResult, for_staff: bool = False) -> str:
+    shown = submission if for_staff else submission.for_student()
+    notes: dict[tuple[str, int], list[str]] = {}
+
+    def note(place: Place, text: str) -> None:
+        notes.setdefault((place.file, place.line), []).append(text)
+
+    for repair in shown.repairs:
+        if repair.place:
+            note(repair.place, "Repaired to load")
+    for check in shown.checks:
+        if failure := check.failure:
+            for place in failure.places if failure.cause == "rule" else failure.places[-1:]:
+                note(place, check.title or check.id)
+    sources = {file: highlighted_lines(file, text) for file, text in shown.sources.items()}
+    return render(
+        "student.html",
+        results=results,
+        submission=shown,
+        for_staff=for_staff,
+        sources=sources,
+        file_numbers={file: number for number, file in enumerate(sources)},
+        notes=notes,
+    )
+
+
+def hides_something(submission: SubmissionResult) -> bool:
+    """Whether staff need a page of their own to see why marks were lost."""
+    return any(check.for_student().message != check.message for check in submission.checks)
