@@ -3,10 +3,12 @@
 Each process in the pool is trusted, holds the plan, and has a sandbox of its own.
 """
 
+import _thread
 import atexit
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
@@ -14,7 +16,6 @@ from concurrent.futures.process import ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
-from multiprocessing.connection import Connection
 from pathlib import Path
 from unittest import mock
 
@@ -25,6 +26,11 @@ from grader.marking.marker import mark
 from grader.results.model import SubmissionResult, not_graded
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.sandbox import Sandbox
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Job:
 
 
 _context: Context
+_leaving = threading.Lock()
+_MOST_JOBS_ON_WINDOWS = 61
 
 
 def available_cores() -> int:
@@ -48,6 +56,8 @@ def mark_class(
     job: Job, submissions: Iterable[Submission], jobs: int
 ) -> Generator[SubmissionResult]:
     """Results as they come. Closing the iterator ends every process that it started."""
+    if sys.platform == "win32":
+        jobs = min(jobs, _MOST_JOBS_ON_WINDOWS)
     return mark_with(lambda: _local_pool(job, jobs), _mark, submissions, in_flight=jobs * 4)
 
 
@@ -85,7 +95,7 @@ def _run(
         for submission in islice(waiting, 0 if lost else in_flight - len(running)):
             try:
                 running[executor.submit(task, submission)] = submission
-            except BrokenExecutor:
+            except (BrokenExecutor, OSError):  # The second, if it breaks as it starts a process.
                 lost.append(submission)
         if not running:
             return
@@ -116,13 +126,21 @@ def _start(job: Job, lifeline: Connection) -> None:
     global _context
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
-    threading.Thread(target=_exit_when_closed, args=[lifeline], daemon=True).start()
+    # When one process exits, the executor terminates the rest, which must still tidy up.
+    signal.signal(signal.SIGTERM, lambda *_: _thread.start_new_thread(_exit, ()))
+    # Not a daemon, so that an orderly exit waits for it.
+    threading.Thread(target=_exit_when_closed, args=[lifeline]).start()
 
 
 def _exit_when_closed(lifeline: Connection) -> None:
     """The pipe closes when the command ends, even by `kill -9`."""
     with suppress(EOFError, OSError):
         lifeline.recv()
+    _exit()
+
+
+def _exit() -> None:
+    _leaving.acquire()
     try:
         _context.sandbox.shut_down()
         atexit._run_exitfuncs()
@@ -131,4 +149,7 @@ def _exit_when_closed(lifeline: Connection) -> None:
 
 
 def _mark(submission: Submission) -> SubmissionResult:
-    return mark(submission, _context)
+    result = mark(submission, _context)
+    # A result that the shutdown spoilt is never sent, so the submission is marked again.
+    with _leaving:
+        return result

@@ -1,12 +1,11 @@
 """Whether this machine's isolation is enough for other people's code."""
 
-import os
 import stat
 from collections.abc import Iterable
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.sandbox.interpreter import PACKAGE
+from grader.sandbox.interpreter import PACKAGE, import_folders, installed_copies
 from grader.sandbox.isolation import Isolation
 from grader.scheme.load import SchemeFile
 from grader.scheme.staff_code import staff_files
@@ -23,7 +22,8 @@ def require_isolation(isolation: Isolation, private: Iterable[Path]) -> None:
         return
     advice = "If you trust this code, or the machine is disposable, add --allow-weak-isolation."
     if isolation.seccomp and isolation.separate_user:
-        exposed = [path for path in (*private, PACKAGE / "bundled") if _anyone_can_read(path)]
+        bundled = (copy / "bundled" for copy in (PACKAGE, *sorted(installed_copies())))
+        exposed = [path for path in (*private, *bundled) if _anyone_can_read(path)]
         if not exposed:
             return
         cause = f"this machine has no Landlock, so submissions could read {exposed[0]}"
@@ -32,6 +32,16 @@ def require_isolation(isolation: Isolation, private: Iterable[Path]) -> None:
 
 
 def _anyone_can_read(path: Path) -> bool:
-    if not path.exists() or not all(os.stat(p).st_mode & stat.S_IXOTH for p in path.parents):
+    if not path.exists() or not path.stat().st_mode & (stat.S_IROTH | stat.S_IXOTH):
         return False
-    return bool(path.stat().st_mode & (stat.S_IROTH | stat.S_IXOTH))
+    # A worker holds its import folders open, so it can start from inside a private home.
+    starts = [Path(path.anchor), *filter(Path.is_dir, import_folders())]
+    return any(_open_route(start.resolve(), path.resolve()) for start in starts)
+
+
+def _open_route(start: Path, goal: Path) -> bool:
+    """Whether anyone may pass through every folder on the way up from `start` and down again."""
+    up, down = [start, *start.parents], goal.parents
+    turn = next(folder for folder in up if folder in down)
+    route = [folder for folder in (*up, *down) if folder.is_relative_to(turn)]
+    return all(folder.stat().st_mode & stat.S_IXOTH for folder in route)

@@ -2,4 +2,5 @@
 
 The trusted side is `sandbox`, `process`, `forked` and `portable`. The template process runs
 `template`, `confine`, `landlock`, `seccomp` and `scratch`, which need only the standard library.
+The portable tier has no template, so `janitor` does the tidying up there.
 """

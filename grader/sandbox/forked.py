@@ -5,6 +5,7 @@ import os
 import select
 import socket
 import subprocess
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,17 +18,18 @@ from grader.sandbox.isolation import Isolation
 
 _CHUNK = 1 << 16
 _STACK = 100 * MEGABYTE
-_PATIENCE = 120
+_PATIENCE, _TIDYING = 120, 10
 
 
 class ForkingLauncher:
     def __init__(self, isolation: Isolation, private: Sequence[Path], scratch: str) -> None:
-        self._private = private
+        self._private = [*private, *interpreter.installed_copies(), Path(scratch)]
+        self._closing, self._last_words = threading.Lock(), ""
         settings = {
             "landlock": isolation.landlock,
             "seccomp": isolation.seccomp,
             "separate_user": isolation.separate_user,
-            "readable": interpreter.readable_paths(private),
+            "readable": interpreter.readable_paths(self._private),
             "scratch": scratch,
         }
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -83,17 +85,22 @@ class ForkingLauncher:
             socket.send_fds(self._control, [marshal.dumps(request)], pipes)
             return int(marshal.loads(self._control.recv(64)))
         except (OSError, EOFError) as error:
-            self._template.kill()
-            stream = self._template.stderr
-            said = stream.read().decode(errors="replace") if stream and not stream.closed else ""
-            cause = said.strip().rpartition("\n")[2] or "it was killed"
+            self.close()
+            cause = self._last_words.strip().rpartition("\n")[2] or "it was killed"
             raise GraderError(f"The sandbox's template process stopped: {cause}") from error
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._control.shutdown(socket.SHUT_RDWR)
-        self._template.communicate()
-        self._control.close()
+        with self._closing, self._control:
+            if self._template.returncode is not None:
+                return
+            with suppress(OSError):
+                self._control.shutdown(socket.SHUT_RDWR)
+            try:
+                said = self._template.communicate(timeout=_TIDYING)[1]
+            except subprocess.TimeoutExpired:
+                self._template.kill()
+                said = self._template.communicate()[1]
+            self._last_words = said.decode(errors="replace")
 
 
 def _close(*descriptors: int) -> None:

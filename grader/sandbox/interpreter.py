@@ -46,18 +46,27 @@ def site_folders() -> list[str]:
     return [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
 
 
+def import_folders() -> list[Path]:
+    """The `sys.path` of a worker."""
+    standard = Path(os.__file__).parent
+    return [standard, standard / "lib-dynload", *map(Path, site_folders())]
+
+
 def readable_paths(private: Iterable[Path]) -> list[str]:
-    """Python and the system's libraries, without `private` or any installed copy of grader."""
+    """Python and the system's libraries, without `private`."""
+    return [*without(_library_folders(), private), *_SYSTEM_FILES]
+
+
+def installed_copies() -> set[Path]:
+    """Of grader, each with its bundled references, among the libraries that a worker may read."""
+    patterns = "grader", "python*/*-packages/grader"
+    return {copy for root in _library_folders() for each in patterns for copy in root.glob(each)}
+
+
+def _library_folders() -> set[Path]:
     prefixes = {sys.base_prefix, sys.base_exec_prefix}
     folders = [f"{prefix}/{lib}" for prefix in prefixes for lib in {"lib", sys.platlibdir}]
-    roots = {Path(path).resolve() for path in (*_SYSTEM, *folders, *site_folders())}
-    copies = [
-        copy
-        for root in roots
-        for pattern in ("grader", "python*/*-packages/grader")
-        for copy in root.glob(pattern)
-    ]
-    return [*without(roots, [*private, *copies]), *_SYSTEM_FILES]
+    return {Path(path).resolve() for path in (*_SYSTEM, *folders, *site_folders())}
 
 
 def without(roots: Iterable[Path], private: Iterable[Path]) -> list[str]:
@@ -73,4 +82,6 @@ def without(roots: Iterable[Path], private: Iterable[Path]) -> list[str]:
         elif path not in hidden:
             yield str(path)
 
-    return sorted({path for root in roots if root.exists() for path in allowed(root)})
+    # /proc/self is left for the worker to resolve.
+    real = {root if root.is_relative_to("/proc") else root.resolve() for root in roots}
+    return sorted({path for root in real if root.exists() for path in allowed(root)})

@@ -1,29 +1,40 @@
 """Any host: a fresh process for each worker, limited but not confined."""
 
-import os
 import queue
-import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
-from typing import IO
-
-import psutil
+from typing import IO, Any
 
 from grader.errors import GraderError
-from grader.sandbox import interpreter
+from grader.sandbox import interpreter, janitor
 from grader.sandbox.channel import Bounds, Launch
 
 _CHUNK = 1 << 16
+# Out of the reach of Ctrl-C, which is for the trusted process to act on.
+_APART: dict[str, Any]
+if sys.platform == "win32":
+    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+else:
+    _APART = {"start_new_session": True}
 
 
 class PortableLauncher:
-    def __init__(self) -> None:
-        self._running: set[PortableChannel] = set()
+    def __init__(self, scratch: str) -> None:
+        self.running: set[PortableChannel] = set()
+        self._janitor = subprocess.Popen(
+            [*interpreter.command("grader.sandbox.janitor"), scratch],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=interpreter.environment(),
+            **_APART,
+        )
 
     def launch(self, launch: Launch, bounds: Bounds, scratch: str) -> "PortableChannel":
-        homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch)
+        homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch)
         try:
             process = subprocess.Popen(
                 interpreter.command(launch.entry) if launch.entry else launch.argv,
@@ -33,25 +44,33 @@ class PortableLauncher:
                 stderr=subprocess.PIPE,
                 cwd=scratch,
                 env={**interpreter.environment(), **homes, **launch.environment},
-                start_new_session=True,
+                **_APART,
             )
         except OSError as error:
             raise GraderError(f"A worker could not be started: {error}") from error
-        return PortableChannel(process, self._running)
+        self.tell_janitor(process.pid)
+        return PortableChannel(process, self)
+
+    def tell_janitor(self, number: int) -> None:
+        assert self._janitor.stdin
+        with suppress(OSError, ValueError):
+            self._janitor.stdin.write(b"%d\n" % number)
 
     def close(self) -> None:
-        for channel in list(self._running):
+        for channel in list(self.running):
             channel.end()
+        self._janitor.communicate()
 
 
 class PortableChannel:
     """Threads do the waiting, because Windows cannot poll a pipe."""
 
-    def __init__(self, process: subprocess.Popen[bytes], running: set["PortableChannel"]) -> None:
-        self.pid, self._process, self._running = process.pid, process, running
+    def __init__(self, process: subprocess.Popen[bytes], launcher: PortableLauncher) -> None:
+        self.pid, self._process, self._launcher = process.pid, process, launcher
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._arrivals: queue.Queue[tuple[bytes | None, bytes]] = queue.Queue(maxsize=16)
-        running.add(self)
+        self._all_printed = threading.Event()
+        launcher.running.add(self)
         threading.Thread(target=self._write, args=[process.stdin], daemon=True).start()
         for pipe in process.stdout, process.stderr:
             threading.Thread(target=self._listen, args=[pipe], daemon=True).start()
@@ -68,10 +87,14 @@ class PortableChannel:
             while data := pipe.read(_CHUNK):
                 self._deliver((data, b"") if replies else (b"", data))
         if replies:
+            # Its last words say why it ended, so they go first.
+            self._all_printed.wait(0.2)
             self._deliver((None, b""))
+        else:
+            self._all_printed.set()
 
     def _deliver(self, arrival: tuple[bytes | None, bytes]) -> None:
-        while self in self._running:
+        while self in self._launcher.running:
             with suppress(queue.Full):
                 return self._arrivals.put(arrival, timeout=0.2)
         return None
@@ -83,17 +106,17 @@ class PortableChannel:
         try:
             return self._arrivals.get(timeout=timeout)
         except queue.Empty:
+            if self not in self._launcher.running:
+                raise GraderError("The sandbox was closed while a worker ran.") from None
             return b"", b""
 
     def end(self) -> int:
-        self._running.discard(self)
+        self._launcher.running.discard(self)
+        # Once it has been waited for, its id may be another process's.
+        if self._process.returncode is None:
+            janitor.kill_family(self.pid)
+            self._launcher.tell_janitor(-self.pid)
+            self._process.kill()
+        # Only now: a worker exits when its input closes, and its children could then not be found.
         self._requests.put(b"")
-        with suppress(psutil.Error):
-            for child in psutil.Process(self.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    child.kill()
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self.pid, signal.SIGKILL)
-        self._process.kill()
         return self._process.wait()

@@ -21,7 +21,9 @@ MAX_REPLY_MB = 16
 MAX_THREADS = 128
 WAITING_GRACE = 5
 _TICK = 0.05
-_KILLED = -9
+_KILLED = -9, -15
+_WINDOWS_CRASH = 0xC0000000
+_DRIP = 512
 
 
 class Stopped(BaseException):
@@ -83,7 +85,8 @@ class Process:
                 self._died()
             self._split(reply)
             if time.monotonic() >= due:
-                self._tick(silent=not reply)
+                # A trickle of bytes that never makes a reply must not hold back the wall clock.
+                self._tick(silent=not self._replies and len(reply) < _DRIP)
         return self._replies.popleft()
 
     def _split(self, data: bytes) -> None:
@@ -119,8 +122,7 @@ class Process:
         memory, threads = self._usage.memory_and_threads()
         if memory > self.bounds.memory_mb * MEGABYTE:
             self.out_of_memory()
-        if threads > MAX_THREADS:
-            self.stop(f"started more than {MAX_THREADS} threads", "thread")
+        self._check_threads(threads)
         if self._elapsed > 30 * self._seconds + 120:
             self.close()
             raise GraderError("The machine was too busy to give this code its CPU time.")
@@ -128,12 +130,17 @@ class Process:
     def settle(self, deleted_bytes: int = 0) -> None:
         """Applies the limits now, so that ending between two ticks does not escape them."""
         self._check_time(self.cpu_seconds(), self._waited, self._seconds)
+        self._check_threads(self._usage.threads())
         given_size, given_entries = self._given
         size, entries = scratch.measure(self.folder, given_entries + scratch.MAX_ENTRIES)
         if entries - given_entries > scratch.MAX_ENTRIES:
             self.stop(f"made more than the {scratch.MAX_ENTRIES} files allowed", "scratch space")
         if size + deleted_bytes - given_size > self.bounds.scratch_mb * MEGABYTE:
             self.out_of_space()
+
+    def _check_threads(self, threads: int) -> None:
+        if threads > MAX_THREADS:
+            self.stop(f"started more than {MAX_THREADS} threads", "thread")
 
     def _check_time(self, cpu: float, waited: float, seconds: float) -> None:
         if cpu > seconds:
@@ -159,8 +166,11 @@ class Process:
         code = self.close()
         if alive:
             self.stop("closed the pipe that carries its answers")
-        if code == _KILLED and self._confined:
-            raise GraderError("The worker was killed from outside; the machine may lack memory.")
+        if code in _KILLED:
+            by = "from outside" if self._confined else "from outside, or by its own code"
+            raise GraderError(f"The worker was killed {by}; the machine may lack memory.")
+        if code >= _WINDOWS_CRASH:
+            self.stop(f"crashed (0x{code:X})")
         if code < 0:
             with suppress(ValueError):
                 self.stop(f"crashed ({signal.Signals(-code).name})")

@@ -38,7 +38,7 @@ class Sandbox:
                 raise GraderError(f"A worker could not be started: {error}") from error
 
     def _start(self, launch: Launch, bounds: Bounds) -> Process:
-        launcher = self._launcher = self._launcher or self._open()
+        launcher = self._launcher or self._open()
         # Folders are reused, so that the template need not build their Landlock rules again.
         spare = self._spare_folders
         folder = spare.pop() if spare else tempfile.mkdtemp(dir=self._root)
@@ -56,23 +56,32 @@ class Sandbox:
         return Process(channel, bounds, folder, given, self.isolation.seccomp, release)
 
     def _open(self) -> Launcher:
-        self._root = os.path.realpath(tempfile.mkdtemp(prefix="grader-"))
+        temporary = os.path.realpath(tempfile.gettempdir())
+        self._root = os.path.join(temporary, f"grader-{os.urandom(8).hex()}")
+        self._launcher = launcher = self._new_launcher()
+        # Made only now that there is a process to remove it, should this one be killed.
+        os.mkdir(self._root, 0o700)
+        if self.isolation.separate_user:
+            os.chmod(self._root, 0o711)
+        return launcher
+
+    def _new_launcher(self) -> Launcher:
         if not self.isolation.forks:
             from grader.sandbox.portable import PortableLauncher
 
-            return PortableLauncher()
+            return PortableLauncher(self._root)
         from grader.sandbox.forked import ForkingLauncher
 
-        if self.isolation.separate_user:
-            os.chmod(self._root, 0o711)
         return ForkingLauncher(self.isolation, self._private, self._root)
 
     def close(self) -> None:
         """Ends every process that it started. It can be used again afterwards."""
         launcher, self._launcher, self._spare_folders = self._launcher, None, []
         if launcher:
-            launcher.close()
-            scratch.remove(self._root)
+            try:
+                launcher.close()
+            finally:
+                scratch.remove(self._root)
 
     def shut_down(self) -> None:
         """Closes it for good, from any thread: whoever tries to start a process next waits."""

@@ -2,6 +2,8 @@
 
 import os
 import stat
+import sys
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -10,7 +12,9 @@ MAX_ENTRIES = 1000
 
 def fill(folder: str, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
-        path = os.path.join(folder, name)
+        path = os.path.normpath(os.path.join(folder, name))
+        if not path.startswith(folder + os.sep):
+            raise ValueError(f"{name!r} is not a path inside the scratch folder")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as file:
             file.write(data)
@@ -27,7 +31,7 @@ def measure(folder: str, most_entries: int) -> tuple[int, int]:
                     entries += 1
                     if entries > most_entries:
                         return size, entries
-                    if entry.is_dir(follow_symlinks=False):
+                    if _is_folder(entry):
                         pending.append(entry.path)
                     else:
                         with suppress(FileNotFoundError):
@@ -43,20 +47,44 @@ def empty(folder: str) -> None:
     """Subfolders are hoisted and not descended into, since they may be nested without limit."""
     while entries := list(os.scandir(folder)):
         for entry in entries:
-            if not entry.is_dir(follow_symlinks=False):
-                os.unlink(entry.path)
+            if not _is_folder(entry):
+                _unlink(entry.path)
                 continue
             os.chmod(entry.path, stat.S_IRWXU)
             for inner in list(os.scandir(entry.path)):
-                if inner.is_dir(follow_symlinks=False):
+                if _is_folder(inner):
                     os.chmod(inner.path, stat.S_IRWXU)
                     os.rename(inner.path, os.path.join(folder, os.urandom(8).hex()))
                 else:
-                    os.unlink(inner.path)
+                    _unlink(inner.path)
             os.rmdir(entry.path)
 
 
 def remove(folder: str) -> None:
-    with suppress(OSError):
-        empty(folder)
-        os.rmdir(folder)
+    # Another thread may be emptying a part of it, and Windows is slow to let go of files.
+    for attempt in range(5):
+        if not os.path.isdir(folder):
+            return
+        time.sleep(0.02 * attempt)
+        with suppress(OSError):
+            empty(folder)
+            os.rmdir(folder)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    """A link to a folder is not one, and nor is a Windows junction."""
+    if sys.platform == "win32":
+        tag = entry.stat(follow_symlinks=False).st_reparse_tag
+        if tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+            return False
+    return entry.is_dir(follow_symlinks=False)
+
+
+def _unlink(path: str) -> None:
+    try:
+        os.unlink(path)
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
+        os.chmod(path, stat.S_IWRITE)  # Windows will not delete a read-only file.
+        os.unlink(path)

@@ -35,11 +35,19 @@ _REFUSED = """
     truncate link linkat symlink symlinkat mknod mknodat chown fchown lchown fchownat
 """
 # These report success and do nothing, so that `shutil.copy` works in the scratch folder.
-_IGNORED = "chmod fchmod fchmodat utime utimes utimensat flock"
+_IGNORED = "chmod fchmod fchmodat utime utimes flock"
+# Callers take this answer for a plain file system, and carry on.
+_UNSUPPORTED = """
+    listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr setxattr lsetxattr fsetxattr
+    fallocate
+"""
 
 _ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
 _NOT_EQUAL, _EQUAL, _MASKED_EQUAL = 1, 4, 7
-_CLONE_THREAD, _SIGKILL, _AF_UNIX, _SOCK_STREAM = 0x10000, 9, 1, 1
+_CLONE_THREAD, _AF_UNIX, _SOCK_STREAM = 0x10000, 1, 1
+# Every signal but SIGKILL (9) and SIGTERM (15), as (first, count). "Not equal" would not do: the
+# filter sees 64 bits of an argument, and the kernel only 32.
+_OWN_SIGNALS = (0, 8), (8, 1), (10, 2), (12, 2), (14, 1), (16, 16), (32, 32)
 _PR_SET_NAME, _PR_GET_NAME, _PR_SET_SECCOMP, _FILTER_MODE = 15, 16, 22, 2
 # Stands for the worker's own process id, which is written into the compiled filter after the fork.
 _OWN_PID = 0x7E57AB1E
@@ -68,6 +76,7 @@ def available() -> bool:
 
 def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
     import fcntl
+    import resource
     import termios
 
     refuse = _ERRNO | errno.EPERM
@@ -82,14 +91,22 @@ def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
         ("clone", _ALLOW, [masked(0, _CLONE_THREAD, _CLONE_THREAD)]),
         ("clone", refuse, [masked(0, _CLONE_THREAD, 0)]),
         ("socketpair", _ALLOW, [equal(0, _AF_UNIX), masked(1, 0xF, _SOCK_STREAM)]),
-        ("prlimit64", _ALLOW, [equal(0, 0)]),
+        ("prlimit64", _ALLOW, [equal(0, 0), equal(2, 0)]),
+        # `Path.touch` creates a file only if setting its time to "now" fails.
+        ("utimensat", refuse, [equal(2, 0)]),
+        ("utimensat", _ERRNO, [(2, _NOT_EQUAL, 0, 0)]),
         ("prctl", _ALLOW, [equal(0, _PR_SET_NAME)]),
         ("prctl", _ALLOW, [equal(0, _PR_GET_NAME)]),
     ]
-    # A worker may signal itself, but not with SIGKILL: that is how we know the host killed it.
+    # A worker cannot bring SIGKILL or SIGTERM on itself, which a CPU rlimit would also do. That is
+    # how we know that the host sent them.
+    for limit in "STACK AS DATA NOFILE CORE".split():
+        which = getattr(resource, f"RLIMIT_{limit}")
+        rules.append(("prlimit64", _ALLOW, [equal(0, 0), equal(1, which)]))
     for name, signal_argument in ("kill", 1), ("tgkill", 2):
-        not_kill = signal_argument, _NOT_EQUAL, _SIGKILL, 0
-        rules.append((name, _ALLOW, [equal(0, _OWN_PID), not_kill]))
+        for first, count in _OWN_SIGNALS:
+            among = masked(signal_argument, 2**64 - count, first)
+            rules.append((name, _ALLOW, [equal(0, _OWN_PID), among]))
         rules.append((name, refuse, [(0, _NOT_EQUAL, _OWN_PID, 0)]))
     # Before Landlock 3, O_RDONLY | O_TRUNC empties a file that may only be read.
     for name, flags in ("open", 1), ("openat", 2):
@@ -106,7 +123,8 @@ def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
 def compile_filter() -> bytes:
     library = _library()
     context = ctypes.c_void_p(library.seccomp_init(_ERRNO | errno.ENOSYS))
-    groups = (_ALLOWED, _ALLOW), (_REFUSED, _ERRNO | errno.EPERM), (_IGNORED, _ERRNO)
+    groups = [(_ALLOWED, _ALLOW), (_REFUSED, _ERRNO | errno.EPERM), (_IGNORED, _ERRNO)]
+    groups.append((_UNSUPPORTED, _ERRNO | errno.EOPNOTSUPP))
     rules = _conditional_rules()
     rules += [(name, action, []) for names, action in groups for name in names.split()]
     for name, action, conditions in rules:

@@ -5,6 +5,7 @@ talks to the trusted process on pipes of its own. When the control socket closes
 reason, the template kills its workers, removes the scratch folders and exits.
 """
 
+import _thread
 import gc
 import importlib
 import marshal
@@ -12,11 +13,14 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from grader.sandbox import confine, landlock, scratch, seccomp
 
 _RULESET = 3
+# Stacks count against the memory limit, which the usual 8 MB would use up before the thread limit.
+_THREAD_STACK = 2 << 20
 
 
 class Template:
@@ -26,6 +30,8 @@ class Template:
         self.workers: set[int] = set()
         self.rulesets: dict[str, int] = {}
         self.filter = seccomp.compile_filter() if settings["seccomp"] else None
+        self.loses_imports = settings["separate_user"] or confine.imports_need_privilege()
+        _thread.stack_size(_THREAD_STACK)
 
     def start(self, launch: dict[str, Any], pipes: list[int]) -> int:
         if launch["entry"] and launch["entry"] not in sys.modules:
@@ -56,7 +62,7 @@ class Template:
             if launch["entry"]:
                 sys.modules[launch["entry"]].main()
             else:
-                os.execve(launch["argv"][0], launch["argv"], os.environ | launch["environment"])
+                os.execv(launch["argv"][0], launch["argv"])
         except BaseException as error:
             os.write(2, f"{type(error).__name__}: {error}".encode(errors="replace"))
         finally:
@@ -73,16 +79,25 @@ class Template:
         os.closerange(_RULESET if ruleset is None else _RULESET + 1, os.sysconf("SC_OPEN_MAX"))
         os.chdir(folder)
         os.environ["HOME"] = os.environ["TMPDIR"] = folder
+        os.environ.update(launch["environment"])
+        if not self.filter:
+            os.setsid()  # It can start processes, so they are ended as a group.
         confine.set_limits(launch["rlimits"])
+        opened = confine.open_import_folders() if self.loses_imports and launch["entry"] else {}
         if self.settings["separate_user"]:
-            confine.become_nobody(folder)
+            confine.become_stranger(folder)
         confine.drop_privileges(self.pid)
+        if opened:
+            confine.import_through(opened)
         confine.lock(ruleset, self.filter)
 
     def end(self, pid: int) -> int:
         """Kills a worker if it still runs, and gives its exit code."""
         self.workers.remove(pid)
         os.kill(pid, signal.SIGKILL)
+        if not self.filter:
+            with suppress(OSError):
+                os.killpg(pid, signal.SIGKILL)
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
@@ -93,7 +108,7 @@ def main() -> None:
     template = Template(settings)
     try:
         while True:
-            message, pipes, _, _ = socket.recv_fds(control, 1 << 17, 3)
+            message, pipes, _, _ = socket.recv_fds(control, 1 << 18, 3)
             if not message:
                 break
             request = marshal.loads(message)

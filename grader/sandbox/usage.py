@@ -30,14 +30,22 @@ class Usage:
             return process.memory_info().rss, process.num_threads()
         return 0, 0
 
+    def threads(self) -> int:
+        """Cheap enough to ask after every batch of calls."""
+        if sys.platform == "linux":
+            with suppress(OSError):
+                return os.stat(f"/proc/{self._pid}/task").st_nlink - 2
+        return self.memory_and_threads()[1]
+
     def deleted_bytes(self) -> int:
         """Files that are still open but no longer show in the scratch folder."""
-        size = 0
+        sizes = {}
         with suppress(OSError):
             for entry in list(os.scandir(f"/proc/{self._pid}/fd")):
-                if (status := entry.stat()).st_nlink == 0:
-                    size += status.st_size
-        return size
+                with suppress(FileNotFoundError):
+                    if (status := entry.stat()).st_nlink == 0:
+                        sizes[status.st_ino] = status.st_size
+        return sum(sizes.values())
 
     def is_waiting(self, used_cpu: bool) -> bool:
         """Whether it sleeps by choice, and is not just queueing for a busy processor."""

@@ -11,7 +11,7 @@ _MEANING = {
     "full": "Submissions cannot read your files, use the network or start processes.",
     "seccomp": (
         "Submissions cannot use the network or start processes, but without Landlock only file "
-        "permissions guard your files. `grade` says what it needs."
+        "permissions guard your files."
     ),
     "portable": (
         "Fine for checking your own work. Submissions can reach your files and the network, so "
@@ -19,6 +19,8 @@ _MEANING = {
         "Landlock on, and libseccomp2."
     ),
 }
+_AS_ROOT = "`grade` needs the scheme, reference, submissions and reports closed to other users."
+_AS_USER = "They run as you, so `grade` needs --allow-weak-isolation, or to be run as root."
 
 
 @click.command()
@@ -27,6 +29,8 @@ def doctor() -> None:
     with Sandbox() as sandbox:
         click.echo(f"grader {__version__}\nIsolation: {sandbox.isolation}")
         click.echo(f"  {_MEANING[sandbox.isolation.tier]}")
+        if sandbox.isolation.tier == "seccomp":
+            click.echo(f"  {_AS_ROOT if sandbox.isolation.separate_user else _AS_USER}")
         with Worker(sandbox.start(Launch(ENTRY), Bounds())):
             click.echo("  A trial worker started.")
     for language in LANGUAGES:
