@@ -1,0 +1,98 @@
+"""Small submissions, and ways to watch the processes that mark them."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+from textwrap import dedent, indent
+
+import psutil
+import pytest
+
+from grader.sandbox.isolation import Isolation, probe
+from helpers import unavailable
+
+REFERENCE = "def attempt():\n    return True\n\ndef after():\n    return True\n"
+CHECKS = """
+    - {id: attempt, marks: 1, examples: [attempt()]}
+    - {id: after, marks: 1, examples: [after()]}
+"""
+IMPORTS = "import ctypes, os, resource, signal, socket, sys, threading, time"
+
+
+def submission(body):
+    """Earns the first check if `body` runs to its end, and the second whatever `body` does."""
+    attempt = indent(f"{IMPORTS}\n{dedent(body)}\nreturn True", "    ")
+    return f"def attempt():\n{attempt}\n\ndef after():\n    return True\n"
+
+
+def isolation(name):
+    """A tier, or the full tier without one of its layers."""
+    if name == "portable":
+        return Isolation()
+    best = probe()
+    if best.tier != "full":
+        unavailable("this machine lacks Landlock or seccomp")
+    return {
+        "full": best,
+        "seccomp": replace(best, landlock=0, separate_user=os.geteuid() == 0),
+        "no landlock": replace(best, landlock=0),
+        "no seccomp": replace(best, seccomp=False),
+        "neither": Isolation(forks=True),
+    }[name]
+
+
+def needs_root():
+    if os.geteuid():
+        pytest.skip("only root can change user")
+
+
+def assert_passed(check):
+    assert check.status == "passed", check.message
+
+
+def assert_refused(check, error="PermissionError"):
+    assert check.status == "failed", check.message
+    assert check.failure.raised.startswith(error), check.message
+
+
+def eventually(condition):
+    """Waits for a true value. The deadline is only there so that a failure ends."""
+    deadline = time.monotonic() + 30
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def waits_for_the_test():
+    """A body that `waiting_worker` finds, and that ends when `release` is called."""
+    return """
+        open("waiting", "x").close()
+        for _ in range(6000):
+            if os.path.exists("released"):
+                break
+            time.sleep(0.01)
+    """
+
+
+def waiting_worker(ancestor):
+    def look():
+        for process in ancestor.children(recursive=True):
+            with suppress(psutil.Error, OSError):
+                if {"waiting", "released"} & {*os.listdir(process.cwd())} == {"waiting"}:
+                    return process
+        return None
+
+    return eventually(look)
+
+
+def release(worker):
+    with open(os.path.join(worker.cwd(), "released"), "x"):
+        pass

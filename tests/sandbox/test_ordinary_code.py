@@ -1,0 +1,79 @@
+"""Confinement does not get in the way of honest work."""
+
+import pytest
+from sandbox.rig import assert_passed
+
+PROGRAMS = {
+    "threads": """
+        from concurrent.futures import ThreadPoolExecutor
+        with ThreadPoolExecutor(8) as pool:
+            assert sum(pool.map(abs, range(-9, 0))) == 45
+    """,
+    "asyncio": """
+        import asyncio
+        async def main():
+            return await asyncio.gather(asyncio.sleep(0.001, 1), asyncio.to_thread(abs, -2))
+        assert asyncio.run(main()) == [1, 2]
+    """,
+    "files": """
+        import pathlib, shutil, tempfile
+        with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile() as file:
+            file.write(b"data")
+            file.flush()
+            shutil.copy(file.name, folder + "/a")
+            shutil.copy2(file.name, folder + "/b")
+            shutil.copytree(folder, "tree")
+        shutil.move("tree/a", "a")
+        pathlib.Path("empty").touch()
+        assert open("a").read() == "data" and sorted(os.listdir()) == ["a", "empty", "tree"]
+    """,
+    "sqlite3": """
+        import sqlite3
+        with sqlite3.connect("lab.db") as db:
+            db.execute("create table t (n)")
+            db.execute("insert into t values (7)")
+        assert sqlite3.connect("lab.db").execute("select n from t").fetchall() == [(7,)]
+    """,
+    "numpy": """
+        import numpy
+        assert numpy.linalg.solve(numpy.eye(2) * 2, [2, 4]).tolist() == [1, 2]
+        assert numpy.random.default_rng().random() < 1
+    """,
+    "decimal and hashlib": """
+        import decimal, hashlib, secrets, uuid
+        assert str(decimal.Decimal("0.1") * 3) == "0.3"
+        assert hashlib.sha256(b"").hexdigest().startswith("e3b0")
+        assert secrets.token_hex() and uuid.uuid4()
+    """,
+    "dates": """
+        import datetime, zoneinfo
+        summer = datetime.datetime(2020, 7, 1, tzinfo=zoneinfo.ZoneInfo("Europe/London"))
+        assert summer.tzname() == "BST" and datetime.datetime.now() and time.process_time()
+    """,
+    "logging": """
+        import logging
+        logging.basicConfig(filename="lab.log")
+        logging.warning("careful")
+        assert "careful" in open("lab.log").read()
+    """,
+    "deep recursion": """
+        sys.setrecursionlimit(10**6)
+        resource.setrlimit(resource.RLIMIT_STACK, resource.getrlimit(resource.RLIMIT_STACK))
+        def depth(n):
+            return n and 1 + depth(n - 1)
+        assert depth(50_000) == 50_000
+    """,
+    "own signals": """
+        seen = []
+        for number in signal.SIGINT, signal.SIGUSR1, signal.SIGALRM:
+            signal.signal(number, lambda *_: seen.append(1))
+            signal.raise_signal(number)
+        assert len(seen) == 3
+    """,
+}
+
+
+@pytest.mark.parametrize("tier", ["full", "seccomp"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_works_when_confined(attempt, name, tier):
+    assert_passed(attempt(tier, PROGRAMS[name]))
