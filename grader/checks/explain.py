@@ -111,7 +111,8 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
         summary = _returned_nothing(subject, plain(case.value), reply.printed)
     else:
         summary = objection or _describe(subject, plain(case.value), returned, judge.comparison)
-    expected = f"{show(plain(case.value))}  (for example)" if judge.spec.validator else ""
+    one_of_many = judge.spec.validator and case.value is not None
+    expected = f"{show(plain(case.value))}  (for example)" if one_of_many else ""
     printed = printable(reply.printed, 500)
     return Failure("answer", summary, expected=expected, returned=show(returned), printed=printed)
 

@@ -5,8 +5,9 @@ import os
 import random
 import re
 import signal
+import sys
 from collections.abc import Generator, Iterator
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
@@ -47,6 +48,7 @@ def run_pytest(check: PlannedCheck, program: Program, context: Context) -> Verdi
     try:
         with (
             importing_from(path.parent, context.folder),
+            _name_freed(path.stem),
             mock.patch.dict(os.environ, _ENVIRONMENT),
             redirect_stdout(said),
             redirect_stderr(said),
@@ -55,6 +57,18 @@ def run_pytest(check: PlannedCheck, program: Program, context: Context) -> Verdi
     finally:
         plugin.session.close()
     return plugin.verdict(said.getvalue())
+
+
+@contextmanager
+def _name_freed(name: str) -> Iterator[None]:
+    """pytest would take any module of the same name that is already loaded for the test file."""
+    other = sys.modules.pop(name, None)
+    try:
+        yield
+    finally:
+        sys.modules.pop(name, None)
+        if other:
+            sys.modules[name] = other
 
 
 def _options(path: Path, check: PlannedCheck) -> list[str]:

@@ -23,7 +23,7 @@ STATUS = {
 
 def _prose(text: str) -> Markup:
     """Escaped text, with `names` set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(printable(text))))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _script_hash(template: str) -> str:

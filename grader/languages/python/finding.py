@@ -123,7 +123,8 @@ def _best(candidates: list[str], files: Mapping[str, bytes], assignment: Assignm
         defines = _defined(path, files[path], assignment) > 0
         likeness = _likeness(path, assignment.scheme.file)
         has_work = defines or (likeness >= 2 and bool(imports[path] & assignment.functions))
-        has_work |= likeness == 3 and any(stem_of(other) in imports[path] for other in candidates)
+        parts = (part for other in candidates for part in PurePosixPath(other).parts)
+        has_work |= likeness == 3 and any(stem_of(part) in imports[path] for part in parts)
         is_helper = any(
             stem_of(path) in imports[other] and _defined(other, files[other], assignment)
             for other in candidates

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import copy
 import marshal
 import warnings
 from base64 import b64encode
@@ -35,6 +36,7 @@ def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
     The worker runs one only if its name is still undefined when the top level has finished.
     """
     tree, broken = parse_what_is_possible(text)
+    tree.body = [part for statement in tree.body for part in _one_name_each(statement)]
     module = Module(file, text, tree, broken)
     flags = __future__.annotations.compiler_flag if _postpones_annotations(tree) else 0
     compiled = []
@@ -53,6 +55,16 @@ def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
     except ValueError:
         raise Unparsable("it is nested too deeply to be read") from None
     return module
+
+
+def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
+    """So that `import missing, math` still imports `math`."""
+    if not isinstance(statement, ast.Import | ast.ImportFrom):
+        return [statement]
+    parts = [copy.copy(statement) for _ in statement.names]
+    for part, alias in zip(parts, statement.names, strict=True):
+        part.names = [alias]
+    return list(parts)
 
 
 def _postpones_annotations(tree: ast.Module) -> bool:

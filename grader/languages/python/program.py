@@ -59,6 +59,10 @@ class PythonProgram:
 
     @property
     def repairs(self) -> Sequence[Repair]:
+        return self._needed if self._assignment.scheme.repairs else ()
+
+    @property
+    def _needed(self) -> list[Repair]:
         return [*self._repairs, *self._noted.values()]
 
     @cached_property
@@ -95,8 +99,8 @@ class PythonProgram:
         raise NothingToMark("The file could not be loaded: its top-level code keeps stopping it.")
 
     def _refuse_unwanted_repairs(self) -> None:
-        if self.repairs and not self._assignment.scheme.repairs:
-            first = self.repairs[0]
+        if self._needed and not self._assignment.scheme.repairs:
+            first = self._needed[0]
             problem = first.message.rpartition(". ")[0] or first.message.partition(", so")[0]
             message = f"{problem}. For this assignment, the file must load as it is."
             raise NothingToMark(message, first.place)

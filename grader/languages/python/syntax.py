@@ -67,8 +67,10 @@ def _parses(lines: list[str]) -> bool:
 def _remove_block(lines: list[str], start: int, error: int, message: str) -> tuple[int, Broken]:
     """Python may notice an error blocks later, so it is put where the code before it is whole."""
     starts = [start, *(i for i in range(start + 1, error + 1) if not _CONTINUES.match(lines[i]))]
+    if lines[error].startswith((")", "]", "}")):
+        starts.append(error)
     candidates = reversed(starts[-_MOST_LINES_BACK:])
-    first = next((i for i in candidates if _parses(lines[start:i])), starts[-1])
+    first = next((i for i in candidates if _parses(lines[start:i])), starts[0])
     header = first
     while lines[header].startswith("@") and header + 1 < len(lines) and header < error:
         header += 1
