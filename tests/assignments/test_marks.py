@@ -1,0 +1,57 @@
+"""The bundled schemes give each known submission the marks that it deserves."""
+
+import shutil
+
+import pytest
+import yaml
+
+from helpers import ROOT, Course, results_in, run_grader, scores
+
+NAMES = ["mastermind", "knights_tour"]
+
+
+def assert_as_expected(out, expected):
+    results = results_in(out)
+    assert set(results) == set(expected)
+    for name, wanted in expected.items():
+        got = scores(results[name])
+        assert {check: got[check] for check in wanted["marks"]} == wanted["marks"], name
+        assert bool(results[name]["flags"]) == wanted.get("flagged", False), name
+        assert results[name]["score"] == sum(got.values())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_cohort(name, tmp_path):
+    cohort = ROOT / "tests/cohort"
+    # Some of them only sleep, so more jobs than cores saves time.
+    options = "--out", tmp_path, "--jobs", 4
+    done = run_grader("grade", ROOT / f"specs/{name}.yaml", cohort / name, *options)
+    assert done.returncode == 0, done.stderr
+    assert_as_expected(tmp_path, yaml.safe_load((cohort / "expected.yaml").read_text())[name])
+    if name == "mastermind":
+        named = {id: e["checks"][1].get("misconception") for id, e in results_in(tmp_path).items()}
+        assert {id: mistake for id, mistake in named.items() if mistake} == {
+            "black-counted-again": "A black is counted again as white",
+            "nothing-used-up": "Nothing is used up",
+            "one-pass": "One pass",
+        }
+
+
+def test_the_demo_marks_the_example_class(tmp_path):
+    done = run_grader("demo", "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    expected = yaml.safe_load((ROOT / "submissions_example/expected.yaml").read_text())
+    for name in NAMES:
+        assert_as_expected(tmp_path / name, expected[name])
+        assert f'href="{name}/index.html"' in (tmp_path / "index.html").read_text()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_reference_earns_ten_and_the_starter_nothing(name, sandbox, tmp_path):
+    for folder in "specs", "reference":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    course = Course(tmp_path / f"specs/{name}.yaml", sandbox)
+    assert course.mark((ROOT / f"reference/{name}.py").read_bytes()).score == 10
+    assert course.mark((ROOT / f"specs/{name}/starter.py").read_bytes()).score == 0
+    cases = f"specs/{name}.cases.json"
+    assert (tmp_path / cases).read_bytes() == (ROOT / cases).read_bytes(), "the cases are stale"

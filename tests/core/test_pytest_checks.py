@@ -1,0 +1,190 @@
+"""Staff tests run on the trusted side, and reach the work through the `submission` fixture."""
+
+import pytest
+
+APPLY = "def apply(f, x):\n    return f(x)\n"
+CHECK = "- {id: a, marks: 3, pytest: checks.py%s}"
+
+
+@pytest.fixture
+def tested_by(course):
+    def make(tests, reference=APPLY, options=""):
+        return course(reference, CHECK % options, files={"checks.py": tests})
+
+    return make
+
+
+def test_a_spy_counts_calls_and_its_message_is_the_feedback(tested_by):
+    lab = tested_by("""
+        def test_once(submission):
+            seen = []
+            assert submission.apply(lambda x: seen.append(x) or (x, x), 2) == (2, 2)
+            assert len(seen) == 1, f"f was called {len(seen)} times."
+    """)
+    assert lab.check("def apply(f, x): return list(f(x))").score == 3
+    assert (
+        lab.check("def apply(f, x): return f(x) and f(x)").failure.summary
+        == "f was called 2 times."
+    )
+    assert (
+        "This should be true, and is not: 7 == (2, 2)"
+        in lab.check("def apply(f, x): return 7").message
+    )
+
+
+def test_an_assertion_in_a_callback_cannot_be_caught(tested_by):
+    lab = tested_by("""
+        def test_polite(submission):
+            def f(x):
+                assert x == 1, "Only 1 may be passed."
+            submission.apply(f, 1)
+    """)
+    work = "def apply(f, x):\n    try: f(2)\n    except BaseException: pass"
+    assert lab.check(work).failure.summary == "Only 1 may be passed."
+
+
+def test_a_callback_can_raise_and_can_call_back_in(tested_by):
+    tests = """
+        import pytest
+        def test_nested(submission):
+            assert submission.apply(lambda x: submission.apply(abs, x), -2) == 2
+            with pytest.raises(ZeroDivisionError):
+                submission.apply(lambda x: 1 / x, 0)
+    """
+    assert tested_by(tests).check(APPLY).score == 3
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "def apply(f, x):\n    while True: pass",
+        "import os\ndef apply(f, x): os._exit(0)",
+        "def apply(f, x):\n    return (",
+        "def apply(): pass",
+        "",
+    ],
+)
+@pytest.mark.parametrize("catching", ["pytest.raises(Exception)", "suppress(BaseException)"])
+def test_a_stopped_or_absent_function_cannot_pass_for_an_exception(tested_by, work, catching):
+    tests = f"""
+        from contextlib import suppress
+        import pytest
+        def test_raises(submission):
+            with {catching}:
+                submission.apply(None, 1)
+    """
+    assert tested_by(tests, options=", limits: {seconds: 0.2}").check(work).status == "failed"
+
+
+def test_partial_credit_goes_on_after_a_crash(tested_by):
+    tests = """
+        import pytest
+        @pytest.mark.parametrize("x", [1, 2, 3])
+        def test_each(submission, x):
+            assert submission.apply(str, x) == str(x)
+    """
+    lab = tested_by(tests, options=", partial: true")
+    assert lab.check("import os\ndef apply(f, x): return f(x) if x > 1 else os._exit(0)").score == 2
+
+
+def test_no_state_carries_from_one_submission_to_the_next(course):
+    tests = """
+        import tally
+        own = []
+        def test_fresh(submission):
+            own.append(1), tally.runs.append(1)
+            assert own == tally.runs == [1]
+    """
+    lab = course(APPLY, CHECK % "", files={"checks.py": tests, "tally.py": "runs = []"})
+    assert [lab.check(APPLY).score for _ in range(2)] == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ("pytest.skip('later')", "skipped"),
+        ("undefined_name", "NameError"),
+        ("time.sleep(30)", "ran out of time in its own code"),
+        ("submission.apply(object(), 1)", "not plain data"),
+    ],
+)
+def test_the_tests_own_failure_is_not_graded(tested_by, trouble, words):
+    lab = tested_by(f"""
+        import pytest, time
+        @pytest.mark.timeout(1)
+        def test_it(submission):
+            if submission.apply(abs, 1) != 1:
+                {trouble}
+    """)
+    result = lab.mark("def apply(f, x): return 0")
+    assert (result.status, result.score) == ("not_graded", None)
+    assert result.checks[0].status == "grader_error"
+    assert words in result.reason
+
+
+def test_the_students_time_is_not_on_the_tests_clock(tested_by):
+    lab = tested_by("""
+        import pytest
+        @pytest.mark.timeout(1)
+        def test_it(submission):
+            assert submission.apply(abs, -1) == 1
+    """)
+    assert lab.check("import time\ndef apply(f, x): return time.sleep(1.5) or f(x)").score == 3
+
+
+def test_a_result_of_the_wrong_shape_fails_and_is_flagged(tested_by):
+    lab = tested_by("def test_it(submission):\n    a, b = submission.apply(list, 'ab')")
+    result = lab.mark("def apply(f, x): pass")
+    assert (result.score, result.checks[0].failure.returned) == (0, "None")
+    assert "TypeError" in result.flags[0]
+
+
+STACK = """
+class Empty(IndexError):
+    pass
+
+class Stack(list):
+    made = 0
+    def __init__(self, *, name):
+        self.name = name
+    def push(self, item):
+        self.append(item)
+    def top(self):
+        if not self:
+            raise Empty("nothing here")
+        return self[-1]
+"""
+
+
+def test_classes_are_built_called_and_read(tested_by):
+    tests = """
+        import pytest
+        def test_stack(submission):
+            stack = submission.Stack(name="a")
+            with pytest.raises(submission.Empty, match="nothing"):
+                stack.top()
+            with pytest.raises(LookupError):
+                stack.top()
+            stack.push(1)
+            stack.push(2)
+            stack.name += "b"
+            assert (len(stack), list(stack), 2 in stack, stack.name) == (2, [1, 2], True, "ab")
+            assert isinstance(stack, submission.Stack) and submission.Stack.made == 0
+            assert stack != [1, 2] and "Queue" not in submission
+            assert stack.top() == 2, "top must give the newest item."
+    """
+    lab = tested_by(tests, STACK)
+    assert lab.check(STACK).score == 3
+    failure = lab.check(STACK.replace("[-1]", "[0]")).failure
+    assert failure.summary == "top must give the newest item."
+    assert failure.call.endswith("stack.push(1)\nstack.push(2)\nstack.top()")
+    assert (
+        "should have raised Empty" in lab.check(STACK.replace("raise Empty", "return str")).message
+    )
+    assert "AttributeError" in lab.check(STACK.replace("def push", "def add")).message
+
+
+def test_rules_apply_to_the_functions_that_the_test_called(tested_by):
+    lab = tested_by("def test_it(submission): submission.apply(abs, 1)", options=", forbid: loops")
+    assert lab.check(APPLY + "def other():\n    while False: pass").score == 3
+    assert lab.check("def apply(f, x):\n    for _ in 'a': f(x)").failure.cause == "rule"

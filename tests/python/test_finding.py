@@ -1,0 +1,117 @@
+"""The file to mark is found under other names, and never guessed at."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grader.errors import GraderError
+from grader.languages.base import Assignment, NothingToMark
+from grader.languages.python.finding import find_main
+from grader.scheme.model import Scheme
+from helpers import ROOT
+
+RIGHT, WRONG = "def greet(): return 'café'\n", "def greet(): return 'no'\n"
+STARTER = "def greet():\n    raise NotImplementedError\n"
+
+
+def notebook(*cells):
+    code = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
+    return json.dumps({"cells": [{"cell_type": "markdown", "source": "# Mine"}, *code]})
+
+
+@pytest.fixture
+def lab(course):
+    checks = "- {id: a, marks: 1, examples: [greet()]}"
+    return course(RIGHT, checks, "starter: starter.py", {"starter.py": STARTER})
+
+
+@pytest.mark.parametrize(
+    ("files", "flagged"),
+    [
+        ({"cw/final/lab.py": RIGHT, "notes.txt": "hello"}, False),
+        ({"lab.py": RIGHT, "lab_old.py": WRONG, "test_lab.py": "from lab import greet"}, False),
+        ({"lab.py": RIGHT, "copy/lab.py": RIGHT}, False),
+        ({"lab.py": RIGHT, "starter/lab.py": STARTER}, False),
+        ({"lab.py": RIGHT, "draft.py": "def ("}, False),
+        ({"lab.py": "from words import *", "words.py": RIGHT}, False),
+        ({"lab.py": "from p.words import greet", "p/words.py": RIGHT}, False),
+        (
+            {"lab.py": "from p import *", "p/__init__.py": "from .w import *", "p/w.py": RIGHT},
+            False,
+        ),
+        ({"lab.py": "def greet(): return open('d.txt').read()", "d.txt": "café"}, False),
+        ({"lab.py": RIGHT.encode("utf-8-sig").replace(b"\n", b"\r\n")}, False),
+        ({"lab.py": f"# coding: mac-roman\n{RIGHT}".encode("mac-roman")}, False),
+        ({"lab.py": RIGHT.encode("cp1252")}, True),
+        ({"lab.py": RIGHT.encode("utf-16")}, True),
+        ({"lab.py": "from words import *", "words.py": "input()\n" + RIGHT}, True),
+        ({"Lab (1).py": RIGHT}, True),
+        ({"LAB.PY": RIGHT}, True),
+        ({"lab.py.txt": RIGHT}, True),
+        ({"lab": RIGHT}, True),
+        ({"answers.txt": RIGHT, "readme.txt": "hello"}, True),
+        ({"homework.py": RIGHT, "play.py": "print(1)"}, True),
+        ({"lab.py": STARTER, "lab (1).py": RIGHT}, True),
+        ({"lab.py": "", "mine.py": RIGHT}, True),
+        (
+            {
+                "Untitled.ipynb": notebook(
+                    "%matplotlib inline\n!pip install x", "%%bash\nls (", RIGHT
+                )
+            },
+            True,
+        ),
+    ],
+)
+def test_the_work_is_found(lab, files, flagged):
+    result = lab.mark(files)
+    assert (result.score, bool(result.flags)) == (1, flagged)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("a/lab.py", "b/lab.py"),
+        ("lab (1).py", "lab (2).py"),
+        ("one.py", "two.py"),
+        ("lab.py", "v2/lab.py"),
+    ],
+)
+def test_two_equal_candidates_are_not_graded(lab, names):
+    result = lab.mark(dict(zip(names, (RIGHT, WRONG), strict=True)))
+    assert (result.status, result.score) == ("not_graded", None)
+    assert all(name in result.reason for name in names)
+
+
+def test_no_code_is_zero_and_flagged(lab):
+    result = lab.mark({"notes.txt": "Tomorrow."})
+    assert (result.score, "notes.txt" in result.flags[0]) == (0, True)
+
+
+def test_the_courses_files_replace_the_students_copies(course):
+    work = "from words import WORD\ndef greet(): return WORD + open('data/end.txt').read()"
+    files = {"words.py": "WORD = 'caf'", "data/end.txt": "é"}
+    checks = "- {id: a, marks: 1, examples: [greet() == 'café']}"
+    lab = course(work, checks, "provide: [words.py, data]", files)
+    assert lab.mark({"lab.py": work, "words.py": "WORD = 'x'", "data/end.txt": "y"}).score == 1
+
+
+names = st.lists(st.sampled_from(["lab", "a", "/b", " (1)", ".py", ".txt", ".ipynb"]), min_size=1)
+contents = st.binary(max_size=20) | st.sampled_from(
+    [RIGHT.encode(), b'{"cells": [1]}', b"#coding: hex\n\xff"]
+)
+
+
+@given(st.dictionaries(names.map(lambda parts: "x" + "".join(parts)), contents, max_size=4))
+def test_the_choice_does_not_depend_on_the_order_of_the_files(files):
+    scheme = Scheme(format=1, title="", file="lab.py", reference="", checks=())
+
+    def choice(files):
+        try:
+            return find_main(files, Assignment(scheme, ROOT, frozenset(["greet"])))
+        except (GraderError, NothingToMark) as refusal:
+            return str(refusal)
+
+    assert choice(files) == choice(dict(reversed(files.items())))

@@ -1,0 +1,130 @@
+"""`forbid` and `require`, on the function `f` and whatever it reaches."""
+
+from textwrap import dedent
+
+import pytest
+
+from grader.languages.python.module import compile_module
+from grader.languages.python.reach import Reach
+from grader.languages.python.rules import inspect
+
+
+def violations(source, forbid=(), require=(), **others):
+    texts = {"lab": source, **others}
+    modules = {n: compile_module(f"{n}.py", dedent(t), frozenset()) for n, t in texts.items()}
+    assert not modules["lab"].broken
+    return inspect(Reach(modules, "lab"), "f", forbid, require)
+
+
+def body(text):
+    return "def f(xs, n):\n    " + text.replace("\n", "\n    ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("xs[0] = 1", "xs.a = 1", "a, xs[0] = 1, 2", "del xs[0]", "n += 1", "global g", "n = 2"),
+        *("a = 1; a = 2", "xs.append(1)", "xs.sort()", "list.sort(xs)", "(n := 2)", "g = xs.pop"),
+        "for n in xs: pass",
+        "import heapq as h; h.heappush(xs, 1)",
+        "from random import shuffle; shuffle(xs)",
+        "return (lambda: xs.clear())()",
+        "best = 0\nfor x in xs: best = x",
+        "if n: a = 1\na = 2",
+        "def g():\n  nonlocal n\ng()",
+        "for i, x in enumerate(xs):\n  if i: t = t + x\n  else: t = x",
+    ],
+)
+def test_mutation_is_found(text):
+    assert violations(body(text), ["mutation"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ys = [x for x in xs]; return sorted(ys) + [n for n in xs]",
+        "'xs.append(1)'  # n += 1",
+        "if n: a = 1\nelif xs: a = 2\nelse: a = 3",
+        "if n:\n  a = 1\n  return a\na = 2",
+        "for x in xs: y = x\nfor x in xs: y = x",
+        "while (a := n): pass",
+        "try: a = n()\nexcept ValueError: a = 0",
+        "match n:\n  case [a]: b = a\n  case a: b = a",
+        "_, _, a = xs",
+        "a: int\na = 1",
+        "import operator; return operator.add(1, n)",
+        "def unused(): xs.append(1)",
+        "def g(n):\n  a = n\na = g(1)",
+    ],
+)
+def test_this_is_not_mutation(text):
+    assert violations(body(text), ["mutation"]) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "rule", "found"),
+    [
+        ("def f(xs): return sorted(xs)", "sorted", True),
+        ("def f(xs): xs.sort()", "sort", True),
+        ("def f(xs): xs.sort()", "list.sort", True),
+        ("s = sorted\ndef f(xs): return s(xs)", "sorted", True),
+        ("import builtins\ndef f(xs): return builtins.sorted(xs)", "sorted", True),
+        ("def f(xs, sorted=sorted): return sorted(xs)", "sorted", True),
+        ("def sort(xs): pass\ndef f(xs): return sort(xs)", "sort", False),
+        ("def f(xs):\n  def sorted(xs): pass\n  return sorted(xs)", "sorted", False),
+        ("class A:\n  def sort(self): pass\ndef f(xs): A().sort()", "sort", False),
+        ("def f(xs):\n  max = 0\n  return max", "max", False),
+        ("def f(xs: list) -> list: pass", "list", False),
+        ("from itertools import product as p\ndef f(): p()", "itertools", True),
+        ("from itertools import *\ndef f(): product()", "itertools.product", True),
+        ("import itertools\ndef g(): itertools.chain()\ndef f(): pass", "itertools", False),
+        ("from math import factorial as f", "math", True),
+        ("def g():\n  while 0: pass\ndef f(): return map(g, [])", "loops", True),
+        ("def g():\n  while 0: pass\ndef f(g): return g()", "loops", False),
+        ("def f():\n  while 0: pass\ndef f(): pass", "loops", False),
+        ("class A:\n  def go(s):\n    while 0: pass\ndef f(a): a.go()", "loops", True),
+        ("f = lambda xs: [x for x in xs]", "loops", False),
+        ("f = lambda xs: [x for x in xs]", "comprehensions", True),
+        ("def f(n): return f(n)", "recursion", True),
+        ("def g(): h()\ndef h(): g()\ndef f(): g()", "recursion", True),
+        ("def f():\n  def go(): go()\n  go()", "recursion", True),
+        ("class f:\n  def go(self): self.go()", "recursion", True),
+        ("class f:\n  def pop(self): return self.items.pop(), f()", "recursion", False),
+        ("def g(): pass\ndef f(): g(), g()", "recursion", False),
+    ],
+)
+def test_names_and_named_rules(source, rule, found):
+    assert bool(violations(source, [rule])) is found
+
+
+@pytest.mark.parametrize(
+    "start", ["from util import g", "from util import *", "import util as u\ng = u.g"]
+)
+def test_helpers_are_followed_into_other_files(start):
+    [found] = violations(f"{start}\ndef f(): g()", ["mutation"], util="def g(xs):\n  xs.pop()")
+    assert (found.place.file, found.place.line) == ("util.py", 2)
+    assert "`f` reaches `g`, which changes a value in place with `pop`" in found.message
+
+
+@pytest.mark.parametrize(
+    ("text", "satisfied"),
+    [
+        ("return first(xs)", True),
+        ("return helper()", True),
+        ("return xs  # first(xs)", False),
+        ("first\nreturn xs", False),
+        ("first = len\nreturn first(xs)", False),
+        ("def unused(): first(xs)", False),
+    ],
+)
+def test_a_required_call(text, satisfied):
+    source = "def first(xs): pass\ndef helper(): return first([])\n" + body(text)
+    assert (violations(source, require=["first"]) == []) is satisfied
+
+
+def test_a_check_can_be_rules_alone(course):
+    lab = course(
+        "def f(n): return n and f(0)", "- {id: a, marks: 1, function: f, require: recursion}"
+    )
+    works = "def f(n): return f(n)", "def f(n): return n", "def g(n): return g(n)"
+    assert [lab.check(work).score for work in works] == [1, 0, 0]
