@@ -3,7 +3,12 @@
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from grader.scheme.policy import Criterion, LatePolicy
+from grader.scheme.samples import Sample
+from grader.scheme.scala import ScalaOptions
+from grader.scheme.section import Section
 
 FORMAT = 1
 PROGRAM = "__main__"
@@ -12,10 +17,6 @@ PROGRAM = "__main__"
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Multiple = Annotated[str, Meta(pattern=r"^\d+(\.\d+)? ?[x×]$")]
 Name = Annotated[str, Meta(pattern=r"^[^\W\d][\w.]*$")]
-
-
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    pass
 
 
 class Limits(Section, frozen=True, kw_only=True):
@@ -135,3 +136,7 @@ class Scheme(Section, frozen=True, kw_only=True):
         bool | Repairs, Meta(description="false turns repairs off; `cost` charges for them")
     ] = True
     misconceptions: tuple[Misconception, ...] = ()
+    samples: tuple[Sample, ...] = ()
+    manual: tuple[Criterion, ...] = ()
+    late: LatePolicy | None = None
+    scala: ScalaOptions | None = None
