@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.results.origin import Origin, Person
 from grader.results.picture import Picture
 
 FORMAT = 1
@@ -104,6 +105,7 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     sources: dict[str, str] = {}
     digest: str = ""
     """Of the files as they were handed in."""
+    origin: Origin | None = None
 
     def for_student(self) -> "SubmissionResult":
         checks = tuple(check.for_student() for check in self.checks)
@@ -128,6 +130,10 @@ class Results(Struct, frozen=True):
     isolation: str
     checks: tuple[CheckInfo, ...]
     submissions: tuple[SubmissionResult, ...]
+    missing: tuple[Person, ...] = ()
+    """Those on the roster who handed in nothing. They have no mark, which is not a zero."""
+    unassigned: tuple[str, ...] = ()
+    """Files in the download that belong to no submission."""
 
 
 def not_graded(submission_id: str, reason: str) -> SubmissionResult:
