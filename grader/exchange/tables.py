@@ -1,0 +1,220 @@
+"""Rosters, gradebooks and adjustment files, as people really save them.
+
+    table = read_table(path, ["id", "mark"])
+    for row in table.rows:
+        print(row[table.column("id")], table.number(row, table.column("mark")))
+
+Every cell is text, so ids keep their leading zeros. Each cell also keeps its source, which the
+`csv` module cannot do, so that writing the table changes only the cells that were set.
+"""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.exchange.numbers import decimal_marks, parse_number
+from grader.values.text import detect_encoding
+
+_SEPARATORS = ",;\t|"
+_ROWS_TO_SEARCH = 50
+_SAVE_AS_CSV = "Save it as CSV (UTF-8), and give that file."
+_EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d+)')
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+
+
+def heading_key(text: str) -> str:
+    """The same for headings that differ only in case, accents, spacing or punctuation."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if c.isalnum())
+
+
+def as_text(cell: str) -> str:
+    """Stops a spreadsheet from running the cell as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+@dataclass(eq=False)
+class Row:
+    line: int
+    cells: list[str]
+    """Unquoted and trimmed."""
+    sources: list[str]
+    ending: str
+
+    def __getitem__(self, column: int | None) -> str:
+        """Empty for a column that the table or this row lacks."""
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+class Table:
+    def __init__(
+        self, path: Path, lines: list[Row], header: int, separator: str, encoding: str, bom: str
+    ) -> None:
+        self.path, self.separator, self.encoding = path, separator, encoding
+        self._lines, self._bom = lines, bom
+        self.header = lines[header]
+        self.rows = [
+            row for row in lines[header + 1 :] if any(row.cells) and row.cells != self.header.cells
+        ]
+        """Those below the header, without blank ones or repeats of the header."""
+        self._keys = [heading_key(cell) for cell in self.header.cells]
+        self._quotes_all = all(source.startswith('"') for source in self.header.sources)
+
+    def columns(self, *names: str) -> list[int]:
+        """Every column that has one of these headings."""
+        wanted = set(map(heading_key, names))
+        return [column for column, key in enumerate(self._keys) if key in wanted]
+
+    def column(self, *names: str) -> int | None:
+        """The column with the first of these headings that the table has."""
+        for name in names:
+            found = self.columns(name)
+            if len(found) > 1:
+                cause = f"{len(found)} columns are headed `{self.header[found[0]]}`"
+                raise self.error(self.header, cause, "Rename or remove all but one.")
+            if found:
+                return found[0]
+        return None
+
+    def error(self, row: Row, cause: str, suggestion: str = "") -> InputError:
+        return InputError(cause, suggestion, self.path, row.line)
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """The one that the file's own numbers show, or None if that is in doubt."""
+        marks = decimal_marks(cell for row in self.rows for cell in row.cells)
+        if not marks and self.separator == ",":
+            return "."
+        return marks.pop() if len(marks) == 1 else None
+
+    def number(self, row: Row, column: int | None) -> Decimal | None:
+        """None for an empty cell. Raises InputError for anything but one clear number."""
+        try:
+            return parse_number(row[column], self.decimal_mark) if row[column] else None
+        except ValueError as error:
+            raise self.error(row, f"under `{self.header[column]}`, {error}") from error
+
+    def set(self, row: Row, column: int, text: str) -> None:
+        """Pass text that students wrote through `as_text` first."""
+        for _ in range(len(row.cells), column + 1):
+            row.cells.append("")
+            row.sources.append('""' * self._quotes_all)
+        if row.cells[column] == text:
+            return
+        quoted = self._quotes_all or row.sources[column].startswith('"')
+        if quoted or re.search(f'["\r\n{self.separator}]', text):
+            row.sources[column] = '"' + text.replace('"', '""') + '"'
+        else:
+            row.sources[column] = text
+        row.cells[column] = text
+
+    def add_column(self, heading: str) -> int:
+        column = max(len(row.cells) for row in [self.header, *self.rows])
+        self.set(self.header, column, heading)
+        self._keys = [heading_key(cell) for cell in self.header.cells]
+        for row in self.rows:
+            self.set(row, column, "")
+        return column
+
+    def add_row(self, cells: Iterable[str]) -> Row:
+        last, ending = self._lines[-1], self.header.ending or "\r\n"
+        last.ending = last.ending or ending
+        row = Row(last.line + 1, [], [], ending)
+        for column, text in enumerate(cells):
+            self.set(row, column, text)
+        self._lines.append(row)
+        self.rows.append(row)
+        return row
+
+    def to_bytes(self) -> bytes:
+        """In the file's own encoding. A new character that it cannot hold becomes `?`."""
+        text = "".join(self.separator.join(row.sources) + row.ending for row in self._lines)
+        return (self._bom + text).encode(self.encoding, errors="replace")
+
+
+def read_table(path: Path, headings: Iterable[str]) -> Table:
+    """The header is the row that has the most of these `headings`, whatever stands above it."""
+    text, encoding = _read_text(path)
+    bom = "\ufeff" * text.startswith("\ufeff")
+    text = text.removeprefix(bom)
+    headings = list(headings)
+    separator, header = _find_header(text, set(map(heading_key, headings)))
+    if header is None:
+        examples = ", ".join(f"`{name}`" for name in headings[:6])
+        cause = "no row of headings was found in it" if text.strip() else "it is empty"
+        raise InputError(cause, f"It needs a row with headings such as {examples}.", path)
+    table = Table(path, list(_split(text, separator)), header, separator, encoding, bom)
+    _refuse_broken_rows(table)
+    return table
+
+
+def _read_text(path: Path) -> tuple[str, str]:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", file=path) from error
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError("it is a workbook or an archive, not a text file", _SAVE_AS_CSV, path)
+    encoding = detect_encoding(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        if encoding == "cp1252":  # Five bytes have no meaning there; this keeps them as they are.
+            return data.decode("latin-1"), "latin-1"
+        cause = f"it starts as {encoding}, but byte {error.start} is not"
+        raise InputError(cause, _SAVE_AS_CSV, path) from error
+
+
+def _find_header(text: str, keys: set[str]) -> tuple[str, int | None]:
+    best, found = (0, 0), None
+    for separator in _SEPARATORS:
+        for index, row in enumerate(islice(_split(text, separator), _ROWS_TO_SEARCH)):
+            cells = set(map(heading_key, row.cells)) - {""}
+            score = len(keys & cells), len(cells)
+            if score[0] and score > best:
+                best, found = score, (separator, index)
+    return found or (",", None)
+
+
+def _split(text: str, separator: str) -> Iterator[Row]:
+    between = re.escape(separator)
+    cell = re.compile(rf'( *"((?:[^"]|"")*+)" *|[^{between}\r\n]*)({between}|\r*\n|\r|\Z)')
+    row = Row(1, [], [], "")
+    for match in cell.finditer(text):
+        source, quoted, end = match.groups()
+        if match.start() == len(text) and not row.cells:
+            return
+        row.sources.append(source)
+        row.cells.append(_clean(source if quoted is None else quoted.replace('""', '"')))
+        if end != separator:
+            row.ending = end
+            yield row
+            row = Row(row.line + 1 + sum(each.count("\n") for each in row.sources), [], [], "")
+
+
+def _clean(cell: str) -> str:
+    if not cell.isascii() or "\x1a" in cell:
+        cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+    cell = cell.strip().replace("\r\n", "\n").replace("\r", "\n")
+    match = _EXCEL_TEXT.fullmatch(cell)
+    return match[1] or match[2] or "" if match else cell
+
+
+def _refuse_broken_rows(table: Table) -> None:
+    width = len(table.header.cells)
+    for row in table.rows:
+        if any(s.startswith('"') and s.count('"') % 2 for s in row.sources):
+            cause = "a cell opens a quotation mark and does not close it"
+            raise table.error(row, cause, "Close it, or remove it.")
+        if any(row.cells[width:]):
+            cause = f"this row has {len(row.cells)} cells, and the header has {width}"
+            advice = f'Put "quotes" round any cell that holds `{table.separator}`.'
+            raise table.error(row, cause, advice)
