@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint benchmark
 
 demo: .venv/installed
 	$(BIN)/grader demo --out reports
 
 test: .venv/installed
 	$(BIN)/pytest -n auto --dist worksteal
+
+benchmark: .venv/installed
+	$(BIN)/python benchmarks/run.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
