@@ -1,5 +1,6 @@
 """`examples`, `compare` and `stdin`: replay the frozen cases, and explain the smallest failure."""
 
+from contextlib import ExitStack
 from hashlib import sha256
 
 from msgspec.structs import replace
@@ -20,7 +21,7 @@ from grader.checks.replay import (
 )
 from grader.checks.shrink import shrink, size
 from grader.languages.base import Program
-from grader.languages.worker import Reply
+from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
 
@@ -32,37 +33,45 @@ _KEEPS_STATE = (
 
 def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdict:
     judge = Judge(check.spec, context)
-    outcomes = _outcomes(check, program, context)
-    wrong = {
-        index: outcome
-        for index, (case, outcome) in enumerate(zip(check.cases, outcomes, strict=False))
-        if judge.objection(case, outcome) is not None
-    }
-    failure = _smallest_failure(check, wrong, program, context) if wrong else None
+    with ExitStack() as workers:
+        outcomes, worker = _outcomes(check, program, context, workers)
+        wrong = {
+            index: outcome
+            for index, (case, outcome) in enumerate(zip(check.cases, outcomes, strict=False))
+            if judge.objection(case, outcome) is not None
+        }
+        fingerprint = _fingerprint(wrong)
+        failure = None
+        if wrong:
+            seen_before = (check.spec.id, fingerprint) in context.repeatable
+            used = worker if seen_before and worker.process.running else None
+            failure = _smallest_failure(check, wrong, program, context, used, fingerprint)
     return Verdict(
         len(outcomes) - len(wrong),
         len(check.cases),
         failure,
-        _fingerprint(wrong),
-        tuple(dict.fromkeys(case.call.function for case in check.cases)),
+        fingerprint,
+        tuple(dict.fromkeys([case.call.function for case in check.cases])),
         tuple(sorted(judge.flags)[:3]),
     )
 
 
-def _outcomes(check: PlannedCheck, program: Program, context: Context) -> list[Outcome]:
-    """Shorter than the cases, if the worker was stopped and the rest were not tried."""
+def _outcomes(
+    check: PlannedCheck, program: Program, context: Context, workers: ExitStack
+) -> tuple[list[Outcome], Worker]:
+    """Fewer than the cases, if the worker was stopped and the rest were not tried."""
     spec = check.spec
     if spec.id not in context.requests:
         context.requests[spec.id] = request_for(spec, [case.call for case in check.cases])
     outcomes: list[Outcome] = []
     request = context.requests[spec.id]
     for _ in range(1 + MOST_RESTARTS * spec.partial):
-        with start_worker(program, check) as worker:
-            outcomes += replay(worker, request, len(check.cases) - len(outcomes))
+        worker = workers.enter_context(start_worker(program, check))
+        outcomes += replay(worker, request, len(check.cases) - len(outcomes))
         if len(outcomes) == len(check.cases):
             break
         request = request_for(spec, [case.call for case in check.cases[len(outcomes) :]])
-    return outcomes
+    return outcomes, worker
 
 
 def _fingerprint(wrong: dict[int, Outcome]) -> str:
@@ -80,20 +89,27 @@ def _fingerprint(wrong: dict[int, Outcome]) -> str:
 
 
 def _smallest_failure(
-    check: PlannedCheck, wrong: dict[int, Outcome], program: Program, context: Context
+    check: PlannedCheck,
+    wrong: dict[int, Outcome],
+    program: Program,
+    context: Context,
+    used_worker: Worker | None,
+    fingerprint: str,
 ) -> Failure:
+    """Without `used_worker` the call is first tried afresh, in case it fails only after others."""
     spec, judge = check.spec, Judge(check.spec, context)
     answered = [index for index, outcome in wrong.items() if isinstance(outcome, Reply)]
     index = min(answered or wrong, key=lambda index: size(check.cases[index].call))
     case, outcome = check.cases[index], wrong[index]
     keeps_state = False
     if isinstance(outcome, Reply) and outcome.missing is None and context.explain_fully:
-        with start_worker(program, check) as worker:
-            again = run_one(worker, spec, case.call)
+        with used_worker or start_worker(program, check) as worker:
+            again = outcome if used_worker else run_one(worker, spec, case.call)
             keeps_state = judge.objection(case, again) is None
-            repeatable = isinstance(again, Reply) and not keeps_state
-            if repeatable and spec.compare and context.has_reference:
-                case, outcome = shrink(check, answered, (case, outcome), worker, context)
+            if isinstance(again, Reply) and not keeps_state:
+                context.repeatable.add((spec.id, fingerprint))
+                if spec.compare and context.has_reference:
+                    case, outcome = shrink(check, answered, (case, outcome), worker, context)
     failure = explain(case, outcome, judge, program)
     if keeps_state:
         failure = replace(failure, summary=failure.summary + _KEEPS_STATE)

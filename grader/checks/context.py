@@ -65,6 +65,8 @@ class Context:
         """Each check's cases, encoded once for the whole class."""
         self.small_cases: dict[tuple[str, tuple[int, ...]], Case] = {}
         """What shrinking found for classmates who failed the same cases."""
+        self.repeatable: set[tuple[str, str]] = set()
+        """Checks and fingerprints whose failure was seen to recur in a fresh worker."""
 
     @property
     def reference_path(self) -> Path:

@@ -89,6 +89,7 @@ def _exception(subject: str, raised: Raised, program: Program) -> Failure:
     summary = {
         "NotImplementedError": f"{subject} has not been written yet.",
         "SyntaxError": f"{subject} cannot run, because of a syntax error{where}.",
+        "CompileError": f"{subject} cannot run, because its file does not compile{where}.",
         "RecursionError": f"{subject} recursed too deeply{where}, and overflowed the stack.",
         "SystemExit": f"{subject} exited the program{where}, instead of returning.",
     }.get(kind, f"{subject} raised {kind}{where}.")

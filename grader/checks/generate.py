@@ -1,10 +1,7 @@
 """Inputs for `compare`, from a strategy, an iterable or the reference's type hints."""
 
-import atexit
 import inspect
 import random
-import shutil
-import tempfile
 import typing
 import warnings
 from collections.abc import Callable, Iterable
@@ -34,9 +31,8 @@ class InputsError(ValueError):
 @cache
 def tame_hypothesis() -> None:
     """Makes Hypothesis repeatable, and keeps its files out of the current folder."""
-    home = tempfile.mkdtemp(prefix="grader-hypothesis-")
-    atexit.register(shutil.rmtree, home, ignore_errors=True)
-    configuration.set_hypothesis_home_dir(home)
+    # Nothing can be made under a file, and Hypothesis does without the caches that it cannot write.
+    configuration.set_hypothesis_home_dir(__file__)
     # It would otherwise mix in constants from whichever local modules happen to be loaded.
     providers._get_local_constants = providers.Constants  # type: ignore[attr-defined]
     hypothesis.settings.register_profile(

@@ -32,7 +32,7 @@ class Judge:
             return ""
         if case.raises:
             return None if outcome.raised and case.raises in outcome.raised.types else ""
-        if not outcome.returned or not self.arguments_agree(case, outcome):
+        if not outcome.returned or (case.arguments and not self.arguments_agree(case, outcome)):
             return ""
         if outcome.value == case.value and not self.comparison.strict_types:
             return None

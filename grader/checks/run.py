@@ -29,7 +29,7 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     if broken := _broken_rules(spec, functions, program):
         if failure is None or score:
             failure, fingerprint = broken, fingerprint or "rule"
-        elif not failure.raised.startswith(("NotImplemented", "SyntaxError")):
+        elif not failure.raised.startswith(("NotImplemented", "SyntaxError", "CompileError")):
             failure = replace(failure, summary=f"{failure.summary} Also, {broken.summary}")
         score = Decimal(0)
     if failure is None:

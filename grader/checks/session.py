@@ -160,7 +160,7 @@ class Session:
             except Stopped as stopped:
                 self._stopped(stopped)
         failure = mishap(self._attempt_function, arguments, reply, self._program)
-        if not reply.raised or reply.raised.types[:1] == ["SyntaxError"]:
+        if not reply.raised or "SyntaxError" in reply.raised.types:
             self._interrupt(failure)
         error = exception_class(reply.raised.types, self._exceptions)(reply.raised.message)
         vars(error)["failure"] = failure

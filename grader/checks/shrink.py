@@ -7,7 +7,6 @@ from grader.checks.context import Context
 from grader.checks.judge import Judge
 from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import Outcome, run_one, start_worker
-from grader.errors import GraderError
 from grader.languages.worker import Call, Reply, Worker
 from grader.sandbox.process import Stopped
 from grader.scheme.model import Check
@@ -45,8 +44,11 @@ def shrink(
 ) -> tuple[Case, Outcome]:
     spec, judge = check.spec, Judge(check.spec, context)
     key = spec.id, tuple(failing)
-    with suppress(GraderError):
+    # The mark is already known, and must not be lost to a failure in explaining it.
+    with suppress(Exception):
         if known := context.small_cases.get(key):
+            if known.call == smallest[0].call:
+                return smallest
             outcome = run_one(worker, spec, known.call)
             fails = isinstance(outcome, Reply) and judge.objection(known, outcome) is not None
             return (known, outcome) if fails else smallest

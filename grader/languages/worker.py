@@ -17,6 +17,7 @@ from grader.values import wire
 from grader.values.wire import Wire
 
 Message = TypeVar("Message")
+_FEW = 10
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -59,7 +60,9 @@ CallbackHandler = Callable[[int, list[Wire], dict[str, Wire]], dict[str, Wire]]
 
 def calls_request(calls: Sequence[Call], **options: object) -> bytes:
     rows = [(call.function, call.args, call.kwargs) for call in calls]
-    return _encode({"do": "calls", "calls": rows, **options}).encode()
+    # With no JSON object but each call's keywords, the arguments need no decoding.
+    untagged = _encode(rows).count("{") == len(rows)
+    return _encode({"do": "calls", "calls": rows, "untagged": untagged, **options}).encode()
 
 
 def lookup_request(name: str) -> bytes:
@@ -80,8 +83,8 @@ class Worker:
     def send(self, message: object) -> None:
         self.process.send(_encode(message).encode())
 
-    def receive(self, kind: type[Message]) -> Message:
-        line = self.process.receive()
+    def receive(self, kind: type[Message], unhurried: bool = False) -> Message:
+        line = self.process.receive(unhurried)
         try:
             try:
                 return msgspec.json.decode(line, type=kind)
@@ -101,7 +104,7 @@ class Worker:
         self.process.send(request)
         for remaining in reversed(range(count)):
             self.process.begin_call()
-            reply = self.reply(on_callback)
+            reply = self.reply(on_callback, unhurried=remaining > _FEW)
             if not remaining:
                 self.process.settle()
             yield reply
@@ -109,11 +112,13 @@ class Worker:
     def ask(self, message: object, on_callback: CallbackHandler | None = None) -> Reply:
         return next(self.replies(_encode(message).encode(), 1, on_callback))
 
-    def reply(self, on_callback: CallbackHandler | None) -> Reply:
-        while (reply := self.receive(Reply)).callback:
+    def reply(self, on_callback: CallbackHandler | None, unhurried: bool) -> Reply:
+        while (reply := self.receive(Reply, unhurried)).callback:
             if on_callback is None:
                 self.garbled()
             self.send(on_callback(*reply.callback))
+        if reply.limit is None and reply.missing is None:
+            return reply
         if reply.limit == "memory":
             self.process.out_of_memory()
         if reply.limit == "scratch":

@@ -5,6 +5,7 @@ Whatever is wrong with the scheme or the reference shows here, as an `InputError
 
 import dataclasses
 import re
+from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 
@@ -38,16 +39,22 @@ REFERENCE_SECONDS = 60
 LEAST_SECONDS = 1
 
 
-def make_plan(source: SchemeFile, sandbox: Sandbox) -> Plan:
+def make_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None) -> Plan:
+    """With `only`, the other checks stay in the plan unanswered, and must not be run."""
     scheme, folder = source.scheme, source.folder
     starter = decode_text((folder / scheme.starter).read_bytes())[0] if scheme.starter else ""
     unanswered = tuple(PlannedCheck(spec, _bounds(scheme, spec)) for spec in scheme.checks)
     plan = Plan(scheme, unanswered, _functions(source), _provided(source), starter)
     planner = _Planner(source, Context(plan, folder, sandbox, explain_fully=False))
     planner.check_reference()
-    plan = replace(plan, checks=tuple(planner.plan(*each) for each in enumerate(unanswered)))
+    checks = [
+        planner.plan(index, check) if only is None or check.spec.id in only else check
+        for index, check in enumerate(unanswered)
+    ]
+    plan = replace(plan, checks=tuple(checks))
     planner.stored.save()
-    return replace(plan, mistakes=_mistakes(source, Context(plan, folder, sandbox, False)))
+    context = Context(plan, folder, sandbox, explain_fully=False)
+    return replace(plan, mistakes=_mistakes(source, context, all_checks=only is None))
 
 
 def _limits(scheme: Scheme, spec: Check) -> dict[str, float | str]:
@@ -241,7 +248,7 @@ def _usable(path: Path, context: Context) -> Program:
     return program
 
 
-def _mistakes(source: SchemeFile, context: Context) -> tuple[KnownMistake, ...]:
+def _mistakes(source: SchemeFile, context: Context, all_checks: bool) -> tuple[KnownMistake, ...]:
     mistakes = []
     for index, known in enumerate(source.scheme.misconceptions):
         program = _usable(source.folder / known.file, context)
@@ -251,7 +258,7 @@ def _mistakes(source: SchemeFile, context: Context) -> tuple[KnownMistake, ...]:
             if check.cases
             and all(map(program.locate, {case.call.function for case in check.cases}))
         }
-        if not any(fingerprints.values()):
+        if all_checks and not any(fingerprints.values()):
             cause = f"the misconception `{known.name}` fails none of the cases"
             advice = "Add an example or inputs that expose it, or remove it."
             raise source.locations.error(("misconceptions", index), cause, advice)

@@ -16,12 +16,15 @@ _FIRST_STRANGER = 0x7F000000
 OPEN_FILES = 256
 _PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
 _CAPABILITIES_VERSION_3 = 0x20080522
+_LIMITS = {
+    name: (which := getattr(resource, f"RLIMIT_{name}"), resource.getrlimit(which)[1])
+    for name in ("CORE", "NOFILE", "FSIZE", "AS", "STACK")
+}
 
 
 def set_limits(limits: dict[str, int]) -> None:
     for name, value in {"CORE": 0, "NOFILE": OPEN_FILES, **limits}.items():
-        which = getattr(resource, f"RLIMIT_{name}")
-        ceiling = resource.getrlimit(which)[1]
+        which, ceiling = _LIMITS[name]
         if ceiling != resource.RLIM_INFINITY:
             value = min(value, ceiling)
         resource.setrlimit(which, (value, value))

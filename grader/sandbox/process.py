@@ -21,6 +21,7 @@ MAX_REPLY_MB = 16
 MAX_THREADS = 128
 WAITING_GRACE = 5
 _TICK = 0.05
+_NAP = 0.0005
 _KILLED = -9, -15
 _WINDOWS_CRASH = 0xC0000000
 _DRIP = 512
@@ -74,8 +75,13 @@ class Process:
     def send(self, line: bytes) -> None:
         self._channel.send(line + b"\n")
 
-    def receive(self) -> bytes:
-        """The next line from the worker, or `Stopped`."""
+    def receive(self, unhurried: bool = False) -> bytes:
+        """The next line from the worker, or `Stopped`.
+
+        When many are due, being woken for each costs more than the calls do: be `unhurried`.
+        """
+        if unhurried and not self._replies:
+            time.sleep(_NAP)
         while not self._replies:
             due = self._last_tick + _TICK
             reply, printed = self._channel.read(max(due - time.monotonic(), 0))

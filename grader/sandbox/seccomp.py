@@ -43,6 +43,7 @@ _UNSUPPORTED = """
 """
 
 _ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
+_OPTIMISE, _AS_A_TREE = 8, 2
 _NOT_EQUAL, _EQUAL, _MASKED_EQUAL = 1, 4, 7
 _CLONE_THREAD, _AF_UNIX, _SOCK_STREAM = 0x10000, 1, 1
 # Every signal but SIGKILL (9) and SIGTERM (15), as (first, count). "Not equal" would not do: the
@@ -123,6 +124,8 @@ def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
 def compile_filter() -> bytes:
     library = _library()
     context = ctypes.c_void_p(library.seccomp_init(_ERRNO | errno.ENOSYS))
+    # As a tree the filter takes the kernel half as long to install. An old libseccomp says no.
+    library.seccomp_attr_set(context, _OPTIMISE, _AS_A_TREE)
     groups = [(_ALLOWED, _ALLOW), (_REFUSED, _ERRNO | errno.EPERM), (_IGNORED, _ERRNO)]
     groups.append((_UNSUPPORTED, _ERRNO | errno.EOPNOTSUPP))
     rules = _conditional_rules()

@@ -35,6 +35,8 @@ class Comparison:
         return not self.strict_types or type(expected) is type(returned)
 
     def _equal(self, expected: Any, returned: Any) -> bool:
+        if type(expected) is type(returned) and type(expected) in (int, str, bool):
+            return bool(expected == returned)
         if not self._types_agree(expected, returned):
             return False
         if isinstance(expected, _SEQUENCES):

@@ -58,6 +58,9 @@ def encode(
     value: object, other: Callable[[Any], Wire] = _not_plain, take: int = GENERATOR_ITEMS
 ) -> Wire:
     """`other` encodes whatever is not plain data; `take` caps each generator."""
+    kind = type(value)
+    if kind is str or kind is bool or value is None:
+        return value
     return _Encoder(other, take).encode(value, 0)
 
 
@@ -105,7 +108,12 @@ class _Encoder:
 
     def items(self, values: Any, depth: int) -> list[Wire]:
         self.reserve(len(values), depth)
-        return [self.encode(item, depth + 1) for item in values]
+        return [
+            item
+            if type(item) is int and -_JSON_INT < item < _JSON_INT
+            else self.encode(item, depth + 1)
+            for item in values
+        ]
 
     def reserve(self, count: int, depth: int) -> None:
         self.room -= count

@@ -36,6 +36,7 @@ def lab(course):
         ({"lab.py": RIGHT, "starter/lab.py": STARTER}, False),
         ({"lab.py": RIGHT, "draft.py": "def ("}, False),
         ({"lab.py": "from words import *", "words.py": RIGHT}, False),
+        ({"lab.py": "from json import greet", "json.py": RIGHT}, False),
         ({"lab.py": "from p.words import greet", "p/words.py": RIGHT}, False),
         (
             {"lab.py": "from p import *", "p/__init__.py": "from .w import *", "p/w.py": RIGHT},

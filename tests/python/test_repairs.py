@@ -64,6 +64,7 @@ def test_an_accident_is_repaired_and_flagged(course, accident, order):
         SCALE + "while True:\n    FACTOR = 3",
         SCALE + "try:\n    import not_installed\n    FACTOR = 3\nfinally: pass",
         "import not_installed, math\nFACTOR = int(math.pi)\n" + SCALE,
+        "def scale(n: Number) -> List[int]: return 3 * n",
         "while input():\n    def scale(n): return 3 * n",
     ],
 )

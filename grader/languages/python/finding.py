@@ -13,6 +13,8 @@ from grader.languages.python.syntax import Unparsable
 from grader.values.text import decode_text
 
 MAX_SOURCE_BYTES = 500_000
+LAUNCHER_MARK = b"# grader: this file runs the checks"
+"""How a bundle's own script starts, since students hand in the whole folder."""
 _CODE = re.compile(r"\.(py[3w]?|ipynb)(\.txt|\.py)*$", re.IGNORECASE)
 _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?|-\d+)+$")
 _CODING = re.compile(rb"(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
@@ -84,7 +86,8 @@ def find_main(files: Mapping[str, bytes], assignment: Assignment) -> str:
 
 def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
     name = PurePosixPath(path).name
-    if name in assignment.provided and name != assignment.scheme.file:
+    provided = name in assignment.provided and name != assignment.scheme.file
+    if provided or data.startswith(LAUNCHER_MARK):
         return False
     if is_code(path):
         return True

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import builtins
 import copy
 import marshal
 import warnings
@@ -16,6 +17,7 @@ from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_pos
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
+_POSTPONED = __future__.annotations.compiler_flag
 
 
 @dataclass
@@ -38,16 +40,17 @@ def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
     tree, broken = parse_what_is_possible(text)
     tree.body = [part for statement in tree.body for part in _one_name_each(statement)]
     module = Module(file, text, tree, broken)
-    flags = __future__.annotations.compiler_flag if _postpones_annotations(tree) else 0
+    flags = _POSTPONED if _postpones_annotations(tree) else 0
     compiled = []
     for statement in tree.body:
         if code := _compile(module, statement, flags):
             module.statements.append(statement)
-            compiled.append(code)
+            compiled.append((code, _cannot_fail(statement)))
     module.first_spare = len(compiled)
     spares = []
-    for statement in _spares(tree, wanted):
-        if code := _compile(module, statement, flags):
+    buried = _spares(tree, wanted)
+    for statement in [*buried, *filter(_hints_may_fail, tree.body)]:
+        if code := _compile(module, statement, flags if statement in buried else _POSTPONED):
             module.statements.append(statement)
             spares.append((bound_names(statement), code))
     try:
@@ -65,6 +68,24 @@ def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
     for part, alias in zip(parts, statement.names, strict=True):
         part.names = [alias]
     return list(parts)
+
+
+def _cannot_fail(statement: ast.stmt) -> bool:
+    """A docstring, or a `def` with nothing to work out. The worker need not announce these."""
+    if isinstance(statement, ast.FunctionDef):
+        header = [*statement.decorator_list, statement.returns, *ast.walk(statement.args)]
+        return not any(isinstance(node, ast.expr) for node in header)
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def _hints_may_fail(statement: ast.stmt) -> bool:
+    """Such as `List[int]` with no import, which need not cost the function its marks."""
+    if not isinstance(statement, ast.FunctionDef):
+        return False
+    hints = [
+        node for part in (statement.args, statement.returns) if part for node in ast.walk(part)
+    ]
+    return any(isinstance(node, ast.Name) and not hasattr(builtins, node.id) for node in hints)
 
 
 def _postpones_annotations(tree: ast.Module) -> bool:

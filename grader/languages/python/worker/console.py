@@ -54,6 +54,8 @@ class Console:
         self._stdout = _Stream(io.BufferedWriter(self._recorder), "utf-8", "replace", "\n")
         self._mark_prompts = False
         sys.stdout = sys.__stdout__ = self._stdout  # type: ignore[misc]
+        self.on_read: Callable[[], None] = lambda: None
+        sys.stdin = _Stream(io.BufferedReader(_Keyboard(lambda: self.on_read())), "utf-8")
         builtins.input = self._input
 
     def _input(self, prompt: object = "", /) -> str:
@@ -63,9 +65,6 @@ class Console:
         if not line:
             raise EOFError("EOF when reading a line")
         return str(line).removesuffix("\n")
-
-    def without_keyboard(self, on_read: Callable[[], None]) -> None:
-        sys.stdin = _Stream(io.BufferedReader(_Keyboard(on_read)), "utf-8")
 
     def for_program(self, typed: str) -> None:
         sys.stdin = _Stream(io.BytesIO(typed.encode(errors="replace")), "utf-8")

@@ -33,6 +33,10 @@ class Loader:
         self._reads = 0
         self._folder = os.getcwd()
         sys.meta_path.insert(0, self)
+        # A student's `random.py` hides the library's, as it does on their own machine.
+        for name in self.modules:
+            if name not in sys.builtin_module_names:
+                sys.modules.pop(name, None)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -61,8 +65,8 @@ class Loader:
         if not module["code"]:
             return  # A folder with no __init__.py.
         statements, spares = marshal.loads(a2b_base64(module["code"]))
-        for index, code in enumerate(statements):
-            if not self.forgiving:
+        for index, (code, cannot_fail) in enumerate(statements):
+            if cannot_fail or not self.forgiving:
                 exec(code, namespace)
             elif index not in module["skip"]:
                 self._try(code, namespace, name, index)

@@ -33,15 +33,15 @@ class _TooLarge(BaseException):
 
 
 class Worker:
-    def __init__(self) -> None:
-        self.pipes, self.console = Pipes(), Console()
+    def __init__(self, console: Console) -> None:
+        self.pipes, self.console = Pipes(), console
         self.namespace: dict[str, Any] = {}
         self.objects: list[Any] = []
         self.take = wire.GENERATOR_ITEMS
         self.pipes.send("ready")
         request = self.pipes.receive()
         self.loader = Loader(self.pipes, request)
-        self.console.without_keyboard(self.loader.on_read)
+        self.console.on_read = self.loader.on_read
         sys.argv = [self.loader.modules[self.loader.main]["file"]]
         if request["load"]:
             self.load()
@@ -54,7 +54,6 @@ class Worker:
         self.loader.run(self.loader.main, self.namespace)
         self.loader.forgiving = False
         self.console.collect()
-        self.console.without_keyboard(self.loader.on_read)
 
     def serve(self) -> dict[str, Any]:
         """Answers requests, until the answer to a callback arrives."""
@@ -94,7 +93,8 @@ class Worker:
             return self.run_program(*args)
         if not callable(function := self.namespace.get(name)):
             return self.missing()
-        args, kwargs = self.decode(args, kwargs)
+        if not request.get("untagged"):
+            args, kwargs = self.decode(args, kwargs)
         try:
             value = function(*args, **kwargs)
         except TypeError as error:
@@ -200,8 +200,10 @@ def _misfit(function: Any, name: str, error: TypeError) -> str | None:
 
 
 def main() -> None:
-    for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
-        del sys.modules[name]
-    site.setquit()
-    sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
-    Worker().serve()
+    Worker(_CONSOLE).serve()
+
+
+# Done on import, in the template: each page of memory that a worker touches has to be copied.
+_CONSOLE = Console()
+site.setquit()
+sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)

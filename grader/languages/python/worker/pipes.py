@@ -8,7 +8,7 @@ from typing import Any
 # Bound now, so that a student's own `json.py` or monkeypatch changes nothing.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().decode
-_write = os.write
+_read, _write = os.read, os.write
 
 
 class Pipes:
@@ -18,7 +18,7 @@ class Pipes:
 
             for descriptor in 0, 1:
                 msvcrt.setmode(descriptor, os.O_BINARY)
-        self._requests = open(os.dup(0), "rb")  # noqa: SIM115
+        self._requests = os.dup(0)
         self._replies = os.dup(1)
         nothing = os.open(os.devnull, os.O_RDONLY)
         os.dup2(nothing, 0)
@@ -31,7 +31,8 @@ class Pipes:
             data = data[_write(self._replies, data) :]
 
     def receive(self) -> Any:
-        line = self._requests.readline()
-        if not line:
-            os._exit(0)
-        return _decode(line.decode())
+        """One request. The next is never sent before this one has been answered."""
+        parts = [b""]
+        while not parts[-1].endswith(b"\n"):
+            parts.append(_read(self._requests, 1 << 16) or os._exit(0))
+        return _decode(b"".join(parts).decode())
