@@ -9,7 +9,7 @@ import re
 import stat
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -65,6 +65,37 @@ class FileReader:
             self._stream(stream, PurePosixPath(name), 0)
         except _Unreadable as error:
             self._problem = str(error)
+
+    def add_member(self, open_stream: Callable[[], IO[bytes]] | None, name: str) -> None:
+        """A file from a download or a git history, with None for one that is not ordinary."""
+        if self.refused:
+            return
+        try:
+            self._count_entry(path := PurePosixPath(name))
+            if open_stream is None:
+                self._flags.append(f"{name} is not an ordinary file, and was left out.")
+                return
+            with open_stream() as stream:
+                self._stream(stream, path, 0)
+        except _Unreadable as error:
+            self.refuse(str(error))
+        except Exception:  # Each decompressor has exceptions of its own.
+            self.refuse(f"{name} is damaged in the download. Download it again.")
+
+    def enter_folder(self, name: str) -> bool:
+        """Counts a folder of such files, and says whether to go on into it."""
+        try:
+            self._count_entry(PurePosixPath(name))
+        except _Unreadable as error:
+            self.refuse(str(error))
+        return not self.refused
+
+    def refuse(self, problem: str) -> None:
+        self._problem = self._problem or problem
+
+    @property
+    def refused(self) -> bool:
+        return bool(self._problem)
 
     def _path(self, path: Path, name: PurePosixPath, root: Path) -> None:
         self._count_entry(name)

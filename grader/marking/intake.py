@@ -23,18 +23,23 @@ class Entry:
         """`wanted` is the scheme's file name, which a loose `quill.py` stands for."""
         reader = FileReader()
         for path in self.paths:
-            name = "" if path.is_dir() else path.name
-            if name.lower().endswith(".py"):
-                name = wanted
-            reader.add_path(path, name)
+            reader.add_path(path, "" if path.is_dir() else name_inside(path.name, wanted))
         return reader.submission(self.id)
+
+
+def name_inside(loose_file: str, wanted: str) -> str:
+    return wanted if loose_file.lower().endswith(".py") else loose_file
 
 
 def id_of(path: Path) -> str:
     if path.is_dir():
         return printable(path.resolve().name if path.name in ("", "..") else path.name)
-    pattern = ARCHIVE if ARCHIVE.search(path.name) else _EXTENSION
-    return printable(pattern.sub("", path.name))
+    return id_of_file(path.name)
+
+
+def id_of_file(name: str) -> str:
+    pattern = ARCHIVE if ARCHIVE.search(name) else _EXTENSION
+    return printable(pattern.sub("", name))
 
 
 def find_submissions(folder: Path) -> list[Entry]:

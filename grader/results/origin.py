@@ -7,8 +7,15 @@ from msgspec import Struct
 
 class Person(Struct, frozen=True, omit_defaults=True):
     name: str = ""
+    """Empty if the marking is anonymous."""
     ids: dict[str, str] = {}
     """By kind, such as `email`. They are text, so leading zeros are kept."""
+
+    @property
+    def label(self) -> str:
+        """The name with an id, which tells apart two people of one name."""
+        first = next(iter(self.ids.values()), "")
+        return f"{self.name} ({first})" if self.name and first else self.name or first
 
 
 class Origin(Struct, frozen=True, omit_defaults=True):
@@ -19,3 +26,6 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """It has no time zone if the LMS gave none."""
     late: bool = False
     """The LMS says so, perhaps without saying by how much."""
+    group: str = ""
+    commit: str = ""
+    """The one that was marked, if it was read from a clone's history."""

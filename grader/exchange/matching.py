@@ -1,0 +1,184 @@
+"""Joins submissions to a roster's members. Where there is any doubt, there is no match."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from grader.exchange.roster import Member, Roster
+from grader.exchange.tables import heading_key
+from grader.results.origin import Origin, Person
+
+FOLDER = "folder"
+"""The kind of id that a submission's own name is, outside an LMS. It may be any other kind."""
+UNSURE_CANVAS = "canvas?"
+"""A Canvas id from a file name that can be split in two ways."""
+
+_LMS_NUMBERS = ("canvas", "moodle", UNSURE_CANVAS)
+_ANY_KIND = ("id", "username", "email", "student_id", "github", "canvas", "moodle")
+_COMPARABLE = {
+    FOLDER: _ANY_KIND,
+    UNSURE_CANVAS: ("canvas", "id"),
+    "id": ("id", "username", "email", "student_id"),
+    "github": ("github", "username", "id"),
+    "username": ("username", "id", "email"),
+}
+
+
+@dataclass
+class Match:
+    members: list[Member] = field(default_factory=list)
+    """Whose work it is."""
+    doubts: list[str] = field(default_factory=list)
+    """Why someone who handed it in was not matched."""
+    candidates: list[Member] = field(default_factory=list)
+    """Those whose work it may be, so they cannot be called missing."""
+    group: str = ""
+    by_name: bool = False
+
+
+def origin_or_name(origin: Origin | None, submission_id: str) -> Origin:
+    """Outside an LMS, a submission's name is all that says whose it is."""
+    return origin or Origin(people=(Person(ids={FOLDER: submission_id}),))
+
+
+def match_all(origins: Mapping[str, Origin], roster: Roster) -> dict[str, Match]:
+    """A match for each submission's id. Nobody is matched to more than one submission."""
+    index = _Index(roster.members)
+    matches = {name: index.match(origin) for name, origin in origins.items()}
+    claims: dict[Member, list[str]] = defaultdict(list)
+    for name, match in matches.items():
+        for member in match.members:
+            claims[member].append(name)
+    for member, names in claims.items():
+        for name in names if len(names) > 1 else ():
+            match = matches[name]
+            match.members.remove(member)
+            match.candidates.append(member)
+            match.doubts.append(f"{member.person.label} fits each of {', '.join(names)}")
+    return matches
+
+
+def same_name(one: str, other: str) -> bool:
+    """Whatever the order of the words, and even if one side has more of them."""
+    if heading_key(one) in _name_keys(other) or heading_key(other) in _name_keys(one):
+        return True
+    shorter, longer = sorted((set(_words(one)), set(_words(other))), key=len)
+    return len(shorter) > 1 and shorter <= longer
+
+
+def _words(name: str) -> list[str]:
+    return [word for part in re.split(r"[\s,_()-]+", name) if (word := heading_key(part))]
+
+
+def _name_keys(name: str) -> set[str]:
+    words = _words(name)
+    return {"".join(words[cut:] + words[:cut]) for cut in range(len(words))}
+
+
+def _loose(value: str) -> str:
+    """What is left of an id after a spreadsheet, or a person, has retyped it."""
+    value = value.casefold().removeprefix("#")
+    return re.sub(r"^0*(\d+?)(?:\.0+)?$", r"\1", value)
+
+
+class _Index:
+    def __init__(self, members: Iterable[Member]) -> None:
+        self._exact: dict[tuple[str, str], list[Member]] = defaultdict(list)
+        self._loose: dict[tuple[str, str], list[Member]] = defaultdict(list)
+        self._names: dict[str, list[Member]] = defaultdict(list)
+        self._groups: dict[str, list[Member]] = defaultdict(list)
+        for member in members:
+            for kind, value in member.person.ids.items():
+                self._exact[kind, value].append(member)
+                self._loose[kind, _loose(value)].append(member)
+                if kind == "email":
+                    self._loose[kind, value.partition("@")[0].casefold()].append(member)
+            for key in _name_keys(member.person.name):
+                self._names[key].append(member)
+            if key := heading_key(member.group):
+                self._groups[key].append(member)
+        self._kinds = {kind for kind, _ in self._exact}
+
+    def match(self, origin: Origin) -> Match:
+        match = Match()
+        for person in origin.people:
+            self._add(person, match, may_be_group=len(origin.people) == 1 and not origin.group)
+        if not origin.people:
+            match.doubts.append("the download does not say whose it is")
+        match.members = list(dict.fromkeys(match.members))
+        return match
+
+    def _add(self, person: Person, match: Match, may_be_group: bool) -> None:
+        found, refused = self._by_ids(person)
+        is_named = any(same_name(person.name, each.person.name) for each in found)
+        group = self._group(person) if may_be_group and not is_named else []
+        if group and (person.ids.keys() & {"moodle"} or set(found) <= set(group)):
+            if len({member.group for member in group}) == 1:
+                match.members += group
+                match.group = group[0].group
+                return
+            found = group
+        elif not found and not refused:
+            found = self._by_name(person)
+            match.by_name |= len(found) == 1
+        if len(found) == 1:
+            match.members += found
+        elif found:
+            match.candidates += found
+            lines = " and ".join(str(member.rows[0].line) for member in found)
+            match.doubts.append(f"{person.label} fits lines {lines}")
+        elif refused:
+            other = refused[0].person.label
+            match.doubts.append(f"{person.label} has the number of {other}, but not the name")
+        else:
+            match.doubts.append(f"{person.label} is not listed")
+
+    def _by_ids(self, person: Person) -> tuple[list[Member], list[Member]]:
+        """Those whom the ids fit, and those whom a number fits although the name does not."""
+        found: list[Member] = []
+        refused: list[Member] = []
+        for kind, value in person.ids.items():
+            if kind == FOLDER and found:  # The roster has already said whose it is.
+                continue
+            kinds = _COMPARABLE.get(kind, (kind, "id"))
+            if kind in self._kinds and kind != "id":
+                kinds = (kind,)
+            values = _clone_names(person) if kind == FOLDER else [value]
+            for member in next(filter(None, (self._with_id(kinds, v) for v in values)), []):
+                (found if _confirms(person, kind, member) else refused).append(member)
+        return list(dict.fromkeys(found)), refused
+
+    def _with_id(self, kinds: Iterable[str], value: str) -> list[Member]:
+        exact = [each for kind in kinds for each in self._exact.get((kind, value), ())]
+        loose = _loose(value)
+        return exact or [each for kind in kinds for each in self._loose.get((kind, loose), ())]
+
+    def _group(self, person: Person) -> list[Member]:
+        names = [person.name, *_clone_names(person)]
+        return next(filter(None, (self._groups.get(heading_key(name)) for name in names)), [])
+
+    def _by_name(self, person: Person) -> list[Member]:
+        """A namesake whose id is known to be another is someone else."""
+        named = self._names.get(heading_key(person.name or person.ids.get(FOLDER, "")), [])
+        kinds = {kind.removesuffix("?") for kind in person.ids}
+        rivals = [member for member in named if not kinds & member.person.ids.keys()]
+        return named if rivals else []
+
+
+def _confirms(person: Person, kind: str, member: Member) -> bool:
+    """An LMS's number may be a group's, or may equal a number of another kind by chance."""
+    listed = member.person
+    if kind not in _LMS_NUMBERS or (kind == "canvas" and kind in listed.ids):
+        return True
+    anonymous = not person.name or not (listed.name or member.group)
+    if kind == "moodle" and kind in listed.ids and anonymous:
+        return True
+    return same_name(person.name, listed.name)
+
+
+def _clone_names(person: Person) -> list[str]:
+    """`cs1-lab-ada` gives itself, `lab-ada` and `ada`, if the class's clones start `cs1-lab-`."""
+    name = person.ids.get(FOLDER, "")
+    prefix = name.removesuffix(person.ids.get("github", name))
+    return [name, *(name[hyphen.end() :] for hyphen in re.finditer("-", prefix))]
