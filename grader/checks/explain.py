@@ -70,7 +70,9 @@ def mishap(function: str, arguments: int, outcome: Outcome, program: Program) ->
         )
         return Failure("exception", summary)
     summary = f"There is no function called {subject}."
-    if similar := closest(function, [name[:80] for name in (outcome.missing or ())[:500]]):
+    # Only names that are in the source: one made up at run time could spell out a hidden input.
+    similar = closest(function, [name[:80] for name in (outcome.missing or ())[:500]])
+    if similar and program.locate(similar):
         summary += f" Did you mean to give that name to `{printable(similar)}`?"
     return Failure("missing", summary, places=places_of(similar or function, program))
 

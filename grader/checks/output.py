@@ -6,7 +6,7 @@ import unicodedata
 
 from grader.languages.python.worker.console import PROMPT_END, PROMPT_START
 
-_PROMPT = re.compile(f"{PROMPT_START}[^{PROMPT_END}]*{PROMPT_END}")
+_PROMPT = re.compile(f"{PROMPT_START}[^{PROMPT_START}{PROMPT_END}]*{PROMPT_END}")
 # A question that was printed just before an `input()` with no prompt of its own.
 _PRINTED_PROMPT = re.compile(
     f"^[^\n{PROMPT_START}{PROMPT_END}]*[:?>] *\n?{PROMPT_START}{PROMPT_END}", re.MULTILINE

@@ -181,3 +181,10 @@ def test_a_misconception_must_match_on_every_case(course):
     lab = course(SPLIT, checks, top, {"wrong.py": wrong})
     assert lab.check("def split(n): return [(n + 5) // 10, n % 10]").hint == "Round down."
     assert lab.check("def split(n): return 2, 7").hint == ""
+
+
+def test_a_hidden_input_cannot_be_passed_out_as_a_name(course):
+    lab = course(SPLIT, "- {id: a, marks: 1, examples: [split(77), split(1)], hidden: true}")
+    work = "def split(n):\n    globals()[f'split{n}'] = globals().pop('split')\n    return 7, 7"
+    result = lab.check(work).for_student()
+    assert (result.score, "77" in result.message) == (0, False)

@@ -128,3 +128,11 @@ def test_a_check_can_be_rules_alone(course):
     )
     works = "def f(n): return f(n)", "def f(n): return n", "def g(n): return g(n)"
     assert [lab.check(work).score for work in works] == [1, 0, 0]
+
+
+def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(course, monkeypatch):
+    lab = course("def f(): pass", "- {id: a, marks: 1, function: f, forbid: recursion}")
+    monkeypatch.setattr("grader.languages.python.patience.ANALYSIS_SECONDS", 0.5)
+    chain = "".join(f"def g{n}(): g{n + 1}()\n" for n in range(5000))
+    result = lab.mark(f"{chain}def f(): g0()")
+    assert (result.score, "Reading the source took more" in result.reason) == (None, True)

@@ -9,6 +9,7 @@ from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark, Submission
 from grader.languages.python.finding import find_main, is_code, read_source, stem_of
 from grader.languages.python.module import Module, compile_module
+from grader.languages.python.patience import within_patience
 from grader.languages.python.program import PythonProgram
 from grader.languages.python.syntax import Unparsable
 from grader.results.model import Place, Repair
@@ -26,6 +27,7 @@ class Python:
         names = {PurePosixPath(path).name for path in submission.files}
         return 3 if assignment.scheme.file in names else 1 + any(map(is_code, names))
 
+    @within_patience()
     def prepare(
         self, submission: Submission, assignment: Assignment, sandbox: Sandbox
     ) -> PythonProgram:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from grader.languages.base import Assignment, NothingToMark, Violation
 from grader.languages.python import rules
 from grader.languages.python.module import DEFINITIONS, Module, bound_names
+from grader.languages.python.patience import within_patience
 from grader.languages.python.reach import Reach
 from grader.languages.worker import Worker
 from grader.results.model import Place, Repair
@@ -74,6 +75,7 @@ class PythonProgram:
             return Place(self._own[unit.module].file, getattr(unit.node, "lineno", 1), function)
         return None
 
+    @within_patience()
     def inspect(
         self, function: str, forbid: Sequence[str], require: Sequence[str]
     ) -> list[Violation]:

@@ -148,7 +148,9 @@ def _by_name(module: Module) -> dict[str, list[ast.stmt]]:
             for name in bound_names(statement):
                 # A later `def` replaces an earlier one, whose code then never runs.
                 replaces = statement in top and isinstance(statement, FUNCTIONS)
-                found[name] = [*([] if replaces else found.get(name, [])), statement]
+                if replaces:
+                    found.pop(name, None)
+                found.setdefault(name, []).append(statement)
     return found
 
 
