@@ -1,6 +1,7 @@
 """Marks one submission."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
 from msgspec.structs import replace
@@ -10,12 +11,13 @@ from grader.checks.context import Context
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
 from grader.checks.run import failed, outcome_of, run_check
 from grader.errors import GraderError
-from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.base import Language, NothingToMark, Program, Submission
 from grader.languages.registry import language_of
 from grader.results.model import (
     FORMAT,
     Adjustment,
     CheckResult,
+    CriterionInfo,
     Failure,
     Repair,
     Results,
@@ -26,6 +28,13 @@ from grader.results.model import (
 from grader.sandbox.isolation import Isolation
 from grader.scheme.model import Repairs
 from grader.values.text import printable
+
+
+@dataclass(frozen=True)
+class PartlyMarked(Submission):
+    """A submission that travels with those of its earlier checks that need not be run again."""
+
+    earlier: SubmissionResult | None = None
 
 
 def mark(submission: Submission, context: Context) -> SubmissionResult:
@@ -46,7 +55,12 @@ def class_results(
     checks = tuple(check.info for check in plan.checks)
     ordered = tuple(sorted(submissions, key=lambda each: each.id))
     title = printable(plan.scheme.title)
-    return Results(FORMAT, title, plan.max_score, __version__, str(isolation), checks, ordered)
+    manual = tuple(
+        CriterionInfo(each.id, printable(each.title or each.id), total([each.marks]))
+        for each in plan.scheme.manual
+    )
+    most = total([plan.max_score, *(each.max_score for each in manual)])
+    return Results(FORMAT, title, most, __version__, str(isolation), checks, ordered, manual=manual)
 
 
 def _reason(error: Exception) -> str:
@@ -55,16 +69,28 @@ def _reason(error: Exception) -> str:
 
 
 def _mark(submission: Submission, context: Context) -> SubmissionResult:
-    assignment = context.assignment
+    language = language_of(submission, context.assignment)
+    earlier = submission.earlier if isinstance(submission, PartlyMarked) else None
+    kept = earlier.checks if earlier else ()
+    result = _mark_in(language, submission, context, kept)
+    # The checks decide together how work is found and loaded. If that differs, nothing is kept.
+    if earlier and kept and (result.sources, result.repairs) != (earlier.sources, earlier.repairs):
+        result = _mark_in(language, submission, context, ())
+    return replace(result, language=language.name)
+
+
+def _mark_in(
+    language: Language, submission: Submission, context: Context, kept: Sequence[CheckResult]
+) -> SubmissionResult:
     try:
-        language = language_of(submission, assignment)
-        program = language.prepare(submission, assignment, context.sandbox)
+        program = language.prepare(submission, context.assignment, context.sandbox)
     except NothingToMark as nothing:
         checks = [_nothing_to_mark(check, nothing) for check in context.plan.checks]
         return assemble(submission.id, checks, context)
+    known = {check.id: check for check in kept if check.status != "skipped"}
     checks = []
     for check in context.plan.checks:
-        checks.append(_mark_check(check, checks, program, context))
+        checks.append(_mark_check(check, checks, program, context, known.get(check.spec.id)))
     return assemble(submission.id, checks, context, program.repairs, dict(program.sources))
 
 
@@ -75,12 +101,20 @@ def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult
 
 
 def _mark_check(
-    check: PlannedCheck, earlier: Sequence[CheckResult], program: Program, context: Context
+    check: PlannedCheck,
+    earlier: Sequence[CheckResult],
+    program: Program,
+    context: Context,
+    known: CheckResult | None,
 ) -> CheckResult:
     for other in earlier:
         if other.id in check.spec.needs and other.status != "passed":
             message = f"This was not tried, because `{other.title}` must pass first."
             return outcome_of(check.spec, "skipped", message)
+    if known:
+        # The scheme's misconceptions may have changed, and are matched again afterwards.
+        unnamed = replace(known, misconception="", hint=check.spec.hint)
+        return unnamed if known.misconception else known
     try:
         return run_check(check, program, context)
     except NothingToMark as nothing:

@@ -58,7 +58,7 @@ def mark_class(
     """Results as they come. Closing the iterator ends every process that it started."""
     if sys.platform == "win32":
         jobs = min(jobs, _MOST_JOBS_ON_WINDOWS)
-    return mark_with(lambda: _local_pool(job, jobs), _mark, submissions, in_flight=jobs * 4)
+    return mark_with(lambda: local_pool(job, jobs), _mark, submissions, in_flight=jobs * 4)
 
 
 def mark_with(
@@ -108,7 +108,7 @@ def _run(
 
 
 @contextmanager
-def _local_pool(job: Job, jobs: int) -> Iterator[Executor]:
+def local_pool(job: Job, jobs: int) -> Iterator[Executor]:
     spawning = multiprocessing.get_context("spawn")
     lifeline, held = spawning.Pipe(duplex=False)
     # Staff tests must see sets in the same order in every process.
@@ -120,6 +120,11 @@ def _local_pool(job: Job, jobs: int) -> Iterator[Executor]:
             held.close()
             pool.shutdown(cancel_futures=True)
             lifeline.close()
+
+
+def current_context() -> Context:
+    """For a task that is running in a `local_pool`."""
+    return _context
 
 
 def _start(job: Job, lifeline: Connection) -> None:

@@ -4,11 +4,13 @@ import statistics
 from dataclasses import dataclass
 from decimal import Decimal
 
+from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.reports.rendering import render
-from grader.reports.student_page import hides_something
-from grader.results.model import CheckInfo, Results, tidy
+from grader.reports.student_page import staff_page_path
+from grader.results.model import CheckInfo, Results, SubmissionResult, tidy, total
 
 _BANDS = 10
+_FEWEST_FOR_A_WARNING = 5
 
 
 @dataclass(frozen=True)
@@ -23,20 +25,44 @@ class PassRate:
     check: CheckInfo
     passed: int
     tried: int
+    mean: Decimal | None
+
+    @property
+    def nearly_all_fail(self) -> bool:
+        return self.tried >= _FEWEST_FOR_A_WARNING and self.passed * 10 <= self.tried
 
 
 def class_page(results: Results) -> str:
     scores = [each.score for each in results.submissions if each.score is not None]
+    groups = group_by_mistake(results)
+    # While manual marks are to come, the final ones are too few to show how the class did.
+    unfinished = any(each.awaiting for each in results.submissions)
+    automatic = [each.automatic for each in results.submissions if each.automatic is not None]
+    automatic_most = total(check.max_score for check in results.checks)
+    charted = (automatic, automatic_most) if unfinished else (scores, results.max_score)
     return render(
         "class.html",
         results=results,
         graded=len(scores),
         mean=tidy(round(statistics.mean(scores), 2)) if scores else None,
         median=tidy(statistics.median(scores)) if scores else None,
-        bands=_histogram(scores, results.max_score),
+        bands=_histogram(*charted),
+        unfinished=unfinished,
         rates=[_pass_rate(check, results) for check in results.checks],
-        staff_pages={each.id for each in results.submissions if hides_something(each)},
+        staff_page=staff_page_path,
+        flagged=_by_flag(results),
+        groups=worth_showing(groups),
+        group_count=len(groups),
     )
+
+
+def _by_flag(results: Results) -> list[tuple[str, list[SubmissionResult]]]:
+    """Those on adjusted work first, then the rarest, which say most about one submission."""
+    flagged: dict[str, list[SubmissionResult]] = {}
+    for each in results.submissions:
+        for flag in each.flags if each.status == "graded" else ():
+            flagged.setdefault(flag, []).append(each)
+    return sorted(flagged.items(), key=lambda pair: (not pair[1][0].adjusted_version, len(pair[1])))
 
 
 def _histogram(scores: list[Decimal], most: Decimal) -> list[Band]:
@@ -49,10 +75,13 @@ def _histogram(scores: list[Decimal], most: Decimal) -> list[Band]:
 
 
 def _pass_rate(info: CheckInfo, results: Results) -> PassRate:
-    statuses = [
-        check.status
+    tried = [
+        check
         for submission in results.submissions
         for check in submission.checks
-        if check.id == info.id and check.status != "grader_error"
+        if check.id == info.id and check.status not in ("grader_error", "skipped")
     ]
-    return PassRate(info, statuses.count("passed"), len(statuses))
+    mean = (
+        tidy(round(sum(check.score for check in tried) / Decimal(len(tried)), 2)) if tried else None
+    )
+    return PassRate(info, sum(check.status == "passed" for check in tried), len(tried), mean)

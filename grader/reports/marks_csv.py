@@ -5,7 +5,7 @@ import io
 
 from grader.results.model import Results, total
 
-_BEFORE, _AFTER = ("id", "status", "score", "max_score"), ("adjustments", "flags")
+_BEFORE, _AFTER = ("id", "status", "score", "max_score"), ("adjustments", "flags", "name")
 
 
 def as_text(cell: str) -> str:
@@ -16,13 +16,22 @@ def as_text(cell: str) -> str:
 def marks_csv(results: Results) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    ids = [check.id for check in results.checks]
+    ids = [*(check.id for check in results.checks), *(each.id for each in results.manual)]
     columns = [f"check {name}" if name in _BEFORE + _AFTER else name for name in ids]
     writer.writerow([*_BEFORE, *columns, *_AFTER])
     for each in results.submissions:
         scores = {check.id: check.score for check in each.checks if check.status != "grader_error"}
-        adjusted = total(a.change for a in each.adjustments) if each.adjustments else None
-        start = [as_text(each.id), each.status, each.score, results.max_score]
-        writer.writerow([*start, *map(scores.get, ids), adjusted, as_text(" | ".join(each.flags))])
+        scores |= {a.id: a.change for a in each.adjustments if a.kind == "manual"}
+        others = [a.change for a in each.adjustments if a.kind != "manual"]
+        status = "incomplete" if each.awaiting else each.status
+        start = [as_text(each.id), status, each.score, results.max_score]
+        end = [
+            total(others) if others else None,
+            *map(as_text, (" | ".join(each.flags), each.name)),
+        ]
+        writer.writerow([*start, *map(scores.get, ids), *end])
+    for person in results.missing:
+        start = [as_text(next(iter(person.ids.values()), "")), "missing", None, results.max_score]
+        writer.writerow([*start, *[None] * (len(ids) + 2), as_text(person.name)])
     # Excel takes a file with no byte order mark for a legacy encoding.
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")

@@ -2,7 +2,7 @@
 
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
-from grader.results.model import Place, Results, SubmissionResult
+from grader.results.model import Place, Results, SubmissionResult, total
 
 
 def student_page(results: Results, submission: SubmissionResult, for_staff: bool = False) -> str:
@@ -28,9 +28,13 @@ def student_page(results: Results, submission: SubmissionResult, for_staff: bool
         sources=sources,
         file_numbers={file: number for number, file in enumerate(sources)},
         notes=notes,
+        automatic_most=total([results.max_score, *(-each.max_score for each in results.manual)]),
     )
 
 
-def hides_something(submission: SubmissionResult) -> bool:
-    """Whether staff need a page of their own to see why marks were lost."""
-    return any(check.for_student().message != check.message for check in submission.checks)
+def staff_page_path(submission: SubmissionResult) -> str | None:
+    """Staff get a page of their own where the student's does not show why marks were lost."""
+    checks = (check for check in submission.checks if check.status != "passed")
+    if submission.report and any(each.for_student().message != each.message for each in checks):
+        return submission.report.replace("students/", "staff/", 1)
+    return None

@@ -3,8 +3,10 @@
 Marks are exact decimal fractions, so the numbers that a reader sees add up to the total.
 """
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
+from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct
@@ -62,6 +64,16 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
     misconception: str = ""
     flags: tuple[str, ...] = ()
 
+    @property
+    def group(self) -> str:
+        """A name shared by all who are wrong in this way. It owes nothing to the classmates."""
+        if not self.failure:
+            return ""
+        way = self.fingerprint
+        if way in ("", "rule"):
+            way = re.sub(r"line \d+", "", self.failure.summary)
+        return f"group-{sha256(ascii((self.id, way)).encode()).hexdigest()[:8]}"
+
     def for_student(self) -> "CheckResult":
         """A hidden check keeps its marks and its hint, and loses all that depends on its inputs."""
         shown = replace(self, flags=(), fingerprint="")
@@ -83,18 +95,22 @@ class Repair(Struct, frozen=True, omit_defaults=True):
     place: Place | None = None
 
 
-class Adjustment(Struct, frozen=True):
+class Adjustment(Struct, frozen=True, omit_defaults=True):
     """A part of the total that is not a check."""
 
     kind: str
+    """`repairs`, `manual`, `late` or `override`."""
     reason: str
     change: Decimal
+    id: str = ""
+    """The manual criterion, or the check that is overridden."""
 
 
 class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     id: str
     status: Literal["graded", "not_graded"]
     score: Decimal | None
+    """The final mark. None if it is not graded, or if staff have yet to give a part of it."""
     flags: tuple[str, ...]
     report: str | None
     checks: tuple[CheckResult, ...]
@@ -106,6 +122,25 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     digest: str = ""
     """Of the files as they were handed in."""
     origin: Origin | None = None
+    language: str = ""
+    automatic: Decimal | None = None
+    """The sum of the checks, once `grade` has applied what staff decided."""
+    awaiting: tuple[str, ...] = ()
+    """The columns of adjustments.csv that staff must fill in before there is a final mark."""
+    comments: tuple[str, ...] = ()
+    """From staff, for the student."""
+    adjusted_version: str = ""
+    """The `version` that staff had before them when they decided."""
+
+    @property
+    def version(self) -> str:
+        """Starts with a letter, so that a spreadsheet leaves it alone."""
+        return f"v{self.digest[:7]}"
+
+    @property
+    def name(self) -> str:
+        people = self.origin.people if self.origin else ()
+        return ", ".join(person.name for person in people if person.name)
 
     def for_student(self) -> "SubmissionResult":
         checks = tuple(check.for_student() for check in self.checks)
@@ -114,12 +149,32 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
         return replace(self, checks=checks, flags=(), reason=reason)
 
 
-class CheckInfo(Struct, frozen=True):
+class CheckInfo(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
     max_score: Decimal
     hidden: bool
     cases_digest: str
+    limits: dict[str, float] = {}
+    """As they were enforced."""
+    basis: dict[str, str] = {}
+    """A hash of each thing that the check's marks depend on."""
+
+
+class CriterionInfo(Struct, frozen=True):
+    id: str
+    title: str
+    max_score: Decimal
+
+
+class Move(Struct, frozen=True):
+    """A mark that differs from that of the last finished run."""
+
+    id: str
+    before: str
+    after: str
+    """Each is a number, a number `so far`, `not graded` or `absent`."""
+    why: str
 
 
 class Results(Struct, frozen=True):
@@ -134,6 +189,16 @@ class Results(Struct, frozen=True):
     """Those on the roster who handed in nothing. They have no mark, which is not a zero."""
     unassigned: tuple[str, ...] = ()
     """Files in the download that belong to no submission."""
+    manual: tuple[CriterionInfo, ...] = ()
+    notices: tuple[str, ...] = ()
+    """What staff should know that concerns no single submission."""
+    moves: tuple[Move, ...] = ()
+    versions: dict[str, str] = {}
+    """Of the grader and of each language."""
+    files: dict[str, str] = {}
+    """The SHA-256 of the scheme and of each staff file, by its path from the scheme."""
+    adjustments_digest: str = ""
+    """The SHA-256 of the adjustments file that was applied."""
 
 
 def not_graded(submission_id: str, reason: str) -> SubmissionResult:

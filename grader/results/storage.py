@@ -1,6 +1,7 @@
 """Versioned JSON files, written so that a crash never leaves half of one."""
 
 import os
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,6 +9,10 @@ import msgspec
 
 from grader.errors import InputError
 from grader.results.model import FORMAT, Results
+
+RESULTS, ADJUSTMENTS = "results.json", "adjustments.csv"
+STATE = ".grader"
+"""Where `grade` keeps its work. results.json is outside it only after a run has finished."""
 
 Stored = TypeVar("Stored")
 to_json = msgspec.json.Encoder(decimal_format="number").encode
@@ -17,10 +22,15 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, sync: bool = False) -> None:
+    """With `sync` it survives a power cut too, which is too slow to ask of every page."""
     partial = path.with_name(f".{os.getpid()}.partial")
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            file.write(data)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except BaseException:
         partial.unlink(missing_ok=True)
@@ -43,8 +53,27 @@ def read_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
 
 
 def read_results(folder: Path) -> Results:
-    return read_versioned(folder / "results.json", Results, FORMAT)
+    """Refuses marks that may be out of date."""
+    advice = "Run the same `grader grade` command again; it marks only what is left."
+    if (folder / STATE).is_dir() and not (folder / RESULTS).exists():
+        raise InputError("its marking is unfinished, or has failed", advice, folder)
+    results = read_versioned(folder / RESULTS, Results, FORMAT)
+    sheet = folder / ADJUSTMENTS
+    if results.adjustments_digest and sheet.exists():
+        refuse_newer_workbook(sheet)
+        if sha256(sheet.read_bytes()).hexdigest() != results.adjustments_digest:
+            raise InputError("it has changed since these marks were worked out", advice, sheet)
+    return results
+
+
+def refuse_newer_workbook(sheet: Path) -> None:
+    """Spreadsheets urge their own format on saving, and those edits would be lost unnoticed."""
+    saved = sheet.stat().st_mtime if sheet.exists() else 0
+    for workbook in map(sheet.with_suffix, (".xlsx", ".xls", ".ods", ".numbers")):
+        if workbook.exists() and workbook.stat().st_mtime > saved:
+            cause = f"it is newer than {sheet.name}, which is the only file that is read"
+            raise InputError(cause, f"Save it as CSV, over {sheet.name}.", workbook)
 
 
 def write_results(folder: Path, results: Results) -> None:
-    write_atomically(folder / "results.json", to_json(results) + b"\n")
+    write_atomically(folder / RESULTS, to_json(results) + b"\n", sync=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from grader.errors import suggest
 from grader.scheme.examples import ExampleError, parse_example
 from grader.scheme.model import FORMAT, Check, Repairs, Scheme
+from grader.scheme.policy import COLUMNS, late_rule
 from grader.scheme.yaml_file import Key, Locations, read_yaml
 
 _KINDS = ("examples", "compare", "stdin", "pytest")
@@ -47,6 +48,9 @@ def load_scheme(path: Path) -> SchemeFile:
     for index, check in enumerate(scheme.checks):
         _check(at, ("checks", index), check, scheme, earlier)
         earlier.append(check.id)
+    _check_manual(at, scheme)
+    if scheme.late:
+        late_rule(scheme.late, at)
     return SchemeFile(scheme, at)
 
 
@@ -78,6 +82,21 @@ def _check_marks(at: Locations, key: Key, marks: Decimal) -> None:
     if not 0 <= marks <= 10**6 or marks != round(marks, 4):
         advice = "Give a number from 0 to 1000000, with at most four decimal places."
         raise at.error(key, f"`{marks}` is not a usable number of marks", advice)
+
+
+def _check_manual(at: Locations, scheme: Scheme) -> None:
+    def heading(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    taken = {heading(name): "a column of adjustments.csv" for name in (*COLUMNS, "notes")}
+    for check in scheme.checks:
+        taken |= dict.fromkeys([heading(check.id), heading(f"override {check.id}")], "a check")
+    for index, criterion in enumerate(scheme.manual):
+        _check_marks(at, ("manual", index, "marks"), criterion.marks)
+        if other := taken.get(heading(criterion.id)):
+            cause = f"`{criterion.id}` is already the name of {other}"
+            raise at.error(("manual", index, "id"), cause, "Rename this criterion.")
+        taken[heading(criterion.id)] = "another criterion"
 
 
 def _check(at: Locations, key: Key, check: Check, scheme: Scheme, earlier: list[str]) -> None:

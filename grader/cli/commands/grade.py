@@ -1,85 +1,87 @@
-from contextlib import closing
+from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
+from grader.cli.grading import grade_class
 from grader.cli.main import NOT_GRADED
-from grader.cli.progress import with_progress
-from grader.errors import InputError
-from grader.marking.intake import find_submissions
-from grader.marking.marker import class_results
-from grader.marking.planning import make_plan
-from grader.marking.pool import Job, available_cores, mark_class
-from grader.marking.safety import private_paths, require_isolation
-from grader.reports.folder import page_paths, write_reports
 from grader.results.model import Results
-from grader.results.storage import write_results
-from grader.sandbox.isolation import probe
-from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import load_scheme
+from grader.results.storage import ADJUSTMENTS
+from grader.scheme.times import parse_time
 from grader.values.text import plural, printable
+
+__all__ = ["grade", "grade_class", "summarise"]
+_MOST_LINES = 20
 
 
 @click.command()
 @click.argument("scheme", type=click.Path(path_type=Path))
 @click.argument("submissions", type=click.Path(path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Where reports go.")
+@click.option(
+    "--roster",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A class list or gradebook, so that those who handed in nothing are listed.",
+)
+@click.option(
+    "--before",
+    type=lambda text: parse_time(text, needs_clock=True),
+    metavar="TIME",
+    help="Take each student's last commit or Blackboard attempt up to this time.",
+)
 @click.option("--jobs", type=click.IntRange(min=1), help="How many at once.  [default: every core]")
+@click.option("--fresh", is_flag=True, help="Mark everything again, changed or not.")
 @click.option(
     "--allow-weak-isolation", is_flag=True, help="Mark even where the sandbox cannot guard files."
 )
 def grade(
-    scheme: Path, submissions: Path, out: Path, jobs: int | None, allow_weak_isolation: bool
+    scheme: Path,
+    submissions: Path,
+    out: Path,
+    roster: Path | None,
+    before: datetime | None,
+    jobs: int | None,
+    fresh: bool,
+    allow_weak_isolation: bool,
 ) -> int:
-    """Mark a class. Each subfolder, archive or file in SUBMISSIONS is one submission."""
-    results = grade_class(scheme, submissions, out, jobs, allow_weak_isolation)
+    """Mark a class.
+
+    SUBMISSIONS is an LMS's download, or a folder in which each subfolder, archive or file is one
+    submission. Run it again to resume, to mark what has changed, or to apply adjustments.csv.
+    """
+    results = grade_class(
+        scheme, submissions, out, jobs, allow_weak_isolation, roster, before, fresh
+    )
     return summarise(results, out)
 
 
-def grade_class(
-    scheme: Path, submissions: Path, out: Path, jobs: int | None, allow_weak_isolation: bool
-) -> Results:
-    source = load_scheme(scheme)
-    entries = find_submissions(submissions)
-    _make_folder(out, submissions)
-    isolation, private = probe(), private_paths(source, submissions, out)
-    if not allow_weak_isolation:
-        require_isolation(isolation, private)
-    click.echo(f"Running the reference for {printable(source.scheme.title)}", err=True)
-    with Sandbox(private, isolation) as sandbox:
-        plan = make_plan(source, sandbox)
-    job = Job(plan, source.folder, private, isolation)
-    work = (entry.read(plan.scheme.file) for entry in entries)
-    pages = page_paths(entry.id for entry in entries)
-    with closing(mark_class(job, work, min(jobs or available_cores(), len(entries)))) as marking:
-        marked = [
-            replace(result, report=pages[result.id])
-            for result in with_progress(marking, len(entries), "Marking")
-        ]
-    results = class_results(plan, isolation, marked)
-    write_results(out, results)
-    write_reports(results, out)
-    return results
-
-
-def _make_folder(out: Path, submissions: Path) -> None:
-    if out.resolve().is_relative_to(submissions.resolve()):
-        cause = "the reports would be among the submissions, and be marked as one next time"
-        raise InputError(cause, "Choose another folder for --out.", out)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        advice = "Choose another folder for --out."
-        raise InputError(f"cannot be made: {error.strerror}", advice, out) from error
-
-
 def summarise(results: Results, out: Path) -> int:
-    unmarked = [each for each in results.submissions if each.status == "not_graded"]
-    flagged = sum(bool(each.flags) for each in results.submissions if each.status == "graded")
-    for each in unmarked:
-        click.echo(f"Not graded: {each.id}: {each.reason}")
-    graded = plural(len(results.submissions) - len(unmarked), "submission")
-    click.echo(f"Graded {graded} ({flagged} flagged); {len(unmarked)} not graded.")
+    everyone = results.submissions
+    unmarked = [each for each in everyone if each.status == "not_graded"]
+    graded = [each for each in everyone if each.status == "graded"]
+    outdated = [each for each in everyone if each.adjusted_version not in ("", each.version)]
+    _list("Moved", [f"{m.id}: {m.before} -> {m.after} ({m.why})" for m in results.moves])
+    _list("Missing", [each.name or ", ".join(each.ids.values()) for each in results.missing])
+    _list("Assigned to nobody", results.unassigned)
+    _list("Adjusted for an older version", [f"{each.id}, now {each.version}" for each in outdated])
+    _list("Notice", results.notices)
+    _list("Not graded", [f"{each.id}: {each.reason}" for each in unmarked])
+    flagged = sum(bool(each.flags) for each in graded)
+    click.echo(
+        f"Graded {plural(len(graded), 'submission')} ({flagged} flagged); "
+        f"{len(unmarked)} not graded."
+    )
+    if incomplete := [each for each in graded if each.awaiting]:
+        columns = ", ".join(dict.fromkeys(name for each in incomplete for name in each.awaiting))
+        click.echo(f"{len(incomplete)} incomplete: fill in {columns} in {out / ADJUSTMENTS}")
     click.echo(f"Isolation: {results.isolation}\nReport: {out / 'index.html'}")
     return NOT_GRADED if unmarked else 0
+
+
+def _list(label: str, lines: Sequence[str]) -> None:
+    for line in lines[:_MOST_LINES]:
+        click.echo(printable(f"{label}: {line}"))
+    if len(lines) > _MOST_LINES:
+        click.echo(f"{label}: and {len(lines) - _MOST_LINES} more, on the class page")

@@ -13,3 +13,13 @@ for (const header of table.tHead.rows[0].cells) {
     table.tBodies[0].replaceChildren(...keyed.map(([, row]) => row));
   });
 }
+const search = document.getElementById("search");
+const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+search.addEventListener("input", () => {
+  const wanted = plain(search.value.trim());
+  let room = wanted && !document.getElementById("all")?.checked ? 300 : Infinity;
+  table.tBodies[0].classList.toggle("searched", wanted !== "");
+  for (const row of Array.from(table.tBodies[0].rows)) {
+    row.hidden = !((row.words ??= plain(row.textContent)).includes(wanted) && room-- > 0);
+  }
+});

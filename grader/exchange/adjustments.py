@@ -1,0 +1,231 @@
+"""The spreadsheet in which staff give manual marks, overrides, comments and extensions.
+
+Nothing that was typed into it is ever passed over in silence.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+
+from grader.errors import InputError, closest, suggest
+from grader.exchange.tables import Row, as_text, heading_key, read_table
+from grader.marking.decisions import Decision, Decisions, Extension
+from grader.marking.lateness import local, shown
+from grader.results.model import Adjustment, Results, total
+from grader.results.origin import Origin, Person
+from grader.scheme.model import Scheme
+from grader.scheme.policy import COLUMNS, LateRule
+from grader.scheme.times import parse_length, parse_time
+from grader.values.text import printable
+
+_GROUP = re.compile(r"group-[0-9a-f]{8}", re.IGNORECASE)
+_VERSION = re.compile(r"v[0-9a-f]{7}")
+_ASIDE = re.compile(r"\s*\(.*\)$")
+_ABOUT_THE_ROW = ("id", "name", "version")
+_LATE_COLUMNS = ("extension", "submitted")
+_WRITE_A_TIME = "Write it like `9 March 2026 17:00`, in a column formatted as text."
+
+
+def blank_adjustments(results: Results, late: bool, groups: Mapping[str, str]) -> bytes:
+    """A row for each submission, and for each of the groups, which are given with their titles."""
+    manual = [f"{each.id} (out of {each.max_score})" for each in results.manual]
+    header = [*_ABOUT_THE_ROW, *manual, "override", "reason", "comment", *_LATE_COLUMNS * late]
+    rows = [[name, title] for name, title in groups.items()]
+    rows += [[each.id, each.name, each.version] for each in results.submissions]
+    text = io.StringIO()
+    padded = ([*map(as_text, row), *[""] * (len(header) - len(row))] for row in rows)
+    csv.writer(text).writerows([header, *padded])
+    # Without the mark, Excel would save later accents in a legacy encoding.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def read_adjustments(
+    path: Path,
+    scheme: Scheme,
+    late: LateRule | None,
+    origins: Mapping[str, Origin | None],
+    missing: Sequence[Person] = (),
+) -> Decisions:
+    """`origins` has every submission, by its id."""
+    return _Reader(path, scheme, late, origins, missing).read()
+
+
+def _loosely(text: str) -> str:
+    """Spreadsheets drop leading zeros, and people change the case."""
+    text = " ".join(text.casefold().split()).removeprefix("'")
+    return text.lstrip("0") or "0" if text.isdecimal() else text
+
+
+def _aliases(people: Iterable[Person]) -> set[str]:
+    return {_loosely(text) for each in people for text in (each.name, *each.ids.values()) if text}
+
+
+class _Reader:
+    def __init__(
+        self,
+        path: Path,
+        scheme: Scheme,
+        late: LateRule | None,
+        origins: Mapping[str, Origin | None],
+        missing: Sequence[Person],
+    ) -> None:
+        self.late, self.origins, self.missing = late, origins, _aliases(missing)
+        self.manual = {each.id: each.marks for each in scheme.manual}
+        self.checks = {f"override {check.id}": check for check in scheme.checks}
+        self.most = total([*(check.marks for check in scheme.checks), *self.manual.values()])
+        self.table = read_table(path, COLUMNS)
+        self.columns = self._columns([*COLUMNS, "notes", *self.manual, *self.checks])
+        self.decisions = Decisions()
+        self.given: dict[tuple[str, str], Row] = {}
+        self.by_loose_id: dict[str, list[str]] = {}
+        self.by_alias: dict[str, list[str]] = {}
+        for name, origin in origins.items():
+            self.by_loose_id.setdefault(_loosely(name), []).append(name)
+            # A row for one member of a team must not change the marks of the others.
+            for alias in _aliases(origin.people if origin and len(origin.people) == 1 else ()):
+                self.by_alias.setdefault(alias, []).append(name)
+
+    def _columns(self, known: list[str]) -> dict[str, int]:
+        table, columns = self.table, dict[str, int]()
+        by_key = {heading_key(name): name for name in known} | {"comments": "comment"}
+        for column, heading in enumerate(table.header.cells):
+            name = by_key.get(heading_key(_ASIDE.sub("", heading)))
+            if heading.startswith("#") or name == "notes":
+                continue
+            if name in columns:
+                raise table.error(table.header, f"two columns are headed `{name}`", "Remove one.")
+            if name:
+                columns[name] = column
+            elif any(row[column] for row in table.rows):
+                cause = f"nothing reads the column `{heading}`"
+                cause = cause if heading else f"column {column + 1} has no heading"
+                advice = f"{suggest(heading, known)} Start its heading with `#` if it is your own."
+                raise table.error(table.header, cause, advice)
+        if "id" not in columns:
+            raise table.error(table.header, "no column is headed `id`", "Add one.")
+        return columns
+
+    def read(self) -> Decisions:
+        for row in self.table.rows:
+            who = self.cell(row, "id")
+            filled = {name for name in self.columns if self.cell(row, name)} - {*_ABOUT_THE_ROW}
+            if not filled or (who.startswith("#") and who not in self.origins):
+                continue
+            if _GROUP.fullmatch(who) and who not in self.origins:
+                self.group(row, who.lower(), filled)
+            elif submission := self.submission(row, who, filled):
+                self.refuse_conflicts(row, submission, filled)
+                self.decide(row, self.decisions.by_id.setdefault(submission, Decision()), filled)
+        for name in self.manual:
+            if name not in self.columns:
+                self.notice(self.table.header, f"add a column `{name}` for that manual mark.")
+        return self.decisions
+
+    def cell(self, row: Row, name: str) -> str:
+        return row[self.columns.get(name)]
+
+    def notice(self, row: Row, text: str) -> None:
+        self.decisions.notices.append(printable(f"{self.table.path.name}:{row.line}: {text}"))
+
+    def group(self, row: Row, name: str, filled: set[str]) -> None:
+        if others := sorted(filled - {"comment"}):
+            cause = f"a group can have a `comment`, but nothing under `{others[0]}`"
+            raise self.table.error(row, cause, "Put it in each member's own row.")
+        self.decisions.for_groups.setdefault(name, []).append(printable(self.cell(row, "comment")))
+
+    def submission(self, row: Row, who: str, filled: set[str]) -> str | None:
+        if who in self.origins:
+            return who
+        found = self.by_loose_id.get(_loosely(who)) or self.by_alias.get(_loosely(who), [])
+        if len(found) == 1:
+            return found[0]
+        if found:
+            cause = f"`{who}` could be `{found[0]}` or `{found[1]}`"
+            raise self.table.error(row, cause, "Give the id exactly as the class page does.")
+        if not who:
+            raise self.table.error(row, "this row has no `id`", "Say whom it is for.")
+        if _loosely(who) in self.missing and filled <= {"extension", "reason"}:
+            self.notice(row, f"`{who}` has an extension, and has handed in nothing yet.")
+            return None
+        meant = closest(who, self.origins)
+        advice = f"Did you mean `{meant}`? " * bool(meant)
+        advice += "To keep the row but leave it unused, start its id with `#`."
+        raise self.table.error(row, f"no submission has the id `{who}`", advice)
+
+    def refuse_conflicts(self, row: Row, submission: str, filled: set[str]) -> None:
+        for name in sorted(filled - {"comment", "reason"}):
+            first = self.given.setdefault((submission, name), row)
+            if self.cell(first, name) != self.cell(row, name):
+                cause = f"line {first.line} gives `{submission}` a different `{name}`"
+                raise self.table.error(row, cause, "Remove one of them.")
+
+    def decide(self, row: Row, decision: Decision, filled: set[str]) -> None:
+        for name in sorted(filled & self.manual.keys()):
+            decision.manual[name] = self.marks(row, name, self.manual[name])
+        for name in sorted(filled & self.checks.keys()):
+            check = self.checks[name]
+            decision.checks[check.id] = self.override(row, name, check.marks, check.id)
+        if "override" in filled:
+            decision.override = self.override(row, "override", self.most)
+        if "comment" in filled:
+            decision.comments.append(printable(self.cell(row, "comment")))
+        if "extension" in filled:
+            decision.extension = self.extension(row)
+        if "submitted" in filled:
+            decision.submitted = self.time(row, "submitted")
+        if filled == {"reason"}:
+            self.notice(row, "it has a reason, but no override.")
+        if filled & {*_LATE_COLUMNS} and not self.late:
+            self.notice(row, "the scheme has no `late` policy, so its times change nothing.")
+        # An extension is given for work that is still to come, so it goes with no version.
+        if filled - {"extension", "reason"}:
+            decision.versions.append(self.version(row))
+
+    def marks(self, row: Row, name: str, most: Decimal) -> Decimal:
+        marks = self.table.number(row, self.columns[name])
+        if marks is None or not 0 <= marks <= most or self.cell(row, name).startswith("+"):
+            cause = f"under `{name}`, `{self.cell(row, name)}` is not a mark from 0 to {most}"
+            raise self.table.error(row, cause, "Give the mark itself, not a change to it.")
+        return marks
+
+    def override(self, row: Row, name: str, most: Decimal, check: str = "") -> Adjustment:
+        if not (reason := self.cell(row, "reason")):
+            advice = "Give one under `reason`; the student will see it."
+            raise self.table.error(row, "an override needs a reason", advice)
+        return Adjustment("override", printable(reason), self.marks(row, name, most), check)
+
+    def version(self, row: Row) -> str:
+        version = self.cell(row, "version").lower()
+        if version and not _VERSION.fullmatch(version):
+            advice = "Copy it from the foot of the student's page, or leave it empty."
+            raise self.table.error(row, f"`{version}` is not a submission's version", advice)
+        return version
+
+    def extension(self, row: Row) -> Extension:
+        text = self.cell(row, "extension")
+        if text.lower() in ("waived", "waive"):
+            return "waived"
+        with suppress(ValueError):
+            return parse_length(text)
+        try:
+            until = self.time(row, "extension")
+        except InputError as error:
+            advice = (
+                "Write a length such as `2 days`, a time such as `9 March 2026 17:00`, or `waived`."
+            )
+            raise self.table.error(row, error.cause, advice) from None
+        if self.late and local(self.late, until) < self.late.deadline:
+            deadline = shown(self.late.deadline)
+            self.notice(row, f"`{text}` is before the deadline, {deadline}, and changes nothing.")
+        return until
+
+    def time(self, row: Row, name: str) -> datetime:
+        try:
+            return parse_time(self.cell(row, name), needs_clock=name == "submitted")
+        except ValueError as error:
+            raise self.table.error(row, f"under `{name}`, {error}", _WRITE_A_TIME) from None
