@@ -83,8 +83,10 @@ class Worker:
     def send(self, message: object) -> None:
         self.process.send(_encode(message).encode())
 
-    def receive(self, kind: type[Message], unhurried: bool = False) -> Message:
-        line = self.process.receive(unhurried)
+    def receive(self, kind: type[Message]) -> Message:
+        return self._parse(self.process.receive(), kind)
+
+    def _parse(self, line: bytes, kind: type[Message]) -> Message:
         try:
             try:
                 return msgspec.json.decode(line, type=kind)
@@ -102,33 +104,38 @@ class Worker:
     ) -> Iterator[Reply]:
         """Sends a batch, and yields a reply for each call until the worker is `Stopped`."""
         self.process.send(request)
-        for remaining in reversed(range(count)):
-            self.process.begin_call()
-            reply = self.reply(on_callback, unhurried=remaining > _FEW)
-            if not remaining:
-                self.process.settle()
-            yield reply
+        self.process.begin_call()
+        while count:
+            answered = count
+            for line in self.process.receive_many(count, unhurried=count > _FEW):
+                reply = self._parse(line, Reply)
+                if reply.callback:
+                    self.send((on_callback or self._no_callback)(*reply.callback))
+                    continue
+                if reply.limit or reply.missing:
+                    reply = self._unusual(reply)
+                count -= 1
+                if not count:
+                    self.process.settle()
+                yield reply
+            if count < answered:
+                self.process.begin_call()
 
     def ask(self, message: object, on_callback: CallbackHandler | None = None) -> Reply:
         return next(self.replies(_encode(message).encode(), 1, on_callback))
 
-    def reply(self, on_callback: CallbackHandler | None, unhurried: bool) -> Reply:
-        while (reply := self.receive(Reply, unhurried)).callback:
-            if on_callback is None:
-                self.garbled()
-            self.send(on_callback(*reply.callback))
-        if reply.limit is None and reply.missing is None:
-            return reply
+    def _no_callback(self, *_: object) -> NoReturn:
+        self.garbled()
+
+    def _unusual(self, reply: Reply) -> Reply:
         if reply.limit == "memory":
             self.process.out_of_memory()
         if reply.limit == "scratch":
             self.process.out_of_space()
         if reply.limit == "result":
             self.too_large(reply.printed[:200])
-        if reply.missing:
-            others = [name for name in reply.missing if name not in self._functions]
-            return msgspec.structs.replace(reply, missing=others)
-        return reply
+        others = [name for name in reply.missing or () if name not in self._functions]
+        return msgspec.structs.replace(reply, missing=others)
 
     def decode(self, value: Wire, *other: Callable[[str, Wire], Any]) -> Any:
         try:

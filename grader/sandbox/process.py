@@ -75,13 +75,15 @@ class Process:
     def send(self, line: bytes) -> None:
         self._channel.send(line + b"\n")
 
-    def receive(self, unhurried: bool = False) -> bytes:
-        """The next line from the worker, or `Stopped`.
-
-        When many are due, being woken for each costs more than the calls do: be `unhurried`.
-        """
+    def receive_many(self, most: int, unhurried: bool) -> list[bytes]:
+        """At least one line. When many are due, being woken for each costs more than the calls."""
         if unhurried and not self._replies:
             time.sleep(_NAP)
+        lines = [self.receive()]
+        return lines + [self._replies.popleft() for _ in range(min(most - 1, len(self._replies)))]
+
+    def receive(self) -> bytes:
+        """The next line from the worker, or `Stopped`."""
         while not self._replies:
             due = self._last_tick + _TICK
             reply, printed = self._channel.read(max(due - time.monotonic(), 0))

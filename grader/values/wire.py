@@ -61,6 +61,8 @@ def encode(
     kind = type(value)
     if kind is str or kind is bool or value is None:
         return value
+    if kind is int and -_JSON_INT < value < _JSON_INT:  # type: ignore[operator]
+        return value
     return _Encoder(other, take).encode(value, 0)
 
 
