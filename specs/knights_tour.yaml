@@ -7,6 +7,15 @@ handout: knights_tour/handout.md
 starter: knights_tour/starter.py
 limits: {seconds: 10, memory_mb: 512}
 
+scala:
+  files:
+    knight1.scala: [is_legal, legal_moves, count_tours, enum_tours]
+    knight2.scala: [first, first_tour]
+    knight3.scala: [ordered_moves, first_closed_tour_heuristic, first_tour_heuristic]
+  names:
+    first_closed_tour_heuristic: [first_closed_tour_heuristics]
+    first_tour_heuristic: [first_tour_heuristics]
+
 checks:
   - id: 1a
     title: Tells a legal square from an illegal one
@@ -87,4 +96,5 @@ checks:
     inputs: large_boards
     validator: open_tour
     limits: {seconds: 40, call_seconds: 25}
-    hint: Python allows about 1,000 nested calls, and a 40 by 40 tour has 1,600 steps.
+    forbid: [scala.mutation]  # Python is exempt, because it has no tail calls.
+    hint: A 40 by 40 tour has 1,600 steps, and Python allows only about 1,000 nested calls.

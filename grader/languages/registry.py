@@ -2,9 +2,10 @@
 
 from grader.languages.base import Assignment, Language, Submission
 from grader.languages.python.language import Python
+from grader.languages.scala.language import Scala
 
 PYTHON = Python()
-LANGUAGES: tuple[Language, ...] = (PYTHON,)
+LANGUAGES: tuple[Language, ...] = (PYTHON, Scala())
 
 
 def language_of(submission: Submission, assignment: Assignment) -> Language:

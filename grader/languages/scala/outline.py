@@ -1,0 +1,184 @@
+"""What one Scala file defines, and where, as tree-sitter reads it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import tree_sitter_scala
+from tree_sitter import Language, Node, Parser
+
+from grader.results.model import Place
+
+EARLIER = "_earlier_"
+"""In the name that a definition is given when a script defines the same name again."""
+FUNCTION = "function_definition"
+VALUES = ("val_definition", "var_definition")
+OBJECTS = ("object_definition", "package_object")
+CLASSES = ("class_definition", "trait_definition", "enum_definition")
+COMMENTS = ("comment", "block_comment")
+_NEEDS_NO_WRAPPER = (*OBJECTS, *CLASSES, *COMMENTS, "import_declaration", "package_clause")
+_NOT_STATEMENTS = (*_NEEDS_NO_WRAPPER, "ERROR", "self_type", "end_marker")
+
+
+@cache
+def _grammar() -> Language:
+    return Language(tree_sitter_scala.language())
+
+
+def text_of(node: Node | None) -> str:
+    return node.text.decode() if node and node.text else ""
+
+
+def name_of(node: Node | None) -> str:
+    return text_of(node).strip("`")
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def as_written(text: str) -> str:
+    return re.sub(rf"{EARLIER}\d+", "", text)
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """In source order, itself first. Not recursive, since code may be nested without limit."""
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending += reversed(current.children)
+
+
+def code_in(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type not in COMMENTS]
+
+
+def modifiers_of(node: Node) -> list[str]:
+    return [w for c in node.children if c.type == "modifiers" for w in text_of(c).split()]
+
+
+def bound_by_pattern(pattern: Node | None) -> set[str]:
+    nodes = descendants(pattern) if pattern else ()
+    return {text_of(node) for node in nodes if node.type == "identifier"}
+
+
+def defined_by(node: Node) -> set[str]:
+    if node.type in VALUES:
+        return {name.strip("`") for name in bound_by_pattern(node.child_by_field_name("pattern"))}
+    named = node.type.endswith(("_definition", "_declaration")) or node.type in OBJECTS
+    return {name_of(node.child_by_field_name("name"))} - {""} if named else set()
+
+
+def members_of(node: Node) -> list[Node]:
+    members = []
+    for body in node.children_by_field_name("body"):
+        members += code_in(body) if body.type.endswith("_body") else [body] * body.is_named
+    return members
+
+
+def parents_of(node: Node) -> list[Node]:
+    clause = node.child_by_field_name("extend")
+    return clause.children_by_field_name("type") if clause else []
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A definition or a statement, at the top level of a file or in one of its objects."""
+
+    outline: "Outline"
+    node: Node
+    owners: tuple[str, ...]
+    """The objects that it is in, outermost first."""
+    package: tuple[str, ...]
+    imports: tuple[Node, ...]
+    names: frozenset[str] = frozenset()
+    inherited: bool = False
+
+    @property
+    def name(self) -> str:
+        return as_written(min(self.names, default=""))
+
+    @property
+    def is_statement(self) -> bool:
+        kind = self.node.type
+        return not (kind in _NOT_STATEMENTS or kind.endswith(("_definition", "_declaration")))
+
+    @property
+    def body(self) -> Node | None:
+        """Without the braces around a single expression."""
+        body = self.node.child_by_field_name("value" if self.node.type in VALUES else "body")
+        while body and body.type.endswith("block") and len(inner := code_in(body)) == 1:
+            body = inner[0]
+        return body
+
+    def place(self, node: Node | None = None) -> Place:
+        node = node or self.node.child_by_field_name("name") or self.node
+        return Place(self.outline.file, line_of(node), self.name)
+
+
+@dataclass(eq=False)
+class Outline:
+    file: str
+    text: str
+    members: list[Member] = field(default_factory=list)
+    package: tuple[str, ...] = ()
+    """What the clauses at the top of the file say."""
+
+    def __post_init__(self) -> None:
+        self.root = Parser(_grammar()).parse(self.text.encode()).root_node
+        top = [self.root] if self.root.is_error else code_in(self.root)
+        self.is_script = any(node.type not in _NEEDS_NO_WRAPPER for node in top)
+        self.package_clauses = [
+            node for node in top if node.type == "package_clause" and not members_of(node)
+        ]
+        self.package = tuple(part for each in self.package_clauses for part in _package(each))
+        self._add(code_in(self.root), (), self.package, ())
+        for owner in [each for each in self.members if each.node.type in OBJECTS]:
+            self._inherit(owner)
+
+    def _add(
+        self,
+        nodes: list[Node],
+        owners: tuple[str, ...],
+        package: tuple[str, ...],
+        imports: tuple[Node, ...],
+    ) -> None:
+        for node in nodes:
+            if node.type == "import_declaration":
+                imports = (*imports, node)
+            elif node.type == "package_clause":
+                self._add(members_of(node), owners, (*package, *_package(node)), imports)
+            else:
+                member = Member(self, node, owners, package, imports, frozenset(defined_by(node)))
+                self.members.append(member)
+                if node.type in OBJECTS:
+                    self._add(members_of(node), (*owners, *member.names), package, imports)
+
+    def _inherit(self, owner: Member) -> None:
+        """What an object gets from the student's own traits counts as its own."""
+        owners, heirs = (*owner.owners, *owner.names), [owner]
+        taken = {name for each in self.members if each.owners == owners for name in each.names}
+        for heir in heirs:
+            wanted = {text_of(parent).partition("[")[0] for parent in parents_of(heir.node)}
+            for base in self.members[:]:
+                if base.node.type in CLASSES and base.names & wanted and base not in heirs:
+                    heirs.append(base)
+        for base in heirs[1:]:
+            added = [
+                Member(self, node, owners, owner.package, base.imports, frozenset(names), True)
+                for node in members_of(base.node)
+                if node.type.endswith("_definition") and (names := defined_by(node)) - taken
+            ]
+            self.members += added
+            taken.update(*(each.names for each in added))
+
+    def callables(self, name: str) -> list[Member]:
+        """Those that a check could call, the least deeply nested first."""
+        kinds = FUNCTION, *VALUES
+        found = [each for each in self.members if name in each.names and each.node.type in kinds]
+        return sorted(found, key=lambda each: len(each.owners))
+
+
+def _package(clause: Node) -> list[str]:
+    return re.findall(r"\w+", text_of(clause.child_by_field_name("name")))

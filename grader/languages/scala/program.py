@@ -1,0 +1,227 @@
+"""A prepared Scala submission: compiling what the checks need, and starting workers for it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from grader.errors import GraderError
+from grader.languages.base import Assignment, Violation
+from grader.languages.scala import finding, jvm, rules
+from grader.languages.scala.compiler import Compiler
+from grader.languages.scala.finding import Candidate
+from grader.languages.scala.outline import FUNCTION, Member, Outline, as_written, text_of
+from grader.languages.scala.parts import Part, Rewrite, build
+from grader.languages.scala.reading import HandIn
+from grader.languages.scala.rewrite import app_parents, as_it_is, without_top_level
+from grader.languages.scala.shapes import Hints, Reference
+from grader.languages.scala.targets import Target, parameters_of, signature_of
+from grader.languages.worker import Message, Reply, Worker
+from grader.results.model import Place, Repair
+from grader.sandbox.channel import Bounds
+from grader.sandbox.process import Process, Stopped
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.model import PROGRAM
+
+_START_SECONDS = 60
+_NURSERY_MB = 32
+
+
+class _Loaded(Struct):
+    problem: str = ""
+
+
+class _JvmWorker(Worker):
+    def __init__(self, process: Process, functions: frozenset[str], heap_mb: int) -> None:
+        self._heap_mb = heap_mb
+        super().__init__(process, functions)
+
+    def receive(self, kind: type[Message]) -> Message:
+        """The limit to name is the heap's, and not the larger one on the whole process."""
+        message = super().receive(kind)
+        if isinstance(message, Reply) and message.limit == "memory":
+            allowed = f"the {self._heap_mb} MB of memory allowed"
+            self.process.stop(f"needed more than {allowed}", "memory")
+        return message
+
+
+class ScalaProgram:
+    def __init__(
+        self,
+        hand_in: HandIn,
+        reference: Reference,
+        assignment: Assignment,
+        compiler: Compiler,
+        sandbox: Sandbox,
+    ) -> None:
+        self._hand_in, self._reference, self._assignment = hand_in, reference, assignment
+        self._compiler, self._sandbox = compiler, sandbox
+        self._other_names = finding.other_names(assignment.scheme)
+        self._wanted = sorted(assignment.functions)
+        asked = {*self._wanted, *(name for each in self._other_names.values() for name in each)}
+        skipping = cache(lambda outline: without_top_level(outline, asked))
+        rewrite = skipping if assignment.scheme.repairs else as_it_is
+        self._part = cache(lambda outline: self._build(outline, rewrite))
+        self._chosen = {name: each for name in self._wanted if (each := self._choose(name))}
+
+    def _build(self, outline: Outline, rewrite: Rewrite) -> Part:
+        own = self._hand_in.outlines
+        index = own.index(outline)
+        others = [*self._hand_in.provided, *reversed(own[:index]), *own[index + 1 :]]
+        return build(
+            outline, others, rewrite, lambda files: self._compiler.compile(files, self._sandbox)
+        )
+
+    def _choose(self, function: str) -> Candidate | None:
+        found = finding.candidates(function, self._hand_in.outlines, self._assignment.scheme)
+        for each in found:
+            if self._part(each.outline).compiled.errors:
+                continue
+            if not each.overloads:
+                cause = f"{each.outline.file} compiles, but the grader's parser cannot read it"
+                raise GraderError(f"{cause}, so `{each.name}` must be marked by hand.")
+            return each
+        return found[0] if found else None
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        return self._hand_in.sources
+
+    @property
+    def repairs(self) -> Sequence[Repair]:
+        parts = [self._part(each.outline) for each in self._chosen.values()]
+        found = [
+            repair
+            for part in parts
+            for each in part.files
+            if not part.compiled.errors and each.outline.file in self.sources
+            for repair in (*self._hand_in.repairs[each.outline.file], *each.repairs)
+        ]
+        return list(dict.fromkeys(found))
+
+    def locate(self, function: str) -> Place | None:
+        chosen = self._chosen.get(function)
+        anywhere = [m for outline in self._hand_in.outlines for m in outline.callables(function)]
+        return next((member.place() for member in (chosen.overloads if chosen else anywhere)), None)
+
+    def inspect(
+        self, function: str, forbid: Sequence[str], require: Sequence[str]
+    ) -> list[Violation]:
+        roots: Sequence[Member]
+        if function == PROGRAM and self._whole:
+            part, roots = self._whole[0], self._whole[0].outlines[0].members
+        elif chosen := self._chosen.get(function):
+            part, roots = self._part(chosen.outline), chosen.overloads
+        else:
+            return []
+        if part.compiled.errors or not roots:
+            return []
+        provided = {each.file for each in self._hand_in.provided}
+        names = self._other_names
+        return rules.inspect(part.reach, roots, function, forbid, require, names, provided)
+
+    def start(self, bounds: Bounds, load: bool = True) -> Worker:
+        request, jars = self._for_functions if load else self._for_program
+        heap, toolchain = bounds.memory_mb, self._compiler.toolchain
+        options = f"-Xms{heap}m", f"-Xmx{heap}m", f"-Xmn{min(_NURSERY_MB, heap // 4)}m"
+        files = {**self._hand_in.data, **jars}
+        launch = jvm.launch(toolchain, "grader.Worker", toolchain.library, options, files)
+        starting = dataclasses.replace(
+            bounds, seconds=_START_SECONDS, call_seconds=None, memory_mb=heap + jvm.OVERHEAD_MB
+        )
+        process = self._sandbox.start(launch, starting)
+        try:
+            worker = _JvmWorker(process, self._assignment.functions, heap)
+            worker.send(request)
+            problem = worker.receive(_Loaded).problem
+        except Stopped as stopped:
+            problem = f"it {stopped.what_happened}. {stopped.printed}"
+        if problem:
+            # None of the student's code has run yet.
+            process.close()
+            raise GraderError(f"The JVM could not load the submission: {problem}")
+        process.allow(bounds.seconds, bounds.call_seconds)
+        return worker
+
+    @cached_property
+    def _for_functions(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        parts = {name: self._part(each.outline) for name, each in self._chosen.items()}
+        request, jars = self._request(parts)
+        working = {
+            name: each for name, each in self._chosen.items() if name not in request["broken"]
+        }
+        functions = {name: self._targets(name, each) for name, each in working.items()}
+        request["functions"] = msgspec.to_builtins(functions)
+        request["signatures"] = {name: signature_of(c.overloads[0]) for name, c in working.items()}
+        request["constants"] = sorted(self._reference.constants & working.keys())
+        return request, jars
+
+    @cached_property
+    def _for_program(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        request, jars = self._request({PROGRAM: self._whole[0]} if self._whole else {})
+        if self._whole and jars:
+            part, owner, name = self._whole
+            request["program"] = {"jar": _jar(part), "owner": owner, "name": name}
+        return request, jars
+
+    def _request(self, parts: Mapping[str, Part]) -> tuple[dict[str, Any], dict[str, bytes]]:
+        jars = {_jar(part): part.compiled.jar for part in parts.values() if part.compiled.jar}
+        broken = {name: part.failure() for name, part in parts.items() if part.compiled.errors}
+        members = [each for outline in self._hand_in.outlines for each in outline.members]
+        taken = {each.name for each in self._chosen.values()}
+        request = {
+            "jars": list(jars),
+            "files": {name: file for part in parts.values() for name, file in part.names.items()},
+            "broken": msgspec.to_builtins(broken),
+            "names": sorted({each.name for each in members if each.node.type == FUNCTION} - taken),
+            "functions": {},
+        }
+        return request, jars
+
+    def _targets(self, function: str, chosen: Candidate) -> list[Target]:
+        part, hints = self._part(chosen.outline), self._reference.functions.get(function, Hints())
+        targets = [
+            Target(
+                _jar(part),
+                part.files[0].class_of(member.package, member.owners),
+                chosen.name,
+                parameters_of(member, hints, part.outlines),
+                hints.result,
+            )
+            for member in chosen.overloads
+        ]
+        return sorted(targets, key=lambda each: sum(p.passed_on for p in each.parameters))
+
+    @cached_property
+    def _whole(self) -> tuple[Part, str, str] | None:
+        """The submission as a program: its part, the object to set up, and the method to call."""
+        outlines = self._hand_in.outlines
+        for member in (each for outline in outlines for each in outline.members):
+            annotations = [text_of(each) for each in member.node.children]
+            is_main = member.name == "main" or "@main" in annotations
+            if app_parents(member):
+                owners, name = (*member.owners, *member.names), ""
+            elif is_main and member.node.type == FUNCTION and not _is_called(member):
+                owners, name = member.owners, as_written(member.name)
+            else:
+                continue
+            part = self._build(member.outline, as_it_is)
+            return part, part.files[0].class_of(member.package, owners), name
+        for outline in outlines:
+            if outline.is_script:
+                part = self._build(outline, as_it_is)
+                return part, part.files[0].class_of(outline.package, ()), ""
+        return None
+
+
+def _jar(part: Part) -> str:
+    return f"{part.files[0].wrapper}.jar"
+
+
+def _is_called(main: Member) -> bool:
+    """By a script's own top level, which must then not be followed by a second call."""
+    statements = [each for each in main.outline.members if each.is_statement and not each.owners]
+    return any(f"{main.name}(" in text_of(each.node) for each in statements)

@@ -1,0 +1,103 @@
+"""Which of the student's own definitions a function depends on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from grader.languages.scala.outline import (
+    OBJECTS,
+    Member,
+    Outline,
+    defined_by,
+    members_of,
+    modifiers_of,
+)
+from grader.languages.scala.uses import Path, Use, imported, uses_in
+
+
+class Reach:
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        """`outlines` are the files that are compiled together."""
+        self._packages = {part for o in outlines for m in o.members for part in m.package}
+        self._by_path: dict[Path, list[Member]] = {}
+        self._within: dict[Path, list[Member]] = {}
+        self._extensions: dict[str, list[Member]] = {}
+        self._uses: dict[Member, list[tuple[Use, list[Member]]]] = {}
+        for member in (member for outline in outlines for member in outline.members):
+            self._within.setdefault(member.owners, []).append(member)
+            for name in member.names:
+                self._by_path.setdefault((*member.owners, name), []).append(member)
+            node = member.node
+            if node.type == "extension_definition" or "implicit" in modifiers_of(node):
+                for name in set[str]().union(*map(defined_by, members_of(node))):
+                    self._extensions.setdefault(name, []).append(member)
+
+    def uses(self, member: Member) -> list[tuple[Use, list[Member]]]:
+        """Each use, with the student's definitions that it refers to."""
+        if member not in self._uses:
+            # An object's members are reached one by one.
+            found = () if member.node.type in OBJECTS else uses_in(member.node, member.imports)
+            self._uses[member] = [(use, self._resolve(use, member)) for use in found]
+        return self._uses[member]
+
+    def reached(self, roots: Iterable[Member]) -> list[Member]:
+        """The roots, then all that they run. To name a type is not to run it."""
+        found = list(roots)
+        seen = set(found)
+        for member in found:
+            for use, own in self.uses(member):
+                methods = use.path if use.kind == "member" else use.path[1:]
+                added = [each for name in methods for each in self._extensions.get(name, ())]
+                for other in [*own, *added] if use.kind != "type" else ():
+                    if other not in seen:
+                        seen.add(other)
+                        found.append(other)
+        return found
+
+    def _resolve(self, use: Use, user: Member) -> list[Member]:
+        if use.kind in ("member", "local"):
+            return []
+        path = use.path[1:] if use.path[0] == "this" else use.path
+        for prefix, rest in self._readings(path, use, user) if path else ():
+            found = self._by_path.get((*prefix, rest[0]), [])
+            if found := [each for each in found if each.outline is user.outline] or found:
+                return self._selected(found, (*prefix, rest[0]), rest[1:], use.kind == "value")
+        return []
+
+    def _readings(self, path: Path, use: Use, user: Member) -> Iterator[tuple[Path, Path]]:
+        """Where the first name of the path may be defined, and the path from there."""
+        around = [user.owners[:depth] for depth in reversed(range(len(user.owners) + 1))]
+        yield from ((owners, path) for owners in around if owners)
+        for full, _ in imported(path, use.imports):
+            split = len(full) - len(path)
+            source = self._without_package(full[:split])
+            yield from (((*owners, *source), full[split:]) for owners in around)
+        yield (), path
+        yield (), self._without_package(path) or path
+
+    def _without_package(self, path: Path) -> Path:
+        while path and path[0] in self._packages:
+            path = path[1:]
+        return path
+
+    def _selected(self, found: list[Member], path: Path, rest: Path, called: bool) -> list[Member]:
+        """Follows `Helpers.Inner.f` down through the objects."""
+        while rest and (inner := self._by_path.get((*path, rest[0]))):
+            found, path, rest = inner, (*path, rest[0]), rest[1:]
+        if rest or not called:
+            return found
+        # An object is called, or else it is handed on whole.
+        return [*found, *self._by_path.get((*path, "apply"), self._within.get(path, []))]
+
+    def foreign_names(self, outline: Outline) -> set[str]:
+        """Those that the file uses and that are not defined here."""
+        return {
+            name
+            for member in outline.members
+            for use, own in self.uses(member)
+            if not own and use.kind not in ("member", "local")
+            for path in (use.path, *(full for full, _ in imported(use.path, use.imports)))
+            for name in self._unqualified(path)
+        }
+
+    def _unqualified(self, path: Path) -> Path:
+        """The head, and whatever could be an object or class that follows a package's name."""
+        return (path[0], *(name for name in path[1:] if name[:1].isupper()))

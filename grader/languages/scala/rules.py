@@ -1,0 +1,200 @@
+"""`forbid` and `require`, read from the syntax tree of the code that a function reaches."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from tree_sitter import Node
+
+from grader.languages.base import Violation
+from grader.languages.scala.outline import (
+    FUNCTION,
+    OBJECTS,
+    Member,
+    as_written,
+    descendants,
+    line_of,
+    name_of,
+)
+from grader.languages.scala.reach import Reach
+from grader.languages.scala.uses import Use, imported, uses_in
+from grader.scheme.model import PROGRAM
+
+Finding = tuple[Node, str]
+_PREFIX = "scala."
+_ALWAYS_MUTABLE = frozenset(
+    """
+    Array ArrayBuffer ArrayBuilder ArrayDeque ArrayList ArrayStack Buffer LinkedHashMap
+    LinkedHashSet LinkedList ListBuffer MutableList PriorityQueue StringBuffer StringBuilder TrieMap
+    AtomicBoolean AtomicInteger AtomicLong AtomicReference
+    """.split()
+)
+# These are mutable or not according to where they come from.
+_COLLECTIONS = frozenset(
+    """
+    BitSet HashMap HashSet IndexedSeq ListMap Map Queue Seq Set SortedMap SortedSet Stack TreeMap
+    TreeSet
+    """.split()
+)
+_MAKES_MUTABLE = ("toArray", "toBuffer", "toCharArray", "newBuilder")
+
+
+def inspect(
+    reach: Reach,
+    roots: Sequence[Member],
+    function: str,
+    forbid: Sequence[str],
+    require: Sequence[str],
+    other_names: Mapping[str, Sequence[str]],
+    provided: set[str],
+) -> list[Violation]:
+    """The course's own files, named in `provided`, break no rule."""
+    members = [each for each in reach.reached(roots) if each.outline.file not in provided]
+    subject = "Your program" if function == PROGRAM else f"`{function}`"
+    violations = []
+    for rule in map(_unprefixed, forbid):
+        banned = rule if rule in _NAMED_RULES and rule != "mutation" else "that"
+        for member in members:
+            helper = f"{subject} reaches `{member.name or 'an extension'}`, which"
+            who = subject if member in roots else helper
+            for node, what in sorted(_findings(reach, member, rule), key=lambda f: line_of(f[0])):
+                message = (
+                    f"{who} {what} on line {line_of(node)}. This task does not allow {banned}."
+                )
+                violations.append(Violation(message, member.place(node)))
+    for rule in map(_unprefixed, require):
+        names = {rule, *other_names.get(rule, ())}
+        if not any(_satisfies(reach, member, rule, names) for member in members):
+            wanted = f"use {rule}" if rule in _NAMED_RULES else f"be built on `{rule}`"
+            message = f"{subject} must {wanted}, but neither it nor its helpers do."
+            violations.append(Violation(message, roots[0].place()))
+    return violations
+
+
+def _unprefixed(rule: str) -> str:
+    """`scala.mutation` binds Scala alone, since to any other language it is an unknown name."""
+    bare = rule.removeprefix(_PREFIX)
+    return bare if bare in _NAMED_RULES else rule
+
+
+def _findings(reach: Reach, member: Member, rule: str) -> Iterator[Finding]:
+    if member.node.type in OBJECTS:
+        return
+    if rule in _NAMED_RULES:
+        yield from _NAMED_RULES[rule](reach, member)
+        return
+    yield from _keywords(member, {rule} & {"var", "return", "while"})
+    for use, own in reach.uses(member):
+        if not (own and len(use.path) == 1) and _names(use, own, rule):
+            yield use.node, f"uses `{rule}`"
+
+
+def _names(use: Use, own: list[Member], name: str) -> bool:
+    """Whether it is the library's function, method or package. The student's own never is."""
+    if use.kind == "type":
+        return False
+    paths = [use.path]
+    if own:
+        last = max((i for i, part in enumerate(use.path) if part in own[0].names), default=0)
+        paths = [use.path[last + 1 :]]
+    elif use.kind == "local":
+        paths = [use.path[1:]]
+    elif use.kind != "member":
+        for full, by_wildcard in imported(use.path, use.imports):
+            if not by_wildcard or name.endswith(f".{use.path[0]}"):
+                paths.append(full)
+    return any(f".{name}." in f".{'.'.join(path)}." for path in paths)
+
+
+def _satisfies(reach: Reach, member: Member, rule: str, names: set[str]) -> bool:
+    called = {each.name for use, own in reach.uses(member) if use.kind != "type" for each in own}
+    if rule not in _NAMED_RULES and called & names:
+        return True
+    local = (use for use, _ in reach.uses(member) if use.kind == "local")
+    inner = {name_of(node.child_by_field_name("name")) for node in _inner_functions(member)}
+    return any(_findings(reach, member, rule)) or any(use.path[0] in names & inner for use in local)
+
+
+def _keywords(member: Member, words: set[str]) -> Iterator[Finding]:
+    for node in descendants(member.node) if words else ():
+        if not node.is_named and node.type in words:
+            yield node, f"uses `{node.type}`"
+
+
+def _mutation(reach: Reach, member: Member) -> Iterator[Finding]:
+    yield from _keywords(member, {"var", "return"})
+    for node in descendants(member.node):
+        left = node.child_by_field_name("left") if node.type == "assignment_expression" else None
+        if left and left.type == "call_expression":
+            yield node, "assigns to an item"
+    for use, own in reach.uses(member):
+        if _names(use, own, "par"):
+            yield use.node, "uses `.par`"
+        for method in _MAKES_MUTABLE:
+            if _names(use, own, method):
+                yield use.node, f"makes a mutable collection with `{method}`"
+        if not own and use.kind in ("value", "new") and (kind := _mutable_collection(use)):
+            yield use.node, f"uses a mutable `{kind}`"
+
+
+def _mutable_collection(use: Use) -> str:
+    readings = list(imported(use.path, use.imports))
+    by_name = [full for full, by_wildcard in readings if not by_wildcard]
+    path = by_name[0] if by_name else use.path
+    if path[0] in _COLLECTIONS or path[0] == "util":
+        path = next((full for full, _ in readings if _is_mutable_package(full)), path)
+    kinds = _ALWAYS_MUTABLE | _COLLECTIONS if _is_mutable_package(path) else _ALWAYS_MUTABLE
+    after = path[path.index("mutable") + 1 :] if "mutable" in path else ()
+    return next((part for part in path if part in kinds), "".join(after[:1]))
+
+
+def _is_mutable_package(path: tuple[str, ...]) -> bool:
+    return "mutable" in path or path[:2] == ("java", "util")
+
+
+def _yields(node: Node) -> bool:
+    return any(child.type == "yield" for child in node.children)
+
+
+def _loops(reach: Reach, member: Member) -> Iterator[Finding]:
+    for node in descendants(member.node):
+        repeats = node.type in ("while_expression", "do_while_expression")
+        if repeats or (node.type == "for_expression" and not _yields(node)):
+            yield node, "has a loop"
+
+
+def _comprehensions(reach: Reach, member: Member) -> Iterator[Finding]:
+    for node in descendants(member.node):
+        if node.type == "for_expression" and _yields(node):
+            yield node, "has a comprehension"
+
+
+def _inner_functions(member: Member) -> list[Node]:
+    return [node for node in descendants(member.node) if node.type == FUNCTION][
+        member.node.type == FUNCTION :
+    ]
+
+
+def _recursion(reach: Reach, member: Member) -> Iterator[Finding]:
+    for use, own in reach.uses(member) if member.node.type == FUNCTION else ():
+        # With several overloads, the call may well be to another.
+        if len(own) == 1 and use.kind == "value" and member in reach.reached(own):
+            yield use.node, "calls itself"
+    inner = {name_of(node.child_by_field_name("name")): node for node in _inner_functions(member)}
+    calls = {
+        name: [use for use in uses_in(node, ()) if use.kind == "value" and use.path[0] in inner]
+        for name, node in inner.items()
+    }
+    for name, made in calls.items():
+        for use in made:
+            reached = [use.path[0]]
+            for each in reached:
+                reached += {call.path[0] for call in calls[each]}.difference(reached)
+            if name in reached:
+                yield use.node, f"has a recursive `{as_written(name)}`"
+
+
+_NAMED_RULES: dict[str, Callable[[Reach, Member], Iterator[Finding]]] = {
+    "mutation": _mutation,
+    "loops": _loops,
+    "comprehensions": _comprehensions,
+    "recursion": _recursion,
+}

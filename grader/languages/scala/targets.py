@@ -1,0 +1,98 @@
+"""How the worker is to call one of the student's definitions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+from tree_sitter import Node
+
+from grader.languages.scala.outline import Member, Outline, as_written, code_in, name_of, text_of
+from grader.languages.scala.shapes import ANY, Hints, Shape, declared, merged
+
+
+class Parameter(Struct, frozen=True):
+    keyword: str
+    """The reference's name for it, by which a check may pass it."""
+    shape: Shape
+    optional: bool = False
+    by_name: bool = False
+    repeated: bool = False
+    passed_on: bool = False
+    """It goes to the function that the definition gives, and not to the definition itself."""
+
+
+class Target(Struct, frozen=True):
+    jar: str
+    owner: str
+    name: str
+    parameters: list[Parameter]
+    result: Shape
+
+
+def parameters_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> list[Parameter]:
+    """Curried lists are joined, as they are on the JVM."""
+    aliases = _aliases(member, outlines)
+    own = [_parameter(node, aliases) for group in _groups(member) for node in code_in(group)]
+    own += [Parameter("", shape, passed_on=True) for shape in _passed_on(member, aliases)]
+    own += [Parameter("", ANY, passed_on=True)] * (len(hints.parameters) - len(own))
+    hinted = [
+        replace(parameter, keyword=name, shape=merged(hint, parameter.shape))
+        for parameter, (name, hint) in zip(own, hints.parameters, strict=False)
+    ]
+    return [*hinted, *own[len(hinted) :]]
+
+
+def signature_of(member: Member) -> str:
+    lists = "".join(" ".join(text_of(group).split()) for group in _groups(member))
+    return as_written(f"{member.name}{lists}")
+
+
+def _groups(member: Member) -> list[Node]:
+    return [
+        group
+        for group in member.node.children
+        if group.type == "parameters"
+        and not any(word.type in ("implicit", "using") for word in group.children)
+    ]
+
+
+def _aliases(member: Member, outlines: Sequence[Outline]) -> dict[str, Node]:
+    types = [m for each in outlines for m in each.members if m.node.type == "type_definition"]
+
+    def nearness(other: Member) -> tuple[bool, bool, int]:
+        around = member.owners[: len(other.owners)] == other.owners
+        return other.outline is member.outline, around, len(other.owners)
+
+    return {
+        name: meaning
+        for each in sorted(types, key=nearness)
+        for name in each.names
+        if (meaning := each.node.child_by_field_name("type"))
+    }
+
+
+def _parameter(node: Node, aliases: Mapping[str, Node]) -> Parameter:
+    kind = node.child_by_field_name("type")
+    return Parameter(
+        name_of(node.child_by_field_name("name")),
+        declared(kind, aliases),
+        optional=node.child_by_field_name("default_value") is not None,
+        by_name=bool(kind and kind.type == "lazy_parameter_type"),
+        repeated=bool(kind and kind.type == "repeated_parameter_type"),
+    )
+
+
+def _passed_on(member: Member, aliases: Mapping[str, Node]) -> Iterator[Shape]:
+    stated = member.node.child_by_field_name("return_type") or member.node.child_by_field_name(
+        "type"
+    )
+    result, body = declared(stated, aliases), member.body
+    while result.kind == "Function" and result.parts:
+        yield from result.parts[:-1]
+        result = result.parts[-1]
+    while not stated and body and body.type == "lambda_expression":
+        bindings = code_in(body)[0]
+        yield from (
+            declared(each.child_by_field_name("type"), aliases) for each in code_in(bindings)
+        )
+        body = code_in(body)[-1]

@@ -1,0 +1,56 @@
+package grader
+
+import java.io._
+
+/** The standard streams as student code sees them. */
+object Streams {
+  private val KeptFromCalls = 2000
+  private val KeptFromPrograms = 2000000
+  /** An empty prompt, as checks/output.py marks one: it shows where the program read a line. */
+  private val Read = new String(Array(0xe000.toChar, 0xe001.toChar)).getBytes("UTF-8")
+
+  private val kept = new ByteArrayOutputStream
+  private var room = KeptFromCalls
+  private var typed = new ByteArrayInputStream(new Array[Byte](0))
+
+  /** Keeps the start of the output, and passes all of it on to be counted from outside. */
+  private object Recorder extends OutputStream {
+    val passed = new BufferedOutputStream(new FileOutputStream(FileDescriptor.err))
+    def write(byte: Int): Unit = write(Array(byte.toByte), 0, 1)
+    override def write(bytes: Array[Byte], from: Int, count: Int): Unit = {
+      passed.write(bytes, from, count)
+      kept.write(bytes, from, Math.max(0, Math.min(count, room - kept.size)))
+    }
+  }
+
+  /** Gives a line at a time, as a terminal does. */
+  private object Keyboard extends InputStream {
+    def read(): Int = typed.read()
+    override def read(into: Array[Byte], from: Int, most: Int): Int = {
+      var count = 0
+      while (count < most && typed.available > 0 && (count == 0 || into(from + count - 1) != 10)) {
+        into(from + count) = typed.read().toByte
+        count += 1
+      }
+      if (count > 0) kept.write(Read)
+      if (count > 0 || most == 0) count else -1
+    }
+  }
+
+  /** Must come before the first use of `scala.Console`, which remembers the streams. */
+  def install(): Unit = {
+    System.setIn(Keyboard)
+    System.setOut(new PrintStream(Recorder, false, "UTF-8") { override def close(): Unit = () })
+  }
+
+  def forProgram(input: String): Unit = {
+    typed = new ByteArrayInputStream(input.getBytes("UTF-8"))
+    room = KeptFromPrograms
+  }
+
+  /** What was printed since the last time. */
+  def collect(): String = {
+    Recorder.passed.flush()
+    try kept.toString("UTF-8") finally kept.reset()
+  }
+}
