@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from grader.errors import InputError
 from grader.exchange.roster import Member, Roster
 from grader.exchange.tables import heading_key
 from grader.results.origin import Origin, Person
@@ -59,6 +60,36 @@ def match_all(origins: Mapping[str, Origin], roster: Roster) -> dict[str, Match]
     return matches
 
 
+def nobody_matches(
+    origins: Mapping[str, Origin], matches: Mapping[str, Match], roster: Roster
+) -> InputError:
+    cause = "no submission belongs to anyone in it"
+    advice = "Give this assignment's own gradebook, or a roster with the ids that submissions have."
+    if all(each.source == "Canvas" and not each.people for each in origins.values()):
+        cause = "Canvas's anonymous download does not say whose the submissions are"
+        advice = "Mark without a roster, and enter the marks from marks.csv in SpeedGrader."
+    elif matches:
+        cause += f"; for example, {next(iter(matches.values())).doubts[0]}"
+    return InputError(cause, advice, roster.table.path)
+
+
+def canvas_group_doubt(origin: Origin, match: Match) -> str:
+    """Canvas files a group's work under the group's name and one member's id."""
+    if (
+        origin.source != "Canvas"
+        or match.group
+        or not len(origin.people) == len(match.members) == 1
+    ):
+        return ""
+    own, listed = origin.people[0], match.members[0].person
+    if not own.name or not listed.name or same_name(own.name, listed.name):
+        return ""
+    return (
+        f"The work of `{own.name}` has the id of {listed.label}, who alone gets its mark. "
+        "If it is a group's, grade with a roster that has a Group column."
+    )
+
+
 def same_name(one: str, other: str) -> bool:
     """Whatever the order of the words, and even if one side has more of them."""
     if heading_key(one) in _name_keys(other) or heading_key(other) in _name_keys(one):
@@ -99,6 +130,7 @@ class _Index:
             if key := heading_key(member.group):
                 self._groups[key].append(member)
         self._kinds = {kind for kind, _ in self._exact}
+        self._lms_kinds = self._kinds.intersection(_LMS_NUMBERS)
 
     def match(self, origin: Origin) -> Match:
         match = Match()
@@ -138,7 +170,9 @@ class _Index:
         """Those whom the ids fit, and those whom a number fits although the name does not."""
         found: list[Member] = []
         refused: list[Member] = []
-        for kind, value in person.ids.items():
+        # A worksheet that lacks the participant's number is another assignment's.
+        decisive = [pair for pair in person.ids.items() if pair[0] in self._lms_kinds]
+        for kind, value in decisive or person.ids.items():
             if kind == FOLDER and found:  # The roster has already said whose it is.
                 continue
             kinds = _COMPARABLE.get(kind, (kind, "id"))

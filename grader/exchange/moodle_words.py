@@ -64,7 +64,7 @@ def participant_number(text: str) -> str | None:
     return match[1] if match else None
 
 
-def parse_time(text: str) -> datetime | None:
+def worksheet_time(text: str) -> datetime | None:
     """Only where the month is beyond doubt: a word, or ISO 8601."""
     text = " ".join(text.split())
     if not (clock := _CLOCK.search(text)):

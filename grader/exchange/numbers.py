@@ -1,10 +1,10 @@
 """Numbers as people and spreadsheets write them, with a point or a comma."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
+_TO_ASCII = {ord("−"): ord("-")} | {wide: wide - 0xFEE0 for wide in range(0xFF0B, 0xFF1A)}
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)", re.ASCII)
 _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<group>[., '\u2019])\d{3}(?:(?P=group)\d{3})*"
@@ -20,7 +20,7 @@ def parse_number(text: str, decimal_mark: str | None = None) -> Decimal:
 
     `1,250` is read only if `decimal_mark` says that the comma is the decimal mark.
     """
-    plain = unicodedata.normalize("NFKC", text).replace("−", "-").strip().removeprefix("'")
+    plain = " ".join(text.translate(_TO_ASCII).split()).removeprefix("'")
     if (unclear := _THOUSANDS_OR_FRACTION.fullmatch(plain)) and unclear[1] != decimal_mark:
         whole = plain.replace(unclear[1], "")
         raise ValueError(

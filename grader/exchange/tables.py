@@ -26,6 +26,7 @@ _SEPARATORS = ",;\t|"
 _ROWS_TO_SEARCH = 50
 _SAVE_AS_CSV = "Save it as CSV (UTF-8), and give that file."
 _EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d+)')
+_SPLIT_NUMBER = re.compile(r",-?\d+,\d{1,3},")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 
@@ -214,7 +215,9 @@ def _refuse_broken_rows(table: Table) -> None:
         if any(s.startswith('"') and s.count('"') % 2 for s in row.sources):
             cause = "a cell opens a quotation mark and does not close it"
             raise table.error(row, cause, "Close it, or remove it.")
-        if any(row.cells[width:]):
+        # An unquoted 17,5 shifts the rest of its row, even if only an empty cell spills over.
+        spills = len(row.cells) > width and _SPLIT_NUMBER.search(table.separator.join(row.sources))
+        if spills or any(row.cells[width:]):
             cause = f"this row has {len(row.cells)} cells, and the header has {width}"
             advice = f'Put "quotes" round any cell that holds `{table.separator}`.'
             raise table.error(row, cause, advice)

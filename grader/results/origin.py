@@ -29,3 +29,5 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     group: str = ""
     commit: str = ""
     """The one that was marked, if it was read from a clone's history."""
+    flags: tuple[str, ...] = ()
+    """For staff. They are kept apart from the files, whose version a roster must not change."""

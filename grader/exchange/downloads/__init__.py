@@ -57,7 +57,7 @@ def open_class(
     with open_download(path) as root:
         source, found = _recognise(root, request)
         if before and source not in _HAVE_HISTORY:
-            cause = "--before needs earlier attempts, which only unpacked git clones and "
+            cause = "--before needs earlier attempts, which only git clones and "
             cause += "Blackboard's downloads have"
             raise InputError(cause, "Leave it out, and give the scheme a late policy.", path)
         if not found.attempts:

@@ -1,8 +1,10 @@
 """What each kind of download is turned into."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from grader.exchange.downloads.items import Item, Work
 from grader.exchange.roster import Roster
@@ -23,17 +25,19 @@ class Attempt:
     origin: Origin | None
     files: list[tuple[str, Work]] = field(default_factory=list)
     """Each under the name that the student gave it."""
-    flags: list[str] = field(default_factory=list)
     problem: str = ""
+
+    def flag(self, message: str) -> None:
+        origin = self.origin or Origin()
+        self.origin = replace(origin, flags=(*origin.flags, message))
 
     def read(self, wanted: str) -> Submission:
         """`wanted` is the scheme's file name."""
         if self.problem:
-            return Submission(self.id, {}, tuple(self.flags), self.problem)
+            return Submission(self.id, {}, problem=self.problem)
         reader = FileReader()
         self._add_files(reader, wanted)
-        read = reader.submission(self.id)
-        return replace(read, flags=(*self.flags, *read.flags)) if self.flags else read
+        return reader.submission(self.id)
 
     def _add_files(self, reader: FileReader, wanted: str) -> None:
         for name, item in self.files:

@@ -1,6 +1,5 @@
 """Blackboard: `Lab 1_aquill_attempt_2026-03-09-21-04-55_lab1.py`, and a receipt per attempt."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -81,8 +80,9 @@ def _assignment_prefix(deliveries: Sequence[_Delivery]) -> str:
     """Titles and usernames may both hold underscores, and a receipt says where one ends."""
     titles = {each.owner.removesuffix(each.username) for each in deliveries if each.username}
     owners = {each.owner for each in deliveries}
-    shared = os.path.commonprefix(list(owners))
-    prefix = min(titles) if titles else shared[: shared.rfind("_") + 1]
+    first, last = min(owners), max(owners)
+    starts = [first[: each.end()] for each in re.finditer("_", first)]
+    prefix = min(titles) if titles else max(filter(last.startswith, starts), default="")
     if not prefix or len(titles) > 1 or not all(owner.startswith(prefix) for owner in owners):
         cause = "the download holds files of more than one Blackboard assignment"
         raise InputError(cause, "Unpack each download into a folder of its own.")
@@ -115,9 +115,9 @@ def _choose(username: str, own: list[_Delivery], before: datetime | None, found:
     elif not chosen.files:
         attempt.problem = ONLY_TEXT
     elif chosen is not in_time[-1]:
-        attempt.flags.append(f"The last attempt has no files, so that of {chosen.time} was marked.")
+        attempt.flag(f"The last attempt has no files, so that of {chosen.time} was marked.")
     elif (
         left := {name for each in with_files for name, _ in each.files} - dict(chosen.files).keys()
     ):
-        attempt.flags.append(f"An earlier attempt had {', '.join(sorted(left))}; the last has not.")
+        attempt.flag(f"An earlier attempt had {', '.join(sorted(left))}; the last has not.")
     found.attempts.append(attempt)

@@ -94,7 +94,7 @@ def read_canvas(items: Sequence[Item], request: Request) -> Found | None:
 
 
 def _parse(item: Item, listed: set[str]) -> _Upload | None:
-    """In `team_3_41_90_a.py` the user may be 3 or 41: a name may end, or a file start, in digits."""
+    """In `team_3_41_90_a.py` the user may be 3 or 41: either name may hold the number."""
     match = _ANONYMOUS.fullmatch(item.name) or _FIRST_SPLIT.fullmatch(item.name)
     if item.is_folder or not match:
         return None

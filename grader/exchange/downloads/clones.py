@@ -22,7 +22,7 @@ from grader.exchange.downloads.git_objects import (
     head_of,
     open_objects,
 )
-from grader.exchange.downloads.items import DiskItem, Item
+from grader.exchange.downloads.items import DiskItem, Item, ZipItem
 from grader.exchange.downloads.plain import read_plain
 from grader.exchange.matching import FOLDER
 from grader.marking.files import FileReader, is_litter
@@ -79,11 +79,18 @@ def _clone_path(item: Item) -> Path | None:
     return None
 
 
+def _is_zipped_clone(item: Item) -> bool:
+    return isinstance(item, ZipItem) and any(each.name == ".git" for each in item.children())
+
+
 def read_clones(items: Sequence[Item], request: Request) -> Found | None:
     clones = {item.name: path for item in items if (path := _clone_path(item))}
-    if not mostly(items, lambda item: item.name in clones):
+    names = clones.keys() | {item.name for item in items if _is_zipped_clone(item)}
+    if not mostly(items, lambda item: item.name in names):
         return None
     git, before = shutil.which("git"), request.before
+    if before and not clones:
+        raise InputError("--before cannot read clones inside a zip", "Unpack it first.")
     if before and not git:
         raise InputError("--before needs git, which is not on the PATH", "Install git.")
     histories = {}
@@ -92,7 +99,7 @@ def read_clones(items: Sequence[Item], request: Request) -> Found | None:
             read = partial(_history, git, empty, before and before.astimezone())
             histories = dict(zip(clones, pool.map(read, clones.values()), strict=True))
     found = read_plain(items)
-    prefix = _shared_prefix(list(clones))
+    prefix = _shared_prefix(sorted(names))
     for attempt in list(found.attempts):
         history = histories.get(attempt.id, _History(error="it is not a git clone"))
         commit = history.commit

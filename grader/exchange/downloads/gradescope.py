@@ -51,8 +51,8 @@ def read_gradescope(items: Sequence[Item], request: Request) -> Found | None:
     for attempts in by_id.values():
         *earlier, last = sorted(attempts, key=_when)
         found.attempts.append(last)
-        for _, item in (file for attempt in earlier for file in attempt.files):
-            found.set_aside(item, f"a later attempt by {last.id} was marked instead")
+        for _, work in (file for attempt in earlier for file in attempt.files):
+            found.set_aside(work, f"a later attempt by {last.id} was marked instead")
     return found
 
 

@@ -25,6 +25,7 @@ def read_plain(items: Sequence[Item]) -> Found:
             for item in own:
                 found.set_aside(item, "it is not code, and no submission has its name")
         else:
-            files = [("" if item.is_folder else item.name, item) for item in own]
-            found.attempts.append(PlainAttempt(name, None, files))
+            attempt = PlainAttempt(name, None)
+            attempt.files += [("" if item.is_folder else item.name, item) for item in own]
+            found.attempts.append(attempt)
     return found

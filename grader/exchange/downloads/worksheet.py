@@ -30,13 +30,13 @@ class Worksheet:
         rows = [member.rows[0] for member in members]
         statuses = [row[self._status] for row in rows]
         written = [text for row in rows if (text := row[self._submitted]) not in ("", "-")]
-        times = [time for text in written if (time := moodle_words.parse_time(text))]
+        times = [time for text in written if (time := moodle_words.worksheet_time(text))]
         if written and not times:
-            attempt.flags.append(
+            attempt.flag(
                 f"The worksheet's time, `{printable(written[0])}`, does not name its month. "
                 "Use the worksheet as Moodle wrote it."
             )
         if any(map(_DRAFT.match, statuses)):
-            attempt.flags.append("Moodle has this as a draft, which was not submitted.")
+            attempt.flag("Moodle has this as a draft, which was not submitted.")
         late = any(map(_LATE.search, statuses))
         attempt.origin = replace(attempt.origin, submitted=max(times, default=None), late=late)

@@ -1,0 +1,85 @@
+from pathlib import Path
+
+import click
+
+from grader.cli.main import NOT_GRADED
+from grader.errors import InputError
+from grader.exchange.feedback import moodle_feedback_zip
+from grader.exchange.gradebook import Filled, fill
+from grader.exchange.roster import read_roster
+from grader.results.storage import ADJUSTMENTS, RESULTS, read_results, write_atomically
+from grader.values.text import plural, printable
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_PATH)
+@click.option(
+    "--gradebook", required=True, type=_PATH, metavar="FILE", help="The LMS's export, or a roster."
+)
+@click.option("--out", required=True, type=_PATH, metavar="FILE", help="The filled-in copy.")
+@click.option("--column", metavar="NAME", help="Where marks go.  [default: the scheme's title]")
+@click.option(
+    "--scale/--no-scale",
+    default=None,
+    help="Whether to convert marks to the column's maximum, if that is not the scheme's.",
+)
+def export(folder: Path, gradebook: Path, out: Path, column: str | None, scale: bool | None) -> int:
+    """Fill in a Canvas, Moodle or Blackboard gradebook, or a plain roster.
+
+    DIR is the folder that `grader grade` wrote. For Moodle, a zip of the students' pages is
+    written beside the filled-in copy.
+    """
+    _check_target(out, gradebook, folder)
+    results, roster = read_results(folder), read_roster(gradebook)
+    filled = fill(results, roster, column, scale)
+    files = {out: roster.table.to_bytes()}
+    feedback = out.with_name(f"{out.stem}-feedback.zip")
+    if roster.layout == "Moodle":
+        files[feedback] = moodle_feedback_zip(folder, filled.written)
+    for path, data in files.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, data, sync=True)
+        except OSError as error:
+            raise InputError(f"cannot be written: {error.strerror}", file=path) from error
+    _list_exceptions(filled)
+    marks = plural(len(filled.written), "mark")
+    if scale and filled.maximum != results.max_score:
+        marks += f", scaled from {results.max_score} to {filled.maximum},"
+    click.echo(printable(f"Entered {marks} under `{filled.column}` in {out}"))
+    click.echo(
+        f"{len(filled.no_submission)} with no submission; {len(filled.withheld)} not entered; "
+        f"{len(filled.unmatched)} unmatched."
+    )
+    if feedback in files:
+        click.echo(printable(f"Feedback files for Moodle: {feedback}"))
+    return NOT_GRADED if filled.withheld or filled.unmatched else 0
+
+
+def _check_target(out: Path, gradebook: Path, folder: Path) -> None:
+    advice = "Give --out the name of a new file."
+    if out.is_dir():
+        raise InputError("it is a folder", advice, out)
+    if out.suffix.lower() in (".xlsx", ".ods", ".zip"):
+        raise InputError("the copy is a text file, as the gradebook is", "End it in .csv.", out)
+    kept = {folder / name: "one of grader's own files" for name in (RESULTS, ADJUSTMENTS)}
+    kept |= {folder / "marks.csv": "one of grader's own files", gradebook: "the gradebook itself"}
+    for path, what in kept.items():
+        if out.exists() and path.exists() and out.samefile(path):
+            raise InputError(f"it is {what}, and would be overwritten", advice, out)
+
+
+def _list_exceptions(filled: Filled) -> None:
+    lists = {
+        "No submission": filled.no_submission,
+        "Excused": filled.excused,
+        "Check": filled.to_check,
+        "Replaced": filled.replaced,
+        "Not entered": filled.withheld,
+        "Unmatched": filled.unmatched,
+    }
+    for label, lines in lists.items():
+        for line in lines:
+            click.echo(printable(f"{label}: {line}"))

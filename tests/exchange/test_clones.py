@@ -1,0 +1,86 @@
+"""Folders of git clones, which are not trusted."""
+
+import os
+import shutil
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+
+from grader.exchange.downloads import open_class
+from helpers import tool, write
+
+DEADLINE = datetime(2026, 3, 9, 12, tzinfo=UTC)
+
+
+def git(clone, *arguments, day=1):
+    environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+    for role in "AUTHOR", "COMMITTER":
+        who = {"NAME": "A", "EMAIL": "a@example.edu", "DATE": f"2026-03-{day:02}T13:00:00+01:00"}
+        environment |= {f"GIT_{role}_{key}": value for key, value in who.items()}
+    command = [tool("git"), "-C", clone, *arguments]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+
+
+def make_clone(folder, commits):
+    folder.mkdir(parents=True)
+    git(folder, "init")
+    for day, files in commits.items():
+        git(write(folder, files), "add", "-A")
+        git(folder, "commit", "-m", "Work", day=day)
+    return folder
+
+
+@pytest.fixture
+def clones(tmp_path):
+    early = {"src/lab.py": "on time", ".gitattributes": "* export-ignore"}
+    make_clone(tmp_path / "class/lab-1-ada-q", {9: early, 10: {"src/lab.py": "late"}})
+    git(make_clone(tmp_path / "class/lab-1-q", {8: {"lab.py": "packed"}}), "gc")
+    make_clone(tmp_path / "class/lab-1-cy", {10: {"lab.py": "late"}})
+    return tmp_path / "class"
+
+
+def work_in(found):
+    read = {entry.id: entry.read("lab.py") for entry in found.entries}
+    return {name: each.problem or each.files for name, each in read.items()}
+
+
+def test_clones_are_read_as_checked_out_and_matched_by_login(clones, tmp_path):
+    write(tmp_path, {"r.csv": "name,github_username\nAda,Ada-Q\nQuin,q\nCy,cy\nDi,di"})
+    with open_class(clones, tmp_path / "r.csv") as found:
+        assert work_in(found)["lab-1-ada-q"] == {"src/lab.py": b"late"}
+    assert [entry.origin.people[0].name for entry in found.entries] == ["Ada", "Cy", "Quin"]
+    assert found.entries[0].origin.submitted == datetime(2026, 3, 10, 12, tzinfo=UTC)
+    assert [person.name for person in found.missing] == ["Di"]
+
+
+def test_the_last_commit_before_a_time(clones):
+    with open_class(clones, before=DEADLINE) as found:
+        assert work_in(found) == {
+            "lab-1-ada-q": {"src/lab.py": b"on time"},
+            "lab-1-q": {"lab.py": b"packed"},
+        }
+    assert found.entries[0].origin.submitted == DEADLINE
+    assert [person.label for person in found.missing] == ["lab-1-cy"]
+    assert found.unassigned[0] == "lab-1-ada-q/: 1 later commit set aside"
+    assert (clones / "lab-1-ada-q/src/lab.py").read_text() == "late"
+
+
+def test_a_clones_configuration_is_never_read(clones):
+    (clones / "lab-1-q/.git/config").write_text("[this would stop git")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(clones / "lab-1-q", "log")
+    with open_class(clones, before=DEADLINE) as found:
+        assert work_in(found)["lab-1-q"] == {"lab.py": b"packed"}
+
+
+def test_a_history_that_is_borrowed_or_broken_is_not_marked(clones):
+    write(clones, {"lab-1-cy/.git/objects/info/alternates": str(clones / "lab-1-q/.git/objects")})
+    shutil.rmtree(clones / "lab-1-q/.git/objects/pack")
+    write(clones, {"loose/lab.py": ""})
+    with open_class(clones, before=DEADLINE) as found:
+        work = work_in(found)
+    assert "borrows objects" in work["lab-1-cy"]
+    assert "shallow, partial or damaged" in work["lab-1-q"]
+    assert "not a git clone" in work["loose"]
+    assert work["lab-1-ada-q"] == {"src/lab.py": b"on time"}
