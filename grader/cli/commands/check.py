@@ -1,36 +1,98 @@
+import time
+from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 
 import click
 
-from grader.checks.context import Context
+from grader.bundle.checker import open_checker
+from grader.bundle.work import Finder, Work
+from grader.cli.check_output import Outputs, on_github
 from grader.cli.main import FAILED, NOT_GRADED
+from grader.cli.options import parse_marks, require_reachable
 from grader.errors import InputError
-from grader.marking.intake import Entry, id_of
-from grader.marking.marker import mark
-from grader.marking.planning import make_plan
-from grader.marking.safety import private_paths
-from grader.reports.terminal import submission_text
-from grader.results.storage import to_json
-from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import load_scheme
+from grader.languages.python.finding import is_code
+from grader.values.text import printable
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+_SECONDS_BETWEEN_LOOKS = 0.3
 
 
 @click.command()
-@click.argument("scheme", type=click.Path(path_type=Path))
-@click.argument("path", type=click.Path(path_type=Path), default=".")
+@click.argument("scheme_or_bundle", type=click.Path(path_type=Path))
+@click.argument("path", type=click.Path(path_type=Path), required=False)
+@click.option("--only", multiple=True, metavar="ID", help="Run this check. May be repeated.")
+@click.option("--watch", is_flag=True, help="Check again after each save, until Ctrl-C.")
+@click.option("--open", "open_page", is_flag=True, help="Show the HTML report in a browser.")
+@click.option("--html", type=_FILE, help="Write the HTML report here.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-def check(scheme: Path, path: Path, as_json: bool) -> int:
-    """Mark one submission: a file, a folder or an archive."""
-    source = load_scheme(scheme)
-    if not path.exists():
-        raise InputError("there is no such file or folder", "Check the path.", path)
-    submission = Entry(id_of(path), (path.resolve(),)).read(source.scheme.file)
-    with Sandbox(private_paths(source)) as sandbox:
-        plan = make_plan(source, sandbox)
-        result = mark(submission, Context(plan, source.folder, sandbox))
-    click.echo(
-        to_json(result) if as_json else submission_text(result.for_student(), plan.max_score)
-    )
-    if result.score is None:
+@click.option("--junit", type=_FILE, help="Write JUnit XML here.")
+@click.option(
+    "--pass-mark", callback=parse_marks, metavar="MARKS", help="Exit with 0 at this many marks."
+)
+def check(
+    scheme_or_bundle: Path,
+    path: Path | None,
+    only: tuple[str, ...],
+    watch: bool,
+    open_page: bool,
+    html: Path | None,
+    as_json: bool,
+    junit: Path | None,
+    pass_mark: Decimal | None,
+) -> int:
+    """Mark one submission.
+
+    PATH is a file, a folder or an archive. Without it, the work is looked for in the current
+    folder. A bundle's own check.py takes PATH and the same options.
+    """
+    for output in filter(None, [html, junit]):
+        if is_code(output.name):
+            raise InputError("the report would overwrite code", "Name a new file for it.", output)
+    outputs = Outputs(as_json, junit, html or (Path("grader-report.html") if open_page else None))
+    try:
+        with open_checker(scheme_or_bundle, only) as checker:
+            require_reachable(pass_mark, checker.marks)
+            finder = checker.finder.ignoring(outputs.junit, outputs.html)
+            for work in _each_save(finder, path) if watch else [finder.read(path)]:
+                checked = checker.check(work, pass_mark)
+                if watch and not as_json:
+                    click.clear()
+                outputs.show(checked)
+                if open_page and outputs.html:
+                    _open_in_browser(outputs.html)
+                    open_page = False
+    except InputError as error:
+        if not on_github():
+            raise
+        from grader.reports.github import defused
+
+        # It may quote the name of a student's file.
+        raise InputError(defused(str(error))) from error
+    if checked.result.score is None:
         return NOT_GRADED
-    return 0 if all(each.status == "passed" for each in result.checks) else FAILED
+    return 0 if checked.passed else FAILED
+
+
+def _each_save(finder: Finder, path: Path | None) -> Iterator[Work]:
+    work = finder.read(path)
+    while True:
+        yield work
+        click.echo("Waiting for you to save. Ctrl-C stops.", err=True)
+        checked = previous = work.submission.digest
+        # The same twice running, so that a file is never read half-written.
+        while work.submission.digest == checked or work.submission.digest != previous:
+            previous = work.submission.digest
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            try:
+                work = finder.read(path)
+            except (InputError, OSError):
+                continue  # Some editors remove a file as they save it.
+
+
+def _open_in_browser(page: Path) -> None:
+    import webbrowser
+
+    opened = webbrowser.open(page.resolve().as_uri())
+    advice = "" if opened else " No browser was found, so open it yourself."
+    click.echo(printable(f"The report is in {page}.{advice}"), err=True)

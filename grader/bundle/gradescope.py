@@ -1,0 +1,57 @@
+"""The zip that staff upload to Gradescope. It holds the whole scheme, answers and all."""
+
+import io
+import os
+import stat
+import zipfile
+from pathlib import Path
+
+from grader.bundle.public_code import StaffCode
+from grader.bundle.runner import fill_in, grader_files, requirements
+from grader.errors import InputError
+from grader.scheme.load import SchemeFile, named_files
+from grader.scheme.staff_code import staff_files
+
+
+def autograder_zip(source: SchemeFile) -> bytes:
+    """The scheme must have been planned, so that its generated cases are on the disk."""
+    for key, name in named_files(source.scheme).items():
+        if Path(name).is_absolute():
+            advice = "Make it relative to the scheme."
+            raise source.locations.error(key, f"Gradescope will have no `{name}`", advice)
+    paths = _files_of(source)
+    top = Path(os.path.commonpath([path.parent for path in paths]))
+    scheme = paths[0].relative_to(top).as_posix()
+    files = {f"staff/{path.relative_to(top).as_posix()}": path.read_bytes() for path in paths}
+    files |= {f"runner/{name}": data for name, data in grader_files().items()}
+    files["scheme.txt"] = f"staff/{scheme}".encode()
+    # The support file is loaded whole, and the reference's imports are the students' too.
+    imported = {"hypothesis", *_imported(source, paths)}
+    files["requirements.txt"] = requirements(imported, needs_pytest=True)
+    scripts = {name: fill_in(name) for name in ("setup.sh", "run_autograder")}
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        for name, data in (scripts | files).items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, so that the modes are believed.
+            entry.external_attr = (stat.S_IFREG | (0o755 if name in scripts else 0o644)) << 16
+            writer.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()
+
+
+def _files_of(source: SchemeFile) -> list[Path]:
+    scheme = source.locations.path
+    named = [source.folder / name for name in named_files(source.scheme).values()]
+    paths = [scheme, scheme.with_suffix(".cases.json"), *named]
+    paths += staff_files(source.scheme, source.folder)
+    return list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths if path.is_file()))
+
+
+def _imported(source: SchemeFile, paths: list[Path]) -> set[str]:
+    code, names = StaffCode(source), []
+    for path in (path for path in paths if path.suffix == ".py"):
+        try:
+            names += [(path, name) for piece in code.pieces(path) for name in piece.defines]
+        except InputError:
+            continue  # A starter file need not be valid Python.
+    return code.reach(names).libraries

@@ -1,0 +1,128 @@
+# grader: this file runs the checks. Do not edit it.
+"""Checks your work. `python check.py --help` lists the options."""
+
+import os
+import sys
+
+# This runs on whatever Python a student has, so its syntax is kept old enough to say "too old".
+HERE = os.path.dirname(os.path.abspath(__file__))
+RUNNER = os.path.join(HERE, ".grader")
+REQUIREMENTS = os.path.join(RUNNER, "requirements.txt")
+NOT_GRADED = 3
+
+if __name__ == "__main__":
+    # A student's `random.py` or `json.py` beside this file must not stand in for the real one.
+    sys.path[:] = [path for path in sys.path if os.path.realpath(path) != os.path.realpath(HERE)]
+
+
+def give_up(message: str) -> None:  # A syntax error here means Python 2: run python3 instead.
+    sys.stderr.write("Your work was not checked, and this is not a mark.\n" + message + "\n")
+    sys.exit(NOT_GRADED)
+
+
+def library_folder() -> str:
+    """Private to this user, this build of Python and this list of libraries."""
+    import hashlib
+    import sysconfig
+
+    home = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or home
+    build = sys.implementation.cache_tag, getattr(sys, "abiflags", ""), sysconfig.get_platform()
+    key = hashlib.sha256(ascii((build, requirements())).encode()).hexdigest()[:16]
+    return os.path.join(os.path.abspath(cache), "grader", key, "site-packages")
+
+
+def requirements() -> "list[str]":
+    with open(REQUIREMENTS, encoding="utf-8") as file:
+        return file.read().split()
+
+
+def is_installed(requirement: str) -> bool:
+    import re
+    from importlib import metadata
+
+    def numbers(version: str) -> "list[int]":
+        return [int(part) for part in re.findall(r"\d+", version)]
+
+    name, _, version = requirement.replace(">=", "==").partition("==")
+    try:
+        have = numbers(metadata.version(name))
+    except metadata.PackageNotFoundError:
+        return False
+    return have == numbers(version) if "==" in requirement else have >= numbers(version)
+
+
+def install(target: str) -> None:
+    import shutil
+    import subprocess
+    import tempfile
+
+    def run(*command: str) -> "subprocess.CompletedProcess[bytes]":
+        settings = dict(os.environ, PIP_USER="0", PIP_REQUIRE_VIRTUALENV="0", PIP_NO_INPUT="1")
+        return subprocess.run(command, capture_output=True, cwd=staging, env=settings)
+
+    def installer() -> "list[str]":
+        pip = ["-m", "pip", "install", "--prefer-binary", "--disable-pip-version-check"]
+        if run(sys.executable, "-m", "pip", "--version").returncode == 0:
+            return [sys.executable, *pip]
+        if run(sys.executable, "-m", "venv", "with-pip").returncode == 0:
+            programs = "Scripts" if os.name == "nt" else "bin"
+            return [os.path.join(staging, "with-pip", programs, "python"), *pip]
+        uv = shutil.which("uv")
+        if not uv:
+            give_up(
+                "This Python has no pip, which is needed once, to fetch a few libraries.\n"
+                "On Debian or Ubuntu: sudo apt install python3-pip\n"
+                "Elsewhere, install Python from https://www.python.org/downloads/"
+            )
+        return [str(uv), "pip", "install", "--python", sys.executable]
+
+    sys.stderr.write("First run: fetching the libraries that the checks need.\n")
+    os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as staging:
+        done = run(*installer(), "--target", "libraries", *requirements())
+        if done.returncode != 0:
+            said = done.stderr.decode(errors="replace").strip().splitlines()[-3:]
+            give_up(
+                "The libraries could not be fetched. Are you connected to the internet?\n  "
+                + "\n  ".join(said)
+                + "\nTry again, or have these installed some other way: "
+                + REQUIREMENTS
+            )
+        try:
+            # All at once, so that an interrupted download is never taken for a whole one.
+            os.rename(os.path.join(staging, "libraries"), target)
+        except OSError:
+            if not os.path.isdir(target):  # Otherwise another run got there first.
+                raise
+
+
+def main() -> None:
+    if tuple(sys.version_info) < (3, 11):
+        give_up(
+            "The checks need Python 3.11 or later, and this is %d.%d.\n" % sys.version_info[:2]
+            + "Try `python3` or `py`, or install it from https://www.python.org/downloads/"
+        )
+    if not os.path.isfile(REQUIREMENTS):
+        give_up("The hidden folder " + RUNNER + " is missing. Copy or unzip the whole folder.")
+    libraries = library_folder()
+    if not os.path.isdir(libraries) and not all(map(is_installed, requirements())):
+        try:
+            install(libraries)
+        except OSError as error:
+            give_up("%s\nSet XDG_CACHE_HOME to a folder that you can write to." % error)
+    sys.path[:0] = [RUNNER] + [libraries] * os.path.isdir(libraries)
+    try:
+        # By name, because this is a script of its own, above every layer of grader.
+        run_grader = __import__("grader.cli.main", fromlist=["main"]).main
+    except Exception as error:
+        give_up("%r\nDelete %s, or get a fresh copy of %s." % (error, libraries, RUNNER))
+    sys.argv[1:1] = ["check", HERE]
+    run_grader()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Exception as error:  # Python's own status would be 1, which means that the work failed.
+        give_up(repr(error))

@@ -1,0 +1,165 @@
+"""One Python file as separate pieces, each of which can be kept or left out."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from grader.languages.python.module import FUNCTIONS
+from grader.languages.python.scopes import binds, free_names, own_nodes
+
+_NAME_FIXTURES = ("usefixtures", "getfixturevalue")
+_CALLED_BY_PYTEST = re.compile(r"pytest(mark|_\w+)|(setup|teardown)_\w+|(setUp|tearDown)Module")
+
+
+@dataclass(eq=False)
+class Piece:
+    """A top-level statement, one name of an import, or a test method."""
+
+    node: ast.stmt
+    text: str
+    defines: set[str]
+    """The names that it binds or changes. A test method defines `Class::method`."""
+    uses: set[str]
+    is_test: bool = False
+    is_implicit: bool = False
+    """pytest uses it without being asked."""
+
+
+def pieces_of(text: str) -> list[Piece]:
+    lines, body = text.split("\n"), ast.parse(text).body
+    functions = {node.name: node for node in body if isinstance(node, FUNCTIONS)}
+    modules = {binds(name) for node in body if isinstance(node, ast.Import) for name in node.names}
+    pieces: list[Piece] = []
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            pieces += _class_pieces(node, lines)
+        elif isinstance(node, FUNCTIONS):
+            decorators = " ".join(map(ast.unparse, node.decorator_list))
+            names = {node.name, *re.findall(r"fixture\(.*\bname='(\w+)'", decorators)}
+            names |= _changed_by_calling(node.decorator_list, functions)
+            piece = Piece(node, _source(node, lines), names, _uses(node))
+            piece.is_test = node.name.startswith("test") and "fixture" not in decorators
+            piece.is_implicit = "autouse=True" in decorators
+            pieces.append(piece)
+        elif not _only_when_run(node):
+            for each in _one_name_each(node):
+                changed = _changed(each, functions, modules)
+                pieces.append(Piece(each, ast.unparse(each), changed, _uses(each)))
+    for piece in pieces:
+        piece.is_implicit |= any(map(_CALLED_BY_PYTEST.fullmatch, piece.defines))
+    return pieces
+
+
+def source_of(pieces: Iterable[Piece]) -> str:
+    return "".join(f"{piece.text}\n\n" for piece in pieces)
+
+
+def _source(node: ast.stmt, lines: list[str]) -> str:
+    """As it was typed, because Hypothesis seeds a test from its text."""
+    return "\n".join(lines[_first_line(node) - 1 : node.end_lineno])
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+
+
+def _class_pieces(node: ast.ClassDef, lines: list[str]) -> Iterator[Piece]:
+    tests = [n for n in node.body if isinstance(n, FUNCTIONS) and n.name.startswith("test")]
+    bases = " ".join(map(ast.unparse, node.bases))
+    collected = node.name.startswith("Test") or "TestCase" in bases
+    if not tests:
+        yield Piece(node, _source(node, lines), {node.name}, _uses(node), collected)
+        return
+    rest = [each for each in node.body if each not in tests and not _is_text(each)]
+    members, node.body = node.body, [ast.Pass()]
+    heading = ast.unparse(node).rpartition("\n")[0]
+    indent = lines[tests[0].lineno - 1][: tests[0].col_offset]
+    kept = [_source(each, lines) for each in rest] or [f"{indent}pass"]
+    uses = _uses(node).union(*map(_uses, rest))
+    yield Piece(node, "\n".join([heading, *kept]), {node.name}, uses, collected)
+    for test in tests:
+        name = f"{node.name}::{test.name}"
+        yield Piece(test, _source(test, lines), {name}, {node.name, *_uses(test)}, collected)
+    node.body = members
+
+
+def _is_text(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _only_when_run(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
+    match node:
+        case ast.Import():
+            return [ast.Import([name]) for name in node.names]
+        case ast.ImportFrom():
+            return [ast.ImportFrom(node.module, [name], node.level) for name in node.names]
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)):
+            pairs = [ast.Assign([n], v, lineno=0) for n, v in zip(names, values, strict=False)]
+            independent = not free_names(node) & {binds(name) for name in names}
+            starred = any(isinstance(each, ast.Starred) for each in (*names, *values))
+            return [*pairs] if independent and not starred else [node]
+    return [node]
+
+
+def _uses(root: ast.stmt) -> set[str]:
+    names = free_names(root)
+    for node in ast.walk(root):
+        # These are worked out in the module's scope, and `free_names` leaves some of them out.
+        outer = [getattr(node, field, None) for field in ("annotation", "returns")]
+        for part in filter(None, [*outer, *getattr(node, "decorator_list", ())]):
+            names |= free_names(part)
+        if isinstance(node, ast.AugAssign) and node is root:
+            names |= _bases([node.target])
+        elif isinstance(node, FUNCTIONS):
+            decorators = " ".join(map(ast.unparse, node.decorator_list))
+            if node.name.startswith("test") or "fixture" in decorators:
+                names |= {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _NAME_FIXTURES:
+            names |= {str(a.value) for a in node.args if isinstance(a, ast.Constant)}
+    return names
+
+
+def _bases(nodes: Iterable[ast.expr]) -> set[str]:
+    """`a` for each of `a`, `a.b`, `a[0]` and `a.b().c`."""
+    names = set()
+    for node in nodes:
+        while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+            node = node.func if isinstance(node, ast.Call) else node.value
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+    return names
+
+
+Functions = dict[str, ast.FunctionDef | ast.AsyncFunctionDef]
+
+
+def _changed(root: ast.stmt, functions: Functions, modules: set[str | None]) -> set[str]:
+    names: set[str] = set()
+    for node in (root, *own_nodes(root)):
+        names.update(filter(None, [binds(node)]))
+        if isinstance(node, ast.Attribute | ast.Subscript | ast.Name):
+            names |= set() if isinstance(node.ctx, ast.Load) else _bases([node])
+        elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+            owner = _bases([call.func])
+            if isinstance(call.func, ast.Attribute) and not owner & modules:
+                names |= owner  # CASES.append(...)
+            else:
+                # random.shuffle(CASES), or else random.seed(0)
+                names |= _bases(call.args[:1]) or owner & modules
+                names |= _changed_by_calling([call], functions)
+    return names
+
+
+def _changed_by_calling(calls: Iterable[ast.expr], functions: Functions) -> set[str]:
+    names: set[str] = set()
+    for function in filter(None, map(functions.get, _bases(calls))):
+        inside = [each for each in ast.walk(function) if isinstance(each, ast.stmt)]
+        changed = set().union(*(_changed(each, {}, set()) for each in inside))
+        names |= changed & free_names(function)
+        names.update(*(each.names for each in inside if isinstance(each, ast.Global)))
+    return names

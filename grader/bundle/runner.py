@@ -1,0 +1,51 @@
+"""The copy of grader that travels with an assignment, since no package index has it."""
+
+import re
+import sys
+from collections.abc import Iterable
+from importlib import metadata
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from grader.sandbox.interpreter import PACKAGE
+
+# An allow-list: an installed grader keeps the demo's answers in `bundled`.
+_PARTS = "values results scheme sandbox languages checks marking reports bundle cli".split()
+_TO_CHECK = "charset-normalizer click jinja2 msgspec psutil pygments pyyaml".split()
+
+
+def grader_files() -> dict[str, bytes]:
+    """All that `check` needs, by paths that start with `grader/`."""
+    paths = [*PACKAGE.glob("*.py"), *(p for part in _PARTS for p in (PACKAGE / part).rglob("*"))]
+    return {
+        f"grader/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
+        for path in sorted(paths)
+        if path.is_file()
+        and path.parent.name != "__pycache__"
+        and (path.parent.name != "commands" or path.stem in ("__init__", "check"))
+    }
+
+
+def requirements(imported: Iterable[str], needs_pytest: bool) -> bytes:
+    """A requirements file for checking, and for staff code that imports these modules."""
+    declared = {}
+    for line in metadata.requires("grader") or ():
+        if match := re.fullmatch(r"([\w-]+)>=[\d.]+", line):
+            declared[match[1]] = line
+    names = [*_TO_CHECK, *(["pytest", "pytest-timeout"] if needs_pytest else [])]
+    others = set(imported) - sys.stdlib_module_names - {"grader"}
+    owners = metadata.packages_distributions() if others else {}
+    names += [name.lower() for module in others for name in owners.get(module, ())]
+    # Another version of Hypothesis would give a test other cases.
+    declared["hypothesis"] = f"hypothesis=={metadata.version('hypothesis')}"
+    return "".join(sorted({f"{declared.get(name, name)}\n" for name in names})).encode()
+
+
+def fill_in(template: str, **values: object) -> bytes:
+    environment = Environment(
+        loader=PackageLoader("grader.bundle"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(template).render(values).encode()

@@ -1,0 +1,131 @@
+"""Writes the folder that a class receives."""
+
+import shutil
+import sys
+from collections.abc import Collection
+from decimal import Decimal
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.bundle.format import CODE, HOME, MANIFEST, dumps, is_bundle, read_bundle
+from grader.bundle.runner import fill_in, grader_files, requirements
+from grader.bundle.selection import Selection, secret_files
+from grader.errors import InputError
+from grader.results.storage import write_atomically
+from grader.scheme.load import SchemeFile, named_files
+from grader.values.text import decode_text, printable
+
+_CI_FILES = {"github": ".github/workflows/check.yml", "gitlab": ".gitlab-ci.yml"}
+
+
+def write_bundle(
+    source: SchemeFile,
+    selection: Selection,
+    out: Path,
+    ci: Collection[str] = (),
+    pass_mark: Decimal | None = None,
+) -> str:
+    """Gives the name of the script that students run."""
+    bundle = selection.bundle
+    files = _handed_out(source, selection)
+    launcher = next(name for name in _launcher_names() if name not in files)
+    values = {
+        "title": printable(" ".join(bundle.title.split())),
+        "file": bundle.file,
+        "launcher": launcher,
+        "handout": _handout_name(source),
+        "first_check": bundle.checks[0].spec.id if bundle.checks else None,
+        "marks": bundle.marks,
+        "max_score": bundle.max_score,
+        "ci": ci,
+        "options": f" --pass-mark {pass_mark}" if pass_mark is not None else "",
+        "python": f"{sys.version_info.major}.{sys.version_info.minor}",
+    }
+    files[launcher] = Path(__file__).with_name("launcher.py").read_bytes()
+    files.setdefault("README.md", fill_in("README.md", **values))
+    files.setdefault(".gitignore", b"__pycache__/\ngrader-report.html\n")
+    files |= {_CI_FILES[name]: fill_in(f"{name}.yml", **values) for name in ci}
+    outdated = _outdated(out, files)
+
+    needs_pytest = any(check.spec.pytest for check in bundle.checks)
+    inner = {f"{HOME}/{name}": data for name, data in grader_files().items()}
+    inner |= {f"{CODE}/{name}": text.encode() for name, text in selection.code.items()}
+    inner[f"{HOME}/requirements.txt"] = requirements(selection.libraries, needs_pytest)
+    written = {name: _hash(data) for name, data in files.items()}
+    # A check that was public last time may be hidden now, so nothing old is kept.
+    for path in (out / HOME).glob("*/"):
+        if path.is_dir():
+            shutil.rmtree(path)
+    for path in outdated:
+        path.unlink()
+    for name, data in {MANIFEST: dumps(replace(bundle, written=written)), **inner, **files}.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(out / name, data)
+    return launcher
+
+
+def _launcher_names() -> list[str]:
+    return ["check.py", *(f"{'run_' * count}check.py" for count in range(1, 9))]
+
+
+def _handout_name(source: SchemeFile) -> str | None:
+    return source.scheme.handout and f"handout{Path(source.scheme.handout).suffix}"
+
+
+def _handed_out(source: SchemeFile, selection: Selection) -> dict[str, bytes]:
+    scheme, folder = source.scheme, source.folder
+    files = dict(selection.bundle.provided)
+    if scheme.starter or scheme.file not in files:
+        files[scheme.file] = selection.bundle.starter.encode()
+    if scheme.handout:
+        files[str(_handout_name(source))] = (folder / scheme.handout).read_bytes()
+
+    scheme_path = source.locations.path
+    secrets = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
+    for spec in (spec for spec in scheme.checks if spec.hidden):
+        used = spec.pytest or ((spec.inputs or spec.validator) and scheme.support)
+        if used:
+            secrets[folder / used.partition("::")[0]] = f"the hidden check `{spec.id}`"
+    for path, what in (secrets | secret_files(source)).items():
+        text = decode_text(path.read_bytes())[0].strip() if path.is_file() else ""
+        for name, data in files.items():
+            if text and text in data.decode(errors="replace").replace("\r\n", "\n"):
+                advice = "Take it out of `starter`, `handout` and `provide`."
+                raise InputError(f"students would get {what}, in {name}", advice, scheme_path)
+    return files
+
+
+def check_destination(source: SchemeFile, out: Path) -> None:
+    advice = "Choose a new or empty folder for --out."
+    staff = [source.locations.path.name, *named_files(source.scheme).values()]
+    for path in ((source.folder / name).resolve() for name in staff):
+        if path.is_relative_to(out.resolve()) or out.resolve().is_relative_to(path):
+            raise InputError(f"it overlaps the staff's own {path.name}", advice, out)
+    if out.exists() and not out.is_dir():
+        raise InputError("it is a file", advice, out)
+    if out.exists() and not is_bundle(out) and {p.name for p in out.iterdir()} - {".git"}:
+        raise InputError("it holds other files, which students would receive", advice, out)
+
+
+def _outdated(out: Path, files: dict[str, bytes]) -> list[Path]:
+    """What the last bundle here wrote and this one does not."""
+    before = read_bundle(out).written if is_bundle(out) else {}
+    outdated = []
+    for name in sorted({*before, *files}):
+        path = out / name
+        if not path.is_file() or not path.resolve().is_relative_to(out.resolve()):
+            continue
+        data = path.read_bytes()
+        if name not in files and _hash(data) == before[name]:
+            outdated.append(path)
+        elif name in files and _hash(data) not in (before.get(name), _hash(files[name])):
+            advice = "Move it away, or choose another folder for --out. Nothing was written."
+            raise InputError("it has been edited since the bundle was made", advice, path)
+    return outdated
+
+
+def _hash(data: bytes) -> str:
+    """Blind to the line ends that git may have changed."""
+    return sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]

@@ -1,0 +1,71 @@
+"""Sends one run of `check` wherever it was asked to go. Each writer is imported only if used."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from grader.errors import InputError
+from grader.reports.checked import Checked
+from grader.reports.terminal import checked_text
+from grader.results.storage import to_json
+
+
+def on_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+@dataclass(frozen=True)
+class Outputs:
+    as_json: bool
+    junit: Path | None
+    html: Path | None
+
+    def show(self, checked: Checked) -> None:
+        if self.as_json:
+            click.echo(_json(checked))
+        elif on_github():
+            from grader.reports.github import guarded_log
+
+            click.echo(guarded_log(click.unstyle(checked_text(checked))))
+        else:
+            text = checked_text(checked, sys.stdout.encoding or "ascii")
+            click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
+        if on_github():
+            self._tell_github(checked)
+        if self.junit:
+            from grader.reports.junit import junit_xml
+
+            _write(self.junit, junit_xml(checked))
+        if self.html:
+            from grader.reports.student_page import student_page
+
+            results = replace(checked.results, max_score=checked.tried)
+            _write(self.html, student_page(results, checked.with_not_tried()).encode())
+
+    def _tell_github(self, checked: Checked) -> None:
+        from grader.reports.github import SUMMARY_BYTES, annotations, step_summary
+
+        click.echo("\n".join(annotations(checked)), err=self.as_json)
+        if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with open(path, "ab") as file:
+                # The workflow may add a line of its own.
+                file.write(step_summary(checked, SUMMARY_BYTES - file.tell() - 1000))
+
+
+def _json(checked: Checked) -> bytes:
+    entry = to_json(checked.results.submissions[0])
+    data = entry[:-1] + b',"not_tried":' + to_json(checked.not_tried) + b"}"
+    # The same JSON, without what a GitHub runner takes for a command anywhere in a line.
+    return data.replace(b"##[", rb"#\u0023[")
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", "Choose another.", path) from error

@@ -1,0 +1,44 @@
+from decimal import Decimal
+from pathlib import Path
+
+import click
+
+from grader.bundle.selection import select
+from grader.bundle.writing import check_destination, write_bundle
+from grader.cli.options import parse_marks, require_reachable
+from grader.marking.safety import private_paths
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.load import load_scheme
+from grader.values.text import plural, printable
+
+
+@click.command()
+@click.argument("scheme", type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="A folder to write.")
+@click.option(
+    "--ci",
+    multiple=True,
+    type=click.Choice(["github", "gitlab"]),
+    help="Add a file that checks every push.",
+)
+@click.option(
+    "--pass-mark", callback=parse_marks, metavar="MARKS", help="With --ci: what a push must earn."
+)
+def bundle(scheme: Path, out: Path, ci: tuple[str, ...], pass_mark: Decimal | None) -> None:
+    """Write what students receive, without the answers."""
+    if pass_mark is not None and not ci:
+        raise click.UsageError("--pass-mark has no effect without --ci.")
+    source = load_scheme(scheme)
+    check_destination(source, out)
+    with Sandbox(private_paths(source)) as sandbox:
+        selection = select(source, sandbox)
+    checks, marks = selection.bundle.checks, selection.bundle.marks
+    require_reachable(pass_mark, marks)
+    launcher = write_bundle(source, selection, out, ci, pass_mark)
+    out_of = selection.bundle.max_score
+    lines = [
+        *selection.notes,
+        f"Wrote {out}: {plural(len(checks), 'public check')}, worth {marks} of {out_of} marks.",
+        f"Hand out the whole folder, with its hidden files. Students run: python {launcher}",
+    ]
+    click.echo(printable("\n".join(lines)))

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from grader.bundle.gradescope import autograder_zip
+from grader.errors import InputError
+from grader.marking.planning import make_plan
+from grader.marking.safety import private_paths
+from grader.results.model import total
+from grader.results.storage import write_atomically
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.load import load_scheme
+from grader.values.text import printable
+
+
+@click.command()
+@click.argument("scheme", type=click.Path(path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(path_type=Path, dir_okay=False), help="A zip to write."
+)
+def gradescope(scheme: Path, out: Path) -> None:
+    """Write an autograder to upload to Gradescope."""
+    if out.suffix.lower() != ".zip":
+        raise InputError("Gradescope takes a zip", "End the name with .zip.", out)
+    source = load_scheme(scheme)
+    with Sandbox(private_paths(source)) as sandbox:
+        make_plan(source, sandbox)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, autograder_zip(source))
+    marks = total(check.marks for check in source.scheme.checks)
+    click.echo(printable(f"Wrote {out}. Set the assignment's autograder points to {marks}."))
+    click.echo("It holds the reference and the hidden checks, so keep it from students.")

@@ -1,0 +1,109 @@
+"""One run of `grader check`: the result, and the marks that it says nothing about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.results.model import CheckResult, Results, SubmissionResult, total
+from grader.scheme.model import Scheme
+from grader.values.text import plural, printable
+
+Reason = Literal["hidden", "staff", "manual", "only"]
+_WHY: dict[Reason, str] = {
+    "hidden": "hidden",
+    "staff": "run by staff only",
+    "manual": "marked by a person",
+    "only": "left out by --only",
+}
+
+
+class NotTried(Struct, frozen=True, omit_defaults=True):
+    """A bundle has one for all of its hidden checks together, since even a name can be a clue."""
+
+    reason: Reason
+    max_score: Decimal
+    id: str = ""
+    title: str = ""
+
+
+def by_people(scheme: Scheme) -> list[NotTried]:
+    return [NotTried("manual", total([c.marks]), c.id, c.title or c.id) for c in scheme.manual]
+
+
+def _not_tried_text(not_tried: Sequence[NotTried], hidden_but_tried: bool) -> list[str]:
+    """A sentence for each reason. The one about hidden marks is always there."""
+    lines = []
+    for reason, why in _WHY.items():
+        if parts := [each for each in not_tried if each.reason == reason]:
+            marks = total(each.max_score for each in parts)
+            verbs = ("is", "was") if marks == 1 else ("are", "were")
+            titles = (
+                "; ".join(each.title for each in parts) if reason in ("staff", "manual") else ""
+            )
+            text = f"{plural(marks, 'mark')} {verbs[0]} {why} and {verbs[1]} not tried"
+            lines.append(printable(f"{text} ({titles})." if titles else f"{text}."))
+        elif reason == "hidden":
+            lines.append(
+                "Hidden checks were tried too." if hidden_but_tried else "No marks are hidden."
+            )
+    return lines
+
+
+@dataclass(frozen=True)
+class Checked:
+    results: Results
+    """With the one submission in it, as staff would see it."""
+    work: str
+    """The path that was checked."""
+    tried: Decimal
+    not_tried: tuple[NotTried, ...]
+    paths: dict[str, str]
+    """Where each of the result's sources is, from the current folder; none in an archive."""
+    pass_mark: Decimal | None = None
+
+    @property
+    def result(self) -> SubmissionResult:
+        return self.results.submissions[0].for_student()
+
+    @property
+    def max_score(self) -> Decimal:
+        return total([self.tried, *(each.max_score for each in self.not_tried)])
+
+    @property
+    def passed(self) -> bool:
+        result = self.result
+        if self.pass_mark is None:
+            return all(check.status == "passed" for check in result.checks)
+        return result.score is not None and result.score >= self.pass_mark
+
+    def summary(self) -> list[str]:
+        result = self.result
+        lines = _not_tried_text(self.not_tried, any(check.hidden for check in result.checks))
+        if result.score is None:
+            return [f"Not graded, which is not a zero. {result.reason}", *lines]
+        if self.not_tried:
+            lines.append(f"The whole assignment is out of {self.max_score}.")
+        if self.pass_mark is not None:
+            verdict = "reaches" if self.passed else "is below"
+            lines.append(f"This {verdict} the pass mark of {self.pass_mark}.")
+        return lines
+
+    def with_not_tried(self) -> SubmissionResult:
+        """The student's result, with a skipped check for each part that was not tried."""
+        skipped = [
+            CheckResult(
+                each.id or "hidden",
+                "skipped",
+                Decimal(0),
+                each.max_score,
+                f"Not tried: this is {_WHY[each.reason]}. These marks are not lost.",
+                printable(each.title) or "Hidden checks",
+            )
+            for each in self.not_tried
+        ]
+        result = self.result
+        return replace(result, checks=(*result.checks, *skipped))

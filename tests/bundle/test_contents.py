@@ -1,0 +1,224 @@
+"""What a bundle holds, and what it must not."""
+
+import json
+import shutil
+
+import pytest
+
+from grader.bundle import runner
+from helpers import ROOT, scores, write, write_scheme
+
+DOUBLE = "def double(n):\n    return n + n\n"
+
+
+def text_in(folder, without_runner=True):
+    paths = [path for path in folder.rglob("*") if path.is_file()]
+    paths = [
+        p for p in paths if not (without_runner and p.is_relative_to(folder / ".grader/grader"))
+    ]
+    return "\n".join(f"{p.relative_to(folder)}\n{p.read_text(errors='replace')}" for p in paths)
+
+
+@pytest.fixture
+def make(tmp_path, grader):
+    def run(checks, files=None, top="", reference=DOUBLE, options=()):
+        scheme = write_scheme(tmp_path / "staff", reference, checks, top, files)
+        return grader("bundle", scheme, "--out", tmp_path / "out", *options)
+
+    return run
+
+
+def test_it_holds_what_students_need_and_no_secret(made):
+    folder, said = made
+    visible = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+    assert visible == {"README.md", "check.py", "handout.md", "lab.py"}
+    text = text_in(folder)
+    assert "def test_zero" in text and "def adds_up" in text and "That squares it." in text
+    secrets = "SECRET secret- -ONLY 987654 876543 765432 test_secret test_model model.py squares.py"
+    assert [secret for secret in secrets.split() if secret in text] == []
+    assert "`oracle` is left out: its test uses the `reference` fixture" in said
+    assert "4 public checks, worth 7 of 15 marks" in said
+
+
+def test_the_copy_of_grader_leaves_an_installed_demo_behind(tmp_path, monkeypatch):
+    installed = shutil.copytree(ROOT / "grader", tmp_path / "grader")
+    shutil.copytree(ROOT / "reference", installed / "bundled/reference")
+    monkeypatch.setattr(runner, "PACKAGE", installed)
+    files = runner.grader_files()
+    assert "grader/cli/commands/check.py" in files
+    assert not [name for name in files if "bundled" in name or name.endswith(".pyc")]
+    assert (ROOT / "reference/mastermind.py").read_bytes() not in files.values()
+
+
+def test_mastermind_marks_as_staff_do_without_its_answers(tmp_path, grader):
+    scheme, work = ROOT / "specs/mastermind.yaml", ROOT / "submissions_example/mastermind/cedar"
+    assert "`solve-cracks` is left out" in grader("bundle", scheme, "--out", tmp_path).stdout
+    text = text_in(tmp_path, without_runner=False)
+    for path in *ROOT.glob("reference/*.py"), *ROOT.glob("specs/mastermind/mistakes/*.py"):
+        assert max(path.read_text().split("\ndef ")[1:] or [path.read_text()], key=len) not in text
+    assert "SECRETS" not in text_in(tmp_path)
+    entry = json.loads(grader("check", tmp_path, work, "--json").stdout)
+    assert scores(entry) == {"score-examples": 2, "score-any": 0}
+    assert "earned a black peg is used up" in entry["checks"][1]["hint"]
+
+
+PUBLIC_AND_HIDDEN = """
+    - {id: public, marks: 1, pytest: "checks.py%s"}
+    - {id: private, marks: 1, hidden: true, pytest: "checks.py%s"}
+"""
+HIDDEN = "def test_b(submission): assert submission.double(424242)\n"
+
+
+@pytest.mark.parametrize(
+    ("tests", "files"),
+    [
+        (
+            "CASES, MORE = [], [424242]\nCASES.append(1)\nMORE.extend(CASES)\n"
+            "for n in (2, 3): CASES += [n]\n"
+            "import pytest\n@pytest.mark.parametrize('n', CASES)\n"
+            "def test_a(submission, n): assert submission.double(n) == 2 * n\n"
+            "def test_b(submission): assert submission.double(MORE[0])\n",
+            {},
+        ),
+        (
+            "import pytest\nSEEN = []\n@pytest.fixture\ndef one(): return 1\n"
+            "@pytest.fixture\ndef unused(): return 424242\n"
+            "@pytest.fixture(autouse=True)\ndef before(): SEEN.append(2)\n"
+            f"def test_a(submission, one): assert submission.double(one) == SEEN[-1]\n{HIDDEN}",
+            {},
+        ),
+        (
+            "import data\nfrom kit.more import *\nfrom data import LARGE, SMALL\n"
+            "def test_a(submission): assert submission.double(SMALL) == data.TWO == two()\n"
+            "def test_b(submission): assert submission.double(LARGE)\n",
+            {
+                "data.py": "SMALL = 1; LARGE = 424242\nTWO = 2\n",
+                "kit/__init__.py": "UNUSED = 424242\nBASE = 2\n",
+                "kit/more.py": "from . import BASE\ndef two(): return BASE\nOTHER = 424242\n",
+            },
+        ),
+        (
+            "CASES = []\ndef add(n): CASES.append(n)\nadd(1)\n"
+            f"def test_a(submission): assert submission.double(CASES[0]) == 2\n{HIDDEN}"
+            "if __name__ == '__main__': CASES = [424242]\n",
+            {},
+        ),
+    ],
+    ids=["built-up lists", "fixtures", "imports", "changed by a call"],
+)
+def test_shared_files_are_cut_down_and_still_run(make, grader, tmp_path, tests, files):
+    done = make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests, **files})
+    assert "1 public check," in done.stdout, done.output
+    assert "424242" not in text_in(tmp_path / "out")
+    shutil.rmtree(tmp_path / "staff")
+    write(tmp_path / "out", {"lab.py": DOUBLE})
+    assert grader("check", tmp_path / "out", tmp_path / "out").exit_code == 0
+
+
+def test_a_class_loses_its_hidden_methods(make, tmp_path):
+    tests = """
+        class TestIt:
+            '''424242'''
+            def two(self): return 2
+            def test_a(self, submission): assert submission.double(1) == self.two()
+            # 424242
+            def test_b(self, submission): assert submission.double(424242)
+    """
+    done = make(PUBLIC_AND_HIDDEN % ("::TestIt::test_a", "::TestIt::test_b"), {"checks.py": tests})
+    assert "1 public check," in done.stdout, done.output
+    assert "424242" not in text_in(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("public", "tests", "why"),
+    [
+        ("", "def test_a(): pass", "`test_b`, which belongs to the hidden check `private`"),
+        ("::test_a", "def test_a(submission): test_b(submission)", "belongs to the hidden check"),
+        ("::test_a", "import model\ndef test_a(): assert model.double(1)", "is the reference"),
+        ("::test_a", "def test_a():\n    from wrong import double", "is a misconception"),
+        (
+            "::test_a",
+            "import pytest\n@pytest.fixture\ndef oracle(reference): pass\ndef test_a(oracle): pass",
+            "uses the `reference` fixture",
+        ),
+        (
+            "::test_a",
+            "import pathlib\ndef test_a(): pathlib.Path(__file__).with_name('n.txt').read_text()",
+            "does not work without the staff's other files",
+        ),
+    ],
+    ids=["whole file", "hidden test", "reference", "misconception", "fixture", "data file"],
+)
+def test_a_check_that_needs_a_secret_is_left_out(make, tmp_path, public, tests, why):
+    files = {"checks.py": f"{tests}\n{HIDDEN}", "wrong.py": "def double(n): return 5", "n.txt": "1"}
+    checks = PUBLIC_AND_HIDDEN % (public, "::test_b")
+    checks += "    - {id: later, marks: 1, examples: [double(1)], needs: [public]}"
+    done = make(checks, files, "misconceptions: [{name: w, file: wrong.py, hint: h}]")
+    assert (done.exit_code, why in done.stdout) == (0, True), done.output
+    assert "`later` is left out: it needs `public`" in done.stdout
+    text = text_in(tmp_path / "out")
+    assert "424242" not in text and "n + n" not in text and "return 5" not in text
+
+
+def test_a_list_that_is_split_between_public_and_hidden_stays_with_staff(make, grader, tmp_path):
+    tests = """
+        CASES = [1, 424242]
+        def test_a(submission): assert all(submission.double(n) for n in CASES%s)
+        def test_b(submission): assert all(submission.double(n) for n in CASES[1:])
+    """
+    checks = PUBLIC_AND_HIDDEN % ("::test_a", "::test_b")
+    assert "Students can read `CASES`" in make(checks, {"checks.py": tests % ""}).stdout
+    assert "it uses a part of `CASES`" in make(checks, {"checks.py": tests % "[:1]"}).stdout
+    assert "424242" not in text_in(tmp_path / "out")
+    done = grader("check", tmp_path / "out", tmp_path / "out")
+    assert "0 / 0" in done.stdout and "1 mark is run by staff only" in done.stdout
+
+
+def test_a_draw_hook_that_needs_the_reference_costs_only_the_pictures(make, tmp_path):
+    support = "import model\ndef draw(call): return model.double(1)\n"
+    done = make("- {id: a, marks: 1, examples: [double(1)]}", {"support.py": support})
+    assert "Pictures are left out" in done.stdout and "1 public check," in done.stdout
+    assert "model" not in text_in(tmp_path / "out")
+
+
+@pytest.mark.parametrize("top", ["starter: model.py", "provide: [.]", "handout: task.md"])
+def test_the_reference_cannot_be_handed_out_by_mistake(make, tmp_path, top):
+    done = make("- {id: a, marks: 1, examples: [double(1)]}", {"task.md": f"So:\n{DOUBLE}"}, top)
+    assert (done.exit_code, "students would get" in done.stderr) == (2, True), done.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_making_it_again_drops_old_files_and_never_an_edit(make, tmp_path):
+    checks, out = "- {id: a, marks: 1, examples: [double(1)]}", tmp_path / "out"
+    assert make(checks, options=["--ci", "gitlab"]).exit_code == 0
+    assert make(checks).exit_code == 0 and not (out / ".gitlab-ci.yml").exists()
+    write(out, {"lab.py": "# an hour's work"})
+    done = make(checks)
+    assert (done.exit_code, "has been edited" in done.stderr) == (2, True)
+    assert (out / "lab.py").read_text() == "# an hour's work"
+
+
+def test_it_is_not_written_among_other_files(scheme, grader, tmp_path):
+    write(tmp_path, {"solution.py": ""})
+    assert "holds other files" in grader("bundle", scheme, "--out", tmp_path).stderr
+    assert "overlaps the staff's" in grader("bundle", scheme, "--out", scheme.parent).stderr
+
+
+def test_a_bundle_of_format_1_still_opens(grader, tmp_path, answers):
+    write(tmp_path, {"lab.py": answers["wrong"]})
+    done = grader("check", ROOT / "tests/samples/bundle-1", tmp_path, "--json")
+    assert scores(json.loads(done.stdout)) == {
+        "examples": 0,
+        "any": 1.5,
+        "sums": 0,
+        "public-test": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [('{"format": 2}', "it has format 2"), ("[1", "damaged"), ("[]", "damaged")],
+)
+def test_a_newer_or_damaged_bundle_is_refused(grader, tmp_path, content, cause):
+    done = grader("check", write(tmp_path, {".grader/bundle.json": content}))
+    assert (done.exit_code, cause in done.stderr) == (2, True)

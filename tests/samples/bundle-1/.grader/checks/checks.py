@@ -1,0 +1,3 @@
+def test_zero(submission):
+    assert submission.double(0) == 0
+

@@ -1,0 +1,3 @@
+def adds_up(call):
+    return sum(call.returned) == call.args[0]
+
