@@ -146,7 +146,7 @@ class _Reader:
             return found[0]
         if found:
             cause = f"`{who}` could be `{found[0]}` or `{found[1]}`"
-            raise self.table.error(row, cause, "Give the id exactly as the class page does.")
+            raise self.table.error(row, cause, "Give one of those ids.")
         if not who:
             raise self.table.error(row, "this row has no `id`", "Say whom it is for.")
         if _loosely(who) in self.missing and filled <= {"extension", "reason"}:

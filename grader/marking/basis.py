@@ -112,7 +112,8 @@ class Basis:
 def loading_digest(plan: Plan) -> str:
     """Of what the checks decide between them: how work is found and loaded, and named mistakes."""
     longest = max(check.bounds.call_seconds or check.bounds.seconds for check in plan.checks)
-    return digest(sorted(plan.functions), longest, plan.mistakes, [c.spec.id for c in plan.checks])
+    order = [check.spec.id for check in plan.checks]
+    return digest(sorted(plan.functions), float(longest), plan.mistakes, order)
 
 
 def _hash(path: Path) -> str:

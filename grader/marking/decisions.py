@@ -1,6 +1,7 @@
 """From an automatic mark to the final one. It is worked out afresh on every run, never stored."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -16,6 +17,7 @@ from grader.scheme.policy import LateRule
 
 Extension = datetime | timedelta | Literal["waived"]
 _SHORTEST_TELLING_INPUT = 4
+_LITERAL = re.compile(r"(?<=[\[({])[^][(){}]*,[^][(){}]*(?=[])}])|'[^']*'|\d{4,}")
 
 
 @dataclass
@@ -74,7 +76,11 @@ class Decider:
         if override := decision.override:
             adjustments.append(replace(override, change=total([override.change, -so_far()])))
             marked, awaiting = True, []
-        comments, withheld = self._group_comments(result)
+        comments = [
+            text
+            for _, text in self._group_comments(result)
+            if not _quotes_hidden_case(text, result.checks)
+        ]
         version = self._version_judged(result, decision)
         if version and version != result.version:
             flags.append(
@@ -91,7 +97,7 @@ class Decider:
             awaiting=tuple(awaiting) if marked else (),
             comments=tuple(dict.fromkeys([*comments, *decision.comments])),
             adjusted_version=version,
-            flags=(*flags, *withheld),
+            flags=tuple(flags),
         )
 
     def notices(self, results: list[SubmissionResult]) -> Iterator[str]:
@@ -100,12 +106,23 @@ class Decider:
             groups = {check.group for each in results for check in each.checks}
             for name in sorted(self.decisions.for_groups.keys() - groups):
                 yield f"Nobody is in `{name}` now, so its comment in {ADJUSTMENTS} reached nobody."
+        withheld = Counter(
+            name
+            for each in results
+            for name, text in self._group_comments(each)
+            if text not in each.comments
+        )
+        for name, count in sorted(withheld.items()):
+            yield f"A comment for `{name}` quotes a hidden case, and was withheld from {count}."
         decided = [(each, self.decisions.by_id.get(each.id) or Decision()) for each in results]
         untimed = sum(not _submitted(*pair) and not _said_to_be_late(pair[0]) for pair in decided)
         if self.late and untimed:
+            from_moodle = any(each.origin and each.origin.source == "Moodle" for each in results)
+            worksheet = " Moodle's times are in its worksheet: give that as --roster." * from_moodle
             yield (
                 f"No time of handing in is known for {untimed} of {len(results)} submissions, so "
                 f"they have no late penalty. Give `submitted` in {ADJUSTMENTS} if one is late."
+                f"{worksheet}"
             )
 
     def _given(self, result: SubmissionResult, decision: Decision) -> Iterator[Adjustment]:
@@ -148,18 +165,11 @@ class Decider:
         versions = [version or unstated for version in decision.versions]
         return min(versions, key=result.version.__eq__, default="")
 
-    def _group_comments(self, result: SubmissionResult) -> tuple[list[str], list[str]]:
-        """Those that the student may read, and a flag for each that they may not."""
-        comments, withheld = [], []
-        for check in result.checks if self.decisions.for_groups else ():
-            for comment in self.decisions.for_groups.get(check.group, ()):
-                if _quotes_hidden_case(comment, result.checks):
-                    withheld.append(
-                        f"The comment for `{check.group}` quotes a hidden case, so it was withheld."
-                    )
-                else:
-                    comments.append(comment)
-        return comments, withheld
+    def _group_comments(self, result: SubmissionResult) -> list[tuple[str, str]]:
+        """Each with the name of its group."""
+        comments = self.decisions.for_groups
+        groups = [check.group for check in result.checks] if comments else []
+        return [(name, comment) for name in groups for comment in comments.get(name, ())]
 
 
 def _submitted(result: SubmissionResult, decision: Decision) -> datetime | None:
@@ -172,10 +182,13 @@ def _said_to_be_late(result: SubmissionResult) -> bool:
 
 def _quotes_hidden_case(comment: str, checks: tuple[CheckResult, ...]) -> bool:
     def inputs(check: CheckResult) -> set[str]:
-        calls = check.failure.call.splitlines() if check.failure else []
+        if not (failure := check.failure) or failure.cause in ("missing", "rule"):
+            return set()
+        calls = failure.call.splitlines()
         arguments = [call.partition("(")[2].removesuffix(")") for call in calls]
-        stdin = check.failure.stdin or "" if check.failure else ""
-        return {squeezed(text) for text in (*calls, *arguments, stdin)}
+        # A test's own message may give the case away too, as in "The secret was [6, 5, 5, 3]".
+        literals = _LITERAL.findall(f"{failure.call} {failure.summary}")
+        return {squeezed(text) for text in (*calls, *arguments, *literals, failure.stdin or "")}
 
     def squeezed(text: str) -> str:
         return re.sub(r"[\s'\"`]", "", text).casefold()

@@ -20,12 +20,15 @@ def find_moves(before: Results, after: Results) -> tuple[Move, ...]:
     for new in after.submissions:
         old = earlier.pop(new.id, None)
         if old is None:
-            moves.append(Move(new.id, "absent", _mark(new), "it is new"))
+            moves.append(Move(new.id, new.label, "absent", _mark(new), "it is new"))
         elif _mark(old) != _mark(new):
             why = "; ".join(_why(old, new, causes, languages)) or "the manual criteria changed"
-            moves.append(Move(new.id, _mark(old), _mark(new), why))
+            moves.append(Move(new.id, new.label, _mark(old), _mark(new), why))
     gone = "it is no longer among the submissions"
-    return (*moves, *(Move(old.id, _mark(old), "absent", gone) for old in earlier.values()))
+    moves += [Move(old.id, old.label, _mark(old), "absent", gone) for old in earlier.values()]
+    # A final mark may have been handed on already, so those come first.
+    final = {each.id for each in before.submissions if each.score is not None}
+    return tuple(sorted(moves, key=lambda move: move.id not in final))
 
 
 def _mark(result: SubmissionResult) -> str:

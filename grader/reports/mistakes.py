@@ -7,7 +7,7 @@ from functools import cached_property
 from grader.results.model import CheckResult, Results, SubmissionResult
 from grader.values.text import printable
 
-_MOST_GROUPS = 60
+_MOST_GROUPS, _MOST_WITH_SINGLES = 300, 60
 _SAMPLE_LINES = 20
 
 
@@ -90,4 +90,5 @@ def group_by_mistake(results: Results) -> list[Group]:
 
 
 def worth_showing(groups: list[Group]) -> list[Group]:
-    return groups[:_MOST_GROUPS]
+    shared = sum(len(group.members) > 1 for group in groups)
+    return groups[: min(max(shared, _MOST_WITH_SINGLES), _MOST_GROUPS)]

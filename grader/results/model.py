@@ -142,6 +142,11 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
         people = self.origin.people if self.origin else ()
         return ", ".join(person.name for person in people if person.name)
 
+    @property
+    def label(self) -> str:
+        """An LMS's id alone tells a reader nothing, and a name alone may be two people's."""
+        return self.id if self.name in self.id else f"{self.name} ({self.id})"
+
     def for_student(self) -> "SubmissionResult":
         checks = tuple(check.for_student() for check in self.checks)
         broken = any(check.status == "grader_error" for check in checks)
@@ -171,6 +176,7 @@ class Move(Struct, frozen=True):
     """A mark that differs from that of the last finished run."""
 
     id: str
+    label: str
     before: str
     after: str
     """Each is a number, a number `so far`, `not graded` or `absent`."""

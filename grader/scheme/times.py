@@ -18,7 +18,7 @@ _CLOCK = re.compile(
     r" ?(?P<half>[ap]m)? ?(?P<offset>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
 )
 _OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)?")
-_LENGTH = re.compile(r"(\d{1,5}(?:[.,]\d{1,2})?) ?(w|weeks?|d|days?|h|hrs?|hours?|min(?:ute)?s?) ?")
+_LENGTH = re.compile(r"(\d{1,5}(?:[.,]\d{1,2})?) ?(weeks?|days?|hours?|hrs?|min(?:ute)?s?|[wdh]) ?")
 _MINUTES_IN = {"w": 7 * 24 * 60, "d": 24 * 60, "h": 60, "m": 1}
 
 

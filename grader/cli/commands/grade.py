@@ -62,12 +62,14 @@ def summarise(results: Results, out: Path) -> int:
     unmarked = [each for each in everyone if each.status == "not_graded"]
     graded = [each for each in everyone if each.status == "graded"]
     outdated = [each for each in everyone if each.adjusted_version not in ("", each.version)]
-    _list("Moved", [f"{m.id}: {m.before} -> {m.after} ({m.why})" for m in results.moves])
+    _list("Moved", [f"{m.label}: {m.before} -> {m.after} ({m.why})" for m in results.moves])
     _list("Missing", [each.name or ", ".join(each.ids.values()) for each in results.missing])
     _list("Assigned to nobody", results.unassigned)
-    _list("Adjusted for an older version", [f"{each.id}, now {each.version}" for each in outdated])
+    _list(
+        "Adjusted for an older version", [f"{each.label}, now {each.version}" for each in outdated]
+    )
     _list("Notice", results.notices)
-    _list("Not graded", [f"{each.id}: {each.reason}" for each in unmarked])
+    _list("Not graded", [f"{each.label}: {each.reason}" for each in unmarked])
     flagged = sum(bool(each.flags) for each in graded)
     click.echo(
         f"Graded {plural(len(graded), 'submission')} ({flagged} flagged); "

@@ -1,0 +1,224 @@
+"""A second run marks what changed and nothing else, and says whose marks moved."""
+
+import csv
+import os
+import shutil
+from hashlib import sha256
+
+import pytest
+
+from grader.errors import InputError
+from grader.marking import basis, planning, pool
+from grader.results.storage import read_results
+from helpers import write
+
+IDS = ("007", "ann", "bob")
+EVERYTHING = [(who, check) for who in IDS for check in ("doubles", "halves")]
+
+
+def moves(lab):
+    return {move.id: (move.before, move.after, move.why) for move in lab.results.moves}
+
+
+def test_an_unchanged_run_starts_nothing_and_rewrites_no_page(lab, monkeypatch):
+    lab.grade()
+    assert (lab.ran, lab.marks) == (EVERYTHING, {"007": 4, "ann": 10, "bob": 4})
+    before = (lab.out / "results.json").read_bytes()
+    pages = list(lab.out.rglob("*.html"))
+    for page in pages:
+        os.utime(page, (1, 1))
+    monkeypatch.delattr(pool, "mark_class")
+    monkeypatch.delattr(planning, "make_plan")
+    lab.grade()
+    assert (lab.out / "results.json").read_bytes() == before
+    assert [page.stat().st_mtime for page in pages] == [1] * 4
+
+
+def test_new_changed_and_withdrawn_submissions(lab):
+    lab.grade()
+    lab.edit("class/bob/lab.py", "n * n", "n + n")
+    (lab.work / "007").rename(lab.work / "cy")
+    said = lab.grade()
+    assert {who for who, _ in lab.ran} == {"bob", "cy"}
+    assert moves(lab) == {
+        "bob": ("4", "10", "the submission changed"),
+        "cy": ("absent", "4", "it is new"),
+        "007": ("4", "absent", "it is no longer among the submissions"),
+    }
+    assert "Moved: bob: 4 -> 10 (the submission changed)" in said
+    assert sorted(page.stem for page in lab.out.glob("students/*")) == ["ann", "bob", "cy"]
+    assert "10 / 10" in lab.page("students/bob")
+
+
+def test_one_changed_check_is_marked_alone_and_agrees_with_a_fresh_run(lab):
+    lab.grade()
+    lab.edit("staff/scheme.yaml", "half(8)", "half(6)")
+    lab.grade()
+    assert lab.ran == [(who, "halves") for who in IDS]
+    assert moves(lab) == {"007": ("4", "0", "halves went from 4 to 0, as the check changed")}
+    regraded = lab.results.submissions
+    lab.grade("--fresh")
+    assert (lab.ran, lab.results.submissions) == (EVERYTHING, regraded)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "rerun"),
+    [
+        ("model.py", "2 * n", "n + n", {"doubles", "halves"}),
+        ("support.py", "1", "2", {"doubles", "halves"}),
+        ("helper.py", "1", "2", {"doubles", "halves"}),
+        ("data.txt", "1", "2", {"doubles", "halves"}),
+        ("tests.py", "== 4", "> 3", {"halves"}),
+        ("scheme.yaml", "seconds: 9", "seconds: 8", {"doubles", "halves"}),
+        ("scheme.yaml", "memory_mb: 300", "memory_mb: 400", {"doubles"}),
+        ("scheme.yaml", "title: Lab", "title: Lab\nstrict_types: true", {"doubles", "halves"}),
+        ("scheme.yaml", "title: Lab", "title: Lab 1  # renamed", set()),
+    ],
+)
+def test_each_kind_of_change_reaches_the_checks_that_depend_on_it(lab, file, old, new, rerun):
+    checks = """
+    - {id: doubles, marks: 6, examples: [double(3)], limits: {memory_mb: 300}}
+    - {id: halves, marks: 4, pytest: tests.py}
+    """
+    files = {"support.py": "import helper\nN = 1", "helper.py": "N = 1", "data.txt": "1"}
+    files["tests.py"] = "def test_it(submission): assert submission.half(8) == 4"
+    lab.set_scheme(checks, "provide: [data.txt]\nlimits: {seconds: 9}", files)
+    shutil.rmtree(lab.work / "bob")
+    lab.grade()
+    lab.edit(f"staff/{file}", old, new)
+    lab.grade()
+    assert {check for _, check in lab.ran} == rerun
+    assert lab.results.title in lab.page("students/ann")
+
+
+def test_a_new_grader_python_or_isolation_marks_everything_again(lab, monkeypatch):
+    lab.grade()
+    monkeypatch.setattr(basis, "__version__", "99")
+    lab.grade()
+    assert lab.ran == EVERYTHING
+    monkeypatch.setattr(basis, "language_version", lambda name: "4.0")
+    lab.grade()
+    assert lab.ran == EVERYTHING
+    monkeypatch.setenv("GRADER_ISOLATION", "portable")
+    lab.grade("--allow-weak-isolation")
+    assert lab.ran == EVERYTHING
+
+
+def test_a_skipped_check_is_run_once_what_it_needs_passes(lab):
+    lab.edit("staff/scheme.yaml", "marks: 4", "marks: 4, needs: doubles")
+    lab.grade()
+    lab.edit("staff/scheme.yaml", ", double(3)", "")
+    lab.grade()
+    assert (("ann", "halves") in lab.ran, lab.marks["bob"]) == (False, 10)
+    lab.edit("staff/scheme.yaml", "double(2)", "double(5)")
+    lab.grade()
+    assert lab.marks["bob"] == 0
+
+
+def test_nothing_is_kept_if_a_new_check_makes_another_file_the_work(lab):
+    both = {"x.py": "def double(n): return 2 * n", "y.py": "def half(n): return n // 2"}
+    write(lab.work / "two", both)
+    lab.set_scheme("- {id: doubles, marks: 6, examples: [double(3)]}")
+    lab.grade()
+    assert lab.marks["two"] == 6
+    lab.edit("staff/scheme.yaml", "}", "}\n  - {id: halves, marks: 4, examples: [half(8)]}")
+    lab.grade(status=3)
+    assert lab.marks["two"] is None
+
+
+def test_a_misconception_comes_and_goes_without_running_a_check(lab):
+    lab.grade()
+    named = "misconceptions: [{name: Squares, file: wrong.py, hint: Not squared.}]"
+    lab.set_scheme(top=named, files={"wrong.py": "def double(n): return n * n"})
+    lab.grade()
+    assert (lab.ran, lab["bob"].checks[0].hint) == ([], "Not squared.")
+    lab.set_scheme()
+    lab.grade()
+    assert (lab.ran, lab["bob"].checks[0].hint, lab["bob"].checks[0].misconception) == ([], "", "")
+
+
+def test_a_relative_limit_keeps_its_seconds_when_another_check_changes(lab, monkeypatch):
+    lab.edit("staff/scheme.yaml", "marks: 6", "marks: 6, limits: {seconds: 2x}")
+    lab.grade()
+    monkeypatch.setattr(planning, "LEAST_SECONDS", 3)
+    lab.edit("staff/scheme.yaml", "half(8)", "half(9)")
+    lab.grade()
+    assert {check for _, check in lab.ran} == {"halves"}
+    assert lab.results.checks[0].limits["seconds"] == 1
+
+
+def test_what_was_not_graded_is_always_tried_again(lab):
+    support = """
+    import os
+    def fair(call):
+        if call.returned == 9 and not os.path.exists(__file__ + ".mended"):
+            raise OSError("flaky")
+        return call.returned == 6
+    """
+    checks = "- {id: doubles, marks: 6, examples: [double(3)], validator: fair}"
+    lab.set_scheme(checks, files={"support.py": support})
+    lab.grade(status=3)
+    write(lab.staff, {"support.py.mended": ""})
+    lab.grade()
+    assert lab.ran == [("007", "doubles"), ("bob", "doubles")]
+    assert moves(lab)["bob"] == ("not graded", "0", "it could be marked this time")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [("model.py", "2 * n", "1 / 0"), ("scheme.yaml", "marks: 6", "marcs: 6")],
+)
+def test_a_failed_regrade_shows_no_mark_and_loses_none(lab, file, old, new):
+    lab.grade()
+    write(lab.out, {"students/mine.txt": "kept"})
+    lab.edit(f"staff/{file}", old, new)
+    for _ in range(2):
+        lab.grade(status=2)
+        assert {p.name for p in lab.out.iterdir()} == {".grader", "adjustments.csv", "index.html"}
+    assert "Marking is unfinished" in lab.page("index")
+    with pytest.raises(InputError, match="unfinished, or has failed"):
+        read_results(lab.out)
+    lab.edit(f"staff/{file}", new, old)
+    lab.grade()
+    assert (lab.ran, lab.results.moves, lab.marks["ann"]) == ([], (), 10)
+    assert (lab.out / "students/mine.txt").read_text() == "kept"
+
+
+def test_work_that_can_no_longer_be_marked_loses_its_old_mark(lab):
+    lab.grade()
+    write(lab.work, {"ann/more.zip": b"PK damaged"})
+    lab.grade(status=3)
+    assert moves(lab)["ann"][:2] == ("10", "not graded")
+    assert "10 / 10" not in lab.page("students/ann")
+    with (lab.out / "marks.csv").open(encoding="utf-8-sig") as file:
+        assert {row["id"]: row["score"] for row in csv.DictReader(file)}["ann"] == ""
+
+
+def test_editing_the_reference_during_a_run_spoils_that_run(lab, monkeypatch):
+    mark_class = pool.mark_class
+
+    def meddling(*arguments):
+        lab.edit("staff/model.py", "2 * n", "n + n")
+        return mark_class(*arguments)
+
+    monkeypatch.setattr(pool, "mark_class", meddling)
+    assert "model.py changed during marking" in lab.grade(status=3)
+    assert not (lab.out / "results.json").exists()
+
+
+def test_results_carry_what_an_appeal_needs(lab):
+    lab.grade()
+    results = lab.results
+    hashes = {path.name: sha256(path.read_bytes()).hexdigest() for path in lab.staff.iterdir()}
+    assert results.files == hashes
+    assert list(results.versions) == ["grader", "Python"]
+    assert results.checks[0].limits["memory_mb"] == 512
+    assert lab["ann"].version in lab.page("students/ann")
+
+
+def test_a_folder_of_other_things_is_left_alone(lab):
+    write(lab.out, {"staff/notes.txt": "mine"})
+    assert "`staff` that grader did not write" in lab.grade(status=2)
+    assert [path.name for path in lab.out.iterdir()] == ["staff"]
+    lab.out = lab.folder
+    assert "reports go in its `staff`" in lab.grade(status=2)
