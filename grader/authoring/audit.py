@@ -1,0 +1,245 @@
+"""Tests a scheme: known submissions must get their marks, and wrong mutants must lose some."""
+
+import ast
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.authoring.mutants import Mutant, mutants_of
+from grader.authoring.probes import Probe, probes_for
+from grader.authoring.source import parse_file, reached_from
+from grader.authoring.trial import (
+    Trial,
+    earns_marks,
+    load_seconds,
+    program_of,
+    trial_of,
+    wrong_answer,
+)
+from grader.checks.context import Context
+from grader.checks.plan import Plan, PlannedCheck
+from grader.errors import GraderError, InputError, suggest
+from grader.languages.base import Submission
+from grader.languages.python.module import bound_names
+from grader.marking import pool
+from grader.marking.intake import Entry, id_of
+from grader.marking.marker import mark
+from grader.marking.planning import make_plan
+from grader.marking.safety import private_paths
+from grader.results.model import Failure, SubmissionResult
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.load import SchemeFile
+from grader.scheme.model import PROGRAM
+
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Known:
+    """A submission whose marks are known beforehand."""
+
+    name: str
+    wanted: Decimal | dict[str, Decimal]
+    result: SubmissionResult
+
+    @property
+    def as_wanted(self) -> bool:
+        if isinstance(self.wanted, Decimal):
+            return self.result.score == self.wanted
+        scores = {check.id: check.score for check in self.result.checks}
+        return self.result.score is not None and self.wanted.items() <= scores.items()
+
+
+@dataclass(frozen=True)
+class Survivor:
+    """A mutant that earns full marks."""
+
+    mutant: Mutant
+    failure: Failure | None
+    probed: bool
+    reached: bool
+
+    @property
+    def wrong(self) -> bool:
+        return self.failure is not None and self.failure.cause != "limit"
+
+
+@dataclass
+class Audit:
+    plan: Plan
+    faults: list[str]
+    known: list[Known] = field(default_factory=list)
+    mutants: int = 0
+    survivors: list[Survivor] = field(default_factory=list)
+    probes: dict[str, list[Probe]] = field(default_factory=dict)
+    """By function."""
+
+    @property
+    def passed(self) -> bool:
+        wrong = any(each.wrong for each in self.survivors)
+        return not self.faults and not wrong and all(each.as_wanted for each in self.known)
+
+
+def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
+    samples = list(_samples(source))
+    private = private_paths(source)
+    with Sandbox(private) as sandbox:
+        audit = Audit(*_planned(source, sandbox))
+        context = Context(audit.plan, source.folder, sandbox, explain_fully=False)
+        scheme = source.scheme
+        known = [("The reference", audit.plan.max_score, _staff(scheme.reference, context))]
+        if scheme.starter:
+            known.append(("The starter", Decimal(0), _staff(scheme.starter, context)))
+        wanted = [*known, *samples]
+        job = pool.Job(audit.plan, source.folder, private, sandbox.isolation)
+        try:
+            with pool.local_pool(job, jobs) as executor:
+                results = executor.map(_mark, [submission for *_, submission in wanted])
+                for (name, marks, _), result in zip(wanted, results, strict=True):
+                    audit.known.append(Known(name, marks, result))
+                # If the reference loses marks then so does every mutant, which shows nothing.
+                if audit.known[0].as_wanted:
+                    _Mutation(audit, context, executor, progress).run()
+        except BrokenExecutor as error:
+            raise GraderError("A process that was running the audit died.") from error
+    return audit
+
+
+def _staff(name: str, context: Context) -> Submission:
+    path = context.folder / name
+    if path.suffix != ".py":
+        return Entry(id_of(path), (path,)).read(context.plan.scheme.file)
+    return context.staff_submission(path)
+
+
+def _planned(source: SchemeFile, sandbox: Sandbox) -> tuple[Plan, list[str]]:
+    """A misconception that no case exposes stops `grade`; here it is one finding among others."""
+    try:
+        return make_plan(source, sandbox), []
+    except InputError as error:
+        if not source.scheme.misconceptions:
+            raise
+        without = dataclasses.replace(source, scheme=replace(source.scheme, misconceptions=()))
+        return make_plan(without, sandbox), [str(error)]
+
+
+def _samples(source: SchemeFile) -> Iterator[tuple[str, Any, Submission]]:
+    ids = [check.id for check in source.scheme.checks]
+    error = source.locations.error
+    for index, sample in enumerate(source.scheme.samples):
+        path: Path = source.folder / sample.path
+        if not path.exists():
+            advice = "Paths are relative to the scheme and use `/`."
+            raise error(("samples", index, "path"), f"there is no `{sample.path}`", advice)
+        if sample.marks == {}:
+            advice = "Give the total, or the marks for at least one check."
+            raise error(("samples", index, "marks"), "`marks` is empty", advice)
+        for name in sample.marks if isinstance(sample.marks, dict) else ():
+            if name not in ids:
+                key = "samples", index, "marks", name
+                raise error(key, f"there is no check `{name}`", suggest(name, ids))
+        entry = Entry(id_of(path), (path.resolve(),))
+        yield sample.path, sample.marks, entry.read(source.scheme.file)
+
+
+class _Mutation:
+    def __init__(
+        self, audit: Audit, context: Context, executor: Executor, progress: Progress
+    ) -> None:
+        self.audit, self.context, self.executor, self.progress = audit, context, executor, progress
+        self.tree = parse_file(context.reference_path)
+        self.loading = load_seconds(context)
+        checks = audit.plan.checks
+        needed = {name for check in checks for name in check.spec.needs}
+        counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
+        self.trials = sorted(executor.map(_time, counted), key=_cost)
+
+    def run(self) -> None:
+        whole_program = any(PROGRAM in trial.functions for trial in self.trials)
+        mutants = mutants_of(self.tree, whole_program)
+        self.audit.mutants = len(mutants)
+        # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
+        unchanged = ast.unparse(self.tree)
+        control = self.executor.submit(_earns_marks, self.loading, unchanged, self.trials)
+        first = [self.trials_for(mutant) or self.trials for mutant in mutants]
+        sources = [mutant.source for mutant in mutants]
+        verdicts = self.executor.map(partial(_earns_marks, self.loading), sources, first)
+        verdicts = iter(self.progress(verdicts, len(mutants), "Marking mutants"))
+        alive = [mutant for mutant, passed in zip(mutants, verdicts, strict=True) if passed]
+        if not control.result():
+            raise GraderError("The reference did not pass a second time; does it vary by run?")
+        probes = [self.probes_for(mutant) for mutant in alive]
+        hunts = [
+            self.executor.submit(_hunt, self.loading, mutant.source, own, self.skipped(mutant))
+            for mutant, own in zip(alive, probes, strict=True)
+        ]
+        waiting = self.progress((each.result() for each in hunts), len(hunts), "Trying more inputs")
+        self.audit.survivors = [
+            Survivor(mutant, failure, bool(own), bool(self.trials_for(mutant)))
+            for mutant, own, (survives, failure) in zip(alive, probes, waiting, strict=True)
+            if survives
+        ]
+
+    def reaches(self, function: str, mutant: Mutant) -> bool:
+        statement = self.tree.body[mutant.statement]
+        if function == PROGRAM or not bound_names(statement):
+            return True
+        return statement in reached_from([function], self.tree)
+
+    def trials_for(self, mutant: Mutant) -> list[Trial]:
+        return [t for t in self.trials if any(self.reaches(name, mutant) for name in t.functions)]
+
+    def skipped(self, mutant: Mutant) -> list[Trial]:
+        tried = {each.check.spec.id for each in self.trials_for(mutant) or self.trials}
+        return [each for each in self.trials if each.check.spec.id not in tried]
+
+    def probes_for(self, mutant: Mutant) -> list[Trial]:
+        found: list[Probe] = []
+        for name in dict.fromkeys(name for trial in self.trials for name in trial.functions):
+            if self.reaches(name, mutant):
+                if name not in self.audit.probes:
+                    self.audit.probes[name] = probes_for(name, self.trials, self.tree, self.context)
+                found += self.audit.probes[name]
+        return [probe.trial for probe in found if probe.trial.check.cases]
+
+
+def _cost(trial: Trial) -> float:
+    pytest_start = 0.1
+    return sum(trial.seconds) + pytest_start * bool(trial.check.spec.pytest)
+
+
+# What follows runs in the pool.
+
+
+def _context() -> Context:
+    context = pool.current_context()
+    context.explain_fully = False
+    return context
+
+
+def _mark(submission: Submission) -> SubmissionResult:
+    return mark(submission, _context())
+
+
+def _time(check: PlannedCheck) -> Trial:
+    return trial_of(check, _context())
+
+
+def _earns_marks(loading: float, source: str, trials: Sequence[Trial]) -> bool:
+    return earns_marks(program_of(source, loading, _context()), trials, _context())
+
+
+def _hunt(
+    loading: float, source: str, probes: Sequence[Trial], skipped: Sequence[Trial]
+) -> tuple[bool, Failure | None]:
+    """Before the scheme is blamed, the checks that seemed not to reach the change get their say."""
+    program = program_of(source, loading, _context())
+    failure = wrong_answer(program, probes, _context())
+    return failure is None or earns_marks(program, skipped, _context()), failure

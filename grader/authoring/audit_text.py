@@ -1,0 +1,113 @@
+"""An audit for a terminal. What fails it comes last, where the eye lands."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import PurePath
+from textwrap import indent
+
+from click import style
+
+from grader.authoring.audit import Audit, Known, Survivor
+from grader.results.model import Failure
+from grader.scheme.model import PROGRAM
+from grader.values.text import plural, printable
+
+_LONGEST = 200
+
+
+def audit_text(audit: Audit) -> str:
+    lines = [line for known in audit.known for line in _known(known, audit.plan.max_score)]
+    if not audit.plan.scheme.starter:
+        lines.append("- The scheme names no starter.")
+    lines += [f"{_sign(False)} {printable(fault)}" for fault in audit.faults]
+    if audit.known[0].as_wanted:
+        lines += _mutants(audit)
+    else:
+        lines.append("- No mutants were tried, because the reference must earn full marks first.")
+    verdict = "The scheme passes its audit." if audit.passed else "The scheme fails its audit."
+    return "\n".join([*lines, "", style(verdict, bold=True)])
+
+
+def _sign(good: bool) -> str:
+    return style("✓", "green") if good else style("✗", "red")
+
+
+def _known(known: Known, max_score: Decimal) -> Iterator[str]:
+    result, wanted = known.result, known.wanted
+    head = f"{_sign(known.as_wanted)} {printable(known.name)}"
+    if result.score is None:
+        yield f"{head} was not graded: {result.reason}"
+        return
+    should = f", and should earn {wanted}" if isinstance(wanted, Decimal) else ""
+    yield f"{head} earns {result.score} / {max_score}{'' if known.as_wanted else should}"
+    if known.as_wanted:
+        return
+    for check in result.checks:
+        if isinstance(wanted, dict):
+            due = wanted.get(check.id, check.score)
+            should, shown = f", and should be {due}", due != check.score
+        else:
+            should = ""
+            shown = bool(check.score) if result.score > wanted else check.status != "passed"
+        if shown:
+            yield f"    {check.id}: {check.score} / {check.max_score}{should}"
+            yield from indent(printable(check.message, 500), "      ").splitlines()
+    yield from (f"    {each.reason}: {each.change}" for each in result.adjustments)
+
+
+def _mutants(audit: Audit) -> Iterator[str]:
+    file = PurePath(audit.plan.scheme.reference).name
+    wrong = [each for each in audit.survivors if each.wrong]
+    others = [each for each in audit.survivors if not each.wrong]
+    caught = audit.mutants - len(audit.survivors)
+    yield f"{_sign(not wrong)} {caught} of {plural(audit.mutants, 'mutant')} lose marks"
+    for function, probes in audit.probes.items():
+        for probe in probes:
+            name = "the program" if function == PROGRAM else f"`{function}`"
+            count = plural(len(probe.trial.check.cases), "more input")
+            yield f"    The rest were tried on {count} for {name}, from {probe.origin}."
+    groups = {
+        "no wrong answer was found": [each for each in others if each.probed],
+        "the scheme has no more inputs to try; read these yourself": [
+            each for each in others if each.reached and not each.probed
+        ],
+    }
+    for why, survivors in groups.items():
+        if survivors:
+            yield f"\nFull marks, and {why} ({len(survivors)}):"
+        for each in survivors:
+            yield f"  {_change(each, file)}"
+            if each.failure:
+                yield f"      hit a limit on {printable(_input(each.failure), _LONGEST)}"
+    unreached = Counter(each.mutant.within for each in others if not each.reached)
+    if unreached:
+        yield f"\nFull marks, because no check reaches the code ({unreached.total()}):"
+        yield from (f"  {plural(n, 'mutant')} of `{name}`" for name, n in unreached.items())
+    if wrong:
+        yield style(f"\nFull marks, but WRONG ({len(wrong)}):", "red")
+        for each in wrong:
+            yield f"  {_change(each, file)}"
+            yield from (f"      {line}" for line in _evidence(each.failure))
+        yield "\nAdd these inputs to the scheme, or raise `cases`. If one is not a valid input,"
+        yield "say which are, with a `compare` check and `inputs`."
+
+
+def _change(survivor: Survivor, file: str) -> str:
+    mutant = survivor.mutant
+    before, after = (printable(each, _LONGEST) for each in (mutant.before, mutant.after))
+    return f"{printable(file)}:{mutant.line}: {before}  →  {after}"
+
+
+def _input(failure: Failure) -> str:
+    return failure.call or f"input {failure.stdin!r}"
+
+
+def _evidence(failure: Failure | None) -> Iterator[str]:
+    assert failure
+    yield _input(failure)
+    values = {"expected": failure.expected, "returned": failure.returned, "raised": failure.raised}
+    yield from (f"  {k:<10}{printable(v, _LONGEST)}" for k, v in values.items() if v)
+    yield from (f"  {line}" for line in failure.diff.splitlines()[:6])
+    if failure.expected.endswith("(for example)"):
+        yield failure.summary

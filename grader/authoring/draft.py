@@ -1,0 +1,129 @@
+"""Drafts a scheme from a model answer, and sees that it works before writing anything."""
+
+import ast
+import tempfile
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.authoring.draft_classes import draft_class
+from grader.authoring.draft_functions import draft_function
+from grader.authoring.draft_program import draft_program, is_program
+from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, STARTER_FILE, draft_files
+from grader.authoring.model_answer import ModelAnswer, Parts
+from grader.authoring.schema import schema_text
+from grader.authoring.source import functions_in, is_asked_for, names_in
+from grader.authoring.starter import starter_text
+from grader.authoring.stated import stated_examples
+from grader.checks.context import Context
+from grader.errors import GraderError, InputError
+from grader.languages.base import NothingToMark
+from grader.marking.marker import mark
+from grader.marking.planning import make_plan
+from grader.results.model import total
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.load import load_scheme
+
+_ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
+
+
+@dataclass(frozen=True)
+class Draft:
+    files: list[Path]
+    checks: int
+    marks: Decimal
+    notes: list[str]
+
+
+def write_draft(reference: Path, out: Path) -> Draft:
+    if reference.suffix != ".py":
+        raise InputError(
+            "this is not a Python file", "Give the model answer's .py file.", reference
+        )
+    _refuse_to_overwrite(out, [SCHEME_FILE, STARTER_FILE])
+    with Sandbox([reference.resolve()]) as sandbox:
+        try:
+            model = ModelAnswer(reference, sandbox)
+            parts = _parts(model)
+        except NothingToMark as error:
+            raise InputError(str(error), "Mend this file.", reference) from None
+        files = _verified(parts, model, sandbox) | draft_files(parts, model, out)
+    files[SCHEMA_FILE] = schema_text()
+    written = _write(out, files)
+    return Draft(written, len(parts.checks), total(c.marks for c in parts.checks), parts.notes)
+
+
+def _parts(model: ModelAnswer) -> Parts:
+    parts, stated, tree = Parts(), stated_examples(model.tree), model.tree
+    for function in filter(is_asked_for, functions_in(tree).values()):
+        if "input" not in names_in(function):
+            draft_function(function, stated, model, parts)
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef) and is_asked_for(node) and _has_behaviour(node):
+            draft_class(node, model, parts)
+    if is_program(tree):
+        draft_program(model, parts)
+    taken: set[str] = set()
+    for index, check in enumerate(parts.checks):
+        if check.id in taken:
+            parts.checks[index] = replace(check, id=f"{check.id}-{index + 1}")
+        taken.add(check.id)
+    return parts
+
+
+def _has_behaviour(node: ast.ClassDef) -> bool:
+    is_exception = any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
+    return bool(functions_in(node)) and not is_exception
+
+
+def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, str]:
+    """Drops any check that the starter passes. Gives the files, with the frozen cases."""
+    starter = starter_text(model.tree)
+    if not parts.checks:
+        advice = " ".join(parts.notes) or "It needs a function, a class or a program that prints."
+        raise InputError("no check could be drafted from it", advice, model.path)
+    with tempfile.TemporaryDirectory(prefix="grader-draft-") as name:
+        folder = Path(name)
+        _write(folder, draft_files(parts, model, folder) | {STARTER_FILE: starter})
+        source = load_scheme(folder / SCHEME_FILE)
+        context = Context(make_plan(source, sandbox), folder, sandbox, explain_fully=False)
+        best, least = (
+            mark(context.staff_submission(path), context)
+            for path in (model.path, folder / STARTER_FILE)
+        )
+        if best.score is None or least.score is None:
+            raise GraderError(best.reason or least.reason)
+        cases = {each.name: each.read_text("utf-8") for each in folder.glob("*.cases.json")}
+    unusable = {each.id: "the reference does not pass it" for each in best.checks if not each.score}
+    unusable |= {each.id: "the starter passes it" for each in least.checks if each.score}
+    if not unusable:
+        return cases | {STARTER_FILE: starter}
+    parts.checks = [check for check in parts.checks if check.id not in unusable]
+    parts.notes += [f"The check `{name}` was left out: {why}." for name, why in unusable.items()]
+    return _verified(parts, model, sandbox)
+
+
+def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file, not a folder", _ELSEWHERE, folder)
+    for path in (folder / name for name in names):
+        if path.exists() or path.is_symlink():
+            raise InputError("this already exists", _ELSEWHERE, path)
+
+
+def _write(folder: Path, files: dict[str, str]) -> list[Path]:
+    _refuse_to_overwrite(folder, list(files))
+    written: list[Path] = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in sorted(files):
+            with (folder / name).open("x", encoding="utf-8", errors="backslashreplace") as file:
+                written.append(folder / name)
+                file.write(files[name])
+    except OSError as error:
+        for path in written:
+            path.unlink()
+        raise InputError(f"cannot be written: {error.strerror}", _ELSEWHERE, folder) from error
+    return written

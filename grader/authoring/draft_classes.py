@@ -1,0 +1,262 @@
+"""A test for a class: make one, use each method, and record what the model answer does."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from grader.authoring.draft_functions import combinations
+from grader.authoring.model_answer import BOUNDS, ModelAnswer, Parts, drawn, new_check
+from grader.authoring.shapes import Shape, shapes_for, strategies_for
+from grader.authoring.source import Function, functions_in, names_in, parameters_of, raised_by
+from grader.authoring.stated import doctests_in
+from grader.checks.plan import PlannedCheck
+from grader.checks.proxies import StudentError, SubmissionModule
+from grader.checks.replay import plain
+from grader.checks.session import Interrupted, Session
+from grader.languages.python.module import bound_names
+from grader.values import wire
+from grader.values.show import show
+
+TESTS_FILE = "checks.py"
+_ROUNDS = 3
+_ANOTHER = Shape("another")
+_OPERATORS = {
+    "__add__": "+",
+    "__sub__": "-",
+    "__mul__": "*",
+    "__truediv__": "/",
+    "__eq__": "==",
+    "__lt__": "<",
+    "__le__": "<=",
+    "__gt__": ">",
+    "__ge__": ">=",
+}
+_FORMS = {
+    "__str__": "str({0})",
+    "__repr__": "repr({0})",
+    "__len__": "len({0})",
+    "__iter__": "list({0})",
+    "__contains__": "({1} in {0})",
+    "__getitem__": "{0}[{1}]",
+    **{name: f"({{0}} {sign} {{1}})" for name, sign in _OPERATORS.items()},
+}
+
+
+def draft_class(node: ast.ClassDef, model: ModelAnswer, parts: Parts) -> None:
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", node.name).lower()
+    scripts = {f"{name}_examples": _from_doctests(node, model), name: _Tour(node, model).lines()}
+    for test, lines in scripts.items():
+        if any(line.startswith(("assert", "with")) for line in lines):
+            body = "\n".join(lines).replace("\n", "\n    ")
+            parts.tests.append(f"def test_{test}(submission):\n    {body}")
+            title = f"`{node.name}`" + " on the examples" * (test != name)
+            pytest = f"{TESTS_FILE}::test_{test}"
+            check = test.replace("_examples", "-examples")
+            parts.checks.append(
+                new_check(check, title=title, marks=1 + (test == name), pytest=pytest)
+            )
+        elif test == name:
+            parts.notes.append(f"No way to use `{node.name}` was found: give it a `pytest` check.")
+
+
+class _Script:
+    """Lines of a test. One is kept only once the model answer has got through it."""
+
+    def __init__(self, model: ModelAnswer) -> None:
+        self.model = model
+        self.steps: list[str] = []
+        self.lines: list[str] = []
+
+    def result_of(self, step: str) -> Any:
+        """After the steps so far, in a new worker. An exception is given, and not raised."""
+        session = Session(PlannedCheck(new_check("draft"), BOUNDS), self.model.program, True)
+        names = {"submission": SubmissionModule(session)}
+        try:
+            # Only calls on `submission` are made here; the model answer runs in the sandbox.
+            for earlier in self.steps:
+                with suppress(StudentError):
+                    exec(earlier, names)
+            if isinstance(ast.parse(step).body[0], ast.Expr):
+                return eval(step, names)
+            return exec(step, names)
+        except (Exception, Interrupted) as error:
+            return error
+        finally:
+            session.close()
+
+    def add(self, step: str, raises: tuple[str, ...] = ()) -> bool:
+        result = self.result_of(step)
+        if isinstance(result, BaseException):
+            kind = type(result).__name__
+            if not isinstance(result, StudentError) or kind not in raises:
+                return False
+            own = any(kind in bound_names(node) for node in self.model.tree.body)
+            line = f"with pytest.raises({'submission.' * own}{kind}):\n    {step}"
+        elif _is_plain(result) and result is not None and result == self.result_of(step):
+            line = f"assert {step} {_expectation(result)}"
+        else:
+            line = step
+        self.steps.append(step)
+        self.lines.append(line)
+        return True
+
+
+def _is_plain(value: Any) -> bool:
+    try:
+        wire.encode(value)
+    except wire.WireError:
+        return False
+    return len(show(value)) < 500 and not re.search(r" at 0x|Fraction\(|Decimal\(", show(value))
+
+
+def _expectation(value: Any) -> str:
+    if isinstance(value, bool):
+        return f"is {value}"
+    numbers = value if isinstance(value, list | tuple) else [value]
+    floats = bool(numbers) and all(isinstance(each, float) for each in numbers)
+    return f"== pytest.approx({show(value)})" if floats else f"== {show(value)}"
+
+
+def _from_doctests(node: ast.ClassDef, model: ModelAnswer) -> list[str]:
+    own = {each.name for each in model.tree.body if hasattr(each, "name")}
+    script = _Script(model)
+
+    class Qualify(ast.NodeTransformer):
+        def visit_Name(self, name: ast.Name) -> ast.expr:
+            return ast.Attribute(ast.Name("submission"), name.id) if name.id in own else name
+
+    for example in (each for group in doctests_in(node) for each in group):
+        with suppress(SyntaxError):
+            match ast.parse(example.source).body:
+                case [ast.Expr(ast.Call(func=ast.Name(id="print"), args=[shown]))]:
+                    script.add(f"str({ast.unparse(Qualify().visit(shown))})")
+                case [ast.Expr() | ast.Assign() as statement]:
+                    script.add(ast.unparse(Qualify().visit(statement)), raised_by(model.tree))
+    return script.lines
+
+
+def _changes_state(method: Function) -> bool:
+    """Going by appearances: it assigns to something, or calls a method for its effect."""
+    return method.name != "__init__" and any(
+        isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        or (isinstance(node, ast.Attribute) and hasattr(list, node.attr))
+        for node in ast.walk(method)
+    )
+
+
+class _Tour:
+    def __init__(self, node: ast.ClassDef, model: ModelAnswer) -> None:
+        self.node, self.tree, self.script = node, model.tree, _Script(model)
+        self.methods: dict[str, Function] = {}
+        self.attributes: dict[str, None] = {}
+        classes = {each.name: each for each in model.tree.body if isinstance(each, ast.ClassDef)}
+        lineage = [node]
+        for each in lineage:
+            bases = [classes.get(ast.unparse(base)) for base in each.bases]
+            lineage += [base for base in bases if base and base not in lineage]
+        for each in reversed(lineage):
+            self.methods |= functions_in(each)
+        self.fields = [
+            ast.arg(line.target.id, line.annotation)
+            for each in reversed(lineage)
+            for line in each.body
+            if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name)
+        ]
+        self._find_attributes()
+        self.turn = 0
+
+    def _find_attributes(self) -> None:
+        """Those that hold what the constructor was given: the rest may be the author's own idea."""
+        self.attributes = dict.fromkeys(each.arg for each in self.fields)
+        constructor = self.methods.get("__init__")
+        given = {each.arg for each in parameters_of(constructor)} if constructor else set()
+        for method in self.methods.values():
+            for node in ast.walk(method):
+                if isinstance(node, ast.Attribute) and node.attr in given:
+                    self.attributes[node.attr] = None
+        for name, method in list(self.methods.items()):
+            if any(
+                "property" in (text := ast.unparse(d)) or "setter" in text
+                for d in method.decorator_list
+            ):
+                self.attributes[name] = None
+                del self.methods[name]
+
+    def lines(self) -> list[str]:
+        if not self.construct("first"):
+            return []
+        if any(
+            _ANOTHER in each for method in self.methods.values() for each in self.shapes(method)
+        ):
+            self.construct("second")
+        self.read("first")
+        for _ in range(_ROUNDS if any(map(_changes_state, self.methods.values())) else 1):
+            for name, method in self.methods.items():
+                if name in _FORMS or not name.startswith("_"):
+                    self.use(_FORMS.get(name, f"{{0}}.{name}({{1}})"), method)
+            self.read("first")
+        return self.script.lines
+
+    def construct(self, variable: str) -> bool:
+        constructor = self.methods.get("__init__")
+        if constructor is None:
+            constructor = ast.parse("def __init__(self): pass").body[0]  # type: ignore[assignment]
+            assert constructor
+            constructor.args.args += self.fields
+        steps = (
+            f"{variable} = submission.{self.node.name}({arguments})"
+            for arguments in self.arguments(constructor, with_defaults=True)
+        )
+        return any(map(self.script.add, steps))
+
+    def read(self, variable: str) -> None:
+        for name in self.attributes:
+            step = f"{variable}.{name}"
+            result = self.script.result_of(step)
+            if not name.startswith("_") and result is not None and _is_plain(result):
+                self.script.add(step)
+
+    def use(self, form: str, method: Function) -> None:
+        for arguments in self.arguments(method):
+            step = form.format("first", arguments)
+            if type(self.script.result_of(step)).__name__ == "Remote":
+                self.script.add(f"result = {step}")
+                self.read("result")
+                return
+            if self.script.add(step, raised_by(method)):
+                return
+
+    def shapes(self, method: Function, with_defaults: bool = False) -> list[list[Shape]]:
+        static = any("staticmethod" in names_in(each) for each in method.decorator_list)
+        parameters = parameters_of(method)[0 if static else 1 :]
+        defaults = method.args.defaults
+        if defaults and not (with_defaults and all(ast.unparse(d) != "None" for d in defaults)):
+            parameters = parameters[: -len(defaults)]
+        return [self.shapes_of(each, method) for each in parameters]
+
+    def shapes_of(self, parameter: ast.arg, method: Function) -> list[Shape]:
+        hint = ast.unparse(parameter.annotation) if parameter.annotation else ""
+        reads = [
+            node.attr
+            for node in ast.walk(method)
+            if isinstance(node, ast.Attribute) and ast.unparse(node.value) == parameter.arg
+        ]
+        like_it = self.node.name in hint or parameter.arg == "other"
+        like_it |= any(each in self.attributes for each in reads)
+        return [_ANOTHER] * like_it + shapes_for(parameter, method, (), self.tree)
+
+    def arguments(self, method: Function, with_defaults: bool = False) -> Iterator[str]:
+        for shapes in combinations(self.shapes(method, with_defaults)):
+            for narrow in False, True:
+                yield ", ".join(self.value(shape, narrow) for shape in shapes)
+
+    def value(self, shape: Shape, narrow: bool) -> str:
+        if shape is _ANOTHER:
+            return "second"
+        ladder = strategies_for(shape)
+        code = ladder[-1] if narrow else ladder[len(ladder) // 2]
+        calls = drawn([code], new_check("draft", compare="draft", cases=12))
+        self.turn += 5
+        return show(plain(calls[-1 - self.turn % max(len(calls) - 1, 1)].args[0]))

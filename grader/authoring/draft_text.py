@@ -1,0 +1,119 @@
+"""A drafted scheme and its Python files, as commented text for the author to edit."""
+
+import json
+import os
+import re
+import textwrap
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from grader.authoring.draft_classes import TESTS_FILE
+from grader.authoring.model_answer import ModelAnswer, Parts
+from grader.scheme.model import FORMAT, Check, Tolerance
+
+SCHEME_FILE, SUPPORT_FILE, STARTER_FILE = "scheme.yaml", "support.py", "starter.py"
+SCHEMA_FILE = "scheme.schema.json"
+
+_ORDER = ("title", "marks", "examples", "stdin", "pytest", "compare", "inputs")
+_COMMENTS = {
+    "marks": "all or nothing; `partial: true` shares them among the cases",
+    "examples": "without `==`, the reference gives the answer",
+    "stdin": "what is typed; the output is compared with the reference's, ignoring prompts",
+    "pytest": "runs outside the sandbox, and calls into it through `submission`",
+    "compare": "with the reference, on 100 cases; `cases` sets another number",
+    "inputs": f"in {SUPPORT_FILE}: a guess, so make it say which inputs are valid",
+    "raises": "where the reference raises one of these, students must too",
+    "arguments": "they must end up as the reference leaves them",
+    "take": "how many items of a generator are compared",
+    "tolerance": "how far a float may be out",
+}
+_ENDING = """
+# A check can also have:
+#   hint: Shown when marks are lost.
+#   hidden: true              # students see the mark, but not the inputs
+#   any_order: true           # the items of the result may come in any order
+#   arguments: unchanged      # the function must not change what it is given
+#   forbid: [sorted, loops]   # or `require: [recursion]`
+
+# Work whose marks you know. `grader audit` checks that it gets them.
+# samples:
+#   - {path: samples/off_by_one.py, marks: 1}
+"""
+_SUPPORT = '''"""Valid inputs for each function: a strategy, or a list, of argument tuples.
+
+These are guesses that the reference copes with. Narrow or widen them to match the task.
+"""
+
+from hypothesis import strategies as st
+'''
+_TESTS = '''"""What the reference does. Delete whatever the task does not ask for."""
+'''
+
+
+def draft_files(parts: Parts, model: ModelAnswer, folder: Path) -> dict[str, str]:
+    """`folder` is where the files will be, which decides the way back to the model answer."""
+    files = {SCHEME_FILE: _scheme(parts, model, folder)}
+    if parts.support:
+        files[SUPPORT_FILE] = "\n".join([_SUPPORT, "\n\n".join(parts.support), ""])
+    if parts.tests:
+        imports = "\nimport pytest\n" * any("pytest." in test for test in parts.tests)
+        files[TESTS_FILE] = "\n\n".join([_TESTS + imports, "\n\n\n".join(parts.tests) + "\n"])
+    return files
+
+
+def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
+    def path(to: Path) -> str:
+        try:
+            return _scalar(Path(os.path.relpath(to, folder.resolve())).as_posix())
+        except ValueError:  # Another drive.
+            return _scalar(to.as_posix())
+
+    lines = [
+        f"# yaml-language-server: $schema={SCHEMA_FILE}",
+        f"# A draft. Set the marks and the inputs, then run: grader audit {SCHEME_FILE}",
+        f"format: {FORMAT}",
+        f"title: {_scalar(model.path.stem.replace('_', ' ').capitalize())}",
+        f"file: {_scalar(model.path.name)}  # what students hand in",
+        f"reference: {path(model.path)}  # paths are relative to this file",
+        f"starter: {STARTER_FILE}  # it must earn no marks",
+        *[f"support: {SUPPORT_FILE}"] * bool(parts.support),
+    ]
+    if model.provided:
+        lines.append("provide:  # students get these too, so none may hold part of the answer")
+        lines += [f"  - {path(each)}" for each in model.provided]
+    lines += ["limits: {seconds: 5, memory_mb: 512}  # CPU time for each check", ""]
+    for note in parts.notes:
+        lines += textwrap.wrap(note, 100, initial_indent="# To do: ", subsequent_indent="#   ")
+    lines += [""] * bool(parts.notes) + ["checks:"]
+    explained: set[str] = set()
+    checks = ["\n".join(_check(check, explained)) + "\n" for check in parts.checks]
+    return "\n".join([*lines, *checks]) + _ENDING
+
+
+def _check(check: Check, explained: set[str]) -> list[str]:
+    plain = asdict(Check(id=check.id, marks=check.marks - 1))
+    given = {key: value for key, value in asdict(check).items() if value != plain[key]}
+    lines = [f"  - id: {_scalar(check.id)}"]
+    for key in sorted(given, key=lambda key: (*_ORDER, key).index(key)):
+        value = given[key]
+        comment = f"  # {_COMMENTS[key]}" if key in _COMMENTS.keys() - explained else ""
+        explained.add(key)
+        if key in ("examples", "stdin"):
+            lines += [f"    {key}:{comment}", *(f"      - {_scalar(each)}" for each in value)]
+        else:
+            lines.append(f"    {key}: {_inline(value)}{comment}")
+    return lines
+
+
+def _inline(value: object) -> str:
+    if isinstance(value, Tolerance):
+        return f"{{absolute: {value.absolute:f}, relative: {value.relative:f}}}"
+    if isinstance(value, tuple):
+        return f"[{', '.join(value)}]"
+    return _scalar(value) if isinstance(value, str) else str(value)
+
+
+def _scalar(text: str) -> str:
+    plain = re.fullmatch(r"[\w./][ -~]*", text) and not re.search(r": | #|[: ]$|^null$", text)
+    return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())

@@ -1,0 +1,95 @@
+"""The model answer that a scheme is being drafted from, and what its drafts are made of."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from hypothesis import strategies
+
+from grader.authoring.answers import timed_answers
+from grader.authoring.source import parse_file
+from grader.checks.context import Context
+from grader.checks.generate import search, tame_hypothesis
+from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.replay import Outcome
+from grader.languages.worker import Call
+from grader.sandbox.channel import Bounds
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.model import FORMAT, Check, Scheme
+from grader.scheme.staff_code import with_local_imports
+
+BOUNDS = Bounds(seconds=2)
+CALL_SECONDS = 0.25
+"""An input that takes the model answer longer would leave no room for a student's slower one."""
+
+
+@dataclass
+class Parts:
+    checks: list[Check] = field(default_factory=list)
+    support: list[str] = field(default_factory=list)
+    tests: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What is left for the author to do."""
+
+
+def new_check(name: str, **options: Any) -> Check:
+    return Check(id=name, marks=Decimal(options.pop("marks", 1)), **options)
+
+
+class ModelAnswer:
+    """It is only ever run in the sandbox."""
+
+    def __init__(self, path: Path, sandbox: Sandbox) -> None:
+        self.tree = parse_file(path)
+        self.path = path.resolve()
+        self.provided = self._files_beside()
+        files = {
+            each.relative_to(self.path.parent).as_posix(): each.read_bytes()
+            for top in self.provided
+            for each in (top.rglob("*") if top.is_dir() else [top])
+            if each.is_file()
+        }
+        check = PlannedCheck(new_check("draft"), BOUNDS)
+        scheme = Scheme(
+            format=FORMAT, title="", file=path.name, reference=path.name, checks=(check.spec,)
+        )
+        names = frozenset(filter(None, (getattr(node, "name", "") for node in self.tree.body)))
+        plan = Plan(scheme, (check,), names, files, "")
+        self.program = Context(plan, self.path.parent, sandbox).reference
+
+    def _files_beside(self) -> list[Path]:
+        """The modules that it imports, and the data files that it names."""
+        folder = self.path.parent
+        tops = {each.relative_to(folder).parts[0] for each in with_local_imports(self.path)}
+        texts = [node.value for node in ast.walk(self.tree) if isinstance(node, ast.Constant)]
+        for text in texts:
+            if isinstance(text, str) and "." in text:
+                tops.add(text.removeprefix("./").partition("/")[0])
+        return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
+
+    def outcomes(self, spec: Check, calls: Sequence[Call], stops: int = 1) -> list[Outcome]:
+        """Fewer than the calls, if they take too long."""
+        check = PlannedCheck(spec, BOUNDS)
+        found, spent = [], 0.0
+        for outcome, seconds in timed_answers(self.program, check, calls, CALL_SECONDS, stops):
+            found.append(outcome)
+            if (spent := spent + seconds) > CALL_SECONDS * (stops + 1):
+                break
+        return found
+
+
+def drawn(codes: Sequence[str], spec: Check) -> list[Call]:
+    """The very calls that these strategies will give once they are in the support file."""
+    tame_hypothesis()
+    calls: dict[str, Call] = {}
+
+    def note(call: Call) -> bool:
+        calls[repr(call)] = call
+        return False
+
+    # The code is our own, from `shapes`: all that it takes from the model answer is literals.
+    search(strategies.tuples(*(eval(code, {"st": strategies}) for code in codes)), spec, note)
+    return list(calls.values())

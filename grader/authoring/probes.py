@@ -1,0 +1,166 @@
+"""Valid inputs beyond the frozen cases, with the reference's answers, to try mutants on."""
+
+import ast
+import random
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import hypothesis
+from hypothesis.errors import NoSuchExample
+from hypothesis.strategies import SearchStrategy
+from msgspec.structs import replace
+
+from grader.authoring.answers import timed_answers
+from grader.authoring.source import boundaries, functions_in, parameters_of
+from grader.authoring.trial import Trial, allowed
+from grader.authoring.variations import vary, vary_typing
+from grader.checks.context import Context
+from grader.checks.generate import call_for, source_of
+from grader.checks.judge import Judge
+from grader.checks.plan import Case, PlannedCheck
+from grader.checks.replay import arguments_of, plain
+from grader.checks.shrink import case_from, size
+from grader.languages.worker import Call
+from grader.scheme.model import PROGRAM, Check
+from grader.values import wire
+
+PROBES = 1000
+"""For each check that has inputs to draw on."""
+_SECONDS_IN_ALL = 3
+_MOST_STOPS = 5
+_FEW = 20
+
+
+@dataclass(frozen=True)
+class Probe:
+    trial: Trial
+    origin: str
+
+
+def probes_for(
+    function: str, trials: Sequence[Trial], tree: ast.Module, context: Context
+) -> list[Probe]:
+    """The scheme's own `inputs` say what is valid. Only without them are its examples varied."""
+    own = [each for each in trials if function in each.functions and each.check.cases]
+    found = []
+    for trial in own:
+        if calls := _more_inputs(trial.check, context):
+            spec = trial.check.spec
+            origin = f"`{spec.inputs}`" if spec.inputs else "the type hints"
+            found.append(Probe(_answered(trial, spec, calls, context), origin))
+    if found or not own:
+        return found
+    cases = [case for each in own for case in each.check.cases if case.call.function == function]
+    if any(each.check.spec.compare for each in own) and not _like_examples(cases):
+        return []
+    # An answer is wrong only if the most lenient of the function's checks would refuse it.
+    trial = max(own, key=lambda each: _leniency(each.check.spec))
+    raises = tuple({case.raises: None for case in cases if case.raises})
+    spec = replace(trial.check.spec, raises=(*trial.check.spec.raises, *raises))
+    calls = list(_variations(function, cases, tree))
+    return [Probe(_answered(trial, spec, calls, context), "variations of the examples")]
+
+
+def _leniency(spec: Check) -> tuple[bool, ...]:
+    return bool(spec.validator), spec.any_order, bool(spec.tolerance), spec.arguments == "changed"
+
+
+def _more_inputs(check: PlannedCheck, context: Context) -> list[Call]:
+    spec = check.spec
+    if not spec.compare:
+        return []
+    source = source_of(spec, context)
+    drawn: list[Any] = []
+    if isinstance(source, SearchStrategy):
+        settings = hypothesis.settings(max_examples=PROBES)
+        with suppress(NoSuchExample), warnings.catch_warnings(action="ignore"):
+            hypothesis.find(source, drawn.append, settings=settings, random=random.Random(1))
+        return [call_for(spec, each) for each in drawn]
+    rest = list(islice(source, spec.cases, spec.cases + 20 * PROBES)) if spec.cases else []
+    return [call_for(spec, each) for each in random.Random(1).sample(rest, min(len(rest), PROBES))]
+
+
+def _like_examples(cases: Sequence[Case]) -> bool:
+    """A short list of simple inputs. Nested data has rules that variations would break."""
+
+    def flat(value: Any) -> bool:
+        nested = list | tuple | dict | set
+        return not isinstance(value, nested) or not any(isinstance(x, nested) for x in value)
+
+    return len(cases) <= _FEW and all(flat(x) for case in cases for x in plain(case.call.args))
+
+
+def _variations(function: str, cases: Sequence[Case], tree: ast.Module) -> Iterator[Call]:
+    if function == PROGRAM:
+        typed = vary_typing([case.call.args[0] for case in cases], PROBES // 4)
+        yield from (Call(PROGRAM, [text]) for text in typed)
+        return
+    by_form: dict[tuple[int, tuple[str, ...]], list[tuple[Any, ...]]] = defaultdict(list)
+    for case in cases:
+        args, kwargs = arguments_of(case.call)
+        by_form[len(args), tuple(kwargs)].append((*args, *kwargs.values()))
+    for (count, keywords), examples in by_form.items():
+        also = _also_valid(function, count, keywords, examples, tree)
+        for each in vary(examples, also, PROBES // len(by_form)):
+            values = wire.encode(list(each))
+            yield Call(function, values[:count], dict(zip(keywords, values[count:], strict=True)))
+
+
+def _also_valid(
+    name: str,
+    count: int,
+    keywords: Sequence[str],
+    examples: Sequence[tuple[Any, ...]],
+    tree: ast.Module,
+) -> dict[int, list[Any]]:
+    """What the reference compares an argument with, and more of a number that stands alone."""
+    function = functions_in(tree).get(name)
+    if function is None:
+        return {}
+    parameters = parameters_of(function)
+    names = [*(each.arg for each in parameters[:count]), *keywords]
+    hinted = {
+        each.arg for each in parameters if getattr(each.annotation, "id", "") in ("int", "float")
+    }
+    # Beside a collection, a number is often an index or a size, and must fit it.
+    alone = all(isinstance(value, int | float | str) for each in examples for value in each)
+    also = {}
+    for index, parameter in enumerate(names if len(parameters) >= count else ()):
+        also[index] = boundaries(function, parameter, tree)
+        seen = {each[index] for each in examples if type(each[index]) in (int, float)}
+        if alone and seen and (parameter in hinted or len(seen) == 1):
+            also[index] += [min(*seen, 1), max(seen) + 10]
+    return also
+
+
+def _answered(trial: Trial, spec: Check, calls: Sequence[Call], context: Context) -> Trial:
+    """Keeps the calls that the reference answers promptly, acceptably and alike in any order."""
+    frozen = {repr(case.call) for case in trial.check.cases}
+    fresh = sorted({repr(c): c for c in calls if repr(c) not in frozen}.values(), key=size)
+    check, judge = PlannedCheck(spec, trial.check.bounds), Judge(spec, context)
+    limit = allowed(max(trial.seconds))
+    kept: list[tuple[Case, float]] = []
+    spent = 0.0
+    answers = timed_answers(context.reference, check, fresh, limit, _MOST_STOPS)
+    for call, (outcome, seconds) in zip(fresh, answers, strict=False):
+        case = case_from(spec, call, outcome)
+        validated = case and spec.validator and not case.raises
+        if case and not (validated and judge.validate(case, plain(case.value)) is not None):
+            kept.append((case, seconds))
+        if (spent := spent + seconds) > _SECONDS_IN_ALL:
+            break
+    backwards = [case.call for case, _ in reversed(kept)]
+    again = timed_answers(context.reference, check, backwards, 2 * limit, _MOST_STOPS)
+    kept = [
+        (case, seconds)
+        for (case, seconds), (outcome, _) in zip(reversed(kept), again, strict=False)
+        if judge.objection(case, outcome) is None
+    ][::-1]
+    cases = tuple(case for case, _ in kept)
+    functions = tuple({case.call.function for case in cases})
+    return Trial(replace(check, cases=cases), functions, tuple(seconds for _, seconds in kept))

@@ -1,0 +1,111 @@
+"""What can be read from a model answer without running it."""
+
+import ast
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from grader.errors import InputError
+from grader.languages.python.module import FUNCTIONS, bound_names
+from grader.values.text import decode_text
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+NOT_LITERAL: Any = object()
+_BELOW, _ABOVE = (ast.Lt, ast.GtE), (ast.LtE, ast.Gt)
+
+
+def parse_file(path: Path) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(decode_text(path.read_bytes())[0])
+            compile(tree, path.name, "exec", dont_inherit=True)
+            return tree
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", "Check the path.", path) from None
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = f"this is not valid Python: {getattr(error, 'msg', error)}"
+        raise InputError(cause, "Mend it.", path, getattr(error, "lineno", 1)) from None
+
+
+def functions_in(scope: ast.Module | ast.ClassDef) -> dict[str, Function]:
+    return {node.name: node for node in scope.body if isinstance(node, FUNCTIONS)}
+
+
+def parameters_of(function: Function) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args]
+
+
+def literal(node: ast.expr | str) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return NOT_LITERAL
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def reached_from(names: Iterable[str], tree: ast.Module) -> list[ast.stmt]:
+    """The top-level definitions of these names, and of every name that they mention."""
+    wanted = set(names)
+    found: list[ast.stmt] = []
+    while more := [s for s in tree.body if s not in found and wanted & set(bound_names(s))]:
+        found += more
+        wanted.update(*map(names_in, more))
+    return found
+
+
+def boundaries(function: Function, parameter: str, tree: ast.Module) -> list[Any]:
+    """The values that the function's own comparisons single out: -1 and 0, for `n < 0`."""
+    constants = {
+        name: node.value
+        for node in tree.body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+        for name in bound_names(node)
+    }
+    found: list[Any] = []
+    for node in ast.walk(function):
+        if not isinstance(node, ast.Compare):
+            continue
+        sides = [node.left, *node.comparators]
+        for left, operator, right in zip(sides, node.ops, sides[1:], strict=False):
+            for own, other, below in (left, right, _BELOW), (right, left, _ABOVE):
+                if isinstance(own, ast.Name) and own.id == parameter:
+                    value = literal(constants.get(getattr(other, "id", ""), other))
+                    found += _either_side(value, operator, isinstance(operator, below))
+    return list(dict.fromkeys(found))
+
+
+def _either_side(value: Any, operator: ast.cmpop, below: bool) -> list[Any]:
+    if isinstance(operator, _BELOW + _ABOVE):
+        return [value, value - 1 if below else value + 1] if type(value) in (int, float) else []
+    values = sorted(value, key=repr) if isinstance(value, list | tuple | set | dict) else [value]
+    return [each for each in values if type(each) in (int, float, str)]
+
+
+def raised_by(root: ast.AST) -> tuple[str, ...]:
+    """The exceptions that this code raises on purpose."""
+    raised = [node.exc for node in ast.walk(root) if isinstance(node, ast.Raise)]
+    names = {getattr(getattr(each, "func", each), "id", "") for each in raised}
+    return tuple(sorted(name for name in names - {"NotImplementedError"} if name[:1].isupper()))
+
+
+def depends_on_chance(root: ast.AST, tree: ast.Module) -> bool:
+    """Whether this part of the file uses random numbers or the clock."""
+    names = {
+        name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias, name in zip(node.names, bound_names(node), strict=True)
+        if (getattr(node, "module", None) or alias.name) in ("random", "secrets", "time", "uuid")
+    }
+    attributes = {node.attr for node in ast.walk(root) if isinstance(node, ast.Attribute)}
+    return bool(names & names_in(root) or attributes & {"now", "today"})
+
+
+def is_asked_for(node: ast.stmt) -> bool:
+    """Whether students are to write it, as opposed to a private helper or the author's own test."""
+    name = getattr(node, "name", "_")
+    return not name.startswith(("_", "test_")) and name not in ("main", "test")

@@ -1,0 +1,115 @@
+"""Marks a mutant only as far as its first lost mark, with limits from the reference's times."""
+
+import dataclasses
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from grader.authoring.answers import timed_answers
+from grader.checks.context import Context
+from grader.checks.explain import explain
+from grader.checks.judge import Judge
+from grader.checks.plan import Case, PlannedCheck
+from grader.checks.replay import Outcome, replay, request_for, start_worker
+from grader.checks.run import run_code
+from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.registry import PYTHON
+from grader.results.model import Failure
+from grader.sandbox.process import Stopped
+
+TIMES_SLOWER, SPARE_SECONDS = 3, 0.15
+"""How much longer than the reference a mutant may take. Many of them never end."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    check: PlannedCheck
+    functions: tuple[str, ...]
+    seconds: tuple[float, ...]
+    """What the reference took for each case, or for the whole of a check that has none."""
+
+
+def allowed(seconds: float) -> float:
+    return round(TIMES_SLOWER * seconds + SPARE_SECONDS, 2)
+
+
+def trial_of(check: PlannedCheck, context: Context) -> Trial:
+    if not check.cases:
+        verdict = run_code(check, context.reference, context)
+        return Trial(check, verdict.functions, (verdict.cpu_seconds,))
+    calls = [case.call for case in check.cases]
+    answers = timed_answers(context.reference, check, calls, check.bounds.seconds, len(calls))
+    functions = tuple(dict.fromkeys(call.function for call in calls))
+    return Trial(check, functions, tuple(seconds for _, seconds in answers))
+
+
+def load_seconds(context: Context) -> float:
+    """What the reference takes to start, which is mostly its imports."""
+    check = max(context.plan.checks, key=lambda each: each.bounds.memory_mb)
+    if not context.plan.functions:
+        return 0
+    started = time.monotonic()
+    with context.reference.start(check.bounds):
+        return time.monotonic() - started
+
+
+def program_of(source: str, loading: float, context: Context) -> Program:
+    """The reference's own helper modules are kept beside it."""
+    files = dict(context.staff_submission(context.reference_path).files)
+    files[context.plan.scheme.file] = source.encode()
+    assignment = dataclasses.replace(context.assignment, load_seconds=allowed(loading))
+    return PYTHON.prepare(Submission("mutant", files), assignment, context.sandbox)
+
+
+def earns_marks(program: Program, trials: Sequence[Trial], context: Context) -> bool:
+    try:
+        passes = all(_passes(program, trial, context) for trial in trials)
+    except NothingToMark:
+        return False
+    return passes and (context.plan.scheme.repairs is True or not program.repairs)
+
+
+def _passes(program: Program, trial: Trial, context: Context) -> bool:
+    spec, bounds = trial.check.spec, trial.check.bounds
+    if spec.forbid or spec.require:
+        ruled = [spec.function] if spec.function else trial.functions
+        if any(program.inspect(name, spec.forbid, spec.require) for name in ruled):
+            return False
+    if trial.check.cases:
+        return _first_wrong(program, trial, context) is None
+    bounds = dataclasses.replace(bounds, seconds=min(bounds.seconds, allowed(trial.seconds[0])))
+    check = PlannedCheck(replace(spec, partial=False), bounds)
+    return run_code(check, program, context).failure is None
+
+
+def _first_wrong(program: Program, trial: Trial, context: Context) -> tuple[Case, Outcome] | None:
+    check = trial.check
+    judge = Judge(check.spec, context)
+    request = request_for(check.spec, [case.call for case in check.cases])
+    with start_worker(program, check) as worker:
+        outcomes = replay(worker, request, len(check.cases))
+        # The worker runs ahead of the replies, so each call may take as long as the next few.
+        for index, case in enumerate(check.cases):
+            worker.process.allow(allowed(max(trial.seconds[index : index + 3])))
+            if judge.objection(case, outcome := next(outcomes)) is not None:
+                return case, outcome
+    return None
+
+
+def wrong_answer(program: Program, probes: Sequence[Trial], context: Context) -> Failure | None:
+    """The first of the probes that it gets wrong; failing that, one that it does not finish."""
+    unfinished = None
+    for probe in probes:
+        for _ in range(3):
+            if not probe.check.cases or not (wrong := _first_wrong(program, probe, context)):
+                break
+            failure = explain(*wrong, Judge(probe.check.spec, context), program)
+            if not isinstance(wrong[1], Stopped):
+                return failure
+            unfinished = unfinished or replace(failure, cause="limit")
+            rest = slice(probe.check.cases.index(wrong[0]) + 1, None)
+            check = replace(probe.check, cases=probe.check.cases[rest])
+            probe = Trial(check, probe.functions, probe.seconds[rest])
+    return unfinished

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from grader.authoring.audit import audit_scheme
+from grader.authoring.audit_text import audit_text
+from grader.cli.main import FAILED, NOT_GRADED
+from grader.cli.progress import with_progress
+from grader.marking.pool import available_cores
+from grader.scheme.load import load_scheme
+
+
+@click.command()
+@click.argument("scheme", type=click.Path(path_type=Path))
+@click.option("--jobs", type=click.IntRange(min=1), help="How many at once.  [default: every core]")
+def audit(scheme: Path, jobs: int | None) -> int:
+    """Test a scheme: can a wrong answer earn full marks?
+
+    Marks the reference, the starter and the scheme's samples, and then mutants of the reference.
+    """
+    found = audit_scheme(load_scheme(scheme), jobs or available_cores(), with_progress)
+    click.echo(audit_text(found))
+    if any(each.result.score is None for each in found.known):
+        return NOT_GRADED
+    return 0 if found.passed else FAILED
