@@ -14,7 +14,9 @@ from grader.results.origin import Person
 from grader.values.text import printable
 
 _LONGEST_MESSAGE = 200
-_OURS = re.compile(r"(?:<p>)?Marks for .*Final mark: [\d.]+ / [\d.]+(?:</p>)?", re.DOTALL)
+_OURS = re.compile(
+    r"(?:<p>)?Breakdown of marks for .*Final mark: [\d.]+ / [\d.]+(?:</p>)?", re.DOTALL
+)
 
 
 def feedback_cell(results: Results, submission: SubmissionResult, old: str, as_html: bool) -> str:
@@ -32,7 +34,7 @@ def feedback_cell(results: Results, submission: SubmissionResult, old: str, as_h
 
 
 def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
-    yield f"Marks for {results.title}"
+    yield f"Breakdown of marks for {results.title}"
     titles = {check.id: check.title or check.id for check in shown.checks}
     for check in shown.checks:
         score = "?" if check.status == "grader_error" else check.score

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grader.exchange import moodle_words
 from grader.exchange.numbers import parse_number
-from grader.exchange.roster import POINTS_POSSIBLE, Roster
+from grader.exchange.roster import Roster, points_possible
 from grader.exchange.tables import Row, Table, as_text, heading_key
 
 _HEADINGS = {
@@ -46,7 +46,7 @@ def find_grade_column(roster: Roster, title: str, chosen: str | None) -> GradeCo
         cause = f"no assignment in it is called `{chosen or title}`"
         raise table.error(table.header, cause, f"{_ASK} It has: {known}.")
     if roster.layout == "Canvas":
-        points = next((row for row in table.rows if heading_key(row[0]) == POINTS_POSSIBLE), None)
+        points = points_possible(table)
         return GradeColumn(index, points[index] if points else "", points)
     return _blackboard(table, index, headings[index]["points"] or "")
 
@@ -91,9 +91,10 @@ def _moodle(roster: Roster, chosen: str | None) -> GradeColumn:
         advice = "Set the assignment's grade type to Point, and download the worksheet again."
         raise table.error(table.header, "this assignment takes a scale, not points", advice)
     maximum = table.column(*moodle_words.MAXIMUM)
-    first = roster.members[0].rows[0]
     # In any language the maximum follows the grade.
-    most = first[index + 1 if maximum is None else maximum]
+    place = index + 1 if maximum is None else maximum
+    first = next((row for row in table.rows if row[place]), table.rows[0])
+    most = first[place]
     try:
         parse_number(most, table.decimal_mark)
     except ValueError:

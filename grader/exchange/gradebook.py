@@ -15,7 +15,7 @@ from grader.exchange.tables import Row, heading_key
 from grader.results.model import Results, SubmissionResult, tidy
 from grader.results.origin import Person
 
-_NO_MARK_YET = ("", "needsgrading", "needsmarking", "inprogress")
+_NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
 _EXCUSED = ("ex", "excused", "exempt")
 
 

@@ -15,7 +15,16 @@ Layout = Literal["Canvas", "Moodle", "Blackboard", "plain"]
 
 _ID_HEADINGS = {
     "id": ("id", "user id", "roster identifier", *moodle_words.IDENTIFIER),
-    "username": ("username", "login", "SIS login id", "login id", "netid", "Anmeldename"),
+    "username": (
+        *("username", "login", "SIS login id", "login id", "netid"),
+        *(
+            "Anmeldename",
+            "Benutzername",
+            "Nom d'utilisateur",
+            "Nombre de usuario",
+            "Gebruikersnaam",
+        ),
+    ),
     "email": (
         *("email", "email address", "mail", "E-Mail-Adresse", "Adresse de courriel"),
         *("Dirección de correo", "Endereço de email", "Indirizzo email", "E-mailadres"),
@@ -34,7 +43,9 @@ _NAME = (
 _FIRST_NAME = ("first name", "given name", "forename", "Vorname", "Prénom")
 _LAST_NAME = ("last name", "surname", "family name", "Nachname", "Nom")
 _GROUP = ("group", "group name", "team", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep")
-POINTS_POSSIBLE = "pointspossible"
+_POINTS_POSSIBLE = "pointspossible"
+_NOT_PEOPLE = {_POINTS_POSSIBLE, "total", "totals", "average", "mean", "median", "maximum"}
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +65,7 @@ class Roster:
 
 
 def read_roster(path: Path) -> Roster:
-    headings = ["id", "email", "username", "student id", "name", *_NAME, *_FIRST_NAME, *_LAST_NAME]
+    headings = ["id", "email", "username", "student id", *_NAME, *_FIRST_NAME, *_LAST_NAME]
     headings += [name for names in _ID_HEADINGS.values() for name in names]
     table = read_table(path, headings)
     layout, id_columns = _layout(table)
@@ -64,15 +75,17 @@ def read_roster(path: Path) -> Roster:
     names = names or [first, full]
     members: dict[object, Member] = {}
     for row in table.rows:
-        if heading_key(row[0]) == POINTS_POSSIBLE:
-            continue
         ids = {kind: printable(row[column]) for kind, column in id_columns.items() if row[column]}
-        if "moodle" in ids:
-            ids["moodle"] = moodle_words.participant_number(ids["moodle"]) or ids["moodle"]
         name = printable(" ".join(" ".join(row[column] for column in names).split()))
-        if ids or (name and not _is_footer(row, id_columns)):
-            same = (name, *ids.items(), row[group]) if ids else row
-            members.setdefault(same, Member(Person(name, ids), [], row[group])).rows.append(row)
+        if layout == "Moodle":
+            ids["moodle"] = moodle_words.participant_number(ids.get("moodle", "")) or ""
+        if not _is_a_person(name, ids):
+            continue
+        if rounded := next(filter(_ROUNDED.fullmatch, ids.values()), None):
+            cause = f"a spreadsheet has rounded an id to `{rounded}`"
+            raise table.error(row, cause, "Export the file again, and keep its ids as text.")
+        same = (name, *ids.items(), row[group]) if ids else row
+        members.setdefault(same, Member(Person(name, ids), [], row[group])).rows.append(row)
     if not members:
         raise InputError("it lists nobody", "It needs a row for each student.", path)
     identity = {*id_columns.values(), first, last, full, group}
@@ -80,8 +93,15 @@ def read_roster(path: Path) -> Roster:
     return Roster(table, layout, list(members.values()), columns)
 
 
-def _is_footer(row: Row, id_columns: dict[str, int]) -> bool:
-    return bool(id_columns) and heading_key("".join(row.cells)).startswith(("total", "average"))
+def points_possible(table: Table) -> Row | None:
+    """Canvas's row of maxima."""
+    rows = table.rows[:3]
+    return next((row for row in rows if _POINTS_POSSIBLE in map(heading_key, row.cells)), None)
+
+
+def _is_a_person(name: str, ids: dict[str, str]) -> bool:
+    said = {heading_key(text) for text in (name, *ids.values())} - {""}
+    return ids.get("moodle") != "" and not said <= _NOT_PEOPLE
 
 
 def _layout(table: Table) -> tuple[Layout, dict[str, int]]:
@@ -93,8 +113,8 @@ def _layout(table: Table) -> tuple[Layout, dict[str, int]]:
         if any(moodle_words.participant_number(row[columns["id"]]) for row in table.rows):
             return "Moodle", {"moodle": columns["id"], **others}
         if table.columns("Student", "LastName") and table.columns("Section"):
-            has_points = any(heading_key(row[0]) == POINTS_POSSIBLE for row in table.rows[:3])
-            if has_points or any(cell.endswith(")") for cell in table.header.cells):
+            has_assignment = any(cell.endswith(")") for cell in table.header.cells)
+            if has_assignment or points_possible(table):
                 return "Canvas", {"canvas": columns["id"], **others}
     if "username" in columns and any(re.search(r"\|\d+$", cell) for cell in table.header.cells):
         return "Blackboard", columns

@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import zlib
 from datetime import UTC, datetime
 
 import pytest
 
 from grader.exchange.downloads import open_class
+from grader.marking.files import MAX_FILE_BYTES
 from helpers import tool, write
 
 DEADLINE = datetime(2026, 3, 9, 12, tzinfo=UTC)
@@ -66,6 +68,41 @@ def test_the_last_commit_before_a_time(clones):
     assert (clones / "lab-1-ada-q/src/lab.py").read_text() == "late"
 
 
+@pytest.mark.parametrize("offsets", ["true", "false"])
+def test_every_version_comes_back_from_a_pack_of_deltas(tmp_path, offsets):
+    lines = [f"line_{n} = {n**5}\n" for n in range(9000)]
+    versions = {day: {"lab.py": "".join(lines[day:] + lines[:9]).encode()} for day in range(1, 6)}
+    clone = make_clone(tmp_path / "ada", versions)
+    git(clone, "-c", f"repack.useDeltaBaseOffset={offsets}", "repack", "-adf")
+    [pack] = clone.glob(".git/objects/pack/*.pack")
+    assert pack.stat().st_size < 2 * len(zlib.compress(versions[1]["lab.py"]))
+    for day, files in versions.items():
+        with open_class(tmp_path, before=DEADLINE.replace(day=day)) as found:
+            assert work_in(found) == {"ada": files}
+
+
+def test_a_damaged_pack_never_gives_altered_code(tmp_path):
+    versions = {day: {"lab.py": b"x = 1\n" * 30 * day} for day in (1, 2)}
+    git(make_clone(tmp_path / "ada", versions), "gc")
+    outcomes = []
+    for path in tmp_path.glob("ada/.git/objects/pack/*"):
+        data = path.read_bytes()
+        path.chmod(0o600)
+        for at in range(0, len(data), 7):
+            path.write_bytes(data[:at] + bytes([data[at] ^ 0xA5]) + data[at + 1 :])
+            with open_class(tmp_path, before=DEADLINE.replace(day=1)) as found:
+                outcomes.append(work_in(found)["ada"])
+        path.write_bytes(data)
+    refusals = [each for each in outcomes if each != versions[1]]
+    assert refusals and all(each.startswith("Its history cannot be read") for each in refusals)
+
+
+def test_a_file_over_the_limit_is_refused(tmp_path):
+    make_clone(tmp_path / "ada", {1: {"lab.py": "", "big": bytes(MAX_FILE_BYTES + 1)}})
+    with open_class(tmp_path, before=DEADLINE) as found:
+        assert "limit of 20 MB" in work_in(found)["ada"]
+
+
 def test_a_clones_configuration_is_never_read(clones):
     (clones / "lab-1-q/.git/config").write_text("[this would stop git")
     with pytest.raises(subprocess.CalledProcessError):
@@ -75,12 +112,13 @@ def test_a_clones_configuration_is_never_read(clones):
 
 
 def test_a_history_that_is_borrowed_or_broken_is_not_marked(clones):
-    write(clones, {"lab-1-cy/.git/objects/info/alternates": str(clones / "lab-1-q/.git/objects")})
+    (clones / "lab-1-cy/.git/objects").rename(clones.parent / "elsewhere")
+    (clones / "lab-1-cy/.git/objects").symlink_to(clones.parent / "elsewhere")
     shutil.rmtree(clones / "lab-1-q/.git/objects/pack")
     write(clones, {"loose/lab.py": ""})
     with open_class(clones, before=DEADLINE) as found:
         work = work_in(found)
-    assert "borrows objects" in work["lab-1-cy"]
+    assert "borrows from another" in work["lab-1-cy"]
     assert "shallow, partial or damaged" in work["lab-1-q"]
     assert "not a git clone" in work["loose"]
     assert work["lab-1-ada-q"] == {"src/lab.py": b"on time"}

@@ -126,7 +126,7 @@ def test_a_canvas_group_whose_members_are_unknown_is_pointed_out(export):
 
 MOODLE = """\
 Identifier,Full name,Group,Grade,Maximum grade,Grade can be changed,Feedback comments
-Participant 1,Ada Quill,Hares,,10.00,Yes,See me.
+Participant 1,Ada Quill,Hares,,10.00,Yes,Marks for style: see me.
 Participant 2,Ben Elm,Otters,,10.00,Yes,
 Participant 3,Cy Oak,Otters,,10.00,No,
 Participant 4,Di Yew,,,10.00,Yes,Kept
@@ -137,7 +137,7 @@ def test_moodle_groups_locks_and_bonuses(export):
     ran = export([moodle("1", "8", "Otters"), moodle("4", "11", "Di Yew")], MOODLE)
     assert (ran.status, column(ran, "Grade")) == (3, ["", "8.00", "", ""])
     assert "locked" in ran.said and "above its maximum" in ran.said
-    assert column(ran, "Feedback comments")[::3] == ["See me.", "Kept"]
+    assert column(ran, "Feedback comments")[::3] == ["Marks for style: see me.", "Kept"]
 
 
 def test_feedback_is_text_hides_hidden_cases_and_keeps_staff_comments(export):
@@ -151,7 +151,8 @@ def test_feedback_is_text_hides_hidden_cases_and_keeps_staff_comments(export):
     assert "returned &lt;b&gt;&#92;&quot;&#233;" in cell and "12345" not in cell
     again = export([moodle("1", "4", comments=("Better.",))], first.data)
     assert column(again, "Feedback comments")[0] == (
-        "See me.\n<p>Marks for Lab 1<br>Better.<br>Final mark: 4 / 10</p>"
+        "Marks for style: see me.\n"
+        "<p>Breakdown of marks for Lab 1<br>Better.<br>Final mark: 4 / 10</p>"
     )
 
 
@@ -178,7 +179,7 @@ def test_blackboard(export):
         return "".join('"' + '"\t"'.join(row) + '"\r\n' for row in rows).encode("utf-16")
 
     ran = export([marked("AQ", "7.5")], saved("Needs Grading", "Ours", "", "", "SMART_TEXT"))
-    text = "<p>Marks for Lab 1<br>Final mark: 7.5 / 10</p>"
+    text = "<p>Breakdown of marks for Lab 1<br>Final mark: 7.5 / 10</p>"
     assert (ran.status, ran.data) == (0, saved("7.5", "Ours", "", text, "HTML"))
 
 
@@ -189,6 +190,13 @@ def test_a_plain_roster_gains_a_column(export):
         b"Class list\n\nID;Name;Lab 1\n007;Ada Quill;7,5\n12;Ben Elm;3\n013;Cy Oak;1\n"
     )
     assert "Check: Oak_Cy fits Cy Oak (013) by name alone" in ran.said
+
+
+def test_rows_that_are_not_people_and_people_listed_twice(export):
+    ran = export([marked("7", "5")], "id,name,Lab 1\n7,Ada Quill,\n7,Ada Quill,\nTotal,,9\n")
+    assert column(ran, "Lab 1") == ["5", "5", "9"]
+    assert "0 with no submission" in ran.said
+    assert "has rounded an id" in export([marked("7", "5")], "id\n7\n2.02612E+11\n").said
 
 
 def test_a_plain_rosters_own_columns(export):

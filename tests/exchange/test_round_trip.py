@@ -69,7 +69,7 @@ def test_round_trip(tmp_path, lms):
         return run_grader(*arguments, cwd=tmp_path)
 
     graded = run("grade", scheme, "download.zip", "--out=marks", "--roster=book.csv", "--jobs=1")
-    assert graded.returncode == 3, graded.stderr
+    assert (graded.returncode, "Error" in graded.stderr) == (3, False), graded.stderr
     [absent] = json.loads((tmp_path / "marks/results.json").read_bytes())["missing"]
     assert "Zoë" in absent["name"]
 

@@ -1,139 +1,167 @@
-"""Reads a student's git history without trusting their clone.
+"""Reads a clone's objects, loose or packed, from their files.
 
-A clone's configuration can name programs to run. So git is started in an empty repository of our
-own, with no configuration at all, and is shown only the clone's objects.
+`git` itself is never run: a clone's configuration can name programs for it to start, and a
+process for each clone would cost more than all the rest of a regrade. Every object is checked
+against its hash, and all decompression is bounded.
 """
 
+import mmap
 import os
-import re
-import subprocess
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
+import stat
+import zlib
+from bisect import bisect_left
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from hashlib import sha1
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from grader.marking.files import MAX_FILE_BYTES
+from grader.marking.files import MAX_FILE_BYTES, MAX_TOTAL_BYTES
 
-_SECONDS = 60
-_HASH = re.compile(r"[0-9a-f]{40}")
-_COMMIT = re.compile(
-    rb"tree (\w{40})\n(?:parent (\w{40})\n)?(?:.+\n)*?committer .*> (\d{1,11}) [+-]\d+\n"
-)
-_TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
+_KINDS = {1: b"commit", 2: b"tree", 3: b"blob", 4: b"tag"}
+_OFFSET_DELTA, _HASH_DELTA = 6, 7
+_INDEX_START = b"\xfftOc\0\0\0\2"
+_INDEX_HASHES = len(_INDEX_START) + 256 * 4
+_ENDS = ".idx", ".pack"
+_LONGEST_CHAIN = 4096
+_CHUNK = 8192
+_TOO_LARGE = f"a file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"
 
 
 class GitError(Exception):
     """The history cannot be read. The message says why."""
 
 
-@dataclass(frozen=True)
-class Commit:
-    hash: str
-    tree: str
-    parent: str | None
-    time: datetime
+def own_file(clone: Path, *parts: str) -> str | None:
+    """The path of an ordinary file under `.git`. A link could lead to another student's work."""
+    path, mode = str(clone), 0
+    for part in ".git", *parts:
+        path = os.path.join(path, part)
+        try:
+            mode = os.lstat(path).st_mode
+        except (OSError, ValueError):
+            return None
+        if stat.S_ISLNK(mode):
+            return None
+    return path if stat.S_ISREG(mode) else None
 
 
-class Objects:
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin and process.stdout
-        self._requests, self._replies = process.stdin, process.stdout
+class Objects(ExitStack):
+    def __init__(self, clone: Path) -> None:
+        super().__init__()
+        self._clone, self._budget = clone, 10 * MAX_TOTAL_BYTES
 
     def read(self, name: str) -> bytes:
-        with suppress(OSError):
-            self._requests.write(f"{name}\n".encode())
-            self._requests.flush()
-        header = self._replies.readline().split()
-        if len(header) == 3 and (size := int(header[2])) > MAX_FILE_BYTES:
-            raise GitError(f"a file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-        if len(header) != 3 or len(data := self._replies.read(size + 1)) <= size:
-            raise GitError("the clone is shallow, partial or damaged")
-        return data[:-1]
+        try:
+            kind, data = self._loose(name) or self._packed(bytes.fromhex(name))
+        except (zlib.error, LookupError, ValueError) as error:
+            raise GitError(f"object {name[:8]} is damaged") from error
+        if sha1(b"%b %d\0%b" % (kind, len(data), data), usedforsecurity=False).hexdigest() != name:
+            raise GitError(f"object {name[:8]} is damaged")
+        return data
 
-    def commit(self, name: str) -> Commit:
-        if not (match := _COMMIT.match(self.read(name))):
-            raise GitError(f"commit {name[:8]} is damaged")
-        time = datetime.fromtimestamp(int(match[3]), UTC)
-        return Commit(name, match[1].decode(), match[2].decode() if match[2] else None, time)
+    def _loose(self, name: str) -> tuple[bytes, bytes] | None:
+        if not (path := own_file(self._clone, "objects", name[:2], name[2:])):
+            return None
+        with _mapped(path) as file:
+            header, _, data = self._inflate(file, 0).partition(b"\0")
+        return header.partition(b" ")[0], data
 
-    def tree(self, name: str) -> Iterator[tuple[int, str, str]]:
-        """The mode, name and hash of each entry."""
-        for mode, file, digest in _TREE_ENTRY.findall(self.read(name)):
-            yield int(mode, 8), file.decode(errors="replace"), digest.hex()
+    @cached_property
+    def _packs(self) -> list[tuple[mmap.mmap, mmap.mmap]]:
+        packs = []
+        with suppress(FileNotFoundError):
+            names = os.listdir(self._clone / ".git" / "objects" / "pack")
+            for stem in (name[:-4] for name in names if name.endswith(".idx")):
+                files = [own_file(self._clone, "objects", "pack", stem + end) for end in _ENDS]
+                if files[0] and files[1]:
+                    index = self.enter_context(_mapped(files[0]))
+                    packs.append((index, self.enter_context(_mapped(files[1]))))
+        return packs
 
+    def _packed(self, digest: bytes) -> tuple[bytes, bytes]:
+        for index, pack in self._packs:
+            if (offset := _offset_of(digest, index)) is not None:
+                return self._unpack(index, pack, offset)
+        raise GitError("the clone is shallow, partial or damaged, or borrows from another")
 
-@contextmanager
-def empty_repository() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="grader-git-") as folder:
-        Path(folder, "refs").mkdir()
-        Path(folder, "HEAD").write_bytes(b"ref: refs/heads/main\n")
-        yield Path(folder)
+    def _unpack(self, index: mmap.mmap, pack: mmap.mmap, offset: int) -> tuple[bytes, bytes]:
+        deltas: list[bytes] = []
+        while (kind := pack[offset] >> 4 & 7) in (_OFFSET_DELTA, _HASH_DELTA):
+            at = _after_number(pack, offset)
+            if kind == _HASH_DELTA:
+                base, end = _offset_of(pack[at : at + 20], index), at + 20
+            else:
+                end, distance = _after_number(pack, at), -1
+                for byte in pack[at:end]:
+                    distance = (distance + 1) << 7 | byte & 0x7F
+                base = offset - distance
+            if base is None or len(deltas) == _LONGEST_CHAIN:
+                raise ValueError("a delta has no base")
+            deltas.append(self._inflate(pack, end))
+            offset = base
+        data = self._inflate(pack, _after_number(pack, offset))
+        for delta in reversed(deltas):
+            data = self._counted(_patched(data, delta))
+        return _KINDS[kind], data
 
+    def _inflate(self, file: mmap.mmap, at: int) -> bytes:
+        stream, data = zlib.decompressobj(), bytearray()
+        while not stream.eof and len(data) <= MAX_FILE_BYTES:
+            if at >= len(file):
+                raise ValueError("it is cut short")
+            data += stream.decompress(file[at : at + _CHUNK])
+            at += _CHUNK
+        return self._counted(data)
 
-@contextmanager
-def open_objects(git: str, clone: Path, empty: Path) -> Iterator[Objects]:
-    objects = clone.absolute() / ".git" / "objects"
-    _require_own_files(objects)
-    environment = {
-        "GIT_DIR": str(empty),
-        "GIT_OBJECT_DIRECTORY": str(objects),
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "SYSTEMROOT": os.environ.get("SYSTEMROOT", ""),
-    }
-    pipe, command = subprocess.PIPE, [git, "cat-file", "--batch"]
-    process = subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment, cwd=empty
-    )
-    watchdog = threading.Timer(_SECONDS, process.kill)
-    watchdog.start()
-    try:
-        yield Objects(process)
-    finally:
-        watchdog.cancel()
-        process.kill()
-        process.communicate()
-
-
-def head_of(clone: Path) -> str | None:
-    """The commit that is checked out, or None if there are no commits."""
-    folder = clone / ".git"
-    if folder.is_symlink() or not folder.is_dir():
-        raise GitError("its .git is not a folder of its own")
-    head = _small_file(folder / "HEAD").strip()
-    if branch := re.fullmatch(r"ref: (refs/(?!.*\.\.)[^\0\\]+)", head):
-        head = _small_file(folder / branch[1]).strip()
-        if not head:
-            line = rf"^(\w+) {re.escape(branch[1])}$"
-            if not (packed := re.search(line, _small_file(folder / "packed-refs"), re.MULTILINE)):
-                if (folder / "reftable").exists():
-                    raise GitError("its branches are in the reftable format")
-                return None
-            head = packed[1]
-    if not _HASH.fullmatch(head):
-        raise GitError("its HEAD does not name a SHA-1 commit")
-    return head
+    def _counted(self, data: bytearray) -> bytes:
+        self._budget -= len(data)
+        if len(data) > MAX_FILE_BYTES or self._budget < 0:
+            raise GitError(_TOO_LARGE if self._budget >= 0 else "it is too large")
+        return bytes(data)
 
 
-def _small_file(path: Path) -> str:
-    if path.is_symlink() or not path.is_file():
-        return ""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.read(MAX_FILE_BYTES)
+def _mapped(path: str) -> mmap.mmap:
+    with open(path, "rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def _require_own_files(objects: Path) -> None:
-    """Through a link or an `alternates` file, a clone could pass off another's work as its own."""
-    borrowed = objects.is_symlink() or os.path.lexists(objects / "info" / "alternates")
-    folders = [str(objects)]
-    while folders and not borrowed:
-        with os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                elif not entry.is_file(follow_symlinks=False):
-                    borrowed = True
-    if borrowed:
-        raise GitError("it borrows objects from outside itself")
+def _offset_of(digest: bytes, index: mmap.mmap) -> int | None:
+    """An index holds sorted hashes, then their checksums, offsets and 64-bit offsets."""
+
+    def hash_at(place: int) -> bytes:
+        return index[_INDEX_HASHES + 20 * place : _INDEX_HASHES + 20 * (place + 1)]
+
+    def number(at: int, size: int = 4) -> int:
+        return int.from_bytes(index[at : at + size])
+
+    if index[: len(_INDEX_START)] != _INDEX_START:
+        raise ValueError("it is not a version 2 index")
+    count = number(_INDEX_HASHES - 4)
+    place = bisect_left(range(count), digest, key=hash_at)
+    if place == count or hash_at(place) != digest:
+        return None
+    is_far, offset = divmod(number(_INDEX_HASHES + 24 * count + 4 * place), 1 << 31)
+    return number(_INDEX_HASHES + 28 * count + 8 * offset, 8) if is_far else offset
+
+
+def _after_number(data: bytes | mmap.mmap, at: int) -> int:
+    """Each byte of a number but the last has its top bit set."""
+    return at + 1 + [byte & 0x80 for byte in data[at : at + 10]].index(0)
+
+
+def _patched(base: bytes, delta: bytes) -> bytearray:
+    """After two sizes, a delta is a run of commands: insert these bytes, or copy from the base."""
+    result, at = bytearray(), _after_number(delta, _after_number(delta, 0))
+    while at < len(delta) and len(result) <= MAX_FILE_BYTES:
+        command, at = delta[at], at + 1
+        if command < 0x80:
+            result += delta[at : at + command]
+            at += command
+            continue
+        fields = 0
+        for place in range(7):
+            if command >> place & 1:
+                fields, at = fields | delta[at] << 8 * place, at + 1
+        size, start = divmod(fields, 1 << 32)
+        result += base[start : start + (size or 1 << 16)]
+    return result
