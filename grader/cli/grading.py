@@ -29,7 +29,7 @@ from grader.results.storage import ADJUSTMENTS, STATE, refuse_newer_workbook, wr
 from grader.sandbox.isolation import Isolation, probe
 from grader.scheme.load import SchemeFile, load_scheme
 from grader.scheme.policy import LateRule, late_rule
-from grader.values.text import printable
+from grader.values.text import plural, printable
 
 
 def grade_class(
@@ -52,6 +52,9 @@ def grade_class(
             before = before.replace(tzinfo=late.deadline.tzinfo)
         download = stack.enter_context(open_class(submissions, roster, before))
         folder = folder or stack.enter_context(open_folder(out))
+        if download.source:
+            found = plural(len(download.entries), "submission")
+            click.echo(f"Found {found} from {download.source}", err=True)
         isolation = probe()
         private = private_paths(source, submissions, out, *filter(None, [roster]))
         if not allow_weak_isolation:
@@ -85,7 +88,9 @@ def grade_class(
         pages, decided = page_paths(origins), []
         with closing(regrader.results(download.entries, marking)) as marked:
             for result in with_progress(marked, len(origins), "Marking"):
-                placed = replace(result, report=pages[result.id], origin=origins[result.id])
+                origin = origins[result.id]
+                flags = (*(origin.flags if origin else ()), *result.flags)
+                placed = replace(result, report=pages[result.id], origin=origin, flags=flags)
                 decided.append(decider.decide(placed))
                 folder.write_pages(course, decided[-1])
         if regrader.unchanged:

@@ -25,7 +25,7 @@ from grader.values.text import printable
 
 _GROUP = re.compile(r"group-[0-9a-f]{8}", re.IGNORECASE)
 _VERSION = re.compile(r"v[0-9a-f]{7}")
-_ASIDE = re.compile(r"\s*\(.*\)$")
+_ASIDE = re.compile(r"\s*[(\uff08].*$")
 _ABOUT_THE_ROW = ("id", "name", "version")
 _LATE_COLUMNS = ("extension", "submitted")
 _WRITE_A_TIME = "Write it like `9 March 2026 17:00`, in a column formatted as text."

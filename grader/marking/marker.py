@@ -46,12 +46,7 @@ def mark(submission: Submission, context: Context) -> SubmissionResult:
     except Exception as error:
         result = not_graded(submission.id, _reason(error))
     flags = dict.fromkeys(printable(flag, 500) for flag in (*result.flags, *submission.flags))
-    return replace(result, flags=tuple(flags), digest=work_digest(submission))
-
-
-def work_digest(submission: Submission) -> str:
-    """Without its flags, which depend on how it was downloaded, and on the roster."""
-    return Submission(submission.id, submission.files, (), submission.problem).digest
+    return replace(result, flags=tuple(flags), digest=submission.digest)
 
 
 def class_results(

@@ -12,7 +12,7 @@ from grader.checks.plan import Plan
 from grader.errors import GraderError
 from grader.languages.base import Submission
 from grader.marking.basis import Basis, digest, language_version, loading_digest
-from grader.marking.marker import PartlyMarked, work_digest
+from grader.marking.marker import PartlyMarked
 from grader.marking.store import Store
 from grader.results.model import CheckInfo, SubmissionResult
 from grader.scheme.model import Scheme
@@ -39,8 +39,6 @@ class _SavedResult(Struct):
     check_keys: dict[str, str]
     loading: str
     language: str
-    as_read: str
-    """The digest of the submission with its flags."""
 
 
 class Regrader:
@@ -54,7 +52,6 @@ class Regrader:
         self._keys = {check.spec.id: digest(basis.of_check(check)) for check in plan.checks}
         self.plan = self._with_earlier_limits(plan, saved) if saved else plan
         self._loading = loading_digest(self.plan)
-        self._as_read: dict[str, str] = {}
         self.unchanged = 0
         """How many results were taken whole from the store."""
         if not current:
@@ -87,7 +84,7 @@ class Regrader:
         stale = []
         for entry in entries:
             saved = self._saved(entry.id)
-            if saved and self._is_whole(saved) and self._read(entry).digest == saved.as_read:
+            if saved and self._is_whole(saved) and self._read(entry).digest == saved.result.digest:
                 self.unchanged += 1
                 yield saved.result
             else:
@@ -116,8 +113,7 @@ class Regrader:
     def _work(self, stale: list[Unread]) -> Iterator[Submission]:
         for entry in stale:
             work, saved = self._read(entry), self._saved(entry.id)
-            self._as_read[work.id] = work.digest
-            if saved and saved.result.digest == work_digest(work):
+            if saved and saved.result.digest == work.digest:
                 keys = saved.check_keys
                 kept = tuple(c for c in saved.result.checks if keys[c.id] == self._keys.get(c.id))
                 earlier = replace(saved.result, checks=kept)
@@ -126,7 +122,5 @@ class Regrader:
 
     def _save(self, result: SubmissionResult) -> None:
         language = language_version(result.language)
-        saved = _SavedResult(
-            result, self._keys, self._loading, language, self._as_read.pop(result.id)
-        )
+        saved = _SavedResult(result, self._keys, self._loading, language)
         self._store.put(f"result {result.id}", saved)

@@ -139,8 +139,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
-        people = self.origin.people if self.origin else ()
-        return ", ".join(person.name for person in people if person.name)
+        origin = self.origin or Origin()
+        return origin.group or ", ".join(person.name for person in origin.people if person.name)
 
     @property
     def label(self) -> str:
@@ -151,7 +151,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
         checks = tuple(check.for_student() for check in self.checks)
         broken = any(check.status == "grader_error" for check in checks)
         reason = "The grader could not run every check." if broken else self.reason
-        return replace(self, checks=checks, flags=(), reason=reason)
+        origin = self.origin and replace(self.origin, flags=())
+        return replace(self, checks=checks, flags=(), reason=reason, origin=origin)
 
 
 class CheckInfo(Struct, frozen=True, omit_defaults=True):

@@ -63,7 +63,7 @@ def summarise(results: Results, out: Path) -> int:
     graded = [each for each in everyone if each.status == "graded"]
     outdated = [each for each in everyone if each.adjusted_version not in ("", each.version)]
     _list("Moved", [f"{m.label}: {m.before} -> {m.after} ({m.why})" for m in results.moves])
-    _list("Missing", [each.name or ", ".join(each.ids.values()) for each in results.missing])
+    _list("Missing", [each.label for each in results.missing])
     _list("Assigned to nobody", results.unassigned)
     _list(
         "Adjusted for an older version", [f"{each.label}, now {each.version}" for each in outdated]
