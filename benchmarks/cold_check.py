@@ -39,6 +39,7 @@ def main(folder: Path) -> None:
     bundle = folder / "bundle"
     subprocess.run([*GRADER, "bundle", SCHEME, "--out", bundle], check=True, capture_output=True)
     venv.create(folder / "empty", symlinks=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
     launcher: list[str | Path] = [folder / "empty/bin/python", "check.py"]
     only = ["--only", "score-examples", "--only", "score-any"]
@@ -51,9 +52,7 @@ def main(folder: Path) -> None:
         f"Python {platform.python_version()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
     )
     print(f"First run, which fetches the libraries: {timed(launcher, bundle, 1)[0]:.1f} s\n")
-    print(
-        f"| Command | Answer | Wall, median of {RUNS} | Slowest | CPU, median |\n|---|---|---|---|---|"
-    )
+    print(f"| Command | Answer | Wall, median of {RUNS} | Slowest | CPU |\n|---|---|---|---|---|")
     for name, command in commands.items():
         for answer, (path, status) in WORK.items():
             shutil.copy(path, bundle / "mastermind.py")

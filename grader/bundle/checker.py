@@ -14,8 +14,9 @@ from grader.bundle.work import Finder, Work, shown
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import InputError, suggest
-from grader.languages.base import Assignment
+from grader.languages.base import Assignment, Submission
 from grader.languages.python.finding import is_code
+from grader.languages.scala.language import is_code as is_scala
 from grader.marking.marker import class_results, mark
 from grader.marking.safety import private_paths
 from grader.reports.checked import Checked, NotTried, by_people
@@ -36,16 +37,21 @@ class Checker:
         return total(check.spec.marks for check in self.context.plan.checks)
 
     def check(self, work: Work, pass_mark: Decimal | None = None) -> Checked:
-        names = work.submission.files
-        in_scala = any(name.endswith(".scala") for name in names) and not any(map(is_code, names))
-        if self.finder.bundle and in_scala:
-            advice = "Work in Scala is marked by staff after you hand it in."
-            raise InputError("a bundle checks Python only", advice, shown(work.path))
         context = self.context
-        result = mark(work.submission, context)
+        result = mark(self._python(work) if self.finder.bundle else work.submission, context)
         results = class_results(context.plan, context.sandbox.isolation, [result])
         paths = work.paths(result.sources)
         return Checked(results, shown(work.path), self.marks, self.not_tried, paths, pass_mark)
+
+    def _python(self, work: Work) -> Submission:
+        """Scala needs the reference's type hints, and a parser that students do not get."""
+        files = {name: data for name, data in work.submission.files.items() if not is_scala(name)}
+        code = [name for name in files if is_code(name) and name not in self.context.plan.provided]
+        written = any(not self.finder.is_starter(files[name]) for name in code)
+        if len(files) < len(work.submission.files) and not written:
+            advice = "Work in Scala is marked by staff after you hand it in."
+            raise InputError("a bundle checks Python only", advice, shown(work.path))
+        return dataclasses.replace(work.submission, files=files)
 
 
 @contextmanager

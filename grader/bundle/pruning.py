@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from grader.languages.python.module import FUNCTIONS
 from grader.languages.python.scopes import binds, free_names, own_nodes
 
+_MAY_BE_FIXTURES = (*FUNCTIONS, ast.ImportFrom)
 _NAME_FIXTURES = ("usefixtures", "getfixturevalue")
 _CALLED_BY_PYTEST = re.compile(r"pytest(mark|_\w+)|(setup|teardown)_\w+|(setUp|tearDown)Module")
 
@@ -46,7 +47,11 @@ def pieces_of(text: str) -> list[Piece]:
             for each in _one_name_each(node):
                 changed = _changed(each, functions, modules)
                 pieces.append(Piece(each, ast.unparse(each), changed, _uses(each)))
+    fixtures = {n for p in pieces if isinstance(p.node, _MAY_BE_FIXTURES) for n in p.defines}
+    data = {name for piece in pieces for name in piece.defines} - fixtures
     for piece in pieces:
+        # A parameter names a fixture, and never data that happens to have the same name.
+        piece.uses |= _parameters(piece.node) - data
         piece.is_implicit |= any(map(_CALLED_BY_PYTEST.fullmatch, piece.defines))
     return pieces
 
@@ -72,16 +77,15 @@ def _class_pieces(node: ast.ClassDef, lines: list[str]) -> Iterator[Piece]:
         yield Piece(node, _source(node, lines), {node.name}, _uses(node), collected)
         return
     rest = [each for each in node.body if each not in tests and not _is_text(each)]
-    members, node.body = node.body, [ast.Pass()]
+    node.body = [ast.Pass()]
     heading = ast.unparse(node).rpartition("\n")[0]
+    node.body = rest
     indent = lines[tests[0].lineno - 1][: tests[0].col_offset]
     kept = [_source(each, lines) for each in rest] or [f"{indent}pass"]
-    uses = _uses(node).union(*map(_uses, rest))
-    yield Piece(node, "\n".join([heading, *kept]), {node.name}, uses, collected)
+    yield Piece(node, "\n".join([heading, *kept]), {node.name}, _uses(node), collected)
     for test in tests:
         name = f"{node.name}::{test.name}"
         yield Piece(test, _source(test, lines), {name}, {node.name, *_uses(test)}, collected)
-    node.body = members
 
 
 def _is_text(node: ast.stmt) -> bool:
@@ -108,6 +112,10 @@ def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
 
 def _uses(root: ast.stmt) -> set[str]:
     names = free_names(root)
+    # Two loops over `n` have nothing to do with each other.
+    for loop in () if isinstance(root, (*FUNCTIONS, ast.ClassDef)) else (root, *own_nodes(root)):
+        if isinstance(loop, ast.For):
+            names -= {binds(each) for each in ast.walk(loop.target)} - free_names(loop.iter)
     for node in ast.walk(root):
         # These are worked out in the module's scope, and `free_names` leaves some of them out.
         outer = [getattr(node, field, None) for field in ("annotation", "returns")]
@@ -115,12 +123,19 @@ def _uses(root: ast.stmt) -> set[str]:
             names |= free_names(part)
         if isinstance(node, ast.AugAssign) and node is root:
             names |= _bases([node.target])
-        elif isinstance(node, FUNCTIONS):
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _NAME_FIXTURES:
+            names |= {str(a.value) for a in node.args if isinstance(a, ast.Constant)}
+    return names
+
+
+def _parameters(root: ast.stmt) -> set[str]:
+    """Of its tests and fixtures."""
+    names = set()
+    for node in ast.walk(root):
+        if isinstance(node, FUNCTIONS):
             decorators = " ".join(map(ast.unparse, node.decorator_list))
             if node.name.startswith("test") or "fixture" in decorators:
                 names |= {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
-        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _NAME_FIXTURES:
-            names |= {str(a.value) for a in node.args if isinstance(a, ast.Constant)}
     return names
 
 

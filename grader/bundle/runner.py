@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib import metadata
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -29,9 +30,11 @@ def grader_files() -> dict[str, bytes]:
 def requirements(imported: Iterable[str], needs_pytest: bool) -> bytes:
     """A requirements file for checking, and for staff code that imports these modules."""
     declared = {}
-    for line in metadata.requires("grader") or ():
-        if match := re.fullmatch(r"([\w-]+)>=[\d.]+", line):
-            declared[match[1]] = line
+    # A checkout that was never installed has no metadata, and the newest versions will do.
+    with suppress(metadata.PackageNotFoundError):
+        for line in metadata.requires("grader") or ():
+            if match := re.fullmatch(r"([\w-]+)>=[\d.]+", line):
+                declared[match[1]] = line
     names = [*_TO_CHECK, *(["pytest", "pytest-timeout"] if needs_pytest else [])]
     others = set(imported) - sys.stdlib_module_names - {"grader"}
     owners = metadata.packages_distributions() if others else {}

@@ -88,7 +88,7 @@ class _Selector:
             name for spec in checks if not spec.hidden for name in (spec.inputs, spec.validator)
         }
         self.hidden_code: dict[Piece, str] = {}
-        self.hidden_data: dict[Piece, str] = {}
+        self.hidden_uses: dict[Piece, str] = {}
         for spec in (spec for spec in checks if spec.hidden):
             own = [*code.tests(spec)]
             own += code.in_support(*{spec.inputs, spec.validator} - named_in_public)
@@ -97,8 +97,8 @@ class _Selector:
                 if not (isinstance(piece.node, ast.ClassDef) and spec.pytest):
                     self.hidden_code[piece] = spec.id
             for piece in code.reach([*own, *code.in_support(spec.inputs)]).all_pieces():
-                if isinstance(piece.node, ast.Assign | ast.AnnAssign):
-                    self.hidden_data[piece] = spec.id
+                if not isinstance(piece.node, ast.Import | ast.ImportFrom):
+                    self.hidden_uses[piece] = spec.id
 
     def objection(self, spec: Check) -> str | None:
         defaults = asdict(Check(id="", marks=spec.marks))
@@ -119,7 +119,7 @@ class _Selector:
             name = min(piece.defines, default="")
             if hidden := self.hidden_code.get(piece):
                 return f"it uses `{name}`, which belongs to the hidden check `{hidden}`"
-            if (hidden := self.hidden_data.get(piece)) and _only_in_part(name, pieces):
+            if (hidden := self.hidden_uses.get(piece)) and _only_in_part(piece, reached):
                 return f"it uses a part of `{name}`, which the hidden check `{hidden}` also uses"
         return None
 
@@ -133,12 +133,12 @@ class _Selector:
         elif code.defining(code.in_support("draw")):
             roots += code.in_support("draw")
         reached = code.reach(roots)
-        notes += sorted(
-            f"Students can read `{min(piece.defines)}`, which the hidden check `{hidden}` also "
-            "uses. If it holds that check's cases, give those a name of their own."
-            for piece, hidden in self.hidden_data.items()
-            if piece in reached.all_pieces()
-        )
+        if shared := reached.all_pieces() & set(self.hidden_uses):
+            names = ", ".join(sorted({f"`{min(piece.defines)}`" for piece in shared}))
+            notes.append(
+                f"Students can read {names}, which hidden checks also use. "
+                "If hidden cases are in there, give those a name of their own."
+            )
         top = Path(os.path.commonpath([code.folder, *(path.parent for path in reached.pieces)]))
         has_support = any(path in reached.pieces for path, _ in code.in_support("draw"))
         hidden_marks = total(spec.marks for spec in scheme.checks if spec.hidden)
@@ -175,9 +175,18 @@ class _Selector:
         return Path(os.path.relpath((folder / name).resolve(), folder)).as_posix()
 
 
-def _only_in_part(name: str, pieces: list[Piece]) -> bool:
-    """Whether every use is like `CASES[:3]` or `CASES["public"]`, so that the rest is unneeded."""
-    nodes = [node for piece in pieces for node in ast.walk(piece.node)]
+def _only_in_part(data: Piece, reached: Reached) -> bool:
+    """Whether it is one of several values of a name, or every use is like `CASES[:3]`."""
+    name = min(data.defines, default="")
+    beside = next(pieces for pieces in reached.pieces.values() if data in pieces)
+    values = [
+        piece
+        for piece in beside
+        if isinstance(piece.node, ast.Assign | ast.AnnAssign) and name in piece.defines - piece.uses
+    ]
+    if len(values) > 1:
+        return True
+    nodes = [node for piece in reached.all_pieces() for node in ast.walk(piece.node)]
     uses = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
     parts = [
         node.value

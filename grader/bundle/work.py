@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.languages.base import Submission
 from grader.languages.python.finding import is_code, stem_of
+from grader.languages.scala.language import is_code as is_scala
 from grader.marking.files import ARCHIVE, FileReader, is_litter
 from grader.marking.intake import Entry, id_of
 from grader.values.text import decode_text, printable
@@ -102,14 +103,14 @@ class Finder:
         """Only by its name: some other script that happens to be here must never be run."""
         untouched = []
         for candidates in self._places():
-            written = [path for path in candidates if not self._is_starter(path)]
+            written = [path for path in candidates if not self.is_starter(_start_of(path))]
             if len({_start_of(path) for path in written}) > 1:
                 names = " and ".join(map(shown, written[:5]))
                 raise InputError(f"cannot tell which to check: {names}", "Give the path of one.")
             if written:
                 return written[0]
             untouched += candidates
-        if not self.bundle and any(path.suffix == ".scala" for path in self._inside(Path.cwd())):
+        if any(is_scala(path.name) for path in self._inside(Path.cwd())):
             return Path.cwd()
         if untouched:
             return untouched[0]
@@ -125,8 +126,8 @@ class Finder:
             paths = (folder / self.wanted for folder in islice(folders, _MOST_FOLDERS))
             yield [path for path in paths if os.path.isfile(path) and path not in self.ours]
 
-    def _is_starter(self, path: Path) -> bool:
-        return decode_text(_start_of(path))[0].split() in ([], self.starter.split())
+    def is_starter(self, data: bytes) -> bool:
+        return decode_text(data)[0].split() in ([], self.starter.split())
 
 
 def _read(path: Path, name: str) -> Submission:

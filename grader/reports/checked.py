@@ -100,7 +100,7 @@ class Checked:
                 "skipped",
                 Decimal(0),
                 each.max_score,
-                f"Not tried: this is {_WHY[each.reason]}. These marks are not lost.",
+                f"This is {_WHY[each.reason]}, so its marks are neither earned nor lost here.",
                 printable(each.title) or "Hidden checks",
             )
             for each in self.not_tried

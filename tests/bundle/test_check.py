@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -62,7 +63,8 @@ def test_staff_never_mark_the_launcher_of_a_folder_handed_in_whole(grader, schem
 
 @pytest.mark.parametrize("name", ["lab.py", "src/lab.py", "Lab (1).py"])
 def test_the_line_to_try_repeats_the_call(grader, bundle, answers, monkeypatch, name):
-    monkeypatch.chdir(write(bundle.parent, {name: answers["wrong"]}))
+    files = {name: f"import a_helper\n{answers['wrong']}", Path(name).with_name("a_helper.py"): ""}
+    monkeypatch.chdir(write(bundle.parent, files))
     said = grader("check", bundle, "--only", "examples").stdout
     assert said.startswith(f"Lab: {name}\n")
     line = said.partition(">>> ")[2].partition("\n")[0]
@@ -112,8 +114,8 @@ def test_a_pass_mark_sets_the_status(check, answers, mark, status):
     assert check(answers["wrong"], "--pass-mark", mark).exit_code == status
 
 
-def test_scala_is_not_given_a_zero_by_a_bundle(grader, bundle, tmp_path):
-    done = grader("check", bundle, write(tmp_path / "work", {"lab.scala": "def f = 1"}))
+def test_scala_beside_the_starter_is_not_given_a_zero(grader, bundle):
+    done = grader("check", write(bundle, {"lab.scala": "def double(n: Int) = 2 * n"}))
     assert (done.exit_code, "checks Python only" in done.stderr) == (2, True)
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from grader.bundle import runner
-from helpers import ROOT, scores, write, write_scheme
+from helpers import ROOT, run_grader, scores, write, write_scheme
 
 DOUBLE = "def double(n):\n    return n + n\n"
 
@@ -103,8 +103,15 @@ HIDDEN = "def test_b(submission): assert submission.double(424242)\n"
             "if __name__ == '__main__': CASES = [424242]\n",
             {},
         ),
+        (
+            "import pytest\nCASES, MORE, k = [], [], 424242\n"
+            "for n in [1]: CASES.append(n)\nfor n in [424242]: MORE.append(n)\n"
+            "@pytest.mark.parametrize('k', CASES)\n"
+            f"def test_a(submission, k): assert submission.double(k) == 2\n{HIDDEN}",
+            {},
+        ),
     ],
-    ids=["built-up lists", "fixtures", "imports", "changed by a call"],
+    ids=["built-up lists", "fixtures", "imports", "changed by a call", "names alike by chance"],
 )
 def test_shared_files_are_cut_down_and_still_run(make, grader, tmp_path, tests, files):
     done = make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests, **files})
@@ -172,6 +179,34 @@ def test_a_list_that_is_split_between_public_and_hidden_stays_with_staff(make, g
     assert "424242" not in text_in(tmp_path / "out")
     done = grader("check", tmp_path / "out", tmp_path / "out")
     assert "0 / 0" in done.stdout and "1 mark is run by staff only" in done.stdout
+
+
+def test_a_name_that_is_reused_for_hidden_cases_stays_with_staff(make, tmp_path):
+    test = "@pytest.mark.parametrize('n', cases)\ndef test_%s(submission, n): submission.double(n)"
+    tests = f"import pytest\ncases = [1]\n{test % 'a'}\ncases = [424242]\n{test % 'b'}\n"
+    done = make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests})
+    assert "it uses a part of `cases`" in done.stdout
+    assert "424242" not in text_in(tmp_path / "out")
+
+
+def test_a_property_test_gets_the_same_cases_as_for_staff(make, tmp_path):
+    tests = f"""
+        from hypothesis import given, strategies as st
+        SEEN = []
+        @given(n=st.integers())
+        def test_a(n, submission):  # Its text is its seed.
+            SEEN.append(n)
+            assert submission.double(1) == 2 or len(SEEN) < 20, f"Saw {{SEEN[:20]}}"
+        {HIDDEN}
+    """
+    make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests})
+    assert "hypothesis==" in (tmp_path / "out/.grader/requirements.txt").read_text()
+    work = write(tmp_path / "work", {"lab.py": "def double(n): return 0"})
+    ours, theirs = (
+        json.loads(run_grader("check", each, work, "--json", "--only", "public").stdout)["checks"]
+        for each in (tmp_path / "out", tmp_path / "staff/scheme.yaml")
+    )
+    assert ours == theirs and "Saw [" in ours[0]["message"]
 
 
 def test_a_draw_hook_that_needs_the_reference_costs_only_the_pictures(make, tmp_path):
