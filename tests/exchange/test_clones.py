@@ -10,7 +10,7 @@ import pytest
 
 from grader.exchange.downloads import open_class
 from grader.marking.files import MAX_FILE_BYTES
-from helpers import tool, write
+from helpers import run_grader, tool, write, write_scheme
 
 DEADLINE = datetime(2026, 3, 9, 12, tzinfo=UTC)
 
@@ -122,3 +122,16 @@ def test_a_history_that_is_borrowed_or_broken_is_not_marked(clones):
     assert "shallow, partial or damaged" in work["lab-1-q"]
     assert "not a git clone" in work["loose"]
     assert work["lab-1-ada-q"] == {"src/lab.py": b"on time"}
+
+
+def test_from_clones_to_a_filled_in_roster(tmp_path):
+    right, wrong = (f"def double(n):\n    return {n} * n\n" for n in (2, 3))
+    scheme = write_scheme(tmp_path / "staff", right, "- {id: a, marks: 2, examples: [double(2)]}")
+    make_clone(tmp_path / "class/lab-ada", {8: {"lab.py": right}, 11: {"lab.py": wrong}})
+    make_clone(tmp_path / "class/lab-ben", {11: {"lab.py": right}})
+    write(tmp_path, {"r.csv": "GitHub\nada\nben\n"})
+    grade = "grade", scheme, "class", "--out=marks", "--before=2026-03-09 17:00", "--jobs=1"
+    for arguments in grade, ("export", "marks", "--gradebook=r.csv", "--out=filled.csv"):
+        ran = run_grader(*arguments, cwd=tmp_path)
+        assert ran.returncode == 0, ran.stderr
+    assert (tmp_path / "filled.csv").read_text() == "GitHub,Lab\nada,2\nben,\n"

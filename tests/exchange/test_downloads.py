@@ -275,9 +275,22 @@ def test_a_plain_folder(download):
     assert (found.missing, list(found.flags)) == (["c@example.edu"], ["zed"])
 
 
-def test_numbered_names_are_not_taken_for_canvas(download):
-    found = download({"lab_1_2026_ada.py": "a", "lab_1_2026_ben.py": "b"})
-    assert (found.source, list(found.work)) == ("", ["lab_1_2026_ada", "lab_1_2026_ben"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["cs_101_2026_ada", "cs_101_2026_ben"],
+        ["lab_1_4101_ada", "lab_1_4102_ben"],
+        ["ada_2026_03_lab", "ben_2025_04_lab"],
+    ],
+)
+def test_numbered_names_are_not_taken_for_canvas(download, names):
+    found = download({f"{name}.py": "" for name in names})
+    assert (found.source, list(found.work)) == ("", names)
+
+
+def test_canvas_leaves_a_number_that_the_scheme_asks_for(tmp_path):
+    with open_class(write(tmp_path, {"ada_4101_90017_lab-1.py": "# My lab"})) as found:
+        assert list(found.entries[0].read("lab-1.py").files) == ["lab-1.py"]
 
 
 def test_a_damaged_file_costs_only_its_owner(tmp_path):

@@ -11,12 +11,13 @@ from grader.exchange.matching import UNSURE_CANVAS
 from grader.languages.base import Submission
 from grader.results.origin import Origin, Person
 
-_REST = r"(?:(?P<attachment>\d+)_(?P<file>.+)|(?:text|link)\.html)"
+_REST = r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)"
 _ANONYMOUS = re.compile(rf"(?P<name>)(?P<late>LATE_)?(?P<user>anon_[A-Za-z0-9]{{5}})_{_REST}")
-_NAMED = rf"(?P<late>_LATE|_late)?_(?P<user>\d+)_{_REST}"
-_FIRST_SPLIT = re.compile(rf"(?P<name>[^A-Z\s.-]*?){_NAMED}")
-_SECOND_SPLIT = re.compile(rf"(?P<name>[^A-Z\s.-]*?_\d+){_NAMED}")
+_NAMED = rf"(?P<late>_LATE|_late)?_(?P<user>[1-9]\d*)_{_REST}"
+_FIRST_SPLIT = re.compile(rf"(?P<name>[^A-Z\s.]*?){_NAMED}")
+_SECOND_SPLIT = re.compile(rf"(?P<name>[^A-Z\s.]*?_\d+){_NAMED}")
 _REPEAT = re.compile(r"-(?:\d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(?:\.\w+)+$)")
+_MOST_FILES_OF_A_LONE_STUDENT = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _original_names(files: Mapping[str, bytes], wanted: str) -> dict[str, bytes]
     uses = Counter(plain.values())
     restored = {}
     for name, original in plain.items():
-        renamed = name != original and uses[original] == 1
+        renamed = name not in (original, wanted) and uses[original] == 1
         expected = renamed and (original == wanted or (is_used(original) and not is_used(name)))
         restored[original if expected else name] = files[name]
     return restored
@@ -114,4 +115,5 @@ def _numbered_by_canvas(uploads: Sequence[_Upload]) -> bool:
     if len({upload.user for upload in uploads}) > 1:
         return True
     attachments, files = ({upload.attachment for upload in uploads}, {u.file for u in uploads})
-    return len(attachments) == len(files) == len(uploads)
+    few = len(uploads) <= _MOST_FILES_OF_A_LONE_STUDENT and len(uploads[0].user) > 2
+    return few and len(attachments) == len(files) == len(uploads)
