@@ -5,7 +5,7 @@ import shutil
 import pytest
 import yaml
 
-from helpers import ROOT, Course, results_in, run_grader, scores
+from helpers import ROOT, Course, results_in, run_grader, scores, tool
 
 NAMES = ["mastermind", "knights_tour"]
 
@@ -38,12 +38,20 @@ def test_the_cohort(name, tmp_path):
 
 
 def test_the_demo_marks_the_example_class(tmp_path):
+    tool("scalac")
     done = run_grader("demo", "--out", tmp_path)
     assert done.returncode == 0, done.stderr
     expected = yaml.safe_load((ROOT / "submissions_example/expected.yaml").read_text())
     for name in NAMES:
         assert_as_expected(tmp_path / name, expected[name])
         assert f'href="{name}/index.html"' in (tmp_path / "index.html").read_text()
+
+    # Into the same folder, so that the Python marks need not be made again.
+    done = run_grader("demo", "--out", tmp_path, env={"PATH": str(tmp_path), "GRADER_SCALAC": ""})
+    assert done.returncode == 0, done.stderr
+    assert "There is no Scala compiler. Install" in done.stdout
+    unmarked = [id for id, e in results_in(tmp_path / "knights_tour").items() if e["score"] is None]
+    assert unmarked == ["cypress", "linden", "spruce"]
 
 
 @pytest.mark.parametrize("name", NAMES)

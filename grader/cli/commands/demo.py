@@ -3,7 +3,9 @@ from pathlib import Path
 import click
 
 from grader.cli.commands.grade import grade_class, summarise
+from grader.errors import GraderError
 from grader.reports.rendering import render
+from grader.results.model import Results
 from grader.results.storage import write_atomically
 from grader.sandbox.interpreter import PACKAGE
 
@@ -25,8 +27,22 @@ def demo(out: Path) -> int:
         # These submissions are our own, so any isolation will do.
         submissions = root / "submissions_example" / name
         classes[name] = results = grade_class(scheme, submissions, out / name, None, True)
-        status = max(status, summarise(results, out / name))
+        outcome = summarise(results, out / name)
+        if outcome and _only_scala_is_lacking(results):
+            click.echo("Scala is optional, and the rest of the class was marked.")
+        else:
+            status = max(status, outcome)
     page = render("demo.html", results=results, classes=classes)
     write_atomically(out / "index.html", page.encode())
     click.echo(f"\nOpen {out / 'index.html'}")
     return status
+
+
+def _only_scala_is_lacking(results: Results) -> bool:
+    from grader.languages.scala.toolchain import find_toolchain
+
+    try:
+        find_toolchain()
+    except GraderError as lack:
+        return all(each.reason in ("", str(lack)) for each in results.submissions)
+    return False

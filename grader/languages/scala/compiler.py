@@ -58,14 +58,12 @@ class Compiler:
             self._warm = self._start(sandbox)
             return self._either_syntax(self._warm, sources)
         except Stopped as stopped:
-            overflowed = "StackOverflowError" in stopped.printed
-            what = "overflowed its stack" if overflowed else stopped.what_happened
+            crash = stopped.printed.strip().rpartition("\n")[2]
+            what = f"crashed: {crash}" if crash and not stopped.limit else stopped.what_happened
             return Compiled([("", 0, f"the compiler {what}")])
 
     def _start(self, sandbox: Sandbox) -> Worker:
-        options = f"-Xmx{_HEAP_MB}m", "-Xms256m", "-Xss8m"
-        launch = jvm.launch(self.toolchain, "grader.Compiler", self.toolchain.tools, options, {})
-        worker = Worker(sandbox.start(launch, BOUNDS))
+        worker = Worker(sandbox.start(jvm.compiler_launch(self.toolchain, _HEAP_MB), BOUNDS))
         try:
             # If this fails, the fault is ours, and must not pass for a student's compile error.
             problem = str(self._ask(worker, {"Trial.scala": "object Trial"}).errors or "")

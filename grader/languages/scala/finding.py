@@ -12,6 +12,10 @@ from grader.scheme.model import Scheme
 _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?)+$")
 
 
+class Ambiguous(GraderError):
+    """Two files have an equal claim."""
+
+
 @dataclass(frozen=True)
 class Candidate:
     outline: Outline
@@ -78,7 +82,7 @@ def _refuse_to_guess(one: Candidate, found: list[Candidate], expected: list[str]
             differs = name not in expected and _words(other) != _words(one)
         if differs:
             files = " and ".join(sorted([one.outline.file, other.outline.file]))
-            raise GraderError(f"Cannot tell which file to mark: {files}. Keep one, and mark again.")
+            raise Ambiguous(f"Cannot tell which file to mark: {files}. Keep one, and mark again.")
 
 
 def _words(candidate: Candidate) -> list[str]:

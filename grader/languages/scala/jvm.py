@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -17,6 +17,11 @@ from grader.sandbox.channel import Launch
 RUNTIME = "grader-runtime.jar"
 OVERHEAD_MB = 256
 """What a JVM may hold beyond its heap: its own code, classes and stacks."""
+_NURSERY_MB = 32
+_REHEARSAL = b"""\
+{"jars":[],"files":{},"functions":{},"broken":{},"names":[]}
+{"do":"calls","calls":[["f",[],{}]]}
+"""
 _SOURCES = Path(__file__).with_name("worker")
 _OPTIONS = (
     "-XX:+IgnoreUnrecognizedVMOptions",
@@ -38,50 +43,84 @@ _OPTIONS = (
 )
 
 
-def launch(
-    toolchain: Toolchain,
-    main: str,
-    jars: Sequence[str],
-    options: Sequence[str],
-    files: Mapping[str, bytes],
-) -> Launch:
-    path = os.pathsep.join([*jars, RUNTIME])
+def compiler_launch(toolchain: Toolchain, heap_mb: int) -> Launch:
+    options = f"-Xmx{heap_mb}m", "-Xms256m", "-Xss8m"
     return Launch(
-        argv=(toolchain.java, *_OPTIONS, *options, "-cp", path, main),
-        runnable=(*toolchain.runnable, *jars),
+        argv=(*_java(toolchain, *toolchain.tools, RUNTIME), *options, "grader.Compiler"),
+        runnable=(*toolchain.runnable, *toolchain.tools),
+        files={RUNTIME: _runtime(toolchain)},
+    )
+
+
+def worker_launch(toolchain: Toolchain, heap_mb: int, files: Mapping[str, bytes]) -> Launch:
+    archive = _class_archive(toolchain)
+    options = [f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m", f"-Xmn{min(_NURSERY_MB, heap_mb // 4)}m"]
+    for path in archive:
+        options += ["-Xshare:auto", "-XX:+VerifySharedSpaces", f"-XX:SharedArchiveFile={path}"]
+    return Launch(
+        argv=(*_java(toolchain, *toolchain.library, RUNTIME), *options, "grader.Worker"),
+        runnable=(*toolchain.runnable, *toolchain.library, *archive),
         files={**files, RUNTIME: _runtime(toolchain)},
     )
 
 
+def _java(toolchain: Toolchain, *jars: str) -> list[str]:
+    return [toolchain.java, *_OPTIONS, "-cp", os.pathsep.join(jars)]
+
+
+def _sources(toolchain: Toolchain) -> list[Path]:
+    other = "Scalac2.scala" if toolchain.major == 3 else "Scalac3.scala"
+    return sorted(path for path in _SOURCES.glob("*.scala") if path.name != other)
+
+
+def _stored(toolchain: Toolchain, suffix: str) -> Path:
+    sources = map(Path.read_bytes, _sources(toolchain))
+    key = sha256(b"".join([repr(toolchain).encode(), *sources])).hexdigest()[:16]
+    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(folder, "grader", f"scala-{toolchain.version}-{key}{suffix}").absolute()
+
+
 @cache
 def _runtime(toolchain: Toolchain) -> bytes:
-    other = f"Scalac{5 - toolchain.major}.scala"
-    sources = sorted(path for path in _SOURCES.glob("*.scala") if path.name != other)
-    key = sha256(b"".join([repr(toolchain).encode(), *map(Path.read_bytes, sources)]))
-    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    stored = Path(folder, "grader", f"scala-{toolchain.version}-{key.hexdigest()[:16]}.jar")
+    stored = _stored(toolchain, ".runtime")
     with suppress(OSError):
         # Its digest comes first, so that a damaged copy is built again.
         content = stored.read_bytes()
         if content[:32] == sha256(content[32:]).digest():
             return content[32:]
-    jar = _build(toolchain, sources)
-    with suppress(Exception):
+    jar = _build(toolchain)
+    with suppress(OSError):
         stored.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(stored, sha256(jar).digest() + jar)
     return jar
 
 
-def _build(toolchain: Toolchain, sources: list[Path]) -> bytes:
+def _build(toolchain: Toolchain) -> bytes:
     """Unconfined, since no student's code is involved."""
     main = "dotty.tools.dotc.Main" if toolchain.major == 3 else "scala.tools.nsc.Main"
-    path = os.pathsep.join(toolchain.tools)
+    command = [*_java(toolchain, *toolchain.tools), "-Xss8m", main, "-usejavacp", "-nowarn"]
+    command += ["-d", RUNTIME, *map(str, _sources(toolchain))]
     with tempfile.TemporaryDirectory() as folder:
-        command = [toolchain.java, *_OPTIONS, "-Xss8m", "-cp", path, main, "-classpath", path]
-        command += ["-nowarn", "-d", RUNTIME, *map(str, sources)]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
         if done.returncode:
             said = f"{done.stdout}{done.stderr}".strip()[:3000]
             versions = f"Scala {toolchain.version} on Java {toolchain.java_version}"
             raise GraderError(f"{versions} cannot compile the grader's worker: {said}")
         return Path(folder, RUNTIME).read_bytes()
+
+
+@cache
+def _class_archive(toolchain: Toolchain) -> tuple[str, ...]:
+    """The library's classes, ready parsed, which halves a worker's start-up. It is optional."""
+    stored = _stored(toolchain, ".jsa")
+    trial = [*_java(toolchain, *toolchain.library, RUNTIME), "-Xshare:off"]
+    trial += ["-XX:DumpLoadedClassList=classes", "grader.Worker"]
+    dump = [*_java(toolchain, *toolchain.library), "-Xmx512m", "-Xshare:dump"]
+    dump += ["-XX:SharedClassListFile=classes", "-XX:SharedArchiveFile=archive"]
+    if not stored.is_file():
+        with suppress(OSError), tempfile.TemporaryDirectory(dir=stored.parent) as folder:
+            Path(folder, RUNTIME).write_bytes(_runtime(toolchain))
+            subprocess.run(trial, cwd=folder, input=_REHEARSAL, capture_output=True)
+            if not subprocess.run(dump, cwd=folder, capture_output=True).returncode:
+                Path(folder, "archive").replace(stored)
+    return (str(stored),) if stored.is_file() else ()

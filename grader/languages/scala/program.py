@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ from grader.languages.scala.reading import HandIn
 from grader.languages.scala.rewrite import app_parents, as_it_is, without_top_level
 from grader.languages.scala.shapes import Hints, Reference
 from grader.languages.scala.targets import Target, parameters_of, signature_of
-from grader.languages.worker import Message, Reply, Worker
+from grader.languages.worker import Reply, Worker
 from grader.results.model import Place, Repair
 from grader.sandbox.channel import Bounds
 from grader.sandbox.process import Process, Stopped
@@ -27,7 +28,6 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import PROGRAM
 
 _START_SECONDS = 60
-_NURSERY_MB = 32
 
 
 class _Loaded(Struct):
@@ -39,13 +39,12 @@ class _JvmWorker(Worker):
         self._heap_mb = heap_mb
         super().__init__(process, functions)
 
-    def receive(self, kind: type[Message]) -> Message:
+    def _unusual(self, reply: Reply) -> Reply:
         """The limit to name is the heap's, and not the larger one on the whole process."""
-        message = super().receive(kind)
-        if isinstance(message, Reply) and message.limit == "memory":
+        if reply.limit == "memory":
             allowed = f"the {self._heap_mb} MB of memory allowed"
             self.process.stop(f"needed more than {allowed}", "memory")
-        return message
+        return super()._unusual(reply)
 
 
 class ScalaProgram:
@@ -60,12 +59,18 @@ class ScalaProgram:
         self._hand_in, self._reference, self._assignment = hand_in, reference, assignment
         self._compiler, self._sandbox = compiler, sandbox
         self._other_names = finding.other_names(assignment.scheme)
-        self._wanted = sorted(assignment.functions)
-        asked = {*self._wanted, *(name for each in self._other_names.values() for name in each)}
+        asked = set(assignment.functions).union(*self._other_names.values())
         skipping = cache(lambda outline: without_top_level(outline, asked))
         rewrite = skipping if assignment.scheme.repairs else as_it_is
         self._part = cache(lambda outline: self._build(outline, rewrite))
-        self._chosen = {name: each for name in self._wanted if (each := self._choose(name))}
+        self._chosen: dict[str, Candidate] = {}
+        for name in sorted(assignment.functions):
+            self._choose(name)
+        if any(check.pytest for check in assignment.scheme.checks):
+            # A test may ask for any of the reference's functions, by a name that it computes.
+            for name in sorted(reference.functions.keys() - assignment.functions):
+                with suppress(finding.Ambiguous):
+                    self._choose(name)
 
     def _build(self, outline: Outline, rewrite: Rewrite) -> Part:
         own = self._hand_in.outlines
@@ -75,16 +80,14 @@ class ScalaProgram:
             outline, others, rewrite, lambda files: self._compiler.compile(files, self._sandbox)
         )
 
-    def _choose(self, function: str) -> Candidate | None:
+    def _choose(self, function: str) -> None:
         found = finding.candidates(function, self._hand_in.outlines, self._assignment.scheme)
-        for each in found:
-            if self._part(each.outline).compiled.errors:
-                continue
-            if not each.overloads:
-                cause = f"{each.outline.file} compiles, but the grader's parser cannot read it"
-                raise GraderError(f"{cause}, so `{each.name}` must be marked by hand.")
-            return each
-        return found[0] if found else None
+        working = next((c for c in found if not self._part(c.outline).compiled.errors), None)
+        if working and not working.overloads:
+            cause = f"{working.outline.file} compiles, but the grader's parser cannot read it"
+            raise GraderError(f"{cause}, so `{working.name}` must be marked by hand.")
+        if found:
+            self._chosen[function] = working or found[0]
 
     @property
     def sources(self) -> Mapping[str, str]:
@@ -125,10 +128,8 @@ class ScalaProgram:
 
     def start(self, bounds: Bounds, load: bool = True) -> Worker:
         request, jars = self._for_functions if load else self._for_program
-        heap, toolchain = bounds.memory_mb, self._compiler.toolchain
-        options = f"-Xms{heap}m", f"-Xmx{heap}m", f"-Xmn{min(_NURSERY_MB, heap // 4)}m"
-        files = {**self._hand_in.data, **jars}
-        launch = jvm.launch(toolchain, "grader.Worker", toolchain.library, options, files)
+        heap = bounds.memory_mb
+        launch = jvm.worker_launch(self._compiler.toolchain, heap, {**self._hand_in.data, **jars})
         starting = dataclasses.replace(
             bounds, seconds=_START_SECONDS, call_seconds=None, memory_mb=heap + jvm.OVERHEAD_MB
         )

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from grader.errors import GraderError
+from grader.errors import GraderError, suggest
 from grader.languages.base import Assignment, Submission
 from grader.languages.scala.finding import expected_files, other_names, plain_name
 from grader.languages.scala.outline import Outline
 from grader.languages.scala.rewrite import read_script
 from grader.languages.scala.shapes import Reference, read_reference
 from grader.results.model import Repair
+from grader.scheme.scala import ScalaOptions
 from grader.values.text import decode_text
 
 MAX_SOURCE_BYTES = 500_000
@@ -94,6 +95,11 @@ def reference_for(assignment: Assignment) -> Reference:
         reference = read_reference(decode_text(path.read_bytes())[0])
     except (OSError, SyntaxError):
         return read_reference("")
+    section = assignment.scheme.scala or ScalaOptions()
+    known = assignment.functions.union(reference.functions)
+    for name in sorted(set(section.names).union(*section.files.values()) - known):
+        cause = f"The scheme's `scala` section names `{name}`, which the reference does not define."
+        raise GraderError(f"{cause} {suggest(name, sorted(known))}")
     if classes := sorted(reference.classes & assignment.functions):
         cause = f"The checks use the class `{classes[0]}`"
         raise GraderError(f"{cause}, and in Scala only functions can be marked.")

@@ -9,7 +9,9 @@ object Compiler {
   def main(args: Array[String]): Unit = {
     System.setOut(System.err)
     Pipes.send("ready")
-    while (true) Pipes.send(compile(Pipes.receive()))
+    try while (true) Pipes.send(compile(Pipes.receive()))
+    catch { case crash: Throwable => System.err.println(crash.toString.take(500)) }
+    finally Runtime.getRuntime.halt(1)
   }
 
   private def compile(request: Fields): Map[String, Any] = {

@@ -12,7 +12,11 @@ final class Target(described: Fields, loader: ClassLoader) {
   private val own = parameters.filter(!_.flag("passed_on"))
   private val shapes = parameters.map(each => Shape.read(each("shape")))
   private val methods = methodsCalled(name).filter(_.getParameterCount >= own.length)
-  private lazy val instance = owner.getField("MODULE$").get(null)
+  // If setting the object up fails, the JVM gives the cause only the first time.
+  private lazy val setUp =
+    try Right(owner.getField("MODULE$").get(null))
+    catch { case error: Throwable => Left(error) }
+  private def instance: AnyRef = setUp.fold(error => throw error, identity)
 
   // Scala 2 puts the owner's name before that of a private method which a closure uses.
   private def methodsCalled(name: String): List[Method] = {
@@ -40,7 +44,8 @@ final class Target(described: Fields, loader: ClassLoader) {
     }
     val method = methods.find(fits(_, values)).getOrElse(throw new Misfit)
     val implicits = method.getParameterTypes.toList.drop(values.length).flatMap(evidence)
-    val first = method.invoke(instance, Functions.boxed(values ::: implicits): _*)
+    val returned = method.invoke(instance, Functions.boxed(values ::: implicits): _*)
+    val first: Any = if (method.getReturnType == Void.TYPE) () else returned
     passOn(first, converted.drop(own.length).flatMap(_.toList).map(_._1))
   }
 
