@@ -193,10 +193,12 @@ def test_a_property_test_gets_the_same_cases_as_for_staff(make, tmp_path):
     tests = f"""
         from hypothesis import given, strategies as st
         SEEN = []
-        @given(n=st.integers())
-        def test_a(n, submission):  # Its text is its seed.
-            SEEN.append(n)
-            assert submission.double(1) == 2 or len(SEEN) < 20, f"Saw {{SEEN[:20]}}"
+        def test_a(submission):
+            @given(st.integers())
+            def collect(n):  # Its text is its seed.
+                SEEN.append( n )
+            collect()
+            assert submission.double(1) == 2, f"Saw {{SEEN[:20]}}"
         {HIDDEN}
     """
     make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests})
