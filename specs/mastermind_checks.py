@@ -7,6 +7,9 @@ import pytest
 
 # Every number in every place, every pattern of repeats, and both ends of the list of codes.
 SECRETS = "1111 1122 1246 2345 2663 3111 3632 4154 4442 5216 5565 6123 6464 6543 6655 6666".split()
+# Minimax needs a sixth guess for one of these if it opens with 1112, 1121, 1222, 2122, 1123 or
+# 1132, and the codemaker who keeps the most secrets does not lead it there.
+AWKWARD = "1164 6542 3614 3641".split()
 CODES = [list(code) for code in product(range(1, 7), repeat=4)]
 
 
@@ -42,6 +45,6 @@ def test_cracks_within_ten(submission, reference, secret):
     play(submission, reference, [[int(digit) for digit in secret]], 10)
 
 
-@pytest.mark.parametrize("secret", ["any", *SECRETS[3::2]])
+@pytest.mark.parametrize("secret", ["any", *AWKWARD, *SECRETS[3::4]])
 def test_cracks_within_five(submission, reference, secret):
     play(submission, reference, CODES if secret == "any" else [list(map(int, secret))], 5)

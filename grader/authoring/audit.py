@@ -16,8 +16,9 @@ from grader.authoring.mutants import Mutant, mutants_of
 from grader.authoring.probes import Probe, probes_for
 from grader.authoring.source import parse_file, reached_from
 from grader.authoring.trial import (
+    Fate,
     Trial,
-    earns_marks,
+    fate_of,
     load_seconds,
     program_of,
     trial_of,
@@ -77,6 +78,7 @@ class Audit:
     faults: list[str]
     known: list[Known] = field(default_factory=list)
     mutants: int = 0
+    too_slow: int = 0
     survivors: list[Survivor] = field(default_factory=list)
     probes: dict[str, list[Probe]] = field(default_factory=dict)
     """By function."""
@@ -167,13 +169,14 @@ class _Mutation:
         self.audit.mutants = len(mutants)
         # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
         unchanged = ast.unparse(self.tree)
-        control = self.executor.submit(_earns_marks, self.loading, unchanged, self.trials)
+        control = self.executor.submit(_fate, self.loading, unchanged, self.trials[:1])
         first = [self.trials_for(mutant) or self.trials for mutant in mutants]
         sources = [mutant.source for mutant in mutants]
-        verdicts = self.executor.map(partial(_earns_marks, self.loading), sources, first)
-        verdicts = iter(self.progress(verdicts, len(mutants), "Marking mutants"))
-        alive = [mutant for mutant, passed in zip(mutants, verdicts, strict=True) if passed]
-        if not control.result():
+        running = self.executor.map(partial(_fate, self.loading), sources, first)
+        fates = list(self.progress(running, len(mutants), "Marking mutants"))
+        self.audit.too_slow = fates.count("too slow")
+        alive = [each for each, fate in zip(mutants, fates, strict=True) if fate == "full marks"]
+        if control.result() != "full marks":
             raise GraderError("The reference did not pass a second time; does it vary by run?")
         probes = [self.probes_for(mutant) for mutant in alive]
         hunts = [
@@ -232,8 +235,8 @@ def _time(check: PlannedCheck) -> Trial:
     return trial_of(check, _context())
 
 
-def _earns_marks(loading: float, source: str, trials: Sequence[Trial]) -> bool:
-    return earns_marks(program_of(source, loading, _context()), trials, _context())
+def _fate(loading: float, source: str, trials: Sequence[Trial]) -> Fate:
+    return fate_of(program_of(source, loading, _context()), trials, _context())
 
 
 def _hunt(
@@ -242,4 +245,4 @@ def _hunt(
     """Before the scheme is blamed, the checks that seemed not to reach the change get their say."""
     program = program_of(source, loading, _context())
     failure = wrong_answer(program, probes, _context())
-    return failure is None or earns_marks(program, skipped, _context()), failure
+    return failure is None or fate_of(program, skipped, _context()) == "full marks", failure

@@ -61,9 +61,11 @@ def _mutants(audit: Audit) -> Iterator[str]:
     wrong = [each for each in audit.survivors if each.wrong]
     others = [each for each in audit.survivors if not each.wrong]
     caught = audit.mutants - len(audit.survivors)
-    yield f"{_sign(not wrong)} {caught} of {plural(audit.mutants, 'mutant')} lose marks"
+    slow = f", {audit.too_slow} of them for being far slower than the reference"
+    total = plural(audit.mutants, "mutant")
+    yield f"{_sign(not wrong)} {caught} of {total} were caught{slow if audit.too_slow else ''}"
     for function, probes in audit.probes.items():
-        for probe in probes:
+        for probe in filter(lambda each: each.trial.check.cases, probes):
             name = "the program" if function == PROGRAM else f"`{function}`"
             count = plural(len(probe.trial.check.cases), "more input")
             yield f"    The rest were tried on {count} for {name}, from {probe.origin}."

@@ -44,7 +44,7 @@ def draft_program(model: ModelAnswer, parts: Parts) -> None:
         parts.checks.append(new_check("program", title="The whole program", marks=2, stdin=typed))
     else:
         parts.notes.append(
-            "The whole program is not checked: it printed nothing for any input that was tried. "
+            "The whole program is not checked: it failed or printed nothing on each input tried. "
             "List some under `stdin`."
         )
 

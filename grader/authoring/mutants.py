@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from grader.authoring.source import Function, parameters_of
+from grader.authoring.source import Function, literal, parameters_of
 from grader.languages.python.module import DEFINITIONS, FUNCTIONS, bound_names
 
 _WIDTH = 70
@@ -135,7 +135,9 @@ def _changes(path: list[Any]) -> Iterator[ast.AST]:
         yield from _statement_changes(node)
         return
     yield from _expression_changes(node)
-    if isinstance(node, ast.Call):
+    # A tuple does as well as a list, so `list` matters only where it makes a copy to work on.
+    handed_on = _called(node) == "list" and isinstance(parent, ast.Return | ast.Call)
+    if isinstance(node, ast.Call) and not handed_on:
         yield from _call_changes(node)
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
         function = next((each for each in reversed(path) if isinstance(each, FUNCTIONS)), None)
@@ -196,7 +198,10 @@ def _off_by_one(bound: ast.expr | None, if_absent: int) -> list[ast.expr]:
 
 def _comparison_changes(node: ast.Compare) -> Iterator[ast.AST]:
     for index, operator in enumerate(node.ops):
-        for other in _OPERATORS[type(operator)]:
+        others = _OPERATORS[type(operator)]
+        # Nobody writes `<` for `==` beside a word or a collection.
+        unordered = isinstance(literal(node.comparators[index]), str | tuple | list)
+        for other in others[:1] if unordered else others:
             yield _with(node, ops=[*node.ops[:index], other(), *node.ops[index + 1 :]])
     match node:
         case ast.Compare(ops=[ast.IsNot()], comparators=[ast.Constant(value=None)]):

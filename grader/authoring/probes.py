@@ -76,10 +76,15 @@ def _more_inputs(check: PlannedCheck, context: Context) -> list[Call]:
         return []
     source = source_of(spec, context)
     drawn: list[Any] = []
+
+    def keep(arguments: Any) -> bool:
+        drawn.append(arguments)
+        return False
+
     if isinstance(source, SearchStrategy):
         settings = hypothesis.settings(max_examples=PROBES)
         with suppress(NoSuchExample), warnings.catch_warnings(action="ignore"):
-            hypothesis.find(source, drawn.append, settings=settings, random=random.Random(1))
+            hypothesis.find(source, keep, settings=settings, random=random.Random(1))
         return [call_for(spec, each) for each in drawn]
     rest = list(islice(source, spec.cases, spec.cases + 20 * PROBES)) if spec.cases else []
     return [call_for(spec, each) for each in random.Random(1).sample(rest, min(len(rest), PROBES))]
@@ -89,7 +94,7 @@ def _like_examples(cases: Sequence[Case]) -> bool:
     """A short list of simple inputs. Nested data has rules that variations would break."""
 
     def flat(value: Any) -> bool:
-        nested = list | tuple | dict | set
+        nested = list, tuple, dict, set
         return not isinstance(value, nested) or not any(isinstance(x, nested) for x in value)
 
     return len(cases) <= _FEW and all(flat(x) for case in cases for x in plain(case.call.args))

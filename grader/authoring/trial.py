@@ -4,6 +4,7 @@ import dataclasses
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -21,6 +22,8 @@ from grader.sandbox.process import Stopped
 
 TIMES_SLOWER, SPARE_SECONDS = 3, 0.15
 """How much longer than the reference a mutant may take. Many of them never end."""
+
+Fate = Literal["full marks", "loses marks", "too slow"]
 
 
 @dataclass(frozen=True)
@@ -63,25 +66,33 @@ def program_of(source: str, loading: float, context: Context) -> Program:
     return PYTHON.prepare(Submission("mutant", files), assignment, context.sandbox)
 
 
-def earns_marks(program: Program, trials: Sequence[Trial], context: Context) -> bool:
+def fate_of(program: Program, trials: Sequence[Trial], context: Context) -> Fate:
     try:
-        passes = all(_passes(program, trial, context) for trial in trials)
+        for trial in trials:
+            if (fate := _fate_in(program, trial, context)) != "full marks":
+                return fate
     except NothingToMark:
-        return False
-    return passes and (context.plan.scheme.repairs is True or not program.repairs)
+        return "loses marks"
+    charged = context.plan.scheme.repairs is not True and program.repairs
+    return "loses marks" if charged else "full marks"
 
 
-def _passes(program: Program, trial: Trial, context: Context) -> bool:
+def _fate_in(program: Program, trial: Trial, context: Context) -> Fate:
     spec, bounds = trial.check.spec, trial.check.bounds
     if spec.forbid or spec.require:
         ruled = [spec.function] if spec.function else trial.functions
         if any(program.inspect(name, spec.forbid, spec.require) for name in ruled):
-            return False
+            return "loses marks"
     if trial.check.cases:
-        return _first_wrong(program, trial, context) is None
-    bounds = dataclasses.replace(bounds, seconds=min(bounds.seconds, allowed(trial.seconds[0])))
-    check = PlannedCheck(replace(spec, partial=False), bounds)
-    return run_code(check, program, context).failure is None
+        wrong = _first_wrong(program, trial, context)
+        limit = wrong and getattr(wrong[1], "limit", None)
+        passed = wrong is None
+    else:
+        seconds = min(bounds.seconds, allowed(trial.seconds[0]))
+        bounds = dataclasses.replace(bounds, seconds=seconds)
+        verdict = run_code(PlannedCheck(replace(spec, partial=False), bounds), program, context)
+        limit, passed = verdict.failure and verdict.failure.limit, verdict.failure is None
+    return "full marks" if passed else "too slow" if limit == "CPU time" else "loses marks"
 
 
 def _first_wrong(program: Program, trial: Trial, context: Context) -> tuple[Case, Outcome] | None:

@@ -64,7 +64,7 @@ def _token(word: str) -> int | float | str:
 def _between(seen: Sequence[Any], chooser: random.Random) -> Any:
     """Drawn between neighbours, so that one huge example does not crowd out the small ones."""
     ordered = sorted({each for each in seen if each - each == 0}) or [0.0]
-    low, high = chooser.choice(list(pairwise(ordered)) or [ordered * 2])
+    low, high = chooser.choice(list(pairwise(ordered)) or [(ordered[0], ordered[0])])
     if type(low) is type(high) is int:
         return chooser.choice([low, high, *(chooser.randint(low, high) for _ in range(4))])
     return chooser.choice([low, high, min(max(round(chooser.uniform(low, high), 2), low), high)])

@@ -1,0 +1,2 @@
+def inches(millimetres):
+    return millimetres / 25.4

@@ -1,0 +1,4 @@
+count = int(input("How many numbers? "))
+numbers = [int(input("Next: ")) for _ in range(count)]
+print("Total:", sum(numbers))
+print("Largest:", max(numbers))

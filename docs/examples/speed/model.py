@@ -1,0 +1,2 @@
+def has_repeat(items):
+    return len(set(items)) < len(items)

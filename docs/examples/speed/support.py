@@ -1,0 +1,1 @@
+long_lists = [(list(range(50_000)),), ([*range(50_000), 7],)]
