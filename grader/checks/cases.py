@@ -40,7 +40,7 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
             for index, (case, outcome) in enumerate(zip(check.cases, outcomes, strict=False))
             if judge.objection(case, outcome) is not None
         }
-        fingerprint = _fingerprint(wrong)
+        fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
         failure = None
         if wrong:
             seen_before = (check.spec.id, fingerprint) in context.repeatable
@@ -74,12 +74,14 @@ def _outcomes(
     return outcomes, worker
 
 
-def _fingerprint(wrong: dict[int, Outcome]) -> str:
+def _fingerprint(wrong: dict[int, Outcome], prints: bool) -> str:
     def answer(outcome: Outcome) -> object:
         if isinstance(outcome, Stopped):
             return outcome.limit
         if not outcome.returned:
             return outcome.raised.types[:1] if outcome.raised else outcome.signature is None
+        if prints:
+            return outcome.printed, outcome.value
         # A list for a tuple is the same mistake.
         return ascii((outcome.value, outcome.arguments)).replace("{'tuple': ", "").replace("}", "")
 

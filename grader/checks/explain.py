@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.checks.judge import Judge
-from grader.checks.output import difference
+from grader.checks.output import difference, same_output
 from grader.checks.plan import Case
 from grader.checks.replay import Outcome, arguments_of, plain
 from grader.errors import closest
@@ -40,7 +40,7 @@ def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Fai
     return replace(
         failure,
         call=show_call(call.function, *arguments_of(call)),
-        expected=expected or show(plain(case.value)),
+        expected="" if failure.diff else expected or show(plain(case.value)),
     )
 
 
@@ -106,6 +106,13 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
         diff = difference(case.value, str(returned), judge.spec.prompts == "ignored")
         summary = objection or "Your program did not print what was expected."
         return Failure("answer", summary, diff=printable(diff))
+    if case.printed is not None and not same_output(case.printed, reply.printed, False):
+        diff = printable(difference(case.printed, reply.printed, False))
+        instead = not reply.printed and returned is not None and case.value is None
+        what = (
+            "returned its answer instead of printing it" if instead else "printed the wrong thing"
+        )
+        return Failure("answer", f"{subject} {what}.", diff=diff)
     if not judge.arguments_agree(case, reply):
         return _wrong_arguments(case, reply, judge)
     if case.raises:

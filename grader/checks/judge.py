@@ -31,8 +31,13 @@ class Judge:
         if not isinstance(outcome, Reply):
             return ""
         if case.raises:
-            return None if outcome.raised and case.raises in outcome.raised.types else ""
+            types = outcome.raised.types if outcome.raised else []
+            # A function that is broken or unwritten has not raised `Exception` on purpose.
+            unwritten = {"SyntaxError", "NotImplementedError"}.intersection(types) - {case.raises}
+            return None if case.raises in types and not unwritten else ""
         if not outcome.returned or (case.arguments and not self.arguments_agree(case, outcome)):
+            return ""
+        if case.printed is not None and not same_output(case.printed, outcome.printed, False):
             return ""
         if outcome.value == case.value and not self.comparison.strict_types:
             return None
@@ -68,4 +73,8 @@ class Judge:
             raise GraderError(cause) from error
         if isinstance(answer, str):
             return answer
+        # Anything true would otherwise pass, such as the pair `(False, "why")`.
+        if answer and type(answer).__name__ not in ("bool", "bool_"):
+            cause = f"The validator `{name}` returned {answer!r:.80}."
+            raise GraderError(f"{cause} It must return True, False or a sentence.")
         return None if answer else ""

@@ -17,6 +17,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
     raises: str | None = None
     arguments: list[Wire] | None = None
     """What they must be after the call."""
+    printed: str | None = None
+    """What the call must print, if that counts."""
 
 
 class PlannedCheck(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """What a test holds in place of the student's module, objects and exceptions."""
 
 import builtins
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,12 @@ from grader.values.wire import Wire
 
 if TYPE_CHECKING:
     from grader.checks.session import Session
+
+
+def _is_probe() -> bool:
+    """Whether it is pytest or Hypothesis, and not the test, that is looking for an attribute."""
+    caller = sys._getframe(2).f_globals.get("__name__", "")
+    return caller.partition(".")[0] in ("_pytest", "hypothesis", "inspect", "pprint")
 
 
 class SubmissionModule:
@@ -20,7 +27,7 @@ class SubmissionModule:
         self.__session = session
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
+        if name.startswith("__") or _is_probe():
             raise AttributeError(name)
         return self.__session.lookup(name)
 
@@ -45,9 +52,9 @@ class Remote:
         return self._session.call(self, args, kwargs)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") and name not in ("__doc__", "__name__"):
+        if (name.startswith("__") and name != "__name__") or _is_probe():
             raise AttributeError(name)
-        return self._session.act("getattr", self, name, label=f"{self._label}.{name}")
+        return self._session.attribute(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._session.act("setattr", self, name, value)
@@ -111,7 +118,9 @@ class _Lenient:
     """Unless `strict_types` is set, a list equals a tuple here as it does in other checks."""
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, list | tuple) and list(self) == list(other)  # type: ignore[call-overload]
+        if not isinstance(other, list | tuple):
+            return NotImplemented  # Such as `pytest.approx`, which then decides.
+        return bool(list(self) == list(other))  # type: ignore[call-overload]
 
     def __ne__(self, other: object) -> bool:
         return not self == other

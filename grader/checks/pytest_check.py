@@ -39,11 +39,13 @@ _UNUSED_PLUGINS = (
 def run_pytest(check: PlannedCheck, program: Program, context: Context) -> Verdict:
     file, separator, test = str(check.spec.pytest).partition("::")
     path = (context.folder / file).resolve()
-    if b"hypothesis" in path.read_bytes():
+    source = path.read_bytes()
+    if b"hypothesis" in source:
         from grader.checks.generate import tame_hypothesis
 
         tame_hypothesis()
-    plugin = _Plugin(check, program, context)
+    probes = re.search(rb"hasattr|getattr|AttributeError", source)
+    plugin = _Plugin(check, program, context, bool(probes))
     said = io.StringIO()
     try:
         with (
@@ -84,11 +86,13 @@ def _options(path: Path, check: PlannedCheck) -> list[str]:
 
 
 class _Plugin:
-    def __init__(self, check: PlannedCheck, program: Program, context: Context) -> None:
+    def __init__(
+        self, check: PlannedCheck, program: Program, context: Context, probes: bool
+    ) -> None:
         self._check, self._program, self._context = check, program, context
         strict = check.spec.strict_types
         strict = context.plan.scheme.strict_types if strict is None else strict
-        self.session = Session(check, program, strict)
+        self.session = Session(check, program, strict, probes)
         self._collected = self._passed = 0
         self._failures: dict[str, Failure] = {}
         self._errors: list[str] = []
@@ -155,7 +159,7 @@ class _Plugin:
             self._errors.append(f"{test} ran out of time in its own code: {message}")
         elif isinstance(error, AssertionError | pytest.fail.Exception):
             return Failure("test", printable(_feedback(message), 1000) or f"{test} failed.")
-        elif isinstance(error, WRONG_SHAPE) and self.session.attempt:
+        elif isinstance(error, WRONG_SHAPE) and self.session.used:
             self._flags.append(f"{test} raised {type(error).__name__} on the result: {message}")
             return Failure("test", "The result does not have the form that the task asks for.")
         else:
@@ -187,6 +191,9 @@ class _Plugin:
             raise GraderError(f"No test was collected from {self._check.spec.pytest}.")
         if not self._failures and self._passed < self._collected:
             raise GraderError(f"pytest stopped early: {said.strip()[-300:]}")
+        if not self.session.used:
+            unused = f"{self._check.spec.pytest} never uses the `submission` fixture"
+            raise GraderError(f"{unused}, so it says nothing about the student's work.")
         kinds = [(test, each.summary) for test, each in self._failures.items()]
         return Verdict(
             min(self._passed, self._collected - len(self._failures)),

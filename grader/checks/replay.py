@@ -7,7 +7,7 @@ from grader.checks.plan import PlannedCheck
 from grader.languages.base import Program
 from grader.languages.worker import Call, Reply, Worker, calls_request
 from grader.sandbox.process import Stopped
-from grader.scheme.model import PROGRAM, Check
+from grader.scheme.model import Check
 from grader.values import wire
 from grader.values.wire import Wire
 
@@ -15,12 +15,12 @@ Outcome = Reply | Stopped
 
 
 def start_worker(program: Program, check: PlannedCheck) -> Worker:
-    spec = check.spec
-    return program.start(check.bounds, load=not (spec.stdin or spec.compare == PROGRAM))
+    return program.start(check.bounds, load=not check.spec.runs_program)
 
 
 def request_for(spec: Check, calls: Sequence[Call]) -> bytes:
-    return calls_request(calls, arguments=spec.arguments != "ignored", take=spec.take)
+    arguments, prints = spec.arguments != "ignored", spec.prints != "ignored"
+    return calls_request(calls, arguments=arguments, prints=prints, take=spec.take)
 
 
 def replay(worker: Worker, request: bytes, count: int) -> Iterator[Outcome]:

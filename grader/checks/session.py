@@ -31,7 +31,12 @@ class Interrupted(BaseException):
 
 
 class Session:
-    def __init__(self, check: PlannedCheck, program: Program, strict_types: bool) -> None:
+    def __init__(
+        self, check: PlannedCheck, program: Program, strict_types: bool, probes: bool = False
+    ) -> None:
+        """`probes` is whether the tests ever ask if an attribute exists."""
+        self._probes = probes
+        self.used = False
         self._check, self._program, self._strict = check, program, strict_types
         self._worker: Worker | None = None
         self._callbacks: list[Callable[..., Any]] = []
@@ -92,6 +97,15 @@ class Session:
         self.answered = True
         return value
 
+    def attribute(self, owner: Remote, name: str) -> Any:
+        try:
+            return self.act("getattr", owner, name, label=f"{owner._label}.{name}")
+        except AttributeError as error:
+            if self._probes or name.startswith("_"):
+                raise
+            # A missing method must not satisfy `pytest.raises(Exception)`.
+            self._interrupt(vars(error)["failure"])
+
     def act(self, action: str, *args: Any, label: str = "result") -> Any:
         request = {"do": "act", "action": action, "args": self._encode(list(args)), "kwargs": {}}
         return self._result(self._exchange(request), label, len(args))
@@ -99,6 +113,7 @@ class Session:
     def _exchange(self, request: dict[str, Any]) -> Reply:
         if self.interruption or self.fatal:
             raise Interrupted
+        self.used = True
         try:
             with self._students_turn():
                 if not self._worker or not self._worker.process.running:

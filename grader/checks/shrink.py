@@ -32,7 +32,8 @@ def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
         return Case(call, raises=allowed[0]) if allowed else None
     before = [*call.args, *call.kwargs.values()]
     arguments = {"ignored": None, "unchanged": before, "changed": reply.arguments}[spec.arguments]
-    return Case(call, reply.value, arguments=arguments) if reply.returned else None
+    printed = reply.printed if spec.prints == "compared" else None
+    return Case(call, reply.value, None, arguments, printed) if reply.returned else None
 
 
 def shrink(

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from grader.checks.context import Context, Verdict
 from grader.checks.explain import mishap
 from grader.checks.judge import Judge
+from grader.checks.output import without_prompts
 from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import arguments_of, plain, replay, request_for, start_worker
 from grader.checks.run import run_code
@@ -14,6 +15,7 @@ from grader.checks.shrink import case_from
 from grader.errors import GraderError, InputError, suggest
 from grader.languages.base import NothingToMark
 from grader.languages.worker import Call, Reply
+from grader.marking.rule_names import check_rules
 from grader.marking.stored_cases import StoredCases
 from grader.results.model import Failure
 from grader.scheme.examples import UNSTATED, Example, parse_example
@@ -34,6 +36,7 @@ class Answerer:
         """The check with its cases, and the CPU seconds that the reference took."""
         spec, key = check.spec, ("checks", index)
         try:
+            check_rules(spec, key, self.source, self.context)
             if spec.examples or spec.stdin or spec.compare:
                 return self.with_cases(key, check)
             return check, self.reference_passes(key, check).cpu_seconds
@@ -71,6 +74,14 @@ class Answerer:
                 failure = mishap(call.function, len(call.args), outcome, self.context.reference)
                 raise self.reference_failed(place, *_with_advice(failure, call))
             cases.append(self.confirmed(place, spec, case, outcome, stated))
+        if all(
+            case.call.function == PROGRAM
+            and not case.raises
+            and not without_prompts(case.value).strip()
+            for case in cases
+        ):
+            cause = "the reference prints nothing for any of these inputs"
+            raise self.error(key, cause, "It must be a whole program: call its main function.")
         digest = sha256(ascii(cases).encode()).hexdigest()[:16]
         return replace(check, cases=tuple(cases), cases_digest=digest), seconds
 

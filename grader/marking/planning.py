@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from grader.checks.context import Context
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
 from grader.checks.run import run_code
-from grader.errors import InputError
+from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark, Program
 from grader.marking.answering import Answerer
 from grader.sandbox.channel import Bounds
@@ -96,9 +96,11 @@ def _usable(path: Path, context: Context) -> Program:
         if context.plan.functions:
             roomiest = max(context.plan.checks, key=lambda check: check.bounds.memory_mb)
             program.start(roomiest.bounds).process.close()
-    except NothingToMark as error:
+    except (NothingToMark, GraderError) as error:
         raise InputError(str(error), "Mend this file.", path, 1) from None
     for repair in program.repairs:
+        if "waits for input" in repair.message:
+            break  # What comes after it fails for want of that input.
         if repair.place and (repair.kind == "syntax" or " raised " in repair.message):
             advice = "Mend it. It runs in the sandbox, so list files that it needs under `provide`."
             file = path if repair.place.file == context.plan.scheme.file else repair.place.file

@@ -20,6 +20,7 @@ _APPLIES_TO = {
     "any_order": _CALLS,
     "raises": _CALLS,
     "arguments": _CALLS,
+    "prints": _CALLS,
     "prompts": ("stdin", "compare"),
     "partial": _KINDS,
 }

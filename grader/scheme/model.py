@@ -11,6 +11,7 @@ from grader.scheme.scala import ScalaOptions
 from grader.scheme.section import Section
 
 FORMAT = 1
+NAMED_RULES = ("mutation", "loops", "comprehensions", "recursion")
 PROGRAM = "__main__"
 """A whole program is checked as a function of this name, from its input to its output."""
 
@@ -89,6 +90,9 @@ class Check(Section, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=1, le=1_000_000)] | None,
         Meta(description="How many items to draw from a generator"),
     ] = None
+    prints: Annotated[
+        Literal["ignored", "compared"], Meta(description="Whether what a function prints counts")
+    ] = "ignored"
     prompts: Annotated[
         Literal["ignored", "compared"], Meta(description="Whether a program's prompts count")
     ] = "ignored"
@@ -100,6 +104,10 @@ class Check(Section, frozen=True, kw_only=True):
     require: Annotated[
         tuple[Name, ...], Meta(description="Functions to call, or loops, comprehensions, recursion")
     ] = ()
+
+    @property
+    def runs_program(self) -> bool:
+        return bool(self.stdin) or self.compare == PROGRAM
 
     @property
     def label(self) -> str:

@@ -24,6 +24,10 @@ Model = TypeVar("Model")
 Key = tuple[str | int, ...]
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"[-+]?(\d{1,20}\.?\d{0,20}|\.\d{1,20})([eE][-+]?\d{1,2})?")
+_SPELLING: dict[str | int, str] = {
+    "seconds": "Write a number such as 5, with no unit, or a multiple such as 10x",
+    "id": "Use letters, digits, `-`, `_` and `.`; put other words in `title`",
+}
 _QUOTE_IT = "Put quotes round text that has `: ` or ` #` in it, and indent with spaces, not tabs."
 
 
@@ -51,6 +55,8 @@ def read_yaml(path: Path, model: type[Model], newest_format: int) -> tuple[Model
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
         key = tuple(int(part) if part.isdigit() else part for part in re.findall(r"\w+", place))
+        if "regex" in cause:
+            cause = _SPELLING.get(key[-1], "Write one name, with no spaces or brackets")
         raise reader.locations.error(key, f"{_name(key)} is not valid", f"{cause}.") from error
 
 
@@ -64,8 +70,8 @@ def _read(path: Path) -> str:
         cause = f"it is larger than the limit of {MAX_BYTES:,} bytes"
         raise InputError(cause, "Move long lists of cases to the support file.", path, 1)
     # Text pasted from a web page is often indented with no-break spaces.
-    indent = re.compile("^[ \xa0]+", re.MULTILINE)
-    return indent.sub(lambda match: " " * len(match[0]), decode_text(data)[0])
+    indent = re.compile("^[ \xa0]*(-\xa0)?(\\w+:\xa0)?", re.MULTILINE)
+    return indent.sub(lambda match: match[0].replace("\xa0", " "), decode_text(data)[0])
 
 
 def _compose(text: str, path: Path) -> yaml.Node:

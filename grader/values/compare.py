@@ -3,6 +3,7 @@
 import cmath
 from collections.abc import Collection
 from dataclasses import dataclass
+from fractions import Fraction
 from numbers import Number
 from typing import Any
 
@@ -35,8 +36,8 @@ class Comparison:
         return not self.strict_types or type(expected) is type(returned)
 
     def _equal(self, expected: Any, returned: Any) -> bool:
-        if type(expected) is type(returned) and type(expected) in (int, str, bool):
-            return bool(expected == returned)
+        if type(expected) is int is type(returned) and not (self.absolute or self.relative):
+            return expected == returned
         if not self._types_agree(expected, returned):
             return False
         if isinstance(expected, _SEQUENCES):
@@ -61,8 +62,6 @@ class Comparison:
     def _close(self, expected: Any, returned: Any) -> bool:
         if self.absolute is not None or self.relative is not None:
             absolute, relative = self.absolute or 0, self.relative or 0
-            if isinstance(expected, int) and isinstance(returned, int):
-                return False
         elif isinstance(expected, float | complex):
             absolute, relative = ROUNDING / 1000, ROUNDING
         else:
@@ -91,11 +90,15 @@ class Comparison:
 
 
 def _order(value: Any) -> tuple[int, Any]:
-    if isinstance(value, int | float):
+    if isinstance(value, int | float | Fraction):
         return 0, value
     if isinstance(value, _SEQUENCES):
         return 1, [_order(item) for item in value]
-    return 2, value if isinstance(value, str) else ""
+    if isinstance(value, _SETS):
+        return 3, sorted(map(_order, value))
+    if isinstance(value, dict):
+        return 4, sorted(map(_order, value.items()))
+    return 2, value if isinstance(value, str) else repr(value)
 
 
 def kind_of(value: object) -> str:

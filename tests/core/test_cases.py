@@ -188,3 +188,11 @@ def test_a_hidden_input_cannot_be_passed_out_as_a_name(course):
     work = "def split(n):\n    globals()[f'split{n}'] = globals().pop('split')\n    return 7, 7"
     result = lab.check(work).for_student()
     assert (result.score, "77" in result.message) == (0, False)
+
+
+def test_broken_code_does_not_raise_what_was_asked_for(course):
+    lab = course(
+        "def f(n): raise KeyError", "- {id: a, marks: 1, examples: [f(1) raises Exception]}"
+    )
+    works = "def f(n): 1 / 0", "def f(n): (", "def f(n): raise NotImplementedError"
+    assert [lab.check(work).score for work in works] == [1, 0, 0]

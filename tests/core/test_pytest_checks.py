@@ -93,7 +93,7 @@ def test_no_state_carries_from_one_submission_to_the_next(course):
         own = []
         def test_fresh(submission):
             own.append(1), tally.runs.append(1)
-            assert own == tally.runs == [1]
+            assert own == tally.runs == submission.apply(list, [1])
     """
     lab = course(APPLY, CHECK % "", files={"checks.py": tests, "tally.py": "runs = []"})
     assert [lab.check(APPLY).score for _ in range(2)] == [3, 3]
@@ -184,7 +184,37 @@ def test_classes_are_built_called_and_read(tested_by):
     assert "AttributeError" in lab.check(STACK.replace("def push", "def add")).message
 
 
+def test_a_missing_method_cannot_pass_for_an_exception(tested_by):
+    tests = """
+        import pytest
+        def test_empty(submission):
+            with pytest.raises(Exception):
+                submission.Stack(name="a").top()
+    """
+    assert tested_by(tests, STACK).check(STACK.replace("def top", "def peek")).score == 0
+
+
+def test_approx_works_on_results(tested_by):
+    tests = """
+        import pytest
+        def test_near(submission):
+            assert submission.apply(list, [0.1 + 0.2]) == pytest.approx([0.3])
+    """
+    assert tested_by(tests).check(APPLY).score == 3
+
+
 def test_rules_apply_to_the_functions_that_the_test_called(tested_by):
     lab = tested_by("def test_it(submission): submission.apply(abs, 1)", options=", forbid: loops")
     assert lab.check(APPLY + "def other():\n    while False: pass").score == 3
     assert lab.check("def apply(f, x):\n    for _ in 'a': f(x)").failure.cause == "rule"
+
+
+def test_a_hypothesis_test_can_use_the_fixture(tested_by):
+    lab = tested_by("""
+        from hypothesis import given, strategies as st
+        @given(n=st.integers(0, 1000))
+        def test_any(submission, n):
+            assert submission.apply(abs, n) == n, f"Wrong for {n}."
+    """)
+    assert lab.check(APPLY).score == 3
+    assert lab.check("def apply(f, x): return min(x, 41)").failure.summary == "Wrong for 42."

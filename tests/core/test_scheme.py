@@ -32,9 +32,10 @@ checks:
 FILES = {
     "model.py": "def double(n):\n    return 2 * n\n",
     "support.py": "numbers = [(1,), (2,)]\nwords = ['a']\nnothing = [(None,)]\n"
-    "def broken():\n    return 1 / 0\ndef silent(call):\n    pass\n",
+    "def broken():\n    return 1 / 0\ndef silent(call):\n    pass\n"
+    "def pair(call):\n    return False, 'why'\n",
     "tests.py": "import pytest\ndef test_no(submission):\n    assert submission.double(1) == 3\n"
-    "def test_skip():\n    pytest.skip('later')\n",
+    "def test_skip():\n    pytest.skip('later')\ndef test_alone():\n    assert True\n",
 }
 COMPARE = "compare: double\n    inputs: numbers"
 
@@ -67,6 +68,14 @@ COMPARE = "compare: double\n    inputs: numbers"
         ("inputs: numbers", "inputs: numbers\n    validator: silent", 13, ["return True"]),
         ("marks: 2", "marks: 2\n    needs: [three]", 13, ["not an earlier check"]),
         ("marks: 0.1", "marks: 1\n    cases: 5", 9, ["no effect"]),
+        ("marks: 2", "marks: 2\n    forbid: [loop]", 13, ["not a rule", "`loops`"]),
+        ("marks: 2", "marks: 2\n    forbid: [while]", 13, ["not a rule"]),
+        ("marks: 2", "marks: 2\n    require: [helpr]", 13, ["`helpr` is required"]),
+        ("marks: 2", "marks: 2\n    function: dubble", 13, ["does not define", "`double`"]),
+        ("marks: 2", "marks: 2\n    limits: {seconds: 5s}", 13, ["no unit"]),
+        ("marks: 2", "marks: 2\n    validator: pair", 11, ["must return True, False or"]),
+        (COMPARE, "stdin: ['1']", 11, ["prints nothing"]),
+        (COMPARE, "pytest: tests.py::test_alone", 13, ["never uses the `submission`"]),
         (COMPARE, "hint: x", 11, ["nothing to check"]),
         (COMPARE, "pytest: tests.py::test_no", 13, ["the reference fails on double(1)"]),
         (COMPARE, "pytest: tests.py::test_absent", 13, ["No test was collected"]),

@@ -108,6 +108,8 @@ def test_oversized_values_are_refused():
         ({"absolute": 0.01}, {"a": [1.0]}, {"a": [1.005]}, True),
         ({"absolute": 0.01}, [1.0], [1.02], False),
         ({"relative": 0.01}, 1000.0, 1005, True),
+        ({"relative": 0.5}, 10, 11, True),
+        ({"any_order": True}, [{1}, {2, 3}, {"a": 1}], [{"a": 1}, {3, 2}, {1}], True),
         ({"any_order": True}, [1, 2, 2], [2, 1, 2], True),
         ({"any_order": True}, [1, 2, 2], [2, 1, 1], False),
         ({"any_order": True}, [(1, 2)], [(2, 1)], False),

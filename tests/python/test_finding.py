@@ -48,6 +48,12 @@ def lab(course):
         ({"lab.py": RIGHT.encode("cp1252")}, True),
         ({"lab.py": RIGHT.encode("utf-16")}, True),
         ({"lab.py": "from words import *", "words.py": "input()\n" + RIGHT}, True),
+        ({"lab.py": "from p import (\n w,\n)\ngreet = w.greet", "p/w.py": RIGHT}, False),
+        ({"lab.py": "import sys\nsys.path += ['x']\nfrom w import *", "x/w.py": RIGHT}, False),
+        ({"lab.py": "def greet():\n import w\n return w.greet()", "w.py": RIGHT + "input()"}, True),
+        ({"lab.py": "def greet():\n    pass", "lab (1).py": RIGHT}, True),
+        ({"lab.py": "import work\nprint(work.greet())", "work.py": RIGHT}, True),
+        ({"lab.ipynb": notebook(RIGHT, " greet()")}, True),
         ({"Lab (1).py": RIGHT}, True),
         ({"LAB.PY": RIGHT}, True),
         ({"lab.py.txt": RIGHT}, True),
@@ -84,6 +90,12 @@ def test_two_equal_candidates_are_not_graded(lab, names):
     result = lab.mark(dict(zip(names, (RIGHT, WRONG), strict=True)))
     assert (result.status, result.score) == ("not_graded", None)
     assert all(name in result.reason for name in names)
+
+
+def test_the_right_name_does_not_beat_a_file_with_more_of_the_work(course):
+    both = RIGHT + "def part(): return 1"
+    lab = course(both, "- {id: a, marks: 1, examples: [greet(), part()]}")
+    assert "Lab.py and old/lab.py" in lab.mark({"old/lab.py": RIGHT, "Lab.py": both}).reason
 
 
 def test_no_code_is_zero_and_flagged(lab):

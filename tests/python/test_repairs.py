@@ -65,6 +65,12 @@ def test_an_accident_is_repaired_and_flagged(course, accident, order):
         SCALE + "try:\n    import not_installed\n    FACTOR = 3\nfinally: pass",
         "import not_installed, math\nFACTOR = int(math.pi)\n" + SCALE,
         "def scale(n: Number) -> List[int]: return 3 * n",
+        "def scale(n: list(int)) -> tuple(int, int): return 3 * n",
+        "class A:\n    def copy(self) -> A: pass\ndef scale(n): return A() and 6",
+        WORK + "scale = scale(1)",
+        "def scale(n): return sum([n, n, n])\nfor sum in [1]: pass",
+        WORK + "\n print(scale(1))",
+        WORK + "\n def other():\n    pass",
         "while input():\n    def scale(n): return 3 * n",
     ],
 )
@@ -77,6 +83,9 @@ def test_the_constants_that_functions_need_are_still_defined(course, work):
     "work",
     [
         WORK + "print(scale(1))\nif __name__ == '__main__':\n    FACTOR = int(input())",
+        "def FACTOR(): return 3\nFACTOR = FACTOR()\n" + SCALE,
+        "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)\n" + WORK,
+        "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.detach())\n" + WORK,
         SCALE + "FACTOR = 0\nfor _ in range(3): FACTOR += 1",
         "from __future__ import annotations\nfrom dataclasses import dataclass\n"
         "@dataclass\nclass A:\n    x: Later\n" + WORK,
@@ -137,7 +146,8 @@ def test_repairs_can_be_turned_off(course, work, words):
 )
 def test_endless_source_fails_without_troubling_the_grader(course, work):
     result = course(REFERENCE, CHECKS).mark(work)
-    assert (result.status, result.score, bool(result.flags)) == ("graded", 0, True)
+    assert not result.score
+    assert result.flags and "The grader failed" not in result.reason
 
 
 def test_oversized_source_is_not_graded(course):

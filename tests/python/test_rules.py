@@ -82,7 +82,21 @@ def test_this_is_not_mutation(text):
         ("def g():\n  while 0: pass\ndef f(): return map(g, [])", "loops", True),
         ("def g():\n  while 0: pass\ndef f(g): return g()", "loops", False),
         ("def f():\n  while 0: pass\ndef f(): pass", "loops", False),
-        ("class A:\n  def go(s):\n    while 0: pass\ndef f(a): a.go()", "loops", True),
+        ("class A:\n  def go(s):\n    while 0: pass\ndef f(): A().go()", "loops", True),
+        ("class A:\n  def go(s):\n    while 0: pass\ndef f(): A()", "loops", False),
+        ("class A:\n  def __len__(s):\n    while 0: pass\ndef f(): len(A())", "loops", True),
+        ("class A:\n  def index(s):\n    while 0: pass\ndef f(xs): xs.index(1)", "loops", False),
+        ("class A:\n  def sort(s): pass\ndef f(xs): xs.sort()", "sort", True),
+        ("class R:\n  max: int\ndef f(r): return r.max", "max", False),
+        ("P = namedtuple('P', 'add b')\ndef f(p): return p.add", "mutation", False),
+        ("def f(xs): return sum(xs)\nif __name__ == '__main__':\n  sum = 0", "sum", True),
+        ("def g():\n  while 0: pass\ndef f(): pass\nif 0:\n  f = g()", "loops", False),
+        ("def f(n):\n  go = lambda k: go(k)\n  return go(n)", "recursion", True),
+        ("def f():\n  def go(): map(go, [])\n  go()", "recursion", True),
+        ("class f:\n  def __init__(self): f()", "recursion", True),
+        ("def f(): f.calls += 1", "recursion", False),
+        ("def f(): pass\nf = cache(f)", "recursion", False),
+        ("T = []\nT = T + [1]\ndef f(): return T", "recursion", False),
         ("f = lambda xs: [x for x in xs]", "loops", False),
         ("f = lambda xs: [x for x in xs]", "comprehensions", True),
         ("def f(n): return f(n)", "recursion", True),
@@ -120,6 +134,12 @@ def test_helpers_are_followed_into_other_files(start):
 def test_a_required_call(text, satisfied):
     source = "def first(xs): pass\ndef helper(): return first([])\n" + body(text)
     assert (violations(source, require=["first"]) == []) is satisfied
+
+
+def test_a_call_on_another_object_gets_the_benefit_of_the_doubt():
+    tree = "class f:\n  def insert(self, v): self.left.insert(v)"
+    assert violations(tree, require=["recursion"]) == violations(tree, ["recursion"]) == []
+    assert violations("K = 1\nK = K + 1\ndef f(): return K", require=["recursion"])
 
 
 def test_a_check_can_be_rules_alone(course):

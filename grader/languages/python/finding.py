@@ -1,15 +1,17 @@
 """Which of a student's files is the one to mark, and how it is read."""
 
+import ast
 import codecs
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
 from grader.languages.python.notebook import notebook_source
-from grader.languages.python.syntax import Unparsable
+from grader.languages.python.syntax import Unparsable, parse
 from grader.values.text import decode_text
 
 MAX_SOURCE_BYTES = 500_000
@@ -22,6 +24,7 @@ _DEFINES = re.compile(
     r"^[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=", re.MULTILINE
 )
 _IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+(.*)", re.MULTILINE)
+_FROM_IMPORTS = re.compile(r"^from[ \t]+\S+[ \t]+import[ \t]*(\([^)]*|.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
         return True
     plain = PurePosixPath(path.lower()).suffix in ("", ".txt") and len(data) <= MAX_SOURCE_BYTES
     named = _likeness(path, assignment.scheme.file) >= 2
-    return plain and (named or _defined(path, data, assignment) > 0)
+    return plain and (named or bool(_written(_text(path, data), assignment)))
 
 
 def _likeness(path: str, wanted: str) -> int:
@@ -110,32 +113,54 @@ def _text(path: str, data: bytes) -> str:
         return ""
 
 
-def _defined(path: str, data: bytes, assignment: Assignment) -> int:
-    names = {match[1] or match[2] for match in _DEFINES.finditer(_text(path, data))}
-    return len(names & assignment.functions)
+def _written(text: str, assignment: Assignment) -> set[str]:
+    """The functions asked for that the text defines, apart from those that are still stubs."""
+    names = {match[1] or match[2] for match in _DEFINES.finditer(text)} & assignment.functions
+    with suppress(SyntaxError, Unparsable):
+        for node in parse(text).body if names else ():
+            if isinstance(node, ast.FunctionDef):
+                (names.discard if all(map(_does_nothing, node.body)) else names.add)(node.name)
+    return names & assignment.functions
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.Raise():
+            return True
+    return False
 
 
 def _best(candidates: list[str], files: Mapping[str, bytes], assignment: Assignment) -> list[str]:
+    """Those that rank highest, and any other that has more of the work than they do."""
     texts = {path: _text(path, files[path]) for path in candidates}
-    imports = {
-        path: set(re.findall(r"\w+", " ".join(_IMPORTS.findall(text))))
-        for path, text in texts.items()
-    }
+    own = {path: _written(text, assignment) for path, text in texts.items()}
+    imports = {path: _words(_IMPORTS.findall(text)) for path, text in texts.items()}
+
+    def uses(path: str, other: str) -> bool:
+        return other != path and any(
+            stem_of(p) in imports[path] for p in PurePosixPath(other).parts
+        )
+
+    def work_in(path: str) -> set[str]:
+        """Its own functions, and those that it takes from the other files."""
+        taken = _words(_FROM_IMPORTS.findall(texts[path]))
+        borrowed = set().union(*(own[other] for other in candidates if uses(path, other)))
+        if _likeness(path, assignment.scheme.file) < 2:
+            return own[path]
+        return own[path] | (borrowed if "*" in taken else assignment.functions & taken)
 
     def rank(path: str) -> tuple[bool, bool, int, bool, bool]:
-        defines = _defined(path, files[path], assignment) > 0
-        likeness = _likeness(path, assignment.scheme.file)
-        has_work = defines or (likeness >= 2 and bool(imports[path] & assignment.functions))
-        parts = (part for other in candidates for part in PurePosixPath(other).parts)
-        has_work |= likeness == 3 and any(stem_of(part) in imports[path] for part in parts)
-        is_helper = any(
-            stem_of(path) in imports[other] and _defined(other, files[other], assignment)
-            for other in candidates
-            if other != path
-        )
+        is_helper = any(uses(other, path) and own[other] for other in candidates)
         untouched = not texts[path].strip() or texts[path].split() == assignment.starter.split()
         is_test = bool(re.match(r"(conf)?test|.*_tests?$", stem_of(path).lower()))
-        return not untouched, has_work, likeness, not is_helper, not is_test
+        likeness = _likeness(path, assignment.scheme.file)
+        return not untouched, bool(work_in(path)), likeness, not is_helper, not is_test
 
     ranks = {path: rank(path) for path in candidates}
-    return [path for path in candidates if ranks[path] == max(ranks.values())]
+    best = [path for path in candidates if ranks[path] == max(ranks.values())]
+    fuller = [path for path in candidates if ranks[path][0] and own[path] > work_in(min(best))]
+    return sorted({*best, *fuller})
+
+
+def _words(lines: list[str]) -> set[str]:
+    return set(re.findall(r"\w+|\*", " ".join(lines)))

@@ -6,9 +6,9 @@ import sys
 from pathlib import PurePosixPath
 
 from grader.errors import GraderError
-from grader.languages.base import Assignment, NothingToMark, Submission
+from grader.languages.base import Assignment, Submission
 from grader.languages.python.finding import find_main, is_code, read_source, stem_of
-from grader.languages.python.module import Module, compile_module
+from grader.languages.python.module import Module, compile_module, import_words
 from grader.languages.python.patience import within_patience
 from grader.languages.python.program import PythonProgram
 from grader.languages.python.syntax import Unparsable
@@ -45,15 +45,17 @@ class Python:
         if path.name != wanted:
             reader.repairs.append(Repair("file", f"{path.name} was marked in place of {wanted}."))
         main = wanted.removesuffix(".py")
-        try:
-            reader.read(main, path.name)
-        except Unparsable as error:
-            raise NothingToMark(f"{path.name} cannot be marked: {error}.") from None
+        reader.read(main, path.name)
         reader.read_imports(path.name)
         data = {name: content for name, content in files.items() if not is_code(name)}
         return PythonProgram(
             reader.modules, main, set(provided), data, reader.repairs, assignment, sandbox
         )
+
+
+def _mentioned(module: Module) -> set[str]:
+    by_string = re.findall(r"(?:import_module|__import__)\(.([\w.]+)", module.text)
+    return import_words(module.tree).union(*(name.split(".") for name in by_string))
 
 
 class _Reader:
@@ -63,8 +65,12 @@ class _Reader:
         self.repairs: list[Repair] = []
 
     def read(self, name: str, file: str) -> None:
-        source = read_source(file, self.files[file])
-        module = self.modules[name] = compile_module(file, source.text, self.assignment.functions)
+        try:
+            source = read_source(file, self.files[file])
+            module = compile_module(file, source.text, self.assignment.functions)
+        except Unparsable as error:
+            raise GraderError(f"{file} cannot be read as Python: {error}.") from None
+        self.modules[name] = module
         if source.encoding:
             message = f"{file} is not saved as UTF-8, so it was read as {source.encoding}."
             self.repairs.append(Repair("encoding", message))
@@ -80,26 +86,25 @@ class _Reader:
         """Only files that some module mentions are read: an unused draft is not our business."""
         others = sorted(
             (file for file in self.files if is_code(file) and file != main_file),
-            key=lambda file: (not file.endswith(f"{stem_of(file)}.py"), file),
+            key=lambda file: (not file.endswith(f"{stem_of(file)}.py"), file.count("/"), file),
         )
         count = 0
         while others and count < len(self.modules):
             count = len(self.modules)
-            lines = [line for module in self.modules.values() for line in module.text.split("\n")]
-            words = set(re.findall(r"\w+", " ".join(line for line in lines if "import" in line)))
+            words = set().union(*map(_mentioned, self.modules.values()))
             for file in others:
                 parts = [*PurePosixPath(file).parent.parts, stem_of(file)]
                 parts = parts[:-1] if parts[-1] == "__init__" else parts
-                if parts and parts[-1] in words and ".".join(parts) not in self.modules:
+                if not parts or parts[-1] not in words:
+                    continue
+                # Under its bare name too, for `sys.path.append("lib")`.
+                on_path = len(parts) > 1 and parts[-2] not in words
+                if on_path and parts[-1] not in sys.stdlib_module_names:
+                    parts = parts[-1:]
+                if ".".join(parts) not in self.modules:
                     self._read_helper(".".join(parts), file)
 
     def _read_helper(self, name: str, file: str) -> None:
-        try:
-            self.read(name, file)
-        except Unparsable as error:
-            if file in self.assignment.provided:
-                raise GraderError(f"The course's file {file} cannot be read: {error}.") from None
-            self.modules[name] = compile_module(file, "", frozenset())
-            self.repairs.append(Repair("syntax", f"{file} was left out: {error}."))
+        self.read(name, file)
         if not file.endswith(f"{stem_of(file)}.py"):
             self.repairs.append(Repair("file", f"{file} was imported as `{name}`."))

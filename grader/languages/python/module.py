@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType
 
-from grader.languages.python.scopes import free_names
+from grader.languages.python.scopes import binds, free_names, own_nodes, walk_scoped
 from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_possible
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -53,8 +53,9 @@ def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
         if code := _compile(module, statement, flags if statement in buried else _POSTPONED):
             module.statements.append(statement)
             spares.append((bound_names(statement), code))
+    guarded = _must_stay_callable(tree, wanted)
     try:
-        module.code = b64encode(marshal.dumps((compiled, spares))).decode()
+        module.code = b64encode(marshal.dumps((compiled, spares, guarded))).decode()
     except ValueError:
         raise Unparsable("it is nested too deeply to be read") from None
     return module
@@ -79,13 +80,34 @@ def _cannot_fail(statement: ast.stmt) -> bool:
 
 
 def _hints_may_fail(statement: ast.stmt) -> bool:
-    """Such as `List[int]` with no import, which need not cost the function its marks."""
-    if not isinstance(statement, ast.FunctionDef):
-        return False
-    hints = [
-        node for part in (statement.args, statement.returns) if part for node in ast.walk(part)
-    ]
-    return any(isinstance(node, ast.Name) and not hasattr(builtins, node.id) for node in hints)
+    """Such as `List[int]` with no import, which need not cost a function or class its marks."""
+    members = statement.body if isinstance(statement, ast.ClassDef) else []
+    hints: list[ast.expr | None] = [m.annotation for m in members if isinstance(m, ast.AnnAssign)]
+    for function in (statement, *members):
+        if isinstance(function, FUNCTIONS):
+            hints.append(function.returns)
+            hints += [
+                each.annotation for each in ast.walk(function.args) if isinstance(each, ast.arg)
+            ]
+    return any(
+        not (isinstance(hint, ast.Name) and hasattr(builtins, hint.id))
+        for hint in hints
+        if hint and not isinstance(hint, ast.Constant)
+    )
+
+
+def _must_stay_callable(tree: ast.Module, wanted: frozenset[str]) -> list[str]:
+    """Functions whose names the top level reuses, as `score = score(a, b)` does when trying one."""
+    functions = [each for each in tree.body if isinstance(each, (*FUNCTIONS, ast.ClassDef))]
+    rest = ast.Module([each for each in tree.body if each not in functions], [])
+    reused = {node.id for node in own_nodes(rest) if isinstance(node, ast.Name) and binds(node)}
+    reused = {n for n in reused if hasattr(builtins, n) or any(f.name == n for f in functions)}
+    called = set(wanted)
+    for function in functions if reused else ():
+        for node, local in walk_scoped(function):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                called |= {node.func.id} - local
+    return sorted(reused & called)
 
 
 def _postpones_annotations(tree: ast.Module) -> bool:
@@ -128,6 +150,16 @@ def bound_names(statement: ast.stmt) -> list[str]:
         for node in ast.walk(target)
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
     ]
+
+
+def import_words(root: ast.AST) -> set[str]:
+    """Every part of every name in the import statements under `root`."""
+    words: set[str] = set()
+    for node in ast.walk(root):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for name in getattr(node, "module", None), *(alias.name for alias in node.names):
+                words.update((name or "").split("."))
+    return words
 
 
 def definitions(node: ast.AST) -> Iterator[ast.stmt]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from textwrap import dedent
 
 from grader.languages.python.syntax import Unparsable, parse
 
@@ -25,5 +26,5 @@ def _without_magics(cell: str) -> str:
     try:
         parse(cell)
     except (SyntaxError, Unparsable):
-        return _MAGIC.sub(lambda match: f"{match[1]}pass  # {match[2]}", cell)
+        return _MAGIC.sub(lambda match: f"{match[1]}pass  # {match[2]}", dedent(cell))
     return cell

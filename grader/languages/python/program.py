@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from grader.languages.base import Assignment, NothingToMark, Violation
 from grader.languages.python import rules
-from grader.languages.python.module import DEFINITIONS, Module, bound_names
+from grader.languages.python.module import DEFINITIONS, FUNCTIONS, Module, bound_names, import_words
 from grader.languages.python.patience import within_patience
 from grader.languages.python.reach import Reach
 from grader.languages.worker import Worker
@@ -64,11 +64,23 @@ class PythonProgram:
 
     @property
     def _needed(self) -> list[Repair]:
-        return [*self._repairs, *self._noted.values()]
+        # Where a whole program is asked for, top-level code is the task and no accident.
+        expected = any(check.runs_program for check in self._assignment.scheme.checks)
+        return [*self._repairs, *(() if expected else self._noted.values())]
 
     @cached_property
     def _reach(self) -> Reach:
         return Reach(self._own, self._main)
+
+    @cached_property
+    def _imported_by_functions(self) -> list[str]:
+        """These helpers are loaded beforehand, since the top level cannot be repaired in a call."""
+        words: set[str] = set()
+        for module in self._own.values() if len(self._own) > 1 else ():
+            for statement in module.tree.body:
+                if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+                    words |= import_words(statement)
+        return [name for name in self._own if name.rpartition(".")[2] in words]
 
     def locate(self, function: str) -> Place | None:
         for unit in self._reach.find(function):
@@ -109,7 +121,8 @@ class PythonProgram:
 
     def _load(self, worker: Worker, load: bool) -> bool:
         """False if the worker was lost to a statement, which the next one will then skip."""
-        worker.send({"main": self._main, "modules": self._described(), "load": load})
+        request = {"main": self._main, "modules": self._described(), "load": load}
+        worker.send(request | {"preload": self._imported_by_functions})
         running: list[Statement] = []
         worker.process.allow(self._assignment.load_seconds)
         try:

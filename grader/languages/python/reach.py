@@ -2,12 +2,13 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from grader.languages.python.module import FUNCTIONS, Module, bound_names, definitions
-from grader.languages.python.scopes import CALLABLES, own_nodes, walk_scoped
+from grader.languages.python.scopes import CALLABLES, binds, own_nodes, walk_scoped
 from grader.scheme.model import PROGRAM
 
 _MOST_ALIASES = 20
@@ -15,13 +16,17 @@ _MOST_ALIASES = 20
 
 @dataclass(eq=False)
 class Unit:
-    """A function, class, constant or whole module of the student's."""
+    """A function, method, class, constant or whole module of the student's."""
 
     module: str
     name: str
     node: ast.AST
-    uses: list["Use"] = field(default_factory=list)
+    owner: "Unit | None" = None
+    """The class of a method."""
     nodes: list[ast.AST] = field(default_factory=list)
+    possible_uses: list["Use"] = field(default_factory=list)
+    uses: list["Use"] = field(default_factory=list)
+    """The same, without the methods of classes that the last `reached` did not reach."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Use:
     library: str | None = None
     """Such as `sorted` or `itertools.product`."""
     method: str | None = None
-    """An attribute of a value whose type is not known."""
+    """An attribute of a value whose type is not known, unless it is one of their own fields."""
 
 
 class Reach:
@@ -54,50 +59,80 @@ class Reach:
         return found if isinstance(found, str) and not found.startswith("builtins.") else None
 
     def reached(self, roots: tuple[Unit, ...]) -> list[Unit]:
-        units = list(roots)
-        seen = set(units)
+        """A class that is asked for counts whole; of others, only the methods that get used."""
+        units = dict.fromkeys(roots)
+        pending, waiting = list(roots), set[Unit]()
+        for unit in pending:
+            waiting |= {other for use in self._read(unit) for other in use.own}
+            waiting |= {m for m in self.methods_of(unit) if unit in roots or m.name[-2:] == "__"}
+            ready = [each for each in waiting if each.owner is None or each.owner in units]
+            waiting.difference_update(ready)
+            for each in sorted(ready, key=lambda u: (u.module, getattr(u.node, "lineno", 0))):
+                if each not in units:
+                    units[each] = None
+                    pending.append(each)
         for unit in units:
-            for use in self._read(unit):
-                for other in use.own:
-                    if other not in seen:
-                        seen.add(other)
-                        units.append(other)
-        return units
+            unit.uses = [
+                replace(use, own=tuple(each for each in use.own if each in units))
+                for use in unit.possible_uses
+            ]
+        return list(units)
 
-    def _unit(self, module: str, name: str, node: ast.AST) -> Unit:
-        return self._units.setdefault(node, Unit(module, name, node))
+    def _unit(self, module: str, name: str, node: ast.AST, owner: Unit | None = None) -> Unit:
+        return self._units.setdefault(node, Unit(module, name, node, owner))
+
+    def methods_of(self, unit: Unit) -> list[Unit]:
+        body = unit.node.body if isinstance(unit.node, ast.ClassDef) else []
+        return [self._unit(unit.module, m.name, m, unit) for m in body if isinstance(m, FUNCTIONS)]
 
     @cached_property
     def _methods(self) -> dict[str, list[Unit]]:
         methods: dict[str, list[Unit]] = {}
         for name, module in self.modules.items():
-            for owner in ast.walk(module.tree):
-                for node in owner.body if isinstance(owner, ast.ClassDef) else ():
-                    if isinstance(node, FUNCTIONS):
-                        methods.setdefault(node.name, []).append(self._unit(name, node.name, node))
+            top = set(definitions(module.tree))
+            for node in ast.walk(module.tree):
+                if isinstance(node, ast.ClassDef):
+                    for method in self.methods_of(self._unit(name, node.name, node)):
+                        method.owner = method.owner if node in top else None
+                        methods.setdefault(method.name, []).append(method)
         return methods
+
+    @cached_property
+    def _fields(self) -> set[str]:
+        return {name for module in self.modules.values() for name in _field_names(module.tree)}
 
     def _read(self, unit: Unit) -> list[Use]:
         if not unit.nodes:
-            unused = _unused_inner_functions(unit.node)
-            for node, local in walk_scoped(unit.node):
-                if node in unused:
-                    continue
-                unit.nodes.append(node)
-                if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
-                    unit.uses.append(self._use(unit.module, node, local))
-        return unit.uses
+            apart = _unused_inner_functions(unit.node)
+            apart |= {node for method in self.methods_of(unit) for node in ast.walk(method.node)}
+            scoped = [(node, local) for node, local in walk_scoped(unit.node) if node not in apart]
+            unit.nodes = [node for node, _ in scoped]
+            called = {node.func for node in unit.nodes if isinstance(node, ast.Call)}
+            unit.possible_uses = [
+                self._use(unit.module, node, local, node in called)
+                for node, local in scoped
+                if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
+            ]
+        return unit.possible_uses
 
-    def _use(self, module: str, node: ast.Name | ast.Attribute, local: frozenset[str]) -> Use:
+    def _use(
+        self, module: str, node: ast.Name | ast.Attribute, local: frozenset[str], called: bool
+    ) -> Use:
         path = _dotted(node)
         found = None
         if path and path.partition(".")[0] not in local:
             found = self._resolve(f"{module}.{path}")
         if isinstance(found, str):
             return Use(node, library=found.removeprefix("builtins."))
+        if isinstance(node, ast.Name):
+            # Beside `sum = 0`, what gets called is still the built-in.
+            hides = found and hasattr(builtins, node.id) and called
+            if hides and not any(_may_be_function(unit.node, node.id) for unit in found or ()):
+                return Use(node, library=node.id)
         if found is not None or isinstance(node, ast.Name):
             return Use(node, own=found or ())
-        return Use(node, own=tuple(self._methods.get(node.attr, ())), method=node.attr)
+        method = node.attr if called or node.attr not in self._fields else None
+        return Use(node, own=tuple(self._methods.get(node.attr, ())), method=method)
 
     def _resolve(self, path: str) -> tuple[Unit, ...] | str | None:
         """The student's definitions of a dotted path, or its library name, or None if unknown."""
@@ -116,8 +151,7 @@ class Reach:
         return None
 
     def _member(self, owners: tuple[Unit, ...], name: str) -> tuple[Unit, ...] | None:
-        bodies = [node for unit in owners for node in getattr(unit.node, "body", ())]
-        return tuple(unit for unit in self._methods.get(name, ()) if unit.node in bodies) or None
+        return tuple(m for unit in owners for m in self.methods_of(unit) if m.name == name) or None
 
     def _imported(self, module: str, name: str) -> str:
         names, starred = self._imports[module]
@@ -146,12 +180,37 @@ def _by_name(module: Module) -> dict[str, list[ast.stmt]]:
     for statement in definitions(module.tree):
         if not isinstance(statement, ast.Import | ast.ImportFrom):
             for name in bound_names(statement):
-                # A later `def` replaces an earlier one, whose code then never runs.
-                replaces = statement in top and isinstance(statement, FUNCTIONS)
-                if replaces:
-                    found.pop(name, None)
-                found.setdefault(name, []).append(statement)
+                earlier = found.setdefault(name, [])
+                if statement in top and isinstance(statement, FUNCTIONS):
+                    earlier.clear()  # The code that it replaces never runs.
+                after_def = any(isinstance(each, FUNCTIONS) for each in earlier[:1])
+                if not after_def or _may_be_function(statement, name):
+                    earlier.append(statement)
     return found
+
+
+def _may_be_function(definition: ast.AST, name: str) -> bool:
+    """`f = g`, `f = lambda: 0` and `f = cache(f)` may be; `f = f(3)` and `sum = 0` are not."""
+    if not isinstance(definition, ast.Assign | ast.AnnAssign):
+        return True
+    match definition.value:
+        case ast.Lambda() | ast.Name() | ast.Attribute():
+            return True
+        case ast.Call(args=args):
+            return any(isinstance(each, ast.Name) and each.id == name for each in args)
+    return False
+
+
+def _field_names(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(attr=name, ctx=ast.Store()):
+                yield name
+            case ast.ClassDef(body=body):
+                assignments = [s for s in body if isinstance(s, ast.Assign | ast.AnnAssign)]
+                yield from filter(None, (binds(n) for s in assignments for n in ast.walk(s)))
+            case ast.Call(args=[_, fields]) if "namedtuple" in (_dotted(node.func) or "").lower():
+                yield from re.findall(r"\w+", ast.unparse(fields))
 
 
 def _imports(name: str, module: Module) -> tuple[dict[str, str], list[str]]:

@@ -1,17 +1,15 @@
 """`forbid` and `require`, read from the syntax tree of the code that a function reaches."""
 
 import ast
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from grader.languages.base import Violation
-from grader.languages.python.module import FUNCTIONS
 from grader.languages.python.mutation import Finding, mutations
 from grader.languages.python.reach import Reach, Unit, Use
+from grader.languages.python.recursion import recursive_calls
 from grader.languages.python.scopes import COMPREHENSIONS
 from grader.results.model import Place
-from grader.scheme.model import PROGRAM
-
-NAMED_RULES = ("mutation", "loops", "comprehensions", "recursion")
+from grader.scheme.model import NAMED_RULES, PROGRAM
 
 
 def inspect(
@@ -28,14 +26,13 @@ def inspect(
 
     violations = []
     for rule in forbid:
-        for unit in units:
+        for unit, line, what in _findings(units, rule, certain=True):
             who = subject if unit in roots else f"{subject} reaches `{unit.name}`, which"
-            for line, what in sorted(set(_findings(unit, rule))):
-                banned = rule if rule in NAMED_RULES else "that"
-                message = f"{who} {what} on line {line}. This task does not allow {banned}."
-                violations.append(Violation(message, place(unit, line)))
+            banned = rule if rule in NAMED_RULES else "that"
+            message = f"{who} {what} on line {line}. This task does not allow {banned}."
+            violations.append(Violation(message, place(unit, line)))
     for rule in require:
-        if not any(_satisfies(unit, rule) for unit in units):
+        if not _satisfies(units, rule):
             wanted = f"use {rule}" if rule in NAMED_RULES else f"be built on `{rule}`"
             line = getattr(roots[0].node, "lineno", 1)
             message = f"{subject} must {wanted}, but neither it nor its helpers do."
@@ -53,7 +50,13 @@ def _not_their_own(
     return []
 
 
-def _findings(unit: Unit, rule: str) -> Iterator[Finding]:
+def _findings(units: list[Unit], rule: str, certain: bool) -> list[tuple[Unit, int, str]]:
+    if rule == "recursion":
+        return [(unit, line, "calls itself") for unit, line in recursive_calls(units, certain)]
+    return [(unit, *found) for unit in units for found in sorted(set(_within(unit, rule)))]
+
+
+def _within(unit: Unit, rule: str) -> Iterator[Finding]:
     if rule == "mutation":
         yield from mutations(unit)
     elif rule == "loops":
@@ -62,8 +65,6 @@ def _findings(unit: Unit, rule: str) -> Iterator[Finding]:
     elif rule == "comprehensions":
         found = (node for node in unit.nodes if isinstance(node, COMPREHENSIONS))
         yield from ((node.lineno, "has a comprehension") for node in found)
-    elif rule == "recursion":
-        yield from ((line, "calls itself") for line in _recursive_calls(unit))
     else:
         yield from ((use.node.lineno, f"uses `{rule}`") for use in unit.uses if _is(use, rule))
 
@@ -80,59 +81,13 @@ def _names(path: str, name: str) -> bool:
     return f".{name}." in f".{path}."
 
 
-def _satisfies(unit: Unit, rule: str) -> bool:
+def _satisfies(units: list[Unit], rule: str) -> bool:
     if rule in NAMED_RULES:
-        return any(_findings(unit, rule))
-    mentions = {node.value for node in unit.nodes if isinstance(node, ast.Expr)}
+        return bool(_findings(units, rule, certain=False))
+    mentions = {node.value for unit in units for node in unit.nodes if isinstance(node, ast.Expr)}
     return any(
         _is(use, rule) or any(other.name == rule for other in use.own)
+        for unit in units
         for use in unit.uses
         if use.node not in mentions
     )
-
-
-def _recursive_calls(unit: Unit) -> Iterator[int]:
-    if not isinstance(unit.node, ast.ClassDef):
-        for use in unit.uses:
-            if _is_certain(use) and unit in _called_from(use.own):
-                yield use.node.lineno
-    inner = {n.name: n for n in unit.nodes if isinstance(n, FUNCTIONS) and n is not unit.node}
-    calls = {name: _calls(node, inner, unit) for name, node in inner.items()}
-    for name, made in calls.items():
-        for callee, line in made:
-            reached = [callee]
-            for each in reached:
-                reached += {other for other, _ in calls[each]}.difference(reached)
-            if name in reached:
-                yield line
-
-
-def _is_certain(use: Use) -> bool:
-    """`self.items.pop()` in a method called `pop` is most likely the list's, so it is not."""
-    if not use.method:
-        return True
-    common = any(hasattr(kind, use.method) for kind in (list, dict, set, str))
-    owner = ast.unparse(use.node).rpartition(".")[0]
-    return owner == "self" or not (common or owner == "super()")
-
-
-def _called_from(units: tuple[Unit, ...]) -> list[Unit]:
-    called = list(units)
-    for unit in called:
-        if not isinstance(unit.node, ast.ClassDef):
-            own = {other for use in unit.uses if _is_certain(use) for other in use.own}
-            called += own.difference(called)
-    return called
-
-
-def _calls(function: ast.AST, names: Container[str], unit: Unit) -> list[tuple[str, int]]:
-    """The calls from one inner function or method to others in the same unit."""
-    found = []
-    for node in ast.walk(function):
-        if isinstance(node, ast.Call):
-            name = ast.unparse(node.func)
-            if isinstance(unit.node, ast.ClassDef):
-                name = name[5:] if name.startswith("self.") else ""
-            if name in names:
-                found.append((name, node.lineno))
-    return found

@@ -5,7 +5,7 @@ import re
 import warnings
 from dataclasses import dataclass
 
-MAX_ERRORS = 25
+MAX_ERRORS = 200
 _MOST_LINES_BACK = 30
 _CONTINUES = re.compile(r"[\s#)\]}]|$|(else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+([^\W\d]\w*)", re.ASCII)
@@ -76,6 +76,9 @@ def _remove_block(lines: list[str], start: int, error: int, message: str) -> tup
         header += 1
     end = _block_end(lines, header, "")
     error = error if error < end else header
+    if _is_stray(lines, header, error, end):
+        first = header = error
+        lines[header] = lines[header].lstrip()
     definition = _DEFINITION.match(lines[header])
     if definition and definition[1] == "class" and (method := _method_at(lines, header, error)):
         first, end, indent = method
@@ -94,6 +97,24 @@ def _remove_block(lines: list[str], start: int, error: int, message: str) -> tup
     return start if indent else first, Broken(error + 1, message, name)
 
 
+def _is_stray(lines: list[str], header: int, error: int, end: int) -> bool:
+    """Whether the error is a top-level statement with a space before it, after a whole block."""
+    indents = [_indent(line) for line in lines[header + 1 : error] if _is_code(line)]
+    rest = [_indent(line) for line in lines[error:end] if _is_code(line)]
+    if not indents or not rest or not 0 < rest[0] < indents[0] or lines[error - 1].strip():
+        return False
+    outside = max(rest) < indents[0] or bool(_DEFINITION.match(lines[error].lstrip()))
+    return outside and _parses(lines[header:error])
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _is_code(line: str) -> bool:
+    return line.strip()[:1] not in ("", "#")
+
+
 def _block_end(lines: list[str], header: int, indent: str) -> int:
     for index in range(header + 1, len(lines)):
         line = lines[index]
@@ -105,8 +126,8 @@ def _block_end(lines: list[str], header: int, indent: str) -> int:
 
 def _method_at(lines: list[str], header: int, error: int) -> tuple[int, int, str] | None:
     """The first line, the end and the indent of the method that holds the error."""
-    body = [line for line in lines[header + 1 : error + 1] if line.strip()[:1] not in ("", "#")]
-    indent = body[0][: len(body[0]) - len(body[0].lstrip())] if body else ""
+    body = [line for line in lines[header + 1 : error + 1] if _is_code(line)]
+    indent = body[0][: _indent(body[0])] if body else ""
     for index in range(error, header, -1) if indent else ():
         if lines[index].startswith(indent) and _DEFINITION.match(lines[index], len(indent)):
             end = _block_end(lines, index, indent)

@@ -5,8 +5,10 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+_TYPED = ".stdin"
 KEPT_FROM_CALLS = 2000
 KEPT_FROM_PROGRAMS = 2_000_000
 PROMPT_START, PROMPT_END = "\ue000", "\ue001"
@@ -31,9 +33,28 @@ class _Recorder(io.RawIOBase):
         return written
 
 
+class _Buffer(io.BufferedWriter):
+    def close(self) -> None:
+        """Closing it, as dropping a wrapper round it does, would lose the later calls' output."""
+
+
 class _Stream(io.TextIOWrapper):
     def close(self) -> None:
-        """Closing it would lose the output of the calls that follow."""
+        pass
+
+    def detach(self) -> Any:
+        return self.buffer
+
+
+class _Typed(_Stream):
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        _prompt("")
+        return super().readline(size)
+
+
+def _prompt(text: object) -> None:
+    marked = isinstance(getattr(sys.stdout, "buffer", None), _Buffer)
+    sys.stdout.write(f"{PROMPT_START}{text}{PROMPT_END}" if marked else str(text))
 
 
 class _Keyboard(io.RawIOBase):
@@ -51,28 +72,43 @@ class _Keyboard(io.RawIOBase):
 class Console:
     def __init__(self) -> None:
         self._recorder = _Recorder()
-        self._stdout = _Stream(io.BufferedWriter(self._recorder), "utf-8", "replace", "\n")
+        self._stdout = _Stream(_Buffer(self._recorder), "utf-8", "replace", "\n")
         self._mark_prompts = False
+        self._scratch = ""
         sys.stdout = sys.__stdout__ = self._stdout  # type: ignore[misc]
         self.on_read: Callable[[], None] = lambda: None
         sys.stdin = _Stream(io.BufferedReader(_Keyboard(lambda: self.on_read())), "utf-8")
         builtins.input = self._input
 
     def _input(self, prompt: object = "", /) -> str:
-        marked = self._mark_prompts and sys.stdout is self._stdout
-        sys.stdout.write(f"{PROMPT_START}{prompt}{PROMPT_END}" if marked else str(prompt))
+        (_prompt if self._mark_prompts else sys.stdout.write)(str(prompt))
         line = sys.stdin.readline()
         if not line:
             raise EOFError("EOF when reading a line")
         return str(line).removesuffix("\n")
 
     def for_program(self, typed: str) -> None:
-        sys.stdin = _Stream(io.BytesIO(typed.encode(errors="replace")), "utf-8")
-        self._recorder.room, self._mark_prompts = KEPT_FROM_PROGRAMS, True
+        # A real file, so that `open(0)` reads it too.
+        self._scratch = self._scratch or os.getcwd()
+        os.chdir(self._scratch)
+        with open(_TYPED, "wb") as file:
+            file.write(typed.encode(errors="replace"))
+        if opened := os.open(_TYPED, os.O_RDONLY):
+            os.dup2(opened, 0)
+            os.close(opened)
+        sys.stdin = sys.__stdin__ = _Typed(open(0, "rb", closefd=False), "utf-8")  # type: ignore[misc]  # noqa: SIM115
+        self._mark_prompts = True
+        self.keep_everything()
+
+    def keep_everything(self) -> None:
+        self._recorder.room = KEPT_FROM_PROGRAMS
 
     def collect(self) -> str:
         """What was printed since the last time."""
-        sys.stdout = self._stdout
+        if sys.stdout is not self._stdout:
+            with suppress(Exception):
+                sys.stdout.flush()
+            sys.stdout = self._stdout
         self._stdout.flush()
         if not (kept := self._recorder.kept):
             return ""

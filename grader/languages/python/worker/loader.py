@@ -64,12 +64,24 @@ class Loader:
         module = self.modules[name]
         if not module["code"]:
             return  # A folder with no __init__.py.
-        statements, spares = marshal.loads(a2b_base64(module["code"]))
+        statements, spares, guarded = marshal.loads(a2b_base64(module["code"]))
+        functions: dict[str, Any] = {}
+        reused_at: dict[str, int] = {}
         for index, (code, cannot_fail) in enumerate(statements):
             if cannot_fail or not self.forgiving:
                 exec(code, namespace)
             elif index not in module["skip"]:
                 self._try(code, namespace, name, index)
+            for each in guarded if self.forgiving else ():
+                if callable(value := namespace.get(each, getattr(builtins, each, None))):
+                    functions[each] = value
+                    reused_at.pop(each, None)
+                elif each in namespace and (each in functions or hasattr(builtins, each)):
+                    reused_at.setdefault(each, index)
+        for each, index in reused_at.items():
+            namespace[each] = functions.get(each) or getattr(builtins, each)
+            self._pipes.send({"enter": [name, index]})
+            self._pipes.send({"leave": f"puts a value in place of the function `{each}`"})
         for index, (defines, code) in enumerate(spares if self.forgiving else (), len(statements)):
             absent = any(each not in namespace and not hasattr(builtins, each) for each in defines)
             if absent and index not in module["skip"]:

@@ -44,14 +44,17 @@ class Worker:
         self.console.on_read = self.loader.on_read
         sys.argv = [self.loader.modules[self.loader.main]["file"]]
         if request["load"]:
-            self.load()
+            self.load(request["preload"])
         self.pipes.send({})
 
-    def load(self) -> None:
+    def load(self, preloaded: list[str]) -> None:
         _seed(0)
         self.namespace = vars(self.loader.new_main(self.loader.main))
         self.loader.forgiving = True
         self.loader.run(self.loader.main, self.namespace)
+        for name in preloaded:
+            with suppress(ImportError):
+                __import__(name)
         self.loader.forgiving = False
         self.console.collect()
 
@@ -59,6 +62,8 @@ class Worker:
         """Answers requests, until the answer to a callback arrives."""
         while "do" in (request := self.pipes.receive()):
             self.take = request.get("take") or wire.GENERATOR_ITEMS
+            if request.get("prints"):
+                self.console.keep_everything()
             if request["do"] == "calls":
                 for name, args, kwargs in request["calls"]:
                     self.answer(self.call, name, args, kwargs, request)
@@ -117,6 +122,10 @@ class Worker:
         self.console.for_program(typed)
         with suppress(SystemExit):
             self.loader.run(self.loader.main, vars(self.loader.new_main(PROGRAM)))
+        if threading := sys.modules.get("threading"):
+            for thread in threading.enumerate():
+                if not thread.daemon and thread is not threading.current_thread():
+                    thread.join()
         return {"value": self.console.collect()}
 
     def missing(self) -> dict[str, Any]:
