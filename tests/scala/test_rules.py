@@ -12,7 +12,9 @@ WILDCARD = "import scala.collection.mutable._\n"
 
 
 def broken(source, forbid=("mutation",), require=(), other=""):
-    outlines = [read_script(name, dedent(text))[0] for name, text in [("a", source), ("b", other)]]
+    outlines = [
+        read_script(name, dedent(text), True)[0] for name, text in [("a", source), ("b", other)]
+    ]
     roots = outlines[0].callables("f")
     return rules.inspect(Reach(outlines), roots, "f", forbid, require, {"g": ["gs"]}, set())
 

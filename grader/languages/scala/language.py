@@ -59,5 +59,5 @@ class Scala:
         compiler = self._compilers.get(sandbox)
         if not compiler or compiler.toolchain != toolchain:
             compiler = self._compilers[sandbox] = Compiler(toolchain)
-        hand_in = read_hand_in(submission, assignment, is_code)
+        hand_in = read_hand_in(submission, assignment, is_code, indented=toolchain.major == 3)
         return ScalaProgram(hand_in, reference_for(assignment), assignment, compiler, sandbox)

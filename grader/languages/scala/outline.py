@@ -8,6 +8,7 @@ from functools import cache
 import tree_sitter_scala
 from tree_sitter import Language, Node, Parser
 
+from grader.languages.scala.layout import joined
 from grader.results.model import Place
 
 EARLIER = "_earlier_"
@@ -32,10 +33,6 @@ def text_of(node: Node | None) -> str:
 
 def name_of(node: Node | None) -> str:
     return text_of(node).strip("`")
-
-
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
 
 
 def as_written(text: str) -> str:
@@ -114,19 +111,23 @@ class Member:
 
     def place(self, node: Node | None = None) -> Place:
         node = node or self.node.child_by_field_name("name") or self.node
-        return Place(self.outline.file, line_of(node), self.name)
+        return Place(self.outline.file, self.outline.line_of(node), self.name)
 
 
 @dataclass(eq=False)
 class Outline:
     file: str
     text: str
+    indentation_counts: bool
+    """As it does in Scala 3."""
     members: list[Member] = field(default_factory=list)
     package: tuple[str, ...] = ()
     """What the clauses at the top of the file say."""
 
     def __post_init__(self) -> None:
-        self.root = Parser(_grammar()).parse(self.text.encode()).root_node
+        self._source = self.text.encode()
+        tidied = joined(self._source, self.indentation_counts)
+        self.root = Parser(_grammar()).parse(tidied).root_node
         top = [self.root] if self.root.is_error else code_in(self.root)
         self.is_script = any(node.type not in _NEEDS_NO_WRAPPER for node in top)
         self.package_clauses = [
@@ -172,6 +173,9 @@ class Outline:
             ]
             self.members += added
             taken.update(*(each.names for each in added))
+
+    def line_of(self, node: Node) -> int:
+        return self._source.count(b"\n", 0, node.start_byte) + 1
 
     def callables(self, name: str) -> list[Member]:
         """Those that a check could call, the least deeply nested first."""

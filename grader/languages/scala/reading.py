@@ -12,6 +12,7 @@ from grader.languages.scala.outline import Outline
 from grader.languages.scala.rewrite import read_script
 from grader.languages.scala.shapes import Reference, read_reference
 from grader.results.model import Repair
+from grader.scheme.model import Scheme
 from grader.scheme.scala import ScalaOptions
 from grader.values.text import decode_text
 
@@ -42,7 +43,7 @@ def work_in(files: Iterable[bytes], assignment: Assignment) -> tuple[int, bool]:
 
 
 def read_hand_in(
-    submission: Submission, assignment: Assignment, is_code: Callable[[str], bool]
+    submission: Submission, assignment: Assignment, is_code: Callable[[str], bool], indented: bool
 ) -> HandIn:
     expected = expected_files(assignment.scheme)
 
@@ -55,7 +56,7 @@ def read_hand_in(
     outlines, sources, repairs = [], {}, {}
     for path in paths:
         sources[path], encoding = _text(path, submission.files[path])
-        outline, repairs[path] = _outline(path, sources[path], assignment)
+        outline, repairs[path] = _outline(path, sources[path], assignment.scheme, indented)
         outlines.append(outline)
         if not encoding.startswith("utf-8") and assignment.scheme.repairs:
             message = f"{path} is not saved as UTF-8, so it was read as {encoding}."
@@ -68,7 +69,7 @@ def read_hand_in(
     }
     files = beside | dict(assignment.provided)
     provided = [
-        Outline(name, _text(name, data)[0])
+        Outline(name, _text(name, data)[0], indented)
         for name, data in assignment.provided.items()
         if is_code(name)
     ]
@@ -84,8 +85,10 @@ def _text(path: str, data: bytes) -> tuple[str, str]:
     return text, encoding
 
 
-def _outline(path: str, text: str, assignment: Assignment) -> tuple[Outline, list[Repair]]:
-    return read_script(path, text) if assignment.scheme.repairs else (Outline(path, text), [])
+def _outline(path: str, text: str, scheme: Scheme, indented: bool) -> tuple[Outline, list[Repair]]:
+    return (
+        read_script(path, text, indented) if scheme.repairs else (Outline(path, text, indented), [])
+    )
 
 
 def reference_for(assignment: Assignment) -> Reference:

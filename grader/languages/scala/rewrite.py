@@ -16,7 +16,6 @@ from grader.languages.scala.outline import (
     Member,
     Outline,
     descendants,
-    line_of,
     modifiers_of,
     parents_of,
     text_of,
@@ -51,9 +50,9 @@ def _replace(node: Node, new: str) -> Edit:
     return node.start_byte, node.end_byte, new.encode()
 
 
-def read_script(file: str, text: str) -> tuple[Outline, list[Repair]]:
+def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Repair]]:
     """As the REPL would: where a name is defined again, the code above keeps the earlier one."""
-    outline = Outline(file, _NOT_SCALA.sub("", text))
+    outline = Outline(file, _NOT_SCALA.sub("", text), indented)
     latest: dict[tuple[str, str], Member] = {}
     pairs = []
     for member in outline.members:
@@ -66,16 +65,18 @@ def read_script(file: str, text: str) -> tuple[Outline, list[Repair]]:
     repairs = []
     names = _unqualified_names(outline.root) if pairs else []
     for name, earlier, later in pairs:
-        line = line_of(later.node)
+        line = outline.line_of(later.node)
         for node in names:
             if node.start_byte < later.node.start_byte and text_of(node) == name:
                 edits.setdefault(node.start_byte, _replace(node, f"{name}{EARLIER}{line}"))
         message = (
-            f"`{name}` is defined on line {line_of(earlier.node)} of {file}, and again on line "
-            f"{line}. As in the REPL, the later one applies from there on."
+            f"`{name}` is defined on line {outline.line_of(earlier.node)} of {file}, and again on "
+            f"line {line}. As in the REPL, the later one applies from there on."
         )
         repairs.append(Repair("top-level", message, Place(file, line)))
-    return (Outline(file, _edited(outline.text, edits.values())) if edits else outline), repairs
+    if edits:
+        outline = Outline(file, _edited(outline.text, edits.values()), indented)
+    return outline, repairs
 
 
 def _overload(node: Node) -> str:
@@ -234,9 +235,10 @@ def _passed_over(searches: list[Member]) -> list[Repair]:
     if not searches:
         return []
     first, more = searches[0], len(searches) - 1
+    line = first.outline.line_of(first.node)
     others = f" (and in {more} more place{'s' * (more > 1)})" * bool(more)
     message = (
-        f"The top-level code on line {line_of(first.node)} of {first.outline.file}{others} runs "
+        f"The top-level code on line {line} of {first.outline.file}{others} runs "
         "your functions. It was passed over, so that they could be marked."
     )
-    return [Repair("top-level", message, Place(first.outline.file, line_of(first.node)))]
+    return [Repair("top-level", message, Place(first.outline.file, line))]

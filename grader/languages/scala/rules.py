@@ -11,7 +11,6 @@ from grader.languages.scala.outline import (
     Member,
     as_written,
     descendants,
-    line_of,
     name_of,
 )
 from grader.languages.scala.reach import Reach
@@ -55,11 +54,10 @@ def inspect(
         for member in members:
             helper = f"{subject} reaches `{member.name or 'an extension'}`, which"
             who = subject if member in roots else helper
-            for node, what in sorted(_findings(reach, member, rule), key=lambda f: line_of(f[0])):
-                message = (
-                    f"{who} {what} on line {line_of(node)}. This task does not allow {banned}."
-                )
-                violations.append(Violation(message, member.place(node)))
+            for node, what in sorted(_findings(reach, member, rule), key=lambda f: f[0].start_byte):
+                place = member.place(node)
+                message = f"{who} {what} on line {place.line}. This task does not allow {banned}."
+                violations.append(Violation(message, place))
     for rule in map(_unprefixed, require):
         names = {rule, *other_names.get(rule, ())}
         if not any(_satisfies(reach, member, rule, names) for member in members):

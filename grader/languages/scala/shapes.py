@@ -138,8 +138,9 @@ def _hinted(hint: ast.expr | None, aliases: Mapping[str, ast.expr], depth: int =
     if kind == "Tuple" and (len(items) < 2 or ast.unparse(items[-1]) == "..."):
         return Shape("List", tuple(map(inner, items[:1])), as_tuple=True)
     if kind == "Function":
-        listed = items and isinstance(items[0], ast.List)
-        return Shape(kind, tuple(map(inner, [*items[0].elts, *items[1:]]))) if listed else ANY
+        if not items or not isinstance(items[0], ast.List):
+            return ANY
+        items = [*items[0].elts, *items[1:]]
     return ANY if kind == "Any" else Shape(kind, tuple(map(inner, items)))
 
 
