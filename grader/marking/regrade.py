@@ -92,8 +92,7 @@ class Regrader:
         if stale:
             with closing(marking(self._work(stale), len(stale))) as marked:
                 for result in marked:
-                    self._save(result)
-                    yield result
+                    yield self._save(result)
         if changed := self._basis.changed_on_disk():
             self._store.clear()
             raise GraderError(f"{changed[0]} changed during marking. Run the same command again.")
@@ -120,7 +119,9 @@ class Regrader:
                 work = PartlyMarked(work.id, work.files, work.flags, work.problem, earlier)
             yield work
 
-    def _save(self, result: SubmissionResult) -> None:
+    def _save(self, result: SubmissionResult) -> SubmissionResult:
+        """The result as a later run will read it, which encodes to the very same bytes."""
         language = language_version(result.language)
         saved = _SavedResult(result, self._keys, self._loading, language)
         self._store.put(f"result {result.id}", saved)
+        return (self._store.get(f"result {result.id}", _SavedResult) or saved).result

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from click.testing import CliRunner
 
@@ -74,7 +76,7 @@ def lab(tmp_path, monkeypatch, sandbox):
         context = Context(job.plan, job.folder, sandbox)
         for submission in submissions:
             current.append(submission.id)
-            yield marker.mark(submission, context)
+            yield pickle.loads(pickle.dumps(marker.mark(submission, context)))
 
     monkeypatch.setattr(marker, "run_check", watched)
     monkeypatch.setattr(pool, "mark_class", mark_here)

@@ -21,6 +21,8 @@ def moves(lab):
 
 
 def test_an_unchanged_run_starts_nothing_and_rewrites_no_page(lab, monkeypatch):
+    drawing = "from grader import Cell, Picture\ndraw = lambda call: Picture('', [[Cell('1')]])"
+    lab.set_scheme(files={"support.py": drawing})
     lab.grade()
     assert (lab.ran, lab.marks) == (EVERYTHING, {"007": 4, "ann": 10, "bob": 4})
     before = (lab.out / "results.json").read_bytes()
