@@ -18,13 +18,14 @@ from grader.authoring.source import functions_in, is_asked_for, names_in
 from grader.authoring.starter import starter_text
 from grader.authoring.stated import stated_examples
 from grader.checks.context import Context
+from grader.checks.plan import Plan
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark
 from grader.marking.marker import mark
 from grader.marking.planning import make_plan
 from grader.results.model import total
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import load_scheme
+from grader.scheme.load import SchemeFile, load_scheme
 
 _ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
 
@@ -88,7 +89,7 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         folder = Path(name)
         _write(folder, draft_files(parts, model, folder) | {STARTER_FILE: starter})
         source = load_scheme(folder / SCHEME_FILE)
-        context = Context(make_plan(source, sandbox), folder, sandbox, explain_fully=False)
+        context = Context(_planned(source, model, sandbox), folder, sandbox, explain_fully=False)
         best, least = (
             mark(context.staff_submission(path), context)
             for path in (model.path, folder / STARTER_FILE)
@@ -103,6 +104,17 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
     parts.checks = [check for check in parts.checks if check.id not in unusable]
     parts.notes += [f"The check `{name}` was left out: {why}." for name, why in unusable.items()]
     return _verified(parts, model, sandbox)
+
+
+def _planned(source: SchemeFile, model: ModelAnswer, sandbox: Sandbox) -> Plan:
+    """An error must not point into the trial folder, which the author never sees."""
+    try:
+        return make_plan(source, sandbox)
+    except InputError as error:
+        if error.file == source.locations.path:
+            raise InputError(error.cause, error.suggestion, model.path) from error
+        file = error.file.resolve() if isinstance(error.file, Path) else error.file
+        raise InputError(error.cause, error.suggestion, file, error.line) from error
 
 
 def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:

@@ -20,7 +20,7 @@ from grader.values import wire
 from grader.values.show import show
 
 TESTS_FILE = "checks.py"
-_ROUNDS = 3
+_ROUNDS = 2
 _ANOTHER = Shape("another")
 _OPERATORS = {
     "__add__": "+",
@@ -192,6 +192,11 @@ class _Tour:
         ):
             self.construct("second")
         self.read("first")
+        # Filled a little first, so that a stack differs from a queue.
+        for name, method in self.methods.items():
+            if not name.startswith("_") and _changes_state(method) and self.shapes(method):
+                for _ in range(2):
+                    self.use(f"{{0}}.{name}({{1}})", method)
         for _ in range(_ROUNDS if any(map(_changes_state, self.methods.values())) else 1):
             for name, method in self.methods.items():
                 if name in _FORMS or not name.startswith("_"):
@@ -257,6 +262,6 @@ class _Tour:
             return "second"
         ladder = strategies_for(shape)
         code = ladder[-1] if narrow else ladder[len(ladder) // 2]
-        calls = drawn([code], new_check("draft", compare="draft", cases=12))
+        calls = drawn(f"st.tuples({code})", new_check("draft", compare="draft", cases=12))
         self.turn += 5
         return show(plain(calls[-1 - self.turn % max(len(calls) - 1, 1)].args[0]))

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.authoring.model_answer import ModelAnswer, Parts, drawn, new_check
-from grader.authoring.shapes import Shape, shapes_for, strategies_for
+from grader.authoring.model_answer import ModelAnswer, Parts, drawn, inputs_code, new_check
+from grader.authoring.shapes import INT, STR, Shape, shapes_for, strategies_for
 from grader.authoring.source import (
     NOT_LITERAL,
     Function,
@@ -32,6 +32,7 @@ from grader.values.show import show_call
 
 _MOST_GUESSES = 40
 _SAMPLE = 15
+_STARRED = 3
 _TAKE = 20
 _TOLERANCE = 1e-6
 
@@ -64,6 +65,8 @@ class _Drafter:
     ) -> None:
         self.function, self.name, self.model, self.parts = function, function.name, model, parts
         self.stated = {text: each for text, each in stated.items() if each.function == self.name}
+        self.names: list[str] = []
+        self.by_name = False
         reached = self.reached = ast.Module(reached_from([self.name], model.tree), [])
         self.spec = new_check(
             self.name, compare=self.name, raises=raised_by(reached), arguments="changed", take=_TAKE
@@ -96,9 +99,7 @@ class _Drafter:
 
     def add_comparison(self, codes: list[str], options: dict[str, Any]) -> None:
         inputs = f"{self.name}_inputs"
-        names = [each.arg for each in parameters_of(self.function)]
-        lines = [f"    {code},  # {name}\n" for code, name in zip(codes, names, strict=False)]
-        self.parts.support.append(f"{inputs} = st.tuples(\n{''.join(lines)})")
+        self.parts.support.append(f"{inputs} = {inputs_code(codes, self.names, self.by_name)}")
         # An exception that these inputs never cause would still be an answer for wider ones.
         more = {"compare": self.name, "inputs": inputs, "raises": self.spec.raises, "marks": 2}
         title = f"`{self.name}` on any input" if codes else f"`{self.name}`"
@@ -170,11 +171,21 @@ class _Drafter:
                     break
                 seen.append(default)
             options.append(shapes_for(parameter, self.function, seen, self.model.tree))
+        self.names = [each.arg for each in parameters[: len(options)]]
+        signature = self.function.args
+        for parameter, given in zip(signature.kwonlyargs, signature.kw_defaults, strict=True):
+            if given is None:
+                options.append(shapes_for(parameter, self.function, (), self.model.tree))
+                self.names.append(parameter.arg)
+                self.by_name = True
+        if signature.vararg and not self.by_name and len(options) == len(parameters):
+            options += [[INT, STR]] * _STARRED
+            self.names += [f"*{signature.vararg.arg}"] * _STARRED
         return options
 
     def answered(self, codes: Sequence[str], count: int | None) -> tuple[list[Case], int]:
-        calls = drawn(codes, replace(self.spec, cases=count))
-        outcomes = self.model.outcomes(self.spec, calls)
+        calls = drawn(inputs_code(codes, self.names, self.by_name), replace(self.spec, cases=count))
+        outcomes = self.model.outcomes(self.spec, calls, afresh=count is None)
         cases = [case_from(self.spec, *each) for each in zip(calls, outcomes, strict=False)]
         return [case for case in cases if case], len(calls)
 

@@ -9,21 +9,20 @@ from typing import Any
 
 from hypothesis import strategies
 
-from grader.authoring.answers import timed_answers
 from grader.authoring.source import parse_file
 from grader.checks.context import Context
 from grader.checks.generate import search, tame_hypothesis
 from grader.checks.plan import Plan, PlannedCheck
-from grader.checks.replay import Outcome
-from grader.languages.worker import Call
+from grader.checks.replay import Outcome, run_one, start_worker
+from grader.languages.worker import Call, Worker
 from grader.sandbox.channel import Bounds
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import FORMAT, Check, Scheme
 from grader.scheme.staff_code import with_local_imports
 
 BOUNDS = Bounds(seconds=2)
-CALL_SECONDS = 0.25
-"""An input that takes the model answer longer would leave no room for a student's slower one."""
+_SECONDS, _PROGRAM_SECONDS = 0.25, 0.5
+"""Inputs that take the model answer longer would leave no room for a student's slower code."""
 
 
 @dataclass
@@ -45,6 +44,7 @@ class ModelAnswer:
     def __init__(self, path: Path, sandbox: Sandbox) -> None:
         self.tree = parse_file(path)
         self.path = path.resolve()
+        self._workers: dict[str, Worker] = {}
         self.provided = self._files_beside()
         files = {
             each.relative_to(self.path.parent).as_posix(): each.read_bytes()
@@ -70,19 +70,34 @@ class ModelAnswer:
                 tops.add(text.removeprefix("./").partition("/")[0])
         return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
 
-    def outcomes(self, spec: Check, calls: Sequence[Call], stops: int = 1) -> list[Outcome]:
+    def outcomes(self, spec: Check, calls: Sequence[Call], afresh: bool = False) -> list[Outcome]:
         """Fewer than the calls, if they take too long."""
-        check = PlannedCheck(spec, BOUNDS)
-        found, spent = [], 0.0
-        for outcome, seconds in timed_answers(self.program, check, calls, CALL_SECONDS, stops):
-            found.append(outcome)
-            if (spent := spent + seconds) > CALL_SECONDS * (stops + 1):
-                break
+        # Guesses share a worker, since the model answer's imports may take longer than they do.
+        worker = self._workers.get(spec.id)
+        if worker and afresh:
+            worker.process.close()
+        if not worker or not worker.process.running:
+            worker = self._workers[spec.id] = start_worker(self.program, PlannedCheck(spec, BOUNDS))
+        found: list[Outcome] = []
+        worker.process.allow(_PROGRAM_SECONDS if spec.stdin else _SECONDS)
+        for call in calls:
+            if worker.process.running:
+                found.append(run_one(worker, spec, call))
         return found
 
 
-def drawn(codes: Sequence[str], spec: Check) -> list[Call]:
-    """The very calls that these strategies will give once they are in the support file."""
+def inputs_code(codes: Sequence[str], names: Sequence[str], by_name: bool) -> str:
+    """One strategy for all of a function's arguments."""
+    pairs = list(zip(codes, names, strict=False))
+    if by_name:
+        entries = "".join(f"    {name!r}: {code},\n" for code, name in pairs)
+        return f"st.fixed_dictionaries({{\n{entries}}})"
+    lines = "".join(f"\n    {code},  # {name}" for code, name in pairs)
+    return f"st.tuples({lines}\n)" if lines else "st.tuples()"
+
+
+def drawn(code: str, spec: Check) -> list[Call]:
+    """The very calls that this strategy will give once it is in the support file."""
     tame_hypothesis()
     calls: dict[str, Call] = {}
 
@@ -91,5 +106,5 @@ def drawn(codes: Sequence[str], spec: Check) -> list[Call]:
         return False
 
     # The code is our own, from `shapes`: all that it takes from the model answer is literals.
-    search(strategies.tuples(*(eval(code, {"st": strategies}) for code in codes)), spec, note)
+    search(eval(code, {"st": strategies}), spec, note)
     return list(calls.values())

@@ -62,6 +62,8 @@ def shapes_for(
     numbers = [each for each in singled if not isinstance(each, str)]
     numbers += _divisors(parameter.arg, function)
     letters = _letters(function, tree)
+    if re.search(r"binary_?search|bsearch|bisect| sorted", f"{function.name} {parameter.arg}"):
+        guesses = [replace(each, ascending=each.kind == "list") for each in guesses]
     return [_informed(each, numbers, letters) for each in guesses]
 
 
@@ -109,6 +111,8 @@ def _from_hint(hint: ast.expr, tree: ast.Module, depth: int = 0) -> Shape | None
         return Shape("choice", notable=values)
     if name in ("Optional", "Union", "Annotated") and items:
         return _from_hint(items[0], tree, depth + 1)
+    if name.lower() == "ndarray":
+        return Shape("list", (FLOAT,))
     kind = _KINDS.get(name.lower())
     if kind in ("int", "float", "bool", "str"):
         return Shape(kind)

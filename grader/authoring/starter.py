@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 
 from grader.authoring.source import NOT_LITERAL, is_asked_for, literal, names_in
 from grader.languages.python.module import FUNCTIONS, bound_names
@@ -37,7 +38,8 @@ def _is_given(node: ast.stmt) -> bool:
 
 def _spaced(node: ast.stmt) -> str:
     gap = "\n\n" if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ""
-    return f"{gap}{ast.unparse(node)}{gap}"
+    text = re.sub(r"\A((?:@.*\n)*class .*:\n)\n", r"\1", ast.unparse(node))
+    return f"{gap}{text}{gap}"
 
 
 def _docstring(

@@ -76,12 +76,18 @@ def test_types_are_guessed_where_there_are_no_hints(drafted):
                 start += 1
         def calculate(a, op, b):
             return a + b if op == "+" else a / b if op == "/" else None
+        def pad(text, *, width):
+            return text.ljust(width)
+        def total(*numbers):
+            return sum(numbers)
     """)
     assert not draft.notes
     assert draft.lost_by("aeiou", "aeio") == {"vowels"}
     assert draft.lost_by("v: k", "k: v") == {"invert"}
     assert draft.lost_by("xs[:] =", "xs =") == {"double"}
     assert draft.lost_by("+= 1", "+= 2") == {"count_from"}
+    assert draft.lost_by("ljust", "rjust") == {"pad"}
+    assert draft.lost_by("sum(numbers)", "max(numbers)") == {"total"}
     assert draft.lost_by("a / b", "a // b") == {"calculate"}
 
 
@@ -146,6 +152,13 @@ def test_classes_get_tests(drafted):
                 if amount > self.balance:
                     raise Overdrawn
                 self.balance -= amount
+        class Stack:
+            def __init__(self):
+                self._items = []
+            def push(self, item):
+                self._items.append(item)
+            def pop(self):
+                return self._items.pop()
         @dataclass
         class Vector:
             x: float
@@ -156,6 +169,7 @@ def test_classes_get_tests(drafted):
     assert draft.lost_by("+= amount", "= amount") == {"account"}
     assert "account-examples" in draft.lost_by("raise Overdrawn", "return")
     assert draft.lost_by("other.y", "other.x") == {"vector"}
+    assert draft.lost_by(".pop()", ".pop(0)") == {"stack"}
     assert draft.lost_by("history", "log") == set()
 
 
