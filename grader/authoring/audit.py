@@ -116,7 +116,7 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
 
 def _staff(name: str, context: Context) -> Submission:
     path = context.folder / name
-    if path.suffix != ".py":
+    if path.suffix.lower() != ".py":
         return Entry(id_of(path), (path,)).read(context.plan.scheme.file)
     return context.staff_submission(path)
 
@@ -165,7 +165,8 @@ class _Mutation:
 
     def run(self) -> None:
         whole_program = any(PROGRAM in trial.functions for trial in self.trials)
-        mutants = mutants_of(self.tree, whole_program)
+        prints = any(trial.check.spec.prints == "compared" for trial in self.trials)
+        mutants = mutants_of(self.tree, whole_program, prints)
         self.audit.mutants = len(mutants)
         # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
         unchanged = ast.unparse(self.tree)

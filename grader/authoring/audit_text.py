@@ -109,6 +109,7 @@ def _evidence(failure: Failure | None) -> Iterator[str]:
     assert failure
     yield _input(failure)
     values = {"expected": failure.expected, "returned": failure.returned, "raised": failure.raised}
+    values = {} if failure.diff else values
     yield from (f"  {k:<10}{printable(v, _LONGEST)}" for k, v in values.items() if v)
     yield from (f"  {line}" for line in failure.diff.splitlines()[:6])
     if failure.expected.endswith("(for example)"):

@@ -39,7 +39,7 @@ class Draft:
 
 
 def write_draft(reference: Path, out: Path) -> Draft:
-    if reference.suffix != ".py":
+    if reference.suffix.lower() != ".py":
         raise InputError(
             "this is not a Python file", "Give the model answer's .py file.", reference
         )

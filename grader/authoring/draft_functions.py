@@ -15,7 +15,6 @@ from grader.authoring.source import (
     Function,
     depends_on_chance,
     literal,
-    names_in,
     parameters_of,
     raised_by,
     reached_from,
@@ -69,7 +68,12 @@ class _Drafter:
         self.by_name = False
         reached = self.reached = ast.Module(reached_from([self.name], model.tree), [])
         self.spec = new_check(
-            self.name, compare=self.name, raises=raised_by(reached), arguments="changed", take=_TAKE
+            self.name,
+            compare=self.name,
+            raises=raised_by(reached),
+            arguments="changed",
+            prints="compared",
+            take=_TAKE,
         )
 
     def draft(self) -> str:
@@ -130,7 +134,9 @@ class _Drafter:
             returned = [case for case in (*narrow, *wide) if not case.raises]
             works = len(narrow) == tried
             # A wrong guess often runs, but gives one answer to everything.
-            varies = len({repr((case.value, _changed(case))) for case in returned}) > 1
+            varies = (
+                len({repr((case.value, case.printed, _changed(case))) for case in returned}) > 1
+            )
             merit = works and varies, len(returned)
             best = max(best, (merit, ladders, returned), key=lambda each: each[0])
             if merit[0]:
@@ -202,9 +208,7 @@ class _Drafter:
             return "no plain input that it accepts was found. Add `examples` or a `pytest` check"
         if "{'object': [" in repr([case.value for case in returned]):
             return "it returns objects, which need a `pytest` check"
-        if all(case.value is None and not _changed(case) for case in returned):
-            if "print" in names_in(self.reached):
-                return "it only prints, which a `stdin` check of the whole program can test"
+        if all(case.value is None and not (case.printed or _changed(case)) for case in returned):
             return "it returned None for every input that was tried. Add `examples`"
         backwards = returned[::-1]
         again = self.model.outcomes(self.spec, [case.call for case in backwards * 2])
@@ -228,8 +232,11 @@ def _changed(case: Case) -> list[Any] | None:
 
 def _options(cases: Sequence[Case]) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    if any(map(_changed, cases)) and all(case.value is None for case in cases):
-        options["arguments"] = "changed"
+    if all(case.value is None for case in cases):
+        if any(map(_changed, cases)):
+            options["arguments"] = "changed"
+        elif any(case.printed for case in cases):
+            options["prints"] = "compared"
     if any(isinstance(plain(case.value), wire.Generated) for case in cases):
         options["take"] = _TAKE
     if any(_has_float(case.value) for case in cases):

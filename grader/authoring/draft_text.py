@@ -25,6 +25,7 @@ _COMMENTS = {
     "inputs": f"in {SUPPORT_FILE}: a guess, so make it say which inputs are valid",
     "raises": "where the reference raises one of these, students must too",
     "arguments": "they must end up as the reference leaves them",
+    "prints": "it must print what the reference prints",
     "take": "how many items of a generator are compared",
     "tolerance": "how far a float may be out",
 }
@@ -74,7 +75,7 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         f"# A draft. Set the marks and the inputs, then run: grader audit {SCHEME_FILE}",
         f"format: {FORMAT}",
         f"title: {_scalar(model.path.stem.replace('_', ' ').capitalize())}",
-        f"file: {_scalar(model.path.name)}  # what students hand in",
+        f"file: {_scalar(model.path.stem + '.py')}  # what students hand in",
         f"reference: {path(model.path)}  # paths are relative to this file",
         f"starter: {STARTER_FILE}  # it must earn no marks",
         *[f"support: {SUPPORT_FILE}"] * bool(parts.support),

@@ -54,7 +54,11 @@ class ModelAnswer:
         }
         check = PlannedCheck(new_check("draft"), BOUNDS)
         scheme = Scheme(
-            format=FORMAT, title="", file=path.name, reference=path.name, checks=(check.spec,)
+            format=FORMAT,
+            title="",
+            file=f"{path.stem}.py",
+            reference=path.name,
+            checks=(check.spec,),
         )
         names = frozenset(filter(None, (getattr(node, "name", "") for node in self.tree.body)))
         plan = Plan(scheme, (check,), names, files, "")

@@ -55,13 +55,13 @@ class Mutant:
     source: str
 
 
-def mutants_of(tree: ast.Module, whole_program: bool) -> list[Mutant]:
+def mutants_of(tree: ast.Module, whole_program: bool, prints: bool = False) -> list[Mutant]:
     """Statements that only run the file are left alone, unless the whole program is checked."""
     original = ast.unparse(tree)
     found: dict[str, Mutant] = {}
     for number, statement in enumerate(tree.body):
         if whole_program or isinstance(statement, DEFINITIONS):
-            for path in _paths([tree, statement], whole_program):
+            for path in _paths([tree, statement], prints or whole_program):
                 for change in _changes(path):
                     mutant = _applied(path, change, number)
                     found.setdefault(mutant.source, mutant)
@@ -69,7 +69,7 @@ def mutants_of(tree: ast.Module, whole_program: bool) -> list[Mutant]:
     return sorted(found.values(), key=lambda each: each.line)
 
 
-def _paths(path: list[Any], whole_program: bool) -> Iterator[list[Any]]:
+def _paths(path: list[Any], prints: bool) -> Iterator[list[Any]]:
     """Each node that can affect an answer, after the nodes that enclose it."""
     node = path[-1]
     match node:
@@ -77,7 +77,7 @@ def _paths(path: list[Any], whole_program: bool) -> Iterator[list[Any]]:
             return
         case ast.Compare(left=ast.Name(id="__name__")):
             return
-        case ast.Expr(value=ast.Call(func=ast.Name(id="print"))) if not whole_program:
+        case ast.Expr(value=ast.Call(func=ast.Name(id="print"))) if not prints:
             return
     yield path
     if isinstance(node, ast.Raise) or _called(node) == "input":
@@ -86,7 +86,7 @@ def _paths(path: list[Any], whole_program: bool) -> Iterator[list[Any]]:
         if field not in ("annotation", "returns", "decorator_list", "bases", "format_spec"):
             for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST):
-                    yield from _paths([*path, child], whole_program)
+                    yield from _paths([*path, child], prints)
 
 
 def _applied(path: list[Any], change: ast.AST, number: int) -> Mutant:

@@ -102,6 +102,12 @@ def test_a_weak_program_check_fails_with_the_input(audit):
     assert "input '5\\n'\n        - small\n        + big" in wrong
 
 
+def test_what_a_function_prints_is_mutated_where_it_counts(audit):
+    checks = "- {id: a, marks: 1, examples: [show(690), show(710)], prints: compared}"
+    wrong = wrong_part(audit("def show(n):\n    print(n >= 700)", checks))
+    assert "show(700)\n        - True\n        + False" in wrong
+
+
 def test_a_check_without_marks_catches_nothing(audit):
     checks = """
         - {id: ends, marks: 1, examples: [size(690), size(710)]}

@@ -78,6 +78,8 @@ def test_types_are_guessed_where_there_are_no_hints(drafted):
             return a + b if op == "+" else a / b if op == "/" else None
         def pad(text, *, width):
             return text.ljust(width)
+        def greet(name):
+            print("Hello", name)
         def total(*numbers):
             return sum(numbers)
     """)
@@ -86,6 +88,7 @@ def test_types_are_guessed_where_there_are_no_hints(drafted):
     assert draft.lost_by("v: k", "k: v") == {"invert"}
     assert draft.lost_by("xs[:] =", "xs =") == {"double"}
     assert draft.lost_by("+= 1", "+= 2") == {"count_from"}
+    assert draft.lost_by("Hello", "Hullo") == {"greet"}
     assert draft.lost_by("ljust", "rjust") == {"pad"}
     assert draft.lost_by("sum(numbers)", "max(numbers)") == {"total"}
     assert draft.lost_by("a / b", "a // b") == {"calculate"}
@@ -120,14 +123,14 @@ def test_what_cannot_be_compared_is_left_to_the_author(drafted):
     draft = drafted("""
         from random import randint
         def roll(): return randint(1, 6)
-        def greet(name): print("Hello", name)
+        def nothing(n): pass
         def apply(f, x): return f(x)
         def thing(n): return object()
         def _secret(n): return n * 12345
         def scale(n): return _secret(n)
     """)
     assert set(draft.checks) == {"scale"}
-    for name in "roll", "greet", "apply", "thing":
+    for name in "roll", "nothing", "apply", "thing":
         assert f"`{name}` is not checked" in draft.notes
     assert "_secret" not in draft.starter
 
