@@ -41,6 +41,7 @@ def grade_class(
     roster: Path | None = None,
     before: datetime | None = None,
     fresh: bool = False,
+    dask: str | None = None,
 ) -> Results:
     _keep_apart(out, scheme, submissions)
     with ExitStack() as stack:
@@ -82,6 +83,10 @@ def grade_class(
             from grader.marking.pool import Job, available_cores, mark_class
 
             job = Job(regrader.plan, source.folder, private, isolation)
+            if dask:
+                from grader.marking.cluster import mark_on_cluster
+
+                return mark_on_cluster(job, work, dask, allow_weak_isolation, jobs)
             return mark_class(job, work, min(jobs or available_cores(), count))
 
         origins = {entry.id: entry.origin for entry in download.entries}

@@ -58,7 +58,7 @@ def mark_class(
     """Results as they come. Closing the iterator ends every process that it started."""
     if sys.platform == "win32":
         jobs = min(jobs, _MOST_JOBS_ON_WINDOWS)
-    return mark_with(lambda: local_pool(job, jobs), _mark, submissions, in_flight=jobs * 4)
+    return mark_with(lambda: local_pool(job, jobs), mark_in_pool, submissions, in_flight=jobs * 4)
 
 
 def mark_with(
@@ -153,7 +153,7 @@ def _exit() -> None:
         os._exit(0)
 
 
-def _mark(submission: Submission) -> SubmissionResult:
+def mark_in_pool(submission: Submission) -> SubmissionResult:
     result = mark(submission, _context)
     # A result that the shutdown spoilt is never sent, so the submission is marked again.
     with _leaving:

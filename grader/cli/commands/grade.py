@@ -32,6 +32,7 @@ _MOST_LINES = 20
     help="Take each student's last commit or Blackboard attempt up to this time.",
 )
 @click.option("--jobs", type=click.IntRange(min=1), help="How many at once.  [default: every core]")
+@click.option("--dask", metavar="ADDRESS", help="Mark on the Dask cluster with this scheduler.")
 @click.option("--fresh", is_flag=True, help="Mark everything again, changed or not.")
 @click.option(
     "--allow-weak-isolation", is_flag=True, help="Mark even where the sandbox cannot guard files."
@@ -43,6 +44,7 @@ def grade(
     roster: Path | None,
     before: datetime | None,
     jobs: int | None,
+    dask: str | None,
     fresh: bool,
     allow_weak_isolation: bool,
 ) -> int:
@@ -52,7 +54,7 @@ def grade(
     submission. Run it again to resume, to mark what has changed, or to apply adjustments.csv.
     """
     results = grade_class(
-        scheme, submissions, out, jobs, allow_weak_isolation, roster, before, fresh
+        scheme, submissions, out, jobs, allow_weak_isolation, roster, before, fresh, dask
     )
     return summarise(results, out)
 

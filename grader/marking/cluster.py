@@ -1,0 +1,72 @@
+"""Marks a class on an existing Dask cluster. No disk is shared: the staff's files travel too."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from grader.errors import InputError
+from grader.languages.base import Submission
+from grader.marking.pool import Job, mark_with
+from grader.marking.station import Shipment, mark_on_worker, versions
+from grader.results.model import SubmissionResult
+from grader.scheme.staff_code import staff_files
+
+IN_FLIGHT = 256
+
+
+def mark_on_cluster(
+    job: Job,
+    submissions: Iterable[Submission],
+    address: str,
+    allow_weak_isolation: bool,
+    in_flight: int | None = None,
+) -> Generator[SubmissionResult]:
+    shipment = _pack(job, allow_weak_isolation)
+    return mark_with(
+        lambda: _connect(address, shipment), mark_on_worker, submissions, in_flight or IN_FLIGHT
+    )
+
+
+def _pack(job: Job, allow_weak_isolation: bool) -> Shipment:
+    folder = job.folder.resolve()
+    paths = [Path(os.path.normpath(path)) for path in staff_files(job.plan.scheme, folder)]
+    root = os.path.commonpath([folder, *(path.parent for path in paths)])
+    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+    inside = folder.relative_to(root).as_posix()
+    return Shipment(os.urandom(8).hex(), job, files, inside, versions(), allow_weak_isolation)
+
+
+@contextmanager
+def _connect(address: str, shipment: Shipment) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        advice = "In grader's checkout, run: pip install '.[dask]'"
+        raise InputError("--dask needs the `distributed` package", advice) from error
+    try:
+        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        advice = "Give the scheduler's address, such as tcp://HOST:8786."
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}", advice) from error
+    with client:
+        yield _WithShipment(client, shipment)
+
+
+class _WithShipment(Executor):
+    """Dask's own executor, with the shipment sent once and added to every task."""
+
+    def __init__(self, client: Any, shipment: Shipment) -> None:
+        self._executor = client.get_executor(pure=False)
+        # A task and not scattered data, so that it is made again if the worker that holds it dies.
+        self._shipment = client.submit(_itself, shipment, pure=False)
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(fn, *args, shipment=self._shipment)
+        return future
+
+
+def _itself(shipment: Shipment) -> Shipment:
+    return shipment
