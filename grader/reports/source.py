@@ -1,6 +1,7 @@
 """A student's source, highlighted line by line."""
 
-from functools import cache
+import re
+from functools import cache, lru_cache
 
 from markupsafe import Markup, escape
 from pygments import highlight
@@ -13,6 +14,13 @@ from grader.values.text import printable
 # The lexers' patterns can take quadratic time, so anything unusually large is left plain.
 _MOST_CHARACTERS = 100_000
 _LONGEST_LINE = 1000
+# A line, or several where a string or comment runs on.
+_PIECE = {
+    "python": re.compile(r"""(?:#[^\n]*|"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*+\n""", re.DOTALL),
+    "scala": re.compile(
+        r"""(?://[^\n]*|"{3}.*?"{3}|/\*.*?(?:\*/|(?=\n\Z))|[^\n])*+\n""", re.DOTALL
+    ),
+}
 
 
 @cache
@@ -30,5 +38,13 @@ def highlighted_lines(file: str, source: str) -> list[Markup]:
     lines = text.split("\n")
     if len(text) > _MOST_CHARACTERS or max(map(len, lines)) > _LONGEST_LINE:
         return [escape(line) for line in lines]
-    lexer = _lexer("scala" if file.lower().endswith((".scala", ".sc")) else "python")
-    return [Markup(line) for line in highlight(text, lexer, _formatter()).split("\n")[: len(lines)]]
+    language = "scala" if file.lower().endswith((".scala", ".sc")) else "python"
+    pieces = _PIECE[language].findall(text + "\n")
+    return [line for piece in pieces for line in _highlighted(piece, language)]
+
+
+@lru_cache(maxsize=20_000)
+def _highlighted(piece: str, language: str) -> tuple[Markup, ...]:
+    """A class has many lines in common, and lexing is most of what a page costs."""
+    lines = highlight(piece, _lexer(language), _formatter()).split("\n")
+    return tuple(map(Markup, lines[: piece.count("\n")]))
