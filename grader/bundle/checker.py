@@ -14,7 +14,7 @@ from grader.bundle.work import Finder, Work, shown
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import InputError, suggest
-from grader.languages.base import Assignment, Submission
+from grader.languages.base import Submission
 from grader.languages.python.finding import is_code
 from grader.languages.scala.language import is_code as is_scala
 from grader.marking.marker import class_results, mark
@@ -80,9 +80,9 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
     ours = frozenset(folder / name for name in bundle.written if name not in theirs)
     with Sandbox([folder]) as sandbox:
         context = Context(plan, code, sandbox)
-        # Hidden checks have a say in how long loading may take, so it cannot be worked out here.
-        context.assignment = Assignment(
-            plan.scheme, code, plan.functions, plan.provided, plan.starter, bundle.load_seconds
+        # Hidden checks have a say in how work is loaded, so that cannot be worked out here.
+        context.assignment = dataclasses.replace(
+            context.assignment, load_seconds=bundle.load_seconds, whole_program=bundle.whole_program
         )
         finder = Finder(bundle.file, bundle.starter, ours, folder)
         yield Checker(context, finder, (*left_out, *bundle.not_tried))
@@ -98,8 +98,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         whole = make_plan(source, sandbox, chosen if only else None)
         plan, left_out = _narrowed(whole, chosen)
         context = Context(plan, source.folder, sandbox)
-        load_seconds = Context(whole, source.folder, sandbox).assignment.load_seconds
-        context.assignment = dataclasses.replace(context.assignment, load_seconds=load_seconds)
+        context.assignment = Context(whole, source.folder, sandbox).assignment
         provided = [(source.folder / name).resolve() for name in source.scheme.provide]
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
         finder = Finder(plan.scheme.file, plan.starter, ours)

@@ -40,6 +40,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     support: str | None
     folder: str
     """Inside `CODE`: what `support` and each check's `pytest` are relative to."""
+    whole_program: bool = False
     written: dict[str, str] = {}
     """The hash of each file outside `HOME`, so that making it again overwrites no one's edits."""
 

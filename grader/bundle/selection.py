@@ -29,7 +29,7 @@ from grader.scheme.staff_code import with_local_imports
 
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
-    "strict_types tolerance any_order raises arguments take prompts forbid require"
+    "strict_types tolerance any_order raises arguments take prints prompts forbid require"
 ).split()
 _USED_UP_IN_PLANNING = ("inputs", "cases")
 
@@ -155,6 +155,7 @@ class _Selector:
             repairs=scheme.repairs,
             functions=tuple(sorted(plan.functions)),
             load_seconds=self.staff.assignment.load_seconds,
+            whole_program=self.staff.assignment.whole_program,
             provided=plan.provided,
             starter=plan.starter,
             support=self.relative(str(scheme.support)) if has_support else None,

@@ -13,7 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from grader.errors import InputError, closest, suggest
-from grader.exchange.tables import Row, as_text, heading_key, read_table
+from grader.exchange.tables import Row, heading_key, read_table
 from grader.marking.decisions import Decision, Decisions, Extension
 from grader.marking.lateness import local, shown
 from grader.results.model import Adjustment, Results, total
@@ -21,7 +21,7 @@ from grader.results.origin import Origin, Person
 from grader.scheme.model import Scheme
 from grader.scheme.policy import COLUMNS, LateRule
 from grader.scheme.times import parse_length, parse_time
-from grader.values.text import printable
+from grader.values.text import as_text, printable
 
 _GROUP = re.compile(r"group-[0-9a-f]{8}", re.IGNORECASE)
 _VERSION = re.compile(r"v[0-9a-f]{7}")

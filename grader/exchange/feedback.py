@@ -8,10 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.exchange.tables import as_text
 from grader.results.model import Results, SubmissionResult
 from grader.results.origin import Person
-from grader.values.text import printable
+from grader.values.text import as_text, printable
 
 _LONGEST_MESSAGE = 200
 _OURS = re.compile(

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from grader.exchange import moodle_words
 from grader.exchange.numbers import parse_number
 from grader.exchange.roster import Roster, points_possible
-from grader.exchange.tables import Row, Table, as_text, heading_key
+from grader.exchange.tables import Row, Table, heading_key
+from grader.values.text import as_text
 
 _HEADINGS = {
     "Canvas": re.compile(r"(?P<title>.+) \((?P<id>\d+)\)", re.DOTALL),

@@ -35,11 +35,6 @@ def heading_key(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if c.isalnum())
 
 
-def as_text(cell: str) -> str:
-    """Stops a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
 @dataclass(eq=False)
 class Row:
     line: int

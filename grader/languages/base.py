@@ -43,6 +43,8 @@ class Assignment:
     provided: Mapping[str, bytes] = field(default_factory=dict)
     starter: str = ""
     load_seconds: float = Bounds.seconds
+    whole_program: bool = False
+    """Some check runs it as a program, so top-level code is the task and no accident."""
 
 
 @dataclass(frozen=True)

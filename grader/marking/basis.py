@@ -112,7 +112,7 @@ class Basis:
 def loading_digest(plan: Plan) -> str:
     """Of what the checks decide between them: how work is found and loaded, and named mistakes."""
     longest = max(check.bounds.call_seconds or check.bounds.seconds for check in plan.checks)
-    order = [check.spec.id for check in plan.checks]
+    order = [(check.spec.id, check.spec.runs_program) for check in plan.checks]
     return digest(sorted(plan.functions), float(longest), plan.mistakes, order)
 
 

@@ -1,12 +1,11 @@
-"""A folder of submissions: each subfolder, archive or loose file is one."""
+"""A submission on disk: a folder, an archive or a loose file."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.errors import InputError
 from grader.languages.base import Submission
-from grader.marking.files import ARCHIVE, FileReader, is_litter
+from grader.marking.files import ARCHIVE, FileReader
 from grader.values.text import printable
 
 _EXTENSION = re.compile(r"(\.(py|ipynb|scala))?\.\w{1,5}$", re.IGNORECASE)
@@ -40,19 +39,3 @@ def id_of(path: Path) -> str:
 def id_of_file(name: str) -> str:
     pattern = ARCHIVE if ARCHIVE.search(name) else _EXTENSION
     return printable(pattern.sub("", name))
-
-
-def find_submissions(folder: Path) -> list[Entry]:
-    """Entries of one name, such as `quill.py` and `quill.pdf`, are one submission."""
-    try:
-        paths = sorted(folder.iterdir())
-    except OSError as error:
-        advice = "Give a folder with a subfolder, archive or file for each student."
-        raise InputError(f"cannot be read: {error.strerror}", advice, folder) from error
-    by_id: dict[str, list[Path]] = {}
-    for path in paths:
-        if not is_litter(path.name):
-            by_id.setdefault(id_of(path), []).append(path)
-    if not by_id:
-        raise InputError("there are no submissions in it", "Check the path.", folder)
-    return [Entry(name, tuple(paths)) for name, paths in sorted(by_id.items())]

@@ -4,13 +4,9 @@ import csv
 import io
 
 from grader.results.model import Results, total
+from grader.values.text import as_text
 
 _BEFORE, _AFTER = ("id", "status", "score", "max_score"), ("adjustments", "flags", "name")
-
-
-def as_text(cell: str) -> str:
-    """Stops a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def marks_csv(results: Results) -> bytes:

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.exchange.downloads import open_class
 from grader.marking import files
 from grader.marking.files import FileReader
-from grader.marking.intake import find_submissions
 from helpers import write
 
 
@@ -24,7 +24,8 @@ def zipped(members):
 
 
 def read(folder):
-    return {entry.id: entry.read("lab.py") for entry in find_submissions(folder)}
+    with open_class(folder) as found:
+        return {entry.id: entry.read("lab.py") for entry in found.entries}
 
 
 def read_archive(data, name="a.zip"):

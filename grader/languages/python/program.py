@@ -64,9 +64,7 @@ class PythonProgram:
 
     @property
     def _needed(self) -> list[Repair]:
-        # Where a whole program is asked for, top-level code is the task and no accident.
-        expected = any(check.runs_program for check in self._assignment.scheme.checks)
-        return [*self._repairs, *(() if expected else self._noted.values())]
+        return [*self._repairs, *(() if self._assignment.whole_program else self._noted.values())]
 
     @cached_property
     def _reach(self) -> Reach:
