@@ -1,0 +1,2 @@
+def test_half(submission, reference):
+    assert submission.half(3) == reference.half(3)

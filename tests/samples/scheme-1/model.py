@@ -1,0 +1,6 @@
+def half(n):
+    return float(n) / 2
+
+
+if __name__ == "__main__":
+    print(half(int(input())))
