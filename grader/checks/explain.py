@@ -146,8 +146,10 @@ def _returned_nothing(subject: str, expected: Any, printed: str) -> str:
 
     if printed.strip():
         what = "the answer" if bare(show(expected)) in bare(printed) else "something"
-        return f"{subject} printed {what} and returned None. Use `return`, not `print`."
-    return f"{subject} returned None. Is a `return` missing?"
+        return (
+            f"{subject} printed {what} and returned None. It must return its answer, not print it."
+        )
+    return f"{subject} returned None. Does every path through it end by returning the answer?"
 
 
 def _describe(subject: str, expected: Any, returned: Any, comparison: Comparison) -> str:

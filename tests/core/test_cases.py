@@ -18,7 +18,7 @@ ONE_EXAMPLE = "- {id: a, marks: 1, examples: [split(12)], hint: Try divmod.}"
     [
         ("def split(n): return 2, 1", "the wrong way round"),
         ("def split(n): print(1, 2)", "printed the answer and returned None"),
-        ("def split(n): pass", "Is a `return` missing?"),
+        ("def split(n): pass", "Does every path through it"),
         ("def split(n): return '12'", "a string, not a tuple"),
         ("def split(n, base): pass", "1 argument, which does not fit your `split(n, base)`"),
         ("def split(n): return len()", "raised TypeError on line 1"),
