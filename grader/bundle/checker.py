@@ -15,7 +15,6 @@ from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import InputError, suggest
 from grader.languages.base import Submission
-from grader.languages.python.finding import is_code
 from grader.languages.scala.language import is_code as is_scala
 from grader.marking.marker import class_results, mark
 from grader.marking.safety import private_paths
@@ -41,16 +40,18 @@ class Checker:
         result = mark(self._python(work) if self.finder.bundle else work.submission, context)
         results = class_results(context.plan, context.sandbox.isolation, [result])
         paths = work.paths(result.sources)
-        return Checked(results, shown(work.path), self.marks, self.not_tried, paths, pass_mark)
+        sources = result.sources.values()
+        untouched = bool(sources) and all(map(self.finder.is_starter, sources))
+        return Checked(
+            results, shown(work.path), self.marks, self.not_tried, paths, pass_mark, untouched
+        )
 
     def _python(self, work: Work) -> Submission:
         """Scala needs the reference's type hints, and a parser that students do not get."""
-        files = {name: data for name, data in work.submission.files.items() if not is_scala(name)}
-        code = [name for name in files if is_code(name) and name not in self.context.plan.provided]
-        written = any(not self.finder.is_starter(files[name]) for name in code)
-        if len(files) < len(work.submission.files) and not written:
+        if self.finder.is_in_scala(work.submission):
             advice = "Work in Scala is marked by staff after you hand it in."
             raise InputError("a bundle checks Python only", advice, shown(work.path))
+        files = {name: data for name, data in work.submission.files.items() if not is_scala(name)}
         return dataclasses.replace(work.submission, files=files)
 
 
@@ -84,7 +85,7 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
         context.assignment = dataclasses.replace(
             context.assignment, load_seconds=bundle.load_seconds, whole_program=bundle.whole_program
         )
-        finder = Finder(bundle.file, bundle.starter, ours, folder)
+        finder = Finder(context.assignment, sandbox.isolation.tier == "full", ours, folder)
         yield Checker(context, finder, (*left_out, *bundle.not_tried))
 
 
@@ -101,7 +102,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         context.assignment = Context(whole, source.folder, sandbox).assignment
         provided = [(source.folder / name).resolve() for name in source.scheme.provide]
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
-        finder = Finder(plan.scheme.file, plan.starter, ours)
+        finder = Finder(context.assignment, sandbox.isolation.tier == "full", ours)
         yield Checker(context, finder, (*left_out, *by_people(source.scheme)))
 
 

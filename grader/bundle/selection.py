@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from grader.bundle.format import FORMAT, Bundle
+from grader.bundle.format import FORMAT, Bundle, dumps
 from grader.bundle.pruning import Piece
 from grader.bundle.public_code import Name, Reached, StaffCode
 from grader.checks.context import Context
@@ -26,6 +26,7 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.load import SchemeFile
 from grader.scheme.model import Check
 from grader.scheme.staff_code import with_local_imports
+from grader.values.text import plural
 
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
@@ -127,6 +128,7 @@ class _Selector:
         scheme, plan, code = self.scheme, self.staff.plan, self.code
         left_out = [spec for spec in scheme.checks if spec.id in withheld and not spec.hidden]
         notes = [f"`{spec.id}` is left out: {withheld[spec.id]}." for spec in left_out]
+        notes += _hidden_cases_in(shipped, plan)
         roots: list[Name] = [root for check in shipped for root in code.roots(check.spec)]
         if why := self.gives_away(code.reach(code.in_support("draw"))):
             notes.append(f"Pictures are left out, because of `draw`: {why}.")
@@ -174,6 +176,20 @@ class _Selector:
     def relative(self, name: str) -> str:
         folder = self.code.folder
         return Path(os.path.relpath((folder / name).resolve(), folder)).as_posix()
+
+
+def _hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
+    """The same `inputs` give a hidden check the very cases that a public one hands out."""
+    public = {check.spec.id: {dumps(case.call) for case in check.cases} for check in shipped}
+    for check in (check for check in plan.checks if check.spec.hidden):
+        calls = {dumps(case.call) for case in check.cases}
+        if sharing := [name for name, shown in public.items() if shown & calls]:
+            known = calls & set().union(*public.values())
+            yield (
+                f"Students can read {len(known)} of the {plural(len(calls), 'case')} of the hidden "
+                f"check `{check.spec.id}`, in {', '.join(f'`{name}`' for name in sharing)}. "
+                "To keep them hidden, give it other inputs."
+            )
 
 
 def _only_in_part(data: Piece, reached: Reached) -> bool:

@@ -2,21 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from grader.errors import InputError
-from grader.languages.base import Submission
-from grader.languages.python.finding import is_code, stem_of
+from grader.errors import GraderError, InputError
+from grader.languages.base import Assignment, NothingToMark, Submission
+from grader.languages.python.finding import LAUNCHER_MARK, find_main, is_code, stem_of
+from grader.languages.python.patience import within_patience
 from grader.languages.scala.language import is_code as is_scala
 from grader.marking.files import ARCHIVE, FileReader, is_litter
-from grader.marking.intake import Entry, id_of
+from grader.marking.intake import Entry, id_of, name_inside
 from grader.values.text import decode_text, printable
 
 _MOST_FOLDERS = 200
 _MOST_BYTES = 1_000_000
+_DEFINES = re.compile(r"\b(?:def|class|val)[ \t]+(\w+)")
 _IMPORT_OR_PATH = re.compile(r"^.*\bimport\b.*|[\"'][^\s\"']+[\"']", re.MULTILINE)
 
 
@@ -46,11 +48,16 @@ def shown(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Finder:
-    wanted: str
-    starter: str
+    assignment: Assignment
+    confined: bool
+    """Whether the sandbox would make it harmless to run the wrong file."""
     ours: frozenset[Path]
     """The course's own files, which are never the student's work."""
     bundle: Path | None = None
+
+    @property
+    def wanted(self) -> str:
+        return self.assignment.scheme.file
 
     def ignoring(self, *reports: Path | None) -> "Finder":
         return replace(self, ours=self.ours | {path.resolve() for path in reports if path})
@@ -65,8 +72,7 @@ class Finder:
             return self._folder(path.resolve())
         if ARCHIVE.search(path.name):
             return Work(Entry(id_of(path), (path.resolve(),)).read(self.wanted), path)
-        name = self.wanted if path.name.lower().endswith(".py") else path.name
-        return self._file(path.resolve(), name)
+        return self._file(path.resolve(), name_inside(path.name, self.wanted))
 
     def _folder(self, folder: Path) -> Work:
         """All of it, as staff would read it."""
@@ -100,34 +106,79 @@ class Finder:
         return [p for p in paths if p not in self.ours and p != self.bundle and not p.is_symlink()]
 
     def _find(self) -> Path:
-        """Only by its name: some other script that happens to be here must never be run."""
-        untouched = []
-        for candidates in self._places():
-            written = [path for path in candidates if not self.is_starter(_start_of(path))]
-            if len({_start_of(path) for path in written}) > 1:
-                names = " and ".join(map(shown, written[:5]))
-                raise InputError(f"cannot tell which to check: {names}", "Give the path of one.")
-            if written:
-                return written[0]
-            untouched += candidates
-        if any(is_scala(path.name) for path in self._inside(Path.cwd())):
-            return Path.cwd()
+        """The nearest file of the right name, or failing that, one with the right functions."""
+        untouched: list[Path] = []
+        guessed: dict[Path, bytes] = {}
+        for paths in self._places():
+            code = [path for path in paths if is_code(path.name) and os.path.isfile(path)]
+            named = [path for path in code if _plain(path.name) == _plain(self.wanted)]
+            texts = {path: _start_of(path) for path in (code if self.confined else named)}
+            written = {
+                path: data
+                for path, data in texts.items()
+                if self._is_written(path.name, data) and (path in named or self._defined([data]))
+            }
+            if written.keys() & named:
+                return self._best(written)
+            untouched += named
+            guessed = guessed or written
+        here = Path.cwd().resolve()
+        if any(is_scala(p.name) and not self._is_provided(p.name) for p in self._inside(here)):
+            return here
+        if guessed:
+            return self._best(guessed)
         if untouched:
             return untouched[0]
         advice = "Go to the folder that has your work, or add its path to the command."
-        raise InputError(f"there is no {self.wanted} in {Path.cwd()}", advice)
+        raise InputError(f"there is no {self.wanted} in {here}", advice)
 
     def _places(self) -> Iterator[list[Path]]:
-        here = self._inside(Path.cwd().resolve())
-        yield [path for path in here if path.name == self.wanted and os.path.isfile(path)]
-        alike = [path for path in here if _plain(path.name) == _plain(self.wanted)]
-        yield [path for path in alike if is_code(path.name) and os.path.isfile(path)]
-        for folders in [self.bundle] if self.bundle else [], filter(os.path.isdir, here):
-            paths = (folder / self.wanted for folder in islice(folders, _MOST_FOLDERS))
-            yield [path for path in paths if os.path.isfile(path) and path not in self.ours]
+        """What is in the current folder, then in the bundle, then at each depth below."""
+        paths, room = self._inside(Path.cwd().resolve()), _MOST_FOLDERS
+        yield paths
+        if self.bundle:
+            yield self._inside(self.bundle)
+        while folders := list(islice(filter(os.path.isdir, paths), room)):
+            room -= len(folders)
+            paths = [path for folder in folders for path in self._inside(folder)]
+            yield paths
 
-    def is_starter(self, data: bytes) -> bool:
-        return decode_text(data)[0].split() in ([], self.starter.split())
+    @within_patience()
+    def _best(self, candidates: dict[Path, bytes]) -> Path:
+        """As staff would choose."""
+        paths = {shown(path): path for path in candidates}
+        try:
+            files = {name: candidates[path] for name, path in paths.items()}
+            return paths[find_main(files, self.assignment)]
+        except NothingToMark:
+            return min(candidates)  # The scheme allows no other name, and marking will say so.
+        except GraderError as error:
+            cause = f"cannot tell which to check: {' and '.join(islice(paths, 5))}"
+            raise InputError(cause, "Give the path of one.") from error
+
+    def is_starter(self, text: str) -> bool:
+        return text.split() in ([], self.assignment.starter.split())
+
+    def is_in_scala(self, submission: Submission) -> bool:
+        """Whether there is more of the work in Scala than in Python."""
+        code = {k: v for k, v in submission.files.items() if is_code(k) or is_scala(k)}
+        own = {k: v for k, v in code.items() if self._is_written(Path(k).name, v)}
+        scala = [data for name, data in own.items() if is_scala(name)]
+        python = [data for name, data in own.items() if is_code(name)]
+        return bool(scala) and (not python or self._defined(scala) > self._defined(python))
+
+    def _is_provided(self, name: str) -> bool:
+        return name in self.assignment.provided and name != self.wanted
+
+    def _is_written(self, name: str, data: bytes) -> bool:
+        if self._is_provided(name) or data.startswith(LAUNCHER_MARK):
+            return False
+        return not self.is_starter(decode_text(data)[0])
+
+    def _defined(self, sources: Iterable[bytes]) -> int:
+        """How many of the functions that checks call."""
+        names = {name for data in sources for name in _DEFINES.findall(decode_text(data)[0])}
+        return len(names & self.assignment.functions)
 
 
 def _read(path: Path, name: str) -> Submission:
@@ -137,8 +188,11 @@ def _read(path: Path, name: str) -> Submission:
 
 
 def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_MOST_BYTES)
+    try:
+        with path.open("rb") as file:
+            return file.read(_MOST_BYTES)
+    except OSError:
+        return b""  # If it is the work, reading it in earnest will say what is wrong.
 
 
 def _plain(name: str) -> str:

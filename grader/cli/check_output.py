@@ -9,9 +9,11 @@ import click
 from msgspec.structs import replace
 
 from grader.errors import InputError
+from grader.languages.python.finding import is_code
 from grader.reports.checked import Checked
 from grader.reports.terminal import checked_text
 from grader.results.storage import to_json
+from grader.values.text import printable
 
 
 def on_github() -> bool:
@@ -23,6 +25,13 @@ class Outputs:
     as_json: bool
     junit: Path | None
     html: Path | None
+
+    def __post_init__(self) -> None:
+        # `--junit lab.py` is an easy slip for `--junit FILE lab.py`.
+        for path in filter(None, [self.html, self.junit]):
+            if is_code(path.name) or not _may_be_replaced(path):
+                cause = "the report would overwrite a file that is not a report"
+                raise InputError(cause, "Name a new file for it.", path)
 
     def show(self, checked: Checked) -> None:
         if self.as_json:
@@ -51,9 +60,21 @@ class Outputs:
 
         click.echo("\n".join(annotations(checked)), err=self.as_json)
         if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-            with open(path, "ab") as file:
-                # The workflow may add a line of its own.
-                file.write(step_summary(checked, SUMMARY_BYTES - file.tell() - 1000))
+            try:
+                with open(path, "ab") as file:
+                    # The workflow may add a line of its own.
+                    file.write(step_summary(checked, SUMMARY_BYTES - file.tell() - 1000))
+            except OSError as error:
+                # As in a container that inherits the variable. The mark stands.
+                click.echo(printable(f"No step summary was written: {error}"), err=True)
+
+
+def _may_be_replaced(path: Path) -> bool:
+    if not path.is_file():
+        return True
+    with path.open("rb") as file:
+        start = file.read(200).lower()
+    return not start or start.startswith(b"<!doctype html>") or b"<testsuite" in start
 
 
 def _json(checked: Checked) -> bytes:

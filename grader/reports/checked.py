@@ -64,6 +64,8 @@ class Checked:
     paths: dict[str, str]
     """Where each of the result's sources is, from the current folder; none in an archive."""
     pass_mark: Decimal | None = None
+    untouched: bool = False
+    """What was marked is the starter file."""
 
     @property
     def result(self) -> SubmissionResult:
@@ -85,6 +87,10 @@ class Checked:
         lines = _not_tried_text(self.not_tried, any(check.hidden for check in result.checks))
         if result.score is None:
             return [f"Not graded, which is not a zero. {result.reason}", *lines]
+        if self.untouched:
+            lines.insert(
+                0, "This is the unchanged starter file. Is your work saved somewhere else?"
+            )
         if self.not_tried:
             lines.append(f"The whole assignment is out of {self.max_score}.")
         if self.pass_mark is not None:

@@ -62,10 +62,12 @@ def step_summary(checked: Checked, room: int = SUMMARY_BYTES) -> bytes:
     parts = [f"## {_plain(checked.results.title)}: {score}\n\n"]
     parts += [f"{_plain(line)}\n\n" for line in checked.summary()]
     parts.append("| Check | Result | Marks |\n|---|---|--:|\n")
-    for check in result.checks:
-        status = {"skipped": "not tried", "grader_error": "not graded"}.get(check.status)
-        marks = f"{'?' if status else check.score} / {check.max_score}"
-        parts.append(f"| {_plain(title_of(check))} | {status or check.status} | {marks} |\n")
+    for number, check in enumerate(result.checks):
+        # A check that is skipped because another failed has lost its marks.
+        tried = number < len(checked.results.submissions[0].checks)
+        unknown = "not graded" if check.status == "grader_error" else "" if tried else "not tried"
+        marks = f"{'?' if unknown else check.score} / {check.max_score}"
+        parts.append(f"| {_plain(title_of(check))} | {unknown or check.status} | {marks} |\n")
     parts += [f"\n{_plain(each.reason)}: {each.change:+}\n" for each in result.adjustments]
     parts += [f"\n{_plain(repair.message)}\n" for repair in result.repairs]
     for check in result.checks:

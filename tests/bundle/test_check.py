@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 from grader.marking.files import MAX_FILES
-from helpers import GRADER, run_grader, scores, write, write_scheme
+from grader.sandbox.isolation import probe
+from helpers import GRADER, run_grader, scores, unavailable, write, write_scheme
 
+RIGHT = "def double(n): return 2 * n"
 WRONG = """\
 Lab: lab.py
 ✗ Doubles small numbers                                0 / 2
@@ -82,8 +84,33 @@ def test_a_large_folder_gives_up_only_what_the_work_mentions(grader, bundle, mon
     assert grader("check", bundle, "--only", "examples").exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ({"cw2/final/lab.py": RIGHT, "__MACOSX/cw2/lab.py": "x"}, "cw2/final/lab.py"),
+        ({"cw2/Lab (1).py": RIGHT}, "cw2/Lab (1).py"),
+        ({"mine.py": RIGHT, "scratch.py": "print(1)"}, "mine.py"),
+        ({"mine.py": RIGHT, "lab.py": "# By me\ndef double(n): pass"}, "mine.py"),
+        ({"lab.py": "from part import *", "part.py": RIGHT}, "lab.py"),
+    ],
+)
+def test_without_a_path_it_finds_what_staff_find(grader, scheme, bundle, files, found):
+    if "mine.py" in files and probe().tier != "full":
+        unavailable("the full sandbox")
+    write(bundle, files)
+    ours = grader("check", bundle, "--only", "examples")
+    assert (ours.exit_code, ours.stdout.partition("\n")[0]) == (0, f"Lab: {found}")
+    assert grader("check", scheme, bundle, "--only", "examples").exit_code == 0
+
+
+def test_another_name_is_not_guessed_at_without_a_sandbox(grader, bundle, monkeypatch):
+    monkeypatch.setenv("GRADER_ISOLATION", "portable")
+    done = grader("check", write(bundle, {"mine.py": RIGHT}), "--only", "examples")
+    assert done.stdout.startswith("Lab: lab.py\n") and "unchanged starter file" in done.stdout
+
+
 def test_an_unrelated_script_is_never_taken_for_the_work(grader, scheme, tmp_path, monkeypatch):
-    monkeypatch.chdir(write(tmp_path, {"tidy_up.py": "def double(n): return 2 * n"}))
+    monkeypatch.chdir(write(tmp_path, {"tidy_up.py": "def tidy(): pass"}))
     done = grader("check", scheme, "--only", "examples")
     assert (done.exit_code, "there is no lab.py in" in done.stderr) == (2, True)
     write(tmp_path, {"a/lab.py": "x = 1", "b/lab.py": "x = 2"})
@@ -114,9 +141,12 @@ def test_a_pass_mark_sets_the_status(check, answers, mark, status):
     assert check(answers["wrong"], "--pass-mark", mark).exit_code == status
 
 
-def test_scala_beside_the_starter_is_not_given_a_zero(grader, bundle):
-    done = grader("check", write(bundle, {"lab.scala": "def double(n: Int) = 2 * n"}))
-    assert (done.exit_code, "checks Python only" in done.stderr) == (2, True)
+@pytest.mark.parametrize("python", [{}, {"scratch.py": "print(1)"}])
+def test_scala_beside_the_starter_is_not_given_a_zero(grader, made, bundle, python):
+    write(bundle, {"lab.scala": "def double(n: Int) = 2 * n", **python})
+    for arguments in [bundle], [bundle, bundle], [made[0], bundle]:
+        done = grader("check", *arguments)
+        assert (done.exit_code, "checks Python only" in done.stderr) == (2, True)
 
 
 def test_open_shows_a_page_that_admits_what_was_not_tried(check, bundle, answers, monkeypatch):
@@ -128,9 +158,14 @@ def test_open_shows_a_page_that_admits_what_was_not_tried(check, bundle, answers
     assert "Hidden checks" in page.read_text() and "Not tried" in page.read_text()
 
 
-def test_a_report_never_overwrites_the_work(check, bundle, answers):
-    assert check(answers["right"], "--junit", "lab.py").exit_code == 2
-    assert (bundle / "lab.py").read_text() == answers["right"]
+@pytest.mark.parametrize("option", ["--junit", "--html"])
+def test_a_report_overwrites_only_a_report(check, bundle, answers, option):
+    for name in "lab.py", "lab.scala", "handout.md":
+        write(bundle, {name: answers["right"]})
+        assert check(answers["right"], option, name).exit_code == 2
+        assert (bundle / name).read_text() == answers["right"]
+    for _ in range(2):
+        assert check(answers["right"], option, "report", "--only", "examples").exit_code == 0
 
 
 def test_watch_checks_again_after_a_save(bundle, answers):

@@ -75,6 +75,19 @@ def test_a_long_result_keeps_within_the_limits(grader, tmp_path, summary):
     assert summary.read_text().endswith("```\n\n*The rest is in the log.*\n")
 
 
+def test_the_summary_tells_lost_marks_from_those_not_tried(check, answers, summary):
+    check(answers["wrong"], "--only", "sums")
+    assert "| sums | skipped | 0 / 1 |" in summary.read_text()
+    assert "| Hidden checks | not tried | ? / 3 |" in summary.read_text()
+
+
+def test_a_summary_that_cannot_be_written_costs_nothing_else(check, bundle, answers, summary):
+    summary.mkdir()
+    done = check(answers["right"], "--only", "examples", "--junit", "j.xml")
+    assert (done.exit_code, "No step summary" in done.stderr) == (0, True)
+    assert ElementTree.parse(bundle / "j.xml").find("testsuite").get("failures") == "0"
+
+
 def test_junit_is_valid_with_distinct_names(grader, tmp_path):
     checks = "\n".join(
         f'- {{id: c{n}, title: "{title}", marks: 1, examples: [double(1)]}}'

@@ -189,6 +189,18 @@ def test_a_name_that_is_reused_for_hidden_cases_stays_with_staff(make, tmp_path)
     assert "424242" not in text_in(tmp_path / "out")
 
 
+def test_staff_are_told_of_hidden_cases_that_a_public_check_hands_out(make):
+    checks = """
+        - {id: shown, marks: 1, compare: double, inputs: some}
+        - {id: same, marks: 1, compare: double, inputs: some, hidden: true}
+        - {id: partly, marks: 1, examples: [double(1), double(9)], hidden: true}
+        - {id: apart, marks: 1, examples: [double(8)], hidden: true}
+    """
+    said = make(checks, {"support.py": "some = [(1,), (2,)]"}).stdout
+    assert "can read 2 of the 2 cases of the hidden check `same`, in `shown`." in said
+    assert "1 of the 2 cases of the hidden check `partly`" in said and "apart" not in said
+
+
 def test_a_property_test_gets_the_same_cases_as_for_staff(make, tmp_path):
     tests = f"""
         from hypothesis import given, strategies as st

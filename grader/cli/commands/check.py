@@ -11,7 +11,6 @@ from grader.cli.check_output import Outputs, on_github
 from grader.cli.main import FAILED, NOT_GRADED
 from grader.cli.options import parse_marks, require_reachable
 from grader.errors import InputError
-from grader.languages.python.finding import is_code
 from grader.values.text import printable
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
@@ -46,9 +45,6 @@ def check(
     PATH is a file, a folder or an archive. Without it, the work is looked for in the current
     folder. A bundle's own check.py takes PATH and the same options.
     """
-    for output in filter(None, [html, junit]):
-        if is_code(output.name):
-            raise InputError("the report would overwrite code", "Name a new file for it.", output)
     outputs = Outputs(as_json, junit, html or (Path("grader-report.html") if open_page else None))
     try:
         with open_checker(scheme_or_bundle, only) as checker:
