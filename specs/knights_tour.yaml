@@ -40,7 +40,7 @@ checks:
     compare: count_tours
     inputs: countable_paths
     forbid: [mutation]
-    hint: The newest square is path[0], and a path that covers the board is one tour.
+    hint: The newest square is at the front, and a path that covers the board is one tour.
 
   - id: 1c-enum
     title: Lists the tours

@@ -11,13 +11,13 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
-from unittest import mock
 
 import pytest
 from msgspec.structs import replace
 
 from grader.checks.context import MOST_RESTARTS, WRONG_SHAPE, Context, Verdict
 from grader.checks.drawing import draw
+from grader.checks.environment import environment
 from grader.checks.explain import places_of
 from grader.checks.plan import PlannedCheck
 from grader.checks.proxies import Remote, StudentError, SubmissionModule
@@ -51,7 +51,7 @@ def run_pytest(check: PlannedCheck, program: Program, context: Context) -> Verdi
         with (
             importing_from(path.parent, context.folder),
             _name_freed(path.stem),
-            mock.patch.dict(os.environ, _ENVIRONMENT),
+            environment(**_ENVIRONMENT),
             redirect_stdout(said),
             redirect_stderr(said),
         ):

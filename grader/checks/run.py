@@ -95,4 +95,6 @@ def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckR
     lines = [failure.summary, failure.call, *(f"  {k}  {v}" for k, v in details.items() if v)]
     message = "\n".join(filter(None, [*lines, failure.diff]))
     result = outcome_of(spec, "partial" if score else "failed", message, score)
-    return replace(result, failure=failure, hint="" if failure.cause == "missing" else spec.hint)
+    # A hint is about getting the answer right, and would mislead where that was not the trouble.
+    hint = "" if failure.cause in ("missing", "rule") else spec.hint
+    return replace(result, failure=failure, hint=hint)

@@ -17,9 +17,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from unittest import mock
 
 from grader.checks.context import Context
+from grader.checks.environment import environment
 from grader.checks.plan import Plan
 from grader.languages.base import Submission
 from grader.marking.marker import mark
@@ -112,7 +112,7 @@ def local_pool(job: Job, jobs: int) -> Iterator[Executor]:
     spawning = multiprocessing.get_context("spawn")
     lifeline, held = spawning.Pipe(duplex=False)
     # Staff tests must see sets in the same order in every process.
-    with mock.patch.dict(os.environ, PYTHONHASHSEED="0"):
+    with environment(PYTHONHASHSEED="0"):
         pool = ProcessPoolExecutor(jobs, spawning, _start, (job, lifeline))
         try:
             yield pool

@@ -156,3 +156,10 @@ def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(course, monkeyp
     chain = "".join(f"def g{n}(): g{n + 1}()\n" for n in range(5000))
     result = lab.mark(f"{chain}def f(): g0()")
     assert (result.score, "Reading the source took more" in result.reason) == (None, True)
+
+
+def test_a_broken_rule_gets_no_hint_about_the_answer(course):
+    lab = course(
+        "def f(): return 1", "- {id: a, marks: 1, examples: [f()], forbid: len, hint: One.}"
+    )
+    assert [lab.check(f"def f(): return {x}").hint for x in ("len('a')", "2")] == ["", "One."]
