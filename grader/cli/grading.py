@@ -51,7 +51,7 @@ def grade_class(
         late = late_rule(source.scheme.late, source.locations) if source.scheme.late else None
         if before and late and not before.tzinfo:
             before = before.replace(tzinfo=late.deadline.tzinfo)
-        download = stack.enter_context(open_class(submissions, roster, before))
+        download = stack.enter_context(open_class(submissions, roster, before, source.scheme.file))
         folder = folder or stack.enter_context(open_folder(out))
         if download.source:
             found = plural(len(download.entries), "submission")
@@ -61,6 +61,10 @@ def grade_class(
         if not allow_weak_isolation:
             require_isolation(isolation, private)
         decisions, sheet_digest = _read_sheet(out / ADJUSTMENTS, source, late, download)
+
+        previous = folder.previous()
+        if late and previous and download.source == "Moodle" and not roster:
+            _refuse_to_lose_times(previous)
 
         store = stack.enter_context(open_store(folder.state / "marks.sqlite"))
         if fresh:
@@ -74,7 +78,6 @@ def grade_class(
             unassigned=download.unassigned,
             files=basis.files,
         )
-        previous = folder.previous()
         seen = previous.submissions if previous else ()
         versions = {each.id: each.adjusted_version or each.version for each in seen}
         decider = Decider(course, late, decisions, versions)
@@ -118,6 +121,12 @@ def _keep_apart(out: Path, scheme: Path, submissions: Path) -> None:
         for path in scheme, submissions:
             if path.resolve().is_relative_to(out.resolve() / name):
                 raise InputError(f"reports go in its `{name}`, where {path} is", advice, out)
+
+
+def _refuse_to_lose_times(previous: Results) -> None:
+    if any(each.origin and each.origin.submitted for each in previous.submissions):
+        cause = "the last run took its times from Moodle's worksheet, and this one has none"
+        raise InputError(cause, "Give the worksheet as --roster, or late work has no penalty.")
 
 
 def _plan(source: SchemeFile, private: tuple[Path, ...], isolation: Isolation) -> Plan:

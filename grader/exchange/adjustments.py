@@ -84,6 +84,8 @@ class _Reader:
         self.given: dict[tuple[str, str], Row] = {}
         self.by_loose_id: dict[str, list[str]] = {}
         self.by_alias: dict[str, list[str]] = {}
+        people = [*missing, *(each for o in origins.values() if o for each in o.people)]
+        self.names = {_loosely(each.name) for each in people if each.name}
         for name, origin in origins.items():
             self.by_loose_id.setdefault(_loosely(name), []).append(name)
             # A row for one member of a team must not change the marks of the others.
@@ -119,6 +121,7 @@ class _Reader:
             if _GROUP.fullmatch(who) and who not in self.origins:
                 self.group(row, who.lower(), filled)
             elif submission := self.submission(row, who, filled):
+                self.refuse_anothers_name(row, submission)
                 self.refuse_conflicts(row, submission, filled)
                 self.decide(row, self.decisions.by_id.setdefault(submission, Decision()), filled)
         for name in self.manual:
@@ -156,6 +159,14 @@ class _Reader:
         advice = f"Did you mean `{meant}`? " * bool(meant)
         advice += "To keep the row but leave it unused, start its id with `#`."
         raise self.table.error(row, f"no submission has the id `{who}`", advice)
+
+    def refuse_anothers_name(self, row: Row, submission: str) -> None:
+        """A slip in an id, or sorting one column alone, would give the marks to a classmate."""
+        name, origin = self.cell(row, "name"), self.origins[submission]
+        own = [each.name for each in origin.people if each.name] if origin else []
+        if own and _loosely(name) in self.names and _loosely(name) not in map(_loosely, own):
+            cause = f"`{submission}` is the work of {' and '.join(own)}, but this row names {name}"
+            raise self.table.error(row, cause, "Correct its `id` or its `name`.")
 
     def refuse_conflicts(self, row: Row, submission: str, filled: set[str]) -> None:
         for name in sorted(filled - {"comment", "reason"}):

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.results.model import Results, SubmissionResult
 from grader.results.origin import Person
-from grader.values.text import as_text, printable
+from grader.values.text import printable
 
 _LONGEST_MESSAGE = 200
 _OURS = re.compile(
@@ -28,8 +28,9 @@ def feedback_cell(results: Results, submission: SubmissionResult, old: str, as_h
     else:
         text = "\n".join(lines)
     if ours := _OURS.search(old):
-        return as_text(old[: ours.start()] + text + old[ours.end() :])
-    return as_text(f"{old}\n{text}" if old else text)
+        return old[: ours.start()] + text + old[ours.end() :]
+    # The cell starts with staff's words or ours, never a student's, so it is no formula of theirs.
+    return f"{old}\n{text}" if old else text
 
 
 def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:

@@ -23,6 +23,7 @@ _COMPARABLE = {
     "id": ("id", "username", "email", "student_id"),
     "github": ("github", "username", "id"),
     "username": ("username", "id", "email"),
+    "email": ("email", "id", "username"),
 }
 
 
@@ -45,7 +46,7 @@ def origin_or_name(origin: Origin | None, submission_id: str) -> Origin:
 
 def match_all(origins: Mapping[str, Origin], roster: Roster) -> dict[str, Match]:
     """A match for each submission's id. Nobody is matched to more than one submission."""
-    index = _Index(roster.members)
+    index = _Index(roster.members, origins.values())
     matches = {name: index.match(origin) for name, origin in origins.items()}
     claims: dict[Member, list[str]] = defaultdict(list)
     for name, match in matches.items():
@@ -70,6 +71,8 @@ def nobody_matches(
         advice = "Mark without a roster, and enter the marks from marks.csv in SpeedGrader."
     elif matches:
         cause += f"; for example, {next(iter(matches.values())).doubts[0]}"
+        if not any(member.person.ids for member in roster.members):
+            advice = "None of its columns is known to hold ids. Head one `ID` or `Email`."
     return InputError(cause, advice, roster.table.path)
 
 
@@ -114,7 +117,7 @@ def _loose(value: str) -> str:
 
 
 class _Index:
-    def __init__(self, members: Iterable[Member]) -> None:
+    def __init__(self, members: Iterable[Member], origins: Iterable[Origin]) -> None:
         self._exact: dict[tuple[str, str], list[Member]] = defaultdict(list)
         self._loose: dict[tuple[str, str], list[Member]] = defaultdict(list)
         self._names: dict[str, list[Member]] = defaultdict(list)
@@ -131,6 +134,14 @@ class _Index:
                 self._groups[key].append(member)
         self._kinds = {kind for kind, _ in self._exact}
         self._lms_kinds = self._kinds.intersection(_LMS_NUMBERS)
+        self._folders_name = self._what_folders_name(origins) if self._groups else ""
+
+    def _what_folders_name(self, origins: Iterable[Origin]) -> str:
+        """A folder called `2` may be student 2's or group 2's. The other folders may show which."""
+        people = [person for each in origins for person in each.people if FOLDER in person.ids]
+        fits = {(bool(self._by_ids(each)[0]), bool(self._group(each))) for each in people}
+        students, groups = (True, False) in fits, (False, True) in fits
+        return "" if students == groups else "students" if students else "groups"
 
     def match(self, origin: Origin) -> Match:
         match = Match()
@@ -145,13 +156,22 @@ class _Index:
         found, refused = self._by_ids(person)
         is_named = any(same_name(person.name, each.person.name) for each in found)
         group = self._group(person) if may_be_group and not is_named else []
+        if found and group and FOLDER in person.ids and set(found) != set(group):
+            if not self._folders_name:
+                match.candidates += found + group
+                match.doubts.append(
+                    f"{person.label} could be {found[0].person.label} or group {group[0].group}; "
+                    "rename the roster's column of groups, or of ids, whichever does not apply"
+                )
+                return
+            found, group = (found, []) if self._folders_name == "students" else ([], group)
         if group and (person.ids.keys() & {"moodle"} or set(found) <= set(group)):
             if len({member.group for member in group}) == 1:
                 match.members += group
                 match.group = group[0].group
                 return
             found = group
-        elif not found and not refused:
+        elif not found:
             found = self._by_name(person)
             match.by_name |= len(found) == 1
         if len(found) == 1:

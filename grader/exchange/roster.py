@@ -16,21 +16,17 @@ Layout = Literal["Canvas", "Moodle", "Blackboard", "plain"]
 _ID_HEADINGS = {
     "id": ("id", "user id", "roster identifier", *moodle_words.IDENTIFIER),
     "username": (
-        *("username", "login", "SIS login id", "login id", "netid"),
-        *(
-            "Anmeldename",
-            "Benutzername",
-            "Nom d'utilisateur",
-            "Nombre de usuario",
-            "Gebruikersnaam",
-        ),
+        *("username", "login", "SIS login id", "login id", "netid", "Anmeldename"),
+        *("Benutzername", "Nom d'utilisateur", "Nombre de usuario", "Gebruikersnaam"),
     ),
     "email": (
-        *("email", "email address", "mail", "E-Mail-Adresse", "Adresse de courriel"),
+        *("email", "email address", "mail", "student email", "student email address"),
+        *("university email", "E-Mail-Adresse", "Adresse de courriel"),
         *("Dirección de correo", "Endereço de email", "Indirizzo email", "E-mailadres"),
     ),
     "student_id": (
         *("student id", "student number", "student no", "SIS user id", "sid", "id number"),
+        *("student id number", "registration number", "matriculation number", "roll number"),
         *("candidate number", "OrgDefinedId", "Matrikelnummer", "ID-Nummer"),
     ),
     "canvas": ("canvas id", "canvas user id"),

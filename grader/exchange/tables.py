@@ -118,16 +118,6 @@ class Table:
             self.set(row, column, "")
         return column
 
-    def add_row(self, cells: Iterable[str]) -> Row:
-        last, ending = self._lines[-1], self.header.ending or "\r\n"
-        last.ending = last.ending or ending
-        row = Row(last.line + 1, [], [], ending)
-        for column, text in enumerate(cells):
-            self.set(row, column, text)
-        self._lines.append(row)
-        self.rows.append(row)
-        return row
-
     def to_bytes(self) -> bytes:
         """In the file's own encoding. A new character that it cannot hold becomes `?`."""
         text = "".join(self.separator.join(row.sources) + row.ending for row in self._lines)

@@ -143,6 +143,8 @@ class FileReader:
     def _archive(self, data: bytes, name: PurePosixPath, depth: int) -> None:
         if depth > MAX_ARCHIVE_DEPTH:
             raise _Unreadable(f"Its archives are nested more than {MAX_ARCHIVE_DEPTH} deep.")
+        if data.startswith((b"Rar!", b"7z\xbc\xaf")):
+            raise _Unreadable(f"{name.name} cannot be unpacked: only zip and tar files are read.")
         folder = name.parent / ARCHIVE.sub("", name.name).strip(".")
         try:
             for member, stream in _members(data):

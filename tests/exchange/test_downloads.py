@@ -20,7 +20,7 @@ def write_zip(path, files):
 
 
 def opened(path, roster=None, before=None):
-    with open_class(path, roster, before) as found:
+    with open_class(path, roster, before, "lab.py") as found:
         read = {entry.id: entry.read("lab.py") for entry in found.entries}
         assert len(read) == len(found.entries)
     return SimpleNamespace(
@@ -281,11 +281,73 @@ def test_a_plain_folder(download):
         ["cs_101_2026_ada", "cs_101_2026_ben"],
         ["lab_1_4101_ada", "lab_1_4102_ben"],
         ["ada_2026_03_lab", "ben_2025_04_lab"],
+        ["cs_101_4101_ada", "cs_101_4102_ben"],
+        ["cs_101_4101_ada", "cs_101_4102_ben", "cs_102_4103_cy"],
+        ["cs_101_4101_lab", "cs_101_4102_lab", "cs_102_4103_lab"],
+        ["ada_9_11_2026", "ben_10_11_2026", "cy_9_11_2026"],
+        ["ada_2026_11_10", "ben_2026_12_11"],
+        ["ada_4101_1_lab", "ben_4102_1_lab"],
     ],
 )
 def test_numbered_names_are_not_taken_for_canvas(download, names):
     found = download({f"{name}.py": "" for name in names})
     assert (found.source, list(found.work)) == ("", names)
+
+
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [
+        (["ada_4101_90017_lab-1", "ada_4101_90018_helper"], ["4101"]),
+        (["ada_4101_90017_mine", "ben_4102_90018_week1", "ben_4102_90019_b"], ["4101", "4102"]),
+        (["ada_4101_90017_lab", "ada_4102_90018_lab"], ["4101", "4102"]),
+    ],
+)
+def test_a_small_canvas_download_is_still_recognised(download, names, ids):
+    found = download({f"{name}.py": "" for name in names})
+    assert (found.source, list(found.work)) == ("Canvas", ids)
+
+
+def test_a_dot_for_a_first_name_is_not_a_hidden_folder(download):
+    found = download({". Wayan_7_assignsubmission_file/lab.py": "x", ".idea/a.xml": ""})
+    assert (found.work, list(found.unassigned)) == ({"7": {"lab.py": "x"}}, [".idea/"])
+
+
+@pytest.mark.parametrize(
+    ("folders", "owners"),
+    [
+        ("14", {"1": ["Ada"], "4": ["Di"]}),
+        ("19", {"1": ["Ada", "Ben"], "9": ["Di"]}),
+        ("12", {"1": [""], "2": [""]}),
+    ],
+)
+def test_a_folder_number_that_is_both_a_students_and_a_groups(download, folders, owners):
+    roster = "ID,Name,Group\n1,Ada,1\n2,Ben,1\n3,Cy,2\n4,Di,9\n"
+    found = download({f"{name}/lab.py": "" for name in folders}, roster)
+    assert found.names == owners
+    assert ("could be Ada (1) or group 1" in found.flags.get("1", "")) == (folders == "12")
+
+
+def test_a_rosters_own_numbers_do_not_hide_moodle_names(download):
+    files = {f"{who}_assignsubmission_file/lab.py": "" for who in ("Ada Ash_1", "Ben Elm_2")}
+    found = download(files, "ID,Name\n2,Ada Ash\n1,Ben Elm\n")
+    assert (found.names, found.flags) == ({"1": ["Ada Ash"], "2": ["Ben Elm"]}, {})
+
+
+def test_an_email_address_fits_a_login(download):
+    metadata = "submission_1:\n  :submitters:\n  - :name: Ben\n    :email: b@example.edu\n"
+    files = {"submission_metadata.yml": metadata, "submission_1/lab.py": ""}
+    found = download(files, "Name,SIS Login ID\nBenjamin Elm,B@example.edu\n")
+    assert found.names == {"b@example.edu": ["Benjamin Elm"]}
+
+
+def test_a_roster_with_no_known_column_of_ids_says_so(download):
+    with pytest.raises(InputError, match="Head one `ID`"):
+        download({"41/lab.py": ""}, "Name,Badge\nAda Ash,41\n")
+
+
+def test_a_rar_archive_is_not_called_damaged(download):
+    found = download({"ada.rar": "Rar!"})
+    assert found.work == {"ada": "ada.rar cannot be unpacked: only zip and tar files are read."}
 
 
 def test_canvas_leaves_a_number_that_the_scheme_asks_for(tmp_path):

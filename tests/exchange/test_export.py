@@ -156,6 +156,11 @@ def test_feedback_is_text_hides_hidden_cases_and_keeps_staff_comments(export):
     )
 
 
+def test_staffs_own_feedback_may_start_with_a_dash(export):
+    ran = export([moodle("4", "3")], MOODLE.replace("Kept", "- see me"))
+    assert column(ran, "Feedback comments")[3].startswith("- see me\n<p>")
+
+
 def test_a_german_worksheet(export):
     book = 'ID,Vollständiger Name,Bewertung,Bestwertung\nTeilnehmer/in1,Ada Quill,{},"10,00"\n'
     assert export([moodle("1", "7.5")], book.format("")).data == book.format('"7,50"').encode()

@@ -169,6 +169,12 @@ def test_a_roster_lists_the_missing_and_lets_a_row_name_a_person(lab):
     assert ",missing,,10," in (lab.out / "marks.csv").read_text(encoding="utf-8")
     lab.adjust("id,override,reason\nJo Ash,2,x")
     assert "could be `1` or `2`" in lab.grade(*options, status=2)
+    for name in "Zoë Elm", "Kit Fir":
+        lab.adjust(f"id,name,override,reason\n2,{name},2,x")
+        assert f"work of Jo Ash, but this row names {name}" in lab.grade(*options, status=2)
+    lab.adjust("id,name,override,reason\n2,the other Jo,5,x")
+    lab.grade(*options)
+    assert lab.marks["2"] == 5
 
 
 def test_a_flag_from_the_roster_does_not_make_a_new_version(lab):

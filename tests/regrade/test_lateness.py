@@ -4,7 +4,9 @@ import shutil
 from decimal import Decimal
 
 import pytest
+from click.testing import CliRunner
 
+from grader.cli.main import cli
 from grader.errors import InputError
 from grader.marking.lateness import late_penalty, local
 from grader.scheme.load import load_scheme
@@ -122,3 +124,30 @@ def test_late_by_an_unknown_time_is_incomplete(lab):
     lab.adjust(f"id,submitted\n{unknown.id},2026-10-24 18:00")
     lab.grade()
     assert lab.marks[unknown.id] == 5
+
+
+def test_moodles_times_are_not_lost_in_silence(lab):
+    shutil.rmtree(lab.work)
+    write(lab.work, {"Jo Ash_1_assignsubmission_file/lab.py": "def double(n): return 2 * n"})
+    sheet = lab.folder / "sheet.csv"
+    sheet.write_text(
+        "Identifier,Full name,Status,Grade,Last modified (submission)\n"
+        "Participant 1,Jo Ash,Submitted - Extension granted,,24 October 2026 18:00\n"
+    )
+    lab.set_scheme(top=late())
+    lab.grade()
+    arguments = "export", lab.out, "--gradebook", sheet, "--out", lab.folder / "filled.csv"
+    assert "Notice: No time" in CliRunner().invoke(cli, list(map(str, arguments))).output
+    lab.grade("--roster", sheet)
+    assert lab.marks == {"1": 5} and "granted an extension" in lab["1"].flags[0]
+    assert "Give the worksheet as --roster" in lab.grade(status=2)
+    assert "Moved" not in lab.grade("--roster", sheet)
+
+
+@pytest.mark.parametrize(("before", "mark"), [("17:00", 6), ("17:00:00", 0)])
+def test_before_takes_in_its_whole_minute_as_a_deadline_does(lab, before, mark):
+    shutil.rmtree(lab.work)
+    attempts = {"16-00-00": "double = abs", "17-00-30": "def double(n): return 2 * n"}
+    write(lab.work, {f"Lab_jo_attempt_2026-10-24-{t}_lab.py": code for t, code in attempts.items()})
+    lab.grade("--before", f"2026-10-24 {before}")
+    assert lab.marks == {"jo": mark}

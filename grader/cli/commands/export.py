@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -44,7 +45,7 @@ def export(folder: Path, gradebook: Path, out: Path, column: str | None, scale: 
             write_atomically(path, data, sync=True)
         except OSError as error:
             raise InputError(f"cannot be written: {error.strerror}", file=path) from error
-    _list_exceptions(filled)
+    _list_exceptions(filled, results.notices)
     marks = plural(len(filled.written), "mark")
     if scale and filled.maximum != results.max_score:
         marks += f", scaled from {results.max_score} to {filled.maximum},"
@@ -71,8 +72,9 @@ def _check_target(out: Path, gradebook: Path, folder: Path) -> None:
             raise InputError(f"it is {what}, and would be overwritten", advice, out)
 
 
-def _list_exceptions(filled: Filled) -> None:
+def _list_exceptions(filled: Filled, notices: Sequence[str]) -> None:
     lists = {
+        "Notice": notices,
         "No submission": filled.no_submission,
         "Excused": filled.excused,
         "Check": filled.to_check,

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +16,12 @@ __all__ = ["grade", "grade_class", "summarise"]
 _MOST_LINES = 20
 
 
+def _last_moment(text: str) -> datetime:
+    """17:00 takes in 17:00:59, as a scheme's deadline does."""
+    time = parse_time(text, needs_clock=True)
+    return time if re.search(r":\d\d:\d\d", text) else time.replace(second=59)
+
+
 @click.command()
 @click.argument("scheme", type=click.Path(path_type=Path))
 @click.argument("submissions", type=click.Path(path_type=Path))
@@ -27,7 +34,7 @@ _MOST_LINES = 20
 )
 @click.option(
     "--before",
-    type=lambda text: parse_time(text, needs_clock=True),
+    type=_last_moment,
     metavar="TIME",
     help="Take each student's last commit or Blackboard attempt up to this time.",
 )

@@ -4,6 +4,7 @@ with open_class(Path("download.zip"), roster=Path("grades.csv")) as found:
     submissions = [entry.read("lab.py") for entry in found.entries]
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ _READERS: dict[str, Reader] = {
 _HAVE_HISTORY = ("Blackboard", "git")
 _MOST_WRAPPERS = 3
 _SYSTEM_FILES = (".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini")
+# Someone with one name is often enrolled with `.` as the other.
+_NOT_HIDDEN = re.compile(r"\.(?:[ ,]|NET[ _])")
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,13 @@ class Class:
 
 @contextmanager
 def open_class(
-    path: Path, roster: Path | None = None, before: datetime | None = None
+    path: Path, roster: Path | None = None, before: datetime | None = None, wanted: str = ""
 ) -> Iterator[Class]:
-    """Entries can be read until the block ends. A `before` with no time zone is local time."""
-    request = Request(read_roster(roster) if roster else None, before)
+    """Entries can be read until the block ends. A `before` with no time zone is local time.
+
+    `wanted`, the scheme's file name, helps to tell Canvas's names from ones that staff chose.
+    """
+    request = Request(read_roster(roster) if roster else None, before, wanted)
     with open_download(path) as root:
         source, found = _recognise(root, request)
         if before and source not in _HAVE_HISTORY:
@@ -85,8 +91,12 @@ def _recognise(root: Item, request: Request) -> tuple[str, Found]:
     return "", _with_strays(read_plain(_without_litter(levels[-1])), levels)
 
 
+def _is_litter(item: Item) -> bool:
+    return is_litter(item.name) and not _NOT_HIDDEN.match(item.name)
+
+
 def _without_litter(items: Sequence[Item]) -> list[Item]:
-    return [item for item in items if not is_litter(item.name)]
+    return [item for item in items if not _is_litter(item)]
 
 
 def _without_paperwork(items: Sequence[Item]) -> list[Item]:
@@ -98,7 +108,7 @@ def _with_strays(found: Found, levels: Sequence[Sequence[Item]]) -> Found:
         for item in level:
             if item.name in _SYSTEM_FILES or item.name.startswith("._"):
                 continue
-            if is_litter(item.name):
+            if _is_litter(item):
                 found.set_aside(item, "it is hidden, or was left by an editor or a tool")
             elif level is not levels[-1] and not item.is_folder:
                 found.set_aside(item, "it is outside the folder of submissions")

@@ -59,6 +59,8 @@ class Found:
 class Request:
     roster: Roster | None
     before: datetime | None
+    wanted: str
+    """The scheme's file name."""
 
 
 Reader = Callable[[Sequence[Item], Request], Found | None]

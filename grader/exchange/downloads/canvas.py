@@ -17,7 +17,6 @@ _NAMED = rf"(?P<late>_LATE|_late)?_(?P<user>[1-9]\d*)_{_REST}"
 _FIRST_SPLIT = re.compile(rf"(?P<name>[^A-Z\s.]*?){_NAMED}")
 _SECOND_SPLIT = re.compile(rf"(?P<name>[^A-Z\s.]*?_\d+){_NAMED}")
 _REPEAT = re.compile(r"-(?:\d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(?:\.\w+)+$)")
-_MOST_FILES_OF_A_LONE_STUDENT = 10
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,9 @@ def read_canvas(items: Sequence[Item], request: Request) -> Found | None:
     members = request.roster.members if request.roster else []
     listed = {member.person.ids.get("canvas", "") for member in members}
     parsed = {item: upload for item in items if (upload := _parse(item, listed))}
-    if not mostly(items, parsed.get) or not _numbered_by_canvas(list(parsed.values())):
+    if not mostly(items, parsed.get):
+        return None
+    if not _numbered_by_canvas(list(parsed.values()), listed, request.wanted):
         return None
     found = Found()
     by_student: dict[tuple[str, str], list[_Upload]] = {}
@@ -110,10 +111,24 @@ def _parse(item: Item, listed: set[str]) -> _Upload | None:
     return _Upload(item, name, user, bool(late), attachment, file, sure)
 
 
-def _numbered_by_canvas(uploads: Sequence[_Upload]) -> bool:
-    """Names that staff chose, such as `lab_1_2026_quill.py`, must not become one student's."""
-    if len({upload.user for upload in uploads}) > 1:
+def _numbered_by_canvas(uploads: Sequence[_Upload], listed: set[str], wanted: str) -> bool:
+    """Names that staff chose, such as `cs_101_4101_quill.py`, must not become one student's."""
+    if any(each.late or not each.attachment or each.user.startswith("anon") for each in uploads):
         return True
-    attachments, files = ({upload.attachment for upload in uploads}, {u.file for u in uploads})
-    few = len(uploads) <= _MOST_FILES_OF_A_LONE_STUDENT and len(uploads[0].user) > 2
-    return few and len(attachments) == len(files) == len(uploads)
+    users, names = {each.user for each in uploads}, {each.name for each in uploads}
+    students = {(each.name, each.user) for each in uploads}
+    attachments = {each.attachment for each in uploads}
+    if 2 * len(users & listed) > len(users):
+        return True
+    if 2 * len(users) <= len(students) or len(attachments) == 1 < len(uploads):
+        return False
+    if len(names) == 1 and len({(each.user, each.file) for each in uploads}) < len(uploads):
+        return False
+    if any(wanted.lower() in (u.file.lower(), _REPEAT.sub("", u.file.lower())) for u in uploads):
+        return True
+    if len(names) == 1:
+        return len(uploads) == len(users) and all(len(user) > 2 for user in users)
+    # Nobody used the scheme's name, so only the numbering is left to go by.
+    sure = {(each.user, each.name) for each in uploads if each.sure}
+    one_name_each = len(dict(sure)) == len(sure)
+    return one_name_each and 2 * len(attachments) > len(uploads) and 2 * len(names) > len(users)

@@ -13,6 +13,7 @@ from grader.values.text import printable
 
 _DRAFT = re.compile(r"draft|entwurf|brouillon|borrador|rascunho|bozza|concept", re.IGNORECASE)
 _LATE = re.compile(r"\blate\b|spät|en retard|tarde|atrasad|in ritardo|te laat", re.IGNORECASE)
+_EXTENDED = re.compile(r"extensi[oó]n|verlänger|prolong|pr[oó]r+oga|uitstel", re.IGNORECASE)
 _HANDED_IN = re.compile(r"submitted for grading|zur bewertung abgegeben", re.IGNORECASE)
 
 
@@ -38,5 +39,7 @@ class Worksheet:
             )
         if any(map(_DRAFT.match, statuses)):
             attempt.flag("Moodle has this as a draft, which was not submitted.")
+        if any(map(_EXTENDED.search, statuses)):
+            attempt.flag("Moodle granted an extension, which counts only if in adjustments.csv.")
         late = any(map(_LATE.search, statuses))
         attempt.origin = replace(attempt.origin, submitted=max(times, default=None), late=late)
