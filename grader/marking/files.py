@@ -60,12 +60,6 @@ class FileReader:
         except OSError as error:
             self._problem = f"{Path(error.filename or path).name} cannot be read: {error.strerror}."
 
-    def add_stream(self, stream: IO[bytes], name: str) -> None:
-        try:
-            self._stream(stream, PurePosixPath(name), 0)
-        except _Unreadable as error:
-            self._problem = str(error)
-
     def add_member(self, open_stream: Callable[[], IO[bytes]] | None, name: str) -> None:
         """A file from a download or a git history, with None for one that is not ordinary."""
         if self.refused:

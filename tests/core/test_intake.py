@@ -30,7 +30,7 @@ def read(folder):
 
 def read_archive(data, name="a.zip"):
     reader = FileReader()
-    reader.add_stream(io.BytesIO(data), name)
+    reader.add_member(lambda: io.BytesIO(data), name)
     return reader.submission("a")
 
 
