@@ -71,6 +71,10 @@ def open_checker(target: Path, only: Sequence[str] = ()) -> Iterator[Checker]:
 @contextmanager
 def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
     bundle = read_bundle(folder)
+    if not bundle.checks:
+        # Passing none of none must not earn a green tick.
+        advice = "Staff run every check after you hand in."
+        raise InputError("this bundle has no public check", advice, folder)
     for each in bundle.not_tried:
         if each.id in only:
             raise InputError(f"only staff can run `{each.id}`", "Leave it out of --only.")

@@ -11,16 +11,17 @@ from grader.languages.python.scopes import binds, free_names, own_nodes
 _MAY_BE_FIXTURES = (*FUNCTIONS, ast.ImportFrom)
 _NAME_FIXTURES = ("usefixtures", "getfixturevalue")
 _CALLED_BY_PYTEST = re.compile(r"pytest(mark|_\w+)|(setup|teardown)_\w+|(setUp|tearDown)Module")
+_RUNS_UNASKED = re.compile(r"^(__|pytest|set_?up|tear_?down)|autouse=True", re.IGNORECASE)
 
 
 @dataclass(eq=False)
 class Piece:
-    """A top-level statement, one name of an import, or a test method."""
+    """A top-level statement, one name of an import, or a member of a class of tests."""
 
     node: ast.stmt
     text: str
     defines: set[str]
-    """The names that it binds or changes. A test method defines `Class::method`."""
+    """The names that it binds or changes. A member defines `Class::member`."""
     uses: set[str]
     is_test: bool = False
     is_implicit: bool = False
@@ -31,10 +32,12 @@ def pieces_of(text: str) -> list[Piece]:
     lines, body = text.split("\n"), ast.parse(text).body
     functions = {node.name: node for node in body if isinstance(node, FUNCTIONS)}
     modules = {binds(name) for node in body if isinstance(node, ast.Import) for name in node.names}
+    mentions = {node: _mentions(node) for node in body}
     pieces: list[Piece] = []
     for node in body:
         if isinstance(node, ast.ClassDef):
-            pieces += _class_pieces(node, lines)
+            outside = set().union(*(mentions[each] for each in body if each is not node))
+            pieces += _class_pieces(node, lines, outside)
         elif isinstance(node, FUNCTIONS):
             decorators = " ".join(map(ast.unparse, node.decorator_list))
             names = {node.name, *re.findall(r"fixture\(.*\bname='(\w+)'", decorators)}
@@ -69,23 +72,73 @@ def _first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
-def _class_pieces(node: ast.ClassDef, lines: list[str]) -> Iterator[Piece]:
+def _class_pieces(node: ast.ClassDef, lines: list[str], outside: set[str]) -> Iterator[Piece]:
     tests = [n for n in node.body if isinstance(n, FUNCTIONS) and n.name.startswith("test")]
     bases = " ".join(map(ast.unparse, node.bases))
     collected = node.name.startswith("Test") or "TestCase" in bases
     if not tests:
         yield Piece(node, _source(node, lines), {node.name}, _uses(node), collected)
         return
-    rest = [each for each in node.body if each not in tests and not _is_text(each)]
+    members = [each for each in node.body if not _is_text(each)]
+    helpers = _helpers_of(tests, members, outside)
+    rest = [each for each in members if each not in tests and each not in helpers]
     node.body = [ast.Pass()]
     heading = ast.unparse(node).rpartition("\n")[0]
     node.body = rest
     indent = lines[tests[0].lineno - 1][: tests[0].col_offset]
-    kept = [_source(each, lines) for each in rest] or [f"{indent}pass"]
+
+    def typed(member: ast.stmt) -> str:
+        is_data = isinstance(member, ast.Assign | ast.AnnAssign)
+        return indent + ast.unparse(member) if is_data else _source(member, lines)
+
+    kept = [*map(typed, rest)] or [f"{indent}pass"]
     yield Piece(node, "\n".join([heading, *kept]), {node.name}, _uses(node), collected)
-    for test in tests:
-        name = f"{node.name}::{test.name}"
-        yield Piece(test, _source(test, lines), {name}, {node.name, *_uses(test)}, collected)
+    for member in (each for each in members if each not in rest):
+        name = f"{node.name}::{_member_name(member)}"
+        beside = {f"{node.name}::{each}" for each in _mentions(member) & {*helpers.values()}}
+        uses = {node.name, *beside, *_uses(member)}
+        yield Piece(member, typed(member), {name}, uses, collected and member in tests)
+
+
+def _helpers_of(
+    tests: Iterable[ast.stmt], members: list[ast.stmt], outside: set[str]
+) -> dict[ast.stmt, str]:
+    """The data and methods of a class that only its tests name, and that can go where they go."""
+    named = set().union(*map(_mentions, members)) - outside
+    helpers = {
+        member: name
+        for member in members
+        if (name := _member_name(member)) in named
+        and member not in tests
+        and not _RUNS_UNASKED.search(f"{name} {ast.unparse(member)}")
+    }
+    while True:
+        rest = (each for each in members if each not in tests and each not in helpers)
+        needed = set().union(*map(_mentions, rest))
+        if needed.isdisjoint(helpers.values()):
+            return helpers
+        helpers = {member: name for member, name in helpers.items() if name not in needed}
+
+
+def _member_name(member: ast.stmt) -> str:
+    match member:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return ""
+
+
+def _mentions(root: ast.stmt) -> set[str]:
+    """Every word that could refer to a member of a class."""
+    words = set()
+    for node in ast.walk(root):
+        match node:
+            case ast.Name(id=word, ctx=ast.Load()) | ast.Attribute(attr=word) | ast.arg(arg=word):
+                words.add(word)
+            case ast.Constant(value=str(word)) if word:
+                words.add(word)
+    return words
 
 
 def _is_text(node: ast.stmt) -> bool:

@@ -93,11 +93,15 @@ class _Selector:
         for spec in (spec for spec in checks if spec.hidden):
             own = [*code.tests(spec)]
             own += code.in_support(*{spec.inputs, spec.validator} - named_in_public)
+            # This hook holds the cases of all the tests in its file.
+            own += [(path, "pytest_generate_tests") for path, _ in code.tests(spec)]
             for piece in code.defining(own):
                 # A class is only the frame around its tests, which are pieces of their own.
                 if not (isinstance(piece.node, ast.ClassDef) and spec.pytest):
                     self.hidden_code[piece] = spec.id
-            for piece in code.reach([*own, *code.in_support(spec.inputs)]).all_pieces():
+            for piece in code.reach(
+                [*code.roots(spec), *code.in_support(spec.inputs)]
+            ).all_pieces():
                 if not isinstance(piece.node, ast.Import | ast.ImportFrom):
                     self.hidden_uses[piece] = spec.id
 

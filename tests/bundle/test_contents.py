@@ -122,14 +122,23 @@ def test_shared_files_are_cut_down_and_still_run(make, grader, tmp_path, tests, 
     assert grader("check", tmp_path / "out", tmp_path / "out").exit_code == 0
 
 
-def test_a_class_loses_its_hidden_methods(make, tmp_path):
+def test_a_class_loses_its_hidden_methods_and_data(make, tmp_path):
     tests = """
+        import pytest
         class TestIt:
             '''424242'''
-            def two(self): return 2
-            def test_a(self, submission): assert submission.double(1) == self.two()
+            SMALL = [1]; LARGE = [424242]
+            ONE, TWO = 1, 2
+            START = 0
+            def setup_method(self): self.zero = self.START
+            def two(self): return self.TWO
+            def hard(self): return 424242
+            @pytest.fixture
+            def harder(self): return self.hard() + 424242
+            @pytest.mark.parametrize("n", SMALL)
+            def test_a(self, submission, n): assert submission.double(n) == self.two() + self.zero
             # 424242
-            def test_b(self, submission): assert submission.double(424242)
+            def test_b(self, submission, harder): assert submission.double(self.LARGE[0])
     """
     done = make(PUBLIC_AND_HIDDEN % ("::TestIt::test_a", "::TestIt::test_b"), {"checks.py": tests})
     assert "1 public check," in done.stdout, done.output
@@ -139,24 +148,40 @@ def test_a_class_loses_its_hidden_methods(make, tmp_path):
 @pytest.mark.parametrize(
     ("public", "tests", "why"),
     [
-        ("", "def test_a(): pass", "`test_b`, which belongs to the hidden check `private`"),
+        (
+            "",
+            "def test_a(submission): pass",
+            "`test_b`, which belongs to the hidden check `private`",
+        ),
         ("::test_a", "def test_a(submission): test_b(submission)", "belongs to the hidden check"),
-        ("::test_a", "import model\ndef test_a(): assert model.double(1)", "is the reference"),
-        ("::test_a", "def test_a():\n    from wrong import double", "is a misconception"),
         (
             "::test_a",
-            "import pytest\n@pytest.fixture\ndef oracle(reference): pass\ndef test_a(oracle): pass",
+            "import model\ndef test_a(submission): assert model.double(1)",
+            "is the reference",
+        ),
+        ("::test_a", "def test_a(submission):\n    from wrong import double", "is a misconception"),
+        (
+            "::test_a",
+            "import pytest\n@pytest.fixture\ndef oracle(reference): pass\n"
+            "def test_a(submission, oracle): pass",
             "uses the `reference` fixture",
         ),
         (
             "::test_a",
-            "import pathlib\ndef test_a(): pathlib.Path(__file__).with_name('n.txt').read_text()",
+            "def pytest_generate_tests(metafunc): 424242\ndef test_a(submission): pass",
+            "`pytest_generate_tests`, which belongs to the hidden check",
+        ),
+        (
+            "::test_a",
+            "import pathlib\ndef test_a(submission):\n"
+            "    pathlib.Path(__file__).with_name('n.txt').read_text()",
             "does not work without the staff's other files",
         ),
     ],
-    ids=["whole file", "hidden test", "reference", "misconception", "fixture", "data file"],
+    ids=["whole file", "hidden test", "reference", "misconception", "fixture", "hook", "data file"],
 )
 def test_a_check_that_needs_a_secret_is_left_out(make, tmp_path, public, tests, why):
+    tests += "; submission.double(1)"
     files = {"checks.py": f"{tests}\n{HIDDEN}", "wrong.py": "def double(n): return 5", "n.txt": "1"}
     checks = PUBLIC_AND_HIDDEN % (public, "::test_b")
     checks += "    - {id: later, marks: 1, examples: [double(1)], needs: [public]}"
@@ -178,7 +203,14 @@ def test_a_list_that_is_split_between_public_and_hidden_stays_with_staff(make, g
     assert "it uses a part of `CASES`" in make(checks, {"checks.py": tests % "[:1]"}).stdout
     assert "424242" not in text_in(tmp_path / "out")
     done = grader("check", tmp_path / "out", tmp_path / "out")
-    assert "0 / 0" in done.stdout and "1 mark is run by staff only" in done.stdout
+    assert (done.exit_code, "has no public check" in done.stderr) == (2, True)
+
+
+def test_what_pytest_runs_for_hidden_tests_too_is_listed(make):
+    tests = "import pytest\n@pytest.fixture(autouse=True)\ndef before(): pass\n"
+    tests += "def test_a(submission): submission.double(1)\n"
+    done = make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests + HIDDEN})
+    assert "Students can read `before`" in done.stdout
 
 
 def test_a_name_that_is_reused_for_hidden_cases_stays_with_staff(make, tmp_path):
