@@ -1,6 +1,7 @@
 """The forms in which students hand Scala in."""
 
 import shutil
+from contextlib import nullcontext
 
 import pytest
 import yaml
@@ -9,6 +10,8 @@ from scala.rig import COMPILERS, by_id, files_in, lost
 from grader.languages.base import Assignment, Submission
 from grader.languages.registry import language_of
 from grader.languages.scala.compiler import Compiler
+from grader.languages.scala.finding import Ambiguous, candidates
+from grader.languages.scala.outline import Outline
 from grader.scheme.load import load_scheme
 from helpers import ROOT, Course, results_in, run_grader, write, write_scheme
 
@@ -159,6 +162,36 @@ def test_a_function_is_taken_from_its_own_part_unless_it_is_a_stub(mark):
     one = f"object CW {{\n{DOUBLE}{ADD}}}"
     two = "object CW {\ndef double(n: Int) = 0\ndef add(a: Int, b: Int): Int = { ??? }\n}"
     assert lost(mark({"two.scala": two, "one.scala": one})) == {}
+
+
+def test_a_trait_in_another_file_is_compiled_with_its_object(mark):
+    files = {
+        "base.scala": f"trait Base {{ {DOUBLE}}}",
+        "two.scala": f"object B extends Base {{ {ADD}}}",
+    }
+    assert lost(mark(files)) == {}
+
+
+@pytest.mark.parametrize(
+    ("files", "chosen"),
+    [
+        ({"k17_knight1": "is_legal", "knight2": "is_legal first"}, "k17_knight1"),
+        ({"knight1_old": "is_legal", "knight1": "is_legal"}, "knight1"),
+        ({"a": "is_legal first", "b": "is_legal count_tours"}, "b"),
+        ({"knight2": "is_legal first", "part1": "is_legal count_tours"}, "part1"),
+        ({"new": "is_legal", "old": "is_legal count_tours"}, None),
+        ({"knight1_a": "is_legal", "knight1_b": "is_legal"}, None),
+    ],
+)
+def test_a_part_is_recognised_under_another_name(files, chosen):
+    scheme = load_scheme(ROOT / "specs/knights_tour.yaml").scheme
+    outlines = [
+        Outline(f"{file}.scala", "".join(f'def {f} = "{file}"\n' for f in names.split()), False)
+        for file, names in files.items()
+    ]
+    with nullcontext() if chosen else pytest.raises(Ambiguous):
+        found = candidates("is_legal", outlines, scheme)
+        assert [each.outline.file for each in found] == [f"{chosen}.scala"]
 
 
 def test_types_that_cannot_hold_the_arguments_are_explained(mark):

@@ -46,12 +46,20 @@ EITHER = [
     'def f = "if (" + \'(\' + s"${List("(")}" // (\ndef g = 1',
     "def f(x: Int) = x match {\n case 0 =>\n case _ =>\n val y = 1\n y\n}\ndef g = 1",
     "object A\n{\ndef f =\nList(1).map { x =>\nval y = x\ny\n}\ndef g = 1\n}",
+    "def f(x: List[Int]) = x.foldLeft(0)\n// c\n{ case (a, b) => a + b }\ndef g = 1",
+    "def f(x: Int) = x match\n{ case 0\n => 1\n case a\n if (a > 1)\n ⇒ 2 }\ndef g = 1",
+    "def f(x: Int) = if\n(x > 0) 1 else 2\ndef g = 1",
+    "def f(x: List[Int]) = for\n{ a <- x } yield a\ndef g = 1",
+    "def f(x: List[Int]) = for (a <- x if a > 1 if a < 5\n if a != 3) yield a\ndef g = 1",
+    "def f(x: List[Int]) = for {\na <- x\nif (a > 1)\n(b, c) = (a, a)\n} yield b\ndef g = 1",
+    "def f(x: List[Int]) = for (a <- x; val b = if (a > 0) 1 else 2) yield b\ndef g = 1",
 ]
 SCALA_2 = [
     "def f(x: List[Int]) =\n    x.map(_ + 1)\n.filter(_ > 0)\n  .sum\ndef g = 1",
     "def f(x: Int): Int =\n    x + 1\n\n    def g = 1\n",
 ]
 SCALA_3 = [
+    "def f(x: List[Int]) =\n  for\n    a <- x\n    if (a > 1)\n    b <- x\n  yield b\ndef g = 1",
     "def f =\n  println(1)\n  val y = 2\n  y\ndef g = 1",
     "def f(x: Int) = x match\ncase 0 =>\n  1\ncase _ => 2\ndef g = 1",
     "def f(x: Int) =\n  if (x > 0)\n    println(x)\n    1\n  else\n    2\ndef g = 1",
@@ -66,3 +74,30 @@ def test_layout(source, indented):
     assert outline.callables("f")
     assert outline.callables("g")[0].place().line == source.partition("def g")[0].count("\n") + 1
     assert without_top_level(outline, {"f", "g"}).body == source
+
+
+def test_a_block_after_a_blank_line_is_a_statement():
+    outline, _ = read_script("a", "def f = List(1)\n\n{ println(f) }", False)
+    assert without_top_level(outline, {"f"}).body == "def f = List(1)\n\n()"
+
+
+def test_a_skipped_statement_adds_no_parameters_to_the_class_above():
+    outline, _ = read_script("a", "class A(n: Int) // c\nprintln(1)", False)
+    assert without_top_level(outline, {"f"}).body.endswith("\n;()")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "replaces"),
+    [
+        ("(p: List[(Int, Int)])", "(p: Path)", True),
+        ("(n: Int, x: Pos)", "(n: Int)(x: Pos)", True),
+        ("(n: Int)(x: Pos)", "(n: Int)(p: Path)", True),
+        ("(p: List[Int]): Int", "(p: Path): Int", True),
+        ("(x: Pos)", "(p: Path)", False),
+        ("(n: Int)", "(n: Int, m: Int)", False),
+    ],
+)
+def test_a_second_definition_replaces_one_that_it_cannot_overload(first, second, replaces):
+    source = f"type Pos = (Int, Int)\ntype Path = List[Pos]\ndef f{first} = 1\ndef f{second} = 2"
+    outline, repairs = read_script("a", source, False)
+    assert (len(outline.callables("f")), len(repairs)) == ((1, 1) if replaces else (2, 0))

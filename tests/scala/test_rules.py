@@ -15,6 +15,7 @@ def broken(source, forbid=("mutation",), require=(), other=""):
     outlines = [
         read_script(name, dedent(text), True)[0] for name, text in [("a", source), ("b", other)]
     ]
+    outlines[0].inherit(outlines)
     roots = outlines[0].callables("f")
     return rules.inspect(Reach(outlines), roots, "f", forbid, require, {"g": ["gs"]}, set())
 
@@ -32,6 +33,11 @@ def broken(source, forbid=("mutation",), require=(), other=""):
         ("def f = Array.fill(3)(0)", "`Array`"),
         ("def f = Array(1)", "`Array`"),
         ("def f(xs: List[Int]) = xs.toArray", "`toArray`"),
+        ("def f(xs: List[Int]) = xs.to[Array]", "`Array`"),
+        ("def f(xs: List[Int]) = xs.toParArray", "`toParArray`"),
+        ("type A = ListBuffer[Int]\ntype B = A\ndef f = new B()", "`ListBuffer`"),
+        ("def h(a: Int, b: Int = 1): Int = return 1\ndef h() = 1\ndef f = h(1)", "reaches `h`"),
+        ("def h(a: Int*): Int = return 1\ndef h() = 1\ndef f = h(1, 2)", "reaches `h`"),
         ("def f(a: Array[Int]) = a(0) = 1", "assigns to an item"),
         ("def f = scala.collection.mutable.Map(1 -> 2)", "`Map`"),
         ("def f = new collection.mutable.ListBuffer[Int]()", "`ListBuffer`"),
@@ -77,6 +83,11 @@ def test_mutation_is_found(source, what):
         "var x = 0\ndef f = List(1).map { case x => x }",
         "var x = 0\ndef f = for (x <- List(1) if x > 0; y = x) yield x + y",
         "var x = 0\ndef f = { val (x, y) = (1, 2); x }",
+        "var x = 0\nvar y = 0\ndef f = List(1).map { x => val y = x; x + y }",
+        "def h(a: Int): Int = return 1\ndef h(a: Int, b: Int) = a\ndef f = h(1, 2)",
+        "type A = Box[Array[Int]]\ndef f = new A",
+        "type A = B\ntype B = A\ndef f = new A",
+        "var d = 0\ndef f = List((1, 2)).map { d: (Int, Int) => (d._1 + 1, d._2) }",
         "var size = 0\ndef f(xs: List[Int]) = xs.size",
         "def f(par: Int) = par",
         "object A { val par = 1 }\ndef f = A.par",
@@ -94,6 +105,12 @@ def test_mutation_is_found(source, what):
 )
 def test_innocent_code_is_left_alone(source):
     assert broken(source) == []
+
+
+def test_helpers_are_followed_into_another_files_trait():
+    source, other = "object A extends cw.T { def f = g }", "trait T {\n def g: Int = return 1 }"
+    (violation,) = broken(source, require=["g"], other=other)
+    assert (violation.place.file, violation.place.line) == ("b", 2)
 
 
 def test_helpers_are_followed_into_another_file():

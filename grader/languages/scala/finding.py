@@ -51,13 +51,39 @@ def candidates(function: str, outlines: Sequence[Outline], scheme: Scheme) -> li
     listed = scheme.scala.files if scheme.scala else {}
     expected = expected_files(scheme)
     homes = [plain_name(file) for file in listed if function in listed[file]]
-    for wanted in homes, expected:
-        if best := [each for each in found if plain_name(each.outline.file) in wanted]:
-            found = best
-            break
+    at_home = [each for each in found if plain_name(each.outline.file) in homes]
+    in_a_part = [each for each in found if plain_name(each.outline.file) in expected]
+    if not any(plain_name(each.file) in homes for each in outlines):
+        at_home = _under_another_name(function, found, scheme)
+    found = at_home or in_a_part or found
     for each in found:
         _refuse_to_guess(each, found, expected)
     return found
+
+
+def _under_another_name(function: str, found: list[Candidate], scheme: Scheme) -> list[Candidate]:
+    """The file of the function's part, told by a name like `k1234_knight1` or by what is in it."""
+    listed, expected = scheme.scala.files if scheme.scala else {}, expected_files(scheme)
+    home = next((file for file in listed if function in listed[file]), "")
+    odd = [each for each in found if home and plain_name(each.outline.file) not in expected]
+    if named := [each for each in odd if plain_name(home) in plain_name(each.outline.file)]:
+        return named
+
+    def written(candidate: Candidate) -> set[str]:
+        return {
+            name
+            for names in listed.values()
+            for name in names
+            if (it := _in_file([name, *other_names(scheme).get(name, ())], candidate.outline))
+            and not it.is_stub
+        }
+
+    def outdoes(one: Candidate, other: Candidate) -> bool:
+        """It has more of this part, and the other is a different part and not an earlier draft."""
+        ours, theirs, part = written(one), written(other), set(listed[home])
+        return ours & part > theirs & part and bool(theirs - ours)
+
+    return [one for one in odd if all(outdoes(one, other) for other in found if other is not one)]
 
 
 def _in_file(names: list[str], outline: Outline) -> Candidate | None:

@@ -1,7 +1,7 @@
 """What one Scala file defines, and where, as tree-sitter reads it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -97,6 +97,12 @@ class Member:
         return as_written(min(self.names, default=""))
 
     @property
+    def parents(self) -> list[str]:
+        """The names of what it extends, without package or type arguments."""
+        named = (each for each in parents_of(self.node) if each.is_named)
+        return [text_of(each).partition("[")[0].rpartition(".")[2] for each in named]
+
+    @property
     def is_statement(self) -> bool:
         kind = self.node.type
         return not (kind in _NOT_STATEMENTS or kind.endswith(("_definition", "_declaration")))
@@ -135,8 +141,7 @@ class Outline:
         ]
         self.package = tuple(part for each in self.package_clauses for part in _package(each))
         self._add(code_in(self.root), (), self.package, ())
-        for owner in [each for each in self.members if each.node.type in OBJECTS]:
-            self._inherit(owner)
+        self.inherit([])
 
     def _add(
         self,
@@ -156,20 +161,27 @@ class Outline:
                 if node.type in OBJECTS:
                     self._add(members_of(node), (*owners, *member.names), package, imports)
 
-    def _inherit(self, owner: Member) -> None:
-        """What an object gets from the student's own traits counts as its own."""
+    def inherit(self, others: Sequence["Outline"]) -> None:
+        """What an object gets from the traits of this file, or of `others`, counts as its own."""
+        members = [each for outline in (self, *others) for each in outline.members]
+        bases = [each for each in members if each.node.type in CLASSES]
+        for owner in [each for each in self.members if each.node.type in OBJECTS]:
+            self._inherit(owner, bases)
+
+    def _inherit(self, owner: Member, bases: list[Member]) -> None:
         owners, heirs = (*owner.owners, *owner.names), [owner]
         taken = {name for each in self.members if each.owners == owners for name in each.names}
         for heir in heirs:
-            wanted = {text_of(parent).partition("[")[0] for parent in parents_of(heir.node)}
-            for base in self.members[:]:
-                if base.node.type in CLASSES and base.names & wanted and base not in heirs:
+            for name in heir.parents:
+                base = next((each for each in bases if name in each.names), None)
+                if base and base not in heirs:
                     heirs.append(base)
         for base in heirs[1:]:
             added = [
-                Member(self, node, owners, owner.package, base.imports, frozenset(names), True)
+                Member(base.outline, node, owners, owner.package, base.imports, names, True)
                 for node in members_of(base.node)
-                if node.type.endswith("_definition") and (names := defined_by(node)) - taken
+                if node.type.endswith("_definition")
+                and (names := frozenset(defined_by(node))) - taken
             ]
             self.members += added
             taken.update(*(each.names for each in added))

@@ -200,7 +200,7 @@ class ScalaProgram:
     def _whole(self) -> tuple[Part, str, str] | None:
         """The submission as a program: its part, the object to set up, and the method to call."""
         outlines = self._hand_in.outlines
-        for member in (each for outline in outlines for each in outline.members):
+        for outline, member in ((o, each) for o in outlines for each in o.members):
             annotations = [text_of(each) for each in member.node.children]
             is_main = member.name == "main" or "@main" in annotations
             if app_parents(member):
@@ -209,7 +209,7 @@ class ScalaProgram:
                 owners, name = member.owners, as_written(member.name)
             else:
                 continue
-            part = self._build(member.outline, as_it_is)
+            part = self._build(outline, as_it_is)
             return part, part.files[0].class_of(member.package, owners), name
         for outline in outlines:
             if outline.is_script:

@@ -3,14 +3,31 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from grader.languages.scala.outline import (
+    FUNCTION,
     OBJECTS,
     Member,
     Outline,
+    code_in,
     defined_by,
     members_of,
     modifiers_of,
 )
 from grader.languages.scala.uses import Path, Use, imported, uses_in
+
+
+def _could_take(member: Member, use: Use) -> bool:
+    """Tells overloads apart by how many arguments a call gives."""
+    call = use.node.parent
+    arguments = call.child_by_field_name("arguments") if call else None
+    group = member.node.child_by_field_name("parameters")
+    if not (arguments and group and member.node.type == FUNCTION and member.names & {use.path[-1]}):
+        return True
+    given, own = len(code_in(arguments)), code_in(group)
+    if group.type != "parameters" or arguments.type != "arguments":
+        return True
+    if any(kind.type == "repeated_parameter_type" for each in own for kind in each.children):
+        return given >= len(own) - 1
+    return sum(not each.child_by_field_name("default_value") for each in own) <= given <= len(own)
 
 
 class Reach:
@@ -59,7 +76,8 @@ class Reach:
         for prefix, rest in self._readings(path, use, user) if path else ():
             found = self._by_path.get((*prefix, rest[0]), [])
             if found := [each for each in found if each.outline is user.outline] or found:
-                return self._selected(found, (*prefix, rest[0]), rest[1:], use.kind == "value")
+                found = self._selected(found, (*prefix, rest[0]), rest[1:], use.kind == "value")
+                return [each for each in found if _could_take(each, use)] or found
         return []
 
     def _readings(self, path: Path, use: Use, user: Member) -> Iterator[tuple[Path, Path]]:
@@ -89,7 +107,10 @@ class Reach:
 
     def foreign_names(self, outline: Outline) -> set[str]:
         """Those that the file uses and that are not defined here."""
-        return {
+        parents = {
+            name for each in outline.members if each.node.type in OBJECTS for name in each.parents
+        }
+        return parents | {
             name
             for member in outline.members
             for use, own in self.uses(member)

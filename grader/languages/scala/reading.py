@@ -73,6 +73,8 @@ def read_hand_in(
         for name, data in assignment.provided.items()
         if is_code(name)
     ]
+    for outline in outlines:
+        outline.inherit([*provided, *outlines])
     data = {name: content for name, content in files.items() if not is_code(name)}
     return HandIn(outlines, provided, sources, data, repairs)
 

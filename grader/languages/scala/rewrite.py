@@ -1,7 +1,7 @@
 """Turns a hand-in into what the compiler is given. Every line moves down by exactly one."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -9,12 +9,14 @@ from tree_sitter import Node
 
 from grader.languages.scala.outline import (
     CLASSES,
+    COMMENTS,
     EARLIER,
     FUNCTION,
     OBJECTS,
     VALUES,
     Member,
     Outline,
+    code_in,
     descendants,
     modifiers_of,
     parents_of,
@@ -33,6 +35,7 @@ _CHANGES = frozenset(
     setSeed update
     """.split()
 )
+_LONGEST_TYPE = 2000
 _COMPARISONS = ("==", "!=", "<=", ">=")
 
 
@@ -53,14 +56,16 @@ def _replace(node: Node, new: str) -> Edit:
 def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Repair]]:
     """As the REPL would: where a name is defined again, the code above keeps the earlier one."""
     outline = Outline(file, _NOT_SCALA.sub("", text), indented)
-    latest: dict[tuple[str, str], Member] = {}
+    standing: dict[str, list[tuple[Member, set[str]]]] = {}
+    aliases: dict[str, str] = {}
     pairs = []
     for member in outline.members:
         for name in member.names if not member.owners and not member.node.has_error else ():
-            key = name, _overload(member.node)
-            if key in latest:
-                pairs.append((name, latest[key], member))
-            latest[key] = member
+            keys, others = _signatures(member.node, aliases), standing.get(name, [])
+            pairs += [(name, other, member) for other, theirs in others if keys & theirs]
+            standing[name] = [*(each for each in others if not keys & each[1]), (member, keys)]
+            if member.node.type == "type_definition":
+                aliases[name] = _spelt_out(member.node.child_by_field_name("type"), aliases)
     edits: dict[int, Edit] = {}
     repairs = []
     names = _unqualified_names(outline.root) if pairs else []
@@ -79,13 +84,28 @@ def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Rep
     return outline, repairs
 
 
-def _overload(node: Node) -> str:
-    """Equal for two definitions of one name that cannot stand together."""
+def _signatures(node: Node, aliases: Mapping[str, str]) -> set[str]:
+    """Two definitions of one name cannot stand together if they share any of these."""
     if node.type in (*CLASSES, "type_definition"):
-        return "a type"
-    groups = [each for each in node.children if each.type == "parameters"][:1]
-    types = (each.child_by_field_name("type") for group in groups for each in group.named_children)
-    return ",".join("".join(text_of(each).split()) for each in types if each)
+        return {"a type"}
+    groups = [
+        [_spelt_out(each.child_by_field_name("type"), aliases) for each in code_in(group)]
+        for group in node.children
+        if group.type == "parameters"
+    ]
+    # On the JVM, curried lists are one list, and types have no arguments.
+    types = [each for group in groups for each in group]
+    keys = {f"first {groups[0] if groups else []}", f"all {types}"}
+    if result := node.child_by_field_name("return_type"):
+        erased = [each.partition("[")[0] for each in (*types, _spelt_out(result, aliases))]
+        keys.add(f"erased {erased}")
+    return keys
+
+
+def _spelt_out(kind: Node | None, aliases: Mapping[str, str]) -> str:
+    """Cut short, since each alias of an alias could double its length."""
+    text = re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text_of(kind))
+    return "".join(text.split())[:_LONGEST_TYPE]
 
 
 def _unqualified_names(root: Node) -> list[Node]:
@@ -162,7 +182,8 @@ def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
     edits, searches = list(_always(outline)), []
     for member in members:
         if member in statements and member not in setup:
-            edits.append(_replace(member.node, "()"))
+            # Without the semicolon, a class on the line above would gain a parameter list.
+            edits.append(_replace(member.node, ";()" if _follows_a_class(member) else "()"))
         elif member.node.type not in VALUES or (setup and member in needed):
             continue
         elif member.node.type == "val_definition":
@@ -180,6 +201,13 @@ def _may_be_skipped(member: Member) -> bool:
     # The parser takes a body whose brace opens the next line for a statement of its own.
     before = member.node.prev_named_sibling
     return not (member.node.type == "block" and before and before.type == "function_declaration")
+
+
+def _follows_a_class(member: Member) -> bool:
+    before = member.node.prev_named_sibling
+    while before and before.type in COMMENTS:
+        before = before.prev_named_sibling
+    return bool(before and before.type in CLASSES)
 
 
 def _calls_own(member: Member, reach: Reach) -> bool:

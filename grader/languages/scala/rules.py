@@ -33,7 +33,7 @@ _COLLECTIONS = frozenset(
     TreeSet
     """.split()
 )
-_MAKES_MUTABLE = ("toArray", "toBuffer", "toCharArray", "newBuilder")
+_MAKES_MUTABLE = ("toArray", "toBuffer", "toCharArray", "toParArray", "newBuilder")
 
 
 def inspect(
@@ -129,8 +129,30 @@ def _mutation(reach: Reach, member: Member) -> Iterator[Finding]:
         for method in _MAKES_MUTABLE:
             if _names(use, own, method):
                 yield use.node, f"makes a mutable collection with `{method}`"
-        if not own and use.kind in ("value", "new") and (kind := _mutable_collection(use)):
-            yield use.node, f"uses a mutable `{kind}`"
+        if use.kind in ("value", "new") or _is_converted_to(use.node):
+            for made in _behind_aliases(reach, use, own):
+                if kind := _mutable_collection(made):
+                    yield use.node, f"uses a mutable `{kind}`"
+
+
+def _is_converted_to(node: Node) -> bool:
+    """As in `xs.to[Array]`."""
+    call = node.parent and node.parent.type == "type_arguments" and node.parent.parent
+    function = call.child_by_field_name("function") if call else None
+    return bool(function and name_of(function.child_by_field_name("field")) == "to")
+
+
+def _behind_aliases(reach: Reach, use: Use, own: list[Member]) -> list[Use]:
+    """The library's name that it stands for, if any. An alias's type arguments are not made."""
+    seen = set()
+    while own and own[0].node.type == "type_definition" and own[0] not in seen:
+        seen.add(alias := own[0])
+        meaning = alias.node.child_by_field_name("type")
+        heads = (
+            e for e in reach.uses(alias) if meaning and e[0].node.start_byte == meaning.start_byte
+        )
+        use, own = next(heads, (use, own))
+    return [] if own else [use]
 
 
 def _mutable_collection(use: Use) -> str:

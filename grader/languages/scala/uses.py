@@ -18,7 +18,14 @@ from grader.languages.scala.outline import (
 )
 
 Path = tuple[str, ...]
-_BLOCKS = ("block", "indented_block", "template_body", "case_clause", "enum_body")
+_BLOCKS = (
+    "block",
+    "indented_block",
+    "template_body",
+    "case_clause",
+    "enum_body",
+    "lambda_expression",
+)
 _NAMES = ("identifier", "operator_identifier")
 _CREATES = ("instance_expression", "extends_clause")
 _PARAMETERS = ("parameters", "class_parameters")
@@ -88,7 +95,7 @@ def _scoped(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, frozenset
     if node.type in VALUES:
         declared = node.children_by_field_name("pattern")
     elif node.type == "lambda_expression":
-        local |= bound_by_pattern(node.child_by_field_name("parameters"))
+        local |= _bound_in_block(node)
         declared = [
             each for each in node.children_by_field_name("parameters") if each.type in _NAMES
         ]
@@ -99,13 +106,21 @@ def _scoped(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, frozenset
         local |= {name for name in variables if not name[0].isupper()}
     children = code_in(node)
     if node.type in _BLOCKS:
-        local = local.union(*map(defined_by, children))
+        local = local.union(*map(_bound_in_block, children))
     for group in children:
         if group.type in _PARAMETERS:
             local |= {name_of(each.child_by_field_name("name")) for each in group.named_children}
     if node.type in (FUNCTION, "class_definition"):
         children = [each for each in children if each.type not in ("annotation", "end_marker")]
     yield from ((child, local) for child in children if child not in declared)
+
+
+def _bound_in_block(node: Node) -> set[str]:
+    """In `{ x => a; b }` the function is the rest of the block, wherever the grammar ends it."""
+    if node.type != "lambda_expression":
+        return defined_by(node)
+    parameters = node.children_by_field_name("parameters")
+    return set[str]().union(*map(bound_by_pattern, parameters), *map(defined_by, code_in(node)))
 
 
 def _scoped_loop(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, frozenset[str]]]:
