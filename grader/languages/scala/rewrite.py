@@ -61,7 +61,9 @@ def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Rep
     pairs = []
     for member in outline.members:
         for name in member.names if not member.owners and not member.node.has_error else ():
-            keys, others = _signatures(member.node, aliases), standing.get(name, [])
+            # As written too, since an alias may itself have been defined again.
+            keys = _signatures(member.node, aliases) | _signatures(member.node, {})
+            others = standing.get(name, [])
             pairs += [(name, other, member) for other, theirs in others if keys & theirs]
             standing[name] = [*(each for each in others if not keys & each[1]), (member, keys)]
             if member.node.type == "type_definition":
