@@ -29,7 +29,7 @@ class Candidate:
 
 
 def plain_name(path: str) -> str:
-    """`src/Knight_1 (2).scala` gives `knight1`."""
+    """`src/Part_1 (2).scala` gives `part1`."""
     stem = PurePosixPath(path).name.partition(".")[0]
     return re.sub(r"[\W_]", "", _COPY_SUFFIX.sub("", stem.lower()))
 
@@ -62,7 +62,7 @@ def candidates(function: str, outlines: Sequence[Outline], scheme: Scheme) -> li
 
 
 def _under_another_name(function: str, found: list[Candidate], scheme: Scheme) -> list[Candidate]:
-    """The file of the function's part, told by a name like `k1234_knight1` or by what is in it."""
+    """The file of the function's part, told by a name like `k1234_part1` or by what is in it."""
     listed, expected = scheme.scala.files if scheme.scala else {}, expected_files(scheme)
     home = next((file for file in listed if function in listed[file]), "")
     odd = [each for each in found if home and plain_name(each.outline.file) not in expected]
