@@ -1,19 +1,20 @@
 """A student's source, highlighted line by line."""
 
+import html
 import re
 from functools import cache, lru_cache
 
 from markupsafe import Markup, escape
-from pygments import highlight
-from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
+from pygments.token import STANDARD_TYPES
 
 from grader.values.text import printable
 
 # The lexers' patterns can take quadratic time, so anything unusually large is left plain.
 _MOST_CHARACTERS = 100_000
 _LONGEST_LINE = 1000
+_UNCOLOURED = ("", "w", "n", "p", "o")
 # A line, or several where a string or comment runs on.
 _PIECE = {
     "python": re.compile(r"""(?:#[^\n]*|"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*+\n""", re.DOTALL),
@@ -25,12 +26,7 @@ _PIECE = {
 
 @cache
 def _lexer(language: str) -> Lexer:
-    return get_lexer_by_name(language, stripnl=False)
-
-
-@cache
-def _formatter() -> "HtmlFormatter[str]":
-    return HtmlFormatter(nowrap=True)
+    return get_lexer_by_name(language)
 
 
 def highlighted_lines(file: str, source: str) -> list[Markup]:
@@ -46,5 +42,11 @@ def highlighted_lines(file: str, source: str) -> list[Markup]:
 @lru_cache(maxsize=20_000)
 def _highlighted(piece: str, language: str) -> tuple[Markup, ...]:
     """A class has many lines in common, and lexing is most of what a page costs."""
-    lines = highlight(piece, _lexer(language), _formatter()).split("\n")
-    return tuple(map(Markup, lines[: piece.count("\n")]))
+    # Pygments's own formatter has a set-up cost for each call that is larger than the lexing.
+    parts = []
+    for _, token, text in _lexer(language).get_tokens_unprocessed(piece):
+        name, text = STANDARD_TYPES.get(token, "n"), html.escape(text)
+        if name not in _UNCOLOURED:
+            text = "\n".join(f'<span class="{name}">{part}</span>' for part in text.split("\n"))
+        parts.append(text)
+    return tuple(map(Markup, "".join(parts).split("\n")[: piece.count("\n")]))

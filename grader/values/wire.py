@@ -63,7 +63,19 @@ def encode(
         return value
     if kind is int and -_JSON_INT < value < _JSON_INT:  # type: ignore[operator]
         return value
+    if kind in (tuple, list) and _few_small_ints(value):
+        return {"tuple": list(value)} if kind is tuple else list(value)  # type: ignore[call-overload]
     return _Encoder(other, take).encode(value, 0)
+
+
+def _few_small_ints(values: Any) -> bool:
+    """The commonest kind of answer, which is worth a short cut."""
+    if len(values) > 100:
+        return False
+    for item in values:  # noqa: SIM110 (a generator would cost more than it saves)
+        if type(item) is not int or not -_JSON_INT < item < _JSON_INT:
+            return False
+    return True
 
 
 class _Encoder:

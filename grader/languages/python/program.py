@@ -122,11 +122,13 @@ class PythonProgram:
         request = {"main": self._main, "modules": self._described(), "load": load}
         worker.send(request | {"preload": self._imported_by_functions})
         running: list[Statement] = []
+        ran_code = False
         worker.process.allow(self._assignment.load_seconds)
         try:
             while (progress := worker.receive(_Progress)) != _Progress():
                 if progress.enter and self._exists(progress.enter):
                     running.append(progress.enter)
+                    ran_code = True
                     worker.process.allow(self._assignment.load_seconds)
                 elif progress.stuck:
                     worker.process.stop(progress.stuck)
@@ -134,7 +136,8 @@ class PythonProgram:
                     self._finished(running.pop(), progress.leave)
                 else:
                     worker.garbled()
-            worker.process.settle()
+            if ran_code:
+                worker.process.settle()
         except Stopped as stopped:
             self._lost(running, stopped)
             return False
