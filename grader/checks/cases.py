@@ -1,7 +1,6 @@
 """`examples`, `compare` and `stdin`: replay the frozen cases, and explain the smallest failure."""
 
 from contextlib import ExitStack
-from hashlib import sha256
 
 from msgspec.structs import replace
 
@@ -24,6 +23,7 @@ from grader.languages.base import Program
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
+from grader.values.text import short_hash
 
 _KEEPS_STATE = (
     " On its own this call works: something is left over from earlier calls, such as a global "
@@ -87,7 +87,7 @@ def _fingerprint(wrong: dict[int, Outcome], prints: bool) -> str:
 
     # Where a limit is hit depends on the machine, so its position is left out.
     answers = [(isinstance(each, Reply) and index, answer(each)) for index, each in wrong.items()]
-    return sha256(ascii(answers).encode()).hexdigest()[:16] if wrong else ""
+    return short_hash(answers) if wrong else ""
 
 
 def _smallest_failure(

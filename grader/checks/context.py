@@ -75,11 +75,15 @@ class Context:
     @cached_property
     def assignment(self) -> Assignment:
         plan = self.plan
-        # Top-level code may take as long as the slowest call that the scheme would allow.
-        longest = max(check.bounds.call_seconds or check.bounds.seconds for check in plan.checks)
         whole = any(check.spec.runs_program for check in plan.checks)
         return Assignment(
-            plan.scheme, self.folder, plan.functions, plan.provided, plan.starter, longest, whole
+            plan.scheme,
+            self.folder,
+            plan.functions,
+            plan.provided,
+            plan.starter,
+            plan.load_seconds,
+            whole,
         )
 
     @cached_property

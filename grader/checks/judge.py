@@ -16,9 +16,7 @@ class Judge:
     def __init__(self, spec: Check, context: Context) -> None:
         self.spec, self._context = spec, context
         self.flags: set[str] = set()
-        strict = (
-            context.plan.scheme.strict_types if spec.strict_types is None else spec.strict_types
-        )
+        strict = context.plan.strict_types(spec)
         tolerance = spec.tolerance
         if isinstance(tolerance, float | int):
             tolerance = Tolerance(absolute=tolerance)

@@ -51,5 +51,13 @@ class Plan(Struct, frozen=True):
     mistakes: tuple[KnownMistake, ...] = ()
 
     @property
+    def load_seconds(self) -> float:
+        """Top-level code may take as long as the slowest call that the scheme would allow."""
+        return max(check.bounds.call_seconds or check.bounds.seconds for check in self.checks)
+
+    def strict_types(self, spec: Check) -> bool:
+        return self.scheme.strict_types if spec.strict_types is None else spec.strict_types
+
+    @property
     def max_score(self) -> Decimal:
         return total(check.spec.marks for check in self.checks)

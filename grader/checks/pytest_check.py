@@ -8,7 +8,6 @@ import signal
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
 
@@ -27,7 +26,7 @@ from grader.languages.base import Program
 from grader.results.model import Failure
 from grader.scheme.staff_code import importing_from
 from grader.values.show import show
-from grader.values.text import printable
+from grader.values.text import printable, short_hash
 
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
 _UNUSED_PLUGINS = (
@@ -90,9 +89,7 @@ class _Plugin:
         self, check: PlannedCheck, program: Program, context: Context, probes: bool
     ) -> None:
         self._check, self._program, self._context = check, program, context
-        strict = check.spec.strict_types
-        strict = context.plan.scheme.strict_types if strict is None else strict
-        self.session = Session(check, program, strict, probes)
+        self.session = Session(check, program, context.plan.strict_types(check.spec), probes)
         self._collected = self._passed = 0
         self._failures: dict[str, Failure] = {}
         self._errors: list[str] = []
@@ -199,7 +196,7 @@ class _Plugin:
             min(self._passed, self._collected - len(self._failures)),
             self._collected,
             next(iter(self._failures.values()), None),
-            sha256(ascii(kinds).encode()).hexdigest()[:16] if kinds else "",
+            short_hash(kinds) if kinds else "",
             tuple(self.session.functions),
             tuple(self._flags[:3]),
             self.session.cpu_seconds,

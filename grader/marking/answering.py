@@ -1,7 +1,5 @@
 """Has the reference answer a check, and refuses a check that the reference itself would fail."""
 
-from hashlib import sha256
-
 from msgspec.structs import replace
 
 from grader.checks.context import Context, Verdict
@@ -25,6 +23,7 @@ from grader.scheme.staff_code import staff_error
 from grader.scheme.yaml_file import Key
 from grader.values import wire
 from grader.values.show import show, show_call
+from grader.values.text import short_hash
 
 
 class Answerer:
@@ -82,7 +81,7 @@ class Answerer:
         ):
             cause = "the reference prints nothing for any of these inputs"
             raise self.error(key, cause, "It must be a whole program: call its main function.")
-        digest = sha256(ascii(cases).encode()).hexdigest()[:16]
+        digest = short_hash(cases)
         return replace(check, cases=tuple(cases), cases_digest=digest), seconds
 
     def calls(self, key: Key, spec: Check, examples: list[Example]) -> list[Call]:

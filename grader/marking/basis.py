@@ -17,12 +17,13 @@ from grader.sandbox.isolation import Isolation
 from grader.scheme.load import SchemeFile
 from grader.scheme.model import Limits, Scheme
 from grader.scheme.staff_code import staff_files, with_local_imports
+from grader.values.text import short_hash
 
 _DECIDES_MARKS = ("values", "results", "scheme", "sandbox", "languages", "checks", "marking")
 
 
 def digest(*parts: object) -> str:
-    return sha256(ascii(parts).encode()).hexdigest()[:16]
+    return short_hash(parts)
 
 
 @cache
@@ -111,9 +112,8 @@ class Basis:
 
 def loading_digest(plan: Plan) -> str:
     """Of what the checks decide between them: how work is found and loaded, and named mistakes."""
-    longest = max(check.bounds.call_seconds or check.bounds.seconds for check in plan.checks)
     order = [(check.spec.id, check.spec.runs_program) for check in plan.checks]
-    return digest(sorted(plan.functions), float(longest), plan.mistakes, order)
+    return digest(sorted(plan.functions), float(plan.load_seconds), plan.mistakes, order)
 
 
 def _hash(path: Path) -> str:

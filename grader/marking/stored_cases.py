@@ -11,7 +11,7 @@ from grader.languages.worker import Call
 from grader.results.storage import read_versioned, to_json, write_atomically
 from grader.scheme.model import Check
 from grader.scheme.staff_code import with_local_imports
-from grader.values.text import decode_text
+from grader.values.text import decode_text, short_hash
 
 FORMAT = 1
 
@@ -57,4 +57,4 @@ def _recipe(spec: Check, context: Context) -> str:
     texts = [decode_text(path.read_bytes())[0] for path in with_local_imports(source)]
     data = [sha256(content).hexdigest() for content in context.plan.provided.values()]
     recipe = spec.compare, spec.inputs, spec.cases, texts, data
-    return sha256(ascii(recipe).encode()).hexdigest()[:16]
+    return short_hash(recipe)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from hashlib import sha256
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -56,6 +57,11 @@ def printable(text: str, limit: int | None = None) -> str:
 def as_text(cell: str) -> str:
     """Stops a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def short_hash(value: object) -> str:
+    """Stored in cases files, results and group ids, so it must never change."""
+    return sha256(ascii(value).encode()).hexdigest()[:16]
 
 
 def plural(count: object, noun: str) -> str:
