@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from grader.authoring.draft_functions import combinations
+from grader.authoring.draft_text import TESTS_FILE
 from grader.authoring.model_answer import BOUNDS, ModelAnswer, Parts, drawn, new_check
-from grader.authoring.shapes import Shape, shapes_for, strategies_for
+from grader.authoring.shapes import Shape, combinations, shapes_for, strategies_for
 from grader.authoring.source import Function, functions_in, names_in, parameters_of, raised_by
 from grader.authoring.stated import doctests_in
 from grader.checks.plan import PlannedCheck
@@ -19,7 +19,6 @@ from grader.languages.python.module import bound_names
 from grader.values import wire
 from grader.values.show import show
 
-TESTS_FILE = "checks.py"
 _ROUNDS = 2
 _ANOTHER = Shape("another")
 _OPERATORS = {

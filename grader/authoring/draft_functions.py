@@ -1,15 +1,14 @@
 """Checks for a function: its own examples, and the widest inputs that the reference copes with."""
 
 import ast
-from collections.abc import Iterator, Sequence
-from itertools import islice, product
-from math import prod
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
 
 from grader.authoring.model_answer import ModelAnswer, Parts, drawn, inputs_code, new_check
-from grader.authoring.shapes import INT, STR, Shape, shapes_for, strategies_for
+from grader.authoring.shapes import INT, STR, Shape, combinations, shapes_for, strategies_for
 from grader.authoring.source import (
     NOT_LITERAL,
     Function,
@@ -29,25 +28,10 @@ from grader.values import wire
 from grader.values.compare import Comparison
 from grader.values.show import show_call
 
-_MOST_GUESSES = 40
 _SAMPLE = 15
 _STARRED = 3
 _TAKE = 20
 _TOLERANCE = 1e-6
-
-
-def combinations(options: Sequence[Sequence[Shape]]) -> Iterator[list[Shape]]:
-    """One shape for each parameter, the likeliest combinations first."""
-    while prod(map(len, options)) > 10_000:
-        options = [each[: max(map(len, options)) - 1] for each in options]
-    ranks = sorted(product(*(range(len(each)) for each in options)), key=_unlikeliness)
-    for rank in ranks[:_MOST_GUESSES]:
-        yield [each[index] for each, index in zip(options, rank, strict=True)]
-
-
-def _unlikeliness(rank: Sequence[int]) -> int:
-    """Parameters tend to be alike, so one guess made for several of them costs no more."""
-    return sum(set(rank))
 
 
 def draft_function(

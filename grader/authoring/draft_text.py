@@ -8,12 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from grader.authoring.draft_classes import TESTS_FILE
 from grader.authoring.model_answer import ModelAnswer, Parts
 from grader.scheme.model import FORMAT, Check, Tolerance
 
 SCHEME_FILE, SUPPORT_FILE, STARTER_FILE = "scheme.yaml", "support.py", "starter.py"
-SCHEMA_FILE = "scheme.schema.json"
+TESTS_FILE, SCHEMA_FILE = "checks.py", "scheme.schema.json"
 
 _ORDER = ("title", "marks", "examples", "stdin", "pytest", "compare", "inputs")
 _COMMENTS = {

@@ -15,9 +15,8 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 from msgspec.structs import replace
 
-from grader.authoring.answers import timed_answers
 from grader.authoring.source import boundaries, functions_in, parameters_of
-from grader.authoring.trial import Trial, allowed
+from grader.authoring.trial import Trial, allowed, timed_answers
 from grader.authoring.variations import vary, vary_typing
 from grader.checks.context import Context
 from grader.checks.generate import call_for, source_of

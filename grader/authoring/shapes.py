@@ -2,15 +2,17 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from math import prod
 from typing import Any
 
 from grader.authoring.source import NOT_LITERAL, Function, boundaries, literal, reached_from
 from grader.languages.python.module import bound_names
 from grader.values.show import show
 
+_MOST_GUESSES = 40
 _NUMBERS = ((0, 100), (1, 100), (0, 20), (1, 20), (1, 8), (1, 3))
 _SIZES = ((0, 8), (1, 8), (2, 8), (4, 4))
 _KINDS = {
@@ -65,6 +67,20 @@ def shapes_for(
     if re.search(r"binary_?search|bsearch|bisect| sorted", f"{function.name} {parameter.arg}"):
         guesses = [replace(each, ascending=each.kind == "list") for each in guesses]
     return [_informed(each, numbers, letters) for each in guesses]
+
+
+def combinations(options: Sequence[Sequence[Shape]]) -> Iterator[list[Shape]]:
+    """One shape for each parameter, the likeliest combinations first."""
+    while prod(map(len, options)) > 10_000:
+        options = [each[: max(map(len, options)) - 1] for each in options]
+    ranks = sorted(product(*(range(len(each)) for each in options)), key=_unlikeliness)
+    for rank in ranks[:_MOST_GUESSES]:
+        yield [each[index] for each, index in zip(options, rank, strict=True)]
+
+
+def _unlikeliness(rank: Sequence[int]) -> int:
+    """Parameters tend to be alike, so one guess made for several of them costs no more."""
+    return sum(set(rank))
 
 
 def _informed(shape: Shape, numbers: Sequence[float], letters: str) -> Shape:

@@ -2,26 +2,28 @@
 
 import dataclasses
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from msgspec.structs import replace
 
-from grader.authoring.answers import timed_answers
 from grader.checks.context import Context
 from grader.checks.explain import explain
 from grader.checks.judge import Judge
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.replay import Outcome, replay, request_for, start_worker
+from grader.checks.replay import Outcome, replay, request_for, run_one, start_worker
 from grader.checks.run import run_code
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.registry import PYTHON
+from grader.languages.worker import Call
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
 
 TIMES_SLOWER, SPARE_SECONDS = 3, 0.15
 """How much longer than the reference a mutant may take. Many of them never end."""
+_NO_TOTAL_LIMIT = 60
+_MOST_UNFINISHED = 3
 
 Fate = Literal["full marks", "loses marks", "too slow"]
 
@@ -36,6 +38,25 @@ class Trial:
 
 def allowed(seconds: float) -> float:
     return round(TIMES_SLOWER * seconds + SPARE_SECONDS, 2)
+
+
+def timed_answers(
+    program: Program, check: PlannedCheck, calls: Sequence[Call], seconds: float, stops: int
+) -> Iterator[tuple[Outcome, float]]:
+    """Each outcome with its CPU time. It ends early once `stops` calls have hit a limit."""
+    bounds = dataclasses.replace(check.bounds, seconds=_NO_TOTAL_LIMIT, call_seconds=None)
+    waiting = iter(calls)
+    for _ in range(stops):
+        with start_worker(program, PlannedCheck(check.spec, bounds)) as worker:
+            for call in waiting:
+                worker.process.allow(seconds)
+                outcome = run_one(worker, check.spec, call)
+                stopped = isinstance(outcome, Stopped)
+                yield outcome, seconds if stopped else worker.process.cpu_seconds()
+                if stopped:
+                    break
+            else:
+                return
 
 
 def trial_of(check: PlannedCheck, context: Context) -> Trial:
@@ -113,7 +134,7 @@ def wrong_answer(program: Program, probes: Sequence[Trial], context: Context) ->
     """The first of the probes that it gets wrong; failing that, one that it does not finish."""
     unfinished = None
     for probe in probes:
-        for _ in range(3):
+        for _ in range(_MOST_UNFINISHED):
             if not probe.check.cases or not (wrong := _first_wrong(program, probe, context)):
                 break
             failure = explain(*wrong, Judge(probe.check.spec, context), program)
