@@ -7,7 +7,6 @@ from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -40,6 +39,8 @@ from grader.scheme.load import SchemeFile
 from grader.scheme.model import PROGRAM
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+Marks = Decimal | dict[str, Decimal]
+"""A total, or the marks for some checks."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Known:
     """A submission whose marks are known beforehand."""
 
     name: str
-    wanted: Decimal | dict[str, Decimal]
+    wanted: Marks
     result: SubmissionResult
 
     @property
@@ -64,8 +65,11 @@ class Survivor:
 
     mutant: Mutant
     failure: Failure | None
+    """On one of the further inputs."""
     probed: bool
+    """Whether there were any to try."""
     reached: bool
+    """Whether any check calls the code that was changed."""
 
     @property
     def wrong(self) -> bool:
@@ -132,11 +136,11 @@ def _planned(source: SchemeFile, sandbox: Sandbox) -> tuple[Plan, list[str]]:
         return make_plan(without, sandbox), [str(error)]
 
 
-def _samples(source: SchemeFile) -> Iterator[tuple[str, Any, Submission]]:
+def _samples(source: SchemeFile) -> Iterator[tuple[str, Marks, Submission]]:
     ids = [check.id for check in source.scheme.checks]
     error = source.locations.error
     for index, sample in enumerate(source.scheme.samples):
-        path: Path = source.folder / sample.path
+        path = source.folder / sample.path
         if not path.exists():
             advice = "Paths are relative to the scheme and use `/`."
             raise error(("samples", index, "path"), f"there is no `{sample.path}`", advice)
@@ -175,17 +179,20 @@ class _Mutation:
         sources = [mutant.source for mutant in mutants]
         running = self.executor.map(partial(_fate, self.loading), sources, first)
         fates = list(self.progress(running, len(mutants), "Marking mutants"))
-        self.audit.too_slow = fates.count("too slow")
-        alive = [each for each, fate in zip(mutants, fates, strict=True) if fate == "full marks"]
         if control.result() != "full marks":
             raise GraderError("The reference did not pass a second time; does it vary by run?")
+        self.audit.too_slow = fates.count("too slow")
+        alive = [each for each, fate in zip(mutants, fates, strict=True) if fate == "full marks"]
+        self.audit.survivors = self.survivors(alive)
+
+    def survivors(self, alive: Sequence[Mutant]) -> list[Survivor]:
         probes = [self.probes_for(mutant) for mutant in alive]
         hunts = [
             self.executor.submit(_hunt, self.loading, mutant.source, own, self.skipped(mutant))
             for mutant, own in zip(alive, probes, strict=True)
         ]
         waiting = self.progress((each.result() for each in hunts), len(hunts), "Trying more inputs")
-        self.audit.survivors = [
+        return [
             Survivor(mutant, failure, bool(own), bool(self.trials_for(mutant)))
             for mutant, own, (survives, failure) in zip(alive, probes, waiting, strict=True)
             if survives
@@ -211,7 +218,7 @@ class _Mutation:
                 if name not in self.audit.probes:
                     self.audit.probes[name] = probes_for(name, self.trials, self.tree, self.context)
                 found += self.audit.probes[name]
-        return [probe.trial for probe in found if probe.trial.check.cases]
+        return [probe.trial for probe in found]
 
 
 def _cost(trial: Trial) -> float:

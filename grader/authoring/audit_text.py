@@ -58,14 +58,14 @@ def _known(known: Known, max_score: Decimal) -> Iterator[str]:
 
 def _mutants(audit: Audit) -> Iterator[str]:
     file = PurePath(audit.plan.scheme.reference).name
-    wrong = [each for each in audit.survivors if each.wrong]
+    wrong = [(each, each.failure) for each in audit.survivors if each.failure and each.wrong]
     others = [each for each in audit.survivors if not each.wrong]
     caught = audit.mutants - len(audit.survivors)
     slow = f", {audit.too_slow} of them for being far slower than the reference"
     total = plural(audit.mutants, "mutant")
     yield f"{_sign(not wrong)} {caught} of {total} were caught{slow if audit.too_slow else ''}"
     for function, probes in audit.probes.items():
-        for probe in filter(lambda each: each.trial.check.cases, probes):
+        for probe in probes:
             name = "the program" if function == PROGRAM else f"`{function}`"
             count = plural(len(probe.trial.check.cases), "more input")
             yield f"    The rest were tried on {count} for {name}, from {probe.origin}."
@@ -88,9 +88,9 @@ def _mutants(audit: Audit) -> Iterator[str]:
         yield from (f"  {plural(n, 'mutant')} of `{name}`" for name, n in unreached.items())
     if wrong:
         yield style(f"\nFull marks, but WRONG ({len(wrong)}):", "red")
-        for each in wrong:
+        for each, failure in wrong:
             yield f"  {_change(each, file)}"
-            yield from (f"      {line}" for line in _evidence(each.failure))
+            yield from (f"      {line}" for line in _evidence(failure))
         yield "\nAdd these inputs to the scheme, or raise `cases`. If one is not a valid input,"
         yield "say which are, with a `compare` check and `inputs`."
 
@@ -105,8 +105,7 @@ def _input(failure: Failure) -> str:
     return failure.call or f"input {failure.stdin!r}"
 
 
-def _evidence(failure: Failure | None) -> Iterator[str]:
-    assert failure
+def _evidence(failure: Failure) -> Iterator[str]:
     yield _input(failure)
     values = {"expected": failure.expected, "returned": failure.returned, "raised": failure.raised}
     values = {} if failure.diff else values

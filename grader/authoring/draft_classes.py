@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from textwrap import indent
 from typing import Any
 
 from grader.authoring.draft_text import TESTS_FILE
@@ -12,7 +13,7 @@ from grader.authoring.shapes import Shape, combinations, shapes_for, strategies_
 from grader.authoring.source import Function, functions_in, names_in, parameters_of, raised_by
 from grader.authoring.stated import doctests_in
 from grader.checks.plan import PlannedCheck
-from grader.checks.proxies import StudentError, SubmissionModule
+from grader.checks.proxies import Remote, StudentError, SubmissionModule
 from grader.checks.replay import plain
 from grader.checks.session import Interrupted, Session
 from grader.languages.python.module import bound_names
@@ -45,19 +46,23 @@ _FORMS = {
 
 def draft_class(node: ast.ClassDef, model: ModelAnswer, parts: Parts) -> None:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", node.name).lower()
-    scripts = {f"{name}_examples": _from_doctests(node, model), name: _Tour(node, model).lines()}
-    for test, lines in scripts.items():
-        if any(line.startswith(("assert", "with")) for line in lines):
-            body = "\n".join(lines).replace("\n", "\n    ")
-            parts.tests.append(f"def test_{test}(submission):\n    {body}")
-            title = f"`{node.name}`" + " on the examples" * (test != name)
-            pytest = f"{TESTS_FILE}::test_{test}"
-            check = test.replace("_examples", "-examples")
-            parts.checks.append(
-                new_check(check, title=title, marks=1 + (test == name), pytest=pytest)
-            )
-        elif test == name:
-            parts.notes.append(f"No way to use `{node.name}` was found: give it a `pytest` check.")
+    examples, tour = _from_doctests(node, model), _Tour(node, model).lines()
+    if _asserts(examples):
+        _add_test(parts, f"{name}-examples", f"`{node.name}` on the examples", 1, examples)
+    if _asserts(tour):
+        _add_test(parts, name, f"`{node.name}`", 2, tour)
+    else:
+        parts.notes.append(f"No way to use `{node.name}` was found: give it a `pytest` check.")
+
+
+def _asserts(lines: list[str]) -> bool:
+    return any(line.startswith(("assert ", "with ")) for line in lines)
+
+
+def _add_test(parts: Parts, check: str, title: str, marks: int, lines: list[str]) -> None:
+    test = f"test_{check.replace('-', '_')}"
+    parts.tests.append(f"def {test}(submission):\n" + indent("\n".join(lines), "    "))
+    parts.checks.append(new_check(check, title=title, marks=marks, pytest=f"{TESTS_FILE}::{test}"))
 
 
 class _Script:
@@ -126,7 +131,7 @@ def _from_doctests(node: ast.ClassDef, model: ModelAnswer) -> list[str]:
         def visit_Name(self, name: ast.Name) -> ast.expr:
             return ast.Attribute(ast.Name("submission"), name.id) if name.id in own else name
 
-    for example in (each for group in doctests_in(node) for each in group):
+    for example in doctests_in(node):
         with suppress(SyntaxError):
             match ast.parse(example.source).body:
                 case [ast.Expr(ast.Call(func=ast.Name(id="print"), args=[shown]))]:
@@ -149,7 +154,6 @@ class _Tour:
     def __init__(self, node: ast.ClassDef, model: ModelAnswer) -> None:
         self.node, self.tree, self.script = node, model.tree, _Script(model)
         self.methods: dict[str, Function] = {}
-        self.attributes: dict[str, None] = {}
         classes = {each.name: each for each in model.tree.body if isinstance(each, ast.ClassDef)}
         lineage = [node]
         for each in lineage:
@@ -163,12 +167,12 @@ class _Tour:
             for line in each.body
             if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name)
         ]
+        self.attributes = dict.fromkeys(each.arg for each in self.fields)
         self._find_attributes()
         self.turn = 0
 
     def _find_attributes(self) -> None:
         """Those that hold what the constructor was given: the rest may be the author's own idea."""
-        self.attributes = dict.fromkeys(each.arg for each in self.fields)
         constructor = self.methods.get("__init__")
         given = {each.arg for each in parameters_of(constructor)} if constructor else set()
         for method in self.methods.values():
@@ -176,10 +180,7 @@ class _Tour:
                 if isinstance(node, ast.Attribute) and node.attr in given:
                     self.attributes[node.attr] = None
         for name, method in list(self.methods.items()):
-            if any(
-                "property" in (text := ast.unparse(d)) or "setter" in text
-                for d in method.decorator_list
-            ):
+            if any(re.search("property|setter", ast.unparse(d)) for d in method.decorator_list):
                 self.attributes[name] = None
                 del self.methods[name]
 
@@ -191,23 +192,23 @@ class _Tour:
         ):
             self.construct("second")
         self.read("first")
+        public = {name: each for name, each in self.methods.items() if not name.startswith("_")}
         # Filled a little first, so that a stack differs from a queue.
-        for name, method in self.methods.items():
-            if not name.startswith("_") and _changes_state(method) and self.shapes(method):
+        for method in public.values():
+            if _changes_state(method) and self.shapes(method):
                 for _ in range(2):
-                    self.use(f"{{0}}.{name}({{1}})", method)
+                    self.use(method)
         for _ in range(_ROUNDS if any(map(_changes_state, self.methods.values())) else 1):
             for name, method in self.methods.items():
-                if name in _FORMS or not name.startswith("_"):
-                    self.use(_FORMS.get(name, f"{{0}}.{name}({{1}})"), method)
+                if name in _FORMS or name in public:
+                    self.use(method)
             self.read("first")
         return self.script.lines
 
     def construct(self, variable: str) -> bool:
         constructor = self.methods.get("__init__")
-        if constructor is None:
-            constructor = ast.parse("def __init__(self): pass").body[0]  # type: ignore[assignment]
-            assert constructor
+        if constructor is None:  # As a dataclass would write it.
+            constructor = functions_in(ast.parse("def __init__(self): pass"))["__init__"]
             constructor.args.args += self.fields
         steps = (
             f"{variable} = submission.{self.node.name}({arguments})"
@@ -222,10 +223,11 @@ class _Tour:
             if not name.startswith("_") and result is not None and _is_plain(result):
                 self.script.add(step)
 
-    def use(self, form: str, method: Function) -> None:
+    def use(self, method: Function) -> None:
+        form = _FORMS.get(method.name, f"{{0}}.{method.name}({{1}})")
         for arguments in self.arguments(method):
             step = form.format("first", arguments)
-            if type(self.script.result_of(step)).__name__ == "Remote":
+            if isinstance(self.script.result_of(step), Remote):
                 self.script.add(f"result = {step}")
                 self.read("result")
                 return
@@ -262,5 +264,6 @@ class _Tour:
         ladder = strategies_for(shape)
         code = ladder[-1] if narrow else ladder[len(ladder) // 2]
         calls = drawn(f"st.tuples({code})", new_check("draft", compare="draft", cases=12))
+        # A different draw each time, and never the first, which is always zero or empty.
         self.turn += 5
         return show(plain(calls[-1 - self.turn % max(len(calls) - 1, 1)].args[0]))

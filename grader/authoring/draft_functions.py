@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -50,11 +49,11 @@ class _Drafter:
         self.stated = {text: each for text, each in stated.items() if each.function == self.name}
         self.names: list[str] = []
         self.by_name = False
-        reached = self.reached = ast.Module(reached_from([self.name], model.tree), [])
+        self.reached = ast.Module(reached_from([self.name], model.tree), [])
         self.spec = new_check(
             self.name,
             compare=self.name,
-            raises=raised_by(reached),
+            raises=raised_by(self.reached),
             arguments="changed",
             prints="compared",
             take=_TAKE,
@@ -70,20 +69,19 @@ class _Drafter:
         if problem := self.why_uncheckable(everything):
             return f"is not checked: {problem}"
         options = _options(everything)
-        compared = codes is not None and any(not case.raises for case in cases)
-        if not compared and not examples:
-            examples = {_text(case.call): case for case in islice(cases, 8)}
-        if examples:
-            raises = tuple({case.raises: None for case in examples.values() if case.raises})
-            listed = {"examples": tuple(examples), "raises": raises}
-            title = f"`{self.name}` on the examples"
-            self.parts.checks.append(
-                new_check(f"{self.name}-examples", title=title, **listed, **options)
-            )
-        if not compared or codes is None:
+        if codes is None or all(case.raises for case in cases):
+            self.add_examples(examples or {_text(case.call): case for case in cases[:8]}, options)
             return "has only examples, since no inputs that were tried all suit it: add `inputs`"
+        if examples:
+            self.add_examples(examples, options)
         self.add_comparison(codes, options)
         return ""
+
+    def add_examples(self, examples: dict[str, Case], options: dict[str, Any]) -> None:
+        raises = tuple({case.raises: None for case in examples.values() if case.raises})
+        more = {"examples": tuple(examples), "raises": raises}
+        title = f"`{self.name}` on the examples"
+        self.parts.checks.append(new_check(f"{self.name}-examples", title=title, **more, **options))
 
     def add_comparison(self, codes: list[str], options: dict[str, Any]) -> None:
         inputs = f"{self.name}_inputs"

@@ -52,8 +52,12 @@ def probes_for(
             spec = trial.check.spec
             origin = f"`{spec.inputs}`" if spec.inputs else "the type hints"
             found.append(Probe(_answered(trial, spec, calls, context), origin))
-    if found or not own:
-        return found
+    if own and not found:
+        found = _varied(function, own, tree, context)
+    return [probe for probe in found if probe.trial.check.cases]
+
+
+def _varied(function: str, own: Sequence[Trial], tree: ast.Module, context: Context) -> list[Probe]:
     cases = [case for each in own for case in each.check.cases if case.call.function == function]
     if any(each.check.spec.compare for each in own) and not _like_examples(cases):
         return []

@@ -4,7 +4,7 @@ import ast
 import copy
 import re
 
-from grader.authoring.source import NOT_LITERAL, is_asked_for, literal, names_in
+from grader.authoring.source import NOT_LITERAL, Function, is_asked_for, literal, names_in
 from grader.languages.python.module import FUNCTIONS, bound_names
 
 _UNWRITTEN = ast.parse("raise NotImplementedError").body
@@ -42,9 +42,7 @@ def _spaced(node: ast.stmt) -> str:
     return f"{gap}{text}{gap}"
 
 
-def _docstring(
-    node: ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef,
-) -> list[ast.stmt]:
+def _docstring(node: ast.Module | Function) -> list[ast.stmt]:
     return node.body[:1] if ast.get_docstring(node) is not None else []
 
 

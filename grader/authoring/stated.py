@@ -11,16 +11,14 @@ from grader.languages.python.module import FUNCTIONS
 from grader.scheme.examples import Example, ExampleError, parse_example
 
 
-def doctests_in(root: ast.AST) -> Iterator[list[doctest.Example]]:
-    """A list for each docstring that has any."""
+def doctests_in(root: ast.AST) -> Iterator[doctest.Example]:
     for node in ast.walk(root):
         if isinstance(node, (ast.Module, ast.ClassDef, *FUNCTIONS)):
             with suppress(ValueError):
-                if found := doctest.DocTestParser().get_examples(ast.get_docstring(node) or ""):
-                    yield found
+                yield from doctest.DocTestParser().get_examples(ast.get_docstring(node) or "")
 
 
-def exception_name(example: doctest.Example) -> str:
+def _exception_name(example: doctest.Example) -> str:
     return re.split(r"[:\s]", example.exc_msg or "")[0].rpartition(".")[2]
 
 
@@ -36,17 +34,16 @@ def stated_examples(tree: ast.Module) -> dict[str, Example]:
 
 
 def _from_doctests(tree: ast.Module) -> Iterator[tuple[str, str]]:
-    for example in (each for group in doctests_in(tree) for each in group):
+    for example in doctests_in(tree):
         with suppress(SyntaxError, ValueError):
             call, want = ast.parse(example.source, mode="eval").body, literal(example.want.strip())
             if example.exc_msg:
-                yield ast.unparse(call), f" raises {exception_name(example)}"
+                yield ast.unparse(call), f" raises {_exception_name(example)}"
             elif isinstance(call, ast.Compare) and want is True:
                 yield from _from_claim(call)
-            elif want is not NOT_LITERAL and "..." not in example.want:
-                yield ast.unparse(call), f" == {ast.unparse(ast.parse(example.want.strip()))}"
-                yield from _calls_within(call)
             else:
+                if want is not NOT_LITERAL and "..." not in example.want:
+                    yield ast.unparse(call), f" == {ast.unparse(ast.parse(example.want.strip()))}"
                 yield from _calls_within(call)
 
 
