@@ -27,8 +27,19 @@ _NUMBER = re.compile(r"[-+]?(\d{1,20}\.?\d{0,20}|\.\d{1,20})([eE][-+]?\d{1,2})?"
 _SPELLING: dict[str | int, str] = {
     "seconds": "Write a number such as 5, with no unit, or a multiple such as 10x",
     "id": "Use letters, digits, `-`, `_` and `.`; put other words in `title`",
+    "files": "Name each file like `lab1.scala`, with no folder",
 }
 _QUOTE_IT = "Put quotes round text that has `: ` or ` #` in it, and indent with spaces, not tabs."
+_WANTED: dict[type, tuple[str, str]] = {
+    types.BoolType: ("true or false", "Write `true` or `false`."),
+    types.IntType: ("a whole number", "Write digits only."),
+    types.FloatType: ("a number", "Write it like 2 or 0.5, with a point and no unit."),
+    types.DecimalType: ("a number", "Write it like 2 or 0.5, with a point and no unit."),
+    types.StrType: ("text", _QUOTE_IT),
+    types.LiteralType: ("one word", _QUOTE_IT),
+    types.StructType: ("a mapping", "Write one `key: value` to a line."),
+    types.DictType: ("a mapping", "Write one `key: value` to a line."),
+}
 
 
 @dataclass
@@ -53,8 +64,10 @@ def read_yaml(path: Path, model: type[Model], newest_format: int) -> tuple[Model
     try:
         return msgspec.convert(data, model), reader.locations
     except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at `$")
-        key = tuple(int(part) if part.isdigit() else part for part in re.findall(r"\w+", place))
+        # It ends "- at `$.checks[0].id`", or "- at `key` in `$.scala.files`".
+        cause, _, place = str(error).partition(" - at `")
+        parts = re.findall(r"\w+", place.partition("$")[2])
+        key = tuple(int(part) if part.isdigit() else part for part in parts)
         if "regex" in cause:
             cause = _SPELLING.get(key[-1], "Write one name, with no spaces or brackets")
         raise reader.locations.error(key, f"{_name(key)} is not valid", f"{cause}.") from error
@@ -195,9 +208,9 @@ class _Reader:
         text = node.value
         if isinstance(node, yaml.MappingNode) and isinstance(key and key[-1], int):
             # YAML takes the list item `f({"a": 1})` for a mapping; it is the text that was meant.
-            line = self.text.split("\n")[node.start_mark.line]
-            if len(node.value) == 1 and node.value[0][1].end_mark.line == node.start_mark.line:
-                text = line[node.start_mark.column : node.value[0][1].end_mark.column]
+            start = node.start_mark
+            if len(node.value) == 1 and (end := node.value[0][1].end_mark).line == start.line:
+                text = self.text[start.index : end.index]
         if isinstance(text, str):
             if types.BoolType in kinds and text.lower() in _BOOLEANS:
                 return _BOOLEANS[text.lower()]
@@ -220,16 +233,4 @@ class _Reader:
         wanted = [_WANTED[type(option)] for option in options if type(option) in _WANTED]
         found = f"`{text[:40]}`" if isinstance(text, str) else "a list or a mapping"
         cause = f"{_name(key)} must be {' or '.join(kind for kind, _ in wanted)}, not {found}"
-        raise InputError(cause, wanted[0][1], self.locations.path, node.start_mark.line + 1)
-
-
-_WANTED: dict[type, tuple[str, str]] = {
-    types.BoolType: ("true or false", "Write `true` or `false`."),
-    types.IntType: ("a whole number", "Write digits only."),
-    types.FloatType: ("a number", "Write it like 2 or 0.5, with a point and no unit."),
-    types.DecimalType: ("a number", "Write it like 2 or 0.5, with a point and no unit."),
-    types.StrType: ("text", _QUOTE_IT),
-    types.LiteralType: ("one word", _QUOTE_IT),
-    types.StructType: ("a mapping", "Write one `key: value` to a line."),
-    types.DictType: ("a mapping", "Write one `key: value` to a line."),
-}
+        self.fail(node, cause, wanted[0][1])
