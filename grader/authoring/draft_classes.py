@@ -1,6 +1,7 @@
 """A test for a class: make one, use each method, and record what the model answer does."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,6 +23,9 @@ from grader.values.show import show
 
 _ROUNDS = 2
 _ANOTHER = Shape("another")
+# A doctest's lines run outside the sandbox, here and in the drafted test, so they get only these.
+_HARMLESS = """abs all any bool dict enumerate filter float frozenset hasattr int isinstance iter
+len list map max min next range repr reversed round set sorted str sum tuple zip""".split()
 _OPERATORS = {
     "__add__": "+",
     "__sub__": "-",
@@ -76,9 +80,9 @@ class _Script:
     def result_of(self, step: str) -> Any:
         """After the steps so far, in a new worker. An exception is given, and not raised."""
         session = Session(PlannedCheck(new_check("draft"), BOUNDS), self.model.program, True)
-        names = {"submission": SubmissionModule(session)}
+        harmless = {name: getattr(builtins, name) for name in _HARMLESS}
+        names = {"submission": SubmissionModule(session), "__builtins__": harmless}
         try:
-            # Only calls on `submission` are made here; the model answer runs in the sandbox.
             for earlier in self.steps:
                 with suppress(StudentError):
                     exec(earlier, names)

@@ -176,6 +176,24 @@ def test_classes_get_tests(drafted):
     assert draft.lost_by("history", "log") == set()
 
 
+def test_a_doctest_cannot_touch_the_authors_files(drafted, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(write(tmp_path, {"notes": "mine"}))
+    draft = drafted('''
+        class Log:
+            """
+            >>> open("notes", "w").close()
+            >>> print("size", Log().size())
+            >>> exit()
+            >>> max(Log().size(), 1)
+            2
+            """
+            def size(self):
+                return 2
+    ''')
+    assert ((tmp_path / "notes").read_text(), capsys.readouterr().out) == ("mine", "")
+    assert "log-examples" in draft.lost_by("return 2", "return 3")
+
+
 @pytest.mark.parametrize(
     ("model", "right", "wrong"),
     [
