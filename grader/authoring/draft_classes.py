@@ -122,9 +122,19 @@ def _is_plain(value: Any) -> bool:
 def _expectation(value: Any) -> str:
     if isinstance(value, bool):
         return f"is {value}"
-    numbers = value if isinstance(value, list | tuple) else [value]
-    floats = bool(numbers) and all(isinstance(each, float) for each in numbers)
-    return f"== pytest.approx({show(value)})" if floats else f"== {show(value)}"
+    return f"== {_approximately(value)}"
+
+
+def _approximately(value: Any) -> str:
+    """Each float is wrapped by itself, because `pytest.approx` refuses nested data."""
+    if isinstance(value, dict):
+        entries = (f"{show(key)}: {_approximately(item)}" for key, item in value.items())
+        return f"{{{', '.join(entries)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_approximately, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_approximately, value))}{',' * (len(value) == 1)})"
+    return f"pytest.approx({show(value)})" if isinstance(value, float) else show(value)
 
 
 def _from_doctests(node: ast.ClassDef, model: ModelAnswer) -> list[str]:

@@ -176,6 +176,18 @@ def test_classes_get_tests(drafted):
     assert draft.lost_by("history", "log") == set()
 
 
+def test_floats_from_a_method_may_differ_by_rounding_at_any_depth(drafted):
+    draft = drafted("""
+        class Share:
+            def __init__(self, n: int):
+                self.third = (n + 1) / 3
+            def summary(self):
+                return 3, {"parts": [(self.third,)]}
+    """)
+    assert draft.lost_by("/ 3", "/ 3 + 1e-12") == set()
+    assert draft.lost_by("/ 3", "/ 4") == {"share"}
+
+
 def test_a_doctest_cannot_touch_the_authors_files(drafted, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(write(tmp_path, {"notes": "mine"}))
     draft = drafted('''
