@@ -11,7 +11,14 @@ from typing import Any
 from grader.authoring.draft_text import TESTS_FILE
 from grader.authoring.model_answer import BOUNDS, ModelAnswer, Parts, drawn, new_check
 from grader.authoring.shapes import Shape, combinations, shapes_for, strategies_for
-from grader.authoring.source import Function, functions_in, names_in, parameters_of, raised_by
+from grader.authoring.source import (
+    Function,
+    functions_in,
+    name_of,
+    names_in,
+    parameters_of,
+    raised_by,
+)
 from grader.authoring.stated import doctests_in
 from grader.checks.plan import PlannedCheck
 from grader.checks.proxies import Remote, StudentError, SubmissionModule
@@ -138,7 +145,7 @@ def _approximately(value: Any) -> str:
 
 
 def _from_doctests(node: ast.ClassDef, model: ModelAnswer) -> list[str]:
-    own = {each.name for each in model.tree.body if hasattr(each, "name")}
+    own = set(map(name_of, model.tree.body))
     script = _Script(model)
 
     class Qualify(ast.NodeTransformer):

@@ -9,7 +9,7 @@ from typing import Any
 
 from hypothesis import strategies
 
-from grader.authoring.source import parse_file
+from grader.authoring.source import name_of, parse_file
 from grader.checks.context import Context
 from grader.checks.generate import search, tame_hypothesis
 from grader.checks.plan import Plan, PlannedCheck
@@ -56,11 +56,11 @@ class ModelAnswer:
         scheme = Scheme(
             format=FORMAT,
             title="",
-            file=f"{path.stem}.py",
-            reference=path.name,
+            file=f"{self.path.stem}.py",
+            reference=self.path.name,
             checks=(check.spec,),
         )
-        names = frozenset(filter(None, (getattr(node, "name", "") for node in self.tree.body)))
+        names = frozenset(filter(None, map(name_of, self.tree.body)))
         plan = Plan(scheme, (check,), names, files, "")
         self.program = Context(plan, self.path.parent, sandbox).reference
 

@@ -8,7 +8,14 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from grader.authoring.source import NOT_LITERAL, Function, boundaries, literal, reached_from
+from grader.authoring.source import (
+    NOT_LITERAL,
+    Function,
+    boundaries,
+    is_usable,
+    literal,
+    reached_from,
+)
 from grader.languages.python.module import bound_names
 from grader.values.show import show
 
@@ -148,7 +155,7 @@ def _from_values(values: Sequence[Any], nested: bool = False) -> Shape | None:
     if kinds == {bool}:
         return Shape("bool")
     if kinds <= {int, float}:
-        numbers = sorted({each for each in values if each - each == 0})
+        numbers = sorted({each for each in values if is_usable(each)})
         span = (numbers[0], numbers[-1]) if len(numbers) > 2 else None
         return Shape(
             "float" if float in kinds else "int", (), () if nested else tuple(numbers), span

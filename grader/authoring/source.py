@@ -32,6 +32,11 @@ def functions_in(scope: ast.Module | ast.ClassDef) -> dict[str, Function]:
     return {node.name: node for node in scope.body if isinstance(node, FUNCTIONS)}
 
 
+def name_of(node: ast.stmt) -> str:
+    """Empty unless it defines a function or a class."""
+    return node.name if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ""
+
+
 def parameters_of(function: Function) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args]
 
@@ -41,6 +46,11 @@ def literal(node: ast.expr | str) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return NOT_LITERAL
+
+
+def is_usable(number: float) -> bool:
+    """Whether inputs can be drawn up to it: not infinite, not NaN, and not about to overflow."""
+    return abs(number) < 1e300
 
 
 def names_in(node: ast.AST) -> set[str]:
@@ -75,7 +85,7 @@ def boundaries(function: Function, parameter: str, tree: ast.Module) -> list[Any
                 if isinstance(own, ast.Name) and own.id == parameter:
                     value = literal(constants.get(getattr(other, "id", ""), other))
                     found += _either_side(value, operator, isinstance(operator, below))
-    return list(dict.fromkeys(found))
+    return [each for each in dict.fromkeys(found) if isinstance(each, str) or is_usable(each)]
 
 
 def _either_side(value: Any, operator: ast.cmpop, below: bool) -> list[Any]:
@@ -107,5 +117,5 @@ def depends_on_chance(root: ast.AST, tree: ast.Module) -> bool:
 
 def is_asked_for(node: ast.stmt) -> bool:
     """Whether students are to write it, as opposed to a private helper or the author's own test."""
-    name = getattr(node, "name", "_")
+    name = name_of(node) or "_"
     return not name.startswith(("_", "test_")) and name not in ("main", "test")

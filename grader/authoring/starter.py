@@ -3,8 +3,9 @@
 import ast
 import copy
 import re
+import sys
 
-from grader.authoring.source import NOT_LITERAL, Function, is_asked_for, literal, names_in
+from grader.authoring.source import NOT_LITERAL, Function, is_asked_for, literal, name_of, names_in
 from grader.languages.python.module import FUNCTIONS, bound_names
 
 _UNWRITTEN = ast.parse("raise NotImplementedError").body
@@ -29,7 +30,9 @@ def starter_text(tree: ast.Module) -> str:
 
 
 def _is_given(node: ast.stmt) -> bool:
-    """Imports and public constants; a value that is worked out may be part of the answer."""
+    """Imports, aliases and public constants; a value worked out may be part of the answer."""
+    if sys.version_info >= (3, 12) and isinstance(node, ast.TypeAlias):
+        return True
     if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
         public = all(name.isupper() and name[0] != "_" for name in bound_names(node))
         return public and bool(bound_names(node)) and literal(node.value) is not NOT_LITERAL
@@ -51,7 +54,7 @@ def _stub(node: ast.stmt) -> ast.stmt:
     if isinstance(stub, FUNCTIONS):
         stub.body = [*_docstring(stub), *_UNWRITTEN]
     elif isinstance(stub, ast.ClassDef):
-        public = [each for each in stub.body if not _is_private(getattr(each, "name", ""))]
+        public = [each for each in stub.body if not _is_private(name_of(each))]
         stub.body = list(map(_stub, public)) or [ast.Pass()]
     return stub
 

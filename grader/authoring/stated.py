@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from grader.authoring.source import NOT_LITERAL, functions_in, literal
+from grader.authoring.source import NOT_LITERAL, functions_in, literal, name_of
 from grader.languages.python.module import FUNCTIONS
 from grader.scheme.examples import Example, ExampleError, parse_example
 
@@ -49,7 +49,7 @@ def _from_doctests(tree: ast.Module) -> Iterator[tuple[str, str]]:
 
 def _from_statements(tree: ast.Module) -> Iterator[tuple[str, str]]:
     for statement in tree.body:
-        name = getattr(statement, "name", "main")
+        name = name_of(statement) or "main"
         for node in ast.walk(statement) if name.lstrip("_").startswith(("main", "test")) else ():
             if isinstance(node, ast.Assert):
                 yield from _from_claim(node.test)

@@ -11,6 +11,8 @@ from contextlib import suppress
 from itertools import pairwise, permutations
 from typing import Any
 
+from grader.authoring.source import is_usable
+
 Arguments = tuple[Any, ...]
 Where = tuple[Hashable, ...]
 _COLLECTIONS = (list, tuple, set, frozenset)
@@ -63,7 +65,7 @@ def _token(word: str) -> int | float | str:
 
 def _between(seen: Sequence[Any], chooser: random.Random) -> Any:
     """Drawn between neighbours, so that one huge example does not crowd out the small ones."""
-    ordered = sorted({each for each in seen if each - each == 0}) or [0.0]
+    ordered = sorted({each for each in seen if is_usable(each)}) or [0.0]
     low, high = chooser.choice(list(pairwise(ordered)) or [(ordered[0], ordered[0])])
     if type(low) is type(high) is int:
         return chooser.choice([low, high, *(chooser.randint(low, high) for _ in range(4))])
@@ -179,5 +181,5 @@ def _facts_of_two(i: int, j: int, several: bool) -> Iterator[Callable[[Arguments
 def _holds(fact: Callable[[Arguments], bool], arguments: Arguments) -> bool:
     try:
         return fact(arguments)
-    except TypeError:
+    except (TypeError, OverflowError):
         return False

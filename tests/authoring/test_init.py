@@ -1,4 +1,5 @@
 import json
+import sys
 from textwrap import dedent
 
 import jsonschema
@@ -92,6 +93,21 @@ def test_types_are_guessed_where_there_are_no_hints(drafted):
     assert draft.lost_by("ljust", "rjust") == {"pad"}
     assert draft.lost_by("sum(numbers)", "max(numbers)") == {"total"}
     assert draft.lost_by("a / b", "a // b") == {"calculate"}
+
+
+def test_numbers_too_large_to_draw_are_passed_over(drafted):
+    draft = drafted("""
+        def clip(x: float):
+            return 0 if x > 1e308 or x == 1e999 else x + 1
+        assert clip(1e307) == 1e307
+    """)
+    assert "clip" in draft.lost_by("x + 1", "x + 2")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="`type` statements came in Python 3.12")
+def test_a_type_statement_reaches_the_starter(drafted):
+    draft = drafted("type Row = list[int]\ndef total(row: Row): return sum(row)")
+    assert "type Row = list[int]" in draft.starter
 
 
 def test_doctests_and_asserts_become_examples(drafted):
@@ -236,6 +252,12 @@ def test_helpers_and_data_are_provided_in_any_encoding(drafted):
     draft = drafted(model.encode("utf-16"), files)
     assert set(draft.plan.provided) == {"units.py", "data/rate.txt"}
     assert "In £." in draft.starter
+
+
+def test_the_model_answer_may_be_a_link(tmp_path):
+    write(tmp_path, {"answers/week1.py": "def f(n): return n"})
+    (tmp_path / "lab.py").symlink_to("answers/week1.py")
+    assert write_draft(tmp_path / "lab.py", tmp_path / "out").checks == 1
 
 
 @pytest.mark.parametrize("name", ["scheme.yaml", "support.py"])

@@ -3,7 +3,7 @@
 import ast
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from grader.authoring.mutants import mutants_of
@@ -67,6 +67,7 @@ values = st.recursive(
 )
 
 
+@example([(10**400, 0.5), (1.5, 2.5)])
 @given(st.lists(st.tuples(values, values), min_size=1, max_size=3))
 def test_any_examples_can_be_varied_and_are_left_as_they_were(examples):
     before = repr(examples)
