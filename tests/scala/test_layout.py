@@ -2,7 +2,8 @@
 
 import pytest
 
-from grader.languages.scala.rewrite import read_script, without_top_level
+from grader.languages.scala.redefinitions import read_script
+from grader.languages.scala.top_level import without_top_level
 
 EITHER = [
     (

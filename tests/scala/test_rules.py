@@ -6,7 +6,7 @@ import pytest
 
 from grader.languages.scala import rules
 from grader.languages.scala.reach import Reach
-from grader.languages.scala.rewrite import read_script
+from grader.languages.scala.redefinitions import read_script
 
 WILDCARD = "import scala.collection.mutable._\n"
 

@@ -17,9 +17,10 @@ from grader.languages.scala.finding import Candidate
 from grader.languages.scala.outline import FUNCTION, Member, Outline, as_written, text_of
 from grader.languages.scala.parts import Part, Rewrite, build
 from grader.languages.scala.reading import HandIn
-from grader.languages.scala.rewrite import app_parents, as_it_is, without_top_level
+from grader.languages.scala.rewrite import app_parents, as_it_is
 from grader.languages.scala.shapes import Hints, Reference
 from grader.languages.scala.targets import Target, parameters_of, signature_of
+from grader.languages.scala.top_level import without_top_level
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Place, Repair
 from grader.sandbox.channel import Bounds

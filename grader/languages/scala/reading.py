@@ -9,7 +9,7 @@ from grader.errors import GraderError, suggest
 from grader.languages.base import Assignment, Submission
 from grader.languages.scala.finding import expected_files, other_names, plain_name
 from grader.languages.scala.outline import Outline
-from grader.languages.scala.rewrite import read_script
+from grader.languages.scala.redefinitions import read_script
 from grader.languages.scala.shapes import Reference, read_reference
 from grader.results.model import Repair
 from grader.scheme.model import Scheme

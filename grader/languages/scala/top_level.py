@@ -1,0 +1,133 @@
+"""Passes over the top-level code that the marked functions do not need."""
+
+from collections.abc import Set
+
+from tree_sitter import Node
+
+from grader.languages.scala.outline import (
+    CLASSES,
+    COMMENTS,
+    FUNCTION,
+    VALUES,
+    Member,
+    Outline,
+    modifiers_of,
+    text_of,
+)
+from grader.languages.scala.reach import Reach
+from grader.languages.scala.rewrite import Edit, Rewritten, edited, needed_edits, replacing
+from grader.languages.scala.uses import is_named_argument
+from grader.results.model import Place, Repair
+
+_CHANGES = frozenset(
+    """
+    add addAll addOne append appendAll clear enqueue getOrElseUpdate insert prepend push put remove
+    setSeed update
+    """.split()
+)
+_COMPARISONS = ("==", "!=", "<=", ">=")
+
+
+def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
+    """Only what the functions called `asked` need will run."""
+    reach = Reach([outline])
+    members = [each for each in outline.members if not each.inherited]
+    marked = [each for each in outline.members if each.names & asked]
+    needed = set(reach.reached(marked))
+    state = {each for each in needed if each.node.type in VALUES}
+    statements = [each for each in members if _may_be_skipped(each)]
+    setup = [each for each in statements if _sets_up(each, state, marked, reach)]
+    needed.update(reach.reached(setup))
+    # An object that holds nothing for the checks is never set up, so nothing in it is passed over.
+    in_use = {(), *(each.owners for each in needed)}
+    edits, searches = list(needed_edits(outline)), []
+    for member in members:
+        if member in statements and member not in setup:
+            # Without the semicolon, a class on the line above would gain a parameter list.
+            edits.append(replacing(member.node, ";()" if _follows_a_class(member) else "()"))
+        elif member.node.type not in VALUES or (setup and member in needed):
+            continue
+        elif member.node.type == "val_definition":
+            edits += _lazy(member)
+        elif member not in needed and _calls_own(member, reach):
+            edits += _unset(member)
+        if member not in needed and member.owners in in_use and _calls_own(member, reach):
+            searches.append(member)
+    return Rewritten(outline, edited(outline.text, edits), _passed_over(searches))
+
+
+def _may_be_skipped(member: Member) -> bool:
+    if not member.is_statement or member.node.has_error:
+        return False
+    # The parser takes a body whose brace opens the next line for a statement of its own.
+    before = member.node.prev_named_sibling
+    return not (member.node.type == "block" and before and before.type == "function_declaration")
+
+
+def _follows_a_class(member: Member) -> bool:
+    before = member.node.prev_named_sibling
+    while before and before.type in COMMENTS:
+        before = before.prev_named_sibling
+    return bool(before and before.type in CLASSES)
+
+
+def _calls_own(member: Member, reach: Reach) -> bool:
+    if "lazy" in modifiers_of(member.node) or (member.body and "lambda" in member.body.type):
+        return False
+    return any(each.node.type == FUNCTION for each in reach.reached([member]))
+
+
+def _sets_up(statement: Member, state: set[Member], marked: list[Member], reach: Reach) -> bool:
+    """Whether it fills in a table, say, that the marked functions read."""
+    reached = reach.reached([statement]) if state else []
+    is_trial = any(each in marked for each in reached)
+    return any(
+        state.intersection(own) and _is_changed(use.node)
+        for member in (reached[:1] if is_trial else reached)
+        for use, own in reach.uses(member)
+    )
+
+
+def _is_changed(node: Node) -> bool:
+    while (parent := node.parent) and parent.type in ("call_expression", "field_expression"):
+        if text_of(node.child_by_field_name("field")) in _CHANGES:
+            return True
+        node = parent
+    if not parent or parent.child_by_field_name("left") != node:
+        return False
+    if parent.type == "assignment_expression":
+        return not is_named_argument(parent)
+    operator = text_of(parent.child_by_field_name("operator"))
+    return operator in _CHANGES or (operator.endswith("=") and operator not in _COMPARISONS)
+
+
+def _lazy(member: Member) -> list[Edit]:
+    """So that a value which is slow, or which throws, costs only the functions that use it."""
+    fixed = {"lazy", "override", "inline"}.intersection(modifiers_of(member.node))
+    if fixed or not member.names or not member.body or member.body.type.endswith("literal"):
+        return []
+    return [replacing(each, "lazy val") for each in member.node.children if each.type == "val"]
+
+
+def _unset(member: Member) -> list[Edit]:
+    """A `var` cannot be lazy. Its value is kept for its type's sake, but never computed."""
+    value = member.node.child_by_field_name("value")
+    if not value or len(member.names) != 1:
+        return []
+    return [
+        (value.start_byte, value.start_byte, b"_root_.grader.Unset {"),
+        (value.end_byte, value.end_byte, b"}"),
+    ]
+
+
+def _passed_over(searches: list[Member]) -> list[Repair]:
+    if not searches:
+        return []
+    first, more = searches[0], len(searches) - 1
+    line = first.outline.line_of(first.node)
+    others = f" (and in {more} more place{'s' * (more > 1)})" * bool(more)
+    message = (
+        f"The top-level code on line {line} of {first.outline.file}{others} runs "
+        "your functions. It was passed over, so that they could be marked."
+    )
+    return [Repair("top-level", message, Place(first.outline.file, line))]
