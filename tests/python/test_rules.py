@@ -142,6 +142,18 @@ def test_a_call_on_another_object_gets_the_benefit_of_the_doubt():
     assert violations("K = 1\nK = K + 1\ndef f(): return K", require=["recursion"])
 
 
+@pytest.mark.parametrize("index", range(8))
+def test_inner_functions_of_one_name_are_all_read(index):
+    bodies = ["go()" if each == index else "pass" for each in range(8)]
+    source = body("".join(f"if n:\n  def go(): {each}\n" for each in bodies) + "go()")
+    assert [each.place.line for each in violations(source, ["recursion"])] == [3 + 2 * index]
+
+
+def test_recursive_calls_are_given_once_each_and_in_order():
+    source = body("def go():\n" + "  go(), go()\n" * 8 + "go()")
+    assert [each.place.line for each in violations(source, ["recursion"])] == [*range(3, 11)]
+
+
 def test_a_check_can_be_rules_alone(course):
     lab = course(
         "def f(n): return n and f(0)", "- {id: a, marks: 1, function: f, require: recursion}"

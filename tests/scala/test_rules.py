@@ -4,6 +4,7 @@ from textwrap import dedent
 
 import pytest
 
+from grader.errors import GraderError
 from grader.languages.scala import rules
 from grader.languages.scala.reach import Reach
 from grader.languages.scala.redefinitions import read_script
@@ -127,10 +128,18 @@ def test_helpers_are_followed_into_another_file():
         ("comprehensions", "def f = for (x <- List(1)) yield x", "def f = for (x <- Nil) ()"),
         ("recursion", "def g: Int = f\ndef f: Int = g", "def g = 1\ndef f = g"),
         ("recursion", "def f = { def go(n: Int): Int = go(n); go(1) }", "def f(f: Int) = f"),
+        ("recursion", "val f: Int => Int = n => f(n)", "val g = 1\nval f = (n: Int) => g"),
+        (
+            "recursion",
+            "def f = { { def go: Int = go; go }; { def go = 1; go } }",
+            "class A { def go = 1\ndef go(n: Int): Int = go }\ndef f = new A",
+        ),
         ("sorted", "def f(xs: List[Int]) = xs.sorted", "def f(sorted: Int) = sorted"),
         ("sortBy", "def f = List(1) sortBy (-_)", 'def f = "sortBy"'),
         ("math.sqrt", "import math._\ndef f = sqrt(2)", "def sqrt(n: Int) = n\ndef f = sqrt(2)"),
         ("var", "def f = { var x = 1; x }", "def f: Int = return 1"),
+        ("scala.return", "def f: Int = return 1", "def f = { var x = 1; x }"),
+        ("scala.while", "def f = while (true) {}", "def f = for (x <- Nil) ()"),
         ("scala.mutation", "def f = { var x = 1; x }", "def f = 1"),
     ],
 )
@@ -153,6 +162,13 @@ def test_each_rule_can_be_forbidden_or_required(rule, has, lacks):
 )
 def test_being_built_on_a_function(source, uses_it):
     assert bool(broken(source, forbid=[], require=["g"])) != uses_it
+
+
+def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(monkeypatch):
+    monkeypatch.setattr("grader.languages.python.patience.ANALYSIS_SECONDS", 0.2)
+    chain = "".join(f"def g{n}: Int = g{n + 1}\n" for n in range(3000))
+    with pytest.raises(GraderError, match="Reading the source took more"):
+        broken(f"{chain}def f = g0", forbid=["recursion"])
 
 
 def test_deep_nesting_is_read():

@@ -64,7 +64,8 @@ class Reach:
         pending, waiting = list(roots), set[Unit]()
         for unit in pending:
             waiting |= {other for use in self._read(unit) for other in use.own}
-            waiting |= {m for m in self.methods_of(unit) if unit in roots or m.name[-2:] == "__"}
+            methods = self._methods_of(unit)
+            waiting |= {each for each in methods if unit in roots or each.name.endswith("__")}
             ready = [each for each in waiting if each.owner is None or each.owner in units]
             waiting.difference_update(ready)
             for each in sorted(ready, key=lambda u: (u.module, getattr(u.node, "lineno", 0))):
@@ -81,7 +82,7 @@ class Reach:
     def _unit(self, module: str, name: str, node: ast.AST, owner: Unit | None = None) -> Unit:
         return self._units.setdefault(node, Unit(module, name, node, owner))
 
-    def methods_of(self, unit: Unit) -> list[Unit]:
+    def _methods_of(self, unit: Unit) -> list[Unit]:
         body = unit.node.body if isinstance(unit.node, ast.ClassDef) else []
         return [self._unit(unit.module, m.name, m, unit) for m in body if isinstance(m, FUNCTIONS)]
 
@@ -92,7 +93,7 @@ class Reach:
             top = set(definitions(module.tree))
             for node in ast.walk(module.tree):
                 if isinstance(node, ast.ClassDef):
-                    for method in self.methods_of(self._unit(name, node.name, node)):
+                    for method in self._methods_of(self._unit(name, node.name, node)):
                         method.owner = method.owner if node in top else None
                         methods.setdefault(method.name, []).append(method)
         return methods
@@ -104,7 +105,7 @@ class Reach:
     def _read(self, unit: Unit) -> list[Use]:
         if not unit.nodes:
             apart = _unused_inner_functions(unit.node)
-            apart |= {node for method in self.methods_of(unit) for node in ast.walk(method.node)}
+            apart |= {node for method in self._methods_of(unit) for node in ast.walk(method.node)}
             scoped = [(node, local) for node, local in walk_scoped(unit.node) if node not in apart]
             unit.nodes = [node for node, _ in scoped]
             called = {node.func for node in unit.nodes if isinstance(node, ast.Call)}
@@ -151,7 +152,7 @@ class Reach:
         return None
 
     def _member(self, owners: tuple[Unit, ...], name: str) -> tuple[Unit, ...] | None:
-        return tuple(m for unit in owners for m in self.methods_of(unit) if m.name == name) or None
+        return tuple(m for unit in owners for m in self._methods_of(unit) if m.name == name) or None
 
     def _imported(self, module: str, name: str) -> str:
         names, starred = self._imports[module]
@@ -214,27 +215,22 @@ def _field_names(tree: ast.Module) -> Iterator[str]:
 
 
 def _imports(name: str, module: Module) -> tuple[dict[str, str], list[str]]:
+    """The dotted path of each name that any import binds, and the sources of `import *`."""
     names, starred = {}, []
-    for bound, target in imported_names(name, module):
-        if bound == "*":
-            starred.append(target.removesuffix(".*"))
-        else:
-            names[bound] = target
-    return names, starred
-
-
-def imported_names(name: str, module: Module) -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, anywhere in the module, and the dotted path that it means."""
     for node in ast.walk(module.tree) if "import" in module.text else ():
         if isinstance(node, ast.Import):
             for alias in node.names:
                 top = alias.name.partition(".")[0]
-                yield (alias.asname, alias.name) if alias.asname else (top, top)
+                names[alias.asname or top] = alias.name if alias.asname else top
         elif isinstance(node, ast.ImportFrom):
             package = name.split(".") + ["__init__"] * module.file.endswith("__init__.py")
             base = [*(package[: -node.level] if node.level else []), *filter(None, [node.module])]
             for alias in node.names:
-                yield alias.asname or alias.name, ".".join([*base, alias.name])
+                if alias.name == "*":
+                    starred.append(".".join(base))
+                else:
+                    names[alias.asname or alias.name] = ".".join([*base, alias.name])
+    return names, starred
 
 
 def _unused_inner_functions(root: ast.AST) -> set[ast.AST]:

@@ -5,36 +5,21 @@ benefit of the doubt: it satisfies `require`, and does not break `forbid`.
 """
 
 import ast
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
+from grader.languages.graph import cycles
 from grader.languages.python.module import FUNCTIONS
 from grader.languages.python.reach import Unit, Use
 from grader.languages.python.scopes import CALLABLES
 
-Node = TypeVar("Node", bound=Hashable)
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 
 
-def recursive_calls(units: list[Unit], certain: bool) -> Iterator[tuple[Unit, int]]:
+def recursive_calls(units: list[Unit], certain: bool) -> list[tuple[Unit, int]]:
     """Each unit and line where a cycle of calls closes."""
-    calls = {unit: list(_calls(unit, units, certain)) for unit in units}
-    for unit in units:
-        yield from ((unit, line) for line in _cycles(unit, calls.__getitem__))
-        inner = _inner_calls(unit)
-        for name in inner:
-            yield from ((unit, line) for line in _cycles(name, inner.__getitem__))
-
-
-def _cycles(start: Node, calls: Callable[[Node], Iterable[tuple[Node, int]]]) -> Iterator[int]:
-    for callee, line in calls(start):
-        reached, seen = [callee], {callee}
-        for each in reached:
-            fresh = {other for other, _ in calls(each)} - seen
-            seen |= fresh
-            reached += fresh
-        if start in seen:
-            yield line
+    found = set(cycles({unit: list(_calls(unit, units, certain)) for unit in units}))
+    found.update((unit, line) for unit in units for _, line in cycles(_inner_calls(unit)))
+    return sorted(found, key=lambda each: (units.index(each[0]), each[1]))
 
 
 def _when_called(root: ast.AST) -> set[ast.AST]:
@@ -67,22 +52,20 @@ def _is_certain(use: Use) -> bool:
 
 def _inner_calls(unit: Unit) -> dict[str, list[tuple[str, int]]]:
     """The same, among the functions and named lambdas that are defined inside the unit."""
-    inner: dict[str, ast.AST] = {}
+    inner: dict[ast.AST, str] = {}
     methods = {m for node in unit.nodes if isinstance(node, ast.ClassDef) for m in node.body}
     for node in set(unit.nodes) - methods - {unit.node}:
         match node:
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda()):
-                inner[name] = node
+                inner[node] = name
             case _ if isinstance(node, FUNCTIONS):
-                inner[node.name] = node
-    return {
-        name: [
-            (node.id, node.lineno)
-            for node in _when_called(function)
-            if isinstance(node, ast.Name) and node.id in inner and node.id not in _own(function)
-        ]
-        for name, function in inner.items()
-    }
+                inner[node] = node.name
+    calls: dict[str, list[tuple[str, int]]] = {name: [] for name in inner.values()}
+    for function, name in inner.items():
+        visible = calls.keys() - _own(function)
+        named = (node for node in _when_called(function) if isinstance(node, ast.Name))
+        calls[name] += [(node.id, node.lineno) for node in named if node.id in visible]
+    return calls
 
 
 def _own(function: ast.AST) -> set[str]:

@@ -8,8 +8,9 @@ from grader.languages.python.mutation import Finding, mutations
 from grader.languages.python.reach import Reach, Unit, Use
 from grader.languages.python.recursion import recursive_calls
 from grader.languages.python.scopes import COMPREHENSIONS
+from grader.languages.violations import forbidden, lacking
 from grader.results.model import Place
-from grader.scheme.model import NAMED_RULES, PROGRAM
+from grader.scheme.model import NAMED_RULES
 
 
 def inspect(
@@ -19,24 +20,17 @@ def inspect(
     if not roots:
         return _not_their_own(reach, function, forbid, require)
     units = reach.reached(roots)
-    subject = "Your program" if function == PROGRAM else f"`{function}`"
 
     def place(unit: Unit, line: int) -> Place:
         return Place(reach.modules[unit.module].file, line, unit.name)
 
-    violations = []
-    for rule in forbid:
-        for unit, line, what in _findings(units, rule, certain=True):
-            who = subject if unit in roots else f"{subject} reaches `{unit.name}`, which"
-            banned = rule if rule in NAMED_RULES else "that"
-            message = f"{who} {what} on line {line}. This task does not allow {banned}."
-            violations.append(Violation(message, place(unit, line)))
-    for rule in require:
-        if not _satisfies(units, rule):
-            wanted = f"use {rule}" if rule in NAMED_RULES else f"be built on `{rule}`"
-            line = getattr(roots[0].node, "lineno", 1)
-            message = f"{subject} must {wanted}, but neither it nor its helpers do."
-            violations.append(Violation(message, place(roots[0], line)))
+    violations = [
+        forbidden(function, "" if unit in roots else unit.name, what, place(unit, line), rule)
+        for rule in forbid
+        for unit, line, what in _findings(units, rule, certain=True)
+    ]
+    start = place(roots[0], getattr(roots[0].node, "lineno", 1))
+    violations += [lacking(function, start, r) for r in require if not _satisfies(units, r)]
     return violations
 
 

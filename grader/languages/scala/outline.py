@@ -1,13 +1,14 @@
 """What one Scala file defines, and where, as tree-sitter reads it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 import tree_sitter_scala
 from tree_sitter import Language, Node, Parser
 
+from grader.languages.graph import reachable
 from grader.languages.scala.layout import joined
 from grader.results.model import Place
 
@@ -164,19 +165,15 @@ class Outline:
     def inherit(self, others: Sequence["Outline"]) -> None:
         """What an object gets from the traits of this file, or of `others`, counts as its own."""
         members = [each for outline in (self, *others) for each in outline.members]
-        bases = [each for each in members if each.node.type in CLASSES]
+        # Reversed, so that the first of a name is the one that stays.
+        bases = {name: m for m in members[::-1] if m.node.type in CLASSES for name in m.names}
         for owner in [each for each in self.members if each.node.type in OBJECTS]:
             self._inherit(owner, bases)
 
-    def _inherit(self, owner: Member, bases: list[Member]) -> None:
-        owners, heirs = (*owner.owners, *owner.names), [owner]
+    def _inherit(self, owner: Member, bases: Mapping[str, Member]) -> None:
+        owners = (*owner.owners, *owner.names)
         taken = {name for each in self.members if each.owners == owners for name in each.names}
-        for heir in heirs:
-            for name in heir.parents:
-                base = next((each for each in bases if name in each.names), None)
-                if base and base not in heirs:
-                    heirs.append(base)
-        for base in heirs[1:]:
+        for base in reachable([owner], lambda heir: filter(None, map(bases.get, heir.parents)))[1:]:
             added = [
                 Member(base.outline, node, owners, owner.package, base.imports, names, True)
                 for node in members_of(base.node)

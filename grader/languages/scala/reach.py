@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from grader.languages.graph import reachable
 from grader.languages.scala.outline import (
     FUNCTION,
     OBJECTS,
@@ -56,18 +57,15 @@ class Reach:
         return self._uses[member]
 
     def reached(self, roots: Iterable[Member]) -> list[Member]:
-        """The roots, then all that they run. To name a type is not to run it."""
-        found = list(roots)
-        seen = set(found)
-        for member in found:
-            for use, own in self.uses(member):
-                methods = use.path if use.kind == "member" else use.path[1:]
-                added = [each for name in methods for each in self._extensions.get(name, ())]
-                for other in [*own, *added] if use.kind != "type" else ():
-                    if other not in seen:
-                        seen.add(other)
-                        found.append(other)
-        return found
+        """The roots, then all that they run."""
+        return reachable(roots, self._runs)
+
+    def _runs(self, member: Member) -> Iterator[Member]:
+        for use, own in self.uses(member):
+            if use.kind != "type":  # To name a type is not to run it.
+                yield from own
+                for name in use.path if use.kind == "member" else use.path[1:]:
+                    yield from self._extensions.get(name, ())
 
     def _resolve(self, use: Use, user: Member) -> list[Member]:
         if use.kind in ("member", "local"):
@@ -116,9 +114,10 @@ class Reach:
             for use, own in self.uses(member)
             if not own and use.kind not in ("member", "local")
             for path in (use.path, *(full for full, _ in imported(use.path, use.imports)))
-            for name in self._unqualified(path)
+            for name in _unqualified(path)
         }
 
-    def _unqualified(self, path: Path) -> Path:
-        """The head, and whatever could be an object or class that follows a package's name."""
-        return (path[0], *(name for name in path[1:] if name[:1].isupper()))
+
+def _unqualified(path: Path) -> Path:
+    """The head, and whatever could be an object or class that follows a package's name."""
+    return (path[0], *(name for name in path[1:] if name[:1].isupper()))

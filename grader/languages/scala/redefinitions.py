@@ -28,7 +28,7 @@ def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Rep
     aliases: dict[str, str] = {}
     pairs = []
     for member in outline.members:
-        for name in member.names if not member.owners and not member.node.has_error else ():
+        for name in () if member.owners or member.node.has_error else sorted(member.names):
             # As written too, since an alias may itself have been defined again.
             keys = _signatures(member.node, aliases) | _signatures(member.node, {})
             others = standing.get(name, [])

@@ -1,13 +1,17 @@
 """`forbid` and `require`, read from the syntax tree of the code that a function reaches."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from tree_sitter import Node
 
 from grader.languages.base import Violation
+from grader.languages.graph import cycles
+from grader.languages.python.patience import within_patience
 from grader.languages.scala.outline import (
     FUNCTION,
     OBJECTS,
+    VALUES,
     Member,
     as_written,
     descendants,
@@ -15,10 +19,11 @@ from grader.languages.scala.outline import (
 )
 from grader.languages.scala.reach import Reach
 from grader.languages.scala.uses import Use, imported, uses_in
-from grader.scheme.model import PROGRAM
+from grader.languages.violations import forbidden, lacking
+from grader.scheme.model import NAMED_RULES
 
 Finding = tuple[Node, str]
-_PREFIX = "scala."
+_KEYWORDS = ("var", "return", "while")
 _ALWAYS_MUTABLE = frozenset(
     """
     Array ArrayBuffer ArrayBuilder ArrayDeque ArrayList ArrayStack Buffer LinkedHashMap
@@ -36,6 +41,7 @@ _COLLECTIONS = frozenset(
 _MAKES_MUTABLE = ("toArray", "toBuffer", "toCharArray", "toParArray", "newBuilder")
 
 
+@within_patience()
 def inspect(
     reach: Reach,
     roots: Sequence[Member],
@@ -47,42 +53,45 @@ def inspect(
 ) -> list[Violation]:
     """The course's own files, named in `provided`, break no rule."""
     members = [each for each in reach.reached(roots) if each.outline.file not in provided]
-    subject = "Your program" if function == PROGRAM else f"`{function}`"
     violations = []
     for rule in map(_unprefixed, forbid):
-        banned = rule if rule in _NAMED_RULES and rule != "mutation" else "that"
+        # It finds `return` and `.par` too, which a student would not call mutation.
+        named = "" if rule == "mutation" else rule
         for member in members:
-            helper = f"{subject} reaches `{member.name or 'an extension'}`, which"
-            who = subject if member in roots else helper
+            helper = "" if member in roots else member.name or "an extension"
             for node, what in sorted(_findings(reach, member, rule), key=lambda f: f[0].start_byte):
-                place = member.place(node)
-                message = f"{who} {what} on line {place.line}. This task does not allow {banned}."
-                violations.append(Violation(message, place))
+                violations.append(forbidden(function, helper, what, member.place(node), named))
     for rule in map(_unprefixed, require):
         names = {rule, *other_names.get(rule, ())}
         if not any(_satisfies(reach, member, rule, names) for member in members):
-            wanted = f"use {rule}" if rule in _NAMED_RULES else f"be built on `{rule}`"
-            message = f"{subject} must {wanted}, but neither it nor its helpers do."
-            violations.append(Violation(message, roots[0].place()))
+            violations.append(lacking(function, roots[0].place(), rule))
     return violations
 
 
 def _unprefixed(rule: str) -> str:
     """`scala.mutation` binds Scala alone, since to any other language it is an unknown name."""
-    bare = rule.removeprefix(_PREFIX)
-    return bare if bare in _NAMED_RULES else rule
+    bare = rule.removeprefix("scala.")
+    return bare if bare in (*NAMED_RULES, *_KEYWORDS) else rule
 
 
 def _findings(reach: Reach, member: Member, rule: str) -> Iterator[Finding]:
     if member.node.type in OBJECTS:
         return
-    if rule in _NAMED_RULES:
-        yield from _NAMED_RULES[rule](reach, member)
-        return
-    yield from _keywords(member, {rule} & {"var", "return", "while"})
-    for use, own in reach.uses(member):
-        if not (own and len(use.path) == 1) and _names(use, own, rule):
-            yield use.node, f"uses `{rule}`"
+    if rule == "mutation":
+        yield from _mutation(reach, member)
+    elif rule == "recursion":
+        yield from _recursion(reach, member)
+    elif rule == "loops":
+        yield from ((node, "has a loop") for node in descendants(member.node) if _is_loop(node))
+    elif rule == "comprehensions":
+        found = filter(_is_comprehension, descendants(member.node))
+        yield from ((node, "has a comprehension") for node in found)
+    elif rule in _KEYWORDS:
+        yield from _keywords(member, {rule})
+    else:
+        for use, own in reach.uses(member):
+            if _names(use, own, rule):
+                yield use.node, f"uses `{rule}`"
 
 
 def _names(use: Use, own: list[Member], name: str) -> bool:
@@ -104,15 +113,15 @@ def _names(use: Use, own: list[Member], name: str) -> bool:
 
 def _satisfies(reach: Reach, member: Member, rule: str, names: set[str]) -> bool:
     called = {each.name for use, own in reach.uses(member) if use.kind != "type" for each in own}
-    if rule not in _NAMED_RULES and called & names:
+    if rule not in NAMED_RULES and called & names:
         return True
     local = (use for use, _ in reach.uses(member) if use.kind == "local")
-    inner = {name_of(node.child_by_field_name("name")) for node in _inner_functions(member)}
+    inner = {name for name, _ in _inner_functions(member)}
     return any(_findings(reach, member, rule)) or any(use.path[0] in names & inner for use in local)
 
 
 def _keywords(member: Member, words: set[str]) -> Iterator[Finding]:
-    for node in descendants(member.node) if words else ():
+    for node in descendants(member.node):
         if not node.is_named and node.type in words:
             yield node, f"uses `{node.type}`"
 
@@ -170,51 +179,34 @@ def _is_mutable_package(path: tuple[str, ...]) -> bool:
     return "mutable" in path or path[:2] == ("java", "util")
 
 
-def _yields(node: Node) -> bool:
-    return any(child.type == "yield" for child in node.children)
+def _is_comprehension(node: Node) -> bool:
+    return node.type == "for_expression" and any(child.type == "yield" for child in node.children)
 
 
-def _loops(reach: Reach, member: Member) -> Iterator[Finding]:
-    for node in descendants(member.node):
-        repeats = node.type in ("while_expression", "do_while_expression")
-        if repeats or (node.type == "for_expression" and not _yields(node)):
-            yield node, "has a loop"
+def _is_loop(node: Node) -> bool:
+    kinds = "while_expression", "do_while_expression", "for_expression"
+    return node.type in kinds and not _is_comprehension(node)
 
 
-def _comprehensions(reach: Reach, member: Member) -> Iterator[Finding]:
-    for node in descendants(member.node):
-        if node.type == "for_expression" and _yields(node):
-            yield node, "has a comprehension"
-
-
-def _inner_functions(member: Member) -> list[Node]:
-    return [node for node in descendants(member.node) if node.type == FUNCTION][
-        member.node.type == FUNCTION :
+def _inner_functions(member: Member) -> list[tuple[str, Node]]:
+    return [
+        (name_of(node.child_by_field_name("name")), node)
+        for node in descendants(member.node)
+        if node.type == FUNCTION and node != member.node
     ]
 
 
 def _recursion(reach: Reach, member: Member) -> Iterator[Finding]:
-    for use, own in reach.uses(member) if member.node.type == FUNCTION else ():
-        # With several overloads, the call may well be to another.
+    """With several overloads a call may well be to another, so it does not count."""
+    for use, own in reach.uses(member) if member.node.type in (FUNCTION, *VALUES) else ():
         if len(own) == 1 and use.kind == "value" and member in reach.reached(own):
             yield use.node, "calls itself"
-    inner = {name_of(node.child_by_field_name("name")): node for node in _inner_functions(member)}
-    calls = {
-        name: [use for use in uses_in(node, ()) if use.kind == "value" and use.path[0] in inner]
-        for name, node in inner.items()
-    }
-    for name, made in calls.items():
-        for use in made:
-            reached = [use.path[0]]
-            for each in reached:
-                reached += {call.path[0] for call in calls[each]}.difference(reached)
-            if name in reached:
-                yield use.node, f"has a recursive `{as_written(name)}`"
-
-
-_NAMED_RULES: dict[str, Callable[[Reach, Member], Iterator[Finding]]] = {
-    "mutation": _mutation,
-    "loops": _loops,
-    "comprehensions": _comprehensions,
-    "recursion": _recursion,
-}
+    inner = _inner_functions(member)
+    overloads = Counter((name, node.parent) for name, node in inner)
+    inner = [(name, node) for name, node in inner if overloads[name, node.parent] == 1]
+    calls: dict[str, list[tuple[str, Node]]] = {name: [] for name, _ in inner}
+    for name, node in inner:
+        values = (use for use in uses_in(node, ()) if use.kind == "value")
+        calls[name] += [(use.path[0], use.node) for use in values if use.path[0] in calls]
+    for name, node in cycles(calls):
+        yield node, f"has a recursive `{as_written(name)}`"

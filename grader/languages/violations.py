@@ -1,0 +1,23 @@
+"""The words for a broken rule, which are the same in every language."""
+
+from grader.languages.base import Violation
+from grader.results.model import Place
+from grader.scheme.model import NAMED_RULES, PROGRAM
+
+
+def forbidden(function: str, helper: str, what: str, place: Place, rule: str) -> Violation:
+    """`helper` is empty if it is the function itself that does `what`."""
+    who = f"{_subject(function)} reaches `{helper}`, which" if helper else _subject(function)
+    banned = rule if rule in NAMED_RULES else "that"
+    message = f"{who} {what} on line {place.line}. This task does not allow {banned}."
+    return Violation(message, place)
+
+
+def lacking(function: str, place: Place, rule: str) -> Violation:
+    wanted = f"use {rule}" if rule in NAMED_RULES else f"be built on `{rule}`"
+    message = f"{_subject(function)} must {wanted}, but neither it nor its helpers do."
+    return Violation(message, place)
+
+
+def _subject(function: str) -> str:
+    return "Your program" if function == PROGRAM else f"`{function}`"
