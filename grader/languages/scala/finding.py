@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import GraderError
+from grader.languages.python.patience import within_patience
 from grader.languages.scala.outline import Member, Outline, text_of
 from grader.scheme.model import Scheme
 
@@ -43,6 +44,7 @@ def other_names(scheme: Scheme) -> Mapping[str, Sequence[str]]:
     return scheme.scala.names if scheme.scala else {}
 
 
+@within_patience()
 def candidates(function: str, outlines: Sequence[Outline], scheme: Scheme) -> list[Candidate]:
     """The one in the file where it belongs; failing that, all that the other files offer."""
     names = [function, *other_names(scheme).get(function, ())]

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from grader.errors import GraderError, suggest
 from grader.languages.base import Assignment, Submission
+from grader.languages.python.patience import within_patience
 from grader.languages.scala.finding import expected_files, other_names, plain_name
 from grader.languages.scala.outline import Outline
 from grader.languages.scala.redefinitions import read_script
@@ -42,6 +43,7 @@ def work_in(files: Iterable[bytes], assignment: Assignment) -> tuple[int, bool]:
     return len(found), bool(texts)
 
 
+@within_patience()
 def read_hand_in(
     submission: Submission, assignment: Assignment, is_code: Callable[[str], bool], indented: bool
 ) -> HandIn:

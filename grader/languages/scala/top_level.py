@@ -4,6 +4,7 @@ from collections.abc import Set
 
 from tree_sitter import Node
 
+from grader.languages.python.patience import within_patience
 from grader.languages.scala.outline import (
     CLASSES,
     COMMENTS,
@@ -28,6 +29,7 @@ _CHANGES = frozenset(
 _COMPARISONS = ("==", "!=", "<=", ">=")
 
 
+@within_patience()
 def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
     """Only what the functions called `asked` need will run."""
     reach = Reach([outline])
