@@ -124,6 +124,28 @@ def test_a_history_that_is_borrowed_or_broken_is_not_marked(clones):
     assert work["lab-1-ada-q"] == {"src/lab.py": b"on time"}
 
 
+def test_a_damaged_branch_is_taken_neither_for_no_work_nor_for_older_work(clones):
+    write(clones / "lab-1-q", {"lab.py": "since it was packed"})
+    git(clones / "lab-1-q", "commit", "-am", "More", day=9)
+    for branch in clones.glob("*/.git/refs/heads/*"):
+        branch.write_bytes(b"")
+    with open_class(clones, before=DEADLINE) as found:
+        work = work_in(found)
+    assert len(work) == 3 and all("history cannot be read" in each for each in work.values())
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_work_on_another_branch_than_the_hosts_default_is_not_called_missing(tmp_path, packed):
+    clone = make_clone(tmp_path / "ada", {1: {"lab.py": "work"}})
+    if packed:
+        git(clone, "gc")
+    git(clone, "symbolic-ref", "HEAD", "refs/heads/unborn")
+    make_clone(tmp_path / "ben", {})
+    with open_class(tmp_path, before=DEADLINE) as found:
+        assert "branch that is checked out is missing" in work_in(found)["ada"]
+    assert [person.label for person in found.missing] == ["ben"]
+
+
 def test_from_clones_to_a_filled_in_roster(tmp_path):
     right, wrong = (f"def double(n):\n    return {n} * n\n" for n in (2, 3))
     scheme = write_scheme(tmp_path / "staff", right, "- {id: a, marks: 2, examples: [double(2)]}")

@@ -1,6 +1,7 @@
 """A clone's commits and their files."""
 
 import io
+import os
 import re
 import stat
 from dataclasses import dataclass
@@ -51,20 +52,29 @@ def last_commit(clone: Path, before: datetime | None) -> tuple[Commit | None, in
 
 def _head(clone: Path) -> str:
     """The commit that is checked out, or nothing if there are no commits."""
+    if (clone / ".git" / "reftable").exists():
+        raise GitError("its branches are in the reftable format")
     head = _text(clone, "HEAD")
     if branch := re.fullmatch(r"ref: (refs/(?!.*\.\.)[^\\:]+)", head):
-        head = _text(clone, *branch[1].split("/"))
-        if not head:
-            line = rf"^(\w+) {re.escape(branch[1])}$"
-            if packed := re.search(line, _text(clone, "packed-refs"), re.MULTILINE):
-                head = packed[1]
-            elif (clone / ".git" / "reftable").exists():
-                raise GitError("its branches are in the reftable format")
-            else:
-                return ""
+        # Even a damaged file stands before `packed-refs`, where the branch may be out of date.
+        if os.path.lexists(clone / ".git" / branch[1]):
+            head = _text(clone, *branch[1].split("/"))
+        elif packed := re.search(
+            rf"^(\w+) {re.escape(branch[1])}$", _text(clone, "packed-refs"), re.MULTILINE
+        ):
+            head = packed[1]
+        elif _has_branches(clone):
+            raise GitError("the branch that is checked out is missing")
+        else:
+            return ""
     if not _HASH.fullmatch(head):
         raise GitError("it has no HEAD of its own that names a SHA-1 commit")
     return head
+
+
+def _has_branches(clone: Path) -> bool:
+    loose = any(files for _, _, files in os.walk(clone / ".git" / "refs"))
+    return loose or " refs/" in _text(clone, "packed-refs")
 
 
 def _text(clone: Path, *parts: str) -> str:
