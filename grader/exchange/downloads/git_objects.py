@@ -1,8 +1,9 @@
 """Reads a clone's objects, loose or packed, from their files.
 
 `git` itself is never run: a clone's configuration can name programs for it to start, and a
-process for each clone would cost more than all the rest of a regrade. Every object is checked
-against its hash, and all decompression is bounded.
+process for each clone would cost more than all the rest of a regrade. Nor does dulwich serve: it
+follows links and alternates, which can lead to a classmate's clone, and unpacks a packed object of
+any size. Here every object is checked against its hash, and all decompression is bounded.
 """
 
 import mmap
