@@ -12,8 +12,9 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
-from grader.errors import InputError, closest, suggest
-from grader.exchange.tables import Row, heading_key, read_table
+from grader.errors import InputError, closest
+from grader.exchange.adjustment_columns import find_columns
+from grader.exchange.tables import Row, read_table
 from grader.marking.decisions import Decision, Decisions, Extension
 from grader.marking.lateness import local, shown
 from grader.results.model import Adjustment, Results, total
@@ -25,7 +26,7 @@ from grader.values.text import as_text, printable
 
 _GROUP = re.compile(r"group-[0-9a-f]{8}", re.IGNORECASE)
 _VERSION = re.compile(r"v[0-9a-f]{7}")
-_ASIDE = re.compile(r"\s*[(\uff08].*$")
+_OUT_OF = re.compile(r"\(out of (\d+(?:\.\d+)?)\)")
 _ABOUT_THE_ROW = ("id", "name", "version")
 _LATE_COLUMNS = ("extension", "submitted")
 _WRITE_A_TIME = "Write it like `9 March 2026 17:00`, in a column formatted as text."
@@ -79,7 +80,7 @@ class _Reader:
         self.checks = {f"override {check.id}": check for check in scheme.checks}
         self.most = total([*(check.marks for check in scheme.checks), *self.manual.values()])
         self.table = read_table(path, COLUMNS)
-        self.columns = self._columns([*COLUMNS, "notes", *self.manual, *self.checks])
+        self.columns = find_columns(self.table, [*COLUMNS, *self.manual, *self.checks])
         self.decisions = Decisions()
         self.given: dict[tuple[str, str], Row] = {}
         self.by_loose_id: dict[str, list[str]] = {}
@@ -91,26 +92,6 @@ class _Reader:
             # A row for one member of a team must not change the marks of the others.
             for alias in _aliases(origin.people if origin and len(origin.people) == 1 else ()):
                 self.by_alias.setdefault(alias, []).append(name)
-
-    def _columns(self, known: list[str]) -> dict[str, int]:
-        table, columns = self.table, dict[str, int]()
-        by_key = {heading_key(name): name for name in known} | {"comments": "comment"}
-        for column, heading in enumerate(table.header.cells):
-            name = by_key.get(heading_key(_ASIDE.sub("", heading)))
-            if heading.startswith("#") or name == "notes":
-                continue
-            if name in columns:
-                raise table.error(table.header, f"two columns are headed `{name}`", "Remove one.")
-            if name:
-                columns[name] = column
-            elif any(row[column] for row in table.rows):
-                cause = f"nothing reads the column `{heading}`"
-                cause = cause if heading else f"column {column + 1} has no heading"
-                advice = f"{suggest(heading, known)} Start its heading with `#` if it is your own."
-                raise table.error(table.header, cause, advice)
-        if "id" not in columns:
-            raise table.error(table.header, "no column is headed `id`", "Add one.")
-        return columns
 
     def read(self) -> Decisions:
         for row in self.table.rows:
@@ -124,9 +105,13 @@ class _Reader:
                 self.refuse_anothers_name(row, submission)
                 self.refuse_conflicts(row, submission, filled)
                 self.decide(row, self.decisions.by_id.setdefault(submission, Decision()), filled)
-        for name in self.manual:
+        header = self.table.header
+        for name, most in self.manual.items():
             if name not in self.columns:
-                self.notice(self.table.header, f"add a column `{name}` for that manual mark.")
+                self.notice(header, f"add a column `{name}` for that manual mark.")
+            elif (said := _OUT_OF.search(self.cell(header, name))) and Decimal(said[1]) != most:
+                advice = "Its marks count as they stand; correct them and the heading."
+                self.notice(header, f"`{name}` is now out of {most}, not {said[1]}. {advice}")
         return self.decisions
 
     def cell(self, row: Row, name: str) -> str:

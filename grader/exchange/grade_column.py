@@ -16,7 +16,10 @@ _HEADINGS = {
 }
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<most>\d[\d.,]*) ?(?P<display>.*)")
 _NOT_POINTS = re.compile(r"percent|letter|complete|text|prozent|pourcent|porcent", re.IGNORECASE)
-_OUT_OF = re.compile(r"(?P<title>.+?) *[(\[]?(?:/|out of|max\.?) *(?P<most>\d[\d.,]*)[)\]]?")
+_OUT_OF = re.compile(
+    r"(?P<title>.+?) *[(\[]?(?:/|(?<![^\W_])(?:out of|max\.?)) *(?P<most>\d[\d.,]*)[)\]]?",
+    re.IGNORECASE,
+)
 _USUAL = ("grade", "mark", "marks", "score", "points")
 _FEEDBACK = ("feedback", *moodle_words.FEEDBACK)
 _ASK = "Name the column with --column."
@@ -53,13 +56,9 @@ def find_grade_column(roster: Roster, title: str, chosen: str | None) -> GradeCo
 
 
 def _only(table: Table, names: Mapping[int, tuple[str, ...]], wanted: str) -> int | None:
-    """Punctuation counts if it has to, since `Lab 1.1` is not `Lab 11`."""
-
-    def spaced(text: str) -> list[str]:
-        return list(filter(None, map(heading_key, re.findall(r"\d+|[^\W\d]+", text))))
-
     found = [index for index, own in names.items() if wanted in own]
-    found = found or [index for index, own in names.items() if spaced(wanted) in map(spaced, own)]
+    key = heading_key(wanted)
+    found = found or [index for index, own in names.items() if key in map(heading_key, own)]
     if len(found) > 1:
         both = " and ".join(f"`{table.header[index]}`" for index in found)
         raise table.error(table.header, f"`{wanted}` fits {both}", _ASK)
@@ -116,13 +115,14 @@ def _plain(roster: Roster, title: str, chosen: str | None) -> GradeColumn:
             advice = f'Add --column "{table.header[usual[0]]}", or name a new column that way.'
             raise table.error(table.header, cause, advice)
         index = table.add_column(as_text(wanted))
-    match = _OUT_OF.fullmatch(table.header[index])
-    most = match["most"] if match and table.header[index] != title else ""
+    heading = table.header[index]
+    # The 2 in a title such as `Lab 1/2` is no maximum.
+    match = None if heading_key(heading) == heading_key(title) else _OUT_OF.fullmatch(heading)
     # A bare `Feedback` further off may be another assignment's.
-    feedback = table.column(f"{match['title'] if match else table.header[index]} feedback")
+    feedback = table.column(f"{match['title'] if match else heading} feedback")
     if feedback is None and index + 1 in table.columns(*_FEEDBACK):
         feedback = index + 1
-    return GradeColumn(index, most, table.header, feedback)
+    return GradeColumn(index, match["most"] if match else "", table.header, feedback)
 
 
 def _writable(roster: Roster) -> dict[int, tuple[str, ...]]:

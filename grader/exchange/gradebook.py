@@ -11,7 +11,7 @@ from grader.exchange.grade_column import GradeColumn, find_grade_column
 from grader.exchange.matching import canvas_group_doubt, match_all, nobody_matches, origin_or_name
 from grader.exchange.numbers import decimal_marks, parse_number
 from grader.exchange.roster import Member, Roster
-from grader.exchange.tables import Row, heading_key
+from grader.exchange.tables import Row, name_key
 from grader.results.model import Results, SubmissionResult, tidy
 from grader.results.origin import Person
 
@@ -97,7 +97,7 @@ class _Writer:
         return theirs
 
     def enter(self, member: Member, submission: SubmissionResult) -> None:
-        if any(heading_key(row[self._column.index]) in _EXCUSED for row in member.rows):
+        if any(name_key(row[self._column.index]) in _EXCUSED for row in member.rows):
             self.filled.excused.append(self.left(member))
         elif (score := submission.score) is None:
             awaited = ", ".join(submission.awaiting)
@@ -120,13 +120,13 @@ class _Writer:
 
     def _old_mark(self, member: Member) -> str:
         cell = member.rows[0][self._column.index]
-        return "" if heading_key(cell) in _NO_MARK_YET else cell
+        return "" if name_key(cell) in _NO_MARK_YET else cell
 
     def _refusal(self, row: Row, mark: Decimal) -> str:
         """Why the LMS would drop this mark on upload, perhaps without a word."""
         if self._layout == "Canvas" and row[self._column.index] == "N/A":
             return "Canvas has N/A, so the work is not assigned to them, or is still anonymous"
-        if self._layout == "Moodle" and heading_key(row[self._can_change]) in ("no", "nein"):
+        if self._layout == "Moodle" and name_key(row[self._can_change]) in ("no", "nein"):
             return "Moodle has locked the grade"
         most = self.filled.maximum
         if self._layout == "Moodle" and most is not None and mark > most:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from grader.errors import InputError
 from grader.exchange.roster import Member, Roster
-from grader.exchange.tables import heading_key
+from grader.exchange.tables import name_key
 from grader.results.origin import Origin, Person
 
 FOLDER = "folder"
@@ -95,17 +95,17 @@ def canvas_group_doubt(origin: Origin, match: Match) -> str:
 
 def same_name(one: str, other: str) -> bool:
     """Whatever the order of the words, and even if one side has more of them."""
-    if heading_key(one) in _name_keys(other) or heading_key(other) in _name_keys(one):
+    if name_key(one) in _rotations(other) or name_key(other) in _rotations(one):
         return True
     shorter, longer = sorted((set(_words(one)), set(_words(other))), key=len)
     return len(shorter) > 1 and shorter <= longer
 
 
 def _words(name: str) -> list[str]:
-    return [word for part in re.split(r"[\s,_()-]+", name) if (word := heading_key(part))]
+    return [word for part in re.split(r"[\s,_()-]+", name) if (word := name_key(part))]
 
 
-def _name_keys(name: str) -> set[str]:
+def _rotations(name: str) -> set[str]:
     words = _words(name)
     return {"".join(words[cut:] + words[:cut]) for cut in range(len(words))}
 
@@ -128,9 +128,9 @@ class _Index:
                 self._loose[kind, _loose(value)].append(member)
                 if kind == "email":
                     self._loose[kind, value.partition("@")[0].casefold()].append(member)
-            for key in _name_keys(member.person.name):
+            for key in _rotations(member.person.name):
                 self._names[key].append(member)
-            if key := heading_key(member.group):
+            if key := name_key(member.group):
                 self._groups[key].append(member)
         self._kinds = {kind for kind, _ in self._exact}
         self._lms_kinds = self._kinds.intersection(_LMS_NUMBERS)
@@ -210,11 +210,11 @@ class _Index:
 
     def _group(self, person: Person) -> list[Member]:
         names = [person.name, *_clone_names(person)]
-        return next(filter(None, (self._groups.get(heading_key(name)) for name in names)), [])
+        return next(filter(None, (self._groups.get(name_key(name)) for name in names)), [])
 
     def _by_name(self, person: Person) -> list[Member]:
         """A namesake whose id is known to be another is someone else."""
-        named = self._names.get(heading_key(person.name or person.ids.get(FOLDER, "")), [])
+        named = self._names.get(name_key(person.name or person.ids.get(FOLDER, "")), [])
         kinds = {kind.removesuffix("?") for kind in person.ids}
         rivals = [member for member in named if not kinds & member.person.ids.keys()]
         return named if rivals else []

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from grader.exchange.tables import heading_key
+from grader.exchange.tables import name_key
 
 IDENTIFIER = ("Identifier", "Identifiant", "Identificador", "Identificativo", "Identificatie")
 GRADE = ("Grade", "Bewertung", "Note", "Calificación", "Nota", "Valutazione", "Cijfer")
@@ -60,7 +60,7 @@ _MONTH_FIRST = re.compile(r"([^\W\d]+)\.? (\d{1,2}),? (\d{4})")
 
 def participant_number(text: str) -> str | None:
     """`Participant 7301` gives `7301`, and the bare word gives an empty string."""
-    match = _PARTICIPANT.fullmatch(heading_key(text))
+    match = _PARTICIPANT.fullmatch(name_key(text))
     return match[1] if match else None
 
 
@@ -76,7 +76,7 @@ def worksheet_time(text: str) -> datetime | None:
             word, day, year = match.groups()
         else:
             return datetime.fromisoformat(text)
-        month = next((n for n, m in enumerate(_MONTHS, 1) if re.match(m, heading_key(word))), 0)
+        month = next((n for n, m in enumerate(_MONTHS, 1) if re.match(m, name_key(word))), 0)
         hour = int(clock[1]) % 12 + 12 * (clock[4] in "pP") if clock[4] else int(clock[1])
         return datetime(int(year), month, int(day), hour, int(clock[2]), int(clock[3] or 0))
     except ValueError:

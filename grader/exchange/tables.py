@@ -27,12 +27,18 @@ _ROWS_TO_SEARCH = 50
 _SAVE_AS_CSV = "Save it as CSV (UTF-8), and give that file."
 _EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d+)')
 _SPLIT_NUMBER = re.compile(r",-?\d+,\d{1,3},")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 
-def heading_key(text: str) -> str:
-    """The same for headings that differ only in case, accents, spacing or punctuation."""
+def name_key(text: str) -> str:
+    """The same for names that differ only in case, accents, spacing or punctuation."""
     return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if c.isalnum())
+
+
+def heading_key(text: str) -> str:
+    """As `name_key`, but numbers stay apart, since `Lab 1.1` is not `Lab 11`."""
+    return ".".join(map(name_key, _BETWEEN_NUMBERS.split(text)))
 
 
 @dataclass(eq=False)

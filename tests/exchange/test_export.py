@@ -213,6 +213,23 @@ def test_a_plain_rosters_own_columns(export):
     assert column(export(work, "id,Lab 1 (/3)\na,\n", "--scale"), "Lab 1 (/3)") == ["2.1"]
 
 
+@pytest.mark.parametrize("title", ["Minimax 2", "Lab 1/2", "Lab 1.1"])
+def test_a_title_is_not_taken_for_a_maximum_or_for_another_assignments(export, title):
+    others = "Mini feedback,Lab 1 feedback,Lab 11 feedback"
+    book = f"id,{others},{title.lower()},Due,{title} feedback\na,x,y,z,,,\n"
+    ran = export([marked("a", "7")], book, title=title)
+    assert ran.status == 0, ran.said
+    assert f'a,x,y,z,7,,"Breakdown of marks for {title}' in ran.data.decode()
+
+
+@pytest.mark.parametrize(
+    ("heading", "mark"), [("Minimax 2", "7"), ("Lab max 20", "14"), ("Lab (Out of 20)", "14")]
+)
+def test_a_maximum_in_a_heading_is_a_word_of_its_own(export, heading, mark):
+    flags = ["--column", heading, *["--scale"] * (mark != "7")]
+    assert column(export([marked("a", "7")], f"id,{heading}\na,\n", *flags), heading) == [mark]
+
+
 @pytest.mark.parametrize(
     ("names", "words"),
     [

@@ -1,0 +1,48 @@
+"""Which mark or decision each column of the adjustments file stands for."""
+
+import re
+from collections.abc import Sequence
+
+from grader.errors import suggest
+from grader.exchange.tables import Table, heading_key
+
+_HEADING = re.compile(r"(?P<name>.*?)(?:\s*[(\uff08](?P<aside>[^)\uff09]*).*)?", re.DOTALL)
+_OTHER_NAMES = {"comments": ["comment"]}
+
+
+def find_columns(table: Table, known: Sequence[str]) -> dict[str, int]:
+    """Refuses a column that has something in it and would not be read."""
+    columns: dict[str, int] = {}
+    for column, heading in enumerate(table.header.cells):
+        if heading.startswith("#") or (names := _names(heading, [*known, "notes"])) == ["notes"]:
+            continue
+        if len(names) > 1:
+            cause = f"`{heading}` could be `{names[0]}` or `{names[1]}`"
+            raise table.error(table.header, cause, "Spell it as the scheme does.")
+        if names and names[0] in columns:
+            raise table.error(table.header, f"two columns are headed `{names[0]}`", "Remove one.")
+        if names:
+            columns[names[0]] = column
+        elif any(row[column] for row in table.rows):
+            cause = f"nothing reads the column `{heading}`"
+            cause = cause if heading else f"column {column + 1} has no heading"
+            advice = f"{suggest(heading, known)} Start its heading with `#` if it is your own."
+            raise table.error(table.header, cause, advice)
+    if "id" not in columns:
+        raise table.error(table.header, "no column is headed `id`", "Add one.")
+    return columns
+
+
+def _names(heading: str, known: Sequence[str]) -> list[str]:
+    """Words in brackets are for the reader, unless they say which check an override is for."""
+
+    def fitting(text: str) -> list[str]:
+        key = heading_key(text)
+        return [text] if text in known else [each for each in known if heading_key(each) == key]
+
+    parts = _HEADING.fullmatch(heading)
+    assert parts
+    names = fitting(parts["name"]) or _OTHER_NAMES.get(heading_key(parts["name"]), [])
+    if names == ["override"] and parts["aside"]:
+        return fitting(f"override {parts['aside']}") or names
+    return names
