@@ -6,14 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from grader.errors import InputError
-from grader.exchange.roster import Member, Roster
+from grader.exchange.roster import FOLDER, UNSURE_CANVAS, Member, Roster
 from grader.exchange.tables import name_key
 from grader.results.origin import Origin, Person
-
-FOLDER = "folder"
-"""The kind of id that a submission's own name is, outside an LMS. It may be any other kind."""
-UNSURE_CANVAS = "canvas?"
-"""A Canvas id from a file name that can be split in two ways."""
 
 _LMS_NUMBERS = ("canvas", "moodle", UNSURE_CANVAS)
 _ANY_KIND = ("id", "username", "email", "student_id", "github", "canvas", "moodle")

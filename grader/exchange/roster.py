@@ -13,6 +13,11 @@ from grader.values.text import printable
 
 Layout = Literal["Canvas", "Moodle", "Blackboard", "plain"]
 
+FOLDER = "folder"
+"""The kind of id that a submission's own name is, outside an LMS. It may be any other kind."""
+UNSURE_CANVAS = "canvas?"
+"""A Canvas id from a file name that can be split in two ways."""
+
 _ID_HEADINGS = {
     "id": ("id", "user id", "roster identifier", *moodle_words.IDENTIFIER),
     "username": (

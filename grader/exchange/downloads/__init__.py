@@ -6,7 +6,7 @@ with open_class(Path("download.zip"), roster=Path("grades.csv")) as found:
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,10 +17,9 @@ from grader.exchange.downloads.blackboard import read_blackboard
 from grader.exchange.downloads.canvas import read_canvas
 from grader.exchange.downloads.clones import read_clones
 from grader.exchange.downloads.gradescope import read_gradescope
-from grader.exchange.downloads.items import DiskItem, Item, open_download
+from grader.exchange.downloads.items import DiskItem, Item
 from grader.exchange.downloads.moodle import read_moodle
 from grader.exchange.downloads.plain import read_plain
-from grader.exchange.downloads.roll_call import call_roll
 from grader.exchange.roster import read_roster
 from grader.marking.files import is_litter
 from grader.results.origin import Person
@@ -60,7 +59,7 @@ def open_class(
     `wanted`, the scheme's file name, helps to tell Canvas's names from ones that staff chose.
     """
     request = Request(read_roster(roster) if roster else None, before, wanted)
-    with open_download(path) as root:
+    with _open(path) as root:
         source, found = _recognise(root, request)
         if before and source not in _HAVE_HISTORY:
             cause = "--before needs earlier attempts, which only git clones and "
@@ -70,8 +69,20 @@ def open_class(
             cause = "there are no submissions in it" + " from before that time" * bool(before)
             raise InputError(cause, "Check --before." if before else "Check the path.", path)
         found.attempts.sort(key=lambda attempt: attempt.id)
-        missing = call_roll(found, request.roster) if request.roster else found.too_late
+        missing = found.too_late
+        if request.roster:
+            from grader.exchange.downloads.roll_call import call_roll
+
+            missing = call_roll(found, request.roster)
         yield Class(source, tuple(found.attempts), tuple(missing), tuple(found.unassigned))
+
+
+def _open(path: Path) -> AbstractContextManager[Item]:
+    if path.is_dir():
+        return nullcontext(DiskItem(path, True))
+    from grader.exchange.downloads.zipped import open_zip
+
+    return open_zip(path)
 
 
 def _recognise(root: Item, request: Request) -> tuple[str, Found]:
@@ -83,7 +94,8 @@ def _recognise(root: Item, request: Request) -> tuple[str, Found]:
             if found := reader(items, request):
                 return source, _with_strays(found, levels)
         folders = [item for item in items if item.is_folder]
-        if len(folders) != 1 or len(_without_paperwork(items)) > 1 or len(levels) > _MOST_WRAPPERS:
+        others = [item for item in items if not item.is_folder and not is_paperwork(item)]
+        if len(folders) != 1 or others or len(levels) > _MOST_WRAPPERS:
             break
         levels.append(folders[0].children())
     # On the disk a lone subfolder is one student's, but a zip of a folder always has one.
@@ -97,10 +109,6 @@ def _is_litter(item: Item) -> bool:
 
 def _without_litter(items: Sequence[Item]) -> list[Item]:
     return [item for item in items if not _is_litter(item)]
-
-
-def _without_paperwork(items: Sequence[Item]) -> list[Item]:
-    return [item for item in items if not is_paperwork(item)]
 
 
 def _with_strays(found: Found, levels: Sequence[Sequence[Item]]) -> Found:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from grader.exchange.downloads.attempt import NOBODYS, ONLY_TEXT, Attempt, Found, Request, mostly
 from grader.exchange.downloads.items import Item
-from grader.exchange.matching import UNSURE_CANVAS
+from grader.exchange.roster import UNSURE_CANVAS
 from grader.languages.base import Submission
 from grader.results.origin import Origin, Person
 

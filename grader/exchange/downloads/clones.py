@@ -8,11 +8,9 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.exchange.downloads.attempt import Attempt, Found, Request, mostly
-from grader.exchange.downloads.git_history import last_commit
-from grader.exchange.downloads.git_objects import GitError
 from grader.exchange.downloads.items import DiskItem, Item
 from grader.exchange.downloads.plain import read_plain
-from grader.exchange.matching import FOLDER
+from grader.exchange.roster import FOLDER
 from grader.results.origin import Origin, Person
 from grader.values.text import plural
 
@@ -29,13 +27,10 @@ def read_clones(items: Sequence[Item], request: Request) -> Found | None:
     for attempt in list(found.attempts):
         person = Person(ids={FOLDER: attempt.id, "github": attempt.id.removeprefix(prefix)})
         attempt.origin = Origin("git", (person,))
-        try:
-            _use_history(attempt, person, paths.get(attempt.id), before, found)
-        except (GitError, OSError) as error:
-            if before:
-                attempt.problem = f"Its history cannot be read: {error}."
-            elif attempt.id in paths:
-                attempt.flag(f"Its history cannot be read, so it has no time: {error}.")
+        if clone := paths.get(attempt.id):
+            _use_history(attempt, person, clone, before, found)
+        elif before:
+            attempt.problem = "Its history cannot be read: it is not a git clone."
     return found
 
 
@@ -46,11 +41,19 @@ def _is_clone(item: Item) -> bool:
 
 
 def _use_history(
-    attempt: Attempt, person: Person, clone: Path | None, before: datetime | None, found: Found
+    attempt: Attempt, person: Person, clone: Path, before: datetime | None, found: Found
 ) -> None:
-    if not clone:
-        raise GitError("it is not a git clone")
-    commit, later = last_commit(clone, before)
+    from grader.exchange.downloads.git_history import last_commit
+    from grader.exchange.downloads.git_objects import GitError
+
+    try:
+        commit, later = last_commit(clone, before)
+    except (GitError, OSError) as error:
+        if before:
+            attempt.problem = f"Its history cannot be read: {error}."
+        else:
+            attempt.flag(f"Its history cannot be read, so it has no time: {error}.")
+        return
     if not before:
         attempt.origin = Origin("git", (person,), commit.time if commit else None)
         return

@@ -5,14 +5,13 @@ from msgspec.structs import replace
 from grader.exchange.downloads.attempt import Attempt, Found
 from grader.exchange.downloads.worksheet import Worksheet
 from grader.exchange.matching import (
-    UNSURE_CANVAS,
     Match,
     canvas_group_doubt,
     match_all,
     nobody_matches,
     origin_or_name,
 )
-from grader.exchange.roster import Roster
+from grader.exchange.roster import UNSURE_CANVAS, Roster
 from grader.results.origin import Origin, Person
 
 
