@@ -17,7 +17,8 @@ _HEADINGS = {
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<most>\d[\d.,]*) ?(?P<display>.*)")
 _NOT_POINTS = re.compile(r"percent|letter|complete|text|prozent|pourcent|porcent", re.IGNORECASE)
 _OUT_OF = re.compile(
-    r"(?P<title>.+?) *[(\[]?(?:/|(?<![^\W_])(?:out of|max\.?)) *(?P<most>\d[\d.,]*)[)\]]?",
+    r"(?P<title>.+?) *[(\[\uff08]?(?:/|(?<![^\W_])(?:out of|max\.?)) *"
+    r"(?P<most>\d[\d.,]*)[)\]\uff09]?",
     re.IGNORECASE,
 )
 _USUAL = ("grade", "mark", "marks", "score", "points")

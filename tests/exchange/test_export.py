@@ -210,7 +210,8 @@ def test_a_plain_rosters_own_columns(export):
     assert "cannot take their marks" in export(work, book, "--column", "ID").said
     assert "Leave out --scale" in export(work, book, "--column", "mark", "--scale").said
     assert column(export(work, book, "--column", "mark"), "Feedback")[0].endswith("7 / 10")
-    assert column(export(work, "id,Lab 1 (/3)\na,\n", "--scale"), "Lab 1 (/3)") == ["2.1"]
+    for heading in "Lab 1 (/3)", "Lab 1\uff08out of 3\uff09":
+        assert column(export(work, f"id,{heading}\na,\n", "--scale"), heading) == ["2.1"]
 
 
 @pytest.mark.parametrize("title", ["Minimax 2", "Lab 1/2", "Lab 1.1"])
