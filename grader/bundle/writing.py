@@ -11,11 +11,12 @@ from msgspec.structs import replace
 
 from grader.bundle.format import CODE, HOME, MANIFEST, dumps, is_bundle, read_bundle
 from grader.bundle.runner import fill_in, grader_files, requirements
-from grader.bundle.selection import Selection, secret_files
+from grader.bundle.secrecy import refuse_secrets_in
+from grader.bundle.selection import Selection
 from grader.errors import InputError
 from grader.results.storage import write_atomically
 from grader.scheme.load import SchemeFile, named_files
-from grader.values.text import decode_text, printable
+from grader.values.text import printable
 
 _CI_FILES = {"github": ".github/workflows/check.yml", "gitlab": ".gitlab-ci.yml"}
 
@@ -30,7 +31,9 @@ def write_bundle(
     """Gives the name of the script that students run."""
     bundle = selection.bundle
     files = _handed_out(source, selection)
-    launcher = next(name for name in _launcher_names() if name not in files)
+    launcher = "check.py"
+    while launcher in files:
+        launcher = f"run_{launcher}"
     values = {
         "title": printable(" ".join(bundle.title.split())),
         "file": bundle.file,
@@ -66,10 +69,6 @@ def write_bundle(
     return launcher
 
 
-def _launcher_names() -> list[str]:
-    return ["check.py", *(f"{'run_' * count}check.py" for count in range(1, 9))]
-
-
 def _handout_name(source: SchemeFile) -> str | None:
     return source.scheme.handout and f"handout{Path(source.scheme.handout).suffix}"
 
@@ -82,18 +81,7 @@ def _handed_out(source: SchemeFile, selection: Selection) -> dict[str, bytes]:
     if scheme.handout:
         files[str(_handout_name(source))] = (folder / scheme.handout).read_bytes()
 
-    scheme_path = source.locations.path
-    secrets = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
-    for spec in (spec for spec in scheme.checks if spec.hidden):
-        used = spec.pytest or ((spec.inputs or spec.validator) and scheme.support)
-        if used:
-            secrets[folder / used.partition("::")[0]] = f"the hidden check `{spec.id}`"
-    for path, what in (secrets | secret_files(source)).items():
-        text = decode_text(path.read_bytes())[0].strip() if path.is_file() else ""
-        for name, data in files.items():
-            if text and text in data.decode(errors="replace").replace("\r\n", "\n"):
-                advice = "Take it out of `starter`, `handout` and `provide`."
-                raise InputError(f"students would get {what}, in {name}", advice, scheme_path)
+    refuse_secrets_in(files, source)
     return files
 
 

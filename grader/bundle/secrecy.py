@@ -1,0 +1,119 @@
+"""What students must not receive: the answers, and whatever makes a check hidden."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from grader.bundle.format import dumps
+from grader.bundle.pruning import Piece
+from grader.bundle.public_code import Reached, StaffCode
+from grader.checks.plan import Plan, PlannedCheck
+from grader.errors import InputError
+from grader.scheme.load import SchemeFile
+from grader.scheme.staff_code import with_local_imports
+from grader.values.text import decode_text, plural
+
+
+class Secrets:
+    def __init__(self, source: SchemeFile, code: StaffCode) -> None:
+        self._answers, checks = _answers(source), source.scheme.checks
+        named_in_public = {
+            name for spec in checks if not spec.hidden for name in (spec.inputs, spec.validator)
+        }
+        self._hidden_code: dict[Piece, str] = {}
+        self.hidden_uses: dict[Piece, str] = {}
+        """All that hidden checks run, shared helpers included, each with a check's id."""
+        for spec in (spec for spec in checks if spec.hidden):
+            own = [*code.tests(spec)]
+            own += code.in_support(*{spec.inputs, spec.validator} - named_in_public)
+            # This hook holds the cases of all the tests in its file.
+            own += [(path, "pytest_generate_tests") for path, _ in code.tests(spec)]
+            for piece in code.defining(own):
+                # A class is only the frame around its tests, which are pieces of their own.
+                if not (isinstance(piece.node, ast.ClassDef) and spec.pytest):
+                    self._hidden_code[piece] = spec.id
+            reached = code.reach([*code.roots(spec), *code.in_support(spec.inputs)])
+            for piece in reached.all_pieces():
+                if not isinstance(piece.node, ast.Import | ast.ImportFrom):
+                    self.hidden_uses[piece] = spec.id
+
+    def given_away_by(self, reached: Reached) -> str | None:
+        for path, what in self._answers.items():
+            if path in reached.pieces:
+                return f"it uses {path.name}, which is {what} or a part of it"
+        pieces = sorted(reached.all_pieces(), key=lambda piece: piece.text)
+        for piece in pieces:
+            name = min(piece.defines, default="")
+            if hidden := self._hidden_code.get(piece):
+                return f"it uses `{name}`, which belongs to the hidden check `{hidden}`"
+            if (hidden := self.hidden_uses.get(piece)) and _only_in_part(piece, reached):
+                return f"it uses a part of `{name}`, which the hidden check `{hidden}` also uses"
+        return None
+
+
+def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
+    """The same `inputs` give a hidden check the very cases that a public one hands out."""
+    public = {check.spec.id: {dumps(case.call) for case in check.cases} for check in shipped}
+    for check in (check for check in plan.checks if check.spec.hidden):
+        calls = {dumps(case.call) for case in check.cases}
+        if sharing := [name for name, shown in public.items() if shown & calls]:
+            known = calls & set().union(*public.values())
+            yield (
+                f"Students can read {len(known)} of the {plural(len(calls), 'case')} of the hidden "
+                f"check `{check.spec.id}`, in {', '.join(f'`{name}`' for name in sharing)}. "
+                "To keep them hidden, give it other inputs."
+            )
+
+
+def refuse_secrets_in(files: Mapping[str, bytes], source: SchemeFile) -> None:
+    """For the files that are handed out whole."""
+    scheme, folder = source.scheme, source.folder
+    scheme_path = source.locations.path
+    secrets = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
+    for spec in (spec for spec in scheme.checks if spec.hidden):
+        used = spec.pytest or ((spec.inputs or spec.validator) and scheme.support)
+        if used:
+            secrets[folder / used.partition("::")[0]] = f"the hidden check `{spec.id}`"
+    for path, what in (secrets | _answers(source)).items():
+        text = decode_text(path.read_bytes())[0].strip() if path.is_file() else ""
+        for name, data in files.items():
+            if text and text in data.decode(errors="replace").replace("\r\n", "\n"):
+                advice = "Take it out of `starter`, `handout` and `provide`."
+                raise InputError(f"students would get {what}, in {name}", advice, scheme_path)
+
+
+def _answers(source: SchemeFile) -> dict[Path, str]:
+    """The answers, right and wrong, and what each is called."""
+    scheme, folder = source.scheme, source.folder
+    provided = [(folder / name).resolve() for name in scheme.provide]
+    # In a debugging exercise, the starter file may itself be listed as a known mistake.
+    wrong = [each.file for each in scheme.misconceptions if each.file != scheme.starter]
+    named = dict.fromkeys(wrong, "a misconception")
+    secrets: dict[Path, str] = {}
+    for name, what in (named | {scheme.reference: "the reference"}).items():
+        main, *helpers = (path.resolve() for path in with_local_imports(folder / name))
+        secrets |= {path: what for path in helpers if not any(map(path.is_relative_to, provided))}
+        secrets[main] = what
+    return secrets
+
+
+def _only_in_part(data: Piece, reached: Reached) -> bool:
+    """Whether it is one of several values of a name, or every use is like `CASES[:3]`."""
+    name = min(data.defines, default="")
+    beside = next(pieces for pieces in reached.pieces.values() if data in pieces)
+    values = [
+        piece
+        for piece in beside
+        if isinstance(piece.node, ast.Assign | ast.AnnAssign) and name in piece.defines - piece.uses
+    ]
+    if len(values) > 1:
+        return True
+    nodes = [node for piece in reached.all_pieces() for node in ast.walk(piece.node)]
+    uses = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+    parts = [
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice | ast.Constant)
+    ]
+    uses = [use for use in uses if use.id == name]
+    return bool(uses) and all(use in parts for use in uses)

@@ -1,0 +1,44 @@
+"""Runs a bundle's checks on the reference, away from the staff's other files."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import chdir
+from pathlib import Path
+
+from grader.bundle.format import Bundle
+from grader.checks.context import Context
+from grader.checks.judge import Judge
+from grader.checks.replay import plain
+from grader.checks.run import run_code
+from grader.errors import GraderError, InputError
+
+
+def broken_on_their_own(
+    bundle: Bundle, code: Mapping[str, str], staff: Context
+) -> Iterator[tuple[str, str]]:
+    """Each check's id, with why. Reading a data file, say, shows only in a run."""
+    originals = {check.spec.id: check for check in staff.plan.checks}
+    reference = staff.reference
+    with tempfile.TemporaryDirectory() as temporary, chdir(temporary):
+        for name, text in code.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text, encoding="utf-8")
+        alone = Context(bundle.plan(), Path(bundle.folder), staff.sandbox, explain_fully=False)
+        for check in bundle.checks:
+            try:
+                # Every wrong answer loads the support file, to look for this hook.
+                hasattr(alone.support, "draw")
+                if check.spec.pytest:
+                    ours = run_code(check, reference, alone)
+                    with chdir(staff.folder):
+                        theirs = run_code(originals[check.spec.id], reference, staff)
+                    if (ours.passed, ours.total) != (theirs.passed, theirs.total):
+                        raise GraderError(f"{ours.passed} tests pass, not {theirs.passed}")
+                judge = Judge(check.spec, alone)
+                for case in check.cases if check.spec.validator else ():
+                    if not case.raises and judge.validate(case, plain(case.value)) is not None:
+                        raise GraderError("its validator rejects the reference")
+            except (GraderError, InputError) as error:
+                cause = str(getattr(error, "cause", error)).replace(f"{temporary}{os.sep}", "")
+                yield check.spec.id, f"it does not work without the staff's other files ({cause})"
