@@ -4,7 +4,7 @@ import os
 import re
 
 from grader.reports.checked import Checked
-from grader.reports.terminal import explanation, title_of
+from grader.reports.explanation import explanation, title_of
 from grader.values.text import printable
 
 SUMMARY_BYTES = 1_048_576
@@ -56,7 +56,7 @@ def _command(name: str, properties: dict[str, str], message: str) -> str:
     return f"::{name} {settings}::" + escaped(message, "%\n")
 
 
-def step_summary(checked: Checked, room: int = SUMMARY_BYTES) -> bytes:
+def step_summary(checked: Checked, room: int) -> bytes:
     result = checked.with_not_tried()
     score = "not graded" if result.score is None else f"{result.score} / {checked.tried}"
     parts = [f"## {_plain(checked.results.title)}: {score}\n\n"]

@@ -1,6 +1,6 @@
 """Gradescope's `results.json`."""
 
-from grader.reports.terminal import explanation, title_of
+from grader.reports.explanation import explanation, title_of
 from grader.results.model import SubmissionResult
 from grader.values.text import printable
 

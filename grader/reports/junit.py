@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from grader.reports.checked import Checked
-from grader.reports.terminal import explanation, title_of
+from grader.reports.explanation import explanation, title_of
 from grader.values.text import printable
 
 _LONGEST_TEXT = 20_000
@@ -11,7 +11,7 @@ _TAGS = {"partial": "failure", "failed": "failure", "skipped": "skipped", "grade
 
 
 def junit_xml(checked: Checked) -> bytes:
-    result, title = checked.with_not_tried(), checked.results.title
+    result, title = checked.with_not_tried(), printable(checked.results.title)
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=title)
     properties = SubElement(suite, "properties")

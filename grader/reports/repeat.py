@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from grader.results.model import Failure
 
 _LONGEST = 1000
+_NOTHING_TO_SEE = ("NotImplementedError", "SyntaxError")
 _BUILT_IN = {"float", "set", "frozenset", "bytearray"}
 _IMPORTS = {"Fraction": "fractions", "Decimal": "decimal"}
 
@@ -18,6 +19,8 @@ _IMPORTS = {"Fraction": "fractions", "Decimal": "decimal"}
 def how_to_repeat(failure: Failure, path: str) -> str:
     """Empty if the call cannot be typed, as when a test passed a function of its own."""
     file = PurePosixPath(path)
+    if not path or file.suffix == ".scala" or failure.raised.startswith(_NOTHING_TO_SEE):
+        return ""
     if failure.stdin is not None:
         return f"Try it: run {path}, and type that input."
     call = _parsed(failure.call)
