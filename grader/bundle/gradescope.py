@@ -26,7 +26,8 @@ def autograder_zip(source: SchemeFile) -> bytes:
     files |= {f"runner/{name}": data for name, data in grader_files().items()}
     files["scheme.txt"] = f"staff/{scheme}".encode()
     # The support file is loaded whole, and the reference's imports are the students' too.
-    imported = {"hypothesis", *_imported(source, paths)}
+    # A Scala file beside Python work has to be parsed before it can be passed over.
+    imported = {"hypothesis", "tree_sitter", "tree_sitter_scala", *_imported(source, paths)}
     files["requirements.txt"] = requirements(imported, needs_pytest=True)
     scripts = {name: fill_in(name) for name in ("setup.sh", "run_autograder")}
     archive = io.BytesIO()

@@ -189,6 +189,12 @@ def test_gradescope_gets_every_mark_with_its_visibility(autograder, answers):
     assert submit({"lab.py": answers["right"]})[1]["score"] == 12
 
 
+def test_on_gradescope_a_stray_scala_file_costs_nothing(autograder, answers):
+    _, submit = autograder
+    done, results = submit({"lab.py": answers["right"], "notes.scala": "def other(n: Int) = n"})
+    assert (done.returncode, results and results["score"]) == (0, 12), done.stdout
+
+
 @pytest.mark.parametrize("file", ["source/staff/model.py", "submission_metadata.json"])
 def test_on_gradescope_student_code_cannot_read_the_answers(autograder, file):
     root, submit = autograder
