@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from grader.cli.output import writing_to
 from grader.errors import InputError
 from grader.languages.python.finding import is_code
 from grader.reports.checked import Checked
@@ -48,12 +49,15 @@ class Outputs:
         if self.junit:
             from grader.reports.junit import junit_xml
 
-            _write(self.junit, junit_xml(checked))
+            with writing_to(self.junit):
+                self.junit.write_bytes(junit_xml(checked))
         if self.html:
             from grader.reports.student_page import student_page
 
             results = replace(checked.results, max_score=checked.tried)
-            _write(self.html, student_page(results, checked.with_not_tried()).encode())
+            page = student_page(results, checked.with_not_tried())
+            with writing_to(self.html):
+                self.html.write_bytes(page.encode())
 
     def _tell_github(self, checked: Checked) -> None:
         from grader.reports.github import SUMMARY_BYTES, annotations, step_summary
@@ -82,11 +86,3 @@ def _json(checked: Checked) -> bytes:
     data = entry[:-1] + b',"not_tried":' + to_json(checked.not_tried) + b"}"
     # The same JSON, without what a GitHub runner takes for a command anywhere in a line.
     return data.replace(b"##[", rb"#\u0023[")
-
-
-def _write(path: Path, data: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", "Choose another.", path) from error

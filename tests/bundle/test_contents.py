@@ -285,6 +285,12 @@ def test_it_is_not_written_among_other_files(scheme, grader, tmp_path):
     assert "overlaps the staff's" in grader("bundle", scheme, "--out", scheme.parent).stderr
 
 
+@pytest.mark.parametrize("command", ["bundle", "gradescope"])
+def test_a_place_that_cannot_be_written_is_bad_input(scheme, grader, tmp_path, command):
+    done = grader(command, scheme, "--out", write(tmp_path, {"file": ""}) / "file/out.zip")
+    assert (done.exit_code, "out.zip: cannot be written" in done.stderr) == (2, True)
+
+
 def test_a_bundle_of_format_1_still_opens(grader, tmp_path, answers):
     write(tmp_path, {"lab.py": answers["wrong"]})
     done = grader("check", ROOT / "tests/samples/bundle-1", tmp_path, "--json")

@@ -6,6 +6,7 @@ import click
 from grader.bundle.selection import select
 from grader.bundle.writing import check_destination, write_bundle
 from grader.cli.options import parse_marks, require_reachable
+from grader.cli.output import writing_to
 from grader.marking.safety import private_paths
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.load import load_scheme
@@ -34,7 +35,8 @@ def bundle(scheme: Path, out: Path, ci: tuple[str, ...], pass_mark: Decimal | No
         selection = select(source, sandbox)
     checks, marks = selection.bundle.checks, selection.bundle.marks
     require_reachable(pass_mark, marks)
-    launcher = write_bundle(source, selection, out, ci, pass_mark)
+    with writing_to(out):
+        launcher = write_bundle(source, selection, out, ci, pass_mark)
     out_of = selection.bundle.max_score
     lines = [
         *selection.notes,

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from grader.cli.main import NOT_GRADED
+from grader.cli.output import writing_to
 from grader.errors import InputError
 from grader.exchange.feedback import moodle_feedback_zip
 from grader.exchange.gradebook import Filled, fill
@@ -40,11 +41,8 @@ def export(folder: Path, gradebook: Path, out: Path, column: str | None, scale: 
     if roster.layout == "Moodle":
         files[feedback] = moodle_feedback_zip(folder, filled.written)
     for path, data in files.items():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        with writing_to(path):
             write_atomically(path, data, sync=True)
-        except OSError as error:
-            raise InputError(f"cannot be written: {error.strerror}", file=path) from error
     _list_exceptions(filled, results.notices)
     marks = plural(len(filled.written), "mark")
     if scale and filled.maximum != results.max_score:

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from grader.bundle.gradescope import autograder_zip
+from grader.cli.output import writing_to
 from grader.errors import InputError
 from grader.marking.planning import make_plan
 from grader.marking.safety import private_paths
@@ -25,8 +26,9 @@ def gradescope(scheme: Path, out: Path) -> None:
     source = load_scheme(scheme)
     with Sandbox(private_paths(source)) as sandbox:
         make_plan(source, sandbox)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, autograder_zip(source))
+    archive = autograder_zip(source)
+    with writing_to(out):
+        write_atomically(out, archive)
     marks = total(check.marks for check in source.scheme.checks)
     click.echo(printable(f"Wrote {out}. Set the assignment's autograder points to {marks}."))
     click.echo("It holds the reference and the hidden checks, so keep it from students.")
