@@ -1,33 +1,45 @@
-"""What a newly forked worker does to itself before it sees any student code."""
+"""What a newly forked worker does to itself before it sees any student code.
 
+Every page that a fork touches has to be copied, and copying is most of what a worker costs. So the
+template works these steps out beforehand, and the worker only makes the calls.
+"""
+
+import ctypes
 import os
 import resource
 import signal
-import stat
 import struct
-import sys
+from collections.abc import Callable
+from functools import partial
 
-from grader.sandbox import landlock, libc, seccomp
+from grader.sandbox import libc
+
+Step = Callable[[], object]
 
 DONE = b"confined\n"
+OWN_PID = 0x7E57AB1E
+"""Stands in a compiled filter for the worker's process id, which is known only after the fork."""
 NOBODY = 65534
 # Above the ranges that systemd and LDAP hand out, and below 2**31 whatever the process id.
 _FIRST_STRANGER = 0x7F000000
 OPEN_FILES = 256
-_PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
+_PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 _CAPABILITIES_VERSION_3 = 0x20080522
-_LIMITS = {
-    name: (which := getattr(resource, f"RLIMIT_{name}"), resource.getrlimit(which)[1])
-    for name in ("CORE", "NOFILE", "FSIZE", "AS", "STACK")
-}
+_FILTER_MODE = 2
 
 
-def set_limits(limits: dict[str, int]) -> None:
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_void_p))
+
+
+def setting_limits(limits: dict[str, int]) -> list[Step]:
+    steps: list[Step] = []
     for name, value in {"CORE": 0, "NOFILE": OPEN_FILES, **limits}.items():
-        which, ceiling = _LIMITS[name]
-        if ceiling != resource.RLIM_INFINITY:
+        which = getattr(resource, f"RLIMIT_{name}")
+        if (ceiling := resource.getrlimit(which)[1]) != resource.RLIM_INFINITY:
             value = min(value, ceiling)
-        resource.setrlimit(which, (value, value))
+        steps.append(partial(resource.setrlimit, which, (value, value)))
+    return steps
 
 
 def become_stranger(scratch: str) -> None:
@@ -45,49 +57,23 @@ def become_stranger(scratch: str) -> None:
     os.setresuid(user, user, user)
 
 
-def open_import_folders() -> dict[str, int]:
-    return {entry: os.open(entry, os.O_PATH) for entry in sys.path if os.path.isdir(entry)}
+def dropping_privileges(template_pid: int) -> list[Step]:
+    return [
+        libc.prepared("capset", struct.pack("Ii", _CAPABILITIES_VERSION_3, 0), bytes(24)),
+        libc.prctl(_PR_SET_NO_NEW_PRIVS, 1),
+        # Set last, because a change of user clears it.
+        libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
+        lambda: os.getppid() == template_pid or os._exit(1),
+    ]
 
 
-def imports_need_privilege() -> bool:
-    """Whether root reaches Python only by its capabilities, as with `sudo` in a private home."""
-    above = set()
-    for path in map(os.path.realpath, filter(os.path.isdir, sys.path)):
-        while path != "/":
-            above.add(path := os.path.dirname(path))
-    folders = map(os.stat, above)
-    return os.geteuid() == 0 and any(f.st_uid and not f.st_mode & stat.S_IXOTH for f in folders)
+def installing_filter(compiled: bytes) -> list[Step]:
+    words = (ctypes.c_uint32 * (len(compiled) // 4)).from_buffer_copy(compiled)
+    places = [place for place, word in enumerate(words) if word == OWN_PID]
+    program = _Program(len(compiled) // 8, ctypes.addressof(words))
 
+    def fill_in_pid() -> None:
+        for place in places:
+            words[place] = os.getpid()
 
-def import_through(opened: dict[str, int]) -> None:
-    """Keeps an interpreter under a private home importable, by descriptors opened beforehand."""
-    packages = [vars(module).get("__path__") for module in sys.modules.values()]
-    for entry in sorted(opened, key=len, reverse=True):
-        if not os.path.isdir(entry):
-            for paths in sys.path, *(each for each in packages if isinstance(each, list)):
-                paths[:] = [_rebased(path, entry, opened[entry]) for path in paths]
-        else:
-            os.close(opened[entry])
-
-
-def _rebased(path: str, entry: str, descriptor: int) -> str:
-    inside = path == entry or path.startswith(entry + "/")
-    return f"/proc/self/fd/{descriptor}{path[len(entry) :]}" if inside else path
-
-
-def drop_privileges(template_pid: int) -> None:
-    libc.call("capset", struct.pack("Ii", _CAPABILITIES_VERSION_3, 0), bytes(24))
-    libc.prctl(_PR_SET_NO_NEW_PRIVS, 1)
-    # Set last, because a change of user clears it.
-    libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != template_pid:
-        os._exit(1)
-
-
-def lock(ruleset: int | None, compiled_filter: bytes | None) -> None:
-    if ruleset is not None:
-        landlock.restrict(ruleset)
-        # Whoever holds it could widen the rules for the workers that come after.
-        os.close(ruleset)
-    if compiled_filter is not None:
-        seccomp.install(compiled_filter)
+    return [fill_in_pid, libc.prctl(_PR_SET_SECCOMP, _FILTER_MODE, ctypes.byref(program))]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import GraderError
-from grader.sandbox import confine, interpreter
+from grader.sandbox import confine, interpreter, seccomp
 from grader.sandbox.channel import MEGABYTE, Bounds, Launch
 from grader.sandbox.isolation import Isolation
 
@@ -27,7 +27,7 @@ class ForkingLauncher:
         self._closing, self._last_words = threading.Lock(), ""
         settings = {
             "landlock": isolation.landlock,
-            "seccomp": isolation.seccomp,
+            "filter": isolation.seccomp and seccomp.compile_filter(),
             "separate_user": isolation.separate_user,
             "readable": interpreter.readable_paths(self._private),
             "scratch": scratch,
@@ -43,7 +43,8 @@ class ForkingLauncher:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 pass_fds=[reader],
-                env=interpreter.environment(),
+                # Or else each worker would look up the same C functions again.
+                env=interpreter.environment() | {"LD_BIND_NOW": "1"},
                 cwd="/",
                 start_new_session=True,
             )
@@ -82,7 +83,8 @@ class ForkingLauncher:
 
     def ask(self, request: Any, pipes: Sequence[int] = ()) -> int:
         try:
-            socket.send_fds(self._control, [marshal.dumps(request)], pipes)
+            # Version 2 writes equal requests alike, which lets the template reuse its work.
+            socket.send_fds(self._control, [marshal.dumps(request, 2)], pipes)
             return int(marshal.loads(self._control.recv(64)))
         except (OSError, EOFError) as error:
             self.close()

@@ -3,9 +3,9 @@
 import os
 import stat
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from grader.sandbox.libc import call
+from grader.sandbox.libc import prepared
 
 # The same numbers on every architecture that Python supports.
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -26,7 +26,7 @@ WRITE |= _MAKE_FILE | _MAKE_DIR | _REMOVE_FILE | _REMOVE_DIR
 def abi() -> int:
     """The kernel's Landlock version, or 0 if it has none."""
     try:
-        return call("syscall", _CREATE_RULESET, 0, 0, 1)
+        return prepared("syscall", _CREATE_RULESET, 0, 0, 1)()
     except OSError:
         return 0
 
@@ -34,7 +34,7 @@ def abi() -> int:
 def build_ruleset(version: int, rules: Iterable[tuple[str, int]]) -> int:
     """A descriptor for a ruleset that denies all but the given rights beneath each path."""
     handled = (1 << _RIGHTS_BY_ABI.get(version, 16)) - 1
-    ruleset = call("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)
+    ruleset = prepared("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)()
     for path, rights in rules:
         try:
             target = os.open(path, os.O_PATH)
@@ -44,10 +44,10 @@ def build_ruleset(version: int, rules: Iterable[tuple[str, int]]) -> int:
             rights &= _ON_FILES
         if rights:
             rule = struct.pack("=Qi", rights & handled, target)
-            call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
+            prepared("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)()
         os.close(target)
     return ruleset
 
 
-def restrict(ruleset: int) -> None:
-    call("syscall", _RESTRICT_SELF, ruleset, 0)
+def restricting(ruleset: int) -> Callable[[], int]:
+    return prepared("syscall", _RESTRICT_SELF, ruleset, 0)

@@ -2,22 +2,27 @@
 
 import ctypes
 import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-# Looked up once in the template, and not again in every worker.
 _LIBRARY = ctypes.CDLL(None, use_errno=True)
-_FUNCTIONS = {name: getattr(_LIBRARY, name) for name in ("syscall", "prctl", "capset")}
 
 
-def call(function: str, *args: object) -> int:
-    """Calls a C function, and raises `OSError` if it fails."""
-    # Variadic functions read whole registers, so a plain int would pass stray upper bits.
-    widened = (ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in args)
-    result: int = _FUNCTIONS[function](*widened)
+def _checked(result: Any, function: Any, _: object) -> Any:
     if result < 0:
         number = ctypes.get_errno()
-        raise OSError(number, f"{function}: {os.strerror(number)}")
+        raise OSError(number, f"{function.__name__}: {os.strerror(number)}")
     return result
 
 
-def prctl(option: int, second: object = 0, third: object = 0) -> None:
-    call("prctl", option, second, third, 0, 0)
+def prepared(name: str, *args: object) -> Callable[[], int]:
+    """A call of a C function, ready to be made. It raises `OSError` if it fails."""
+    function = getattr(_LIBRARY, name)
+    function.errcheck = _checked
+    # Variadic functions read whole registers, so a plain int would pass stray upper bits.
+    return partial(function, *(ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in args))
+
+
+def prctl(option: int, second: object = 0, third: object = 0) -> Callable[[], int]:
+    return prepared("prctl", option, second, third, 0, 0)

@@ -5,11 +5,14 @@ It closes what Landlock leaves open: sockets, signals, new processes, `chmod` an
 
 import ctypes
 import errno
+import fcntl
 import os
+import resource
 import struct
+import termios
 from functools import cache
 
-from grader.sandbox.libc import prctl
+from grader.sandbox.confine import OWN_PID
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev lseek _llseek close close_range
@@ -49,15 +52,9 @@ _CLONE_THREAD, _AF_UNIX, _SOCK_STREAM = 0x10000, 1, 1
 # Every signal but SIGKILL (9) and SIGTERM (15), as (first, count). "Not equal" would not do: the
 # filter sees 64 bits of an argument, and the kernel only 32.
 _OWN_SIGNALS = (0, 8), (8, 1), (10, 2), (12, 2), (14, 1), (16, 16), (32, 32)
-_PR_SET_NAME, _PR_GET_NAME, _PR_SET_SECCOMP, _FILTER_MODE = 15, 16, 22, 2
-# Stands for the worker's own process id, which is written into the compiled filter after the fork.
-_OWN_PID = 0x7E57AB1E
+_PR_SET_NAME, _PR_GET_NAME = 15, 16
 
 Condition = tuple[int, int, int, int]
-
-
-class _Program(ctypes.Structure):
-    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
 @cache
@@ -76,10 +73,6 @@ def available() -> bool:
 
 
 def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
-    import fcntl
-    import resource
-    import termios
-
     refuse = _ERRNO | errno.EPERM
 
     def equal(argument: int, value: int) -> Condition:
@@ -107,8 +100,8 @@ def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
     for name, signal_argument in ("kill", 1), ("tgkill", 2):
         for first, count in _OWN_SIGNALS:
             among = masked(signal_argument, 2**64 - count, first)
-            rules.append((name, _ALLOW, [equal(0, _OWN_PID), among]))
-        rules.append((name, refuse, [(0, _NOT_EQUAL, _OWN_PID, 0)]))
+            rules.append((name, _ALLOW, [equal(0, OWN_PID), among]))
+        rules.append((name, refuse, [(0, _NOT_EQUAL, OWN_PID, 0)]))
     # Before Landlock 3, O_RDONLY | O_TRUNC empties a file that may only be read.
     for name, flags in ("open", 1), ("openat", 2):
         for mask, value in (os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR):
@@ -121,6 +114,7 @@ def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
     return rules
 
 
+@cache
 def compile_filter() -> bytes:
     library = _library()
     context = ctypes.c_void_p(library.seccomp_init(_ERRNO | errno.ENOSYS))
@@ -146,8 +140,3 @@ def compile_filter() -> bytes:
     if failed:
         raise OSError("libseccomp could not compile the filter")
     return program
-
-
-def install(compiled: bytes) -> None:
-    program = compiled.replace(struct.pack("I", _OWN_PID), struct.pack("I", os.getpid()))
-    prctl(_PR_SET_SECCOMP, _FILTER_MODE, ctypes.byref(_Program(len(program) // 8, program)))

@@ -3,48 +3,97 @@
 A fork can read all of its parent's memory, so nothing secret ever passes through here: a worker
 talks to the trusted process on pipes of its own. When the control socket closes, for whatever
 reason, the template kills its workers, removes the scratch folders and exits.
+
+Each module imported here is mapped into every worker at a cost, hence `_socket` for `socket`.
 """
 
+import _socket
 import _thread
 import gc
 import importlib
 import marshal
 import os
 import signal
-import socket
+import struct
 import sys
 from contextlib import suppress
+from functools import lru_cache, partial
 from typing import Any, NoReturn
 
-from grader.sandbox import confine, landlock, scratch, seccomp
+from grader.sandbox import confine, landlock, private_home, scratch
+from grader.sandbox.confine import Step
 
 _RULESET = 3
 # Stacks count against the memory limit, which the usual 8 MB would use up before the thread limit.
 _THREAD_STACK = 2 << 20
+_PIPES = struct.Struct("3i")
+_LONGEST_REQUEST = 1 << 18
+_KILL = int(signal.SIGKILL)
 
 
 class Template:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings = settings
-        self.pid = os.getpid()
         self.workers: set[int] = set()
         self.rulesets: dict[str, int] = {}
-        self.filter = seccomp.compile_filter() if settings["seccomp"] else None
-        self.loses_imports = settings["separate_user"] or confine.imports_need_privilege()
+        self.home = ""
+        self.loses_imports = settings["separate_user"] or private_home.imports_need_privilege()
+        self.prepare = lru_cache(maxsize=32)(self._prepare)
         _thread.stack_size(_THREAD_STACK)
 
-    def start(self, launch: dict[str, Any], pipes: list[int]) -> int:
-        if launch["entry"] and launch["entry"] not in sys.modules:
-            importlib.import_module(launch["entry"])
-            gc.freeze()  # A collection in a worker would otherwise copy every inherited page.
-        folder = launch["scratch"]
-        if self.settings["landlock"] and folder not in self.rulesets:
-            self.rulesets[folder] = self.ruleset(folder, [])
+    def start(self, request: bytes, pipes: tuple[int, ...]) -> int:
+        folder, steps = self.prepare(request)
+        if folder != self.home:
+            self.home = os.environ["HOME"] = os.environ["TMPDIR"] = folder
         pid = os.fork()
         if pid == 0:
-            self.become_worker(launch, pipes)
+            _become_worker(pipes, steps)
         self.workers.add(pid)
+        for descriptor in pipes:
+            os.close(descriptor)
         return pid
+
+    def _prepare(self, request: bytes) -> tuple[str, list[Step]]:
+        launch = marshal.loads(request)
+        if launch["entry"]:
+            run = importlib.import_module(launch["entry"]).main
+            gc.freeze()  # A collection in a worker would otherwise copy every inherited page.
+        else:
+            run = partial(os.execv, launch["argv"][0], launch["argv"])
+        steps = [*self.confining(launch), partial(os.write, 1, confine.DONE), run]
+        return launch["scratch"], steps
+
+    def confining(self, launch: dict[str, Any]) -> list[Step]:
+        settings, folder = self.settings, launch["scratch"]
+        steps = [self.taking_ruleset(folder, launch["runnable"])] if settings["landlock"] else []
+        first_unwanted = _RULESET + len(steps)
+        steps.append(partial(os.closerange, first_unwanted, os.sysconf("SC_OPEN_MAX")))
+        steps.append(partial(os.chdir, folder))
+        if launch["environment"]:
+            steps.append(partial(os.environ.update, launch["environment"]))
+        if not settings["filter"]:
+            steps.append(os.setsid)  # It can start processes, so they are ended as a group.
+        steps += confine.setting_limits(launch["rlimits"])
+        dropping = confine.dropping_privileges(os.getpid())
+        if settings["separate_user"]:
+            dropping.insert(0, partial(confine.become_stranger, folder))
+        if self.loses_imports and launch["entry"]:
+            dropping = [partial(private_home.keep_imports, dropping)]
+        steps += dropping
+        if settings["landlock"]:
+            # Closed, because whoever holds it could widen the rules for the workers that follow.
+            steps += [landlock.restricting(_RULESET), partial(os.close, _RULESET)]
+        if settings["filter"]:
+            steps += confine.installing_filter(settings["filter"])
+        return steps
+
+    def taking_ruleset(self, folder: str, runnable: list[str]) -> Step:
+        if runnable:
+            # Built after the fork, so that /proc/self names the worker.
+            return lambda: os.dup2(self.ruleset(folder, runnable), _RULESET)
+        if folder not in self.rulesets:
+            self.rulesets[folder] = self.ruleset(folder, [])
+        return partial(os.dup2, self.rulesets[folder], _RULESET)
 
     def ruleset(self, folder: str, runnable: list[str]) -> int:
         rules = [(folder, landlock.WRITE), (os.devnull, landlock.WRITE)]
@@ -53,68 +102,44 @@ class Template:
         rules += [(path, landlock.LIST) for path in sys.path]
         return landlock.build_ruleset(self.settings["landlock"], rules)
 
-    def become_worker(self, launch: dict[str, Any], pipes: list[int]) -> NoReturn:
-        try:
-            for number, pipe in enumerate(pipes):
-                os.dup2(pipe, number)
-            self.confine(launch)
-            os.write(1, confine.DONE)
-            if launch["entry"]:
-                sys.modules[launch["entry"]].main()
-            else:
-                os.execv(launch["argv"][0], launch["argv"])
-        except BaseException as error:
-            os.write(2, f"{type(error).__name__}: {error}".encode(errors="replace"))
-        finally:
-            os._exit(1)
-
-    def confine(self, launch: dict[str, Any]) -> None:
-        folder = launch["scratch"]
-        ruleset = self.rulesets.get(folder)
-        if ruleset is not None:
-            if launch["runnable"]:
-                # Built after the fork, so that /proc/self names the worker.
-                ruleset = self.ruleset(folder, launch["runnable"])
-            ruleset = os.dup2(ruleset, _RULESET)
-        os.closerange(_RULESET if ruleset is None else _RULESET + 1, os.sysconf("SC_OPEN_MAX"))
-        os.chdir(folder)
-        os.environ["HOME"] = os.environ["TMPDIR"] = folder
-        os.environ.update(launch["environment"])
-        if not self.filter:
-            os.setsid()  # It can start processes, so they are ended as a group.
-        confine.set_limits(launch["rlimits"])
-        opened = confine.open_import_folders() if self.loses_imports and launch["entry"] else {}
-        if self.settings["separate_user"]:
-            confine.become_stranger(folder)
-        confine.drop_privileges(self.pid)
-        if opened:
-            confine.import_through(opened)
-        confine.lock(ruleset, self.filter)
-
     def end(self, pid: int) -> int:
         """Kills a worker if it still runs, and gives its exit code."""
         self.workers.remove(pid)
-        os.kill(pid, signal.SIGKILL)
-        if not self.filter:
+        os.kill(pid, _KILL)
+        if not self.settings["filter"]:
             with suppress(OSError):
-                os.killpg(pid, signal.SIGKILL)
+                os.killpg(pid, _KILL)
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
+def _become_worker(pipes: tuple[int, ...], steps: list[Step]) -> NoReturn:
+    try:
+        for number in 0, 1, 2:
+            os.dup2(pipes[number], number)
+        for step in steps:
+            step()
+    except BaseException as error:
+        os.write(2, f"{type(error).__name__}: {error}".encode(errors="replace"))
+    finally:
+        os._exit(1)
+
+
 def main() -> None:
-    control = socket.socket(fileno=os.dup(0))
+    control = _socket.socket(fileno=os.dup(0))
     with open(int(sys.argv[-1]), "rb") as pipe:
         settings = marshal.load(pipe)
+    del os.environ["LD_BIND_NOW"]
     template = Template(settings)
+    buffer, room = memoryview(bytearray(_LONGEST_REQUEST)), _socket.CMSG_LEN(_PIPES.size)
     try:
         while True:
-            message, pipes, _, _ = socket.recv_fds(control, 1 << 18, 3)
-            if not message:
+            length, attached, _, _ = control.recvmsg_into([buffer], room)
+            if not length:
                 break
-            request = marshal.loads(message)
-            answer = template.start(request, pipes) if pipes else template.end(request)
-            for descriptor in pipes:
-                os.close(descriptor)
+            if attached:
+                answer = template.start(bytes(buffer[:length]), _PIPES.unpack(attached[0][2]))
+            else:
+                answer = template.end(marshal.loads(buffer[:length]))
             control.send(marshal.dumps(answer))
     except ConnectionError:
         pass

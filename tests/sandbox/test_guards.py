@@ -39,7 +39,8 @@ def guarded(attempt):
 @pytest.fixture
 def bystander():
     """A process of the test's own. It has no capabilities, which would shield it by themselves."""
-    drop = "import os; from grader.sandbox.confine import drop_privileges as d; d(os.getppid())"
+    drop = "import os; from grader.sandbox.confine import dropping_privileges as steps"
+    drop += "; [step() for step in steps(os.getppid())]"
     command = [sys.executable, "-c", f"{drop}; print(flush=True); input()"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=os.environ | {"TOKEN": "hush"}, **pipes) as process:

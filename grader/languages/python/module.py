@@ -7,7 +7,6 @@ import builtins
 import copy
 import marshal
 import warnings
-from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType
@@ -55,7 +54,7 @@ def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
             spares.append((bound_names(statement), code))
     guarded = _must_stay_callable(tree, wanted)
     try:
-        module.code = b64encode(marshal.dumps((compiled, spares, guarded))).decode()
+        module.code = marshal.dumps((compiled, spares, guarded)).hex()
     except ValueError:
         raise Unparsable("it is nested too deeply to be read") from None
     return module

@@ -8,7 +8,6 @@ import builtins
 import marshal
 import os
 import sys
-from binascii import a2b_base64
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -64,7 +63,7 @@ class Loader:
         module = self.modules[name]
         if not module["code"]:
             return  # A folder with no __init__.py.
-        statements, spares, guarded = marshal.loads(a2b_base64(module["code"]))
+        statements, spares, guarded = marshal.loads(bytes.fromhex(module["code"]))
         functions: dict[str, Any] = {}
         reused_at: dict[str, int] = {}
         for index, (code, cannot_fail) in enumerate(statements):

@@ -3,11 +3,13 @@
 import json
 import os
 import sys
+from _json import encode_basestring_ascii, make_encoder
 from typing import Any
 
 # Bound now, so that a student's own `json.py` or monkeypatch changes nothing.
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_decode = json.JSONDecoder().decode
+# `JSONEncoder.encode` would build this anew for each reply, which costs more than most calls.
+_encode = make_encoder(None, repr, encode_basestring_ascii, None, ":", ",", False, False, True)
+_decode = json.JSONDecoder().raw_decode
 _read, _write = os.read, os.write
 
 
@@ -26,7 +28,7 @@ class Pipes:
         os.dup2(2, 1)
 
     def send(self, message: object) -> None:
-        data = (_encode(message) + "\n").encode()
+        data = ("".join(_encode(message, 0)) + "\n").encode()
         while data:
             data = data[_write(self._replies, data) :]
 
@@ -35,4 +37,4 @@ class Pipes:
         parts = [b""]
         while not parts[-1].endswith(b"\n"):
             parts.append(_read(self._requests, 1 << 16) or os._exit(0))
-        return _decode(b"".join(parts).decode())
+        return _decode(b"".join(parts).decode())[0]

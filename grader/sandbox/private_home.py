@@ -1,0 +1,35 @@
+"""Keeps a Python under a private home importable by a worker that has lost the right to enter it."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Sequence
+
+
+def imports_need_privilege() -> bool:
+    """Whether root reaches Python only by its capabilities, as with `sudo` in a private home."""
+    above = set()
+    for path in map(os.path.realpath, filter(os.path.isdir, sys.path)):
+        while path != "/":
+            above.add(path := os.path.dirname(path))
+    folders = map(os.stat, above)
+    return os.geteuid() == 0 and any(f.st_uid and not f.st_mode & stat.S_IXOTH for f in folders)
+
+
+def keep_imports(losing_them: Sequence[Callable[[], object]]) -> None:
+    """Takes the steps, and from then on imports through descriptors that were opened before."""
+    opened = {entry: os.open(entry, os.O_PATH) for entry in sys.path if os.path.isdir(entry)}
+    for step in losing_them:
+        step()
+    packages = [vars(module).get("__path__") for module in sys.modules.values()]
+    for entry in sorted(opened, key=len, reverse=True):
+        if not os.path.isdir(entry):
+            for paths in sys.path, *(each for each in packages if isinstance(each, list)):
+                paths[:] = [_rebased(path, entry, opened[entry]) for path in paths]
+        else:
+            os.close(opened[entry])
+
+
+def _rebased(path: str, entry: str, descriptor: int) -> str:
+    inside = path == entry or path.startswith(entry + "/")
+    return f"/proc/self/fd/{descriptor}{path[len(entry) :]}" if inside else path
