@@ -4,14 +4,16 @@ import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from grader.values.text import plural, printable
 
+_TEMPLATES = Path(__file__).with_name("templates")
 STATUS = {
     "passed": ("✓", "Passed"),
     "partial": ("◐", "Partly passed"),
@@ -26,15 +28,21 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
-def _script_hash(template: str) -> str:
+@cache
+def _verbatim(*names: str) -> Markup:
+    """Style sheets and scripts, which have nothing in them to fill in."""
+    return Markup("".join((_TEMPLATES / name).read_text("utf-8") for name in names))
+
+
+def _script_hash(name: str) -> str:
     """Lets this one script run, and no other that might find its way into a page."""
-    return f"sha256-{b64encode(sha256(render(template).encode()).digest()).decode()}"
+    return f"sha256-{b64encode(sha256(_verbatim(name).encode()).digest()).decode()}"
 
 
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("grader.reports"),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -42,7 +50,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(prose=_prose, plural=plural, href=quote)
-    environment.globals.update(STATUS=STATUS, script_hash=_script_hash)
+    environment.globals.update(STATUS=STATUS, enumerate=enumerate, script_hash=_script_hash, verbatim=_verbatim)
     return environment
 
 

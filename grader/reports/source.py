@@ -1,6 +1,5 @@
 """A student's source, highlighted line by line."""
 
-import html
 import re
 from functools import cache, lru_cache
 
@@ -15,12 +14,14 @@ from grader.values.text import printable
 _MOST_CHARACTERS = 100_000
 _LONGEST_LINE = 1000
 _UNCOLOURED = ("", "w", "n", "p", "o")
-# A line, or several where a string or comment runs on.
+# Lexing would be most of what a page costs. So the source is cut into pieces that mean the same
+# wherever they stand (a comment, a string, a word with what introduces it), and each is lexed once.
+_QUOTED = r'"{3}.*?"{3}|"(?:\\.|[^"\\\n])*+"'
+_SINGLY_QUOTED = _QUOTED.replace('"', "'")
+_WORD = r"(?:(?:def|class|object|trait) +|[.@])?\w+"
 _PIECE = {
-    "python": re.compile(r"""(?:#[^\n]*|"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*+\n""", re.DOTALL),
-    "scala": re.compile(
-        r"""(?://[^\n]*|"{3}.*?"{3}|/\*.*?(?:\*/|(?=\n\Z))|[^\n])*+\n""", re.DOTALL
-    ),
+    "python": rf"#[^\n]*|[rbfuRBFU]{{0,2}}(?:{_QUOTED}|{_SINGLY_QUOTED})",
+    "scala": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|[sf]?(?:{_QUOTED})|'\\?[^\n]'",
 }
 
 
@@ -35,18 +36,19 @@ def highlighted_lines(file: str, source: str) -> list[Markup]:
     if len(text) > _MOST_CHARACTERS or max(map(len, lines)) > _LONGEST_LINE:
         return [escape(line) for line in lines]
     language = "scala" if file.lower().endswith((".scala", ".sc")) else "python"
-    pieces = _PIECE[language].findall(text + "\n")
-    return [line for piece in pieces for line in _highlighted(piece, language)]
+    pieces = re.findall(rf"{_PIECE[language]}|{_WORD}|[ \n]+|.", text, re.DOTALL)
+    marked_up = "".join([_highlighted(piece, language) for piece in pieces])
+    return list(map(Markup, marked_up.split("\n")))
 
 
 @lru_cache(maxsize=20_000)
-def _highlighted(piece: str, language: str) -> tuple[Markup, ...]:
-    """A class has many lines in common, and lexing is most of what a page costs."""
-    # Pygments's own formatter has a set-up cost for each call that is larger than the lexing.
-    parts = []
-    for _, token, text in _lexer(language).get_tokens_unprocessed(piece):
-        name, text = STANDARD_TYPES.get(token, "n"), html.escape(text)
-        if name not in _UNCOLOURED:
+def _highlighted(piece: str, language: str) -> str:
+    parts, left = [], len(piece)
+    # The ending closes a comment, and shows that a lone `match` or `case` is only a name.
+    for _, token, lexed in _lexer(language).get_tokens_unprocessed(piece + " ;\n"):
+        name, text = STANDARD_TYPES.get(token, "n"), str(escape(lexed[:left]))
+        left = max(left - len(lexed), 0)
+        if text and name not in _UNCOLOURED:
             text = "\n".join(f'<span class="{name}">{part}</span>' for part in text.split("\n"))
         parts.append(text)
-    return tuple(map(Markup, "".join(parts).split("\n")[: piece.count("\n")]))
+    return "".join(parts)

@@ -18,3 +18,11 @@ def test_highlighting_changes_no_line(file, source):
 def test_a_string_keeps_its_colour_across_lines():
     middle = highlighted_lines("a.py", 'x = """\nif\n"""')[1]
     assert 'class="s' in middle
+
+
+def test_each_word_gets_the_colour_that_its_place_gives_it():
+    source = "import a\ndef len(match): return a.sum or sum(1)  # if"
+    coloured = re.findall(r'"(\w)\w*">([^<]+)', "".join(highlighted_lines("a.py", source)))
+    assert [text for kind, text in coloured if kind == "k"] == ["import", "def", "return"]
+    assert [text for kind, text in coloured if kind == "n"] == ["len", "sum"]
+    assert [text for kind, text in coloured if kind in "mc"] == ["1", "# if"]
