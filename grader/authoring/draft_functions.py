@@ -18,8 +18,7 @@ from grader.authoring.source import (
     reached_from,
 )
 from grader.checks.plan import Case
-from grader.checks.replay import arguments_of, plain
-from grader.checks.shrink import case_from
+from grader.checks.replay import arguments_of, case_from, plain
 from grader.languages.worker import Call, Reply
 from grader.scheme.examples import UNSTATED, Example
 from grader.scheme.model import Tolerance

@@ -22,8 +22,8 @@ from grader.checks.context import Context
 from grader.checks.generate import call_for, source_of
 from grader.checks.judge import Judge
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.replay import arguments_of, plain
-from grader.checks.shrink import case_from, size
+from grader.checks.replay import arguments_of, case_from, plain
+from grader.checks.shrink import size
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM, Check
 from grader.values import wire

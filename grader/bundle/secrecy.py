@@ -71,9 +71,9 @@ def refuse_secrets_in(files: Mapping[str, bytes], source: SchemeFile) -> None:
     scheme_path = source.locations.path
     secrets = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
     for spec in (spec for spec in scheme.checks if spec.hidden):
-        used = spec.pytest or ((spec.inputs or spec.validator) and scheme.support)
+        used = spec.test_file or ((spec.inputs or spec.validator) and scheme.support)
         if used:
-            secrets[folder / used.partition("::")[0]] = f"the hidden check `{spec.id}`"
+            secrets[folder / used] = f"the hidden check `{spec.id}`"
     for path, what in (secrets | _answers(source)).items():
         text = decode_text(path.read_bytes())[0].strip() if path.is_file() else ""
         for name, data in files.items():

@@ -99,6 +99,7 @@ def _smallest_failure(
     fingerprint: str,
 ) -> Failure:
     """Without `used_worker` the call is first tried afresh, in case it fails only after others."""
+    # A judge of its own, so that the calls made here add no flag to the mark.
     spec, judge = check.spec, Judge(check.spec, context)
     answered = [index for index, outcome in wrong.items() if isinstance(outcome, Reply)]
     index = min(answered or wrong, key=lambda index: size(check.cases[index].call))
@@ -111,7 +112,7 @@ def _smallest_failure(
             if isinstance(again, Reply) and not keeps_state:
                 context.repeatable.add((spec.id, fingerprint))
                 if spec.compare and context.has_reference:
-                    case, outcome = shrink(check, answered, (case, outcome), worker, context)
+                    case, outcome = shrink(check, answered, (case, outcome), worker, judge)
     failure = explain(case, outcome, judge, program)
     if keeps_state:
         failure = replace(failure, summary=failure.summary + _KEEPS_STATE)

@@ -14,7 +14,7 @@ from grader.values.compare import Comparison
 
 class Judge:
     def __init__(self, spec: Check, context: Context) -> None:
-        self.spec, self._context = spec, context
+        self.spec, self.context = spec, context
         self.flags: set[str] = set()
         strict = context.plan.strict_types(spec)
         tolerance = spec.tolerance
@@ -58,7 +58,7 @@ class Judge:
         if case.call.function == PROGRAM:
             returned, expected = without_prompts(str(returned)), without_prompts(expected)
         attempt = Attempt(case.call.function, *arguments_of(case.call), returned, expected)
-        validator = getattr(self._context.support, str(name))
+        validator = getattr(self.context.support, str(name))
         try:
             answer = validator(attempt)
         except AssertionError as error:

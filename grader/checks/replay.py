@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from grader.checks.plan import PlannedCheck
+from grader.checks.plan import Case, PlannedCheck
 from grader.languages.base import Program
 from grader.languages.worker import Call, Reply, Worker, calls_request
 from grader.sandbox.process import Stopped
@@ -33,6 +33,19 @@ def replay(worker: Worker, request: bytes, count: int) -> Iterator[Outcome]:
 
 def run_one(worker: Worker, spec: Check, call: Call) -> Outcome:
     return next(replay(worker, request_for(spec, [call]), 1))
+
+
+def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
+    """The case that the reference's reply makes, or None if the reference gave no answer."""
+    if not isinstance(reply, Reply):
+        return None
+    if reply.raised:
+        allowed = [name for name in reply.raised.types if name in spec.raises]
+        return Case(call, raises=allowed[0]) if allowed else None
+    before = [*call.args, *call.kwargs.values()]
+    arguments = {"ignored": None, "unchanged": before, "changed": reply.arguments}[spec.arguments]
+    printed = reply.printed if spec.prints == "compared" else None
+    return Case(call, reply.value, None, arguments, printed) if reply.returned else None
 
 
 def plain(value: Wire) -> Any:

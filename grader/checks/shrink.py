@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from grader.checks.context import Context
 from grader.checks.judge import Judge
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.replay import Outcome, run_one, start_worker
+from grader.checks.replay import Outcome, case_from, run_one, start_worker
 from grader.languages.worker import Call, Reply, Worker
 from grader.sandbox.process import Stopped
-from grader.scheme.model import Check
 
 MOST_CALLS = 300
 
@@ -23,38 +21,23 @@ def size(call: Call) -> tuple[int, str]:
     return len(text), text
 
 
-def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
-    """The case that the reference's reply makes, or None if the reference gave no answer."""
-    if not isinstance(reply, Reply):
-        return None
-    if reply.raised:
-        allowed = [name for name in reply.raised.types if name in spec.raises]
-        return Case(call, raises=allowed[0]) if allowed else None
-    before = [*call.args, *call.kwargs.values()]
-    arguments = {"ignored": None, "unchanged": before, "changed": reply.arguments}[spec.arguments]
-    printed = reply.printed if spec.prints == "compared" else None
-    return Case(call, reply.value, None, arguments, printed) if reply.returned else None
-
-
 def shrink(
     check: PlannedCheck,
     failing: Sequence[int],
     smallest: tuple[Case, Outcome],
     worker: Worker,
-    context: Context,
+    judge: Judge,
 ) -> tuple[Case, Outcome]:
-    spec, judge = check.spec, Judge(check.spec, context)
-    key = spec.id, tuple(failing)
+    key, small_cases = (check.spec.id, tuple(failing)), judge.context.small_cases
     # The mark is already known, and must not be lost to a failure in explaining it.
     with suppress(Exception):
-        if known := context.small_cases.get(key):
-            if known.call == smallest[0].call:
-                return smallest
-            outcome = run_one(worker, spec, known.call)
-            fails = isinstance(outcome, Reply) and judge.objection(known, outcome) is not None
-            return (known, outcome) if fails else smallest
-        smallest = _search(check, failing, smallest, worker, context)
-        context.small_cases[key] = smallest[0]
+        if not (known := small_cases.get(key)):
+            smallest = _search(check, failing, smallest, worker, judge)
+            small_cases[key] = smallest[0]
+        elif known.call != smallest[0].call:
+            outcome = run_one(worker, check.spec, known.call)
+            if isinstance(outcome, Reply) and judge.objection(known, outcome) is not None:
+                return known, outcome
     return smallest
 
 
@@ -63,14 +46,14 @@ def _search(
     failing: Sequence[int],
     smallest: tuple[Case, Outcome],
     worker: Worker,
-    context: Context,
+    judge: Judge,
 ) -> tuple[Case, Outcome]:
     from hypothesis.errors import HypothesisException
     from hypothesis.strategies import SearchStrategy
 
     from grader.checks.generate import search, source_of
 
-    spec, judge = check.spec, Judge(check.spec, context)
+    spec, context = check.spec, judge.context
     strategy = source_of(spec, context)
     if not isinstance(strategy, SearchStrategy):
         return smallest

@@ -1,6 +1,6 @@
 """One run of `grade`: mark what has changed, apply what staff decided, and publish."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from datetime import datetime
 from hashlib import sha256
@@ -92,14 +92,12 @@ def grade_class(
                 return mark_on_cluster(job, work, dask, allow_weak_isolation, jobs)
             return mark_class(job, work, min(jobs or available_cores(), count))
 
-        origins = {entry.id: entry.origin for entry in download.entries}
-        pages, decided = page_paths(origins), []
+        decided = []
         with closing(regrader.results(download.entries, marking)) as marked:
-            for result in with_progress(marked, len(origins), "Marking"):
-                origin = origins[result.id]
-                flags = (*(origin.flags if origin else ()), *result.flags)
-                placed = replace(result, report=pages[result.id], origin=origin, flags=flags)
-                decided.append(decider.decide(placed))
+            for result in with_progress(
+                _placed(marked, download), len(download.entries), "Marking"
+            ):
+                decided.append(decider.decide(result))
                 folder.write_pages(course, decided[-1])
         if regrader.unchanged:
             again = len(decided) - regrader.unchanged
@@ -136,6 +134,16 @@ def _plan(source: SchemeFile, private: tuple[Path, ...], isolation: Isolation) -
     click.echo(f"Running the reference for {printable(source.scheme.title)}", err=True)
     with Sandbox(private, isolation) as sandbox:
         return make_plan(source, sandbox)
+
+
+def _placed(marked: Iterable[SubmissionResult], download: Class) -> Iterator[SubmissionResult]:
+    """Each with where it came from, and where its page goes."""
+    origins = {entry.id: entry.origin for entry in download.entries}
+    pages = page_paths(origins)
+    for result in marked:
+        origin = origins[result.id]
+        flags = (*(origin.flags if origin else ()), *result.flags)
+        yield replace(result, report=pages[result.id], origin=origin, flags=flags)
 
 
 def _read_sheet(

@@ -7,9 +7,8 @@ from grader.checks.explain import mishap
 from grader.checks.judge import Judge
 from grader.checks.output import without_prompts
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.replay import arguments_of, plain, replay, request_for, start_worker
+from grader.checks.replay import arguments_of, case_from, plain, replay, request_for, start_worker
 from grader.checks.run import run_code
-from grader.checks.shrink import case_from
 from grader.errors import GraderError, InputError, suggest
 from grader.languages.base import NothingToMark
 from grader.languages.worker import Call, Reply

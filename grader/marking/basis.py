@@ -61,7 +61,7 @@ class Basis:
         self._hashes = {path: _hash(path) for path in [self._scheme_path, *files]}
         reference, support = self._code(scheme.reference), self._code(scheme.support)
         own = {*reference, *support}
-        own.update(path for check in scheme.checks for path in self._code(check.pytest))
+        own.update(path for check in scheme.checks for path in self._code(check.test_file))
         own.update(path for each in scheme.misconceptions for path in self._code(each.file))
         provided = [self._folder / name for name in scheme.provide]
         shared = [f for f in files if f not in own or any(map(f.is_relative_to, provided))]
@@ -91,7 +91,7 @@ class Basis:
         return {
             "the check": digest(replace(check.spec, limits=Limits())),
             "its limits": digest(self._scheme.limits, check.spec.limits),
-            "its tests": self._of(self._code(check.spec.pytest)),
+            "its tests": self._of(self._code(check.spec.test_file)),
             "its cases": check.cases_digest,
             **self._shared,
         }
@@ -101,7 +101,7 @@ class Basis:
         return [self._name(p) for p in self._files if not p.exists() or _hash(p) != self._hashes[p]]
 
     def _code(self, name: str | None) -> list[Path]:
-        return with_local_imports(self._folder / name.partition("::")[0]) if name else []
+        return with_local_imports(self._folder / name) if name else []
 
     def _of(self, paths: Iterable[Path]) -> str:
         return digest([(self._name(path), self._hashes.get(path)) for path in paths])

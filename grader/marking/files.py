@@ -7,8 +7,6 @@ import io
 import os
 import re
 import stat
-import tarfile
-import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -162,6 +160,9 @@ class FileReader:
 
 def _members(data: bytes) -> Iterator[tuple[str, IO[bytes] | None]]:
     """Every entry but folders, with None for those that are not ordinary files."""
+    import tarfile
+    import zipfile
+
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             for info in archive.infolist():

@@ -72,8 +72,8 @@ def _functions(source: SchemeFile) -> frozenset[str]:
     names: set[str | None] = set()
     for spec in source.scheme.checks:
         names |= {spec.compare, spec.function, *(parse_example(e).function for e in spec.examples)}
-        if spec.pytest:
-            tests = decode_text((source.folder / spec.pytest.partition("::")[0]).read_bytes())[0]
+        if spec.test_file:
+            tests = decode_text((source.folder / spec.test_file).read_bytes())[0]
             names.update(re.findall(r"\bsubmission\.(\w+)", tests))
     return frozenset(name for name in names if name and name != PROGRAM)
 

@@ -50,7 +50,9 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(prose=_prose, plural=plural, href=quote)
-    environment.globals.update(STATUS=STATUS, enumerate=enumerate, script_hash=_script_hash, verbatim=_verbatim)
+    environment.globals.update(
+        STATUS=STATUS, enumerate=enumerate, script_hash=_script_hash, verbatim=_verbatim
+    )
     return environment
 
 

@@ -1,4 +1,4 @@
-"""Keeps a Python under a private home importable by a worker that has lost the right to enter it."""
+"""Keeps a Python under a private home importable by a worker that may no longer enter it."""
 
 import os
 import stat

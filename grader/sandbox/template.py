@@ -60,7 +60,8 @@ class Template:
             gc.freeze()  # A collection in a worker would otherwise copy every inherited page.
         else:
             run = partial(os.execv, launch["argv"][0], launch["argv"])
-        steps = [*self.confining(launch), partial(os.write, 1, confine.DONE), run]
+        steps = self.confining(launch)
+        steps += [partial(os.write, 1, confine.DONE), run]
         return launch["scratch"], steps
 
     def confining(self, launch: dict[str, Any]) -> list[Step]:

@@ -63,7 +63,7 @@ def named_files(scheme: Scheme) -> dict[Key, str]:
     files |= {("provide", index): name for index, name in enumerate(scheme.provide)}
     files |= {("misconceptions", i, "file"): m.file for i, m in enumerate(scheme.misconceptions)}
     for index, check in enumerate(scheme.checks):
-        files["checks", index, "pytest"] = check.pytest and check.pytest.partition("::")[0]
+        files["checks", index, "pytest"] = check.test_file
     return {key: name for key, name in files.items() if name is not None}
 
 

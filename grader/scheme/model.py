@@ -113,6 +113,10 @@ class Check(Section, frozen=True, kw_only=True):
     def label(self) -> str:
         return self.title or self.id
 
+    @property
+    def test_file(self) -> str | None:
+        return self.pytest and self.pytest.partition("::")[0]
+
 
 class Misconception(Section, frozen=True, kw_only=True):
     name: Annotated[str, Meta(description="What staff call the mistake")]

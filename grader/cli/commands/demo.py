@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from grader.cli.commands.grade import grade_class, summarise
+from grader.cli.grading import grade_class
+from grader.cli.summary import summarise
 from grader.errors import GraderError
 from grader.reports.rendering import render
 from grader.results.model import Results

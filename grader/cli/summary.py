@@ -1,0 +1,45 @@
+"""What `grade` prints when it has finished, and its exit status."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from grader.cli.main import NOT_GRADED
+from grader.results.model import Results
+from grader.results.storage import ADJUSTMENTS
+from grader.values.text import plural, printable
+
+_MOST_LINES = 20
+
+
+def summarise(results: Results, out: Path) -> int:
+    everyone = results.submissions
+    unmarked = [each for each in everyone if each.status == "not_graded"]
+    graded = [each for each in everyone if each.status == "graded"]
+    outdated = [each for each in everyone if each.adjusted_version not in ("", each.version)]
+    _list("Moved", [f"{m.label}: {m.before} -> {m.after} ({m.why})" for m in results.moves])
+    _list("Missing", [each.label for each in results.missing])
+    _list("Assigned to nobody", results.unassigned)
+    _list(
+        "Adjusted for an older version", [f"{each.label}, now {each.version}" for each in outdated]
+    )
+    _list("Notice", results.notices)
+    _list("Not graded", [f"{each.label}: {each.reason}" for each in unmarked])
+    flagged = sum(bool(each.flags) for each in graded)
+    click.echo(
+        f"Graded {plural(len(graded), 'submission')} ({flagged} flagged); "
+        f"{len(unmarked)} not graded."
+    )
+    if incomplete := [each for each in graded if each.awaiting]:
+        columns = ", ".join(dict.fromkeys(name for each in incomplete for name in each.awaiting))
+        click.echo(f"{len(incomplete)} incomplete: fill in {columns} in {out / ADJUSTMENTS}")
+    click.echo(f"Isolation: {results.isolation}\nReport: {out / 'index.html'}")
+    return NOT_GRADED if unmarked else 0
+
+
+def _list(label: str, lines: Sequence[str]) -> None:
+    for line in lines[:_MOST_LINES]:
+        click.echo(printable(f"{label}: {line}"))
+    if len(lines) > _MOST_LINES:
+        click.echo(f"{label}: and {len(lines) - _MOST_LINES} more, on the class page")
