@@ -77,6 +77,11 @@ def test_this_is_not_mutation(text):
         ("def f(xs: list) -> list: pass", "list", False),
         ("from itertools import product as p\ndef f(): p()", "itertools", True),
         ("from itertools import *\ndef f(): product()", "itertools.product", True),
+        ("from math import *\nfrom itertools import *\ndef f(): sqrt(2)", "itertools", False),
+        ("from math import *\nfrom itertools import *\ndef f(): sqrt(2)", "math.sqrt", True),
+        ("from math import *\nfrom cmath import *\ndef f(): sqrt(2)", "math", False),
+        ("from numpy import *\nfrom math import *\ndef f(): zeros(2)", "numpy", True),
+        ("from heapq import *\nfrom turtle import *\ndef f(xs): heappop(xs)", "mutation", True),
         ("import itertools\ndef g(): itertools.chain()\ndef f(): pass", "itertools", False),
         ("from math import factorial as f", "math", True),
         ("def g():\n  while 0: pass\ndef f(): return map(g, [])", "loops", True),
@@ -118,6 +123,13 @@ def test_helpers_are_followed_into_other_files(start):
     [found] = violations(f"{start}\ndef f(): g()", ["mutation"], util="def g(xs):\n  xs.pop()")
     assert (found.place.file, found.place.line) == ("util.py", 2)
     assert "`f` reaches `g`, which changes a value in place with `pop`" in found.message
+
+
+@pytest.mark.parametrize("middle", ["from work import *", "from work import f"])
+def test_a_star_import_passes_on_what_its_module_imported(middle):
+    work = "from lab import *\ndef f():\n  while 0: pass"
+    [found] = violations("from middle import *", ["loops"], middle=middle, work=work)
+    assert (found.place.file, found.place.line) == ("work.py", 3)
 
 
 @pytest.mark.parametrize(

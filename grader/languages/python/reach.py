@@ -6,12 +6,18 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
+from itertools import chain
 
+from grader.languages.graph import reachable
 from grader.languages.python.module import FUNCTIONS, Module, bound_names, definitions
 from grader.languages.python.scopes import CALLABLES, binds, own_nodes, walk_scoped
 from grader.scheme.model import PROGRAM
 
 _MOST_ALIASES = 20
+# Only these are imported to see what they export, since importing a library can do anything.
+_KNOWN = """bisect cmath collections copy dataclasses datetime decimal fractions functools heapq
+    itertools math operator random re statistics string sys time typing""".split()
 
 
 @dataclass(eq=False)
@@ -155,16 +161,32 @@ class Reach:
         return tuple(m for unit in owners for m in self._methods_of(unit) if m.name == name) or None
 
     def _imported(self, module: str, name: str) -> str:
-        names, starred = self._imports[module]
-        if name in names:
-            return names[name]
-        for source in starred:
-            if name in self._definitions.get(source, ()):
+        """The dotted path of a name that the module uses and does not define."""
+        sources = reachable([module], self._starred)
+        for source in filter(self.modules.__contains__, sources):
+            if name in self._definitions[source]:
                 return f"{source}.{name}"
-        libraries = [source for source in starred if source not in self.modules]
-        return (
-            f"{libraries[-1] if libraries and not hasattr(builtins, name) else 'builtins'}.{name}"
-        )
+            if path := self._imports[source][0].get(name):
+                return path
+        libraries = [source for source in sources if source not in self.modules]
+        return f"{_exporter(name, libraries)}.{name}"
+
+    def _starred(self, module: str) -> list[str]:
+        """The latest first, since its names replace the others'."""
+        return self._imports[module][1][::-1] if module in self.modules else []
+
+
+def _exporter(name: str, libraries: list[str]) -> str:
+    """Which `import *` a name comes from. Of a library that is not known, it is a guess."""
+    if hasattr(builtins, name):
+        return "builtins"
+    known = (each for each in libraries if each in _KNOWN and _exports(each, name))
+    return next(chain(known, (each for each in libraries if each not in _KNOWN)), "builtins")
+
+
+def _exports(library: str, name: str) -> bool:
+    module = import_module(library)
+    return name in getattr(module, "__all__", vars(module))
 
 
 def _dotted(node: ast.expr) -> str | None:
