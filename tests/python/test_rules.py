@@ -110,6 +110,11 @@ def test_this_is_not_mutation(text):
         ("class f:\n  def go(self): self.go()", "recursion", True),
         ("class f:\n  def pop(self): return self.items.pop(), f()", "recursion", False),
         ("def g(): pass\ndef f(): g(), g()", "recursion", False),
+        ("class f:\n  def height(self): return self.left.height()", "recursion", True),
+        ("def f():\n  def go(): [go() for _ in ()]\n  go()", "recursion", True),
+        ("def f():\n  def go(): [go() for go in ()]\n  go()", "recursion", False),
+        ("def f():\n  def go(go): go()\n  go(f.x)", "recursion", False),
+        ("def f():\n  def go(): go.calls += 1\n  go()", "recursion", False),
     ],
 )
 def test_names_and_named_rules(source, rule, found):
@@ -159,6 +164,20 @@ def test_inner_functions_of_one_name_are_all_read(index):
     bodies = ["go()" if each == index else "pass" for each in range(8)]
     source = body("".join(f"if n:\n  def go(): {each}\n" for each in bodies) + "go()")
     assert [each.place.line for each in violations(source, ["recursion"])] == [3 + 2 * index]
+
+
+def test_inner_functions_of_one_name_in_two_scopes_are_kept_apart():
+    source = body("def a():\n  def go(): b()\n  go()\ndef b():\n  def go(): pass\n  go()\na()")
+    assert violations(source, ["recursion"]) == []
+    assert violations(source, require=["recursion"])
+    assert violations(source.replace("pass", "a()"), ["recursion"])
+
+
+@pytest.mark.parametrize("method", ["is_empty", "popleft"])
+def test_a_method_that_passes_the_work_to_another_class_is_not_recursive(method):
+    stack = "class Stack:\n  def is_empty(self): pass\n"
+    queue = "class f:\n  def __init__(self): self.s = Stack()\n  def M(self): self.s.M()"
+    assert violations(stack + queue.replace("M", method), ["recursion"]) == []
 
 
 def test_recursive_calls_are_given_once_each_and_in_order():

@@ -1,18 +1,21 @@
 """The `recursion` rule: a function that can come to call itself.
 
-Whose method `node.left.insert(x)` calls cannot be known from the source. The student gets the
-benefit of the doubt: it satisfies `require`, and does not break `forbid`.
+Where several classes have an `insert`, the source cannot say whose `node.left.insert(x)` calls. The
+student gets the benefit of the doubt: it satisfies `require`, and does not break `forbid`.
 """
 
 import ast
+from collections import deque
 from collections.abc import Iterator
 
 from grader.languages.graph import cycles
-from grader.languages.python.module import FUNCTIONS
 from grader.languages.python.reach import Unit, Use
-from grader.languages.python.scopes import CALLABLES
+from grader.languages.python.scopes import CALLABLES, SCOPES, binds, local_names, own_nodes
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+_CONTAINERS = (list, dict, set, str, deque)
+_Visible = dict[str, list[ast.AST]]
+"""The inner functions that each name may stand for."""
 
 
 def recursive_calls(units: list[Unit], certain: bool) -> list[tuple[Unit, int]]:
@@ -45,32 +48,38 @@ def _calls(unit: Unit, units: list[Unit], certain: bool) -> Iterator[tuple[Unit,
 def _is_certain(use: Use) -> bool:
     if not use.method:
         return True
-    common = any(hasattr(kind, use.method) for kind in (list, dict, set, str))
     owner = ast.unparse(use.node).rpartition(".")[0]
-    return owner == "self" or not (common or owner == "super()")
+    shared = len(use.own) > 1 or any(hasattr(kind, use.method) for kind in _CONTAINERS)
+    return owner == "self" or not (shared or owner == "super()")
 
 
-def _inner_calls(unit: Unit) -> dict[str, list[tuple[str, int]]]:
+def _inner_calls(unit: Unit) -> dict[ast.AST, list[tuple[ast.AST, int]]]:
     """The same, among the functions and named lambdas that are defined inside the unit."""
-    inner: dict[ast.AST, str] = {}
-    methods = {m for node in unit.nodes if isinstance(node, ast.ClassDef) for m in node.body}
-    for node in set(unit.nodes) - methods - {unit.node}:
-        match node:
-            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda()):
-                inner[node] = name
-            case _ if isinstance(node, FUNCTIONS):
-                inner[node] = node.name
-    calls: dict[str, list[tuple[str, int]]] = {name: [] for name in inner.values()}
-    for function, name in inner.items():
-        visible = calls.keys() - _own(function)
-        named = (node for node in _when_called(function) if isinstance(node, ast.Name))
-        calls[name] += [(node.id, node.lineno) for node in named if node.id in visible]
+    calls: dict[ast.AST, list[tuple[ast.AST, int]]] = {}
+    live = set(unit.nodes)
+    pending: list[tuple[ast.AST, _Visible, list[ast.AST]]] = [(unit.node, {}, [])]
+    for scope, visible, callers in pending:
+        nodes = [node for node in own_nodes(scope) if node in live]
+        if not isinstance(scope, ast.ClassDef):
+            visible = visible | _bound_in(scope, nodes)
+        calls |= {each: [] for found in visible.values() for each in found if each not in calls}
+        selected = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+        for node in nodes:
+            if isinstance(node, SCOPES):
+                pending.append((node, visible, [*callers, node] if node in calls else callers))
+            elif isinstance(node, ast.Name) and not binds(node) and node not in selected:
+                for caller in callers:
+                    calls[caller] += [(each, node.lineno) for each in visible.get(node.id, ())]
     return calls
 
 
-def _own(function: ast.AST) -> set[str]:
-    """Its parameters and variables, which hide the functions around it."""
-    body = function.value if isinstance(function, ast.Assign) else function
-    names = {node.arg for node in ast.walk(body) if isinstance(node, ast.arg)}
-    stored = (n for n in ast.walk(body) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-    return names | {node.id for node in stored}
+def _bound_in(scope: ast.AST, nodes: list[ast.AST]) -> _Visible:
+    """A parameter or variable stands for no function, and hides those around it."""
+    found: _Visible = {name: [] for name in local_names(scope)}
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda() as function):
+                found.setdefault(name, []).append(function)
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                found.setdefault(name, []).append(node)
+    return found

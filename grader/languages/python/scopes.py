@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 CALLABLES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_SCOPES = (*CALLABLES, *COMPREHENSIONS, ast.ClassDef)
+SCOPES = (*CALLABLES, *COMPREHENSIONS, ast.ClassDef)
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
@@ -14,7 +14,7 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     while pending:
         node = pending.pop()
         yield node
-        if not isinstance(node, _SCOPES):
+        if not isinstance(node, SCOPES):
             pending += ast.iter_child_nodes(node)
 
 
@@ -32,7 +32,7 @@ def binds(node: ast.AST) -> str | None:
     return None
 
 
-def _locals(scope: ast.AST) -> set[str]:
+def local_names(scope: ast.AST) -> set[str]:
     nodes = list(own_nodes(scope))
     # An import is left out, so that it is followed to what it names wherever it stands.
     names = {name for node in nodes if not isinstance(node, ast.alias) and (name := binds(node))}
@@ -48,7 +48,9 @@ def walk_scoped(root: ast.AST) -> Iterator[tuple[ast.AST, frozenset[str]]]:
     while pending:
         node, outer = pending.pop()
         yield node, outer
-        inner = outer | _locals(node) if isinstance(node, (*CALLABLES, *COMPREHENSIONS)) else outer
+        inner = (
+            outer | local_names(node) if isinstance(node, (*CALLABLES, *COMPREHENSIONS)) else outer
+        )
         skipped = getattr(node, "annotation", None), getattr(node, "returns", None)
         for child in ast.iter_child_nodes(node):
             if child not in skipped:
