@@ -233,4 +233,4 @@ class _Reader:
         wanted = [_WANTED[type(option)] for option in options if type(option) in _WANTED]
         found = f"`{text[:40]}`" if isinstance(text, str) else "a list or a mapping"
         cause = f"{_name(key)} must be {' or '.join(kind for kind, _ in wanted)}, not {found}"
-        self.fail(node, cause, wanted[0][1])
+        return self.fail(node, cause, wanted[0][1])
