@@ -15,7 +15,7 @@ from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import InputError, suggest
 from grader.languages.base import Submission
-from grader.languages.scala.language import is_code as is_scala
+from grader.languages.scala.files import is_code as is_scala
 from grader.marking.marker import class_results, mark
 from grader.marking.safety import private_paths
 from grader.reports.checked import Checked, NotTried, by_people

@@ -54,6 +54,8 @@ def lab(course):
         ({"lab.py": "def greet():\n    pass", "lab (1).py": RIGHT}, True),
         ({"lab.py": "import work\nprint(work.greet())", "work.py": RIGHT}, True),
         ({"lab.ipynb": notebook(RIGHT, " greet()")}, True),
+        ({"lab.ipynb.txt": notebook(RIGHT)}, True),
+        ({"lab.ipynb.py": RIGHT}, True),
         ({"Lab (1).py": RIGHT}, True),
         ({"LAB.PY": RIGHT}, True),
         ({"lab.py.txt": RIGHT}, True),
@@ -62,6 +64,7 @@ def lab(course):
         ({"homework.py": RIGHT, "play.py": "print(1)"}, True),
         ({"lab.py": STARTER, "lab (1).py": RIGHT}, True),
         ({"lab.py": "", "mine.py": RIGHT}, True),
+        ({"lab.ipynb-1/lab.py": STARTER, "lab.ipynb-1/mine.py": RIGHT}, True),
         (
             {
                 "Untitled.ipynb": notebook(
@@ -109,6 +112,12 @@ def test_the_courses_files_replace_the_students_copies(course):
     checks = "- {id: a, marks: 1, examples: [greet() == 'café']}"
     lab = course(work, checks, "provide: [words.py, data]", files)
     assert lab.mark({"lab.py": work, "words.py": "WORD = 'x'", "data/end.txt": "y"}).score == 1
+
+
+def test_a_copy_of_a_provided_folder_is_not_the_work(course):
+    checks, files = "- {id: a, marks: 1, examples: [greet()]}", {"lib/given.py": WRONG}
+    lab = course(RIGHT, checks, "provide: [lib]", files)
+    assert lab.mark({"cw/mine.py": RIGHT, "cw/lib/given.py": WRONG}).score == 1
 
 
 names = st.lists(st.sampled_from(["lab", "a", "/b", " (1)", ".py", ".txt", ".ipynb"]), min_size=1)

@@ -10,8 +10,9 @@ from scala.rig import COMPILERS, by_id, files_in, lost
 from grader.languages.base import Assignment, Submission
 from grader.languages.registry import language_of
 from grader.languages.scala.compiler import Compiler
-from grader.languages.scala.finding import Ambiguous, candidates
+from grader.languages.scala.finding import candidates
 from grader.languages.scala.outline import Outline
+from grader.languages.sources import Ambiguous
 from grader.scheme.load import load_scheme
 from helpers import ROOT, Course, results_in, run_grader, write, write_scheme
 
@@ -25,6 +26,7 @@ CHECKS = """
 """
 PARTS = "scala: {files: {one.scala: [double], two.scala: [add]}, names: {add: [plus]}}"
 DOUBLE, ADD = "def double(n: Int) = 2 * n\n", "def add(a: Int, b: Int) = a + b\n"
+STUBS = "def double(n: Int): Int = ???\ndef add(a: Int, b: Int): Int = ???"
 
 
 @pytest.fixture
@@ -220,6 +222,21 @@ def test_the_courses_files_are_provided(lab):
     assert lost(course.mark({"lab.scala": work, "given.scala": "edited"})) == {}
 
 
+def test_a_provided_template_does_not_replace_the_work(lab):
+    checks = "- {id: double, marks: 1, examples: [double(2)], forbid: [var]}"
+    course = lab(REFERENCE, checks, "provide: [lab.scala]", files={"lab.scala": STUBS})
+    assert lost(course.mark({"lab.scala": DOUBLE})) == {}
+    assert lost(course.mark({"lab.scala": STUBS, "lab.py": REFERENCE})) == {}
+    with_var = "def double(n: Int) = { var m = 4; m }"
+    assert "uses `var`" in lost(course.mark({"lab.scala": with_var}))["double"]
+
+
+def test_a_copy_of_a_provided_folder_is_not_the_work(lab):
+    files = {"lib/given.scala": "object Given { def double(n: Int) = 0 }"}
+    course = lab(REFERENCE, CHECKS, "provide: [lib]", files=files)
+    assert lost(course.mark({"mine.scala": DOUBLE + ADD, **files})) == {}
+
+
 @pytest.mark.parametrize(
     ("files", "top", "reason"),
     [
@@ -258,6 +275,11 @@ def test_a_source_is_compiled_once_and_the_compiler_started_once(mark, monkeypat
         ({"lab.scala": DOUBLE, "lab.py": "def double(n): ...\ndef add(a, b): ..."}, "Scala"),
         ({"lab.scala": DOUBLE, "lab.py": REFERENCE}, "Python"),
         ({"notes.txt": "nothing"}, "Python"),
+        ({"lab.scala": STUBS, "lab.py": "def double(n): return 2 * n"}, "Python"),
+        ({"lab.scala": DOUBLE, "lab.py": "# Ash\ndef double(n): ...\ndef add(a, b): ..."}, "Scala"),
+        ({"lab.scala": DOUBLE, "LAB.PY": REFERENCE}, "Python"),
+        ({"lab.scala": DOUBLE, "lab.py.txt": REFERENCE}, "Python"),
+        ({"lab.scala.txt": DOUBLE}, "Scala"),
     ],
 )
 def test_the_language_is_that_of_the_work(tmp_path, files, language):
@@ -266,6 +288,15 @@ def test_the_language_is_that_of_the_work(tmp_path, files, language):
     assignment = Assignment(scheme, tmp_path, frozenset({"double", "add"}), starter=starter)
     submission = Submission("id", {name: text.encode() for name, text in files.items()})
     assert language_of(submission, assignment).name == language
+
+
+def test_python_work_needs_no_scala_parser(tmp_path):
+    given = {"given.scala": "object Given"}
+    blocked = write(tmp_path / "blocked", {"tree_sitter.py": "raise ImportError"})
+    scheme = write_scheme(tmp_path / "staff", REFERENCE, CHECKS, "provide: [given.scala]", given)
+    work = write(tmp_path / "ash", {"lab.py": REFERENCE, **given})
+    done = run_grader("check", scheme, work, env={"PYTHONPATH": str(blocked)})
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_without_a_compiler_only_scala_is_not_graded(tmp_path):

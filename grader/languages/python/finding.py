@@ -12,9 +12,15 @@ from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
 from grader.languages.python.notebook import notebook_source
 from grader.languages.python.syntax import Unparsable, parse
+from grader.languages.sources import (
+    MOST_CHARACTERS,
+    Ambiguous,
+    is_provided,
+    is_untouched,
+    refuse_if_large,
+)
 from grader.values.text import decode_text
 
-MAX_SOURCE_BYTES = 500_000
 LAUNCHER_MARK = b"# grader: this file runs the checks"
 """How a bundle's own script starts, since students hand in the whole folder."""
 _CODE = re.compile(r"\.(py[3w]?|ipynb)(\.txt|\.py)*$", re.IGNORECASE)
@@ -45,13 +51,12 @@ def stem_of(path: str) -> str:
 
 
 def read_source(path: str, data: bytes) -> Source:
-    if ".ipynb" in path.lower():
-        source = Source(notebook_source(decode_text(data)[0]), None)
-    else:
-        source = _decode(data)
-    if len(source.text) > MAX_SOURCE_BYTES:
-        limit = f"the limit of {MAX_SOURCE_BYTES:,} characters"
-        raise GraderError(f"{path} is larger than {limit} for a source file.")
+    source = _decode(data)
+    name = PurePosixPath(path).name.lower()
+    # `lab.ipynb.py` may be a notebook that was renamed, or one that was exported.
+    if name.endswith(".ipynb") or (".ipynb" in name and source.text.lstrip().startswith("{")):
+        source = Source(notebook_source(source.text), None)
+    refuse_if_large(path, source.text)
     return source
 
 
@@ -82,19 +87,24 @@ def find_main(files: Mapping[str, bytes], assignment: Assignment) -> str:
     if len(candidates) > 1:
         candidates = _best(candidates, files, assignment)
     if len({files[path] for path in candidates}) > 1:
-        names = " and ".join(sorted(candidates))
-        raise GraderError(f"Cannot tell which file to mark: {names}. Keep one, and mark again.")
+        raise Ambiguous.between(candidates)
     return min(candidates, key=lambda path: (len(path), path))
 
 
+def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[str]]:
+    """For each file that the student has worked on, the functions written in it."""
+    paths = [path for path in files if _may_be_code(path, files[path], assignment)]
+    texts = [_text(path, files[path]) for path in paths]
+    return [_written(text, assignment) for text in texts if not is_untouched(text, assignment)]
+
+
 def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
-    name = PurePosixPath(path).name
-    provided = name in assignment.provided and name != assignment.scheme.file
+    provided = is_provided(path, assignment) and PurePosixPath(path).name != assignment.scheme.file
     if provided or data.startswith(LAUNCHER_MARK):
         return False
     if is_code(path):
         return True
-    plain = PurePosixPath(path.lower()).suffix in ("", ".txt") and len(data) <= MAX_SOURCE_BYTES
+    plain = PurePosixPath(path.lower()).suffix in ("", ".txt") and len(data) <= MOST_CHARACTERS
     named = _likeness(path, assignment.scheme.file) >= 2
     return plain and (named or bool(_written(_text(path, data), assignment)))
 
@@ -151,7 +161,7 @@ def _best(candidates: list[str], files: Mapping[str, bytes], assignment: Assignm
 
     def rank(path: str) -> tuple[bool, bool, int, bool, bool]:
         is_helper = any(uses(other, path) and own[other] for other in candidates)
-        untouched = not texts[path].strip() or texts[path].split() == assignment.starter.split()
+        untouched = is_untouched(texts[path], assignment)
         is_test = bool(re.match(r"(conf)?test|.*_tests?$", stem_of(path).lower()))
         likeness = _likeness(path, assignment.scheme.file)
         return not untouched, bool(work_in(path)), likeness, not is_helper, not is_test

@@ -1,20 +1,14 @@
-"""Which of a student's files are Scala, and which definition answers to each function."""
+"""Which of a student's definitions answers to each function."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from grader.errors import GraderError
 from grader.languages.python.patience import within_patience
+from grader.languages.scala.files import expected_files, options_of, plain_name
 from grader.languages.scala.outline import Member, Outline, text_of
+from grader.languages.sources import Ambiguous
 from grader.scheme.model import Scheme
-
-_COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?)+$")
-
-
-class Ambiguous(GraderError):
-    """Two files have an equal claim."""
 
 
 @dataclass(frozen=True)
@@ -29,33 +23,23 @@ class Candidate:
         return bool(self.overloads) and all(text_of(m.body) == "???" for m in self.overloads)
 
 
-def plain_name(path: str) -> str:
-    """`src/Part_1 (2).scala` gives `part1`."""
-    stem = PurePosixPath(path).name.partition(".")[0]
-    return re.sub(r"[\W_]", "", _COPY_SUFFIX.sub("", stem.lower()))
-
-
-def expected_files(scheme: Scheme) -> list[str]:
-    listed = scheme.scala.files if scheme.scala else {}
-    return [plain_name(name) for name in listed or [scheme.file]]
-
-
-def other_names(scheme: Scheme) -> Mapping[str, Sequence[str]]:
-    return scheme.scala.names if scheme.scala else {}
+def written_in(outline: Outline, functions: Iterable[str], scheme: Scheme) -> set[str]:
+    """Those of the functions that it defines, apart from any that are still stubs."""
+    return {
+        name for name in functions if (it := _in_file(name, outline, scheme)) and not it.is_stub
+    }
 
 
 @within_patience()
 def candidates(function: str, outlines: Sequence[Outline], scheme: Scheme) -> list[Candidate]:
     """The one in the file where it belongs; failing that, all that the other files offer."""
-    names = [function, *other_names(scheme).get(function, ())]
-    found = [each for outline in outlines if (each := _in_file(names, outline))]
+    found = [each for outline in outlines if (each := _in_file(function, outline, scheme))]
     found = [each for each in found if not each.is_stub] or found
-    listed = scheme.scala.files if scheme.scala else {}
-    expected = expected_files(scheme)
+    listed, expected = options_of(scheme).files, expected_files(scheme)
     homes = [plain_name(file) for file in listed if function in listed[file]]
     at_home = [each for each in found if plain_name(each.outline.file) in homes]
     in_a_part = [each for each in found if plain_name(each.outline.file) in expected]
-    if not any(plain_name(each.file) in homes for each in outlines):
+    if homes and not any(plain_name(each.file) in homes for each in outlines):
         at_home = _under_another_name(function, found, scheme)
     found = at_home or in_a_part or found
     for each in found:
@@ -65,30 +49,23 @@ def candidates(function: str, outlines: Sequence[Outline], scheme: Scheme) -> li
 
 def _under_another_name(function: str, found: list[Candidate], scheme: Scheme) -> list[Candidate]:
     """The file of the function's part, told by a name like `k1234_part1` or by what is in it."""
-    listed, expected = scheme.scala.files if scheme.scala else {}, expected_files(scheme)
-    home = next((file for file in listed if function in listed[file]), "")
-    odd = [each for each in found if home and plain_name(each.outline.file) not in expected]
+    listed, expected = options_of(scheme).files, expected_files(scheme)
+    home = next(file for file in listed if function in listed[file])
+    odd = [each for each in found if plain_name(each.outline.file) not in expected]
     if named := [each for each in odd if plain_name(home) in plain_name(each.outline.file)]:
         return named
-
-    def written(candidate: Candidate) -> set[str]:
-        return {
-            name
-            for names in listed.values()
-            for name in names
-            if (it := _in_file([name, *other_names(scheme).get(name, ())], candidate.outline))
-            and not it.is_stub
-        }
+    functions, part = set[str]().union(*listed.values()), set(listed[home])
 
     def outdoes(one: Candidate, other: Candidate) -> bool:
         """It has more of this part, and the other is a different part and not an earlier draft."""
-        ours, theirs, part = written(one), written(other), set(listed[home])
+        ours, theirs = (written_in(each.outline, functions, scheme) for each in (one, other))
         return ours & part > theirs & part and bool(theirs - ours)
 
     return [one for one in odd if all(outdoes(one, other) for other in found if other is not one)]
 
 
-def _in_file(names: list[str], outline: Outline) -> Candidate | None:
+def _in_file(function: str, outline: Outline, scheme: Scheme) -> Candidate | None:
+    names = [function, *options_of(scheme).names.get(function, ())]
     found = []
     for name in names:
         members = outline.callables(name)
@@ -109,8 +86,7 @@ def _refuse_to_guess(one: Candidate, found: list[Candidate], expected: list[str]
         else:
             differs = name not in expected and _words(other) != _words(one)
         if differs:
-            files = " and ".join(sorted([one.outline.file, other.outline.file]))
-            raise Ambiguous(f"Cannot tell which file to mark: {files}. Keep one, and mark again.")
+            raise Ambiguous.between([one.outline.file, other.outline.file])
 
 
 def _words(candidate: Candidate) -> list[str]:

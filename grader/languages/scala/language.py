@@ -1,22 +1,17 @@
 """Scala as marking sees it. The parser is imported only when a hand-in needs it."""
 
-import re
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
+from grader.languages.python.finding import python_work
+from grader.languages.python.patience import within_patience
+from grader.languages.scala.files import is_code, own_files
 from grader.sandbox.sandbox import Sandbox
 
 if TYPE_CHECKING:
     from grader.languages.scala.compiler import Compiler
-
-_CODE = re.compile(r"\.(scala|sc)(\.txt|\.scala)*$", re.IGNORECASE)
-
-
-def is_code(path: str) -> bool:
-    return bool(_CODE.search(path))
 
 
 class Scala:
@@ -35,19 +30,15 @@ class Scala:
         return f"{toolchain.version}, on Java {toolchain.java_version} ({toolchain.java})"
 
     def claim(self, submission: Submission, assignment: Assignment) -> int:
-        """4 if it defines more of the functions than any Python does, and 2 for any Scala."""
-        files = {
-            path: data
-            for path, data in submission.files.items()
-            if PurePosixPath(path).name not in assignment.provided
-        }
-        scala = [data for path, data in files.items() if is_code(path)]
-        if not scala:
+        """4 if more of the work is in Scala than in Python, and 2 for any Scala."""
+        if not own_files(submission, assignment):
             return 0
-        from grader.languages.scala.reading import work_in
+        from grader.languages.scala.reading import scala_work
 
-        python = [data for path, data in files.items() if path.endswith((".py", ".ipynb"))]
-        return 4 if work_in(scala, assignment) > work_in(python, assignment) else 2
+        others = {path: data for path, data in submission.files.items() if not is_code(path)}
+        with within_patience():
+            scala, python = scala_work(submission, assignment), python_work(others, assignment)
+        return 4 if _amount(scala) > _amount(python) else 2
 
     def prepare(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Program:
         from grader.languages.scala.compiler import Compiler
@@ -59,5 +50,10 @@ class Scala:
         compiler = self._compilers.get(sandbox)
         if not compiler or compiler.toolchain != toolchain:
             compiler = self._compilers[sandbox] = Compiler(toolchain)
-        hand_in = read_hand_in(submission, assignment, is_code, indented=toolchain.major == 3)
+        hand_in = read_hand_in(submission, assignment, indented=toolchain.major == 3)
         return ScalaProgram(hand_in, reference_for(assignment), assignment, compiler, sandbox)
+
+
+def _amount(work: list[set[str]]) -> tuple[int, bool]:
+    """How many of the functions are written, and whether anything at all is."""
+    return len(set[str]().union(*work)), bool(work)

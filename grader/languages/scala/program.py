@@ -11,9 +11,10 @@ from msgspec import Struct
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Violation
-from grader.languages.scala import finding, jvm, rules
+from grader.languages.scala import jvm, rules
 from grader.languages.scala.compiler import Compiler
-from grader.languages.scala.finding import Candidate
+from grader.languages.scala.files import options_of
+from grader.languages.scala.finding import Candidate, candidates
 from grader.languages.scala.outline import FUNCTION, Member, Outline, as_written, text_of
 from grader.languages.scala.parts import Part, Rewrite, build
 from grader.languages.scala.reading import HandIn
@@ -21,6 +22,7 @@ from grader.languages.scala.rewrite import app_parents, as_it_is
 from grader.languages.scala.shapes import Hints, Reference
 from grader.languages.scala.targets import Target, parameters_of, signature_of
 from grader.languages.scala.top_level import without_top_level
+from grader.languages.sources import Ambiguous
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Place, Repair
 from grader.sandbox.channel import Bounds
@@ -59,7 +61,7 @@ class ScalaProgram:
     ) -> None:
         self._hand_in, self._reference, self._assignment = hand_in, reference, assignment
         self._compiler, self._sandbox = compiler, sandbox
-        self._other_names = finding.other_names(assignment.scheme)
+        self._other_names = options_of(assignment.scheme).names
         asked = set(assignment.functions).union(*self._other_names.values())
         skipping = cache(lambda outline: without_top_level(outline, asked))
         rewrite = skipping if assignment.scheme.repairs else as_it_is
@@ -70,7 +72,7 @@ class ScalaProgram:
         if any(check.pytest for check in assignment.scheme.checks):
             # A test may ask for any of the reference's functions, by a name that it computes.
             for name in sorted(reference.functions.keys() - assignment.functions):
-                with suppress(finding.Ambiguous):
+                with suppress(Ambiguous):
                     self._choose(name)
 
     def _build(self, outline: Outline, rewrite: Rewrite) -> Part:
@@ -82,7 +84,7 @@ class ScalaProgram:
         )
 
     def _choose(self, function: str) -> None:
-        found = finding.candidates(function, self._hand_in.outlines, self._assignment.scheme)
+        found = candidates(function, self._hand_in.outlines, self._assignment.scheme)
         working = next((c for c in found if not self._part(c.outline).compiled.errors), None)
         if working and not working.overloads:
             cause = f"{working.outline.file} compiles, but the grader's parser cannot read it"

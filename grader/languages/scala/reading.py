@@ -1,24 +1,21 @@
 """From a student's files to parsed Scala."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import GraderError, suggest
 from grader.languages.base import Assignment, Submission
 from grader.languages.python.patience import within_patience
-from grader.languages.scala.finding import expected_files, other_names, plain_name
+from grader.languages.scala.files import expected_files, is_code, options_of, own_files, plain_name
+from grader.languages.scala.finding import written_in
 from grader.languages.scala.outline import Outline
 from grader.languages.scala.redefinitions import read_script
 from grader.languages.scala.shapes import Reference, read_reference
+from grader.languages.sources import MOST_CHARACTERS, is_untouched, refuse_if_large
 from grader.results.model import Repair
 from grader.scheme.model import Scheme
-from grader.scheme.scala import ScalaOptions
 from grader.values.text import decode_text
-
-MAX_SOURCE_BYTES = 500_000
-_DEFINES = re.compile(r"\b(?:def|val)[ \t]+(\w+)")
 
 
 @dataclass(frozen=True)
@@ -32,67 +29,62 @@ class HandIn:
     """What it took to read each file."""
 
 
-def work_in(files: Iterable[bytes], assignment: Assignment) -> tuple[int, bool]:
-    """How many of the functions these define, in either language, and whether any has content."""
-    starter = assignment.starter.split()
-    texts = [decode_text(data[:MAX_SOURCE_BYTES])[0] for data in files]
-    texts = [text for text in texts if text.split() not in ([], starter)]
-    defined = {name for text in texts for name in _DEFINES.findall(text)}
-    others = other_names(assignment.scheme)
-    found = [each for each in assignment.functions if defined & {each, *others.get(each, ())}]
-    return len(found), bool(texts)
+def scala_work(submission: Submission, assignment: Assignment) -> list[set[str]]:
+    """For each file that the student has worked on, the functions written in it."""
+    paths = own_files(submission, assignment)
+    texts = {path: decode_text(submission.files[path][:MOST_CHARACTERS])[0] for path in paths}
+    return [
+        written_in(Outline(path, text, True), assignment.functions, assignment.scheme)
+        for path, text in texts.items()
+        if not is_untouched(text, assignment)
+    ]
 
 
 @within_patience()
-def read_hand_in(
-    submission: Submission, assignment: Assignment, is_code: Callable[[str], bool], indented: bool
-) -> HandIn:
-    expected = expected_files(assignment.scheme)
-
-    def position(path: str) -> tuple[int, int, str]:
-        return [*expected, plain_name(path)].index(plain_name(path)), len(path), path
-
-    # The course's files replace a student's copies, which may have been edited.
-    own = [path for path in submission.files if PurePosixPath(path).name not in assignment.provided]
-    paths = sorted(filter(is_code, own), key=position)
+def read_hand_in(submission: Submission, assignment: Assignment, indented: bool) -> HandIn:
+    paths = own_files(submission, assignment)
     outlines, sources, repairs = [], {}, {}
     for path in paths:
         sources[path], encoding = _text(path, submission.files[path])
-        outline, repairs[path] = _outline(path, sources[path], assignment.scheme, indented)
+        outline, repairs[path] = _outline(
+            path, sources[path], encoding, assignment.scheme, indented
+        )
         outlines.append(outline)
-        if not encoding.startswith("utf-8") and assignment.scheme.repairs:
-            message = f"{path} is not saved as UTF-8, so it was read as {encoding}."
-            repairs[path].append(Repair("encoding", message))
-    folder = PurePosixPath(paths[0] if paths else "").parent
-    beside = {
-        str(other.relative_to(folder)): submission.files[name]
-        for name in own
-        if (other := PurePosixPath(name)).is_relative_to(folder)
-    }
-    files = beside | dict(assignment.provided)
+    filled_in = set(map(plain_name, paths)).intersection(expected_files(assignment.scheme))
     provided = [
         Outline(name, _text(name, data)[0], indented)
         for name, data in assignment.provided.items()
-        if is_code(name)
+        if is_code(name) and plain_name(name) not in filled_in
     ]
     for outline in outlines:
         outline.inherit([*provided, *outlines])
+    folder = PurePosixPath(paths[0] if paths else "").parent
+    beside = {
+        str(other.relative_to(folder)): content
+        for name, content in submission.files.items()
+        if (other := PurePosixPath(name)).is_relative_to(folder)
+    }
+    files = beside | dict(assignment.provided)
     data = {name: content for name, content in files.items() if not is_code(name)}
     return HandIn(outlines, provided, sources, data, repairs)
 
 
 def _text(path: str, data: bytes) -> tuple[str, str]:
     text, encoding = decode_text(data)
-    if len(text) > MAX_SOURCE_BYTES:
-        limit = f"the limit of {MAX_SOURCE_BYTES:,} characters"
-        raise GraderError(f"{path} is larger than {limit} for a source file.")
+    refuse_if_large(path, text)
     return text, encoding
 
 
-def _outline(path: str, text: str, scheme: Scheme, indented: bool) -> tuple[Outline, list[Repair]]:
-    return (
-        read_script(path, text, indented) if scheme.repairs else (Outline(path, text, indented), [])
-    )
+def _outline(
+    path: str, text: str, encoding: str, scheme: Scheme, indented: bool
+) -> tuple[Outline, list[Repair]]:
+    if not scheme.repairs:
+        return Outline(path, text, indented), []
+    outline, repairs = read_script(path, text, indented)
+    if not encoding.startswith("utf-8"):
+        message = f"{path} is not saved as UTF-8, so it was read as {encoding}."
+        repairs.append(Repair("encoding", message))
+    return outline, repairs
 
 
 def reference_for(assignment: Assignment) -> Reference:
@@ -102,7 +94,7 @@ def reference_for(assignment: Assignment) -> Reference:
         reference = read_reference(decode_text(path.read_bytes())[0])
     except (OSError, SyntaxError):
         return read_reference("")
-    section = assignment.scheme.scala or ScalaOptions()
+    section = options_of(assignment.scheme)
     known = assignment.functions.union(reference.functions)
     for name in sorted(set(section.names).union(*section.files.values()) - known):
         cause = f"The scheme's `scala` section names `{name}`, which the reference does not define."

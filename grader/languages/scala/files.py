@@ -1,0 +1,45 @@
+"""Which of a student's files are their own Scala. This needs no parser."""
+
+import re
+from pathlib import PurePosixPath
+
+from grader.languages.base import Assignment, Submission
+from grader.languages.sources import is_provided
+from grader.scheme.model import Scheme
+from grader.scheme.scala import ScalaOptions
+
+_CODE = re.compile(r"\.(scala|sc)(\.txt|\.scala)*$", re.IGNORECASE)
+_COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?)+$")
+
+
+def is_code(path: str) -> bool:
+    return bool(_CODE.search(path))
+
+
+def plain_name(path: str) -> str:
+    """`src/Part_1 (2).scala` gives `part1`."""
+    stem = PurePosixPath(path).name.partition(".")[0]
+    return re.sub(r"[\W_]", "", _COPY_SUFFIX.sub("", stem.lower()))
+
+
+def options_of(scheme: Scheme) -> ScalaOptions:
+    return scheme.scala or ScalaOptions()
+
+
+def expected_files(scheme: Scheme) -> list[str]:
+    return [plain_name(name) for name in options_of(scheme).files or [scheme.file]]
+
+
+def own_files(submission: Submission, assignment: Assignment) -> list[str]:
+    """In the order of the scheme's parts."""
+    expected = expected_files(assignment.scheme)
+
+    def is_own(path: str) -> bool:
+        """A copy of a course's file is not, unless it is a template that they have filled in."""
+        edited = submission.files[path] not in assignment.provided.values()
+        return not is_provided(path, assignment) or (edited and plain_name(path) in expected)
+
+    def position(path: str) -> tuple[int, int, str]:
+        return [*expected, plain_name(path)].index(plain_name(path)), len(path), path
+
+    return sorted(filter(is_own, filter(is_code, submission.files)), key=position)

@@ -1,0 +1,32 @@
+"""What every language decides alike about a student's source files."""
+
+from collections.abc import Iterable
+
+from grader.errors import GraderError
+from grader.languages.base import Assignment
+
+MOST_CHARACTERS = 500_000
+
+
+class Ambiguous(GraderError):
+    """Several files have an equal claim."""
+
+    @classmethod
+    def between(cls, paths: Iterable[str]) -> "Ambiguous":
+        names = " and ".join(sorted(paths))
+        return cls(f"Cannot tell which file to mark: {names}. Keep one, and mark again.")
+
+
+def refuse_if_large(path: str, text: str) -> None:
+    if len(text) > MOST_CHARACTERS:
+        limit = f"the limit of {MOST_CHARACTERS:,} characters"
+        raise GraderError(f"{path} is larger than {limit} for a source file.")
+
+
+def is_provided(path: str, assignment: Assignment) -> bool:
+    """Whether it is a copy of one of the course's files, at any depth in the submission."""
+    return any(f"/{path}".endswith(f"/{name}") for name in assignment.provided)
+
+
+def is_untouched(text: str, assignment: Assignment) -> bool:
+    return text.split() in ([], assignment.starter.split())
