@@ -32,6 +32,10 @@ REFERENCE = """
     def fold(f: Callable[[int, int], int], xs: list[int]) -> int:
         return f(xs[0], fold(f, xs[1:])) if xs else 0
     def adder(n: int) -> Callable[[int], int]: return lambda x: x + n
+    def scaler(n: float) -> Callable[[float], float]: return lambda x: x * n
+    def above(n): return lambda x: x > n
+    def plus(a: int, b: int, c: int = 0) -> int: return a + b + c
+    def banner(n: int) -> None: print("*" * n)
     def one(): return 1
     wrong = throws = unwritten = absent = arity = overflows = hoards = exits = dies = one
     spins = chatters = opaque = prints = one
@@ -53,6 +57,9 @@ TESTS = """
     def test_lookups(submission):
         assert submission.LIMIT == 7
         assert submission.adder(2)(3) == 5
+        assert submission.scaler(1.5)(2) == 3
+        assert submission.above(2)(3) is True
+        assert submission.fold(submission.plus, [1, 2]) == 3
         assert "nothing" not in submission
         assert getattr(submission, "o" + "ne")() == 1
 """
@@ -79,6 +86,7 @@ CHECKS = r"""
         - naturals()
         - root(-1) raises ValueError
     - {id: arguments, marks: 1, arguments: changed, examples: ["zero([1, 2])"]}
+    - {id: printing, marks: 1, prints: compared, examples: [banner(3000)]}
     - {id: callbacks, marks: 1, pytest: "tests.py::test_callbacks"}
     - {id: lookups, marks: 1, pytest: "tests.py::test_lookups"}
     - {id: program, marks: 1, stdin: ["4\n", "5\n"]}
@@ -139,6 +147,10 @@ SCALA = """
     def root(n: Int) = { require(n >= 0); 0 }
     def fold(f: (Int, Int) => Int)(xs: Seq[Int]) = xs.foldRight(0)(f)
     def adder(n: Int): Int => Int = _ + n
+    def scaler(n: Double) = (x: Double) => x * n
+    def above(n: Long): Long => Boolean = _ > n
+    def banner(n: Int) = println("*" * n)
+    def plus(a: Int, b: Int, c: Int = 0) = a + b + c
     def one = 1
 
     print("Your number: ")
@@ -178,7 +190,9 @@ def checks(request, using, marked):
     return marked(request.param, using(request.param))
 
 
-@pytest.mark.parametrize("name", ["values", "arguments", "callbacks", "lookups", "program"])
+@pytest.mark.parametrize(
+    "name", ["values", "arguments", "printing", "callbacks", "lookups", "program"]
+)
 def test_right_answers_pass(checks, name):
     assert checks[name].status == "passed", checks[name].message
 

@@ -20,7 +20,7 @@ from grader.languages.scala.parts import Part, Rewrite, build
 from grader.languages.scala.reading import HandIn
 from grader.languages.scala.rewrite import app_parents, as_it_is
 from grader.languages.scala.shapes import Hints, Reference
-from grader.languages.scala.targets import Target, parameters_of, signature_of
+from grader.languages.scala.targets import Target, parameters_of, result_of, signature_of
 from grader.languages.scala.top_level import without_top_level
 from grader.languages.sources import Ambiguous
 from grader.languages.worker import Reply, Worker
@@ -187,16 +187,12 @@ class ScalaProgram:
 
     def _targets(self, function: str, chosen: Candidate) -> list[Target]:
         part, hints = self._part(chosen.outline), self._reference.functions.get(function, Hints())
-        targets = [
-            Target(
-                _jar(part),
-                part.files[0].class_of(member.package, member.owners),
-                chosen.name,
-                parameters_of(member, hints, part.outlines),
-                hints.result,
-            )
-            for member in chosen.overloads
-        ]
+        targets = []
+        for member in chosen.overloads:
+            owner = part.files[0].class_of(member.package, member.owners)
+            parameters = parameters_of(member, hints, part.outlines)
+            result = result_of(parameters, hints)
+            targets.append(Target(_jar(part), owner, chosen.name, parameters, result))
         return sorted(targets, key=lambda each: sum(p.passed_on for p in each.parameters))
 
     @cached_property

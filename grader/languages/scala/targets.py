@@ -1,6 +1,7 @@
 """How the worker is to call one of the student's definitions."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,6 +41,16 @@ def parameters_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> 
         for parameter, (name, hint) in zip(own, hints.parameters, strict=False)
     ]
     return [*hinted, *own[len(hinted) :]]
+
+
+def result_of(parameters: Sequence[Parameter], hints: Hints) -> Shape:
+    """A function that is given back is called later, with the types that the student declared."""
+    later = [each.shape for each in parameters[len(hints.parameters) :] if each.passed_on]
+    if hints.result.kind == "Function":
+        *given, result = hints.result.parts
+        return Shape("Function", (*map(merged, given, chain(later, repeat(ANY))), result))
+    unhinted = hints.parameters and hints.result == ANY
+    return Shape("Function", (*later, ANY)) if unhinted and later else hints.result
 
 
 def signature_of(member: Member) -> str:

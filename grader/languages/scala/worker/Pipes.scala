@@ -37,6 +37,13 @@ final case class Fields(json: Any) {
 object Json {
   def list(json: Any): List[Any] = json.asInstanceOf[List[Any]]
 
+  /** What would be read back if it were sent. */
+  def reread(json: Any): Any = {
+    val line = new java.lang.StringBuilder
+    write(json, line)
+    new Json(line.toString).value()
+  }
+
   def write(json: Any, out: java.lang.StringBuilder): Unit = json match {
     case text: String => quote(text, out)
     case items: List[_] => writeAll(items, '[', ']', out)

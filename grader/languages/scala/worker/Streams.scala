@@ -45,8 +45,10 @@ object Streams {
 
   def forProgram(input: String): Unit = {
     typed = new ByteArrayInputStream(input.getBytes("UTF-8"))
-    room = KeptFromPrograms
+    keepEverything()
   }
+
+  def keepEverything(): Unit = room = KeptFromPrograms
 
   /** What was printed since the last time. */
   def collect(): String = {

@@ -53,8 +53,11 @@ object Decode {
       val text = content.toString.replace("inf", "Infinity").replace("nan", "NaN")
       real(java.lang.Double.parseDouble(text), shape.kind)
     case "decimal" => BigDecimal(content.toString)
-    case "callback" if shape.kind == "Function" => Functions.make(content, shape)
-    case "object" => Encode.kept.get(Json.list(content).head.toString.toInt)
+    case "callback" if shape.kind == "Function" =>
+      Functions.make(shape, Worker.callBack(content, _))
+    case "function" if shape.kind == "Function" =>
+      Functions.make(shape, Worker.callOwn(content.toString, _))
+    case "object" => Encode.keptAs(content)._1
     case _ => throw new Misfit
   }
 
@@ -115,8 +118,13 @@ object Encode {
   val MostItems = 1000000
   val MostDepth = 100
   /** Whatever is not plain data stays here, and travels as its number. */
-  val kept = new java.util.ArrayList[Any]
+  val kept = new java.util.ArrayList[(Any, Shape)]
   var take = 10000
+
+  def keptAs(content: Any): (Any, Shape) = kept.get(Json.list(content).head.toString.toInt)
+
+  /** Of a kept function, which says how its arguments are converted. */
+  def shapeOf(handle: Any): Shape = keptAs(Fields(handle)("object"))._2
 
   def apply(value: Any, shape: Shape): Any = new Encode().any(value, shape, 0)
 }
@@ -152,7 +160,7 @@ final class Encode {
       sequence(all, shape, depth)
     case fields: Product if shape.kind == "Tuple" || isTuple(fields) =>
       tag("tuple", items(fields.productIterator, part(shape), depth))
-    case _ if Functions.arity(value) >= 0 => opaque(value, "<function>")
+    case _ if Functions.arity(value) >= 0 => opaque(value, "<function>", shape)
     case _ => opaque(value, "<" + Mishaps.simpleName(value.getClass) + " object>")
   }
 
@@ -194,8 +202,8 @@ final class Encode {
   private def real(x: Double): Any =
     if (x.isNaN || x.isInfinite) tag("float", x.toString) else Double.box(x)
 
-  private def opaque(value: Any, text: String): Any = {
-    Encode.kept.add(value)
+  private def opaque(value: Any, text: String, shape: Shape = Shape.Unknown): Any = {
+    Encode.kept.add((value, if (shape.kind == "Function") shape else Shape.Unknown))
     tag("object", List[Any](Encode.kept.size - 1, text))
   }
 }
@@ -215,11 +223,11 @@ object Functions {
     kind.getMethods.filter(_.getName == "apply")(0).invoke(function, boxed(arguments): _*)
   }
 
-  /** One that asks the trusted process for its results. */
-  def make(handle: Any, shape: Shape): Any = {
+  /** One whose results come from `answer`, which works in the wire format. */
+  def make(shape: Shape, answer: List[Any] => Any): Any = {
     def ask(arguments: Any*): Any = {
       val sent = arguments.toList.zipWithIndex.map(pair => Encode(pair._1, shape(pair._2)))
-      Decode(Worker.callBack(handle, sent), shape.last)
+      Decode(answer(sent), shape.last)
     }
     shape.parts.length - 1 match {
       case 0 => () => ask()

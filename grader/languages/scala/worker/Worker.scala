@@ -57,6 +57,7 @@ object Worker {
 
   private def handle(request: Fields): Unit = {
     Encode.take = if (request("take") == null) 10000 else request("take").toString.toInt
+    if (request.flag("prints")) Streams.keepEverything()
     request.text("do") match {
       case "calls" =>
         for (row <- request.list("calls").map(Json.list))
@@ -74,6 +75,12 @@ object Worker {
     val raised = reply.list("raised")
     if (raised.nonEmpty) throw new CallbackError(raised(0).toString, raised(1).toString)
     reply("value")
+  }
+
+  /** One of the student's functions, which a test has passed to another of them. */
+  def callOwn(name: String, args: List[Any]): Any = {
+    val reply = call(name, Json.list(Json.reread(args)), Fields(Map.empty), Fields(Map.empty))
+    Json.reread(reply.getOrElse("value", throw new Misfit))
   }
 
   private def answer(action: => Reply): Unit = {
@@ -119,7 +126,9 @@ object Worker {
 
   /** What a test may do with a function or an object that stayed here. */
   private def act(action: String, args: List[Any]): Reply = {
-    val values = args.map(Decode(_, Shape.Unknown))
+    val own = if (action == "call") Encode.shapeOf(args.head) else Shape.Unknown
+    val values = args.zip(Shape.Unknown :: List.tabulate(args.length)(own(_)))
+      .map(pair => Decode(pair._1, pair._2))
     val value = action match {
       case "call" => Functions.call(values.head, values.tail)
       case "eq" => values(0) == values(1)
@@ -128,7 +137,7 @@ object Worker {
       case "bool" => true
       case _ => throw new ClassCastException("this value does not support `" + action + "`")
     }
-    Map("value" -> Encode(value, Shape.Unknown))
+    Map("value" -> Encode(value, own.last))
   }
 
   private def runProgram(typed: String): Reply = {
