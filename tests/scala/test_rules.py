@@ -164,6 +164,17 @@ def test_being_built_on_a_function(source, uses_it):
     assert bool(broken(source, forbid=[], require=["g"])) != uses_it
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(n: Int): Int = f(n - 1)\ndef f(s: String): Int = 0",
+        "class Tree(left: Tree) { def depth: Int = 1 + left.depth }\ndef f = new Tree(null).depth",
+    ],
+)
+def test_a_call_that_may_be_recursive_counts_for_the_student(source):
+    assert broken(source, forbid=["recursion"], require=["recursion"]) == []
+
+
 def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(monkeypatch):
     monkeypatch.setattr("grader.languages.python.patience.ANALYSIS_SECONDS", 0.2)
     chain = "".join(f"def g{n}: Int = g{n + 1}\n" for n in range(3000))

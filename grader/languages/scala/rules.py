@@ -9,12 +9,15 @@ from grader.languages.base import Violation
 from grader.languages.graph import cycles
 from grader.languages.python.patience import within_patience
 from grader.languages.scala.outline import (
+    CLASSES,
     FUNCTION,
     OBJECTS,
     VALUES,
     Member,
     as_written,
+    defined_by,
     descendants,
+    members_of,
     name_of,
 )
 from grader.languages.scala.reach import Reach
@@ -112,6 +115,8 @@ def _names(use: Use, own: list[Member], name: str) -> bool:
 
 
 def _satisfies(reach: Reach, member: Member, rule: str, names: set[str]) -> bool:
+    if rule == "recursion" and _may_recur(reach, member):
+        return True
     called = {each.name for use, own in reach.uses(member) if use.kind != "type" for each in own}
     if rule not in NAMED_RULES and called & names:
         return True
@@ -210,3 +215,16 @@ def _recursion(reach: Reach, member: Member) -> Iterator[Finding]:
         calls[name] += [(use.path[0], use.node) for use in values if use.path[0] in calls]
     for name, node in cycles(calls):
         yield node, f"has a recursive `{as_written(name)}`"
+
+
+def _may_recur(reach: Reach, member: Member) -> bool:
+    """A call that only types could settle, such as to an overload, counts for the student."""
+    if member.node.type == FUNCTION:
+        overloaded = (own for use, own in reach.uses(member) if use.kind == "value" and own[1:])
+        return any(member in reach.reached(own) for own in overloaded)
+    methods = (node for node in members_of(member.node) if node.type == FUNCTION)
+    return member.node.type in CLASSES and any(
+        defined_by(method).intersection(use.path if use.kind == "member" else use.path[1:])
+        for method in methods
+        for use in uses_in(method, ())
+    )
