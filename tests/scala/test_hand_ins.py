@@ -214,6 +214,23 @@ def test_without_repairs_the_top_level_runs(mark):
     assert "raised AssertionError on line 3" in lost(result)["add"]
 
 
+@pytest.mark.parametrize("top", ["repairs: false", "repairs: {cost: 1}"])
+def test_a_whole_programs_top_level_is_no_accident(lab, top):
+    reference = (
+        "def double(n): return 2 * n\nif __name__ == '__main__': print(double(int(input())))"
+    )
+    checks = '- {id: a, marks: 1, examples: [double(2)]}\n- {id: b, marks: 1, stdin: ["4\\n"]}'
+    work = f"{DOUBLE}println(double(scala.io.StdIn.readInt()))"
+    result = lab(reference, checks, top).mark({"lab.scala": work})
+    assert (result.score, result.flags) == (2, ())
+
+
+def test_a_whole_programs_repairs_are_flagged(lab):
+    course = lab("print(input())", '- {id: a, marks: 1, stdin: ["4\\n"]}')
+    result = course.mark({"lab.scala": "println(4) // café".encode("cp1252")})
+    assert (result.score, [repair.kind for repair in result.repairs]) == (1, ["encoding"])
+
+
 def test_the_courses_files_are_provided(lab):
     files = {"given.scala": "object Given { def two = { var n = 2; n } }", "n.txt": "1"}
     checks = "- {id: double, marks: 1, examples: [double(2)], forbid: [mutation]}"

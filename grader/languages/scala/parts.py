@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from grader.languages.python.patience import within_patience
 from grader.languages.scala.compiler import Compiled
 from grader.languages.scala.outline import Outline, as_written
 from grader.languages.scala.reach import Reach
@@ -67,6 +68,7 @@ def build(outline: Outline, others: Sequence[Outline], rewrite: Rewrite, compile
     return part
 
 
+@within_patience()
 def _borrowing(first: Outline, others: Sequence[Outline]) -> dict[Outline, dict[str, Outline]]:
     """For each file that is needed, the names that it takes from another."""
     offered: dict[str, Outline] = {}

@@ -64,7 +64,7 @@ class ScalaProgram:
         self._other_names = options_of(assignment.scheme).names
         asked = set(assignment.functions).union(*self._other_names.values())
         skipping = cache(lambda outline: without_top_level(outline, asked))
-        rewrite = skipping if assignment.scheme.repairs else as_it_is
+        rewrite = skipping if assignment.scheme.repairs or assignment.whole_program else as_it_is
         self._part = cache(lambda outline: self._build(outline, rewrite))
         self._chosen: dict[str, Candidate] = {}
         for name in sorted(assignment.functions):
@@ -99,13 +99,15 @@ class ScalaProgram:
     @property
     def repairs(self) -> Sequence[Repair]:
         parts = [self._part(each.outline) for each in self._chosen.values()]
-        found = [
-            repair
-            for part in parts
-            for each in part.files
-            if not part.compiled.errors and each.outline.file in self.sources
-            for repair in (*self._hand_in.repairs[each.outline.file], *each.repairs)
-        ]
+        # In a whole program, top-level code is the task, so passing over it is no repair.
+        is_program = self._assignment.whole_program
+        if is_program and self._whole:
+            parts.append(self._whole[0])
+        found: list[Repair] = []
+        for each in (file for part in parts if not part.compiled.errors for file in part.files):
+            if each.outline.file in self.sources:
+                found += self._hand_in.repairs[each.outline.file]
+                found += () if is_program else each.repairs
         return list(dict.fromkeys(found))
 
     def locate(self, function: str) -> Place | None:
