@@ -126,6 +126,21 @@ def test_packages_apps_traits_and_borrowed_helpers(mark, compiler):
     assert ["line 8 of src/two.scala" in flag for flag in result.flags] == [True]
 
 
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "def fill(a: Array[Int]) = a(0) = 2\nfill(table)",
+        "java.util.Arrays.fill(table, 2)",
+        "def fill() = { table(0) = 2; true }\nval filled = fill()",
+    ],
+)
+def test_code_that_fills_in_a_table_is_run(mark, setup):
+    source = f"val table = Array(0)\n{setup}\ndef double(n: Int) = table(0) * n\n{ADD}"
+    result = mark({"one.scala": f"{source}println(double(1) / (table.length - 1))"})
+    assert lost(result) == {}
+    assert ["more place" in flag for flag in result.flags] == [False]
+
+
 def test_scala_3_syntax(mark):
     source = """
         object Lab:

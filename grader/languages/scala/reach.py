@@ -16,6 +16,23 @@ from grader.languages.scala.outline import (
 from grader.languages.scala.uses import Path, Use, imported, uses_in
 
 
+def is_library(use: Use, own: list[Member], name: str) -> bool:
+    """Whether it is the library's function, method or package. The student's own never is."""
+    if use.kind == "type":
+        return False
+    paths = [use.path]
+    if own:
+        last = max((i for i, part in enumerate(use.path) if part in own[0].names), default=0)
+        paths = [use.path[last + 1 :]]
+    elif use.kind == "local":
+        paths = [use.path[1:]]
+    elif use.kind != "member":
+        for full, by_wildcard in imported(use.path, use.imports):
+            if not by_wildcard or name.endswith(f".{use.path[0]}"):
+                paths.append(full)
+    return any(f".{name}." in f".{'.'.join(path)}." for path in paths)
+
+
 def _could_take(member: Member, use: Use) -> bool:
     """Tells overloads apart by how many arguments a call gives."""
     call = use.node.parent

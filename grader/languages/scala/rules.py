@@ -8,6 +8,7 @@ from tree_sitter import Node
 from grader.languages.base import Violation
 from grader.languages.graph import cycles
 from grader.languages.python.patience import within_patience
+from grader.languages.scala.mutation import Finding, mutations
 from grader.languages.scala.outline import (
     CLASSES,
     FUNCTION,
@@ -20,28 +21,12 @@ from grader.languages.scala.outline import (
     members_of,
     name_of,
 )
-from grader.languages.scala.reach import Reach
-from grader.languages.scala.uses import Use, imported, uses_in
+from grader.languages.scala.reach import Reach, is_library
+from grader.languages.scala.uses import uses_in
 from grader.languages.violations import forbidden, lacking
 from grader.scheme.model import NAMED_RULES
 
-Finding = tuple[Node, str]
 _KEYWORDS = ("var", "return", "while")
-_ALWAYS_MUTABLE = frozenset(
-    """
-    Array ArrayBuffer ArrayBuilder ArrayDeque ArrayList ArrayStack Buffer LinkedHashMap
-    LinkedHashSet LinkedList ListBuffer MutableList PriorityQueue StringBuffer StringBuilder TrieMap
-    AtomicBoolean AtomicInteger AtomicLong AtomicReference
-    """.split()
-)
-# These are mutable or not according to where they come from.
-_COLLECTIONS = frozenset(
-    """
-    BitSet HashMap HashSet IndexedSeq ListMap Map Queue Seq Set SortedMap SortedSet Stack TreeMap
-    TreeSet
-    """.split()
-)
-_MAKES_MUTABLE = ("toArray", "toBuffer", "toCharArray", "toParArray", "newBuilder")
 
 
 @within_patience()
@@ -81,7 +66,8 @@ def _findings(reach: Reach, member: Member, rule: str) -> Iterator[Finding]:
     if member.node.type in OBJECTS:
         return
     if rule == "mutation":
-        yield from _mutation(reach, member)
+        yield from _keywords(member, {"var", "return"})
+        yield from mutations(reach, member)
     elif rule == "recursion":
         yield from _recursion(reach, member)
     elif rule == "loops":
@@ -93,25 +79,8 @@ def _findings(reach: Reach, member: Member, rule: str) -> Iterator[Finding]:
         yield from _keywords(member, {rule})
     else:
         for use, own in reach.uses(member):
-            if _names(use, own, rule):
+            if is_library(use, own, rule):
                 yield use.node, f"uses `{rule}`"
-
-
-def _names(use: Use, own: list[Member], name: str) -> bool:
-    """Whether it is the library's function, method or package. The student's own never is."""
-    if use.kind == "type":
-        return False
-    paths = [use.path]
-    if own:
-        last = max((i for i, part in enumerate(use.path) if part in own[0].names), default=0)
-        paths = [use.path[last + 1 :]]
-    elif use.kind == "local":
-        paths = [use.path[1:]]
-    elif use.kind != "member":
-        for full, by_wildcard in imported(use.path, use.imports):
-            if not by_wildcard or name.endswith(f".{use.path[0]}"):
-                paths.append(full)
-    return any(f".{name}." in f".{'.'.join(path)}." for path in paths)
 
 
 def _satisfies(reach: Reach, member: Member, rule: str, names: set[str]) -> bool:
@@ -129,59 +98,6 @@ def _keywords(member: Member, words: set[str]) -> Iterator[Finding]:
     for node in descendants(member.node):
         if not node.is_named and node.type in words:
             yield node, f"uses `{node.type}`"
-
-
-def _mutation(reach: Reach, member: Member) -> Iterator[Finding]:
-    yield from _keywords(member, {"var", "return"})
-    for node in descendants(member.node):
-        left = node.child_by_field_name("left") if node.type == "assignment_expression" else None
-        if left and left.type == "call_expression":
-            yield node, "assigns to an item"
-    for use, own in reach.uses(member):
-        if _names(use, own, "par"):
-            yield use.node, "uses `.par`"
-        for method in _MAKES_MUTABLE:
-            if _names(use, own, method):
-                yield use.node, f"makes a mutable collection with `{method}`"
-        if use.kind in ("value", "new") or _is_converted_to(use.node):
-            for made in _behind_aliases(reach, use, own):
-                if kind := _mutable_collection(made):
-                    yield use.node, f"uses a mutable `{kind}`"
-
-
-def _is_converted_to(node: Node) -> bool:
-    """As in `xs.to[Array]`."""
-    call = node.parent and node.parent.type == "type_arguments" and node.parent.parent
-    function = call.child_by_field_name("function") if call else None
-    return bool(function and name_of(function.child_by_field_name("field")) == "to")
-
-
-def _behind_aliases(reach: Reach, use: Use, own: list[Member]) -> list[Use]:
-    """The library's name that it stands for, if any. An alias's type arguments are not made."""
-    seen = set()
-    while own and own[0].node.type == "type_definition" and own[0] not in seen:
-        seen.add(alias := own[0])
-        meaning = alias.node.child_by_field_name("type")
-        heads = (
-            e for e in reach.uses(alias) if meaning and e[0].node.start_byte == meaning.start_byte
-        )
-        use, own = next(heads, (use, own))
-    return [] if own else [use]
-
-
-def _mutable_collection(use: Use) -> str:
-    readings = list(imported(use.path, use.imports))
-    by_name = [full for full, by_wildcard in readings if not by_wildcard]
-    path = by_name[0] if by_name else use.path
-    if path[0] in _COLLECTIONS or path[0] == "util":
-        path = next((full for full, _ in readings if _is_mutable_package(full)), path)
-    kinds = _ALWAYS_MUTABLE | _COLLECTIONS if _is_mutable_package(path) else _ALWAYS_MUTABLE
-    after = path[path.index("mutable") + 1 :] if "mutable" in path else ()
-    return next((part for part in path if part in kinds), "".join(after[:1]))
-
-
-def _is_mutable_package(path: tuple[str, ...]) -> bool:
-    return "mutable" in path or path[:2] == ("java", "util")
 
 
 def _is_comprehension(node: Node) -> bool:

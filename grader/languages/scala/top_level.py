@@ -5,6 +5,7 @@ from collections.abc import Set
 from tree_sitter import Node
 
 from grader.languages.python.patience import within_patience
+from grader.languages.scala.mutation import mutations
 from grader.languages.scala.outline import (
     CLASSES,
     COMMENTS,
@@ -38,7 +39,9 @@ def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
     needed = set(reach.reached(marked))
     state = {each for each in needed if each.node.type in VALUES}
     statements = [each for each in members if _may_be_skipped(each)]
-    setup = [each for each in statements if _sets_up(each, state, marked, reach)]
+    unread = [each for each in members if each.node.type in VALUES and each not in needed]
+    running = [*statements, *(each for each in unread if state and _calls_own(each, reach))]
+    setup = [each for each in running if _sets_up(each, state, marked, reach)]
     needed.update(reach.reached(setup))
     # An object that holds nothing for the checks is never set up, so nothing in it is passed over.
     in_use = {(), *(each.owners for each in needed)}
@@ -84,10 +87,16 @@ def _sets_up(statement: Member, state: set[Member], marked: list[Member], reach:
     reached = reach.reached([statement]) if state else []
     is_trial = any(each in marked for each in reached)
     return any(
-        state.intersection(own) and _is_changed(use.node)
+        _is_changed(use.node) or (not is_trial and _is_lent(use.node, value, reach))
         for member in (reached[:1] if is_trial else reached)
         for use, own in reach.uses(member)
+        for value in state.intersection(own)
     )
+
+
+def _is_lent(node: Node, value: Member, reach: Reach) -> bool:
+    """A mutable collection that is passed to a function may be filled in there."""
+    return bool(node.parent and node.parent.type == "arguments") and any(mutations(reach, value))
 
 
 def _is_changed(node: Node) -> bool:
