@@ -26,6 +26,7 @@ CHECKS = """
 """
 PARTS = "scala: {files: {one.scala: [double], two.scala: [add]}, names: {add: [plus]}}"
 DOUBLE, ADD = "def double(n: Int) = 2 * n\n", "def add(a: Int, b: Int) = a + b\n"
+IN_B = f"object B {{ {DOUBLE}{ADD}}}"
 STUBS = "def double(n: Int): Int = ???\ndef add(a: Int, b: Int): Int = ???"
 
 
@@ -181,6 +182,19 @@ def test_a_function_is_taken_from_its_own_part_unless_it_is_a_stub(mark):
     assert lost(mark({"two.scala": two, "one.scala": one})) == {}
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        "object Main { val double = B.double(1) }",
+        "val double = B.double(1)",
+        "object A { def double(n: Int): Int = ??? }",
+        f"object A {{ {DOUBLE}}}",
+    ],
+)
+def test_the_function_is_told_from_others_of_its_name(mark, before):
+    assert lost(mark({"lab.scala": f"{before}\n{IN_B}"}, top="")) == {}
+
+
 def test_a_trait_in_another_file_is_compiled_with_its_object(mark):
     files = {
         "base.scala": f"trait Base {{ {DOUBLE}}}",
@@ -274,6 +288,7 @@ def test_a_copy_of_a_provided_folder_is_not_the_work(lab):
     [
         ({"a/one.scala": DOUBLE, "b/one.scala": DOUBLE + ADD}, PARTS, "Cannot tell which file"),
         ({"x.scala": DOUBLE, "y.scala": "def double(n: Int) = 0"}, "", "x.scala and y.scala"),
+        ({"x.scala": f"object A {{ def double(n: Int) = 0 }}\n{IN_B}"}, "", "lines 1 and 2 of x"),
         ({"one.scala": DOUBLE}, "scala: {names: {ad: [plus]}}", "Did you mean `add`?"),
         ({"one.scala": "/" * 500_001}, "", "larger than the limit"),
     ],

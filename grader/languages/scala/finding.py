@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grader.languages.python.patience import within_patience
 from grader.languages.scala.files import expected_files, options_of, plain_name
-from grader.languages.scala.outline import Member, Outline, text_of
+from grader.languages.scala.outline import FUNCTION, Member, Outline, text_of
 from grader.languages.sources import Ambiguous
 from grader.scheme.model import Scheme
 
@@ -21,6 +21,13 @@ class Candidate:
     @property
     def is_stub(self) -> bool:
         return bool(self.overloads) and all(text_of(m.body) == "???" for m in self.overloads)
+
+    @property
+    def is_function(self) -> bool:
+        """As opposed to a `val` of the same name, such as one that holds a call's result."""
+        bodies = (member.body for member in self.overloads)
+        is_def = any(member.node.type == FUNCTION for member in self.overloads)
+        return is_def or any(body and body.type == "lambda_expression" for body in bodies)
 
 
 def written_in(outline: Outline, functions: Iterable[str], scheme: Scheme) -> set[str]:
@@ -44,6 +51,8 @@ def candidates(function: str, outlines: Sequence[Outline], scheme: Scheme) -> li
     found = at_home or in_a_part or found
     for each in found:
         _refuse_to_guess(each, found, expected)
+        if not listed:  # Parts that are pasted into one file each bring their own copy.
+            _refuse_twins(function, each.outline, scheme)
     return found
 
 
@@ -65,6 +74,11 @@ def _under_another_name(function: str, found: list[Candidate], scheme: Scheme) -
 
 
 def _in_file(function: str, outline: Outline, scheme: Scheme) -> Candidate | None:
+    return next(iter(_ranked(function, outline, scheme)), None)
+
+
+def _ranked(function: str, outline: Outline, scheme: Scheme) -> list[Candidate]:
+    """One for each object that defines it, the likeliest first."""
     names = [function, *options_of(scheme).names.get(function, ())]
     found = []
     for name in names:
@@ -74,7 +88,19 @@ def _in_file(function: str, outline: Outline, scheme: Scheme) -> Candidate | Non
     for name in names if not found and outline.root.has_error else ():
         if re.search(rf"^[^/\n]*\bdef\s+{re.escape(name)}\b", outline.text, re.MULTILINE):
             found.append(Candidate(outline, name, []))
-    return min(found, key=lambda each: each.is_stub, default=None)
+    return sorted(found, key=lambda each: (each.is_stub, not each.is_function))
+
+
+def _refuse_twins(function: str, outline: Outline, scheme: Scheme) -> None:
+    """Objects side by side that each have their own version of the function."""
+    best, *others = _ranked(function, outline, scheme)
+    for other in others:
+        if other.name == best.name and other.is_function and not other.is_stub:
+            ours, theirs = best.overloads[0], other.overloads[0]
+            if len(ours.owners) == len(theirs.owners) and _words(other) != _words(best):
+                lines = f"lines {ours.place().line} and {theirs.place().line} of {outline.file}"
+                cause = f"Cannot tell which `{best.name}` to mark: {lines}"
+                raise Ambiguous(f"{cause}. Keep one, and mark again.")
 
 
 def _refuse_to_guess(one: Candidate, found: list[Candidate], expected: list[str]) -> None:
