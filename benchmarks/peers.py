@@ -49,7 +49,7 @@ def test_any():
 
 
 def _run_each(
-    command: list[str], submissions: Path, jobs: int
+    command: list[str], folders: list[Path], jobs: int
 ) -> dict[str, subprocess.CompletedProcess[bytes]]:
     # pytest would otherwise load the plugins that this project's own tests need.
     environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
@@ -57,33 +57,30 @@ def _run_each(
     def run(folder: Path) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(command, cwd=folder, capture_output=True, env=environment)
 
-    folders = sorted(submissions.iterdir())
     with ThreadPoolExecutor(jobs) as pool:
         return dict(zip([each.name for each in folders], pool.map(run, folders), strict=True))
 
 
-def gradescope_utils(cases: Path, submissions: Path, jobs: int) -> dict[str, bool]:
+def gradescope_utils(cases: Path, folders: list[Path], jobs: int) -> dict[str, bool]:
     script = cases.with_name("run_tests.py")
     script.write_text(_SHARED + _GRADESCOPE)
-    done = _run_each([sys.executable, "-B", str(script)], submissions, jobs)
+    done = _run_each([sys.executable, "-B", str(script)], folders, jobs)
     return {name: json.loads(each.stdout)["score"] == 6 for name, each in done.items()}
 
 
-def pytest_with_timeout(cases: Path, submissions: Path, jobs: int) -> dict[str, bool]:
+def pytest_with_timeout(cases: Path, folders: list[Path], jobs: int) -> dict[str, bool]:
     script = cases.with_name("test_score.py")
     script.write_text(_SHARED + _PYTEST)
     options = ["-q", "-p", "pytest_timeout", "--timeout=5", "-p", "no:cacheprovider"]
-    done = _run_each(
-        [sys.executable, "-B", "-m", "pytest", *options, str(script)], submissions, jobs
-    )
+    done = _run_each([sys.executable, "-B", "-m", "pytest", *options, str(script)], folders, jobs)
     return {name: each.returncode == 0 for name, each in done.items()}
 
 
-def floor(cases: Path, submissions: Path, jobs: int) -> dict[str, bool]:
+def floor(cases: Path, folders: list[Path], jobs: int) -> dict[str, bool]:
     """The calls alone, in this one process, with no isolation and no reports."""
     calls = [case for check in json.loads(cases.read_text()) for case in check]
     right = {}
-    for folder in sorted(submissions.iterdir()):
+    for folder in folders:
         namespace = {}
         exec((folder / "mastermind.py").read_text(), namespace)
         answers = [list(namespace["score"](secret[:], guess[:])) for secret, guess, _ in calls]

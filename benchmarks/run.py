@@ -1,14 +1,16 @@
 """Times `grader grade` against its peers and its targets. Run it on an otherwise idle machine."""
 
 import argparse
+import compileall
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import peers
@@ -16,6 +18,7 @@ import psutil
 import workload
 
 JOBS = 2
+ROUNDS = 7
 PARTS = ("peers", "pytest", "rerun", "scale", "same", "check", "scala")
 SCRIPTS = {"check": "cold_check.py", "scala": "scala.py"}
 
@@ -27,24 +30,32 @@ class Run:
     marks: dict[str, list[float]]
 
 
-def grade(scheme: Path, submissions: Path, out: Path, jobs: int = JOBS) -> Run:
-    """The whole command. Memory is the peak of the resident sizes of all its processes, added."""
+def grade(scheme: Path, submissions: Path, out: Path, jobs: int = JOBS, weigh: bool = False) -> Run:
+    """The whole command. Watching its memory takes time, so that is done only to `weigh` it."""
     command = [sys.executable, "-m", "grader", "grade", scheme, submissions, "--out", out]
-    started, peak = time.perf_counter(), 0
+    started = time.perf_counter()
     with tempfile.TemporaryFile() as log:
-        process = psutil.Popen([*command, f"--jobs={jobs}"], stdout=log, stderr=log)
-        while process.poll() is None:
-            time.sleep(0.01)
-            if time.perf_counter() % 0.5 < 0.01:
-                with suppress(psutil.Error):
-                    family = [process, *process.children(recursive=True)]
-                    peak = max(peak, sum(each.memory_info().rss for each in family))
+        process = subprocess.Popen([*command, f"--jobs={jobs}"], stdout=log, stderr=log)
+        peak = peak_memory(process) if weigh else 0
+        process.wait()
         seconds = time.perf_counter() - started
         log.seek(0)
         if process.returncode:
             sys.exit(log.read().decode())
     entries = json.loads((out / "results.json").read_bytes())["submissions"]
     return Run(seconds, peak / 1e6, {e["id"]: [c["score"] for c in e["checks"]] for e in entries})
+
+
+def peak_memory(process: subprocess.Popen[bytes]) -> int:
+    """Of the resident sizes of all its processes, added."""
+    peak = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            parent = psutil.Process(process.pid)
+            family = [parent, *parent.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        time.sleep(0.2)
+    return peak
 
 
 @contextmanager
@@ -68,30 +79,46 @@ class Benchmark:
     def __init__(self, folder: Path, size: int) -> None:
         self.folder, self.size, self.submissions = folder, size, folder / "class"
         self.right = workload.write_class(self.submissions, size)
-        self.ours = self.cold("ours", self.submissions)
-        if {name: sum(marks) == 6 for name, marks in self.ours.marks.items()} != self.right:
-            sys.exit("grader gave a wrong mark")
+        self.ours = self.checked("ours")
         report(f"grader, {size:,} submissions", self.timing(self.ours.seconds))
 
-    def cold(self, name: str, submissions: Path, jobs: int = JOBS, pytest: bool = False) -> Run:
+    def cold(self, name: str, submissions: Path, pytest: bool = False, **options: int) -> Run:
         scheme = workload.write_scheme(self.folder / name, pytest)
-        return grade(scheme, submissions, self.folder / name / "out", jobs)
+        return grade(scheme, submissions, self.folder / name / "out", **options)
+
+    def checked(self, name: str) -> Run:
+        run = self.cold(name, self.submissions)
+        if {each: sum(marks) == 6 for each, marks in run.marks.items()} != self.right:
+            sys.exit("grader gave a wrong mark")
+        return run
 
     def timing(self, seconds: float) -> str:
         return f"{seconds:.2f} s, {1000 * seconds / self.size:.2f} ms each"
 
     def peers(self) -> None:
+        """The sides take turns, because a shared machine's speed drifts from minute to minute.
+
+        In each round grader marks the whole class from cold, and each peer a share of it.
+        """
         cases = self.folder / "cases.json"
         count = workload.write_cases(self.folder / "ours/scheme.yaml", cases)
         report("calls for each submission", str(count))
         targets = {peers.floor: 0, peers.gradescope_utils: 4, peers.pytest_with_timeout: 15}
+        ours, theirs = [], dict.fromkeys(targets, 0.0)
+        for number in range(ROUNDS):
+            ours.append(self.checked(f"round{number}").seconds)
+            share = sorted(self.submissions.iterdir())[number::ROUNDS]
+            for peer in targets:
+                started = time.perf_counter()
+                if peer(cases, share, JOBS) != {each.name: self.right[each.name] for each in share}:
+                    sys.exit(f"{peer.__name__} gave a wrong mark")
+                theirs[peer] += time.perf_counter() - started
+        self.ours = replace(self.ours, seconds=statistics.mean(ours))
+        spread = f"{self.timing(self.ours.seconds)} ({min(ours):.2f} to {max(ours):.2f} s)"
+        report(f"grader, mean of {ROUNDS} rounds", spread)
         for peer, target in targets.items():
-            started = time.perf_counter()
-            if peer(cases, self.submissions, JOBS) != self.right:
-                sys.exit(f"{peer.__name__} gave a wrong mark")
-            seconds = time.perf_counter() - started
-            ratio = seconds / self.ours.seconds
-            figure = f"{self.timing(seconds)}, {ratio:.2f}× ours"
+            ratio = theirs[peer] / self.ours.seconds
+            figure = f"{self.timing(theirs[peer])}, {ratio:.2f}× ours"
             report(peer.__name__, figure, f"at least {target}×" if target else "", ratio >= target)
 
     def pytest(self) -> None:
@@ -107,14 +134,14 @@ class Benchmark:
 
     def scale(self) -> None:
         workload.write_class(self.folder / "large class", 10 * self.size)
-        run = self.cold("large", self.folder / "large class")
+        run = self.cold("large", self.folder / "large class", weigh=True)
         ratio = run.seconds / self.ours.seconds
         figure = f"{run.seconds:.1f} s, {ratio:.1f}× as long"
         report(f"{10 * self.size:,} submissions", figure, "at most 11×", ratio <= 11)
         report("  peak memory", f"{run.megabytes:.0f} MB", "under 500 MB", run.megabytes < 500)
 
     def same(self) -> None:
-        runs = {f"--jobs {n}": self.cold(f"jobs{n}", self.submissions, n) for n in (1, 8)}
+        runs = {f"--jobs {n}": self.cold(f"jobs{n}", self.submissions, jobs=n) for n in (1, 8)}
         with busy_processes(6):
             runs["beside six busy processes"] = self.cold("busy", self.submissions)
         for name, run in runs.items():
@@ -126,6 +153,8 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=1000, help="submissions in the class")
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     options = parser.parse_args()
+    # As installing it would, and as the peers' libraries are.
+    compileall.compile_dir(workload.ROOT / "grader", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(Path(folder), options.size)
         for part in options.only:
