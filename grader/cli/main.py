@@ -1,5 +1,6 @@
 """Finds the command, and turns every way of ending into the documented exit status."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -63,4 +64,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    cli(prog_name="grader")
+    # Modules and results pile up and are never garbage, so looking through them often is a waste.
+    gc.set_threshold(50_000)
+    try:
+        cli(prog_name="grader")
+    finally:
+        gc.freeze()  # Or else Python would search every result for cycles on its way out.

@@ -6,6 +6,7 @@ written by the student, so it is size-capped, validated, and only ever becomes p
 
 import json
 from collections.abc import Callable, Iterator, Sequence, Set
+from functools import cache
 from typing import Any, Literal, NoReturn, Self, TypeVar
 
 import msgspec
@@ -19,6 +20,11 @@ from grader.values.wire import Wire
 Message = TypeVar("Message")
 _FEW = 10
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+@cache
+def _decoder(kind: type[Message]) -> msgspec.json.Decoder[Message]:
+    return msgspec.json.Decoder(kind)
 
 
 class Call(Struct, frozen=True, array_like=True):
@@ -89,7 +95,7 @@ class Worker:
     def _parse(self, line: bytes, kind: type[Message]) -> Message:
         try:
             try:
-                return msgspec.json.decode(line, type=kind)
+                return _decoder(kind).decode(line)
             except msgspec.DecodeError:
                 # msgspec refuses lone surrogates, which are valid in Python strings.
                 return msgspec.convert(json.loads(line), kind)

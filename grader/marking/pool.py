@@ -5,8 +5,10 @@ Each process in the pool is trusted, holds the plan, and has a sandbox of its ow
 
 import _thread
 import atexit
+import gc
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -46,6 +48,9 @@ class Job:
 _context: Context
 _leaving = threading.Lock()
 _MOST_JOBS_ON_WINDOWS = 61
+# Results are gathered for a moment, because handling several in a row takes half the time.
+_GATHERING_SECONDS = 0.025
+_IN_FLIGHT_PER_JOB = 12
 
 
 def available_cores() -> int:
@@ -58,7 +63,8 @@ def mark_class(
     """Results as they come. Closing the iterator ends every process that it started."""
     if sys.platform == "win32":
         jobs = min(jobs, _MOST_JOBS_ON_WINDOWS)
-    return mark_with(lambda: local_pool(job, jobs), mark_in_pool, submissions, in_flight=jobs * 4)
+    in_flight = jobs * _IN_FLIGHT_PER_JOB
+    return mark_with(lambda: local_pool(job, jobs), mark_in_pool, submissions, in_flight)
 
 
 def mark_with(
@@ -91,20 +97,24 @@ def _run(
     lost: list[Submission],
 ) -> Iterator[SubmissionResult]:
     running: dict[Future[SubmissionResult], Submission] = {}
+    finished: list[SubmissionResult] = []
     while True:
         for submission in islice(waiting, 0 if lost else in_flight - len(running)):
             try:
                 running[executor.submit(task, submission)] = submission
             except (BrokenExecutor, OSError):  # The second, if it breaks as it starts a process.
                 lost.append(submission)
+        yield from finished
+        finished.clear()
         if not running:
             return
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
+        wait(running, return_when=FIRST_COMPLETED)
+        for future in wait(running, _GATHERING_SECONDS).done:
             submission = running.pop(future)
             if future.exception():
                 lost.append(submission)
             else:
-                yield future.result()
+                finished.append(future.result())
 
 
 @contextmanager
@@ -113,7 +123,7 @@ def local_pool(job: Job, jobs: int) -> Iterator[Executor]:
     lifeline, held = spawning.Pipe(duplex=False)
     # Staff tests must see sets in the same order in every process.
     with environment(PYTHONHASHSEED="0"):
-        pool = ProcessPoolExecutor(jobs, spawning, _start, (job, lifeline))
+        pool = ProcessPoolExecutor(jobs, spawning, _start, (job, lifeline, jobs))
         try:
             yield pool
         finally:
@@ -127,14 +137,27 @@ def current_context() -> Context:
     return _context
 
 
-def _start(job: Job, lifeline: Connection) -> None:
+def _start(job: Job, lifeline: Connection, jobs: int) -> None:
     global _context
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if jobs == available_cores():
+        _keep_to_one_core()
+    gc.freeze()
     _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
     # When one process exits, the executor terminates the rest, which must still tidy up.
     signal.signal(signal.SIGTERM, lambda *_: _thread.start_new_thread(_exit, ()))
     # Not a daemon, so that an orderly exit waits for it.
     threading.Thread(target=_exit_when_closed, args=[lifeline]).start()
+
+
+def _keep_to_one_core() -> None:
+    """A process and its workers take turns, and lose a tenth of their speed if they wander."""
+    if sys.platform == "linux":
+        cores = sorted(os.sched_getaffinity(0))
+        # The processes of a pool are numbered in a row.
+        number = int(re.findall(r"\d+", multiprocessing.current_process().name)[-1])
+        with suppress(OSError):
+            os.sched_setaffinity(0, [cores[number % len(cores)]])
 
 
 def _exit_when_closed(lifeline: Connection) -> None:

@@ -1,12 +1,13 @@
-"""What a worker is using, as seen from outside it."""
+"""What a worker is using, as seen from outside it.
+
+psutil is slow to import, and on Linux a worker that ends within one tick has no need of it.
+"""
 
 import os
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 
 class Usage:
@@ -20,11 +21,15 @@ class Usage:
             with suppress(OSError):
                 self._seconds = time.clock_gettime((~self._pid << 3) | 2)
                 return self._seconds
+        import psutil
+
         with suppress(psutil.Error):
             self._seconds = sum(psutil.Process(self._pid).cpu_times()[:2])
         return self._seconds
 
     def memory_and_threads(self) -> tuple[int, int]:
+        import psutil
+
         with suppress(psutil.Error):
             process = psutil.Process(self._pid)
             return process.memory_info().rss, process.num_threads()
@@ -58,6 +63,8 @@ class Usage:
         return not any(stat.rpartition(b") ")[2][:1] in b"RD" for stat in stats)
 
     def exits_within(self, seconds: float) -> bool:
+        import psutil
+
         deadline = time.monotonic() + seconds
         with suppress(psutil.Error):
             while psutil.Process(self._pid).status() != psutil.STATUS_ZOMBIE:
