@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from msgspec.structs import replace
 
-from grader.checks.context import MOST_RESTARTS, Attempt, Context, Verdict
+from grader.checks.context import MOST_RESTARTS, Attempt, Batch, Context, Verdict
 from grader.checks.drawing import draw
 from grader.checks.explain import explain
 from grader.checks.judge import Judge
@@ -32,13 +32,14 @@ _KEEPS_STATE = (
 
 
 def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdict:
-    judge = Judge(check.spec, context)
+    judge, batch = Judge(check.spec, context), _batch(check, context)
     with ExitStack() as workers:
-        outcomes, worker = _outcomes(check, program, context, workers)
+        outcomes, worker = _outcomes(check, batch.request, program, workers)
         wrong = {
             index: outcome
-            for index, (case, outcome) in enumerate(zip(check.cases, outcomes, strict=False))
-            if judge.objection(case, outcome) is not None
+            for index, outcome in enumerate(outcomes)
+            if outcome != batch.surely_right[index]
+            and judge.objection(check.cases[index], outcome) is not None
         }
         fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
         failure = None
@@ -51,20 +52,28 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
         len(check.cases),
         failure,
         fingerprint,
-        tuple(dict.fromkeys([case.call.function for case in check.cases])),
+        batch.functions,
         tuple(sorted(judge.flags)[:3]),
     )
 
 
+def _batch(check: PlannedCheck, context: Context) -> Batch:
+    spec = check.spec
+    if spec.id not in context.batches:
+        context.batches[spec.id] = Batch(
+            request_for(spec, [case.call for case in check.cases]),
+            tuple(dict.fromkeys(case.call.function for case in check.cases)),
+            tuple(map(Judge(spec, context).surely_right, check.cases)),
+        )
+    return context.batches[spec.id]
+
+
 def _outcomes(
-    check: PlannedCheck, program: Program, context: Context, workers: ExitStack
+    check: PlannedCheck, request: bytes, program: Program, workers: ExitStack
 ) -> tuple[list[Outcome], Worker]:
     """Fewer than the cases, if the worker was stopped and the rest were not tried."""
     spec = check.spec
-    if spec.id not in context.requests:
-        context.requests[spec.id] = request_for(spec, [case.call for case in check.cases])
     outcomes: list[Outcome] = []
-    request = context.requests[spec.id]
     for _ in range(1 + MOST_RESTARTS * spec.partial):
         worker = workers.enter_context(start_worker(program, check))
         outcomes += replay(worker, request, len(check.cases) - len(outcomes))

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from grader.checks.plan import Case, Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
+from grader.languages.worker import Reply
 from grader.results.model import Failure
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.staff_code import load_module, with_local_imports
@@ -49,6 +50,15 @@ class Attempt:
     """The arguments and the result of each call that it made to a function that it was given."""
 
 
+@dataclass(frozen=True)
+class Batch:
+    """What is worked out from a check's cases once, for the whole class."""
+
+    request: bytes
+    functions: tuple[str, ...]
+    surely_right: tuple[Reply | None, ...]
+
+
 class Context:
     """`folder` is what the scheme's paths are relative to.
 
@@ -61,8 +71,7 @@ class Context:
         self.plan, self.folder, self.sandbox = plan, folder.resolve(), sandbox
         self.explain_fully = explain_fully
         self.has_reference = self.reference_path.is_file()
-        self.requests: dict[str, bytes] = {}
-        """Each check's cases, encoded once for the whole class."""
+        self.batches: dict[str, Batch] = {}
         self.small_cases: dict[tuple[str, tuple[int, ...]], Case] = {}
         """What shrinking found for classmates who failed the same cases."""
         self.repeatable: set[tuple[str, str]] = set()

@@ -43,6 +43,12 @@ class Judge:
             return self.validate(case, plain(outcome.value))
         return None if self._same(case, plain(outcome.value)) else ""
 
+    def surely_right(self, case: Case) -> Reply | None:
+        """The usual right reply, if whatever equals it is right too. It spares most of the work."""
+        usual = Reply(case.value)
+        loose = not self.comparison.strict_types  # Or else `1 == True` would let a wrong one by.
+        return usual if loose and self.objection(case, usual) is None else None
+
     def arguments_agree(self, case: Case, reply: Reply) -> bool:
         return case.arguments is None or self.of_arguments.matches(
             plain(case.arguments), plain(reply.arguments)

@@ -5,7 +5,7 @@ written by the student, so it is size-capped, validated, and only ever becomes p
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache
 from typing import Any, Literal, NoReturn, Self, TypeVar
 
@@ -41,7 +41,7 @@ class Raised(Struct, frozen=True):
     """File, line and function, in the student's own code only."""
 
 
-class Reply(Struct, frozen=True, omit_defaults=True):
+class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
     """How one call ended. With none of `raised`, `missing` and `signature`, it returned."""
 
     value: Wire = None
@@ -102,6 +102,13 @@ class Worker:
         except (ValueError, msgspec.ValidationError, RecursionError):
             self.garbled()
 
+    def _parse_replies(self, lines: list[bytes]) -> Iterable[Reply]:
+        try:
+            return list(map(_decoder(Reply).decode, lines))
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            # One at a time, so that those before a bad one still count.
+            return (self._parse(line, Reply) for line in lines)
+
     def garbled(self) -> NoReturn:
         self.process.stop("wrote to the pipe that carries its answers")
 
@@ -113,8 +120,7 @@ class Worker:
         self.process.begin_call()
         while count:
             answered = count
-            for line in self.process.receive_many(count, unhurried=count > _FEW):
-                reply = self._parse(line, Reply)
+            for reply in self._parse_replies(self.process.receive_many(count, count > _FEW)):
                 if reply.callback:
                     self.send((on_callback or self._no_callback)(*reply.callback))
                     continue

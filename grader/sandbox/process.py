@@ -79,8 +79,9 @@ class Process:
         """At least one line. When many are due, being woken for each costs more than the calls."""
         if unhurried and not self._replies:
             time.sleep(_NAP)
-        lines = [self.receive()]
-        return lines + [self._replies.popleft() for _ in range(min(most - 1, len(self._replies)))]
+        lines = [self.receive(), *self._replies]
+        self._replies = deque(lines[most:])
+        return lines[:most]
 
     def receive(self) -> bytes:
         """The next line from the worker, or `Stopped`."""
