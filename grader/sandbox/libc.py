@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-_LIBRARY = ctypes.CDLL(None, use_errno=True)
+_LIBRARY = ctypes.PyDLL(None, use_errno=True)
 
 
 def _checked(result: Any, function: Any, _: object) -> Any:

@@ -20,7 +20,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NoReturn
 
-from grader.sandbox import confine, landlock, private_home, scratch
+from grader.sandbox import confine, landlock, libc, private_home, scratch
 from grader.sandbox.confine import Step
 
 _RULESET = 3
@@ -28,6 +28,9 @@ _RULESET = 3
 _THREAD_STACK = 2 << 20
 _PIPES = struct.Struct("3i")
 _LONGEST_REQUEST = 1 << 18
+# `os.fork` goes on to mend the state of other threads, of which there are none here, and to reseed
+# `random`, which every worker should find the same.
+_fork = libc.prepared("fork")
 _KILL = int(signal.SIGKILL)
 
 
@@ -45,7 +48,7 @@ class Template:
         folder, steps = self.prepare(request)
         if folder != self.home:
             self.home = os.environ["HOME"] = os.environ["TMPDIR"] = folder
-        pid = os.fork()
+        pid = _fork()
         if pid == 0:
             _become_worker(pipes, steps)
         self.workers.add(pid)

@@ -30,7 +30,7 @@ class Loader:
         self.files = {module["file"] for module in self.modules.values()}
         self.forgiving = False
         self._reads = 0
-        self._folder = os.getcwd()
+        self._folder = os.getcwd() + os.sep
         sys.meta_path.insert(0, self)
         # A student's `random.py` hides the library's, as it does on their own machine.
         for name in self.modules:
@@ -43,7 +43,7 @@ class Loader:
         if name not in self.modules:
             return None
         module = self.modules[name]
-        origin = os.path.join(self._folder, module["file"])
+        origin = self._folder + module["file"]
         spec = ModuleSpec(name, self, origin=origin, is_package=module["package"])  # type: ignore[arg-type]
         spec.has_location = True
         return spec
@@ -56,7 +56,7 @@ class Loader:
 
     def new_main(self, name: str) -> ModuleType:
         module = sys.modules[name] = ModuleType(name)
-        module.__file__ = os.path.join(self._folder, self.modules[self.main]["file"])
+        module.__file__ = self._folder + self.modules[self.main]["file"]
         return module
 
     def run(self, name: str, namespace: dict[str, Any]) -> None:

@@ -4,17 +4,25 @@ import json
 import os
 import sys
 from _json import encode_basestring_ascii, make_encoder
+from collections.abc import Callable
 from typing import Any
 
 # Bound now, so that a student's own `json.py` or monkeypatch changes nothing.
 # `JSONEncoder.encode` would build this anew for each reply, which costs more than most calls.
 _encode = make_encoder(None, repr, encode_basestring_ascii, None, ":", ",", False, False, True)
 _decode = json.JSONDecoder().raw_decode
-_read, _write = os.read, os.write
 
 
 class Pipes:
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        read: Callable[[int, int], bytes] = os.read,
+        write: Callable[[int, bytes], int] = os.write,
+    ) -> None:
+        self._read, self._write = read, write
+        self._requests, self._replies = 0, 1
+
+    def open(self) -> None:
         if sys.platform == "win32":
             import msvcrt
 
@@ -30,11 +38,11 @@ class Pipes:
     def send(self, message: object) -> None:
         data = ("".join(_encode(message, 0)) + "\n").encode()
         while data:
-            data = data[_write(self._replies, data) :]
+            data = data[self._write(self._replies, data) :]
 
     def receive(self) -> Any:
         """One request. The next is never sent before this one has been answered."""
         parts = [b""]
         while not parts[-1].endswith(b"\n"):
-            parts.append(_read(self._requests, 1 << 16) or os._exit(0))
+            parts.append(self._read(self._requests, 1 << 16) or os._exit(0))
         return _decode(b"".join(parts).decode())[0]
