@@ -9,8 +9,8 @@ from pathlib import Path
 
 from grader.errors import GraderError, InputError
 from grader.languages.base import Assignment, NothingToMark, Submission
+from grader.languages.patience import within_patience
 from grader.languages.python.finding import LAUNCHER_MARK, find_main, is_code, stem_of
-from grader.languages.python.patience import within_patience
 from grader.languages.scala.files import is_code as is_scala
 from grader.marking.files import ARCHIVE, FileReader, is_litter
 from grader.marking.intake import Entry, id_of, name_inside

@@ -19,12 +19,8 @@ from grader.values.wire import Wire
 
 Message = TypeVar("Message")
 _FEW = 10
+_decoder: Callable[[type[Message]], msgspec.json.Decoder[Message]] = cache(msgspec.json.Decoder)
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
-
-@cache
-def _decoder(kind: type[Message]) -> msgspec.json.Decoder[Message]:
-    return msgspec.json.Decoder(kind)
 
 
 class Call(Struct, frozen=True, array_like=True):

@@ -9,7 +9,8 @@ from typing import Any
 
 from grader.errors import InputError
 from grader.languages.base import Submission
-from grader.marking.pool import Job, mark_with
+from grader.marking.dispatch import mark_with
+from grader.marking.pool import Job
 from grader.marking.station import Shipment, mark_on_worker, versions
 from grader.results.model import SubmissionResult
 from grader.scheme.staff_code import staff_files

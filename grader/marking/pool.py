@@ -1,6 +1,6 @@
-"""Marks a class through a `concurrent.futures` executor.
+"""The processes that mark a class on this machine.
 
-Each process in the pool is trusted, holds the plan, and has a sandbox of its own.
+Each is trusted, holds the plan, and has a sandbox of its own.
 """
 
 import _thread
@@ -12,20 +12,22 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+import time
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Executor
 from concurrent.futures.process import ProcessPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 from grader.checks.context import Context
 from grader.checks.environment import environment
 from grader.checks.plan import Plan
 from grader.languages.base import Submission
+from grader.marking.dispatch import mark_with
 from grader.marking.marker import mark
-from grader.results.model import SubmissionResult, not_graded
+from grader.results.model import SubmissionResult
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.sandbox import Sandbox
 
@@ -48,9 +50,8 @@ class Job:
 _context: Context
 _leaving = threading.Lock()
 _MOST_JOBS_ON_WINDOWS = 61
-# Results are gathered for a moment, because handling several in a row takes half the time.
-_GATHERING_SECONDS = 0.025
-_IN_FLIGHT_PER_JOB = 12
+# Sending a small submission alone would add a tenth to the cost of marking it.
+_LARGEST_BATCH, _BATCH_SECONDS = 12, 0.25
 
 
 def available_cores() -> int:
@@ -63,58 +64,8 @@ def mark_class(
     """Results as they come. Closing the iterator ends every process that it started."""
     if sys.platform == "win32":
         jobs = min(jobs, _MOST_JOBS_ON_WINDOWS)
-    in_flight = jobs * _IN_FLIGHT_PER_JOB
-    return mark_with(lambda: local_pool(job, jobs), mark_in_pool, submissions, in_flight)
-
-
-def mark_with(
-    open_executor: Callable[[], AbstractContextManager[Executor]],
-    task: Callable[[Submission], SubmissionResult],
-    submissions: Iterable[Submission],
-    in_flight: int,
-) -> Generator[SubmissionResult]:
-    """If the executor breaks, those in flight are tried again alone, so only the cause is lost."""
-    waiting = iter(submissions)
-    while True:
-        lost: list[Submission] = []
-        with open_executor() as executor:
-            yield from _run(executor, task, waiting, in_flight, lost)
-        if not lost:
-            return
-        for submission in lost:
-            lost_again: list[Submission] = []
-            with open_executor() as executor:
-                yield from _run(executor, task, iter([submission]), 1, lost_again)
-            if lost_again:
-                yield not_graded(submission.id, "The process that was marking it died, twice.")
-
-
-def _run(
-    executor: Executor,
-    task: Callable[[Submission], SubmissionResult],
-    waiting: Iterator[Submission],
-    in_flight: int,
-    lost: list[Submission],
-) -> Iterator[SubmissionResult]:
-    running: dict[Future[SubmissionResult], Submission] = {}
-    finished: list[SubmissionResult] = []
-    while True:
-        for submission in islice(waiting, 0 if lost else in_flight - len(running)):
-            try:
-                running[executor.submit(task, submission)] = submission
-            except (BrokenExecutor, OSError):  # The second, if it breaks as it starts a process.
-                lost.append(submission)
-        yield from finished
-        finished.clear()
-        if not running:
-            return
-        wait(running, return_when=FIRST_COMPLETED)
-        for future in wait(running, _GATHERING_SECONDS).done:
-            submission = running.pop(future)
-            if future.exception():
-                lost.append(submission)
-            else:
-                finished.append(future.result())
+    opening = partial(local_pool, job, jobs)
+    return mark_with(opening, mark_in_pool, submissions, jobs * 2, _LARGEST_BATCH)
 
 
 @contextmanager
@@ -176,8 +127,13 @@ def _exit() -> None:
         os._exit(0)
 
 
-def mark_in_pool(submission: Submission) -> SubmissionResult:
-    result = mark(submission, _context)
+def mark_in_pool(submissions: list[Submission]) -> list[SubmissionResult]:
+    """Stops early if they are slow, so that results are saved and other processes can help."""
+    results, deadline = [], time.monotonic() + _BATCH_SECONDS
+    for submission in submissions:
+        results.append(mark(submission, _context))
+        if time.monotonic() > deadline:
+            break
     # A result that the shutdown spoilt is never sent, so the submission is marked again.
     with _leaving:
-        return result
+        return results

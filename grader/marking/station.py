@@ -72,14 +72,17 @@ _idle: dict[_Station, tuple[str, threading.Timer]] = {}
 _lock = threading.Lock()
 
 
-def mark_on_worker(submission: Submission, shipment: Shipment | None = None) -> SubmissionResult:
+def mark_on_worker(
+    batch: list[Submission], shipment: Shipment | None = None
+) -> list[SubmissionResult]:
     assert shipment, "the executor adds it"
     try:
         station = _take(shipment.key) or _Station(shipment)
     except InputError as error:
-        return not_graded(submission.id, f"A Dask worker cannot be used: {error.cause}.")
+        reason = f"A Dask worker cannot be used: {error.cause}."
+        return [not_graded(submission.id, reason) for submission in batch]
     try:
-        result = station.pool.submit(mark_in_pool, submission).result()
+        results = station.pool.submit(mark_in_pool, batch).result()
     except BaseException:
         station.close()
         raise
@@ -87,7 +90,7 @@ def mark_on_worker(submission: Submission, shipment: Shipment | None = None) -> 
     with _lock:
         _idle[station] = shipment.key, timer
     timer.start()
-    return result
+    return results
 
 
 def _take(key: str) -> _Station | None:

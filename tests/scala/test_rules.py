@@ -176,7 +176,7 @@ def test_a_call_that_may_be_recursive_counts_for_the_student(source):
 
 
 def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(monkeypatch):
-    monkeypatch.setattr("grader.languages.python.patience.ANALYSIS_SECONDS", 0.2)
+    monkeypatch.setattr("grader.languages.patience.ANALYSIS_SECONDS", 0.2)
     chain = "".join(f"def g{n}: Int = g{n + 1}\n" for n in range(3000))
     with pytest.raises(GraderError, match="Reading the source took more"):
         broken(f"{chain}def f = g0", forbid=["recursion"])

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Submission
+from grader.languages.patience import within_patience
 from grader.languages.python.finding import find_main, is_code, read_source, stem_of
 from grader.languages.python.module import Module, compile_module, import_words
-from grader.languages.python.patience import within_patience
 from grader.languages.python.program import PythonProgram
 from grader.languages.python.syntax import Unparsable
 from grader.results.model import Place, Repair

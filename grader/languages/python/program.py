@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Struct
 
 from grader.languages.base import Assignment, NothingToMark, Violation
+from grader.languages.patience import within_patience
 from grader.languages.python import rules
 from grader.languages.python.module import DEFINITIONS, FUNCTIONS, Module, bound_names, import_words
-from grader.languages.python.patience import within_patience
 from grader.languages.python.reach import Reach
 from grader.languages.worker import Worker
 from grader.results.model import Place, Repair

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from grader.languages.python.patience import within_patience
+from grader.languages.patience import within_patience
 from grader.languages.scala.files import expected_files, options_of, plain_name
 from grader.languages.scala.outline import FUNCTION, Member, Outline, text_of
 from grader.languages.sources import Ambiguous

@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
+from grader.languages.patience import within_patience
 from grader.languages.python.finding import python_work
-from grader.languages.python.patience import within_patience
 from grader.languages.scala.files import is_code, own_files
 from grader.sandbox.sandbox import Sandbox
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.languages.python.patience import within_patience
+from grader.languages.patience import within_patience
 from grader.languages.scala.compiler import Compiled
 from grader.languages.scala.outline import Outline, as_written
 from grader.languages.scala.reach import Reach

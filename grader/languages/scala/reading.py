@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from grader.errors import GraderError, suggest
 from grader.languages.base import Assignment, Submission
-from grader.languages.python.patience import within_patience
+from grader.languages.patience import within_patience
 from grader.languages.scala.files import expected_files, is_code, options_of, own_files, plain_name
 from grader.languages.scala.finding import written_in
 from grader.languages.scala.outline import Outline

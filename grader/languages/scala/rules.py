@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from grader.languages.base import Violation
 from grader.languages.graph import cycles
-from grader.languages.python.patience import within_patience
+from grader.languages.patience import within_patience
 from grader.languages.scala.mutation import Finding, mutations
 from grader.languages.scala.outline import (
     CLASSES,

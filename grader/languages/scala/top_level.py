@@ -4,7 +4,7 @@ from collections.abc import Set
 
 from tree_sitter import Node
 
-from grader.languages.python.patience import within_patience
+from grader.languages.patience import within_patience
 from grader.languages.scala.mutation import mutations
 from grader.languages.scala.outline import (
     CLASSES,
