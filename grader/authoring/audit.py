@@ -28,10 +28,11 @@ from grader.checks.plan import Plan, PlannedCheck
 from grader.errors import GraderError, InputError, suggest
 from grader.languages.base import Submission
 from grader.languages.python.module import bound_names
-from grader.marking import pool
 from grader.marking.intake import Entry, id_of
 from grader.marking.marker import mark
 from grader.marking.planning import make_plan
+from grader.marking.pool import LocalPool
+from grader.marking.pool_process import Job, current_context
 from grader.marking.safety import private_paths
 from grader.results.model import Failure, SubmissionResult
 from grader.sandbox.sandbox import Sandbox
@@ -104,9 +105,9 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
         if scheme.starter:
             known.append(("The starter", Decimal(0), _staff(scheme.starter, context)))
         wanted = [*known, *samples]
-        job = pool.Job(audit.plan, source.folder, private, sandbox.isolation)
+        job = Job(audit.plan, source.folder, private, sandbox.isolation)
         try:
-            with pool.local_pool(job, jobs) as executor:
+            with LocalPool(jobs).working_on(job) as executor:
                 results = executor.map(_mark, [submission for *_, submission in wanted])
                 for (name, marks, _), result in zip(wanted, results, strict=True):
                     audit.known.append(Known(name, marks, result))
@@ -230,7 +231,7 @@ def _cost(trial: Trial) -> float:
 
 
 def _context() -> Context:
-    context = pool.current_context()
+    context = current_context()
     context.explain_fully = False
     return context
 

@@ -1,6 +1,6 @@
 """One run of `grade`: mark what has changed, apply what staff decided, and publish."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from datetime import datetime
 from hashlib import sha256
@@ -9,12 +9,11 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from grader.checks.plan import Plan
 from grader.cli.progress import with_progress
+from grader.cli.workforce import Workforce
 from grader.errors import InputError
 from grader.exchange.adjustments import blank_adjustments, read_adjustments
 from grader.exchange.downloads import Class, open_class
-from grader.languages.base import Submission
 from grader.marking.basis import Basis, grader_version, language_version
 from grader.marking.decisions import Decider, Decisions
 from grader.marking.marker import class_results
@@ -26,10 +25,10 @@ from grader.reports.folder import PAGE_FOLDERS, has_results, open_folder, page_p
 from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.results.model import Results, SubmissionResult
 from grader.results.storage import ADJUSTMENTS, STATE, refuse_newer_workbook, write_atomically
-from grader.sandbox.isolation import Isolation, probe
+from grader.sandbox.isolation import probe
 from grader.scheme.load import SchemeFile, load_scheme
 from grader.scheme.policy import LateRule, late_rule
-from grader.values.text import plural, printable
+from grader.values.text import plural
 
 
 def grade_class(
@@ -69,8 +68,10 @@ def grade_class(
         store = stack.enter_context(open_store(folder.state / "marks.sqlite"))
         if fresh:
             store.clear()
-        basis = Basis(source, isolation)
-        regrader = Regrader(source.scheme, basis, store, lambda: _plan(source, private, isolation))
+        workforce = Workforce(source, private, isolation, jobs, dask, allow_weak_isolation)
+        stack.enter_context(workforce)
+        basis, count = Basis(source, isolation), len(download.entries)
+        regrader = Regrader(source.scheme, basis, store, lambda: workforce.plan(count))
         course = replace(
             class_results(regrader.plan, isolation, ()),
             checks=regrader.checks,
@@ -82,21 +83,9 @@ def grade_class(
         versions = {each.id: each.adjusted_version or each.version for each in seen}
         decider = Decider(course, late, decisions, versions)
 
-        def marking(work: Iterable[Submission], count: int) -> Generator[SubmissionResult]:
-            from grader.marking.pool import Job, available_cores, mark_class
-
-            job = Job(regrader.plan, source.folder, private, isolation)
-            if dask:
-                from grader.marking.cluster import mark_on_cluster
-
-                return mark_on_cluster(job, work, dask, allow_weak_isolation, jobs)
-            return mark_class(job, work, min(jobs or available_cores(), count))
-
         decided = []
-        with closing(regrader.results(download.entries, marking)) as marked:
-            for result in with_progress(
-                _placed(marked, download), len(download.entries), "Marking"
-            ):
+        with closing(regrader.results(download.entries, workforce.mark)) as marked:
+            for result in with_progress(_placed(marked, download), count, "Marking"):
                 decided.append(decider.decide(result))
                 folder.write_pages(course, decided[-1])
         if regrader.unchanged:
@@ -125,15 +114,6 @@ def _refuse_to_lose_times(previous: Results) -> None:
     if any(each.origin and each.origin.submitted for each in previous.submissions):
         cause = "the last run took its times from Moodle's worksheet, and this one has none"
         raise InputError(cause, "Give the worksheet as --roster, or late work has no penalty.")
-
-
-def _plan(source: SchemeFile, private: tuple[Path, ...], isolation: Isolation) -> Plan:
-    from grader.marking.planning import make_plan
-    from grader.sandbox.sandbox import Sandbox
-
-    click.echo(f"Running the reference for {printable(source.scheme.title)}", err=True)
-    with Sandbox(private, isolation) as sandbox:
-        return make_plan(source, sandbox)
 
 
 def _placed(marked: Iterable[SubmissionResult], download: Class) -> Iterator[SubmissionResult]:

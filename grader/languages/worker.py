@@ -7,7 +7,7 @@ written by the student, so it is size-capped, validated, and only ever becomes p
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache
-from typing import Any, Literal, NoReturn, Self, TypeVar
+from typing import Any, Literal, NoReturn, Self, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
@@ -19,7 +19,7 @@ from grader.values.wire import Wire
 
 Message = TypeVar("Message")
 _FEW = 10
-_decoder: Callable[[type[Message]], msgspec.json.Decoder[Message]] = cache(msgspec.json.Decoder)
+_decoder: Callable[..., msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -91,7 +91,7 @@ class Worker:
     def _parse(self, line: bytes, kind: type[Message]) -> Message:
         try:
             try:
-                return _decoder(kind).decode(line)
+                return cast(Message, _decoder(kind).decode(line))
             except msgspec.DecodeError:
                 # msgspec refuses lone surrogates, which are valid in Python strings.
                 return msgspec.convert(json.loads(line), kind)

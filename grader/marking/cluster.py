@@ -10,7 +10,7 @@ from typing import Any
 from grader.errors import InputError
 from grader.languages.base import Submission
 from grader.marking.dispatch import mark_with
-from grader.marking.pool import Job
+from grader.marking.pool_process import Job
 from grader.marking.station import Shipment, mark_on_worker, versions
 from grader.results.model import SubmissionResult
 from grader.scheme.staff_code import staff_files

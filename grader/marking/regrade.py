@@ -17,7 +17,7 @@ from grader.marking.store import Store
 from grader.results.model import CheckInfo, SubmissionResult
 from grader.scheme.model import Scheme
 
-Marking = Callable[[Iterable[Submission], int], Generator[SubmissionResult]]
+Marking = Callable[[Plan, Iterable[Submission], int], Generator[SubmissionResult]]
 """Marks the submissions, of which there are this many."""
 
 
@@ -90,7 +90,7 @@ class Regrader:
             else:
                 stale.append(entry)
         if stale:
-            with closing(marking(self._work(stale), len(stale))) as marked:
+            with closing(marking(self.plan, self._work(stale), len(stale))) as marked:
                 for result in marked:
                     yield self._save(result)
         if changed := self._basis.changed_on_disk():

@@ -14,7 +14,8 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.languages.base import Submission
 from grader.marking.basis import grader_version
-from grader.marking.pool import Job, local_pool, mark_in_pool
+from grader.marking.pool import LocalPool
+from grader.marking.pool_process import Job, mark_in_pool
 from grader.marking.safety import require_isolation
 from grader.results.model import SubmissionResult, not_graded
 from grader.sandbox.isolation import TIERS, probe
@@ -64,7 +65,7 @@ class _Station:
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
                 (root / name).write_bytes(data)
             here = Job(job.plan, root / shipment.folder, (*job.private, root), isolation)
-            self.pool = stack.enter_context(local_pool(here, 1))
+            self.pool = stack.enter_context(LocalPool(1).working_on(here))
             self.close = stack.pop_all().close
 
 

@@ -72,7 +72,7 @@ def lab(tmp_path, monkeypatch, sandbox):
         lab.ran.append((current[-1], check.spec.id))
         return run_check(check, program, context)
 
-    def mark_here(job, submissions, jobs):
+    def mark_here(job, submissions, *_):
         context = Context(job.plan, job.folder, sandbox)
         for submission in submissions:
             current.append(submission.id)
@@ -80,4 +80,5 @@ def lab(tmp_path, monkeypatch, sandbox):
 
     monkeypatch.setattr(marker, "run_check", watched)
     monkeypatch.setattr(pool, "mark_class", mark_here)
+    monkeypatch.setattr(pool.LocalPool, "start_early", lambda _: None)
     return lab

@@ -22,6 +22,7 @@ def fair(call):
     for _ in range(3000):
         if call.returned != 13 or not os.path.exists(f"{here}/hold"):
             break
+        open(f"{here}/held", "w").close()
         time.sleep(0.01)
     return call.returned == 6
 """
@@ -43,6 +44,10 @@ def assert_no_marks_show(out):
         read_results(out)
 
 
+def pages_so_far(out):
+    return len(list(out.glob(".grader/pending/students/*.html")))
+
+
 def resume(command, out):
     """How many results were kept."""
     done = run_grader(*command)
@@ -57,7 +62,7 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(command, tmp_path):
     out, hold = tmp_path / "out", write(tmp_path / "staff", {"hold": ""}) / "hold"
     first = subprocess.Popen([*GRADER, *map(str, command)], stderr=subprocess.DEVNULL)
     try:
-        while len(list(out.glob(".grader/pending/students/*.html"))) < 13:
+        while not (hold.with_name("held").exists() and pages_so_far(out)):
             assert first.poll() is None
             time.sleep(0.02)
         second = run_grader(*command)
@@ -68,7 +73,7 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(command, tmp_path):
     assert_no_marks_show(out)
     assert "unfinished" in (out / "index.html").read_text()
     hold.unlink()
-    assert resume(command, out) == 13
+    assert pages_so_far(out) <= resume(command, out) <= 13
 
 
 @posix
