@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.checks.plan import Case, Plan
@@ -24,8 +25,7 @@ MOST_RESTARTS = 3
 """Under partial credit, how many stopped workers are replaced so that later cases still count."""
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     passed: int
     total: int
     failure: Failure | None = None
@@ -50,8 +50,7 @@ class Attempt:
     """The arguments and the result of each call that it made to a function that it was given."""
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True):
     """What is worked out from a check's cases once, for the whole class."""
 
     request: bytes

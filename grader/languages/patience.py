@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from grader.errors import GraderError
 
@@ -16,12 +17,17 @@ def _give_up(*_: object) -> None:
     raise GraderError(f"Reading the source took more than {limit}.")
 
 
+@cache
+def _listen() -> None:
+    signal.signal(signal.SIGVTALRM, _give_up)
+
+
 @contextmanager
 def within_patience() -> Iterator[None]:
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
-    signal.signal(signal.SIGVTALRM, _give_up)
+    _listen()
     # It repeats, in case the first lands where a GraderError is passed over.
     signal.setitimer(signal.ITIMER_VIRTUAL, ANALYSIS_SECONDS, 0.1)
     try:

@@ -76,7 +76,8 @@ class Worker:
         """`functions` are those that the scheme asks for: none is a misspelling of another."""
         self.process, self._functions = process, functions
         try:
-            self.receive(Literal["ready"])  # type: ignore[arg-type]
+            if self.receive(str) != "ready":
+                self.garbled()
         except Stopped as stopped:
             # No student code has run yet.
             cause = f"it {stopped.what_happened}. {stopped.printed}".strip()

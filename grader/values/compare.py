@@ -2,10 +2,11 @@
 
 import cmath
 from collections.abc import Collection
-from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Number
 from typing import Any
+
+from msgspec import Struct
 
 from grader.values.wire import Generated
 
@@ -15,8 +16,7 @@ _SEQUENCES = (list, tuple)
 _SETS = (set, frozenset)
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     strict_types: bool = False
     any_order: bool = False
     absolute: float | None = None

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from posixpath import basename
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
@@ -76,7 +77,7 @@ def _decode(data: bytes) -> Source:
 def find_main(files: Mapping[str, bytes], assignment: Assignment) -> str:
     """The best candidate. Two that are equally good and differ are never guessed between."""
     wanted = assignment.scheme.file
-    exact = [path for path in files if PurePosixPath(path).name == wanted]
+    exact = [path for path in files if basename(path) == wanted]
     if not assignment.scheme.repairs:
         candidates = exact
     else:

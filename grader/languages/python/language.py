@@ -4,6 +4,7 @@ import platform
 import re
 import sys
 from pathlib import PurePosixPath
+from posixpath import basename
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Submission
@@ -24,29 +25,31 @@ class Python:
 
     def claim(self, submission: Submission, assignment: Assignment) -> int:
         """3 for the very file asked for, 2 for any Python, and 1 as the default language."""
-        names = {PurePosixPath(path).name for path in submission.files}
+        names = {basename(path) for path in submission.files}
         return 3 if assignment.scheme.file in names else 1 + any(map(is_code, names))
 
     @within_patience()
     def prepare(
         self, submission: Submission, assignment: Assignment, sandbox: Sandbox
     ) -> PythonProgram:
-        path = PurePosixPath(find_main(submission.files, assignment))
+        path = find_main(submission.files, assignment)
+        file = basename(path)
+        folder = path.removesuffix(file)
         beside = {
-            str(other.relative_to(path.parent)): data
+            name.removeprefix(folder): data
             for name, data in submission.files.items()
-            if (other := PurePosixPath(name)).is_relative_to(path.parent)
+            if name.startswith(folder)
         }
         wanted = assignment.scheme.file
         # The course's files replace a student's copies, which may have been edited.
-        provided = {name: data for name, data in assignment.provided.items() if name != path.name}
+        provided = {name: data for name, data in assignment.provided.items() if name != file}
         files = beside | provided
         reader = _Reader(files, assignment)
-        if path.name != wanted:
-            reader.repairs.append(Repair("file", f"{path.name} was marked in place of {wanted}."))
+        if file != wanted:
+            reader.repairs.append(Repair("file", f"{file} was marked in place of {wanted}."))
         main = wanted.removesuffix(".py")
-        reader.read(main, path.name)
-        reader.read_imports(path.name)
+        reader.read(main, file)
+        reader.read_imports(file)
         data = {name: content for name, content in files.items() if not is_code(name)}
         return PythonProgram(
             reader.modules, main, set(provided), data, reader.repairs, assignment, sandbox

@@ -15,7 +15,8 @@ from grader.languages.python.scopes import binds, free_names, own_nodes, walk_sc
 from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_possible
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
+_IMPORTS = (ast.Import, ast.ImportFrom)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *_IMPORTS, ast.Assign, ast.AnnAssign)
 _POSTPONED = __future__.annotations.compiler_flag
 
 
@@ -62,7 +63,7 @@ def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
 
 def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
     """So that `import missing, math` still imports `math`."""
-    if not isinstance(statement, ast.Import | ast.ImportFrom):
+    if not isinstance(statement, _IMPORTS) or len(statement.names) == 1:
         return [statement]
     parts = [copy.copy(statement) for _ in statement.names]
     for part, alias in zip(parts, statement.names, strict=True):
@@ -73,9 +74,15 @@ def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
 def _cannot_fail(statement: ast.stmt) -> bool:
     """A docstring, or a `def` with nothing to work out. The worker need not announce these."""
     if isinstance(statement, ast.FunctionDef):
-        header = [*statement.decorator_list, statement.returns, *ast.walk(statement.args)]
-        return not any(isinstance(node, ast.expr) for node in header)
+        defaults = *statement.args.defaults, *statement.args.kw_defaults
+        return not any([*statement.decorator_list, *defaults, *_hints(statement)])
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def _hints(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | None]:
+    args = function.args
+    parameters = *args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg
+    return [function.returns, *[each.annotation for each in parameters if each]]
 
 
 def _hints_may_fail(statement: ast.stmt) -> bool:
@@ -84,10 +91,7 @@ def _hints_may_fail(statement: ast.stmt) -> bool:
     hints: list[ast.expr | None] = [m.annotation for m in members if isinstance(m, ast.AnnAssign)]
     for function in (statement, *members):
         if isinstance(function, FUNCTIONS):
-            hints.append(function.returns)
-            hints += [
-                each.annotation for each in ast.walk(function.args) if isinstance(each, ast.arg)
-            ]
+            hints += _hints(function)
     return any(
         not (isinstance(hint, ast.Name) and hasattr(builtins, hint.id))
         for hint in hints
@@ -138,7 +142,7 @@ def _compile(module: Module, statement: ast.stmt, flags: int) -> CodeType | None
 def bound_names(statement: ast.stmt) -> list[str]:
     if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
         return [statement.name]
-    if isinstance(statement, ast.Import | ast.ImportFrom):
+    if isinstance(statement, _IMPORTS):
         return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
     targets = statement.targets if isinstance(statement, ast.Assign) else []
     if isinstance(statement, ast.AnnAssign) and statement.value:
@@ -155,7 +159,7 @@ def import_words(root: ast.AST) -> set[str]:
     """Every part of every name in the import statements under `root`."""
     words: set[str] = set()
     for node in ast.walk(root):
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, _IMPORTS):
             for name in getattr(node, "module", None), *(alias.name for alias in node.names):
                 words.update((name or "").split("."))
     return words

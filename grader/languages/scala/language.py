@@ -31,7 +31,7 @@ class Scala:
 
     def claim(self, submission: Submission, assignment: Assignment) -> int:
         """4 if more of the work is in Scala than in Python, and 2 for any Scala."""
-        if not own_files(submission, assignment):
+        if not any(map(is_code, submission.files)) or not own_files(submission, assignment):
             return 0
         from grader.languages.scala.reading import scala_work
 
