@@ -31,6 +31,7 @@ class LocalPool:
         self._lifeline, self._held = spawning.Pipe(duplex=False)
         self._inbox: multiprocessing.Queue[Job] = spawning.Queue()
         self._inbox.cancel_join_thread()  # A process that never starts leaves its copy unread.
+        # With a core to spare, the kernel is left to choose.
         arguments = self._inbox, self._lifeline, jobs == available_cores()
         self._executor = ProcessPoolExecutor(self._jobs, spawning, start, arguments)
 

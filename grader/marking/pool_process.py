@@ -23,6 +23,7 @@ from grader.marking.marker import mark
 from grader.results.model import SubmissionResult
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.sandbox import Sandbox
+from grader.sandbox.turns import keep_to_one_core
 
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
@@ -66,17 +67,8 @@ def start(inbox: "Queue[Job]", lifeline: Connection, one_core: bool) -> None:
     gc.freeze()
     gc.enable()
     if one_core:
-        _keep_to_one_core()
-
-
-def _keep_to_one_core() -> None:
-    """A process and its workers take turns, and are faster where their caches are warm."""
-    if sys.platform == "linux":
-        cores = sorted(os.sched_getaffinity(0))
         # The processes of a pool are numbered in a row.
-        number = int(re.findall(r"\d+", multiprocessing.current_process().name)[-1])
-        with suppress(OSError):
-            os.sched_setaffinity(0, [cores[number % len(cores)]])
+        keep_to_one_core(int(re.findall(r"\d+", multiprocessing.current_process().name)[-1]))
 
 
 def _exit_when_closed(lifeline: Connection) -> None:

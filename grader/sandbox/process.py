@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from grader.errors import GraderError
-from grader.sandbox import scratch
+from grader.sandbox import scratch, turns
 from grader.sandbox.channel import MEGABYTE, Bounds, Channel
 from grader.sandbox.usage import Usage
 
@@ -21,7 +21,6 @@ MAX_REPLY_MB = 16
 MAX_THREADS = 128
 WAITING_GRACE = 5
 _TICK = 0.05
-_NAP = 0.0005
 _KILLED = -9, -15
 _WINDOWS_CRASH = 0xC0000000
 _DRIP = 512
@@ -76,9 +75,9 @@ class Process:
         self._channel.send(line + b"\n")
 
     def receive_many(self, most: int, unhurried: bool) -> list[bytes]:
-        """At least one line. When many are due, being woken for each costs more than the calls."""
+        """At least one line."""
         if unhurried and not self._replies:
-            time.sleep(_NAP)
+            turns.let_replies_gather()
         lines = [self.receive(), *self._replies]
         self._replies = deque(lines[most:])
         return lines[:most]
