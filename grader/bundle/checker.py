@@ -16,6 +16,7 @@ from grader.checks.plan import Plan
 from grader.errors import InputError, suggest
 from grader.languages.base import Submission
 from grader.languages.scala.files import is_code as is_scala
+from grader.languages.sources import is_untouched
 from grader.marking.marker import class_results, mark
 from grader.marking.safety import private_paths
 from grader.reports.checked import Checked, NotTried, by_people
@@ -41,7 +42,9 @@ class Checker:
         results = class_results(context.plan, context.sandbox.isolation, [result])
         paths = work.paths(result.sources)
         sources = result.sources.values()
-        untouched = bool(sources) and all(map(self.finder.is_starter, sources))
+        untouched = bool(sources) and all(
+            is_untouched(each, context.assignment) for each in sources
+        )
         return Checked(
             results, shown(work.path), self.marks, self.not_tried, paths, pass_mark, untouched
         )

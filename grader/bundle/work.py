@@ -12,6 +12,7 @@ from grader.languages.base import Assignment, NothingToMark, Submission
 from grader.languages.patience import within_patience
 from grader.languages.python.finding import LAUNCHER_MARK, find_main, is_code, stem_of
 from grader.languages.scala.files import is_code as is_scala
+from grader.languages.sources import is_provided, is_untouched
 from grader.marking.files import ARCHIVE, FileReader, is_litter
 from grader.marking.intake import Entry, id_of, name_inside
 from grader.values.text import decode_text, printable
@@ -156,24 +157,21 @@ class Finder:
             cause = f"cannot tell which to check: {' and '.join(islice(paths, 5))}"
             raise InputError(cause, "Give the path of one.") from error
 
-    def is_starter(self, text: str) -> bool:
-        return text.split() in ([], self.assignment.starter.split())
-
     def is_in_scala(self, submission: Submission) -> bool:
-        """Whether there is more of the work in Scala than in Python."""
+        """Whether more of the work is in Scala, as far as can be told without its parser."""
         code = {k: v for k, v in submission.files.items() if is_code(k) or is_scala(k)}
-        own = {k: v for k, v in code.items() if self._is_written(Path(k).name, v)}
+        own = {k: v for k, v in code.items() if self._is_written(k, v)}
         scala = [data for name, data in own.items() if is_scala(name)]
         python = [data for name, data in own.items() if is_code(name)]
         return bool(scala) and (not python or self._defined(scala) > self._defined(python))
 
-    def _is_provided(self, name: str) -> bool:
-        return name in self.assignment.provided and name != self.wanted
+    def _is_provided(self, path: str) -> bool:
+        return is_provided(path, self.assignment) and Path(path).name != self.wanted
 
     def _is_written(self, name: str, data: bytes) -> bool:
         if self._is_provided(name) or data.startswith(LAUNCHER_MARK):
             return False
-        return not self.is_starter(decode_text(data)[0])
+        return not is_untouched(decode_text(data)[0], self.assignment)
 
     def _defined(self, sources: Iterable[bytes]) -> int:
         """How many of the functions that checks call."""
