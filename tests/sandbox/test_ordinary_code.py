@@ -9,6 +9,18 @@ PROGRAMS = {
         with ThreadPoolExecutor(8) as pool:
             assert sum(pool.map(abs, range(-9, 0))) == 45
     """,
+    "the main thread": """
+        assert threading.current_thread() is threading.main_thread()
+        assert threading.main_thread().native_id == os.getpid()
+    """,
+    "nothing left from the template": """
+        import random
+        assert random.random() == random.Random(0).random()
+        assert not [name for name in sys.modules if "rehearsal" in name]
+        assert [type(finder).__name__ for finder in sys.meta_path].count("Loader") == 1
+        assert sys.argv == ["lab.py"] and __file__ == os.path.abspath("lab.py")
+        assert "LD_BIND_NOW" not in os.environ and os.environ["HOME"] == os.getcwd()
+    """,
     "asyncio": """
         import asyncio
         async def main():
