@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from grader.errors import InputError, closest
@@ -80,8 +81,9 @@ class _Reader:
         self.checks = {f"override {check.id}": check for check in scheme.checks}
         self.most = total([*(check.marks for check in scheme.checks), *self.manual.values()])
         self.table = read_table(path, COLUMNS)
-        self.columns = find_columns(self.table, [*COLUMNS, *self.manual, *self.checks])
         self.decisions = Decisions()
+        known = [*COLUMNS, *self.manual, *self.checks]
+        self.columns = find_columns(self.table, known, partial(self.notice, self.table.header))
         self.given: dict[tuple[str, str], Row] = {}
         self.by_loose_id: dict[str, list[str]] = {}
         self.by_alias: dict[str, list[str]] = {}

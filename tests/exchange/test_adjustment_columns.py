@@ -30,7 +30,8 @@ def decided(tmp_path):
     ],
 )
 def test_an_override_goes_to_the_check_that_it_names(decided, heading, check):
-    decision = decided(f"id,{heading},reason\nann,2,x", ["q1.1", "q11", "a_b", "ab"]).by_id["ann"]
+    sheet = f"id,{heading},override,reason\nann,2,,x"
+    decision = decided(sheet, ["q1.1", "q11", "a_b", "ab"]).by_id["ann"]
     assert (list(decision.checks), decision.override) == ([check], None)
 
 
@@ -42,8 +43,24 @@ def test_other_words_in_brackets_leave_it_the_final_mark(decided):
 def test_no_guess_between_checks(decided):
     with pytest.raises(InputError, match="could be `override a_b` or `override ab`"):
         decided("id,override a-b,reason\nann,2,x", ["a_b", "ab"])
-    with pytest.raises(InputError, match="nothing reads the column"):
-        decided("id,override q1.1,reason\nann,2,x", ["q11"])
+    with pytest.raises(InputError, match=r"could be `override q1\.11` or `override q11\.1`"):
+        decided("id,override q111,reason\nann,2,x", ["q1.11", "q11.1"])
+
+
+def test_no_guess_between_a_check_and_the_final_mark(decided):
+    with pytest.raises(InputError, match="could be the final mark or `override total`"):
+        decided("id,override (total),reason\nann,1,x", ["total", "b"])
+    assert decided("id,override (total),comment\nann,,x", ["total"]).by_id["ann"].comments == ["x"]
+
+
+def test_numbers_that_are_run_together_still_find_the_only_name_that_fits(decided):
+    sheet, manual = "id,override q11,part12,reason\nann,2,1,x", "manual: [{id: part1_2, marks: 2}]"
+    found = decided(sheet, ["q1.1"], manual)
+    assert (list(found.by_id["ann"].checks), found.by_id["ann"].manual) == (
+        ["q1.1"],
+        {"part1_2": 1},
+    )
+    assert "`override q11` is read as `override q1.1`" in found.notices[0]
 
 
 def test_comments_is_a_criterion_only_if_the_scheme_has_one(decided):
