@@ -17,7 +17,7 @@ _HEADINGS = {
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<most>\d[\d.,]*) ?(?P<display>.*)")
 _NOT_POINTS = re.compile(r"percent|letter|complete|text|prozent|pourcent|porcent", re.IGNORECASE)
 _OUT_OF = re.compile(
-    r"(?P<title>.+?) *[(\[\uff08]?(?:/|(?<![^\W_])(?:out of|max\.?)) *"
+    r"(?P<title>.+?) *[(\[\uff08]?(?:/|(?<![^\W\d_])(?:out of|max\.?)) *"
     r"(?P<most>\d[\d.,]*)[)\]\uff09]?",
     re.IGNORECASE,
 )
@@ -57,8 +57,11 @@ def find_grade_column(roster: Roster, title: str, chosen: str | None) -> GradeCo
 
 
 def _only(table: Table, names: Mapping[int, tuple[str, ...]], wanted: str) -> int | None:
-    found = [index for index, own in names.items() if wanted in own]
+    """A whole heading, the first of a column's names, comes before a part of another."""
+    found = [index for index, own in names.items() if wanted == own[0]]
+    found = found or [index for index, own in names.items() if wanted in own]
     key = heading_key(wanted)
+    found = found or [index for index, own in names.items() if key == heading_key(own[0])]
     found = found or [index for index, own in names.items() if key in map(heading_key, own)]
     if len(found) > 1:
         both = " and ".join(f"`{table.header[index]}`" for index in found)

@@ -224,11 +224,19 @@ def test_a_title_is_not_taken_for_a_maximum_or_for_another_assignments(export, t
 
 
 @pytest.mark.parametrize(
-    ("heading", "mark"), [("Minimax 2", "7"), ("Lab max 20", "14"), ("Lab (Out of 20)", "14")]
+    ("heading", "mark"),
+    [("Minimax 2", "7"), ("Lab max 20", "14"), ("Lab (Out of 20)", "14"), ("Lab1max20", "14")],
 )
 def test_a_maximum_in_a_heading_is_a_word_of_its_own(export, heading, mark):
     flags = ["--column", heading, *["--scale"] * (mark != "7")]
     assert column(export([marked("a", "7")], f"id,{heading}\na,\n", *flags), heading) == [mark]
+
+
+@pytest.mark.parametrize("flags", [(), ("--column", "Lab 1"), ("--column", "lab 1")])
+@pytest.mark.parametrize("other", ["Lab 1 (Out of 20)", "Lab 1 Max 20"])
+def test_a_whole_heading_comes_before_one_that_adds_a_maximum(export, other, flags):
+    ran = export([marked("a", "7")], f"id,{other},Lab 1\na,,3\n", *flags)
+    assert ran.data == f"id,{other},Lab 1\na,,7\n".encode()
 
 
 @pytest.mark.parametrize(
