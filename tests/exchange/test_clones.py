@@ -146,6 +146,16 @@ def test_work_on_another_branch_than_the_hosts_default_is_not_called_missing(tmp
     assert [person.label for person in found.missing] == ["ben"]
 
 
+def test_a_folder_left_by_a_deleted_branch_does_not_hide_a_packed_one(tmp_path):
+    clone = make_clone(tmp_path / "ada", {1: {"lab.py": "work"}})
+    git(clone, "branch", "-m", "lab")
+    git(clone, "gc")
+    (clone / ".git" / "refs" / "heads" / "lab").mkdir()
+    git(clone, "rev-parse", "--verify", "HEAD")
+    with open_class(tmp_path, before=DEADLINE) as found:
+        assert work_in(found) == {"ada": {"lab.py": b"work"}}
+
+
 def test_from_clones_to_a_filled_in_roster(tmp_path):
     right, wrong = (f"def double(n):\n    return {n} * n\n" for n in (2, 3))
     scheme = write_scheme(tmp_path / "staff", right, "- {id: a, marks: 2, examples: [double(2)]}")

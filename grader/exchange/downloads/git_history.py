@@ -57,7 +57,8 @@ def _head(clone: Path) -> str:
     head = _text(clone, "HEAD")
     if branch := re.fullmatch(r"ref: (refs/(?!.*\.\.)[^\\:]+)", head):
         # Even a damaged file stands before `packed-refs`, where the branch may be out of date.
-        if os.path.lexists(clone / ".git" / branch[1]):
+        loose = clone / ".git" / branch[1]
+        if os.path.islink(loose) or (os.path.exists(loose) and not os.path.isdir(loose)):
             head = _text(clone, *branch[1].split("/"))
         elif packed := re.search(
             rf"^(\w+) {re.escape(branch[1])}$", _text(clone, "packed-refs"), re.MULTILINE
