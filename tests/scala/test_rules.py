@@ -175,6 +175,29 @@ def test_a_call_that_may_be_recursive_counts_for_the_student(source):
     assert broken(source, forbid=["recursion"], require=["recursion"]) == []
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "case class P(x: Int) { def far = x - origin.x }\nval origin = P(0)\ndef f = origin.x",
+        "class Board { def isNew = this == start }\nval start = make\n"
+        "val make = List(Board).size\ndef f = start",
+        "implicit class R(n: Int) { def sq = n * n\ndef big = n > most }\n"
+        "val most = 3.sq\ndef f = most",
+        "def f = { val x = { def a = b; def b = 1; a }\nval y = { def a = 1; def b = a; b }\nx }",
+    ],
+)
+def test_names_that_only_look_like_a_cycle_are_no_recursion(source):
+    assert broken(source, forbid=["recursion"]) == []
+
+
+@pytest.mark.parametrize(
+    "around", ["class C { %s }\ndef f = new C().go(3)", "def f = { %s; go(3) }"]
+)
+def test_an_inner_overload_that_calls_itself_is_recursion_enough(around):
+    both = "def go(n: Int): Int = go(n, 1); def go(n: Int, a: Int): Int = go(n - 1, a * n)"
+    assert broken(around % both, forbid=[], require=["recursion"]) == []
+
+
 def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(monkeypatch):
     monkeypatch.setattr("grader.languages.patience.ANALYSIS_SECONDS", 0.2)
     chain = "".join(f"def g{n}: Int = g{n + 1}\n" for n in range(3000))

@@ -1,12 +1,11 @@
 """`forbid` and `require`, read from the syntax tree of the code that a function reaches."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from tree_sitter import Node
 
 from grader.languages.base import Violation
-from grader.languages.graph import cycles
+from grader.languages.graph import cycles, reachable
 from grader.languages.patience import within_patience
 from grader.languages.scala.mutation import Finding, mutations
 from grader.languages.scala.outline import (
@@ -120,21 +119,56 @@ def _inner_functions(member: Member) -> list[tuple[str, Node]]:
 def _recursion(reach: Reach, member: Member) -> Iterator[Finding]:
     """With several overloads a call may well be to another, so it does not count."""
     for use, own in reach.uses(member) if member.node.type in (FUNCTION, *VALUES) else ():
-        if len(own) == 1 and use.kind == "value" and member in reach.reached(own):
+        if len(own) == 1 and use.kind == "value" and _leads_back(reach, own, member):
             yield use.node, "calls itself"
-    inner = _inner_functions(member)
-    overloads = Counter((name, node.parent) for name, node in inner)
-    inner = [(name, node) for name, node in inner if overloads[name, node.parent] == 1]
-    calls: dict[str, list[tuple[str, Node]]] = {name: [] for name, _ in inner}
-    for name, node in inner:
-        values = (use for use in uses_in(node, ()) if use.kind == "value")
-        calls[name] += [(use.path[0], use.node) for use in values if use.path[0] in calls]
-    for name, node in cycles(calls):
+    for function, node in cycles(_inner_calls(member, certain=True)):
+        name = name_of(function.child_by_field_name("name"))
         yield node, f"has a recursive `{as_written(name)}`"
+
+
+def _leads_back(reach: Reach, start: list[Member], member: Member) -> bool:
+    if member.node.type == FUNCTION:
+        return member in reach.reached(start)
+
+    # `val origin = Point(0, 0)` runs none of the methods that mention `origin`.
+    def onward(each: Member) -> Iterator[Member]:
+        for use, own in reach.uses(each) if each.node.type in (FUNCTION, *VALUES) else ():
+            yield from own if use.kind == "value" and len(own) == 1 else ()
+
+    return member in reachable(start, onward)
+
+
+def _inner_calls(member: Member, certain: bool) -> dict[Node, list[tuple[Node, Node]]]:
+    """Whom each inner function calls, and where. A name means the nearest definition."""
+    inner = _inner_functions(member)
+    named: dict[str, list[Node]] = {}
+    for name, function in inner:
+        named.setdefault(name, []).append(function)
+    calls: dict[Node, list[tuple[Node, Node]]] = {function: [] for _, function in inner}
+    for function, made in calls.items():
+        for use in uses_in(function, ()):
+            if use.kind == "value" and (meant := named.get(use.path[0])):
+                nearest = _nearest(meant, use.node)
+                if len(nearest) == 1 or not certain:
+                    made += [(each, use.node) for each in nearest or meant]
+    return calls
+
+
+def _nearest(functions: list[Node], node: Node) -> list[Node]:
+    scope = node.parent
+    is_called = bool(scope and scope.child_by_field_name("function") == node)
+    while scope:
+        if found := [each for each in functions if each.parent == scope]:
+            bare = [each for each in found if not each.child_by_field_name("parameters")]
+            return found if is_called else bare or found
+        scope = scope.parent
+    return []
 
 
 def _may_recur(reach: Reach, member: Member) -> bool:
     """A call that only types could settle, such as to an overload, counts for the student."""
+    if member.node.type not in OBJECTS and any(cycles(_inner_calls(member, certain=False))):
+        return True
     if member.node.type == FUNCTION:
         overloaded = (own for use, own in reach.uses(member) if use.kind == "value" and own[1:])
         return any(member in reach.reached(own) for own in overloaded)
