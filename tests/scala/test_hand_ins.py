@@ -142,6 +142,22 @@ def test_code_that_fills_in_a_table_is_run(mark, setup):
     assert ["more place" in flag for flag in result.flags] == [False]
 
 
+@pytest.mark.parametrize(
+    "trial",
+    ["val tried = times(0)", "println(look(seen, 0))", "def show(n: Int) = n\nprintln(seen)"],
+)
+def test_a_trial_of_a_helper_that_keeps_a_table_is_passed_over(mark, trial):
+    source = """
+        val seen = scala.collection.mutable.Map[Int, Int]()
+        val unready: Int = sys.error("only add needs this")
+        def look(in: scala.collection.mutable.Map[Int, Int], n: Int) = in.getOrElse(n, 4 / n)
+        def times(n: Int) = seen.getOrElseUpdate(n, n * look(seen, 2) * n / n)
+        def double(n: Int) = times(n)
+        def add(a: Int, b: Int) = unready
+    """
+    assert list(lost(mark({"one.scala": source + trial}))) == ["add"]
+
+
 def test_scala_3_syntax(mark):
     source = """
         object Lab:

@@ -27,6 +27,7 @@ _CHANGES = frozenset(
     setSeed update
     """.split()
 )
+_PRINTS = ("print", "printf", "println")
 _COMPARISONS = ("==", "!=", "<=", ">=")
 
 
@@ -41,7 +42,7 @@ def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
     statements = [each for each in members if _may_be_skipped(each)]
     unread = [each for each in members if each.node.type in VALUES and each not in needed]
     running = [*statements, *(each for each in unread if state and _calls_own(each, reach))]
-    setup = [each for each in running if _sets_up(each, state, marked, reach)]
+    setup = [each for each in running if _sets_up(each, needed, marked, reach)]
     needed.update(reach.reached(setup))
     # An object that holds nothing for the checks is never set up, so nothing in it is passed over.
     in_use = {(), *(each.owners for each in needed)}
@@ -82,21 +83,32 @@ def _calls_own(member: Member, reach: Reach) -> bool:
     return any(each.node.type == FUNCTION for each in reach.reached([member]))
 
 
-def _sets_up(statement: Member, state: set[Member], marked: list[Member], reach: Reach) -> bool:
+def _sets_up(code: Member, needed: set[Member], marked: list[Member], reach: Reach) -> bool:
     """Whether it fills in a table, say, that the marked functions read."""
-    reached = reach.reached([statement]) if state else []
+    state = {each for each in needed if each.node.type in VALUES}
+    reached = reach.reached([code]) if state else []
     is_trial = any(each in marked for each in reached)
-    return any(
-        _is_changed(use.node) or (not is_trial and _is_lent(use.node, value, reach))
-        for member in (reached[:1] if is_trial else reached)
-        for use, own in reach.uses(member)
-        for value in state.intersection(own)
+    for member in reached[:1] if is_trial else reached:
+        # A helper of the marked functions keeps its own table, whenever they call it.
+        is_helper = member in needed
+        for use, own in reach.uses(member):
+            for value in state.intersection(own):
+                if _is_changed(use.node) and (code.is_statement or not is_helper):
+                    return True
+                is_lent = not (is_trial or is_helper) and _is_lent(use.node, member, needed, reach)
+                if is_lent and any(mutations(reach, value)):
+                    return True
+    return False
+
+
+def _is_lent(node: Node, user: Member, needed: set[Member], reach: Reach) -> bool:
+    """Whether it is passed to a function that may be there to fill it in."""
+    call = node.parent.parent if node.parent and node.parent.type == "arguments" else None
+    return call is not None and not any(
+        use.path[-1] in _PRINTS or any(each.node.type == FUNCTION for each in needed & {*own})
+        for use, own in reach.uses(user)
+        if use.node.start_byte == call.start_byte
     )
-
-
-def _is_lent(node: Node, value: Member, reach: Reach) -> bool:
-    """A mutable collection that is passed to a function may be filled in there."""
-    return bool(node.parent and node.parent.type == "arguments") and any(mutations(reach, value))
 
 
 def _is_changed(node: Node) -> bool:
