@@ -211,6 +211,20 @@ def test_the_function_is_told_from_others_of_its_name(mark, before):
     assert lost(mark({"lab.scala": f"{before}\n{IN_B}"}, top="")) == {}
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        "val double: Int => Int = { case n => 2 * n }",
+        "val double = twice _",
+        "val double = memo(twice)",
+    ],
+)
+def test_a_function_in_a_val_is_not_passed_over_for_a_deeper_def(mark, value):
+    helpers = "def twice(n: Int) = 2 * n\ndef memo(f: Int => Int) = f\n"
+    source = f"{helpers}{value}\n{ADD}object Old {{ def double(n: Int) = 0 }}"
+    assert lost(mark({"lab.scala": source}, top="")) == {}
+
+
 def test_a_trait_in_another_file_is_compiled_with_its_object(mark):
     files = {
         "base.scala": f"trait Base {{ {DOUBLE}}}",

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from tree_sitter import Node
+
 from grader.languages.patience import within_patience
 from grader.languages.scala.files import expected_files, options_of, plain_name
-from grader.languages.scala.outline import FUNCTION, Member, Outline, text_of
+from grader.languages.scala.outline import FUNCTION, Member, Outline, code_in, text_of
 from grader.languages.sources import Ambiguous
 from grader.scheme.model import Scheme
 
@@ -25,9 +27,36 @@ class Candidate:
     @property
     def is_function(self) -> bool:
         """As opposed to a `val` of the same name, such as one that holds a call's result."""
-        bodies = (member.body for member in self.overloads)
-        is_def = any(member.node.type == FUNCTION for member in self.overloads)
-        return is_def or any(body and body.type == "lambda_expression" for body in bodies)
+        return any(map(_is_function, self.overloads))
+
+
+def _is_function(member: Member) -> bool:
+    declared = member.node.child_by_field_name("type")
+    if member.node.type == FUNCTION or (declared and declared.type == "function_type"):
+        return True
+    return bool(member.body and _makes_a_function(member.body, member.outline))
+
+
+def _makes_a_function(node: Node, outline: Outline) -> bool:
+    """As do `x => x`, `{ case x => x }`, `f _`, `f(1, _)`, `f` and a wrapper such as `memo(f)`."""
+    pending = [node]
+    for each in pending:
+        text = text_of(each)
+        if each.type in ("lambda_expression", "case_block") or re.search(r"(^|\s)_$", text):
+            return True
+        if each.type == "identifier":
+            if any(
+                other.node.child_by_field_name("parameters") for other in outline.callables(text)
+            ):
+                return True
+        elif each.type == "call_expression":
+            callee, *given = code_in(each)
+            pending += given if callee.type in ("identifier", "generic_function") else ()
+        elif each.type in ("arguments", "parenthesized_expression"):
+            pending += code_in(each)
+        elif each.type.endswith("block"):
+            pending += code_in(each)[-1:]
+    return False
 
 
 def written_in(outline: Outline, functions: Iterable[str], scheme: Scheme) -> set[str]:
