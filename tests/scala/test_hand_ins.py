@@ -307,6 +307,16 @@ def test_a_provided_template_does_not_replace_the_work(lab):
     assert "uses `var`" in lost(course.mark({"lab.scala": with_var}))["double"]
 
 
+def test_new_line_ends_do_not_make_a_provided_part_the_students_own(lab):
+    given = "object One {\n  def two = { var n = 2; n }\n}\n"
+    checks = "- {id: double, marks: 1, examples: [double(2)], forbid: [var]}"
+    top = "provide: [one.scala]\nscala: {files: {one.scala: [add], two.scala: [double]}}"
+    course = lab(REFERENCE, checks, top, files={"one.scala": given})
+    copy = given.replace("\n", "\r\n").encode()
+    work = {"one.scala": copy, "two.scala": "def double(n: Int) = One.two * n"}
+    assert lost(course.mark(work)) == {}
+
+
 def test_a_copy_of_a_provided_folder_is_not_the_work(lab):
     files = {"lib/given.scala": "object Given { def double(n: Int) = 0 }"}
     course = lab(REFERENCE, CHECKS, "provide: [lib]", files=files)

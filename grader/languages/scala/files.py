@@ -7,6 +7,7 @@ from grader.languages.base import Assignment, Submission
 from grader.languages.sources import is_provided
 from grader.scheme.model import Scheme
 from grader.scheme.scala import ScalaOptions
+from grader.values.text import decode_text
 
 _CODE = re.compile(r"\.(scala|sc)(\.txt|\.scala)*$", re.IGNORECASE)
 _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?)+$")
@@ -36,10 +37,17 @@ def own_files(submission: Submission, assignment: Assignment) -> list[str]:
 
     def is_own(path: str) -> bool:
         """A copy of a course's file is not, unless it is a template that they have filled in."""
-        edited = submission.files[path] not in assignment.provided.values()
-        return not is_provided(path, assignment) or (edited and plain_name(path) in expected)
+        if not is_provided(path, assignment):
+            return True
+        given = map(_words, assignment.provided.values())
+        return plain_name(path) in expected and _words(submission.files[path]) not in given
 
     def position(path: str) -> tuple[int, int, str]:
         return [*expected, plain_name(path)].index(plain_name(path)), len(path), path
 
     return sorted(filter(is_own, filter(is_code, submission.files)), key=position)
+
+
+def _words(data: bytes) -> list[str]:
+    """The same after git or an editor has changed the line ends or the encoding."""
+    return decode_text(data)[0].split()
