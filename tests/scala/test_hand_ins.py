@@ -367,6 +367,9 @@ def test_a_source_is_compiled_once_and_the_compiler_started_once(mark, monkeypat
         ({"lab.scala": DOUBLE, "LAB.PY": REFERENCE}, "Python"),
         ({"lab.scala": DOUBLE, "lab.py.txt": REFERENCE}, "Python"),
         ({"lab.scala.txt": DOUBLE}, "Scala"),
+        ({"lab.scala": DOUBLE, "lab.py": "", "handout.txt": "Write\ndef double(n):"}, "Scala"),
+        ({"lab.scala": DOUBLE, "copy.txt": DOUBLE, "plot.py": "print(1)"}, "Scala"),
+        ({"t.sc": f"trait T {{ {DOUBLE}}}", "lab.sc": "object A extends T", "x.py": "1"}, "Scala"),
     ],
 )
 def test_the_language_is_that_of_the_work(tmp_path, files, language):

@@ -94,7 +94,10 @@ def find_main(files: Mapping[str, bytes], assignment: Assignment) -> str:
 
 def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[str]]:
     """For each file that the student has worked on, the functions written in it."""
-    paths = [path for path in files if _may_be_code(path, files[path], assignment)]
+    # Plain text is left out: a handout has `def` lines too, and so has Scala.
+    paths = [
+        path for path in files if is_code(path) and _may_be_code(path, files[path], assignment)
+    ]
     texts = [_text(path, files[path]) for path in paths]
     return [_written(text, assignment) for text in texts if not is_untouched(text, assignment)]
 

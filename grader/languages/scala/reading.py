@@ -33,11 +33,14 @@ def scala_work(submission: Submission, assignment: Assignment) -> list[set[str]]
     """For each file that the student has worked on, the functions written in it."""
     paths = own_files(submission, assignment)
     texts = {path: decode_text(submission.files[path][:MOST_CHARACTERS])[0] for path in paths}
-    return [
-        written_in(Outline(path, text, True), assignment.functions, assignment.scheme)
+    outlines = [
+        Outline(path, text, True)
         for path, text in texts.items()
         if not is_untouched(text, assignment)
     ]
+    for outline in outlines:
+        outline.inherit(outlines)
+    return [written_in(outline, assignment.functions, assignment.scheme) for outline in outlines]
 
 
 @within_patience()
