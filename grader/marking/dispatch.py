@@ -10,6 +10,7 @@ from grader.results.model import SubmissionResult, not_graded
 
 Task = Callable[[list[Submission]], list[SubmissionResult]]
 """Marks the first of the submissions, and as many of the rest as it likes, in order."""
+Opening = Callable[[], AbstractContextManager[Executor]]
 
 
 class _Waiting:
@@ -23,11 +24,12 @@ class _Waiting:
 
 
 def mark_with(
-    open_executor: Callable[[], AbstractContextManager[Executor]],
+    open_executor: Opening,
     task: Task,
     submissions: Iterable[Submission],
     in_flight: int,
     largest_batch: int = 1,
+    open_for_retry: Opening | None = None,
 ) -> Generator[SubmissionResult]:
     """If the executor breaks, those in flight are retried in turn, so only the cause is lost."""
     waiting = _Waiting(submissions)
@@ -38,7 +40,7 @@ def mark_with(
             return
         suspects = _Waiting(lost)
         while lost:
-            with open_executor() as executor:
+            with (open_for_retry or open_executor)() as executor:
                 lost = yield from _run(executor, task, suspects, 1, 1)
             for submission in lost:
                 yield not_graded(submission.id, "The process that was marking it died, twice.")

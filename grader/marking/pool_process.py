@@ -6,6 +6,7 @@ import gc
 import importlib
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import sys
@@ -13,8 +14,9 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Lock
 from pathlib import Path
+from typing import NoReturn
 
 from grader.checks.context import Context
 from grader.checks.plan import Plan
@@ -30,6 +32,7 @@ if sys.platform == "win32":
 else:
     from multiprocessing.connection import Connection
 
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 _BATCH_SECONDS = 0.25
 
 
@@ -52,23 +55,35 @@ def current_context() -> Context:
     return _context
 
 
-def start(inbox: "Queue[Job]", lifeline: Connection, one_core: bool) -> None:
+def start(inbox: Connection, reading: Lock, lifeline: Connection, one_core: bool) -> None:
     global _context
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # When one process exits, the executor terminates the rest, which must still tidy up.
     signal.signal(signal.SIGTERM, lambda *_: _thread.start_new_thread(_exit, ()))
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     # Not a daemon, so that an orderly exit waits for it.
     threading.Thread(target=_exit_when_closed, args=[lifeline]).start()
     gc.disable()  # Nothing that is loaded here becomes garbage.
-    if inbox.empty():
-        importlib.import_module("grader.checks.generate")  # For shrinking, while there is time.
-    job = inbox.get()
+    job = _receive_job(inbox, reading)
     _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
     gc.freeze()
     gc.enable()
     if one_core:
         # The processes of a pool are numbered in a row.
         keep_to_one_core(int(re.findall(r"\d+", multiprocessing.current_process().name)[-1]))
+
+
+def _receive_job(inbox: Connection, reading: Lock) -> Job:
+    try:
+        if not inbox.poll():
+            importlib.import_module("grader.checks.generate")  # For shrinking, while there is time.
+        with reading:
+            pickled = inbox.recv_bytes()
+    except (EOFError, OSError):
+        _exit()
+    job: Job = pickle.loads(pickled)
+    return job
 
 
 def _exit_when_closed(lifeline: Connection) -> None:
@@ -78,7 +93,7 @@ def _exit_when_closed(lifeline: Connection) -> None:
     _exit()
 
 
-def _exit() -> None:
+def _exit() -> NoReturn:
     _leaving.acquire()
     try:
         if _context:
