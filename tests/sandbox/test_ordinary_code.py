@@ -89,3 +89,16 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_it_works_when_confined(attempt, name, tier):
     assert_passed(attempt(tier, PROGRAMS[name]))
+
+
+@pytest.mark.parametrize("tier", ["full", "seccomp", "portable"])
+def test_the_number_of_cores_is_the_same_wherever_it_runs(attempt, tier):
+    program = """
+        import multiprocessing, os
+        assert os.cpu_count() == multiprocessing.cpu_count() == 4
+        assert getattr(os, "process_cpu_count", os.cpu_count)() == 4
+        if sys.platform == "linux":
+            assert len(os.sched_getaffinity(0)) == os.sysconf("SC_NPROCESSORS_ONLN") == 4
+            assert os.sysconf("SC_PAGE_SIZE") >= 4096
+    """
+    assert_passed(attempt(tier, program))

@@ -6,6 +6,7 @@ be copied. So all that can be done before the fork is done on import.
 
 import json
 import marshal
+import os
 import random
 import site
 import sys
@@ -15,6 +16,7 @@ from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
 
 _OWN_FRAMES = 20
+_CORES = 4
 _STAND_IN = "a rehearsal"
 
 
@@ -22,6 +24,19 @@ def main() -> None:
     _PIPES.open()
     _SERVER.load()
     _SERVER.serve()
+
+
+def _fix_core_count() -> None:
+    """The true count varies with `--jobs`, and `os.cpu_count() - 1` threads could be none."""
+    sysconf = vars(os).get("sysconf", int)
+    counts = "SC_NPROCESSORS_ONLN", "SC_NPROCESSORS_CONF"
+    fixed = {
+        "cpu_count": lambda: _CORES,
+        "process_cpu_count": lambda: _CORES,
+        "sched_getaffinity": lambda _: set(range(_CORES)),
+        "sysconf": lambda name: _CORES if name in counts else sysconf(name),
+    }
+    vars(os).update({name: function for name, function in fixed.items() if hasattr(os, name)})
 
 
 def _rehearse() -> None:
@@ -46,5 +61,6 @@ _CONSOLE, _PIPES = Console(), Pipes()
 _SERVER = Server(_PIPES, _CONSOLE)
 site.setquit()
 sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
+_fix_core_count()
 _rehearse()
 random.seed(0)
