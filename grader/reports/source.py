@@ -16,12 +16,14 @@ _LONGEST_LINE = 1000
 _UNCOLOURED = ("", "w", "n", "p", "o")
 # Lexing would be most of what a page costs. So the source is cut into pieces that mean the same
 # wherever they stand (a comment, a string, a word with what introduces it), and each is lexed once.
-_QUOTED = r'"{3}.*?"{3}|"(?:\\.|[^"\\\n])*+"'
+# A string need not be closed, or else each quote in an unclosed one would start the search again.
+_QUOTED = r'"{3}.*?"{3}|"(?:\\.|[^"\\\n])*+"?'
 _SINGLY_QUOTED = _QUOTED.replace('"', "'")
+_QUOTED_IN_SCALA = _QUOTED.replace(r"\\.", r"\\[^\n]")  # A backslash does not join lines.
 _WORD = r"(?:(?:def|class|object|trait) +|[.@])?\w+"
 _PIECE = {
     "python": rf"#[^\n]*|[rbfuRBFU]{{0,2}}(?:{_QUOTED}|{_SINGLY_QUOTED})",
-    "scala": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|[sf]?(?:{_QUOTED})|'\\?[^\n]'",
+    "scala": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|[sf]?(?:{_QUOTED_IN_SCALA})|'\\?[^\n]'",
 }
 
 

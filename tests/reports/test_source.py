@@ -26,3 +26,13 @@ def test_each_word_gets_the_colour_that_its_place_gives_it():
     assert [text for kind, text in coloured if kind == "k"] == ["import", "def", "return"]
     assert [text for kind, text in coloured if kind == "n"] == ["len", "sum"]
     assert [text for kind, text in coloured if kind in "mc"] == ["1", "# if"]
+
+
+def test_an_unclosed_string_is_one_piece_however_many_quotes_it_holds():
+    lines = highlighted_lines("a.py", '"' + ('if \\"' * 150 + "\\\n") * 120)
+    assert len(lines) == 120
+    assert not any('class="k"' in line for line in lines)
+
+
+def test_a_backslash_does_not_carry_a_scala_string_to_the_next_line():
+    assert 'class="k"' in highlighted_lines("a.scala", '"a\\\nif "')[1]
