@@ -43,7 +43,8 @@ def _from_doctests(tree: ast.Module) -> Iterator[tuple[str, str]]:
                 yield from _from_claim(call)
             else:
                 if want is not NOT_LITERAL and "..." not in example.want:
-                    yield ast.unparse(call), f" == {ast.unparse(ast.parse(example.want.strip()))}"
+                    answer = ast.parse(example.want.strip(), mode="eval")
+                    yield ast.unparse(call), f" == {ast.unparse(answer)}"
                 yield from _calls_within(call)
 
 

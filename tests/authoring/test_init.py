@@ -135,6 +135,18 @@ def test_doctests_and_asserts_become_examples(drafted):
     assert "`find([1, 2], 1) == 1` was left out" in draft.notes
 
 
+def test_a_doctests_string_keeps_its_quotes(drafted):
+    draft = drafted('''
+        def shout(text):
+            """
+            >>> shout("a")
+            'A'
+            """
+            return text.upper()
+    ''')
+    assert draft.checks["shout-examples"].spec.examples == ("shout('a') == 'A'",)
+
+
 def test_what_cannot_be_compared_is_left_to_the_author(drafted):
     draft = drafted("""
         from random import randint
