@@ -17,13 +17,15 @@ _UNCOLOURED = ("", "w", "n", "p", "o")
 # Lexing would be most of what a page costs. So the source is cut into pieces that mean the same
 # wherever they stand (a comment, a string, a word with what introduces it), and each is lexed once.
 # A string need not be closed, or else each quote in an unclosed one would start the search again.
-_QUOTED = r'"{3}.*?"{3}|"(?:\\.|[^"\\\n])*+"?'
+_QUOTED = r'"{3}(?:\\.|[^"\\]|"(?!""))*+(?:"{3})?|"(?:\\.|[^"\\\n])*+"?'
 _SINGLY_QUOTED = _QUOTED.replace('"', "'")
-_QUOTED_IN_SCALA = _QUOTED.replace(r"\\.", r"\\[^\n]")  # A backslash does not join lines.
-_WORD = r"(?:(?:def|class|object|trait) +|[.@])?\w+"
+_SCALA_STRING = r'[sf]?(?:"{3}.*?(?:"{3}|\Z)|"(?:\\[^\n]|[^"\\\n])*+"?)'
+_SCALA_COMMENT = r"//[^\n]*|/\*(?:/\*.*?(?:\*/|\Z)|(?!\*/).)*+(?:\*/)?"
+_NUMBER = r"\d\w*(?:\.\d\w*)?(?:(?<=[eE])[+-]\d+)?"
+_WORD = rf"{_NUMBER}|(?:(?:def|class|object|trait) +|[.@])?\w+"
 _PIECE = {
     "python": rf"#[^\n]*|[rbfuRBFU]{{0,2}}(?:{_QUOTED}|{_SINGLY_QUOTED})",
-    "scala": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|[sf]?(?:{_QUOTED_IN_SCALA})|'\\?[^\n]'",
+    "scala": rf"{_SCALA_COMMENT}|{_SCALA_STRING}|`[^`\n]*`|'(?:\\u\w{{4}}|\\?[^\n])'",
 }
 
 
@@ -46,8 +48,9 @@ def highlighted_lines(file: str, source: str) -> list[Markup]:
 @lru_cache(maxsize=20_000)
 def _highlighted(piece: str, language: str) -> str:
     parts, left = [], len(piece)
-    # The ending closes a comment, and shows that a lone `match` or `case` is only a name.
-    for _, token, lexed in _lexer(language).get_tokens_unprocessed(piece + " ;\n"):
+    # A lexer takes what starts a line for a docstring, or for the keyword `match` or `case`.
+    _, *tokens = _lexer(language).get_tokens_unprocessed(f";{piece} ;\n")
+    for _, token, lexed in tokens:
         name, text = STANDARD_TYPES.get(token, "n"), str(escape(lexed[:left]))
         left = max(left - len(lexed), 0)
         if text and name not in _UNCOLOURED:

@@ -1,6 +1,7 @@
 import re
 from html import unescape
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,6 +33,22 @@ def test_an_unclosed_string_is_one_piece_however_many_quotes_it_holds():
     lines = highlighted_lines("a.py", '"' + ('if \\"' * 150 + "\\\n") * 120)
     assert len(lines) == 120
     assert not any('class="k"' in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("file", "piece", "colour"),
+    [
+        ("a.py", r'"""a\""" if"""', "s"),
+        ("a.py", "1.5e-3", "m"),
+        ("a.scala", "/* a /* b */ if */", "c"),
+        ("a.scala", r'"""a\"""', "s"),
+        ("a.scala", r"'\u0041'", "s"),
+    ],
+)
+def test_a_piece_has_one_colour_and_ends_where_it_should(file, piece, colour):
+    coloured = re.findall(r'"(\w)\w*">([^<]+)', highlighted_lines(file, f"{piece} else")[0])
+    assert coloured.pop() == ("k", "else")
+    assert unescape("".join(text for kind, text in coloured if kind == colour)) == piece
 
 
 def test_a_backslash_does_not_carry_a_scala_string_to_the_next_line():
