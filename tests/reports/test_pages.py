@@ -75,6 +75,13 @@ def test_a_picture_is_drawn_and_printing_stays_dark_on_light(out, page):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
 
 
+def test_a_picture_keeps_its_light_ground_in_the_dark_theme(out, page):
+    page.emulate_media(color_scheme="dark")
+    page.goto((out / results_in(out)["=1+1 <b>#?"]["report"]).as_uri())
+    ground = page.locator(".picture").first.evaluate("e => getComputedStyle(e).backgroundColor")
+    assert ground == "rgb(255, 255, 255)"
+
+
 def test_only_the_staff_copy_shows_hidden_inputs(out):
     assert not any("7654321" in path.read_text() for path in out.glob("students/*"))
     assert "7654321" in (out / "staff/raises.html").read_text()
