@@ -103,6 +103,8 @@ def _usable(path: Path, context: Context) -> Program:
             break  # What comes after it fails for want of that input.
         if repair.place and (repair.kind == "syntax" or " raised " in repair.message):
             advice = "Mend it. It runs in the sandbox, so list files that it needs under `provide`."
+            if "raised ModuleNotFoundError" in repair.message:
+                advice = "Install it beside grader, or list it under `provide` if it is your own."
             file = path if repair.place.file == context.plan.scheme.file else repair.place.file
             cause = repair.message.rpartition(". ")[0].replace(context.plan.scheme.file, path.name)
             raise InputError(cause, advice, file, repair.place.line)

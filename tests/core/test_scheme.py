@@ -133,6 +133,12 @@ def test_yaml_makes_no_guesses(tmp_path):
     assert first.examples == ("f({'é': None}) == [(0, 0)]",)
 
 
+def test_a_library_that_the_reference_lacks_is_to_be_installed(course):
+    with pytest.raises(InputError, match="not_installed") as raised:
+        course("import not_installed\ndef f(): return 1", "- {id: a, marks: 1, examples: [f()]}")
+    assert raised.value.suggestion.startswith("Install it")
+
+
 def test_aliases_cannot_blow_up(tmp_path):
     many = ", ".join(["*e"] * 400)
     check = f"  - &c {{id: a, marks: 1, examples: [&e f(1), {many}]}}\n"
