@@ -66,6 +66,7 @@ def installed_copies() -> set[Path]:
 def _library_folders() -> set[Path]:
     prefixes = {sys.base_prefix, sys.base_exec_prefix}
     folders = [f"{prefix}/{lib}" for prefix in prefixes for lib in {"lib", sys.platlibdir}]
+    folders.append(f"{sys.base_prefix}/share/zoneinfo")  # Where conda's Python keeps them.
     return {Path(path).resolve() for path in (*_SYSTEM, *folders, *site_folders())}
 
 
