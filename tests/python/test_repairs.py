@@ -1,6 +1,7 @@
 """Accidents at the top level and syntax errors do not cost the other functions their marks."""
 
 import ast
+import sys
 from contextlib import suppress
 
 import pytest
@@ -64,9 +65,6 @@ def test_an_accident_is_repaired_and_flagged(course, accident, order):
         SCALE + "while True:\n    FACTOR = 3",
         SCALE + "try:\n    import not_installed\n    FACTOR = 3\nfinally: pass",
         "import not_installed, math\nFACTOR = int(math.pi)\n" + SCALE,
-        "def scale(n: Number) -> List[int]: return 3 * n",
-        "def scale(n: list(int)) -> tuple(int, int): return 3 * n",
-        "class A:\n    def copy(self) -> A: pass\ndef scale(n): return A() and 6",
         WORK + "scale = scale(1)",
         "def scale(n): return sum([n, n, n])\nfor sum in [1]: pass",
         WORK + "\n print(scale(1))",
@@ -77,6 +75,19 @@ def test_an_accident_is_repaired_and_flagged(course, accident, order):
 def test_the_constants_that_functions_need_are_still_defined(course, work):
     result = course(REFERENCE, CHECKS).mark(work)
     assert (result.score, bool(result.flags)) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "def scale(n: Number) -> List[int]: return 3 * n",
+        "def scale(n: list(int)) -> tuple(int, int): return 3 * n",
+        "class A:\n    def copy(self) -> A: pass\ndef scale(n): return A() and 6",
+    ],
+)
+def test_a_faulty_annotation_is_repaired_where_python_evaluates_it(course, work):
+    result = course(REFERENCE, CHECKS).mark(work)
+    assert (result.score, bool(result.flags)) == (2, sys.version_info < (3, 14))
 
 
 @pytest.mark.parametrize(

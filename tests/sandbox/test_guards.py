@@ -188,7 +188,10 @@ def test_signalling_another_process(attempt, bystander):
     [
         "os.fork() or os._exit(0)",
         "os.waitpid(os.posix_spawn('/bin/true', ['true'], {}), 0)",
-        "os.memfd_create('hoard')",
+        pytest.param(
+            "os.memfd_create('hoard')",
+            marks=pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="not in this Python"),
+        ),
     ],
 )
 def test_new_processes_and_hidden_files(guarded, body):

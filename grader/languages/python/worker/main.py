@@ -61,6 +61,8 @@ _CONSOLE, _PIPES = Console(), Pipes()
 _SERVER = Server(_PIPES, _CONSOLE)
 site.setquit()
 sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
+# From Python 3.14 `ctypes` imports it, and it would go on taking the template's id for a worker's.
+sys.modules.pop("threading", None)
 _fix_core_count()
 _rehearse()
 random.seed(0)
