@@ -10,9 +10,15 @@ from pathlib import Path
 from grader.errors import GraderError, InputError
 from grader.languages.base import Assignment, NothingToMark, Submission
 from grader.languages.patience import within_patience
-from grader.languages.python.finding import LAUNCHER_MARK, find_main, is_code, stem_of
+from grader.languages.python.finding import (
+    LAUNCHER_MARK,
+    find_main,
+    is_code,
+    is_course_file,
+    stem_of,
+)
 from grader.languages.scala.files import is_code as is_scala
-from grader.languages.sources import is_provided, is_untouched
+from grader.languages.sources import is_untouched
 from grader.marking.files import ARCHIVE, FileReader, is_litter
 from grader.marking.intake import Entry, id_of, name_inside
 from grader.values.text import decode_text, printable
@@ -124,7 +130,8 @@ class Finder:
             untouched += named
             guessed = guessed or written
         here = Path.cwd().resolve()
-        if any(is_scala(p.name) and not self._is_provided(p.name) for p in self._inside(here)):
+        names = (path.name for path in self._inside(here))
+        if any(is_scala(name) and not is_course_file(name, self.assignment) for name in names):
             return here
         if guessed:
             return self._best(guessed)
@@ -165,11 +172,8 @@ class Finder:
         python = [data for name, data in own.items() if is_code(name)]
         return bool(scala) and (not python or self._defined(scala) > self._defined(python))
 
-    def _is_provided(self, path: str) -> bool:
-        return is_provided(path, self.assignment) and Path(path).name != self.wanted
-
     def _is_written(self, name: str, data: bytes) -> bool:
-        if self._is_provided(name) or data.startswith(LAUNCHER_MARK):
+        if is_course_file(name, self.assignment) or data.startswith(LAUNCHER_MARK):
             return False
         return not is_untouched(decode_text(data)[0], self.assignment)
 

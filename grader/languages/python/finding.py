@@ -102,9 +102,13 @@ def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[
     return [_written(text, assignment) for text in texts if not is_untouched(text, assignment)]
 
 
+def is_course_file(path: str, assignment: Assignment) -> bool:
+    """A provided file is not the student's work, unless it is the one that they hand in."""
+    return is_provided(path, assignment) and PurePosixPath(path).name != assignment.scheme.file
+
+
 def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
-    provided = is_provided(path, assignment) and PurePosixPath(path).name != assignment.scheme.file
-    if provided or data.startswith(LAUNCHER_MARK):
+    if is_course_file(path, assignment) or data.startswith(LAUNCHER_MARK):
         return False
     if is_code(path):
         return True
