@@ -117,25 +117,26 @@ def _inner_functions(member: Member) -> list[tuple[str, Node]]:
 
 
 def _recursion(reach: Reach, member: Member) -> Iterator[Finding]:
-    """With several overloads a call may well be to another, so it does not count."""
-    for use, own in reach.uses(member) if member.node.type in (FUNCTION, *VALUES) else ():
-        if len(own) == 1 and use.kind == "value" and _leads_back(reach, own, member):
-            yield use.node, "calls itself"
+    for callee, node in _certain_calls(reach, member):
+        if _leads_back(reach, callee, member):
+            yield node, "calls itself"
     for function, node in cycles(_inner_calls(member, certain=True)):
         name = name_of(function.child_by_field_name("name"))
         yield node, f"has a recursive `{as_written(name)}`"
 
 
-def _leads_back(reach: Reach, start: list[Member], member: Member) -> bool:
+def _certain_calls(reach: Reach, member: Member) -> Iterator[tuple[Member, Node]]:
+    """With several overloads a call may well be to another, so it does not count."""
+    for use, own in reach.uses(member) if member.node.type in (FUNCTION, *VALUES) else ():
+        if use.kind == "value" and len(own) == 1:
+            yield own[0], use.node
+
+
+def _leads_back(reach: Reach, start: Member, member: Member) -> bool:
     if member.node.type == FUNCTION:
-        return member in reach.reached(start)
-
+        return member in reach.reached([start])
     # `val origin = Point(0, 0)` runs none of the methods that mention `origin`.
-    def onward(each: Member) -> Iterator[Member]:
-        for use, own in reach.uses(each) if each.node.type in (FUNCTION, *VALUES) else ():
-            yield from own if use.kind == "value" and len(own) == 1 else ()
-
-    return member in reachable(start, onward)
+    return member in reachable([start], lambda each: (to for to, _ in _certain_calls(reach, each)))
 
 
 def _inner_calls(member: Member, certain: bool) -> dict[Node, list[tuple[Node, Node]]]:
