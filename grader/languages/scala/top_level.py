@@ -42,7 +42,7 @@ def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
     statements = [each for each in members if _may_be_skipped(each)]
     unread = [each for each in members if each.node.type in VALUES and each not in needed]
     running = [*statements, *(each for each in unread if state and _calls_own(each, reach))]
-    setup = [each for each in running if _sets_up(each, needed, marked, reach)]
+    setup = [each for each in running if _sets_up(each, state, needed, marked, reach)]
     needed.update(reach.reached(setup))
     # An object that holds nothing for the checks is never set up, so nothing in it is passed over.
     in_use = {(), *(each.owners for each in needed)}
@@ -83,9 +83,10 @@ def _calls_own(member: Member, reach: Reach) -> bool:
     return any(each.node.type == FUNCTION for each in reach.reached([member]))
 
 
-def _sets_up(code: Member, needed: set[Member], marked: list[Member], reach: Reach) -> bool:
+def _sets_up(
+    code: Member, state: set[Member], needed: set[Member], marked: list[Member], reach: Reach
+) -> bool:
     """Whether it fills in a table, say, that the marked functions read."""
-    state = {each for each in needed if each.node.type in VALUES}
     reached = reach.reached([code]) if state else []
     is_trial = any(each in marked for each in reached)
     for member in reached[:1] if is_trial else reached:
