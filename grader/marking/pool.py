@@ -9,7 +9,7 @@ import threading
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from concurrent.futures.process import ProcessPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import chain, repeat
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -52,7 +52,8 @@ class LocalPool:
         if self._started:
             return
         self._started = True
-        with _one_hash_seed(), _signals_held_back():
+        # Staff tests must see sets in the same order in every process.
+        with environment(PYTHONHASHSEED="0"), _signals_held_back():
             try:
                 for _ in range(self._jobs):
                     self._executor.submit(int)
@@ -104,11 +105,6 @@ def _signals_held_back() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _one_hash_seed() -> AbstractContextManager[None]:
-    """Staff tests must see sets in the same order in every process."""
-    return environment(PYTHONHASHSEED="0")
 
 
 def mark_class(
