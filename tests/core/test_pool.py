@@ -106,10 +106,10 @@ def test_work_that_a_broken_pool_lost_is_marked_by_one_process(job):
     others, (pool, processes) = set(multiprocessing.active_children()), started_early(3)
     for process in processes:
         process.kill()
-    # Only the first is sure to be lost: a second might wait for a new pool of three.
-    work = [Submission("a", {"lab.py": b"def one(): return 1"})]
+    work = [Submission(name, {"lab.py": b"def one(): return 1"}) for name in "ab"]
     seen = [
         (result.id, result.score, len(set(multiprocessing.active_children()) - others))
         for result in mark_class(job, work, 3, pool)
     ]
-    assert seen == [("a", 1, 1)]
+    # If the break is noticed before `b` is handed out, it waits for a new pool of three.
+    assert sorted(seen) in ([("a", 1, 1), ("b", 1, 1)], [("a", 1, 1), ("b", 1, 3)])
