@@ -6,7 +6,7 @@ import random
 import re
 import signal
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import ModuleType
@@ -90,8 +90,10 @@ class _Plugin:
     ) -> None:
         self._check, self._program, self._context = check, program, context
         self.session = Session(check, program, context.plan.strict_types(check.spec), probes)
-        self._collected = self._passed = 0
-        self._failures: dict[str, Failure] = {}
+        self._collected = 0
+        self._passed: set[str] = set()
+        self._not_passed: set[str] = set()
+        self._failures: dict[str, tuple[str, Failure]] = {}
         self._errors: list[str] = []
         self._flags: list[str] = []
         self._interrupted = False
@@ -119,31 +121,29 @@ class _Plugin:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._interrupted = excinfo.type is KeyboardInterrupt
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        """Records a failure. It runs after the hook that brings a `TestCase`'s failure to light."""
         self.session.in_test = False
         error = call.excinfo.value if call.excinfo else None
-        if call.when == "call" or error:
-            self._record(item.name, error)
-        # pytest's own account of a failure is slow to make, and is never shown.
-        call.excinfo = None if error is None else pytest.ExceptionInfo.from_exception(_summary())
-        report = yield
-        if hasattr(report, "wasxfail"):
-            self._errors.append(f"{item.name} is marked xfail, so it says nothing about the work.")
+        failure = self.session.interruption or (self._failure(item.name, error) if error else None)
+        if failure:
+            self._failures.setdefault(item.nodeid, (item.name, self._with_last_call(failure)))
+        if error:
+            # pytest's own account of a failure is slow to make, and is never shown.
+            call.excinfo = pytest.ExceptionInfo.from_exception(_summary())
         stop_now = self._failures and not self._check.spec.partial
         if stop_now or self._errors or self.session.fatal or self.session.stops > MOST_RESTARTS:
             item.session.shouldfail = "the mark is known"
         self.session.in_test = True
-        return report
 
-    def _record(self, test: str, error: BaseException | None) -> None:
-        failure = self.session.interruption or (self._failure(test, error) if error else None)
-        if failure:
-            self._failures.setdefault(test, self._with_last_call(failure))
-        elif error is None:
-            self._passed += 1
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, "wasxfail"):
+            name = report.nodeid.rpartition("::")[2]
+            self._errors.append(f"{name} is marked xfail, so it says nothing about the work.")
+        if not report.passed:
+            self._not_passed.add(report.nodeid)
+        elif report.when == "call":
+            self._passed.add(report.nodeid)
 
     def _failure(self, test: str, error: BaseException) -> Failure | None:
         message = str(error)
@@ -186,16 +186,17 @@ class _Plugin:
             raise GraderError(self._errors[0])
         if not self._collected:
             raise GraderError(f"No test was collected from {self._check.spec.pytest}.")
-        if not self._failures and self._passed < self._collected:
+        passed = len(self._passed - self._not_passed - self._failures.keys())
+        if not self._failures and passed < self._collected:
             raise GraderError(f"pytest stopped early: {said.strip()[-300:]}")
         if not self.session.used:
             unused = f"{self._check.spec.pytest} never uses the `submission` fixture"
             raise GraderError(f"{unused}, so it says nothing about the student's work.")
-        kinds = [(test, each.summary) for test, each in self._failures.items()]
+        kinds = [(test, each.summary) for test, each in self._failures.values()]
         return Verdict(
-            min(self._passed, self._collected - len(self._failures)),
+            passed,
             self._collected,
-            next(iter(self._failures.values()), None),
+            next((failure for _, failure in self._failures.values()), None),
             short_hash(kinds) if kinds else "",
             tuple(self.session.functions),
             tuple(self._flags[:3]),

@@ -218,3 +218,42 @@ def test_a_hypothesis_test_can_use_the_fixture(tested_by):
     """)
     assert lab.check(APPLY).score == 3
     assert lab.check("def apply(f, x): return min(x, 41)").failure.summary == "Wrong for 42."
+
+
+TEST_CASE = """
+    import unittest
+    import pytest
+
+    class Bound(unittest.TestCase):
+        @pytest.fixture(autouse=True)
+        def bind(self, submission):
+            self.lab = submission
+
+    class TestRight(Bound):
+        def test_it(self):
+            self.assertEqual(self.lab.apply(abs, 1), 1)
+
+    class TestWrong(Bound):
+        {}
+"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def test_it(self): self.assertEqual(self.lab.apply(abs, -1), 1)",
+        "def test_it(self): assert self.lab.apply(abs, -1) == 1",
+        "def test_it(self): self.assertRaises(TypeError, self.lab.apply, abs, 'a')",
+        "def test_it(self): self.addCleanup(lambda: self.assertEqual(self.lab.apply(abs, -1), 1))",
+        "def test_it(self): pass\n        def setUp(self): assert self.lab.apply(abs, -1) == 1",
+        "def test_it(self): pass\n        def tearDown(self): assert self.lab.apply(abs, -1) == 1",
+        """def test_it(self):
+            for n in 1, -1, 1:
+                with self.subTest(n=n):
+                    self.assertEqual(self.lab.apply(abs, n), 1)""",
+    ],
+)
+def test_a_failing_test_case_costs_its_marks(tested_by, body):
+    lab = tested_by(TEST_CASE.format(body), options=", partial: true")
+    assert lab.check(APPLY).score == 3
+    assert lab.check("def apply(f, x): return x").score == 1.5
