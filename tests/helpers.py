@@ -8,12 +8,14 @@ import sys
 from pathlib import Path
 from textwrap import dedent, indent
 
+import msgspec
 import pytest
 
 from grader.checks.context import Context
 from grader.languages.base import Submission
 from grader.marking.marker import mark
 from grader.marking.planning import make_plan
+from grader.results.storage import to_json
 from grader.scheme.load import load_scheme
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -55,7 +57,11 @@ class Course:
         """`work` is the source of the file that the scheme asks for, or a mapping of files."""
         files = work if isinstance(work, dict) else {self.plan.scheme.file: work}
         files = {name: as_bytes(content) for name, content in files.items()}
-        return mark(Submission("student", files), self.context)
+        result = mark(Submission("student", files), self.context)
+        # Every test that marks anything thereby shows that its result can be read back.
+        stored = to_json(result)
+        assert to_json(msgspec.json.decode(stored, type=type(result))) == stored
+        return result
 
     def check(self, work):
         """The result of the first check."""

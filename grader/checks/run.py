@@ -56,8 +56,9 @@ def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict
     function = str(check.spec.function)
     with program.start(check.bounds) as worker:
         reply = next(replay(worker, lookup_request(function), 1))
-    found = isinstance(reply, Reply) and reply.returned
-    return Verdict(found, 1, None if found else mishap(function, 0, reply, program))
+    if isinstance(reply, Reply) and reply.returned:
+        return Verdict(1, 1)
+    return Verdict(0, 1, mishap(function, 0, reply, program))
 
 
 def _broken_rules(spec: Check, functions: Sequence[str], program: Program) -> Failure | None:

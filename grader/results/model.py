@@ -10,7 +10,7 @@ from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from grader.results.origin import Origin, Person
 from grader.results.picture import Picture
@@ -58,11 +58,15 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
     hint: str = ""
     failure: Failure | None = None
     cases: int = 0
-    cases_passed: int = 0
+    cases_passed: int | bool = 0
+    """Stored files have `true` for a check that has only rules. It is read as 1."""
     fingerprint: str = ""
     """Equal for submissions that are wrong in the same way on the same cases."""
     misconception: str = ""
     flags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "cases_passed", int(self.cases_passed))
 
     @property
     def group(self) -> str:
