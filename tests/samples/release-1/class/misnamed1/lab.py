@@ -1,0 +1,10 @@
+def totals(numbers):
+    return numbers[0] + totals(numbers[1:]) if numbers else 0
+
+
+def counts(numbers):
+    return {n: (n, numbers.count(n)) for n in numbers}
+
+
+if __name__ == "__main__":
+    print(totals([int(word) for word in input().split()]))

@@ -1,0 +1,10 @@
+def total(numbers):
+    return sum(numbers[1:])
+
+
+def counts(numbers):
+    return {n: (n, numbers[1:].count(n)) for n in numbers}
+
+
+if __name__ == "__main__":
+    print(total([int(word) for word in input().split()]))
