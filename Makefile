@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+QUICK := tests/core tests/python tests/regrade tests/lms tests/test_project.py
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-quick lint benchmark
 
 demo: .venv/installed
 	$(BIN)/grader demo --out reports
 
 test: .venv/installed
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-quick: .venv/installed
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow" $(QUICK)
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/run.py

@@ -19,9 +19,9 @@ from grader.languages.base import Assignment, Submission
 from grader.languages.scala import jvm
 from grader.languages.scala.language import Scala
 from grader.languages.scala.toolchain import VARIABLE, find_toolchain
-from grader.sandbox.channel import Bounds
+from grader.planning.load import load_scheme
+from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import load_scheme
 
 ROOT = Path(__file__).resolve().parents[1]
 CLASS_SIZE = 10
@@ -74,7 +74,7 @@ def main() -> int:
         for number in range(CLASS_SIZE):
             files = {name: f"{text}// {number}\n".encode() for name, text in FILES.items()}
             program = scala.prepare(Submission(str(number), files), assignment, sandbox)
-            with program.start(Bounds()) as worker:
+            with program.start(ResolvedLimits()) as worker:
                 for name in functions:
                     assert worker.ask({"do": "lookup", "name": name}).returned
 

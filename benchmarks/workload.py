@@ -60,9 +60,9 @@ def write_scheme(folder: Path, with_pytest: bool = False) -> Path:
 
 def write_cases(scheme: Path, file: Path) -> int:
     """The very cases that grader used, with their answers, for the peers. Gives how many."""
-    from grader.marking.planning import make_plan
+    from grader.planning.load import load_scheme
+    from grader.planning.make_plan import make_plan
     from grader.sandbox.sandbox import Sandbox
-    from grader.scheme.load import load_scheme
 
     with Sandbox() as sandbox:
         plan = make_plan(load_scheme(scheme), sandbox)

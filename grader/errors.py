@@ -29,14 +29,14 @@ class GraderError(Exception):
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` was probably meant to be."""
+    """Finds the known word that `word` was probably meant to be."""
     by_lower_case = {name.lower(): name for name in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
     return by_lower_case[matches[0]] if matches else None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the closest known word, or else all of them."""
+    """Writes a sentence that offers the closest known word, or else all of them."""
     names = list(known)
     if match := closest(word, names):
         return f"Did you mean `{match}`?"

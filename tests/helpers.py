@@ -14,9 +14,9 @@ import pytest
 from grader.checks.context import Context
 from grader.languages.base import Submission
 from grader.marking.marker import mark
-from grader.marking.planning import make_plan
+from grader.planning.load import load_scheme
+from grader.planning.make_plan import make_plan
 from grader.results.storage import to_json
-from grader.scheme.load import load_scheme
 
 ROOT = Path(__file__).resolve().parents[1]
 GRADER = [sys.executable, "-m", "grader"]

@@ -24,19 +24,20 @@ from grader.authoring.trial import (
     wrong_answer,
 )
 from grader.checks.context import Context
+from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
 from grader.errors import GraderError, InputError, suggest
+from grader.intake.disk import read_path
 from grader.languages.base import Submission
 from grader.languages.python.module import bound_names
-from grader.marking.intake import Entry, id_of
 from grader.marking.marker import mark
-from grader.marking.planning import make_plan
 from grader.marking.pool import LocalPool
 from grader.marking.pool_process import Job, current_context
-from grader.marking.safety import private_paths
+from grader.planning.make_plan import make_plan
+from grader.planning.staff_files import private_paths
 from grader.results.model import Failure, SubmissionResult
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import SchemeFile
+from grader.scheme.file import SchemeFile
 from grader.scheme.model import PROGRAM
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -107,7 +108,8 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
         wanted = [*known, *samples]
         job = Job(audit.plan, source.folder, private, sandbox.isolation)
         try:
-            with LocalPool(jobs).working_on(job) as executor:
+            with LocalPool(jobs) as executor:
+                executor.job = job
                 results = executor.map(_mark, [submission for *_, submission in wanted])
                 for (name, marks, _), result in zip(wanted, results, strict=True):
                     audit.known.append(Known(name, marks, result))
@@ -122,12 +124,12 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
 def _staff(name: str, context: Context) -> Submission:
     path = context.folder / name
     if path.suffix.lower() != ".py":
-        return Entry(id_of(path), (path,)).read(context.plan.scheme.file)
+        return read_path(path, context.plan.scheme.file)
     return context.staff_submission(path)
 
 
 def _planned(source: SchemeFile, sandbox: Sandbox) -> tuple[Plan, list[str]]:
-    """A misconception that no case exposes stops `grade`; here it is one finding among others."""
+    """Plans the scheme. A misconception that no case exposes is a finding here, not an error."""
     try:
         return make_plan(source, sandbox), []
     except InputError as error:
@@ -148,12 +150,12 @@ def _samples(source: SchemeFile) -> Iterator[tuple[str, Marks, Submission]]:
         if sample.marks == {}:
             advice = "Give the total, or the marks for at least one check."
             raise error(("samples", index, "marks"), "`marks` is empty", advice)
-        for name in sample.marks if isinstance(sample.marks, dict) else ():
+        by_check = sample.marks if isinstance(sample.marks, dict) else {}
+        for name in by_check:
             if name not in ids:
                 key = "samples", index, "marks", name
                 raise error(key, f"there is no check `{name}`", suggest(name, ids))
-        entry = Entry(id_of(path), (path.resolve(),))
-        yield sample.path, sample.marks, entry.read(source.scheme.file)
+        yield sample.path, sample.marks, read_path(path, source.scheme.file)
 
 
 class _Mutation:
@@ -223,8 +225,8 @@ class _Mutation:
 
 
 def _cost(trial: Trial) -> float:
-    pytest_start = 0.1
-    return sum(trial.seconds) + pytest_start * bool(trial.check.spec.pytest)
+    start_up = 0.1 if kind_of(trial.check.spec).tests else 0
+    return sum(trial.seconds) + start_up
 
 
 # What follows runs in the pool.
@@ -251,7 +253,7 @@ def _fate(loading: float, source: str, trials: Sequence[Trial]) -> Fate:
 def _hunt(
     loading: float, source: str, probes: Sequence[Trial], skipped: Sequence[Trial]
 ) -> tuple[bool, Failure | None]:
-    """Before the scheme is blamed, the checks that seemed not to reach the change get their say."""
+    """Looks for a wrong answer, and confirms that the checks which were skipped miss it too."""
     program = program_of(source, loading, _context())
     failure = wrong_answer(program, probes, _context())
     return failure is None or fate_of(program, skipped, _context()) == "full marks", failure

@@ -12,20 +12,21 @@ from grader.authoring.draft_classes import draft_class
 from grader.authoring.draft_functions import draft_function
 from grader.authoring.draft_program import draft_program, is_program
 from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, STARTER_FILE, draft_files
+from grader.authoring.extract_examples import stated_examples
 from grader.authoring.model_answer import ModelAnswer, Parts
 from grader.authoring.schema import schema_text
 from grader.authoring.source import functions_in, is_asked_for, names_in
 from grader.authoring.starter import starter_text
-from grader.authoring.stated import stated_examples
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark
 from grader.marking.marker import mark
-from grader.marking.planning import make_plan
+from grader.planning.load import load_scheme
+from grader.planning.make_plan import make_plan
 from grader.results.model import total
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import SchemeFile, load_scheme
+from grader.scheme.file import SchemeFile
 
 _ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
 
@@ -107,7 +108,7 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
 
 
 def _planned(source: SchemeFile, model: ModelAnswer, sandbox: Sandbox) -> Plan:
-    """An error must not point into the trial folder, which the author never sees."""
+    """Plans the draft. An error must not point into the trial folder, which nobody sees."""
     try:
         return make_plan(source, sandbox)
     except InputError as error:

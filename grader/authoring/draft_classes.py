@@ -9,6 +9,7 @@ from textwrap import indent
 from typing import Any
 
 from grader.authoring.draft_text import TESTS_FILE
+from grader.authoring.extract_examples import doctests_in
 from grader.authoring.model_answer import BOUNDS, ModelAnswer, Parts, drawn, new_check
 from grader.authoring.shapes import Shape, combinations, shapes_for, strategies_for
 from grader.authoring.source import (
@@ -19,11 +20,10 @@ from grader.authoring.source import (
     parameters_of,
     raised_by,
 )
-from grader.authoring.stated import doctests_in
 from grader.checks.plan import PlannedCheck
-from grader.checks.proxies import Remote, StudentError, SubmissionModule
+from grader.checks.proxied.proxies import Remote, StudentError, SubmissionModule
+from grader.checks.proxied.session import Interrupted, Session
 from grader.checks.replay import plain
-from grader.checks.session import Interrupted, Session
 from grader.languages.python.module import bound_names
 from grader.values import wire
 from grader.values.show import show
@@ -85,7 +85,7 @@ class _Script:
         self.lines: list[str] = []
 
     def result_of(self, step: str) -> Any:
-        """After the steps so far, in a new worker. An exception is given, and not raised."""
+        """Runs a step after those so far, in a new worker. An exception is returned, not raised."""
         session = Session(PlannedCheck(new_check("draft"), BOUNDS), self.model.program, True)
         harmless = {name: getattr(builtins, name) for name in _HARMLESS}
         names = {"submission": SubmissionModule(session), "__builtins__": harmless}
@@ -108,7 +108,8 @@ class _Script:
             if not isinstance(result, StudentError) or kind not in raises:
                 return False
             own = any(kind in bound_names(node) for node in self.model.tree.body)
-            line = f"with pytest.raises({'submission.' * own}{kind}):\n    {step}"
+            name = f"submission.{kind}" if own else kind
+            line = f"with pytest.raises({name}):\n    {step}"
         elif _is_plain(result) and result is not None and result == self.result_of(step):
             line = f"assert {step} {_expectation(result)}"
         else:
@@ -133,14 +134,15 @@ def _expectation(value: Any) -> str:
 
 
 def _approximately(value: Any) -> str:
-    """Each float is wrapped by itself, because `pytest.approx` refuses nested data."""
+    """Writes the value with each float wrapped, because `pytest.approx` refuses nested data."""
     if isinstance(value, dict):
         entries = (f"{show(key)}: {_approximately(item)}" for key, item in value.items())
         return f"{{{', '.join(entries)}}}"
     if isinstance(value, list):
         return f"[{', '.join(map(_approximately, value))}]"
     if isinstance(value, tuple):
-        return f"({', '.join(map(_approximately, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(_approximately, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     return f"pytest.approx({show(value)})" if isinstance(value, float) else show(value)
 
 
@@ -163,7 +165,7 @@ def _from_doctests(node: ast.ClassDef, model: ModelAnswer) -> list[str]:
 
 
 def _changes_state(method: Function) -> bool:
-    """Going by appearances: it assigns to something, or calls a method for its effect."""
+    """Guesses whether it does: it assigns to something, or calls a method for its effect."""
     return method.name != "__init__" and any(
         isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
         or (isinstance(node, ast.Attribute) and hasattr(list, node.attr))
@@ -193,7 +195,10 @@ class _Tour:
         self.turn = 0
 
     def _find_attributes(self) -> None:
-        """Those that hold what the constructor was given: the rest may be the author's own idea."""
+        """Finds those that hold what the constructor was given.
+
+        The rest may be the author's own.
+        """
         constructor = self.methods.get("__init__")
         given = {each.arg for each in parameters_of(constructor)} if constructor else set()
         for method in self.methods.values():
@@ -272,7 +277,8 @@ class _Tour:
         ]
         like_it = self.node.name in hint or parameter.arg == "other"
         like_it |= any(each in self.attributes for each in reads)
-        return [_ANOTHER] * like_it + shapes_for(parameter, method, (), self.tree)
+        shapes = shapes_for(parameter, method, (), self.tree)
+        return [_ANOTHER, *shapes] if like_it else shapes
 
     def arguments(self, method: Function, with_defaults: bool = False) -> Iterator[str]:
         for shapes in combinations(self.shapes(method, with_defaults)):

@@ -206,7 +206,7 @@ def _agrees(example: Example, case: Case) -> bool:
 
 
 def _changed(case: Case) -> list[Any] | None:
-    """The arguments afterwards, if the call changed them."""
+    """Returns the arguments afterwards, if the call changed them."""
     before = [*case.call.args, *case.call.kwargs.values()]
     return case.arguments if case.arguments != before else None
 

@@ -61,13 +61,13 @@ def _typed(lines: list[str]) -> str:
 
 
 def _shortest(lines: list[str], output: str, model: ModelAnswer) -> str:
-    """Without the lines that it never reads."""
+    """Returns the input without the lines that the program never reads."""
     starts = (lines[:count] for count in range(len(lines)))
     return _typed(next((start for start in starts if _output(start, model) == output), lines))
 
 
 def _attempts(tree: ast.Module) -> Iterator[list[list[str]]]:
-    """Several inputs in each style: a first line, more lines of one kind, and a last."""
+    """Yields several inputs in each style: a first line, more lines of one kind, and a last."""
     chooser = random.Random(0)
     compared = [
         value
@@ -97,7 +97,7 @@ def _attempts(tree: ast.Module) -> Iterator[list[list[str]]]:
     kinds += ["words", "word", "record"]
     styles = [(kind,) * 3 for kind in kinds]
     styles += [(first, kind, kind) for first in ("count", "word") for kind in kinds]
-    menus = [("number", "keyword", "number"), ("keyword", "number", "number")] * bool(keywords)
+    menus = [("number", "keyword", "number"), ("keyword", "number", "number")] if keywords else []
     endings = [[], *([each] for each in dict.fromkeys([*keywords[-3:], "", "0", "-1"]))]
     for ending, style in [*product(endings, dict.fromkeys(styles)), *product(endings, menus)]:
         lengths = [chooser.randint(0, 3) if ending else _LINES for _ in range(_WANTED)]

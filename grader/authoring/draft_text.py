@@ -1,5 +1,6 @@
 """A drafted scheme and its Python files, as commented text for the author to edit."""
 
+import ast
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from grader.authoring.model_answer import ModelAnswer, Parts
+from grader.languages.python.scopes import free_names
 from grader.scheme.model import FORMAT, Check, Tolerance
 
 SCHEME_FILE, SUPPORT_FILE, STARTER_FILE = "scheme.yaml", "support.py", "starter.py"
@@ -52,12 +54,13 @@ _TESTS = '''"""What the reference does. Delete whatever the task does not ask fo
 
 
 def draft_files(parts: Parts, model: ModelAnswer, folder: Path) -> dict[str, str]:
-    """`folder` is where the files will be, which decides the way back to the model answer."""
+    """Returns each file's text. `folder`, where they will be, decides the path to the model."""
     files = {SCHEME_FILE: _scheme(parts, model, folder)}
     if parts.support:
         files[SUPPORT_FILE] = "\n".join([_SUPPORT, "\n\n".join(parts.support), ""])
     if parts.tests:
-        imports = "\nimport pytest\n" * any("pytest." in test for test in parts.tests)
+        names = free_names(ast.parse("\n".join(parts.tests)))
+        imports = "\nimport pytest\n" if "pytest" in names else ""
         files[TESTS_FILE] = "\n\n".join([_TESTS + imports, "\n\n\n".join(parts.tests) + "\n"])
     return files
 
@@ -77,15 +80,16 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         f"file: {_scalar(model.path.stem + '.py')}  # what students hand in",
         f"reference: {path(model.path)}  # paths are relative to this file",
         f"starter: {STARTER_FILE}  # it must earn no marks",
-        *[f"support: {SUPPORT_FILE}"] * bool(parts.support),
     ]
+    if parts.support:
+        lines.append(f"support: {SUPPORT_FILE}")
     if model.provided:
         lines.append("provide:  # students get these too, so none may hold part of the answer")
         lines += [f"  - {path(each)}" for each in model.provided]
     lines += ["limits: {seconds: 5, memory_mb: 512}  # CPU time for each check", ""]
     for note in parts.notes:
         lines += textwrap.wrap(note, 100, initial_indent="# To do: ", subsequent_indent="#   ")
-    lines += [""] * bool(parts.notes) + ["checks:"]
+    lines += ["", "checks:"] if parts.notes else ["checks:"]
     explained: set[str] = set()
     checks = ["\n".join(_check(check, explained)) + "\n" for check in parts.checks]
     return "\n".join([*lines, *checks]) + _ENDING

@@ -15,12 +15,12 @@ from grader.checks.generate import search, tame_hypothesis
 from grader.checks.plan import Plan, PlannedCheck
 from grader.checks.replay import Outcome, run_one, start_worker
 from grader.languages.worker import Call, Worker
-from grader.sandbox.channel import Bounds
+from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import FORMAT, Check, Scheme
 from grader.scheme.staff_code import with_local_imports
 
-BOUNDS = Bounds(seconds=2)
+BOUNDS = ResolvedLimits(seconds=2)
 _SECONDS, _PROGRAM_SECONDS = 0.25, 0.5
 """Inputs that take the model answer longer would leave no room for a student's slower code."""
 
@@ -65,7 +65,7 @@ class ModelAnswer:
         self.program = Context(plan, self.path.parent, sandbox).reference
 
     def _files_beside(self) -> list[Path]:
-        """The modules that it imports, and the data files that it names."""
+        """Lists the modules that it imports, and the data files that it names."""
         folder = self.path.parent
         tops = {each.relative_to(folder).parts[0] for each in with_local_imports(self.path)}
         texts = [node.value for node in ast.walk(self.tree) if isinstance(node, ast.Constant)]
@@ -75,7 +75,7 @@ class ModelAnswer:
         return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
 
     def outcomes(self, spec: Check, calls: Sequence[Call], afresh: bool = False) -> list[Outcome]:
-        """Fewer than the calls, if they take too long."""
+        """Runs the calls. If they take too long, the later ones have no outcome."""
         # Guesses share a worker, since the model answer's imports may take longer than they do.
         worker = self._workers.get(spec.id)
         if worker and afresh:
@@ -91,7 +91,7 @@ class ModelAnswer:
 
 
 def inputs_code(codes: Sequence[str], names: Sequence[str], by_name: bool) -> str:
-    """One strategy for all of a function's arguments."""
+    """Writes one strategy for all of a function's arguments."""
     pairs = list(zip(codes, names, strict=False))
     if by_name:
         entries = "".join(f"    {name!r}: {code},\n" for code, name in pairs)
@@ -101,7 +101,7 @@ def inputs_code(codes: Sequence[str], names: Sequence[str], by_name: bool) -> st
 
 
 def drawn(code: str, spec: Check) -> list[Call]:
-    """The very calls that this strategy will give once it is in the support file."""
+    """Lists the very calls that this strategy will give once it is in the support file."""
     tame_hypothesis()
     calls: dict[str, Call] = {}
 

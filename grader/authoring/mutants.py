@@ -70,7 +70,7 @@ def mutants_of(tree: ast.Module, whole_program: bool, prints: bool = False) -> l
 
 
 def _paths(path: list[Any], prints: bool) -> Iterator[list[Any]]:
-    """Each node that can affect an answer, after the nodes that enclose it."""
+    """Yields each node that can affect an answer, after the nodes that enclose it."""
     node = path[-1]
     match node:
         case ast.Assert() | ast.Expr(value=ast.Constant()) | ast.pattern():
@@ -238,7 +238,7 @@ def _call_changes(node: ast.Call) -> Iterator[ast.AST]:
 
 
 def _alike(name: str, function: Function) -> list[str]:
-    """The parameters that could be mistaken for this one."""
+    """Lists the parameters that could be mistaken for this one."""
     hints = {
         each.arg: each.annotation and ast.unparse(each.annotation)
         for each in parameters_of(function)

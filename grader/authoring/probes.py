@@ -31,7 +31,7 @@ from grader.values import wire
 PROBES = 1000
 """For each check that has inputs to draw on."""
 _SECONDS_IN_ALL = 3
-_MOST_STOPS = 5
+_MAX_STOPS = 5
 _FEW = 20
 
 
@@ -44,7 +44,7 @@ class Probe:
 def probes_for(
     function: str, trials: Sequence[Trial], tree: ast.Module, context: Context
 ) -> list[Probe]:
-    """The scheme's own `inputs` say what is valid. Only without them are its examples varied."""
+    """Draws more of the scheme's own `inputs`, or, only without them, varies its examples."""
     own = [each for each in trials if function in each.functions and each.check.cases]
     found = []
     for trial in own:
@@ -94,7 +94,7 @@ def _more_inputs(check: PlannedCheck, context: Context) -> list[Call]:
 
 
 def _like_examples(cases: Sequence[Case]) -> bool:
-    """A short list of simple inputs. Nested data has rules that variations would break."""
+    """Tells whether the inputs are few and flat. Variations would break nested data's rules."""
 
     def flat(value: Any) -> bool:
         nested = list, tuple, dict, set
@@ -126,7 +126,7 @@ def _also_valid(
     examples: Sequence[tuple[Any, ...]],
     tree: ast.Module,
 ) -> dict[int, list[Any]]:
-    """What the reference compares an argument with, and more of a number that stands alone."""
+    """Finds what the reference compares an argument with, and more of a lone number."""
     function = functions_in(tree).get(name)
     if function is None:
         return {}
@@ -154,20 +154,20 @@ def _answered(trial: Trial, spec: Check, calls: Sequence[Call], context: Context
     limit = allowed(max(trial.seconds))
     kept: list[tuple[Case, float]] = []
     spent = 0.0
-    answers = timed_answers(context.reference, check, fresh, limit, _MOST_STOPS)
+    answers = timed_answers(context.reference, check, fresh, limit, _MAX_STOPS)
     for call, (outcome, seconds) in zip(fresh, answers, strict=False):
         case = case_from(spec, call, outcome)
         validated = case and spec.validator and not case.raises
-        if case and not (validated and judge.validate(case, plain(case.value)) is not None):
+        if case and not (validated and not judge.validate(case, plain(case.value)).right):
             kept.append((case, seconds))
         if (spent := spent + seconds) > _SECONDS_IN_ALL:
             break
     backwards = [case.call for case, _ in reversed(kept)]
-    again = timed_answers(context.reference, check, backwards, 2 * limit, _MOST_STOPS)
+    again = timed_answers(context.reference, check, backwards, 2 * limit, _MAX_STOPS)
     kept = [
         (case, seconds)
         for (case, seconds), (outcome, _) in zip(reversed(kept), again, strict=False)
-        if judge.objection(case, outcome) is None
+        if judge.is_right(case, outcome)
     ][::-1]
     cases = tuple(case for case, _ in kept)
     functions = tuple({case.call.function for case in cases})

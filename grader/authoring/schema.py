@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from grader.scheme.model import FORMAT, Scheme
+from grader.planning.load import written_form
+from grader.scheme.model import FORMAT
 
 _DECIMAL = {"type": "string", "format": "decimal"}
 # Editors read patterns as JavaScript does, where `\w` is only ASCII.
@@ -13,7 +14,7 @@ _WIDER = {r"[^\W\d]": r"[^\s\d!-/:-@]", r"[\w.]": r"[^\s(),]", r"[\w.-]": r"\S",
 
 
 def schema_text() -> str:
-    generated = msgspec.json.schema(Scheme)
+    generated = msgspec.json.schema(written_form())
     sections = {name: _as_read(each) for name, each in generated["$defs"].items()}
     top = sections.pop("Scheme")
     top["properties"]["format"]["maximum"] = FORMAT

@@ -19,7 +19,7 @@ from grader.authoring.source import (
 from grader.languages.python.module import bound_names
 from grader.values.show import show
 
-_MOST_GUESSES = 40
+_MAX_GUESSES = 40
 _NUMBERS = ((0, 100), (1, 100), (0, 20), (1, 20), (1, 8), (1, 3))
 _SIZES = ((0, 8), (1, 8), (2, 8), (4, 4))
 _KINDS = {
@@ -56,7 +56,7 @@ _BY_NAME = {
 def shapes_for(
     parameter: ast.arg, function: Function, seen: Sequence[Any], tree: ast.Module
 ) -> list[Shape]:
-    """The likeliest first; none if it takes a function. `seen` are its values in the examples."""
+    """Guesses a parameter's shapes, the likeliest first. `seen` are its values in the examples."""
     if parameter.annotation and "Callable" in ast.unparse(parameter.annotation):
         return []
     hinted = _from_hint(parameter.annotation, tree) if parameter.annotation else None
@@ -77,11 +77,11 @@ def shapes_for(
 
 
 def combinations(options: Sequence[Sequence[Shape]]) -> Iterator[list[Shape]]:
-    """One shape for each parameter, the likeliest combinations first."""
+    """Chooses one shape for each parameter, the likeliest combinations first."""
     while prod(map(len, options)) > 10_000:
         options = [each[: max(map(len, options)) - 1] for each in options]
     ranks = sorted(product(*(range(len(each)) for each in options)), key=_unlikeliness)
-    for rank in ranks[:_MOST_GUESSES]:
+    for rank in ranks[:_MAX_GUESSES]:
         yield [each[index] for each, index in zip(options, rank, strict=True)]
 
 
@@ -99,17 +99,18 @@ def _informed(shape: Shape, numbers: Sequence[float], letters: str) -> Shape:
 
 
 def _divisors(name: str, function: Function) -> list[int]:
-    """Random numbers are seldom multiples of 400."""
+    """Lists what a number is divided by, since random numbers are seldom multiples of 400."""
     found = []
     for node in ast.walk(function):
         match node:
             case ast.BinOp(ast.Name(id=own), ast.Mod(), ast.Constant(value=int(by))) if own == name:
-                found += [by] * (10 < by < 10_000)
+                if 10 < by < 10_000:
+                    found.append(by)
     return found
 
 
 def _letters(function: Function, tree: ast.Module) -> str:
-    """The characters that the function has a special use for, such as vowels or brackets."""
+    """Finds the characters that the function has a special use for, such as vowels or brackets."""
     roots = [function, *reached_from([function.name], tree)]
     nodes = [node for root in roots for node in ast.walk(root)]
     prose = (ast.Raise, ast.JoinedStr, ast.Expr, ast.Return)
@@ -196,7 +197,8 @@ def _from_usage(name: str, function: Function) -> list[Shape]:
                 owners = {STR: str, _INTS: list, _COUNTS: dict}
                 likely += [shape for shape, kind in owners.items() if hasattr(kind, method)]
             case ast.Subscript(value=ast.Subscript(value=value)) | ast.Starred(value=value):
-                likely += [_GRID] * is_it(value)
+                if is_it(value):
+                    likely.append(_GRID)
             case ast.For(iter=value) | ast.comprehension(iter=value) | ast.Subscript(value=value):
                 holds_items |= is_it(value)
             case ast.Call(func=ast.Name(id="len" | "sum" | "sorted" | "set"), args=[value, *_]):
@@ -206,7 +208,7 @@ def _from_usage(name: str, function: Function) -> list[Shape]:
 
 
 def strategies_for(shape: Shape) -> list[str]:
-    """From the widest to the narrowest."""
+    """Writes strategies for a shape, from the widest to the narrowest."""
     steps = sorted(product(range(len(_NUMBERS)), range(len(_SIZES))), key=sum)
     ladder = list(dict.fromkeys(_code(shape, *step, nested=False) for step in steps))
     narrowest = _code(shape, *steps[-1], nested=False)
@@ -219,7 +221,7 @@ def _code(shape: Shape, numbers: int, sizes: int, nested: bool) -> str:
     if shape.span and shape.kind not in ("int", "float"):
         least, most = min(max(least, shape.span[0]), shape.span[1]), shape.span[1]
         most = least if sizes == len(_SIZES) - 1 else most
-    size = f"min_size={least}, " * bool(least) + f"max_size={most}"
+    size = f"min_size={least}, max_size={most}" if least else f"max_size={most}"
     match shape.kind:
         case "int" | "float":
             return _number_code(shape, numbers, nested)
@@ -237,12 +239,17 @@ def _code(shape: Shape, numbers: int, sizes: int, nested: bool) -> str:
             return f"st.tuples({', '.join(parts)})"
         case "dict":
             return f"st.dictionaries({parts[0]}, {parts[-1]}, {size})"
-    then = ".map(sorted)" if shape.ascending else f".map({shape.kind})" * (shape.kind != "list")
-    return f"st.lists({parts[0]}, {size}){then}"
+    lists = f"st.lists({parts[0]}, {size})"
+    if shape.ascending:
+        return f"{lists}.map(sorted)"
+    return lists if shape.kind == "list" else f"{lists}.map({shape.kind})"
 
 
 def _number_code(shape: Shape, step: int, nested: bool) -> str:
-    """A lone number is negative only on evidence: `factorial(-1)` is not part of the task."""
+    """Writes a strategy for a number.
+
+    It is negative only on evidence: `factorial(-1)` is not asked.
+    """
     low, high = _NUMBERS[step]
     if nested and step == 0:
         low, high = -20, 20
@@ -250,7 +257,9 @@ def _number_code(shape: Shape, step: int, nested: bool) -> str:
     if shape.span and (step < 2 or nested):
         low, high = min(*shape.span, *notable), max(*shape.span, *notable)
     elif notable and step == 0:
-        low, high = min(low, *notable) - 20 * (min(notable) < 0), max(high, *notable)
+        low, high = min(low, *notable), max(high, *notable)
+        if min(notable) < 0:
+            low -= 20
     code = f"st.integers({int(low)}, {int(high)})"
     if shape.kind == "float":
         code = f"st.integers({int(low * 100)}, {int(high * 100)}).map(lambda n: n / 100)"

@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.errors import InputError
 from grader.languages.python.module import FUNCTIONS, bound_names
-from grader.values.text import decode_text
+from grader.values.decoding import read_python
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 NOT_LITERAL: Any = object()
@@ -18,7 +18,7 @@ _BELOW, _ABOVE = (ast.Lt, ast.GtE), (ast.LtE, ast.Gt)
 def parse_file(path: Path) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(decode_text(path.read_bytes())[0])
+            tree = ast.parse(read_python(path.read_bytes()).text)
             compile(tree, path.name, "exec", dont_inherit=True)
             return tree
     except OSError as error:
@@ -33,7 +33,7 @@ def functions_in(scope: ast.Module | ast.ClassDef) -> dict[str, Function]:
 
 
 def name_of(node: ast.stmt) -> str:
-    """Empty unless it defines a function or a class."""
+    """Returns the name of a function or class, and otherwise nothing."""
     return node.name if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ""
 
 
@@ -49,7 +49,7 @@ def literal(node: ast.expr | str) -> Any:
 
 
 def is_usable(number: float) -> bool:
-    """Whether inputs can be drawn up to it: not infinite, not NaN, and not about to overflow."""
+    """Tells whether inputs can be drawn up to it: it is finite, and not about to overflow."""
     return abs(number) < 1e300
 
 
@@ -58,7 +58,7 @@ def names_in(node: ast.AST) -> set[str]:
 
 
 def reached_from(names: Iterable[str], tree: ast.Module) -> list[ast.stmt]:
-    """The top-level definitions of these names, and of every name that they mention."""
+    """Finds the top-level definitions of these names, and of every name that they mention."""
     wanted = set(names)
     found: list[ast.stmt] = []
     while more := [s for s in tree.body if s not in found and wanted & set(bound_names(s))]:
@@ -68,7 +68,7 @@ def reached_from(names: Iterable[str], tree: ast.Module) -> list[ast.stmt]:
 
 
 def boundaries(function: Function, parameter: str, tree: ast.Module) -> list[Any]:
-    """The values that the function's own comparisons single out: -1 and 0, for `n < 0`."""
+    """Lists the values that the function's own comparisons single out: -1 and 0, for `n < 0`."""
     constants = {
         name: node.value
         for node in tree.body
@@ -96,14 +96,14 @@ def _either_side(value: Any, operator: ast.cmpop, below: bool) -> list[Any]:
 
 
 def raised_by(root: ast.AST) -> tuple[str, ...]:
-    """The exceptions that this code raises on purpose."""
+    """Lists the exceptions that this code raises on purpose."""
     raised = [node.exc for node in ast.walk(root) if isinstance(node, ast.Raise)]
     names = {getattr(getattr(each, "func", each), "id", "") for each in raised}
     return tuple(sorted(name for name in names - {"NotImplementedError"} if name[:1].isupper()))
 
 
 def depends_on_chance(root: ast.AST, tree: ast.Module) -> bool:
-    """Whether this part of the file uses random numbers or the clock."""
+    """Tells whether this part of the file uses random numbers or the clock."""
     names = {
         name
         for node in ast.walk(tree)
@@ -116,6 +116,6 @@ def depends_on_chance(root: ast.AST, tree: ast.Module) -> bool:
 
 
 def is_asked_for(node: ast.stmt) -> bool:
-    """Whether students are to write it, as opposed to a private helper or the author's own test."""
+    """Tells whether students are to write it: it is not a private helper or the author's test."""
     name = name_of(node) or "_"
     return not name.startswith(("_", "test_")) and name not in ("main", "test")

@@ -23,7 +23,7 @@ from grader.sandbox.process import Stopped
 TIMES_SLOWER, SPARE_SECONDS = 3, 0.15
 """How much longer than the reference a mutant may take. Many of them never end."""
 _NO_TOTAL_LIMIT = 60
-_MOST_UNFINISHED = 3
+_MAX_UNFINISHED = 3
 
 Fate = Literal["full marks", "loses marks", "too slow"]
 
@@ -43,7 +43,7 @@ def allowed(seconds: float) -> float:
 def timed_answers(
     program: Program, check: PlannedCheck, calls: Sequence[Call], seconds: float, stops: int
 ) -> Iterator[tuple[Outcome, float]]:
-    """Each outcome with its CPU time. It ends early once `stops` calls have hit a limit."""
+    """Yields each outcome with its CPU time. It ends early once `stops` calls have hit a limit."""
     bounds = dataclasses.replace(check.bounds, seconds=_NO_TOTAL_LIMIT, call_seconds=None)
     waiting = iter(calls)
     for _ in range(stops):
@@ -70,7 +70,7 @@ def trial_of(check: PlannedCheck, context: Context) -> Trial:
 
 
 def load_seconds(context: Context) -> float:
-    """What the reference takes to start, which is mostly its imports."""
+    """Measures what the reference takes to start, which is mostly its imports."""
     check = max(context.plan.checks, key=lambda each: each.bounds.memory_mb)
     if not context.plan.functions:
         return 0
@@ -80,7 +80,7 @@ def load_seconds(context: Context) -> float:
 
 
 def program_of(source: str, loading: float, context: Context) -> Program:
-    """The reference's own helper modules are kept beside it."""
+    """Prepares a mutant, with the reference's own helper modules beside it."""
     files = dict(context.staff_submission(context.reference_path).files)
     files[context.plan.scheme.file] = source.encode()
     assignment = dataclasses.replace(context.assignment, load_seconds=allowed(loading))
@@ -111,7 +111,8 @@ def _fate_in(program: Program, trial: Trial, context: Context) -> Fate:
     else:
         seconds = min(bounds.seconds, allowed(trial.seconds[0]))
         bounds = dataclasses.replace(bounds, seconds=seconds)
-        verdict = run_code(PlannedCheck(replace(spec, partial=False), bounds), program, context)
+        check = replace(trial.check, spec=replace(spec, partial=False), bounds=bounds)
+        verdict = run_code(check, program, context)
         limit, passed = verdict.failure and verdict.failure.limit, verdict.failure is None
     return "full marks" if passed else "too slow" if limit == "CPU time" else "loses marks"
 
@@ -125,16 +126,16 @@ def _first_wrong(program: Program, trial: Trial, context: Context) -> tuple[Case
         # The worker runs ahead of the replies, so each call may take as long as the next few.
         for index, case in enumerate(check.cases):
             worker.process.allow(allowed(max(trial.seconds[index : index + 3])))
-            if judge.objection(case, outcome := next(outcomes)) is not None:
+            if not judge.is_right(case, outcome := next(outcomes)):
                 return case, outcome
     return None
 
 
 def wrong_answer(program: Program, probes: Sequence[Trial], context: Context) -> Failure | None:
-    """The first of the probes that it gets wrong; failing that, one that it does not finish."""
+    """Finds the first probe that it gets wrong or, failing that, one that it does not finish."""
     unfinished = None
     for probe in probes:
-        for _ in range(_MOST_UNFINISHED):
+        for _ in range(_MAX_UNFINISHED):
             if not probe.check.cases or not (wrong := _first_wrong(program, probe, context)):
                 break
             failure = explain(*wrong, Judge(probe.check.spec, context), program)

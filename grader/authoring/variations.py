@@ -22,7 +22,10 @@ _WORD = re.compile(r"\S+")
 def vary(
     examples: Sequence[Arguments], also: Mapping[int, Sequence[Any]], count: int
 ) -> list[Arguments]:
-    """`also` holds further valid values for the arguments at some positions."""
+    """Makes arguments like the examples.
+
+    `also` holds further valid values for the arguments at some positions.
+    """
     editor = _Editor(examples, also)
     facts = [fact for fact in _facts(examples) if all(_holds(fact, each) for each in examples)]
     pool = list(examples)
@@ -42,7 +45,7 @@ def vary(
 
 
 def vary_typing(texts: Sequence[str], count: int) -> list[str]:
-    """A program's input, with a word or number changed to one like those seen in its place."""
+    """Varies a program's input, changing a word or number to one like those seen in its place."""
     chooser = random.Random(0)
     rows = [[_token(word) for word in _WORD.findall(text)] for text in texts]
     found: dict[str, None] = {}
@@ -64,7 +67,7 @@ def _token(word: str) -> int | float | str:
 
 
 def _between(seen: Sequence[Any], chooser: random.Random) -> Any:
-    """Drawn between neighbours, so that one huge example does not crowd out the small ones."""
+    """Draws between neighbours, so that one huge example does not crowd out the small ones."""
     ordered = sorted({each for each in seen if is_usable(each)}) or [0.0]
     low, high = chooser.choice(list(pairwise(ordered)) or [(ordered[0], ordered[0])])
     if type(low) is type(high) is int:
@@ -155,7 +158,7 @@ def _listed(collection: Any) -> list[Any]:
 
 
 def _facts(examples: Sequence[Arguments]) -> Iterator[Callable[[Arguments], bool]]:
-    """What may be a precondition, if it is true of every example."""
+    """Lists what may be a precondition, if it is true of every example."""
     for i in range(len(examples[0])):
         yield from _facts_of_one(i, [each[i] for each in examples])
     for i, j in permutations(range(len(examples[0])), 2):

@@ -3,6 +3,5 @@
 Making a bundle: `public_code` and `pruning` cut the staff's code down to what a check needs,
 `selection` takes the checks that pass `secrecy` and `trial`, and `writing` adds a copy of grader
 (`runner`, `launcher`).
-Using one: `checker` marks the files that `work` finds. `gradescope` makes the zip in which
-`autograder` runs.
+`runs/check_one` uses one. `gradescope` makes the zip in which `autograder` runs.
 """

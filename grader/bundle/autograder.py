@@ -11,19 +11,21 @@ from grader.bundle.format import dumps
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import GraderError, InputError
-from grader.marking.intake import Entry
+from grader.intake.disk import read_path
+from grader.marking.isolation_policy import require_isolation
 from grader.marking.marker import mark
-from grader.marking.planning import make_plan
-from grader.marking.safety import private_paths, require_isolation
+from grader.planning.load import load_scheme
+from grader.planning.make_plan import make_plan
+from grader.planning.staff_files import private_paths
 from grader.reports.gradescope import gradescope_results
 from grader.results.storage import to_json, write_atomically
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import SchemeFile, load_scheme
+from grader.scheme.file import SchemeFile
 from grader.values.text import printable
 
 
 def _prepare(root: Path, source: SchemeFile) -> None:
-    """Here rather than at the staff's desk, so that a limit of `10x` is timed on this machine."""
+    """Plans the scheme on Gradescope, so that a limit of `10x` is timed on that machine."""
     with Sandbox(private_paths(source, root / "source")) as sandbox:
         write_atomically(root / "source/plan.json", dumps(make_plan(source, sandbox)))
         print(f"The reference passes. Isolation: {sandbox.isolation}")
@@ -41,7 +43,7 @@ def _mark(root: Path, source: SchemeFile) -> None:
             require_isolation(sandbox.isolation, private)
         except InputError as error:
             raise GraderError(error.cause) from error
-        submission = Entry("submission", (root / "submission",)).read(plan.scheme.file)
+        submission = read_path(root / "submission", plan.scheme.file)
         result = mark(submission, Context(plan, source.folder, sandbox))
     # Only staff see what is printed.
     for check in result.checks:

@@ -46,7 +46,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
 
     @property
     def marks(self) -> Decimal:
-        """What its own checks are worth."""
+        """Returns what its own checks are worth."""
         return total(check.spec.marks for check in self.checks)
 
     @property
@@ -73,7 +73,7 @@ def is_bundle(folder: Path) -> bool:
 
 
 def dumps(value: Any) -> bytes:
-    """With the standard library, as msgspec refuses the lone surrogates that cases may hold."""
+    """Writes JSON with the standard library, as msgspec refuses lone surrogates in cases."""
     return json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode() + b"\n"
 
 

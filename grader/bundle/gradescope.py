@@ -9,12 +9,13 @@ from pathlib import Path
 from grader.bundle.public_code import StaffCode
 from grader.bundle.runner import fill_in, grader_files, requirements
 from grader.errors import InputError
-from grader.scheme.load import SchemeFile, named_files
-from grader.scheme.staff_code import staff_files
+from grader.languages.registry import LANGUAGES
+from grader.planning.staff_files import named_files, staff_files
+from grader.scheme.file import SchemeFile
 
 
 def autograder_zip(source: SchemeFile) -> bytes:
-    """The scheme must have been planned, so that its generated cases are on the disk."""
+    """Makes the zip. The scheme must have been planned, so that its cases are on the disk."""
     for key, name in named_files(source.scheme).items():
         if Path(name).is_absolute():
             advice = "Make it relative to the scheme."
@@ -26,9 +27,10 @@ def autograder_zip(source: SchemeFile) -> bytes:
     files |= {f"runner/{name}": data for name, data in grader_files().items()}
     files["scheme.txt"] = f"staff/{scheme}".encode()
     # The support file is loaded whole, and the reference's imports are the students' too.
-    # A Scala file beside Python work has to be parsed before it can be passed over.
-    imported = {"hypothesis", "tree_sitter", "tree_sitter_scala", *_imported(source, paths)}
-    files["requirements.txt"] = requirements(imported, needs_pytest=True)
+    imported = {"dateutil", "hypothesis", *_imported(source, paths)}
+    # A file in another language has to be parsed before it can be passed over.
+    imported.update(name for language in LANGUAGES for name in language.libraries)
+    files["requirements.txt"] = requirements(imported, source.scheme.checks)
     scripts = {name: fill_in(name) for name in ("setup.sh", "run_autograder")}
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:

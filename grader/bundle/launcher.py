@@ -21,7 +21,7 @@ def give_up(message: str) -> None:  # A syntax error here means Python 2: run py
 
 
 def library_folder() -> str:
-    """Private to this user, this build of Python and this list of libraries."""
+    """Names a folder private to this user, this build of Python and this list of libraries."""
     import hashlib
     import sysconfig
 
@@ -111,7 +111,7 @@ def main() -> None:
             install(libraries)
         except OSError as error:
             give_up("%s\nSet XDG_CACHE_HOME to a folder that you can write to." % error)
-    sys.path[:0] = [RUNNER] + [libraries] * os.path.isdir(libraries)
+    sys.path[:0] = [RUNNER, libraries] if os.path.isdir(libraries) else [RUNNER]
     try:
         # By name, because this is a script of its own, above every layer of grader.
         run_grader = __import__("grader.cli.main", fromlist=["main"]).main

@@ -64,7 +64,7 @@ def source_of(pieces: Iterable[Piece]) -> str:
 
 
 def _source(node: ast.stmt, lines: list[str]) -> str:
-    """As it was typed, because Hypothesis seeds a test from its text."""
+    """Returns a statement as it was typed, because Hypothesis seeds a test from its text."""
     return "\n".join(lines[_first_line(node) - 1 : node.end_lineno])
 
 
@@ -103,7 +103,7 @@ def _class_pieces(node: ast.ClassDef, lines: list[str], outside: set[str]) -> It
 def _helpers_of(
     tests: Iterable[ast.stmt], members: list[ast.stmt], outside: set[str]
 ) -> dict[ast.stmt, str]:
-    """The data and methods of a class that only its tests name, and that can go where they go."""
+    """Finds the members of a class that only its tests name, and that can go where they go."""
     named = set().union(*map(_mentions, members)) - outside
     helpers = {
         member: name
@@ -130,7 +130,7 @@ def _member_name(member: ast.stmt) -> str:
 
 
 def _mentions(root: ast.stmt) -> set[str]:
-    """Every word that could refer to a member of a class."""
+    """Lists every word that could refer to a member of a class."""
     words = set()
     for node in ast.walk(root):
         match node:
@@ -166,8 +166,8 @@ def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
 def _uses(root: ast.stmt) -> set[str]:
     names = free_names(root)
     # Two loops over `n` have nothing to do with each other.
-    for loop in () if isinstance(root, (*FUNCTIONS, ast.ClassDef)) else (root, *own_nodes(root)):
-        if isinstance(loop, ast.For):
+    if not isinstance(root, (*FUNCTIONS, ast.ClassDef)):
+        for loop in (each for each in (root, *own_nodes(root)) if isinstance(each, ast.For)):
             names -= {binds(each) for each in ast.walk(loop.target)} - free_names(loop.iter)
     for node in ast.walk(root):
         # These are worked out in the module's scope, and `free_names` leaves some of them out.
@@ -182,7 +182,7 @@ def _uses(root: ast.stmt) -> set[str]:
 
 
 def _parameters(root: ast.stmt) -> set[str]:
-    """Of its tests and fixtures."""
+    """Lists the parameters of its tests and fixtures."""
     names = set()
     for node in ast.walk(root):
         if isinstance(node, FUNCTIONS):
@@ -193,7 +193,7 @@ def _parameters(root: ast.stmt) -> set[str]:
 
 
 def _bases(nodes: Iterable[ast.expr]) -> set[str]:
-    """`a` for each of `a`, `a.b`, `a[0]` and `a.b().c`."""
+    """Returns `a` for each of `a`, `a.b`, `a[0]` and `a.b().c`."""
     names = set()
     for node in nodes:
         while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.bundle.pruning import Piece, pieces_of, source_of
-from grader.scheme.load import SchemeFile
+from grader.checks.kinds import kind_of
+from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check
 from grader.scheme.staff_code import staff_error
-from grader.values.text import decode_text
+from grader.values.decoding import read_python
 
 Name = tuple[Path, str]
 """A top-level name of a file. The empty name is the file itself, with nothing in it."""
@@ -35,7 +36,7 @@ class StaffCode:
     def pieces(self, path: Path) -> list[Piece]:
         if path not in self._pieces:
             try:
-                self._pieces[path] = pieces_of(decode_text(path.read_bytes())[0])
+                self._pieces[path] = pieces_of(read_python(path.read_bytes()).text)
             except SyntaxError as error:
                 raise staff_error(error, path, "reading it") from error
         return self._pieces[path]
@@ -45,10 +46,10 @@ class StaffCode:
         return [(path, name) for name in names if name and self._support]
 
     def tests(self, spec: Check) -> list[Name]:
-        """The test functions and methods that the check runs."""
-        if not spec.pytest:
-            return []
-        file, _, test = spec.pytest.partition("::")
+        """Lists the test functions and methods that the check runs."""
+        return [name for test in kind_of(spec).tests for name in self._tests_in(*test)]
+
+    def _tests_in(self, file: str, test: str) -> list[Name]:
         path, test = (self.folder / file).resolve(), test.partition("[")[0]
         names = {
             name
@@ -59,7 +60,10 @@ class StaffCode:
         return [(path, name) for name in sorted(names or {test})]
 
     def roots(self, spec: Check) -> list[Name]:
-        """What running the check needs. Its inputs are frozen, so their source is not among it."""
+        """Lists what running the check needs.
+
+        Its inputs are frozen, so their source is left out.
+        """
         tests = self.tests(spec)
         implicit = [
             (path, name)
@@ -140,7 +144,7 @@ def _imports(root: ast.stmt) -> Iterator[tuple[str, int, str]]:
 
 
 def _module_files(homes: list[Path], module: str) -> list[Path]:
-    """Those that importing it runs, outermost first."""
+    """Lists the files that importing a module runs, outermost first."""
     parts = [part for part in module.split(".") if part]
     for home in homes:
         paths = [home.joinpath(*parts[:count]) for count in range(bool(parts), len(parts) + 1)]

@@ -8,16 +8,18 @@ from importlib import metadata
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from grader.sandbox.interpreter import PACKAGE
+from grader.checks.kinds import kind_of
+from grader.scheme.model import Check
+from grader.version import PACKAGE, packages
 
-# An allow-list: an installed grader keeps the demo's answers in `bundled`.
-_PARTS = "values results scheme sandbox languages checks marking reports bundle cli".split()
+_FOR_STAFF_ONLY = ("adjustments", "authoring", "lms", "regrade")
 _TO_CHECK = "charset-normalizer click jinja2 msgspec psutil pygments pyyaml".split()
 
 
 def grader_files() -> dict[str, bytes]:
-    """All that `check` needs, by paths that start with `grader/`."""
-    paths = [*PACKAGE.glob("*.py"), *(p for part in _PARTS for p in (PACKAGE / part).rglob("*"))]
+    """Returns all that `check` needs, by paths that start with `grader/`."""
+    parts = [PACKAGE / name for name in packages() if name not in _FOR_STAFF_ONLY]
+    paths = [*PACKAGE.glob("*.py"), *(path for part in parts for path in part.rglob("*"))]
     return {
         f"grader/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
         for path in sorted(paths)
@@ -27,15 +29,15 @@ def grader_files() -> dict[str, bytes]:
     }
 
 
-def requirements(imported: Iterable[str], needs_pytest: bool) -> bytes:
-    """A requirements file for checking, and for staff code that imports these modules."""
+def requirements(imported: Iterable[str], checks: Iterable[Check]) -> bytes:
+    """Writes a requirements file for the checks, and for staff code that imports these modules."""
     declared = {}
     # A checkout that was never installed has no metadata, and the newest versions will do.
     with suppress(metadata.PackageNotFoundError):
         for line in metadata.requires("grader") or ():
             if match := re.fullmatch(r"([\w-]+)>=[\d.]+", line):
                 declared[match[1]] = line
-    names = [*_TO_CHECK, *(["pytest", "pytest-timeout"] if needs_pytest else [])]
+    names = [*_TO_CHECK, *(name for spec in checks for name in kind_of(spec).libraries)]
     others = set(imported) - sys.stdlib_module_names - {"grader"}
     owners = metadata.packages_distributions() if others else {}
     names += [name.lower() for module in others for name in owners.get(module, ())]

@@ -7,11 +7,13 @@ from pathlib import Path
 from grader.bundle.format import dumps
 from grader.bundle.pruning import Piece
 from grader.bundle.public_code import Reached, StaffCode
+from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
 from grader.errors import InputError
-from grader.scheme.load import SchemeFile
+from grader.scheme.file import SchemeFile
 from grader.scheme.staff_code import with_local_imports
-from grader.values.text import decode_text, plural
+from grader.values.decoding import decode_text
+from grader.values.text import plural
 
 
 class Secrets:
@@ -30,7 +32,7 @@ class Secrets:
             own += [(path, "pytest_generate_tests") for path, _ in code.tests(spec)]
             for piece in code.defining(own):
                 # A class is only the frame around its tests, which are pieces of their own.
-                if not (isinstance(piece.node, ast.ClassDef) and spec.pytest):
+                if not (isinstance(piece.node, ast.ClassDef) and kind_of(spec).tests):
                     self._hidden_code[piece] = spec.id
             reached = code.reach([*code.roots(spec), *code.in_support(spec.inputs)])
             for piece in reached.all_pieces():
@@ -52,7 +54,7 @@ class Secrets:
 
 
 def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
-    """The same `inputs` give a hidden check the very cases that a public one hands out."""
+    """Warns of each hidden check whose cases a public one hands out, as the same `inputs` do."""
     public = {check.spec.id: {dumps(case.call) for case in check.cases} for check in shipped}
     for check in (check for check in plan.checks if check.spec.hidden):
         calls = {dumps(case.call) for case in check.cases}
@@ -66,16 +68,17 @@ def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
 
 
 def refuse_secrets_in(files: Mapping[str, bytes], source: SchemeFile) -> None:
-    """For the files that are handed out whole."""
+    """Refuses to hand out a whole file that holds an answer or a hidden check."""
     scheme, folder = source.scheme, source.folder
     scheme_path = source.locations.path
     secrets = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
     for spec in (spec for spec in scheme.checks if spec.hidden):
-        used = spec.test_file or ((spec.inputs or spec.validator) and scheme.support)
-        if used:
-            secrets[folder / used] = f"the hidden check `{spec.id}`"
+        used = [test.file for test in kind_of(spec).tests]
+        if scheme.support and (spec.inputs or spec.validator):
+            used.append(scheme.support)
+        secrets |= {folder / name: f"the hidden check `{spec.id}`" for name in used}
     for path, what in (secrets | _answers(source)).items():
-        text = decode_text(path.read_bytes())[0].strip() if path.is_file() else ""
+        text = decode_text(path.read_bytes()).strip() if path.is_file() else ""
         for name, data in files.items():
             if text and text in data.decode(errors="replace").replace("\r\n", "\n"):
                 advice = "Take it out of `starter`, `handout` and `provide`."
@@ -83,7 +86,7 @@ def refuse_secrets_in(files: Mapping[str, bytes], source: SchemeFile) -> None:
 
 
 def _answers(source: SchemeFile) -> dict[Path, str]:
-    """The answers, right and wrong, and what each is called."""
+    """Finds the answers, right and wrong, and what each is called."""
     scheme, folder = source.scheme, source.folder
     provided = [(folder / name).resolve() for name in scheme.provide]
     # In a debugging exercise, the starter file may itself be listed as a known mistake.
@@ -98,7 +101,7 @@ def _answers(source: SchemeFile) -> dict[Path, str]:
 
 
 def _only_in_part(data: Piece, reached: Reached) -> bool:
-    """Whether it is one of several values of a name, or every use is like `CASES[:3]`."""
+    """Tells whether it is one of several values of a name, or every use is like `CASES[:3]`."""
     name = min(data.defines, default="")
     beside = next(pieces for pieces in reached.pieces.values() if data in pieces)
     values = [

@@ -12,12 +12,13 @@ from grader.bundle.public_code import Name, StaffCode
 from grader.bundle.secrecy import Secrets, hidden_cases_in
 from grader.bundle.trial import broken_on_their_own
 from grader.checks.context import Context
+from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
-from grader.marking.planning import make_plan
+from grader.planning.make_plan import make_plan
 from grader.reports.checked import NotTried, by_people
 from grader.results.model import total
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import SchemeFile
+from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check
 
 _SHIPPED = (
@@ -42,7 +43,7 @@ def select(source: SchemeFile, sandbox: Sandbox) -> Selection:
     public = [spec for spec in source.scheme.checks if not spec.hidden]
     staff = Context(make_plan(source, sandbox), source.folder, sandbox, explain_fully=False)
     selector = _Selector(source, staff)
-    withheld = {spec.id: why for spec in public if (why := selector.objection(spec))}
+    withheld = {spec.id: why for spec in public if (why := selector.why_withheld(spec))}
     while True:
         shipped: list[PlannedCheck] = []
         for check in staff.plan.checks:
@@ -62,13 +63,13 @@ class _Selector:
         self.scheme, self.staff, self.code = source.scheme, staff, StaffCode(source)
         self.secrets = Secrets(source, self.code)
 
-    def objection(self, spec: Check) -> str | None:
+    def why_withheld(self, spec: Check) -> str | None:
         defaults = asdict(Check(id="", marks=spec.marks))
         for name, value in asdict(spec).items():
             if name not in (*_SHIPPED, *_USED_UP_IN_PLANNING) and value != defaults[name]:
                 return f"a bundle cannot carry its `{name}`"
         reached = self.code.reach(self.code.roots(spec))
-        if spec.pytest and "reference" in reached.undefined:
+        if kind_of(spec).tests and "reference" in reached.undefined:
             return "its test uses the `reference` fixture, and the reference stays with staff"
         return self.secrets.given_away_by(reached)
 
@@ -116,10 +117,7 @@ class _Selector:
 
     def for_students(self, check: PlannedCheck) -> PlannedCheck:
         spec = Check(**{name: getattr(check.spec, name) for name in _SHIPPED})
-        if spec.pytest:
-            file, separator, test = spec.pytest.partition("::")
-            spec = replace(spec, pytest=f"{self.relative(file)}{separator}{test}")
-        return PlannedCheck(spec, check.bounds, check.cases, check.cases_digest)
+        return replace(check, spec=kind_of(spec).with_files(self.relative))
 
     def relative(self, name: str) -> str:
         folder = self.code.folder

@@ -9,6 +9,7 @@ from pathlib import Path
 from grader.bundle.format import Bundle
 from grader.checks.context import Context
 from grader.checks.judge import Judge
+from grader.checks.kinds import kind_of
 from grader.checks.replay import plain
 from grader.checks.run import run_code
 from grader.errors import GraderError, InputError
@@ -17,7 +18,7 @@ from grader.errors import GraderError, InputError
 def broken_on_their_own(
     bundle: Bundle, code: Mapping[str, str], staff: Context
 ) -> Iterator[tuple[str, str]]:
-    """Each check's id, with why. Reading a data file, say, shows only in a run."""
+    """Yields each check that fails alone, with why. Reading a data file shows only in a run."""
     originals = {check.spec.id: check for check in staff.plan.checks}
     reference = staff.reference
     with tempfile.TemporaryDirectory() as temporary, chdir(temporary):
@@ -29,15 +30,16 @@ def broken_on_their_own(
             try:
                 # Every wrong answer loads the support file, to look for this hook.
                 hasattr(alone.support, "draw")
-                if check.spec.pytest:
+                if kind_of(check.spec).tests:
                     ours = run_code(check, reference, alone)
                     with chdir(staff.folder):
                         theirs = run_code(originals[check.spec.id], reference, staff)
                     if (ours.passed, ours.total) != (theirs.passed, theirs.total):
                         raise GraderError(f"{ours.passed} tests pass, not {theirs.passed}")
                 judge = Judge(check.spec, alone)
-                for case in check.cases if check.spec.validator else ():
-                    if not case.raises and judge.validate(case, plain(case.value)) is not None:
+                for case in check.cases:
+                    validated = check.spec.validator and not case.raises
+                    if validated and not judge.validate(case, plain(case.value)).right:
                         raise GraderError("its validator rejects the reference")
             except (GraderError, InputError) as error:
                 cause = str(getattr(error, "cause", error)).replace(f"{temporary}{os.sep}", "")

@@ -14,8 +14,9 @@ from grader.bundle.runner import fill_in, grader_files, requirements
 from grader.bundle.secrecy import refuse_secrets_in
 from grader.bundle.selection import Selection
 from grader.errors import InputError
+from grader.planning.staff_files import named_files
 from grader.results.storage import write_atomically
-from grader.scheme.load import SchemeFile, named_files
+from grader.scheme.file import SchemeFile
 from grader.values.text import printable
 
 _CI_FILES = {"github": ".github/workflows/check.yml", "gitlab": ".gitlab-ci.yml"}
@@ -52,11 +53,11 @@ def write_bundle(
     files |= {_CI_FILES[name]: fill_in(f"{name}.yml", **values) for name in ci}
     outdated = _outdated(out, files)
 
-    needs_pytest = any(check.spec.pytest for check in bundle.checks)
+    specs = [check.spec for check in bundle.checks]
     inner = {f"{HOME}/{name}": data for name, data in grader_files().items()}
     inner |= {f"{CODE}/{name}": text.encode() for name, text in selection.code.items()}
-    inner[f"{HOME}/requirements.txt"] = requirements(selection.libraries, needs_pytest)
-    written = {name: _hash(data) for name, data in files.items()}
+    inner[f"{HOME}/requirements.txt"] = requirements(selection.libraries, specs)
+    written = {name: _digest(data) for name, data in files.items()}
     # A check that was public last time may be hidden now, so nothing old is kept.
     for path in (out / HOME).glob("*/"):
         if path.is_dir():
@@ -98,7 +99,7 @@ def check_destination(source: SchemeFile, out: Path) -> None:
 
 
 def _outdated(out: Path, files: dict[str, bytes]) -> list[Path]:
-    """What the last bundle here wrote and this one does not."""
+    """Lists what the last bundle here wrote and this one does not."""
     before = read_bundle(out).written if is_bundle(out) else {}
     outdated = []
     for name in sorted({*before, *files}):
@@ -106,14 +107,14 @@ def _outdated(out: Path, files: dict[str, bytes]) -> list[Path]:
         if not path.is_file() or not path.resolve().is_relative_to(out.resolve()):
             continue
         data = path.read_bytes()
-        if name not in files and _hash(data) == before[name]:
+        if name not in files and _digest(data) == before[name]:
             outdated.append(path)
-        elif name in files and _hash(data) not in (before.get(name), _hash(files[name])):
+        elif name in files and _digest(data) not in (before.get(name), _digest(files[name])):
             advice = "Move it away, or choose another folder for --out. Nothing was written."
             raise InputError("it has been edited since the bundle was made", advice, path)
     return outdated
 
 
-def _hash(data: bytes) -> str:
-    """Blind to the line ends that git may have changed."""
+def _digest(data: bytes) -> str:
+    """Hashes a file, blind to the line ends that git may have changed."""
     return sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]

@@ -1,1 +1,1 @@
-"""The kinds of check, one to a module, and what they share."""
+"""Runs one check on one program. `kinds` has a module for each kind, which share the rest."""

@@ -1,12 +1,12 @@
-"""`examples`, `compare` and `stdin`: replay the frozen cases, and explain the smallest failure."""
+"""Replays a check's frozen cases, and explains the smallest failure."""
 
 from contextlib import ExitStack
 
 from msgspec.structs import replace
 
-from grader.checks.context import MOST_RESTARTS, Attempt, Batch, Context, Verdict
-from grader.checks.drawing import draw
+from grader.checks.context import Batch, Context
 from grader.checks.explain import explain
+from grader.checks.hooks import CallRecord, draw
 from grader.checks.judge import Judge
 from grader.checks.plan import PlannedCheck
 from grader.checks.replay import (
@@ -19,11 +19,13 @@ from grader.checks.replay import (
     start_worker,
 )
 from grader.checks.shrink import shrink, size
+from grader.checks.verdict import MAX_RESTARTS, Verdict
 from grader.languages.base import Program
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
-from grader.values.text import short_hash
+from grader.values.digest import short_digest
+from grader.values.wire import Wire
 
 _KEEPS_STATE = (
     " On its own this call works: something is left over from earlier calls, such as a global "
@@ -39,7 +41,7 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
             index: outcome
             for index, outcome in enumerate(outcomes)
             if outcome != batch.surely_right[index]
-            and judge.objection(check.cases[index], outcome) is not None
+            and not judge.is_right(check.cases[index], outcome)
         }
         fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
         failure = None
@@ -71,10 +73,11 @@ def _batch(check: PlannedCheck, context: Context) -> Batch:
 def _outcomes(
     check: PlannedCheck, request: bytes, program: Program, workers: ExitStack
 ) -> tuple[list[Outcome], Worker]:
-    """Fewer than the cases, if the worker was stopped and the rest were not tried."""
+    """Runs the cases. If the worker is stopped, the rest may have no outcome."""
     spec = check.spec
     outcomes: list[Outcome] = []
-    for _ in range(1 + MOST_RESTARTS * spec.partial):
+    restarts = MAX_RESTARTS if spec.partial else 0
+    for _ in range(1 + restarts):
         worker = workers.enter_context(start_worker(program, check))
         outcomes += replay(worker, request, len(check.cases) - len(outcomes))
         if len(outcomes) == len(check.cases):
@@ -84,6 +87,8 @@ def _outcomes(
 
 
 def _fingerprint(wrong: dict[int, Outcome], prints: bool) -> str:
+    """Hashes the wrong answers, so that those who give the same ones can be grouped."""
+
     def answer(outcome: Outcome) -> object:
         if isinstance(outcome, Stopped):
             return outcome.limit
@@ -91,12 +96,23 @@ def _fingerprint(wrong: dict[int, Outcome], prints: bool) -> str:
             return outcome.raised.types[:1] if outcome.raised else outcome.signature is None
         if prints:
             return outcome.printed, outcome.value
-        # A list for a tuple is the same mistake.
-        return ascii((outcome.value, outcome.arguments)).replace("{'tuple': ", "").replace("}", "")
+        # Bundles and group ids store this hash, which has always been made without closing braces.
+        return ascii((_as_lists(outcome.value), _as_lists(outcome.arguments))).replace("}", "")
 
     # Where a limit is hit depends on the machine, so its position is left out.
     answers = [(isinstance(each, Reply) and index, answer(each)) for index, each in wrong.items()]
-    return short_hash(answers) if wrong else ""
+    return short_digest(answers) if wrong else ""
+
+
+def _as_lists(value: Wire) -> Wire:
+    """Replaces each tuple with a list, since either is the same mistake."""
+    if type(value) is list:
+        return [item if type(item) is int else _as_lists(item) for item in value]
+    if type(value) is not dict:
+        return value
+    if "tuple" in value:
+        return _as_lists(value["tuple"])
+    return {tag: _as_lists(content) for tag, content in value.items()}
 
 
 def _smallest_failure(
@@ -107,7 +123,7 @@ def _smallest_failure(
     used_worker: Worker | None,
     fingerprint: str,
 ) -> Failure:
-    """Without `used_worker` the call is first tried afresh, in case it fails only after others."""
+    """Explains one failure. Without `used_worker` it is retried, in case others caused it."""
     # A judge of its own, so that the calls made here add no flag to the mark.
     spec, judge = check.spec, Judge(check.spec, context)
     answered = [index for index, outcome in wrong.items() if isinstance(outcome, Reply)]
@@ -117,16 +133,16 @@ def _smallest_failure(
     if isinstance(outcome, Reply) and outcome.missing is None and context.explain_fully:
         with used_worker or start_worker(program, check) as worker:
             again = outcome if used_worker else run_one(worker, spec, case.call)
-            keeps_state = judge.objection(case, again) is None
+            keeps_state = judge.is_right(case, again)
             if isinstance(again, Reply) and not keeps_state:
                 context.repeatable.add((spec.id, fingerprint))
                 if spec.compare and context.has_reference:
                     case, outcome = shrink(check, answered, (case, outcome), worker, judge)
     failure = explain(case, outcome, judge, program)
     if keeps_state:
-        failure = replace(failure, summary=failure.summary + _KEEPS_STATE)
+        failure = replace(failure, summary=failure.summary + _KEEPS_STATE, self_evident=False)
     if failure.cause != "answer" or not isinstance(outcome, Reply):
         return failure
     values = plain(outcome.value), plain(case.value)
-    attempt = Attempt(case.call.function, *arguments_of(case.call), *values)
-    return replace(failure, picture=draw(attempt, context))
+    record = CallRecord(case.call.function, *arguments_of(case.call), *values)
+    return replace(failure, picture=draw(record, context))

@@ -1,11 +1,9 @@
 """What checks share while a class is marked: the plan, the sandbox and the staff's code."""
 
 import dataclasses
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,40 +12,8 @@ from grader.checks.plan import Case, Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
 from grader.languages.worker import Reply
-from grader.results.model import Failure
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.staff_code import load_module, with_local_imports
-
-# Staff code that has passed the reference and then raises one of these has most likely been handed
-# a value of the wrong shape. The student fails, and staff get a flag. Any other error is ours.
-WRONG_SHAPE = (TypeError, ValueError, AttributeError, LookupError)
-MOST_RESTARTS = 3
-"""Under partial credit, how many stopped workers are replaced so that later cases still count."""
-
-
-class Verdict(Struct, frozen=True):
-    passed: int
-    total: int
-    failure: Failure | None = None
-    fingerprint: str = ""
-    functions: tuple[str, ...] = ()
-    """Those that were called."""
-    flags: tuple[str, ...] = ()
-    cpu_seconds: float = 0
-    """Measured for `pytest` checks, where the reference's time is not otherwise known."""
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """One call of the student's, as validators and the `draw` hook see it."""
-
-    function: str
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-    returned: Any = None
-    expected: Any = None
-    callbacks: list[tuple[tuple[Any, ...], Any]] = field(default_factory=list)
-    """The arguments and the result of each call that it made to a function that it was given."""
 
 
 class Batch(Struct, frozen=True):
@@ -59,7 +25,7 @@ class Batch(Struct, frozen=True):
 
 
 class Context:
-    """`folder` is what the scheme's paths are relative to.
+    """One process's view of a course. `folder` is what the scheme's paths are relative to.
 
     Without `explain_fully` the marks are the same, but a failing call is not retried or shrunk.
     """
@@ -92,6 +58,7 @@ class Context:
             plan.starter,
             plan.load_seconds,
             whole,
+            plan.has_tests,
         )
 
     @cached_property
@@ -101,16 +68,16 @@ class Context:
 
     @cached_property
     def reference(self) -> Program:
-        """The reference in the sandbox, where it answers cases under the students' own limits."""
+        """Prepares the reference for the sandbox, where it has the students' own limits."""
         return self.staff_program(self.reference_path)
 
     def reference_module(self) -> ModuleType:
-        """A fresh copy of the reference in this process, for its type hints and for tests."""
+        """Loads a fresh copy of the reference in this process, for its type hints and for tests."""
         provided = [(self.folder / name).parent for name in self.plan.scheme.provide]
         return load_module(self.reference_path, *provided)
 
     def staff_submission(self, path: Path) -> Submission:
-        """One of the staff's own files, as if it had been handed in."""
+        """Reads one of the staff's own files as if it had been handed in."""
         helpers = with_local_imports(path)[1:]
         files = {each.relative_to(path.parent).as_posix(): each.read_bytes() for each in helpers}
         return Submission(path.stem, files | {self.plan.scheme.file: path.read_bytes()})

@@ -11,14 +11,14 @@ from grader.checks.replay import Outcome, arguments_of, plain
 from grader.errors import closest
 from grader.languages.base import Program
 from grader.languages.worker import Call, Raised, Reply
-from grader.results.model import Failure, Place
+from grader.results.model import Cause, Failure, Place
 from grader.sandbox.process import Stopped
 from grader.scheme.model import PROGRAM
 from grader.values.compare import Comparison, kind_of
 from grader.values.show import show, show_call
 from grader.values.text import plural, printable
 
-_MOST_FRAMES = 8
+_MAX_FRAMES = 8
 _ADVICE = {
     "CPU time": " Look for a loop that never ends, or work that is repeated.",
     "output": " Look for a `print` in a loop that never ends.",
@@ -30,7 +30,7 @@ def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Fai
     if isinstance(outcome, Reply) and outcome.returned:
         failure = _wrong_answer(case, outcome, judge)
     else:
-        failure = mishap(call.function, len(call.args) + len(call.kwargs), outcome, program)
+        failure = explain_error(call.function, len(call.args) + len(call.kwargs), outcome, program)
     if failure.cause == "missing":
         return failure
     failure = replace(failure, places=failure.places or places_of(call.function, program))
@@ -53,28 +53,33 @@ def _subject(function: str) -> str:
     return "Your program" if function == PROGRAM else f"`{function}`"
 
 
-def mishap(function: str, arguments: int, outcome: Outcome, program: Program) -> Failure:
-    """A call that did not return."""
+def explain_error(function: str, arguments: int, outcome: Outcome, program: Program) -> Failure:
+    """Explains a call that did not return."""
     subject = _subject(function)
     if isinstance(outcome, Stopped):
         summary = f"{subject} {outcome.what_happened}.{_ADVICE.get(outcome.limit, '')}"
-        cause = "limit" if outcome.limit else "exception"
-        return Failure(cause, printable(summary), limit=outcome.limit)  # type: ignore[arg-type]
+        cause: Cause = "limit" if outcome.limit else "exception"
+        mistake = f"stopped {function} {outcome.limit}"
+        return Failure(cause, printable(summary), limit=outcome.limit, mistake=mistake)
     if outcome.raised:
         failure = _exception(subject, outcome.raised, program)
-        return replace(failure, printed=printable(outcome.printed, 500))
+        mistake = f"raised {function} {failure.error_type}"
+        return replace(failure, printed=printable(outcome.printed, 500), mistake=mistake)
     if outcome.signature is not None:
         summary = (
             f"{subject} is called with {plural(arguments, 'argument')}, which does not fit your "
             f"`{printable(outcome.signature, 200)}`. Its parameters must be those in the task."
         )
-        return Failure("exception", summary)
+        return Failure("exception", summary, mistake=f"signature {function}")
     summary = f"There is no function called {subject}."
     # Only names that are in the source: one made up at run time could spell out a hidden input.
     similar = closest(function, [name[:80] for name in (outcome.missing or ())[:500]])
+    mistake = f"missing {function}"
     if similar and program.locate(similar):
+        mistake += f" {printable(similar)}"
         summary += f" Did you mean to give that name to `{printable(similar)}`?"
-    return Failure("missing", summary, places=places_of(similar or function, program))
+    places = places_of(similar or function, program)
+    return Failure("missing", summary, places=places, mistake=mistake)
 
 
 def _exception(subject: str, raised: Raised, program: Program) -> Failure:
@@ -86,7 +91,7 @@ def _exception(subject: str, raised: Raised, program: Program) -> Failure:
         if 0 < line <= lengths.get(file, 0)
     ]
     # Deep recursion repeats the same few lines.
-    places = tuple(dict.fromkeys(reversed(frames)))[:_MOST_FRAMES][::-1]
+    places = tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
     where = f" on line {places[-1].line}" if places else ""
     summary = {
         "NotImplementedError": f"{subject} has not been written yet.",
@@ -96,15 +101,15 @@ def _exception(subject: str, raised: Raised, program: Program) -> Failure:
         "SystemExit": f"{subject} exited the program{where}, instead of returning.",
     }.get(kind, f"{subject} raised {kind}{where}.")
     text = f"{kind}: {printable(raised.message, 1000)}".removesuffix(": ")
-    return Failure("exception", summary, raised=text, places=places)
+    return Failure("exception", summary, raised=text, places=places, error_type=kind)
 
 
 def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
     subject, returned = _subject(case.call.function), plain(reply.value)
-    objection = printable(judge.objection(case, reply) or "", 1000)
+    reason = printable(judge.ruling(case, reply).failure_reason, 1000)
     if case.call.function == PROGRAM:
         diff = difference(case.value, str(returned), judge.spec.prompts == "ignored")
-        summary = objection or "Your program did not print what was expected."
+        summary = reason or "Your program did not print what was expected."
         return Failure("answer", summary, diff=printable(diff))
     if case.printed is not None and not same_output(case.printed, reply.printed, False):
         diff = printable(difference(case.printed, reply.printed, False))
@@ -117,14 +122,20 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
         return _wrong_arguments(case, reply, judge)
     if case.raises:
         summary = f"{subject} should raise {case.raises} here, but it returned."
-    elif returned is None and not objection:
+    elif returned is None and not reason:
         summary = _returned_nothing(subject, plain(case.value), reply.printed)
     else:
-        summary = objection or _describe(subject, plain(case.value), returned, judge.comparison)
+        summary = reason or _describe(subject, plain(case.value), returned, judge.comparison)
     one_of_many = judge.spec.validator and case.value is not None
     expected = f"{show(plain(case.value))}  (for example)" if one_of_many else ""
-    printed = printable(reply.printed, 500)
-    return Failure("answer", summary, expected=expected, returned=show(returned), printed=printed)
+    return Failure(
+        "answer",
+        summary or f"{subject} returned the wrong answer.",
+        expected=expected,
+        returned=show(returned),
+        printed=printable(reply.printed, 500),
+        self_evident=not summary,
+    )
 
 
 def _wrong_arguments(case: Case, reply: Reply, judge: Judge) -> Failure:
@@ -153,6 +164,7 @@ def _returned_nothing(subject: str, expected: Any, printed: str) -> str:
 
 
 def _describe(subject: str, expected: Any, returned: Any, comparison: Comparison) -> str:
+    """Says how the answer is wrong, if there is more to say than the two values do."""
     sequences = isinstance(expected, list | tuple) and isinstance(returned, list | tuple)
     same_items = sequences and Comparison(any_order=True).matches(expected, returned)
     if same_items and not Comparison().matches(expected, returned):
@@ -162,4 +174,4 @@ def _describe(subject: str, expected: Any, returned: Any, comparison: Comparison
     type_matters = comparison.strict_types or not (sequences or numbers)
     if type_matters and kind_of(expected) != kind_of(returned):
         return f"{subject} returned {kind_of(returned)}, not {kind_of(expected)}."
-    return f"{subject} returned the wrong answer."
+    return ""

@@ -21,7 +21,7 @@ from grader.scheme.model import PROGRAM, Check
 from grader.values import wire
 
 DEFAULT_CASES = 100
-MOST_CASES = 100_000
+MAX_CASES = 100_000
 
 
 class InputsError(ValueError):
@@ -113,7 +113,7 @@ def generate(spec: Check, context: Context) -> list[Call]:
     if isinstance(source, strategies.SearchStrategy):
         search(source, spec, lambda call: bool(calls.append(call)))  # type: ignore[func-returns-value]
     else:
-        calls = [call_for(spec, each) for each in islice(source, spec.cases or MOST_CASES + 1)]
-    if not 0 < len(calls) <= MOST_CASES:
-        raise InputsError(f"`{spec.inputs}` must give from 1 to {MOST_CASES:,} cases")
+        calls = [call_for(spec, each) for each in islice(source, spec.cases or MAX_CASES + 1)]
+    if not 0 < len(calls) <= MAX_CASES:
+        raise InputsError(f"`{spec.inputs}` must give from 1 to {MAX_CASES:,} cases")
     return list({repr(call): call for call in calls}.values())

@@ -2,14 +2,27 @@
 
 from typing import Any
 
-from grader.checks.context import WRONG_SHAPE, Attempt, Context
+from msgspec import Struct
+
+from grader.checks.context import Context
+from grader.checks.hooks import CallRecord
 from grader.checks.output import same_output, without_prompts
 from grader.checks.plan import Case
 from grader.checks.replay import Outcome, arguments_of, plain
+from grader.checks.verdict import WRONG_SHAPE
 from grader.errors import GraderError
 from grader.languages.worker import Reply
 from grader.scheme.model import PROGRAM, Check, Tolerance
 from grader.values.compare import Comparison
+
+
+class Ruling(Struct, frozen=True):
+    right: bool
+    failure_reason: str = ""
+    """The validator's own words, if it gave any."""
+
+
+_RIGHT, _WRONG = Ruling(True), Ruling(False)
 
 
 class Judge:
@@ -24,30 +37,32 @@ class Judge:
         self.comparison = Comparison(strict, spec.any_order, *margins)
         self.of_arguments = Comparison(strict, False, *margins)
 
-    def objection(self, case: Case, outcome: Outcome) -> str | None:
-        """None if it is right. Otherwise the validator's reason, which may be empty."""
+    def is_right(self, case: Case, outcome: Outcome) -> bool:
+        return self.ruling(case, outcome).right
+
+    def ruling(self, case: Case, outcome: Outcome) -> Ruling:
         if not isinstance(outcome, Reply):
-            return ""
+            return _WRONG
         if case.raises:
             types = outcome.raised.types if outcome.raised else []
             # A function that is broken or unwritten has not raised `Exception` on purpose.
             unwritten = {"SyntaxError", "NotImplementedError"}.intersection(types) - {case.raises}
-            return None if case.raises in types and not unwritten else ""
+            return Ruling(case.raises in types and not unwritten)
         if not outcome.returned or (case.arguments and not self.arguments_agree(case, outcome)):
-            return ""
+            return _WRONG
         if case.printed is not None and not same_output(case.printed, outcome.printed, False):
-            return ""
+            return _WRONG
         if outcome.value == case.value and not self.comparison.strict_types:
-            return None
+            return _RIGHT
         if self.spec.validator:
             return self.validate(case, plain(outcome.value))
-        return None if self._same(case, plain(outcome.value)) else ""
+        return Ruling(self._same(case, plain(outcome.value)))
 
     def surely_right(self, case: Case) -> Reply | None:
-        """The usual right reply, if whatever equals it is right too. It spares most of the work."""
+        """Returns the usual right reply, if whatever equals it is right too."""
         usual = Reply(case.value)
         loose = not self.comparison.strict_types  # Or else `1 == True` would let a wrong one by.
-        return usual if loose and self.objection(case, usual) is None else None
+        return usual if loose and self.is_right(case, usual) else None
 
     def arguments_agree(self, case: Case, reply: Reply) -> bool:
         return case.arguments is None or self.of_arguments.matches(
@@ -59,26 +74,26 @@ class Judge:
             return same_output(case.value, str(returned), self.spec.prompts == "ignored")
         return self.comparison.matches(plain(case.value), returned)
 
-    def validate(self, case: Case, returned: Any) -> str | None:
+    def validate(self, case: Case, returned: Any) -> Ruling:
         name, expected = self.spec.validator, plain(case.value)
         if case.call.function == PROGRAM:
             returned, expected = without_prompts(str(returned)), without_prompts(expected)
-        attempt = Attempt(case.call.function, *arguments_of(case.call), returned, expected)
+        record = CallRecord(case.call.function, *arguments_of(case.call), returned, expected)
         validator = getattr(self.context.support, str(name))
         try:
-            answer = validator(attempt)
+            answer = validator(record)
         except AssertionError as error:
-            return str(error)
+            return Ruling(False, str(error))
         except WRONG_SHAPE as error:
             self.flags.add(f"The validator `{name}` raised {type(error).__name__}: {error}")
-            return "The result does not have the form that the task asks for."
+            return Ruling(False, "The result does not have the form that the task asks for.")
         except Exception as error:
             cause = f"The validator `{name}` raised {type(error).__name__}: {error}"
             raise GraderError(cause) from error
         if isinstance(answer, str):
-            return answer
+            return Ruling(False, answer)
         # Anything true would otherwise pass, such as the pair `(False, "why")`.
         if answer and type(answer).__name__ not in ("bool", "bool_"):
             cause = f"The validator `{name}` returned {answer!r:.80}."
             raise GraderError(f"{cause} It must return True, False or a sentence.")
-        return None if answer else ""
+        return Ruling(bool(answer))

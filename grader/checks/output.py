@@ -11,7 +11,7 @@ _PROMPT = re.compile(f"{PROMPT_START}[^{PROMPT_START}{PROMPT_END}]*{PROMPT_END}"
 _PRINTED_PROMPT = re.compile(
     f"^[^\n{PROMPT_START}{PROMPT_END}]*[:?>] *\n?{PROMPT_START}{PROMPT_END}", re.MULTILINE
 )
-_MOST_LINES = 40
+_MAX_LINES = 40
 
 
 def as_printed(output: str) -> str:
@@ -37,12 +37,12 @@ def same_output(expected: str, printed: str, ignore_prompts: bool) -> bool:
 
 
 def difference(expected: str, printed: str, ignore_prompts: bool) -> str:
-    """From the first wrong line: `-` is expected and missing, `+` is printed and not expected."""
+    """Shows a diff from the first wrong line: `-` is missing, and `+` is not expected."""
     view = _without_questions if ignore_prompts else as_printed
     wanted, got = _lines(view(expected)), _lines(view(printed))
     pairs = enumerate(zip(wanted, got, strict=False))
     first = next((index for index, (a, b) in pairs if a != b), min(len(wanted), len(got)))
-    window = slice(max(first - 2, 0), first + _MOST_LINES)
+    window = slice(max(first - 2, 0), first + _MAX_LINES)
     wanted, got = wanted[window], got[window]
     shown: list[str] = []
     matcher = difflib.SequenceMatcher(None, wanted, got, autojunk=False)
@@ -52,7 +52,7 @@ def difference(expected: str, printed: str, ignore_prompts: bool) -> str:
         else:
             shown += [f"- {_visible(line)}" for line in wanted[i:i_end]]
             shown += [f"+ {_visible(line)}" for line in got[j:j_end]]
-    return "\n".join(shown[:_MOST_LINES])
+    return "\n".join(shown[:_MAX_LINES])
 
 
 def _visible(line: str) -> str:

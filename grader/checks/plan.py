@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from grader.languages.worker import Call
 from grader.results.model import CheckInfo, total
-from grader.sandbox.channel import Bounds
+from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.model import Check, Scheme
 from grader.values.wire import Wire
 
@@ -23,9 +23,11 @@ class Case(Struct, frozen=True, omit_defaults=True):
 
 class PlannedCheck(Struct, frozen=True):
     spec: Check
-    bounds: Bounds
+    bounds: ResolvedLimits
     cases: tuple[Case, ...] = ()
     cases_digest: str = ""
+    absent: tuple[str, ...] = ()
+    """Attributes that its tests ask for and that the reference does not have either."""
 
     @property
     def info(self) -> CheckInfo:
@@ -49,10 +51,11 @@ class Plan(Struct, frozen=True):
     provided: dict[str, bytes]
     starter: str
     mistakes: tuple[KnownMistake, ...] = ()
+    has_tests: bool = False
 
     @property
     def load_seconds(self) -> float:
-        """Top-level code may take as long as the slowest call that the scheme would allow."""
+        """Returns what top-level code may take: as long as the slowest call that is allowed."""
         return max(check.bounds.call_seconds or check.bounds.seconds for check in self.checks)
 
     def strict_types(self, spec: Check) -> bool:

@@ -24,7 +24,7 @@ def request_for(spec: Check, calls: Sequence[Call]) -> bytes:
 
 
 def replay(worker: Worker, request: bytes, count: int) -> Iterator[Outcome]:
-    """An outcome for each call, ending early with the `Stopped` that ended the worker."""
+    """Yields an outcome for each call, ending early with the `Stopped` that ended the worker."""
     try:
         yield from worker.replies(request, count)
     except Stopped as stopped:
@@ -36,7 +36,7 @@ def run_one(worker: Worker, spec: Check, call: Call) -> Outcome:
 
 
 def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
-    """The case that the reference's reply makes, or None if the reference gave no answer."""
+    """Returns the case that the reference's reply makes, or None if it gave no answer."""
     if not isinstance(reply, Reply):
         return None
     if reply.raised:
@@ -49,7 +49,7 @@ def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
 
 
 def plain(value: Wire) -> Any:
-    """A value that cannot be decoded equals nothing."""
+    """Decodes a value. One that cannot be decoded equals nothing."""
     try:
         return wire.decode(value)
     except wire.WireError as error:
@@ -57,5 +57,5 @@ def plain(value: Wire) -> Any:
 
 
 def arguments_of(call: Call) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """A fresh copy each time."""
+    """Decodes a fresh copy of a call's arguments."""
     return tuple(plain(call.args)), {name: plain(value) for name, value in call.kwargs.items()}

@@ -5,22 +5,22 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from msgspec.structs import replace
 
-from grader.checks.cases import run_cases
-from grader.checks.context import Context, Verdict
-from grader.checks.explain import mishap
+from grader.checks.context import Context
+from grader.checks.kinds import kind_of
 from grader.checks.plan import PlannedCheck
-from grader.checks.replay import replay
+from grader.checks.verdict import Verdict
 from grader.languages.base import Program
-from grader.languages.worker import Reply, lookup_request
+from grader.results.groups import group_id, group_id_from_wording
 from grader.results.model import CheckResult, CheckStatus, Failure, tidy
 from grader.scheme.model import Check
 from grader.values.text import printable
 
 _HUNDREDTH = Decimal("0.01")
-_MOST_VIOLATIONS = 10
+_MAX_VIOLATIONS = 10
 
 
 def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckResult:
+    """Runs the check, applies its source rules, and gives its mark."""
     spec = check.spec
     verdict = run_code(check, program, context)
     score = share(spec.marks, verdict.passed, verdict.total) if spec.partial else Decimal(0)
@@ -29,13 +29,17 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     if broken := _broken_rules(spec, functions, program):
         if failure is None or score:
             failure, fingerprint = broken, fingerprint or "rule"
-        elif not failure.raised.startswith(("NotImplemented", "SyntaxError", "CompileError")):
-            failure = replace(failure, summary=f"{failure.summary} Also, {broken.summary}")
+        elif not failure.never_ran:
+            summary = f"{failure.summary} Also, {broken.summary}"
+            failure = replace(failure, summary=summary, self_evident=False)
         score = Decimal(0)
     if failure is None:
         result = outcome_of(spec, "passed", "", spec.marks)
     else:
         result = failed(spec, failure, score)
+    if verdict.fingerprint:
+        worded = verdict.worded_fingerprint
+        result = replace(result, former_groups=(group_id(spec.id, worded),) if worded else ())
     return replace(
         result,
         cases=verdict.total,
@@ -46,19 +50,8 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
 
 
 def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict:
-    """The check without its source rules."""
-    if check.spec.pytest:
-        from grader.checks.pytest_check import run_pytest
-
-        return run_pytest(check, program, context)
-    if check.cases:
-        return run_cases(check, program, context)
-    function = str(check.spec.function)
-    with program.start(check.bounds) as worker:
-        reply = next(replay(worker, lookup_request(function), 1))
-    if isinstance(reply, Reply) and reply.returned:
-        return Verdict(1, 1)
-    return Verdict(0, 1, mishap(function, 0, reply, program))
+    """Runs the check without its source rules."""
+    return kind_of(check.spec).run(check, program, context)
 
 
 def _broken_rules(spec: Check, functions: Sequence[str], program: Program) -> Failure | None:
@@ -70,11 +63,12 @@ def _broken_rules(spec: Check, functions: Sequence[str], program: Program) -> Fa
     if not found:
         return None
     places = tuple(dict.fromkeys(each.place for each in found if each.place))
-    return Failure("rule", printable(found[0].message), places=places[:_MOST_VIOLATIONS])
+    summary, mistake = printable(found[0].message), found[0].mistake
+    return Failure("rule", summary, places=places[:_MAX_VIOLATIONS], mistake=mistake)
 
 
 def share(marks: Decimal, passed: int, total: int) -> Decimal:
-    """Partial credit, to the nearest hundredth. It never rounds up to full marks."""
+    """Works out partial credit, to the nearest hundredth. It never rounds up to full marks."""
     nearest = (marks * passed / total).quantize(_HUNDREDTH, ROUND_HALF_UP)
     return marks if passed == total else max(min(nearest, marks - _HUNDREDTH), Decimal(0))
 
@@ -98,4 +92,5 @@ def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckR
     result = outcome_of(spec, "partial" if score else "failed", message, score)
     # A hint is about getting the answer right, and would mislead where that was not the trouble.
     hint = "" if failure.cause in ("missing", "rule") else spec.hint
-    return replace(result, failure=failure, hint=hint)
+    former = group_id_from_wording(spec.id, failure.summary)
+    return replace(result, failure=failure, hint=hint, former_groups=(former,))

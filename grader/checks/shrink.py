@@ -9,7 +9,7 @@ from grader.checks.replay import Outcome, case_from, run_one, start_worker
 from grader.languages.worker import Call, Reply, Worker
 from grader.sandbox.process import Stopped
 
-MOST_CALLS = 300
+MAX_CALLS = 300
 
 
 class _Enough(BaseException):
@@ -36,7 +36,7 @@ def shrink(
             small_cases[key] = smallest[0]
         elif known.call != smallest[0].call:
             outcome = run_one(worker, check.spec, known.call)
-            if isinstance(outcome, Reply) and judge.objection(known, outcome) is not None:
+            if isinstance(outcome, Reply) and not judge.is_right(known, outcome):
                 return known, outcome
     return smallest
 
@@ -63,13 +63,13 @@ def _search(
     def fails(call: Call) -> bool:
         nonlocal smallest
         if repr(call) not in known:
-            if len(known) >= len(check.cases) + MOST_CALLS or not reference.process.running:
+            if len(known) >= len(check.cases) + MAX_CALLS or not reference.process.running:
                 raise _Enough
             case = case_from(spec, call, run_one(reference, spec, call))
             outcome = run_one(worker, spec, call)
             if isinstance(outcome, Stopped):
                 raise _Enough
-            wrong = known[repr(call)] = bool(case and judge.objection(case, outcome) is not None)
+            wrong = known[repr(call)] = bool(case and not judge.is_right(case, outcome))
             if case and wrong and size(call) < size(smallest[0].call):
                 smallest = case, outcome
         return known[repr(call)]

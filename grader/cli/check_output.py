@@ -1,7 +1,6 @@
 """Sends one run of `check` wherever it was asked to go. Each writer is imported only if used."""
 
 import os
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.cli.output import writing_to
 from grader.errors import InputError
-from grader.languages.python.finding import is_code
+from grader.languages.python.discovery import is_code
 from grader.reports.checked import Checked
 from grader.reports.terminal import checked_text
 from grader.results.storage import to_json
@@ -42,7 +41,7 @@ class Outputs:
 
             click.echo(guarded_log(click.unstyle(checked_text(checked))))
         else:
-            text = checked_text(checked, sys.stdout.encoding or "ascii")
+            text = checked_text(checked)
             click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
         if on_github():
             self._tell_github(checked)

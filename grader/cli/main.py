@@ -62,7 +62,7 @@ def cli() -> None:
 def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Modules and results pile up and are never garbage, so looking through them often is a waste.
     gc.set_threshold(50_000)

@@ -7,11 +7,17 @@ from typing import TypeVar
 
 import click
 
+from grader.values.text import printable
+
 Item = TypeVar("Item")
 _SECONDS_BETWEEN_LINES = 5
 
 
-def with_progress(items: Iterable[Item], count: int, label: str) -> Iterator[Item]:
+def say(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def track(items: Iterable[Item], count: int, label: str) -> Iterator[Item]:
     if sys.stderr.isatty():
         with click.progressbar(items, count, label, show_pos=True, file=sys.stderr) as bar:
             yield from bar

@@ -10,7 +10,7 @@ from grader.results.model import Results
 from grader.results.storage import ADJUSTMENTS
 from grader.values.text import plural, printable
 
-_MOST_LINES = 20
+_MAX_LINES = 20
 
 
 def summarise(results: Results, out: Path) -> int:
@@ -39,7 +39,7 @@ def summarise(results: Results, out: Path) -> int:
 
 
 def _list(label: str, lines: Sequence[str]) -> None:
-    for line in lines[:_MOST_LINES]:
+    for line in lines[:_MAX_LINES]:
         click.echo(printable(f"{label}: {line}"))
-    if len(lines) > _MOST_LINES:
-        click.echo(f"{label}: and {len(lines) - _MOST_LINES} more, on the class page")
+    if len(lines) > _MAX_LINES:
+        click.echo(f"{label}: and {len(lines) - _MAX_LINES} more, on the class page")

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Protocol
 
 from grader.languages.worker import Worker
-from grader.results.model import Place, Repair
-from grader.sandbox.channel import Bounds
+from grader.results.model import Failure, Place, Repair
+from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import Scheme
+from grader.scheme.section import Section
 
 
 @dataclass(frozen=True)
@@ -42,23 +43,27 @@ class Assignment:
     """Those that the checks are known to call."""
     provided: Mapping[str, bytes] = field(default_factory=dict)
     starter: str = ""
-    load_seconds: float = Bounds.seconds
+    load_seconds: float = ResolvedLimits.seconds
     whole_program: bool = False
     """Some check runs it as a program, so top-level code is the task and no accident."""
+    has_tests: bool = False
+    """Staff's tests may ask for other names than `functions`, on paths the reference never took."""
 
 
 @dataclass(frozen=True)
 class Violation:
     message: str
+    mistake: str
+    """See `Failure.mistake`."""
     place: Place | None = None
 
 
 class NothingToMark(Exception):
     """The student's own doing, such as no code at all. Every check fails with this message."""
 
-    def __init__(self, message: str, place: Place | None = None) -> None:
+    def __init__(self, message: str, mistake: str, place: Place | None = None) -> None:
         super().__init__(message)
-        self.place = place
+        self.mistake, self.place = mistake, place
 
 
 class Program(Protocol):
@@ -66,32 +71,51 @@ class Program(Protocol):
 
     @property
     def sources(self) -> Mapping[str, str]:
-        """The text of each file, for the report."""
+        """Returns the text of each file, for the report."""
 
     @property
     def repairs(self) -> Sequence[Repair]:
-        """What has been done so far to make it run."""
+        """Lists what has been done so far to make it run."""
 
-    def start(self, bounds: Bounds, load: bool = True) -> Worker:
-        """A fresh worker. `load` is False when only whole programs will be run in it."""
+    def start(self, bounds: ResolvedLimits, load: bool = True) -> Worker:
+        """Starts a worker. `load` is False when only whole programs will be run in it."""
 
     def locate(self, function: str) -> Place | None:
-        """Where the function is defined."""
+        """Finds where the function is defined."""
 
     def inspect(
         self, function: str, forbid: Sequence[str], require: Sequence[str]
     ) -> list[Violation]:
-        """The rules that the function, or a helper that it reaches, breaks."""
+        """Lists the rules that the function, or a helper that it reaches, breaks."""
 
 
 class Language(Protocol):
     name: str
+    key: str
+    """Its name in lower case, which heads its section of a scheme."""
+    lexer: str
+    """Its name in Pygments."""
+    suffixes: tuple[str, ...]
+    """Of its source files, with the dot."""
+    options: type[Section] | None
+    """What its section of a scheme may say."""
+    libraries: tuple[str, ...]
+    """The modules that it imports and that a student's bundle does not have."""
 
-    def describe(self) -> str:
-        """What this machine has, for `grader doctor`."""
+    def version(self) -> str:
+        """Describes this machine's toolchain. Raises `GraderError` if there is none."""
 
-    def claim(self, submission: Submission, assignment: Assignment) -> int:
-        """How sure it is that the submission is in this language; 0 for not at all."""
+    def is_code(self, path: str) -> bool:
+        """Tells by its name whether a file is source code in this language."""
+
+    def has_work(self, submission: Submission, assignment: Assignment) -> bool:
+        """Tells whether the student has any file in it. Everyone is asked, so it must be quick."""
+
+    def work(self, submission: Submission, assignment: Assignment) -> list[set[str]]:
+        """Lists, for each file that the student has worked on, the functions written in it."""
 
     def prepare(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Program:
-        """Raises `NothingToMark`, or `GraderError` if no fair mark can be given."""
+        """Finds and compiles the work. Raises `NothingToMark`, or else `GraderError`."""
+
+    def how_to_repeat(self, failure: Failure, path: str) -> str:
+        """Returns a line that tells the student how to repeat a failing call, or nothing."""

@@ -8,7 +8,7 @@ Site = TypeVar("Site")
 
 
 def reachable(roots: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) -> list[Node]:
-    """The roots and all that they lead to, nearest first."""
+    """Lists the roots and all that they lead to, nearest first."""
     found = list(roots)
     seen = set(found)
     for node in found:
@@ -20,7 +20,7 @@ def reachable(roots: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) -
 
 
 def cycles(calls: Mapping[Node, Sequence[tuple[Node, Site]]]) -> Iterator[tuple[Node, Site]]:
-    """Given whom each function calls and where, each caller and site that leads back to it."""
+    """Yields each caller and site that leads back to it, given whom each calls and where."""
     for caller, made in calls.items():
         for callee, site in made:
             if caller in reachable([callee], lambda each: (other for other, _ in calls[each])):

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment
+from grader.results.model import Repair
 
-MOST_CHARACTERS = 500_000
+MAX_CHARACTERS = 500_000
 
 
 class Ambiguous(GraderError):
@@ -18,13 +19,18 @@ class Ambiguous(GraderError):
 
 
 def refuse_if_large(path: str, text: str) -> None:
-    if len(text) > MOST_CHARACTERS:
-        limit = f"the limit of {MOST_CHARACTERS:,} characters"
+    if len(text) > MAX_CHARACTERS:
+        limit = f"the limit of {MAX_CHARACTERS:,} characters"
         raise GraderError(f"{path} is larger than {limit} for a source file.")
 
 
+def encoding_repair(path: str, encoding: str) -> Repair:
+    problem = f"{path} is not saved as UTF-8"
+    return Repair("encoding", f"{problem}, so it was read as {encoding}.", problem=problem)
+
+
 def is_provided(path: str, assignment: Assignment) -> bool:
-    """Whether it is a copy of one of the course's files, at any depth in the submission."""
+    """Tells whether it is a copy of one of the course's files, at any depth in the submission."""
     return any(f"/{path}".endswith(f"/{name}") for name in assignment.provided)
 
 

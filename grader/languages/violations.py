@@ -6,17 +6,17 @@ from grader.scheme.model import NAMED_RULES, PROGRAM
 
 
 def forbidden(function: str, helper: str, what: str, place: Place, rule: str) -> Violation:
-    """`helper` is empty if it is the function itself that does `what`."""
+    """Words a breach of `forbid`. `helper` is empty if the function itself does `what`."""
     who = f"{_subject(function)} reaches `{helper}`, which" if helper else _subject(function)
     banned = rule if rule in NAMED_RULES else "that"
     message = f"{who} {what} on line {place.line}. This task does not allow {banned}."
-    return Violation(message, place)
+    return Violation(message, f"forbidden {rule} {function} {helper}", place)
 
 
 def lacking(function: str, place: Place, rule: str) -> Violation:
     wanted = f"use {rule}" if rule in NAMED_RULES else f"be built on `{rule}`"
     message = f"{_subject(function)} must {wanted}, but neither it nor its helpers do."
-    return Violation(message, place)
+    return Violation(message, f"required {rule} {function}", place)
 
 
 def _subject(function: str) -> str:

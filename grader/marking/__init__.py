@@ -1,1 +1,1 @@
-"""From a scheme to a plan, then one submission, then a class."""
+"""Marks one submission, and shares a class out among processes."""

@@ -1,7 +1,7 @@
 """Marks a class on an existing Dask cluster. No disk is shared: the staff's files travel too."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,26 +9,28 @@ from typing import Any
 
 from grader.errors import InputError
 from grader.languages.base import Submission
+from grader.marking.dask_worker import Shipment, mark_on_worker, versions
 from grader.marking.dispatch import mark_with
 from grader.marking.pool_process import Job
-from grader.marking.station import Shipment, mark_on_worker, versions
+from grader.planning.staff_files import staff_files
 from grader.results.model import SubmissionResult
-from grader.scheme.staff_code import staff_files
 
 IN_FLIGHT = 256
 
 
-def mark_on_cluster(
-    job: Job,
-    submissions: Iterable[Submission],
-    address: str,
-    allow_weak_isolation: bool,
-    in_flight: int | None = None,
-) -> Generator[SubmissionResult]:
-    shipment = _pack(job, allow_weak_isolation)
-    return mark_with(
-        lambda: _connect(address, shipment), mark_on_worker, submissions, in_flight or IN_FLIGHT
-    )
+class Cluster:
+    """Offers what `LocalPool` does."""
+
+    def __init__(self, address: str, allow_weak_isolation: bool, in_flight: int | None) -> None:
+        self._address, self._allow_weak_isolation = address, allow_weak_isolation
+        self._in_flight = in_flight or IN_FLIGHT
+
+    def warm_up(self) -> None:
+        """Does nothing, since the cluster is already running."""
+
+    def mark(self, job: Job, submissions: Iterable[Submission]) -> Iterator[SubmissionResult]:
+        with _connect(self._address, _pack(job, self._allow_weak_isolation)) as executor:
+            yield from mark_with(executor, mark_on_worker, submissions, self._in_flight)
 
 
 def _pack(job: Job, allow_weak_isolation: bool) -> Shipment:

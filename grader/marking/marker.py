@@ -38,15 +38,18 @@ class PartlyMarked(Submission):
 
 
 def mark(submission: Submission, context: Context) -> SubmissionResult:
-    """Never raises for a submission's sake: whatever goes wrong on our side is `not_graded`."""
+    """Marks one submission. Whatever goes wrong on our side is `not_graded`, and never raised."""
+    language = None
     try:
         if submission.problem:
             raise GraderError(submission.problem)
-        result = _mark(submission, context)
+        language = language_of(submission, context.assignment)
+        result = _mark(language, submission, context)
     except Exception as error:
         result = not_graded(submission.id, _reason(error))
     flags = dict.fromkeys(printable(flag, 500) for flag in (*result.flags, *submission.flags))
-    return replace(result, flags=tuple(flags), digest=submission.digest)
+    name = language.name if language else ""
+    return replace(result, flags=tuple(flags), digest=submission.digest, language=name)
 
 
 def class_results(
@@ -68,15 +71,14 @@ def _reason(error: Exception) -> str:
     return printable(f"{ours}{error}", 1000)
 
 
-def _mark(submission: Submission, context: Context) -> SubmissionResult:
-    language = language_of(submission, context.assignment)
+def _mark(language: Language, submission: Submission, context: Context) -> SubmissionResult:
     earlier = submission.earlier if isinstance(submission, PartlyMarked) else None
     kept = earlier.checks if earlier else ()
     result = _mark_in(language, submission, context, kept)
     # The checks decide together how work is found and loaded. If that differs, nothing is kept.
     if earlier and kept and (result.sources, result.repairs) != (earlier.sources, earlier.repairs):
         result = _mark_in(language, submission, context, ())
-    return replace(result, language=language.name)
+    return result
 
 
 def _mark_in(
@@ -96,7 +98,8 @@ def _mark_in(
 
 def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult:
     message = printable(str(nothing), 1000)
-    failure = Failure("missing", message, places=(nothing.place,) if nothing.place else ())
+    places = (nothing.place,) if nothing.place else ()
+    failure = Failure("missing", message, places=places, mistake=printable(nothing.mistake, 1000))
     return replace(failed(check.spec, failure), flags=(message,))
 
 
@@ -130,7 +133,7 @@ def assemble(
     repairs: Sequence[Repair] = (),
     sources: dict[str, str] | None = None,
 ) -> SubmissionResult:
-    """The total and the flags that follow from the checks' results."""
+    """Works out the total and the flags that follow from the checks' results."""
     repairs = [replace(repair, message=printable(repair.message, 500)) for repair in repairs]
     errors = [f"{each.id}: {each.message}" for each in checks if each.status == "grader_error"]
     flags = [*errors, *(repair.message for repair in repairs)]

@@ -1,123 +1,133 @@
-"""The processes that mark a class on this machine."""
+"""The processes that mark a class on this machine.
 
-import multiprocessing
+Each has its own pipes and is driven by a thread, so one that dies, even in the middle of a message,
+costs only the task that it had. The standard library's pool breaks as a whole, or hangs.
+"""
+
 import os
 import pickle
-import signal
+import queue
+import subprocess
 import sys
 import threading
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor
-from concurrent.futures.process import ProcessPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from itertools import chain, repeat
-from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
-from grader.checks.environment import environment
 from grader.languages.base import Submission
 from grader.marking.dispatch import mark_with
-from grader.marking.pool_process import STOP_SIGNALS, Job, mark_in_pool, start
+from grader.marking.pool_process import Job, mark_in_pool
 from grader.results.model import SubmissionResult
+from grader.sandbox.interpreter import OUT_OF_REACH_OF_CTRL_C
 
-_MOST_JOBS_ON_WINDOWS = 61
-# Sending a small submission alone would add a twentieth to the cost of marking it.
-_LARGEST_BATCH = 12
+_MAX_WARMED_UP = 4
+"""The size of the class is not known while planning, and it may be small."""
+_BOOTSTRAP = """\
+import sys
+sys.path[:] = sys.argv[2:]
+from grader.marking.pool_process import main
+main(sys.argv[1])
+"""
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class LocalPool:
-    """Its processes start together and end together, so nothing waits on one that has gone."""
+class LocalPool(Executor):
+    job: Job
+    """Set before the first task. Processes may be started before it is known."""
 
-    def __init__(self, jobs: int) -> None:
-        self._jobs = min(jobs, _MOST_JOBS_ON_WINDOWS) if sys.platform == "win32" else jobs
-        spawning = multiprocessing.get_context("spawn")
-        lifeline, self._held = spawning.Pipe(duplex=False)
-        inbox, self._outbox = spawning.Pipe(duplex=False)
+    def __init__(self, jobs: int | None = None) -> None:
+        self._jobs = jobs or available_cores()
         # With a core to spare, the kernel is left to choose.
-        arguments = inbox, spawning.Lock(), lifeline, jobs == available_cores()
-        # Its queues and processes are private, and there is no other way to reach them.
-        executor: Any = ProcessPoolExecutor(self._jobs, spawning, start, arguments)
-        self._executor = executor
-        calls, results = executor._call_queue._reader, executor._result_queue._writer
-        self._their_ends = lifeline, inbox, calls, results
-        self._started, self._letting_go = False, threading.Lock()
+        pinned = self._jobs == available_cores()
+        self.processes = [_Process(number if pinned else None) for number in range(self._jobs)]
+        self._idle: queue.LifoQueue[_Process] = queue.LifoQueue()
+        for process in reversed(self.processes):
+            self._idle.put(process)
+        self._threads = ThreadPoolExecutor(self._jobs)
 
-    def start_early(self) -> None:
-        """Has the processes load their code now, on the cores that planning leaves idle."""
-        if self._started:
-            return
-        self._started = True
-        # Staff tests must see sets in the same order in every process.
-        with environment(PYTHONHASHSEED="0"), _signals_held_back():
-            try:
-                for _ in range(self._jobs):
-                    self._executor.submit(int)
-            except (BrokenExecutor, OSError):
-                self._let_go()  # The next `submit` fails too, and its caller knows what to do.
-            # While we hold these, half a message from a dead process is waited on for ever.
-            self._close_their_ends()
-            if processes := list(self._executor._processes.values()):
-                threading.Thread(target=self._watch, args=[processes], daemon=True).start()
+    def warm_up(self) -> None:
+        """Has processes load their code now, on the cores that planning leaves idle."""
+        for process in self.processes[:_MAX_WARMED_UP]:
+            process.start()
 
-    def _watch(self, processes: list[BaseProcess]) -> None:
-        """The executor does not notice a death while it is in the middle of a message."""
-        wait([process.sentinel for process in processes])
-        self._let_go()
+    def mark(self, job: Job, submissions: Iterable[Submission]) -> Iterator[SubmissionResult]:
+        self.job = job
+        return mark_with(self, mark_in_pool, submissions, self._jobs * 2)
 
-    @contextmanager
-    def working_on(self, job: Job) -> Iterator[Executor]:
-        with closing(self):
-            self.start_early()
-            pickled = pickle.dumps(job)
-            with suppress(OSError):  # They have died, which the executor reports.
-                for _ in range(self._jobs):
-                    self._outbox.send_bytes(pickled)
-            yield self._executor
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return self._threads.submit(self._call, (fn, args, kwargs))
 
-    def close(self) -> None:
-        self._let_go()
-        self._close_their_ends()
-        self._executor.shutdown(cancel_futures=True)
-        self._outbox.close()
+    def _call(self, task: object) -> Any:
+        process = self._idle.get()
+        try:
+            return process.call(self.job, task)
+        finally:
+            self._idle.put(process)
 
-    def _let_go(self) -> None:
-        with self._letting_go:
-            self._held.close()
-
-    def _close_their_ends(self) -> None:
-        for end in self._their_ends:
-            end.close()
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Ends every process at once, whatever it is doing."""
+        for process in self.processes:
+            process.dismiss()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self.processes:
+            process.reap()
 
 
-@contextmanager
-def _signals_held_back() -> Iterator[None]:
-    """A new process inherits this, so Ctrl-C cannot end it with a traceback while it loads."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+class _Process:
+    """One marking process, which is started when it is needed, and again if it has died."""
 
+    def __init__(self, core: int | None) -> None:
+        self.popen: subprocess.Popen[bytes] | None = None
+        self._core, self._has_job, self._dismissed = core, False, False
+        self._starting = threading.Lock()
 
-def mark_class(
-    job: Job, submissions: Iterable[Submission], jobs: int, early: LocalPool | None = None
-) -> Generator[SubmissionResult]:
-    """Results as they come. Closing the iterator ends every process that it used."""
-    pools = chain([early] if early else [], map(LocalPool, repeat(jobs)))
-    return mark_with(
-        lambda: next(pools).working_on(job),
-        mark_in_pool,
-        submissions,
-        jobs * 2,
-        _LARGEST_BATCH,
-        # One process, in case it was the want of memory for many that broke the pool.
-        open_for_retry=lambda: LocalPool(1).working_on(job),
-    )
+    def start(self) -> subprocess.Popen[bytes]:
+        with self._starting:
+            if self._dismissed:
+                raise BrokenExecutor("The pool has been shut down.")
+            if not self.popen:
+                core = "" if self._core is None else str(self._core)
+                self._has_job = False
+                self.popen = subprocess.Popen(
+                    [sys.executable, "-P", "-c", _BOOTSTRAP, core, *sys.path],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    # Staff tests must see sets in the same order in every process.
+                    env=os.environ | {"PYTHONHASHSEED": "0"},
+                    **OUT_OF_REACH_OF_CTRL_C,
+                )
+            return self.popen
+
+    def call(self, job: Job, task: object) -> Any:
+        popen = self.start()
+        assert popen.stdin and popen.stdout
+        messages = [pickle.dumps(each) for each in ([task] if self._has_job else [job, task])]
+        self._has_job = True
+        try:
+            for message in messages:
+                pickle.dump(message, popen.stdin)
+            popen.stdin.flush()
+            error, result = pickle.load(popen.stdout)
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError) as cause:
+            self.reap()
+            raise BrokenExecutor("A marking process died.") from cause
+        if error:
+            raise error
+        return result
+
+    def dismiss(self) -> None:
+        """Closes its input, at which it tidies up and exits."""
+        with self._starting, suppress(OSError):
+            self._dismissed = True
+            if self.popen and self.popen.stdin:
+                self.popen.stdin.close()
+
+    def reap(self) -> None:
+        popen, self.popen = self.popen, None
+        if popen:
+            with suppress(OSError), popen:
+                pass  # Leaving the block closes its pipes and waits for it.

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.results.model import CheckResult, Results, SubmissionResult, total
+from grader.results.student_view import for_student
 from grader.scheme.model import Scheme
 from grader.values.text import plural, printable
 
@@ -35,7 +36,7 @@ def by_people(scheme: Scheme) -> list[NotTried]:
 
 
 def _not_tried_text(not_tried: Sequence[NotTried], hidden_but_tried: bool) -> list[str]:
-    """A sentence for each reason. The one about hidden marks is always there."""
+    """Writes a sentence for each reason. The one about hidden marks is always there."""
     lines = []
     for reason, why in _WHY.items():
         if parts := [each for each in not_tried if each.reason == reason]:
@@ -69,7 +70,7 @@ class Checked:
 
     @property
     def result(self) -> SubmissionResult:
-        return self.results.submissions[0].for_student()
+        return for_student(self.results.submissions[0])
 
     @property
     def max_score(self) -> Decimal:
@@ -99,7 +100,7 @@ class Checked:
         return lines
 
     def with_not_tried(self) -> SubmissionResult:
-        """The student's result, with a skipped check for each part that was not tried."""
+        """Returns the student's result, with a skipped check for each part that was not tried."""
         skipped = [
             CheckResult(
                 each.id or "hidden",

@@ -57,16 +57,18 @@ def class_page(results: Results) -> str:
 
 
 def _by_flag(results: Results) -> list[tuple[str, list[SubmissionResult]]]:
-    """Those on adjusted work first, then the rarest, which say most about one submission."""
+    """Groups the class by flag: those on adjusted work first, and then the rarest."""
     flagged: dict[str, list[SubmissionResult]] = {}
     for each in results.submissions:
-        for flag in each.flags if each.status == "graded" else ():
+        if each.status != "graded":
+            continue
+        for flag in each.flags:
             flagged.setdefault(flag, []).append(each)
     return sorted(flagged.items(), key=lambda pair: (not pair[1][0].adjusted_version, len(pair[1])))
 
 
 def _histogram(scores: list[Decimal], most: Decimal) -> list[Band]:
-    """Ten bands that leave out their upper end, and then full marks."""
+    """Counts marks in ten bands that leave out their upper end, and then full marks."""
     counts = [0] * (_BANDS + 1)
     for score in scores:
         counts[max(min(int(score * _BANDS / most), _BANDS), 0) if most else _BANDS] += 1

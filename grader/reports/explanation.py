@@ -5,7 +5,7 @@ from textwrap import indent
 
 from click import style, unstyle
 
-from grader.reports.repeat import how_to_repeat
+from grader.languages.registry import language_named
 from grader.results.model import CheckResult, Failure, SubmissionResult
 from grader.values.text import printable
 
@@ -19,7 +19,7 @@ def title_of(check: CheckResult) -> str:
 def explanation(
     check: CheckResult, result: SubmissionResult, paths: dict[str, str] | None = None
 ) -> str:
-    """`paths` says where each of the result's sources is."""
+    """Explains a check in plain text. `paths` says where each of the result's sources is."""
     return unstyle("\n".join(coloured_lines(check, result, paths or {})))
 
 
@@ -35,7 +35,7 @@ def coloured_lines(
         yield printable(check.hint)
     # The first source is the file that was asked for; any others are its helpers.
     main = paths.get(next(iter(result.sources), ""), "")
-    if failure and (line := how_to_repeat(failure, main)):
+    if failure and (line := language_named(result.language).how_to_repeat(failure, main)):
         yield style(line, "cyan")
 
 
@@ -54,7 +54,7 @@ def _failure(failure: Failure, result: SubmissionResult, paths: dict[str, str]) 
             yield f"  {label:<10}{text}"
     if failure.diff:
         yield indent(failure.diff, "  ")
-    if not failure.summary.endswith("` returned the wrong answer."):
+    if not failure.self_evident:
         yield failure.summary
     for place in failure.places[-1:]:
         line = "".join(result.sources.get(place.file, "").split("\n")[place.line - 1 : place.line])

@@ -9,13 +9,13 @@ from grader.values.text import printable
 
 SUMMARY_BYTES = 1_048_576
 """GitHub drops a longer summary whole."""
-_MOST_ANNOTATIONS = 10
+_MAX_ANNOTATIONS = 10
 _LONGEST_MESSAGE = 4000
 _CUT = b"\n*The rest is in the log.*\n"
 
 
 def defused(text: str) -> str:
-    """Without the two forms of workflow command. Indenting one would not be enough."""
+    """Breaks up the two forms of workflow command. Indenting one would not be enough."""
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text).replace("##[", "## [")
 
 
@@ -28,23 +28,22 @@ def guarded_log(text: str) -> str:
 
 
 def annotations(checked: Checked) -> list[str]:
-    """An error is the student's. What is ours, or costs no marks, is never one."""
+    """Writes the annotations. What is ours, or costs no marks, is never an error."""
     result, errors = checked.result, []
     for check in result.checks:
         if check.status in ("failed", "partial"):
             where = {"title": f"{title_of(check)} ({check.score} / {check.max_score})"}
-            for place in check.failure.places[-1:] if check.failure else ():
-                if path := checked.paths.get(place.file):
-                    # A notebook's lines are not those of its file.
-                    line = {} if path.endswith(".ipynb") else {"line": str(place.line)}
-                    where = {"file": path, **line, **where}
+            if (place := check.place) and (path := checked.paths.get(place.file)):
+                # A notebook's lines are not those of its file.
+                line = {} if path.endswith(".ipynb") else {"line": str(place.line)}
+                where = {"file": path, **line, **where}
             errors.append(_command("error", where, explanation(check, result, checked.paths)))
     graded = result.score is not None
     title = f"{result.score} / {checked.tried} of the marks tried" if graded else "Not graded"
     last = _command(
         "notice" if graded else "warning", {"title": title}, " ".join(checked.summary())
     )
-    return [*errors[:_MOST_ANNOTATIONS], last]
+    return [*errors[:_MAX_ANNOTATIONS], last]
 
 
 def _command(name: str, properties: dict[str, str], message: str) -> str:
@@ -84,5 +83,5 @@ def step_summary(checked: Checked, room: int) -> bytes:
 
 
 def _plain(text: str) -> str:
-    """One line that Markdown shows as it is."""
+    """Makes one line that Markdown shows as it is."""
     return re.sub(r"([\\`*_\[\]<>|&~$@#:!])", r"\\\1", printable(" ".join(text.split())))

@@ -2,13 +2,14 @@
 
 from grader.reports.explanation import explanation, title_of
 from grader.results.model import SubmissionResult
+from grader.results.student_view import for_student
 from grader.values.text import printable
 
 _LONGEST_OUTPUT = 20_000
 
 
 def gradescope_results(graded: SubmissionResult, seconds: float) -> dict[str, object]:
-    result = graded.for_student()
+    result = for_student(graded)
     tests = [
         {
             "number": str(number),

@@ -18,7 +18,7 @@ def junit_xml(checked: Checked) -> bytes:
     # Numbered, because GitLab takes `a+b` and `a*b` for one test.
     for number, check in enumerate(result.checks, 1):
         case = SubElement(suite, "testcase", classname=title, name=f"{number}. {title_of(check)}")
-        for place in check.failure.places[-1:] if check.failure else ():
+        if place := check.place:
             case.set("file", printable(checked.paths.get(place.file, place.file)))
             case.set("line", str(place.line))
         if tag := _TAGS.get(check.status):

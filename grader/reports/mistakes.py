@@ -7,7 +7,7 @@ from functools import cached_property
 from grader.results.model import CheckResult, Results, SubmissionResult
 from grader.values.text import printable
 
-_MOST_GROUPS, _MOST_WITH_SINGLES = 300, 60
+_MAX_GROUPS, _MAX_WITH_SINGLES = 300, 60
 _SAMPLE_LINES = 20
 
 
@@ -24,7 +24,7 @@ class Group:
 
     @cached_property
     def clearest(self) -> tuple[SubmissionResult, CheckResult]:
-        """The member with the smallest failing input, and then the shortest code."""
+        """Picks the member with the smallest failing input, and then the shortest code."""
 
         def size(pair: tuple[SubmissionResult, CheckResult]) -> tuple[int, int]:
             failure = pair[1].failure
@@ -35,7 +35,7 @@ class Group:
 
     @cached_property
     def misconception(self) -> tuple[str, int]:
-        """The commonest, and how many have it: few cases may not tell two mistakes apart."""
+        """Finds the commonest, and how many have it: few cases may not tell two mistakes apart."""
         names = Counter(check.misconception for check in self.checks if check.misconception)
         return names.most_common(1)[0] if names else ("", 0)
 
@@ -48,13 +48,13 @@ class Group:
 
     @property
     def comments(self) -> list[str]:
-        """Those that every member has been sent."""
+        """Lists the comments that every member has been sent."""
         first, *others = self.members
         return [text for text in first.comments if all(text in each.comments for each in others)]
 
     @property
     def sample(self) -> str:
-        """The definition in which the clearest member went wrong, with line numbers."""
+        """Shows the definition in which the clearest member went wrong, with line numbers."""
         member, check = self.clearest
         places = check.failure.places if check.failure else ()
         place = next((each for each in reversed(places) if each.file in member.sources), None)
@@ -68,11 +68,13 @@ class Group:
             end += 1
         shown = "\n".join(lines[start:end]).rstrip().split("\n") if lines else []
         numbered = [f"{n:>3}  {printable(line, 160)}" for n, line in enumerate(shown, start + 1)]
-        return "\n".join(numbered[:_SAMPLE_LINES] + ["     ..."] * (len(shown) > _SAMPLE_LINES))
+        if len(numbered) > _SAMPLE_LINES:
+            numbered[_SAMPLE_LINES:] = ["     ..."]
+        return "\n".join(numbered)
 
 
 def group_by_mistake(results: Results) -> list[Group]:
-    """The largest first."""
+    """Groups the class by mistake, the largest group first."""
     groups: dict[str, Group] = {}
     for submission in results.submissions:
         for check in submission.checks:
@@ -91,4 +93,4 @@ def group_by_mistake(results: Results) -> list[Group]:
 
 def worth_showing(groups: list[Group]) -> list[Group]:
     shared = sum(len(group.members) > 1 for group in groups)
-    return groups[: min(max(shared, _MOST_WITH_SINGLES), _MOST_GROUPS)]
+    return groups[: min(max(shared, _MAX_WITH_SINGLES), _MAX_GROUPS)]

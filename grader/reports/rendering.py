@@ -24,13 +24,13 @@ STATUS = {
 
 
 def _prose(text: str) -> Markup:
-    """Escaped text, with `names` set as code."""
+    """Escapes text, and sets `names` as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 @cache
 def _verbatim(*names: str) -> Markup:
-    """Style sheets and scripts, which have nothing in them to fill in."""
+    """Reads style sheets and scripts, which have nothing in them to fill in."""
     return Markup("".join((_TEMPLATES / name).read_text("utf-8") for name in names))
 
 

@@ -1,12 +1,14 @@
 """One submission's page. The student's copy leaves out what is hidden; the staff's has it all."""
 
+from grader.languages.registry import language_named
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
 from grader.results.model import Place, Results, SubmissionResult, total
+from grader.results.student_view import for_student, is_withheld
 
 
 def student_page(results: Results, submission: SubmissionResult, for_staff: bool = False) -> str:
-    shown = submission if for_staff else submission.for_student()
+    shown = submission if for_staff else for_student(submission)
     notes: dict[tuple[str, int], list[str]] = {}
 
     def note(place: Place, text: str) -> None:
@@ -19,7 +21,8 @@ def student_page(results: Results, submission: SubmissionResult, for_staff: bool
         if failure := check.failure:
             for place in failure.places if failure.cause == "rule" else failure.places[-1:]:
                 note(place, check.title or check.id)
-    sources = {file: highlighted_lines(file, text) for file, text in shown.sources.items()}
+    language = language_named(shown.language).lexer
+    sources = {file: highlighted_lines(text, language) for file, text in shown.sources.items()}
     return render(
         "student.html",
         results=results,
@@ -33,8 +36,7 @@ def student_page(results: Results, submission: SubmissionResult, for_staff: bool
 
 
 def staff_page_path(submission: SubmissionResult) -> str | None:
-    """Staff get a page of their own where the student's does not show why marks were lost."""
-    checks = (check for check in submission.checks if check.status != "passed")
-    if submission.report and any(each.for_student().message != each.message for each in checks):
+    """Returns where the staff's copy goes, if the student's does not show why marks were lost."""
+    if submission.report and any(map(is_withheld, submission.checks)):
         return submission.report.replace("students/", "staff/", 1)
     return None

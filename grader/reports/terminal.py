@@ -9,24 +9,22 @@ from grader.reports.explanation import coloured_lines, title_of
 
 _WIDTH = 52
 _LOOKS = {
-    "passed": ("✓", "+", "green"),
-    "partial": ("◐", "~", "yellow"),
-    "failed": ("✗", "x", "red"),
-    "skipped": ("-", "-", "yellow"),
-    "grader_error": ("!", "!", "magenta"),
+    "passed": ("✓", "green"),
+    "partial": ("◐", "yellow"),
+    "failed": ("✗", "red"),
+    "skipped": ("-", "yellow"),
+    "grader_error": ("!", "magenta"),
 }
 
 
-def checked_text(checked: Checked, encoding: str = "utf-8") -> str:
-    """`encoding` is the terminal's. An old Windows console has no ticks or crosses."""
+def checked_text(checked: Checked) -> str:
     result = checked.result
-    has_signs = "?" not in "✓◐✗".encode(encoding, "replace").decode(encoding)
     lines = [style(f"{checked.results.title}: {checked.work}", bold=True)]
     lines += [f"Note: {repair.message}" for repair in result.repairs]
     for check in result.checks:
-        sign, plain_sign, colour = _LOOKS[check.status]
+        sign, colour = _LOOKS[check.status]
         score = "?" if check.status == "grader_error" else check.score
-        sign = style(sign if has_signs else plain_sign, colour)
+        sign = style(sign, colour)
         lines.append(f"{sign} {title_of(check):<{_WIDTH}} {score} / {check.max_score}")
         lines += [indent(detail, "    ") for detail in coloured_lines(check, result, checked.paths)]
     lines += [f"  {each.reason:<{_WIDTH}} {each.change:+}" for each in result.adjustments]

@@ -3,15 +3,14 @@
 Marks are exact decimal fractions, so the numbers that a reader sees add up to the total.
 """
 
-import re
 from collections.abc import Iterable
 from decimal import Decimal
-from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import force_setattr
 
+from grader.results.groups import group_id, group_id_from_wording
 from grader.results.origin import Origin, Person
 from grader.results.picture import Picture
 
@@ -45,6 +44,17 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     places: tuple[Place, ...] = ()
     """Outermost first, as in a traceback."""
     picture: Picture | None = None
+    error_type: str = ""
+    """The class of the exception in `raised`."""
+    self_evident: bool = False
+    """The summary says no more than `expected` and `returned` do."""
+    mistake: str = ""
+    """What went wrong, with no wording or line number, so that it can name a group."""
+
+    @property
+    def never_ran(self) -> bool:
+        """Tells whether the function is unwritten, or does not compile."""
+        return self.error_type in ("NotImplementedError", "SyntaxError", "CompileError")
 
 
 class CheckResult(Struct, frozen=True, omit_defaults=True):
@@ -64,31 +74,32 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
     """Equal for submissions that are wrong in the same way on the same cases."""
     misconception: str = ""
     flags: tuple[str, ...] = ()
+    former_groups: tuple[str, ...] = ()
+    """What earlier graders called its group. Comments to those names still reach it."""
 
     def __post_init__(self) -> None:
         force_setattr(self, "cases_passed", int(self.cases_passed))
 
     @property
     def group(self) -> str:
-        """A name shared by all who are wrong in this way. It owes nothing to the classmates."""
+        """Names the group of all who are wrong in this way. It owes nothing to classmates."""
         if not self.failure:
             return ""
-        way = self.fingerprint
-        if way in ("", "rule"):
-            way = re.sub(r"line \d+", "", self.failure.summary)
-        return f"group-{sha256(ascii((self.id, way)).encode()).hexdigest()[:8]}"
+        if self.fingerprint not in ("", "rule"):
+            return group_id(self.id, self.fingerprint)
+        if self.failure.mistake:
+            return group_id(self.id, self.failure.mistake)
+        return group_id_from_wording(self.id, self.failure.summary)
 
-    def for_student(self) -> "CheckResult":
-        """A hidden check keeps its marks and its hint, and loses all that depends on its inputs."""
-        shown = replace(self, flags=(), fingerprint="")
-        if self.status == "grader_error":
-            return replace(shown, message="The grader could not run this check.")
-        if not self.hidden or not self.failure or self.failure.cause in ("missing", "rule"):
-            return shown
-        message = "This check is hidden, so its inputs are not shown."
-        if self.failure.limit:
-            message += f" Your code went over the {self.failure.limit} limit."
-        return replace(shown, message=message, failure=None, cases=0, cases_passed=0)
+    @property
+    def place(self) -> Place | None:
+        """Returns the student's line on which it failed."""
+        return self.failure.places[-1] if self.failure and self.failure.places else None
+
+    @property
+    def hides_its_case(self) -> bool:
+        """Tells whether its failure would give away the inputs of a hidden check."""
+        return bool(self.hidden and self.failure and self.failure.cause not in ("missing", "rule"))
 
 
 class Repair(Struct, frozen=True, omit_defaults=True):
@@ -97,6 +108,12 @@ class Repair(Struct, frozen=True, omit_defaults=True):
     kind: Literal["file", "encoding", "syntax", "top-level"]
     message: str
     place: Place | None = None
+    problem: str = ""
+    """What was wrong, without what was done about it."""
+    cause: str = ""
+    """For top-level code: `input`, `exit`, `error`, `stopped`, `shadowed` or `undefined`."""
+    error_type: str = ""
+    """The class of the exception, if the cause is `error`."""
 
 
 class Adjustment(Struct, frozen=True, omit_defaults=True):
@@ -148,15 +165,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
 
     @property
     def label(self) -> str:
-        """An LMS's id alone tells a reader nothing, and a name alone may be two people's."""
+        """Returns name and id, since an id alone says nothing and a name may be two people's."""
         return self.id if self.name in self.id else f"{self.name} ({self.id})"
-
-    def for_student(self) -> "SubmissionResult":
-        checks = tuple(check.for_student() for check in self.checks)
-        broken = any(check.status == "grader_error" for check in checks)
-        reason = "The grader could not run every check." if broken else self.reason
-        origin = self.origin and replace(self.origin, flags=())
-        return replace(self, checks=checks, flags=(), reason=reason, origin=origin)
 
 
 class CheckInfo(Struct, frozen=True, omit_defaults=True):
@@ -177,7 +187,7 @@ class CriterionInfo(Struct, frozen=True):
     max_score: Decimal
 
 
-class Move(Struct, frozen=True):
+class Change(Struct, frozen=True):
     """A mark that differs from that of the last finished run."""
 
     id: str
@@ -203,7 +213,7 @@ class Results(Struct, frozen=True):
     manual: tuple[CriterionInfo, ...] = ()
     notices: tuple[str, ...] = ()
     """What staff should know that concerns no single submission."""
-    moves: tuple[Move, ...] = ()
+    moves: tuple[Change, ...] = ()
     versions: dict[str, str] = {}
     """Of the grader and of each language."""
     files: dict[str, str] = {}
@@ -221,5 +231,5 @@ def total(marks: Iterable[Decimal]) -> Decimal:
 
 
 def tidy(marks: Decimal) -> Decimal:
-    """The same number, written without trailing zeros or an exponent."""
+    """Returns the same number, written without trailing zeros or an exponent."""
     return Decimal(f"{marks.normalize():f}") if marks else Decimal(0)

@@ -13,7 +13,7 @@ class Person(Struct, frozen=True, omit_defaults=True):
 
     @property
     def label(self) -> str:
-        """The name with an id, which tells apart two people of one name."""
+        """Returns the name with an id, which tells apart two people of one name."""
         first = next(iter(self.ids.values()), "")
         return f"{self.name} ({first})" if self.name and first else self.name or first
 

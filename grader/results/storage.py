@@ -23,7 +23,7 @@ class _Versioned(msgspec.Struct):
 
 
 def write_atomically(path: Path, data: bytes, sync: bool = False) -> None:
-    """With `sync` it survives a power cut too, which is too slow to ask of every page."""
+    """Writes all or nothing. `sync` outlasts a power cut too, but is too slow for every page."""
     partial = path.with_name(f".{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
@@ -35,6 +35,14 @@ def write_atomically(path: Path, data: bytes, sync: bool = False) -> None:
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
+
+
+def contents(path: Path) -> bytes:
+    """Reads a file that may not exist yet."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
 
 
 def read_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
@@ -53,7 +61,7 @@ def read_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
 
 
 def read_results(folder: Path) -> Results:
-    """Refuses marks that may be out of date."""
+    """Reads a marks folder, refusing marks that may be out of date."""
     advice = "Run the same `grader grade` command again; it marks only what is left."
     if (folder / STATE).is_dir() and not (folder / RESULTS).exists():
         raise InputError("its marking is unfinished, or has failed", advice, folder)
@@ -67,7 +75,7 @@ def read_results(folder: Path) -> Results:
 
 
 def refuse_newer_workbook(sheet: Path) -> None:
-    """Spreadsheets urge their own format on saving, and those edits would be lost unnoticed."""
+    """Refuses edits that were saved in a spreadsheet's own format, and would be lost unnoticed."""
     saved = sheet.stat().st_mtime if sheet.exists() else 0
     for workbook in map(sheet.with_suffix, (".xlsx", ".xls", ".ods", ".numbers")):
         if workbook.exists() and workbook.stat().st_mtime > saved:

@@ -8,7 +8,7 @@ MEGABYTE = 1 << 20
 
 
 @dataclass(frozen=True)
-class Bounds:
+class ResolvedLimits:
     seconds: float = 5
     call_seconds: float | None = None
     memory_mb: int = 512
@@ -39,13 +39,13 @@ class Channel(Protocol):
         """Queues a request; it never blocks."""
 
     def read(self, timeout: float) -> tuple[bytes | None, bytes]:
-        """Any reply bytes (None once the pipe has closed), and any printed bytes."""
+        """Returns any reply bytes (None once the pipe has closed), and any printed bytes."""
 
     def end(self) -> int:
         """Kills the process if it still runs, and gives its exit code."""
 
 
 class Launcher(Protocol):
-    def launch(self, launch: Launch, bounds: Bounds, scratch: str) -> Channel: ...
+    def launch(self, launch: Launch, bounds: ResolvedLimits, scratch: str) -> Channel: ...
 
     def close(self) -> None: ...

@@ -21,7 +21,7 @@ OWN_PID = 0x7E57AB1E
 """Stands in a compiled filter for the worker's process id, which is known only after the fork."""
 NOBODY = 65534
 # Above the ranges that systemd and LDAP hand out, and below 2**31 whatever the process id.
-_FIRST_STRANGER = 0x7F000000
+_FIRST_UNIQUE_UID = 0x7F000000
 OPEN_FILES = 256
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 _CAPABILITIES_VERSION_3 = 0x20080522
@@ -42,9 +42,9 @@ def setting_limits(limits: dict[str, int]) -> list[Step]:
     return steps
 
 
-def become_stranger(scratch: str) -> None:
-    """Without Landlock, file permissions are all that guards the staff's files and classmates'."""
-    user = _FIRST_STRANGER + os.getpid()
+def drop_to_unique_uid(scratch: str) -> None:
+    """Becomes a user who owns nothing. Without Landlock, only permissions guard others' files."""
+    user = _FIRST_UNIQUE_UID + os.getpid()
     try:
         os.chown(scratch, user, user)
     except OSError:

@@ -13,12 +13,12 @@ from typing import Any
 
 from grader.errors import GraderError
 from grader.sandbox import confine, interpreter, seccomp
-from grader.sandbox.channel import MEGABYTE, Bounds, Launch
+from grader.sandbox.channel import MEGABYTE, Launch, ResolvedLimits
 from grader.sandbox.isolation import Isolation
 
 _CHUNK = 1 << 16
 _STACK = 100 * MEGABYTE
-_PATIENCE, _TIDYING = 120, 10
+_REPLY_SECONDS, _CLOSING_SECONDS = 120, 10
 
 
 class ForkingLauncher:
@@ -33,7 +33,7 @@ class ForkingLauncher:
             "scratch": scratch,
         }
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._control.settimeout(_PATIENCE)
+        self._control.settimeout(_REPLY_SECONDS)
         reader, writer = os.pipe()
         command = interpreter.command("grader.sandbox.template")
         with theirs:
@@ -52,7 +52,7 @@ class ForkingLauncher:
         with suppress(BrokenPipeError), open(writer, "wb") as pipe:
             pipe.write(marshal.dumps(settings))
 
-    def launch(self, launch: Launch, bounds: Bounds, scratch: str) -> "ForkedChannel":
+    def launch(self, launch: Launch, bounds: ResolvedLimits, scratch: str) -> "ForkedChannel":
         # One byte over, so that a file which reaches the limit is seen to be too large.
         rlimits = {"FSIZE": int(bounds.scratch_mb * MEGABYTE) + 1}
         if launch.entry:
@@ -98,7 +98,7 @@ class ForkingLauncher:
             with suppress(OSError):
                 self._control.shutdown(socket.SHUT_RDWR)
             try:
-                said = self._template.communicate(timeout=_TIDYING)[1]
+                said = self._template.communicate(timeout=_CLOSING_SECONDS)[1]
             except subprocess.TimeoutExpired:
                 self._template.kill()
                 said = self._template.communicate()[1]

@@ -1,11 +1,14 @@
 """How a worker's Python is started, and what it may read."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-PACKAGE = Path(__file__).resolve().parents[1]
+from grader.version import PACKAGE
+
 _SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/share/zoneinfo")
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/dev/urandom", "/dev/random")
 # The package is registered by hand: its parent folder may be a checkout, with the answers in it.
@@ -16,6 +19,15 @@ package.__path__ = [sys.argv[1]]
 sys.path += {site!r}
 importlib.import_module(sys.argv[2]).main()
 """
+
+# Options for `Popen`. Ctrl-C is for the command itself to act on.
+OUT_OF_REACH_OF_CTRL_C: dict[str, Any]
+if sys.platform == "win32":
+    OUT_OF_REACH_OF_CTRL_C = {
+        "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    }
+else:
+    OUT_OF_REACH_OF_CTRL_C = {"start_new_session": True}
 
 
 def command(module: str) -> list[str]:
@@ -42,23 +54,23 @@ def environment() -> dict[str, str]:
 
 
 def site_folders() -> list[str]:
-    """Where libraries are installed. Students may import them."""
+    """Lists where libraries are installed. Students may import them."""
     return [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
 
 
 def import_folders() -> list[Path]:
-    """The `sys.path` of a worker."""
+    """Returns the `sys.path` of a worker."""
     standard = Path(os.__file__).parent
     return [standard, standard / "lib-dynload", *map(Path, site_folders())]
 
 
 def readable_paths(private: Iterable[Path]) -> list[str]:
-    """Python and the system's libraries, without `private`."""
+    """Lists Python and the system's libraries, without `private`."""
     return [*without(_library_folders(), private), *_SYSTEM_FILES]
 
 
 def installed_copies() -> set[Path]:
-    """Of grader, each with its bundled references, among the libraries that a worker may read."""
+    """Finds copies of grader, with their references, among the libraries that workers read."""
     patterns = "grader", "python*/*-packages/grader"
     return {copy for root in _library_folders() for each in patterns for copy in root.glob(each)}
 
@@ -71,7 +83,7 @@ def _library_folders() -> set[Path]:
 
 
 def without(roots: Iterable[Path], private: Iterable[Path]) -> list[str]:
-    """Landlock can only allow, so a folder with something private in it is allowed piecemeal."""
+    """Lists the roots less what is private. Landlock can only allow, so that is done piecemeal."""
     hidden = {path.resolve() for path in (PACKAGE, *private)}
     above = {parent for path in hidden for parent in path.parents}
 

@@ -25,14 +25,17 @@ class Isolation:
 
     def __str__(self) -> str:
         guards = [f"Landlock {self.landlock}"] if self.landlock else []
-        guards += ["seccomp"] * self.seccomp + ["a separate user"] * self.separate_user
+        if self.seccomp:
+            guards.append("seccomp")
+        if self.separate_user:
+            guards.append("a separate user")
         if self.seccomp:
             return f"{self.tier} ({' and '.join(guards)})"
         return f"portable ({' and '.join([*guards, 'time, memory and output limits only'])})"
 
 
 def probe() -> Isolation:
-    """The strongest isolation here, or the lower tier that GRADER_ISOLATION names."""
+    """Finds the strongest isolation here, or the lower tier that GRADER_ISOLATION names."""
     ceiling = os.environ.get("GRADER_ISOLATION") or "full"
     if ceiling not in TIERS:
         raise InputError(f"GRADER_ISOLATION cannot be `{ceiling}`", suggest(ceiling, TIERS))

@@ -13,7 +13,7 @@ from grader.sandbox import scratch
 
 
 def kill_family(pid: int) -> None:
-    """A worker, its descendants, and any orphans still in its process group."""
+    """Kills a worker, its descendants, and any orphans still in its process group."""
     import psutil
 
     with suppress(psutil.Error):

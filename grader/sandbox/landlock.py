@@ -24,7 +24,7 @@ WRITE |= _MAKE_FILE | _MAKE_DIR | _REMOVE_FILE | _REMOVE_DIR
 
 
 def abi() -> int:
-    """The kernel's Landlock version, or 0 if it has none."""
+    """Returns the kernel's Landlock version, or 0 if it has none."""
     try:
         return prepared("syscall", _CREATE_RULESET, 0, 0, 1)()
     except OSError:
@@ -32,7 +32,7 @@ def abi() -> int:
 
 
 def build_ruleset(version: int, rules: Iterable[tuple[str, int]]) -> int:
-    """A descriptor for a ruleset that denies all but the given rights beneath each path."""
+    """Makes a ruleset that denies all but the given rights beneath each path."""
     handled = (1 << _RIGHTS_BY_ABI.get(version, 16)) - 1
     ruleset = prepared("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)()
     for path, rights in rules:

@@ -17,7 +17,7 @@ def _checked(result: Any, function: Any, _: object) -> Any:
 
 
 def prepared(name: str, *args: object) -> Callable[[], int]:
-    """A call of a C function, ready to be made. It raises `OSError` if it fails."""
+    """Prepares a call of a C function, which raises `OSError` if it fails."""
     function = getattr(_LIBRARY, name)
     function.errcheck = _checked
     # Variadic functions read whole registers, so a plain int would pass stray upper bits.

@@ -2,22 +2,15 @@
 
 import queue
 import subprocess
-import sys
 import threading
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 from grader.errors import GraderError
 from grader.sandbox import interpreter, janitor
-from grader.sandbox.channel import Bounds, Launch
+from grader.sandbox.channel import Launch, ResolvedLimits
 
 _CHUNK = 1 << 16
-# Out of the reach of Ctrl-C, which is for the trusted process to act on.
-_APART: dict[str, Any]
-if sys.platform == "win32":
-    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
-else:
-    _APART = {"start_new_session": True}
 
 
 class PortableLauncher:
@@ -30,10 +23,10 @@ class PortableLauncher:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env=interpreter.environment(),
-            **_APART,
+            **interpreter.OUT_OF_REACH_OF_CTRL_C,
         )
 
-    def launch(self, launch: Launch, bounds: Bounds, scratch: str) -> "PortableChannel":
+    def launch(self, launch: Launch, bounds: ResolvedLimits, scratch: str) -> "PortableChannel":
         homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch)
         try:
             process = subprocess.Popen(
@@ -44,7 +37,7 @@ class PortableLauncher:
                 stderr=subprocess.PIPE,
                 cwd=scratch,
                 env={**interpreter.environment(), **homes, **launch.environment},
-                **_APART,
+                **interpreter.OUT_OF_REACH_OF_CTRL_C,
             )
         except OSError as error:
             raise GraderError(f"A worker could not be started: {error}") from error

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 
 def imports_need_privilege() -> bool:
-    """Whether root reaches Python only by its capabilities, as with `sudo` in a private home."""
+    """Tells whether root reaches Python only by its capabilities, as in a private home."""
     above = set()
     for path in map(os.path.realpath, filter(os.path.isdir, sys.path)):
         while path != "/":

@@ -13,8 +13,8 @@ from contextlib import suppress
 from typing import NoReturn
 
 from grader.errors import GraderError
-from grader.sandbox import scratch, turns
-from grader.sandbox.channel import MEGABYTE, Bounds, Channel
+from grader.sandbox import cpu_affinity, scratch
+from grader.sandbox.channel import MEGABYTE, Channel, ResolvedLimits
 from grader.sandbox.usage import Usage
 
 MAX_REPLY_MB = 16
@@ -38,7 +38,7 @@ class Process:
     def __init__(
         self,
         channel: Channel,
-        bounds: Bounds,
+        bounds: ResolvedLimits,
         folder: str,
         given: tuple[int, int],
         confined: bool,
@@ -68,22 +68,22 @@ class Process:
         self._cpu_at_call: float | None = None
 
     def cpu_seconds(self) -> float:
-        """Used since the budget started."""
+        """Returns what has been used since the budget started."""
         return self._usage.cpu_seconds() - self._cpu_at_start
 
     def send(self, line: bytes) -> None:
         self._channel.send(line + b"\n")
 
     def receive_many(self, most: int, unhurried: bool) -> list[bytes]:
-        """At least one line."""
+        """Returns at least one line."""
         if unhurried and not self._replies:
-            turns.let_replies_gather()
+            cpu_affinity.let_replies_gather()
         lines = [self.receive(), *self._replies]
         self._replies = deque(lines[most:])
         return lines[:most]
 
     def receive(self) -> bytes:
-        """The next line from the worker, or `Stopped`."""
+        """Returns the next line from the worker, or raises `Stopped`."""
         while not self._replies:
             due = self._last_tick + _TICK
             reply, printed = self._channel.read(max(due - time.monotonic(), 0))

@@ -9,7 +9,7 @@ from typing import Self
 
 from grader.errors import GraderError
 from grader.sandbox import scratch
-from grader.sandbox.channel import Bounds, Launch, Launcher
+from grader.sandbox.channel import Launch, Launcher, ResolvedLimits
 from grader.sandbox.isolation import Isolation, probe
 from grader.sandbox.process import Process
 
@@ -25,7 +25,7 @@ class Sandbox:
         self._starting = threading.Lock()
         self._spare_folders: list[str] = []
 
-    def start(self, launch: Launch, bounds: Bounds) -> Process:
+    def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
         with self._starting:
             try:
                 return self._start(launch, bounds)
@@ -37,7 +37,7 @@ class Sandbox:
             except OSError as error:
                 raise GraderError(f"A worker could not be started: {error}") from error
 
-    def _start(self, launch: Launch, bounds: Bounds) -> Process:
+    def _start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
         launcher = self._launcher or self._open()
         # Folders are reused, so that the template need not build their Landlock rules again.
         spare = self._spare_folders

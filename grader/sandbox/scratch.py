@@ -21,7 +21,7 @@ def fill(folder: str, files: Mapping[str, bytes]) -> None:
 
 
 def measure(folder: str, most_entries: int) -> tuple[int, int]:
-    """Bytes and entries. It stops counting past `most_entries`, or where it cannot look."""
+    """Counts bytes and entries. It stops past `most_entries`, or where it cannot look."""
     size = entries = 0
     pending = [folder]
     while pending:
@@ -44,7 +44,7 @@ def measure(folder: str, most_entries: int) -> tuple[int, int]:
 
 
 def empty(folder: str) -> None:
-    """Subfolders are hoisted and not descended into, since they may be nested without limit."""
+    """Empties a folder. Subfolders are hoisted, since they may be nested without limit."""
     while entries := list(os.scandir(folder)):
         for entry in entries:
             if not _is_folder(entry):
@@ -72,7 +72,7 @@ def remove(folder: str) -> None:
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
-    """A link to a folder is not one, and nor is a Windows junction."""
+    """Tells a real folder from a link to one, or a Windows junction."""
     if sys.platform == "win32":
         tag = entry.stat(follow_symlinks=False).st_reparse_tag
         if tag == stat.IO_REPARSE_TAG_MOUNT_POINT:

@@ -80,7 +80,7 @@ class Template:
         steps += confine.setting_limits(launch["rlimits"])
         dropping = confine.dropping_privileges(os.getpid())
         if settings["separate_user"]:
-            dropping.insert(0, partial(confine.become_stranger, folder))
+            dropping.insert(0, partial(confine.drop_to_unique_uid, folder))
         if self.loses_imports and launch["entry"]:
             dropping = [partial(private_home.keep_imports, dropping)]
         steps += dropping

@@ -36,7 +36,7 @@ class Usage:
         return 0, 0
 
     def threads(self) -> int:
-        """Cheap enough to ask after every batch of calls."""
+        """Counts threads, cheaply enough to ask after every batch of calls."""
         if sys.platform == "linux":
             with suppress(OSError):
                 return os.stat(f"/proc/{self._pid}/task").st_nlink - 2
@@ -53,7 +53,7 @@ class Usage:
         return sum(sizes.values())
 
     def is_waiting(self, used_cpu: bool) -> bool:
-        """Whether it sleeps by choice, and is not just queueing for a busy processor."""
+        """Tells whether it sleeps by choice, and is not just queueing for a busy processor."""
         if sys.platform != "linux":
             return not used_cpu
         try:

@@ -1,13 +1,12 @@
 """What a scheme may say. Validation and the JSON Schema both come from these types."""
 
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from grader.scheme.policy import Criterion, LatePolicy
 from grader.scheme.samples import Sample
-from grader.scheme.scala import ScalaOptions
 from grader.scheme.section import Section
 
 FORMAT = 1
@@ -113,10 +112,6 @@ class Check(Section, frozen=True, kw_only=True):
     def label(self) -> str:
         return self.title or self.id
 
-    @property
-    def test_file(self) -> str | None:
-        return self.pytest and self.pytest.partition("::")[0]
-
 
 class Misconception(Section, frozen=True, kw_only=True):
     name: Annotated[str, Meta(description="What staff call the mistake")]
@@ -128,7 +123,9 @@ class Repairs(Section, frozen=True, kw_only=True):
     cost: Annotated[Decimal, Meta(description="Marks taken, once, if any repair was needed")]
 
 
-class Scheme(Section, frozen=True, kw_only=True):
+class CommonKeys(Section, frozen=True, kw_only=True):
+    """The top level of a scheme, apart from the sections that languages add."""
+
     format: Annotated[int, Meta(ge=1, description="The version of the scheme format")]
     title: Annotated[str, Meta(description="The assignment's name")]
     file: Annotated[str, Meta(description="What students hand in")]
@@ -151,4 +148,8 @@ class Scheme(Section, frozen=True, kw_only=True):
     samples: tuple[Sample, ...] = ()
     manual: tuple[Criterion, ...] = ()
     late: LatePolicy | None = None
-    scala: ScalaOptions | None = None
+
+
+class Scheme(CommonKeys, frozen=True, kw_only=True):
+    sections: dict[str, Any] = {}
+    """Each language's own section, as plain data, by its key."""

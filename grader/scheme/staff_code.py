@@ -10,9 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from grader.errors import InputError
-from grader.scheme.load import named_files
-from grader.scheme.model import Scheme
-from grader.values.text import decode_text
+from grader.values.decoding import read_python
 
 
 @contextmanager
@@ -42,7 +40,7 @@ def load_module(path: Path, *also_from: Path) -> ModuleType:
     stdin, sys.stdin = sys.stdin, io.StringIO()
     try:
         with importing_from(path.parent, *also_from), redirect_stdout(io.StringIO()):
-            exec(compile(decode_text(path.read_bytes())[0], path, "exec"), module.__dict__)
+            exec(compile(read_python(path.read_bytes()).text, path, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
         raise staff_error(error, path, "importing it") from error
     finally:
@@ -51,7 +49,7 @@ def load_module(path: Path, *also_from: Path) -> ModuleType:
 
 
 def staff_error(error: BaseException, path: Path, doing: str) -> InputError:
-    """An exception in staff code, at the last line of `path` that it passed through."""
+    """Reports an exception in staff code, at the last line of `path` that it passed through."""
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if Path(frame.filename) == path.resolve()]
     line = lines[-1] if lines else getattr(error, "lineno", None)
@@ -60,11 +58,11 @@ def staff_error(error: BaseException, path: Path, doing: str) -> InputError:
 
 
 def with_local_imports(path: Path) -> list[Path]:
-    """The file, and every module beside it that it imports, directly or not."""
+    """Lists the file, and every module beside it that it imports, directly or not."""
     found = [path]
     for file in found:
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            for node in ast.walk(ast.parse(decode_text(file.read_bytes())[0])):
+            for node in ast.walk(ast.parse(read_python(file.read_bytes()).text)):
                 for name in _imported(node):
                     top = path.parent / name.partition(".")[0]
                     modules = [top.with_suffix(".py"), *sorted(top.glob("**/*.py"))]
@@ -76,15 +74,3 @@ def _imported(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     return [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
-
-
-def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
-    """Every file that a mark can depend on, apart from the scheme itself."""
-    files: list[Path] = []
-    for key, name in named_files(scheme).items():
-        path = folder / name
-        if path.is_dir():
-            files += sorted(each for each in path.rglob("*") if each.is_file())
-        elif key[0] not in ("handout", "starter"):
-            files += with_local_imports(path) if path.suffix == ".py" else [path]
-    return list(dict.fromkeys(files))

@@ -4,75 +4,70 @@ Each function raises ValueError, with the cause, unless the text can mean only o
 """
 
 import re
-from datetime import datetime, time, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 
 from grader.errors import closest
 
-_MONTHS = (
-    "january february march april may june july august september october november december".split()
+_YEAR_FIRST = re.compile(r"\D*\d{4}")
+_DOTTED = re.compile(r"\D*\d+\. ?\d+\.")
+# Spellings that dateutil does not know, such as `Tues` and `17:00 pm`, are cut down to one it does.
+_NOISE = re.compile(
+    r"^(TUE|WED|THU)[A-Z]*|(JAN|FEB|MAR|APR|AUG|SEP|OCT|NOV|DEC)[A-Z]+"
+    r"|(?<![:\d])((?:1[3-9]|2\d):[:\d]+) ?PM"
 )
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? *")
-_CLOCK = re.compile(
-    r"(?:t|,? at |,? +)(?P<hour>\d{1,2})(?=:| ?[ap]m)"
-    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?)?"
-    r" ?(?P<half>[ap]m)? ?(?P<offset>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
-)
+# dateutil reads `UTC+1` as POSIX does, which is the opposite of what people mean.
+_NAMED_OFFSET = re.compile(r"[A-Z]{3} ?[+-]\d+(:\d+)?$")
 _OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)?")
 _LENGTH = re.compile(r"(\d{1,5}(?:[.,]\d{1,2})?) ?(weeks?|days?|hours?|hrs?|min(?:ute)?s?|[wdh]) ?")
 _MINUTES_IN = {"w": 7 * 24 * 60, "d": 24 * 60, "h": 60, "m": 1}
 
 
 def parse_time(text: str, needs_clock: bool = False) -> datetime:
-    """A date alone means the end of that day."""
-    plain = _WEEKDAY.sub("", " ".join(text.lower().split()))
-    clock = _CLOCK.search(plain)
-    year, month, day = _date(plain[: clock.start()] if clock else plain, text)
-    if needs_clock and not clock:
-        raise ValueError(f"`{text}` has no time of day")
+    """Reads a date and time. A date alone means the end of that day."""
+    plain = _NOISE.sub(r"\1\2\3", " ".join(text.upper().split()))
+    if _YEAR_FIRST.match(plain):
+        orders = [False]
+    elif _DOTTED.match(plain):
+        orders = [True]
+    else:
+        orders = [True, False]
     try:
-        at = _time_of_day(clock) if clock else time(23, 59)
-        return datetime.combine(datetime(year + 2000 * (year < 100), month, day), at)
-    except ValueError:
-        raise ValueError(f"`{text}` is not a date and time that exists") from None
+        readings = [_reading(plain, day_first) for day_first in orders]
+    except (ValueError, OverflowError):
+        cause = f"`{text}` is not a date and time that exists, such as `2026-03-09 17:00`"
+        raise ValueError(cause) from None
+    (time, has_clock), (other, _) = readings[0], readings[-1]
+    if time != other:
+        raise ValueError(f"`{text}` could be {time.day} {time:%B} or {other.day} {other:%B}")
+    if needs_clock and not has_clock:
+        raise ValueError(f"`{text}` has no time of day")
+    return time.replace(microsecond=0) if has_clock else time.replace(hour=23, minute=59)
 
 
-def _time_of_day(clock: re.Match[str]) -> time:
-    hour = int(clock["hour"])
-    if clock["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (clock["half"] == "pm")
-    zone = parse_zone(clock["offset"]) if clock["offset"] else None
-    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), tzinfo=zone)
+def _reading(text: str, day_first: bool) -> tuple[datetime, bool]:
+    """Returns the time, and whether the text gives a time of day."""
+    from dateutil.parser import parse
+
+    # dateutil fills what is left out from a default, so two defaults show what that was.
+    time, again = (
+        parse(text, default=default, dayfirst=day_first, tzinfos=_zone)
+        for default in (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
+    )
+    if time.date() != again.date() or _NAMED_OFFSET.search(text.partition(":")[2]):
+        raise ValueError(text)
+    return time, time.hour == again.hour
 
 
-def _date(plain: str, text: str) -> tuple[int, int, int]:
-    parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", plain))
-    numbers = [int(part) for part in parts if part.isdecimal() and len(part) in (1, 2, 4)]
-    named = [
-        number
-        for part in parts
-        for number, name in enumerate(_MONTHS, 1)
-        if len(part) > 2 and name.startswith(part)
-    ]
-    if len(parts) == 3 and len(numbers) == 2 and named:
-        day, year = numbers[::-1] if numbers[0] > 31 else numbers
-        return year, named[0], day
-    if len(parts) != 3 or len(numbers) != 3:
-        raise ValueError(f"`{text}` is not a date such as `2026-03-09 17:00`")
-    first, second, last = numbers
-    if first > 99:
-        return first, second, last
-    if "." in plain or first > 12 or first == second:
-        return last, second, first
-    if second > 12:
-        return last, first, second
-    if not first or not second:
-        raise ValueError(f"`{text}` is not a date and time that exists")
-    one, other = (f"{d} {_MONTHS[m - 1].title()}" for d, m in [(first, second), (second, first)])
-    raise ValueError(f"`{text}` could be {one} or {other}")
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name:
+        raise ValueError(name)  # Such as CST, which several zones share.
+    return None
 
 
 def parse_length(text: str) -> timedelta:
-    """Such as `2 days`, `36h` or `1 hour 30 minutes`."""
+    """Reads a length such as `2 days`, `36h` or `1 hour 30 minutes`."""
     plain = " ".join(text.lower().split()).removeprefix("+")
     parts = list(_LENGTH.finditer(plain))
     if plain != "0" and (not parts or "".join(match[0] for match in parts) != plain):

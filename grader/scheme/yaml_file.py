@@ -14,7 +14,7 @@ import yaml
 from msgspec import inspect as types
 
 from grader.errors import InputError, suggest
-from grader.values.text import decode_text
+from grader.values.decoding import decode_text
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"[-+]?(\d{1,20}\.?\d{0,20}|\.\d{1,20})([eE][-+]?\d{1,2})?"
 _SPELLING: dict[str | int, str] = {
     "seconds": "Write a number such as 5, with no unit, or a multiple such as 10x",
     "id": "Use letters, digits, `-`, `_` and `.`; put other words in `title`",
-    "files": "Name each file like `lab1.scala`, with no folder",
+    "files": "Give each file's name with the language's extension, and no folder",
 }
 _QUOTE_IT = "Put quotes round text that has `: ` or ` #` in it, and indent with spaces, not tabs."
 _WANTED: dict[type, tuple[str, str]] = {
@@ -84,7 +84,7 @@ def _read(path: Path) -> str:
         raise InputError(cause, "Move long lists of cases to the support file.", path, 1)
     # Text pasted from a web page is often indented with no-break spaces.
     indent = re.compile("^[ \xa0]*(-\xa0)?(\\w+:\xa0)?", re.MULTILINE)
-    return indent.sub(lambda match: match[0].replace("\xa0", " "), decode_text(data)[0])
+    return indent.sub(lambda match: match[0].replace("\xa0", " "), decode_text(data))
 
 
 def _compose(text: str, path: Path) -> yaml.Node:
@@ -136,8 +136,13 @@ class _Reader:
         raise InputError(cause, suggestion, self.locations.path, node.start_mark.line + 1)
 
     def check_format(self, root: yaml.Node, newest: int) -> None:
-        """Before all else, since a newer format will have keys that are unknown here."""
-        for name, node in root.value if isinstance(root, yaml.MappingNode) else ():
+        """Refuses a newer format.
+
+        It comes first, since that will have keys that are unknown here.
+        """
+        if not isinstance(root, yaml.MappingNode):
+            return
+        for name, node in root.value:
             version = node.value if name.value == "format" else None
             if isinstance(version, str) and _NUMBER.fullmatch(version) and float(version) > newest:
                 cause = f"format {version} is newer than this grader, which reads format {newest}"

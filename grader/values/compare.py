@@ -23,7 +23,10 @@ class Comparison(Struct, frozen=True):
     relative: float | None = None
 
     def matches(self, expected: Any, returned: Any) -> bool:
-        """`any_order` applies to the outermost collection only: a tour's own order matters."""
+        """Compares two values.
+
+        `any_order` is for the outermost collection: a tour's order matters.
+        """
         if self.any_order and isinstance(expected, _SEQUENCES + _SETS):
             return (
                 isinstance(returned, _SEQUENCES + _SETS)
@@ -102,7 +105,7 @@ def _order(value: Any) -> tuple[int, Any]:
 
 
 def kind_of(value: object) -> str:
-    """A value's type in a beginner's words."""
+    """Names a value's type in a beginner's words."""
     names = {
         Generated: "a generator",
         bool: "True or False",

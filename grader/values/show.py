@@ -10,7 +10,7 @@ WIDTH = 2000
 
 
 def show(value: Any, width: int = WIDTH) -> str:
-    """Like `repr`, but with sets in a fixed order, and cut off at `width` characters."""
+    """Writes a value as `repr` does, but with sets in a fixed order, and cut off at `width`."""
     text = ""
     for piece in _pieces(value):
         text += piece

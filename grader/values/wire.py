@@ -57,7 +57,7 @@ def _not_plain(value: object) -> NoReturn:
 def encode(
     value: object, other: Callable[[Any], Wire] = _not_plain, take: int = GENERATOR_ITEMS
 ) -> Wire:
-    """`other` encodes whatever is not plain data; `take` caps each generator."""
+    """Encodes a value. `other` takes whatever is not plain data; `take` caps each generator."""
     kind = type(value)
     if kind is str or kind is bool or value is None:
         return value
@@ -166,7 +166,7 @@ def _opaque(tag: str, content: Wire) -> Opaque:
 
 
 def decode(wire: Wire, other: Callable[[str, Wire], Any] = _opaque) -> Any:
-    """`other(tag, content)` decodes the tags that are not plain data."""
+    """Decodes a value. `other(tag, content)` takes the tags that are not plain data."""
     try:
         return _decode(wire, other, 0)
     except WireError:

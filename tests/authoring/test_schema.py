@@ -4,7 +4,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from grader.scheme.model import Scheme
+from grader.planning.load import written_form
 from helpers import ROOT, run_grader
 
 SCHEMES = [*ROOT.glob("specs/*.yaml"), *ROOT.glob("docs/examples/*/*.yaml")]
@@ -19,7 +19,7 @@ def editor():
 
 
 def test_it_offers_every_key(editor):
-    assert tuple(editor.schema["properties"]) == Scheme.__struct_fields__
+    assert tuple(editor.schema["properties"]) == written_form().__struct_fields__
 
 
 @pytest.mark.parametrize("path", SCHEMES, ids=lambda path: f"{path.parent.name}/{path.name}")

@@ -2,7 +2,8 @@ import pytest
 import yaml
 
 from grader.errors import InputError
-from grader.scheme.model import FORMAT, Scheme
+from grader.planning.load import written_form
+from grader.scheme.model import FORMAT
 from grader.scheme.yaml_file import read_yaml
 
 SCHEME = """\
@@ -26,7 +27,7 @@ def read(request, monkeypatch, tmp_path):
 
     def with_lines(lines):
         (tmp_path / "scheme.yaml").write_text(SCHEME % lines, encoding="utf-8")
-        return read_yaml(tmp_path / "scheme.yaml", Scheme, FORMAT)[0]
+        return read_yaml(tmp_path / "scheme.yaml", written_form(), FORMAT)[0]
 
     return with_lines
 
@@ -40,7 +41,7 @@ def test_an_example_with_a_colon_is_read_whatever_comes_before(character, read):
 @pytest.mark.parametrize(
     ("scala", "message"),
     [
-        ("files: {knight1: [f]}", r":6: `files` is not valid\n.*`lab1.scala`"),
+        ("files: {knight1: [f]}", r":6: `files` is not valid\n.*extension, and no folder"),
         ("names: {a b: [f]}", r":6: `names` is not valid\n.*no spaces"),
     ],
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.marking.files import MAX_FILES
+from grader.intake.reader import MAX_FILES
 from grader.sandbox.isolation import probe
 from helpers import GRADER, run_grader, scores, unavailable, write, write_scheme
 
@@ -182,14 +182,14 @@ def test_watch_checks_again_after_a_save(bundle, answers):
     assert watcher.returncode == 130
 
 
-def test_a_legacy_console_gets_plain_signs(bundle):
+def test_output_is_utf_8_whatever_the_locale(bundle):
     write(bundle, {"lab.py": "def double(n): return 'caf\u00e9 \u265e'"})
     environment = os.environ | {"PYTHONIOENCODING": "cp437"}
     command = [*GRADER, "check", bundle, "--only", "examples"]
     done = subprocess.run(command, capture_output=True, env=environment)
-    said = done.stdout.decode("cp437")
+    said = done.stdout.decode()
     assert (done.returncode, done.stderr) == (1, b"")
-    assert "x Doubles small numbers" in said and "'caf\u00e9 \\u265e'" in said
+    assert "✗ Doubles small numbers" in said and "'caf\u00e9 \u265e'" in said
 
 
 def test_the_portable_tier_imports_nothing_that_is_for_linux(bundle, answers):

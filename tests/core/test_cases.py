@@ -7,6 +7,7 @@ import pytest
 
 from grader.checks.run import share
 from grader.results.model import Place
+from grader.results.student_view import for_student
 from helpers import results_in, run_grader, write, write_scheme
 
 SPLIT = "def split(n: int):\n    return n // 10, n % 10\n"
@@ -79,6 +80,7 @@ def test_arguments_are_fresh_for_every_call(course):
     assert lab.check(popping).score == 1
 
 
+@pytest.mark.slow
 def test_cases_are_the_same_under_any_hash_seed_and_are_kept(tmp_path):
     reference = "def size(words: set[str], n: int): return len(words) + n"
     made = []
@@ -186,7 +188,7 @@ def test_a_misconception_must_match_on_every_case(course):
 def test_a_hidden_input_cannot_be_passed_out_as_a_name(course):
     lab = course(SPLIT, "- {id: a, marks: 1, examples: [split(77), split(1)], hidden: true}")
     work = "def split(n):\n    globals()[f'split{n}'] = globals().pop('split')\n    return 7, 7"
-    result = lab.check(work).for_student()
+    result = for_student(lab.mark(work)).checks[0]
     assert (result.score, "77" in result.message) == (0, False)
 
 

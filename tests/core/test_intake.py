@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.exchange.downloads import open_class
-from grader.marking import files
-from grader.marking.files import FileReader
+from grader.intake import reader as files
+from grader.intake.reader import FileReader
+from grader.lms.downloads import open_class
 from helpers import write
 
 

@@ -1,19 +1,17 @@
-import multiprocessing
 import os
-import signal
 import sys
 import time
 from concurrent.futures import BrokenExecutor
 from dataclasses import replace
-from multiprocessing.connection import Connection
 
 import msgspec
 import pytest
 
 from grader.languages.base import Submission
-from grader.marking.pool import LocalPool, available_cores, mark_class
+from grader.marking.pool import LocalPool, available_cores
 from grader.marking.pool_process import Job
 from grader.sandbox.isolation import probe
+from pool_tasks import cores_when_all_have_come, die_while_answering
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cores and signals")
 
@@ -29,21 +27,17 @@ def large_job(job):
     return replace(job, plan=msgspec.structs.replace(job.plan, provided={"data": bytes(3_000_000)}))
 
 
-def cores_when_all_have_come(folder, count):
-    (folder / str(os.getpid())).touch()
-    for _ in range(6000):
-        if len(os.listdir(folder)) == count:
-            break
-        time.sleep(0.01)
-    return sorted(os.sched_getaffinity(0))
+def pool_for(job, jobs):
+    pool = LocalPool(jobs)
+    pool.warm_up()
+    pool.job = job
+    return pool
 
 
 def cores_of_a_pool(jobs, job, folder):
     folder.mkdir()
-    pool = LocalPool(jobs)
-    pool.start_early()
-    with pool.working_on(job) as executor:
-        return sorted(executor.map(cores_when_all_have_come, [folder] * jobs, [jobs] * jobs))
+    with pool_for(job, jobs) as pool:
+        return sorted(pool.map(cores_when_all_have_come, [folder] * jobs, [jobs] * jobs))
 
 
 def test_jobs_get_a_core_each_only_if_that_uses_every_core(job, tmp_path):
@@ -57,59 +51,39 @@ def test_jobs_get_a_core_each_only_if_that_uses_every_core(job, tmp_path):
         os.sched_setaffinity(0, cores)
 
 
-def started_early(jobs):
-    others, pool = set(multiprocessing.active_children()), LocalPool(jobs)
-    pool.start_early()
-    return pool, set(multiprocessing.active_children()) - others
-
-
-def test_ctrl_c_does_not_reach_a_process_that_is_still_loading(job, capfd):
-    pool, processes = started_early(2)
-    for process in processes:
-        os.kill(process.pid, signal.SIGINT)
-    with pool.working_on(job) as executor:
-        assert executor.submit(signal.pthread_sigmask, signal.SIG_BLOCK, []).result(60) == set()
-    assert [process.exitcode for process in processes] == [0, 0]
-    assert capfd.readouterr().err == ""
+def test_ctrl_c_does_not_reach_a_process(job):
+    with pool_for(job, 1) as pool:
+        assert pool.submit(os.getpgrp).result(60) != os.getpgrp()
 
 
 def test_a_job_that_cannot_be_pickled_is_an_error(job):
-    pool, processes = started_early(1)
-    unsendable = replace(job, private=(memoryview(b""),))
-    with pytest.raises(TypeError, match="pickle"), pool.working_on(unsendable):
-        pass
-    assert not any(process.is_alive() for process in processes)
+    with pool_for(replace(job, private=(memoryview(b""),)), 1) as pool:
+        popen = pool.processes[0].popen
+        with pytest.raises(TypeError, match="pickle"):
+            pool.submit(int).result(60)
+    assert popen.returncode == 0
 
 
 def test_a_large_job_is_not_left_waiting_for_a_dead_process(large_job):
-    pool, processes = started_early(2)
-    processes.pop().kill()
-    with pool.working_on(large_job) as executor, pytest.raises(BrokenExecutor):
-        executor.submit(time.sleep, 30).result(60)
+    with pool_for(large_job, 1) as pool, pytest.raises(BrokenExecutor):
+        pool.processes[0].popen.kill()
+        pool.submit(time.sleep, 30).result(60)
 
 
-def die_while_answering():
-    def send_half(connection, data):
-        os.write(connection.fileno(), data[: len(data) // 2])
-        os.kill(os.getpid(), signal.SIGKILL)
-
-    Connection._send = send_half
+def test_half_a_result_costs_one_task(large_job):
+    with pool_for(large_job, 1) as pool:
+        assert isinstance(pool.submit(die_while_answering).exception(60), BrokenExecutor)
+        assert pool.submit(int, "7").result(60) == 7
 
 
-def test_half_a_result_breaks_the_pool_and_does_not_hang_it(large_job):
-    with LocalPool(2).working_on(large_job) as executor:
-        executor.submit(int)
-        assert isinstance(executor.submit(die_while_answering).exception(60), BrokenExecutor)
+def test_what_staff_code_prints_stays_off_the_pipe(job):
+    with pool_for(job, 1) as pool:
+        assert pool.submit(os.write, 1, b"noise").result(60) == 5
 
 
-def test_work_that_a_broken_pool_lost_is_marked_by_one_process(job):
-    others, (pool, processes) = set(multiprocessing.active_children()), started_early(3)
-    for process in processes:
-        process.kill()
+def test_work_that_dead_processes_lost_is_marked(job):
     work = [Submission(name, {"lab.py": b"def one(): return 1"}) for name in "ab"]
-    seen = [
-        (result.id, result.score, len(set(multiprocessing.active_children()) - others))
-        for result in mark_class(job, work, 3, pool)
-    ]
-    # If the break is noticed before `b` is handed out, it waits for a new pool of three.
-    assert sorted(seen) in ([("a", 1, 1), ("b", 1, 1)], [("a", 1, 1), ("b", 1, 3)])
+    with pool_for(job, 3) as pool:
+        for process in pool.processes:
+            process.popen.kill()
+        assert {each.id: each.score for each in pool.mark(job, work)} == {"a": 1, "b": 1}

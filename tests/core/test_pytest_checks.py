@@ -257,3 +257,50 @@ def test_a_failing_test_case_costs_its_marks(tested_by, body):
     lab = tested_by(TEST_CASE.format(body), options=", partial: true")
     assert lab.check(APPLY).score == 3
     assert lab.check("def apply(f, x): return x").score == 1.5
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["stack.top()  # no getattr needed here", "getattr(stack, 'top')()", "stack.push(stack.top())"],
+)
+def test_a_missing_method_earns_nothing_whatever_the_test_file_mentions(tested_by, use):
+    tests = f"""
+        import pytest
+        def test_empty(submission):
+            stack = submission.Stack(name="a")
+            assert not hasattr(stack, "size")
+            with pytest.raises(Exception):
+                {use}
+    """
+    lab = tested_by(tests, STACK)
+    assert lab.check(STACK).score == 3
+    result = lab.check("class Stack:\n    def __init__(self, name): pass")
+    assert (result.score, "AttributeError" in result.message) == (0, True)
+
+
+def test_a_test_may_ask_whether_an_attribute_exists(tested_by):
+    tests = """
+        import pytest
+        def test_either(submission):
+            stack = submission.Stack(name="a")
+            (stack.push if hasattr(stack, "push") else stack.add)(1)
+            try:
+                assert stack.top() == 1
+            except AttributeError:
+                assert stack.peek() == 1
+            with pytest.raises(Exception):
+                stack.secret
+    """
+    lab = tested_by(tests, STACK)
+    assert lab.check(STACK.replace("def push", "def add").replace("top", "peek")).score == 3
+    assert lab.check(STACK.replace("top", "last")).score == 0
+
+
+@pytest.mark.parametrize(
+    "use", ["submission.apply", "(lab := submission).apply", "getattr(submission, 'app' + 'ly')"]
+)
+def test_work_is_repaired_however_the_test_reaches_it(tested_by, use):
+    buried = "if __name__ == '__main__':\n    def apply(f, x): return f(x)"
+    for reference in APPLY, buried:
+        lab = tested_by(f"def test_it(submission): assert {use}(abs, -1) == 1", reference)
+        assert [lab.check(work).score for work in (buried, buried.replace("f(x)", "x"))] == [3, 0]

@@ -51,12 +51,14 @@ def test_a_regrade_keeps_every_mark_and_comment(folder):
         assert (folder / name).read_bytes() == (SAMPLE / name).read_bytes()
 
 
+@pytest.mark.slow
 def test_its_adjustments_work_without_the_rest_of_the_folder(folder):
     shutil.rmtree(folder / "marks")
     write(folder, {"marks/adjustments.csv": (SAMPLE / "marks/adjustments.csv").read_bytes()})
     assert what_students_get(regrade(folder)) == what_students_get(RELEASED)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["right", "skips1", "sum1", "raises1", "syntax"])
 def test_its_bundle_gives_the_same_marks_and_hints(folder, name):
     with zipfile.ZipFile(folder / "bundle.zip") as archive:

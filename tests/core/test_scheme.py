@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.errors import InputError
+from grader.planning.load import load_scheme
 from grader.scheme.examples import ExampleError, parse_example
-from grader.scheme.load import load_scheme
 from grader.values.show import show_call
 from helpers import Course, run_grader, write
 

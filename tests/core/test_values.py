@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from grader.values import wire
 from grader.values.compare import Comparison
+from grader.values.decoding import decode_text
 from grader.values.show import show
-from grader.values.text import decode_text, printable
+from grader.values.text import printable
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False)
 scalars |= st.text() | st.binary() | st.fractions() | st.integers(-(2**200), 2**200)
@@ -130,7 +131,7 @@ def test_values_are_shown_as_python():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_text_is_read_in_any_common_encoding(encoding):
-    assert decode_text("café = 1\r\nx\r".encode(encoding))[0] == "café = 1\nx\n"
+    assert decode_text("café = 1\r\nx\r".encode(encoding)) == "café = 1\nx\n"
 
 
 def test_control_characters_are_spelled_out():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
-from grader.languages.python.finding import find_main
+from grader.languages.python.discovery import find_main
 from grader.scheme.model import Scheme
 from helpers import ROOT
 

@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
+from grader.languages.python.call_graph import CallGraph
 from grader.languages.python.module import compile_module
-from grader.languages.python.reach import Reach
 from grader.languages.python.rules import inspect
 
 
@@ -13,7 +13,7 @@ def violations(source, forbid=(), require=(), **others):
     texts = {"lab": source, **others}
     modules = {n: compile_module(f"{n}.py", dedent(t), frozenset()) for n, t in texts.items()}
     assert not modules["lab"].broken
-    return inspect(Reach(modules, "lab"), "f", forbid, require)
+    return inspect(CallGraph(modules, "lab"), "f", forbid, require)
 
 
 def body(text):
@@ -195,7 +195,7 @@ def test_a_check_can_be_rules_alone(course):
 
 def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(course, monkeypatch):
     lab = course("def f(): pass", "- {id: a, marks: 1, function: f, forbid: recursion}")
-    monkeypatch.setattr("grader.languages.patience.ANALYSIS_SECONDS", 0.5)
+    monkeypatch.setattr("grader.languages.timeout.ANALYSIS_SECONDS", 0.5)
     chain = "".join(f"def g{n}(): g{n + 1}()\n" for n in range(5000))
     result = lab.mark(f"{chain}def f(): g0()")
     assert (result.score, "Reading the source took more" in result.reason) == (None, True)

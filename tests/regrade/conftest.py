@@ -72,13 +72,13 @@ def lab(tmp_path, monkeypatch, sandbox):
         lab.ran.append((current[-1], check.spec.id))
         return run_check(check, program, context)
 
-    def mark_here(job, submissions, *_):
+    def mark_here(_, job, submissions):
         context = Context(job.plan, job.folder, sandbox)
         for submission in submissions:
             current.append(submission.id)
             yield pickle.loads(pickle.dumps(marker.mark(submission, context)))
 
     monkeypatch.setattr(marker, "run_check", watched)
-    monkeypatch.setattr(pool, "mark_class", mark_here)
-    monkeypatch.setattr(pool.LocalPool, "start_early", lambda _: None)
+    monkeypatch.setattr(pool.LocalPool, "mark", mark_here)
+    monkeypatch.setattr(pool.LocalPool, "warm_up", lambda _: None)
     return lab

@@ -44,10 +44,6 @@ def assert_no_marks_show(out):
         read_results(out)
 
 
-def pages_so_far(out):
-    return len(list(out.glob(".grader/pending/students/*.html")))
-
-
 def resume(command, out):
     """How many results were kept."""
     done = run_grader(*command)
@@ -62,7 +58,7 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(command, tmp_path):
     out, hold = tmp_path / "out", write(tmp_path / "staff", {"hold": ""}) / "hold"
     first = subprocess.Popen([*GRADER, *map(str, command)], stderr=subprocess.DEVNULL)
     try:
-        while not (hold.with_name("held").exists() and pages_so_far(out)):
+        while not hold.with_name("held").exists():
             assert first.poll() is None
             time.sleep(0.02)
         second = run_grader(*command)
@@ -73,7 +69,7 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(command, tmp_path):
     assert_no_marks_show(out)
     assert "unfinished" in (out / "index.html").read_text()
     hold.unlink()
-    assert pages_so_far(out) <= resume(command, out) <= 13
+    assert resume(command, out) == 13
 
 
 @posix
@@ -102,8 +98,8 @@ def test_a_failure_at_any_write_or_move_leaves_all_or_nothing(lab, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
         return replace(source, target)
 
-    # Five moves out, a notice, a page, three summaries and five moves back.
-    for step in range(1, 15):
+    # Five moves out, a notice, the automatic marks, a page, three summaries and five moves back.
+    for step in range(1, 16):
         lab.adjust(f"id,override,reason\nbob,{step / 2},Appeal")
         steps_left = step
         with monkeypatch.context() as patch:

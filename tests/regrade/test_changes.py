@@ -8,8 +8,11 @@ from hashlib import sha256
 import pytest
 
 from grader.errors import InputError
-from grader.marking import basis, planning, pool
+from grader.marking.pool import LocalPool
+from grader.planning import make_plan as planning
+from grader.regrade import cache_keys
 from grader.results.storage import read_results
+from grader.runs import grade_class
 from helpers import write
 
 IDS = ("007", "ann", "bob")
@@ -29,8 +32,8 @@ def test_an_unchanged_run_starts_nothing_and_rewrites_no_page(lab, monkeypatch):
     pages = list(lab.out.rglob("*.html"))
     for page in pages:
         os.utime(page, (1, 1))
-    monkeypatch.delattr(pool, "mark_class")
-    monkeypatch.delattr(planning, "make_plan")
+    monkeypatch.delattr(LocalPool, "mark")
+    monkeypatch.delattr(grade_class, "make_plan")
     lab.grade()
     assert (lab.out / "results.json").read_bytes() == before
     assert [page.stat().st_mtime for page in pages] == [1] * 4
@@ -95,10 +98,10 @@ def test_each_kind_of_change_reaches_the_checks_that_depend_on_it(lab, file, old
 
 def test_a_new_grader_python_or_isolation_marks_everything_again(lab, monkeypatch):
     lab.grade()
-    monkeypatch.setattr(basis, "__version__", "99")
+    monkeypatch.setattr(cache_keys, "grader_version", lambda: "99")
     lab.grade()
     assert lab.ran == EVERYTHING
-    monkeypatch.setattr(basis, "language_version", lambda name: "4.0")
+    monkeypatch.setattr(cache_keys, "language_version", lambda name: "4.0")
     lab.grade()
     assert lab.ran == EVERYTHING
     monkeypatch.setenv("GRADER_ISOLATION", "portable")
@@ -197,13 +200,13 @@ def test_work_that_can_no_longer_be_marked_loses_its_old_mark(lab):
 
 
 def test_editing_the_reference_during_a_run_spoils_that_run(lab, monkeypatch):
-    mark_class = pool.mark_class
+    mark_class = LocalPool.mark
 
     def meddling(*arguments):
         lab.edit("staff/model.py", "2 * n", "n + n")
         return mark_class(*arguments)
 
-    monkeypatch.setattr(pool, "mark_class", meddling)
+    monkeypatch.setattr(LocalPool, "mark", meddling)
     assert "model.py changed during marking" in lab.grade(status=3)
     assert not (lab.out / "results.json").exists()
 

@@ -6,10 +6,10 @@ from decimal import Decimal
 import pytest
 from click.testing import CliRunner
 
+from grader.adjustments.lateness import late_penalty, local
 from grader.cli.main import cli
 from grader.errors import InputError
-from grader.marking.lateness import late_penalty, local
-from grader.scheme.load import load_scheme
+from grader.planning.load import load_scheme
 from grader.scheme.policy import late_rule
 from grader.scheme.times import parse_length, parse_time
 from helpers import write
@@ -81,6 +81,7 @@ def test_a_doubtful_policy_is_refused(lab, top, said):
         "3/19/26 5:00 PM",
         "19.03.2026 17:00",
         "19-Mar-26 17:00",
+        "Thurs 19 Marc 2026 17:00 pm",
         "Thursday, 19 March 2026, 5:00\u202fPM",
         "March 19th, 2026 at 5pm",
     ],
@@ -151,3 +152,22 @@ def test_before_takes_in_its_whole_minute_as_a_deadline_does(lab, before, mark):
     write(lab.work, {f"Lab_jo_attempt_2026-10-24-{t}_lab.py": code for t, code in attempts.items()})
     lab.grade("--before", f"2026-10-24 {before}")
     assert lab.marks == {"jo": mark}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("03/04/2026 17:00", "could be 3 April or 4 March"),
+        ("19 March 17:00", "not a date"),
+        ("March 2026", "not a date"),
+        ("2026-02-30", "not a date"),
+        ("2026-13-01", "not a date"),
+        ("2026-03-19 17:00 CST", "not a date"),
+        ("2026-03-19 17:00 UTC+1", "not a date"),
+        ("2 days", "not a date"),
+        ("7", "not a date"),
+    ],
+)
+def test_a_time_in_doubt_is_refused(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_time(text)

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from grader.reports.folder import page_paths
+from grader.reports.pages import page_paths
 from helpers import results_in, run_grader, write, write_scheme
 
 MARKUP = "</pre><script>document.title = 'changed'</script><img src=x>"

@@ -22,7 +22,7 @@ from sandbox.rig import (
 
 from grader.languages.python.program import ENTRY
 from grader.languages.worker import Worker
-from grader.sandbox.channel import Bounds, Launch
+from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from helpers import Course, write, write_scheme
 
@@ -64,7 +64,7 @@ def test_reading_a_classmates_work(guarded, tmp_path, body):
 def test_reading_a_live_workers_scratch_folder(attempt, sandbox_for, tier):
     def peek(name):
         launch = Launch(ENTRY, files={"work.txt": b"mine"})
-        with Worker(sandbox_for(name).start(launch, Bounds())) as other:
+        with Worker(sandbox_for(name).start(launch, ResolvedLimits())) as other:
             return attempt(name, f"assert open({other.process.folder!r} + '/work.txt').read()")
 
     if tier == "seccomp":
@@ -246,7 +246,7 @@ def test_capabilities_are_dropped(sandbox_for):
         return [int(fields[name], 16) for name in ("CapEff", "CapPrm", "NoNewPrivs")]
 
     def of_a_worker(name):
-        with Worker(sandbox_for(name).start(Launch(ENTRY), Bounds())) as worker:
+        with Worker(sandbox_for(name).start(Launch(ENTRY), ResolvedLimits())) as worker:
             return privileges(worker.process._channel.pid)
 
     assert of_a_worker("full") == of_a_worker("seccomp") == [0, 0, 1]

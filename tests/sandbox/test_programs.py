@@ -5,7 +5,7 @@ from sandbox.rig import isolation
 
 from grader.errors import GraderError
 from grader.languages.worker import Worker
-from grader.sandbox.channel import Bounds, Launch
+from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 from helpers import write
@@ -19,7 +19,7 @@ def shell(script, *runnable, **options):
 
 
 def first_line(sandbox, launch, send=b"", seconds=5):
-    process = sandbox.start(launch, Bounds(seconds))
+    process = sandbox.start(launch, ResolvedLimits(seconds))
     try:
         process.send(send)
         return process.receive().decode()
@@ -45,7 +45,7 @@ def test_it_is_held_to_its_limits(sandbox_for, tier):
 def test_a_missing_program_is_our_failure(sandbox_for, tmp_path, tier):
     launch = Launch(argv=(str(tmp_path / "absent"),), runnable=SYSTEM)
     with pytest.raises(GraderError, match=r"No such file|Permission denied"):
-        Worker(sandbox_for(tier).start(launch, Bounds()))
+        Worker(sandbox_for(tier).start(launch, ResolvedLimits()))
 
 
 def test_it_reads_what_is_runnable_but_not_private(tmp_path):
@@ -65,5 +65,5 @@ def test_it_regains_no_capabilities(sandbox_for):
 
 def test_given_files_stay_inside_the_scratch_folder(sandbox_for, tmp_path):
     with pytest.raises(ValueError, match="inside the scratch folder"):
-        sandbox_for("full").start(shell(":", files={str(tmp_path / "out"): b""}), Bounds())
+        sandbox_for("full").start(shell(":", files={str(tmp_path / "out"): b""}), ResolvedLimits())
     assert not (tmp_path / "out").exists()

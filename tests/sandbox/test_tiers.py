@@ -10,7 +10,7 @@ import pytest
 from sandbox.rig import CHECKS, REFERENCE, assert_passed, isolation, needs_root, submission
 
 from grader.errors import InputError
-from grader.marking.safety import require_isolation
+from grader.marking.isolation_policy import require_isolation
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.sandbox import Sandbox
 from helpers import Course, results_in, run_grader, write, write_scheme
@@ -112,7 +112,7 @@ def test_the_portable_tier_imports_nothing_that_only_linux_has():
         import sys
         for name in "confine forked landlock libc seccomp template".split():
             sys.modules["grader.sandbox." + name] = None
-        import grader.marking.pool, grader.marking.safety, grader.sandbox.janitor
+        import grader.marking.pool, grader.marking.isolation_policy, grader.sandbox.janitor
         from grader.cli.commands.doctor import doctor
         doctor([])
     """

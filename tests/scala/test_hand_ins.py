@@ -10,10 +10,10 @@ from scala.rig import COMPILERS, by_id, files_in, lost
 from grader.languages.base import Assignment, Submission
 from grader.languages.registry import language_of
 from grader.languages.scala.compiler import Compiler
-from grader.languages.scala.finding import candidates
+from grader.languages.scala.discovery import candidates
 from grader.languages.scala.outline import Outline
 from grader.languages.sources import Ambiguous
-from grader.scheme.load import load_scheme
+from grader.planning.load import load_scheme
 from helpers import ROOT, Course, results_in, run_grader, write, write_scheme
 
 REFERENCE = """

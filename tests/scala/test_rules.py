@@ -6,7 +6,7 @@ import pytest
 
 from grader.errors import GraderError
 from grader.languages.scala import rules
-from grader.languages.scala.reach import Reach
+from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.redefinitions import read_script
 
 WILDCARD = "import scala.collection.mutable._\n"
@@ -18,7 +18,7 @@ def broken(source, forbid=("mutation",), require=(), other=""):
     ]
     outlines[0].inherit(outlines)
     roots = outlines[0].callables("f")
-    return rules.inspect(Reach(outlines), roots, "f", forbid, require, {"g": ["gs"]}, set())
+    return rules.inspect(CallGraph(outlines), roots, "f", forbid, require, {"g": ["gs"]}, set())
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def test_an_inner_overload_that_calls_itself_is_recursion_enough(around):
 
 
 def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(monkeypatch):
-    monkeypatch.setattr("grader.languages.patience.ANALYSIS_SECONDS", 0.2)
+    monkeypatch.setattr("grader.languages.timeout.ANALYSIS_SECONDS", 0.2)
     chain = "".join(f"def g{n}: Int = g{n + 1}\n" for n in range(3000))
     with pytest.raises(GraderError, match="Reading the source took more"):
         broken(f"{chain}def f = g0", forbid=["recursion"])

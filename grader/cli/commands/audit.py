@@ -5,9 +5,9 @@ import click
 from grader.authoring.audit import audit_scheme
 from grader.authoring.audit_text import audit_text
 from grader.cli.main import FAILED, NOT_GRADED
-from grader.cli.progress import with_progress
+from grader.cli.progress import track
 from grader.marking.pool import available_cores
-from grader.scheme.load import load_scheme
+from grader.planning.load import load_scheme
 
 
 @click.command()
@@ -18,7 +18,7 @@ def audit(scheme: Path, jobs: int | None) -> int:
 
     Marks the reference, the starter and the scheme's samples, and then mutants of the reference.
     """
-    found = audit_scheme(load_scheme(scheme), jobs or available_cores(), with_progress)
+    found = audit_scheme(load_scheme(scheme), jobs or available_cores(), track)
     click.echo(audit_text(found))
     if any(each.result.score is None for each in found.known):
         return NOT_GRADED

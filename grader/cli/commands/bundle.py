@@ -7,9 +7,9 @@ from grader.bundle.selection import select
 from grader.bundle.writing import check_destination, write_bundle
 from grader.cli.options import parse_marks, require_reachable
 from grader.cli.output import writing_to
-from grader.marking.safety import private_paths
+from grader.planning.load import load_scheme
+from grader.planning.staff_files import private_paths
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import load_scheme
 from grader.values.text import plural, printable
 
 

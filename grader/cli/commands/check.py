@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from grader.bundle.checker import open_checker
-from grader.bundle.work import Finder, Work
 from grader.cli.check_output import Outputs, on_github
 from grader.cli.main import FAILED, NOT_GRADED
 from grader.cli.options import parse_marks, require_reachable
 from grader.errors import InputError
+from grader.runs.check_one import open_checker
+from grader.runs.find_work import Finder, LocalSubmission
 from grader.values.text import printable
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
@@ -70,7 +70,7 @@ def check(
     return 0 if checked.passed else FAILED
 
 
-def _each_save(finder: Finder, path: Path | None) -> Iterator[Work]:
+def _each_save(finder: Finder, path: Path | None) -> Iterator[LocalSubmission]:
     work = finder.read(path)
     while True:
         yield work

@@ -2,13 +2,14 @@ from pathlib import Path
 
 import click
 
-from grader.cli.grading import grade_class
+from grader.cli import progress
 from grader.cli.summary import summarise
-from grader.errors import GraderError
+from grader.languages.registry import is_available, language_named
 from grader.reports.rendering import render
 from grader.results.model import Results
 from grader.results.storage import write_atomically
-from grader.sandbox.interpreter import PACKAGE
+from grader.runs.grade_class import Options, grade_class
+from grader.version import PACKAGE
 
 
 @click.command()
@@ -27,10 +28,11 @@ def demo(out: Path) -> int:
         name = scheme.stem
         # These submissions are our own, so any isolation will do.
         submissions = root / "submissions_example" / name
-        classes[name] = results = grade_class(scheme, submissions, out / name, None, True)
+        options = Options(scheme, submissions, out / name, allow_weak_isolation=True)
+        classes[name] = results = grade_class(options, progress)
         outcome = summarise(results, out / name)
-        if outcome and _only_scala_is_lacking(results):
-            click.echo("Scala is optional, and the rest of the class was marked.")
+        if outcome and _only_a_toolchain_is_lacking(results):
+            click.echo("That language is optional, and the rest of the class was marked.")
         else:
             status = max(status, outcome)
     page = render("demo.html", results=results, classes=classes)
@@ -39,11 +41,6 @@ def demo(out: Path) -> int:
     return status
 
 
-def _only_scala_is_lacking(results: Results) -> bool:
-    from grader.languages.scala.toolchain import find_toolchain
-
-    try:
-        find_toolchain()
-    except GraderError as lack:
-        return all(each.reason in ("", str(lack)) for each in results.submissions)
-    return False
+def _only_a_toolchain_is_lacking(results: Results) -> bool:
+    unmarked = {each.language for each in results.submissions if each.status == "not_graded"}
+    return not any(is_available(language_named(name)) for name in unmarked)

@@ -1,10 +1,12 @@
+import sys
+
 import click
 
 from grader import __version__
 from grader.languages.python.program import ENTRY
-from grader.languages.registry import LANGUAGES
+from grader.languages.registry import LANGUAGES, describe
 from grader.languages.worker import Worker
-from grader.sandbox.channel import Bounds, Launch
+from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 
 _MEANING = {
@@ -27,11 +29,11 @@ _AS_USER = "They run as you, so `grade` needs --allow-weak-isolation, or to be r
 def doctor() -> None:
     """Say which isolation and languages this machine has."""
     with Sandbox() as sandbox:
-        click.echo(f"grader {__version__}\nIsolation: {sandbox.isolation}")
+        click.echo(f"grader {__version__} ({sys.executable})\nIsolation: {sandbox.isolation}")
         click.echo(f"  {_MEANING[sandbox.isolation.tier]}")
         if sandbox.isolation.tier == "seccomp":
             click.echo(f"  {_AS_ROOT if sandbox.isolation.separate_user else _AS_USER}")
-        with Worker(sandbox.start(Launch(ENTRY), Bounds())):
+        with Worker(sandbox.start(Launch(ENTRY), ResolvedLimits())):
             click.echo("  A trial worker started.")
     for language in LANGUAGES:
-        click.echo(f"{language.name}: {language.describe()}")
+        click.echo(f"{language.name}: {describe(language)}")

@@ -6,9 +6,9 @@ import click
 from grader.cli.main import NOT_GRADED
 from grader.cli.output import writing_to
 from grader.errors import InputError
-from grader.exchange.feedback import moodle_feedback_zip
-from grader.exchange.gradebook import Filled, fill
-from grader.exchange.roster import read_roster
+from grader.lms.feedback import moodle_feedback_zip
+from grader.lms.gradebook import Filled, fill
+from grader.lms.roster import read_roster
 from grader.results.storage import ADJUSTMENTS, RESULTS, read_results, write_atomically
 from grader.values.text import plural, printable
 

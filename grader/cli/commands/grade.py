@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from grader.cli.grading import grade_class
+from grader.cli import progress
 from grader.cli.summary import summarise
+from grader.runs.grade_class import Options, grade_class
 from grader.scheme.times import parse_time
 
 
 def _last_moment(text: str) -> datetime:
-    """17:00 takes in 17:00:59, as a scheme's deadline does."""
+    """Reads a time. 17:00 takes in 17:00:59, as a scheme's deadline does."""
     time = parse_time(text, needs_clock=True)
     return time if re.search(r":\d\d:\d\d", text) else time.replace(second=59)
 
@@ -53,7 +54,7 @@ def grade(
     SUBMISSIONS is an LMS's download, or a folder in which each subfolder, archive or file is one
     submission. Run it again to resume, to mark what has changed, or to apply adjustments.csv.
     """
-    results = grade_class(
+    options = Options(
         scheme, submissions, out, jobs, allow_weak_isolation, roster, before, fresh, dask
     )
-    return summarise(results, out)
+    return summarise(grade_class(options, progress), out)

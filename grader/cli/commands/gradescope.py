@@ -5,12 +5,12 @@ import click
 from grader.bundle.gradescope import autograder_zip
 from grader.cli.output import writing_to
 from grader.errors import InputError
-from grader.marking.planning import make_plan
-from grader.marking.safety import private_paths
+from grader.planning.load import load_scheme
+from grader.planning.make_plan import make_plan
+from grader.planning.staff_files import private_paths
 from grader.results.model import total
 from grader.results.storage import write_atomically
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.load import load_scheme
 from grader.values.text import printable
 
 

@@ -8,27 +8,41 @@ from posixpath import basename
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Submission
-from grader.languages.patience import within_patience
-from grader.languages.python.finding import find_main, is_code, read_source, stem_of
+from grader.languages.python.discovery import find_main, is_code, python_work, read_source, stem_of
 from grader.languages.python.module import Module, compile_module, import_words
 from grader.languages.python.program import PythonProgram
+from grader.languages.python.repeat import how_to_repeat
 from grader.languages.python.syntax import Unparsable
-from grader.results.model import Place, Repair
+from grader.languages.sources import encoding_repair
+from grader.languages.timeout import analysis_timeout
+from grader.results.model import Failure, Place, Repair
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.section import Section
 
 
 class Python:
     name = "Python"
+    key = lexer = "python"
+    suffixes: tuple[str, ...] = (".py", ".ipynb")
+    options: type[Section] | None = None
+    libraries: tuple[str, ...] = ()
 
-    def describe(self) -> str:
-        return f"{platform.python_version()} ({sys.executable})"
+    def version(self) -> str:
+        return platform.python_version()
 
-    def claim(self, submission: Submission, assignment: Assignment) -> int:
-        """3 for the very file asked for, 2 for any Python, and 1 as the default language."""
-        names = {basename(path) for path in submission.files}
-        return 3 if assignment.scheme.file in names else 1 + any(map(is_code, names))
+    def is_code(self, path: str) -> bool:
+        return is_code(path)
 
-    @within_patience()
+    def has_work(self, submission: Submission, assignment: Assignment) -> bool:
+        return any(map(is_code, submission.files))
+
+    def work(self, submission: Submission, assignment: Assignment) -> list[set[str]]:
+        return python_work(submission.files, assignment)
+
+    def how_to_repeat(self, failure: Failure, path: str) -> str:
+        return how_to_repeat(failure, path)
+
+    @analysis_timeout()
     def prepare(
         self, submission: Submission, assignment: Assignment, sandbox: Sandbox
     ) -> PythonProgram:
@@ -46,7 +60,8 @@ class Python:
         files = beside | provided
         reader = _Reader(files, assignment)
         if file != wanted:
-            reader.repairs.append(Repair("file", f"{file} was marked in place of {wanted}."))
+            problem = f"{file} was marked in place of {wanted}"
+            reader.repairs.append(Repair("file", f"{problem}.", problem=problem))
         main = wanted.removesuffix(".py")
         reader.read(main, file)
         reader.read_imports(file)
@@ -75,18 +90,15 @@ class _Reader:
             raise GraderError(f"{file} cannot be read as Python: {error}.") from None
         self.modules[name] = module
         if source.encoding:
-            message = f"{file} is not saved as UTF-8, so it was read as {source.encoding}."
-            self.repairs.append(Repair("encoding", message))
+            self.repairs.append(encoding_repair(file, source.encoding))
         for broken in module.broken:
             part = f"`{broken.name}`" if broken.name else "That statement"
-            message = (
-                f"Line {broken.line} of {file} has a syntax error ({broken.message}). "
-                f"{part} was left out, so that the rest could be marked."
-            )
-            self.repairs.append(Repair("syntax", message, Place(file, broken.line)))
+            problem = f"Line {broken.line} of {file} has a syntax error ({broken.message})"
+            message = f"{problem}. {part} was left out, so that the rest could be marked."
+            self.repairs.append(Repair("syntax", message, Place(file, broken.line), problem))
 
     def read_imports(self, main_file: str) -> None:
-        """Only files that some module mentions are read: an unused draft is not our business."""
+        """Reads the files that some module mentions. An unused draft is not our business."""
         others = sorted(
             (file for file in self.files if is_code(file) and file != main_file),
             key=lambda file: (not file.endswith(f"{stem_of(file)}.py"), file.count("/"), file),
@@ -110,4 +122,5 @@ class _Reader:
     def _read_helper(self, name: str, file: str) -> None:
         self.read(name, file)
         if not file.endswith(f"{stem_of(file)}.py"):
-            self.repairs.append(Repair("file", f"{file} was imported as `{name}`."))
+            problem = f"{file} was imported as `{name}`"
+            self.repairs.append(Repair("file", f"{problem}.", problem=problem))

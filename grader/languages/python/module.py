@@ -27,15 +27,16 @@ class Module:
     tree: ast.Module
     broken: list[Broken]
     statements: list[ast.stmt] = field(default_factory=list)
-    """The top level, in order, and then the spares."""
-    first_spare: int = 0
+    """The top level, in order, and then the fallback definitions."""
+    first_fallback: int = 0
     code: str = ""
 
 
 def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
-    """Spares are definitions buried in a top-level `if`, loop or `try` that functions need.
+    """Compiles each top-level statement, and then the fallback definitions.
 
-    The worker runs one only if its name is still undefined when the top level has finished.
+    Those are buried in a top-level `if`, loop or `try`, and functions need them. The worker
+    runs one only if its name is still undefined when the top level has finished.
     """
     tree, broken = parse_what_is_possible(text)
     tree.body = [part for statement in tree.body for part in _one_name_each(statement)]
@@ -46,23 +47,23 @@ def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
         if code := _compile(module, statement, flags):
             module.statements.append(statement)
             compiled.append((code, _cannot_fail(statement)))
-    module.first_spare = len(compiled)
-    spares = []
-    buried = _spares(tree, wanted)
+    module.first_fallback = len(compiled)
+    fallback_definitions = []
+    buried = _fallback_definitions(tree, wanted)
     for statement in [*buried, *filter(_hints_may_fail, tree.body)]:
         if code := _compile(module, statement, flags if statement in buried else _POSTPONED):
             module.statements.append(statement)
-            spares.append((bound_names(statement), code))
-    guarded = _must_stay_callable(tree, wanted)
+            fallback_definitions.append((bound_names(statement), code))
+    shadowed_names = _must_stay_callable(tree, wanted)
     try:
-        module.code = marshal.dumps((compiled, spares, guarded)).hex()
+        module.code = marshal.dumps((compiled, fallback_definitions, shadowed_names)).hex()
     except ValueError:
         raise Unparsable("it is nested too deeply to be read") from None
     return module
 
 
 def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
-    """So that `import missing, math` still imports `math`."""
+    """Splits an import, so that `import missing, math` still imports `math`."""
     if not isinstance(statement, _IMPORTS) or len(statement.names) == 1:
         return [statement]
     parts = [copy.copy(statement) for _ in statement.names]
@@ -72,7 +73,7 @@ def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
 
 
 def _cannot_fail(statement: ast.stmt) -> bool:
-    """A docstring, or a `def` with nothing to work out. The worker need not announce these."""
+    """Tells whether it is a docstring, or a `def` with nothing to work out."""
     if isinstance(statement, ast.FunctionDef):
         defaults = *statement.args.defaults, *statement.args.kw_defaults
         return not any([*statement.decorator_list, *defaults, *_hints(statement)])
@@ -86,7 +87,7 @@ def _hints(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | 
 
 
 def _hints_may_fail(statement: ast.stmt) -> bool:
-    """Such as `List[int]` with no import, which need not cost a function or class its marks."""
+    """Tells whether it has a hint that could raise, such as `List[int]` with no import."""
     members = statement.body if isinstance(statement, ast.ClassDef) else []
     hints: list[ast.expr | None] = [m.annotation for m in members if isinstance(m, ast.AnnAssign)]
     for function in (statement, *members):
@@ -100,13 +101,15 @@ def _hints_may_fail(statement: ast.stmt) -> bool:
 
 
 def _must_stay_callable(tree: ast.Module, wanted: frozenset[str]) -> list[str]:
-    """Functions whose names the top level reuses, as `score = score(a, b)` does when trying one."""
+    """Lists functions whose names the top level reuses, as `score = score(a, b)` does."""
     functions = [each for each in tree.body if isinstance(each, (*FUNCTIONS, ast.ClassDef))]
     rest = ast.Module([each for each in tree.body if each not in functions], [])
     reused = {node.id for node in own_nodes(rest) if isinstance(node, ast.Name) and binds(node)}
     reused = {n for n in reused if hasattr(builtins, n) or any(f.name == n for f in functions)}
+    if not reused:
+        return []
     called = set(wanted)
-    for function in functions if reused else ():
+    for function in functions:
         for node, local in walk_scoped(function):
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
                 called |= {node.func.id} - local
@@ -156,7 +159,7 @@ def bound_names(statement: ast.stmt) -> list[str]:
 
 
 def import_words(root: ast.AST) -> set[str]:
-    """Every part of every name in the import statements under `root`."""
+    """Lists every part of every name in the import statements under `root`."""
     words: set[str] = set()
     for node in ast.walk(root):
         if isinstance(node, _IMPORTS):
@@ -166,7 +169,7 @@ def import_words(root: ast.AST) -> set[str]:
 
 
 def definitions(node: ast.AST) -> Iterator[ast.stmt]:
-    """The statements that bind a name in this scope, however deep in its blocks they lie."""
+    """Yields the statements that bind a name in this scope, however deep in its blocks they lie."""
     pending = list(ast.iter_child_nodes(node))[::-1]
     while pending:
         child = pending.pop()
@@ -176,7 +179,7 @@ def definitions(node: ast.AST) -> Iterator[ast.stmt]:
             pending += list(ast.iter_child_nodes(child))[::-1]
 
 
-def _spares(tree: ast.Module, wanted: frozenset[str]) -> list[ast.stmt]:
+def _fallback_definitions(tree: ast.Module, wanted: frozenset[str]) -> list[ast.stmt]:
     top = set(tree.body)
     buried = [statement for statement in definitions(tree) if statement not in top]
     if not buried:
@@ -189,7 +192,7 @@ def _spares(tree: ast.Module, wanted: frozenset[str]) -> list[ast.stmt]:
     while more := [s for s in buried if s not in chosen and needed & set(bound_names(s))]:
         chosen.update(more)
         needed.update(*map(free_names, more))
-    # A constant made from another spare is tried again once that one exists.
+    # A constant made from another fallback is tried again once that one exists.
     derived = {name for statement in chosen for name in bound_names(statement)}
     retried = [
         statement

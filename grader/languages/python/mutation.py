@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from grader.languages.python.reach import Unit
+from grader.languages.python.call_graph import Unit
 from grader.languages.python.scopes import CALLABLES, binds, own_nodes
 
 Finding = tuple[int, str]
@@ -20,7 +20,7 @@ _LEAVES = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
 def mutations(unit: Unit) -> Iterator[Finding]:
-    """Each line that mutates, with what it does."""
+    """Yields each line that mutates, with what it does."""
     for use in unit.uses:
         owner, _, name = (use.library or "").rpartition(".")
         in_place = use.library in _FUNCTIONS or (owner in _TYPES and name in _METHODS)
@@ -51,7 +51,7 @@ class _Rebindings:
         self.block(scope.body if isinstance(scope.body, list) else [scope.body], parameters)
 
     def block(self, nodes: Iterable[ast.AST], bound: set[str]) -> set[str] | None:
-        """The names bound afterwards, or None if the block never reaches its end."""
+        """Returns the names bound afterwards, or None if the block never reaches its end."""
         for node in nodes:
             after = self.step(node, bound)
             if after is None or isinstance(node, _LEAVES):

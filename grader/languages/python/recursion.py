@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from grader.languages.graph import cycles
-from grader.languages.python.reach import Unit, Use
+from grader.languages.python.call_graph import Unit, Use
 from grader.languages.python.scopes import CALLABLES, SCOPES, binds, local_names, own_nodes
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
@@ -19,14 +19,14 @@ _Visible = dict[str, list[ast.AST]]
 
 
 def recursive_calls(units: list[Unit], certain: bool) -> list[tuple[Unit, int]]:
-    """Each unit and line where a cycle of calls closes."""
+    """Lists each unit and line where a cycle of calls closes."""
     found = set(cycles({unit: list(_calls(unit, units, certain)) for unit in units}))
     found.update((unit, line) for unit in units for _, line in cycles(_inner_calls(unit)))
     return sorted(found, key=lambda each: (units.index(each[0]), each[1]))
 
 
 def _when_called(root: ast.AST) -> set[ast.AST]:
-    """The nodes that may lead to a call when a function under `root` runs; `f.calls` does not."""
+    """Finds the nodes that may lead to a call when a function under `root` runs."""
     bodies = [node for node in ast.walk(root) if isinstance(node, CALLABLES)]
     nodes = {node for body in bodies for node in ast.walk(body)}
     return nodes - {node.value for node in nodes if isinstance(node, ast.Attribute)}
@@ -54,7 +54,7 @@ def _is_certain(use: Use) -> bool:
 
 
 def _inner_calls(unit: Unit) -> dict[ast.AST, list[tuple[ast.AST, int]]]:
-    """The same, among the functions and named lambdas that are defined inside the unit."""
+    """Finds who calls whom among the functions and named lambdas inside the unit."""
     calls: dict[ast.AST, list[tuple[ast.AST, int]]] = {}
     live = set(unit.nodes)
     pending: list[tuple[ast.AST, _Visible, list[ast.AST]]] = [(unit.node, {}, [])]
@@ -74,7 +74,7 @@ def _inner_calls(unit: Unit) -> dict[ast.AST, list[tuple[ast.AST, int]]]:
 
 
 def _bound_in(scope: ast.AST, nodes: list[ast.AST]) -> _Visible:
-    """A parameter or variable stands for no function, and hides those around it."""
+    """Finds the functions that each name stands for. A variable hides those around it."""
     found: _Visible = {name: [] for name in local_names(scope)}
     for node in nodes:
         match node:

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from grader.languages.base import Violation
+from grader.languages.python.call_graph import CallGraph, Unit, Use
 from grader.languages.python.mutation import Finding, mutations
-from grader.languages.python.reach import Reach, Unit, Use
 from grader.languages.python.recursion import recursive_calls
 from grader.languages.python.scopes import COMPREHENSIONS
 from grader.languages.violations import forbidden, lacking
@@ -14,15 +14,15 @@ from grader.scheme.model import NAMED_RULES
 
 
 def inspect(
-    reach: Reach, function: str, forbid: Sequence[str], require: Sequence[str]
+    graph: CallGraph, function: str, forbid: Sequence[str], require: Sequence[str]
 ) -> list[Violation]:
-    roots = reach.find(function)
+    roots = graph.find(function)
     if not roots:
-        return _not_their_own(reach, function, forbid, require)
-    units = reach.reached(roots)
+        return _not_their_own(graph, function, forbid, require)
+    units = graph.reached(roots)
 
     def place(unit: Unit, line: int) -> Place:
-        return Place(reach.modules[unit.module].file, line, unit.name)
+        return Place(graph.modules[unit.module].file, line, unit.name)
 
     violations = [
         forbidden(function, "" if unit in roots else unit.name, what, place(unit, line), rule)
@@ -35,12 +35,13 @@ def inspect(
 
 
 def _not_their_own(
-    reach: Reach, function: str, forbid: Sequence[str], require: Sequence[str]
+    graph: CallGraph, function: str, forbid: Sequence[str], require: Sequence[str]
 ) -> list[Violation]:
-    """A function that is just imported from a library has no source to read."""
-    origin = reach.library_name(function)
+    """Applies the rules to a function that is just imported, and has no source to read."""
+    origin = graph.library_name(function)
     if origin and (require or any(_names(origin, rule) for rule in forbid)):
-        return [Violation(f"`{function}` is just `{origin}`. This task asks for your own.")]
+        message = f"`{function}` is just `{origin}`. This task asks for your own."
+        return [Violation(message, f"imported {function} {origin}")]
     return []
 
 
@@ -64,7 +65,7 @@ def _within(unit: Unit, rule: str) -> Iterator[Finding]:
 
 
 def _is(use: Use, name: str) -> bool:
-    """Whether it is the library's function, method or module. The student's own never is."""
+    """Tells whether it is the library's function, method or module. The student's own never is."""
     if use.library:
         return _names(use.library, name)
     owner, _, method = name.rpartition(".")

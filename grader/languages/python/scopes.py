@@ -9,7 +9,7 @@ SCOPES = (*CALLABLES, *COMPREHENSIONS, ast.ClassDef)
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    """The nodes of a scope, without the insides of the scopes within it."""
+    """Yields the nodes of a scope, without the insides of the scopes within it."""
     pending = list(ast.iter_child_nodes(scope))
     while pending:
         node = pending.pop()
@@ -19,7 +19,7 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
 
 
 def binds(node: ast.AST) -> str | None:
-    """The name that this one node gives a value to."""
+    """Returns the name that this one node gives a value to."""
     match node:
         case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
             return name
@@ -43,7 +43,7 @@ def local_names(scope: ast.AST) -> set[str]:
 
 
 def walk_scoped(root: ast.AST) -> Iterator[tuple[ast.AST, frozenset[str]]]:
-    """Every node that runs, with the local names in force there. Annotations are passed over."""
+    """Yields every node that runs, annotations apart, with the local names in force there."""
     pending: list[tuple[ast.AST, frozenset[str]]] = [(root, frozenset())]
     while pending:
         node, outer = pending.pop()

@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass
 
 MAX_ERRORS = 200
-_MOST_LINES_BACK = 30
+_MAX_LINES_BACK = 30
 _CONTINUES = re.compile(r"[\s#)\]}]|$|(else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+([^\W\d]\w*)", re.ASCII)
 
@@ -35,7 +35,7 @@ def parse(text: str) -> ast.Module:
 
 
 def parse_what_is_possible(text: str) -> tuple[ast.Module, list[Broken]]:
-    """A broken function becomes one that raises its `SyntaxError` when it is called."""
+    """Parses a file. A broken function becomes one that raises its `SyntaxError` when called."""
     lines = text.replace("\0", " ").split("\n")
     broken: list[Broken] = []
     # The lines before `start` are known to parse, and are not parsed again until the end.
@@ -65,11 +65,14 @@ def _parses(lines: list[str]) -> bool:
 
 
 def _remove_block(lines: list[str], start: int, error: int, message: str) -> tuple[int, Broken]:
-    """Python may notice an error blocks later, so it is put where the code before it is whole."""
+    """Blanks out the block that holds an error.
+
+    Python may notice an error blocks later, so it is put where the code before it is whole.
+    """
     starts = [start, *(i for i in range(start + 1, error + 1) if not _CONTINUES.match(lines[i]))]
     if lines[error].startswith((")", "]", "}")):
         starts.append(error)
-    candidates = reversed(starts[-_MOST_LINES_BACK:])
+    candidates = reversed(starts[-_MAX_LINES_BACK:])
     first = next((i for i in candidates if _parses(lines[start:i])), starts[0])
     header = first
     while lines[header].startswith("@") and header + 1 < len(lines) and header < error:
@@ -92,13 +95,13 @@ def _remove_block(lines: list[str], start: int, error: int, message: str) -> tup
     if name and not any("raise SyntaxError(" in line for line in was[:1]):
         lines[header] = f"{indent}def {name}(*args, **kwargs):"
         lines[error] += f"{indent} raise SyntaxError({message!r})"
-        if not _parses([lines[header].strip(), " pass" * (error != header)]):
+        if not _parses([lines[header].strip(), "" if error == header else " pass"]):
             lines[header] = lines[error] = ""
     return start if indent else first, Broken(error + 1, message, name)
 
 
 def _is_stray(lines: list[str], header: int, error: int, end: int) -> bool:
-    """Whether the error is a top-level statement with a space before it, after a whole block."""
+    """Tells whether the error is a top-level statement with a space before it."""
     indents = [_indent(line) for line in lines[header + 1 : error] if _is_code(line)]
     rest = [_indent(line) for line in lines[error:end] if _is_code(line)]
     if not indents or not rest or not 0 < rest[0] < indents[0] or lines[error - 1].strip():
@@ -125,10 +128,12 @@ def _block_end(lines: list[str], header: int, indent: str) -> int:
 
 
 def _method_at(lines: list[str], header: int, error: int) -> tuple[int, int, str] | None:
-    """The first line, the end and the indent of the method that holds the error."""
+    """Finds the first line, the end and the indent of the method that holds the error."""
     body = [line for line in lines[header + 1 : error + 1] if _is_code(line)]
     indent = body[0][: _indent(body[0])] if body else ""
-    for index in range(error, header, -1) if indent else ():
+    if not indent:
+        return None
+    for index in range(error, header, -1):
         if lines[index].startswith(indent) and _DEFINITION.match(lines[index], len(indent)):
             end = _block_end(lines, index, indent)
             mended = "raise SyntaxError(" in lines[error]

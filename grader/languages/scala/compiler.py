@@ -11,13 +11,13 @@ from grader.errors import GraderError
 from grader.languages.scala import jvm
 from grader.languages.scala.toolchain import Toolchain
 from grader.languages.worker import Worker
-from grader.sandbox.channel import Bounds
+from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 
 _HEAP_MB = 768
-BOUNDS = Bounds(seconds=60, memory_mb=_HEAP_MB + 2 * jvm.OVERHEAD_MB, scratch_mb=64)
-_MOST_REMEMBERED = 256
+BOUNDS = ResolvedLimits(seconds=60, memory_mb=_HEAP_MB + 2 * jvm.OVERHEAD_MB, scratch_mb=64)
+_MAX_REMEMBERED = 256
 # The compiler runs a student's code only as a macro, and none can be defined without one of these
 # words. Scala 2 lets an escape spell a keyword. A match in a comment costs only time.
 _MAY_RUN_CODE = re.compile(r"macro|inline|\\u")
@@ -42,7 +42,7 @@ class Compiler:
         key = frozenset(sources.items())
         compiled = self._remembered.pop(key, None) or self._compile(sources, sandbox)
         self._remembered[key] = compiled
-        if len(self._remembered) > _MOST_REMEMBERED:
+        if len(self._remembered) > _MAX_REMEMBERED:
             del self._remembered[next(iter(self._remembered))]
         return compiled
 
@@ -85,7 +85,8 @@ class Compiler:
     def _ask(self, worker: Worker, sources: Mapping[str, str], *more: str) -> Compiled:
         path = os.pathsep.join([*self.toolchain.library, jvm.RUNTIME])
         options = ["-classpath", path, "-encoding", "UTF-8", "-nowarn", "-language:postfixOps"]
-        options += ["-color:never"] * (self.toolchain.major == 3)
+        if self.toolchain.major == 3:
+            options.append("-color:never")
         worker.process.allow(BOUNDS.seconds)
         worker.send({"sources": dict(sources), "options": [*options, *more]})
         return worker.receive(Compiled)

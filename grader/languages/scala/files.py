@@ -3,11 +3,13 @@
 import re
 from pathlib import PurePosixPath
 
+import msgspec
+
 from grader.languages.base import Assignment, Submission
+from grader.languages.scala.options import ScalaOptions
 from grader.languages.sources import is_provided
 from grader.scheme.model import Scheme
-from grader.scheme.scala import ScalaOptions
-from grader.values.text import decode_text
+from grader.values.decoding import decode_text
 
 _CODE = re.compile(r"\.(scala|sc)(\.txt|\.scala)*$", re.IGNORECASE)
 _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?)+$")
@@ -18,13 +20,13 @@ def is_code(path: str) -> bool:
 
 
 def plain_name(path: str) -> str:
-    """`src/Part_1 (2).scala` gives `part1`."""
+    """Reduces a path to its part's name: `src/Part_1 (2).scala` gives `part1`."""
     stem = PurePosixPath(path).name.partition(".")[0]
     return re.sub(r"[\W_]", "", _COPY_SUFFIX.sub("", stem.lower()))
 
 
 def options_of(scheme: Scheme) -> ScalaOptions:
-    return scheme.scala or ScalaOptions()
+    return msgspec.convert(scheme.sections.get("scala", {}), ScalaOptions)
 
 
 def expected_files(scheme: Scheme) -> list[str]:
@@ -32,11 +34,11 @@ def expected_files(scheme: Scheme) -> list[str]:
 
 
 def own_files(submission: Submission, assignment: Assignment) -> list[str]:
-    """In the order of the scheme's parts."""
+    """Lists the student's own Scala files, in the order of the scheme's parts."""
     expected = expected_files(assignment.scheme)
 
     def is_own(path: str) -> bool:
-        """A copy of a course's file is not, unless it is a template that they have filled in."""
+        """Tells their own work from a course's file. A template that they filled in is theirs."""
         if not is_provided(path, assignment):
             return True
         given = map(_words, assignment.provided.values())
@@ -49,5 +51,5 @@ def own_files(submission: Submission, assignment: Assignment) -> list[str]:
 
 
 def _words(data: bytes) -> list[str]:
-    """The same after git or an editor has changed the line ends or the encoding."""
-    return decode_text(data)[0].split()
+    """Splits a file into words, which outlast a change of line ends or encoding."""
+    return decode_text(data).split()

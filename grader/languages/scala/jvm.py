@@ -9,6 +9,8 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from grader.errors import GraderError
 from grader.languages.scala.toolchain import Toolchain
 from grader.results.storage import write_atomically
@@ -76,8 +78,7 @@ def _sources(toolchain: Toolchain) -> list[Path]:
 def _stored(toolchain: Toolchain, suffix: str) -> Path:
     sources = map(Path.read_bytes, _sources(toolchain))
     key = sha256(b"".join([repr(toolchain).encode(), *sources])).hexdigest()[:16]
-    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(folder, "grader", f"scala-{toolchain.version}-{key}{suffix}").absolute()
+    return user_cache_path("grader").absolute() / f"scala-{toolchain.version}-{key}{suffix}"
 
 
 @cache
@@ -96,7 +97,7 @@ def _runtime(toolchain: Toolchain) -> bytes:
 
 
 def _build(toolchain: Toolchain) -> bytes:
-    """Unconfined, since no student's code is involved."""
+    """Compiles our worker. It is unconfined, since no student's code is involved."""
     main = "dotty.tools.dotc.Main" if toolchain.major == 3 else "scala.tools.nsc.Main"
     command = [*_java(toolchain, *toolchain.tools), "-Xss8m", main, "-usejavacp", "-nowarn"]
     command += ["-d", RUNTIME, *map(str, _sources(toolchain))]
@@ -111,7 +112,7 @@ def _build(toolchain: Toolchain) -> bytes:
 
 @cache
 def _class_archive(toolchain: Toolchain) -> tuple[str, ...]:
-    """The library's classes, ready parsed, which halves a worker's start-up. It is optional."""
+    """Stores the library's classes ready parsed, if it can, which halves a worker's start-up."""
     stored = _stored(toolchain, ".jsa")
     trial = [*_java(toolchain, *toolchain.library, RUNTIME), "-Xshare:off"]
     trial += ["-XX:DumpLoadedClassList=classes", "grader.Worker"]

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from grader.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
-from grader.languages.patience import within_patience
-from grader.languages.python.finding import python_work
 from grader.languages.scala.files import is_code, own_files
+from grader.languages.scala.options import ScalaOptions
+from grader.results.model import Failure
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.section import Section
 
 if TYPE_CHECKING:
     from grader.languages.scala.compiler import Compiler
@@ -16,44 +16,43 @@ if TYPE_CHECKING:
 
 class Scala:
     name = "Scala"
+    key = lexer = "scala"
+    suffixes: tuple[str, ...] = (".scala", ".sc")
+    options: type[Section] | None = ScalaOptions
+    libraries: tuple[str, ...] = ("platformdirs", "tree_sitter", "tree_sitter_scala")
 
     def __init__(self) -> None:
         self._compilers: WeakKeyDictionary[Sandbox, Compiler] = WeakKeyDictionary()
 
-    def describe(self) -> str:
+    def version(self) -> str:
         from grader.languages.scala.toolchain import find_toolchain
 
-        try:
-            toolchain = find_toolchain()
-        except GraderError as error:
-            return f"not available. {error}"
+        toolchain = find_toolchain()
         return f"{toolchain.version}, on Java {toolchain.java_version} ({toolchain.java})"
 
-    def claim(self, submission: Submission, assignment: Assignment) -> int:
-        """4 if more of the work is in Scala than in Python, and 2 for any Scala."""
-        if not any(map(is_code, submission.files)) or not own_files(submission, assignment):
-            return 0
+    def is_code(self, path: str) -> bool:
+        return is_code(path)
+
+    def has_work(self, submission: Submission, assignment: Assignment) -> bool:
+        return any(map(is_code, submission.files)) and bool(own_files(submission, assignment))
+
+    def work(self, submission: Submission, assignment: Assignment) -> list[set[str]]:
         from grader.languages.scala.reading import scala_work
 
-        others = {path: data for path, data in submission.files.items() if not is_code(path)}
-        with within_patience():
-            scala, python = scala_work(submission, assignment), python_work(others, assignment)
-        return 4 if _amount(scala) > _amount(python) else 2
+        return scala_work(submission, assignment)
+
+    def how_to_repeat(self, failure: Failure, path: str) -> str:
+        return ""
 
     def prepare(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Program:
         from grader.languages.scala.compiler import Compiler
         from grader.languages.scala.program import ScalaProgram
-        from grader.languages.scala.reading import read_hand_in, reference_for
+        from grader.languages.scala.reading import parse_submission, reference_for
         from grader.languages.scala.toolchain import find_toolchain
 
         toolchain = find_toolchain()
         compiler = self._compilers.get(sandbox)
         if not compiler or compiler.toolchain != toolchain:
             compiler = self._compilers[sandbox] = Compiler(toolchain)
-        hand_in = read_hand_in(submission, assignment, indented=toolchain.major == 3)
-        return ScalaProgram(hand_in, reference_for(assignment), assignment, compiler, sandbox)
-
-
-def _amount(work: list[set[str]]) -> tuple[int, bool]:
-    """How many of the functions are written, and whether anything at all is."""
-    return len(set[str]().union(*work)), bool(work)
+        parsed = parse_submission(submission, assignment, indented=toolchain.major == 3)
+        return ScalaProgram(parsed, reference_for(assignment), assignment, compiler, sandbox)

@@ -44,13 +44,13 @@ def _indentation(source: bytes, at: int) -> int:
 
 
 def _is_argument(source: bytes, before: bytes, end: int, start: int) -> bool:
-    """Whether a brace that opens a line belongs to the line above, as in `xs.map` then `{ … }`."""
+    """Tells whether a brace that opens a line belongs to the line above, as after `xs.map`."""
     follows_a_call = before in (b")", b"]") or before[-1:].isalnum()
     return follows_a_call and not _BLANK_LINE.search(source, end, start)
 
 
 def joined(source: bytes, indentation_counts: bool) -> bytes:
-    """Every token that is kept stays at its offset."""
+    """Joins lines that the grammar would split. Every token that is kept stays at its offset."""
     result = bytearray(source)
     # Each open bracket, and its keyword. Scala 3's bare `for` stands for its own bracket.
     brackets: list[tuple[bytes, bytes]] = []

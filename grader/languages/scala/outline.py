@@ -41,7 +41,7 @@ def as_written(text: str) -> str:
 
 
 def descendants(node: Node) -> Iterator[Node]:
-    """In source order, itself first. Not recursive, since code may be nested without limit."""
+    """Yields it and all below it, in source order. Code may be too deeply nested to recurse."""
     pending = [node]
     while pending:
         yield (current := pending.pop())
@@ -71,7 +71,10 @@ def defined_by(node: Node) -> set[str]:
 def members_of(node: Node) -> list[Node]:
     members = []
     for body in node.children_by_field_name("body"):
-        members += code_in(body) if body.type.endswith("_body") else [body] * body.is_named
+        if body.type.endswith("_body"):
+            members += code_in(body)
+        elif body.is_named:
+            members.append(body)
     return members
 
 
@@ -99,7 +102,7 @@ class Member:
 
     @property
     def parents(self) -> list[str]:
-        """The names of what it extends, without package or type arguments."""
+        """Lists the names of what it extends, without package or type arguments."""
         named = (each for each in parents_of(self.node) if each.is_named)
         return [text_of(each).partition("[")[0].rpartition(".")[2] for each in named]
 
@@ -110,7 +113,7 @@ class Member:
 
     @property
     def body(self) -> Node | None:
-        """Without the braces around a single expression."""
+        """Returns the body, without the braces around a single expression."""
         body = self.node.child_by_field_name("value" if self.node.type in VALUES else "body")
         while body and body.type.endswith("block") and len(inner := code_in(body)) == 1:
             body = inner[0]
@@ -163,7 +166,7 @@ class Outline:
                     self._add(members_of(node), (*owners, *member.names), package, imports)
 
     def inherit(self, others: Sequence["Outline"]) -> None:
-        """What an object gets from the traits of this file, or of `others`, counts as its own."""
+        """Adds to each object what it gets from the traits of this file, or of `others`."""
         members = [each for outline in (self, *others) for each in outline.members]
         # Reversed, so that the first of a name is the one that stays.
         bases = {name: m for m in members[::-1] if m.node.type in CLASSES for name in m.names}
@@ -187,7 +190,7 @@ class Outline:
         return self._source.count(b"\n", 0, node.start_byte) + 1
 
     def callables(self, name: str) -> list[Member]:
-        """Those that a check could call, the least deeply nested first."""
+        """Lists the members that a check could call, the least deeply nested first."""
         kinds = FUNCTION, *VALUES
         found = [each for each in self.members if name in each.names and each.node.type in kinds]
         return sorted(found, key=lambda each: len(each.owners))

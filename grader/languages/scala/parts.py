@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.languages.patience import within_patience
+from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.compiler import Compiled
 from grader.languages.scala.outline import Outline, as_written
-from grader.languages.scala.reach import Reach
 from grader.languages.scala.rewrite import Rewritten, as_it_is
+from grader.languages.timeout import analysis_timeout
 from grader.languages.worker import Raised
 
 Compile = Callable[[Mapping[str, str]], Compiled]
 Rewrite = Callable[[Outline], Rewritten]
-_MOST_ERRORS = 3
+_MAX_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -28,20 +28,20 @@ class Part:
 
     @property
     def names(self) -> dict[str, str]:
-        """The student's name for each file that was compiled."""
+        """Returns the student's name for each file that was compiled."""
         return {f"{each.wrapper}.scala": each.outline.file for each in self.files}
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(self.outlines)
+    def graph(self) -> CallGraph:
+        return CallGraph(self.outlines)
 
     def failure(self) -> Raised:
-        """The compiler's first messages, at the student's own lines."""
+        """Returns the compiler's first messages, at the student's own lines."""
         by_name = dict(zip(self.names, self.outlines, strict=True))
         own = next(iter(by_name))
         messages, frames = [], []
         errors = sorted(self.compiled.errors, key=lambda error: error[0] != own)
-        for name, line, message in errors[:_MOST_ERRORS]:
+        for name, line, message in errors[:_MAX_ERRORS]:
             outline = by_name.get(name, self.outlines[0])
             for each in self.files:
                 message = message.replace(f"{each.wrapper}.", "").replace(each.wrapper, "script")
@@ -55,7 +55,7 @@ class Part:
 
 
 def build(outline: Outline, others: Sequence[Outline], rewrite: Rewrite, compile: Compile) -> Part:
-    """`others` are the files that it may take names from, the likeliest first."""
+    """Compiles a file. `others` are those that it may take names from, the likeliest first."""
     part = _part({outline: {}}, rewrite, compile)
     borrowing: dict[Outline, dict[str, Outline]] = {outline: {}}
     if part.compiled.errors:
@@ -68,17 +68,19 @@ def build(outline: Outline, others: Sequence[Outline], rewrite: Rewrite, compile
     return part
 
 
-@within_patience()
+@analysis_timeout()
 def _borrowing(first: Outline, others: Sequence[Outline]) -> dict[Outline, dict[str, Outline]]:
-    """For each file that is needed, the names that it takes from another."""
+    """Finds, for each file that is needed, the names that it takes from another."""
     offered: dict[str, Outline] = {}
     for outline in first, *others:
         for member in outline.members:
-            for name in member.names if not member.owners else ():
+            if member.owners:
+                continue
+            for name in member.names:
                 offered.setdefault(name, outline)
     needed, borrowing = [first], {}
     for outline in needed:
-        foreign = sorted(Reach([outline]).foreign_names(outline) & offered.keys())
+        foreign = sorted(CallGraph([outline]).foreign_names(outline) & offered.keys())
         taken = {name: offered[name] for name in foreign if offered[name] is not outline}
         borrowing[outline] = taken
         needed += [each for each in dict.fromkeys(taken.values()) if each not in needed]

@@ -13,11 +13,11 @@ from grader.errors import GraderError
 from grader.languages.base import Assignment, Violation
 from grader.languages.scala import jvm, rules
 from grader.languages.scala.compiler import Compiler
+from grader.languages.scala.discovery import Candidate, candidates
 from grader.languages.scala.files import options_of
-from grader.languages.scala.finding import Candidate, candidates
 from grader.languages.scala.outline import FUNCTION, Member, Outline, as_written, text_of
 from grader.languages.scala.parts import Part, Rewrite, build
-from grader.languages.scala.reading import HandIn
+from grader.languages.scala.reading import ParsedSubmission
 from grader.languages.scala.rewrite import app_parents, as_it_is
 from grader.languages.scala.shapes import Hints, Reference
 from grader.languages.scala.targets import Target, parameters_of, result_of, signature_of
@@ -25,7 +25,7 @@ from grader.languages.scala.top_level import without_top_level
 from grader.languages.sources import Ambiguous
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Place, Repair
-from grader.sandbox.channel import Bounds
+from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Process, Stopped
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import PROGRAM
@@ -43,7 +43,7 @@ class _JvmWorker(Worker):
         super().__init__(process, functions)
 
     def _unusual(self, reply: Reply) -> Reply:
-        """The limit to name is the heap's, and not the larger one on the whole process."""
+        """Names the heap's limit, and not the larger one on the whole process."""
         if reply.limit == "memory":
             allowed = f"the {self._heap_mb} MB of memory allowed"
             self.process.stop(f"needed more than {allowed}", "memory")
@@ -53,13 +53,13 @@ class _JvmWorker(Worker):
 class ScalaProgram:
     def __init__(
         self,
-        hand_in: HandIn,
+        parsed: ParsedSubmission,
         reference: Reference,
         assignment: Assignment,
         compiler: Compiler,
         sandbox: Sandbox,
     ) -> None:
-        self._hand_in, self._reference, self._assignment = hand_in, reference, assignment
+        self._parsed, self._reference, self._assignment = parsed, reference, assignment
         self._compiler, self._sandbox = compiler, sandbox
         self._other_names = options_of(assignment.scheme).names
         asked = set(assignment.functions).union(*self._other_names.values())
@@ -69,22 +69,22 @@ class ScalaProgram:
         self._chosen: dict[str, Candidate] = {}
         for name in sorted(assignment.functions):
             self._choose(name)
-        if any(check.pytest for check in assignment.scheme.checks):
+        if assignment.has_tests:
             # A test may ask for any of the reference's functions, by a name that it computes.
             for name in sorted(reference.functions.keys() - assignment.functions):
                 with suppress(Ambiguous):
                     self._choose(name)
 
     def _build(self, outline: Outline, rewrite: Rewrite) -> Part:
-        own = self._hand_in.outlines
+        own = self._parsed.outlines
         index = own.index(outline)
-        others = [*self._hand_in.provided, *reversed(own[:index]), *own[index + 1 :]]
+        others = [*self._parsed.provided, *reversed(own[:index]), *own[index + 1 :]]
         return build(
             outline, others, rewrite, lambda files: self._compiler.compile(files, self._sandbox)
         )
 
     def _choose(self, function: str) -> None:
-        found = candidates(function, self._hand_in.outlines, self._assignment.scheme)
+        found = candidates(function, self._parsed.outlines, self._assignment.scheme)
         working = next((c for c in found if not self._part(c.outline).compiled.errors), None)
         if working and not working.overloads:
             cause = f"{working.outline.file} compiles, but the grader's parser cannot read it"
@@ -94,7 +94,7 @@ class ScalaProgram:
 
     @property
     def sources(self) -> Mapping[str, str]:
-        return self._hand_in.sources
+        return self._parsed.sources
 
     @property
     def repairs(self) -> Sequence[Repair]:
@@ -106,13 +106,14 @@ class ScalaProgram:
         found: list[Repair] = []
         for each in (file for part in parts if not part.compiled.errors for file in part.files):
             if each.outline.file in self.sources:
-                found += self._hand_in.repairs[each.outline.file]
-                found += () if is_program else each.repairs
+                found += self._parsed.repairs[each.outline.file]
+                if not is_program:
+                    found += each.repairs
         return list(dict.fromkeys(found))
 
     def locate(self, function: str) -> Place | None:
         chosen = self._chosen.get(function)
-        anywhere = [m for outline in self._hand_in.outlines for m in outline.callables(function)]
+        anywhere = [m for outline in self._parsed.outlines for m in outline.callables(function)]
         return next((member.place() for member in (chosen.overloads if chosen else anywhere)), None)
 
     def inspect(
@@ -127,14 +128,14 @@ class ScalaProgram:
             return []
         if part.compiled.errors or not roots:
             return []
-        provided = {each.file for each in self._hand_in.provided}
+        provided = {each.file for each in self._parsed.provided}
         names = self._other_names
-        return rules.inspect(part.reach, roots, function, forbid, require, names, provided)
+        return rules.inspect(part.graph, roots, function, forbid, require, names, provided)
 
-    def start(self, bounds: Bounds, load: bool = True) -> Worker:
+    def start(self, bounds: ResolvedLimits, load: bool = True) -> Worker:
         request, jars = self._for_functions if load else self._for_program
         heap = bounds.memory_mb
-        launch = jvm.worker_launch(self._compiler.toolchain, heap, {**self._hand_in.data, **jars})
+        launch = jvm.worker_launch(self._compiler.toolchain, heap, {**self._parsed.data, **jars})
         starting = dataclasses.replace(
             bounds, seconds=_START_SECONDS, call_seconds=None, memory_mb=heap + jvm.OVERHEAD_MB
         )
@@ -176,7 +177,7 @@ class ScalaProgram:
     def _request(self, parts: Mapping[str, Part]) -> tuple[dict[str, Any], dict[str, bytes]]:
         jars = {_jar(part): part.compiled.jar for part in parts.values() if part.compiled.jar}
         broken = {name: part.failure() for name, part in parts.items() if part.compiled.errors}
-        members = [each for outline in self._hand_in.outlines for each in outline.members]
+        members = [each for outline in self._parsed.outlines for each in outline.members]
         taken = {each.name for each in self._chosen.values()}
         request = {
             "jars": list(jars),
@@ -199,8 +200,8 @@ class ScalaProgram:
 
     @cached_property
     def _whole(self) -> tuple[Part, str, str] | None:
-        """The submission as a program: its part, the object to set up, and the method to call."""
-        outlines = self._hand_in.outlines
+        """Finds the whole program: its part, the object to set up, and the method to call."""
+        outlines = self._parsed.outlines
         for outline, member in ((o, each) for o in outlines for each in o.members):
             annotations = [text_of(each) for each in member.node.children]
             is_main = member.name == "main" or "@main" in annotations
@@ -224,6 +225,6 @@ def _jar(part: Part) -> str:
 
 
 def _is_called(main: Member) -> bool:
-    """By a script's own top level, which must then not be followed by a second call."""
+    """Tells whether a script's top level calls its `main`, which must then not be called again."""
     statements = [each for each in main.outline.members if each.is_statement and not each.owners]
     return any(f"{main.name}(" in text_of(each.node) for each in statements)

@@ -6,20 +6,20 @@ from pathlib import PurePosixPath
 
 from grader.errors import GraderError, suggest
 from grader.languages.base import Assignment, Submission
-from grader.languages.patience import within_patience
+from grader.languages.scala.discovery import written_in
 from grader.languages.scala.files import expected_files, is_code, options_of, own_files, plain_name
-from grader.languages.scala.finding import written_in
 from grader.languages.scala.outline import Outline
 from grader.languages.scala.redefinitions import read_script
 from grader.languages.scala.shapes import Reference, read_reference
-from grader.languages.sources import MOST_CHARACTERS, is_untouched, refuse_if_large
+from grader.languages.sources import MAX_CHARACTERS, encoding_repair, is_untouched, refuse_if_large
+from grader.languages.timeout import analysis_timeout
 from grader.results.model import Repair
 from grader.scheme.model import Scheme
-from grader.values.text import decode_text
+from grader.values.decoding import Source, decode_text, read_python, read_utf8
 
 
 @dataclass(frozen=True)
-class HandIn:
+class ParsedSubmission:
     outlines: Sequence[Outline]
     """The student's, in the order of the scheme's parts."""
     provided: Sequence[Outline]
@@ -30,9 +30,9 @@ class HandIn:
 
 
 def scala_work(submission: Submission, assignment: Assignment) -> list[set[str]]:
-    """For each file that the student has worked on, the functions written in it."""
+    """Lists, for each file that the student has worked on, the functions written in it."""
     paths = own_files(submission, assignment)
-    texts = {path: decode_text(submission.files[path][:MOST_CHARACTERS])[0] for path in paths}
+    texts = {path: decode_text(submission.files[path][:MAX_CHARACTERS]) for path in paths}
     outlines = [
         Outline(path, text, True)
         for path, text in texts.items()
@@ -43,8 +43,10 @@ def scala_work(submission: Submission, assignment: Assignment) -> list[set[str]]
     return [written_in(outline, assignment.functions, assignment.scheme) for outline in outlines]
 
 
-@within_patience()
-def read_hand_in(submission: Submission, assignment: Assignment, indented: bool) -> HandIn:
+@analysis_timeout()
+def parse_submission(
+    submission: Submission, assignment: Assignment, indented: bool
+) -> ParsedSubmission:
     paths = own_files(submission, assignment)
     outlines, sources, repairs = [], {}, {}
     for path in paths:
@@ -55,7 +57,7 @@ def read_hand_in(submission: Submission, assignment: Assignment, indented: bool)
         outlines.append(outline)
     filled_in = set(map(plain_name, paths)).intersection(expected_files(assignment.scheme))
     provided = [
-        Outline(name, _text(name, data)[0], indented)
+        Outline(name, _text(name, data).text, indented)
         for name, data in assignment.provided.items()
         if is_code(name) and plain_name(name) not in filled_in
     ]
@@ -69,32 +71,31 @@ def read_hand_in(submission: Submission, assignment: Assignment, indented: bool)
     }
     files = beside | dict(assignment.provided)
     data = {name: content for name, content in files.items() if not is_code(name)}
-    return HandIn(outlines, provided, sources, data, repairs)
+    return ParsedSubmission(outlines, provided, sources, data, repairs)
 
 
-def _text(path: str, data: bytes) -> tuple[str, str]:
-    text, encoding = decode_text(data)
-    refuse_if_large(path, text)
-    return text, encoding
+def _text(path: str, data: bytes) -> Source:
+    source = read_utf8(data)
+    refuse_if_large(path, source.text)
+    return source
 
 
 def _outline(
-    path: str, text: str, encoding: str, scheme: Scheme, indented: bool
+    path: str, text: str, encoding: str | None, scheme: Scheme, indented: bool
 ) -> tuple[Outline, list[Repair]]:
     if not scheme.repairs:
         return Outline(path, text, indented), []
     outline, repairs = read_script(path, text, indented)
-    if not encoding.startswith("utf-8"):
-        message = f"{path} is not saved as UTF-8, so it was read as {encoding}."
-        repairs.append(Repair("encoding", message))
+    if encoding:
+        repairs.append(encoding_repair(path, encoding))
     return outline, repairs
 
 
 def reference_for(assignment: Assignment) -> Reference:
-    """A student's own copy of the scheme has no reference, and then their types are enough."""
+    """Reads the reference's hints. Where there is no reference, the student's types are enough."""
     path = assignment.folder / assignment.scheme.reference
     try:
-        reference = read_reference(decode_text(path.read_bytes())[0])
+        reference = read_reference(read_python(path.read_bytes()).text)
     except (OSError, SyntaxError):
         return read_reference("")
     section = options_of(assignment.scheme)

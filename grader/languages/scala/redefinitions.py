@@ -22,13 +22,15 @@ _LONGEST_TYPE = 2000
 
 
 def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Repair]]:
-    """As the REPL would: where a name is defined again, the code above keeps the earlier one."""
+    """Reads a file as the REPL would: code above a second definition keeps the earlier one."""
     outline = Outline(file, _NOT_SCALA.sub("", text), indented)
     standing: dict[str, list[tuple[Member, set[str]]]] = {}
     aliases: dict[str, str] = {}
     pairs = []
     for member in outline.members:
-        for name in () if member.owners or member.node.has_error else sorted(member.names):
+        if member.owners or member.node.has_error:
+            continue
+        for name in sorted(member.names):
             # As written too, since an alias may itself have been defined again.
             keys = _signatures(member.node, aliases) | _signatures(member.node, {})
             others = standing.get(name, [])
@@ -55,7 +57,7 @@ def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Rep
 
 
 def _signatures(node: Node, aliases: Mapping[str, str]) -> set[str]:
-    """Two definitions of one name cannot stand together if they share any of these."""
+    """Lists keys that two definitions of one name cannot share and stand together."""
     if node.type in (*CLASSES, "type_definition"):
         return {"a type"}
     groups = [
@@ -73,7 +75,7 @@ def _signatures(node: Node, aliases: Mapping[str, str]) -> set[str]:
 
 
 def _spelt_out(kind: Node | None, aliases: Mapping[str, str]) -> str:
-    """Cut short, since each alias of an alias could double its length."""
+    """Expands a type's aliases, up to a length, since each alias of an alias could double it."""
     text = re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text_of(kind))
     return "".join(text.split())[:_LONGEST_TYPE]
 

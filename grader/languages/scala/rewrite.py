@@ -22,7 +22,7 @@ _EXIT = re.compile(r"(java\.lang\.)?System\.exit|(scala\.)?sys\.exit")
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    """An edit that lies inside an earlier one is dropped."""
+    """Applies the edits. One that lies inside an earlier one is dropped."""
     source, parts, done = text.encode(), [], 0
     for start, end, new in sorted(set(edits), key=lambda edit: (edit[0], -edit[1])):
         if start >= done:
@@ -43,18 +43,22 @@ class Rewritten:
 
     @property
     def wrapper(self) -> str:
-        """The name of the file that is compiled, and of the object around it if it is a script."""
+        """Names the file that is compiled, and the object around it if it is a script."""
         return f"Script{sha256(ascii(self.outline.file).encode()).hexdigest()[:8]}"
 
     def source(self, imports: Iterable[str]) -> str:
-        package = [f"package {'.'.join(self.outline.package)}"] * bool(self.outline.package)
-        opening = [f"object {self.wrapper} {{"] * self.outline.is_script
-        header = "; ".join([*package, *(f"import {each}" for each in imports), *opening])
-        return f"{header}\n{self.body}\n{'}' * self.outline.is_script}\n"
+        header = [f"import {each}" for each in imports]
+        if self.outline.package:
+            header.insert(0, f"package {'.'.join(self.outline.package)}")
+        ending = ""
+        if self.outline.is_script:
+            header.append(f"object {self.wrapper} {{")
+            ending = "}"
+        return f"{'; '.join(header)}\n{self.body}\n{ending}\n"
 
     def class_of(self, package: Sequence[str], owners: Sequence[str]) -> str:
-        """The JVM's name for an object."""
-        nesting = [*[self.wrapper] * self.outline.is_script, *owners]
+        """Returns the JVM's name for an object."""
+        nesting = [self.wrapper, *owners] if self.outline.is_script else list(owners)
         in_package = any(
             each.node.type == "package_object" and each.names == set(owners[:1])
             for each in self.outline.members
@@ -65,14 +69,14 @@ class Rewritten:
 
 
 def as_it_is(outline: Outline) -> Rewritten:
-    """All of its top-level code will run."""
+    """Prepares a file so that all of its top-level code will run."""
     return Rewritten(outline, edited(outline.text, needed_edits(outline)))
 
 
 def needed_edits(outline: Outline) -> Iterator[Edit]:
-    """These are not repairs: they let any hand-in run inside the worker."""
+    """Yields the edits that let any hand-in run inside the worker. They are not repairs."""
     yield from (replacing(clause, "") for clause in outline.package_clauses)
-    for node in descendants(outline.root) if "exit" in outline.text else ():
+    for node in descendants(outline.root):
         if node.type == "call_expression":
             callee = node.child_by_field_name("function")
             if callee and _EXIT.fullmatch(text_of(callee)):

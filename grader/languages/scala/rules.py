@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from grader.languages.base import Violation
 from grader.languages.graph import cycles, reachable
-from grader.languages.patience import within_patience
+from grader.languages.scala.call_graph import CallGraph, is_library
 from grader.languages.scala.mutation import Finding, mutations
 from grader.languages.scala.outline import (
     CLASSES,
@@ -20,17 +20,17 @@ from grader.languages.scala.outline import (
     members_of,
     name_of,
 )
-from grader.languages.scala.reach import Reach, is_library
 from grader.languages.scala.uses import uses_in
+from grader.languages.timeout import analysis_timeout
 from grader.languages.violations import forbidden, lacking
 from grader.scheme.model import NAMED_RULES
 
 _KEYWORDS = ("var", "return", "while")
 
 
-@within_patience()
+@analysis_timeout()
 def inspect(
-    reach: Reach,
+    graph: CallGraph,
     roots: Sequence[Member],
     function: str,
     forbid: Sequence[str],
@@ -38,37 +38,37 @@ def inspect(
     other_names: Mapping[str, Sequence[str]],
     provided: set[str],
 ) -> list[Violation]:
-    """The course's own files, named in `provided`, break no rule."""
-    members = [each for each in reach.reached(roots) if each.outline.file not in provided]
+    """Lists the rules that are broken. The course's own files, named in `provided`, break none."""
+    members = [each for each in graph.reached(roots) if each.outline.file not in provided]
     violations = []
     for rule in map(_unprefixed, forbid):
         # It finds `return` and `.par` too, which a student would not call mutation.
         named = "" if rule == "mutation" else rule
         for member in members:
             helper = "" if member in roots else member.name or "an extension"
-            for node, what in sorted(_findings(reach, member, rule), key=lambda f: f[0].start_byte):
+            for node, what in sorted(_findings(graph, member, rule), key=lambda f: f[0].start_byte):
                 violations.append(forbidden(function, helper, what, member.place(node), named))
     for rule in map(_unprefixed, require):
         names = {rule, *other_names.get(rule, ())}
-        if not any(_satisfies(reach, member, rule, names) for member in members):
+        if not any(_satisfies(graph, member, rule, names) for member in members):
             violations.append(lacking(function, roots[0].place(), rule))
     return violations
 
 
 def _unprefixed(rule: str) -> str:
-    """`scala.mutation` binds Scala alone, since to any other language it is an unknown name."""
+    """Reads a rule such as `scala.mutation`, which binds Scala alone."""
     bare = rule.removeprefix("scala.")
     return bare if bare in (*NAMED_RULES, *_KEYWORDS) else rule
 
 
-def _findings(reach: Reach, member: Member, rule: str) -> Iterator[Finding]:
+def _findings(graph: CallGraph, member: Member, rule: str) -> Iterator[Finding]:
     if member.node.type in OBJECTS:
         return
     if rule == "mutation":
         yield from _keywords(member, {"var", "return"})
-        yield from mutations(reach, member)
+        yield from mutations(graph, member)
     elif rule == "recursion":
-        yield from _recursion(reach, member)
+        yield from _recursion(graph, member)
     elif rule == "loops":
         yield from ((node, "has a loop") for node in descendants(member.node) if _is_loop(node))
     elif rule == "comprehensions":
@@ -77,20 +77,20 @@ def _findings(reach: Reach, member: Member, rule: str) -> Iterator[Finding]:
     elif rule in _KEYWORDS:
         yield from _keywords(member, {rule})
     else:
-        for use, own in reach.uses(member):
+        for use, own in graph.uses(member):
             if is_library(use, own, rule):
                 yield use.node, f"uses `{rule}`"
 
 
-def _satisfies(reach: Reach, member: Member, rule: str, names: set[str]) -> bool:
-    if rule == "recursion" and _may_recur(reach, member):
+def _satisfies(graph: CallGraph, member: Member, rule: str, names: set[str]) -> bool:
+    if rule == "recursion" and _may_recur(graph, member):
         return True
-    called = {each.name for use, own in reach.uses(member) if use.kind != "type" for each in own}
+    called = {each.name for use, own in graph.uses(member) if use.kind != "type" for each in own}
     if rule not in NAMED_RULES and called & names:
         return True
-    local = (use for use, _ in reach.uses(member) if use.kind == "local")
+    local = (use for use, _ in graph.uses(member) if use.kind == "local")
     inner = {name for name, _ in _inner_functions(member)}
-    return any(_findings(reach, member, rule)) or any(use.path[0] in names & inner for use in local)
+    return any(_findings(graph, member, rule)) or any(use.path[0] in names & inner for use in local)
 
 
 def _keywords(member: Member, words: set[str]) -> Iterator[Finding]:
@@ -116,31 +116,33 @@ def _inner_functions(member: Member) -> list[tuple[str, Node]]:
     ]
 
 
-def _recursion(reach: Reach, member: Member) -> Iterator[Finding]:
-    for callee, node in _certain_calls(reach, member):
-        if _leads_back(reach, callee, member):
+def _recursion(graph: CallGraph, member: Member) -> Iterator[Finding]:
+    for callee, node in _certain_calls(graph, member):
+        if _leads_back(graph, callee, member):
             yield node, "calls itself"
     for function, node in cycles(_inner_calls(member, certain=True)):
         name = name_of(function.child_by_field_name("name"))
         yield node, f"has a recursive `{as_written(name)}`"
 
 
-def _certain_calls(reach: Reach, member: Member) -> Iterator[tuple[Member, Node]]:
-    """With several overloads a call may well be to another, so it does not count."""
-    for use, own in reach.uses(member) if member.node.type in (FUNCTION, *VALUES) else ():
+def _certain_calls(graph: CallGraph, member: Member) -> Iterator[tuple[Member, Node]]:
+    """Yields the calls that can only be to one definition, and so to no other overload."""
+    if member.node.type not in (FUNCTION, *VALUES):
+        return
+    for use, own in graph.uses(member):
         if use.kind == "value" and len(own) == 1:
             yield own[0], use.node
 
 
-def _leads_back(reach: Reach, start: Member, member: Member) -> bool:
+def _leads_back(graph: CallGraph, start: Member, member: Member) -> bool:
     if member.node.type == FUNCTION:
-        return member in reach.reached([start])
+        return member in graph.reached([start])
     # `val origin = Point(0, 0)` runs none of the methods that mention `origin`.
-    return member in reachable([start], lambda each: (to for to, _ in _certain_calls(reach, each)))
+    return member in reachable([start], lambda each: (to for to, _ in _certain_calls(graph, each)))
 
 
 def _inner_calls(member: Member, certain: bool) -> dict[Node, list[tuple[Node, Node]]]:
-    """Whom each inner function calls, and where. A name means the nearest definition."""
+    """Finds whom each inner function calls, and where. A name means the nearest definition."""
     inner = _inner_functions(member)
     named: dict[str, list[Node]] = {}
     for name, function in inner:
@@ -166,13 +168,13 @@ def _nearest(functions: list[Node], node: Node) -> list[Node]:
     return []
 
 
-def _may_recur(reach: Reach, member: Member) -> bool:
-    """A call that only types could settle, such as to an overload, counts for the student."""
+def _may_recur(graph: CallGraph, member: Member) -> bool:
+    """Tells whether it may recurse. A call that only types could settle counts for the student."""
     if member.node.type not in OBJECTS and any(cycles(_inner_calls(member, certain=False))):
         return True
     if member.node.type == FUNCTION:
-        overloaded = (own for use, own in reach.uses(member) if use.kind == "value" and own[1:])
-        return any(member in reach.reached(own) for own in overloaded)
+        overloaded = (own for use, own in graph.uses(member) if use.kind == "value" and own[1:])
+        return any(member in graph.reached(own) for own in overloaded)
     methods = (node for node in members_of(member.node) if node.type == FUNCTION)
     return member.node.type in CLASSES and any(
         defined_by(method).intersection(use.path if use.kind == "member" else use.path[1:])

@@ -15,7 +15,7 @@ from tree_sitter import Node
 
 from grader.languages.scala.outline import code_in, text_of
 
-_MOST_DEPTH = 8
+_MAX_DEPTH = 8
 
 
 class Shape(Struct, frozen=True, array_like=True):
@@ -72,7 +72,7 @@ class Reference:
 
 @lru_cache(maxsize=4)
 def read_reference(source: str) -> Reference:
-    """Parsed and not imported, since it may have top-level code of its own."""
+    """Parses the reference. It is not imported, since it may have top-level code."""
     body = ast.parse(source).body
     aliases = {name: value for node in body for name, value in _assigned(node)}
     functions = {
@@ -100,7 +100,7 @@ def read_reference(source: str) -> Reference:
 
 
 def _assigned(node: ast.stmt) -> list[tuple[str, ast.expr]]:
-    """By `=`, with or without an annotation, or by `type`."""
+    """Lists what a statement assigns by `=`, with or without an annotation, or by `type`."""
     value = getattr(node, "value", None)
     named = getattr(node, "target", None), getattr(node, "name", None)
     targets = getattr(node, "targets", named)
@@ -111,7 +111,7 @@ def _hinted(hint: ast.expr | None, aliases: Mapping[str, ast.expr], depth: int =
     def inner(node: ast.expr) -> Shape:
         return _hinted(node, aliases, depth + 1)
 
-    if hint is None or depth > 2 * _MOST_DEPTH:
+    if hint is None or depth > 2 * _MAX_DEPTH:
         return ANY
     match hint:
         case ast.Constant(value=None):
@@ -151,12 +151,12 @@ def _either(shapes: list[Shape]) -> Shape:
 
 
 def declared(node: Node | None, aliases: Mapping[str, Node], depth: int = 0) -> Shape:
-    """The student's own type. `aliases` are what their `type` definitions stand for."""
+    """Reads the student's own type. `aliases` are what their `type` definitions stand for."""
 
     def each_of(nodes: list[Node]) -> tuple[Shape, ...]:
         return tuple(declared(each, aliases, depth + 1) for each in nodes[:23])
 
-    if node is None or depth > _MOST_DEPTH:
+    if node is None or depth > _MAX_DEPTH:
         return ANY
     children = code_in(node)
     match node.type:
@@ -179,7 +179,7 @@ def declared(node: Node | None, aliases: Mapping[str, Node], depth: int = 0) -> 
 
 
 def _parameter_types(node: Node) -> list[Node]:
-    """`(A, B) => C` has two, and `((A, B)) => C` has one."""
+    """Lists a function type's parameters: `(A, B) => C` has two, and `((A, B)) => C` has one."""
     types = code_in(node)
     bracketed = node.children and node.children[0].type == "tuple_type"
     return code_in(types[0]) if bracketed else types

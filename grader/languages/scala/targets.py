@@ -31,7 +31,7 @@ class Target(Struct, frozen=True):
 
 
 def parameters_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> list[Parameter]:
-    """Curried lists are joined, as they are on the JVM."""
+    """Lists a function's parameters. Curried lists are joined, as they are on the JVM."""
     aliases = _aliases(member, outlines)
     own = [_parameter(node, aliases) for group in _groups(member) for node in code_in(group)]
     own += [Parameter("", shape, passed_on=True) for shape in _passed_on(member, aliases)]
@@ -44,7 +44,7 @@ def parameters_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> 
 
 
 def result_of(parameters: Sequence[Parameter], hints: Hints) -> Shape:
-    """A function that is given back is called later, with the types that the student declared."""
+    """Returns the result's shape. A returned function has the types that the student declared."""
     later = [each.shape for each in parameters[len(hints.parameters) :] if each.passed_on]
     if hints.result.kind == "Function":
         *given, result = hints.result.parts

@@ -63,9 +63,8 @@ def _find(configured: str, java_home: str, path: str) -> Toolchain:
         advice = f"Set {VARIABLE} to the folder that holds them."
         raise GraderError(f"The Scala compiler's jars were not found from {found}. {advice}")
     version = _version(jars)
-    java, java_version, runnable = _java(
-        [home / "bin", *[Path(java_home, "bin")] * bool(java_home)], path
-    )
+    folders = [home / "bin", Path(java_home, "bin")] if java_home else [home / "bin"]
+    java, java_version, runnable = _java(folders, path)
     library, tools = (
         tuple(str(jar.resolve()) for jar in jars if kind.match(jar.name))
         for kind in (_LIBRARY, _TOOL)
@@ -115,6 +114,7 @@ def _java(preferred: list[Path], path: str) -> tuple[str, str, tuple[str, ...]]:
     # Debian keeps a JDK's settings under /etc, and conda keeps its C libraries in the folder above.
     links = (each for folder in ("conf", "lib") for each in (home / folder).rglob("*"))
     outside = [each.resolve() for each in links if each.is_symlink()]
-    outside += [home.parent] * (home.parent.name == "lib")
+    if home.parent.name == "lib":
+        outside.append(home.parent)
     runnable = (*_SYSTEM, str(home), *map(str, outside))
     return os.path.realpath(java), settings["java.version"], runnable

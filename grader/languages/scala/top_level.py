@@ -4,7 +4,7 @@ from collections.abc import Set
 
 from tree_sitter import Node
 
-from grader.languages.patience import within_patience
+from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.mutation import mutations
 from grader.languages.scala.outline import (
     CLASSES,
@@ -16,10 +16,11 @@ from grader.languages.scala.outline import (
     modifiers_of,
     text_of,
 )
-from grader.languages.scala.reach import Reach
 from grader.languages.scala.rewrite import Edit, Rewritten, edited, needed_edits, replacing
 from grader.languages.scala.uses import is_named_argument
+from grader.languages.timeout import analysis_timeout
 from grader.results.model import Place, Repair
+from grader.values.text import plural
 
 _CHANGES = frozenset(
     """
@@ -31,19 +32,19 @@ _PRINTS = ("print", "printf", "println")
 _COMPARISONS = ("==", "!=", "<=", ">=")
 
 
-@within_patience()
+@analysis_timeout()
 def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
-    """Only what the functions called `asked` need will run."""
-    reach = Reach([outline])
+    """Prepares a file so that only what the functions in `asked` need will run."""
+    graph = CallGraph([outline])
     members = [each for each in outline.members if not each.inherited]
     marked = [each for each in outline.members if each.names & asked]
-    needed = set(reach.reached(marked))
+    needed = set(graph.reached(marked))
     state = {each for each in needed if each.node.type in VALUES}
     statements = [each for each in members if _may_be_skipped(each)]
     unread = [each for each in members if each.node.type in VALUES and each not in needed]
-    running = [*statements, *(each for each in unread if state and _calls_own(each, reach))]
-    setup = [each for each in running if _sets_up(each, state, needed, marked, reach)]
-    needed.update(reach.reached(setup))
+    running = [*statements, *(each for each in unread if state and _calls_own(each, graph))]
+    setup = [each for each in running if _sets_up(each, state, needed, marked, graph)]
+    needed.update(graph.reached(setup))
     # An object that holds nothing for the checks is never set up, so nothing in it is passed over.
     in_use = {(), *(each.owners for each in needed)}
     edits, searches = list(needed_edits(outline)), []
@@ -55,9 +56,9 @@ def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
             continue
         elif member.node.type == "val_definition":
             edits += _lazy(member)
-        elif member not in needed and _calls_own(member, reach):
+        elif member not in needed and _calls_own(member, graph):
             edits += _unset(member)
-        if member not in needed and member.owners in in_use and _calls_own(member, reach):
+        if member not in needed and member.owners in in_use and _calls_own(member, graph):
             searches.append(member)
     return Rewritten(outline, edited(outline.text, edits), _passed_over(searches))
 
@@ -77,37 +78,37 @@ def _follows_a_class(member: Member) -> bool:
     return bool(before and before.type in CLASSES)
 
 
-def _calls_own(member: Member, reach: Reach) -> bool:
+def _calls_own(member: Member, graph: CallGraph) -> bool:
     if "lazy" in modifiers_of(member.node) or (member.body and "lambda" in member.body.type):
         return False
-    return any(each.node.type == FUNCTION for each in reach.reached([member]))
+    return any(each.node.type == FUNCTION for each in graph.reached([member]))
 
 
 def _sets_up(
-    code: Member, state: set[Member], needed: set[Member], marked: list[Member], reach: Reach
+    code: Member, state: set[Member], needed: set[Member], marked: list[Member], graph: CallGraph
 ) -> bool:
-    """Whether it fills in a table, say, that the marked functions read."""
-    reached = reach.reached([code]) if state else []
+    """Tells whether it fills in a table, say, that the marked functions read."""
+    reached = graph.reached([code]) if state else []
     is_trial = any(each in marked for each in reached)
     for member in reached[:1] if is_trial else reached:
         # A helper of the marked functions keeps its own table, whenever they call it.
         is_helper = member in needed
-        for use, own in reach.uses(member):
+        for use, own in graph.uses(member):
             for value in state.intersection(own):
                 if _is_changed(use.node) and (code.is_statement or not is_helper):
                     return True
-                is_lent = not (is_trial or is_helper) and _is_lent(use.node, member, needed, reach)
-                if is_lent and any(mutations(reach, value)):
+                is_lent = not (is_trial or is_helper) and _is_lent(use.node, member, needed, graph)
+                if is_lent and any(mutations(graph, value)):
                     return True
     return False
 
 
-def _is_lent(node: Node, user: Member, needed: set[Member], reach: Reach) -> bool:
-    """Whether it is passed to a function that may be there to fill it in."""
+def _is_lent(node: Node, user: Member, needed: set[Member], graph: CallGraph) -> bool:
+    """Tells whether it is passed to a function that may be there to fill it in."""
     call = node.parent.parent if node.parent and node.parent.type == "arguments" else None
     return call is not None and not any(
         use.path[-1] in _PRINTS or any(each.node.type == FUNCTION for each in needed & {*own})
-        for use, own in reach.uses(user)
+        for use, own in graph.uses(user)
         if use.node.start_byte == call.start_byte
     )
 
@@ -126,7 +127,7 @@ def _is_changed(node: Node) -> bool:
 
 
 def _lazy(member: Member) -> list[Edit]:
-    """So that a value which is slow, or which throws, costs only the functions that use it."""
+    """Makes a value lazy, so that one which is slow or throws costs only those that use it."""
     fixed = {"lazy", "override", "inline"}.intersection(modifiers_of(member.node))
     if fixed or not member.names or not member.body or member.body.type.endswith("literal"):
         return []
@@ -134,7 +135,7 @@ def _lazy(member: Member) -> list[Edit]:
 
 
 def _unset(member: Member) -> list[Edit]:
-    """A `var` cannot be lazy. Its value is kept for its type's sake, but never computed."""
+    """Leaves a `var` uncomputed, since it cannot be lazy. Its value stays for its type's sake."""
     value = member.node.child_by_field_name("value")
     if not value or len(member.names) != 1:
         return []
@@ -149,7 +150,7 @@ def _passed_over(searches: list[Member]) -> list[Repair]:
         return []
     first, more = searches[0], len(searches) - 1
     line = first.outline.line_of(first.node)
-    others = f" (and in {more} more place{'s' * (more > 1)})" * bool(more)
+    others = f" (and in {plural(more, 'more place')})" if more else ""
     message = (
         f"The top-level code on line {line} of {first.outline.file}{others} runs "
         "your functions. It was passed over, so that they could be marked."

@@ -65,7 +65,7 @@ def uses_in(root: Node, imports: tuple[Node, ...]) -> Iterator[Use]:
 
 
 def _dotted(node: Node | None) -> Path:
-    """`a.b.c` as its parts, or nothing if it is any other kind of expression."""
+    """Splits `a.b.c` into its parts, and returns nothing for any other kind of expression."""
     parts = []
     while node and node.type == "field_expression":
         parts.append(name_of(node.child_by_field_name("field")))
@@ -87,7 +87,7 @@ def is_named_argument(node: Node) -> bool:
 
 
 def _scoped(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, frozenset[str]]]:
-    """Each child that may use a name, with the names that are local there."""
+    """Yields each child that may use a name, with the names that are local there."""
     if node.type == "for_expression":
         yield from _scoped_loop(node, local)
         return
@@ -116,7 +116,7 @@ def _scoped(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, frozenset
 
 
 def _bound_in_block(node: Node) -> set[str]:
-    """In `{ x => a; b }` the function is the rest of the block, wherever the grammar ends it."""
+    """Finds a block's local names. In `{ x => a; b }` the function is the rest of the block."""
     if node.type != "lambda_expression":
         return defined_by(node)
     parameters = node.children_by_field_name("parameters")
@@ -136,7 +136,7 @@ def _scoped_loop(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, froz
 
 
 def imported(path: Path, imports: tuple[Node, ...]) -> Iterator[tuple[Path, bool]]:
-    """What the imports could make of a path, innermost first, and whether by a wildcard."""
+    """Lists what the imports could make of a path, innermost first, and whether by a wildcard."""
     for declaration in reversed(imports):
         for prefix, selector in _selectors(declaration):
             name = text_of(selector.child_by_field_name("name") or selector)

@@ -35,7 +35,7 @@ class _Recorder(io.RawIOBase):
 
 class _Buffer(io.BufferedWriter):
     def close(self) -> None:
-        """Closing it, as dropping a wrapper round it does, would lose the later calls' output."""
+        """Stays open. Dropping a wrapper would otherwise close it, and lose later calls' output."""
 
 
 class _Stream(io.TextIOWrapper):
@@ -104,7 +104,7 @@ class Console:
         self._recorder.room = KEPT_FROM_PROGRAMS
 
     def collect(self) -> str:
-        """What was printed since the last time."""
+        """Returns what was printed since the last time."""
         if sys.stdout is not self._stdout:
             with suppress(Exception):
                 sys.stdout.flush()

@@ -15,7 +15,7 @@ from typing import Any
 
 from grader.languages.python.worker.pipes import Pipes
 
-_MOST_READS = 20
+_MAX_READS = 20
 
 
 class NoKeyboard(BaseException):
@@ -28,7 +28,7 @@ class Loader:
         self.main: str = request["main"]
         self.modules: dict[str, dict[str, Any]] = request["modules"]
         self.files = {module["file"] for module in self.modules.values()}
-        self.forgiving = False
+        self.skip_errors = False
         self._reads = 0
         self._folder = os.getcwd() + os.sep
         sys.meta_path.insert(0, self)
@@ -63,15 +63,19 @@ class Loader:
         module = self.modules[name]
         if not module["code"]:
             return  # A folder with no __init__.py.
-        statements, spares, guarded = marshal.loads(bytes.fromhex(module["code"]))
+        statements, fallbacks, shadowed_names = marshal.loads(bytes.fromhex(module["code"]))
+        if not self.skip_errors:
+            for code, _ in statements:
+                exec(code, namespace)
+            return
         functions: dict[str, Any] = {}
         reused_at: dict[str, int] = {}
         for index, (code, cannot_fail) in enumerate(statements):
-            if cannot_fail or not self.forgiving:
+            if cannot_fail:
                 exec(code, namespace)
             elif index not in module["skip"]:
                 self._try(code, namespace, name, index)
-            for each in guarded if self.forgiving else ():
+            for each in shadowed_names:
                 if callable(value := namespace.get(each, getattr(builtins, each, None))):
                     functions[each] = value
                     reused_at.pop(each, None)
@@ -80,8 +84,8 @@ class Loader:
         for each, index in reused_at.items():
             namespace[each] = functions.get(each) or getattr(builtins, each)
             self._pipes.send({"enter": [name, index]})
-            self._pipes.send({"leave": f"puts a value in place of the function `{each}`"})
-        for index, (defines, code) in enumerate(spares if self.forgiving else (), len(statements)):
+            self._pipes.send({"leave": {"cause": "shadowed", "detail": each}})
+        for index, (defines, code) in enumerate(fallbacks, len(statements)):
             absent = any(each not in namespace and not hasattr(builtins, each) for each in defines)
             if absent and index not in module["skip"]:
                 self._try(code, namespace, name, index)
@@ -92,26 +96,26 @@ class Loader:
         try:
             exec(code, namespace)
         except BaseException as error:
-            self._pipes.send({"leave": _why(error)})
+            self._pipes.send({"leave": _trouble(error)})
         else:
-            self._pipes.send({"leave": ""})
+            self._pipes.send({"leave": {}})
 
     def on_read(self) -> None:
-        if not self.forgiving:
+        if not self.skip_errors:
             raise EOFError("input() was called, but nobody is at the keyboard during marking")
         self._reads += 1
-        if self._reads > _MOST_READS:
-            self._pipes.send({"stuck": _why(NoKeyboard())})
+        if self._reads > _MAX_READS:
+            self._pipes.send({"stuck": _trouble(NoKeyboard())})
             os._exit(0)
         raise NoKeyboard
 
 
-def _why(error: BaseException) -> str:
+def _trouble(error: BaseException) -> dict[str, str]:
     if isinstance(error, NoKeyboard):
-        return "waits for input"
+        return {"cause": "input"}
     if isinstance(error, SystemExit):
-        return "exits the program"
-    return f"raised {type(error).__name__}: {describe(error)[:200]}".removesuffix(": ")
+        return {"cause": "exit"}
+    return {"cause": "error", "detail": describe(error)[:200], "error_type": type(error).__name__}
 
 
 def describe(error: BaseException) -> str:

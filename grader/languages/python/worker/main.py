@@ -27,7 +27,7 @@ def main() -> None:
 
 
 def _fix_core_count() -> None:
-    """The true count varies with `--jobs`, and `os.cpu_count() - 1` threads could be none."""
+    """Reports the same cores everywhere, since the true count varies with `--jobs`."""
     sysconf = vars(os).get("sysconf", int)
     counts = "SC_NPROCESSORS_ONLN", "SC_NPROCESSORS_CONF"
     fixed = {
@@ -40,7 +40,7 @@ def _fix_core_count() -> None:
 
 
 def _rehearse() -> None:
-    """Python fills its caches when code first runs, which each worker would otherwise repeat."""
+    """Runs a small submission, to fill the caches that each worker would otherwise fill."""
     source = "def f(items): return sum(1 for _ in zip(items)), items.count(1)"
     code = marshal.dumps(([(compile(source, _STAND_IN, "exec"), True)], [], []))
     module = {"file": _STAND_IN, "code": code.hex(), "package": False, "skip": []}

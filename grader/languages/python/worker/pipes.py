@@ -3,13 +3,11 @@
 import json
 import os
 import sys
-from _json import encode_basestring_ascii, make_encoder
 from collections.abc import Callable
 from typing import Any
 
 # Bound now, so that a student's own `json.py` or monkeypatch changes nothing.
-# `JSONEncoder.encode` would build this anew for each reply, which costs more than most calls.
-_encode = make_encoder(None, repr, encode_basestring_ascii, None, ":", ",", False, False, True)
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=repr).encode
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -36,12 +34,12 @@ class Pipes:
         os.dup2(2, 1)
 
     def send(self, message: object) -> None:
-        data = ("".join(_encode(message, 0)) + "\n").encode()
+        data = f"{_encode(message)}\n".encode()
         while data:
             data = data[self._write(self._replies, data) :]
 
     def receive(self) -> Any:
-        """One request. The next is never sent before this one has been answered."""
+        """Reads one request. The next is never sent before this one has been answered."""
         parts = [b""]
         while not parts[-1].endswith(b"\n"):
             parts.append(self._read(self._requests, 1 << 16) or os._exit(0))

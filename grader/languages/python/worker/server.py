@@ -49,12 +49,12 @@ class Server:
 
     def run_top_level(self, preloaded: list[str]) -> None:
         self.namespace = vars(self.loader.new_main(self.loader.main))
-        self.loader.forgiving = True
+        self.loader.skip_errors = True
         self.loader.run(self.loader.main, self.namespace)
         for name in preloaded:
             with suppress(ImportError):
                 __import__(name)
-        self.loader.forgiving = False
+        self.loader.skip_errors = False
         self.console.collect()
 
     def serve(self) -> dict[str, Any]:
@@ -200,7 +200,7 @@ def _class_names(kind: type) -> list[str]:
 
 
 def _misfit(function: Any, name: str, error: TypeError) -> str | None:
-    """The function's signature, if the error came from the call itself and not from its body."""
+    """Returns the function's signature, if the error came from the call and not from its body."""
     if not isinstance(function, FunctionType) or error.__traceback__.tb_next:  # type: ignore[union-attr]
         return None
     code = function.__code__

@@ -1,0 +1,1 @@
+"""From automatic marks to final ones: manual marks, lateness, overrides and comments."""

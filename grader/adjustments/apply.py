@@ -1,0 +1,186 @@
+"""From an automatic mark to the final one. It is worked out afresh on every run, never stored."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Literal
+
+from msgspec.structs import replace
+
+from grader.adjustments.hidden_cases import quotes_hidden_case
+from grader.adjustments.lateness import late_penalty, local, shown
+from grader.results.model import Adjustment, Results, SubmissionResult, total
+from grader.results.storage import ADJUSTMENTS
+from grader.scheme.policy import LateRule
+
+Extension = datetime | timedelta | Literal["waived"]
+
+
+@dataclass
+class StudentAdjustments:
+    """What staff have entered for one submission."""
+
+    manual: dict[str, Decimal] = field(default_factory=dict)
+    checks: dict[str, Adjustment] = field(default_factory=dict)
+    override: Adjustment | None = None
+    """For this and `checks`, `change` is the mark that staff gave."""
+    comments: list[str] = field(default_factory=list)
+    extension: Extension | None = None
+    submitted: datetime | None = None
+    versions: list[str] = field(default_factory=list)
+    """From each row that judges the work; empty text where the row gives none."""
+
+
+@dataclass
+class Adjustments:
+    by_id: dict[str, StudentAdjustments] = field(default_factory=dict)
+    for_groups: dict[str, list[str]] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    digest: str = ""
+    """The SHA-256 of the file, if there is one."""
+
+
+@dataclass(frozen=True)
+class Adjuster:
+    course: Results
+    """Its submissions are not used."""
+    late: LateRule | None
+    sheet: Adjustments
+    versions_seen: Mapping[str, str]
+    """The version that staff were looking at, for a row that does not say."""
+
+    def adjust(self, result: SubmissionResult) -> SubmissionResult:
+        """Turns one automatic result into the final one."""
+        given = self.sheet.by_id.get(result.id) or StudentAdjustments()
+        broken = {check.id for check in result.checks if check.status == "grader_error"}
+        if broken:  # What was skipped may have been skipped through our fault.
+            broken |= {check.id for check in result.checks if check.status == "skipped"}
+        marked = bool(result.checks) and broken <= given.checks.keys()
+        automatic = total(check.score for check in result.checks)
+        adjustments = [*result.adjustments, *self._given(result, given)]
+        awaiting = [each.id for each in self.course.manual if each.id not in given.manual]
+        flags = list(result.flags)
+
+        def so_far() -> Decimal:
+            return total([automatic, *(each.change for each in adjustments)])
+
+        if so_far() < 0:  # An override took away the marks that had paid for the repairs.
+            charge = adjustments[0]
+            adjustments[0] = replace(charge, change=total([charge.change, -so_far()]))
+        if self._is_late_by_unknown_time(result, given):
+            awaiting.append("submitted")
+            flags.append(f"It is late, but by how much? Give `submitted` in {ADJUSTMENTS}.")
+        elif lateness := self._lateness(result, given, so_far()):
+            adjustments.append(lateness)
+        if override := given.override:
+            adjustments.append(replace(override, change=total([override.change, -so_far()])))
+            marked, awaiting = True, []
+        comments = [
+            text
+            for _, text in self._group_comments(result)
+            if not quotes_hidden_case(text, result.checks)
+        ]
+        version = self._version_judged(result, given)
+        if version and version != result.version:
+            flags.append(
+                f"Its adjustments were made for an older version, {version}. They still apply. "
+                f"If they should, set `version` to {result.version} in {ADJUSTMENTS}."
+            )
+        return replace(
+            result,
+            status="graded" if marked else "not_graded",
+            reason="" if marked else result.reason,
+            score=so_far() if marked and not awaiting else None,
+            automatic=automatic if marked else None,
+            adjustments=tuple(adjustments) if marked else result.adjustments,
+            awaiting=tuple(awaiting) if marked else (),
+            comments=tuple(dict.fromkeys([*comments, *given.comments])),
+            adjusted_version=version,
+            flags=tuple(flags),
+        )
+
+    def notices(self, results: list[SubmissionResult]) -> Iterator[str]:
+        yield from self.sheet.notices
+        if self.sheet.for_groups:
+            groups = {name for each in results for name in _groups(each)}
+            for name in sorted(self.sheet.for_groups.keys() - groups):
+                yield f"Nobody is in `{name}` now, so its comment in {ADJUSTMENTS} reached nobody."
+        withheld = Counter(
+            name
+            for each in results
+            for name, text in self._group_comments(each)
+            if text not in each.comments
+        )
+        for name, count in sorted(withheld.items()):
+            yield f"A comment for `{name}` quotes a hidden case, and was withheld from {count}."
+        pairs = [(each, self.sheet.by_id.get(each.id) or StudentAdjustments()) for each in results]
+        untimed = sum(not _submitted(*pair) and not _said_to_be_late(pair[0]) for pair in pairs)
+        if self.late and untimed:
+            from_moodle = any(each.origin and each.origin.source == "Moodle" for each in results)
+            notice = (
+                f"No time of handing in is known for {untimed} of {len(results)} submissions, so "
+                f"they have no late penalty. Give `submitted` in {ADJUSTMENTS} if one is late."
+            )
+            if from_moodle:
+                notice += " Moodle's times are in its worksheet: give that as --roster."
+            yield notice
+
+    def _given(self, result: SubmissionResult, given: StudentAdjustments) -> Iterator[Adjustment]:
+        for check in result.checks:
+            if override := given.checks.get(check.id):
+                yield replace(override, change=total([override.change, -check.score]))
+        for criterion in self.course.manual:
+            if criterion.id in given.manual:
+                marks = total([given.manual[criterion.id]])
+                yield Adjustment("manual", criterion.title, marks, criterion.id)
+
+    def _is_late_by_unknown_time(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
+        settled = _submitted(result, given) or given.extension == "waived"
+        return bool(self.late and _said_to_be_late(result) and not settled and not given.override)
+
+    def _lateness(
+        self, result: SubmissionResult, given: StudentAdjustments, earned: Decimal
+    ) -> Adjustment | None:
+        rule, submitted, extension = self.late, _submitted(result, given), given.extension
+        if rule is None:
+            return None
+        if extension == "waived":
+            return Adjustment("late", "Any late penalty is waived", Decimal(0))
+        due = rule.deadline
+        if extension is not None:
+            due = due + extension if isinstance(extension, timedelta) else local(rule, extension)
+            # The deadline may since have moved past it, and an extension must never cost marks.
+            due = max(due, rule.deadline)
+        penalty = None
+        if submitted:
+            penalty = late_penalty(rule, due, local(rule, submitted), earned, self.course.max_score)
+        if penalty is None and due != rule.deadline:
+            return Adjustment("late", f"Extension until {shown(due)}", Decimal(0))
+        return penalty
+
+    def _version_judged(self, result: SubmissionResult, given: StudentAdjustments) -> str:
+        unstated = self.versions_seen.get(result.id, result.version)
+        versions = [version or unstated for version in given.versions]
+        older = [version for version in versions if version != result.version]
+        return next(iter(older or versions), "")
+
+    def _group_comments(self, result: SubmissionResult) -> list[tuple[str, str]]:
+        """Lists the comments to its groups, each with the group's name."""
+        comments = self.sheet.for_groups
+        groups = _groups(result) if comments else []
+        return [(name, comment) for name in groups for comment in comments.get(name, ())]
+
+
+def _groups(result: SubmissionResult) -> list[str]:
+    names = (name for check in result.checks for name in (check.group, *check.former_groups))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _submitted(result: SubmissionResult, given: StudentAdjustments) -> datetime | None:
+    return given.submitted or (result.origin.submitted if result.origin else None)
+
+
+def _said_to_be_late(result: SubmissionResult) -> bool:
+    return bool(result.origin and result.origin.late)

@@ -1,0 +1,72 @@
+"""Which mark or decision each column of the adjustments file stands for."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from grader.errors import suggest
+from grader.lms.tables import Table, heading_key, name_key
+
+_HEADING = re.compile(r"(?P<name>.*?)(?:\s*[(\uff08](?P<aside>[^)\uff09]*).*)?", re.DOTALL)
+_OTHER_NAMES = {"comments": ["comment"]}
+
+
+def find_columns(
+    table: Table, known: Sequence[str], notice: Callable[[str], None]
+) -> dict[str, int]:
+    """Refuses a column that has something in it and would not be read."""
+    columns: dict[str, int] = {}
+    for column, heading in enumerate(table.header.cells):
+        if heading.startswith("#") or (names := _names(heading, [*known, "notes"])) == ["notes"]:
+            continue
+        if len(names) > 1:
+            cause = f"`{heading}` could be `{names[0]}` or `{names[1]}`"
+            raise table.error(table.header, cause, "Spell it as the scheme does.")
+        if names and names[0] in columns:
+            raise table.error(table.header, f"two columns are headed `{names[0]}`", "Remove one.")
+        if names:
+            columns[names[0]] = column
+        elif any(row[column] for row in table.rows):
+            cause = f"nothing reads the column `{heading}`"
+            cause = cause if heading else f"column {column + 1} has no heading"
+            advice = f"{suggest(heading, known)} Start its heading with `#` if it is your own."
+            raise table.error(table.header, cause, advice)
+    if "id" not in columns:
+        raise table.error(table.header, "no column is headed `id`", "Add one.")
+    for name, column in columns.items():
+        heading = table.header[column]
+        words, _ = _split(heading)
+        if name == "override" or not any(row[column] for row in table.rows):
+            continue
+        if name_key(words) == "override" and "override" not in columns:
+            # `override (total)` may be the usual column, with a reminder that is also a check's id.
+            cause = f"`{heading}` could be the final mark or `{name}`"
+            raise table.error(table.header, cause, f"Head it `override` or `{name}`.")
+        if name_key(words) == name_key(name) and heading_key(words) != heading_key(name):
+            notice(f"`{words}` is read as `{name}`. Spell it as the scheme does.")
+    return columns
+
+
+def _split(heading: str) -> tuple[str, str]:
+    """Splits a heading into its name and any words in brackets."""
+    parts = _HEADING.fullmatch(heading)
+    assert parts
+    return parts["name"], parts["aside"] or ""
+
+
+def _names(heading: str, known: Sequence[str]) -> list[str]:
+    """Lists the columns that a heading could mean.
+
+    Words in brackets are for the reader, unless they say which check an override is for.
+    """
+
+    words, aside = _split(heading)
+    loosely = [each for each in known if name_key(each) == name_key(words)]
+    names = _closely(words, known) or loosely or _OTHER_NAMES.get(heading_key(words), [])
+    if names == ["override"] and aside:
+        return _closely(f"override {aside}", known) or names
+    return names
+
+
+def _closely(text: str, known: Sequence[str]) -> list[str]:
+    key = heading_key(text)
+    return [text] if text in known else [each for each in known if heading_key(each) == key]

@@ -1,0 +1,39 @@
+"""`compare`: generated calls, answered by the reference."""
+
+from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
+from grader.checks.plan import PlannedCheck
+from grader.checks.reference import Answered, Reference
+from grader.errors import InputError
+from grader.languages.worker import Call
+from grader.scheme.model import PROGRAM
+from grader.scheme.staff_code import staff_error
+from grader.scheme.yaml_file import Key
+
+
+class Compare(FrozenCases):
+    key = "compare"
+    options = CALL_OPTIONS | {"inputs", "cases", "prompts"}
+
+    @property
+    def functions(self) -> set[str]:
+        return {str(self.spec.compare)} - {PROGRAM}
+
+    def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        return reference.answer(check, self._calls(reference, key), (*key, self.key))
+
+    def _calls(self, reference: Reference, key: Key) -> list[Call]:
+        inputs, context = self.spec.inputs, reference.context
+        try:
+            return reference.stored_cases.calls(self.spec, context)
+        except InputError:
+            raise
+        except Exception as error:
+            from grader.checks.generate import InputsError
+
+            reference.require_in_support((*key, "inputs"), inputs)
+            if inputs and not isinstance(error, InputsError):
+                path = reference.source.folder / str(context.plan.scheme.support)
+                raise staff_error(error, path, f"generating `{inputs}`") from error
+            advice = "Set `inputs` to a strategy or an iterable of argument tuples in `support`."
+            place = (*key, "inputs" if inputs else self.key)
+            raise reference.error(place, str(error), advice) from error

@@ -1,0 +1,49 @@
+"""`pytest`: the staff's tests run on the trusted side, and call into the sandbox.
+
+pytest is slow to import, so `proxied` is imported only when a test is run.
+"""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.kinds.base import Kind, Test
+from grader.checks.plan import PlannedCheck
+from grader.checks.reference import Answered, Reference
+from grader.checks.verdict import Verdict
+from grader.languages.base import Program
+from grader.scheme.model import Check
+from grader.scheme.yaml_file import Key
+
+
+class Pytest(Kind):
+    key = "pytest"
+    options = frozenset({"partial"})
+    libraries = ("pytest", "pytest-timeout")
+
+    @property
+    def tests(self) -> tuple[Test, ...]:
+        return (Test.parse(str(self.spec.pytest)),)
+
+    def with_files(self, moved: Callable[[str], str]) -> Check:
+        (test,) = self.tests
+        return replace(self.spec, pytest=str(Test(moved(test.file), test.name)))
+
+    def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        from grader.checks.proxied.runner import run_once
+
+        while True:
+            run = run_once(*self.tests[0], check, reference.context.reference, reference.context)
+            verdict = run.verdict()
+            # The names that are asked for decide how work is loaded, and the reference is too.
+            is_new = reference.ask_for(run.session.looked_up)
+            if not (verdict.failure and is_new):
+                break
+        reference.require_pass(verdict, (*key, self.key))
+        return Answered(replace(check, absent=tuple(sorted(run.missing))), verdict.cpu_seconds)
+
+    def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
+        from grader.checks.proxied.runner import run_tests
+
+        return run_tests(*self.tests[0], check, program, context)

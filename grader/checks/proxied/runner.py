@@ -1,0 +1,99 @@
+"""Runs pytest in this process, apart from any settings or plugins that the machine has."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.proxied.plugin import Recorder
+from grader.checks.verdict import Verdict
+from grader.languages.base import Program
+from grader.scheme.staff_code import importing_from
+
+_ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+_UNUSED_PLUGINS = (
+    *("cacheprovider", "stepwise", "doctest", "junitxml", "pastebin", "faulthandler", "logging"),
+    *("legacypath", "setuponly", "setupplan", "unraisableexception", "threadexception"),
+)
+
+
+def run_tests(
+    file: str, test: str, check: PlannedCheck, program: Program, context: Context
+) -> Verdict:
+    """Runs the tests, failing any that took a missing method for the exception that it wanted.
+
+    A test may ask on purpose whether an attribute exists. It then handles `AttributeError` alone,
+    and fails when run again with another exception in its place. `raises(Exception)` does not.
+    """
+    run = run_once(file, test, check, program, context)
+    for name, askers in sorted(run.missing.items()):
+        if name not in check.absent and run.passed & askers.keys():
+            again = run_once(file, test, check, program, context, disguised=name)
+            for fooled in sorted(run.passed & again.passed & askers.keys()):
+                run.fail(fooled, askers[fooled])
+    return run.verdict()
+
+
+def run_once(
+    file: str,
+    test: str,
+    check: PlannedCheck,
+    program: Program,
+    context: Context,
+    disguised: str = "",
+) -> Recorder:
+    if find_spec("hypothesis"):  # A bundle has it only if its tests need it.
+        from grader.checks.generate import tame_hypothesis
+
+        tame_hypothesis()
+    path = (context.folder / file).resolve()
+    recorder, said = Recorder(check, program, context, disguised), io.StringIO()
+    try:
+        with (
+            importing_from(path.parent, context.folder),
+            _name_freed(path.stem),
+            pytest.MonkeyPatch.context() as patch,
+            redirect_stdout(said),
+            redirect_stderr(said),
+        ):
+            for name, value in _ENVIRONMENT.items():
+                patch.setenv(name, value)
+            target = f"{path}::{test}" if test else str(path)
+            pytest.main([target, *_options(path, check)], plugins=[recorder])
+    finally:
+        recorder.session.close()
+    recorder.said = said.getvalue()
+    recorder.raise_if_cut_short()
+    return recorder
+
+
+@contextmanager
+def _name_freed(name: str) -> Iterator[None]:
+    """Hides any loaded module of this name, which pytest would take for the test file."""
+    other = sys.modules.pop(name, None)
+    try:
+        yield
+    finally:
+        sys.modules.pop(name, None)
+        if other:
+            sys.modules[name] = other
+
+
+def _options(path: Path, check: PlannedCheck) -> list[str]:
+    # Where there is no alarm signal, the clock cannot be stopped while the student's code runs.
+    seconds = check.bounds.seconds
+    timeout = 10 + 2 * seconds if hasattr(signal, "SIGALRM") else 200 + 35 * seconds
+    return [
+        *("-c", os.devnull, f"--rootdir={path.parent}", f"--confcutdir={path.parent}"),
+        *("--noconftest", "--import-mode=importlib", "--capture=sys", "--tb=no", "-qq"),
+        *("-p", "pytest_timeout", f"--timeout={timeout}"),
+        *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
+    ]

@@ -1,0 +1,152 @@
+"""Has the reference answer a check, and refuses a check that the reference itself would fail."""
+
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.explain import explain_error
+from grader.checks.judge import Judge
+from grader.checks.output import without_prompts
+from grader.checks.plan import Case, PlannedCheck
+from grader.checks.replay import (
+    Outcome,
+    arguments_of,
+    case_from,
+    plain,
+    replay,
+    request_for,
+    start_worker,
+)
+from grader.checks.stored_cases import StoredCases
+from grader.checks.verdict import Verdict
+from grader.errors import InputError, suggest
+from grader.languages.worker import Call, Reply
+from grader.results.model import Failure
+from grader.scheme.examples import UNSTATED, Example
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import PROGRAM, Check
+from grader.scheme.yaml_file import Key
+from grader.values import wire
+from grader.values.digest import short_digest
+from grader.values.show import show, show_call
+
+
+class Answered(NamedTuple):
+    check: PlannedCheck
+    seconds: float
+    """The CPU time that the reference took."""
+
+
+class Reference:
+    """The reference while a scheme is planned. A `key` is where in the scheme an error goes."""
+
+    def __init__(self, source: SchemeFile, context: Context, stored_cases: StoredCases) -> None:
+        self.source, self.context, self.stored_cases = source, context, stored_cases
+        self.error = source.locations.error
+
+    def ask_for(self, names: Set[str]) -> bool:
+        """Adds to the names that checks ask for. Returns whether any was new."""
+        old = self.context
+        if names <= old.plan.functions:
+            return False
+        plan = replace(old.plan, functions=old.plan.functions | names)
+        self.context = Context(plan, old.folder, old.sandbox, explain_fully=False)
+        return True
+
+    def require_pass(self, verdict: Verdict, key: Key) -> None:
+        if verdict.failure:
+            advice = " ".join(verdict.flags) or "Mend the test or the reference."
+            raise self._failed(key, verdict.failure, advice)
+
+    def require_in_support(self, key: Key, name: str | None) -> None:
+        if name and not hasattr(support := self.context.support, name):
+            known = [each for each in vars(support) if not each.startswith("_")]
+            cause = f"{self.source.scheme.support} does not define `{name}`"
+            raise self.error(key, cause, suggest(name, known) or "Define it there.")
+
+    def answer(
+        self, check: PlannedCheck, calls: Sequence[Call], key: Key, examples: Sequence[Example] = ()
+    ) -> Answered:
+        """Freezes the calls with the reference's answers, which must agree with any `examples`."""
+        spec, check_key = check.spec, key[:-1]
+        with start_worker(self.context.reference, check) as worker:
+            outcomes = list(replay(worker, request_for(spec, calls), len(calls)))
+            seconds = worker.process.cpu_seconds()
+        self.require_in_support((*check_key, "validator"), spec.validator)
+        cases = []
+        for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=False)):
+            stated = examples[index] if examples else None
+            allowing = replace(spec, raises=(stated.raises,)) if stated and stated.raises else spec
+            case = case_from(allowing, call, outcome)
+            if case is None or not isinstance(outcome, Reply):
+                raise self._gave_no_answer((*key, index), call, outcome)
+            cases.append(self._confirmed((*key, index), spec, case, outcome, stated))
+        if all(map(_prints_nothing, cases)):
+            cause = "the reference prints nothing for any of these inputs"
+            advice = "It must be a whole program: call its main function."
+            raise self.error(check_key, cause, advice)
+        frozen = replace(check, cases=tuple(cases), cases_digest=short_digest(cases))
+        return Answered(frozen, seconds)
+
+    def _gave_no_answer(self, key: Key, call: Call, outcome: Outcome) -> InputError:
+        failure = explain_error(call.function, len(call.args), outcome, self.context.reference)
+        advice = {
+            "missing": "Correct the name in the scheme or the reference.",
+            "limit": "Raise `limits`, or use smaller inputs.",
+        }.get(failure.cause, "Mend the reference, narrow the inputs, or list it under `raises`.")
+        shown = show_call(call.function, *arguments_of(call))
+        return self._failed(key, replace(failure, call=shown), advice)
+
+    def _failed(self, key: Key, failure: Failure, advice: str) -> InputError:
+        at = f" on {failure.call}" if failure.call else ""
+        details = " ".join(filter(None, [failure.summary, failure.raised]))
+        return self.error(key, f"the reference fails{at}: {details}", advice)
+
+    def _confirmed(
+        self, key: Key, spec: Check, case: Case, reply: Reply, stated: Example | None
+    ) -> Case:
+        """Returns the case, once the reference's own answer is seen to earn the mark for it."""
+        judge = Judge(spec, self.context)
+        if stated and stated.raises:
+            case = Case(case.call, raises=stated.raises)
+        elif stated and stated.expected is not UNSTATED:
+            case = replace(case, value=wire.encode(stated.expected), raises=None)
+        ruling = judge.ruling(case, reply)
+        if ruling.right and spec.validator and not case.raises:
+            ruling = judge.validate(case, plain(case.value))
+        opaque = _holds_object(reply.value)
+        if ruling.right and not opaque:
+            return case
+        call = show_call(case.call.function, *arguments_of(case.call))
+        gave = (
+            f"raises {reply.raised.types[0]}"
+            if reply.raised
+            else f"gives {show(plain(reply.value), 200)}"
+        )
+        if opaque:
+            advice = "Only plain data can be compared. Check objects with a `pytest` check."
+        elif not judge.arguments_agree(case, reply):
+            gave, advice = "changes its arguments", "Mend it, or remove `arguments: unchanged`."
+        elif spec.validator:
+            gave += f", which `{spec.validator}` rejects"
+            advice = " ".join(
+                [*judge.flags, ruling.failure_reason or "A validator must return True to accept."]
+            )
+        else:
+            gave += ", which contradicts this example"
+            advice = "Correct the example or the reference, or remove the stated answer."
+        raise self.error(key, f"for {call} the reference {gave}", advice)
+
+
+def _prints_nothing(case: Case) -> bool:
+    is_program = case.call.function == PROGRAM and not case.raises
+    return is_program and not without_prompts(case.value).strip()
+
+
+def _holds_object(value: wire.Wire) -> bool:
+    """Tells whether any part of the value stayed behind in the worker."""
+    if isinstance(value, dict):
+        return "object" in value or any(map(_holds_object, value.values()))
+    return isinstance(value, list) and any(map(_holds_object, value))

@@ -1,0 +1,25 @@
+"""What running a check found, before it is turned into a mark."""
+
+from msgspec import Struct
+
+from grader.results.model import Failure
+
+# Staff code that has passed the reference and then raises one of these has most likely been handed
+# a value of the wrong shape. The student fails, and staff get a flag. Any other error is ours.
+WRONG_SHAPE = (TypeError, ValueError, AttributeError, LookupError)
+MAX_RESTARTS = 3
+"""Under partial credit, how many stopped workers are replaced so that later cases still count."""
+
+
+class Verdict(Struct, frozen=True):
+    passed: int
+    total: int
+    failure: Failure | None = None
+    fingerprint: str = ""
+    functions: tuple[str, ...] = ()
+    """Those that were called."""
+    flags: tuple[str, ...] = ()
+    cpu_seconds: float = 0
+    """Measured for tests, where the reference's time is not otherwise known."""
+    worded_fingerprint: str = ""
+    """Names the group as format 1 first did, from our sentences, so that old comments arrive."""

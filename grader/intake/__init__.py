@@ -1,0 +1,1 @@
+"""Reads one submission's files into memory."""

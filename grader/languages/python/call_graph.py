@@ -1,0 +1,273 @@
+"""The student's code that a function can reach, across all of their modules."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib import import_module
+from itertools import chain
+
+from grader.languages.graph import reachable
+from grader.languages.python.module import FUNCTIONS, Module, bound_names, definitions
+from grader.languages.python.scopes import CALLABLES, binds, own_nodes, walk_scoped
+from grader.scheme.model import PROGRAM
+
+_MAX_ALIASES = 20
+# Only these are imported to see what they export, since importing a library can do anything.
+_KNOWN = """bisect cmath collections copy dataclasses datetime decimal fractions functools heapq
+    itertools math operator random re statistics string sys time typing""".split()
+
+
+@dataclass(eq=False)
+class Unit:
+    """A function, method, class, constant or whole module of the student's."""
+
+    module: str
+    name: str
+    node: ast.AST
+    owner: "Unit | None" = None
+    """The class of a method."""
+    nodes: list[ast.AST] = field(default_factory=list)
+    possible_uses: list["Use"] = field(default_factory=list)
+    uses: list["Use"] = field(default_factory=list)
+    """The same, without the methods of classes that the last `reached` did not reach."""
+
+
+@dataclass(frozen=True)
+class Use:
+    """A name or attribute that is read, and what it turned out to be."""
+
+    node: ast.Name | ast.Attribute
+    own: tuple[Unit, ...] = ()
+    library: str | None = None
+    """Such as `sorted` or `itertools.product`."""
+    method: str | None = None
+    """An attribute of a value whose type is not known, unless it is one of their own fields."""
+
+
+class CallGraph:
+    def __init__(self, modules: Mapping[str, Module], main: str) -> None:
+        self.modules, self.main = modules, main
+        self._units: dict[ast.AST, Unit] = {}
+        self._imports = {name: _imports(name, module) for name, module in modules.items()}
+        self._definitions = {name: _by_name(module) for name, module in modules.items()}
+
+    def find(self, function: str) -> tuple[Unit, ...]:
+        if function == PROGRAM:
+            return (self._unit(self.main, "your program", self.modules[self.main].tree),)
+        found = self._resolve(f"{self.main}.{function}")
+        return found if isinstance(found, tuple) else ()
+
+    def library_name(self, function: str) -> str | None:
+        found = self._resolve(f"{self.main}.{function}")
+        return found if isinstance(found, str) and not found.startswith("builtins.") else None
+
+    def reached(self, roots: tuple[Unit, ...]) -> list[Unit]:
+        """Lists what the roots can run. A root class counts whole; of others, only used methods."""
+        units = dict.fromkeys(roots)
+        pending, waiting = list(roots), set[Unit]()
+        for unit in pending:
+            waiting |= {other for use in self._read(unit) for other in use.own}
+            methods = self._methods_of(unit)
+            waiting |= {each for each in methods if unit in roots or each.name.endswith("__")}
+            ready = [each for each in waiting if each.owner is None or each.owner in units]
+            waiting.difference_update(ready)
+            for each in sorted(ready, key=lambda u: (u.module, getattr(u.node, "lineno", 0))):
+                if each not in units:
+                    units[each] = None
+                    pending.append(each)
+        for unit in units:
+            unit.uses = [
+                replace(use, own=tuple(each for each in use.own if each in units))
+                for use in unit.possible_uses
+            ]
+        return list(units)
+
+    def _unit(self, module: str, name: str, node: ast.AST, owner: Unit | None = None) -> Unit:
+        return self._units.setdefault(node, Unit(module, name, node, owner))
+
+    def _methods_of(self, unit: Unit) -> list[Unit]:
+        body = unit.node.body if isinstance(unit.node, ast.ClassDef) else []
+        return [self._unit(unit.module, m.name, m, unit) for m in body if isinstance(m, FUNCTIONS)]
+
+    @cached_property
+    def _methods(self) -> dict[str, list[Unit]]:
+        methods: dict[str, list[Unit]] = {}
+        for name, module in self.modules.items():
+            top = set(definitions(module.tree))
+            for node in ast.walk(module.tree):
+                if isinstance(node, ast.ClassDef):
+                    for method in self._methods_of(self._unit(name, node.name, node)):
+                        method.owner = method.owner if node in top else None
+                        methods.setdefault(method.name, []).append(method)
+        return methods
+
+    @cached_property
+    def _fields(self) -> set[str]:
+        return {name for module in self.modules.values() for name in _field_names(module.tree)}
+
+    def _read(self, unit: Unit) -> list[Use]:
+        if not unit.nodes:
+            apart = _unused_inner_functions(unit.node)
+            apart |= {node for method in self._methods_of(unit) for node in ast.walk(method.node)}
+            scoped = [(node, local) for node, local in walk_scoped(unit.node) if node not in apart]
+            unit.nodes = [node for node, _ in scoped]
+            called = {node.func for node in unit.nodes if isinstance(node, ast.Call)}
+            unit.possible_uses = [
+                self._use(unit.module, node, local, node in called)
+                for node, local in scoped
+                if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
+            ]
+        return unit.possible_uses
+
+    def _use(
+        self, module: str, node: ast.Name | ast.Attribute, local: frozenset[str], called: bool
+    ) -> Use:
+        path = _dotted(node)
+        found = None
+        if path and path.partition(".")[0] not in local:
+            found = self._resolve(f"{module}.{path}")
+        if isinstance(found, str):
+            return Use(node, library=found.removeprefix("builtins."))
+        if isinstance(node, ast.Name):
+            # Beside `sum = 0`, what gets called is still the built-in.
+            hides = found and hasattr(builtins, node.id) and called
+            if hides and not any(_may_be_function(unit.node, node.id) for unit in found or ()):
+                return Use(node, library=node.id)
+        if found is not None or isinstance(node, ast.Name):
+            return Use(node, own=found or ())
+        method = node.attr if called or node.attr not in self._fields else None
+        return Use(node, own=tuple(self._methods.get(node.attr, ())), method=method)
+
+    def _resolve(self, path: str) -> tuple[Unit, ...] | str | None:
+        """Finds the student's definitions of a dotted path, or its library name, or None if
+        unknown.
+        """
+        for _ in range(_MAX_ALIASES):
+            owners = [name for name in self.modules if f"{path}.".startswith(f"{name}.")]
+            if not owners:
+                return path
+            module = max(owners, key=len)
+            name, dot, rest = path[len(module) + 1 :].partition(".")
+            if not name:
+                return ()
+            if nodes := self._definitions[module].get(name):
+                units = tuple(self._unit(module, name, node) for node in nodes)
+                return self._member(units, rest) if rest else units
+            path = self._imported(module, name) + dot + rest
+        return None
+
+    def _member(self, owners: tuple[Unit, ...], name: str) -> tuple[Unit, ...] | None:
+        return tuple(m for unit in owners for m in self._methods_of(unit) if m.name == name) or None
+
+    def _imported(self, module: str, name: str) -> str:
+        """Finds the dotted path of a name that the module uses and does not define."""
+        sources = reachable([module], self._starred)
+        for source in filter(self.modules.__contains__, sources):
+            if name in self._definitions[source]:
+                return f"{source}.{name}"
+            if path := self._imports[source][0].get(name):
+                return path
+        libraries = [source for source in sources if source not in self.modules]
+        return f"{_exporter(name, libraries)}.{name}"
+
+    def _starred(self, module: str) -> list[str]:
+        """Lists the sources of `import *`, the latest first, since its names win."""
+        return self._imports[module][1][::-1] if module in self.modules else []
+
+
+def _exporter(name: str, libraries: list[str]) -> str:
+    """Finds which `import *` a name comes from. Of an unknown library, it is a guess."""
+    if hasattr(builtins, name):
+        return "builtins"
+    known = (each for each in libraries if each in _KNOWN and _exports(each, name))
+    return next(chain(known, (each for each in libraries if each not in _KNOWN)), "builtins")
+
+
+def _exports(library: str, name: str) -> bool:
+    module = import_module(library)
+    return name in getattr(module, "__all__", vars(module))
+
+
+def _dotted(node: ast.expr) -> str | None:
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def _by_name(module: Module) -> dict[str, list[ast.stmt]]:
+    found: dict[str, list[ast.stmt]] = {}
+    top = set(module.tree.body)
+    for statement in definitions(module.tree):
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            for name in bound_names(statement):
+                earlier = found.setdefault(name, [])
+                if statement in top and isinstance(statement, FUNCTIONS):
+                    earlier.clear()  # The code that it replaces never runs.
+                after_def = any(isinstance(each, FUNCTIONS) for each in earlier[:1])
+                if not after_def or _may_be_function(statement, name):
+                    earlier.append(statement)
+    return found
+
+
+def _may_be_function(definition: ast.AST, name: str) -> bool:
+    """Tells whether a value may be a function: `f = cache(f)` may, and `f = f(3)` is not."""
+    if not isinstance(definition, ast.Assign | ast.AnnAssign):
+        return True
+    match definition.value:
+        case ast.Lambda() | ast.Name() | ast.Attribute():
+            return True
+        case ast.Call(args=args):
+            return any(isinstance(each, ast.Name) and each.id == name for each in args)
+    return False
+
+
+def _field_names(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(attr=name, ctx=ast.Store()):
+                yield name
+            case ast.ClassDef(body=body):
+                assignments = [s for s in body if isinstance(s, ast.Assign | ast.AnnAssign)]
+                yield from filter(None, (binds(n) for s in assignments for n in ast.walk(s)))
+            case ast.Call(args=[_, fields]) if "namedtuple" in (_dotted(node.func) or "").lower():
+                yield from re.findall(r"\w+", ast.unparse(fields))
+
+
+def _imports(name: str, module: Module) -> tuple[dict[str, str], list[str]]:
+    """Finds the dotted path of each name that any import binds, and the sources of `import *`."""
+    names, starred = {}, []
+    for node in ast.walk(module.tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                names[alias.asname or top] = alias.name if alias.asname else top
+        elif isinstance(node, ast.ImportFrom):
+            package = name.split(".")
+            if module.file.endswith("__init__.py"):
+                package.append("__init__")
+            base = [*(package[: -node.level] if node.level else []), *filter(None, [node.module])]
+            for alias in node.names:
+                if alias.name == "*":
+                    starred.append(".".join(base))
+                else:
+                    names[alias.asname or alias.name] = ".".join([*base, alias.name])
+    return names, starred
+
+
+def _unused_inner_functions(root: ast.AST) -> set[ast.AST]:
+    """Finds the nodes of functions inside `root` that no running code names."""
+    if not isinstance(root, (*CALLABLES, ast.Module)):
+        return set()
+    inner = [n for n in own_nodes(root) if isinstance(n, FUNCTIONS) and not n.decorator_list]
+    while inner:
+        dormant = {node for function in inner for node in ast.walk(function)}
+        named = {n.id for n in ast.walk(root) if isinstance(n, ast.Name) and n not in dormant}
+        if not any(function.name in named for function in inner):
+            return dormant
+        inner = [function for function in inner if function.name not in named]
+    return set()

@@ -1,0 +1,128 @@
+"""Blackboard: `Lab 1_aquill_attempt_2026-03-09-21-04-55_lab1.py`, and a receipt per attempt."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from grader.errors import InputError
+from grader.intake.entry import Entry
+from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
+from grader.lms.downloads.items import Item
+from grader.results.origin import Origin, Person
+from grader.values.decoding import decode_text
+from grader.values.text import printable
+
+# The word `attempt` may be translated, so the time is the anchor.
+_NAME = re.compile(
+    r"(?P<owner>.+?_.+?)_(?P<word>[^\W\d_]+)_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))"
+)
+_STUDENT = re.compile(r"[^:\n]+: *(.*) \((.+)\) *\n")
+_LISTED_FILE = re.compile(r"^\t[^:\n]+: (.+)\n\t[^:\n]+: (.+_\d{4}(?:-\d\d){5}_.+)$", re.MULTILINE)
+_RECEIPT_BYTES = 1_000_000
+
+
+@dataclass
+class _Delivery:
+    """One attempt, as the download has it."""
+
+    owner: str
+    time: datetime
+    files: list[tuple[str, Item]] = field(default_factory=list)
+    receipt: Item | None = None
+    name: str = ""
+    username: str = ""
+    listed: dict[str, str] = field(default_factory=dict)
+    """The student's name for each file, by its name in the download."""
+
+
+def read_blackboard(items: Sequence[Item], request: Request) -> Found | None:
+    names = {item: m for item in items if not item.is_folder and (m := _NAME.fullmatch(item.name))}
+    if not mostly(items, names.get):
+        return None
+    if not any(match["word"] == "attempt" or not match["file"] for match in names.values()):
+        return None
+    found = Found()
+    deliveries: dict[tuple[str, datetime], _Delivery] = {}
+    for item in items:
+        if not (match := names.get(item)) or not (time := _time(match["time"])):
+            found.set_aside(item, NOBODYS)
+            continue
+        delivery = deliveries.setdefault((match["owner"], time), _Delivery(match["owner"], time))
+        if match["file"]:
+            delivery.files.append((match["file"], item))
+        else:
+            _read_receipt(item, delivery)
+    prefix = _assignment_prefix(list(deliveries.values()))
+    by_user: dict[str, list[_Delivery]] = {}
+    for _, delivery in sorted(deliveries.items()):
+        by_user.setdefault(delivery.owner.removeprefix(prefix), []).append(delivery)
+    for username, own in by_user.items():
+        _choose(username, own, request.before, found)
+    return found
+
+
+def _time(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(f"{text[:10]}T{text[11:].replace('-', ':')}")
+    except ValueError:
+        return None
+
+
+def _read_receipt(item: Item, delivery: _Delivery) -> None:
+    text = printable(decode_text(item.head(_RECEIPT_BYTES)))
+    delivery.receipt = item
+    if (student := _STUDENT.match(text)) and delivery.owner.endswith(f"_{student[2]}"):
+        delivery.name, delivery.username = student.groups()
+    # The files come last, after the sections that the student wrote.
+    delivery.listed = {entry: original for original, entry in _LISTED_FILE.findall(text)}
+
+
+def _assignment_prefix(deliveries: Sequence[_Delivery]) -> str:
+    """Titles and usernames may both hold underscores, and a receipt says where one ends."""
+    titles = {each.owner.removesuffix(each.username) for each in deliveries if each.username}
+    owners = {each.owner for each in deliveries}
+    first, last = min(owners), max(owners)
+    starts = [first[: each.end()] for each in re.finditer("_", first)]
+    prefix = min(titles) if titles else max(filter(last.startswith, starts), default="")
+    if not prefix or len(titles) > 1 or not all(owner.startswith(prefix) for owner in owners):
+        cause = "the download holds files of more than one Blackboard assignment"
+        raise InputError(cause, "Unpack each download into a folder of its own.")
+    return prefix
+
+
+def _choose(username: str, own: list[_Delivery], before: datetime | None, found: Found) -> None:
+    """Chooses the last attempt with files.
+
+    Times have no zone, so `before` is read off the clock.
+    """
+    person = Person(own[-1].name, {"username": username})
+    in_time = [each for each in own if not before or each.time <= before.replace(tzinfo=None)]
+    with_files = [each for each in in_time if each.files or each.listed]
+    chosen = (with_files or in_time)[-1] if in_time else None
+    for each in own:
+        if each is not chosen:
+            why = "it came too late"
+            if chosen and each in in_time:
+                why = f"the attempt of {chosen.time} was marked instead"
+            for item in [*(item for _, item in each.files), *filter(None, [each.receipt])]:
+                found.set_aside(item, why)
+    if not chosen:
+        found.too_late.append(person)
+        return
+    entry = Entry(username, Origin("Blackboard", (person,), chosen.time))
+    for name, item in chosen.files:
+        original = re.split(r"[/\\]", chosen.listed.get(item.name, name))[-1].strip(". ")
+        entry.files.append((original or name, item))
+    if len(chosen.files) < len(chosen.listed):
+        lost = chosen.listed.keys() - {item.name for _, item in chosen.files}
+        entry.problem = f"The receipt lists {min(lost)}, which is not in the download."
+    elif not chosen.files:
+        entry.problem = ONLY_TEXT
+    elif chosen is not in_time[-1]:
+        entry.flag(f"The last attempt has no files, so that of {chosen.time} was marked.")
+    elif (
+        left := {name for each in with_files for name, _ in each.files} - dict(chosen.files).keys()
+    ):
+        entry.flag(f"An earlier attempt had {', '.join(sorted(left))}; the last has not.")
+    found.entries.append(entry)

@@ -1,0 +1,49 @@
+"""What each kind of download is turned into."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from grader.intake.entry import Entry, Readable
+from grader.lms.downloads.items import Item
+from grader.lms.roster import Roster
+from grader.results.origin import Person
+
+ONLY_TEXT = "Only a text entry or a link was handed in, so it needs a person to look at it."
+NOBODYS = "its name does not say whose it is"
+_PAPERWORK = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".yaml", ".yml", ".md")
+
+
+@dataclass
+class Found:
+    entries: list[Entry] = field(default_factory=list)
+    unassigned: list[str] = field(default_factory=list)
+    too_late: list[Person] = field(default_factory=list)
+    """Those whose every attempt came after `before`."""
+
+    def set_aside(self, item: Readable, why: str) -> None:
+        name = f"{item.name}/" if item.is_folder else item.name
+        self.unassigned.append(f"{name}: {why}")
+
+
+@dataclass(frozen=True)
+class Request:
+    roster: Roster | None
+    before: datetime | None
+    wanted: str
+    """The scheme's file name."""
+
+
+Reader = Callable[[Sequence[Item], Request], Found | None]
+"""Gives None for a download that is not of its kind."""
+
+
+def is_paperwork(item: Item) -> bool:
+    """Tells whether it is a file such as a roster, which staff saved beside the submissions."""
+    return not item.is_folder and item.name.lower().endswith(_PAPERWORK)
+
+
+def mostly(items: Sequence[Item], fits: Callable[[Item], object]) -> bool:
+    """Tells whether at least half fit, since a few strays do not change a download's kind."""
+    verdicts = [verdict for i in items if (verdict := bool(fits(i))) or not is_paperwork(i)]
+    return any(verdicts) and 2 * sum(verdicts) >= len(verdicts)

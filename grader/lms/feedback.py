@@ -1,0 +1,70 @@
+"""What goes back to students through the LMS. It holds only what their own page shows."""
+
+import html
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.results.model import Results, SubmissionResult
+from grader.results.origin import Person
+from grader.results.student_view import for_student
+from grader.values.text import printable
+
+_LONGEST_MESSAGE = 200
+_OURS = re.compile(
+    r"(?:<p>)?Breakdown of marks for .*Final mark: [\d.]+ / [\d.]+(?:</p>)?", re.DOTALL
+)
+
+
+def feedback_cell(results: Results, submission: SubmissionResult, old: str, as_html: bool) -> str:
+    """Replaces what an earlier export wrote, and keeps whatever staff typed round it."""
+    lines = [printable(line) for line in _lines(results, for_student(submission))]
+    if as_html:
+        # PHP's CSV reader takes a backslash for an escape.
+        escaped = html.escape("\n".join(lines)).replace("\\", "&#92;").replace("\n", "<br>")
+        text = f"<p>{escaped}</p>".encode("ascii", "xmlcharrefreplace").decode()
+    else:
+        text = "\n".join(lines)
+    if ours := _OURS.search(old):
+        return old[: ours.start()] + text + old[ours.end() :]
+    # The cell starts with staff's words or ours, never a student's, so it is no formula of theirs.
+    return f"{old}\n{text}" if old else text
+
+
+def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
+    yield f"Breakdown of marks for {results.title}"
+    titles = {check.id: check.title or check.id for check in shown.checks}
+    for check in shown.checks:
+        score = "?" if check.status == "grader_error" else check.score
+        why = "" if check.status == "passed" else " ".join(check.message.split())
+        line = f"{titles[check.id]}: {score} / {check.max_score}"
+        yield f"{line}. {printable(why, _LONGEST_MESSAGE)}" if why else line
+    for each in shown.adjustments:
+        subject = f"{titles[each.id]}: " if each.kind == "override" and each.id in titles else ""
+        yield f"{subject}{each.reason}: {each.change:+}"
+    yield from shown.comments
+    yield f"Final mark: {shown.score} / {results.max_score}"
+
+
+def moodle_feedback_zip(folder: Path, marked: Iterable[tuple[Person, SubmissionResult]]) -> bytes:
+    """Zips a folder for each person, since Moodle reads a group's number as a participant's."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for person, submission in marked:
+            name = " ".join(re.findall(r"[^\W_]+", person.name)) or "Participant"
+            # Every version of Moodle takes the trailing underscore.
+            place = f"{name}_{person.ids['moodle']}_assignsubmission_file_"
+            archive.writestr(f"{place}/feedback.html", _page(folder, submission))
+    return data.getvalue()
+
+
+def _page(folder: Path, submission: SubmissionResult) -> bytes:
+    page = folder / str(submission.report)
+    try:
+        return page.read_bytes()
+    except OSError as error:
+        advice = "Run the same `grader grade` command again, which restores it."
+        raise InputError(f"cannot be read: {error.strerror}", advice, page) from error

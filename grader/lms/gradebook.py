@@ -1,0 +1,162 @@
+"""Fills in the gradebook that an LMS exported, and accounts for every mark that did not go in."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Decimal
+
+from grader.errors import InputError
+from grader.lms import moodle_words
+from grader.lms.feedback import feedback_cell
+from grader.lms.grade_column import GradeColumn, find_grade_column
+from grader.lms.matching import canvas_group_doubt, match_all, nobody_matches, origin_or_name
+from grader.lms.numbers import decimal_marks, parse_number
+from grader.lms.roster import Member, Roster
+from grader.lms.tables import Row, name_key
+from grader.results.model import Results, SubmissionResult, tidy
+from grader.results.origin import Person
+
+_NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
+_EXCUSED = ("ex", "excused", "exempt")
+
+
+@dataclass
+class Filled:
+    column: str
+    maximum: Decimal | None
+    written: list[tuple[Person, SubmissionResult]] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    to_check: list[str] = field(default_factory=list)
+    excused: list[str] = field(default_factory=list)
+    no_submission: list[str] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)
+    """Submissions whose owner, or one of whose owners, was not found."""
+    withheld: list[str] = field(default_factory=list)
+    """People with a submission, whose cell was left as it was."""
+
+
+def fill(results: Results, roster: Roster, column: str | None, scale: bool | None) -> Filled:
+    """Changes the roster's table. `scale` must say what to do if the two maxima differ."""
+    origins = {each.id: origin_or_name(each.origin, each.id) for each in results.submissions}
+    matches = match_all(origins, roster)
+    if not any(match.members for match in matches.values()):
+        raise nobody_matches(origins, matches, roster)
+    writer = _Writer(results, roster, find_grade_column(roster, results.title, column), scale)
+    filled = writer.filled
+    for submission in results.submissions:
+        match = matches[submission.id]
+        filled.unmatched += [f"{submission.id}: {doubt}" for doubt in match.doubts]
+        for member in match.members:
+            writer.enter(member, submission)
+            if match.by_name:
+                filled.to_check.append(f"{submission.id} fits {member.person.label} by name alone")
+            elif doubt := canvas_group_doubt(origins[submission.id], match):
+                filled.to_check.append(doubt)
+    owners = {member for match in matches.values() for member in match.members}
+    in_doubt = {member for match in matches.values() for member in match.candidates}
+    for member in roster.members:
+        if member in in_doubt and member not in owners:
+            filled.withheld.append(writer.left(member, "it is unclear which work is theirs"))
+        elif member not in owners:
+            filled.no_submission.append(writer.left(member))
+    return filled
+
+
+class _Writer:
+    def __init__(
+        self, results: Results, roster: Roster, column: GradeColumn, scale: bool | None
+    ) -> None:
+        self._results, self._column, self._scale = results, column, scale
+        self._table, self._layout = roster.table, roster.layout
+        self._can_change = self._table.column(*moodle_words.CAN_CHANGE)
+        examples = [column.maximum, *(row[column.index] for row in self._table.rows)]
+        marks = decimal_marks(examples)
+        usual = self._table.decimal_mark or ("," if self._table.separator == ";" else ".")
+        self._decimal_mark = marks.pop() if len(marks) == 1 else usual
+        zeros = (re.fullmatch(r"\d+[.,](\d*0)", example) for example in examples)
+        self._places = next((len(match[1]) for match in zeros if match), 0)
+        self.filled = Filled(self._table.header[column.index], self._maximum())
+
+    def _maximum(self) -> Decimal | None:
+        heading, ours = self._table.header[self._column.index], self._results.max_score
+        row = self._column.maximum_row or self._table.header
+        if not self._column.maximum:
+            if self._scale:
+                cause = f"it does not say what `{heading}` is out of"
+                raise self._table.error(row, cause, "Leave out --scale.")
+            return None
+        try:
+            theirs = tidy(parse_number(self._column.maximum, self._decimal_mark))
+        except ValueError as error:
+            raise self._table.error(row, f"in the maximum for `{heading}`, {error}") from error
+        if theirs != ours and self._scale is None:
+            cause = f"`{heading}` is out of {theirs}, but the scheme is out of {ours}"
+            advice = "Add --scale to convert the marks, or --no-scale to enter them as they are."
+            raise self._table.error(row, cause, advice)
+        if self._scale and not (theirs and ours):
+            raise InputError("marks cannot be scaled to or from a maximum of 0")
+        return theirs
+
+    def enter(self, member: Member, submission: SubmissionResult) -> None:
+        if any(name_key(row[self._column.index]) in _EXCUSED for row in member.rows):
+            self.filled.excused.append(self.left(member))
+        elif (score := submission.score) is None:
+            awaited = ", ".join(submission.awaiting)
+            why = f"still needs {awaited}" if awaited else "not graded"
+            self.filled.withheld.append(self.left(member, why))
+        elif why := self._refusal(member.rows[0], mark := self._converted(score)):
+            self.filled.withheld.append(self.left(member, why))
+        else:
+            old = self._old_mark(member)
+            if old and not self._means(old, mark):
+                self.filled.replaced.append(f"{member.person.label}: {old} -> {self._text(mark)}")
+            for row in member.rows:
+                self._write(row, mark, submission)
+            self.filled.written.append((member.person, submission))
+
+    def left(self, member: Member, why: str = "") -> str:
+        old = self._old_mark(member)
+        details = "; ".join(filter(None, [why, old and f"the gradebook still has {old}"]))
+        return f"{member.person.label}: {details}" if details else member.person.label
+
+    def _old_mark(self, member: Member) -> str:
+        cell = member.rows[0][self._column.index]
+        return "" if name_key(cell) in _NO_MARK_YET else cell
+
+    def _refusal(self, row: Row, mark: Decimal) -> str:
+        """Says why the LMS would drop this mark on upload, perhaps without a word."""
+        if self._layout == "Canvas" and row[self._column.index] == "N/A":
+            return "Canvas has N/A, so the work is not assigned to them, or is still anonymous"
+        if self._layout == "Moodle" and name_key(row[self._can_change]) in ("no", "nein"):
+            return "Moodle has locked the grade"
+        most = self.filled.maximum
+        if self._layout == "Moodle" and most is not None and mark > most:
+            return f"Moodle ignores {mark}, which is above its maximum of {most}"
+        return ""
+
+    def _converted(self, score: Decimal) -> Decimal:
+        if not self._scale or self.filled.maximum in (None, self._results.max_score):
+            return score
+        assert self.filled.maximum
+        exact = score * self.filled.maximum / self._results.max_score
+        return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+    def _write(self, row: Row, mark: Decimal, submission: SubmissionResult) -> None:
+        column = self._column
+        if not self._means(row[column.index], mark):
+            self._table.set(row, column.index, self._text(mark))
+        if column.feedback is not None:
+            as_html = self._layout != "plain"
+            text = feedback_cell(self._results, submission, row[column.feedback], as_html)
+            self._table.set(row, column.feedback, text)
+            if column.feedback_format is not None:
+                self._table.set(row, column.feedback_format, "HTML")
+
+    def _text(self, mark: Decimal) -> str:
+        places = max(self._places, len(str(tidy(mark)).partition(".")[2]))
+        return f"{mark:.{places}f}".replace(".", self._decimal_mark)
+
+    def _means(self, cell: str, mark: Decimal) -> bool:
+        try:
+            return parse_number(cell, self._decimal_mark) == mark
+        except ValueError:
+            return False

@@ -1,0 +1,212 @@
+"""Rosters, gradebooks and adjustment files, as people really save them.
+
+    table = read_table(path, ["id", "mark"])
+    for row in table.rows:
+        print(row[table.column("id")], table.number(row, table.column("mark")))
+
+Every cell is text, so ids keep their leading zeros. Each cell also keeps its source, which the
+`csv` module cannot do, so that writing the table changes only the cells that were set.
+"""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.lms.numbers import decimal_marks, parse_number
+from grader.values.decoding import encoding_of
+
+_SEPARATORS = ",;\t|"
+_ROWS_TO_SEARCH = 50
+_SAVE_AS_CSV = "Save it as CSV (UTF-8), and give that file."
+_EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d+)')
+_SPLIT_NUMBER = re.compile(r",-?\d+,\d{1,3},")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+
+
+def name_key(text: str) -> str:
+    """Reduces a name so that case, accents, spacing and punctuation make no difference."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if c.isalnum())
+
+
+def heading_key(text: str) -> str:
+    """Reduces a heading as `name_key` does, but keeps numbers apart: `Lab 1.1` is not `Lab 11`."""
+    return ".".join(map(name_key, _BETWEEN_NUMBERS.split(text)))
+
+
+@dataclass(eq=False)
+class Row:
+    line: int
+    cells: list[str]
+    """Unquoted and trimmed."""
+    sources: list[str]
+    ending: str
+
+    def __getitem__(self, column: int | None) -> str:
+        """Returns a cell, which is empty for a column that the table or this row lacks."""
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+class Table:
+    def __init__(
+        self, path: Path, lines: list[Row], header: int, separator: str, encoding: str, bom: str
+    ) -> None:
+        self.path, self.separator, self.encoding = path, separator, encoding
+        self._lines, self._bom = lines, bom
+        self.header = lines[header]
+        self.rows = [
+            row for row in lines[header + 1 :] if any(row.cells) and row.cells != self.header.cells
+        ]
+        """Those below the header, without blank ones or repeats of the header."""
+        self._keys = [heading_key(cell) for cell in self.header.cells]
+        self._quotes_all = all(source.startswith('"') for source in self.header.sources)
+
+    def columns(self, *names: str) -> list[int]:
+        """Lists every column that has one of these headings."""
+        wanted = set(map(heading_key, names))
+        return [column for column, key in enumerate(self._keys) if key in wanted]
+
+    def column(self, *names: str) -> int | None:
+        """Finds the column with the first of these headings that the table has."""
+        for name in names:
+            found = self.columns(name)
+            if len(found) > 1:
+                cause = f"{len(found)} columns are headed `{self.header[found[0]]}`"
+                raise self.error(self.header, cause, "Rename or remove all but one.")
+            if found:
+                return found[0]
+        return None
+
+    def error(self, row: Row, cause: str, suggestion: str = "") -> InputError:
+        return InputError(cause, suggestion, self.path, row.line)
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """Returns the mark that the file's own numbers show, or None if that is in doubt."""
+        marks = decimal_marks(cell for row in self.rows for cell in row.cells)
+        if not marks and self.separator == ",":
+            return "."
+        return marks.pop() if len(marks) == 1 else None
+
+    def number(self, row: Row, column: int | None) -> Decimal | None:
+        """Reads a number, or None from an empty cell. Raises `InputError` for anything unclear."""
+        try:
+            return parse_number(row[column], self.decimal_mark) if row[column] else None
+        except ValueError as error:
+            raise self.error(row, f"under `{self.header[column]}`, {error}") from error
+
+    def set(self, row: Row, column: int, text: str) -> None:
+        """Pass text that students wrote through `as_text` first."""
+        for _ in range(len(row.cells), column + 1):
+            row.cells.append("")
+            row.sources.append('""' if self._quotes_all else "")
+        if row.cells[column] == text:
+            return
+        quoted = self._quotes_all or row.sources[column].startswith('"')
+        if quoted or re.search(f'["\r\n{self.separator}]', text):
+            row.sources[column] = '"' + text.replace('"', '""') + '"'
+        else:
+            row.sources[column] = text
+        row.cells[column] = text
+
+    def add_column(self, heading: str) -> int:
+        column = max(len(row.cells) for row in [self.header, *self.rows])
+        self.set(self.header, column, heading)
+        self._keys = [heading_key(cell) for cell in self.header.cells]
+        for row in self.rows:
+            self.set(row, column, "")
+        return column
+
+    def to_bytes(self) -> bytes:
+        """Writes it in the file's own encoding. A new character that this lacks becomes `?`."""
+        text = "".join(self.separator.join(row.sources) + row.ending for row in self._lines)
+        return (self._bom + text).encode(self.encoding, errors="replace")
+
+
+def read_table(path: Path, headings: Iterable[str]) -> Table:
+    """Reads a table whose header is the row with the most `headings`, whatever stands above it."""
+    text, encoding = _read_text(path)
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    text = text.removeprefix(bom)
+    headings = list(headings)
+    separator, header = _find_header(text, set(map(heading_key, headings)))
+    if header is None:
+        examples = ", ".join(f"`{name}`" for name in headings[:6])
+        cause = "no row of headings was found in it" if text.strip() else "it is empty"
+        raise InputError(cause, f"It needs a row with headings such as {examples}.", path)
+    table = Table(path, list(_split(text, separator)), header, separator, encoding, bom)
+    _refuse_broken_rows(table)
+    return table
+
+
+def _read_text(path: Path) -> tuple[str, str]:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", file=path) from error
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError("it is a workbook or an archive, not a text file", _SAVE_AS_CSV, path)
+    encoding = encoding_of(data)
+    # With the byte order named, the mark stays in the text and is written back as it was.
+    if encoding in ("utf_16", "utf_32"):
+        encoding += "_le" if data.startswith(codecs.BOM_UTF16_LE) else "_be"
+    text = data.decode(encoding)
+    if "\0" in text:
+        raise InputError("it is damaged, or is not a text file", _SAVE_AS_CSV, path)
+    return text, encoding
+
+
+def _find_header(text: str, keys: set[str]) -> tuple[str, int | None]:
+    best, found = (0, 0), None
+    for separator in _SEPARATORS:
+        for index, row in enumerate(islice(_split(text, separator), _ROWS_TO_SEARCH)):
+            cells = set(map(heading_key, row.cells)) - {""}
+            score = len(keys & cells), len(cells)
+            if score[0] and score > best:
+                best, found = score, (separator, index)
+    return found or (",", None)
+
+
+def _split(text: str, separator: str) -> Iterator[Row]:
+    between = re.escape(separator)
+    cell = re.compile(rf'( *"((?:[^"]|"")*+)" *|[^{between}\r\n]*)({between}|\r*\n|\r|\Z)')
+    row = Row(1, [], [], "")
+    for match in cell.finditer(text):
+        source, quoted, end = match.groups()
+        if match.start() == len(text) and not row.cells:
+            return
+        row.sources.append(source)
+        row.cells.append(_clean(source if quoted is None else quoted.replace('""', '"')))
+        if end != separator:
+            row.ending = end
+            yield row
+            row = Row(row.line + 1 + sum(each.count("\n") for each in row.sources), [], [], "")
+
+
+def _clean(cell: str) -> str:
+    if not cell.isascii() or "\x1a" in cell:
+        cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+    cell = cell.strip().replace("\r\n", "\n").replace("\r", "\n")
+    match = _EXCEL_TEXT.fullmatch(cell)
+    return match[1] or match[2] or "" if match else cell
+
+
+def _refuse_broken_rows(table: Table) -> None:
+    width = len(table.header.cells)
+    for row in table.rows:
+        if any(s.startswith('"') and s.count('"') % 2 for s in row.sources):
+            cause = "a cell opens a quotation mark and does not close it"
+            raise table.error(row, cause, "Close it, or remove it.")
+        # An unquoted 17,5 shifts the rest of its row, even if only an empty cell spills over.
+        spills = len(row.cells) > width and _SPLIT_NUMBER.search(table.separator.join(row.sources))
+        if spills or any(row.cells[width:]):
+            cause = f"this row has {len(row.cells)} cells, and the header has {width}"
+            advice = f'Put "quotes" round any cell that holds `{table.separator}`.'
+            raise table.error(row, cause, advice)

@@ -1,0 +1,112 @@
+"""Reads a scheme, and checks all that can be checked without running anything."""
+
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from grader.checks.kinds import KINDS, kind_of
+from grader.errors import suggest
+from grader.languages.registry import LANGUAGES
+from grader.planning.staff_files import named_files
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import FORMAT, Check, CommonKeys, Repairs, Scheme
+from grader.scheme.policy import COLUMNS, late_rule
+from grader.scheme.yaml_file import Key, Locations, read_yaml
+
+
+@cache
+def written_form() -> type[CommonKeys]:
+    """Returns the type that a scheme's file must fit: the common keys, and each language's."""
+    sections = [(each.key, each.options | None, None) for each in LANGUAGES if each.options]
+    return msgspec.defstruct("Scheme", sections, bases=(CommonKeys,), frozen=True, kw_only=True)  # type: ignore[return-value]
+
+
+def load_scheme(path: Path) -> SchemeFile:
+    written, at = read_yaml(path, written_form(), FORMAT)
+    keys = msgspec.structs.asdict(written)
+    common = {name: keys.pop(name) for name in CommonKeys.__struct_fields__}
+    sections = {key: msgspec.to_builtins(section) for key, section in keys.items() if section}
+    scheme = Scheme(**common, sections=sections)
+    for key, name in named_files(scheme).items():
+        _check_exists(at, key, name)
+    if Path(scheme.file).name != scheme.file or not scheme.file.endswith(".py"):
+        advice = "Give a name such as `lab1.py`, with no folder."
+        raise at.error(("file",), f"`{scheme.file}` is not the name of a Python file", advice)
+    if isinstance(scheme.repairs, Repairs):
+        _check_marks(at, ("repairs", "cost"), scheme.repairs.cost)
+    earlier: list[str] = []
+    for index, check in enumerate(scheme.checks):
+        _check(at, ("checks", index), check, scheme, earlier)
+        earlier.append(check.id)
+    _check_manual(at, scheme)
+    if scheme.late:
+        late_rule(scheme.late, at)
+    return SchemeFile(scheme, at)
+
+
+def _check_exists(at: Locations, key: Key, name: str) -> None:
+    path = at.path.parent / name
+    try:
+        if path.is_file() or (key[0] == "provide" and path.is_dir()):
+            return
+        beside = sorted(each.name for each in path.parent.glob("*") if each.is_file())[:20]
+    except (OSError, ValueError):
+        beside = []
+    advice = f"Paths are relative to the scheme and use `/`. {suggest(path.name, beside)}"
+    raise at.error(key, f"there is no file `{name}`", advice.strip())
+
+
+def _check_marks(at: Locations, key: Key, marks: Decimal) -> None:
+    if not 0 <= marks <= 10**6 or marks != round(marks, 4):
+        advice = "Give a number from 0 to 1000000, with at most four decimal places."
+        raise at.error(key, f"`{marks}` is not a usable number of marks", advice)
+
+
+def _check_manual(at: Locations, scheme: Scheme) -> None:
+    def heading(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    taken = {heading(name): "a column of adjustments.csv" for name in (*COLUMNS, "notes")}
+    for check in scheme.checks:
+        taken |= dict.fromkeys([heading(check.id), heading(f"override {check.id}")], "a check")
+    for index, criterion in enumerate(scheme.manual):
+        _check_marks(at, ("manual", index, "marks"), criterion.marks)
+        if other := taken.get(heading(criterion.id)):
+            cause = f"`{criterion.id}` is already the name of {other}"
+            raise at.error(("manual", index, "id"), cause, "Rename this criterion.")
+        taken[heading(criterion.id)] = "another criterion"
+
+
+def _check(at: Locations, key: Key, check: Check, scheme: Scheme, earlier: list[str]) -> None:
+    if check.id in earlier:
+        raise at.error((*key, "id"), f"duplicate check id `{check.id}`", "Rename one of them.")
+    _check_marks(at, (*key, "marks"), check.marks)
+    _check_kind(at, key, check)
+    for needed in check.needs:
+        if needed not in earlier:
+            cause = f"`{needed}` is not an earlier check"
+            raise at.error((*key, "needs"), cause, suggest(needed, earlier) or "Move it above.")
+    for name in ("inputs", "validator"):
+        if getattr(check, name) and not scheme.support:
+            advice = "Add `support: FILE.py` at the top of the scheme, and define it there."
+            raise at.error((*key, name), f"`{name}` needs a support file", advice)
+    kind_of(check).validate(at, key)
+
+
+def _check_kind(at: Locations, key: Key, check: Check) -> None:
+    given = [name for name in KINDS if getattr(check, name)]
+    if len(given) > 1:
+        cause = f"a check cannot have both `{given[0]}` and `{given[1]}`"
+        raise at.error((*key, given[1]), cause, "Split it into two checks.")
+    if not given and not (check.function and (check.forbid or check.require)):
+        advice = f"Add one of {', '.join(KINDS)}; or `function` with `forbid` or `require`."
+        raise at.error(key, f"the check `{check.id}` has nothing to check", advice)
+    plain = Check(id=check.id, marks=check.marks)
+    for option in Check.__struct_fields__:
+        owners = [name for name, kind in KINDS.items() if option in kind.options]
+        is_set = getattr(check, option) != getattr(plain, option)
+        if is_set and owners and option not in kind_of(check).options:
+            advice = f"Remove it; it belongs with {' or '.join(owners)}."
+            raise at.error((*key, option), f"`{option}` has no effect on this check", advice)

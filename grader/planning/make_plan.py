@@ -1,0 +1,143 @@
+"""Freezes a scheme's cases and has the reference answer them, before any student is marked.
+
+Whatever is wrong with the scheme or the reference shows here, as an `InputError`.
+"""
+
+import dataclasses
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from grader.checks.context import Context
+from grader.checks.kinds import kind_of
+from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.checks.reference import Answered, Reference
+from grader.checks.run import run_code
+from grader.checks.stored_cases import StoredCases
+from grader.errors import GraderError, InputError
+from grader.languages.base import NothingToMark, Program
+from grader.planning.rule_names import check_rules
+from grader.sandbox.channel import ResolvedLimits
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import PROGRAM, Check, Scheme
+from grader.scheme.yaml_file import Key
+from grader.values.decoding import decode_text
+
+REFERENCE_SECONDS = 60
+"""What the reference may take when the limit is a multiple of its own time."""
+LEAST_SECONDS = 1
+
+
+def make_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None) -> Plan:
+    """Runs the reference on every check. With `only`, the rest stay unanswered and must not run."""
+    scheme, folder = source.scheme, source.folder
+    context = Context(_unanswered(source), folder, sandbox, explain_fully=False)
+    reference = Reference(source, context, StoredCases.read(source.locations.path))
+    _usable(folder / scheme.reference, context)
+    checks = list(context.plan.checks)
+    for index, check in enumerate(checks):
+        if only is None or check.spec.id in only:
+            checks[index] = _timed(scheme, *_answered(check, reference, ("checks", index)))
+    reference.stored_cases.save()
+    plan = replace(reference.context.plan, checks=tuple(checks))
+    context = Context(plan, folder, sandbox, explain_fully=False)
+    return replace(plan, mistakes=_mistakes(source, context, all_checks=only is None))
+
+
+def _unanswered(source: SchemeFile) -> Plan:
+    scheme = source.scheme
+    kinds = [kind_of(spec) for spec in scheme.checks]
+    functions = {spec.function for spec in scheme.checks if spec.function} - {PROGRAM}
+    return Plan(
+        scheme,
+        tuple(PlannedCheck(spec, _bounds(scheme, spec)) for spec in scheme.checks),
+        frozenset(functions.union(*(kind.functions for kind in kinds))),
+        _provided(source),
+        decode_text((source.folder / scheme.starter).read_bytes()) if scheme.starter else "",
+        has_tests=any(kind.tests for kind in kinds),
+    )
+
+
+def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+    kind = kind_of(check.spec)
+    try:
+        check_rules(check.spec, key, reference.source, reference.context)
+        return kind.plan(check, reference, key)
+    except (GraderError, NothingToMark) as error:
+        advice = "This happened with the reference, so no student was marked."
+        raise reference.error(
+            (*key, kind.key) if kind.tests else key, str(error), advice
+        ) from error
+
+
+def _limits(scheme: Scheme, spec: Check) -> dict[str, float | str]:
+    given = [*asdict(scheme.limits).items(), *asdict(spec.limits).items()]
+    return {name: value for name, value in given if value is not None}
+
+
+def _bounds(scheme: Scheme, spec: Check) -> ResolvedLimits:
+    limits = _limits(scheme, spec)
+    if isinstance(limits.get("seconds"), str):
+        limits["seconds"] = REFERENCE_SECONDS
+    return ResolvedLimits(**limits)  # type: ignore[arg-type]
+
+
+def _timed(scheme: Scheme, check: PlannedCheck, reference_seconds: float) -> PlannedCheck:
+    multiple = _limits(scheme, check.spec).get("seconds")
+    if not isinstance(multiple, str):
+        return check
+    allowed = max(round(float(multiple[:-1]) * reference_seconds, 1), LEAST_SECONDS)
+    return replace(check, bounds=dataclasses.replace(check.bounds, seconds=allowed))
+
+
+def _provided(source: SchemeFile) -> dict[str, bytes]:
+    files = {}
+    for name in source.scheme.provide:
+        top = source.folder / name
+        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+            if path.is_file() and "__pycache__" not in path.parts:
+                files[path.relative_to(top.parent).as_posix()] = path.read_bytes()
+    return files
+
+
+def _usable(path: Path, context: Context) -> Program:
+    """Loads a staff implementation, refusing the repairs that would hide a mistake in it."""
+    try:
+        is_reference = path.resolve() == context.reference_path.resolve()
+        program = context.reference if is_reference else context.staff_program(path)
+        if context.plan.functions or context.plan.has_tests:
+            roomiest = max(context.plan.checks, key=lambda check: check.bounds.memory_mb)
+            program.start(roomiest.bounds).process.close()
+    except (NothingToMark, GraderError) as error:
+        raise InputError(str(error), "Mend this file.", path, 1) from None
+    for repair in program.repairs:
+        if repair.cause == "input":
+            break  # What comes after it fails for want of that input.
+        if repair.place and (repair.kind == "syntax" or repair.cause == "error"):
+            advice = "Mend it. It runs in the sandbox, so list files that it needs under `provide`."
+            if repair.error_type == "ModuleNotFoundError":
+                advice = "Install it beside grader, or list it under `provide` if it is your own."
+            file = path if repair.place.file == context.plan.scheme.file else repair.place.file
+            cause = repair.problem.replace(context.plan.scheme.file, path.name)
+            raise InputError(cause, advice, file, repair.place.line)
+    return program
+
+
+def _mistakes(source: SchemeFile, context: Context, all_checks: bool) -> tuple[KnownMistake, ...]:
+    mistakes = []
+    for index, known in enumerate(source.scheme.misconceptions):
+        program = _usable(source.folder / known.file, context)
+        fingerprints = {
+            check.spec.id: run_code(check, program, context).fingerprint
+            for check in context.plan.checks
+            if check.cases
+            and all(map(program.locate, {case.call.function for case in check.cases}))
+        }
+        if all_checks and not any(fingerprints.values()):
+            cause = f"the misconception `{known.name}` fails none of the cases"
+            advice = "Add an example or inputs that expose it, or remove it."
+            raise source.locations.error(("misconceptions", index), cause, advice)
+        mistakes.append(KnownMistake(known.name, known.hint, fingerprints))
+    return tuple(mistakes)

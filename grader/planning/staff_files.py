@@ -1,0 +1,41 @@
+"""The staff's files that a scheme names or leads to."""
+
+from pathlib import Path
+
+from grader.checks.kinds import kind_of
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import Scheme
+from grader.scheme.staff_code import with_local_imports
+from grader.scheme.yaml_file import Key
+
+
+def named_files(scheme: Scheme) -> dict[Key, str]:
+    """Returns every path in the scheme, by where it stands."""
+    files: dict[Key, str | None] = {
+        (key,): getattr(scheme, key) for key in ("reference", "support", "handout", "starter")
+    }
+    files |= {("provide", index): name for index, name in enumerate(scheme.provide)}
+    files |= {("misconceptions", i, "file"): m.file for i, m in enumerate(scheme.misconceptions)}
+    for index, check in enumerate(scheme.checks):
+        kind = kind_of(check)
+        for number, test in enumerate(kind.tests):
+            files["checks", index, kind.key, number] = test.file
+    return {key: name for key, name in files.items() if name is not None}
+
+
+def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
+    """Lists every file that a mark can depend on, apart from the scheme itself."""
+    files: list[Path] = []
+    for key, name in named_files(scheme).items():
+        path = folder / name
+        if path.is_dir():
+            files += sorted(each for each in path.rglob("*") if each.is_file())
+        elif key[0] not in ("handout", "starter"):
+            files += with_local_imports(path) if path.suffix == ".py" else [path]
+    return list(dict.fromkeys(files))
+
+
+def private_paths(source: SchemeFile, *others: Path) -> tuple[Path, ...]:
+    """Lists what no submission may read."""
+    files = [source.locations.path, *staff_files(source.scheme, source.folder)]
+    return tuple(dict.fromkeys(path.resolve() for path in (*files, source.folder, *others)))

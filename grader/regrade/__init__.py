@@ -1,0 +1,1 @@
+"""Keeps automatic marks, so that only what has changed is marked again."""

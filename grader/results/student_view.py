@@ -1,0 +1,62 @@
+"""What a student may see of their result. A field is private until it is listed here."""
+
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from grader.results.model import Adjustment, CheckResult, Failure, Repair, SubmissionResult
+from grader.results.origin import Origin
+
+Part = TypeVar("Part", bound=Struct)
+
+_SHOWN: dict[type[Struct], list[str]] = {
+    SubmissionResult: (
+        "id status score report reason sources digest language automatic awaiting comments"
+    ).split(),
+    Origin: "source people submitted late group commit".split(),
+    Repair: "kind message place".split(),
+    Adjustment: "kind reason change id".split(),
+    # Even of a hidden check, so nothing here may depend on its inputs.
+    CheckResult: "id status score max_score title hidden hint".split(),
+    Failure: (
+        "cause summary call stdin expected returned raised printed diff limit places picture "
+        "error_type self_evident"
+    ).split(),
+}
+_SHOWN_UNLESS_HIDDEN = "message cases cases_passed".split()
+
+
+def for_student(result: SubmissionResult) -> SubmissionResult:
+    """Returns a copy that holds only what its student may see."""
+    broken = any(check.status == "grader_error" for check in result.checks)
+    return _shown(
+        result,
+        checks=tuple(map(_check, result.checks)),
+        flags=(),
+        reason="The grader could not run every check." if broken else result.reason,
+        origin=result.origin and _shown(result.origin),
+        repairs=tuple(map(_shown, result.repairs)),
+        adjustments=tuple(map(_shown, result.adjustments)),
+    )
+
+
+def is_withheld(check: CheckResult) -> bool:
+    """Tells whether staff know more than the student is told about why it did not pass."""
+    return check.status == "grader_error" or check.hides_its_case
+
+
+def _check(check: CheckResult) -> CheckResult:
+    if check.status == "grader_error":
+        return _shown(check, message="The grader could not run this check.")
+    if check.hides_its_case:
+        message = "This check is hidden, so its inputs are not shown."
+        if check.failure and check.failure.limit:
+            message += f" Your code went over the {check.failure.limit} limit."
+        return _shown(check, message=message)
+    details = {name: getattr(check, name) for name in _SHOWN_UNLESS_HIDDEN}
+    return _shown(check, failure=check.failure and _shown(check.failure), **details)
+
+
+def _shown(part: Part, **given: Any) -> Part:
+    listed = {name: getattr(part, name) for name in _SHOWN[type(part)]}
+    return type(part)(**listed | given)

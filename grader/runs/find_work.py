@@ -1,0 +1,233 @@
+"""Finds a student's work among whatever else is on their machine."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from grader.errors import GraderError, InputError
+from grader.intake.disk import id_of, name_inside, read_path
+from grader.intake.reader import ARCHIVE, FileReader, is_ignored
+from grader.languages.base import Assignment, Language, NothingToMark, Submission
+from grader.languages.python.discovery import (
+    LAUNCHER_MARK,
+    find_main,
+    is_code,
+    is_course_file,
+    stem_of,
+)
+from grader.languages.registry import LANGUAGES, PYTHON
+from grader.languages.sources import is_untouched
+from grader.languages.timeout import analysis_timeout
+from grader.values.decoding import decode_text
+from grader.values.text import printable
+
+_OTHER_LANGUAGES = [each for each in LANGUAGES if each is not PYTHON]
+_MAX_FOLDERS = 200
+_MAX_BYTES = 1_000_000
+_DEFINES = re.compile(r"\b(?:def|class|val)[ \t]+(\w+)")
+_IMPORT_OR_PATH = re.compile(r"^.*\bimport\b.*|[\"'][^\s\"']+[\"']", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class LocalSubmission:
+    submission: Submission
+    path: Path
+    """The file, folder or archive that was read."""
+    on_disk: dict[str, Path] = field(default_factory=dict)
+
+    def paths(self, sources: dict[str, str]) -> dict[str, str]:
+        """Finds where the files that a result names are, from the current folder."""
+        paths = {}
+        for file, text in sources.items():
+            names = [name for name in self.on_disk if f"/{name}".endswith(f"/{file}")]
+            same = [name for name in names if decode_text(self.submission.files[name]) == text]
+            if names:
+                paths[file] = shown(self.on_disk[min(same or names, key=len)])
+        return paths
+
+
+def is_other_language(name: str) -> bool:
+    return any(language.is_code(name) for language in _OTHER_LANGUAGES)
+
+
+def shown(path: Path) -> str:
+    here = Path.cwd().resolve()
+    nearby = path.is_relative_to(here.parent)
+    return printable(Path(os.path.relpath(path, here) if nearby else path).as_posix())
+
+
+@dataclass(frozen=True)
+class Finder:
+    assignment: Assignment
+    confined: bool
+    """Whether the sandbox would make it harmless to run the wrong file."""
+    ours: frozenset[Path]
+    """The course's own files, which are never the student's work."""
+    bundle: Path | None = None
+
+    @property
+    def wanted(self) -> str:
+        return self.assignment.scheme.file
+
+    def ignoring(self, *reports: Path | None) -> "Finder":
+        return replace(self, ours=self.ours | {path.resolve() for path in reports if path})
+
+    def read(self, path: Path | None) -> LocalSubmission:
+        if path is None:
+            main = self._find()
+            return self._file(main, main.name) if main.is_file() else self._folder(main)
+        if not path.exists():
+            raise InputError("there is no such file or folder", "Check the path.", path)
+        if path.is_dir():
+            return self._folder(path.resolve())
+        if ARCHIVE.search(path.name):
+            return LocalSubmission(read_path(path, self.wanted), path)
+        return self._file(path.resolve(), name_inside(path.name, self.wanted))
+
+    def _folder(self, folder: Path) -> LocalSubmission:
+        """Reads a whole folder, as staff would."""
+        whole = read_path(folder, self.wanted)
+        files = {name: data for name, data in whole.files.items() if folder / name not in self.ours}
+        on_disk = {name: folder / name for name in files if (folder / name).is_file()}
+        return LocalSubmission(replace(whole, files=files), folder, on_disk)
+
+    def _file(self, main: Path, name: str) -> LocalSubmission:
+        """Reads a file with only the neighbours that it mentions, and none of the rest."""
+        unread = [path for path in self._inside(main.parent) if path.name not in (name, main.name)]
+        submission = _read(main.resolve(), name)
+        files, problem = dict(submission.files), submission.problem
+        words = _mentioned(list(files.values()))
+        while path := next((path for path in unread if _is_in(path, words)), None):
+            unread.remove(path)
+            more = _read(path, path.name)
+            # A folder that is too large to hand in shares its name with some word by chance.
+            problem = problem or ("" if path.is_dir() else more.problem)
+            new = {k: v for k, v in more.files.items() if not k.endswith(f"/{self.wanted}")}
+            words |= _mentioned([data for each, data in new.items() if is_code(each)])
+            files |= new
+        on_disk = {each: main.parent / each for each in files} | {name: main}
+        return LocalSubmission(Submission(id_of(main), files, problem=problem), main, on_disk)
+
+    def _inside(self, folder: Path) -> list[Path]:
+        try:
+            paths = sorted(path for path in folder.iterdir() if not is_ignored(path.name))
+        except OSError:
+            return []
+        return [p for p in paths if p not in self.ours and p != self.bundle and not p.is_symlink()]
+
+    def _find(self) -> Path:
+        """Finds the nearest file of the right name, or else one with the right functions."""
+        untouched: list[Path] = []
+        guessed: dict[Path, bytes] = {}
+        for paths in self._places():
+            code = [path for path in paths if is_code(path.name) and os.path.isfile(path)]
+            named = [path for path in code if _plain(path.name) == _plain(self.wanted)]
+            texts = {path: _start_of(path) for path in (code if self.confined else named)}
+            written = {
+                path: data
+                for path, data in texts.items()
+                if self._is_written(path.name, data) and (path in named or self._defined([data]))
+            }
+            if written.keys() & named:
+                return self._best(written)
+            untouched += named
+            guessed = guessed or written
+        here = Path.cwd().resolve()
+        names = (path.name for path in self._inside(here))
+        if any(
+            is_other_language(name) and not is_course_file(name, self.assignment) for name in names
+        ):
+            return here
+        if guessed:
+            return self._best(guessed)
+        if untouched:
+            return untouched[0]
+        advice = "Go to the folder that has your work, or add its path to the command."
+        raise InputError(f"there is no {self.wanted} in {here}", advice)
+
+    def _places(self) -> Iterator[list[Path]]:
+        """Yields what is in the current folder, then in the bundle, then at each depth below."""
+        paths, room = self._inside(Path.cwd().resolve()), _MAX_FOLDERS
+        yield paths
+        if self.bundle:
+            yield self._inside(self.bundle)
+        while folders := list(islice(filter(os.path.isdir, paths), room)):
+            room -= len(folders)
+            paths = [path for folder in folders for path in self._inside(folder)]
+            yield paths
+
+    @analysis_timeout()
+    def _best(self, candidates: dict[Path, bytes]) -> Path:
+        """Chooses among files as marking would."""
+        paths = {shown(path): path for path in candidates}
+        try:
+            files = {name: candidates[path] for name, path in paths.items()}
+            return paths[find_main(files, self.assignment)]
+        except NothingToMark:
+            return min(candidates)  # The scheme allows no other name, and marking will say so.
+        except GraderError as error:
+            cause = f"cannot tell which to check: {' and '.join(islice(paths, 5))}"
+            raise InputError(cause, "Give the path of one.") from error
+
+    def other_language(self, submission: Submission) -> Language | None:
+        """Finds a language that has more of the work than Python, without needing its parser."""
+
+        def written_in(language: Language) -> list[bytes]:
+            files = submission.files.items()
+            return [v for k, v in files if language.is_code(k) and self._is_written(k, v)]
+
+        python = written_in(PYTHON)
+        for language in _OTHER_LANGUAGES:
+            other = written_in(language)
+            if other and (not python or self._defined(other) > self._defined(python)):
+                return language
+        return None
+
+    def _is_written(self, name: str, data: bytes) -> bool:
+        if is_course_file(name, self.assignment) or data.startswith(LAUNCHER_MARK):
+            return False
+        return not is_untouched(decode_text(data), self.assignment)
+
+    def _defined(self, sources: Iterable[bytes]) -> int:
+        """Counts how many of the functions that checks call are defined."""
+        names = {name for data in sources for name in _DEFINES.findall(decode_text(data))}
+        return len(names & self.assignment.functions)
+
+
+def _read(path: Path, name: str) -> Submission:
+    reader = FileReader()
+    reader.add_path(path, name)
+    return reader.submission("")
+
+
+def _start_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(_MAX_BYTES)
+    except OSError:
+        return b""  # If it is the work, reading it in earnest will say what is wrong.
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", stem_of(name)).lower()
+
+
+def _mentioned(sources: list[bytes]) -> set[str]:
+    """Lists the words of imports and of strings that could be paths, and each `.suffix`."""
+    text = " ".join(each for data in sources for each in _IMPORT_OR_PATH.findall(decode_text(data)))
+    return {
+        *re.findall(r"\w+", text),
+        *re.findall(r"[\w-]+", text),
+        *re.findall(r"}\w*(\.\w+)", text),
+    }
+
+
+def _is_in(path: Path, words: set[str]) -> bool:
+    if is_code(path.name):
+        return stem_of(path.name) in words
+    # A name that is worked out, as in f"level{n}.txt", could be any file of its kind.
+    named = path.name.partition(".")[0] in words or path.suffix in words
+    return named and not ARCHIVE.search(path.name)

@@ -1,0 +1,146 @@
+"""A class's output folder, which shows marks only while they are current.
+
+A run first withdraws the last run's output into the state folder, works on it there, and puts it
+back as its last step. Moving needs no free space, so this holds on a full disk too.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+from grader import __version__
+from grader.errors import GraderError, InputError
+from grader.reports.class_page import class_page
+from grader.reports.marks_csv import marks_csv
+from grader.reports.pages import write_pages
+from grader.reports.rendering import render
+from grader.results.model import FORMAT, Results
+from grader.results.storage import (
+    RESULTS,
+    STATE,
+    contents,
+    read_versioned,
+    write_atomically,
+    write_results,
+)
+
+PAGE_FOLDERS = ("students", "staff")
+_OUTPUT = (*PAGE_FOLDERS, "marks.csv", "index.html", RESULTS)
+"""In the order in which they are put back."""
+_OURS = b'<meta name="generator" content="grader'
+_ANOTHER = "Choose another folder for --out."
+
+
+class OutputFolder:
+    def __init__(self, out: Path) -> None:
+        self.out, self.state = out, out / STATE
+        self._pending, self._previous = self.state / "pending", self.state / "previous.json"
+
+    def withdraw(self) -> None:
+        # `export` goes by results.json, so that is the first to leave and the last to return.
+        with suppress(FileNotFoundError):
+            (self.out / RESULTS).replace(self._previous)
+        self._pending.mkdir(exist_ok=True)
+        for name in reversed(_OUTPUT):
+            _move(self.out / name, self._pending / name)
+        for name in PAGE_FOLDERS:
+            (self._pending / name).mkdir(exist_ok=True)
+        for folder in self.out, self._pending:
+            for partial in folder.glob(".*.partial"):
+                partial.unlink()
+        self.say_unfinished()
+
+    def say_unfinished(self, cause: str = "") -> None:
+        with suppress(OSError):
+            page = render("unfinished.html", version=__version__, cause=cause)
+            write_atomically(self.out / "index.html", page.encode())
+
+    def previous(self) -> Results | None:
+        """Returns the results of the last run that finished."""
+        with suppress(InputError):
+            return read_versioned(self._previous, Results, FORMAT)
+        return None
+
+    def publish(self, results: Results) -> None:
+        """Writes every page and summary that has changed, and puts them all in their places."""
+        current = write_pages(self._pending, results, results.submissions)
+        for name in PAGE_FOLDERS:
+            for path in set((self._pending / name).iterdir()) - current:
+                is_page = path.suffix == ".html" and _OURS in contents(path)[:1000]
+                if is_page or path.suffix == ".partial":
+                    path.unlink()
+        summaries = {"marks.csv": marks_csv(results), "index.html": class_page(results).encode()}
+        for name, data in summaries.items():
+            if contents(self._pending / name) != data:
+                write_atomically(self._pending / name, data)
+        write_results(self._pending, results)
+        for name in _OUTPUT:
+            _move(self._pending / name, self.out / name)
+        self._previous.unlink(missing_ok=True)
+
+
+def has_results(out: Path) -> bool:
+    return (out / STATE).is_dir() or (out / RESULTS).is_file()
+
+
+@contextmanager
+def open_folder(out: Path) -> Iterator[OutputFolder]:
+    """Locks the folder and withdraws its marks. Only `publish` brings any back."""
+    folder, is_new = OutputFolder(out), not has_results(out)
+    made = [path for path in (out, *out.parents) if not path.exists()]
+    if is_new:
+        _refuse_other_files(out)
+    try:
+        folder.state.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot be made: {error.strerror}", _ANOTHER, out) from error
+    with _locked(folder) as lock:
+        folder.withdraw()
+        try:
+            yield folder
+        except (InputError, GraderError, OSError) as error:
+            folder.say_unfinished(str(error))
+            if is_new and isinstance(error, InputError):
+                lock.release()
+                _leave_no_trace(folder, made)
+            raise
+
+
+def _refuse_other_files(out: Path) -> None:
+    for name in _OUTPUT:
+        path = out / name
+        if path.is_file() or (path.is_dir() and any(path.iterdir())):
+            raise InputError(f"it has a `{name}` that grader did not write", _ANOTHER, out)
+
+
+def _leave_no_trace(folder: OutputFolder, made: list[Path]) -> None:
+    """Removes what was made for a first run whose input turned out to be bad."""
+    with suppress(OSError):
+        shutil.rmtree(folder.state)
+        (folder.out / "index.html").unlink()
+        for path in made:
+            path.rmdir()
+
+
+def _locked(folder: OutputFolder) -> AbstractContextManager[filelock.BaseFileLock]:
+    """Takes the lock, which the system lets go when the process ends, even by `kill -9`."""
+    try:
+        return filelock.FileLock(folder.state / "lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        advice = "Wait for that one, or stop it."
+        raise InputError("another run is marking into it", advice, folder.out) from error
+    except OSError as error:
+        advice = "Use a local disk for --out."
+        raise InputError(f"cannot be locked: {error.strerror}", advice, folder.out) from error
+
+
+def _move(source: Path, target: Path) -> None:
+    if source.is_dir() and target.is_dir():
+        for child in source.iterdir():
+            _move(child, target / child.name)
+        source.rmdir()
+    elif source.exists():
+        source.replace(target)

@@ -1,0 +1,34 @@
+"""Text is read as it was saved."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grader.values.decoding import decode_text, read_python
+
+TABLE = "id,comment\n1,{}\n2,Well done\n"
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+def test_utf_8_is_never_taken_for_anything_else(text):
+    assert decode_text(text.encode()) == text
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        *((each, "cp1252") for each in ("José Núñez", "£5", "Größe", "Þór Ísak", "± 2°")),
+        ("Отличная работа, но проверьте границы", "cp1251"),
+        ("よくできました。テストを追加してください", "cp932"),
+        ("Łukasz", "utf-16-le"),
+        ("山田太郎", "utf-16"),
+    ],
+)
+def test_other_encodings(words, encoding):
+    assert decode_text(TABLE.format(words).encode(encoding)) == TABLE.format(words)
+
+
+def test_python_needs_no_repair_if_python_would_read_it():
+    source = "# coding: cp1250\nname = 'Błąd'\n"
+    assert read_python(source.encode("cp1250")) == (source, None)
+    assert read_python("name = 'café'".encode("cp1252")) == ("name = 'café'", "cp1252")
