@@ -40,8 +40,7 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
         wrong = {
             index: outcome
             for index, outcome in enumerate(outcomes)
-            if outcome != batch.surely_right[index]
-            and not judge.is_right(check.cases[index], outcome)
+            if not judge.is_right(check.cases[index], outcome)
         }
         fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
         failure = None
@@ -65,7 +64,6 @@ def _batch(check: PlannedCheck, context: Context) -> Batch:
         context.batches[spec.id] = Batch(
             request_for(spec, [case.call for case in check.cases]),
             tuple(dict.fromkeys(case.call.function for case in check.cases)),
-            tuple(map(Judge(spec, context).surely_right, check.cases)),
         )
     return context.batches[spec.id]
 

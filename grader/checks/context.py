@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from grader.checks.plan import Case, Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
-from grader.languages.worker import Reply
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.staff_code import load_module, with_local_imports
 
@@ -21,7 +20,6 @@ class Batch(Struct, frozen=True):
 
     request: bytes
     functions: tuple[str, ...]
-    surely_right: tuple[Reply | None, ...]
 
 
 class Context:

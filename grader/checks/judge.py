@@ -58,12 +58,6 @@ class Judge:
             return self.validate(case, plain(outcome.value))
         return Ruling(self._same(case, plain(outcome.value)))
 
-    def surely_right(self, case: Case) -> Reply | None:
-        """Returns the usual right reply, if whatever equals it is right too."""
-        usual = Reply(case.value)
-        loose = not self.comparison.strict_types  # Or else `1 == True` would let a wrong one by.
-        return usual if loose and self.is_right(case, usual) else None
-
     def arguments_agree(self, case: Case, reply: Reply) -> bool:
         return case.arguments is None or self.of_arguments.matches(
             plain(case.arguments), plain(reply.arguments)

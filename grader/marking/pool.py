@@ -54,6 +54,10 @@ class LocalPool(Executor):
         for process in self.processes[:_MAX_WARMED_UP]:
             process.start()
 
+    @property
+    def is_at_work(self) -> bool:
+        return any(process.has_job for process in self.processes)
+
     def mark(self, job: Job, submissions: Iterable[Submission]) -> Iterator[SubmissionResult]:
         self.job = job
         return mark_with(self, mark_in_pool, submissions, self._jobs * 2)
@@ -82,7 +86,7 @@ class _Process:
 
     def __init__(self, core: int | None) -> None:
         self.popen: subprocess.Popen[bytes] | None = None
-        self._core, self._has_job, self._dismissed = core, False, False
+        self._core, self.has_job, self._dismissed = core, False, False
         self._starting = threading.Lock()
 
     def start(self) -> subprocess.Popen[bytes]:
@@ -91,7 +95,7 @@ class _Process:
                 raise BrokenExecutor("The pool has been shut down.")
             if not self.popen:
                 core = "" if self._core is None else str(self._core)
-                self._has_job = False
+                self.has_job = False
                 self.popen = subprocess.Popen(
                     [sys.executable, "-P", "-c", _BOOTSTRAP, core, *sys.path],
                     stdin=subprocess.PIPE,
@@ -105,8 +109,8 @@ class _Process:
     def call(self, job: Job, task: object) -> Any:
         popen = self.start()
         assert popen.stdin and popen.stdout
-        messages = [pickle.dumps(each) for each in ([task] if self._has_job else [job, task])]
-        self._has_job = True
+        messages = [pickle.dumps(each) for each in ([task] if self.has_job else [job, task])]
+        self.has_job = True
         try:
             for message in messages:
                 pickle.dump(message, popen.stdin)

@@ -13,7 +13,7 @@ from grader.regrade.changes import find_changes
 from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.results.model import Results
 from grader.results.storage import ADJUSTMENTS, STATE, read_versioned, to_json, write_atomically
-from grader.runs.output_folder import OutputFolder, open_folder
+from grader.runs.output_folder import Map, OutputFolder, open_folder
 from grader.scheme.policy import LatePolicy, LateRule, late_rule
 from grader.scheme.yaml_file import Locations
 
@@ -46,12 +46,14 @@ def adjust(
     return replace(final, moves=find_changes(previous, final)) if previous else final
 
 
-def publish(final: Results, folder: OutputFolder, late: LateRule | None) -> Results:
+def publish(
+    final: Results, folder: OutputFolder, late: LateRule | None, each: Map = map
+) -> Results:
     """Writes the pages and summaries, and a blank adjustments.csv if there was none."""
     if not final.adjustments_digest:
         digest = _start_sheet(folder.out / ADJUSTMENTS, final, bool(late))
         final = replace(final, adjustments_digest=digest)
-    folder.publish(final)
+    folder.publish(final, each)
     return final
 
 

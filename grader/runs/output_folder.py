@@ -5,11 +5,14 @@ back as its last step. Moving needs no free space, so this holds on a full disk 
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import filelock
+from msgspec.structs import replace
 
 from grader import __version__
 from grader.errors import GraderError, InputError
@@ -27,6 +30,9 @@ from grader.results.storage import (
     write_results,
 )
 
+Map = Callable[..., Iterable[Any]]
+
+PAGES_IN_A_SHARE = 50
 PAGE_FOLDERS = ("students", "staff")
 _OUTPUT = (*PAGE_FOLDERS, "marks.csv", "index.html", RESULTS)
 """In the order in which they are put back."""
@@ -49,8 +55,8 @@ class OutputFolder:
         for name in PAGE_FOLDERS:
             (self._pending / name).mkdir(exist_ok=True)
         for folder in self.out, self._pending:
-            for partial in folder.glob(".*.partial"):
-                partial.unlink()
+            for unfinished in folder.glob(".*.partial"):
+                unfinished.unlink()
         self.say_unfinished()
 
     def say_unfinished(self, cause: str = "") -> None:
@@ -64,9 +70,16 @@ class OutputFolder:
             return read_versioned(self._previous, Results, FORMAT)
         return None
 
-    def publish(self, results: Results) -> None:
-        """Writes every page and summary that has changed, and puts them all in their places."""
-        current = write_pages(self._pending, results, results.submissions)
+    def publish(self, results: Results, each: Map = map) -> None:
+        """Writes every page and summary that has changed, and puts them all in their places.
+
+        Pages are written a share at a time by `each`, which may be that of a pool of processes.
+        """
+        everyone, course = results.submissions, replace(results, submissions=(), moves=())
+        shares = [
+            everyone[i : i + PAGES_IN_A_SHARE] for i in range(0, len(everyone), PAGES_IN_A_SHARE)
+        ]
+        current = set[Path]().union(*each(partial(write_pages, self._pending, course), shares))
         for name in PAGE_FOLDERS:
             for path in set((self._pending / name).iterdir()) - current:
                 is_page = path.suffix == ".html" and _OURS in contents(path)[:1000]
