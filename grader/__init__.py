@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> object:
-    # Imported on demand, because the sandbox's template imports this package and must stay bare.
+    # Imported on demand, so that `import grader` stays quick.
     if name in __all__:
         from grader.results import picture
 

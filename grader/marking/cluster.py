@@ -28,6 +28,9 @@ class Cluster:
     def warm_up(self) -> None:
         """Does nothing, since the cluster is already running."""
 
+    map = staticmethod(map)
+    """Pages are written here, since no disk is shared."""
+
     def mark(self, job: Job, submissions: Iterable[Submission]) -> Iterator[SubmissionResult]:
         with _connect(self._address, _pack(job, self._allow_weak_isolation)) as executor:
             yield from mark_with(executor, mark_on_worker, submissions, self._in_flight)

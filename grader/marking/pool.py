@@ -36,10 +36,9 @@ def available_cores() -> int:
 
 
 class LocalPool(Executor):
-    job: Job
-    """Set before the first task. Processes may be started before it is known."""
-
     def __init__(self, jobs: int | None = None) -> None:
+        self.job: Job | None = None
+        """Set before the first task that marks. Processes may be started before it is known."""
         self._jobs = jobs or available_cores()
         # With a core to spare, the kernel is left to choose.
         pinned = self._jobs == available_cores()
@@ -53,10 +52,6 @@ class LocalPool(Executor):
         """Has processes load their code now, on the cores that planning leaves idle."""
         for process in self.processes[:_MAX_WARMED_UP]:
             process.start()
-
-    @property
-    def is_at_work(self) -> bool:
-        return any(process.has_job for process in self.processes)
 
     def mark(self, job: Job, submissions: Iterable[Submission]) -> Iterator[SubmissionResult]:
         self.job = job
@@ -86,7 +81,7 @@ class _Process:
 
     def __init__(self, core: int | None) -> None:
         self.popen: subprocess.Popen[bytes] | None = None
-        self._core, self.has_job, self._dismissed = core, False, False
+        self._core, self._has_job, self._dismissed = core, False, False
         self._starting = threading.Lock()
 
     def start(self) -> subprocess.Popen[bytes]:
@@ -95,7 +90,7 @@ class _Process:
                 raise BrokenExecutor("The pool has been shut down.")
             if not self.popen:
                 core = "" if self._core is None else str(self._core)
-                self.has_job = False
+                self._has_job = False
                 self.popen = subprocess.Popen(
                     [sys.executable, "-P", "-c", _BOOTSTRAP, core, *sys.path],
                     stdin=subprocess.PIPE,
@@ -106,11 +101,11 @@ class _Process:
                 )
             return self.popen
 
-    def call(self, job: Job, task: object) -> Any:
+    def call(self, job: Job | None, task: object) -> Any:
         popen = self.start()
         assert popen.stdin and popen.stdout
-        messages = [pickle.dumps(each) for each in ([task] if self.has_job else [job, task])]
-        self.has_job = True
+        messages = [pickle.dumps(each) for each in ([task] if self._has_job else [job, task])]
+        self._has_job = True
         try:
             for message in messages:
                 pickle.dump(message, popen.stdin)

@@ -52,9 +52,10 @@ def main(core: str) -> NoReturn:
     threading.Thread(target=_listen, args=[requests, inbox], daemon=True).start()
     gc.disable()  # Nothing that is loaded here becomes garbage.
     importlib.import_module("grader.checks.generate")  # For shrinking, while there is time.
-    job: Job = pickle.loads(inbox.get())
-    _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
+    if job := pickle.loads(inbox.get()):
+        _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
     gc.freeze()
+    gc.set_threshold(50_000)
     gc.enable()
     if core:
         keep_to_one_core(int(core))

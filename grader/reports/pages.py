@@ -2,16 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from grader.reports.student_page import staff_page_path, student_page
 from grader.results.model import Results, SubmissionResult
 from grader.results.storage import contents, to_json, write_atomically
 from grader.version import code_digest
 
+Map = Callable[..., Iterable[Any]]
+
+_SHARE = 25
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+class _Page(NamedTuple):
+    path: Path
+    submission: SubmissionResult
+    for_staff: bool
+    ending: bytes
 
 
 def page_paths(ids: Iterable[str]) -> dict[str, str]:
@@ -25,21 +39,31 @@ def page_paths(ids: Iterable[str]) -> dict[str, str]:
 
 
 def write_pages(
-    folder: Path, course: Results, submissions: Iterable[SubmissionResult]
+    folder: Path, course: Results, submissions: Iterable[SubmissionResult], each: Map = map
 ) -> set[Path]:
     """Writes the pages of one student or many, and returns their paths.
 
-    Each page ends with a digest of all that went into it, and is left alone if that holds.
+    Each page ends with a digest of all that went into it, and is left alone if that holds. Many
+    pages are written a share at a time by `each`, which may be that of a pool of processes.
     """
     shown = course.title, course.max_score, course.manual, course.grader, course.isolation
     shared = to_json((shown, code_digest("reports", "results")))
-    paths = set()
+    pages = []
     for submission in submissions:
         ending = f"\n<!-- {sha256(shared + to_json(submission)).hexdigest()[:32]} -->\n".encode()
         for name, for_staff in (submission.report, False), (staff_page_path(submission), True):
             if name:
-                paths.add(path := folder / name)
-                if not contents(path).endswith(ending):
-                    page = student_page(course, submission, for_staff)
-                    write_atomically(path, page.encode() + ending)
-    return paths
+                pages.append(_Page(folder / name, submission, for_staff, ending))
+    stale = [page for page in pages if not contents(page.path).endswith(page.ending)]
+    write = partial(_write, replace(course, submissions=(), moves=()))
+    if len(stale) > 2 * _SHARE:
+        list(each(write, [stale[i : i + _SHARE] for i in range(0, len(stale), _SHARE)]))
+    else:
+        write(stale)
+    return {page.path for page in pages}
+
+
+def _write(course: Results, pages: list[_Page]) -> None:
+    for page in pages:
+        html = student_page(course, page.submission, page.for_staff)
+        write_atomically(page.path, html.encode() + page.ending)

@@ -11,9 +11,10 @@ from grader.adjustments.sheet import blank_adjustments, read_adjustments
 from grader.errors import InputError
 from grader.regrade.changes import find_changes
 from grader.reports.mistakes import group_by_mistake, worth_showing
+from grader.reports.pages import Map
 from grader.results.model import Results
 from grader.results.storage import ADJUSTMENTS, STATE, read_versioned, to_json, write_atomically
-from grader.runs.output_folder import Map, OutputFolder, open_folder
+from grader.runs.output_folder import OutputFolder, open_folder
 from grader.scheme.policy import LatePolicy, LateRule, late_rule
 from grader.scheme.yaml_file import Locations
 

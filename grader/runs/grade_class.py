@@ -32,7 +32,7 @@ from grader.reports.pages import page_paths
 from grader.results.model import Results, SubmissionResult
 from grader.results.storage import ADJUSTMENTS, STATE
 from grader.runs.final_marks import adjust, forget_automatic, keep_automatic, publish
-from grader.runs.output_folder import PAGE_FOLDERS, PAGES_IN_A_SHARE, Map, OutputFolder, open_folder
+from grader.runs.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.policy import LateRule, late_rule
@@ -88,7 +88,7 @@ def grade_class(options: Options, progress: Progress) -> Results:
         download, sheet = read(run, planned)
         automatic = mark(run, planned, download)
         final = adjust(automatic, sheet, planned.late, run.previous)
-        return publish(final, run.folder, planned.late, _page_map(run, final))
+        return publish(final, run.folder, planned.late, run.executor.map)
 
 
 @contextmanager
@@ -165,14 +165,6 @@ def mark(run: _Run, planned: _Planned, download: Download) -> Results:
         automatic = with_former_groups(automatic, run.previous)
     keep_automatic(automatic, run.folder, planned.late)
     return automatic
-
-
-def _page_map(run: _Run, results: Results) -> Map:
-    """Shares a large class's pages among the processes that marked it, if they are running."""
-    is_large = len(results.submissions) > 2 * PAGES_IN_A_SHARE
-    if is_large and isinstance(run.executor, LocalPool) and run.executor.is_at_work:
-        return run.executor.map
-    return map
 
 
 def _with_basis(course: Results, plan: Plan, keys: CacheKeys) -> Results:

@@ -5,20 +5,17 @@ back as its last step. Moving needs no free space, so this holds on a full disk 
 """
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import filelock
-from msgspec.structs import replace
 
 from grader import __version__
 from grader.errors import GraderError, InputError
 from grader.reports.class_page import class_page
 from grader.reports.marks_csv import marks_csv
-from grader.reports.pages import write_pages
+from grader.reports.pages import Map, write_pages
 from grader.reports.rendering import render
 from grader.results.model import FORMAT, Results
 from grader.results.storage import (
@@ -30,9 +27,6 @@ from grader.results.storage import (
     write_results,
 )
 
-Map = Callable[..., Iterable[Any]]
-
-PAGES_IN_A_SHARE = 50
 PAGE_FOLDERS = ("students", "staff")
 _OUTPUT = (*PAGE_FOLDERS, "marks.csv", "index.html", RESULTS)
 """In the order in which they are put back."""
@@ -71,15 +65,8 @@ class OutputFolder:
         return None
 
     def publish(self, results: Results, each: Map = map) -> None:
-        """Writes every page and summary that has changed, and puts them all in their places.
-
-        Pages are written a share at a time by `each`, which may be that of a pool of processes.
-        """
-        everyone, course = results.submissions, replace(results, submissions=(), moves=())
-        shares = [
-            everyone[i : i + PAGES_IN_A_SHARE] for i in range(0, len(everyone), PAGES_IN_A_SHARE)
-        ]
-        current = set[Path]().union(*each(partial(write_pages, self._pending, course), shares))
+        """Writes every page and summary that has changed, and puts them all in their places."""
+        current = write_pages(self._pending, results, results.submissions, each)
         for name in PAGE_FOLDERS:
             for path in set((self._pending / name).iterdir()) - current:
                 is_page = path.suffix == ".html" and _OURS in contents(path)[:1000]
