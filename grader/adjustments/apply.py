@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
@@ -14,8 +14,9 @@ from grader.adjustments.lateness import late_penalty, local, shown
 from grader.results.model import Adjustment, Results, SubmissionResult, total
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import LateRule
+from grader.scheme.times import Length
 
-Extension = datetime | timedelta | Literal["waived"]
+Extension = datetime | Length | Literal["waived"]
 
 
 @dataclass
@@ -74,6 +75,9 @@ class Adjuster:
             flags.append(f"It is late, but by how much? Give `submitted` in {ADJUSTMENTS}.")
         elif lateness := self._lateness(result, given, so_far()):
             adjustments.append(lateness)
+            status = result.origin.unread_status if result.origin else ""
+            if lateness.change and status and not given.override and given.extension is None:
+                flags.append(f"It has a late penalty, but the LMS says `{status}`. Is it excused?")
         if override := given.override:
             adjustments.append(replace(override, change=total([override.change, -so_far()])))
             marked, awaiting = True, []
@@ -102,6 +106,7 @@ class Adjuster:
         )
 
     def notices(self, results: list[SubmissionResult]) -> Iterator[str]:
+        yield from self.course.notices
         yield from self.sheet.notices
         if self.sheet.for_groups:
             groups = {name for each in results for name in _groups(each)}
@@ -148,11 +153,13 @@ class Adjuster:
             return None
         if extension == "waived":
             return Adjustment("late", "Any late penalty is waived", Decimal(0))
-        due = rule.deadline
+        # The latest counts, since an extension must never cost marks.
+        deadlines = [rule.deadline]
         if extension is not None:
-            due = due + extension if isinstance(extension, timedelta) else local(rule, extension)
-            # The deadline may since have moved past it, and an extension must never cost marks.
-            due = max(due, rule.deadline)
+            deadlines.append(extended(rule.deadline, extension))
+        if result.origin and result.origin.due:
+            deadlines.append(result.origin.due)
+        due = max(local(rule, each) for each in deadlines)
         penalty = None
         if submitted:
             penalty = late_penalty(rule, due, local(rule, submitted), earned, self.course.max_score)
@@ -171,6 +178,15 @@ class Adjuster:
         comments = self.sheet.for_groups
         groups = _groups(result) if comments else []
         return [(name, comment) for name in groups for comment in comments.get(name, ())]
+
+
+def extended(deadline: datetime, extension: datetime | Length) -> datetime:
+    """Returns where an extension moves a deadline to, in the deadline's own time zone."""
+    if isinstance(extension, Length):
+        return extension.after(deadline)
+    if not extension.tzinfo:
+        return extension.replace(tzinfo=deadline.tzinfo)
+    return extension.astimezone(deadline.tzinfo).replace(tzinfo=deadline.tzinfo)
 
 
 def _groups(result: SubmissionResult) -> list[str]:

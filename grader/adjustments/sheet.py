@@ -11,17 +11,16 @@ from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 
 from grader.adjustments.apply import Adjustments, Extension, StudentAdjustments
 from grader.adjustments.columns import find_columns
 from grader.adjustments.lateness import local, shown
 from grader.errors import InputError, closest
-from grader.lms.tables import Row, Table, read_table
+from grader.lms.tables import ROUNDED_ID, SPREADSHEET_ERROR, Row, Table, loose_id, read_table
 from grader.results.model import Adjustment, Results
 from grader.results.origin import Origin, Person
-from grader.results.storage import refuse_newer_workbook
+from grader.results.storage import adjustments_digest, is_newer
 from grader.scheme.policy import COLUMNS, LateRule
 from grader.scheme.times import parse_length, parse_time
 from grader.values.text import as_text, printable
@@ -50,25 +49,40 @@ def blank_adjustments(results: Results, late: bool, groups: Mapping[str, str]) -
 
 
 def read_adjustments(
-    path: Path, course: Results, late: LateRule | None, origins: Mapping[str, Origin | None]
+    path: Path,
+    course: Results,
+    late: LateRule | None,
+    origins: Mapping[str, Origin | None],
+    encoding: str | None = None,
+    before: datetime | None = None,
 ) -> Adjustments:
-    """Reads the file, if there is one. `origins` has every submission, by its id."""
-    refuse_newer_workbook(path)
-    if not path.exists():
-        return Adjustments()
+    """Reads the CSV file or the workbook beside it. `origins` has every submission, by its id."""
     # Hashed first, so that an edit made while it is being read counts as a change.
-    sheet = Adjustments(digest=sha256(path.read_bytes()).hexdigest())
-    return _Reader(read_table(path, COLUMNS), sheet, course, late, origins).read()
+    digest = adjustments_digest(path)
+
+    def read(file: Path) -> Adjustments:
+        table = read_table(file, COLUMNS, encoding)
+        sheet = Adjustments(notices=table.notices, digest=digest)
+        return _Reader(table, sheet, course, late, origins, before).read()
+
+    workbook = path.with_suffix(".xlsx")
+    if not (path.exists() and workbook.exists()):
+        return read(workbook if workbook.exists() else path) if digest else Adjustments()
+    # Copying a folder can make the blank CSV file, as the first run wrote it, the newer one.
+    use_workbook = is_newer(workbook, path) or not _has_entries(read_table(path, COLUMNS, encoding))
+    used, unused = (workbook, path) if use_workbook else (path, workbook)
+    sheet = read(used)
+    sheet.notices.append(f"{used.name} was read, and {unused.name} was not. Keep only one of them.")
+    return sheet
 
 
-def _loosely(text: str) -> str:
-    """Normalises an id, since spreadsheets drop leading zeros and people change the case."""
-    text = " ".join(text.casefold().split()).removeprefix("'")
-    return text.lstrip("0") or "0" if text.isdecimal() else text
+def _has_entries(table: Table) -> bool:
+    columns = set(range(len(table.header.cells))) - {*table.columns(*_ABOUT_THE_ROW)}
+    return any(row[column] for row in table.rows for column in columns)
 
 
 def _aliases(people: Iterable[Person]) -> set[str]:
-    return {_loosely(text) for each in people for text in (each.name, *each.ids.values()) if text}
+    return {loose_id(text) for each in people for text in (each.name, *each.ids.values()) if text}
 
 
 class _Reader:
@@ -79,7 +93,9 @@ class _Reader:
         course: Results,
         late: LateRule | None,
         origins: Mapping[str, Origin | None],
+        before: datetime | None,
     ) -> None:
+        self.deadline = late.deadline if late else before
         missing = course.missing
         self.table, self.sheet, self.most = table, sheet, course.max_score
         self.late, self.origins, self.missing = late, origins, _aliases(missing)
@@ -90,9 +106,14 @@ class _Reader:
         self.by_loose_id: dict[str, list[str]] = {}
         self.by_alias: dict[str, list[str]] = {}
         people = [*missing, *(each for o in origins.values() if o for each in o.people)]
-        self.names = {_loosely(each.name) for each in people if each.name}
+        self.names = {loose_id(each.name) for each in people if each.name}
+        self.team_of: dict[str, str] = {}
         for name, origin in origins.items():
-            self.by_loose_id.setdefault(_loosely(name), []).append(name)
+            if origin and len(origin.people) > 1:
+                self.team_of |= dict.fromkeys(_aliases(origin.people), name)
+            if origin and origin.group:
+                self.by_alias.setdefault(loose_id(origin.group), []).append(name)
+            self.by_loose_id.setdefault(loose_id(name), []).append(name)
             # A row for one member of a team must not change the marks of the others.
             for alias in _aliases(origin.people if origin and len(origin.people) == 1 else ()):
                 self.by_alias.setdefault(alias, []).append(name)
@@ -103,8 +124,10 @@ class _Reader:
         for row in self.table.rows:
             who = self.cell(row, "id")
             filled = {name for name in self.columns if self.cell(row, name)} - {*_ABOUT_THE_ROW}
-            if not filled or (who.startswith("#") and who not in self.origins):
+            is_set_aside = who.startswith("#") and not SPREADSHEET_ERROR.fullmatch(who)
+            if not filled or (is_set_aside and who not in self.origins):
                 continue
+            self.refuse_spreadsheet_errors(row, filled)
             if _GROUP.fullmatch(who) and who not in self.origins:
                 self.group(row, who.lower(), filled)
             elif submission := self.submission(row, who, filled):
@@ -128,6 +151,13 @@ class _Reader:
     def notice(self, row: Row, text: str) -> None:
         self.sheet.notices.append(printable(f"{self.table.path.name}:{row.line}: {text}"))
 
+    def refuse_spreadsheet_errors(self, row: Row, filled: set[str]) -> None:
+        for name in sorted({"id", *filled}):
+            if SPREADSHEET_ERROR.fullmatch(text := self.cell(row, name)):
+                cause = f"under `{name}`, a spreadsheet has put `{text}` in place of what was typed"
+                advice = "Type it again. Put `'` before text that starts with `=`, `-` or `+`."
+                raise self.table.error(row, cause, advice)
+
     def group(self, row: Row, name: str, filled: set[str]) -> None:
         if others := sorted(filled - {"comment"}):
             cause = f"a group can have a `comment`, but nothing under `{others[0]}`"
@@ -137,7 +167,7 @@ class _Reader:
     def submission(self, row: Row, who: str, filled: set[str]) -> str | None:
         if who in self.origins:
             return who
-        found = self.by_loose_id.get(_loosely(who)) or self.by_alias.get(_loosely(who), [])
+        found = self.by_loose_id.get(loose_id(who)) or self.by_alias.get(loose_id(who), [])
         if len(found) == 1:
             return found[0]
         if found:
@@ -145,7 +175,13 @@ class _Reader:
             raise self.table.error(row, cause, "Give one of those ids.")
         if not who:
             raise self.table.error(row, "this row has no `id`", "Say whom it is for.")
-        if _loosely(who) in self.missing and filled <= {"extension", "reason"}:
+        if ROUNDED_ID.fullmatch(who):
+            cause = f"a spreadsheet has rounded an id to `{who}`"
+            raise self.table.error(row, cause, "Type it again, in a column formatted as text.")
+        if team := self.team_of.get(loose_id(who)):
+            cause = f"`{who}` is one member of a team, whose work has the id `{team}`"
+            raise self.table.error(row, cause, "Give that id. It applies to the whole team.")
+        if loose_id(who) in self.missing and filled <= {"extension", "reason"}:
             self.notice(row, f"`{who}` has an extension, and has handed in nothing yet.")
             return None
         advice = "To keep the row but leave it unused, start its id with `#`."
@@ -157,7 +193,7 @@ class _Reader:
         """Refuses a row that names a classmate, as after sorting one column alone."""
         name, origin = self.cell(row, "name"), self.origins[submission]
         own = [each.name for each in origin.people if each.name] if origin else []
-        if own and _loosely(name) in self.names and _loosely(name) not in map(_loosely, own):
+        if own and loose_id(name) in self.names and loose_id(name) not in map(loose_id, own):
             cause = f"`{submission}` is the work of {' and '.join(own)}, but this row names {name}"
             raise self.table.error(row, cause, "Correct its `id` or its `name`.")
 
@@ -184,7 +220,9 @@ class _Reader:
             entered.submitted = self.time(row, "submitted")
         if filled == {"reason"}:
             self.notice(row, "it has a reason, but no override.")
-        if filled & {*_LATE_COLUMNS} and not self.late:
+        if not self.late and (
+            "submitted" in filled or ("extension" in filled and not self.deadline)
+        ):
             self.notice(row, "the scheme has no `late` policy, so its times change nothing.")
         # An extension is given for work that is still to come, so it goes with no version.
         if filled - {"extension", "reason"}:
@@ -229,7 +267,14 @@ class _Reader:
         return until
 
     def time(self, row: Row, name: str) -> datetime:
+        text = self.cell(row, name)
         try:
-            return parse_time(self.cell(row, name), needs_clock=name == "submitted")
+            time = parse_time(text, needs_clock=name == "submitted", near=self.deadline)
         except ValueError as error:
             raise self.table.error(row, f"under `{name}`, {error}", _WRITE_A_TIME) from None
+        if (time.hour, time.minute) == (0, 0):
+            cause = f"`{text}` is the very start of that day"
+            self.notice(row, f"{cause}. If a spreadsheet added the midnight, type the time again.")
+        if self.deadline and abs(time.year - self.deadline.year) > 1:
+            self.notice(row, f"`{text}` is in {time.year}, and the deadline is not.")
+        return time

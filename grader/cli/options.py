@@ -1,5 +1,6 @@
 """Options that more than one command takes."""
 
+import codecs
 from decimal import Decimal, InvalidOperation
 
 import click
@@ -19,6 +20,26 @@ def parse_marks(
     except InvalidOperation:
         pass
     raise click.BadParameter("give a number of marks, such as 4 or 2.5")
+
+
+def _known_encoding(
+    _context: click.Context, _option: click.Parameter, name: str | None
+) -> str | None:
+    if name is None:
+        return None
+    try:
+        "a".encode(name)
+        return codecs.lookup(name).name
+    except LookupError:
+        raise click.BadParameter("give a name such as cp1250, cp1251, mac_roman or gbk") from None
+
+
+encoding_option = click.option(
+    "--encoding",
+    callback=_known_encoding,
+    metavar="NAME",
+    help="The encoding of your tables that are not Unicode, such as cp1250.",
+)
 
 
 def require_reachable(pass_mark: Decimal | None, marks: Decimal) -> None:

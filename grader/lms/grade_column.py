@@ -13,7 +13,16 @@ from grader.values.text import as_text
 _HEADINGS = {
     "Canvas": re.compile(r"(?P<title>.+) \((?P<id>\d+)\)", re.DOTALL),
     "Blackboard": re.compile(r"(?P<title>.+?)(?: \[(?P<points>[^\[]*)\])? ?\|(?P<id>\d+)"),
+    "Brightspace": re.compile(
+        r"(?P<id>(?P<title>.+) Points Grade)(?: <.*?(?:MaxPoints:(?P<most>[\d.,]+).*)?>)?"
+    ),
 }
+_MOODLE_ITEM = re.compile(r"(?P<item>.+) [(\uff08](?P<display>[^()]+)[)\uff09]")
+_IS_FEEDBACK = re.compile(r"feedback|retroalimentaci|comentário|commento", re.IGNORECASE)
+_NOT_MOODLE_POINTS = re.compile(
+    rf"percent|prozent|pourcent|porcent|procent|lett|letra|{_IS_FEEDBACK.pattern}", re.IGNORECASE
+)
+_POINTS_OR_NONE = re.compile(r"-?|\d[\d.,]*")
 _BLACKBOARD_POINTS = re.compile(r"[^:]*: ?(?P<most>\d[\d.,]*) ?(?P<display>.*)")
 _NOT_POINTS = re.compile(r"percent|letter|complete|text|prozent|pourcent|porcent", re.IGNORECASE)
 _OUT_OF = re.compile(
@@ -40,6 +49,8 @@ def find_grade_column(roster: Roster, title: str, chosen: str | None) -> GradeCo
     """Finds the column that was `chosen`, or else by `title`. A plain roster may gain one."""
     if roster.layout == "Moodle":
         return _moodle(roster, chosen)
+    if roster.layout == "Moodle gradebook":
+        return _moodle_gradebook(roster.table, chosen or title)
     if roster.layout == "plain":
         return _plain(roster, title, chosen)
     table, pattern = roster.table, _HEADINGS[roster.layout]
@@ -53,6 +64,8 @@ def find_grade_column(roster: Roster, title: str, chosen: str | None) -> GradeCo
     if roster.layout == "Canvas":
         points = points_possible(table)
         return GradeColumn(index, points[index] if points else "", points)
+    if roster.layout == "Brightspace":
+        return GradeColumn(index, headings[index]["most"] or "", table.header)
     return _blackboard(table, index, headings[index]["points"] or "")
 
 
@@ -86,24 +99,50 @@ def _blackboard(table: Table, index: int, points: str) -> GradeColumn:
 
 
 def _moodle(roster: Roster, chosen: str | None) -> GradeColumn:
-    table = roster.table
-    index = _only(table, _writable(roster), chosen) if chosen else table.column(*moodle_words.GRADE)
+    table, columns = roster.table, roster.worksheet
+    index = _only(table, _writable(roster), chosen) if chosen else columns.grade
     if index is None:
         cause = f"it has no `{chosen or 'Grade'}` column"
         raise table.error(table.header, cause, f"{_ASK} It has: {', '.join(table.header.cells)}.")
+    if columns.grade not in (None, index):
+        cause = f"Moodle reads marks only from `{table.header[columns.grade]}`"
+        raise table.error(table.header, cause, "Leave out --column.")
     if table.columns(*moodle_words.SCALE):
         advice = "Set the assignment's grade type to Point, and download the worksheet again."
         raise table.error(table.header, "this assignment takes a scale, not points", advice)
-    maximum = table.column(*moodle_words.MAXIMUM)
     # In any language the maximum follows the grade.
-    place = index + 1 if maximum is None else maximum
+    place = index + 1 if columns.maximum is None else columns.maximum
     first = next((row for row in table.rows if row[place]), table.rows[0])
     most = first[place]
     try:
         parse_number(most, table.decimal_mark)
     except ValueError:
-        most = "" if maximum is None else most
-    return GradeColumn(index, most, first, table.column(*moodle_words.FEEDBACK))
+        most = "" if columns.maximum is None else most
+    return GradeColumn(index, most, first, columns.feedback)
+
+
+def _moodle_gradebook(table: Table, wanted: str) -> GradeColumn:
+    """Finds the points among an item's columns: `Assignment: Lab 1 (Real)`, `(Letter)`..."""
+    headings = {i: m for i, c in enumerate(table.header.cells) if (m := _MOODLE_ITEM.fullmatch(c))}
+    names = {i: (m[0], m["item"], m["item"].partition(":")[2].strip()) for i, m in headings.items()}
+    points = {
+        index: own
+        for index, own in names.items()
+        if not _NOT_MOODLE_POINTS.search(headings[index]["display"])
+        and all(_POINTS_OR_NONE.fullmatch(row[index]) for row in table.rows)
+        and any(row[index] for row in table.rows)
+    }
+    real = {index: own for index, own in names.items() if headings[index]["display"] == "Real"}
+    index = _only(table, points | real, wanted)
+    if index is None:
+        known = "; ".join(own[0] for own in (points | real).values()) or "none"
+        advice = f"Export it with the Real display type. {_ASK} It has: {known}."
+        raise table.error(table.header, f"no column of points is called `{wanted}`", advice)
+    item = headings[index]["item"]
+    feedback = [
+        i for i, m in headings.items() if m["item"] == item and _IS_FEEDBACK.search(m["display"])
+    ]
+    return GradeColumn(index, feedback=next(iter(feedback), None))
 
 
 def _plain(roster: Roster, title: str, chosen: str | None) -> GradeColumn:

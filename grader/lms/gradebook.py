@@ -8,10 +8,17 @@ from grader.errors import InputError
 from grader.lms import moodle_words
 from grader.lms.feedback import feedback_cell
 from grader.lms.grade_column import GradeColumn, find_grade_column
-from grader.lms.matching import canvas_group_doubt, match_all, nobody_matches, origin_or_name
+from grader.lms.matching import (
+    canvas_group_doubt,
+    for_submissions,
+    match_all,
+    nobody_matches,
+    origin_or_name,
+)
 from grader.lms.numbers import decimal_marks, parse_number
 from grader.lms.roster import Member, Roster
 from grader.lms.tables import Row, name_key
+from grader.lms.upload import trim_for_upload, upload_warnings
 from grader.results.model import Results, SubmissionResult, tidy
 from grader.results.origin import Person
 
@@ -35,8 +42,9 @@ class Filled:
 
 
 def fill(results: Results, roster: Roster, column: str | None, scale: bool | None) -> Filled:
-    """Changes the roster's table. `scale` must say what to do if the two maxima differ."""
+    """Enters marks in the roster's table. `scale` must say what to do if the two maxima differ."""
     origins = {each.id: origin_or_name(each.origin, each.id) for each in results.submissions}
+    roster = for_submissions(roster, origins.values())
     matches = match_all(origins, roster)
     if not any(match.members for match in matches.values()):
         raise nobody_matches(origins, matches, roster)
@@ -47,17 +55,29 @@ def fill(results: Results, roster: Roster, column: str | None, scale: bool | Non
         filled.unmatched += [f"{submission.id}: {doubt}" for doubt in match.doubts]
         for member in match.members:
             writer.enter(member, submission)
-            if match.by_name:
+            team = origins[submission.id].group
+            if team and member.group and name_key(member.group) != name_key(team):
+                moved = (
+                    f"{member.person.label} was marked with {team}, but is now in {member.group}"
+                )
+                filled.to_check.append(moved)
+            elif match.by_name:
                 filled.to_check.append(f"{submission.id} fits {member.person.label} by name alone")
             elif doubt := canvas_group_doubt(origins[submission.id], match):
                 filled.to_check.append(doubt)
     owners = {member for match in matches.values() for member in match.members}
     in_doubt = {member for match in matches.values() for member in match.candidates}
+    teams = {name_key(origin.group) for origin in origins.values()} - {""}
     for member in roster.members:
         if member in in_doubt and member not in owners:
             filled.withheld.append(writer.left(member, "it is unclear which work is theirs"))
+        elif member not in owners and name_key(member.group) in teams:
+            why = f"not in {member.group} when it was marked; grade again with this as --roster"
+            filled.withheld.append(writer.left(member, why))
         elif member not in owners:
             filled.no_submission.append(writer.left(member))
+    filled.to_check += upload_warnings(roster, filled.maximum, results.max_score)
+    trim_for_upload(roster)
     return filled
 
 
@@ -67,7 +87,7 @@ class _Writer:
     ) -> None:
         self._results, self._column, self._scale = results, column, scale
         self._table, self._layout = roster.table, roster.layout
-        self._can_change = self._table.column(*moodle_words.CAN_CHANGE)
+        self._can_change = roster.worksheet.can_change
         examples = [column.maximum, *(row[column.index] for row in self._table.rows)]
         marks = decimal_marks(examples)
         usual = self._table.decimal_mark or ("," if self._table.separator == ";" else ".")
@@ -126,11 +146,17 @@ class _Writer:
         """Says why the LMS would drop this mark on upload, perhaps without a word."""
         if self._layout == "Canvas" and row[self._column.index] == "N/A":
             return "Canvas has N/A, so the work is not assigned to them, or is still anonymous"
-        if self._layout == "Moodle" and name_key(row[self._can_change]) in ("no", "nein"):
+        if self._layout == "Moodle" and name_key(row[self._can_change]) in map(
+            name_key, moodle_words.NO
+        ):
             return "Moodle has locked the grade"
         most = self.filled.maximum
         if self._layout == "Moodle" and most is not None and mark > most:
             return f"Moodle ignores {mark}, which is above its maximum of {most}"
+        if self._layout == "Brightspace" and most is not None and mark > most:
+            self.filled.to_check.append(
+                f"Brightspace caps {mark} at {most}, unless the item may exceed its maximum"
+            )
         return ""
 
     def _converted(self, score: Decimal) -> Decimal:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from grader.errors import InputError
-from grader.lms.roster import FOLDER, UNSURE_CANVAS, Member, Roster
-from grader.lms.tables import name_key
+from grader.lms.roster import FOLDER, UNSURE_CANVAS, Member, Roster, group_keys, with_groups
+from grader.lms.tables import loose_id, name_key
 from grader.results.origin import Origin, Person
 
-_LMS_NUMBERS = ("canvas", "moodle", UNSURE_CANVAS)
+_LMS_NUMBERS = ("canvas", "moodle", "brightspace", UNSURE_CANVAS)
 _ANY_KIND = ("id", "username", "email", "student_id", "github", "canvas", "moodle")
 _COMPARABLE = {
     FOLDER: _ANY_KIND,
@@ -37,6 +37,12 @@ class Match:
 def origin_or_name(origin: Origin | None, submission_id: str) -> Origin:
     """Returns its origin. Outside an LMS, a submission's name is all that says whose it is."""
     return origin or Origin(people=(Person(ids={FOLDER: submission_id}),))
+
+
+def for_submissions(roster: Roster, origins: Iterable[Origin]) -> Roster:
+    """Returns the roster with any column of groups that only these submissions' names reveal."""
+    names = [name for each in origins for name in (each.group, *(p.name for p in each.people))]
+    return with_groups(roster, names)
 
 
 def match_all(origins: Mapping[str, Origin], roster: Roster) -> dict[str, Match]:
@@ -68,13 +74,16 @@ def nobody_matches(
         advice = "Mark without a roster, and enter the marks from marks.csv in SpeedGrader."
     elif matches:
         cause += f"; for example, {next(iter(matches.values())).doubts[0]}"
+        has_names = any(member.person.name for member in roster.members)
+        if roster.layout == "Brightspace" and not has_names:
+            advice = "Export it again with first and last names, which are all that its zip has."
         if not any(member.person.ids for member in roster.members):
             advice = "None of its columns is known to hold ids. Head one `ID` or `Email`."
     return InputError(cause, advice, roster.table.path)
 
 
 def canvas_group_doubt(origin: Origin, match: Match) -> str:
-    """Canvas files a group's work under the group's name and one member's id."""
+    """Warns of work that may be a group's, which Canvas files under one member's id."""
     if (
         origin.source != "Canvas"
         or match.group
@@ -107,12 +116,6 @@ def _rotations(name: str) -> set[str]:
     return {"".join(words[cut:] + words[:cut]) for cut in range(len(words))}
 
 
-def _loose(value: str) -> str:
-    """Returns what is left of an id after a spreadsheet, or a person, has retyped it."""
-    value = value.casefold().removeprefix("#")
-    return re.sub(r"^0*(\d+?)(?:\.0+)?$", r"\1", value)
-
-
 class _Index:
     def __init__(self, members: Iterable[Member], origins: Iterable[Origin]) -> None:
         self._exact: dict[tuple[str, str], list[Member]] = defaultdict(list)
@@ -122,12 +125,12 @@ class _Index:
         for member in members:
             for kind, value in member.person.ids.items():
                 self._exact[kind, value].append(member)
-                self._loose[kind, _loose(value)].append(member)
+                self._loose[kind, loose_id(value)].append(member)
                 if kind == "email":
                     self._loose[kind, value.partition("@")[0].casefold()].append(member)
             for key in _rotations(member.person.name):
                 self._names[key].append(member)
-            if key := name_key(member.group):
+            for key in group_keys(member.group):
                 self._groups[key].append(member)
         self._kinds = {kind for kind, _ in self._exact}
         self._lms_kinds = self._kinds.intersection(_LMS_NUMBERS)
@@ -202,7 +205,7 @@ class _Index:
 
     def _with_id(self, kinds: Iterable[str], value: str) -> list[Member]:
         exact = [each for kind in kinds for each in self._exact.get((kind, value), ())]
-        loose = _loose(value)
+        loose = loose_id(value)
         return exact or [each for kind in kinds for each in self._loose.get((kind, loose), ())]
 
     def _group(self, person: Person) -> list[Member]:

@@ -1,4 +1,4 @@
-"""Moodle translates its worksheet's headings and dates. These are the wordings that we know."""
+"""The words of Moodle's worksheet that we know. `worksheet` finds the rest by their places."""
 
 import re
 from datetime import datetime
@@ -35,27 +35,32 @@ SUBMITTED = (
     "Dernière modification (travail remis)",
     "Última modificación (entrega)",
     "Última modificação (envio)",
+    "Última atualização (submissão)",
     "Ultima modifica (consegna)",
     "Laatst gewijzigd (inzending)",
 )
 
-_PARTICIPANT = re.compile(r"(?:parti?e?cipante?|teilnehmer(?:in)?|deelnemer)(\d*)")
-_MONTHS = (
-    "jan|ene|gen",
-    "fe[bv]",
-    "mar|maart",
-    "a[pvb]r",
-    "ma[yi]|mei|mag",
-    "jun|juin|giu",
-    "jul|juil|lug",
-    "aug|aou|ago",
-    "se[pt]",
-    "o[ck]t|out|ott",
-    "nov",
-    "de[cz]|dic",
+GROUP = ("Group", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep")
+DUE = ("Due date", "Fälligkeitsdatum", "Date de remise", "Fecha de entrega")
+NO = "no nein non nao nee nie nej nei ei ne nem nu нет ні не לא لا 否 いいえ 아니요".split()
+
+HANDED_IN = re.compile(
+    r"submitted for grading|zur bewertung abgegeben|remis pour évaluation|enviado para calificar"
+    r"|(submetido|enviado) para avaliação|inviato per la valutazione|ingestuurd om te beoordelen",
+    re.IGNORECASE,
 )
-_DAY_AND_MONTH = re.compile(r"^\D*(\d{1,2})\.?[ -](?:de )?([^\W\d]+)\.?,?[ -](?:de )?(\d{4})\D*")
-_AFTER_THE_CLOCK = re.compile(r"(:\d\d)(?! ?(?:Z|UTC|GMT)) ?(?:([ap])\.? ?m\b)?\D*$", re.IGNORECASE)
+DRAFT = re.compile(
+    r"draft|entwurf|brouillon|borrador|rascunho|trabalho em curso|bozza|concept", re.IGNORECASE
+)
+LATE = re.compile(r"\blate\b|spät|en retard|tarde|atrasad|in ritardo|te laat", re.IGNORECASE)
+EXTENDED = re.compile(
+    r"extensi[oó]n|verlänger|prolong|pr[oó]r+oga|uitstel|extra tijd", re.IGNORECASE
+)
+HARMLESS = re.compile(
+    r"graded|released|bewertet|noté|calificado|avaliado|valutat|beoordeeld|\bearly\b", re.IGNORECASE
+)
+
+_PARTICIPANT = re.compile(r"(?:parti?e?cipante?|teilnehmer(?:in)?|deelnemer)(\d*)")
 
 
 def participant_number(text: str) -> str | None:
@@ -65,16 +70,8 @@ def participant_number(text: str) -> str | None:
 
 
 def worksheet_time(text: str) -> datetime | None:
-    """Reads a time in any of these languages. Returns None if it is in doubt."""
-    text = _DAY_AND_MONTH.sub(_as_numbers, " ".join(text.split()))
-    text = _AFTER_THE_CLOCK.sub(lambda end: f"{end[1]} {end[2]}m" if end[2] else end[1], text)
+    """Reads a time in any language. Returns None if it is in doubt."""
     try:
         return parse_time(text, needs_clock=True)
     except ValueError:
         return None
-
-
-def _as_numbers(date: re.Match[str]) -> str:
-    day, word, year = date.groups()
-    month = next((n for n, start in enumerate(_MONTHS, 1) if re.match(start, name_key(word))), 0)
-    return f"{year}-{month:02}-{day} "

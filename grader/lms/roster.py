@@ -1,17 +1,34 @@
 """The people in a roster, or in the gradebook that an LMS exported."""
 
+import html
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from grader.errors import InputError
 from grader.lms import moodle_words
-from grader.lms.tables import Row, Table, heading_key, read_table
+from grader.lms.tables import (
+    ROUNDED_ID,
+    SPREADSHEET_ERROR,
+    Row,
+    Table,
+    heading_key,
+    name_key,
+    read_table,
+)
+from grader.lms.worksheet_columns import (
+    IDENTIFIER,
+    WorksheetColumns,
+    looks_like_worksheet,
+    worksheet_columns,
+)
 from grader.results.origin import Person
 from grader.values.text import printable
 
-Layout = Literal["Canvas", "Moodle", "Blackboard", "plain"]
+Layout = Literal["Canvas", "Moodle", "Moodle gradebook", "Blackboard", "Brightspace", "plain"]
+"""`Moodle` is an assignment's grading worksheet."""
 
 FOLDER = "folder"
 """The kind of id that a submission's own name is, outside an LMS. It may be any other kind."""
@@ -43,10 +60,11 @@ _NAME = (
 )
 _FIRST_NAME = ("first name", "given name", "forename", "Vorname", "Prénom")
 _LAST_NAME = ("last name", "surname", "family name", "Nachname", "Nom")
-_GROUP = ("group", "group name", "team", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep")
+_GROUP = ("group", "group name", "team", *moodle_words.GROUP)
 _POINTS_POSSIBLE = "pointspossible"
 _NOT_PEOPLE = {_POINTS_POSSIBLE, "total", "totals", "average", "mean", "median", "maximum"}
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_BRIGHTSPACE = re.compile(r" <Numeric MaxPoints:")
+_MOODLE_ITEM = re.compile(r"^(Assignment: .+|Course total) \((Real|Percentage|Letter)\)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,35 +81,90 @@ class Roster:
     layout: Layout
     members: list[Member]
     identity_columns: frozenset[int]
+    worksheet: WorksheetColumns
+    """Empty unless it is Moodle's worksheet."""
+
+    @property
+    def notices(self) -> list[str]:
+        """Warns of a guessed encoding, and of a spreadsheet's errors in place of names or ids."""
+        table = self.table
+        return table.notices + [
+            f"{table.path.name}:{row.line}: a spreadsheet has put `{row[column]}` under "
+            f"`{table.header[column]}`."
+            for row in table.rows
+            for column in sorted(self.identity_columns)
+            if SPREADSHEET_ERROR.fullmatch(row[column])
+        ]
 
 
-def read_roster(path: Path) -> Roster:
+def read_roster(path: Path, encoding: str | None = None) -> Roster:
     headings = ["id", "email", "username", "student id", *_NAME, *_FIRST_NAME, *_LAST_NAME]
     headings += [name for names in _ID_HEADINGS.values() for name in names]
-    table = read_table(path, headings)
+    table = read_table(path, headings, encoding, _is_moodles)
+    return _with_members(table, table.column(*_GROUP))
+
+
+def with_groups(roster: Roster, names: Iterable[str]) -> Roster:
+    """Finds a worksheet's Group column, whatever its heading, by the names that teams have."""
+    grade, table = roster.worksheet.grade, roster.table
+    if grade is None or any(member.group for member in roster.members):
+        return roster
+    keys = set(map(name_key, names)) - {""}
+    for column in grade - 2, grade - 1:  # A Marker may come between.
+        is_free = column > 1 and column not in roster.identity_columns
+        if is_free and any(keys & group_keys(row[column]) for row in table.rows):
+            return _with_members(table, column)
+    return roster
+
+
+def group_keys(group: str) -> set[str]:
+    """Lists a group's name as written, and as Moodle's zip has it: `Ada & Bo` is `Ada amp; Bo`."""
+    escaped = html.escape(group).replace("&#x27;", "&#039;")
+    return {name_key(group), name_key(escaped)} - {""}
+
+
+def _with_members(table: Table, group: int | None) -> Roster:
     layout, id_columns = _layout(table)
-    first, last = table.column(*_FIRST_NAME), table.column(*_LAST_NAME)
-    full, group = table.column(*_NAME), table.column(*_GROUP)
-    names = [first, last] if last is not None and (first is not None or full is None) else []
-    names = names or [first, full]
+    worksheet = worksheet_columns(table) if layout == "Moodle" else WorksheetColumns()
+    names = _name_columns(table, layout, worksheet)
     members: dict[object, Member] = {}
     for row in table.rows:
-        ids = {kind: printable(row[column]) for kind, column in id_columns.items() if row[column]}
+        ids = {kind: text for kind, n in id_columns.items() if (text := _id(table, row, n, layout))}
         name = printable(" ".join(" ".join(row[column] for column in names).split()))
         if layout == "Moodle":
-            ids["moodle"] = moodle_words.participant_number(ids.get("moodle", "")) or ""
-        if not _is_a_person(name, ids):
-            continue
-        if rounded := next(filter(_ROUNDED.fullmatch, ids.values()), None):
-            cause = f"a spreadsheet has rounded an id to `{rounded}`"
-            raise table.error(row, cause, "Export the file again, and keep its ids as text.")
-        same = (name, *ids.items(), row[group]) if ids else row
-        members.setdefault(same, Member(Person(name, ids), [], row[group])).rows.append(row)
+            number = IDENTIFIER.fullmatch(ids.get("moodle", ""))
+            ids["moodle"] = number[2] if number else ""
+        if _is_a_person(name, ids):
+            same = (name, *ids.items(), row[group]) if ids else row
+            members.setdefault(same, Member(Person(name, ids), [], row[group])).rows.append(row)
     if not members:
-        raise InputError("it lists nobody", "It needs a row for each student.", path)
-    identity = {*id_columns.values(), first, last, full, group}
+        raise InputError("it lists nobody", "It needs a row for each student.", table.path)
+    headed = table.columns(*_NAME, *_FIRST_NAME, *_LAST_NAME)
+    identity = {*id_columns.values(), *names, *headed, group}
     columns = frozenset(column for column in identity if column is not None)
-    return Roster(table, layout, list(members.values()), columns)
+    return Roster(table, layout, list(members.values()), columns, worksheet)
+
+
+def _name_columns(table: Table, layout: Layout, worksheet: WorksheetColumns) -> list[int | None]:
+    first, last, full = table.column(*_FIRST_NAME), table.column(*_LAST_NAME), table.column(*_NAME)
+    if last is not None and (first is not None or full is None):
+        return [first, last]
+    if full is None and layout == "Moodle gradebook":
+        return [0, 1]
+    # An anonymous worksheet has the status where the name would be.
+    if full is None and worksheet.status not in (None, 1):
+        return [1]
+    return [first, full]
+
+
+def _id(table: Table, row: Row, column: int, layout: Layout) -> str:
+    cell = row[column]
+    if ROUNDED_ID.fullmatch(cell):
+        advice = "Export the file again, and keep its ids as text."
+        raise table.error(row, f"a spreadsheet has rounded an id to `{cell}`", advice)
+    if SPREADSHEET_ERROR.fullmatch(cell):
+        return ""
+    return printable(cell.removeprefix("#") if layout == "Brightspace" else cell)
 
 
 def points_possible(table: Table) -> Row | None:
@@ -109,14 +182,38 @@ def _layout(table: Table) -> tuple[Layout, dict[str, int]]:
     """Finds whose export it is, and the column for each kind of id."""
     found = {kind: table.column(*names) for kind, names in _ID_HEADINGS.items()}
     columns = {kind: column for kind, column in found.items() if column is not None}
+    emails = [n for n in range(len(table.header.cells)) if all("@" in r[n] for r in table.rows)]
+    by_content = {"email": emails[0]} if emails else {}
     if "id" in columns:
         others = {kind: column for kind, column in columns.items() if kind != "id"}
         if any(moodle_words.participant_number(row[columns["id"]]) for row in table.rows):
             return "Moodle", {"moodle": columns["id"], **others}
         if table.columns("Student", "LastName") and table.columns("Section"):
             has_assignment = any(cell.endswith(")") for cell in table.header.cells)
-            if has_assignment or points_possible(table):
+            if has_assignment or points_possible(table) or table.columns("SIS Login ID"):
                 return "Canvas", {"canvas": columns["id"], **others}
-    if "username" in columns and any(re.search(r"\|\d+$", cell) for cell in table.header.cells):
+    if looks_like_worksheet(table.rows):
+        return "Moodle", {"moodle": 0} | by_content | {k: n for k, n in columns.items() if n}
+    if table.columns("End-of-Line Indicator") or any(map(_BRIGHTSPACE.search, table.header.cells)):
+        return "Brightspace", columns
+    if _looks_like_moodle_gradebook(table.rows) or any(
+        map(_MOODLE_ITEM.search, table.header.cells)
+    ):
+        return "Moodle gradebook", by_content | columns
+    has_item = any(re.search(r"\|\d+$", cell) for cell in table.header.cells)
+    if "username" in columns and (
+        has_item or len(table.columns("Last Access", "Availability")) == 2
+    ):
         return "Blackboard", columns
     return "plain", columns
+
+
+def _is_moodles(rows: list[Row]) -> bool:
+    return looks_like_worksheet(rows) or _looks_like_moodle_gradebook(rows)
+
+
+def _looks_like_moodle_gradebook(rows: list[Row]) -> bool:
+    """Tells by the last column, which has the time of the download on every row."""
+    times = {row.cells[-1] if len(row.cells) > 4 else "" for row in rows}
+    has_emails = all(any("@" in cell for cell in row.cells) for row in rows)
+    return len(times) == 1 and has_emails and bool(re.fullmatch(r"[12]\d{9}", times.pop()))

@@ -11,7 +11,7 @@ Every cell is text, so ids keep their leading zeros. Each cell also keeps its so
 import codecs
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -22,6 +22,11 @@ from grader.errors import InputError
 from grader.lms.numbers import decimal_marks, parse_number
 from grader.values.decoding import encoding_of
 
+MAX_BYTES = 50_000_000
+SPREADSHEET_ERROR = re.compile(
+    r"#(NAME\?|REF!|VALUE!|DIV/0!|N/A|NUM!|NULL!|SPILL!|ERROR!)|Err:5\d\d"
+)
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
 _ROWS_TO_SEARCH = 50
 _SAVE_AS_CSV = "Save it as CSV (UTF-8), and give that file."
@@ -34,6 +39,12 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 def name_key(text: str) -> str:
     """Reduces a name so that case, accents, spacing and punctuation make no difference."""
     return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if c.isalnum())
+
+
+def loose_id(text: str) -> str:
+    """Returns what is left of an id after a spreadsheet, or a person, has retyped it."""
+    text = " ".join(text.casefold().split()).removeprefix("'").removeprefix("#")
+    return re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", text)
 
 
 def heading_key(text: str) -> str:
@@ -60,6 +71,7 @@ class Table:
     ) -> None:
         self.path, self.separator, self.encoding = path, separator, encoding
         self._lines, self._bom = lines, bom
+        self.guessed_encoding = False
         self.header = lines[header]
         self.rows = [
             row for row in lines[header + 1 :] if any(row.cells) and row.cells != self.header.cells
@@ -103,17 +115,14 @@ class Table:
             raise self.error(row, f"under `{self.header[column]}`, {error}") from error
 
     def set(self, row: Row, column: int, text: str) -> None:
-        """Pass text that students wrote through `as_text` first."""
+        """Changes a cell. Pass text that students wrote through `as_text` first."""
         for _ in range(len(row.cells), column + 1):
             row.cells.append("")
             row.sources.append('""' if self._quotes_all else "")
         if row.cells[column] == text:
             return
         quoted = self._quotes_all or row.sources[column].startswith('"')
-        if quoted or re.search(f'["\r\n{self.separator}]', text):
-            row.sources[column] = '"' + text.replace('"', '""') + '"'
-        else:
-            row.sources[column] = text
+        row.sources[column] = _quoted_if_need_be(text, self.separator, quoted)
         row.cells[column] = text
 
     def add_column(self, heading: str) -> int:
@@ -124,49 +133,126 @@ class Table:
             self.set(row, column, "")
         return column
 
+    def keep_columns(self, columns: Sequence[int]) -> None:
+        """Leaves only the header and its rows, each with just these cells, as importers want."""
+        self._lines = [self.header, *self.rows]
+        for row in self._lines:
+            self.set(row, max(columns), row[max(columns)])
+            row.cells = [row.cells[column] for column in columns]
+            row.sources = [row.sources[column] for column in columns]
+        self._keys = [heading_key(cell) for cell in self.header.cells]
+
+    def use_commas(self) -> None:
+        self.separator = ","
+        for row in self._lines:
+            row.sources = [_quoted_if_need_be(cell, ",") for cell in row.cells]
+
+    @property
+    def notices(self) -> list[str]:
+        """Warns that a file which is not Unicode may have been misread."""
+        if self.guessed_encoding:
+            advice = "If names or comments look wrong, save it as CSV (UTF-8), or give --encoding."
+            return [f"{self.path.name} is not Unicode, and was read as {self.encoding}. {advice}"]
+        return []
+
     def to_bytes(self) -> bytes:
-        """Writes it in the file's own encoding. A new character that this lacks becomes `?`."""
+        """Writes it in the file's own encoding, or as UTF-8 if that lacks a new character."""
         text = "".join(self.separator.join(row.sources) + row.ending for row in self._lines)
-        return (self._bom + text).encode(self.encoding, errors="replace")
+        try:
+            return (self._bom + text).encode(self.encoding)
+        except UnicodeEncodeError:
+            return text.encode("utf-8-sig")
 
 
-def read_table(path: Path, headings: Iterable[str]) -> Table:
-    """Reads a table whose header is the row with the most `headings`, whatever stands above it."""
-    text, encoding = _read_text(path)
-    bom = "\ufeff" if text.startswith("\ufeff") else ""
-    text = text.removeprefix(bom)
+def _quoted_if_need_be(text: str, separator: str, always: bool = False) -> str:
+    if always or re.search(f'["\r\n{separator}]', text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def read_table(
+    path: Path,
+    headings: Iterable[str],
+    encoding: str | None = None,
+    unheaded: Callable[[list[Row]], bool] | None = None,
+) -> Table:
+    """Reads a table whose header is the row with the most `headings`, whatever stands above it.
+
+    `encoding` applies only to text that is not Unicode. `unheaded` recognises a table that starts
+    with its header, in words that are not known.
+    """
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", file=path) from error
+    if len(data) > MAX_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB", file=path)
     headings = list(headings)
-    separator, header = _find_header(text, set(map(heading_key, headings)))
-    if header is None:
+    keys = set(map(heading_key, headings))
+    if data.startswith(b"PK\x03\x04"):
+        texts, used = _sheets_as_text(data, path), "utf_8"
+    else:
+        text, used = _decoded(data, path, encoding)
+        texts = {"": text}
+    tables = {}
+    for name, text in texts.items():
+        bom = "\ufeff" if text.startswith("\ufeff") else ""
+        separator, header = _find_header(text.removeprefix(bom), keys, unheaded)
+        if header is not None:
+            rows = list(_split(text.removeprefix(bom), separator))
+            tables[name] = Table(path, rows, header, separator, used, bom)
+    if not tables:
         examples = ", ".join(f"`{name}`" for name in headings[:6])
-        cause = "no row of headings was found in it" if text.strip() else "it is empty"
+        is_empty = not any(text.strip("\ufeff, \r\n\t") for text in texts.values())
+        cause = "it is empty" if is_empty else "no row of headings was found in it"
         raise InputError(cause, f"It needs a row with headings such as {examples}.", path)
-    table = Table(path, list(_split(text, separator)), header, separator, encoding, bom)
+    if len(tables) > 1:
+        cause = f"its sheets {' and '.join(f'`{name}`' for name in tables)} each hold such a table"
+        raise InputError(cause, "Hide all but one, or save that one as CSV.", path)
+    (table,) = tables.values()
+    table.guessed_encoding = not encoding and not used.startswith("utf")
     _refuse_broken_rows(table)
     return table
 
 
-def _read_text(path: Path) -> tuple[str, str]:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", file=path) from error
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError("it is a workbook or an archive, not a text file", _SAVE_AS_CSV, path)
+def _sheets_as_text(data: bytes, path: Path) -> dict[str, str]:
+    from grader.lms.workbook import read_workbook
+
+    def line(cells: list[str]) -> str:
+        return ",".join(_quoted_if_need_be(cell, ",") for cell in cells) + "\r\n"
+
+    sheets = read_workbook(data, path)
+    return {name: "\ufeff" + "".join(map(line, rows)) for name, rows in sheets.items()}
+
+
+def _decoded(data: bytes, path: Path, stated: str | None) -> tuple[str, str]:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("it is an old workbook, or has a password", _SAVE_AS_CSV, path)
     encoding = encoding_of(data)
+    if stated and encoding != "utf_8" and b"\0" not in data:
+        encoding = stated
     # With the byte order named, the mark stays in the text and is written back as it was.
     if encoding in ("utf_16", "utf_32"):
         encoding += "_le" if data.startswith(codecs.BOM_UTF16_LE) else "_be"
-    text = data.decode(encoding)
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise InputError(f"it is not in {encoding}", _SAVE_AS_CSV, path) from error
     if "\0" in text:
         raise InputError("it is damaged, or is not a text file", _SAVE_AS_CSV, path)
     return text, encoding
 
 
-def _find_header(text: str, keys: set[str]) -> tuple[str, int | None]:
+def _find_header(
+    text: str, keys: set[str], unheaded: Callable[[list[Row]], bool] | None
+) -> tuple[str, int | None]:
     best, found = (0, 0), None
     for separator in _SEPARATORS:
-        for index, row in enumerate(islice(_split(text, separator), _ROWS_TO_SEARCH)):
+        rows = list(islice(_split(text, separator), _ROWS_TO_SEARCH))
+        if unheaded and unheaded([row for row in rows[1:] if any(row.cells)]):
+            return separator, 0
+        for index, row in enumerate(rows):
             cells = set(map(heading_key, row.cells)) - {""}
             score = len(keys & cells), len(cells)
             if score[0] and score > best:

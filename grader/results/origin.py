@@ -31,3 +31,9 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """The one that was marked, if it was read from a clone's history."""
     flags: tuple[str, ...] = ()
     """For staff. They are kept apart from the files, whose version a roster must not change."""
+    due: datetime | None = None
+    """Its own deadline in the LMS, by an override or an extension."""
+    unread_status: str = ""
+    """What the LMS says of it in words that we cannot read, and that may excuse lateness."""
+    folder: str = ""
+    """The name by which the LMS knows where its feedback goes."""

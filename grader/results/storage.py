@@ -67,20 +67,33 @@ def read_results(folder: Path) -> Results:
         raise InputError("its marking is unfinished, or has failed", advice, folder)
     results = read_versioned(folder / RESULTS, Results, FORMAT)
     sheet = folder / ADJUSTMENTS
-    if results.adjustments_digest and sheet.exists():
-        refuse_newer_workbook(sheet)
-        if sha256(sheet.read_bytes()).hexdigest() != results.adjustments_digest:
+    if results.adjustments_digest and (digest := adjustments_digest(sheet)):
+        # A folder of the first release has the digest of the CSV alone, even beside a workbook.
+        alone = (
+            ""
+            if is_newer(sheet.with_suffix(".xlsx"), sheet)
+            else sha256(contents(sheet)).hexdigest()
+        )
+        if results.adjustments_digest not in (digest, alone):
             raise InputError("it has changed since these marks were worked out", advice, sheet)
     return results
 
 
-def refuse_newer_workbook(sheet: Path) -> None:
-    """Refuses edits that were saved in a spreadsheet's own format, and would be lost unnoticed."""
-    saved = sheet.stat().st_mtime if sheet.exists() else 0
-    for workbook in map(sheet.with_suffix, (".xlsx", ".xls", ".ods", ".numbers")):
-        if workbook.exists() and workbook.stat().st_mtime > saved:
-            cause = f"it is newer than {sheet.name}, which is the only file that is read"
-            raise InputError(cause, f"Save it as CSV, over {sheet.name}.", workbook)
+def adjustments_digest(sheet: Path) -> str:
+    """Hashes adjustments.csv and adjustments.xlsx together. With neither, returns nothing.
+
+    Spreadsheets urge their own format on saving, and edits in one that we cannot read are refused.
+    """
+    present = [path for path in (sheet, sheet.with_suffix(".xlsx")) if path.exists()]
+    for other in map(sheet.with_suffix, (".xls", ".ods", ".numbers")):
+        if other.exists() and all(is_newer(other, path) for path in present):
+            cause = f"it is newer than {sheet.name}, and only CSV and .xlsx files are read"
+            raise InputError(cause, f"Save it as CSV, over {sheet.name}.", other)
+    return sha256(b"".join(map(Path.read_bytes, present))).hexdigest() if present else ""
+
+
+def is_newer(path: Path, other: Path) -> bool:
+    return path.exists() and (not other.exists() or path.stat().st_mtime > other.stat().st_mtime)
 
 
 def write_results(folder: Path, results: Results) -> None:

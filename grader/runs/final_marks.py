@@ -28,6 +28,7 @@ class _Automatic(Struct):
     format: int
     results: Results
     late: LatePolicy | None
+    encoding: str | None = None
 
 
 def adjust(
@@ -67,12 +68,14 @@ def readjust(out: Path) -> Results:
         stored = read_versioned(path, _Automatic, FORMAT)
         late = late_rule(stored.late, Locations(path)) if stored.late else None
         origins = {each.id: each.origin for each in stored.results.submissions}
-        sheet = read_adjustments(out / ADJUSTMENTS, stored.results, late, origins)
+        sheet = read_adjustments(out / ADJUSTMENTS, stored.results, late, origins, stored.encoding)
         return publish(adjust(stored.results, sheet, late, folder.previous()), folder, late)
 
 
-def keep_automatic(automatic: Results, folder: OutputFolder, late: LateRule | None) -> None:
-    stored = _Automatic(FORMAT, automatic, late.policy if late else None)
+def keep_automatic(
+    automatic: Results, folder: OutputFolder, late: LateRule | None, encoding: str | None
+) -> None:
+    stored = _Automatic(FORMAT, automatic, late.policy if late else None, encoding)
     write_atomically(folder.state / AUTOMATIC, to_json(stored))
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from grader.adjustments.apply import Adjustments
+from grader.adjustments.apply import Adjustments, extended
 from grader.adjustments.sheet import read_adjustments
 from grader.checks.plan import Plan
 from grader.errors import InputError
@@ -36,6 +37,7 @@ from grader.runs.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.policy import LateRule, late_rule
+from grader.scheme.times import with_year_first
 from grader.values.text import plural
 from grader.version import grader_version
 
@@ -53,6 +55,7 @@ class Options:
     before: datetime | None = None
     fresh: bool = False
     dask: str | None = None
+    encoding: str | None = None
 
 
 class Progress(Protocol):
@@ -128,6 +131,9 @@ def plan(run: _Run) -> _Planned:
         with Sandbox(private, isolation) as sandbox:
             current = save_plan(make_plan(source, sandbox), run.cache, keys)
     course = _with_basis(class_results(current, isolation, ()), current, keys)
+    if late and (other := with_year_first(late.policy.deadline, late.deadline)):
+        notice = f"The deadline is read as {late.deadline:%d %B %Y}, and not {other:%d %B %Y}."
+        course = replace(course, notices=(*course.notices, f"{notice} Write its year in full."))
     return _Planned(Job(current, source.folder, private, isolation), keys, late, course)
 
 
@@ -136,16 +142,42 @@ def read(run: _Run, planned: _Planned) -> tuple[Download, Adjustments]:
     options, late, before = run.options, planned.late, run.options.before
     if before and late and not before.tzinfo:
         before = before.replace(tzinfo=late.deadline.tzinfo)
-    opening = open_class(options.submissions, options.roster, before, planned.job.plan.scheme.file)
-    download = run.resources.enter_context(opening)
+    scheme, cut_offs = planned.job.plan.scheme, {}
+    opening = partial(
+        open_class,
+        options.submissions,
+        options.roster,
+        wanted=scheme.file,
+        encoding=options.encoding,
+    )
+    if before:
+        # Extensions decide which attempt is marked, so they are read first, against all attempts.
+        with opening(before=None) as everything:
+            cut_offs = _cut_offs(_read_sheet(run, planned, everything, before), before)
+    download = run.resources.enter_context(opening(before=before, extended=cut_offs))
     if download.source:
         found = plural(len(download.entries), "submission")
         run.progress.say(f"Found {found} from {download.source}")
     if late and run.previous and download.source == "Moodle" and not options.roster:
         _refuse_to_lose_times(run.previous)
+    return download, _read_sheet(run, planned, download, before)
+
+
+def _read_sheet(
+    run: _Run, planned: _Planned, download: Download, before: datetime | None
+) -> Adjustments:
     origins = {entry.id: entry.origin for entry in download.entries}
-    course = replace(planned.course, missing=download.missing)
-    return download, read_adjustments(options.out / ADJUSTMENTS, course, late, origins)
+    course, sheet = replace(planned.course, missing=download.missing), run.options.out / ADJUSTMENTS
+    return read_adjustments(sheet, course, planned.late, origins, run.options.encoding, before)
+
+
+def _cut_offs(sheet: Adjustments, before: datetime) -> dict[str, datetime]:
+    """Moves `before` for each student who has an extension, to the end of its last minute."""
+    return {
+        name: max(before, extended(before, given.extension).replace(second=59))
+        for name, given in sheet.by_id.items()
+        if given.extension is not None and given.extension != "waived"
+    }
 
 
 def mark(run: _Run, planned: _Planned, download: Download) -> Results:
@@ -163,7 +195,7 @@ def mark(run: _Run, planned: _Planned, download: Download) -> Results:
     automatic = _assembled(planned.course, download, marked)
     if run.previous:
         automatic = with_former_groups(automatic, run.previous)
-    keep_automatic(automatic, run.folder, planned.late)
+    keep_automatic(automatic, run.folder, planned.late, run.options.encoding)
     return automatic
 
 
@@ -189,6 +221,7 @@ def _assembled(course: Results, download: Download, marked: dict[str, Submission
         submissions=tuple(submissions),
         missing=download.missing,
         unassigned=download.unassigned,
+        notices=(*course.notices, *download.notices),
         versions={"grader": grader_version()}
         | {name: language_version(name) for name in languages},
     )

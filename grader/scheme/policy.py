@@ -79,7 +79,7 @@ def late_rule(policy: LatePolicy, at: Locations) -> LateRule:
         cause = f"the clocks change then, so `{policy.deadline}` comes twice or not at all"
         raise at.error(("late", "deadline"), cause, "Choose another hour.")
     grace, rate, cap = read("grace", parse_length), read("rate", _rate), read("cap", _amount)
-    return LateRule(policy, deadline, grace, *rate, cap)
+    return LateRule(policy, deadline, grace.days + grace.hours, *rate, cap)
 
 
 def _amount(text: str) -> Amount:

@@ -4,10 +4,15 @@ Each function raises ValueError, with the cause, unless the text can mean only o
 """
 
 import re
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
 
 from grader.errors import closest
+from grader.scheme.dates_in_words import in_numbers
 
+_SHORT_DATE = re.compile(r"\D*(\d\d)[-/.](\d\d?)[-/.](\d\d)(?!\d)")
+_EARLIEST_YEAR = 2020
+_A_TERM = timedelta(days=180)
 _YEAR_FIRST = re.compile(r"\D*\d{4}")
 _DOTTED = re.compile(r"\D*\d+\. ?\d+\.")
 # Spellings that dateutil does not know, such as `Tues` and `17:00 pm`, are cut down to one it does.
@@ -22,17 +27,13 @@ _LENGTH = re.compile(r"(\d{1,5}(?:[.,]\d{1,2})?) ?(weeks?|days?|hours?|hrs?|min(
 _MINUTES_IN = {"w": 7 * 24 * 60, "d": 24 * 60, "h": 60, "m": 1}
 
 
-def parse_time(text: str, needs_clock: bool = False) -> datetime:
-    """Reads a date and time. A date alone means the end of that day."""
-    plain = _NOISE.sub(r"\1\2\3", " ".join(text.upper().split()))
-    if _YEAR_FIRST.match(plain):
-        orders = [False]
-    elif _DOTTED.match(plain):
-        orders = [True]
-    else:
-        orders = [True, False]
+def parse_time(text: str, needs_clock: bool = False, near: datetime | None = None) -> datetime:
+    """Reads a date and time. A date alone means the end of that day.
+
+    `near` is a time of the same course, which shows which end of `26/03/10` is the year.
+    """
     try:
-        readings = [_reading(plain, day_first) for day_first in orders]
+        readings = _readings(" ".join(text.split()))
     except (ValueError, OverflowError):
         cause = f"`{text}` is not a date and time that exists, such as `2026-03-09 17:00`"
         raise ValueError(cause) from None
@@ -41,7 +42,47 @@ def parse_time(text: str, needs_clock: bool = False) -> datetime:
         raise ValueError(f"`{text}` could be {time.day} {time:%B} or {other.day} {other:%B}")
     if needs_clock and not has_clock:
         raise ValueError(f"`{text}` has no time of day")
+    if other_year := with_year_first(text, time):
+        time = _likelier(text, time, other_year, near)
     return time.replace(microsecond=0) if has_clock else time.replace(hour=23, minute=59)
+
+
+def with_year_first(text: str, time: datetime) -> datetime | None:
+    """Returns the other day that a date such as `26/03/10` could be, having been read as `time`."""
+    if not (match := _SHORT_DATE.match(text)):
+        return None
+    year, month, day = map(int, match.groups())
+    try:
+        other = time.replace(2000 + year, month, day)
+    except ValueError:
+        return None
+    return other if other != time and other.year >= _EARLIEST_YEAR else None
+
+
+def _likelier(text: str, one: datetime, other: datetime, near: datetime | None) -> datetime:
+    if near:
+        likely = [each for each in (one, other) if abs(each.date() - near.date()) < _A_TERM]
+        if len(likely) == 1:
+            return likely[0]
+    elif one.year >= _EARLIEST_YEAR:
+        return one  # As stored schemes have always been read.
+    days = " or ".join(f"{each.day} {each:%B %Y}" for each in (one, other))
+    raise ValueError(f"`{text}` could be {days}")
+
+
+def _readings(text: str) -> list[tuple[datetime, bool]]:
+    """Reads the text in each order of day and month that its form allows."""
+    plain = _NOISE.sub(r"\1\2\3", text.upper())
+    if _YEAR_FIRST.match(plain):
+        orders = [False]
+    elif _DOTTED.match(plain):
+        orders = [True]
+    else:
+        orders = [True, False]
+    try:
+        return [_reading(plain, day_first) for day_first in orders]
+    except ValueError:
+        return [_reading(in_numbers(text), day_first=False)]
 
 
 def _reading(text: str, day_first: bool) -> tuple[datetime, bool]:
@@ -66,15 +107,36 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | None:
     return None
 
 
-def parse_length(text: str) -> timedelta:
+class Length(NamedTuple):
+    """Days go by the wall clock, and hours by a stopwatch. They differ when the clocks change."""
+
+    days: timedelta
+    hours: timedelta
+
+    def after(self, start: datetime) -> datetime:
+        day = start + self.days
+        return (
+            (day.astimezone(UTC) + self.hours).astimezone(start.tzinfo)
+            if start.tzinfo
+            else day + self.hours
+        )
+
+    def total_seconds(self) -> float:
+        return (self.days + self.hours).total_seconds()
+
+
+def parse_length(text: str) -> Length:
     """Reads a length such as `2 days`, `36h` or `1 hour 30 minutes`."""
     plain = " ".join(text.lower().split()).removeprefix("+")
     parts = list(_LENGTH.finditer(plain))
     if plain != "0" and (not parts or "".join(match[0] for match in parts) != plain):
         raise ValueError(f"`{text}` is not a length of time such as `2 days` or `15 minutes`")
-    return timedelta(
-        minutes=sum(float(p[1].replace(",", ".")) * _MINUTES_IN[p[2][0]] for p in parts)
-    )
+
+    def total(units: str) -> timedelta:
+        given = [(float(p[1].replace(",", ".")), p[2][0]) for p in parts if p[2][0] in units]
+        return timedelta(minutes=sum(count * _MINUTES_IN[unit] for count, unit in given))
+
+    return Length(total("wd"), total("hm"))
 
 
 def parse_zone(text: str) -> tzinfo:

@@ -149,7 +149,7 @@ def test_a_moodle_group_number_is_not_taken_for_a_participant(download):
     assert (otters.group, found.names["58"]) == ("Team_Otter", ["Zoë Núñez", "Ben Elm"])
     assert (otters.submitted, otters.late) == (datetime(2026, 3, 10, 0, 30), True)
     assert "but not the name" in found.flags["59"]
-    assert "draft" in found.flags["62"] and "does not name its month" in found.flags["62"]
+    assert "draft" in found.flags["62"] and "cannot be read beyond doubt" in found.flags["62"]
     assert found.missing == ["Ada Quill (58)", "Ada Quill (59)"]
     assert list(found.unassigned) == ["Ada Quill (59)"]
 

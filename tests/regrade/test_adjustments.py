@@ -149,7 +149,7 @@ def test_a_comment_cannot_give_a_hidden_case_away(lab):
 def test_edits_saved_as_a_workbook_are_not_passed_over(lab):
     lab.grade()
     os.utime(lab.out / "adjustments.csv", (1, 1))
-    write(lab.out, {"adjustments.xlsx": b"PK"})
+    write(lab.out, {"adjustments.ods": b"PK"})
     with pytest.raises(InputError, match="Save it as CSV"):
         read_results(lab.out)
     assert "Save it as CSV" in lab.grade(status=2)

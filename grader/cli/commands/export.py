@@ -4,9 +4,10 @@ from pathlib import Path
 import click
 
 from grader.cli.main import NOT_GRADED
+from grader.cli.options import encoding_option
 from grader.cli.output import writing_to
 from grader.errors import InputError
-from grader.lms.feedback import moodle_feedback_zip
+from grader.lms.feedback import feedback_folders, feedback_zip
 from grader.lms.gradebook import Filled, fill
 from grader.lms.roster import read_roster
 from grader.results.storage import ADJUSTMENTS, RESULTS, read_results, write_atomically
@@ -27,23 +28,35 @@ _PATH = click.Path(path_type=Path)
     default=None,
     help="Whether to convert marks to the column's maximum, if that is not the scheme's.",
 )
-def export(folder: Path, gradebook: Path, out: Path, column: str | None, scale: bool | None) -> int:
-    """Fill in a Canvas, Moodle or Blackboard gradebook, or a plain roster.
+@encoding_option
+def export(
+    folder: Path,
+    gradebook: Path,
+    out: Path,
+    column: str | None,
+    scale: bool | None,
+    encoding: str | None,
+) -> int:
+    """Fill in a Canvas, Moodle, Blackboard or Brightspace gradebook, or a plain roster.
 
-    DIR is the folder that `grader grade` wrote. For Moodle, a zip of the students' pages is
-    written beside the filled-in copy.
+    DIR is the folder that `grader grade` wrote. For Moodle and Brightspace, a zip of the students'
+    pages is written beside the filled-in copy.
     """
     _check_target(out, gradebook, folder)
-    results, roster = read_results(folder), read_roster(gradebook)
+    results, roster = read_results(folder), read_roster(gradebook, encoding)
     filled = fill(results, roster, column, scale)
     files = {out: roster.table.to_bytes()}
     feedback = out.with_name(f"{out.stem}-feedback.zip")
-    if roster.layout == "Moodle":
-        files[feedback] = moodle_feedback_zip(folder, filled.written)
+    folders = feedback_folders(roster.layout, filled.written)
+    if folders or roster.layout == "Moodle":
+        files[feedback] = feedback_zip(folder, folders)
+        left_out = {each.id for _, each in filled.written} - {each.id for each in folders.values()}
+        why = "the LMS's number for it is not known, so hand back its page yourself"
+        filled.to_check += [f"{name} is not in {feedback.name}: {why}" for name in sorted(left_out)]
     for path, data in files.items():
         with writing_to(path):
             write_atomically(path, data, sync=True)
-    _list_exceptions(filled, results.notices)
+    _list_exceptions(filled, list(dict.fromkeys([*results.notices, *roster.notices])))
     marks = plural(len(filled.written), "mark")
     if scale and filled.maximum != results.max_score:
         marks += f", scaled from {results.max_score} to {filled.maximum},"
@@ -53,7 +66,7 @@ def export(folder: Path, gradebook: Path, out: Path, column: str | None, scale: 
         f"{len(filled.unmatched)} unmatched."
     )
     if feedback in files:
-        click.echo(printable(f"Feedback files for Moodle: {feedback}"))
+        click.echo(printable(f"Feedback files for {roster.layout.split()[0]}: {feedback}"))
     return NOT_GRADED if filled.withheld or filled.unmatched else 0
 
 
@@ -62,7 +75,9 @@ def _check_target(out: Path, gradebook: Path, folder: Path) -> None:
     if out.is_dir():
         raise InputError("it is a folder", advice, out)
     if out.suffix.lower() in (".xlsx", ".ods", ".zip"):
-        raise InputError("the copy is a text file, as the gradebook is", "End it in .csv.", out)
+        raise InputError(
+            "the copy is a text file, which is what an LMS imports", "End it in .csv.", out
+        )
     kept = {folder / name: "one of grader's own files" for name in (RESULTS, ADJUSTMENTS)}
     kept |= {folder / "marks.csv": "one of grader's own files", gradebook: "the gradebook itself"}
     for path, what in kept.items():

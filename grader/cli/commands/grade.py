@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli import progress
+from grader.cli.options import encoding_option
 from grader.cli.summary import summarise
 from grader.runs.grade_class import Options, grade_class
 from grader.scheme.times import parse_time
@@ -30,7 +31,7 @@ def _last_moment(text: str) -> datetime:
     "--before",
     type=_last_moment,
     metavar="TIME",
-    help="Take each student's last commit or Blackboard attempt up to this time.",
+    help="Take each student's last commit or attempt up to this time, or their extension.",
 )
 @click.option("--jobs", type=click.IntRange(min=1), help="How many at once.  [default: every core]")
 @click.option("--dask", metavar="ADDRESS", help="Mark on the Dask cluster with this scheduler.")
@@ -38,6 +39,7 @@ def _last_moment(text: str) -> datetime:
 @click.option(
     "--allow-weak-isolation", is_flag=True, help="Mark even where the sandbox cannot guard files."
 )
+@encoding_option
 def grade(
     scheme: Path,
     submissions: Path,
@@ -48,6 +50,7 @@ def grade(
     dask: str | None,
     fresh: bool,
     allow_weak_isolation: bool,
+    encoding: str | None,
 ) -> int:
     """Mark a class.
 
@@ -55,6 +58,6 @@ def grade(
     submission. Run it again to resume, to mark what has changed, or to apply adjustments.csv.
     """
     options = Options(
-        scheme, submissions, out, jobs, allow_weak_isolation, roster, before, fresh, dask
+        scheme, submissions, out, jobs, allow_weak_isolation, roster, before, fresh, dask, encoding
     )
     return summarise(grade_class(options, progress), out)

@@ -5,7 +5,7 @@ with open_class(Path("download.zip"), roster=Path("grades.csv")) as found:
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +15,7 @@ from grader.errors import InputError
 from grader.intake.entry import Entry
 from grader.intake.reader import is_ignored
 from grader.lms.downloads.blackboard import read_blackboard
+from grader.lms.downloads.brightspace import read_brightspace
 from grader.lms.downloads.canvas import read_canvas
 from grader.lms.downloads.clones import read_clones
 from grader.lms.downloads.found import Found, Reader, Request, is_paperwork
@@ -31,10 +32,11 @@ _READERS: dict[str, Reader] = {
     "Gradescope": read_gradescope,
     "Moodle": read_moodle,
     "Blackboard": read_blackboard,
+    "Brightspace": read_brightspace,
     "Canvas": read_canvas,
     "git": read_clones,
 }
-_HAVE_HISTORY = ("Blackboard", "git")
+_HAVE_HISTORY = ("Blackboard", "Brightspace", "git")
 _MAX_WRAPPERS = 3
 _SYSTEM_FILES = (".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini")
 # Someone with one name is often enrolled with `.` as the other.
@@ -49,22 +51,30 @@ class Download:
     missing: tuple[Person, ...]
     unassigned: tuple[str, ...]
     """Each file that belongs to nobody or was set aside, with why."""
+    notices: tuple[str, ...]
 
 
 @contextmanager
 def open_class(
-    path: Path, roster: Path | None = None, before: datetime | None = None, wanted: str = ""
+    path: Path,
+    roster: Path | None = None,
+    before: datetime | None = None,
+    wanted: str = "",
+    encoding: str | None = None,
+    extended: Mapping[str, datetime] | None = None,
 ) -> Iterator[Download]:
     """Opens a download until the block ends. A `before` with no time zone is local time.
 
     `wanted`, the scheme's file name, helps to tell Canvas's names from ones that staff chose.
     """
-    request = Request(read_roster(roster) if roster else None, before, wanted)
+    request = Request(
+        read_roster(roster, encoding) if roster else None, before, wanted, extended or {}
+    )
     with _open(path) as root:
         source, found = _recognise(root, request)
         if before and source not in _HAVE_HISTORY:
             cause = "--before needs earlier attempts, which only git clones and "
-            cause += "Blackboard's downloads have"
+            cause += "Blackboard's and Brightspace's downloads have"
             raise InputError(cause, "Leave it out, and give the scheme a late policy.", path)
         if before and not found.entries:
             cause = "there are no submissions in it from before that time"
@@ -77,7 +87,10 @@ def open_class(
             from grader.lms.downloads.match_roster import match_roster
 
             missing = match_roster(found, request.roster)
-        yield Download(source, tuple(found.entries), tuple(missing), tuple(found.unassigned))
+        notices = tuple(request.roster.notices) if request.roster else ()
+        yield Download(
+            source, tuple(found.entries), tuple(missing), tuple(found.unassigned), notices
+        )
 
 
 def _open(path: Path) -> AbstractContextManager[Item]:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from grader.errors import InputError
 from grader.intake.entry import Entry
+from grader.lms.downloads.attempts import Attempt, choose_attempt, compared_with_others
 from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
 from grader.lms.downloads.items import Item
 from grader.results.origin import Origin, Person
@@ -22,18 +23,17 @@ _LISTED_FILE = re.compile(r"^\t[^:\n]+: (.+)\n\t[^:\n]+: (.+_\d{4}(?:-\d\d){5}_.
 _RECEIPT_BYTES = 1_000_000
 
 
-@dataclass
-class _Delivery:
-    """One attempt, as the download has it."""
-
-    owner: str
-    time: datetime
-    files: list[tuple[str, Item]] = field(default_factory=list)
-    receipt: Item | None = None
+@dataclass(eq=False)
+class _Delivery(Attempt):
+    owner: str = ""
     name: str = ""
     username: str = ""
     listed: dict[str, str] = field(default_factory=dict)
     """The student's name for each file, by its name in the download."""
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.files or self.listed)
 
 
 def read_blackboard(items: Sequence[Item], request: Request) -> Found | None:
@@ -48,7 +48,10 @@ def read_blackboard(items: Sequence[Item], request: Request) -> Found | None:
         if not (match := names.get(item)) or not (time := _time(match["time"])):
             found.set_aside(item, NOBODYS)
             continue
-        delivery = deliveries.setdefault((match["owner"], time), _Delivery(match["owner"], time))
+        delivery = deliveries.setdefault(
+            (match["owner"], time), _Delivery(time, owner=match["owner"])
+        )
+        delivery.items.append(item)
         if match["file"]:
             delivery.files.append((match["file"], item))
         else:
@@ -58,7 +61,7 @@ def read_blackboard(items: Sequence[Item], request: Request) -> Found | None:
     for _, delivery in sorted(deliveries.items()):
         by_user.setdefault(delivery.owner.removeprefix(prefix), []).append(delivery)
     for username, own in by_user.items():
-        _choose(username, own, request.before, found)
+        _add_entry(username, own, request, found)
     return found
 
 
@@ -71,7 +74,6 @@ def _time(text: str) -> datetime | None:
 
 def _read_receipt(item: Item, delivery: _Delivery) -> None:
     text = printable(decode_text(item.head(_RECEIPT_BYTES)))
-    delivery.receipt = item
     if (student := _STUDENT.match(text)) and delivery.owner.endswith(f"_{student[2]}"):
         delivery.name, delivery.username = student.groups()
     # The files come last, after the sections that the student wrote.
@@ -79,7 +81,7 @@ def _read_receipt(item: Item, delivery: _Delivery) -> None:
 
 
 def _assignment_prefix(deliveries: Sequence[_Delivery]) -> str:
-    """Titles and usernames may both hold underscores, and a receipt says where one ends."""
+    """Finds the title. It and usernames may hold underscores, and a receipt says where it ends."""
     titles = {each.owner.removesuffix(each.username) for each in deliveries if each.username}
     owners = {each.owner for each in deliveries}
     first, last = min(owners), max(owners)
@@ -91,22 +93,9 @@ def _assignment_prefix(deliveries: Sequence[_Delivery]) -> str:
     return prefix
 
 
-def _choose(username: str, own: list[_Delivery], before: datetime | None, found: Found) -> None:
-    """Chooses the last attempt with files.
-
-    Times have no zone, so `before` is read off the clock.
-    """
+def _add_entry(username: str, own: list[_Delivery], request: Request, found: Found) -> None:
     person = Person(own[-1].name, {"username": username})
-    in_time = [each for each in own if not before or each.time <= before.replace(tzinfo=None)]
-    with_files = [each for each in in_time if each.files or each.listed]
-    chosen = (with_files or in_time)[-1] if in_time else None
-    for each in own:
-        if each is not chosen:
-            why = "it came too late"
-            if chosen and each in in_time:
-                why = f"the attempt of {chosen.time} was marked instead"
-            for item in [*(item for _, item in each.files), *filter(None, [each.receipt])]:
-                found.set_aside(item, why)
+    chosen = choose_attempt(own, request.cut_off(username), found)
     if not chosen:
         found.too_late.append(person)
         return
@@ -119,10 +108,6 @@ def _choose(username: str, own: list[_Delivery], before: datetime | None, found:
         entry.problem = f"The receipt lists {min(lost)}, which is not in the download."
     elif not chosen.files:
         entry.problem = ONLY_TEXT
-    elif chosen is not in_time[-1]:
-        entry.flag(f"The last attempt has no files, so that of {chosen.time} was marked.")
-    elif (
-        left := {name for each in with_files for name, _ in each.files} - dict(chosen.files).keys()
-    ):
-        entry.flag(f"An earlier attempt had {', '.join(sorted(left))}; the last has not.")
+    elif flag := compared_with_others(chosen, own, request.cut_off(username)):
+        entry.flag(flag)
     found.entries.append(entry)

@@ -21,7 +21,7 @@ def read_clones(items: Sequence[Item], request: Request) -> Found | None:
     if not mostly(items, lambda item: item.name in clones):
         return None
     paths = {name: item.path for name, item in clones.items() if isinstance(item, DiskItem)}
-    before = request.before and request.before.astimezone()
+    before = request.before
     if before and not paths:
         raise InputError("--before cannot read clones inside a zip", "Unpack it first.")
     found, prefix = read_plain(items), _shared_prefix(list(clones))
@@ -29,7 +29,8 @@ def read_clones(items: Sequence[Item], request: Request) -> Found | None:
         person = Person(ids={FOLDER: entry.id, "github": entry.id.removeprefix(prefix)})
         entry.origin = Origin("git", (person,))
         if clone := paths.get(entry.id):
-            _use_history(entry, person, clone, before, found)
+            cut_off = request.cut_off(entry.id)
+            _use_history(entry, person, clone, cut_off and cut_off.astimezone(), found)
         elif before:
             entry.problem = "Its history cannot be read: it is not a git clone."
     return found

@@ -1,6 +1,6 @@
 """What each kind of download is turned into."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -32,6 +32,11 @@ class Request:
     before: datetime | None
     wanted: str
     """The scheme's file name."""
+    extended: Mapping[str, datetime] = field(default_factory=dict)
+    """A later `before` for each submission that has an extension."""
+
+    def cut_off(self, submission_id: str) -> datetime | None:
+        return self.extended.get(submission_id, self.before)
 
 
 Reader = Callable[[Sequence[Item], Request], Found | None]

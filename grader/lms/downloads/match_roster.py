@@ -8,6 +8,7 @@ from grader.lms.downloads.worksheet import Worksheet
 from grader.lms.matching import (
     Match,
     canvas_group_doubt,
+    for_submissions,
     match_all,
     nobody_matches,
     origin_or_name,
@@ -19,11 +20,12 @@ from grader.results.origin import Origin, Person
 def match_roster(found: Found, roster: Roster) -> list[Person]:
     """Completes each entry's origin from the roster, and returns those who are missing."""
     origins = {each.id: origin_or_name(each.origin, each.id) for each in found.entries}
+    roster = for_submissions(roster, origins.values())
     matches = match_all(origins, roster)
     seen = {member for match in matches.values() for member in match.members + match.candidates}
     if not seen:
         raise nobody_matches(origins, matches, roster)
-    worksheet = Worksheet(roster.table) if roster.layout == "Moodle" else None
+    worksheet = Worksheet(roster.table, roster.worksheet) if roster.layout == "Moodle" else None
     for entry in found.entries:
         _name_owners(entry, origins[entry.id], matches[entry.id])
         if worksheet:

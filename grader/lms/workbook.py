@@ -1,0 +1,97 @@
+"""An `.xlsx` workbook, as the text that its cells stand for."""
+
+import io
+import re
+import warnings
+import zipfile
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from openpyxl import load_workbook
+
+from grader.errors import InputError
+
+MAX_UNPACKED_BYTES = 50_000_000
+MAX_CELLS = 1_000_000
+_FORMULA = re.compile(r"[=+@]|-.")
+_EXACT_DIGITS = 15
+_ADVICE = "Save it as CSV (UTF-8), and give that file."
+
+
+def read_workbook(data: bytes, path: Path) -> dict[str, list[list[str]]]:
+    """Returns the rows of each visible sheet, by its name."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(info.file_size for info in archive.infolist()) > MAX_UNPACKED_BYTES:
+                limit = f"the limit of {MAX_UNPACKED_BYTES // 10**6} MB"
+                raise InputError(f"unpacked, it is larger than {limit}", _ADVICE, path)
+        with warnings.catch_warnings(action="ignore"):
+            values, formulas = (
+                load_workbook(io.BytesIO(data), read_only=True, data_only=each)
+                for each in (True, False)
+            )
+            return {
+                sheet.title: _rows(sheet, formulas[sheet.title], path)
+                for sheet in values.worksheets
+                if sheet.sheet_state == "visible"
+            }
+    except InputError:
+        raise
+    except Exception as error:  # The zip, the XML and openpyxl each have exceptions of their own.
+        cause = "it is a damaged workbook, or an archive that is not one"
+        raise InputError(cause, _ADVICE, path) from error
+
+
+def _rows(sheet: Any, as_typed: Any, path: Path) -> list[list[str]]:
+    # Some programs state a sheet's size wrongly.
+    sheet.reset_dimensions()
+    as_typed.reset_dimensions()
+    rows: list[list[str]] = []
+    count = 0
+    for cells, typed in zip(sheet.iter_rows(), as_typed.iter_rows(), strict=True):
+        count += len(cells)
+        if count > MAX_CELLS or len(rows) > 2 * MAX_CELLS:
+            raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells", _ADVICE, path)
+        for cell, source in zip(cells, typed, strict=True):
+            # A formula that gives empty text has the type `str`.
+            if source.data_type == "f" and cell.value is None and cell.data_type != "str":
+                cause = f"the formula in {source.coordinate} has never been worked out"
+                raise InputError(cause, "Open it in a spreadsheet, and save it.", path, source.row)
+        rows.append([_text(cell.value, cell.number_format or "") for cell in cells])
+        while rows[-1] and not rows[-1][-1]:
+            rows[-1].pop()
+    while rows and not rows[-1]:
+        rows.pop()
+    width = max(map(len, rows), default=0)
+    if width * len(rows) > MAX_CELLS:
+        raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells", _ADVICE, path)
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def _text(value: object, number_format: str) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, datetime):
+        shows_clock = "h" in re.sub(r'"[^"]*"|\[\$[^]]*\]', "", number_format.lower())
+        if value.time() == time() and not shows_clock:
+            return value.date().isoformat()
+        return (value + timedelta(seconds=0.5)).isoformat(" ", "seconds")
+    if isinstance(value, timedelta):
+        return f"{round(value.total_seconds() / 60)} minutes"
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return _number(value, number_format)
+    # In the workbook it is text, but a spreadsheet would run it from a CSV file.
+    return f" {value}" if _FORMULA.match(str(value)) else str(value)
+
+
+def _number(value: float, number_format: str) -> str:
+    if abs(value) >= 10**_EXACT_DIGITS:
+        return f"{value:.5E}"  # Its last digits are lost, and readers know this form as rounded.
+    number = Decimal(f"{value:.{_EXACT_DIGITS}g}")
+    if "%" in number_format:
+        return f"{(number * 100).normalize():f}%"
+    # An id kept as a number shows its leading zeros only through a format such as `000000`.
+    digits = len(number_format) if set(number_format) == {"0"} else 0
+    return f"{number:f}".zfill(digits)

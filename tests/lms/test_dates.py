@@ -1,0 +1,52 @@
+"""A date or a length of time means one thing, or is refused."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from babel import Locale
+from babel.dates import format_datetime
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grader.scheme.times import parse_length, parse_time
+
+LANGUAGES = (
+    "en de fr es pt it nl pl cs hr fi sv da nb ru uk el tr hu ro ca et lt sl is he ja zh ko".split()
+)
+
+
+@given(
+    st.datetimes(datetime(2020, 1, 1), datetime(2040, 1, 1)),
+    st.sampled_from(LANGUAGES),
+    st.sampled_from(["HH:mm", "h:mm a"]),
+)
+def test_a_date_in_any_language_is_read(time, language, clock):
+    pattern = f"{Locale(language).date_formats['full'].pattern}, {clock}"
+    text = format_datetime(time, pattern, locale=language)
+    assert parse_time(text) == time.replace(second=0, microsecond=0)
+
+
+@pytest.mark.parametrize(
+    "text", ["9 listopada 2026 17:00", "9 März 2026 17:00 CET", "9 Blah 2026", "31 Februar 2026"]
+)
+def test_words_in_doubt_are_refused(text):
+    with pytest.raises(ValueError, match="not a date"):
+        parse_time(text)
+
+
+def test_the_deadline_shows_which_end_of_a_short_date_is_the_year():
+    near = datetime(2026, 3, 9)
+    for text in "26/03/10 18:00", "10.03.26 18:00":
+        assert parse_time(text, near=near) == datetime(2026, 3, 10, 18)
+    assert parse_time("26/03/25", near=near).date() == parse_time("25/03/26", near=near).date()
+    with pytest.raises(ValueError, match="26 March 2010 or 10 March 2026"):
+        parse_time("26/03/10 18:00")
+
+
+@pytest.mark.parametrize(
+    ("length", "hour"), [("24 hours", 13), ("1 day", 12), ("1 day 1 hour", 13)]
+)
+def test_hours_are_elapsed_and_days_follow_the_clock(length, hour):
+    start = datetime(2026, 3, 7, 12, tzinfo=ZoneInfo("America/New_York"))
+    assert parse_length(length).after(start) == start.replace(day=8, hour=hour)

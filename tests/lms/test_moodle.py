@@ -1,0 +1,148 @@
+"""Moodle's worksheet in any language, its teams, and its gradebook."""
+
+import csv
+import io
+from datetime import datetime
+
+import pytest
+from babel.dates import format_datetime
+
+
+def folder(name, number):
+    return f"{name}_{number}_assignsubmission_file/lab.py"
+
+
+def table(*rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def at(day, hour=9, language="en"):
+    return format_datetime(
+        datetime(2026, 3, day, hour, 4), "EEEE, d MMMM y, HH:mm", locale=language
+    )
+
+
+ENGLISH = [
+    *("Identifier", "Full name", "Status", "Allow submissions from", "Due date", "Cut-off date"),
+    *("Grade", "Maximum grade", "Grade can be changed", "Last modified (submission)"),
+    *("Last modified (grade)", "Feedback comments"),
+]
+
+
+@pytest.mark.parametrize("language", ["en", "pl", "fi"])
+def test_overrides_and_extensions_count_in_any_language(term, language):
+    known = language == "en"
+    who, done = ("Participant ", "Submitted for grading") if known else ("Uczestnik", "Oddane xx")
+
+    def row(number, name, due, more=""):
+        times = at(due, 17, language), "", "", "10.00", "Yes", at(13, 9, language), "-", ""
+        return f"{who}{number}", name, f"{done}{more} -  - ", "", *times
+
+    header = ENGLISH if known else [f"Kolumna {letter}" for letter in "abcdefghijkl"]
+    rows = [
+        row(1, "Ada Quill", 16),
+        row(2, "Bo Reed", 9),
+        row(3, "Cy Marsh", 9, f" - Until: {at(16, 17, language)}"),
+        row(4, "Di Fenn", 20, f" - Until: {at(12, 17, language)}"),
+    ]
+    term.write("sheet.csv", table(header, *rows))
+    term.hand_in(*(folder(each[1], number) for number, each in enumerate(rows, 1)))
+    term.grade("--roster", "sheet.csv")
+    assert term.marks == {"1": 10, "2": 6, "3": 10, "4": 9}
+    assert not term.results["1"].flags
+    assert ("Oddane xx" in " ".join(term.results["2"].flags)) == (not known)
+    term.export("sheet.csv")
+    assert [each[6] for each in term.filled[1:]] == ["10.00", "6.00", "10.00", "9.00"]
+    assert "Final mark: 6 / 10" in term.filled[2][11]
+
+
+@pytest.mark.parametrize("marker", [(), ("Dr Lark",)])
+@pytest.mark.parametrize("heading", ["Group", "Ryhmä"])
+def test_each_team_gets_its_own_page_under_its_own_number(term, heading, marker):
+    header = [
+        "Tunniste",
+        "Nimi",
+        "Posti",
+        "Tila",
+        heading,
+        *(["Arvioija"] if marker else []),
+        *"abcde",
+    ]
+    teams = "Ada & Bo", "Ada & Bo", "O'Neil's", "O'Neil's"
+    rows = [
+        (f"Osallistuja{n}", f"Nimi {n}", f"{n}@example.edu", "Lähetetty", team, *marker, "", "10")
+        for n, team in enumerate(teams, 59)
+    ]
+    term.write("sheet.csv", table(header, *((*each, "Kyllä", at(9), "-") for each in rows)))
+    term.hand_in(folder("Ada amp; Bo", 58), wrong=[folder("O#039;Neil#039;s", 59)])
+    for options in [], ["--roster", "sheet.csv"]:
+        term.grade(*options)
+        term.export("sheet.csv")
+        assert [each[5 + len(marker)] for each in term.filled[1:]] == ["10", "10", "0", "0"]
+        pages = {name.split("_")[1]: page for name, page in term.feedback.items()}
+        assert (len(term.feedback), "10 / 10" in pages["58"], ">0 / 10" in pages["59"]) == (
+            2,
+            True,
+            True,
+        )
+
+
+def test_a_draft_in_unknown_words_is_flagged(term):
+    statuses = "Oddane do oceny", "Oddane do oceny", "Wersja robocza"
+    rows = [(f"U{n}", f"Osoba {n}", s, "", "10", "Tak", at(9), "-") for n, s in enumerate(statuses)]
+    term.write("sheet.csv", table("abcdefgh", *rows))
+    term.hand_in(*(folder(f"Osoba {n}", n) for n in range(3)))
+    term.grade("--roster", "sheet.csv")
+    assert ["draft" in " ".join(each.flags) for each in term.results.values()] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_marks_go_only_where_moodle_reads_them(term):
+    row = "Participant 1", "Ada Quill", "Submitted", "", "", "", "", "10", "Yes", at(9), "-"
+    term.write("sheet.csv", "Lab 1, second try\n\n" + table(ENGLISH, row))
+    term.hand_in(folder("Ada Quill", 1))
+    term.grade()
+    assert "only from `Grade`" in term.export("sheet.csv", "--column", "Status", status=2)
+    term.export("sheet.csv")
+    assert (term.filled[0], len(term.filled), len(term.filled[1])) == (ENGLISH, 2, len(ENGLISH))
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "First name|Last name|Email address|Assignment: Lab (%s)|Percentage,Real,Feedback|Last",
+        "Imię|Nazwisko|Poczta|Zadanie: Lab (%s)|Procentowy,Punkty,Feedback|Ostatnio",
+    ],
+)
+def test_the_gradebook_export_is_filled_in(term, headings):
+    *person, item, displays, last = headings.split("|")
+    header = [*person, *(item % each for each in displays.split(",")), last]
+    rows = [
+        (*name.split(), "x@example.edu", "-", "-", "", "1773090295")
+        for name in ("Ada Quill", "Bo Reed")
+    ]
+    term.write("book.csv", table(header, *rows))
+    term.hand_in(folder("Ada Quill", 71), wrong=[folder("Bo Reed", 72)])
+    term.grade()
+    assert "out of 10" in term.export("book.csv")
+    assert [each[3:5] for each in term.filled] == [header[3:5], ["-", "10"], ["-", "0"]]
+    assert (term.filled[0], "Final mark: 10" in term.filled[1][5]) == (header, True)
+    assert sorted(name.split("_")[1] for name in term.feedback) == ["71", "72"]
+    for column in header[3], "Lab 2":
+        assert "no column of points" in term.export("book.csv", "--column", column, status=2)
+
+
+def test_someone_who_joined_or_left_a_team_after_marking_is_named(term):
+    roster = "ID,Name,Group\n1,Ann Reed,Hares\n2,Cy Marsh,Otters\n"
+    term.write("old.csv", roster)
+    term.write("new.csv", roster.replace("Hares", "Otters") + "3,Di Oak,Otters\n")
+    term.hand_in("Hares/lab.py", "Otters/lab.py")
+    term.grade("--roster", "old.csv")
+    said = term.export("new.csv", status=3)
+    assert "Not entered: Di Oak (3): not in Otters when it was marked" in said
+    assert "Ann Reed (1) was marked with Hares, but is now in Otters" in said
