@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+from grader.checks.suites.frozen import FrozenSuite
 from grader.languages.worker import Call
 from grader.results.model import CheckInfo, total
 from grader.sandbox.channel import ResolvedLimits
@@ -28,6 +29,9 @@ class PlannedCheck(Struct, frozen=True):
     cases_digest: str = ""
     absent: tuple[str, ...] = ()
     """Attributes that its tests ask for and that the reference does not have either."""
+    suite: FrozenSuite | None = None
+    warnings: tuple[str, ...] = ()
+    """For staff: what planning found that does not stop marking."""
 
     @property
     def info(self) -> CheckInfo:

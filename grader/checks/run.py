@@ -24,10 +24,12 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     spec = check.spec
     verdict = run_code(check, program, context)
     score = share(spec.marks, verdict.passed, verdict.total) if spec.partial else Decimal(0)
+    if verdict.points:
+        score = share(spec.marks, *verdict.points)
     failure, fingerprint = verdict.failure, verdict.fingerprint
     functions = [spec.function] if spec.function else verdict.functions
     if broken := _broken_rules(spec, functions, program):
-        if failure is None or score:
+        if failure is None or score or verdict.tests:
             failure, fingerprint = broken, fingerprint or "rule"
         elif not failure.never_ran:
             summary = f"{failure.summary} Also, {broken.summary}"
@@ -44,6 +46,7 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
         result,
         cases=verdict.total,
         cases_passed=verdict.passed,
+        tests=verdict.tests,
         fingerprint=fingerprint,
         flags=tuple(printable(flag, 300) for flag in verdict.flags),
     )
@@ -67,10 +70,10 @@ def _broken_rules(spec: Check, functions: Sequence[str], program: Program) -> Fa
     return Failure("rule", summary, places=places[:_MAX_VIOLATIONS], mistake=mistake)
 
 
-def share(marks: Decimal, passed: int, total: int) -> Decimal:
+def share(marks: Decimal, passed: int | Decimal, total: int | Decimal) -> Decimal:
     """Works out partial credit, to the nearest hundredth. It never rounds up to full marks."""
     nearest = (marks * passed / total).quantize(_HUNDREDTH, ROUND_HALF_UP)
-    return marks if passed == total else max(min(nearest, marks - _HUNDREDTH), Decimal(0))
+    return marks if passed >= total else max(min(nearest, marks - _HUNDREDTH), Decimal(0))
 
 
 def outcome_of(
@@ -86,6 +89,8 @@ def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckR
         "expected": failure.expected,
         "returned": failure.returned,
         "raised": failure.raised,
+        "test": failure.test_code,
+        "compared": " with ".join(failure.compared),
     }
     lines = [failure.summary, failure.call, *(f"  {k}  {v}" for k, v in details.items() if v)]
     message = "\n".join(filter(None, [*lines, failure.diff]))

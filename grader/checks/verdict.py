@@ -1,8 +1,10 @@
 """What running a check found, before it is turned into a mark."""
 
+from decimal import Decimal
+
 from msgspec import Struct
 
-from grader.results.model import Failure
+from grader.results.model import Failure, TestResult
 
 # Staff code that has passed the reference and then raises one of these has most likely been handed
 # a value of the wrong shape. The student fails, and staff get a flag. Any other error is ours.
@@ -23,3 +25,6 @@ class Verdict(Struct, frozen=True):
     """Measured for tests, where the reference's time is not otherwise known."""
     worded_fingerprint: str = ""
     """Names the group as format 1 first did, from our sentences, so that old comments arrive."""
+    tests: tuple[TestResult, ...] = ()
+    points: tuple[Decimal, Decimal] | None = None
+    """What was earned and what could have been, where tests have weights of their own."""

@@ -49,7 +49,7 @@ def load_scheme(path: Path) -> SchemeFile:
 def _check_exists(at: Locations, key: Key, name: str) -> None:
     path = at.path.parent / name
     try:
-        if path.is_file() or (key[0] == "provide" and path.is_dir()):
+        if path.is_file() or (("provide" in key or "suite" in key) and path.is_dir()):
             return
         beside = sorted(each.name for each in path.parent.glob("*") if each.is_file())[:20]
     except (OSError, ValueError):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from grader.checks.kinds import kind_of
+from grader.checks.suites.layout import loaded_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Scheme
 from grader.scheme.staff_code import with_local_imports
@@ -18,8 +19,8 @@ def named_files(scheme: Scheme) -> dict[Key, str]:
     files |= {("misconceptions", i, "file"): m.file for i, m in enumerate(scheme.misconceptions)}
     for index, check in enumerate(scheme.checks):
         kind = kind_of(check)
-        for number, test in enumerate(kind.tests):
-            files["checks", index, kind.key, number] = test.file
+        for number, path in enumerate(kind.paths):
+            files["checks", index, kind.key, number] = path
     return {key: name for key, name in files.items() if name is not None}
 
 
@@ -28,10 +29,14 @@ def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
     files: list[Path] = []
     for key, name in named_files(scheme).items():
         path = folder / name
+        if "suite" in key:
+            continue  # Its folder may be the scheme's own, with the submissions in it.
         if path.is_dir():
             files += sorted(each for each in path.rglob("*") if each.is_file())
         elif key[0] not in ("handout", "starter"):
             files += with_local_imports(path) if path.suffix == ".py" else [path]
+    for check in scheme.checks:
+        files += [folder / name for name in loaded_files(check, folder)]
     return list(dict.fromkeys(files))
 
 

@@ -7,9 +7,10 @@ from click import style, unstyle
 
 from grader.languages.registry import language_named
 from grader.results.model import CheckResult, Failure, SubmissionResult
-from grader.values.text import printable
+from grader.values.text import plural, printable
 
 _LONGEST_VALUE = 300
+_MOST_EXPLAINED = 10
 
 
 def title_of(check: CheckResult) -> str:
@@ -27,10 +28,11 @@ def coloured_lines(
     check: CheckResult, result: SubmissionResult, paths: dict[str, str]
 ) -> Iterator[str]:
     failure = check.failure
-    if failure:
-        yield from _failure(failure, result, paths)
-    elif check.message:
+    if failure and (not check.tests or failure.cause == "rule"):
+        yield from failure_lines(failure, result, paths)
+    elif check.message and not check.tests:
         yield check.message
+    yield from _tests(check, result, paths)
     if check.hint:
         yield printable(check.hint)
     # The first source is the file that was asked for; any others are its helpers.
@@ -39,10 +41,28 @@ def coloured_lines(
         yield style(line, "cyan")
 
 
-def _failure(failure: Failure, result: SubmissionResult, paths: dict[str, str]) -> Iterator[str]:
+def _tests(check: CheckResult, result: SubmissionResult, paths: dict[str, str]) -> Iterator[str]:
+    """Yields a line for each test that failed, and the details of the first few."""
+    failed = [(test, test.failure) for test in check.tests if test.failure]
+    if failed:
+        yield f"{len(check.tests) - len(failed)} of {plural(len(check.tests), 'test')} passed."
+    explained: list[Failure] = []
+    for test, failure in failed:
+        points = "" if test.max_score is None else f" ({test.score} / {test.max_score})"
+        yield f"{style('✗', 'red')} {' '.join(test.label.split())}{points}"
+        if failure not in explained and len(explained) < _MOST_EXPLAINED:
+            explained.append(failure)
+            yield from (indent(line, "    ") for line in failure_lines(failure, result, paths))
+
+
+def failure_lines(
+    failure: Failure, result: SubmissionResult, paths: dict[str, str]
+) -> Iterator[str]:
     if failure.call:
         yield printable(failure.call, _LONGEST_VALUE)
     values = {
+        "test": failure.test_code,
+        **dict(zip(("compared", "with"), failure.compared, strict=False)),
         "input": repr(failure.stdin) if failure.stdin is not None else "",
         "expected": failure.expected,
         "returned": failure.returned,

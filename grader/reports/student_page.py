@@ -21,6 +21,9 @@ def student_page(results: Results, submission: SubmissionResult, for_staff: bool
         if failure := check.failure:
             for place in failure.places if failure.cause == "rule" else failure.places[-1:]:
                 note(place, check.title or check.id)
+        for test in check.tests:
+            for place in test.failure.places[-1:] if test.failure else ():
+                note(place, check.title or check.id)
     language = language_named(shown.language).lexer
     sources = {file: highlighted_lines(text, language) for file, text in shown.sources.items()}
     return render(

@@ -50,11 +50,40 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """The summary says no more than `expected` and `returned` do."""
     mistake: str = ""
     """What went wrong, with no wording or line number, so that it can name a group."""
+    test_code: str = ""
+    """The statement of a suite's test that failed."""
+    compared: tuple[str, ...] = ()
+    """The two values in its assertion, left first. Either may be the student's."""
 
     @property
     def never_ran(self) -> bool:
         """Tells whether the function is unwritten, or does not compile."""
         return self.error_type in ("NotImplementedError", "SyntaxError", "CompileError")
+
+
+class TestResult(Struct, frozen=True, omit_defaults=True):
+    """One test of a `suite` or `doctests` check."""
+
+    id: str
+    title: str = ""
+    failure: Failure | None = None
+    score: Decimal | None = None
+    max_score: Decimal | None = None
+    """These two are in the tests' own points, where they have weights."""
+    visibility: str = "visible"
+    """As on Gradescope: `visible`, `hidden`, `after_due_date` or `after_published`."""
+    message_instead: str = ""
+    """What the student is told in place of the failure, if the test hides its errors."""
+
+    @property
+    def label(self) -> str:
+        """Returns its title, or else its name without its file."""
+        return self.title or self.id.partition(".py::")[2] or self.id
+
+    @property
+    def is_open(self) -> bool:
+        """Tells whether its student may see why it failed."""
+        return self.visibility == "visible" and not self.message_instead
 
 
 class CheckResult(Struct, frozen=True, omit_defaults=True):
@@ -76,6 +105,7 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()
     former_groups: tuple[str, ...] = ()
     """What earlier graders called its group. Comments to those names still reach it."""
+    tests: tuple[TestResult, ...] = ()
 
     def __post_init__(self) -> None:
         force_setattr(self, "cases_passed", int(self.cases_passed))

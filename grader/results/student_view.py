@@ -4,7 +4,14 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from grader.results.model import Adjustment, CheckResult, Failure, Repair, SubmissionResult
+from grader.results.model import (
+    Adjustment,
+    CheckResult,
+    Failure,
+    Repair,
+    SubmissionResult,
+    TestResult,
+)
 from grader.results.origin import Origin
 
 Part = TypeVar("Part", bound=Struct)
@@ -20,8 +27,9 @@ _SHOWN: dict[type[Struct], list[str]] = {
     CheckResult: "id status score max_score title hidden hint".split(),
     Failure: (
         "cause summary call stdin expected returned raised printed diff limit places picture "
-        "error_type self_evident"
+        "error_type self_evident test_code compared"
     ).split(),
+    TestResult: "score max_score visibility".split(),
 }
 _SHOWN_UNLESS_HIDDEN = "message cases cases_passed".split()
 
@@ -42,7 +50,23 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
 
 def is_withheld(check: CheckResult) -> bool:
     """Tells whether staff know more than the student is told about why it did not pass."""
-    return check.status == "grader_error" or check.hides_its_case
+    has_closed_test = any(test.failure and not test.is_open for test in check.tests)
+    return check.status == "grader_error" or check.hides_its_case or has_closed_test
+
+
+def once_visible(test: TestResult) -> TestResult:
+    """Returns what a student may see of a test, once its visibility allows them to see it."""
+    failure = test.failure and _shown(test.failure)
+    if failure and test.message_instead:
+        failure = Failure("test", test.message_instead)
+    return _shown(test, id=test.id, title=test.title, failure=failure)
+
+
+def _test(test: TestResult) -> TestResult:
+    if test.visibility == "visible":
+        return once_visible(test)
+    failure = test.failure and Failure("test", "This test is hidden, so its details are not shown.")
+    return _shown(test, id="Hidden test", failure=failure)
 
 
 def _check(check: CheckResult) -> CheckResult:
@@ -54,7 +78,13 @@ def _check(check: CheckResult) -> CheckResult:
             message += f" Your code went over the {check.failure.limit} limit."
         return _shown(check, message=message)
     details = {name: getattr(check, name) for name in _SHOWN_UNLESS_HIDDEN}
-    return _shown(check, failure=check.failure and _shown(check.failure), **details)
+    failure = check.failure and _shown(check.failure)
+    tests = () if check.hidden else tuple(map(_test, check.tests))
+    only_closed = not any(test.failure and test.is_open for test in check.tests)
+    if failure and failure.cause != "rule" and tests and only_closed:
+        failure = next(test.failure for test in tests if test.failure)
+        details["message"] = failure.summary
+    return _shown(check, failure=failure, tests=tests, **details)
 
 
 def _shown(part: Part, **given: Any) -> Part:

@@ -131,6 +131,8 @@ def plan(run: _Run) -> _Planned:
         with Sandbox(private, isolation) as sandbox:
             current = save_plan(make_plan(source, sandbox), run.cache, keys)
     course = _with_basis(class_results(current, isolation, ()), current, keys)
+    warnings = [warning for check in current.checks for warning in check.warnings]
+    course = replace(course, notices=(*course.notices, *warnings))
     if late and (other := with_year_first(late.policy.deadline, late.deadline)):
         notice = f"The deadline is read as {late.deadline:%d %B %Y}, and not {other:%d %B %Y}."
         course = replace(course, notices=(*course.notices, f"{notice} Write its year in full."))

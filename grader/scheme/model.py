@@ -57,6 +57,14 @@ class Check(Section, frozen=True, kw_only=True):
         tuple[str, ...], Meta(description="Run the whole program on each of these inputs")
     ] = ()
     pytest: Annotated[str | None, Meta(description="`file.py` or `file.py::test_name`")] = None
+    suite: Annotated[
+        str | tuple[str, ...],
+        Meta(description="The course's own tests: a file, a folder, `file::name`, or a list"),
+    ] = ()
+    doctests: Annotated[
+        Name | tuple[Name, ...],
+        Meta(description="Functions and classes whose docstrings in the reference are run"),
+    ] = ()
     function: Annotated[Name | None, Meta(description="The function that the rules apply to")] = (
         None
     )

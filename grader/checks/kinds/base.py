@@ -51,8 +51,13 @@ class Kind(ABC):
 
     @property
     def tests(self) -> tuple[Test, ...]:
-        """Lists the staff's tests that it runs."""
+        """Lists the staff's tests that it runs in the trusted process."""
         return ()
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Lists the files and folders that it names."""
+        return tuple(test.file for test in self.tests)
 
     def with_files(self, moved: Callable[[str], str]) -> Check:
         """Returns the check with each of its files' paths changed."""

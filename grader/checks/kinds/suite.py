@@ -1,0 +1,42 @@
+"""`suite`: a course's own unittest or pytest files, run in the sandbox beside the work."""
+
+from pathlib import Path, PurePosixPath
+
+from grader.checks.context import Context
+from grader.checks.kinds.base import Kind
+from grader.checks.plan import PlannedCheck
+from grader.checks.reference import Answered, Reference
+from grader.checks.suites import layout
+from grader.checks.verdict import Verdict
+from grader.languages.base import Program
+from grader.scheme.yaml_file import Key, Locations
+
+
+class Suite(Kind):
+    key = "suite"
+    options = frozenset({"partial"})
+    libraries = ("pytest", "pytest-timeout")
+
+    def validate(self, at: Locations, key: Key) -> None:
+        for test in layout.named_in(self.spec):
+            if Path(test.file).is_absolute() or ".." in PurePosixPath(test.file).parts:
+                cause = f"`{test.file}` is outside the scheme's folder"
+                advice = "Put the scheme in the folder from which you would run the tests."
+                raise at.error((*key, self.key), cause, advice)
+            if test.name and (at.path.parent / test.file).is_dir():
+                cause = f"`{test.file}` is a folder, so no `::` can follow it"
+                raise at.error((*key, self.key), cause, "Name the file that has the test.")
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(test.file for test in layout.named_in(self.spec))
+
+    def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        from grader.checks.suites.planning import plan_suite
+
+        return plan_suite(check, reference, (*key, self.key))
+
+    def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
+        from grader.checks.suites.scoring import run_suite
+
+        return run_suite(check, program, context)

@@ -1,0 +1,141 @@
+"""Why one of a suite's tests did not pass, in words."""
+
+import ast
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from textwrap import dedent
+
+from msgspec.structs import replace
+
+from grader.checks.suites.protocol import Outcome, Problem
+from grader.languages.worker import Raised
+from grader.results.model import Cause, Failure, Place
+from grader.sandbox.process import Stopped
+from grader.values.decoding import read_python
+from grader.values.text import printable
+
+_MAX_FRAMES = 8
+_LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 1000
+_ASSERTIONS = ("AssertionError", "Failed")
+_HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
+NOT_REPORTED = Failure("test", "This test did not run, so it has failed.", mistake="not reported")
+
+
+def in_a_line(what: Outcome | Problem | Stopped | None) -> str:
+    """Says briefly, for staff, how a test or a file failed on the reference."""
+    problem = what.problem if isinstance(what, Outcome) else what
+    if isinstance(problem, Stopped):
+        return f"it {problem.what_happened}"
+    if problem is None:
+        return "it did not run"
+    if problem.skipped is not None:
+        return f"skipped: {problem.skipped}"
+    at = " at {}:{}".format(*problem.test_line) if problem.test_line else ""
+    if problem.raised is None:
+        return f"{problem.example.strip()} gave {problem.got.strip() or 'nothing'}"
+    return " ".join(f"{_error_text(problem.raised)}{at}".split())
+
+
+def stopped_failure(stopped: Stopped) -> Failure:
+    advice = _HANG_ADVICE if stopped.limit == "CPU time" else ""
+    cause: Cause = "limit" if stopped.limit else "exception"
+    summary = printable(f"Your code {stopped.what_happened}.{advice}")
+    return Failure(cause, summary, limit=stopped.limit, mistake=f"stopped {stopped.limit}")
+
+
+class Explainer:
+    def __init__(
+        self, course: Mapping[str, bytes], modules: Mapping[str, str], sources: Mapping[str, str]
+    ) -> None:
+        """`modules` gives the name in `sources` of each of the student's files in the worker."""
+        self._course, self._modules, self._sources = course, modules, sources
+
+    def failure(self, problem: Problem) -> Failure:
+        if problem.skipped is not None:
+            reason = printable(problem.skipped, 300)
+            summary = f"This test was skipped for your code, so it has failed: {reason}"
+            return Failure("test", summary.removesuffix(": "), mistake="skipped")
+        failure = (
+            self._raised(problem, problem.raised) if problem.raised else _wrong_output(problem)
+        )
+        if problem.example:
+            expected = printable(problem.want.removesuffix("\n"), _LONGEST_VALUE)
+            call = printable(problem.example.strip(), _LONGEST_VALUE)
+            return replace(failure, call=call, expected=expected or "(nothing)")
+        code = [self._statement(problem.test_line), problem.part and f"# with {problem.part}"]
+        return replace(failure, test_code=printable("\n".join(filter(None, code)), _LONGEST_VALUE))
+
+    def _raised(self, problem: Problem, raised: Raised) -> Failure:
+        kind = printable(raised.types[0] if raised.types else "an exception", 80)
+        places = self._places(raised)
+        if not places and not set(raised.types).isdisjoint(_ASSERTIONS):
+            message = printable(raised.message.strip(), _LONGEST_MESSAGE) or "This test failed."
+            compared = tuple(printable(each, _LONGEST_VALUE) for each in problem.compared[:2])
+            # A runner's further lines vary with its version.
+            first_line = message.partition("\n")[0]
+            mistake = f"assertion {problem.part} {compared or first_line}"
+            return Failure("test", message, compared=compared, mistake=printable(mistake))
+        if kind == "MemoryError":
+            summary = "Your code needed more memory than is allowed."
+            return Failure("limit", summary, limit="memory", places=places, mistake="memory")
+        if kind == "NotImplementedError" and places:
+            summary = f"`{places[-1].function}` has not been written yet."
+        elif places:
+            summary = f"Your code raised {kind} on line {places[-1].line}."
+        elif "ImportError" in raised.types:
+            summary = "The test could not import what it needs from your code."
+        else:
+            summary = f"The test raised {kind} when it used your code."
+        text = printable(_error_text(raised), _LONGEST_VALUE)
+        mistake = f"raised {kind}" if places else text
+        return Failure(
+            "exception", summary, raised=text, places=places, error_type=kind, mistake=mistake
+        )
+
+    def _places(self, raised: Raised) -> tuple[Place, ...]:
+        frames = [
+            Place(name, line, printable(function, 80))
+            for file, line, function in raised.frames
+            if (name := self._modules.get(file, "")) in self._sources
+            and 0 < line <= self._sources[name].count("\n") + 1
+        ]
+        # Deep recursion repeats the same few lines.
+        return tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
+
+    def _statement(self, test_line: tuple[str, int] | None) -> str:
+        if test_line is None or test_line[0] not in self._course:
+            return ""
+        return _statements(self._course[test_line[0]]).get(test_line[1], "")
+
+
+def _wrong_output(problem: Problem) -> Failure:
+    got = printable(problem.got.removesuffix("\n"), _LONGEST_VALUE)
+    summary = "This example from the docstring gave something else."
+    mistake = printable(f"example {problem.example} {got}")
+    return Failure("answer", summary, returned=got or "(nothing)", mistake=mistake)
+
+
+def _error_text(raised: Raised) -> str:
+    # An ImportError ends with the path of the module, which says nothing here.
+    message = re.sub(r" \(\S+\.py\)$", "", raised.message)
+    return f"{''.join(raised.types[:1])}: {message}".removesuffix(": ")
+
+
+@lru_cache(maxsize=64)
+def _statements(source: bytes) -> dict[int, str]:
+    """Returns, for each line of a test file, the innermost statement there, less any body."""
+    text = read_python(source).text
+    lines = text.split("\n")
+    found: dict[int, str] = {}
+    try:
+        nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt)]
+    except SyntaxError:
+        return {}
+    for node in nodes:  # Outer statements come first.
+        first, last = node.lineno, node.end_lineno or node.lineno
+        # What `with raises(...)` checks is in its body.
+        if not isinstance(node, ast.With) and (body := getattr(node, "body", None)):
+            last = max(body[0].lineno - 1, first)
+        found |= dict.fromkeys(range(first, last + 1), dedent("\n".join(lines[first - 1 : last])))
+    return found

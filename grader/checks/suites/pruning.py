@@ -1,0 +1,119 @@
+"""Blanks the tests that a check does not run out of a file that it shares with other checks.
+
+Every line keeps its number. What only those tests use, such as a table of cases, goes with them.
+"""
+
+import ast
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# A runner finds these by itself, though no code mentions them.
+_IMPLICIT = re.compile(r"pytest\w*|load_tests|(set_?up|tear_?down)\w*|__\w+__", re.IGNORECASE)
+
+
+def without_other_tests(text: str, chosen: Collection[str], used_elsewhere: Collection[str]) -> str:
+    """Keeps the `chosen` tests, such as `Class::test_a`, and whatever they or other files use."""
+    try:
+        tree = ast.parse(text)
+    except SyntaxError:
+        return text  # The runner will say what is wrong with it.
+    paths = [name.partition("[")[0].split("::") for name in chosen]
+    methods = list(_other_methods(tree, paths))
+    wanted = {*used_elsewhere, *(path[0] for path in paths)}
+    tests = [each for each in tree.body if _is_test(each)]
+    theirs = _reached(tree, _words([*tests, *methods]), tests)
+    optional = [each for each in theirs if not _is_implicit(each)]
+    roots = [each for each in tree.body if each not in optional]
+    while True:
+        kept = _reached(tree, wanted | _words(roots, methods), roots, methods)
+        used = _words(kept, methods)
+        if not (called := [each for each in methods if _names(each) & used]):
+            break
+        methods = [each for each in methods if each not in called]
+    return _blanked(text, [each for each in optional if each not in kept], methods)
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def _other_methods(tree: ast.Module, paths: list[list[str]]) -> Iterator[ast.stmt]:
+    """Yields the test methods that are not chosen, in classes that are chosen only in part."""
+    wanted = {path[-1] for path in paths}
+    bases = _words(b for each in tree.body if isinstance(each, ast.ClassDef) for b in each.bases)
+    has_whole_class = any(len(path) == 1 for path in paths)
+    for each in tree.body:
+        if isinstance(each, ast.ClassDef) and [each.name] not in paths:
+            is_base = each.name in bases
+            if is_base and (has_whole_class or not paths):
+                continue
+            if is_base or any(path[0] == each.name for path in paths):
+                yield from (m for m in each.body if _is_test(m) and not _names(m) & wanted)
+
+
+def _is_test(node: ast.stmt) -> bool:
+    if isinstance(node, ast.ClassDef):
+        return node.name.startswith("Test") or any(map(_is_test, node.body))
+    return isinstance(node, _FUNCTIONS) and node.name.startswith("test")
+
+
+def _is_implicit(node: ast.stmt) -> bool:
+    decorators = ast.walk(ast.Tuple(getattr(node, "decorator_list", [])))
+    renamed_or_automatic = any(
+        isinstance(each, ast.keyword) and each.arg in ("autouse", "name") for each in decorators
+    )
+    # An assignment may be there for what its call does.
+    has_call = not isinstance(node, (*_FUNCTIONS, ast.ClassDef)) and any(
+        isinstance(each, ast.Call) for each in ast.walk(node)
+    )
+    return renamed_or_automatic or has_call or any(map(_IMPLICIT.fullmatch, _names(node)))
+
+
+def _names(node: ast.stmt) -> set[str]:
+    """Names what a definition or a plain assignment binds."""
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return {node.name}
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return {name}
+    return set()
+
+
+def _words(nodes: Iterable[ast.AST], apart_from: Collection[ast.stmt] = ()) -> set[str]:
+    """Lists the names that the code may use. A fixture is used as a parameter, or by a string."""
+    words: set[str] = set()
+    pending = list(nodes)
+    while pending:
+        match node := pending.pop():
+            case ast.Name(id=word) | ast.Attribute(attr=word) | ast.arg(arg=word):
+                words.add(word)
+            case ast.Constant(value=str(word)):
+                words.add(word)
+        pending += [child for child in ast.iter_child_nodes(node) if child not in apart_from]
+    return words
+
+
+def _reached(
+    tree: ast.Module, words: set[str], start: list[ast.stmt], apart_from: Collection[ast.stmt] = ()
+) -> list[ast.stmt]:
+    """Extends `start` with the top-level statements that the words lead to."""
+    reached = list(start)
+    while more := [each for each in tree.body if each not in reached and _names(each) & words]:
+        reached += more
+        words = words | _words(more, apart_from)
+    return reached
+
+
+def _blanked(text: str, statements: list[ast.stmt], methods: list[ast.stmt]) -> str:
+    lines = text.split("\n")
+    for node in (*methods, *statements):
+        first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+        last = node.end_lineno or first
+        margin, rest = lines[node.lineno - 1][: node.col_offset], lines[last - 1].encode()
+        if margin.strip() or rest[node.end_col_offset :].lstrip().startswith(b";"):
+            continue  # It shares a line with another statement.
+        lines[first - 1 : last] = [""] * (last - first + 1)
+        if node in methods:
+            lines[first - 1] = f"{margin}pass"
+    return "\n".join(lines)

@@ -1,0 +1,159 @@
+"""Runs a planned suite on a student's work, and turns what became of its tests into a verdict."""
+
+import re
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.suites.failures import NOT_REPORTED, Explainer, stopped_failure
+from grader.checks.suites.frozen import FrozenSuite, PlannedTest
+from grader.checks.suites.protocol import Outcome, Problem
+from grader.checks.suites.running import NeedsRepair, Run, Runner
+from grader.checks.suites.workspace import Workspace
+from grader.checks.verdict import Verdict
+from grader.languages.base import Program
+from grader.results.model import Failure, TestResult, tidy, total
+from grader.sandbox.channel import MEGABYTE, ResolvedLimits
+from grader.sandbox.process import Stopped
+from grader.values.digest import short_digest
+from grader.values.text import printable
+
+MAY_EQUAL_ALL = re.compile(r"__(eq|ne)__|\b(ANY|mock|setattr|exec|new_class)\b|\btype\([^()]*,")
+"""Source with none of these is spared the tracing that finds an object equal to everything."""
+_IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+(.*)", re.MULTILINE)
+_RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
+
+
+def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdict:
+    suite = check.suite
+    assert suite, "the check has been planned"
+    workspace = Workspace(program, context)
+    try:
+        run, watched = _runs(suite, workspace, check.bounds)
+    except NeedsRepair as needed:
+        workspace.repair(needed.top_level)
+        run, watched = _runs(suite, workspace, check.bounds)
+    judge = _Judge(suite, workspace, check.bounds, run, watched)
+    results = tuple(map(judge.result, suite.tests))
+    failed = [(each, each.failure) for each in results if each.failure]
+    mistakes = [(each.id, failure.mistake) for each, failure in failed]
+    # The failure that stands for the check is one that its student may see, if there is any.
+    shown = [failure for each, failure in failed if each.is_open] or [f for _, f in failed]
+    return Verdict(
+        len(results) - len(failed),
+        len(results),
+        shown[0] if shown else None,
+        short_digest(mistakes) if mistakes else "",
+        suite.functions,
+        (*judge.flags, *_reaches(suite, run, program)),
+        sum(run.seconds.values()),
+        tests=results,
+        points=_points(results) if suite.is_weighted else None,
+    )
+
+
+def _runs(suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits) -> tuple[Run, Run]:
+    """Returns the run that decides each test, and the one in which equality was watched."""
+    sources = workspace.program.sources.values()
+    must_watch = suite.runner != "doctest" and any(map(MAY_EQUAL_ALL.search, sources))
+    watched = Runner(suite, workspace, bounds, must_watch).run()
+    outcomes = [watched.ended.get(test.id) for test in suite.tests]
+    if must_watch and any(not isinstance(each, Outcome) or each.problem for each in outcomes):
+        # Tracing slows the code down, so no test fails by it.
+        return Runner(suite, workspace, bounds).run(), watched
+    return watched, watched
+
+
+def _points(results: tuple[TestResult, ...]) -> tuple[Decimal, Decimal]:
+    earned = total(each.score or Decimal(0) for each in results)
+    return earned, total(each.max_score or Decimal(0) for each in results)
+
+
+def _reaches(suite: FrozenSuite, run: Run, program: Program) -> list[str]:
+    """Writes a flag for each way in which the work has reached for the tests or their runner."""
+    reaches = [each for each in run.reaches if each not in suite.own_reaches]
+    tests = {re.sub(r"^.*/|\.py(::.*)?$", "", each) for each in suite.targets if ".py" in each}
+    lines = _IMPORTS.findall("\n".join(program.sources.values()))
+    words = {word for line in lines for word in re.findall(r"\w+", line.partition("#")[0])}
+    reaches += [f"imports {name}" for name in sorted(words & (tests | _RUNNERS_OWN))]
+    return [f"The work {each}, so its test results may be forged." for each in reaches]
+
+
+class _Judge:
+    def __init__(
+        self,
+        suite: FrozenSuite,
+        workspace: Workspace,
+        bounds: ResolvedLimits,
+        run: Run,
+        watched: Run,
+    ) -> None:
+        self._suite, self._bounds, self._run, self._watched = suite, bounds, run, watched
+        self._program = workspace.program
+        self._explainer = Explainer(suite.files, workspace.modules, self._program.sources)
+        self.flags: dict[str, None] = {}
+
+    def result(self, test: PlannedTest) -> TestResult:
+        outcome = self._run.ended.get(test.id)
+        failure = self._failure(test, outcome)
+        score = weight = None
+        if self._suite.is_weighted:
+            # As on Gradescope, a test with no weight among others that have one is worth nothing.
+            weight = _decimal(test.weight or 0)
+            score = Decimal(0) if failure else weight
+            is_honest = not self._wildcards(test)
+            if isinstance(outcome, Outcome) and outcome.score is not None and is_honest:
+                score = _decimal(outcome.score)
+            if score < weight and not failure:
+                summary = f"This test gave {score} of its {weight} points."
+                failure = Failure("test", summary, mistake=f"score {score}")
+        if failure and not failure.places:
+            places = filter(None, map(self._program.locate, test.functions))
+            failure = replace(failure, places=tuple(places)[-1:])
+        return TestResult(
+            id=printable(test.id),
+            title=printable(test.title, 200),
+            failure=failure,
+            score=score,
+            max_score=weight,
+            visibility=printable(test.visibility),
+            message_instead=printable(test.hide_errors),
+        )
+
+    def _failure(self, test: PlannedTest, outcome: Outcome | Stopped | None) -> Failure | None:
+        if outcome is None:
+            not_loaded = self._run.not_loaded
+            reason = not_loaded.get(test.id.partition("::")[0]) or not_loaded.get("")
+            return self._explained(reason) if reason else NOT_REPORTED
+        if isinstance(outcome, Stopped):
+            return stopped_failure(outcome)
+        if outcome.output_size > self._bounds.output_mb * MEGABYTE:
+            too_much = f"printed more than the {self._bounds.output_mb:g} MB allowed"
+            return stopped_failure(Stopped(too_much, "output"))
+        if outcome.problem:
+            failure = self._explained(outcome.problem)
+            return replace(failure, printed=printable(outcome.printed, 500))
+        if outcome.skips > test.skips:
+            return self._explained(Problem(skipped="a part of it did not run"))
+        if wildcards := self._wildcards(test):
+            name = printable(wildcards[0], 80)
+            self.flags[f"The work has an object of the class {name} that equals everything."] = None
+            summary = f"A `{name}` claims to equal everything, so comparing it proves nothing."
+            return Failure("test", summary, mistake="equals everything")
+        return None
+
+    def _explained(self, reason: Problem | Stopped) -> Failure:
+        if isinstance(reason, Stopped):
+            return stopped_failure(reason)
+        return self._explainer.failure(reason)
+
+    def _wildcards(self, test: PlannedTest) -> list[str]:
+        watched = self._watched.ended.get(test.id)
+        seen = watched.wildcards if isinstance(watched, Outcome) else []
+        return [name for name in seen if name not in test.wildcards]
+
+
+def _decimal(points: float) -> Decimal:
+    return tidy(round(Decimal(repr(points)), 6))

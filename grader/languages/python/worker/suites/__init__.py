@@ -1,0 +1,1 @@
+"""Runs a course's own tests beside the student's code. `checks/suites` is the trusted end."""

@@ -1,0 +1,53 @@
+"""Runs the reference's docstrings in the student's namespace. Each docstring is one test."""
+
+import doctest
+from contextlib import suppress
+from typing import Any
+
+from grader.languages.python.worker.suites.problems import Problem, Problems
+from grader.languages.python.worker.suites.session import Session, describe_test
+
+
+def run(session: Session) -> None:
+    docstrings = {
+        name: text
+        for name, text in session.request["docstrings"].items()
+        if session.is_chosen(name)
+    }
+    session.loading("")
+    try:
+        module = session.importer.student_module()
+    except BaseException as error:
+        session.not_loaded("", session.problems.of(error))
+        return
+    # An example may use a library that the reference imports, and the student had no need of.
+    libraries: dict[str, Any] = {}
+    for statement in session.request["imports"]:
+        with suppress(ImportError):
+            exec(statement, libraries)
+    session.collected([describe_test(name, "", None) for name in docstrings])
+    for name, text in docstrings.items():
+        session.start(name, None)
+        test = doctest.DocTestParser().get_doctest(text, libraries | vars(module), name, name, 0)
+        problem = None
+        try:
+            with session.watching():
+                doctest.DebugRunner(verbose=False).run(test)
+        except doctest.DocTestFailure as failure:
+            got = session.problems.text(failure.got, str)
+            problem = _about(failure.example) | {"got": got}
+            if failure.example.exc_msg and failure.got.rstrip().count("\n"):
+                problem["got"] = _last_line(failure.got, session.problems)
+        except doctest.UnexpectedException as failure:
+            problem = session.problems.of(failure.exc_info[1]) | _about(failure.example)
+        if all(example.options.get(doctest.SKIP) for example in test.examples):
+            problem = {"skipped": "each of its examples is marked +SKIP"}
+        session.end(name, problem)
+
+
+def _about(example: doctest.Example) -> Problem:
+    return {"example": example.source, "want": example.exc_msg or example.want}
+
+
+def _last_line(output: str, problems: Problems) -> str:
+    return problems.text(output.rstrip().rpartition("\n")[2], str)

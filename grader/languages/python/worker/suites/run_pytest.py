@@ -1,0 +1,205 @@
+"""Runs a suite as `pytest` would, with the course's own settings and none of the machine's."""
+
+import asyncio
+import contextlib
+import inspect
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Generator
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from grader.languages.python.worker.suites.problems import Problem
+from grader.languages.python.worker.suites.session import Session, describe_test
+
+_UNUSED_PLUGINS = "stepwise pastebin faulthandler setuponly setupplan".split()
+# These collect garbage five times at the end of a run, only in order to warn.
+_UNUSED_PLUGINS += ["unraisableexception", "threadexception"]
+
+
+def run(session: Session) -> None:
+    request = session.request
+    if not session.files:
+        return
+    options = _options(session.folder, request["settings"])
+    options += [f"-p{name}" for name in request["plugins"]]
+    if request["ignore_addopts"]:
+        options.append("--override-ini=addopts=")
+    plugins: list[object] = [_Reporter(session)]
+    if not request["plugins"]:
+        plugins.append(_Coroutines())
+    said = io.StringIO()
+    session.loading("")
+    with contextlib.redirect_stderr(said):
+        # Relative, as pytest takes a `[` in a path for the start of a parameter.
+        status = pytest.main([*options, *session.files], plugins)
+    if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
+        message = session.problems.scrub(said.getvalue()).strip()[-1000:]
+        session.not_loaded("", {"raised": {"types": ["UsageError"], "message": message}})
+
+
+def _options(folder: str, settings: str) -> list[str]:
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    return [
+        *("-c", settings or os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}"),
+        *("--tb=no", "-qq", "--no-summary", "--maxfail=0", "--continue-on-collection-errors"),
+        *("--capture=sys", f"--basetemp={os.path.join(folder, '.tmp')}", "-ppytest_timeout"),
+        # A folder for each of many tests would count against the student's limit on files.
+        "--override-ini=tmp_path_retention_policy=failed",
+        *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
+    ]
+
+
+def rehearse() -> None:
+    """Runs pytest once in the template, so that no worker has to import or compile its parts."""
+    path, environment = sys.path[:], dict(os.environ)
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        file = os.path.join(folder, "test_rehearsal.py")
+        with open(file, "w") as tests:
+            tests.write("def test_it(capsys): pass\ndef test_other(): assert [1] == [2]\n")
+        with contextlib.chdir(folder):
+            pytest.main([*_options(folder, ""), os.path.basename(file)])
+    sys.path[:] = path
+    sys.modules.pop("test_rehearsal", None)
+    os.environ.clear()
+    os.environ.update(environment)
+    tempfile.tempdir = None  # Each worker has a folder of its own.
+
+
+class _Submission(ModuleType):
+    """The student's module, which also answers `"name" in submission` as in a `pytest` check."""
+
+    def __contains__(self, name: str) -> bool:
+        return name in vars(self)
+
+
+class _Coroutines:
+    """Runs an `async def` test where no plugin is loaded to do so."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        if not inspect.iscoroutinefunction(pyfuncitem.obj):
+            return None
+        names = inspect.signature(pyfuncitem.obj).parameters
+        fixtures = {name: value for name, value in pyfuncitem.funcargs.items() if name in names}
+        asyncio.run(pyfuncitem.obj(**fixtures))
+        return True
+
+
+class _Reporter:
+    """Counts a pass only from a report that says so."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._begin()
+
+    def _begin(self) -> None:
+        self._problem: Problem | None = None
+        self._raised: Problem | None = None
+        self._compared: tuple[object, ...] = ()
+        self._passed, self._skips, self._printed = False, 0, ""
+
+    @pytest.fixture(scope="session")
+    def submission(self) -> ModuleType:
+        module = self._session.importer.student_module()
+        module.__class__ = _Submission
+        return module
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        except Exception as error:
+            self._session.not_loaded("", self._session.problems.of(_cause(error)))
+            raise
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.File):
+            self._session.loading(collector.nodeid)
+
+    def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
+        if isinstance(node, pytest.Collector) and call.excinfo:
+            problem = self._session.problems.of(_cause(call.excinfo.value))
+            self._session.not_loaded(node.nodeid.partition("::")[0], problem)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self._session.not_loaded(report.nodeid, {"skipped": _reason(report)})
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items[:] = [item for item in items if self._session.is_chosen(item.nodeid)]
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        functions = {item.nodeid: getattr(item, "obj", None) for item in session.items}
+        self._session.collected(
+            [describe_test(name, each and each.__doc__, each) for name, each in functions.items()]
+        )
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        function = getattr(item, "obj", None)
+        self._begin()
+        self._session.start(item.nodeid, function)
+        result = yield
+        problem = self._problem or (None if self._passed else {"skipped": "it did not run"})
+        self._session.end(item.nodeid, problem, function, self._printed, self._skips)
+        return result
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None, object, object]:
+        with self._session.watching():
+            return (yield)
+
+    def pytest_assertrepr_compare(self, left: object, right: object) -> None:
+        self._compared = left, right
+
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        """Keeps an exception. It runs after the hook that brings a `TestCase`'s to light."""
+        if not call.excinfo or call.excinfo.errisinstance(pytest.skip.Exception):
+            return
+        compared = self._compared if call.excinfo.errisinstance(AssertionError) else ()
+        self._raised, self._compared = self._session.problems.of(call.excinfo.value, compared), ()
+        if isinstance(error := call.excinfo.value, pytest.FixtureLookupError):
+            self._raised["raised"]["message"] = f"there is no fixture `{error.argname}`"
+        if call.excinfo.typename != "SkipTest":
+            # pytest's own account of a failure is slow to make, and is never shown.
+            call.excinfo = _brief_failure()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        is_subtest = hasattr(report, "context")
+        self._printed = report.capstdout or self._printed
+        problem: Problem | None = None
+        if hasattr(report, "wasxfail"):
+            problem = {"skipped": "it is expected to fail"}
+        elif report.skipped and is_subtest:
+            self._skips += 1
+        elif report.skipped:
+            problem = {"skipped": _reason(report)}
+        elif report.failed:
+            problem = self._raised or {"skipped": report.longreprtext[-300:]}
+        elif report.when == "call" and not is_subtest:
+            self._passed = True
+        self._problem = self._problem or problem
+
+
+def _cause(error: BaseException) -> BaseException:
+    """Returns the exception that pytest has wrapped in one of its own, if it has."""
+    is_wrapper = type(error).__module__.startswith("_pytest")
+    return (error.__cause__ or error) if is_wrapper else error
+
+
+def _reason(report: pytest.TestReport | pytest.CollectReport) -> str:
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
+    return reason.removeprefix("Skipped: ")
+
+
+def _brief_failure() -> pytest.ExceptionInfo[BaseException]:
+    try:
+        pytest.fail("recorded", pytrace=False)
+    except BaseException as error:
+        return pytest.ExceptionInfo.from_exception(error)

@@ -1,0 +1,113 @@
+"""What every runner shares: choosing tests, watching them, and reporting how each one ended."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from grader.languages.python.worker.pipes import Pipes
+from grader.languages.python.worker.suites.guards import Guards
+from grader.languages.python.worker.suites.imports import Importer
+from grader.languages.python.worker.suites.problems import Problem, Problems
+from grader.languages.python.worker.suites.survey import Survey
+from grader.languages.python.worker.suites.tracing import Tracer
+
+_KEPT_OUTPUT = 1000
+
+
+class Session:
+    """`checks/suites/protocol.py` describes the request, and each message that is sent."""
+
+    def __init__(self, pipes: Pipes, request: dict[str, Any]) -> None:
+        self.pipes, self.request = pipes, request
+        self.folder = os.getcwd()
+        self._targets: list[str] = request["targets"]
+        self._left_out = set(request["left_out"])
+        self.files = [
+            file
+            for file in dict.fromkeys(target.partition("::")[0] for target in self._targets)
+            if file not in self._left_out
+        ]
+        """The test files to load."""
+        own = {self.path(name): name for name in request["student_files"]}
+        course = {self.path(name): name for name in request["course_files"]}
+        self.problems = Problems(self.folder, own, course)
+        self.guards = Guards(own, course, lambda reach: pipes.send({"reach": reach}))
+        self.importer = Importer(pipes, self.folder, request["file"], own, self.guards)
+        self._tracer = Tracer(own, request["survey"], request["watch_equality"])
+        self._survey = Survey(pipes, self.folder) if request["survey"] else None
+
+    def path(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.folder, name))
+
+    def is_chosen(self, test: str) -> bool:
+        return test not in self._left_out and any(
+            test == target or test.startswith((f"{target}::", f"{target}["))
+            for target in self._targets
+        )
+
+    def loading(self, file: str) -> None:
+        self.pipes.send({"loading": file})
+
+    def not_loaded(self, file: str, problem: Problem) -> None:
+        self.pipes.send({"not_loaded": [file, problem]})
+
+    def collected(self, tests: list[dict[str, Any]], needs_pytest: bool = False) -> None:
+        self.importer.in_tests = True
+        described = tests if self._survey else []
+        self.pipes.send({"collected": {"tests": described, "needs_pytest": needs_pytest}})
+
+    def start(self, test: str, function: object) -> None:
+        # gradescope-utils keeps a score on the function, where it would outlast its test.
+        if hasattr(function, "__score__"):
+            getattr(function, "__func__", function).__dict__.pop("__score__", None)
+        self.pipes.send({"start": test})
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Surrounds the part of a test that uses the student's code."""
+        self._tracer.start()
+        try:
+            yield
+        finally:
+            self._tracer.stop()
+
+    def end(
+        self,
+        test: str,
+        problem: Problem | None,
+        function: object = None,
+        printed: str = "",
+        skips: int = 0,
+    ) -> None:
+        """Reports a test, and waits while the trusted process applies the limits to it."""
+        self.guards.look_over_runner()
+        score = getattr(function, "__score__", None)
+        outcome = {
+            "test": test,
+            "problem": problem,
+            "score": float(score) if isinstance(score, int | float) else None,
+            "printed": self.problems.scrub(printed[:_KEPT_OUTPUT]) if problem else "",
+            "output_size": len(printed),
+            "skips": skips,
+        }
+        self.pipes.send({"end": outcome | self._tracer.take()})
+        self.pipes.receive()
+
+    def finish(self) -> None:
+        libraries = sorted({name.partition(".")[0] for name in sys.modules}) if self._survey else []
+        self.pipes.send({"done": libraries})
+
+
+def describe_test(test: str, title: str | None, function: object) -> dict[str, Any]:
+    """Describes a test, with what the decorators of gradescope-utils say about it."""
+    weight = getattr(function, "__weight__", None)
+    return {
+        "id": test,
+        "title": (title or "").strip().partition("\n")[0],
+        "weight": None if weight is None else float(weight),
+        "visibility": str(getattr(function, "__visibility__", None) or "visible"),
+        "hide_errors": str(getattr(function, "__hide_errors__", None) or ""),
+        "leaderboard": hasattr(function, "__leaderboard_column__"),
+    }

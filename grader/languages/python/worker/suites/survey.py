@@ -1,0 +1,86 @@
+"""Fetches the course's files as the tests reach for them. It is used only with the reference.
+
+Whatever is fetched here is frozen in the plan, and is all that a student's worker is given.
+"""
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+from grader.languages.python.worker.pipes import Pipes
+
+# These look at every folder on their way to a module, which says nothing of what a test needs.
+_BROWSERS = ("importlib", "_frozen_importlib", "_pytest", "pluggy", "tempfile", "linecache")
+
+
+class Survey:
+    def __init__(self, pipes: Pipes, folder: str) -> None:
+        self._pipes, self._folder = pipes, folder
+        self._asked: set[tuple[str, str]] = set()
+        self._is_busy = False
+        sys.meta_path.insert(0, self)
+        sys.addaudithook(self._audit)
+        stat = os.stat
+
+        # `Path.exists` and the like raise no audit event.
+        def fetch_and_stat(path: Any, **options: Any) -> os.stat_result:
+            self._used(path, "file")
+            return stat(path, **options)
+
+        for supported in os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks:
+            if stat in supported:
+                supported.add(fetch_and_stat)
+        os.stat = fetch_and_stat
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> None:
+        for entry in list(sys.path if path is None else path):
+            stem = os.path.join(entry, name.rpartition(".")[2])
+            self._fetch(f"{stem}.py", "module")
+            self._fetch(os.path.join(stem, "__init__.py"), "module")
+            self._fetch(stem, "file")
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("open", "sqlite3.connect", "os.chdir"):
+            self._used(arguments[0], "file")
+        elif event in ("os.listdir", "os.scandir"):
+            self._used(arguments[0] or ".", "listing")
+
+    def _used(self, path: object, how: str) -> None:
+        if self._is_busy or not isinstance(path, str | bytes | os.PathLike):
+            return
+        frame = inspect.currentframe()
+        while frame and not frame.f_code.co_filename.startswith(self._folder):
+            if str(frame.f_globals.get("__name__")).startswith(_BROWSERS):
+                return
+            frame = frame.f_back
+        self._fetch(os.fsdecode(path), how)
+
+    def _fetch(self, path: str, how: str) -> None:
+        path = os.path.abspath(path)
+        is_inside = f"{path}{os.sep}".startswith(f"{self._folder}{os.sep}")
+        if self._is_busy or not is_inside or (path, how) in self._asked:
+            return
+        self._asked.add((path, how))
+        self._is_busy = True
+        try:
+            name = os.path.relpath(path, self._folder).replace(os.sep, "/")
+            self._pipes.send({"want": [name, how]})
+            if found := self._pipes.receive():
+                self._write(found)
+                importlib.invalidate_caches()
+        finally:
+            self._is_busy = False
+
+    def _write(self, found: dict[str, str]) -> None:
+        for name, content in found.items():
+            path = os.path.join(self._folder, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            if not name.endswith("/") and not os.path.lexists(path):
+                with open(path, "wb") as file:
+                    file.write(bytes.fromhex(content))

@@ -1,0 +1,72 @@
+"""Watches a test's calls: which functions it uses, and whether it meets an object equal to all."""
+
+import sys
+from collections.abc import Collection
+from types import FrameType
+from typing import Any
+
+_MOST_CALLS = 20_000
+"""How many calls of one test are followed in order to name its functions. Tracing is slow."""
+
+
+class _Stranger:
+    """What no honest object is equal to."""
+
+
+class Tracer:
+    def __init__(self, own: Collection[str], functions: bool, equality: bool) -> None:
+        self._own, self._for_functions, self._for_equality = own, functions, equality
+        self._functions: dict[str, None] = {}
+        self._wildcards: set[str] = set()
+        self._calls = 0
+
+    def start(self) -> None:
+        if self._for_functions or self._for_equality:
+            sys.settrace(self._on_call)
+
+    def stop(self) -> None:
+        if self._for_functions or self._for_equality:
+            sys.settrace(None)
+
+    def take(self) -> dict[str, list[str]]:
+        """Returns what has been seen since the last time."""
+        seen = {"functions": list(self._functions), "wildcards": sorted(self._wildcards)}
+        self._functions, self._wildcards, self._calls = {}, set(), 0
+        return seen
+
+    def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
+        self._calls += 1
+        if self._calls > _MOST_CALLS and not self._for_equality:
+            sys.settrace(None)
+        code, caller = frame.f_code, frame.f_back
+        if caller is None or caller.f_code.co_filename in self._own:
+            return
+        if self._for_functions and code.co_filename in self._own:
+            self._functions[code.co_qualname.partition(".")[0]] = None
+        if self._for_equality and (code.co_filename in self._own or code.co_name in _METHODS):
+            self._look_at_comparison(frame)
+
+    def _look_at_comparison(self, frame: FrameType) -> None:
+        """Probes the object, if the frame is its `__eq__` or `__ne__` under whatever name."""
+        code = frame.f_code
+        subject = frame.f_locals.get(code.co_varnames[0]) if code.co_varnames else None
+        if not code.co_argcount and type(subject) is tuple and subject:
+            subject = subject[0]  # As in `lambda *arguments: True`.
+        for name, if_equal in _METHODS.items():
+            method = getattr(type(subject), name)
+            if getattr(method, "__code__", None) is code and _equals_all(subject, method, if_equal):
+                self._wildcards.add(type(subject).__name__)
+
+
+_METHODS = {"__eq__": True, "__ne__": False}
+
+
+def _equals_all(subject: object, method: Any, if_equal: bool) -> bool:
+    def equals(other: object) -> bool:
+        try:
+            answer = method(subject, other)
+            return answer is not NotImplemented and bool(answer) == if_equal
+        except Exception:
+            return False
+
+    return equals(_Stranger()) or all(map(equals, (-918273645, "a stranger", [0.5, None])))
