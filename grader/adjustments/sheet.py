@@ -27,6 +27,7 @@ from grader.values.text import as_text, printable
 
 _GROUP = re.compile(r"group-[0-9a-f]{8}", re.IGNORECASE)
 _VERSION = re.compile(r"v[0-9a-f]{7}")
+_DAY_NUMBER = re.compile(r"[45]\d{4}([.,]\d+)?")
 _OUT_OF = re.compile(r"\(out of (\d+(?:\.\d+)?)\)")
 _ABOUT_THE_ROW = ("id", "name", "version")
 _LATE_COLUMNS = ("extension", "submitted")
@@ -268,6 +269,9 @@ class _Reader:
 
     def time(self, row: Row, name: str) -> datetime:
         text = self.cell(row, name)
+        if _DAY_NUMBER.fullmatch(text):
+            cause = f"under `{name}`, a spreadsheet has turned a date into the number `{text}`"
+            raise self.table.error(row, cause, _WRITE_A_TIME)
         try:
             time = parse_time(text, needs_clock=name == "submitted", near=self.deadline)
         except ValueError as error:

@@ -14,7 +14,8 @@ _HEADINGS = {
     "Canvas": re.compile(r"(?P<title>.+) \((?P<id>\d+)\)", re.DOTALL),
     "Blackboard": re.compile(r"(?P<title>.+?)(?: \[(?P<points>[^\[]*)\])? ?\|(?P<id>\d+)"),
     "Brightspace": re.compile(
-        r"(?P<id>(?P<title>.+) Points Grade)(?: <.*?(?:MaxPoints:(?P<most>[\d.,]+).*)?>)?"
+        r"(?P<id>(?P<title>.+) Points Grade)(?: <.*?(?:Max ?Points: ?(?P<most>[\d.,]+).*)?>)?",
+        re.IGNORECASE,
     ),
 }
 _MOODLE_ITEM = re.compile(r"(?P<item>.+) [(\uff08](?P<display>[^()]+)[)\uff09]")

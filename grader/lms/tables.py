@@ -178,8 +178,8 @@ def read_table(
 ) -> Table:
     """Reads a table whose header is the row with the most `headings`, whatever stands above it.
 
-    `encoding` applies only to text that is not Unicode. `unheaded` recognises a table that starts
-    with its header, in words that are not known.
+    `encoding` applies only to text that is not Unicode. `unheaded` recognises a table by the rows
+    under a header whose words are not known.
     """
     try:
         with path.open("rb") as file:
@@ -250,14 +250,22 @@ def _find_header(
     best, found = (0, 0), None
     for separator in _SEPARATORS:
         rows = list(islice(_split(text, separator), _ROWS_TO_SEARCH))
-        if unheaded and unheaded([row for row in rows[1:] if any(row.cells)]):
-            return separator, 0
         for index, row in enumerate(rows):
+            if (
+                unheaded
+                and _is_all_words(row)
+                and unheaded([r for r in rows[index + 1 :] if any(r.cells)])
+            ):
+                return separator, index
             cells = set(map(heading_key, row.cells)) - {""}
             score = len(keys & cells), len(cells)
             if score[0] and score > best:
                 best, found = score, (separator, index)
     return found or (",", None)
+
+
+def _is_all_words(row: Row) -> bool:
+    return all(any(map(str.isalpha, cell)) and "@" not in cell for cell in row.cells)
 
 
 def _split(text: str, separator: str) -> Iterator[Row]:

@@ -92,7 +92,7 @@ def test_each_team_gets_its_own_page_under_its_own_number(term, heading, marker)
 def test_a_draft_in_unknown_words_is_flagged(term):
     statuses = "Oddane do oceny", "Oddane do oceny", "Wersja robocza"
     rows = [(f"U{n}", f"Osoba {n}", s, "", "10", "Tak", at(9), "-") for n, s in enumerate(statuses)]
-    term.write("sheet.csv", table("abcdefgh", *rows))
+    term.write("sheet.csv", table(["Lista", ""], [], "abcdefgh", *rows))
     term.hand_in(*(folder(f"Osoba {n}", n) for n in range(3)))
     term.grade("--roster", "sheet.csv")
     assert ["draft" in " ".join(each.flags) for each in term.results.values()] == [

@@ -112,6 +112,7 @@ def test_feedback_that_a_code_page_lacks_is_not_lost(term):
         ("1001,#NAME?,", 2, "adjustments.csv:2: under `comment`, a spreadsheet has put `#NAME?`"),
         ("#REF!,Good,", 2, "under `id`"),
         ("1001,,3/16/2026 0:00", 0, "If a spreadsheet added the midnight"),
+        ("1001,,46097", 2, "turned a date into the number"),
         ("1001,,16 March 2062", 0, "is in 2062"),
     ],
 )
