@@ -25,6 +25,8 @@ class Submission:
     """What staff should know about how it was read."""
     problem: str = ""
     """Why it cannot be marked, if it could not be read whole."""
+    unread: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)
+    """Each file that had to be left out, and why. The rest may still be marked."""
 
     @cached_property
     def digest(self) -> str:
@@ -76,6 +78,10 @@ class Program(Protocol):
     @property
     def repairs(self) -> Sequence[Repair]:
         """Lists what has been done so far to make it run."""
+
+    @property
+    def flags(self) -> Sequence[str]:
+        """Lists what staff should know about the source, which costs no marks."""
 
     def start(self, bounds: ResolvedLimits, load: bool = True) -> Worker:
         """Starts a worker. `load` is False when only whole programs will be run in it."""

@@ -13,6 +13,7 @@ from grader.checks.run import failed, outcome_of, run_check
 from grader.errors import GraderError
 from grader.languages.base import Language, NothingToMark, Program, Submission
 from grader.languages.registry import language_of
+from grader.marking.unread_files import unread_work
 from grader.results.model import (
     FORMAT,
     Adjustment,
@@ -45,6 +46,8 @@ def mark(submission: Submission, context: Context) -> SubmissionResult:
             raise GraderError(submission.problem)
         language = language_of(submission, context.assignment)
         result = _mark(language, submission, context)
+        if submission.unread and (cause := unread_work(submission, result, context.assignment)):
+            raise GraderError(cause)
     except Exception as error:
         result = not_graded(submission.id, _reason(error))
     flags = dict.fromkeys(printable(flag, 500) for flag in (*result.flags, *submission.flags))
@@ -93,7 +96,8 @@ def _mark_in(
     checks = []
     for check in context.plan.checks:
         checks.append(_mark_check(check, checks, program, context, known.get(check.spec.id)))
-    return assemble(submission.id, checks, context, program.repairs, dict(program.sources))
+    result = assemble(submission.id, checks, context, program.repairs, dict(program.sources))
+    return replace(result, flags=(*result.flags, *program.flags))
 
 
 def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult:
@@ -157,7 +161,8 @@ def assemble(
 def _charge(
     policy: bool | Repairs, repairs: Sequence[Repair], earned: Decimal
 ) -> tuple[Adjustment, ...]:
-    cost = min(policy.cost, earned) if isinstance(policy, Repairs) and repairs else 0
+    was_needed = any(repair.is_needed_to_load for repair in repairs)
+    cost = min(policy.cost, earned) if isinstance(policy, Repairs) and was_needed else 0
     reason = "The work had to be repaired before it would load"
     return (Adjustment("repairs", reason, total([-Decimal(cost)])),) if cost else ()
 

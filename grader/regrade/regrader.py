@@ -41,7 +41,9 @@ class Regrader:
         checks = saved.result.checks
         kept = tuple(c for c in checks if saved.check_keys[c.id] == self._check_keys.get(c.id))
         earlier = replace(saved.result, checks=kept)
-        return PartlyMarked(work.id, work.files, work.flags, work.problem, earlier)
+        return PartlyMarked(
+            work.id, work.files, work.flags, work.problem, earlier, unread=work.unread
+        )
 
     def save(self, result: SubmissionResult) -> SubmissionResult:
         """Saves a result, and returns it as a later run will read it, to the very same bytes."""

@@ -145,6 +145,11 @@ class Repair(Struct, frozen=True, omit_defaults=True):
     error_type: str = ""
     """The class of the exception, if the cause is `error`."""
 
+    @property
+    def is_needed_to_load(self) -> bool:
+        """Tells whether `import` would have failed. Only such a repair is charged for."""
+        return self.cause not in ("shadowed", "undefined")
+
 
 class Adjustment(Struct, frozen=True, omit_defaults=True):
     """A part of the total that is not a check."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -16,6 +17,7 @@ from grader.languages.python.discovery import (
     find_main,
     is_code,
     is_course_file,
+    plain_stem,
     stem_of,
 )
 from grader.languages.registry import LANGUAGES, PYTHON
@@ -28,6 +30,8 @@ _OTHER_LANGUAGES = [each for each in LANGUAGES if each is not PYTHON]
 _MAX_FOLDERS = 200
 _MAX_BYTES = 1_000_000
 _DEFINES = re.compile(r"\b(?:def|class|val)[ \t]+(\w+)")
+_RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]+\.", re.MULTILINE)
+_IMPORTED_PACKAGE = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)[. ]", re.MULTILINE)
 _IMPORT_OR_PATH = re.compile(r"^.*\bimport\b.*|[\"'][^\s\"']+[\"']", re.MULTILINE)
 
 
@@ -96,20 +100,37 @@ class Finder:
 
     def _file(self, main: Path, name: str) -> LocalSubmission:
         """Reads a file with only the neighbours that it mentions, and none of the rest."""
-        unread = [path for path in self._inside(main.parent) if path.name not in (name, main.name)]
         submission = _read(main.resolve(), name)
-        files, problem = dict(submission.files), submission.problem
-        words = _mentioned(list(files.values()))
-        while path := next((path for path in unread if _is_in(path, words)), None):
-            unread.remove(path)
-            more = _read(path, path.name)
-            # A folder that is too large to hand in shares its name with some word by chance.
-            problem = problem or ("" if path.is_dir() else more.problem)
-            new = {k: v for k, v in more.files.items() if not k.endswith(f"/{self.wanted}")}
-            words |= _mentioned([data for each, data in new.items() if is_code(each)])
-            files |= new
-        on_disk = {each: main.parent / each for each in files} | {name: main}
-        return LocalSubmission(Submission(id_of(main), files, problem=problem), main, on_disk)
+        words = _mentioned(list(submission.files.values()))
+        # A file in a package, or in `src`, imports from the folders above it.
+        root = main.parent
+        is_relative = any(map(_RELATIVE_IMPORT.search, submission.files.values()))
+        while root != root.parent and (root / "__init__.py").is_file():
+            root = root.parent
+        if root == main.parent and (is_relative or root.name in _imported(submission)):
+            root = root.parent
+        inside = main.parent.relative_to(root)
+        files = {(inside / each).as_posix(): data for each, data in submission.files.items()}
+        unread, problem = list(submission.unread), submission.problem
+        folders = [each for each in main.parents if each.is_relative_to(root)]
+        others = [path for each in folders for path in self._inside(each) if path not in folders]
+        others = [path for path in others if path not in (main, main.with_name(name))]
+        words |= {"__init__"}
+        while mentioned := [path for path in others if _is_in(path, words)]:
+            others = sorted(set(others).difference(mentioned))
+            for path in mentioned:
+                more = _read(path, path.relative_to(root).as_posix())
+                # A folder that is too large to hand in shares its name with some word by chance.
+                problem = problem or ("" if path.is_dir() else more.problem)
+                new = {
+                    k: v for k, v in more.files.items() if not f"/{k}".endswith(f"/{self.wanted}")
+                }
+                words |= _mentioned([data for each, data in new.items() if is_code(each)])
+                files |= new
+                unread += more.unread
+        on_disk = {each: root / each for each in files} | {(inside / name).as_posix(): main}
+        submission = Submission(id_of(main), files, problem=problem, unread=tuple(unread))
+        return LocalSubmission(submission, main, on_disk)
 
     def _inside(self, folder: Path) -> list[Path]:
         try:
@@ -124,7 +145,7 @@ class Finder:
         guessed: dict[Path, bytes] = {}
         for paths in self._places():
             code = [path for path in paths if is_code(path.name) and os.path.isfile(path)]
-            named = [path for path in code if _plain(path.name) == _plain(self.wanted)]
+            named = [path for path in code if plain_stem(path.name) == plain_stem(self.wanted)]
             texts = {path: _start_of(path) for path in (code if self.confined else named)}
             written = {
                 path: data
@@ -211,13 +232,15 @@ def _start_of(path: Path) -> bytes:
         return b""  # If it is the work, reading it in earnest will say what is wrong.
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", stem_of(name)).lower()
+def _imported(submission: Submission) -> set[str]:
+    texts = map(decode_text, submission.files.values())
+    return {name for text in texts for name in _IMPORTED_PACKAGE.findall(text)}
 
 
 def _mentioned(sources: list[bytes]) -> set[str]:
     """Lists the words of imports and of strings that could be paths, and each `.suffix`."""
     text = " ".join(each for data in sources for each in _IMPORT_OR_PATH.findall(decode_text(data)))
+    text = unicodedata.normalize("NFC", text)
     return {
         *re.findall(r"\w+", text),
         *re.findall(r"[\w-]+", text),
@@ -226,8 +249,10 @@ def _mentioned(sources: list[bytes]) -> set[str]:
 
 
 def _is_in(path: Path, words: set[str]) -> bool:
-    if is_code(path.name):
-        return stem_of(path.name) in words
+    name = unicodedata.normalize("NFC", path.name)
+    if is_code(name):
+        return stem_of(name) in words or name.removesuffix(".py") in words
     # A name that is worked out, as in f"level{n}.txt", could be any file of its kind.
-    named = path.name.partition(".")[0] in words or path.suffix in words
-    return named and not ARCHIVE.search(path.name)
+    named = name.partition(".")[0] in words or path.suffix in words
+    holds_package = name == "src" and any(each.stem in words for each in path.glob("*"))
+    return (named or holds_package) and not ARCHIVE.search(name)

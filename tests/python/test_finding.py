@@ -137,3 +137,91 @@ def test_the_choice_does_not_depend_on_the_order_of_the_files(files):
             return str(refusal)
 
     assert choice(files) == choice(dict(reversed(files.items())))
+
+
+NFD = "cafe\u0301"
+FROM_FILE = "def greet(): return open({}, encoding='utf-8').read()"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"p/__init__.py": "", "p/lab.py": "from .w import greet", "p/w.py": RIGHT},
+        {
+            "p/__init__.py": "from .lab import greet",
+            "p/lab.py": "from .w import *",
+            "p/w.py": RIGHT,
+        },
+        {"p/q/lab.py": "from ..w import greet", "p/w.py": RIGHT},
+        {"__init__.py": "", "lab.py": "from . import w\ngreet = w.greet", "w.py": RIGHT},
+        {"cw/src/lab.py": "from src.w import greet", "cw/src/w.py": RIGHT},
+        {"src/lab.py": "from w import greet", "w.py": RIGHT, "old/w.py": WRONG},
+        {"lab.py": "from p.w import greet", "src/p/w.py": RIGHT},
+        {"lab/__init__.py": "from .w import greet", "lab/w.py": RIGHT},
+        {
+            "lab.py": "from p import *\ngreet = w.greet",
+            "p/__init__.py": "__all__ = ['w']",
+            "p/w.py": RIGHT,
+        },
+        {
+            "lab.py": "import sys\nsys.path.append('b')\nfrom w import *",
+            "a/w.py": WRONG,
+            "b/w.py": RIGHT,
+        },
+        {"lab.py": "from w_copy import greet", "w_copy.py": RIGHT, "w.py": WRONG},
+        {"lab.py": "from grader import greet", "grader.py": RIGHT},
+        {"lab.py": "import os, json\nos.sep, json.dumps\n" + RIGHT, "os.py": "", "json/a.py": ""},
+        {"lab.py": "from café import greet", f"{NFD}.py": RIGHT},
+        {"lab.py": f"from {NFD}.w import greet", "café/w.py": RIGHT},
+        {"lab.py": FROM_FILE.format("'café.txt'"), f"{NFD}.txt": "café"},
+        {"lab.py": FROM_FILE.format(f"'{NFD}.txt'"), "café.txt": "café"},
+        {
+            "lab.py": "import importlib\ngreet = importlib.import_module(chr(119)).greet",
+            "w.py": RIGHT,
+        },
+        {"lab.py": "open(__file__).close()\n" + RIGHT},
+        {
+            "src/lab.py": "from pathlib import Path\n"
+            + FROM_FILE.format("Path(__file__).parent.parent / 'data' / 'd.txt'"),
+            "data/d.txt": "café",
+        },
+    ],
+)
+def test_it_imports_as_at_home(lab, files):
+    result = lab.mark(files)
+    assert (result.score, result.flags) == (1, ())
+    wrong = {name: text.replace("'café'", "'no'") for name, text in files.items()}
+    wrong |= {name: "no" for name in files if name.endswith(".txt")}
+    assert lab.mark(wrong).score == 0
+
+
+@pytest.mark.parametrize(
+    "name", ["lab.py", "lab.json", "lab.ipynb.json", "download", "lab.ipynb-1.txt"]
+)
+def test_a_notebook_is_known_by_its_content(lab, name):
+    assert lab.mark({name: notebook(RIGHT)}).score == 1
+
+
+def test_a_notebook_in_the_old_format_is_read(lab):
+    cells = [{"cell_type": "code", "input": [RIGHT]}]
+    assert lab.mark({"lab.ipynb": json.dumps({"worksheets": [{"cells": cells}]})}).score == 1
+
+
+def test_a_damaged_notebook_is_not_graded_unless_the_work_is_beside_it(lab):
+    damaged = notebook(RIGHT)[:-5]
+    beside = lab.mark({"lab.py": RIGHT, "notes.ipynb": damaged})
+    assert (beside.score, "notes.ipynb cannot be read" in beside.flags[0]) == (1, True)
+    assert (
+        "mine.ipynb cannot be read" in lab.mark({"lab.py": STARTER, "mine.ipynb": damaged}).reason
+    )
+
+
+@pytest.mark.parametrize("files", [{}, {"lab.py": ""}, {"lab.py": "# To do"}, {"lab.py": STARTER}])
+def test_an_empty_hand_in_is_flagged(lab, files):
+    result = lab.mark(files)
+    assert (result.score, len(result.flags)) == (0, 1)
+
+
+def test_the_work_is_found_among_as_many_files_as_are_allowed(lab):
+    files = {f"other/m{n}.py": f"import os, m{n + 1}\ndef greet(): return {n}" for n in range(1999)}
+    assert lab.mark(files | {"lab.py": RIGHT}).score == 1

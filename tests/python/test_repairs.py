@@ -194,3 +194,66 @@ def test_any_source_is_compiled_or_refused(pieces):
     with suppress(Unparsable):
         module = compile_module("lab.py", text, frozenset("f"))
         assert all(1 <= each.line <= text.count("\n") + 1 for each in module.broken)
+
+
+MAIN = "if __name__ == '__main__':\n    "
+
+
+@pytest.mark.parametrize(
+    ("work", "score"),
+    [
+        (SCALE + MAIN + "FACTOR = 3\n    FACTOR += 1", 0),
+        (SCALE + MAIN + "FACTOR = 2\n    n = input()\n    FACTOR += 1\n    print(scale(n))", 2),
+        (SCALE + MAIN + "if 1 > 2: FACTOR = 0\n    else: FACTOR = 3", 2),
+        (SCALE + MAIN + "if 1 > 2: FACTOR = 3", 0),
+        (SCALE + MAIN + "FACTOR = 3\n    FACTOR = int(input())", 0),
+        (SCALE + MAIN + "FACTOR = 3\n    exit()\n    FACTOR = 4", 2),
+        (SCALE + MAIN + "FACTOR = 3\n" + MAIN + "FACTOR += 1", 0),
+        (SCALE + "B = 3\n" + MAIN + "B = int(input())\n    FACTOR = B", 0),
+        (SCALE + "B = 1\n" + MAIN + "B = 3\n    FACTOR = B\nB = 7", 2),
+        (SCALE + "def up():\n global FACTOR\n FACTOR += 1\n" + MAIN + "FACTOR = 3; up()", 0),
+        (SCALE + "def up():\n global FACTOR\n FACTOR = 3\n" + MAIN + "up()\n    input()", 2),
+        ("def scale(n): return sum(T) * n\n" + MAIN + "T = [3]\n    T.append(1)", 0),
+        ("def scale(n): return sum(T) * n\n" + MAIN + "T = [3]\n    T.append(int(input()))", 0),
+        ("def scale(n): return sum(T) * n\n" + MAIN + "T = []\n    for i in 1, 2: T += [i]", 2),
+        (SCALE + "while True:\n    FACTOR = 3\n    FACTOR += int(input())", 0),
+        (SCALE + "if 1 > 2:\n    FACTOR = 3", 0),
+        ({"lab.py": "from h import scale", "h.py": SCALE + MAIN + "FACTOR = 3"}, 0),
+        (WORK + "FACTOR = int(input())", 0),
+        (WORK + "FACTOR = 3 +", 0),
+        (WORK + "with open('absent') as file:\n    FACTOR = int(file.read())", 0),
+        (WORK + "if input(): FACTOR = 4\nelse: FACTOR = 5", 0),
+        (WORK + "if input():\n    FACTOR = 4", 2),
+        (WORK + "while True:\n    print(scale(int(input())))\n    FACTOR += 1", 2),
+        (WORK + "scale = scale(int(input()))", 2),
+        (WORK + "@undefined\ndef scale(n): return 0", 0),
+        (WORK + "scale = undefined(scale)", 0),
+        (WORK + "from not_installed import scale", 0),
+        (WORK + "def scale(n: List[int]): return 0", 0),
+        (WORK + "exit()\ndef scale(n): return 0", 2),
+        ("def scale(n): pass\ndef scale(n: List[int]): return 3 * n", 2),
+        ("def pow(n: List[int]): return 3 * n\ndef scale(n): return pow(n)", 2),
+        ("@undefined\ndef abs(n): return 0\ndef scale(n): return abs(3 * n)", 0),
+        ("def g(n: List[int]): return 3 * n\nscale = g", 2),
+        (SCALE + "FACTOR: List[int] = 3", 2),
+        ("def é(n): return 6\ndef é(n:\ndef scale(n): return é(n)", 0),
+    ],
+)
+def test_only_what_the_program_would_have_had_is_marked(course, work, score):
+    assert course(REFERENCE, CHECKS).mark(work).score == score
+
+
+@pytest.mark.parametrize("policy", ["repairs: {cost: 1}", "repairs: false"])
+def test_a_file_that_imports_cleanly_is_never_charged(course, policy):
+    lab = course(REFERENCE, CHECKS, policy)
+    works = [
+        WORK + "def main(): print(name)\n" + MAIN + "name = 'x'\n    main()",
+        WORK + "scale_of_one = scale(1)\ndef total(): return sum([1])\nsum = 0",
+        "max = 3\ndef scale(n): return max * n\ndef other(): return max(1, 2)",
+        "'''3'''\n'''4'''\ndef scale(n): return int(__doc__) * n",
+        {"lab.py": WORK + "def main(): import game", "game.py": "input()"},
+        {"lab.py": WORK + MAIN + "import game", "game.py": "def ("},
+    ]
+    assert [(each.score, each.flags) for each in map(lab.mark, works)] == [(2, ())] * len(works)
+    result = lab.mark(SCALE + MAIN + "FACTOR = 3")
+    assert (result.score, result.adjustments) == (2 if "cost" in policy else 0, ())

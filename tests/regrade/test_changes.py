@@ -191,7 +191,7 @@ def test_a_failed_regrade_shows_no_mark_and_loses_none(lab, file, old, new):
 
 def test_work_that_can_no_longer_be_marked_loses_its_old_mark(lab):
     lab.grade()
-    write(lab.work, {"ann/more.zip": b"PK damaged"})
+    (lab.work / "ann/lab.py").write_bytes(b"PK\3\4 damaged")
     lab.grade(status=3)
     assert moves(lab)["ann"][:2] == ("10", "not graded")
     assert "10 / 10" not in lab.page("students/ann")

@@ -10,8 +10,17 @@ from importlib import import_module
 from itertools import chain
 
 from grader.languages.graph import reachable
-from grader.languages.python.module import FUNCTIONS, Module, bound_names, definitions
-from grader.languages.python.scopes import CALLABLES, binds, own_nodes, walk_scoped
+from grader.languages.python.effects import may_be_function
+from grader.languages.python.module import Module
+from grader.languages.python.scopes import (
+    CALLABLES,
+    FUNCTIONS,
+    binds,
+    bound_names,
+    definitions,
+    own_nodes,
+    walk_scoped,
+)
 from grader.scheme.model import PROGRAM
 
 _MAX_ALIASES = 20
@@ -134,7 +143,7 @@ class CallGraph:
         if isinstance(node, ast.Name):
             # Beside `sum = 0`, what gets called is still the built-in.
             hides = found and hasattr(builtins, node.id) and called
-            if hides and not any(_may_be_function(unit.node, node.id) for unit in found or ()):
+            if hides and not any(may_be_function(unit.node, node.id) for unit in found or ()):
                 return Use(node, library=node.id)
         if found is not None or isinstance(node, ast.Name):
             return Use(node, own=found or ())
@@ -209,21 +218,9 @@ def _by_name(module: Module) -> dict[str, list[ast.stmt]]:
                 if statement in top and isinstance(statement, FUNCTIONS):
                     earlier.clear()  # The code that it replaces never runs.
                 after_def = any(isinstance(each, FUNCTIONS) for each in earlier[:1])
-                if not after_def or _may_be_function(statement, name):
+                if not after_def or may_be_function(statement, name):
                     earlier.append(statement)
     return found
-
-
-def _may_be_function(definition: ast.AST, name: str) -> bool:
-    """Tells whether a value may be a function: `f = cache(f)` may, and `f = f(3)` is not."""
-    if not isinstance(definition, ast.Assign | ast.AnnAssign):
-        return True
-    match definition.value:
-        case ast.Lambda() | ast.Name() | ast.Attribute():
-            return True
-        case ast.Call(args=args):
-            return any(isinstance(each, ast.Name) and each.id == name for each in args)
-    return False
 
 
 def _field_names(tree: ast.Module) -> Iterator[str]:

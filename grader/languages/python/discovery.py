@@ -2,14 +2,16 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 from posixpath import basename
+from typing import NamedTuple
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
-from grader.languages.python.notebook import notebook_source
+from grader.languages.python.notebook import is_notebook, notebook_source
 from grader.languages.python.syntax import Unparsable, parse
 from grader.languages.sources import (
     MAX_CHARACTERS,
@@ -27,6 +29,7 @@ _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?|-\d+)+$")
 _DEFINES = re.compile(
     r"^[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=", re.MULTILINE
 )
+_CODE_LINE = re.compile(r"^(def|class|import|from) \w|^print\(", re.MULTILINE)
 _IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+(.*)", re.MULTILINE)
 _FROM_IMPORTS = re.compile(r"^from[ \t]+\S+[ \t]+import[ \t]*(\([^)]*|.*)", re.MULTILINE)
 
@@ -41,33 +44,60 @@ def stem_of(path: str) -> str:
     return _COPY_SUFFIX.sub("", _CODE.sub("", name).removesuffix(".txt"))
 
 
+def plain_stem(path: str) -> str:
+    """Returns only the letters and digits of the stem, in lower case."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", stem_of(path))).lower()
+
+
+def is_named(path: str, wanted: str) -> bool:
+    """Tells whether `import` would take it for the wanted file: `lab/__init__.py` is `lab.py`."""
+    path, wanted = (unicodedata.normalize("NFKC", f"/{each}") for each in (path, wanted))
+    return path.endswith((wanted, f"{wanted.removesuffix('.py')}/__init__.py"))
+
+
 def read_source(path: str, data: bytes) -> Source:
     source = read_python(data)
-    name = PurePosixPath(path).name.lower()
-    # `lab.ipynb.py` may be a notebook that was renamed, or one that was exported.
-    if name.endswith(".ipynb") or (".ipynb" in name and source.text.lstrip().startswith("{")):
+    # A notebook is known by its content, but a damaged one may have only its name left to show.
+    is_json = source.text.lstrip().startswith("{")
+    if is_notebook(data) or (is_json and ".ipynb" in basename(path).lower()):
         source = Source(notebook_source(source.text))
+    elif (
+        path.lower().endswith(".ipynb")
+        and source.text.strip()
+        and not _CODE_LINE.search(source.text)
+    ):
+        raise Unparsable("it is not a notebook that Jupyter could open")
     refuse_if_large(path, source.text)
     return source
 
 
+class Choice(NamedTuple):
+    path: str
+    flags: list[str]
+    """The other files that might have been the work, and could not be read."""
+
+
 def find_main(files: Mapping[str, bytes], assignment: Assignment) -> str:
+    return choose_main(files, assignment).path
+
+
+def choose_main(files: Mapping[str, bytes], assignment: Assignment) -> Choice:
     """Chooses the file to mark. Two that are equally good and differ are never guessed between."""
     wanted = assignment.scheme.file
-    exact = [path for path in files if basename(path) == wanted]
     if not assignment.scheme.repairs:
-        candidates = exact
+        candidates = [path for path in files if is_named(path, wanted)]
     else:
         candidates = [path for path in files if _may_be_code(path, files[path], assignment)]
     if not candidates:
         handed_in = ", ".join(sorted(files)[:10]) or "nothing"
         message = f"There is no {wanted} in what was handed in ({handed_in})."
         raise NothingToMark(message, f"no-file {sorted(files)[:10]}")
+    flags: list[str] = []
     if len(candidates) > 1:
-        candidates = _best(candidates, files, assignment)
+        candidates, flags = _best(sorted(candidates), files, assignment)
     if len({files[path] for path in candidates}) > 1:
         raise Ambiguous.between(candidates)
-    return min(candidates, key=lambda path: (len(path), path))
+    return Choice(min(candidates, key=lambda path: (len(path), path)), flags)
 
 
 def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[str]]:
@@ -88,7 +118,7 @@ def is_course_file(path: str, assignment: Assignment) -> bool:
 def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
     if is_course_file(path, assignment) or data.startswith(LAUNCHER_MARK):
         return False
-    if is_code(path):
+    if is_code(path) or is_notebook(data):
         return True
     plain = PurePosixPath(path.lower()).suffix in ("", ".txt") and len(data) <= MAX_CHARACTERS
     named = _likeness(path, assignment.scheme.file) >= 2
@@ -96,9 +126,9 @@ def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
 
 
 def _likeness(path: str, wanted: str) -> int:
-    if PurePosixPath(path).name == wanted:
+    if is_named(path, wanted):
         return 3
-    stem, goal = (re.sub(r"[\W_]", "", stem_of(name)).lower() for name in (path, wanted))
+    stem, goal = plain_stem(path), plain_stem(wanted)
     return 2 if stem == goal else int(goal in stem)
 
 
@@ -128,37 +158,67 @@ def _does_nothing(statement: ast.stmt) -> bool:
     return False
 
 
-def _best(candidates: list[str], files: Mapping[str, bytes], assignment: Assignment) -> list[str]:
-    """Keeps those that rank highest, and any other that has more of the work than they do."""
-    texts = {path: _text(path, files[path]) for path in candidates}
+def _best(
+    candidates: list[str], files: Mapping[str, bytes], assignment: Assignment
+) -> tuple[list[str], list[str]]:
+    """Keeps those that rank highest, and any other that has more of the work than they do.
+
+    Also returns why each unreadable file is so. One that might be the work is an error.
+    """
+    texts, unreadable = dict.fromkeys(candidates, ""), {}
+    for path in candidates:
+        try:
+            texts[path] = read_source(path, files[path]).text
+        except Unparsable as error:
+            unreadable[path] = f"{path} cannot be read as Python: {error}."
+        except GraderError as error:
+            unreadable[path] = str(error)
     own = {path: _written(text, assignment) for path, text in texts.items()}
     imports = {path: _words(_IMPORTS.findall(text)) for path, text in texts.items()}
-
-    def uses(path: str, other: str) -> bool:
-        return other != path and any(
-            stem_of(p) in imports[path] for p in PurePosixPath(other).parts
-        )
+    names = {path: _import_names(path) for path in candidates}
+    likeness = {path: _likeness(path, assignment.scheme.file) for path in candidates}
+    # Indexed by name, since comparing each file with every other is too slow for a large project.
+    offered: dict[str, set[str]] = {}
+    importers: dict[str, set[str]] = {}
+    for path in filter(own.get, candidates):
+        for name in names[path]:
+            offered.setdefault(name, set()).update(own[path])
+        for name in imports[path]:
+            importers.setdefault(name, set()).add(path)
 
     def work_in(path: str) -> set[str]:
         """Lists its own functions, and those that it takes from the other files."""
-        taken = _words(_FROM_IMPORTS.findall(texts[path]))
-        borrowed = set().union(*(own[other] for other in candidates if uses(path, other)))
-        if _likeness(path, assignment.scheme.file) < 2:
+        if likeness[path] < 2:
             return own[path]
+        taken = _words(_FROM_IMPORTS.findall(texts[path]))
+        borrowed = set().union(*(offered.get(name, ()) for name in imports[path]))
         return own[path] | (borrowed if "*" in taken else assignment.functions & taken)
 
     def rank(path: str) -> tuple[bool, bool, int, bool, bool]:
-        is_helper = any(uses(other, path) and own[other] for other in candidates)
+        is_helper = any(other != path for name in names[path] for other in importers.get(name, ()))
         untouched = is_untouched(texts[path], assignment)
         is_test = bool(re.match(r"(conf)?test|.*_tests?$", stem_of(path).lower()))
-        likeness = _likeness(path, assignment.scheme.file)
-        return not untouched, bool(work_in(path)), likeness, not is_helper, not is_test
+        return not untouched, bool(work_in(path)), likeness[path], not is_helper, not is_test
 
     ranks = {path: rank(path) for path in candidates}
-    best = [path for path in candidates if ranks[path] == max(ranks.values())]
-    fuller = [path for path in candidates if ranks[path][0] and own[path] > work_in(min(best))]
-    return sorted({*best, *fuller})
+    highest = max(ranks.values())
+    best = [path for path in candidates if ranks[path] == highest]
+    work = work_in(best[0])
+    has_work = highest[0] and (work or not assignment.functions)
+    for path, cause in unreadable.items():
+        if not has_work or likeness[path] > likeness[best[0]]:
+            raise GraderError(cause)
+    fuller = [path for path in candidates if ranks[path][0] and own[path] > work]
+    return sorted({*best, *fuller}), [f"{cause} It was left out." for cause in unreadable.values()][
+        :20
+    ]
+
+
+def _import_names(path: str) -> set[str]:
+    """Lists the words by which an import could lead to the file."""
+    parts = unicodedata.normalize("NFKC", path).split("/")
+    return {*map(stem_of, parts), parts[-1].removesuffix(".py")}
 
 
 def _words(lines: list[str]) -> set[str]:
-    return set(re.findall(r"\w+|\*", " ".join(lines)))
+    return set(re.findall(r"\w+|\*", unicodedata.normalize("NFKC", " ".join(lines))))

@@ -1,23 +1,29 @@
 """From a student's files to the modules that a worker will load."""
 
 import platform
-import re
-import sys
-from pathlib import PurePosixPath
-from posixpath import basename
+from collections.abc import Mapping
+from posixpath import basename, join
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Submission
-from grader.languages.python.discovery import find_main, is_code, python_work, read_source, stem_of
-from grader.languages.python.module import Module, compile_module, import_words
+from grader.languages.python.discovery import (
+    choose_main,
+    is_code,
+    is_named,
+    python_work,
+    read_source,
+)
+from grader.languages.python.imports import Importer, Layout, home_of, relative
+from grader.languages.python.module import Module, compile_module
 from grader.languages.python.program import PythonProgram
 from grader.languages.python.repeat import how_to_repeat
 from grader.languages.python.syntax import Unparsable
-from grader.languages.sources import encoding_repair
+from grader.languages.sources import encoding_repair, is_untouched
 from grader.languages.timeout import analysis_timeout
 from grader.results.model import Failure, Place, Repair
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.section import Section
+from grader.values.decoding import Source
 
 
 class Python:
@@ -46,49 +52,78 @@ class Python:
     def prepare(
         self, submission: Submission, assignment: Assignment, sandbox: Sandbox
     ) -> PythonProgram:
-        path = find_main(submission.files, assignment)
-        file = basename(path)
-        folder = path.removesuffix(file)
-        beside = {
-            name.removeprefix(folder): data
-            for name, data in submission.files.items()
-            if name.startswith(folder)
-        }
-        wanted = assignment.scheme.file
-        # The course's files replace a student's copies, which may have been edited.
-        provided = {name: data for name, data in assignment.provided.items() if name != file}
-        files = beside | provided
-        reader = _Reader(files, assignment)
-        if file != wanted:
-            problem = f"{file} was marked in place of {wanted}"
-            reader.repairs.append(Repair("file", f"{problem}.", problem=problem))
-        main = wanted.removesuffix(".py")
-        reader.read(main, file)
-        reader.read_imports(file)
-        data = {name: content for name, content in files.items() if not is_code(name)}
-        return PythonProgram(
-            reader.modules, main, set(provided), data, reader.repairs, assignment, sandbox
-        )
-
-
-def _mentioned(module: Module) -> set[str]:
-    by_string = re.findall(r"(?:import_module|__import__)\(.([\w.]+)", module.text)
-    return import_words(module.tree).union(*(name.split(".") for name in by_string))
+        choice = choose_main(submission.files, assignment)
+        reader = _Reader(submission.files, choice.path, assignment)
+        layout = reader.layout()
+        flags = choice.flags
+        main = layout.modules[layout.main]
+        if is_untouched(main.text, assignment) or not (main.tree.body or main.broken):
+            state = "is the starter, unchanged" if main.tree.body else "has no code in it"
+            flags.append(f"{main.file} {state}.")
+        return PythonProgram(layout, reader.repairs, flags, assignment, sandbox)
 
 
 class _Reader:
-    def __init__(self, files: dict[str, bytes], assignment: Assignment) -> None:
-        self.files, self.assignment = files, assignment
-        self.modules: dict[str, Module] = {}
+    """Reads and compiles the file to mark and all that it imports."""
+
+    def __init__(self, files: Mapping[str, bytes], main_file: str, assignment: Assignment) -> None:
+        self._main_file, self._assignment = main_file, assignment
+        self._home = home_of(main_file)
+        # The course's files replace a student's copies, which may have been edited.
+        self._provided = {join(self._home, name): v for name, v in assignment.provided.items()}
+        self._provided.pop(main_file, None)
+        self._files = {**files, **self._provided}
+        self._read: dict[str, tuple[Source, Module]] = {}
         self.repairs: list[Repair] = []
 
-    def read(self, name: str, file: str) -> None:
+    def layout(self) -> Layout:
+        wanted = self._assignment.scheme.file
+        name = wanted.removesuffix(".py")
+        importer = Importer(self._files, self._main_file, self._module)
+        layout = Layout(importer.follow(self._main_file, name), preload=importer.in_functions)
+        root = importer.root()
+        layout.namespaces = {n: relative(f"{f}/", root) for n, f in importer.namespaces.items()}
+        layout.files, layout.folders = importer.files_under(root)
+        layout.provided = {relative(file, root) for file in self._provided}
+        if not is_named(self._main_file, wanted):
+            self._note_file(f"{basename(self._main_file)} was marked in place of {wanted}")
+        for name, file in importer.found.items():
+            layout.modules[name] = module = self._compiled(file, relative(file, root))
+            if name in importer.needed or self._assignment.whole_program:
+                self._note_repairs(self._read[file][0], module)
+                own_names = "__init__.py", f"{name.rpartition('.')[2]}.py"
+                if name != layout.main and not any(is_named(file, each) for each in own_names):
+                    self._note_file(f"{module.file} was imported as `{name}`")
+        self.repairs = list(dict.fromkeys(self.repairs))
+        return layout
+
+    def _module(self, file: str) -> Module:
+        return self._read[file][1] if file in self._read else self._compile(file)
+
+    def _compiled(self, file: str, shown: str) -> Module:
+        """Returns the module under the path that it has in the worker, which is known last."""
+        module = self._read[file][1]
+        return module if module.file == shown else self._compile(file, shown)
+
+    def _compile(self, file: str, shown: str = "") -> Module:
+        shown, assignment = shown or relative(file, self._home), self._assignment
+        is_main, functions = file == self._main_file, assignment.functions
+        all_wanted = assignment.has_tests or not is_main or not functions
         try:
-            source = read_source(file, self.files[file])
-            module = compile_module(file, source.text, self.assignment.functions)
+            source = read_source(shown, self._files[file])
+            module = compile_module(
+                shown, source.text, functions, is_main=is_main, all_wanted=all_wanted
+            )
         except Unparsable as error:
-            raise GraderError(f"{file} cannot be read as Python: {error}.") from None
-        self.modules[name] = module
+            raise GraderError(f"{shown} cannot be read as Python: {error}.") from None
+        self._read[file] = source, module
+        return module
+
+    def _note_file(self, problem: str) -> None:
+        self.repairs.append(Repair("file", f"{problem}.", problem=problem))
+
+    def _note_repairs(self, source: Source, module: Module) -> None:
+        file = module.file
         if source.encoding:
             self.repairs.append(encoding_repair(file, source.encoding))
         for broken in module.broken:
@@ -96,31 +131,3 @@ class _Reader:
             problem = f"Line {broken.line} of {file} has a syntax error ({broken.message})"
             message = f"{problem}. {part} was left out, so that the rest could be marked."
             self.repairs.append(Repair("syntax", message, Place(file, broken.line), problem))
-
-    def read_imports(self, main_file: str) -> None:
-        """Reads the files that some module mentions. An unused draft is not our business."""
-        others = sorted(
-            (file for file in self.files if is_code(file) and file != main_file),
-            key=lambda file: (not file.endswith(f"{stem_of(file)}.py"), file.count("/"), file),
-        )
-        count = 0
-        while others and count < len(self.modules):
-            count = len(self.modules)
-            words = set().union(*map(_mentioned, self.modules.values()))
-            for file in others:
-                parts = [*PurePosixPath(file).parent.parts, stem_of(file)]
-                parts = parts[:-1] if parts[-1] == "__init__" else parts
-                if not parts or parts[-1] not in words:
-                    continue
-                # Under its bare name too, for `sys.path.append("lib")`.
-                on_path = len(parts) > 1 and parts[-2] not in words
-                if on_path and parts[-1] not in sys.stdlib_module_names:
-                    parts = parts[-1:]
-                if ".".join(parts) not in self.modules:
-                    self._read_helper(".".join(parts), file)
-
-    def _read_helper(self, name: str, file: str) -> None:
-        self.read(name, file)
-        if not file.endswith(f"{stem_of(file)}.py"):
-            problem = f"{file} was imported as `{name}`"
-            self.repairs.append(Repair("file", f"{problem}.", problem=problem))

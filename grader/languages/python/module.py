@@ -7,16 +7,16 @@ import builtins
 import copy
 import marshal
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType
 
-from grader.languages.python.scopes import binds, free_names, own_nodes, walk_scoped
+from grader.languages.python.effects import bound_in, is_exit
+from grader.languages.python.recovery import Recovery, TopLevel, is_main_guard
+from grader.languages.python.scopes import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names
 from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_possible
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_IMPORTS = (ast.Import, ast.ImportFrom)
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *_IMPORTS, ast.Assign, ast.AnnAssign)
+__all__ = ["DEFINITIONS", "FUNCTIONS", "Module", "bound_names", "compile_module"]
+
 _POSTPONED = __future__.annotations.compiler_flag
 
 
@@ -26,45 +26,95 @@ class Module:
     text: str
     tree: ast.Module
     broken: list[Broken]
+    top_level: TopLevel
     statements: list[ast.stmt] = field(default_factory=list)
-    """The top level, in order, and then the fallback definitions."""
-    first_fallback: int = 0
+    """The top level, in order. A worker numbers these, and then goes on to `recoveries`."""
+    recoveries: list[Recovery] = field(default_factory=list)
+    left_out: list[int] = field(default_factory=list)
+    """The statements that stand in for assignments with a syntax error."""
     code: str = ""
 
 
-def compile_module(file: str, text: str, wanted: frozenset[str]) -> Module:
-    """Compiles each top-level statement, and then the fallback definitions.
+def compile_module(
+    file: str, text: str, wanted: frozenset[str], *, is_main: bool = True, all_wanted: bool = True
+) -> Module:
+    """Compiles each top-level statement, with what the worker should do if it does not finish.
 
-    Those are buried in a top-level `if`, loop or `try`, and functions need them. The worker
-    runs one only if its name is still undefined when the top level has finished.
+    `wanted` are the functions that checks call. With `all_wanted`, any other may be called too.
     """
     tree, broken = parse_what_is_possible(text)
-    tree.body = [part for statement in tree.body for part in _one_name_each(statement)]
-    module = Module(file, text, tree, broken)
+    tree.body = [part for each in _without_dead_writes(tree.body) for part in _one_name_each(each)]
+    top_level = TopLevel(tree, wanted, all_wanted)
+    module = Module(file, text, tree, broken, top_level)
     flags = _POSTPONED if _postpones_annotations(tree) else 0
-    compiled = []
-    for statement in tree.body:
+    stand_ins = [_stand_in(each) for each in broken if each.assigns]
+    compiled: list[tuple[CodeType, bool]] = []
+    for statement in sorted([*tree.body, *stand_ins], key=lambda each: each.lineno):
+        if compiled and _is_constant(statement):
+            continue  # Compiled alone, it would pass for the module's docstring.
         if code := _compile(module, statement, flags):
+            if statement in stand_ins:
+                module.left_out.append(len(compiled))
             module.statements.append(statement)
             compiled.append((code, _cannot_fail(statement)))
-    module.first_fallback = len(compiled)
-    fallback_definitions = []
-    buried = _fallback_definitions(tree, wanted)
-    for statement in [*buried, *filter(_hints_may_fail, tree.body)]:
-        if code := _compile(module, statement, flags if statement in buried else _POSTPONED):
-            module.statements.append(statement)
-            fallback_definitions.append((bound_names(statement), code))
-    shadowed_names = _must_stay_callable(tree, wanted)
+    remedies = []
+    for index, statement in enumerate(module.statements):
+        if not compiled[index][1]:
+            # A helper's guard never runs, even at home.
+            is_guard = is_main and is_main_guard(statement)
+            recoveries = _compile_recoveries(module, statement, is_guard, flags)
+            writes = [tuple(each) for each in top_level.unfinished_writes(statement)]
+            remedies.append((index, writes, is_guard, recoveries))
     try:
-        module.code = marshal.dumps((compiled, fallback_definitions, shadowed_names)).hex()
+        module.code = marshal.dumps((compiled, remedies, top_level.must_stay_callable())).hex()
     except ValueError:
         raise Unparsable("it is nested too deeply to be read") from None
     return module
 
 
+def _compile_recoveries(
+    module: Module, statement: ast.stmt, is_guard: bool, flags: int
+) -> list[tuple[int, list[str], CodeType]]:
+    if is_guard:
+        recoveries = module.top_level.under_main_guard(statement)
+    elif _hints_may_fail(statement):
+        recoveries, flags = [Recovery(bound_names(statement), statement)], _POSTPONED
+    else:
+        recoveries = module.top_level.after_failure(statement)
+    compiled = []
+    for recovery in recoveries:
+        if code := _compile(module, recovery.statement, flags):
+            compiled.append((len(module.statements) + len(module.recoveries), recovery.names, code))
+            module.recoveries.append(recovery)
+    return compiled
+
+
+def _stand_in(broken: Broken) -> ast.stmt:
+    """Returns an assignment that is never run, so that the name's earlier value is withdrawn."""
+    return ast.parse("\n" * (broken.line - 1) + f"{broken.assigns} = None").body[0]
+
+
+def _without_dead_writes(body: list[ast.stmt]) -> list[ast.stmt]:
+    """Drops what comes after an `exit()` and would replace a name that the program has used."""
+    end = next((index for index, each in enumerate(body) if is_exit(each)), None)
+    if end is None:
+        return body
+    final = {name for each in body[:end] for name in bound_in(each)}
+    if final & {"exit", "quit"} & {n.id for n in ast.walk(body[end]) if isinstance(n, ast.Name)}:
+        return body
+    rest = [
+        each for each in body[end:] if isinstance(each, IMPORTS) or final.isdisjoint(bound_in(each))
+    ]
+    return [*body[:end], *rest]
+
+
+def _is_constant(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
 def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
     """Splits an import, so that `import missing, math` still imports `math`."""
-    if not isinstance(statement, _IMPORTS) or len(statement.names) == 1:
+    if not isinstance(statement, IMPORTS) or len(statement.names) == 1:
         return [statement]
     parts = [copy.copy(statement) for _ in statement.names]
     for part, alias in zip(parts, statement.names, strict=True):
@@ -77,7 +127,7 @@ def _cannot_fail(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.FunctionDef):
         defaults = *statement.args.defaults, *statement.args.kw_defaults
         return not any([*statement.decorator_list, *defaults, *_hints(statement)])
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return _is_constant(statement)
 
 
 def _hints(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | None]:
@@ -88,9 +138,9 @@ def _hints(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | 
 
 def _hints_may_fail(statement: ast.stmt) -> bool:
     """Tells whether it has a hint that could raise, such as `List[int]` with no import."""
-    members = statement.body if isinstance(statement, ast.ClassDef) else []
+    members = statement.body if isinstance(statement, ast.ClassDef) else [statement]
     hints: list[ast.expr | None] = [m.annotation for m in members if isinstance(m, ast.AnnAssign)]
-    for function in (statement, *members):
+    for function in members:
         if isinstance(function, FUNCTIONS):
             hints += _hints(function)
     return any(
@@ -98,22 +148,6 @@ def _hints_may_fail(statement: ast.stmt) -> bool:
         for hint in hints
         if hint and not isinstance(hint, ast.Constant)
     )
-
-
-def _must_stay_callable(tree: ast.Module, wanted: frozenset[str]) -> list[str]:
-    """Lists functions whose names the top level reuses, as `score = score(a, b)` does."""
-    functions = [each for each in tree.body if isinstance(each, (*FUNCTIONS, ast.ClassDef))]
-    rest = ast.Module([each for each in tree.body if each not in functions], [])
-    reused = {node.id for node in own_nodes(rest) if isinstance(node, ast.Name) and binds(node)}
-    reused = {n for n in reused if hasattr(builtins, n) or any(f.name == n for f in functions)}
-    if not reused:
-        return []
-    called = set(wanted)
-    for function in functions:
-        for node, local in walk_scoped(function):
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-                called |= {node.func.id} - local
-    return sorted(reused & called)
 
 
 def _postpones_annotations(tree: ast.Module) -> bool:
@@ -140,63 +174,3 @@ def _compile(module: Module, statement: ast.stmt, flags: int) -> CodeType | None
         module.broken.append(Broken(line, message, name))
     stub = "\n" * (line - 1) + f"def {name}(*args, **kwargs): raise SyntaxError({message!r})"
     return compile(stub, module.file, "exec", dont_inherit=True) if name else None
-
-
-def bound_names(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
-        return [statement.name]
-    if isinstance(statement, _IMPORTS):
-        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
-    targets = statement.targets if isinstance(statement, ast.Assign) else []
-    if isinstance(statement, ast.AnnAssign) and statement.value:
-        targets = [statement.target]
-    return [
-        node.id
-        for target in targets
-        for node in ast.walk(target)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    ]
-
-
-def import_words(root: ast.AST) -> set[str]:
-    """Lists every part of every name in the import statements under `root`."""
-    words: set[str] = set()
-    for node in ast.walk(root):
-        if isinstance(node, _IMPORTS):
-            for name in getattr(node, "module", None), *(alias.name for alias in node.names):
-                words.update((name or "").split("."))
-    return words
-
-
-def definitions(node: ast.AST) -> Iterator[ast.stmt]:
-    """Yields the statements that bind a name in this scope, however deep in its blocks they lie."""
-    pending = list(ast.iter_child_nodes(node))[::-1]
-    while pending:
-        child = pending.pop()
-        if isinstance(child, DEFINITIONS):
-            yield child
-        elif not isinstance(child, ast.expr):
-            pending += list(ast.iter_child_nodes(child))[::-1]
-
-
-def _fallback_definitions(tree: ast.Module, wanted: frozenset[str]) -> list[ast.stmt]:
-    top = set(tree.body)
-    buried = [statement for statement in definitions(tree) if statement not in top]
-    if not buried:
-        return []
-    needed = set(wanted)
-    for statement in top:
-        if isinstance(statement, DEFINITIONS):
-            needed |= free_names(statement)
-    chosen: set[ast.stmt] = set()
-    while more := [s for s in buried if s not in chosen and needed & set(bound_names(s))]:
-        chosen.update(more)
-        needed.update(*map(free_names, more))
-    # A constant made from another fallback is tried again once that one exists.
-    derived = {name for statement in chosen for name in bound_names(statement)}
-    retried = [
-        statement
-        for statement in tree.body
-        if isinstance(statement, DEFINITIONS) and free_names(statement) & derived
-    ]
-    return sorted([*chosen, *retried], key=lambda statement: statement.lineno)

@@ -4,14 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from grader.languages.python.call_graph import Unit
+from grader.languages.python.effects import IN_PLACE_METHODS
 from grader.languages.python.scopes import CALLABLES, binds, own_nodes
 
 Finding = tuple[int, str]
 
-_METHODS = """append appendleft extend extendleft insert remove pop popleft popitem clear sort
-    reverse rotate add discard update setdefault subtract move_to_end difference_update
-    intersection_update symmetric_difference_update __setitem__ __delitem__ __setattr__ __delattr__
-    __iadd__""".split()
 _FUNCTIONS = """setattr delattr random.shuffle bisect.insort bisect.insort_left bisect.insort_right
     heapq.heappush heapq.heappop heapq.heapify heapq.heapreplace heapq.heappushpop
     operator.setitem operator.delitem operator.iadd operator.iconcat""".split()
@@ -23,8 +20,8 @@ def mutations(unit: Unit) -> Iterator[Finding]:
     """Yields each line that mutates, with what it does."""
     for use in unit.uses:
         owner, _, name = (use.library or "").rpartition(".")
-        in_place = use.library in _FUNCTIONS or (owner in _TYPES and name in _METHODS)
-        if in_place or (use.method in _METHODS and not use.own):
+        in_place = use.library in _FUNCTIONS or (owner in _TYPES and name in IN_PLACE_METHODS)
+        if in_place or (use.method in IN_PLACE_METHODS and not use.own):
             yield use.node.lineno, f"changes a value in place with `{use.method or name}`"
     for node in unit.nodes:
         match node:

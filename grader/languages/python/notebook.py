@@ -10,10 +10,21 @@ _MAGIC = re.compile(r"^([ \t]*)([%!].*|\w[\w.]*\?{1,2})$", re.MULTILINE)
 _RUNS_AS_PYTHON = re.compile(r"\s*%%(time|timeit|capture|prun|writefile|file)\b")
 
 
+def is_notebook(data: bytes) -> bool:
+    """Tells by its content whether a file is a notebook, or what is left of one."""
+    if not data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        return False
+    return b'"cell_type"' in data and (b'"cells"' in data or b'"worksheets"' in data)
+
+
 def notebook_source(text: str) -> str:
     try:
-        cells = json.loads(text)["cells"]
-        sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        notebook = json.loads(text)
+        if "worksheets" in notebook:  # Up to version 3 of the format.
+            cells, key = [c for sheet in notebook["worksheets"] for c in sheet["cells"]], "input"
+        else:
+            cells, key = notebook["cells"], "source"
+        sources = ["".join(cell[key]) for cell in cells if cell["cell_type"] == "code"]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise Unparsable("it is not a notebook that Jupyter could open") from None
     joined = "\n\n".join(map(_without_magics, sources)) + "\n"

@@ -6,11 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.languages.base import Assignment, NothingToMark, Violation
 from grader.languages.python import rules
 from grader.languages.python.call_graph import CallGraph
-from grader.languages.python.module import DEFINITIONS, FUNCTIONS, Module, bound_names, import_words
+from grader.languages.python.imports import Layout
+from grader.languages.python.module import Module
+from grader.languages.python.recovery import Recovery
+from grader.languages.python.scopes import DEFINITIONS, binds
 from grader.languages.timeout import analysis_timeout
 from grader.languages.worker import Worker
 from grader.results.model import Place, Repair
@@ -36,6 +40,8 @@ class _Trouble(Struct):
     """As in `Repair`."""
     detail: str = ""
     error_type: str = ""
+    defined: list[str] = []
+    """The missing names that a recovery has supplied."""
 
     def __str__(self) -> str:
         sentences = {
@@ -58,16 +64,17 @@ class _Progress(Struct):
 class PythonProgram:
     def __init__(
         self,
-        modules: dict[str, Module],
-        main: str,
-        provided: set[str],
-        data: Mapping[str, bytes],
+        layout: Layout,
         repairs: list[Repair],
+        flags: list[str],
         assignment: Assignment,
         sandbox: Sandbox,
     ) -> None:
-        self._modules, self._main, self._data = modules, main, data
-        self._own = {name: each for name, each in modules.items() if each.file not in provided}
+        self._layout, self.flags = layout, flags
+        self._modules, self._main, self._data = layout.modules, layout.main, layout.files
+        self._own = {
+            n: each for n, each in self._modules.items() if each.file not in layout.provided
+        }
         self._assignment, self._sandbox = assignment, sandbox
         self._repairs = repairs
         self._noted: dict[Place, Repair] = {}
@@ -89,18 +96,6 @@ class PythonProgram:
     @cached_property
     def _graph(self) -> CallGraph:
         return CallGraph(self._own, self._main)
-
-    @cached_property
-    def _imported_by_functions(self) -> list[str]:
-        """Lists the helpers to load beforehand, since a top level cannot be repaired in a call."""
-        words: set[str] = set()
-        if len(self._own) == 1:
-            return []
-        for module in self._own.values():
-            for statement in module.tree.body:
-                if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
-                    words |= import_words(statement)
-        return [name for name in self._own if name.rpartition(".")[2] in words]
 
     def locate(self, function: str) -> Place | None:
         for unit in self._graph.find(function):
@@ -145,7 +140,7 @@ class PythonProgram:
     def _load(self, worker: Worker, load: bool) -> bool:
         """Loads the work. Returns False if a statement lost the worker; the next one skips it."""
         request = {"main": self._main, "modules": self._described(), "load": load}
-        worker.send(request | {"preload": self._imported_by_functions})
+        worker.send(request | {"preload": self._layout.preload, "folders": self._layout.folders})
         running: list[Statement] = []
         ran_code = False
         worker.process.allow(self._assignment.load_seconds)
@@ -174,7 +169,8 @@ class PythonProgram:
 
     def _exists(self, statement: Statement) -> bool:
         name, index = statement
-        return name in self._modules and 0 <= index < len(self._modules[name].statements)
+        module = self._modules.get(name)
+        return module is not None and 0 <= index < len(module.statements) + len(module.recoveries)
 
     def _described(self) -> dict[str, dict[str, Any]]:
         described = {
@@ -182,13 +178,15 @@ class PythonProgram:
                 "file": module.file,
                 "code": module.code,
                 "package": module.file.endswith("__init__.py"),
-                "skip": [index for owner, index in self._skipped if owner == name],
+                "skip": [index for owner, index in self._skipped if owner == name]
+                + module.left_out,
+                "left_out": module.left_out,
+                "repair": bool(self._assignment.scheme.repairs),
             }
             for name, module in self._modules.items()
         }
-        for name in self._modules:
-            while name := name.rpartition(".")[0]:
-                described.setdefault(name, {"file": name, "code": "", "package": True})
+        for name, folder in self._layout.namespaces.items():
+            described[name] = {"file": f"{folder}/__init__.py", "code": "", "package": True}
         return described
 
     def _lost(self, running: list[Statement], trouble: _Trouble) -> None:
@@ -199,7 +197,7 @@ class PythonProgram:
 
     def _note_hang(self, statement: Statement) -> None:
         self._hangs += 1
-        if self._hangs == _MAX_HANGS:
+        if self._hangs >= _MAX_HANGS:
             name, stopped_at = statement
             trouble = _Trouble("stopped", "comes after others that ran out of time")
             for index, node in enumerate(self._modules[name].statements):
@@ -213,18 +211,31 @@ class PythonProgram:
     def _finished(self, statement: Statement, trouble: _Trouble) -> None:
         name, index = statement
         module = self._modules[name]
-        node: ast.stmt = module.statements[index]
-        place = Place(module.file, node.lineno)
-        where = f"line {node.lineno} of {module.file}"
-        if index < module.first_fallback and trouble.cause:
-            problem = f"The top-level code on {where} {trouble}"
-            remedy = "It was passed over, so that your functions could be marked"
-        elif index >= module.first_fallback and not trouble.cause:
-            names = ", ".join(f"`{each}`" for each in bound_names(node))
-            problem = f"Importing the file does not define {names}"
-            remedy = f"It was taken from {where}"
-        else:
+        if index >= len(module.statements):
+            self._recovered(module, module.recoveries[index - len(module.statements)], trouble)
+        elif trouble.cause and index not in module.left_out:
+            place = Place(module.file, module.statements[index].lineno)
+            problem = f"The top-level code on line {place.line} of {module.file} {trouble}"
+            message = f"{problem}. It was passed over, so that your functions could be marked."
+            cause, error_type = printable(trouble.cause), printable(trouble.error_type)
+            repair = Repair("top-level", message, place, problem, cause, error_type)
+            self._noted.setdefault(place, repair)
+
+    def _recovered(self, module: Module, recovery: Recovery, outcome: _Trouble) -> None:
+        defined = [name for name in recovery.names if name in outcome.defined]
+        if not defined:
             return
-        cause, error_type = printable(trouble.cause or "undefined"), printable(trouble.error_type)
-        repair = Repair("top-level", f"{problem}. {remedy}.", place, problem, cause, error_type)
-        self._noted.setdefault(place, repair)
+        statement = recovery.statement
+        place = Place(module.file, statement.lineno)
+        if statement in module.statements and (failed := self._noted.get(place)):
+            message = f"{failed.problem}. It was run again without working out its type hints."
+            self._noted[place] = replace(failed, message=message)
+            return
+        binders = (node for node in ast.walk(statement) if binds(node) in defined)
+        place = Place(
+            module.file, min((getattr(n, "lineno", 1) for n in binders), default=place.line)
+        )
+        names = ", ".join(f"`{name}`" for name in defined)
+        problem = f"Importing the file does not define {names}"
+        message = f"{problem}. It was taken from line {place.line} of {module.file}."
+        self._noted.setdefault(place, Repair("top-level", message, place, problem, "undefined"))

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 CALLABLES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 SCOPES = (*CALLABLES, *COMPREHENSIONS, ast.ClassDef)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *IMPORTS, ast.Assign, ast.AnnAssign)
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
@@ -64,3 +67,30 @@ def free_names(root: ast.AST) -> set[str]:
         for node, local in walk_scoped(root)
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in local
     }
+
+
+def bound_names(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+        return [statement.name]
+    if isinstance(statement, IMPORTS):
+        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        targets = [statement.target]
+    return [
+        node.id
+        for target in targets
+        for node in ast.walk(target)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    ]
+
+
+def definitions(node: ast.AST) -> Iterator[ast.stmt]:
+    """Yields the statements that bind a name in this scope, however deep in its blocks they lie."""
+    pending = list(ast.iter_child_nodes(node))[::-1]
+    while pending:
+        child = pending.pop()
+        if isinstance(child, DEFINITIONS):
+            yield child
+        elif not isinstance(child, ast.expr):
+            pending += list(ast.iter_child_nodes(child))[::-1]

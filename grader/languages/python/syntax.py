@@ -8,7 +8,8 @@ from dataclasses import dataclass
 MAX_ERRORS = 200
 _MAX_LINES_BACK = 30
 _CONTINUES = re.compile(r"[\s#)\]}]|$|(else|elif|except|finally)\b")
-_DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+([^\W\d]\w*)", re.ASCII)
+_DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+([^\W\d]\w*)")
+_ASSIGNMENT = re.compile(r"([^\W\d]\w*)\s*(?:[-+*/%|&^]|//|\*\*)?=(?!=)")
 
 
 class Unparsable(Exception):
@@ -22,6 +23,8 @@ class Broken:
     line: int
     message: str
     name: str | None
+    assigns: str | None = None
+    """The variable that it was to set."""
 
 
 def parse(text: str) -> ast.Module:
@@ -89,7 +92,7 @@ def _remove_block(lines: list[str], start: int, error: int, message: str) -> tup
         header = first
     else:
         indent = ""
-    was = lines[first:end]
+    was, assigns = lines[first:end], _assigned(lines[first])
     lines[first:end] = [""] * (end - first)
     name = definition[2] if definition else None
     if name and not any("raise SyntaxError(" in line for line in was[:1]):
@@ -97,7 +100,12 @@ def _remove_block(lines: list[str], start: int, error: int, message: str) -> tup
         lines[error] += f"{indent} raise SyntaxError({message!r})"
         if not _parses([lines[header].strip(), "" if error == header else " pass"]):
             lines[header] = lines[error] = ""
-    return start if indent else first, Broken(error + 1, message, name)
+    return start if indent else first, Broken(error + 1, message, name, assigns)
+
+
+def _assigned(line: str) -> str | None:
+    match = _ASSIGNMENT.match(line)
+    return match[1] if match and _parses([f"{match[1]} = 0"]) else None
 
 
 def _is_stray(lines: list[str], header: int, error: int, end: int) -> bool:

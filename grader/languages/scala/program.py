@@ -93,6 +93,10 @@ class ScalaProgram:
             self._chosen[function] = working or found[0]
 
     @property
+    def flags(self) -> Sequence[str]:
+        return ()
+
+    @property
     def sources(self) -> Mapping[str, str]:
         return self._parsed.sources
 

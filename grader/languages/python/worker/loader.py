@@ -1,16 +1,17 @@
 """Imports the student's modules one top-level statement at a time.
 
-A statement that fails is reported and passed over, so the definitions after it still run. Each is
-announced first: if it never ends, the trusted process knows which one to leave out next time.
+A statement that fails is reported and passed over, so the definitions after it still run. Whatever
+it would have replaced is withdrawn, and is never marked. Each statement is announced first: if it
+never ends, the trusted process knows which one to leave out next time.
 """
 
 import builtins
 import marshal
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from grader.languages.python.worker.pipes import Pipes
@@ -30,8 +31,11 @@ class Loader:
         self.files = {module["file"] for module in self.modules.values()}
         self.skip_errors = False
         self._reads = 0
+        self._awaited: dict[str, ModuleType] = {}
         self._folder = os.getcwd() + os.sep
         sys.meta_path.insert(0, self)
+        # For names that are worked out as the code runs. Last, so that a stray file hides nothing.
+        sys.path += [self._folder + each for each in request.get("folders", ())]
         # A student's `random.py` hides the library's, as it does on their own machine.
         for name in self.modules:
             if name not in sys.builtin_module_names:
@@ -44,37 +48,61 @@ class Loader:
             return None
         module = self.modules[name]
         origin = self._folder + module["file"]
-        spec = ModuleSpec(name, self, origin=origin, is_package=module["package"])  # type: ignore[arg-type]
+        spec = ModuleSpec(name, self, origin=origin)  # type: ignore[arg-type]
+        if module["package"]:
+            spec.submodule_search_locations = [os.path.dirname(origin)]
         spec.has_location = True
         return spec
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        return self._awaited.pop(spec.name, None)
 
     def exec_module(self, module: ModuleType) -> None:
-        self.run(module.__name__, vars(module))
+        self._run(module.__name__, vars(module))
 
     def new_main(self, name: str) -> ModuleType:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = self._folder + self.modules[self.main]["file"]
+        """Makes the empty module that the file to mark will be run in."""
+        module, described = ModuleType(name), self.modules[self.main]
+        module.__file__ = self._folder + described["file"]
+        module.__package__ = self.main if described["package"] else self.main.rpartition(".")[0]
+        if module.__package__ and name == self.main:
+            self._awaited[name] = module
+        else:
+            sys.modules[name] = module
         return module
 
     def run(self, name: str, namespace: dict[str, Any]) -> None:
+        if name in self._awaited and vars(self._awaited[name]) is namespace:
+            __import__(name)  # Its package comes first, and may itself import it.
+        else:
+            self._run(name, namespace)
+
+    def _run(self, name: str, namespace: dict[str, Any]) -> None:
         module = self.modules[name]
         if not module["code"]:
             return  # A folder with no __init__.py.
-        statements, fallbacks, shadowed_names = marshal.loads(bytes.fromhex(module["code"]))
+        statements, remedies, shadowed_names = marshal.loads(bytes.fromhex(module["code"]))
         if not self.skip_errors:
-            for code, _ in statements:
-                exec(code, namespace)
+            for index, (code, _) in enumerate(statements):
+                if index not in module.get("left_out", ()):
+                    exec(code, namespace)
             return
+        remedy_for = {index: remedy for index, *remedy in remedies}
+        recovered: set[str] = set()
         functions: dict[str, Any] = {}
         reused_at: dict[str, int] = {}
+        if not module.get("repair", True):
+            shadowed_names = ()
         for index, (code, cannot_fail) in enumerate(statements):
             if cannot_fail:
                 exec(code, namespace)
-            elif index not in module["skip"]:
-                self._try(code, namespace, name, index)
+            else:
+                writes, is_guard, recoveries = remedy_for[index]
+                stopped_at = self._try(code, namespace, name, index)
+                withdrawn = [] if stopped_at is None else _withdraw(namespace, writes, stopped_at)
+                if module.get("repair", True) and (is_guard or stopped_at is not None):
+                    self._recover(namespace, name, recoveries, recovered)
+                _hide_builtins(namespace, withdrawn)
             for each in shadowed_names:
                 if callable(value := namespace.get(each, getattr(builtins, each, None))):
                     functions[each] = value
@@ -85,20 +113,56 @@ class Loader:
             namespace[each] = functions.get(each) or getattr(builtins, each)
             self._pipes.send({"enter": [name, index]})
             self._pipes.send({"leave": {"cause": "shadowed", "detail": each}})
-        for index, (defines, code) in enumerate(fallbacks, len(statements)):
-            absent = any(each not in namespace and not hasattr(builtins, each) for each in defines)
-            if absent and index not in module["skip"]:
-                self._try(code, namespace, name, index)
 
-    def _try(self, code: Any, namespace: dict[str, Any], name: str, index: int) -> None:
+    def _recover(
+        self,
+        namespace: dict[str, Any],
+        name: str,
+        recoveries: list[tuple[int, list[str], CodeType]],
+        recovered: set[str],
+    ) -> None:
+        """Tries each way to define the missing names. Every other name keeps its value."""
+        names = {each for _, defines, _ in recoveries for each in defines}
+        # A second guard may go on from a value that the first gave.
+        outdated = names & recovered
+        missing = (names - namespace.keys()) | outdated
+        for index, defines, code in recoveries:
+            if not (wanted := missing.intersection(defines)):
+                continue
+            before = dict(namespace)
+            finished = self._try(code, namespace, name, index, wanted) is None
+            found = {each: namespace[each] for each in wanted if finished and each in namespace}
+            for each in namespace.keys() - before.keys():
+                del namespace[each]
+            namespace.update(before | found)
+            recovered.update(found)
+            if finished:
+                missing -= wanted
+        for each in outdated & missing:
+            namespace.pop(each, None)
+
+    def _try(
+        self,
+        code: CodeType,
+        namespace: dict[str, Any],
+        name: str,
+        index: int,
+        wanted: Iterable[str] = (),
+    ) -> int | None:
+        """Runs one statement. Returns the line at which it stopped, or None if it finished."""
+        if index in self.modules[name]["skip"]:
+            return 0
         self._pipes.send({"enter": [name, index]})
         self._reads = 0
         try:
             exec(code, namespace)
         except BaseException as error:
             self._pipes.send({"leave": _trouble(error)})
-        else:
-            self._pipes.send({"leave": {}})
+            inner = error.__traceback__ and error.__traceback__.tb_next
+            return (inner and inner.tb_lineno) or 0
+        defined = sorted(each for each in wanted if each in namespace)
+        self._pipes.send({"leave": {"defined": defined} if defined else {}})
+        return None
 
     def on_read(self) -> None:
         if not self.skip_errors:
@@ -108,6 +172,36 @@ class Loader:
             self._pipes.send({"stuck": _trouble(NoKeyboard())})
             os._exit(0)
         raise NoKeyboard
+
+
+def _withdraw(
+    namespace: dict[str, Any], writes: list[tuple[str, int, int, bool]], line: int
+) -> list[str]:
+    """Removes what a statement would have replaced, had it not stopped at this line.
+
+    Returns the names that were to be functions, classes or imports.
+    """
+    definitions = []
+    for name, first_line, last_line, is_definition in writes:
+        if first_line <= line <= last_line:
+            value = namespace.get(name)
+            # Had a mere value taken a function's place, the function would have been put back.
+            if is_definition or not (callable(value) or isinstance(value, ModuleType)):
+                namespace.pop(name, None)
+            if is_definition:
+                definitions.append(name)
+    return definitions
+
+
+def _hide_builtins(namespace: dict[str, Any], names: list[str]) -> None:
+    """Keeps Python's own `pow` from being marked in place of one that could not be defined."""
+    for name in names:
+        if name not in namespace and hasattr(builtins, name):
+
+            def undefined(*args: object, _name: str = name, **kwargs: object) -> None:
+                raise NameError(f"your own {_name!r} could not be defined")
+
+            namespace[name] = undefined
 
 
 def _trouble(error: BaseException) -> dict[str, str]:

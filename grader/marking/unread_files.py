@@ -1,0 +1,34 @@
+"""Whether a mark can stand when a file that was handed in could not be read."""
+
+import re
+from pathlib import PurePosixPath
+
+from grader.languages.base import Assignment, Submission
+from grader.languages.sources import is_untouched
+from grader.results.model import SubmissionResult
+
+
+def unread_work(submission: Submission, result: SubmissionResult, assignment: Assignment) -> str:
+    """Says why a file that could have changed the mark was not read, or nothing if none could."""
+    if all(check.status == "passed" for check in result.checks):
+        return ""
+    texts = [text for text in result.sources.values() if not is_untouched(text, assignment)]
+    failures = [check.failure for check in result.checks if check.failure]
+    errors = {each.error_type for each in failures} | {each.error_type for each in result.repairs}
+    lacks_something = (
+        not texts
+        or any(each.cause == "missing" for each in failures)
+        or bool(errors & {"ModuleNotFoundError", "FileNotFoundError", "NotImplementedError"})
+    )
+    wanted = _first_word(assignment.scheme.file)
+    for name, cause in submission.unread:
+        if lacks_something or wanted == _first_word(name):
+            return cause
+        if any(PurePosixPath(name).name in text for text in texts):
+            return cause
+    return ""
+
+
+def _first_word(path: str) -> str:
+    """Returns what is left of a name however it was renamed: `Lab (1).tar.gz` gives `lab`."""
+    return re.split(r"[.\s(-]", PurePosixPath(path).name.lower())[0]
