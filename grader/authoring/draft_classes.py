@@ -21,7 +21,8 @@ from grader.authoring.source import (
     raised_by,
 )
 from grader.checks.plan import PlannedCheck
-from grader.checks.proxied.proxies import Remote, StudentError, SubmissionModule
+from grader.checks.proxied.exceptions import failure_of
+from grader.checks.proxied.proxies import Remote, SubmissionModule
 from grader.checks.proxied.session import Interrupted, Session
 from grader.checks.replay import plain
 from grader.languages.python.module import bound_names
@@ -89,14 +90,15 @@ class _Script:
         session = Session(PlannedCheck(new_check("draft"), BOUNDS), self.model.program, True)
         harmless = {name: getattr(builtins, name) for name in _HARMLESS}
         names = {"submission": SubmissionModule(session), "__builtins__": harmless}
+        session.in_test = False  # What the model answer prints is not for the terminal.
         try:
             for earlier in self.steps:
-                with suppress(StudentError):
+                with suppress(Exception):
                     exec(earlier, names)
             if isinstance(ast.parse(step).body[0], ast.Expr):
                 return eval(step, names)
             return exec(step, names)
-        except (Exception, Interrupted) as error:
+        except (Exception, SystemExit, Interrupted) as error:
             return error
         finally:
             session.close()
@@ -105,7 +107,7 @@ class _Script:
         result = self.result_of(step)
         if isinstance(result, BaseException):
             kind = type(result).__name__
-            if not isinstance(result, StudentError) or kind not in raises:
+            if not failure_of(result) or kind not in raises:
                 return False
             own = any(kind in bound_names(node) for node in self.model.tree.body)
             name = f"submission.{kind}" if own else kind

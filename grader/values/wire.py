@@ -50,6 +50,20 @@ class Generated(list[Any]):
         return self.pop(0)
 
 
+class Record(tuple[Any, ...]):
+    """A named tuple: its items are here, and its fields are read from the worker's object."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(vars(self)["original"], name)
+
+
+def is_generator(value: object) -> bool:
+    """Tells whether it is one of Python's own iterators, and not an object with a `__next__`."""
+    return type(value).__module__ in ("builtins", "itertools") and isinstance(value, Iterator)
+
+
 def _not_plain(value: object) -> NoReturn:
     raise WireError(f"a value of type {type(value).__name__} is not plain data")
 
@@ -65,7 +79,7 @@ def encode(
         return value
     if kind in (tuple, list) and _few_small_ints(value):
         return {"tuple": list(value)} if kind is tuple else list(value)  # type: ignore[call-overload]
-    return _Encoder(other, take).encode(value, 0)
+    return Encoder(other, take).encode(value, 0)
 
 
 def _few_small_ints(values: Any) -> bool:
@@ -78,7 +92,9 @@ def _few_small_ints(values: Any) -> bool:
     return True
 
 
-class _Encoder:
+class Encoder:
+    """Encodes one message's values, within one allowance of items."""
+
     def __init__(self, other: Callable[[Any], Wire], take: int) -> None:
         self.other, self.take, self.room = other, take, MAX_ITEMS
 
@@ -104,7 +120,7 @@ class _Encoder:
             return {tag: sorted(self.items(value, depth), key=repr)}
         if isinstance(value, range | deque | UserList | KeysView | MappingView):
             return self.items(value, depth)
-        if isinstance(value, Iterator) and kind.__module__ in ("builtins", "itertools"):
+        if is_generator(value):
             return {"generator": self.items(list(islice(value, self.take)), depth)}
         return self.library_value(value, depth)
 
@@ -202,6 +218,12 @@ def _dict(pairs: list[Any]) -> dict[Any, Any]:
     return dict(pairs)
 
 
+def _record(parts: list[Any]) -> Record:
+    record = Record(parts[1:])
+    vars(record)["original"] = parts[0]
+    return record
+
+
 def _fraction(parts: list[Any]) -> object:
     from fractions import Fraction
 
@@ -220,6 +242,7 @@ def _decimal(text: str) -> object:
 
 _COLLECTIONS: dict[str, Callable[[list[Any]], Any]] = {
     "tuple": tuple,
+    "record": _record,
     "generator": Generated,
     "set": lambda items: set(_hashable(items)),
     "frozenset": lambda items: frozenset(_hashable(items)),

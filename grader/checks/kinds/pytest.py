@@ -12,6 +12,7 @@ from grader.checks.kinds.base import Kind, Test
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.verdict import Verdict
+from grader.errors import InputError
 from grader.languages.base import Program
 from grader.scheme.model import Check
 from grader.scheme.yaml_file import Key
@@ -31,16 +32,32 @@ class Pytest(Kind):
         return replace(self.spec, pytest=str(Test(moved(test.file), test.name)))
 
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        import logging
+
+        from grader.checks.proxied.barriers import USE_SUITE, Barriers
         from grader.checks.proxied.runner import run_once
 
+        at = (*key, self.key)
         while True:
-            run = run_once(*self.tests[0], check, reference.context.reference, reference.context)
+            context = reference.context
+            barriers = Barriers(context)
+            run = run_once(*self.tests[0], check, context.reference, context, barriers=barriers)
+            if refusal := barriers.refusal():
+                raise reference.error(at, refusal, USE_SUITE)
             verdict = run.verdict()
             # The names that are asked for decide how work is loaded, and the reference is too.
             is_new = reference.ask_for(run.session.looked_up)
             if not (verdict.failure and is_new):
                 break
-        reference.require_pass(verdict, (*key, self.key))
+        try:
+            reference.require_pass(verdict, at)
+        except InputError as error:
+            advice = [*barriers.notes, USE_SUITE]
+            if not barriers.notes:
+                advice = [error.suggestion, "If it passes under plain pytest, use `suite`."]
+            raise reference.error(at, error.cause, " ".join(advice)) from None
+        for note in barriers.notes:
+            logging.getLogger(__name__).warning("Warning: %s", reference.error(at, note, USE_SUITE))
         return Answered(replace(check, absent=tuple(sorted(run.missing))), verdict.cpu_seconds)
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:

@@ -12,9 +12,12 @@ from grader.checks.context import Context
 from grader.checks.explain import places_of
 from grader.checks.hooks import draw
 from grader.checks.plan import PlannedCheck
-from grader.checks.proxied.proxies import Remote, StudentError, SubmissionModule
+from grader.checks.proxied.barriers import USE_SUITE, Barriers, provided_modules
+from grader.checks.proxied.exceptions import failure_of
+from grader.checks.proxied.introspection import teach_builtins
+from grader.checks.proxied.proxies import Remote, SubmissionModule
 from grader.checks.proxied.session import Session
-from grader.checks.verdict import MAX_RESTARTS, WRONG_SHAPE, Verdict
+from grader.checks.verdict import MAX_RESTARTS, Verdict
 from grader.errors import GraderError
 from grader.languages.base import Program
 from grader.results.model import Failure
@@ -25,12 +28,18 @@ from grader.values.text import printable
 
 class Recorder:
     def __init__(
-        self, check: PlannedCheck, program: Program, context: Context, disguised: str = ""
+        self,
+        check: PlannedCheck,
+        program: Program,
+        context: Context,
+        disguised: str = "",
+        barriers: Barriers | None = None,
     ) -> None:
         """See `Session` for `disguised`. With it, every test is run, whatever the others did."""
         self._check, self._program, self._context = check, program, context
         self._disguised = disguised
-        self.session = Session(check, program, context.plan.strict_types(check.spec), disguised)
+        strict, provided = context.plan.strict_types(check.spec), provided_modules(context)
+        self.session = Session(check, program, strict, disguised, provided, barriers)
         self.said = ""
         """What pytest printed."""
         self.missing: dict[str, dict[str, Failure]] = {}
@@ -58,9 +67,11 @@ class Recorder:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._collected = len(session.items)
+        teach_builtins(session.items, self.session)
 
     def pytest_runtest_logstart(self) -> None:
         random.seed(0)
+        self.session.seeded = False
         self.session.begin_test()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -102,10 +113,9 @@ class Recorder:
         self._failures.setdefault(test, failure)
 
     def _failure(self, test: str, error: BaseException) -> Failure | None:
-        message = str(error)
-        if isinstance(error, StudentError):
-            failure: Failure = vars(error)["failure"]
+        if failure := failure_of(error):
             return failure
+        message = str(error)
         if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
             self._errors.append(f"{test} was skipped: {message}")
         elif isinstance(error, pytest.fail.Exception) and re.match(r"Timeout \(?>", message):
@@ -115,7 +125,7 @@ class Recorder:
             # pytest's further lines vary with its version, and with whether it runs in CI.
             mistake = printable(message.partition("\n")[0], 1000)
             return Failure("test", summary, mistake=f"assertion {mistake}")
-        elif isinstance(error, WRONG_SHAPE) and self.session.used:
+        elif self.session.used and _may_be_the_results_doing(error):
             self._flags.append(f"{test} raised {type(error).__name__} on the result: {message}")
             summary = "The result does not have the form that the task asks for."
             return Failure("test", summary, mistake="wrong-shape")
@@ -153,7 +163,7 @@ class Recorder:
             raise GraderError(f"pytest stopped early: {self.said.strip()[-300:]}")
         if not self.session.used:
             unused = f"{self._check.spec.pytest} never uses the `submission` fixture"
-            raise GraderError(f"{unused}, so it says nothing about the student's work.")
+            raise GraderError(f"{unused}, so it says nothing about the student's work. {USE_SUITE}")
         mistakes = [(_name(test), each.mistake) for test, each in self._failures.items()]
         worded = [(_name(test), each.summary) for test, each in self._failures.items()]
         return Verdict(
@@ -166,6 +176,14 @@ class Recorder:
             self.session.cpu_seconds,
             short_digest(worded) if worded else "",
         )
+
+
+def _may_be_the_results_doing(error: BaseException) -> bool:
+    """Tells an error that an odd result can cause from a slip in the test, or the machine's."""
+    if isinstance(error, UnboundLocalError | FileNotFoundError):
+        return True
+    ours = NameError | ImportError | OSError | MemoryError
+    return isinstance(error, Exception) and not isinstance(error, ours)
 
 
 def _name(node_id: str) -> str:

@@ -1,11 +1,21 @@
-"""What a test holds in place of the student's module, objects and exceptions."""
+"""What a test holds in place of the student's module and objects."""
 
-import builtins
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from grader.values.wire import Wire
+
+_FORWARDED = (
+    *("str", "len", "bool", "iter", "next", "contains", "getitem", "setitem", "delitem"),
+    *("lt", "le", "gt", "ge", "neg", "abs", "add", "sub", "mul", "truediv", "floordiv", "mod"),
+    *("pow", "matmul", "int", "float"),
+)
+# A proxy has these whether or not the student's object does, so by name they are asked for.
+_ALWAYS_THERE = frozenset(
+    f"__{name}__" for name in (*_FORWARDED, "doc", "module", "call", "eq", "hash", "repr", "init")
+)
+_DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__bases__", "__mro__", "__annotations__"})
 
 
 class Handle(NamedTuple):
@@ -24,13 +34,16 @@ class Connection(Protocol):
     def attribute(self, owner: "Remote", name: str) -> Any: ...
     def act(self, action: str, *args: Any) -> Any: ...
     def describe(self, remote: "Remote") -> str: ...
+    def cannot_cross(self, what: str) -> None: ...
 
 
-def _is_probe() -> bool:
+def is_probe(name: str = "") -> bool:
     """Tells whether it is pytest or Hypothesis, and not the test, that wants an attribute."""
     frame = inspect.currentframe()
     asker = frame and frame.f_back and frame.f_back.f_back
     module = asker.f_globals.get("__name__", "") if asker else ""
+    if (module, name) == ("inspect", "__doc__"):
+        return False  # `inspect.getdoc`
     return module.partition(".")[0] in ("_pytest", "hypothesis", "inspect", "pprint")
 
 
@@ -40,13 +53,24 @@ class SubmissionModule:
     >>> assert submission.double(2) == 4  # doctest: +SKIP
     """
 
+    __session: Connection
+
     def __init__(self, session: Connection) -> None:
-        self.__session = session
+        vars(self)["_SubmissionModule__session"] = session
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__doc__" and not is_probe(name):
+            self.__session.cannot_cross("reads `submission.__doc__`, which is not the student's")
+        return object.__getattribute__(self, name)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or _is_probe():
+        if name.startswith("__") or is_probe():
             raise AttributeError(name)
         return self.__session.lookup(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self.__session.cannot_cross(f"replaces `submission.{name}`, which only the test will see")
+        vars(self)[name] = value
 
     def __contains__(self, name: str) -> bool:
         return self.__session.defines(name)
@@ -66,22 +90,39 @@ class Remote:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._session.call(self, args, kwargs)
 
+    def __getattribute__(self, name: str) -> Any:
+        if name in _ALWAYS_THERE and not is_probe(name):
+            raise AttributeError(name)  # Which leads to `__getattr__`.
+        return object.__getattribute__(self, name)
+
     def __getattr__(self, name: str) -> Any:
-        if (name.startswith("__") and name != "__name__") or _is_probe():
+        is_asked = not name.startswith("__") or name in _ALWAYS_THERE or name in _DESCRIPTIVE
+        if not is_asked or is_probe(name):
             raise AttributeError(name)
         return self._session.attribute(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._session.act("setattr", self, name, value)
 
+    def __delattr__(self, name: str) -> None:
+        self._session.act("delattr", self, name)
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Remote) and self._session.act("eq", self, other) is True
+        if isinstance(other, Remote):
+            return self._session.act("eq", self, other) is True
+        if other is not None and not is_probe():
+            kind = other.__class__.__name__
+            self._session.cannot_cross(f"compares an object with a {kind}, which is never equal")
+        return False
 
     def __hash__(self) -> int:
         return int(self._session.act("hash", self))
 
     def __instancecheck__(self, instance: object) -> bool:
         return self._session.act("isinstance", instance, self) is True
+
+    def __subclasscheck__(self, subclass: object) -> bool:
+        return isinstance(subclass, Remote) and self._session.act("issubclass", subclass, self)
 
     def __repr__(self) -> str:
         return self._session.describe(self)
@@ -100,64 +141,67 @@ def _forward(action: str) -> Callable[..., Any]:
     return method
 
 
-for _action in (
-    *("str", "len", "bool", "iter", "next", "contains", "getitem", "setitem", "delitem"),
-    *("lt", "le", "gt", "ge", "neg", "abs", "add", "sub", "mul", "truediv", "floordiv", "mod"),
-    *("pow", "matmul", "int", "float"),
-):
+for _action in _FORWARDED:
     setattr(Remote, f"__{_action}__", _forward(_action))
 
 
-class StudentError(Exception):
-    """The base of every exception that comes out of the student's code."""
+class RemoteIterator(Remote):
+    """A generator, drawn an item at a time. Used as a list, it is the rest of its items."""
 
+    def __init__(self, session: Connection, handle: Handle, take: int) -> None:
+        Remote.__init__(self, session, handle)
+        vars(self).update(_room=take, _rest=None, _error=None)
 
-def exception_class(names: list[str], known: dict[str, type[Exception]]) -> type[Exception]:
-    """Makes a class that `pytest.raises` matches by the student's classes and built-in ones."""
-    base: type[Exception] = StudentError
-    builtin = next(filter(None, map(_builtin_exception, names)), Exception)
-    if builtin is not Exception:
-        bases = (StudentError, builtin)
-        base = known.setdefault(builtin.__name__, type(builtin.__name__, bases, {}))
-    for name in reversed(names[:20]):
-        if name.isidentifier() and not hasattr(builtins, name):
-            base = known.setdefault(name, type(name, (base,), {}))
-    return base
+    def __iter__(self) -> Iterator[Any]:
+        rest = vars(self)["_rest"]
+        return self if rest is None else iter(rest)
 
-
-def _builtin_exception(name: str) -> type[Exception] | None:
-    kind = getattr(builtins, name, None)
-    # These cannot be made from a message alone.
-    awkward = (BaseExceptionGroup, UnicodeError)
-    usable = isinstance(kind, type) and issubclass(kind, Exception)
-    return kind if usable and not issubclass(kind, awkward) else None  # type: ignore[arg-type]
-
-
-class _ListEqualsTuple:
-    """Unless `strict_types` is set, a list equals a tuple here as it does in other checks."""
+    def __next__(self) -> Any:
+        state = vars(self)
+        if (error := state["_error"]) is not None:
+            state["_error"] = None
+            raise error
+        if state["_rest"]:
+            return state["_rest"].pop(0)
+        if state["_room"] <= 0:
+            raise StopIteration
+        state["_room"] -= 1
+        return self._session.act("next", self)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, list | tuple):
-            return NotImplemented  # Such as `pytest.approx`, which then decides.
-        return bool(list(self) == list(other))  # type: ignore[call-overload]
+        return self is other or _rest(self) == other
 
-    def __ne__(self, other: object) -> bool:
-        return not self == other
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __len__(self) -> int:
+        # `list` asks for a length once it has the iterator, which then gives these items.
+        try:
+            return len(_rest(self))
+        except TypeError as error:
+            vars(self)["_error"] = error  # `list` takes this one to mean "no length", and goes on.
+            raise
+
+    def __getitem__(self, index: Any) -> Any:
+        return _rest(self)[index]
+
+    def __contains__(self, item: object) -> bool:
+        return any(each == item for each in self)
+
+    def __repr__(self) -> str:
+        rest = vars(self)["_rest"]
+        return "<generator>" if rest is None else repr(rest)
 
 
-class _List(_ListEqualsTuple, list[Any]):
-    pass
+def _rest(iterator: RemoteIterator) -> list[Any]:
+    state = vars(iterator)
+    if state["_rest"] is None:
+        state["_rest"] = list(iterator._session.act("draw", iterator, state["_room"]))
+        state["_room"] = 0
+    rest: list[Any] = state["_rest"]
+    return rest
 
 
-class _Tuple(_ListEqualsTuple, tuple[Any, ...]):
-    __hash__ = tuple.__hash__
-
-
-def list_equals_tuple(value: Any) -> Any:
-    if type(value) is list or type(value) is tuple:
-        return (_List if type(value) is list else _Tuple)(map(list_equals_tuple, value))
-    return (
-        {key: list_equals_tuple(item) for key, item in value.items()}
-        if type(value) is dict
-        else value
-    )
+def drawn_ahead(remote: Remote) -> list[Any] | None:
+    """Returns the items of a generator that has been used as a list."""
+    return vars(remote).get("_rest")

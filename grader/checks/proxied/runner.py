@@ -2,18 +2,23 @@
 
 import io
 import os
+import random
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
+from grader.checks.proxied.barriers import Barriers
 from grader.checks.proxied.plugin import Recorder
+from grader.checks.proxied.proxies import is_probe
+from grader.checks.proxied.session import Session
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
 from grader.scheme.staff_code import importing_from
@@ -49,13 +54,14 @@ def run_once(
     program: Program,
     context: Context,
     disguised: str = "",
+    barriers: Barriers | None = None,
 ) -> Recorder:
     if find_spec("hypothesis"):  # A bundle has it only if its tests need it.
         from grader.checks.generate import tame_hypothesis
 
         tame_hypothesis()
     path = (context.folder / file).resolve()
-    recorder, said = Recorder(check, program, context, disguised), io.StringIO()
+    recorder, said = Recorder(check, program, context, disguised, barriers), io.StringIO()
     try:
         with (
             importing_from(path.parent, context.folder),
@@ -66,13 +72,27 @@ def run_once(
         ):
             for name, value in _ENVIRONMENT.items():
                 patch.setenv(name, value)
+            patch.setattr(random, "seed", _seeding_both_sides(recorder.session))
             target = f"{path}::{test}" if test else str(path)
-            pytest.main([target, *_options(path, check)], plugins=[recorder])
+            plugins = [recorder, barriers] if barriers else [recorder]
+            pytest.main([target, *_options(path, check)], plugins=plugins)
     finally:
         recorder.session.close()
     recorder.said = said.getvalue()
     recorder.raise_if_cut_short()
     return recorder
+
+
+def _seeding_both_sides(session: Session) -> Callable[..., None]:
+    """Returns a `random.seed` that the student's code feels too."""
+    seed_here = random.seed
+
+    def seed(*args: Any, **kwargs: Any) -> None:
+        seed_here(*args, **kwargs)
+        if not is_probe():
+            session.seeded = True
+
+    return seed
 
 
 @contextmanager

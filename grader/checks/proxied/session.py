@@ -1,22 +1,22 @@
 """A staff test's conversation with the worker: calls go out, callbacks come back."""
 
 import builtins
+import random
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from typing import Any, NoReturn
+
+import msgspec
 
 from grader.checks.explain import explain_error
 from grader.checks.hooks import CallRecord
 from grader.checks.plan import PlannedCheck
-from grader.checks.proxied.proxies import (
-    Handle,
-    Remote,
-    exception_class,
-    handle_of,
-    list_equals_tuple,
-)
+from grader.checks.proxied.barriers import USE_SUITE, Barriers
+from grader.checks.proxied.containers import Containers, require_bounded
+from grader.checks.proxied.exceptions import Exceptions, Lineage, failure_of, lineage_from_names
+from grader.checks.proxied.proxies import Handle, Remote, RemoteIterator, drawn_ahead, handle_of
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program
 from grader.languages.worker import Reply, Worker
@@ -28,6 +28,7 @@ from grader.values.text import printable
 from grader.values.wire import Wire
 
 _MAX_CALLBACKS_KEPT = 100
+_Effects = tuple[Wire, list[tuple[int, list[Wire] | dict[str, Wire]]], str]
 # Other exceptions from a callback are handed to the student's code, as in ordinary Python.
 _ENDS_THE_TEST = (AssertionError, NameError, ImportError)
 
@@ -42,18 +43,35 @@ class _NotAnAttributeError(Exception):
 
 class Session:
     def __init__(
-        self, check: PlannedCheck, program: Program, strict_types: bool, disguised: str = ""
+        self,
+        check: PlannedCheck,
+        program: Program,
+        strict_types: bool,
+        disguised: str = "",
+        provided: Set[str] = frozenset(),
+        barriers: Barriers | None = None,
     ) -> None:
-        """If the attribute `disguised` is missing, what is raised is no `AttributeError`."""
-        self._disguised = disguised
+        """If the attribute `disguised` is missing, what is raised is no `AttributeError`.
+
+        `provided` are the course's own modules. `barriers` is given only while planning.
+        """
+        self._disguised, self._barriers = disguised, barriers
+        self.seeded = False
+        """Whether the test has called `random.seed` since its last request."""
+        self.is_python = False
+        """Whether the worker shares containers and answers questions about types."""
         self.looked_up: set[str] = set()
         self.missing: dict[str, Failure] = {}
         """The attributes that were asked for and not found."""
         self.used = False
-        self._check, self._program, self._strict = check, program, strict_types
+        self._check, self._program = check, program
         self._worker: Worker | None = None
         self._callbacks: list[Callable[..., Any]] = []
-        self._exceptions: dict[str, type[Exception]] = {}
+        self._callback_numbers: dict[int, int] = {}
+        self._exceptions = Exceptions(provided)
+        self._remotes: dict[int | str, Remote] = {}
+        self._containers = Containers(self._by_handle, self._special, strict_types)
+        self._depth = 0
         self._staff_seconds = 0.0
         self.functions: dict[str, None] = {}
         self.cpu_seconds = 0.0
@@ -62,6 +80,7 @@ class Session:
         self.begin_test()
 
     def begin_test(self) -> None:
+        self._containers.end_test()
         self.in_test = True
         self.steps: list[str] = []
         self.record: CallRecord | None = None
@@ -82,6 +101,10 @@ class Session:
             return str(self.act("repr", remote))
         return handle.label
 
+    def cannot_cross(self, what: str) -> None:
+        if self._barriers and self.in_test:
+            self._barriers.note(what)
+
     def defines(self, name: str) -> bool:
         return self._exchange({"do": "lookup", "name": name}).missing is None
 
@@ -92,15 +115,18 @@ class Session:
 
     def call(self, callee: Remote, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         label = self._function = handle_of(callee).label
-        named = {name: self._encode(value) for name, value in kwargs.items()}
+        if self._barriers:
+            self._barriers.before_call([*args, *kwargs.values()])
+        given = self._share(args)
+        named = dict(zip(kwargs, self._share(kwargs.values()), strict=True))
         if function := handle_of(callee).wire.get("function"):
             self.functions[function] = None
-            calls = [(function, self._encode(list(args)), named)]
-            request = {"do": "calls", "calls": calls, "objects": True}
+            request = {"do": "calls", "calls": [(function, given, named)], "objects": True}
+            request["arguments"] = not self.is_python and list in map(type, args)
             if not any(isinstance(arg, Remote) for arg in args) and not function[0].isupper():
                 self.steps.clear()
         else:
-            request = {"do": "act", "action": "call", "args": self._encode([callee, *args])}
+            request = {"do": "act", "action": "call", "args": [handle_of(callee).wire, *given]}
             request["kwargs"] = named
         self.in_test, was_in_test = False, self.in_test
         self.steps = [*self.steps[-9:], show_call(label, args, kwargs)]
@@ -109,6 +135,9 @@ class Session:
         self.answered = False
         reply = self._exchange(request)
         self.printed = reply.printed
+        if reply.arguments and not kwargs:
+            for argument, after in zip(args, reply.arguments, strict=False):
+                self._containers.write_back(argument, self._received(after, "argument"))
         value = self._result(reply, label.rpartition(".")[2].lower(), len(args) + len(kwargs))
         self.record = CallRecord(label, args, kwargs, value, None, record.callbacks)
         self.answered = True
@@ -118,25 +147,29 @@ class Session:
         try:
             return self.act("getattr", owner, name, label=f"{handle_of(owner).label}.{name}")
         except AttributeError as error:
-            if not name.startswith("_"):
-                self.missing[name] = vars(error)["failure"]
+            if not name.startswith("_") and (failure := failure_of(error)):
+                self.missing[name] = failure
             if name == self._disguised:
                 raise _NotAnAttributeError from None
             raise
 
     def act(self, action: str, *args: Any, label: str = "result") -> Any:
-        request = {"do": "act", "action": action, "args": self._encode(list(args)), "kwargs": {}}
+        request = {"do": "act", "action": action, "args": self._share(args), "kwargs": {}}
         return self._result(self._exchange(request), label, len(args))
 
     def _exchange(self, request: dict[str, Any]) -> Reply:
         if self.interruption or self.fatal:
             raise Interrupted
         self.used = True
+        request |= {"take": self._check.spec.take, "prints": True, "shared": self._catch_up()}
+        self._depth += 1
         try:
             with self._students_turn():
                 if not self._worker or not self._worker.process.running:
+                    self._remotes.clear()
                     self._worker = self._program.start(self._check.bounds)
-                return self._worker.ask(request | {"take": self._check.spec.take}, self._call_back)
+                reply = self._worker.ask(request, self._call_back)
+            return self._after_effects(reply)
         except Stopped as stopped:
             self._stopped(stopped)
         except (GraderError, NothingToMark) as error:
@@ -145,7 +178,36 @@ class Session:
         except BaseException:
             # A callback ended the test, and the student's code must not get the chance to catch it.
             self.close()
+            self._containers.drop_all()
             raise
+        finally:
+            self._depth -= 1
+
+    def _catch_up(self) -> dict[str, Any]:
+        """Returns what the test has done that the student's code must see."""
+        shared = self._containers.request()
+        if self.seeded:
+            shared["random"], self.seeded = random.getstate(), False
+        return shared
+
+    def _after_effects(self, reply: Reply) -> Reply:
+        """Does here what the student's code did, and returns the reply with only its result."""
+        assert self._worker
+        if self.in_test:
+            sys.stdout.write(reply.printed)
+        if not isinstance(reply.value, dict) or "effects" not in reply.value:
+            return reply
+        self.is_python = True
+        try:
+            value, rows, stderr = msgspec.convert(reply.value["effects"], _Effects)
+            self._containers.apply(rows, lambda contents: self._decode(contents, "item"))
+        except wire.WireError as error:
+            self._worker.too_large(str(error))
+        except (msgspec.ValidationError, StopIteration):
+            self._worker.garbled()
+        if self.in_test:
+            sys.stderr.write(stderr)
+        return msgspec.structs.replace(reply, value=value)
 
     def _stopped(self, stopped: Stopped) -> NoReturn:
         self.stops += 1
@@ -188,41 +250,92 @@ class Session:
 
     def _result(self, reply: Reply, label: str, arguments: int) -> Any:
         if reply.returned:
-            try:
-                return self._decode(reply.value, label)
-            except Stopped as stopped:
-                self._stopped(stopped)
+            value = self._received(reply.value, label)
+            if not self._depth:
+                self._containers.drop_old()
+            return value
         failure = explain_error(self._function, arguments, reply, self._program)
         if not reply.raised or "SyntaxError" in reply.raised.types:
             self._interrupt(failure)
-        error = exception_class(reply.raised.types, self._exceptions)(reply.raised.message)
-        vars(error)["failure"] = failure
-        raise error
+        message = reply.raised.message
+        try:
+            lineage, args, named = msgspec.convert(reply.value, tuple[Lineage, Wire, Wire])
+            args, named = tuple(self._received(args, "error")), dict(self._received(named, "error"))
+        except (TypeError, ValueError, msgspec.ValidationError):
+            lineage, args, named = lineage_from_names(reply.raised.types), (message,), {}
+        raise self._exceptions.rebuild(lineage, message, args, named, failure)
+
+    def _received(self, value: Wire, label: str) -> Any:
+        assert self._worker
+        self._depth += 1
+        try:
+            decoded = self._decode(value, label)
+            try:
+                require_bounded(decoded)
+            except wire.WireError as error:
+                self._worker.too_large(str(error))
+            return decoded
+        except Stopped as stopped:
+            self._stopped(stopped)
+        finally:
+            self._depth -= 1
+
+    def _share(self, values: Iterable[Any]) -> list[Wire]:
+        """Encodes arguments, so that a change to one is seen on both sides."""
+        if self.is_python:
+            return [self._containers.mirror.encode(value) for value in values]
+        return [self._encode(value) for value in values]
 
     def _encode(self, value: Any) -> Wire:
-        def by_handle(value: Any) -> Wire:
-            if isinstance(value, Remote):
-                return handle_of(value).wire
-            if not callable(value):
-                kind = type(value).__name__
-                self.fatal = GraderError(f"The test passed a {kind}, which is not plain data.")
-                raise Interrupted
-            self._callbacks.append(value)
-            return {"callback": len(self._callbacks) - 1}
+        return wire.encode(value, self._by_handle)
 
-        return wire.encode(value, by_handle)
+    def _special(self, value: Any) -> Wire:
+        if isinstance(value, wire.Record):
+            return self._by_handle(vars(value)["original"])
+        if wire.is_generator(value):
+            return {"source": self._callback_number(value.__next__)}
+        return None
+
+    def _by_handle(self, value: Any) -> Wire:
+        if isinstance(value, Remote):
+            rest = drawn_ahead(value)
+            return handle_of(value).wire if rest is None else self._encode(wire.Generated(rest))
+        if not callable(value):
+            kind = type(value).__name__
+            cause = f"The test passed a {kind}, which is not plain data. {USE_SUITE}"
+            self.fatal = GraderError(cause)
+            raise Interrupted
+        return {"callback": self._callback_number(value)}
+
+    def _callback_number(self, function: Callable[..., Any]) -> int:
+        if id(function) not in self._callback_numbers:
+            self._callback_numbers[id(function)] = len(self._callbacks)
+            self._callbacks.append(function)
+        return self._callback_numbers[id(function)]
 
     def _decode(self, value: Wire, label: str) -> Any:
         def from_handle(tag: str, content: Wire) -> Any:
+            if tag == "shared":
+                return self._containers.mirror.containers[content]
+            if tag == "callback":
+                return self._callbacks[content]
             if tag == "exception":
-                return exception_class([str(name) for name in content], self._exceptions)
-            if tag == "function":
-                return Remote(self, Handle({tag: str(content)}, printable(str(content), 80)))
-            return Remote(self, Handle({"object": [int(content[0]), ""]}, label))
+                return self._exceptions.class_of(msgspec.convert(content, Lineage))
+            key = str(content) if tag == "function" else int(content[0])
+            if key not in self._remotes:
+                self._remotes[key] = self._new_remote(tag, key, label)
+            return self._remotes[key]
 
         assert self._worker
-        decoded = self._worker.decode(value, from_handle)
-        return decoded if self._strict else list_equals_tuple(decoded)
+        return self._containers.as_seen(self._worker.decode(value, from_handle))
+
+    def _new_remote(self, tag: str, key: int | str, label: str) -> Remote:
+        if tag == "function":
+            return Remote(self, Handle({tag: key}, printable(str(key), 80)))
+        if tag == "iterator":
+            take = self._check.spec.take or wire.GENERATOR_ITEMS
+            return RemoteIterator(self, Handle({tag: [key]}, label), take)
+        return Remote(self, Handle({"object": [key, ""]}, label))
 
 
 def _set_alarm(seconds: float) -> float:

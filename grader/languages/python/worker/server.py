@@ -1,7 +1,6 @@
 """The Python worker: loads a submission, then answers requests until it is killed."""
 
 import errno
-import operator
 import os
 import random
 import sys
@@ -13,29 +12,20 @@ from typing import Any
 
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.loader import Loader, describe
+from grader.languages.python.worker.objects import Objects, TooLarge
 from grader.languages.python.worker.pipes import Pipes
 from grader.values import wire
 from grader.values.wire import Wire
 
 PROGRAM = "__main__"
-_ACTIONS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (getattr, setattr, isinstance, len, iter, next, hash)},
-    **{each.__name__: each for each in (str, repr, bool, int, float)},
-    **{name: getattr(operator, name) for name in operator.__all__},
-}
 _seed = random.seed
-
-
-class _TooLarge(BaseException):
-    pass
 
 
 class Server:
     def __init__(self, pipes: Pipes, console: Console) -> None:
         self.pipes, self.console = pipes, console
         self.namespace: dict[str, Any] = {}
-        self.objects: list[Any] = []
-        self.take = wire.GENERATOR_ITEMS
+        self.objects = Objects(lambda: self.namespace, self.call_back)
 
     def load(self) -> None:
         self.pipes.send("ready")
@@ -60,7 +50,9 @@ class Server:
     def serve(self) -> dict[str, Any]:
         """Answers requests, until the answer to a callback arrives."""
         while "do" in (request := self.pipes.receive()):
-            self.take = request.get("take") or wire.GENERATOR_ITEMS
+            self.objects.take = request.get("take") or wire.GENERATOR_ITEMS
+            if "shared" in request:
+                self.objects.catch_up(request["shared"])
             if request.get("prints"):
                 self.console.keep_everything()
             if request["do"] == "calls":
@@ -76,15 +68,19 @@ class Server:
         try:
             try:
                 reply = action(*args)
-            except (MemoryError, _TooLarge):
+            except (MemoryError, TooLarge):
                 raise
             except BaseException as error:
                 full = isinstance(error, OSError) and error.errno == errno.EFBIG
                 reply = {"limit": "scratch"} if full else {"raised": self.raised(error)}
+                if self.objects.sharing:
+                    reply["value"] = self.objects.exception(error)
+            if self.objects.sharing:
+                reply["value"] = self.objects.with_effects(reply.get("value"))
             if printed := self.console.collect():
                 reply["printed"] = printed
             return self.pipes.send(reply)
-        except _TooLarge as error:
+        except TooLarge as error:
             reply = {"limit": "result", "printed": str(error)}
         except MemoryError:
             reply = {"limit": "memory"}
@@ -98,7 +94,7 @@ class Server:
         if not callable(function := self.namespace.get(name)):
             return self.missing()
         if not request.get("untagged"):
-            args, kwargs = self.decode(args, kwargs)
+            args, kwargs = self.objects.decode(args, kwargs)
         try:
             value = function(*args, **kwargs)
         except TypeError as error:
@@ -106,12 +102,12 @@ class Server:
                 return {"signature": signature}
             raise
         if request.get("objects"):
-            return self.result(function, value)
+            return {"value": self.objects.result(function, value)}
         if type(value) is not tuple and isinstance(value, Iterator):
-            value = islice(value, self.take)
-        reply = {"value": self.encode(value)}
+            value = islice(value, self.objects.take)
+        reply = {"value": self.objects.copy(value)}
         if request.get("arguments"):
-            reply["arguments"] = self.encode([*args, *kwargs.values()])
+            reply["arguments"] = self.objects.copy([*args, *kwargs.values()])
         return reply
 
     def run_program(self, typed: str) -> dict[str, Any]:
@@ -133,55 +129,14 @@ class Server:
     def lookup(self, name: str) -> dict[str, Any]:
         if name not in self.namespace:
             return self.missing()
-        value = self.namespace[name]
-        if isinstance(value, type) and issubclass(value, BaseException):
-            return {"value": {"exception": _class_names(value)}}
-        return {"value": {"function": name} if callable(value) else self.encode(value)}
+        return {"value": self.objects.named(name)}
 
     def act(self, action: str, args: list[Wire], kwargs: dict[str, Wire]) -> dict[str, Any]:
-        args, kwargs = self.decode(args, kwargs)
-        value = _ACTIONS[action](*args, **kwargs)
-        if action == "iter":
-            return {"value": self.keep(value)}
-        return self.result(args[0] if action == "call" else None, value)
+        return {"value": self.objects.act(action, *self.objects.decode(args, kwargs))}
 
-    def result(self, callee: object, value: Any) -> dict[str, Any]:
-        # What a constructor makes stays an object, even if its class extends `list`.
-        return {"value": self.keep(value) if isinstance(callee, type) else self.encode(value)}
-
-    def encode(self, value: Any) -> Wire:
-        try:
-            return wire.encode(value, self.keep, self.take)
-        except wire.WireError as error:
-            raise _TooLarge(error) from None
-
-    def keep(self, value: Any) -> Wire:
-        self.objects.append(value)
-        # Not its `repr`, which may fail, and whose address would differ from run to run.
-        name = value.__name__ if isinstance(value, FunctionType) else None
-        text = f"<function {name}>" if name else f"<{type(value).__name__} object>"
-        return {"object": [len(self.objects) - 1, text]}
-
-    def decode(self, args: list[Wire], kwargs: dict[str, Wire]) -> tuple[list[Any], dict[str, Any]]:
-        named = {name: wire.decode(value, self.handle) for name, value in kwargs.items()}
-        return wire.decode(args, self.handle), named
-
-    def handle(self, tag: str, content: Wire) -> Any:
-        if tag == "object":
-            return self.objects[content[0]]
-        if tag == "function":
-            return self.namespace[content]
-
-        def callback(*args: Any, **kwargs: Any) -> Any:
-            named = {name: self.encode(value) for name, value in kwargs.items()}
-            self.pipes.send({"callback": [content, self.encode(list(args)), named]})
-            answer = self.serve()
-            if "raised" in answer:
-                kind, message = answer["raised"]
-                raise getattr(sys.modules["builtins"], kind)(message)
-            return wire.decode(answer["value"], self.handle)
-
-        return callback
+    def call_back(self, message: Wire) -> dict[str, Any]:
+        self.pipes.send({"callback": message})
+        return self.serve()
 
     def raised(self, error: BaseException) -> dict[str, Any]:
         frames = []
@@ -192,11 +147,8 @@ class Server:
                 frames.append((code.co_filename, entry.tb_lineno or 1, code.co_name))
             entry = entry.tb_next
         message = describe(error).replace(os.environ["HOME"] + os.sep, "")[:2000]
-        return {"types": _class_names(type(error)), "message": message, "frames": frames[-50:]}
-
-
-def _class_names(kind: type) -> list[str]:
-    return [base.__name__ for base in kind.__mro__[:-1]]
+        types = [base.__name__ for base in type(error).__mro__[:-1]]
+        return {"types": types, "message": message, "frames": frames[-50:]}
 
 
 def _misfit(function: Any, name: str, error: TypeError) -> str | None:

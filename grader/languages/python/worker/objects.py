@@ -1,0 +1,202 @@
+"""The worker's side of a staff test's proxies: handles, callbacks and shared containers."""
+
+import builtins
+import io
+import operator
+import random
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from types import FunctionType
+from typing import Any
+
+from grader.values import wire
+from grader.values.mirror import Mirror
+from grader.values.wire import Wire
+
+_MAX_STDERR = 100_000
+_set_random_state = random.setstate
+
+
+def _library_class(module: str, name: str) -> Any:
+    return getattr(__import__(module, fromlist=[name]), name)
+
+
+_ACTIONS: dict[str, Callable[..., Any]] = {
+    **{each.__name__: each for each in (getattr, setattr, delattr, isinstance, issubclass)},
+    **{each.__name__: each for each in (len, iter, next, hash, type, callable)},
+    **{each.__name__: each for each in (str, repr, bool, int, float)},
+    **{name: getattr(operator, name) for name in operator.__all__},
+    "draw": lambda items, count: tuple(islice(items, count)),
+    "library_class": _library_class,
+}
+
+
+class TooLarge(BaseException):
+    pass
+
+
+class _Stderr(io.FileIO):
+    """Standard error, with a copy of its start for the test's `capsys`."""
+
+    def __init__(self) -> None:
+        super().__init__(2, "w", closefd=False)
+        self.kept = bytearray()
+
+    def write(self, data: Any) -> int:
+        self.kept += data[: max(0, _MAX_STDERR - len(self.kept))]
+        return super().write(data)
+
+
+class Objects:
+    def __init__(
+        self, namespace: Callable[[], dict[str, Any]], call_back: Callable[[Wire], dict[str, Any]]
+    ) -> None:
+        self.take = wire.GENERATOR_ITEMS
+        self.sharing = False
+        """Whether it is a test that is asking, and not a batch of frozen cases."""
+        self._namespace, self._call_back = namespace, call_back
+        self._kept: list[Any] = []
+        self._handles: dict[int, Wire] = {}
+        self._callbacks: dict[int, Callable[..., Any]] = {}
+        self._mirror = Mirror(self._keep, self._special)
+
+    def catch_up(self, shared: dict[str, Any]) -> None:
+        """Does here what the test has done since its last request."""
+        if not self.sharing:
+            self.sharing, self._stderr = True, _Stderr()
+            sys.stderr = io.TextIOWrapper(self._stderr, "utf-8", "replace", "\n", False, True)
+        self._mirror.forget(shared["forget"])
+        self._mirror.apply(shared["rows"], lambda value: wire.decode(value, self._resolve))
+        if "random" in shared:
+            version, state, gauss = shared["random"]
+            _set_random_state((version, tuple(state), gauss))
+
+    def with_effects(self, value: Wire) -> Wire:
+        """Wraps a reply's value with the containers that changed, and standard error."""
+        stderr = self._stderr.kept.decode(errors="replace")
+        self._stderr.kept.clear()
+        return {"effects": [value, _bounded(self._mirror.rows), stderr]}
+
+    def copy(self, value: Any) -> Wire:
+        try:
+            return wire.encode(value, self._keep, self.take)
+        except wire.WireError as error:
+            raise TooLarge(error) from None
+
+    def _encode(self, value: Any) -> Wire:
+        return _bounded(self._mirror.encode, value) if self.sharing else self.copy(value)
+
+    def decode(self, args: list[Wire], kwargs: dict[str, Wire]) -> tuple[list[Any], dict[str, Any]]:
+        named = {name: wire.decode(value, self._resolve) for name, value in kwargs.items()}
+        return wire.decode(args, self._resolve), named
+
+    def named(self, name: str) -> Wire:
+        value = self._namespace()[name]
+        if callable(value) and not _is_exception_class(value):
+            if id(value) not in self._handles:
+                self._remember(value, {"function": name})
+            return {"function": name}
+        return self._encode(value)
+
+    def act(self, action: str, args: list[Any], kwargs: dict[str, Any]) -> Wire:
+        value = _ACTIONS[action](*args, **kwargs)
+        if action == "iter" and id(value) not in self._handles:
+            # As an object, since `take` is for generators and must not cut a collection short.
+            return self._remember(value, {"object": [len(self._kept), ""]})
+        return self.result(args[0] if action == "call" else None, value)
+
+    def result(self, callee: object, value: Any) -> Wire:
+        # What a constructor makes stays an object, even if its class extends `list`.
+        return self._keep(value) if isinstance(callee, type) else self._encode(value)
+
+    def exception(self, error: BaseException) -> Wire:
+        """Returns an exception's class, its arguments and its own public attributes."""
+        kind, args = type(error), error.args
+        if isinstance(error, OSError) and error.filename is not None:
+            args = (*args, error.filename)
+        builtin = next(each for each in kind.__mro__ if each.__module__ == "builtins")
+        attributes = {}
+        for name in set(dir(error)) - set(dir(builtin)):
+            with suppress(Exception):
+                if not name.startswith("_"):
+                    attributes[name] = getattr(error, name)
+        try:
+            return [_lineage(kind), self.copy(args), self.copy(attributes)]
+        except (TooLarge, Exception):
+            return None  # The test still gets its class and its message.
+
+    def _special(self, value: Any) -> Wire:
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return {"record": [self._keep(value)]}
+        if id(value) in self._handles or wire.is_generator(value):
+            return self._keep(value)
+        return None
+
+    def _keep(self, value: Any) -> Wire:
+        if handle := self._handles.get(id(value)):
+            return handle
+        name = value.__name__ if isinstance(value, FunctionType | type) else ""
+        if self.sharing and _is_exception_class(value):
+            return {"exception": _lineage(value)}
+        if self.sharing and name and self._namespace().get(name) is value:
+            return self._remember(value, {"function": name})
+        number = len(self._kept)
+        if self.sharing and wire.is_generator(value):
+            return self._remember(value, {"iterator": [number]})
+        # Not its `repr`, which may fail, and whose address would differ from run to run.
+        is_function = isinstance(value, FunctionType)
+        text = f"<function {name}>" if is_function else f"<{type(value).__name__} object>"
+        return self._remember(value, {"object": [number, text]})
+
+    def _remember(self, value: Any, handle: Wire) -> Wire:
+        self._kept.append(value)
+        if self.sharing:
+            self._handles[id(value)] = handle
+        return handle
+
+    def _resolve(self, tag: str, content: Wire) -> Any:
+        if tag == "shared":
+            return self._mirror.containers[content]
+        if tag in ("object", "iterator"):
+            return self._kept[content[0]]
+        if tag == "function":
+            return self._namespace()[content]
+        if tag == "source":
+            return iter(self._callback(content), object())
+        return self._callback(content)
+
+    def _callback(self, number: int) -> Callable[..., Any]:
+        def callback(*args: Any, **kwargs: Any) -> Any:
+            named = {name: self.copy(value) for name, value in kwargs.items()}
+            answer = self._call_back([number, self.copy(list(args)), named])
+            if "raised" in answer:
+                kind, message = answer["raised"]
+                raise getattr(builtins, kind)(message)
+            return wire.decode(answer["value"], self._resolve)
+
+        if number not in self._callbacks:
+            self._callbacks[number] = callback
+            self._handles[id(callback)] = {"callback": number}
+        return self._callbacks[number]
+
+
+def _bounded(encode: Callable[..., Wire], *args: Any) -> Wire:
+    try:
+        return encode(*args)
+    except wire.WireError as error:
+        raise TooLarge(error) from None
+
+
+def _is_exception_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, BaseException)
+
+
+def _lineage(kind: type) -> list[Wire]:
+    """Lists an exception class and its ancestors, each as its module, name and bases' places."""
+    line = [each for each in reversed(kind.__mro__) if _is_exception_class(each)]
+    return [
+        [each.__module__, each.__name__, [line.index(b) for b in each.__bases__ if b in line]]
+        for each in line
+    ]
