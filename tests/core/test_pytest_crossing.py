@@ -173,7 +173,7 @@ def test_old_containers_are_let_go_and_can_be_sent_again(course):
         ("with mock.patch('builtins.print') as p: s.f(1); p.assert_not_called()", "builtins.print"),
         ("monkeypatch.setattr('time.sleep', abs); s.f(1)", "patches `time.sleep`"),
         ("monkeypatch.setattr('sys.stdin', None); s.f(1)", "patches `sys.stdin`"),
-        ("with mock.patch.object(s, 'C'): s.f(1)", "replaces `submission.f`"),
+        ("with mock.patch.object(s, 'C'): s.f(1)", "replaces `submission.C`"),
         ("monkeypatch.setenv('MODE', 'a'); s.f(1)", "environment variable"),
         ("s.f([os.path.dirname(__file__) + '/out.txt'])", "passes the path"),
         ("s.f(collections.Counter('a'))", "passes a Counter"),

@@ -56,9 +56,11 @@ class Pytest(Kind):
             if not barriers.notes:
                 advice = [error.suggestion, "If it passes under plain pytest, use `suite`."]
             raise reference.error(at, error.cause, " ".join(advice)) from None
-        for note in barriers.notes:
-            logging.getLogger(__name__).warning("Warning: %s", reference.error(at, note, USE_SUITE))
-        return Answered(replace(check, absent=tuple(sorted(run.missing))), verdict.cpu_seconds)
+        warnings = tuple(str(reference.error(at, note, USE_SUITE)) for note in barriers.notes)
+        for warning in warnings:
+            logging.getLogger(__name__).warning("Warning: %s", warning)
+        planned = replace(check, absent=tuple(sorted(run.missing)), warnings=warnings)
+        return Answered(planned, verdict.cpu_seconds)
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
         from grader.checks.proxied.runner import run_tests

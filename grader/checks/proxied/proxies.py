@@ -112,7 +112,9 @@ class Remote:
             return self._session.act("eq", self, other) is True
         if other is not None and not is_probe():
             kind = other.__class__.__name__
-            self._session.cannot_cross(f"compares an object with a {kind}, which is never equal")
+            self._session.cannot_cross(
+                f"compares an object with a plain `{kind}`, which is never equal"
+            )
         return False
 
     def __hash__(self) -> int:
