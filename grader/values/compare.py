@@ -1,6 +1,5 @@
 """Whether a returned value counts as the expected one."""
 
-import cmath
 from collections.abc import Collection
 from fractions import Fraction
 from numbers import Number
@@ -8,10 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from grader.values.tolerance import is_within
 from grader.values.wire import Generated
 
 # Enough to forgive the order in which floats were added, and nothing else.
 ROUNDING = 1e-9
+NOISE = 1e-12
+"""What may stand for a zero, of which no share can be taken."""
 _SEQUENCES = (list, tuple)
 _SETS = (set, frozenset)
 
@@ -63,19 +65,13 @@ class Comparison(Struct, frozen=True):
         return both_numbers and self._close(expected, returned)
 
     def _close(self, expected: Any, returned: Any) -> bool:
+        if isinstance(expected, bool):
+            return False  # No tolerance makes False nearly True.
         if self.absolute is not None or self.relative is not None:
-            absolute, relative = self.absolute or 0, self.relative or 0
-        elif isinstance(expected, float | complex):
-            absolute, relative = ROUNDING / 1000, ROUNDING
-        else:
-            return False
-        try:
-            wanted, got = complex(expected), complex(returned)
-            if cmath.isnan(wanted):
-                return cmath.isnan(got)
-            return cmath.isclose(wanted, got, rel_tol=relative, abs_tol=absolute)
-        except OverflowError:
-            return False
+            return is_within(expected, returned, self.absolute or 0, self.relative or 0)
+        if isinstance(expected, float | complex):
+            return is_within(expected, returned, 0 if expected else NOISE, ROUNDING)
+        return False
 
     def _paired(self, expected: Collection[Any], returned: Collection[Any]) -> bool:
         if len(expected) != len(returned):
