@@ -8,6 +8,7 @@ from grader.checks.context import Batch, Context
 from grader.checks.explain import explain
 from grader.checks.hooks import CallRecord, draw
 from grader.checks.judge import Judge
+from grader.checks.pauses import with_pauses_settled
 from grader.checks.plan import PlannedCheck
 from grader.checks.replay import (
     Outcome,
@@ -31,12 +32,18 @@ _KEEPS_STATE = (
     " On its own this call works: something is left over from earlier calls, such as a global "
     "variable or a default argument that gets changed."
 )
+_ONLY_NOISE = (
+    "each wrong number is within 1e-12 of the expected one. If that is only rounding, give the "
+    "check a `tolerance`."
+)
 
 
 def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdict:
     judge, batch = Judge(check.spec, context), _batch(check, context)
     with ExitStack() as workers:
         outcomes, worker = _outcomes(check, batch.request, program, workers)
+        if check.spec.runs_program:
+            outcomes = with_pauses_settled(check.cases, outcomes, judge, program)
         wrong = {
             index: outcome
             for index, outcome in enumerate(outcomes)
@@ -45,6 +52,8 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
         fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
         failure = None
         if wrong:
+            if all(judge.differs_by_noise(check.cases[each], wrong[each]) for each in wrong):
+                judge.flags.add(f"{check.spec.id}: {_ONLY_NOISE}")
             seen_before = (check.spec.id, fingerprint) in context.repeatable
             used = worker if seen_before and worker.process.running else None
             failure = _smallest_failure(check, wrong, program, context, used, fingerprint)
@@ -128,7 +137,8 @@ def _smallest_failure(
     index = min(answered or wrong, key=lambda index: size(check.cases[index].call))
     case, outcome = check.cases[index], wrong[index]
     keeps_state = False
-    if isinstance(outcome, Reply) and outcome.missing is None and context.explain_fully:
+    retry = isinstance(outcome, Reply) and outcome.missing is None and not outcome.ran_out
+    if retry and context.explain_fully:
         with used_worker or start_worker(program, check) as worker:
             again = outcome if used_worker else run_one(worker, spec, case.call)
             keeps_state = judge.is_right(case, again)
@@ -137,7 +147,7 @@ def _smallest_failure(
                 if spec.compare and context.has_reference:
                     case, outcome = shrink(check, answered, (case, outcome), worker, judge)
     failure = explain(case, outcome, judge, program)
-    if keeps_state:
+    if keeps_state and not spec.runs_program:
         failure = replace(failure, summary=failure.summary + _KEEPS_STATE, self_evident=False)
     if failure.cause != "answer" or not isinstance(outcome, Reply):
         return failure

@@ -4,6 +4,7 @@ import dataclasses
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from grader.checks.plan import Case, Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
+from grader.results.model import Repair
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.staff_code import load_module, with_local_imports
 
@@ -34,6 +36,8 @@ class Context:
         self.plan, self.folder, self.sandbox = plan, folder.resolve(), sandbox
         self.explain_fully = explain_fully
         self.has_reference = self.reference_path.is_file()
+        self.repairs_in_checks: WeakKeyDictionary[Program, list[Repair]] = WeakKeyDictionary()
+        """Those that only a right answer makes into repairs, so a program cannot list them."""
         self.batches: dict[str, Batch] = {}
         self.small_cases: dict[tuple[str, tuple[int, ...]], Case] = {}
         """What shrinking found for classmates who failed the same cases."""

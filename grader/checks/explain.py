@@ -35,12 +35,27 @@ def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Fai
         return failure
     failure = replace(failure, places=failure.places or places_of(call.function, program))
     if call.function == PROGRAM:
+        if outcome.ran_out:
+            failure = replace(failure, summary=_past_the_input(failure, call.args[0]))
         return replace(failure, stdin=printable(call.args[0], 2000))
     expected = failure.expected or (f"raises {case.raises}" if case.raises else None)
     return replace(
         failure,
         call=show_call(call.function, *arguments_of(call)),
         expected="" if failure.diff else expected or show(plain(case.value)),
+    )
+
+
+def _past_the_input(failure: Failure, typed: str) -> str:
+    lines = plural(len(typed.splitlines()), "line")
+    if failure.error_type != "EOFError":
+        return (
+            f"{failure.summary} By then it had read past the end of its input, which has {lines}."
+        )
+    where = f" (EOFError on line {failure.places[-1].line})" if failure.places else ""
+    return (
+        f"Your program asked for more input than there is{where}. This input has {lines}, and all "
+        "of it had been read. Read only what the task describes."
     )
 
 
@@ -110,6 +125,9 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
     if case.call.function == PROGRAM:
         diff = difference(case.value, str(returned), judge.spec.prompts == "ignored")
         summary = reason or "Your program did not print what was expected."
+        if reply.pause:
+            line = reply.pause[1]
+            summary += f" It also asked for more input than there is (EOFError on line {line})."
         return Failure("answer", summary, diff=printable(diff))
     if case.printed is not None and not same_output(case.printed, reply.printed, False):
         diff = printable(difference(case.printed, reply.printed, False))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.checks.context import Context
 from grader.checks.hooks import CallRecord
@@ -13,7 +14,7 @@ from grader.checks.verdict import WRONG_SHAPE
 from grader.errors import GraderError
 from grader.languages.worker import Reply
 from grader.scheme.model import PROGRAM, Check, Tolerance
-from grader.values.compare import Comparison
+from grader.values.compare import NOISE, Comparison
 
 
 class Ruling(Struct, frozen=True):
@@ -57,6 +58,15 @@ class Judge:
         if self.spec.validator:
             return self.validate(case, plain(outcome.value))
         return Ruling(self._same(case, plain(outcome.value)))
+
+    def differs_by_noise(self, case: Case, outcome: Outcome) -> bool:
+        """Tells whether a wrong answer would be right if tiny numbers all counted as zero."""
+        spec = self.spec
+        if spec.tolerance is not None or spec.validator or not isinstance(outcome, Reply):
+            return False
+        expected, returned = plain(case.value), plain(outcome.value)
+        lenient = replace(self.comparison, absolute=NOISE)
+        return lenient.matches(expected, returned) and not self._same(case, returned)
 
     def arguments_agree(self, case: Case, reply: Reply) -> bool:
         return case.arguments is None or self.of_arguments.matches(

@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 
-from grader.languages.python.worker.console import PROMPT_END, PROMPT_START
+from grader.languages.python.worker.whole_program import PROMPT_END, PROMPT_START
 
 _PROMPT = re.compile(f"{PROMPT_START}[^{PROMPT_START}{PROMPT_END}]*{PROMPT_END}")
 # A question that was printed just before an `input()` with no prompt of its own.

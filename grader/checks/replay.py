@@ -1,10 +1,12 @@
 """Runs calls in a worker, and turns what comes back into plain data."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from grader.checks.plan import Case, PlannedCheck
 from grader.languages.base import Program
+from grader.languages.program_runner import ProgramRunner
 from grader.languages.worker import Call, Reply, Worker, calls_request
 from grader.sandbox.process import Stopped
 from grader.scheme.model import Check
@@ -15,7 +17,9 @@ Outcome = Reply | Stopped
 
 
 def start_worker(program: Program, check: PlannedCheck) -> Worker:
-    return program.start(check.bounds, load=not check.spec.runs_program)
+    if check.spec.runs_program:
+        return ProgramRunner(partial(program.start, check.bounds, load=False))
+    return program.start(check.bounds)
 
 
 def request_for(spec: Check, calls: Sequence[Call]) -> bytes:

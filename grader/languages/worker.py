@@ -1,7 +1,7 @@
 """The trusted end of the protocol that every language's worker speaks.
 
-One JSON object to a line; docs/architecture.md lists the messages. Whatever arrives may have been
-written by the student, so it is size-capped, validated, and only ever becomes plain data.
+One JSON object to a line; docs/adding-a-language.md lists the messages. Whatever arrives may have
+been written by the student, so it is size-capped, validated, and only ever becomes plain data.
 """
 
 import json
@@ -13,12 +13,15 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import GraderError
+from grader.sandbox.machine import Mishap
 from grader.sandbox.process import Process, Stopped
 from grader.values import wire
 from grader.values.wire import Wire
 
 Message = TypeVar("Message")
 _FEW = 10
+# An `OSError` with a class of its own, such as a missing file, is not the machine's doing.
+_FILE_ERRORS = "OSError", "OperationalError", "IOException", "FileSystemException"
 _decoder: Callable[..., msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -51,6 +54,10 @@ class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
     """As they were after the call, if that was asked for."""
     limit: Literal["memory", "scratch", "result"] | None = None
     callback: tuple[int, list[Wire], dict[str, Wire]] | None = None
+    ran_out: bool = False
+    """A whole program read past the end of its input before it raised."""
+    pause: tuple[str, int] | None = None
+    """The file and line of a closing "Press Enter", which we pressed for a whole program."""
 
     @property
     def returned(self) -> bool:
@@ -72,7 +79,19 @@ def lookup_request(name: str) -> bytes:
     return _encode({"do": "lookup", "name": name}).encode()
 
 
+def mishap_behind(error_type: str, message: str) -> Mishap | None:
+    """Names the trouble on the machine that would look like this exception from inside."""
+    if error_type == "KeyboardInterrupt":
+        return "signal"
+    if error_type == "RuntimeError" and "can't start new thread" in message:
+        return "threads"
+    return "files" if error_type in _FILE_ERRORS else None
+
+
 class Worker:
+    START_AND_EXIT_SECONDS = 0.03
+    """Roughly what a whole program pays for having a process to itself."""
+
     def __init__(self, process: Process, functions: Set[str] = frozenset()) -> None:
         """`functions` are those that the scheme asks for: none is a misspelling of another."""
         self.process, self._functions = process, functions
@@ -124,6 +143,8 @@ class Worker:
                     continue
                 if reply.limit or reply.missing:
                     reply = self._unusual(reply)
+                if reply.raised:
+                    self._suspect_machine(reply.raised)
                 count -= 1
                 if not count:
                     self.process.settle()
@@ -136,6 +157,10 @@ class Worker:
 
     def _no_callback(self, *_: object) -> NoReturn:
         self.garbled()
+
+    def _suspect_machine(self, raised: Raised) -> None:
+        if mishap := mishap_behind(raised.types[0] if raised.types else "", raised.message):
+            self.process.note_mishap(mishap)
 
     def _unusual(self, reply: Reply) -> Reply:
         if reply.limit == "memory":

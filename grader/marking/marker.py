@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from grader.checks.run import failed, outcome_of, run_check
 from grader.errors import GraderError
 from grader.languages.base import Language, NothingToMark, Program, Submission
 from grader.languages.registry import language_of
+from grader.marking.machine_trouble import without_machine_trouble
 from grader.marking.unread_files import unread_work
 from grader.results.model import (
     FORMAT,
@@ -45,7 +47,7 @@ def mark(submission: Submission, context: Context) -> SubmissionResult:
         if submission.problem:
             raise GraderError(submission.problem)
         language = language_of(submission, context.assignment)
-        result = _mark(language, submission, context)
+        result = without_machine_trouble(partial(_mark, language, submission, context), context)
         if submission.unread and (cause := unread_work(submission, result, context.assignment)):
             raise GraderError(cause)
     except Exception as error:
@@ -96,7 +98,8 @@ def _mark_in(
     checks = []
     for check in context.plan.checks:
         checks.append(_mark_check(check, checks, program, context, known.get(check.spec.id)))
-    result = assemble(submission.id, checks, context, program.repairs, dict(program.sources))
+    repairs = [*program.repairs, *context.repairs_in_checks.pop(program, ())]
+    result = assemble(submission.id, checks, context, repairs, dict(program.sources))
     return replace(result, flags=(*result.flags, *program.flags))
 
 

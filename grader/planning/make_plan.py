@@ -34,6 +34,7 @@ def make_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None
     """Runs the reference on every check. With `only`, the rest stay unanswered and must not run."""
     scheme, folder = source.scheme, source.folder
     context = Context(_unanswered(source), folder, sandbox, explain_fully=False)
+    _require_limits(context)
     reference = Reference(source, context, StoredCases.read(source.locations.path))
     _usable(folder / scheme.reference, context)
     checks = list(context.plan.checks)
@@ -44,6 +45,15 @@ def make_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None
     plan = replace(reference.context.plan, checks=tuple(checks))
     context = Context(plan, folder, sandbox, explain_fully=False)
     return replace(plan, mistakes=_mistakes(source, context, all_checks=only is None))
+
+
+def _require_limits(context: Context) -> None:
+    try:
+        for check in context.plan.checks:
+            context.sandbox.require_limits(check.bounds)
+    except GraderError as error:
+        advice = "Raise that limit, or lower the scheme's `limits`."
+        raise InputError(str(error), advice) from None
 
 
 def _unanswered(source: SchemeFile) -> Plan:

@@ -22,10 +22,10 @@ OWN_PID = 0x7E57AB1E
 NOBODY = 65534
 # Above the ranges that systemd and LDAP hand out, and below 2**31 whatever the process id.
 _FIRST_UNIQUE_UID = 0x7F000000
-OPEN_FILES = 256
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 _CAPABILITIES_VERSION_3 = 0x20080522
 _FILTER_MODE = 2
+_CLOSE_RANGE = 436
 
 
 class _Program(ctypes.Structure):
@@ -34,12 +34,27 @@ class _Program(ctypes.Structure):
 
 def setting_limits(limits: dict[str, int]) -> list[Step]:
     steps: list[Step] = []
-    for name, value in {"CORE": 0, "NOFILE": OPEN_FILES, **limits}.items():
+    for name, value in {"CORE": 0, **limits}.items():
         which = getattr(resource, f"RLIMIT_{name}")
         if (ceiling := resource.getrlimit(which)[1]) != resource.RLIM_INFINITY:
             value = min(value, ceiling)
         steps.append(partial(resource.setrlimit, which, (value, value)))
     return steps
+
+
+def closing_descriptors(first: int, last: int) -> Step:
+    """Closes a range at once. Without `close_range`, `os.closerange` would try each in turn."""
+    close_range = libc.prepared("syscall", _CLOSE_RANGE, first, last, 0)
+
+    def close() -> None:
+        try:
+            close_range()
+        except OSError:
+            for descriptor in map(int, os.listdir("/proc/self/fd")):
+                if first <= descriptor <= last:
+                    os.closerange(descriptor, descriptor + 1)
+
+    return close
 
 
 def drop_to_unique_uid(scratch: str) -> None:

@@ -6,18 +6,18 @@ import select
 import socket
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from grader.errors import GraderError
-from grader.sandbox import confine, interpreter, seccomp
+from grader.sandbox import broker, confine, interpreter, machine, seccomp
 from grader.sandbox.channel import MEGABYTE, Launch, ResolvedLimits
 from grader.sandbox.isolation import Isolation
 
 _CHUNK = 1 << 16
-_STACK = 100 * MEGABYTE
 _REPLY_SECONDS, _CLOSING_SECONDS = 120, 10
 
 
@@ -25,6 +25,7 @@ class ForkingLauncher:
     def __init__(self, isolation: Isolation, private: Sequence[Path], scratch: str) -> None:
         self._private = [*private, *interpreter.installed_copies(), Path(scratch)]
         self._closing, self._last_words = threading.Lock(), ""
+        self._isolation = isolation
         settings = {
             "landlock": isolation.landlock,
             "filter": isolation.seccomp and seccomp.compile_filter(),
@@ -54,10 +55,10 @@ class ForkingLauncher:
 
     def launch(self, launch: Launch, bounds: ResolvedLimits, scratch: str) -> "ForkedChannel":
         # One byte over, so that a file which reaches the limit is seen to be too large.
-        rlimits = {"FSIZE": int(bounds.scratch_mb * MEGABYTE) + 1}
+        rlimits = {"FSIZE": int(bounds.scratch_mb * MEGABYTE) + 1, "NOFILE": machine.OPEN_FILES}
         if launch.entry:
             # A JVM reserves far more than it uses, so another program's memory is only watched.
-            rlimits |= {"AS": bounds.memory_mb * MEGABYTE, "STACK": _STACK}
+            rlimits |= {"AS": bounds.memory_mb * MEGABYTE, "STACK": machine.STACK}
         request = {
             "entry": launch.entry,
             "argv": launch.argv,
@@ -68,18 +69,25 @@ class ForkingLauncher:
             "rlimits": rlimits,
         }
         (stdin, requests), (replies, stdout), (printed, stderr) = os.pipe(), os.pipe(), os.pipe()
+        ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         try:
-            pid = self.ask(request, [stdin, stdout, stderr])
+            if self._isolation.separate_user:
+                # Opening /dev/stdout checks the pipe's own permissions.
+                os.fchmod(stdout, 0o622)
+                os.fchmod(stderr, 0o622)
+            pid = self.ask(request, [stdin, stdout, stderr, theirs.fileno()])
         except BaseException:
-            _close(requests, replies, printed)
+            _close(requests, replies, printed, ours.detach())
             raise
         finally:
-            _close(stdin, stdout, stderr)
+            _close(stdin, stdout, stderr, theirs.detach())
+        answer = partial(broker.answer, scratch=scratch, renames=self._isolation.landlock == 1)
+        channel = ForkedChannel(self, pid, (requests, replies, printed, ours.detach()), answer)
         if os.read(replies, len(confine.DONE)) != confine.DONE:
             cause = os.read(printed, _CHUNK).decode(errors="replace")
-            ForkedChannel(self, pid, requests, replies, printed).end()
+            channel.end()
             raise GraderError(f"The sandbox could not be applied: {cause}")
-        return ForkedChannel(self, pid, requests, replies, printed)
+        return channel
 
     def ask(self, request: Any, pipes: Sequence[int] = ()) -> int:
         try:
@@ -112,15 +120,20 @@ def _close(*descriptors: int) -> None:
 
 class ForkedChannel:
     def __init__(
-        self, launcher: ForkingLauncher, pid: int, requests: int, replies: int, printed: int
+        self,
+        launcher: ForkingLauncher,
+        pid: int,
+        descriptors: tuple[int, int, int, int],
+        answer: Callable[[bytes], bytes],
     ) -> None:
-        self.pid, self._launcher = pid, launcher
-        self._requests, self._replies, self._printed = requests, replies, printed
+        """`answer` deals with what the worker asks of the broker."""
+        self.pid, self._launcher, self._answer = pid, launcher, answer
+        self._requests, self._replies, self._printed, self._broker = descriptors
         self._unsent = memoryview(b"")
         self._poll = select.poll()
-        self._poll.register(replies, select.POLLIN)
-        self._poll.register(printed, select.POLLIN)
-        os.set_blocking(requests, False)
+        for descriptor in self._replies, self._printed, self._broker:
+            self._poll.register(descriptor, select.POLLIN)
+        os.set_blocking(self._requests, False)
 
     def send(self, data: bytes) -> None:
         self._unsent = memoryview(bytes(self._unsent) + data)
@@ -145,12 +158,23 @@ class ForkedChannel:
                 self._write()
             elif descriptor == self._replies:
                 reply = os.read(descriptor, _CHUNK) or None
+            elif descriptor == self._broker:
+                self._serve_broker()
             elif not (printed := os.read(descriptor, _CHUNK)):
                 self._poll.unregister(descriptor)
         return reply, printed
+
+    def _serve_broker(self) -> None:
+        # A worker that does not read its answers must not be able to block us.
+        os.set_blocking(self._broker, False)
+        with suppress(OSError):
+            if request := os.read(self._broker, broker.LONGEST_REQUEST):
+                os.write(self._broker, self._answer(request))
+                return
+        self._poll.unregister(self._broker)
 
     def end(self) -> int:
         try:
             return self._launcher.ask(self.pid)
         finally:
-            _close(self._requests, self._replies, self._printed)
+            _close(self._requests, self._replies, self._printed, self._broker)

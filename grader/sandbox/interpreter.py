@@ -1,5 +1,6 @@
 """How a worker's Python is started, and what it may read."""
 
+import mimetypes
 import os
 import subprocess
 import sys
@@ -45,6 +46,8 @@ def environment() -> dict[str, str]:
         "PYTHONUTF8": "1",
         "LC_ALL": "C.UTF-8",
         "TZ": "UTC",
+        # For `getpass.getuser`, which would otherwise need /etc/passwd.
+        "USER": "student",
         "MPLBACKEND": "Agg",
         # Each thread's arena and buffers would count against the memory limit.
         "MALLOC_ARENA_MAX": "1",
@@ -66,7 +69,9 @@ def import_folders() -> list[Path]:
 
 def readable_paths(private: Iterable[Path]) -> list[str]:
     """Lists Python and the system's libraries, without `private`."""
-    return [*without(_library_folders(), private), *_SYSTEM_FILES]
+    # `mimetypes` opens whichever of its tables `stat` finds, and Landlock lets `stat` through.
+    tables = map(Path, mimetypes.knownfiles)
+    return [*without([*_library_folders(), *tables], private), *_SYSTEM_FILES]
 
 
 def installed_copies() -> set[Path]:

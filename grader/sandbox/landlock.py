@@ -5,7 +5,7 @@ import stat
 import struct
 from collections.abc import Callable, Iterable
 
-from grader.sandbox.libc import prepared
+from grader.sandbox.libc import O_PATH, prepared
 
 # The same numbers on every architecture that Python supports.
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -37,7 +37,7 @@ def build_ruleset(version: int, rules: Iterable[tuple[str, int]]) -> int:
     ruleset = prepared("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)()
     for path, rights in rules:
         try:
-            target = os.open(path, os.O_PATH)
+            target = os.open(path, O_PATH)
         except OSError:
             continue
         if not stat.S_ISDIR(os.fstat(target).st_mode):

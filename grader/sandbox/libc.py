@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+O_PATH = 0o10000000
+"""Pythons that were built against an old C library, as conda's are, lack `os.O_PATH`."""
 _LIBRARY = ctypes.PyDLL(None, use_errno=True)
 
 

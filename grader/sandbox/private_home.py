@@ -5,6 +5,8 @@ import stat
 import sys
 from collections.abc import Callable, Sequence
 
+from grader.sandbox.libc import O_PATH
+
 
 def imports_need_privilege() -> bool:
     """Tells whether root reaches Python only by its capabilities, as in a private home."""
@@ -18,7 +20,7 @@ def imports_need_privilege() -> bool:
 
 def keep_imports(losing_them: Sequence[Callable[[], object]]) -> None:
     """Takes the steps, and from then on imports through descriptors that were opened before."""
-    opened = {entry: os.open(entry, os.O_PATH) for entry in sys.path if os.path.isdir(entry)}
+    opened = {entry: os.open(entry, O_PATH) for entry in sys.path if os.path.isdir(entry)}
     for step in losing_them:
         step()
     packages = [vars(module).get("__path__") for module in sys.modules.values()]

@@ -9,16 +9,15 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from grader.errors import GraderError
-from grader.sandbox import cpu_affinity, scratch
+from grader.sandbox import cpu_affinity, machine, scratch
 from grader.sandbox.channel import MEGABYTE, Channel, ResolvedLimits
+from grader.sandbox.machine import MAX_THREADS, Mishap
 from grader.sandbox.usage import Usage
 
 MAX_REPLY_MB = 16
-MAX_THREADS = 128
 WAITING_GRACE = 5
 _TICK = 0.05
 _KILLED = -9, -15
@@ -32,6 +31,17 @@ class Stopped(BaseException):
     def __init__(self, what_happened: str, limit: str = "", printed: str = "") -> None:
         super().__init__(what_happened)
         self.what_happened, self.limit, self.printed = what_happened, limit, printed
+        self.ran_out = False
+        """It was a whole program, and had read past the end of its input."""
+
+
+class Budget(NamedTuple):
+    """The time that is allowed, and how much of it has gone."""
+
+    seconds: float
+    call_seconds: float | None
+    cpu_used: float
+    waited: float
 
 
 class Process:
@@ -43,11 +53,14 @@ class Process:
         given: tuple[int, int],
         confined: bool,
         release: Callable[[], None],
+        on_mishap: Callable[[Mishap, ResolvedLimits], None],
     ) -> None:
         """`given` is the bytes and entries that we put in the folder, which do not count."""
         self.bounds, self.folder = bounds, folder
         self._channel, self._confined, self._release = channel, confined, release
+        self._on_mishap = on_mishap
         self._usage = Usage(channel.pid)
+        self._exit_code: int | None = None
         self._replies: deque[bytes] = deque()
         self._partial = bytearray()
         self._last_printed = b""
@@ -59,9 +72,19 @@ class Process:
         """Starts a new time budget."""
         self._seconds, self._call_seconds = seconds, call_seconds
         self._cpu_at_start = self._cpu_at_tick = self._usage.cpu_seconds()
-        self._waited = self._elapsed = 0.0
+        self._cpu_carried = self._waited = self._elapsed = 0.0
         self._last_tick = time.monotonic()
         self.begin_call()
+
+    def budget(self, free_seconds: float) -> Budget:
+        """Returns the budget as it stands, with up to `free_seconds` of this process forgiven."""
+        used = self._cpu_carried + max(self.own_cpu_seconds() - free_seconds, 0)
+        return Budget(self._seconds, self._call_seconds, used, self._waited)
+
+    def resume(self, budget: Budget) -> None:
+        """Goes on with the budget of an earlier process."""
+        self.allow(budget.seconds, budget.call_seconds)
+        self._cpu_carried, self._waited = budget.cpu_used, budget.waited
 
     def begin_call(self) -> None:
         self._printed, self._waited_in_call = 0, 0.0
@@ -69,7 +92,13 @@ class Process:
 
     def cpu_seconds(self) -> float:
         """Returns what has been used since the budget started."""
+        return self._cpu_carried + self.own_cpu_seconds()
+
+    def own_cpu_seconds(self) -> float:
         return self._usage.cpu_seconds() - self._cpu_at_start
+
+    def note_mishap(self, mishap: Mishap) -> None:
+        self._on_mishap(mishap, self.bounds)
 
     def send(self, line: bytes) -> None:
         self._channel.send(line + b"\n")
@@ -96,6 +125,29 @@ class Process:
                 # A trickle of bytes that never makes a reply must not hold back the wall clock.
                 self._tick(silent=not self._replies and len(reply) < _DRIP)
         return self._replies.popleft()
+
+    def read_to_exit(self, output: bytearray) -> int:
+        """Adds all that comes on the reply pipe to `output`, and returns the exit status."""
+        self.begin_call()
+        while True:
+            due = self._last_tick + _TICK
+            written, printed = self._channel.read(max(due - time.monotonic(), 0))
+            output += written or b""
+            self._printed += len(written or b"")
+            self._count_output(printed)
+            if written is None:
+                break
+            if time.monotonic() >= due:
+                self._tick(silent=len(written) < _DRIP)
+        # It may have closed the pipe and gone on working.
+        while not self._usage.exits_within(_TICK):
+            self._count_output(self._channel.read(0)[1])
+            self._tick(silent=True)
+        self.settle()
+        self._usage.freeze()
+        self._exit_code = self._channel.end()
+        self._check_exit(self._exit_code)
+        return self._exit_code
 
     def _split(self, data: bytes) -> None:
         *lines, rest = data.split(b"\n")
@@ -154,6 +206,8 @@ class Process:
         if cpu > seconds:
             self.stop(f"used more than the {seconds:g} s of CPU time allowed", "CPU time")
         if waited > seconds + WAITING_GRACE:
+            if self._usage.is_suspended():
+                self.note_mishap("signal")
             waiting = f"slept or waited for more than {seconds + WAITING_GRACE:g} s"
             self.stop(f"{waiting}, the wall-clock time allowed", "wall-clock time")
 
@@ -174,20 +228,30 @@ class Process:
         code = self.close()
         if alive:
             self.stop("closed the pipe that carries its answers")
+        self._check_exit(code)
+        self.stop(f"ended the whole program with exit status {code}")
+
+    def _check_exit(self, code: int) -> None:
+        """Raises if the process did not end by its own choice."""
         if code in _KILLED:
+            self.close()
             by = "from outside" if self._confined else "from outside, or by its own code"
             raise GraderError(f"The worker was killed {by}; the machine may lack memory.")
+        if code < 0 and machine.ended_by_ulimit(-code):
+            self.close()
+            raise GraderError("The worker was stopped by `ulimit -t`, which is too low here.")
         if code >= _WINDOWS_CRASH:
+            self.note_mishap("signal")
             self.stop(f"crashed (0x{code:X})")
         if code < 0:
-            with suppress(ValueError):
-                self.stop(f"crashed ({signal.Signals(-code).name})")
-        self.stop(f"ended the whole program with exit status {code}")
+            self.note_mishap("overflow" if -code == signal.SIGSEGV else "signal")
+            names = {number.value: number.name for number in signal.Signals}
+            self.stop(f"crashed ({names.get(-code, f'signal {-code}')})")
 
     def close(self) -> int:
         if not self.running:
             return 0
         self.running = False
-        code = self._channel.end()
+        code = self._channel.end() if self._exit_code is None else self._exit_code
         self._release()
         return code

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from grader.errors import GraderError
-from grader.sandbox import scratch
+from grader.sandbox import machine, scratch
 from grader.sandbox.channel import Launch, Launcher, ResolvedLimits
 from grader.sandbox.isolation import Isolation, probe
 from grader.sandbox.process import Process
@@ -24,8 +24,11 @@ class Sandbox:
         self._root = ""
         self._starting = threading.Lock()
         self._spare_folders: list[str] = []
+        self.mishaps: list[tuple[machine.Mishap, ResolvedLimits]] = []
+        """What workers have met that may be the machine's doing, oldest first."""
 
     def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+        self.require_limits(bounds)
         with self._starting:
             try:
                 return self._start(launch, bounds)
@@ -36,6 +39,22 @@ class Sandbox:
                 return self._start(launch, bounds)
             except OSError as error:
                 raise GraderError(f"A worker could not be started: {error}") from error
+
+    def require_limits(self, bounds: ResolvedLimits) -> None:
+        """Raises `GraderError` if our own ulimits would hold a worker below these limits."""
+        _refuse(machine.low_ulimit(bounds, self.isolation))
+
+    def require_room(self, bounds: ResolvedLimits) -> None:
+        """Raises `GraderError` if the disk has less room than a worker may use."""
+        _refuse(machine.low_disk(bounds))
+
+    def rule_out_machine(self, first_mishap: int) -> None:
+        """Raises `GraderError` if a shortage could explain a mishap, from that one onwards."""
+        for mishap, bounds in dict.fromkeys(self.mishaps[first_mishap:]):
+            _refuse(machine.shortage_after_mishap(mishap, bounds))
+
+    def _note_mishap(self, mishap: machine.Mishap, bounds: ResolvedLimits) -> None:
+        self.mishaps.append((mishap, bounds))
 
     def _start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
         launcher = self._launcher or self._open()
@@ -53,7 +72,8 @@ class Sandbox:
             spare.append(folder)
 
         channel = launcher.launch(launch, bounds, folder)
-        return Process(channel, bounds, folder, given, self.isolation.seccomp, release)
+        confined = self.isolation.seccomp
+        return Process(channel, bounds, folder, given, confined, release, self._note_mishap)
 
     def _open(self) -> Launcher:
         temporary = os.path.realpath(tempfile.gettempdir())
@@ -93,3 +113,8 @@ class Sandbox:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _refuse(shortage: str) -> None:
+    if shortage:
+        raise GraderError(f"This machine cannot mark fairly: {shortage}.")

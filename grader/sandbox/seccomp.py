@@ -53,6 +53,8 @@ _CLONE_THREAD, _AF_UNIX, _SOCK_STREAM = 0x10000, 1, 1
 # filter sees 64 bits of an argument, and the kernel only 32.
 _OWN_SIGNALS = (0, 8), (8, 1), (10, 2), (12, 2), (14, 1), (16, 16), (32, 32)
 _PR_SET_NAME, _PR_GET_NAME = 15, 16
+# Not every build of Python has names for these.
+_F_DUPFD_CLOEXEC, _FICLONE = 1030, 0x40049409
 
 Condition = tuple[int, int, int, int]
 
@@ -107,8 +109,11 @@ def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
         for mask, value in (os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR):
             rules.append((name, _ALLOW, [masked(flags, mask, value)]))
     # F_SETOWN and FIOSETOWN are absent: they have the kernel signal another process.
-    for command in "DUPFD DUPFD_CLOEXEC GETFD SETFD GETFL SETFL GETLK SETLK SETLKW".split():
+    for command in "DUPFD GETFD SETFD GETFL SETFL GETLK SETLK SETLKW".split():
         rules.append(("fcntl", _ALLOW, [equal(1, getattr(fcntl, f"F_{command}"))]))
+    rules.append(("fcntl", _ALLOW, [equal(1, _F_DUPFD_CLOEXEC)]))
+    # At this answer `Path.copy` gives up sharing a file's blocks, and copies them.
+    rules.append(("ioctl", _ERRNO | errno.EOPNOTSUPP, [equal(1, _FICLONE)]))
     for request in "TCGETS TIOCGWINSZ FIONREAD FIONBIO FIOCLEX FIONCLEX".split():
         rules.append(("ioctl", _ALLOW, [equal(1, getattr(termios, request))]))
     return rules

@@ -13,6 +13,7 @@ import gc
 import importlib
 import marshal
 import os
+import resource
 import signal
 import struct
 import sys
@@ -20,13 +21,14 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NoReturn
 
-from grader.sandbox import confine, landlock, libc, private_home, scratch
+from grader.sandbox import broker, confine, landlock, libc, private_home, scratch
 from grader.sandbox.confine import Step
 
 _RULESET = 3
 # Stacks count against the memory limit, which the usual 8 MB would use up before the thread limit.
 _THREAD_STACK = 2 << 20
-_PIPES = struct.Struct("3i")
+_PIPES = struct.Struct("4i")
+_LAST_DESCRIPTOR = 2**31 - 1
 _LONGEST_REQUEST = 1 << 18
 # `os.fork` goes on to mend the state of other threads, of which there are none here, and to reseed
 # `random`, which every worker should find the same.
@@ -43,6 +45,8 @@ class Template:
         self.loses_imports = settings["separate_user"] or private_home.imports_need_privilege()
         self.prepare = lru_cache(maxsize=32)(self._prepare)
         _thread.stack_size(_THREAD_STACK)
+        if settings["filter"]:
+            broker.install(renames=settings["landlock"] == 1)
 
     def start(self, request: bytes, pipes: tuple[int, ...]) -> int:
         folder, steps = self.prepare(request)
@@ -71,7 +75,8 @@ class Template:
         settings, folder = self.settings, launch["scratch"]
         steps = [self.taking_ruleset(folder, launch["runnable"])] if settings["landlock"] else []
         first_unwanted = _RULESET + len(steps)
-        steps.append(partial(os.closerange, first_unwanted, os.sysconf("SC_OPEN_MAX")))
+        steps.append(confine.closing_descriptors(first_unwanted, broker.DESCRIPTOR - 1))
+        steps.append(confine.closing_descriptors(broker.DESCRIPTOR + 1, _LAST_DESCRIPTOR))
         steps.append(partial(os.chdir, folder))
         if launch["environment"]:
             steps.append(partial(os.environ.update, launch["environment"]))
@@ -118,8 +123,8 @@ class Template:
 
 def _become_worker(pipes: tuple[int, ...], steps: list[Step]) -> NoReturn:
     try:
-        for number in 0, 1, 2:
-            os.dup2(pipes[number], number)
+        for pipe, number in zip(pipes, (0, 1, 2, broker.DESCRIPTOR), strict=True):
+            os.dup2(pipe, number)
         for step in steps:
             step()
     except BaseException as error:
@@ -133,6 +138,8 @@ def main() -> None:
     with open(int(sys.argv[-1]), "rb") as pipe:
         settings = marshal.load(pipe)
     del os.environ["LD_BIND_NOW"]
+    ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (ceiling, ceiling))  # For `broker.DESCRIPTOR`.
     template = Template(settings)
     buffer, room = memoryview(bytearray(_LONGEST_REQUEST)), _socket.CMSG_LEN(_PIPES.size)
     try:

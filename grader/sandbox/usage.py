@@ -14,8 +14,16 @@ class Usage:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._seconds = 0.0
+        self._frozen = False
+
+    def freeze(self) -> None:
+        """Keeps the CPU time as it is now. Once the process is reaped, its id may be another's."""
+        self.cpu_seconds()
+        self._frozen = True
 
     def cpu_seconds(self) -> float:
+        if self._frozen:
+            return self._seconds
         if sys.platform == "linux":
             # The process's own CPU clock, as clock_getcpuclockid(3) names it: exact and cheap.
             with suppress(OSError):
@@ -62,6 +70,13 @@ class Usage:
             return False
         return not any(stat.rpartition(b") ")[2][:1] in b"RD" for stat in stats)
 
+    def is_suspended(self) -> bool:
+        import psutil
+
+        with suppress(psutil.Error):
+            return bool(psutil.Process(self._pid).status() == psutil.STATUS_STOPPED)
+        return False
+
     def exits_within(self, seconds: float) -> bool:
         import psutil
 
@@ -70,5 +85,5 @@ class Usage:
             while psutil.Process(self._pid).status() != psutil.STATUS_ZOMBIE:
                 if time.monotonic() > deadline:
                     return False
-                time.sleep(0.002)
+                time.sleep(0.0005)
         return True

@@ -36,6 +36,7 @@ def isolation(name):
     return {
         "full": best,
         "seccomp": replace(best, landlock=0, separate_user=os.geteuid() == 0),
+        "landlock 1": replace(best, landlock=1),
         "no landlock": replace(best, landlock=0),
         "no seccomp": replace(best, seccomp=False),
         "neither": Isolation(forks=True),

@@ -39,6 +39,42 @@ PROGRAMS = {
         pathlib.Path("empty").touch()
         assert open("a").read() == "data" and sorted(os.listdir()) == ["a", "empty", "tree"]
     """,
+    "mimetypes": """
+        import mimetypes
+        assert mimetypes.guess_type("rain.csv")[0] == "text/csv"
+    """,
+    "getpass": """
+        import getpass
+        assert getpass.getuser() and os.path.expanduser("~") == os.getcwd()
+    """,
+    "Path.copy": """
+        import errno, fcntl, pathlib
+        pathlib.Path("a").write_text("data")
+        if hasattr(pathlib.Path, "copy"):
+            assert pathlib.Path("a").copy("b").read_text() == "data"
+        try:
+            fcntl.ioctl(os.open("c", os.O_CREAT | os.O_WRONLY), 0x40049409, os.open("a", 0))
+        except OSError as error:
+            assert error.errno == errno.EOPNOTSUPP
+    """,
+    "a file's times": """
+        import pathlib, shutil
+        pathlib.Path("a").touch()
+        os.utime("a", (5, 7.25))
+        shutil.copy2("a", "b")
+        assert (os.stat("a").st_mtime, os.stat("b").st_mtime) == (7.25, 7.25)
+        os.utime(pathlib.Path("a"))
+        pathlib.Path("b").touch()
+        assert min(os.stat("a").st_mtime, os.stat("b").st_mtime) > 1e9
+        with open("a") as file:
+            os.utime(file.fileno(), ns=(1, 2 * 10**9))
+        os.utime("b", (3, 3), dir_fd=os.open(".", os.O_RDONLY))
+        assert (os.stat("a").st_mtime, os.stat("b").st_mtime) == (2, 3)
+        try:
+            return os.utime("absent", (1, 1))
+        except FileNotFoundError:
+            pass
+    """,
     "sqlite3": """
         import sqlite3
         with sqlite3.connect("lab.db") as db:
@@ -100,5 +136,19 @@ def test_the_number_of_cores_is_the_same_wherever_it_runs(attempt, tier):
         if sys.platform == "linux":
             assert len(os.sched_getaffinity(0)) == os.sysconf("SC_NPROCESSORS_ONLN") == 4
             assert os.sysconf("SC_PAGE_SIZE") >= 4096
+    """
+    assert_passed(attempt(tier, program))
+
+
+@pytest.mark.parametrize("tier", ["full", "landlock 1"])
+def test_a_rename_between_folders(attempt, tier):
+    program = """
+        import pathlib
+        os.makedirs("a/b")
+        pathlib.Path("note").write_text("data")
+        os.rename("note", "a/note")
+        pathlib.Path("a/note").replace("a/b/note")
+        os.renames("a/b", "c/d")
+        assert open("c/d/note").read() == "data" and os.listdir() == ["c"]
     """
     assert_passed(attempt(tier, program))

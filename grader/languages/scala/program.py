@@ -38,6 +38,8 @@ class _Loaded(Struct):
 
 
 class _JvmWorker(Worker):
+    START_AND_EXIT_SECONDS = 0.5  # Each JVM loads and compiles the library's classes again.
+
     def __init__(self, process: Process, functions: frozenset[str], heap_mb: int) -> None:
         self._heap_mb = heap_mb
         super().__init__(process, functions)

@@ -11,6 +11,7 @@ import random
 import site
 import sys
 
+from grader.languages.python.worker import whole_program
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
@@ -23,7 +24,8 @@ _STAND_IN = "a rehearsal"
 def main() -> None:
     _PIPES.open()
     _SERVER.load()
-    _SERVER.serve()
+    if request := _SERVER.serve().get("run"):
+        whole_program.run(request, _SERVER.loader, _PIPES, _SERVER.raised)
 
 
 def _fix_core_count() -> None:

@@ -33,8 +33,14 @@ class Pipes:
         os.close(nothing)
         os.dup2(2, 1)
 
-    def send(self, message: object) -> None:
-        data = f"{_encode(message)}\n".encode()
+    def reply_on_stdout(self) -> None:
+        """Makes the reply pipe the standard output of a whole program."""
+        os.dup2(self._replies, 1)
+
+    def send(self, message: object, prefix: bytes = b"") -> None:
+        self.write(prefix + f"{_encode(message)}\n".encode())
+
+    def write(self, data: bytes) -> None:
         while data:
             data = data[self._write(self._replies, data) :]
 

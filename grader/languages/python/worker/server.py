@@ -2,7 +2,6 @@
 
 import errno
 import os
-import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,9 +15,6 @@ from grader.languages.python.worker.objects import Objects, TooLarge
 from grader.languages.python.worker.pipes import Pipes
 from grader.values import wire
 from grader.values.wire import Wire
-
-PROGRAM = "__main__"
-_seed = random.seed
 
 
 class Server:
@@ -89,8 +85,6 @@ class Server:
     def call(
         self, name: str, args: list[Wire], kwargs: dict[str, Wire], request: dict[str, Any]
     ) -> dict[str, Any]:
-        if name == PROGRAM:
-            return self.run_program(*args)
         if not callable(function := self.namespace.get(name)):
             return self.missing()
         if not request.get("untagged"):
@@ -109,19 +103,6 @@ class Server:
         if request.get("arguments"):
             reply["arguments"] = self.objects.copy([*args, *kwargs.values()])
         return reply
-
-    def run_program(self, typed: str) -> dict[str, Any]:
-        for name in self.loader.modules:
-            sys.modules.pop(name, None)
-        _seed(0)
-        self.console.for_program(typed)
-        with suppress(SystemExit):
-            self.loader.run(self.loader.main, vars(self.loader.new_main(PROGRAM)))
-        if threading := sys.modules.get("threading"):
-            for thread in threading.enumerate():
-                if not thread.daemon and thread is not threading.current_thread():
-                    thread.join()
-        return {"value": self.console.collect()}
 
     def missing(self) -> dict[str, Any]:
         return {"missing": [name for name, value in self.namespace.items() if callable(value)]}

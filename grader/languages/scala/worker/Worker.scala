@@ -16,7 +16,7 @@ object Worker {
 
   def main(args: Array[String]): Unit = {
     Streams.install()
-    val work = new Runnable { def run(): Unit = try start() finally Runtime.getRuntime.halt(1) }
+    val work = new Runnable { def run(): Unit = try start() catch { case _: Throwable => Runtime.getRuntime.halt(1) } }
     new Thread(null, work, "main", StackBytes).start()
   }
 
@@ -25,7 +25,9 @@ object Worker {
     loaded = Pipes.receive()
     Pipes.send(try { load(); Map.empty } catch { case e: Throwable => Map("problem" -> e.toString) })
     // An answer that nobody waits for is left over from a callback that overflowed the stack.
-    while (true) serve()
+    var request = serve()
+    while (!request.has("run")) request = serve()
+    runProgram(request.fields("run").text("stdin"))
   }
 
   /** Runs none of the student's code: an object is set up when it is first called. */
@@ -102,8 +104,7 @@ object Worker {
     else Some(Map("missing" -> loaded.list("names")))
 
   private def call(name: String, args: List[Any], named: Fields, request: Fields): Reply =
-    if (name == Program && loaded("program") != null) runProgram(args.head.toString)
-    else unavailable(name).getOrElse {
+    unavailable(name).getOrElse {
       val replies = targets(name).iterator.map(attempt(_, args, named, request.flag("arguments")))
       replies.find(_.nonEmpty).getOrElse(Map("signature" -> loaded.fields("signatures")(name)))
     }
@@ -140,17 +141,28 @@ object Worker {
     Map("value" -> Encode(value, own.last))
   }
 
-  private def runProgram(typed: String): Reply = {
-    val program = loaded.fields("program")
+  /** The JVM then ends by itself, once the program's other threads have. */
+  private def runProgram(typed: String): Unit = {
     Streams.forProgram(typed)
-    scala.util.Random.setSeed(0)
-    try {
-      val owner = Class.forName(program.text("owner"), true, loaderFor(program.text("jar")))
-      for (main <- owner.getMethods.find(_.getName == program.text("name"))) {
-        val arguments = List.fill[Any](main.getParameterCount)(new Array[String](0))
-        main.invoke(owner.getField("MODULE$").get(null), Functions.boxed(arguments): _*)
+    val trouble: Reply =
+      if (loaded("program") == null) unavailable(Program).get
+      else try { callMain(loaded.fields("program")); Map.empty } catch {
+        case error: Throwable => Mishaps.unwrapped(error) match {
+          case exit: Exit => System.exit(exit.status); Map.empty
+          case other => failed(other)
+        }
       }
-    } catch { case error: Throwable if Mishaps.unwrapped(error).isInstanceOf[Exit] => () }
-    Map("value" -> Streams.collect())
+    if (trouble.nonEmpty) {
+      Streams.note(trouble)
+      System.exit(1)
+    }
+  }
+
+  private def callMain(program: Fields): Unit = {
+    val owner = Class.forName(program.text("owner"), true, loaderFor(program.text("jar")))
+    for (main <- owner.getMethods.find(_.getName == program.text("name"))) {
+      val arguments = List.fill[Any](main.getParameterCount)(new Array[String](0))
+      main.invoke(owner.getField("MODULE$").get(null), Functions.boxed(arguments): _*)
+    }
   }
 }

@@ -1,0 +1,36 @@
+"""A closing "Press Enter" in a whole program: a repair if the output before it is right."""
+
+from collections.abc import Sequence
+
+from grader.checks.judge import Judge
+from grader.checks.plan import Case
+from grader.checks.replay import Outcome
+from grader.languages.base import Program
+from grader.languages.worker import Raised, Reply
+from grader.results.model import Place, Repair
+
+
+def with_pauses_settled(
+    cases: Sequence[Case], outcomes: Sequence[Outcome], judge: Judge, program: Program
+) -> list[Outcome]:
+    """Records each pause as a repair or, where the scheme allows none, as Python's own error."""
+    context, settled = judge.context, list(outcomes)
+    for index, outcome in enumerate(outcomes):
+        if not isinstance(outcome, Reply) or not outcome.pause:
+            continue
+        file, line = outcome.pause
+        if not context.plan.scheme.repairs:
+            raised = Raised(["EOFError"], "EOF when reading a line", [(file, line, "")])
+            settled[index] = Reply(raised=raised, ran_out=True)
+        elif judge.is_right(cases[index], outcome):
+            # One is enough, however many ways out of the program have a pause.
+            context.repairs_in_checks.setdefault(program, [_repair(file, line, program)])
+    return settled
+
+
+def _repair(file: str, line: int, program: Program) -> Repair:
+    known = file in program.sources and 0 < line <= program.sources[file].count("\n") + 1
+    where = f" on line {line} of {file}" if known else ""
+    problem = f"After its last output, the program waits for Enter{where}"
+    message = f"{problem}. It was pressed, so that the output could be marked."
+    return Repair("top-level", message, Place(file, line) if known else None, problem, "input")

@@ -1,0 +1,196 @@
+"""Runs the student's file as `python lab.py < input` would, once, and then exits.
+
+Descriptor 1 is the pipe to the trusted process, so whatever reaches it by any route is the
+program's output. Prompts are marked in it, and our own notes lie between its bytes.
+"""
+
+import builtins
+import ctypes
+import errno
+import io
+import marshal
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from types import CodeType, FrameType
+from typing import Any, TextIO
+
+from grader.languages.python.worker.loader import Loader
+from grader.languages.python.worker.pipes import Pipes
+
+PROMPT_START, PROMPT_END = "\ue000", "\ue001"
+"""Private-use characters that mark the prompts in a program's output."""
+NOTE = b"\0grader:"
+"""Starts a line of JSON that is no part of the output."""
+# Python flushes at each `input`. With a mark to write every time, a long input would be slow.
+_FLUSHED_READS = 1000
+_TYPED = ".stdin"
+_clock = time.process_time
+
+
+def run(
+    request: dict[str, Any],
+    loader: Loader,
+    pipes: Pipes,
+    describe: Callable[[BaseException], dict[str, Any]],
+) -> None:
+    """Runs the program, and ends the process with its exit status."""
+    pipes.reply_on_stdout()
+    terminal = _Terminal(pipes, loader, request["press_enter"])
+    _time_imports(loader, terminal)
+    status = 1
+    try:
+        terminal.connect(request["stdin"])
+        loader.run(loader.main, vars(loader.new_main("__main__")))
+        status = 0
+    except SystemExit as error:
+        if error.code is None or isinstance(error.code, int):
+            status = (error.code or 0) & 0xFF
+    except MemoryError:
+        status = -1  # The note needs memory, which the traceback is still holding.
+    except BaseException as error:
+        if isinstance(error, OSError) and error.errno == errno.EFBIG:
+            terminal.note(limit="scratch")
+        else:
+            terminal.note(raised=describe(error))
+    if status < 0:
+        terminal.note(limit="memory")
+    # Python's own way out joins threads, calls `atexit` functions and closes files.
+    ctypes.pythonapi.Py_Exit(abs(status))
+
+
+class _Stdin(io.TextIOWrapper):
+    on_line: Callable[[str], None]
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(size)
+        self.on_line(line)
+        return line
+
+
+class _Terminal:
+    """The standard streams, and an `input` that marks its prompt."""
+
+    def __init__(self, pipes: Pipes, loader: Loader, press_enter: bool) -> None:
+        self._pipes, self._loader, self._press_enter = pipes, loader, press_enter
+        self._reads = 0
+        self._ran_out = False
+
+    def connect(self, typed: str) -> None:
+        """Puts the input in a nameless file on descriptor 0, and opens the streams."""
+        with open(_TYPED, "wb") as file:
+            file.write(typed.encode(errors="replace"))
+        with open(_TYPED, "rb") as file:
+            os.dup2(file.fileno(), 0)
+        with suppress(PermissionError):  # Windows keeps the name of an open file.
+            os.unlink(_TYPED)
+        reader, writer = io.FileIO(0, "r", closefd=False), io.FileIO(1, "w", closefd=False)
+        reader.name, writer.name = "<stdin>", "<stdout>"
+        stdin = _Stdin(io.BufferedReader(reader), "utf-8", "surrogateescape")
+        stdout = io.TextIOWrapper(io.BufferedWriter(writer), "utf-8", "surrogateescape", "\n")
+        vars(stdin).update(mode="r", on_line=self._on_line)
+        vars(stdout).update(mode="w")
+        vars(sys).update(stdin=stdin, __stdin__=stdin, stdout=stdout, __stdout__=stdout)
+        builtins.input = self._input
+
+    def note(self, **fields: object) -> None:
+        self._pipes.send(fields, NOTE)
+
+    def _input(self, prompt: object = "", /) -> str:
+        self._prompt(str(prompt))
+        self._reads += 1
+        if self._reads <= _FLUSHED_READS:
+            _flush()
+        if line := sys.stdin.readline():
+            return str(line).removesuffix("\n")
+        caller = sys._getframe(1)
+        if _ignores_result(caller, self._loader):
+            _flush()
+            self.note(pause=[caller.f_code.co_filename, caller.f_lineno])
+            if self._press_enter:
+                self._press_enter = False
+                return ""
+        raise EOFError("EOF when reading a line")
+
+    def _on_line(self, line: str) -> None:
+        self._prompt("")
+        if not line and not self._ran_out:
+            self._ran_out = True
+            self.note(ran_out=True)
+
+    def _prompt(self, text: str) -> None:
+        if _is_plain(sys.stdout):
+            sys.stdout.write(f"{PROMPT_START}{text}{PROMPT_END}")
+            return
+        # The marks go round a stream of the student's own, which may copy or re-encode its text.
+        _flush()
+        self._pipes.write(PROMPT_START.encode())
+        if text:
+            sys.stdout.write(text)
+            _flush()
+        self._pipes.write(PROMPT_END.encode())
+
+
+def _is_plain(stream: TextIO) -> bool:
+    """Tells whether it writes UTF-8 straight to descriptor 1."""
+    try:
+        is_text = type(stream) is io.TextIOWrapper
+        return is_text and stream.encoding.lower() in ("utf-8", "utf8") and stream.fileno() == 1
+    except ValueError:
+        return False
+
+
+def _flush() -> None:
+    for stream in sys.stdout, sys.__stdout__:
+        try:  # noqa: SIM105
+            stream.flush()  # type: ignore[union-attr]
+        except (AttributeError, ValueError):
+            pass
+
+
+def _ignores_result(caller: FrameType, loader: Loader) -> bool:
+    """Tells whether the call being made is a statement, or sets a variable that nothing reads."""
+    import dis
+
+    code = caller.f_code
+    after = next(each for each in dis.get_instructions(code) if each.offset > caller.f_lasti)
+    if after.opname not in ("STORE_NAME", "STORE_FAST"):
+        return after.opname == "POP_TOP"
+    readers = [code]
+    if after.opname == "STORE_NAME":
+        # A global may be read by any statement in the file, and each is compiled by itself.
+        for module in loader.modules.values():
+            if module["file"] == code.co_filename:
+                readers += [each for each, _ in marshal.loads(bytes.fromhex(module["code"]))[0]]
+    return all(after.argval not in _names_read(each) for each in readers)
+
+
+def _names_read(code: CodeType) -> Iterator[object]:
+    import dis
+
+    for each in dis.get_instructions(code):
+        if isinstance(each.argval, CodeType):
+            yield from _names_read(each.argval)
+        elif "LOAD" in each.opname:
+            yield from each.argval if isinstance(each.argval, tuple) else [each.argval]
+
+
+def _time_imports(loader: Loader, terminal: _Terminal) -> None:
+    """Notes what importing libraries takes, which a check pays for once and not for each input."""
+    real = builtins.__import__
+
+    def timed(name: str, *args: Any, **kwargs: Any) -> Any:
+        if not name or name in loader.modules:
+            return real(name, *args, **kwargs)
+        started, known = _clock(), len(sys.modules)
+        builtins.__import__ = real  # What the library itself imports is part of its time.
+        try:
+            return real(name, *args, **kwargs)
+        finally:
+            builtins.__import__ = timed
+            if len(sys.modules) > known:
+                terminal.note(import_seconds=_clock() - started)
+
+    builtins.__import__ = timed
