@@ -50,8 +50,13 @@ class Runner:
         bounds: ResolvedLimits,
         watch_equality: bool = False,
         fetch: Fetch | None = None,
+        gives_up: bool = False,
     ) -> None:
-        """With `fetch`, this is a survey, and the worker may ask for more of the course's files."""
+        """With `fetch`, this is a survey, and the worker may ask for more of the course's files.
+
+        With `gives_up`, the run ends at the first hang or crash in a test that counts.
+        """
+        self._gives_up = gives_up
         self._suite, self._workspace, self._bounds = suite, workspace, bounds
         self._watch_equality, self._fetch = watch_equality, fetch
         self._reference_seconds = {test.id: test.seconds for test in suite.tests}
@@ -77,6 +82,8 @@ class Runner:
                 stopped = Stopped("ended the run of the tests")
             if stopped:
                 self._blame(stopped, before == (len(self._run.ended), len(self._run.not_loaded)))
+                if self._gives_up and self._test in self._reference_seconds:
+                    break
             is_stuck = before == (len(self._run.ended), len(self._run.not_loaded))
             if not stopped or is_stuck or not self._pending() or "" in self._run.not_loaded:
                 break

@@ -30,11 +30,13 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
     suite = check.suite
     assert suite, "the check has been planned"
     workspace = Workspace(program, context)
+    # Where nobody will read about the other tests, one that hangs has decided the mark.
+    gives_up = not (context.explain_fully or check.spec.partial)
     try:
-        run, watched = _runs(suite, workspace, check.bounds)
+        run, watched = _runs(suite, workspace, check.bounds, gives_up)
     except NeedsRepair as needed:
         workspace.repair(needed.top_level)
-        run, watched = _runs(suite, workspace, check.bounds)
+        run, watched = _runs(suite, workspace, check.bounds, gives_up)
     judge = _Judge(suite, workspace, check.bounds, run, watched)
     results = tuple(map(judge.result, suite.tests))
     failed = [(each, each.failure) for each in results if each.failure]
@@ -54,15 +56,17 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
     )
 
 
-def _runs(suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits) -> tuple[Run, Run]:
+def _runs(
+    suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits, gives_up: bool
+) -> tuple[Run, Run]:
     """Returns the run that decides each test, and the one in which equality was watched."""
     sources = workspace.program.sources.values()
     must_watch = suite.runner != "doctest" and any(map(MAY_EQUAL_ALL.search, sources))
-    watched = Runner(suite, workspace, bounds, must_watch).run()
+    watched = Runner(suite, workspace, bounds, must_watch, gives_up=gives_up).run()
     outcomes = [watched.ended.get(test.id) for test in suite.tests]
     if must_watch and any(not isinstance(each, Outcome) or each.problem for each in outcomes):
         # Tracing slows the code down, so no test fails by it.
-        return Runner(suite, workspace, bounds).run(), watched
+        return Runner(suite, workspace, bounds, gives_up=gives_up).run(), watched
     return watched, watched
 
 
