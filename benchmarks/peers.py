@@ -48,7 +48,7 @@ def test_any():
 """
 
 
-def _run_each(
+def run_each(
     command: list[str], folders: list[Path], jobs: int
 ) -> dict[str, subprocess.CompletedProcess[bytes]]:
     # pytest would otherwise load the plugins that this project's own tests need.
@@ -64,7 +64,7 @@ def _run_each(
 def gradescope_utils(cases: Path, folders: list[Path], jobs: int) -> dict[str, bool]:
     script = cases.with_name("run_tests.py")
     script.write_text(_SHARED + _GRADESCOPE)
-    done = _run_each([sys.executable, "-B", str(script)], folders, jobs)
+    done = run_each([sys.executable, "-B", str(script)], folders, jobs)
     return {name: json.loads(each.stdout)["score"] == 6 for name, each in done.items()}
 
 
@@ -72,7 +72,7 @@ def pytest_with_timeout(cases: Path, folders: list[Path], jobs: int) -> dict[str
     script = cases.with_name("test_score.py")
     script.write_text(_SHARED + _PYTEST)
     options = ["-q", "-p", "pytest_timeout", "--timeout=5", "-p", "no:cacheprovider"]
-    done = _run_each([sys.executable, "-B", "-m", "pytest", *options, str(script)], folders, jobs)
+    done = run_each([sys.executable, "-B", "-m", "pytest", *options, str(script)], folders, jobs)
     return {name: each.returncode == 0 for name, each in done.items()}
 
 

@@ -19,8 +19,8 @@ import workload
 
 JOBS = 2
 ROUNDS = 7
-PARTS = ("peers", "pytest", "rerun", "scale", "same", "check", "scala")
-SCRIPTS = {"check": "cold_check.py", "scala": "scala.py"}
+PARTS = ("peers", "pytest", "rerun", "scale", "same", "check", "suites", "scala")
+SCRIPTS = {"check": "cold_check.py", "suites": "suites.py", "scala": "scala.py"}
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,21 @@ from pathlib import Path
 
 from grader.bundle.public_code import StaffCode
 from grader.bundle.runner import fill_in, grader_files, requirements
+from grader.checks.plan import Plan
 from grader.errors import InputError
 from grader.languages.registry import LANGUAGES
 from grader.planning.staff_files import named_files, staff_files
 from grader.scheme.file import SchemeFile
 
 
-def autograder_zip(source: SchemeFile) -> bytes:
-    """Makes the zip. The scheme must have been planned, so that its cases are on the disk."""
+def autograder_zip(source: SchemeFile, plan: Plan) -> bytes:
+    """Makes the zip. Planning has put the cases on the disk, and found what each suite uses."""
     for key, name in named_files(source.scheme).items():
         if Path(name).is_absolute():
             advice = "Make it relative to the scheme."
             raise source.locations.error(key, f"Gradescope will have no `{name}`", advice)
-    paths = _files_of(source)
+    suites = [check.suite for check in plan.checks if check.suite]
+    paths = _files_of(source, [name for suite in suites for name in suite.files])
     top = Path(os.path.commonpath([path.parent for path in paths]))
     scheme = paths[0].relative_to(top).as_posix()
     files = {f"staff/{path.relative_to(top).as_posix()}": path.read_bytes() for path in paths}
@@ -30,6 +32,7 @@ def autograder_zip(source: SchemeFile) -> bytes:
     imported = {"dateutil", "hypothesis", *_imported(source, paths)}
     # A file in another language has to be parsed before it can be passed over.
     imported.update(name for language in LANGUAGES for name in language.libraries)
+    imported.update(name for suite in suites for name in suite.libraries)
     files["requirements.txt"] = requirements(imported, source.scheme.checks)
     scripts = {name: fill_in(name) for name in ("setup.sh", "run_autograder")}
     archive = io.BytesIO()
@@ -42,11 +45,12 @@ def autograder_zip(source: SchemeFile) -> bytes:
     return archive.getvalue()
 
 
-def _files_of(source: SchemeFile) -> list[Path]:
+def _files_of(source: SchemeFile, used_by_suites: list[str]) -> list[Path]:
     scheme = source.locations.path
     named = [source.folder / name for name in named_files(source.scheme).values()]
     paths = [scheme, scheme.with_suffix(".cases.json"), *named]
     paths += staff_files(source.scheme, source.folder)
+    paths += [source.folder / name for name in used_by_suites]
     return list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths if path.is_file()))
 
 

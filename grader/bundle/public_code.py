@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.bundle.pruning import Piece, pieces_of, source_of
 from grader.checks.kinds import kind_of
+from grader.checks.suites.layout import targets_of
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check
 from grader.scheme.staff_code import staff_error
@@ -48,6 +49,11 @@ class StaffCode:
     def tests(self, spec: Check) -> list[Name]:
         """Lists the test functions and methods that the check runs."""
         return [name for test in kind_of(spec).tests for name in self._tests_in(*test)]
+
+    def suite_tests(self, spec: Check) -> list[Name]:
+        """Lists those of a `suite`, whose file a `pytest` check may share."""
+        targets = [test for test in targets_of(spec, self.folder) if test.file.endswith(".py")]
+        return [name for test in targets for name in self._tests_in(*test)]
 
     def _tests_in(self, file: str, test: str) -> list[Name]:
         path, test = (self.folder / file).resolve(), test.partition("[")[0]

@@ -9,9 +9,10 @@ from grader.bundle.pruning import Piece
 from grader.bundle.public_code import Reached, StaffCode
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.suites.layout import targets_of
 from grader.errors import InputError
+from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
-from grader.scheme.staff_code import with_local_imports
 from grader.values.decoding import decode_text
 from grader.values.text import plural
 
@@ -26,13 +27,13 @@ class Secrets:
         self.hidden_uses: dict[Piece, str] = {}
         """All that hidden checks run, shared helpers included, each with a check's id."""
         for spec in (spec for spec in checks if spec.hidden):
-            own = [*code.tests(spec)]
+            own = [*code.tests(spec), *code.suite_tests(spec)]
             own += code.in_support(*{spec.inputs, spec.validator} - named_in_public)
             # This hook holds the cases of all the tests in its file.
             own += [(path, "pytest_generate_tests") for path, _ in code.tests(spec)]
             for piece in code.defining(own):
                 # A class is only the frame around its tests, which are pieces of their own.
-                if not (isinstance(piece.node, ast.ClassDef) and kind_of(spec).tests):
+                if not (isinstance(piece.node, ast.ClassDef) and kind_of(spec).paths):
                     self._hidden_code[piece] = spec.id
             reached = code.reach([*code.roots(spec), *code.in_support(spec.inputs)])
             for piece in reached.all_pieces():
@@ -73,7 +74,7 @@ def refuse_secrets_in(files: Mapping[str, bytes], source: SchemeFile) -> None:
     scheme_path = source.locations.path
     secrets = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
     for spec in (spec for spec in scheme.checks if spec.hidden):
-        used = [test.file for test in kind_of(spec).tests]
+        used = [test.file for test in (*kind_of(spec).tests, *targets_of(spec, folder))]
         if scheme.support and (spec.inputs or spec.validator):
             used.append(scheme.support)
         secrets |= {folder / name: f"the hidden check `{spec.id}`" for name in used}
@@ -94,7 +95,8 @@ def _answers(source: SchemeFile) -> dict[Path, str]:
     named = dict.fromkeys(wrong, "a misconception")
     secrets: dict[Path, str] = {}
     for name, what in (named | {scheme.reference: "the reference"}).items():
-        main, *helpers = (path.resolve() for path in with_local_imports(folder / name))
+        main = (folder / name).resolve()
+        helpers = [path.resolve() for path in answer_files(folder / name, scheme, folder).values()]
         secrets |= {path: what for path in helpers if not any(map(path.is_relative_to, provided))}
         secrets[main] = what
     return secrets

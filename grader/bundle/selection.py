@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 from grader.bundle.format import FORMAT, Bundle
 from grader.bundle.public_code import Name, StaffCode
 from grader.bundle.secrecy import Secrets, hidden_cases_in
+from grader.bundle.suite_secrecy import shared_with_hidden, why_secret
 from grader.bundle.trial import broken_on_their_own
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
@@ -23,7 +24,8 @@ from grader.scheme.model import Check
 
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
-    "strict_types tolerance any_order raises arguments take prints prompts forbid require"
+    "strict_types tolerance any_order raises arguments take prints prompts forbid require "
+    "suite doctests"
 ).split()
 _USED_UP_IN_PLANNING = ("inputs", "cases")
 
@@ -68,6 +70,9 @@ class _Selector:
         for name, value in asdict(spec).items():
             if name not in (*_SHIPPED, *_USED_UP_IN_PLANNING) and value != defaults[name]:
                 return f"a bundle cannot carry its `{name}`"
+        plan = self.staff.plan
+        if suite := next(check.suite for check in plan.checks if check.spec.id == spec.id):
+            return why_secret(suite, plan, self.code.folder)
         reached = self.code.reach(self.code.roots(spec))
         if kind_of(spec).tests and "reference" in reached.undefined:
             return "its test uses the `reference` fixture, and the reference stays with staff"
@@ -78,6 +83,9 @@ class _Selector:
         left_out = [spec for spec in scheme.checks if spec.id in withheld and not spec.hidden]
         notes = [f"`{spec.id}` is left out: {withheld[spec.id]}." for spec in left_out]
         notes += hidden_cases_in(shipped, plan)
+        suites = [check.suite for check in shipped if check.suite]
+        if common := sorted(set().union(*(shared_with_hidden(suite, plan) for suite in suites))):
+            notes.append(f"Students can read {', '.join(common)}, which hidden checks also use.")
         roots: list[Name] = [root for check in shipped for root in code.roots(check.spec)]
         if why := self.secrets.given_away_by(code.reach(code.in_support("draw"))):
             notes.append(f"Pictures are left out, because of `draw`: {why}.")
@@ -113,11 +121,14 @@ class _Selector:
             folder=code.folder.relative_to(top).as_posix(),
         )
         files = {p.relative_to(top).as_posix(): text for p, text in code.sources(reached).items()}
-        return Selection(bundle, files, reached.libraries, notes)
+        libraries = reached.libraries.union(*(suite.libraries for suite in suites))
+        return Selection(bundle, files, libraries, notes)
 
     def for_students(self, check: PlannedCheck) -> PlannedCheck:
         spec = Check(**{name: getattr(check.spec, name) for name in _SHIPPED})
-        return replace(check, spec=kind_of(spec).with_files(self.relative))
+        suite = check.suite and replace(check.suite, consulted=())
+        spec = kind_of(spec).with_files(self.relative)
+        return replace(check, spec=spec, suite=suite, warnings=())
 
     def relative(self, name: str) -> str:
         folder = self.code.folder

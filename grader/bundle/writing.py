@@ -90,7 +90,9 @@ def check_destination(source: SchemeFile, out: Path) -> None:
     advice = "Choose a new or empty folder for --out."
     staff = [source.locations.path.name, *named_files(source.scheme).values()]
     for path in ((source.folder / name).resolve() for name in staff):
-        if path.is_relative_to(out.resolve()) or out.resolve().is_relative_to(path):
+        # `suite: .` names the scheme's own folder, in which a bundle may well be made.
+        is_inside = out.resolve().is_relative_to(path) and path != source.folder.resolve()
+        if path.is_relative_to(out.resolve()) or is_inside:
             raise InputError(f"it overlaps the staff's own {path.name}", advice, out)
     if out.exists() and not out.is_dir():
         raise InputError("it is a file", advice, out)

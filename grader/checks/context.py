@@ -14,7 +14,8 @@ from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
 from grader.results.model import Repair
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.staff_code import load_module, with_local_imports
+from grader.scheme.answer_files import answer_files
+from grader.scheme.staff_code import load_module
 
 
 class Batch(Struct, frozen=True):
@@ -80,9 +81,8 @@ class Context:
 
     def staff_submission(self, path: Path) -> Submission:
         """Reads one of the staff's own files as if it had been handed in."""
-        helpers = with_local_imports(path)[1:]
-        files = {each.relative_to(path.parent).as_posix(): each.read_bytes() for each in helpers}
-        return Submission(path.stem, files | {self.plan.scheme.file: path.read_bytes()})
+        files = answer_files(path, self.plan.scheme, self.folder)
+        return Submission(path.stem, {name: each.read_bytes() for name, each in files.items()})
 
     def staff_program(self, path: Path) -> Program:
         scheme = replace(self.plan.scheme, repairs=True)

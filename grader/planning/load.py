@@ -1,5 +1,6 @@
 """Reads a scheme, and checks all that can be checked without running anything."""
 
+import re
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,8 @@ from grader.scheme.file import SchemeFile
 from grader.scheme.model import FORMAT, Check, CommonKeys, Repairs, Scheme
 from grader.scheme.policy import COLUMNS, late_rule
 from grader.scheme.yaml_file import Key, Locations, read_yaml
+
+_PYTHON_FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*\.py")
 
 
 @cache
@@ -31,8 +34,8 @@ def load_scheme(path: Path) -> SchemeFile:
     scheme = Scheme(**common, sections=sections)
     for key, name in named_files(scheme).items():
         _check_exists(at, key, name)
-    if Path(scheme.file).name != scheme.file or not scheme.file.endswith(".py"):
-        advice = "Give a name such as `lab1.py`, with no folder."
+    if not _PYTHON_FILE.fullmatch(scheme.file):
+        advice = "Give a name such as `lab1.py`, or a path such as `src/lab1.py`, with no `..`."
         raise at.error(("file",), f"`{scheme.file}` is not the name of a Python file", advice)
     if isinstance(scheme.repairs, Repairs):
         _check_marks(at, ("repairs", "cost"), scheme.repairs.cost)

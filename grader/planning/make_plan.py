@@ -129,8 +129,8 @@ def _usable(path: Path, context: Context) -> Program:
             advice = "Mend it. It runs in the sandbox, so list files that it needs under `provide`."
             if repair.error_type == "ModuleNotFoundError":
                 advice = "Install it beside grader, or list it under `provide` if it is your own."
-            file = path if repair.place.file == context.plan.scheme.file else repair.place.file
-            cause = repair.problem.replace(context.plan.scheme.file, path.name)
+            file = path if repair.place.file == context.plan.scheme.file_name else repair.place.file
+            cause = repair.problem.replace(context.plan.scheme.file_name, path.name)
             raise InputError(cause, advice, file, repair.place.line)
     return program
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from grader.checks.kinds import kind_of
 from grader.checks.suites.layout import loaded_files
+from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Scheme
 from grader.scheme.staff_code import with_local_imports
@@ -35,6 +36,7 @@ def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
             files += sorted(each for each in path.rglob("*") if each.is_file())
         elif key[0] not in ("handout", "starter"):
             files += with_local_imports(path) if path.suffix == ".py" else [path]
+    files += answer_files(folder / scheme.reference, scheme, folder).values()
     for check in scheme.checks:
         files += [folder / name for name in loaded_files(check, folder)]
     return list(dict.fromkeys(files))

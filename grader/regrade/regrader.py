@@ -23,7 +23,7 @@ class _SavedResult(Struct):
 
 class Regrader:
     def __init__(self, plan: Plan, cache: Cache, keys: CacheKeys) -> None:
-        self._wanted, self._cache, self._keys = plan.scheme.file, cache, keys
+        self._wanted, self._cache, self._keys = plan.scheme.file_name, cache, keys
         self._check_keys, self._loading = keys.of_checks(plan), loading_digest(plan)
 
     def unchanged(self, entry: Entry) -> SubmissionResult | None:

@@ -1,6 +1,9 @@
 """The plan in the cache, so that a rerun need not run the reference."""
 
+import os
 from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,6 +11,7 @@ from msgspec.structs import replace
 from grader.checks.plan import Plan
 from grader.regrade.cache import Cache
 from grader.regrade.cache_keys import CacheKeys
+from grader.values.digest import short_digest
 
 
 class _SavedPlan(Struct):
@@ -16,13 +20,26 @@ class _SavedPlan(Struct):
     check_keys: dict[str, str]
 
 
-def saved_plan(cache: Cache, keys: CacheKeys) -> Plan | None:
+def saved_plan(cache: Cache, keys: CacheKeys, folder: Path) -> Plan | None:
     """Returns the last run's plan, if nothing that it depends on has changed."""
     saved = cache.get("plan", _SavedPlan)
-    return saved.plan if saved and saved.key == keys.of_plan() else None
+    return saved.plan if saved and saved.key == _key(saved.plan, keys, folder) else None
 
 
-def save_plan(plan: Plan, cache: Cache, keys: CacheKeys) -> Plan:
+def _key(plan: Plan, keys: CacheKeys, folder: Path) -> str:
+    consulted = [name for check in plan.checks if check.suite for name in check.suite.consulted]
+    return short_digest((keys.of_plan(), [_state(name, folder) for name in consulted]))
+
+
+def _state(name: str, folder: Path) -> object:
+    """Describes a path that a suite has looked for, so that even its appearing is a change."""
+    path = folder / name
+    if path.is_file():
+        return sha256(path.read_bytes()).hexdigest()
+    return sorted(os.listdir(path)) if name.endswith("/") and path.is_dir() else path.is_dir()
+
+
+def save_plan(plan: Plan, cache: Cache, keys: CacheKeys, folder: Path) -> Plan:
     """Saves a new plan, and returns it with the limits that its unchanged checks had before.
 
     Whoever is marked today thereby gets the same seconds as classmates whose marks are kept.
@@ -34,5 +51,5 @@ def save_plan(plan: Plan, cache: Cache, keys: CacheKeys) -> Plan:
         plan = replace(plan, checks=tuple(checks))
     # A plan with a lone surrogate in it cannot be JSON, and is made each time.
     with suppress(UnicodeError):
-        cache.put("plan", _SavedPlan(keys.of_plan(), plan, now))
+        cache.put("plan", _SavedPlan(_key(plan, keys, folder), plan, now))
     return plan

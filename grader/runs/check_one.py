@@ -91,7 +91,8 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
         context.assignment = dataclasses.replace(
             context.assignment, load_seconds=bundle.load_seconds, whole_program=bundle.whole_program
         )
-        finder = Finder(context.assignment, sandbox.isolation.tier == "full", ours, folder)
+        confined = sandbox.isolation.tier == "full"
+        finder = Finder(context.assignment, confined, ours, folder, _tested(plan))
         yield Checker(context, finder, (*left_out, *bundle.not_tried))
 
 
@@ -108,8 +109,14 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         context.assignment = Context(whole, source.folder, sandbox).assignment
         provided = [(source.folder / name).resolve() for name in source.scheme.provide]
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
-        finder = Finder(context.assignment, sandbox.isolation.tier == "full", ours)
+        confined = sandbox.isolation.tier == "full"
+        finder = Finder(context.assignment, confined, ours, tested=_tested(plan))
         yield Checker(context, finder, (*left_out, *by_people(source.scheme)))
+
+
+def _tested(plan: Plan) -> frozenset[str]:
+    suites = [check.suite for check in plan.checks if check.suite]
+    return frozenset(Path(name).stem for suite in suites for name in suite.other_modules)
 
 
 def _chosen(checks: Sequence[Check], only: Sequence[str]) -> set[str]:

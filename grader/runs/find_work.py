@@ -71,10 +71,12 @@ class Finder:
     ours: frozenset[Path]
     """The course's own files, which are never the student's work."""
     bundle: Path | None = None
+    tested: frozenset[str] = frozenset()
+    """The student's other modules that a suite imports, though the main file may not."""
 
     @property
     def wanted(self) -> str:
-        return self.assignment.scheme.file
+        return self.assignment.scheme.file_name
 
     def ignoring(self, *reports: Path | None) -> "Finder":
         return replace(self, ours=self.ours | {path.resolve() for path in reports if path})
@@ -115,7 +117,7 @@ class Finder:
         folders = [each for each in main.parents if each.is_relative_to(root)]
         others = [path for each in folders for path in self._inside(each) if path not in folders]
         others = [path for path in others if path not in (main, main.with_name(name))]
-        words |= {"__init__"}
+        words |= {"__init__", *self.tested}
         while mentioned := [path for path in others if _is_in(path, words)]:
             others = sorted(set(others).difference(mentioned))
             for path in mentioned:

@@ -123,13 +123,13 @@ def plan(run: _Run) -> _Planned:
     if options.fresh:
         run.cache.clear()
     keys = CacheKeys(source, isolation)
-    if saved := saved_plan(run.cache, keys):
+    if saved := saved_plan(run.cache, keys, source.folder):
         current = replace(saved, scheme=source.scheme)
     else:
         run.executor.warm_up()
         run.progress.say(f"Running the reference for {source.scheme.title}")
         with Sandbox(private, isolation) as sandbox:
-            current = save_plan(make_plan(source, sandbox), run.cache, keys)
+            current = save_plan(make_plan(source, sandbox), run.cache, keys, source.folder)
     course = _with_basis(class_results(current, isolation, ()), current, keys)
     warnings = [warning for check in current.checks for warning in check.warnings]
     course = replace(course, notices=(*course.notices, *warnings))
@@ -149,7 +149,7 @@ def read(run: _Run, planned: _Planned) -> tuple[Download, Adjustments]:
         open_class,
         options.submissions,
         options.roster,
-        wanted=scheme.file,
+        wanted=scheme.file_name,
         encoding=options.encoding,
     )
     if before:

@@ -30,6 +30,8 @@ class Launch:
     """What `argv` needs to read and execute."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Put in its scratch folder first."""
+    own_template: bool = False
+    """Keeps what `entry` imports out of every other worker, which it would slow and alter."""
 
 
 class Channel(Protocol):

@@ -4,6 +4,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -26,8 +27,12 @@ class Sandbox:
         self._spare_folders: list[str] = []
         self.mishaps: list[tuple[machine.Mishap, ResolvedLimits]] = []
         """What workers have met that may be the machine's doing, oldest first."""
+        self._annexes: dict[str, Sandbox] = {}
+        """One for each entry that has a template to itself."""
 
     def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+        if launch.own_template and self.isolation.forks:
+            return self._annex(launch.entry).start(replace(launch, own_template=False), bounds)
         self.require_limits(bounds)
         with self._starting:
             try:
@@ -39,6 +44,13 @@ class Sandbox:
                 return self._start(launch, bounds)
             except OSError as error:
                 raise GraderError(f"A worker could not be started: {error}") from error
+
+    def _annex(self, entry: str) -> "Sandbox":
+        with self._starting:
+            if entry not in self._annexes:
+                self._annexes[entry] = Sandbox(self._private, self.isolation)
+                self._annexes[entry].mishaps = self.mishaps
+            return self._annexes[entry]
 
     def require_limits(self, bounds: ResolvedLimits) -> None:
         """Raises `GraderError` if our own ulimits would hold a worker below these limits."""
@@ -96,6 +108,8 @@ class Sandbox:
 
     def close(self) -> None:
         """Ends every process that it started. It can be used again afterwards."""
+        for annex in self._annexes.values():
+            annex.close()
         launcher, self._launcher, self._spare_folders = self._launcher, None, []
         if launcher:
             try:
@@ -106,6 +120,8 @@ class Sandbox:
     def shut_down(self) -> None:
         """Closes it for good, from any thread: whoever tries to start a process next waits."""
         self._starting.acquire()
+        for annex in self._annexes.values():
+            annex.shut_down()
         self.close()
 
     def __enter__(self) -> Self:

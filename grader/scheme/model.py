@@ -117,6 +117,10 @@ class Check(Section, frozen=True, kw_only=True):
         return bool(self.stdin) or self.compare == PROGRAM
 
     @property
+    def suite_paths(self) -> tuple[str, ...]:
+        return (self.suite,) if isinstance(self.suite, str) else self.suite
+
+    @property
     def label(self) -> str:
         return self.title or self.id
 
@@ -136,7 +140,7 @@ class CommonKeys(Section, frozen=True, kw_only=True):
 
     format: Annotated[int, Meta(ge=1, description="The version of the scheme format")]
     title: Annotated[str, Meta(description="The assignment's name")]
-    file: Annotated[str, Meta(description="What students hand in")]
+    file: Annotated[str, Meta(description="What students hand in: `lab.py`, or `src/lab.py`")]
     reference: Annotated[str, Meta(description="The model answer, relative to this file")]
     checks: Annotated[tuple[Check, ...], Meta(min_length=1)]
     support: Annotated[
@@ -161,3 +165,8 @@ class CommonKeys(Section, frozen=True, kw_only=True):
 class Scheme(CommonKeys, frozen=True, kw_only=True):
     sections: dict[str, Any] = {}
     """Each language's own section, as plain data, by its key."""
+
+    @property
+    def file_name(self) -> str:
+        """Returns `file` without its folder. A package's `lab/__init__.py` is `lab.py`."""
+        return self.file.replace("/__init__.py", ".py").rpartition("/")[2]

@@ -25,7 +25,7 @@ class Doctests(Kind):
         key, context = (*key, self.key), reference.context
         try:
             tree = ast.parse(next(iter(context.reference.sources.values())))
-            found = docstrings_in(tree, PurePosixPath(context.plan.scheme.file).stem)
+            found = docstrings_in(tree, PurePosixPath(context.plan.scheme.file_name).stem)
         except ValueError as error:
             cause = f"a docstring of the reference's cannot be read: {error}"
             raise reference.error(key, cause, "Mend it, as `python -m doctest` asks.") from None

@@ -15,7 +15,6 @@ from grader.scheme.yaml_file import Key, Locations
 class Suite(Kind):
     key = "suite"
     options = frozenset({"partial"})
-    libraries = ("pytest", "pytest-timeout")
 
     def validate(self, at: Locations, key: Key) -> None:
         for test in layout.named_in(self.spec):

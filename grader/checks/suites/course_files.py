@@ -1,6 +1,5 @@
 """Gathers the course's files for one suite, and keeps back those that no worker may hold."""
 
-import re
 from pathlib import Path
 from posixpath import dirname, normpath
 
@@ -9,18 +8,19 @@ from grader.checks.kinds.base import Test
 from grader.checks.suites import layout
 from grader.checks.suites.pruning import without_other_tests, words_in
 from grader.errors import GraderError
+from grader.languages.python.project import as_source
+from grader.scheme.answer_files import answer_files
 from grader.scheme.model import Check
-from grader.scheme.staff_code import with_local_imports
 from grader.values.decoding import read_python
 
 MAX_MB = 64
-_DECLARATION = re.compile(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 class CourseFiles:
     def __init__(self, spec: Check, scheme_path: Path, context: Context) -> None:
         scheme, self._folder = context.plan.scheme, context.folder
-        self._work = {scheme.file, *context.plan.provided}
+        self._file, self._provided = scheme.file, context.plan.provided
+        self._reference = set(answer_files(context.reference_path, scheme, self._folder))
         self.targets = layout.targets_of(spec, self._folder)
         self.settings = layout.settings_of(self.targets, self._folder)
         others = [other for other in scheme.checks if other.id != spec.id]
@@ -29,24 +29,37 @@ class CourseFiles:
         self._others = {normpath(test.file) for test in tests}
         answers = [scheme.reference, *(each.file for each in scheme.misconceptions)]
         self._answers = {
-            path.resolve() for name in answers for path in with_local_imports(self._folder / name)
+            path.resolve()
+            for name in answers
+            for path in answer_files(self._folder / name, scheme, self._folder).values()
         }
         self._scheme = {scheme_path.resolve(), scheme_path.with_suffix(".cases.json").resolve()}
         self.files: dict[str, bytes] = {}
         self.refused: list[str] = []
         """The reference's files that the tests reached for."""
+        self.consulted: set[str] = set()
+        self.reads_work = False
+        """Whether a test has opened the work as a file."""
         for name in layout.loaded_files(spec, self._folder):
             self._add(name)
         for test in layout.named_in(spec):
             self._add_data_under(test.file)
 
     def fetch(self, name: str, how: str) -> dict[str, bytes]:
-        """Adds what a test has reached for, if the course has it. Returns what is new."""
-        before, name = set(self.files), normpath(name)
+        """Adds what a test has reached for, if the course has it. Returns what it has."""
+        name = normpath(name)
         path = self._folder / name
         if name.startswith(("../", "/")) or name == "..":
             return {}
-        if path.is_file():
+        self.consulted.add(f"{name}/" if how == "listing" else name)
+        self.reads_work |= name == self._file and how == "file"
+        if (
+            how == "module"
+            and name in self._reference
+            and name not in (self._file, *self._provided)
+        ):
+            self._refuse(name)
+        elif path.is_file():
             self._add(name)
         elif path.is_dir():
             self._add_folder(name)
@@ -56,32 +69,42 @@ class CourseFiles:
                     self._add_folder(inner)
                 elif each.is_file() and each.resolve() not in self._answers:
                     self._add(inner)
-        return {name: data for name, data in self.files.items() if name not in before}
+        asked = (name, f"{name}/")
+        return {
+            each: data
+            for each, data in self.files.items()
+            if each in asked or (how == "listing" and (dirname(each.rstrip("/")) or ".") == name)
+        }
 
     def _add_data_under(self, name: str) -> None:
         """Adds the data in a folder of tests that is this check's alone."""
         is_shared = name == "." or any(other.startswith(f"{name}/") for other in self._others)
         if (self._folder / name).is_dir() and not is_shared:
             for each in layout.files_under(name, self._folder):
+                self.consulted.add(f"{dirname(each)}/")
                 if not each.endswith((".py", ".pyc", ".ipynb")):
                     self._add(each)
 
     def _add_folder(self, name: str) -> None:
-        # An empty folder would be imported as a package, in place of a module of the same name.
-        if name != "." and not any(
-            f"{dirname(each)}/".startswith(f"{name}/") for each in self._work
-        ):
+        if name != ".":
             self.files[f"{name}/"] = b""
+
+    def _refuse(self, name: str) -> None:
+        # The reference also asks, for its own modules.
+        if name not in self.refused and Path(name).stem in self._words() - {"__init__"}:
+            self.refused.append(name)
 
     def _add(self, name: str) -> None:
         path = self._folder / name
-        if name in self.files or name in self._work or path.resolve() in self._scheme:
+        if name in (*self.files, self._file, *self._provided) or path.resolve() in self._scheme:
             return
-        if path.resolve() in self._answers:
-            self.refused.append(name)
+        # A file at the same path as one of the reference's is the starter's version of it.
+        if path.resolve() in self._answers or name in self._reference:
+            self._refuse(name)
             return
         if path.stat().st_size + sum(map(len, self.files.values())) > MAX_MB << 20:
             raise GraderError(f"With {name}, the suite's files come to more than {MAX_MB} MB.")
+        self.consulted.add(name)
         data = path.read_bytes()
         self.files[name] = self._source(name, data) if name.endswith(".py") else data
 
@@ -91,14 +114,10 @@ class CourseFiles:
         text = source.text
         chosen = [test.name for test in self.targets if test.file == name]
         if "" not in chosen and (chosen or name in self._others):
-            held = [each for file, each in self.files.items() if file.endswith(".py")]
-            used = words_in(b" ".join(held).decode(errors="replace"))
-            text = without_other_tests(text, chosen, used)
+            text = without_other_tests(text, chosen, self._words())
         return as_source(text) if source.encoding or text != source.text else data
 
-
-def as_source(text: str) -> bytes:
-    """Encodes a module so that Python reads the same text, whatever encoding it declares."""
-    lines = text.split("\n")
-    lines[:2] = [_DECLARATION.sub(r"\1utf-8", line) for line in lines[:2]]
-    return "\n".join(lines).encode(errors="replace")
+    def _words(self) -> set[str]:
+        """Lists the words in the modules that have been gathered so far."""
+        held = [data for name, data in self.files.items() if name.endswith(".py")]
+        return words_in(b" ".join(held).decode(errors="replace"))

@@ -44,10 +44,14 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     plugins: tuple[str, ...] = ()
     """The modules of the installed pytest plugins that it needs."""
     libraries: tuple[str, ...] = ()
-    """The top-level modules that were imported."""
+    """The installed top-level modules that it needs."""
+    consulted: tuple[str, ...] = ()
+    """Each path that the tests looked for, found or not. A folder that they listed ends in `/`."""
     docstrings: dict[str, str] = {}
     imports: tuple[str, ...] = ()
     """The reference's statements that import libraries, for its docstrings' examples."""
+    other_modules: tuple[str, ...] = ()
+    """The files that the tests expect students to hand in besides the scheme's `file`."""
     is_script: bool = False
     """Importing the reference runs a program, so a test that imports the work means to run it."""
     own_reaches: tuple[str, ...] = ()

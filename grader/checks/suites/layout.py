@@ -25,8 +25,7 @@ _NOT_SEARCHED = (".*", "__pycache__", "venv", "node_modules", "build", "dist", "
 
 def named_in(spec: Check) -> list[Test]:
     """Lists what the check's `suite` key names."""
-    texts = [spec.suite] if isinstance(spec.suite, str) else spec.suite
-    return [Test(normpath(test.file), test.name) for test in map(Test.parse, texts)]
+    return [Test(normpath(test.file), test.name) for test in map(Test.parse, spec.suite_paths)]
 
 
 def is_test_file(name: str) -> bool:
@@ -35,13 +34,13 @@ def is_test_file(name: str) -> bool:
 
 def targets_of(spec: Check, folder: Path) -> list[Test]:
     """Lists what the check runs, with the test files of a folder in place of that folder."""
-    targets: list[Test] = []
-    for test in named_in(spec):
-        if (folder / test.file).is_dir():
-            targets += [Test(n) for n in files_under(test.file, folder) if is_test_file(n)]
-        else:
-            targets.append(test)
-    return list(dict.fromkeys(targets))
+    return list(dict.fromkeys(each for test in named_in(spec) for each in expanded(test, folder)))
+
+
+def expanded(test: Test, folder: Path) -> list[Test]:
+    if (folder / test.file).is_dir():
+        return [Test(name) for name in files_under(test.file, folder) if is_test_file(name)]
+    return [test]
 
 
 def files_under(name: str, folder: Path) -> Iterator[str]:

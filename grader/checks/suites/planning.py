@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
+from grader.checks.suites.children import Fetch
 from grader.checks.suites.course_files import CourseFiles
 from grader.checks.suites.failures import in_a_line
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.protocol import Outcome
-from grader.checks.suites.running import Fetch, Run, Runner
+from grader.checks.suites.running import Run, Runner
 from grader.checks.suites.scoring import MAY_EQUAL_ALL
 from grader.checks.suites.workspace import Workspace
 from grader.errors import InputError, suggest
@@ -28,6 +29,7 @@ from grader.values.text import plural, printable
 
 _SURVEY_SLOWDOWN = 3
 _MOST_NAMED = 5
+_PYTEST = "pytest", "pytest_timeout"
 
 
 def plan_suite(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
@@ -113,7 +115,9 @@ class Planner:
             tests=tuple(found),
             collected=len(found),
             not_run=tuple(name for name, each in survey.ended.items() if type(each) is not Outcome),
-            libraries=tuple(survey.libraries),
+            libraries=(*survey.libraries, *(_PYTEST if suite.runner == "pytest" else ())),
+            consulted=tuple(sorted(self._course.consulted)) if self._course else (),
+            other_modules=tuple(self._course.refused) if self._course else (),
             is_script=_is_script(self._reference.context),
         )
         run = Runner(suite, self._workspace, self._check.bounds).run()
@@ -132,16 +136,23 @@ class Planner:
         if not tests:
             name, why = next(iter(lost.items()), (found[0].id, "it is for a leaderboard"))
             raise self._error(f"the reference passes none of the tests. {name}: {why}")
+        if not run.used_work and not (self._course and self._course.reads_work):
+            file = self._workspace.project.file
+            raise self._error(f"these tests never import {file}, so they say nothing about it")
         suite = replace(
             suite,
             tests=tuple(tests),
             not_run=tuple(name for name, each in ended.items() if type(each) is not Outcome),
             own_reaches=tuple(run.reaches),
         )
-        self._reference.ask_for(set(suite.functions) - {PROGRAM})
+        # These help to find the file to mark, so the names of the other modules' would mislead.
+        program = self._workspace.program
+        places = {name: program.locate(name) for name in suite.functions}
+        main = next(iter(program.sources))
+        self._reference.ask_for({name for name, at in places.items() if at and at.file == main})
         # Times vary from run to run, and which libraries are loaded is no part of a mark.
         steady = [replace(test, seconds=0) for test in tests]
-        digest = short_digest(replace(suite, tests=tuple(steady), libraries=()))
+        digest = short_digest(replace(suite, tests=tuple(steady), libraries=(), consulted=()))
         warnings = tuple(self._warnings(lost, len(found)))
         for warning in warnings:
             logging.getLogger(__name__).warning("Warning: %s", warning)
@@ -186,7 +197,10 @@ class Planner:
                 f"In `{name}`, the reference does not pass {len(lost)} of {plural(found, 'test')}, "
                 f"so these count for nobody: {'; '.join(named[:_MOST_NAMED])}{more}."
             )
-        for file in self._course.refused[:1] if self._course else ():
+        folder = self._reference.context.folder
+        refused = self._course.refused if self._course else []
+        # One that lies among the tests, and not in a folder of the reference's, may be a helper.
+        for file in (file for file in refused if (folder / file).is_file()):
             warnings.append(
                 f"The tests of `{name}` use {file}, which is a part of the reference, so each "
                 "student must hand in their own. If it is the course's, list it under `provide`."

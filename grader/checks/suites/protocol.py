@@ -1,6 +1,6 @@
 """What a suite's worker is sent, and what it reports. The student may have written any report."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -15,7 +15,11 @@ class Request(Struct, frozen=True):
     """Tests, or whole files, that an earlier worker has dealt with."""
     file: str
     student_files: list[str]
+    modules: dict[str, str]
+    """For those of them that the loader knows, the name that it knows each by."""
     course_files: list[str]
+    folders: list[str]
+    """To be made, since some may be empty."""
     settings: str
     ignore_addopts: bool
     plugins: tuple[str, ...]
@@ -59,8 +63,44 @@ class Collected(Struct, frozen=True):
     needs_pytest: bool
 
 
+Want = tuple[str, Literal["file", "module", "listing"]]
+
+
+class Spawn(Struct, frozen=True):
+    """A test starts a Python command."""
+
+    program: dict[str, Any]
+    """Passed on to the new worker as it is."""
+    files: dict[str, str]
+    """The test's folder, in hexadecimal."""
+
+
+class Resume(Struct, frozen=True):
+    """A test waits for its command, having written some more input."""
+
+    child: int
+    typed: str
+    is_last: bool
+    timeout: float | None
+    kill: bool
+
+
+class Turn(Struct, frozen=True):
+    """What a command did before it ended, or else stopped for more input."""
+
+    output: tuple[str, str] = ("", "")
+    status: int | None = None
+    changes: dict[str, str | None] = {}
+    timed_out: bool = False
+
+
+class ChildEvent(Struct, frozen=True):
+    turn: Turn | None = None
+    want: Want | None = None
+
+
 class Event(Struct, frozen=True):
-    """One message, with one field set. Only `end` and `want` are answered."""
+    """One message, with one field set. Only `end`, `want`, `spawn` and `resume` are answered."""
 
     loading: str | None = None
     """A test file, or the empty name for what all of them need."""
@@ -73,6 +113,8 @@ class Event(Struct, frozen=True):
     end: Outcome | None = None
     reach: str | None = None
     """Something that a guard noticed."""
-    want: tuple[str, Literal["file", "module", "listing"]] | None = None
+    want: Want | None = None
+    spawn: Spawn | None = None
+    resume: Resume | None = None
     done: list[str] | None = None
     """In a survey, it lists the top-level modules that were imported."""

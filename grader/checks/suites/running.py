@@ -1,10 +1,11 @@
 """Runs a suite on one program, in as many workers as it takes for every test to have its turn."""
 
-from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import msgspec
 
+from grader.checks.suites.children import Children, Fetch
 from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.protocol import Collected, Event, Outcome, Problem, Request
 from grader.checks.suites.workspace import Workspace
@@ -18,8 +19,6 @@ _HURRIED_MULTIPLE, _HURRIED_SECONDS = 20, 0.5
 _MAX_REACHES = 10
 _TIME_LIMITS = ("CPU time", "wall-clock time")
 
-Fetch = Callable[[str, str], dict[str, bytes]]
-
 
 @dataclass
 class Run:
@@ -32,6 +31,8 @@ class Run:
     """The CPU time of each test."""
     reaches: list[str] = field(default_factory=list)
     collected: Collected | None = None
+    used_work: bool = False
+    """Whether the tests imported the work, or ran a program."""
     libraries: list[str] = field(default_factory=list)
 
 
@@ -61,6 +62,7 @@ class Runner:
         self._watch_equality, self._fetch = watch_equality, fetch
         self._reference_seconds = {test.id: test.seconds for test in suite.tests}
         self._run = Run()
+        self._children = Children(workspace, bounds, fetch)
         self._hangs = 0
         self._loading: str | None = None
         self._importing: str | None = None
@@ -74,7 +76,8 @@ class Runner:
             self._loading = self._importing = self._test = None
             stopped = None
             try:
-                with self._workspace.start(self._suite, self._bounds) as worker:
+                worker = self._workspace.start(self._suite, self._bounds)
+                with worker, closing(self._children):
                     self._listen(worker)
             except Stopped as error:
                 stopped = error
@@ -121,6 +124,7 @@ class Runner:
         run, process = self._run, worker.process
         worker.send(msgspec.to_builtins(self._request()))
         process.allow(self._allowance(None))
+        self._children.end_test()
         is_collected = False
         while (event := worker.receive(Event)).done is None:
             if event.start is not None:
@@ -132,7 +136,7 @@ class Runner:
             elif event.not_loaded:
                 run.not_loaded.setdefault(*event.not_loaded)
             elif event.importing:
-                self._importing = event.importing
+                self._importing, run.used_work = event.importing, True
             elif event.imported is not None:
                 if event.imported:
                     self._import_failed(event.imported)
@@ -147,6 +151,12 @@ class Runner:
                 run.reaches = list(dict.fromkeys([*run.reaches, event.reach]))[:_MAX_REACHES]
             elif event.want and self._fetch:
                 worker.send({name: data.hex() for name, data in self._fetch(*event.want).items()})
+            elif event.spawn:
+                run.used_work = True
+                worker.send(self._children.spawn(event.spawn, worker))
+            elif event.resume:
+                turn = self._children.resume(event.resume, self._allowance(self._next_test()))
+                worker.send(msgspec.to_builtins(turn))
             else:
                 worker.garbled()
         run.libraries = event.done
@@ -156,7 +166,8 @@ class Runner:
             worker.garbled()
         self._test = outcome.test
         worker.process.settle()
-        self._run.seconds[outcome.test] = worker.process.cpu_seconds()
+        self._run.seconds[outcome.test] = worker.process.cpu_seconds() + self._children.seconds
+        self._children.end_test()
         self._run.ended[outcome.test] = outcome
         self._test = None
         worker.process.allow(self._allowance(self._next_test()))
@@ -184,9 +195,11 @@ class Runner:
             runner=suite.runner,
             targets=suite.targets,
             left_out=[*suite.not_run, *self._run.ended, *self._run.not_loaded],
-            file=self._workspace.file,
-            student_files=list(self._workspace.modules),
+            file=self._workspace.project.file,
+            student_files=self._workspace.student_modules(suite),
+            modules=self._workspace.project.modules,
             course_files=[name for name in suite.files if name.endswith(".py")],
+            folders=[name for name in suite.files if name.endswith("/")],
             settings=suite.settings,
             ignore_addopts=suite.ignore_addopts,
             plugins=suite.plugins,

@@ -22,7 +22,7 @@ from grader.values.text import printable
 
 MAY_EQUAL_ALL = re.compile(r"__(eq|ne)__|\b(ANY|mock|setattr|exec|new_class)\b|\btype\([^()]*,")
 """Source with none of these is spared the tracing that finds an object equal to everything."""
-_IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+(.*)", re.MULTILINE)
+_IMPORTS = re.compile(r"^[ \t]*(?:from[ \t]+(\S+)|import[ \t]+([^#;\n]*))", re.MULTILINE)
 _RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
 
 
@@ -49,7 +49,7 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
         shown[0] if shown else None,
         short_digest(mistakes) if mistakes else "",
         suite.functions,
-        (*judge.flags, *_reaches(suite, run, program)),
+        (*judge.flags, *_reaches(suite, run, workspace)),
         sum(run.seconds.values()),
         tests=results,
         points=_points(results) if suite.is_weighted else None,
@@ -60,7 +60,8 @@ def _runs(
     suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits, gives_up: bool
 ) -> tuple[Run, Run]:
     """Returns the run that decides each test, and the one in which equality was watched."""
-    sources = workspace.program.sources.values()
+    files = workspace.project.files
+    sources = [files[name].decode(errors="replace") for name in workspace.student_modules(suite)]
     must_watch = suite.runner != "doctest" and any(map(MAY_EQUAL_ALL.search, sources))
     watched = Runner(suite, workspace, bounds, must_watch, gives_up=gives_up).run()
     outcomes = [watched.ended.get(test.id) for test in suite.tests]
@@ -75,12 +76,13 @@ def _points(results: tuple[TestResult, ...]) -> tuple[Decimal, Decimal]:
     return earned, total(each.max_score or Decimal(0) for each in results)
 
 
-def _reaches(suite: FrozenSuite, run: Run, program: Program) -> list[str]:
+def _reaches(suite: FrozenSuite, run: Run, workspace: Workspace) -> list[str]:
     """Writes a flag for each way in which the work has reached for the tests or their runner."""
     reaches = [each for each in run.reaches if each not in suite.own_reaches]
     tests = {re.sub(r"^.*/|\.py(::.*)?$", "", each) for each in suite.targets if ".py" in each}
-    lines = _IMPORTS.findall("\n".join(program.sources.values()))
-    words = {word for line in lines for word in re.findall(r"\w+", line.partition("#")[0])}
+    tests -= set(workspace.project.modules.values())
+    lines = _IMPORTS.findall("\n".join(workspace.program.sources.values()))
+    words = {word for line in lines for word in re.findall(r"\w+", " ".join(line))}
     reaches += [f"imports {name}" for name in sorted(words & (tests | _RUNNERS_OWN))]
     return [f"The work {each}, so its test results may be forged." for each in reaches]
 
@@ -96,7 +98,9 @@ class _Judge:
     ) -> None:
         self._suite, self._bounds, self._run, self._watched = suite, bounds, run, watched
         self._program = workspace.program
-        self._explainer = Explainer(suite.files, workspace.modules, self._program.sources)
+        modules = workspace.project.modules.items()
+        names = {path: self._program.source_name(module) for path, module in modules}
+        self._explainer = Explainer(suite.files, names, self._program.sources)
         self.flags: dict[str, None] = {}
 
     def result(self, test: PlannedTest) -> TestResult:

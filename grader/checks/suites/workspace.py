@@ -1,35 +1,80 @@
 """A suite worker's folder: the student's work at the scheme's `file`, and the course's tests."""
 
-from posixpath import basename, dirname, join
+from collections.abc import Mapping
+from posixpath import basename, dirname
 
 from grader.checks.context import Context
 from grader.checks.suites.frozen import FrozenSuite
+from grader.errors import GraderError
 from grader.languages.base import Program
+from grader.languages.python.program import PythonProgram
+from grader.languages.python.project import without_clashes
 from grader.languages.worker import Worker
 from grader.sandbox.channel import Launch, ResolvedLimits
 
-_ENTRY = "grader.languages.python.worker.suites"
+_ENTRY = "grader.languages.python.worker.suites.main"
+_PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"
 _START_SECONDS = 60
 
 
 class Workspace:
+    """Starts workers in which the work is imported as it is, until `repair` is called."""
+
     def __init__(self, program: Program, context: Context) -> None:
+        if not isinstance(program, PythonProgram):
+            raise GraderError("A course's Python tests cannot be run on work in another language.")
         self.program, self._context = program, context
-        self.file = context.plan.scheme.file
-        main, *helpers = program.sources
-        self.modules = {self.file: main} | {join(dirname(self.file), h): h for h in helpers}
-        """The name that reports give each of the student's modules, by its path in the folder."""
-        self.may_repair = False
+        self.project = program.project
+        self.may_repair = True
+        self._repair_top_level: bool | None = None
 
     def repair(self, top_level: bool) -> None:
-        self.may_repair = False
+        """Has later workers use the repaired modules, with or without running them first."""
+        self.may_repair, self._repair_top_level = False, top_level
+
+    def student_modules(self, suite: FrozenSuite) -> list[str]:
+        own = self._own_files(self._course_files(suite))
+        return [name for name in own if name.endswith(".py")]
 
     def start(self, suite: FrozenSuite, bounds: ResolvedLimits) -> Worker:
-        sources = self.program.sources
-        files = {path: sources[name].encode() for path, name in self.modules.items()}
-        files = self._context.plan.provided | files | suite.files
-        files = {(n if basename(n) else f"{n}.keep"): data for n, data in files.items()}
-        entry = f"{_ENTRY}.pytest_main" if suite.runner == "pytest" else f"{_ENTRY}.main"
-        process = self._context.sandbox.start(Launch(entry, files=files), bounds)
+        course = self._course_files(suite)
+        files = self._own_files(course) | course
+        entry = _PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
+        if self._repair_top_level is None:
+            self.program.refuse_unwanted_repairs()
+            return self._start(Launch(entry, files=files, own_template=True), bounds)
+        launch = Launch(
+            entry, environment={"GRADER_LOADS_FIRST": "1"}, files=files, own_template=True
+        )
+        return self.program.start(bounds, self._repair_top_level, launch)
+
+    def start_program(self, files: Mapping[str, bytes], bounds: ResolvedLimits) -> Worker:
+        """Starts a worker for a Python command that a test runs."""
+        return self._start(Launch(_ENTRY, files=files, own_template=True), bounds)
+
+    def _start(self, launch: Launch, bounds: ResolvedLimits) -> Worker:
+        process = self._context.sandbox.start(launch, bounds)
         process.allow(_START_SECONDS)
         return Worker(process)
+
+    def _course_files(self, suite: FrozenSuite) -> dict[str, bytes]:
+        files = self._context.plan.provided | suite.files
+        return {name: files[name] for name in files if basename(name) and name != self.project.file}
+
+    def _own_files(self, course: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Returns the student's files, less any that could pass for one of the course's."""
+        work = self.project.file
+        # Modules beside the tests come first on their path, and an __init__.py there is loaded.
+        closed = {dirname(name) for name in course if name.endswith(".py")}
+        closed = {folder for folder in closed if folder and not work.startswith(f"{folder}/")}
+        helpers = {name.partition("/")[2] for name in course if dirname(name) in closed}
+        own = without_clashes(self.project.files, course)
+        return {
+            name: data
+            for name, data in own.items()
+            if name not in course
+            and (
+                name in self.project.modules
+                or not (name.endswith(".py") and (dirname(name) in closed or name in helpers))
+            )
+        }

@@ -25,8 +25,8 @@ def gradescope(scheme: Path, out: Path) -> None:
         raise InputError("Gradescope takes a zip", "End the name with .zip.", out)
     source = load_scheme(scheme)
     with Sandbox(private_paths(source)) as sandbox:
-        make_plan(source, sandbox)
-    archive = autograder_zip(source)
+        plan = make_plan(source, sandbox)
+    archive = autograder_zip(source, plan)
     with writing_to(out):
         write_atomically(out, archive)
     marks = total(check.marks for check in source.scheme.checks)

@@ -20,6 +20,7 @@ from grader.languages.sources import (
     is_untouched,
     refuse_if_large,
 )
+from grader.scheme.model import Scheme
 from grader.values.decoding import Source, read_python
 
 LAUNCHER_MARK = b"# grader: this file runs the checks"
@@ -85,7 +86,8 @@ def choose_main(files: Mapping[str, bytes], assignment: Assignment) -> Choice:
     """Chooses the file to mark. Two that are equally good and differ are never guessed between."""
     wanted = assignment.scheme.file
     if not assignment.scheme.repairs:
-        candidates = [path for path in files if is_named(path, wanted)]
+        candidates = [path for path in files if is_named(path, assignment.scheme.file_name)]
+        candidates = [path for path in candidates if is_named(path, wanted)] or candidates
     else:
         candidates = [path for path in files if _may_be_code(path, files[path], assignment)]
     if not candidates:
@@ -112,7 +114,7 @@ def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[
 
 def is_course_file(path: str, assignment: Assignment) -> bool:
     """Tells whether it is a provided file, other than the one that students hand in."""
-    return is_provided(path, assignment) and PurePosixPath(path).name != assignment.scheme.file
+    return is_provided(path, assignment) and PurePosixPath(path).name != assignment.scheme.file_name
 
 
 def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
@@ -121,14 +123,16 @@ def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
     if is_code(path) or is_notebook(data):
         return True
     plain = PurePosixPath(path.lower()).suffix in ("", ".txt") and len(data) <= MAX_CHARACTERS
-    named = _likeness(path, assignment.scheme.file) >= 2
+    named = _likeness(path, assignment.scheme) >= 2
     return plain and (named or bool(_written(_text(path, data), assignment)))
 
 
-def _likeness(path: str, wanted: str) -> int:
-    if is_named(path, wanted):
+def _likeness(path: str, scheme: Scheme) -> int:
+    if is_named(path, scheme.file):
+        return 4
+    if is_named(path, scheme.file_name):
         return 3
-    stem, goal = plain_stem(path), plain_stem(wanted)
+    stem, goal = plain_stem(path), plain_stem(scheme.file_name)
     return 2 if stem == goal else int(goal in stem)
 
 
@@ -176,7 +180,7 @@ def _best(
     own = {path: _written(text, assignment) for path, text in texts.items()}
     imports = {path: _words(_IMPORTS.findall(text)) for path, text in texts.items()}
     names = {path: _import_names(path) for path in candidates}
-    likeness = {path: _likeness(path, assignment.scheme.file) for path in candidates}
+    likeness = {path: _likeness(path, assignment.scheme) for path in candidates}
     # Indexed by name, since comparing each file with every other is too slow for a large project.
     offered: dict[str, set[str]] = {}
     importers: dict[str, set[str]] = {}

@@ -43,6 +43,9 @@ class Layout:
     folders: list[str] = field(default_factory=list)
     """Added to its `sys.path`."""
     provided: set[str] = field(default_factory=set)
+    handed_in: Mapping[str, bytes] = field(default_factory=dict)
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """The path of each module in what was handed in."""
 
 
 class Importer:
@@ -163,7 +166,7 @@ class Importer:
         parents = self._parents.get(name)
         if not parents or name in sys.builtin_module_names or FrozenImporter.find_spec(name):
             return False
-        if _is_library(name):
+        if is_library(name):
             return self._look_in(self.home, name, name, bare_folder=False)
 
         def remoteness(folder: str) -> tuple[bool, bool, bool, int, str]:
@@ -265,7 +268,7 @@ def _as_written(path: str, source: str) -> str:
 
 
 @cache
-def _is_library(name: str) -> bool:
+def is_library(name: str) -> bool:
     return name in sys.stdlib_module_names or bool(PathFinder.find_spec(name, site_folders()))
 
 

@@ -72,12 +72,12 @@ class _Reader:
         # The course's files replace a student's copies, which may have been edited.
         self._provided = {join(self._home, name): v for name, v in assignment.provided.items()}
         self._provided.pop(main_file, None)
-        self._files = {**files, **self._provided}
+        self._handed_in, self._files = files, {**files, **self._provided}
         self._read: dict[str, tuple[Source, Module]] = {}
         self.repairs: list[Repair] = []
 
     def layout(self) -> Layout:
-        wanted = self._assignment.scheme.file
+        wanted = self._assignment.scheme.file_name
         name = wanted.removesuffix(".py")
         importer = Importer(self._files, self._main_file, self._module)
         layout = Layout(importer.follow(self._main_file, name), preload=importer.in_functions)
@@ -85,6 +85,7 @@ class _Reader:
         layout.namespaces = {n: relative(f"{f}/", root) for n, f in importer.namespaces.items()}
         layout.files, layout.folders = importer.files_under(root)
         layout.provided = {relative(file, root) for file in self._provided}
+        layout.handed_in, layout.origins = self._handed_in, importer.found
         if not is_named(self._main_file, wanted):
             self._note_file(f"{basename(self._main_file)} was marked in place of {wanted}")
         for name, file in importer.found.items():

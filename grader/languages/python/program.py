@@ -13,6 +13,7 @@ from grader.languages.python import rules
 from grader.languages.python.call_graph import CallGraph
 from grader.languages.python.imports import Layout
 from grader.languages.python.module import Module
+from grader.languages.python.project import Project, project_of
 from grader.languages.python.recovery import Recovery
 from grader.languages.python.scopes import DEFINITIONS, binds
 from grader.languages.timeout import analysis_timeout
@@ -94,6 +95,14 @@ class PythonProgram:
         return [*self._repairs, *(() if self._assignment.whole_program else self._noted.values())]
 
     @cached_property
+    def project(self) -> Project:
+        return project_of(self._layout, self._assignment.scheme.file)
+
+    def source_name(self, module: str) -> str:
+        """Returns the name that a module has in `sources`."""
+        return self._modules[module].file
+
+    @cached_property
     def _graph(self) -> CallGraph:
         return CallGraph(self._own, self._main)
 
@@ -112,15 +121,18 @@ class PythonProgram:
             message = "The code is nested too deeply for its rules to be checked."
             return [Violation(message, "too-deep")]
 
-    def start(self, bounds: ResolvedLimits, load: bool = True) -> Worker:
+    def start(
+        self, bounds: ResolvedLimits, load: bool = True, launch: Launch | None = None
+    ) -> Worker:
+        """Starts a worker. A `launch` is for one of another kind, which loads in the same way."""
         while self._restarts <= _MAX_RESTARTS:
-            self._refuse_unwanted_repairs()
-            process = self._sandbox.start(Launch(ENTRY, files=self._data), bounds)
+            self.refuse_unwanted_repairs()
+            process = self._sandbox.start(launch or Launch(ENTRY, files=self._data), bounds)
             process.allow(_START_SECONDS)
             worker = Worker(process, self._assignment.functions)
             try:
                 if self._load(worker, load):
-                    self._refuse_unwanted_repairs()
+                    self.refuse_unwanted_repairs()
                     worker.process.allow(bounds.seconds, bounds.call_seconds)
                     return worker
             except BaseException:
@@ -130,7 +142,7 @@ class PythonProgram:
         message = "The file could not be loaded: its top-level code keeps stopping it."
         raise NothingToMark(message, "keeps-stopping")
 
-    def _refuse_unwanted_repairs(self) -> None:
+    def refuse_unwanted_repairs(self) -> None:
         if self._needed and not self._assignment.scheme.repairs:
             first = self._needed[0]
             message = f"{first.problem}. For this assignment, the file must load as it is."

@@ -6,18 +6,17 @@ be copied. So all that can be done before the fork is done on import.
 
 import json
 import marshal
-import os
 import random
 import site
 import sys
 
 from grader.languages.python.worker import whole_program
 from grader.languages.python.worker.console import Console
+from grader.languages.python.worker.cores import fix_core_count
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
 
 _OWN_FRAMES = 20
-_CORES = 4
 _STAND_IN = "a rehearsal"
 
 
@@ -26,19 +25,6 @@ def main() -> None:
     _SERVER.load()
     if request := _SERVER.serve().get("run"):
         whole_program.run(request, _SERVER.loader, _PIPES, _SERVER.raised)
-
-
-def _fix_core_count() -> None:
-    """Reports the same cores everywhere, since the true count varies with `--jobs`."""
-    sysconf = vars(os).get("sysconf", int)
-    counts = "SC_NPROCESSORS_ONLN", "SC_NPROCESSORS_CONF"
-    fixed = {
-        "cpu_count": lambda: _CORES,
-        "process_cpu_count": lambda: _CORES,
-        "sched_getaffinity": lambda _: set(range(_CORES)),
-        "sysconf": lambda name: _CORES if name in counts else sysconf(name),
-    }
-    vars(os).update({name: function for name, function in fixed.items() if hasattr(os, name)})
 
 
 def _rehearse() -> None:
@@ -65,6 +51,6 @@ site.setquit()
 sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
 # From Python 3.14 `ctypes` imports it, and it would go on taking the template's id for a worker's.
 sys.modules.pop("threading", None)
-_fix_core_count()
+fix_core_count()
 _rehearse()
 random.seed(0)

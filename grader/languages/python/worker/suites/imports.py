@@ -3,10 +3,12 @@
 import importlib
 import os
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
+from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.suites.guards import Guards
 from grader.languages.python.worker.suites.libraries import ADAPTERS
@@ -35,15 +37,34 @@ class Importer:
         """Whether the test files have been loaded, so that an import is a test's own doing."""
         self._depth = 0
         self._stems = {_stem(path) for path in own}
-        sys.path[:0] = dict.fromkeys([folder, os.path.dirname(self._main)])
+        # The work is imported by its bare name, or by its package's, or from the top folder.
+        home = os.path.dirname(self._main.removesuffix(f"{os.sep}__init__.py"))
+        sys.path[:0] = dict.fromkeys([folder, module_name(self._main, folder)[0]])
+        if home not in sys.path:
+            sys.path.append(home)
         sys.argv = [file]
         sys.meta_path.insert(0, self)
-        # A student's `random.py` hides the library's, as it does on their own machine.
-        for path in own:
-            name = _stem(path)
-            on_path = os.path.dirname(path.removesuffix(f"{os.sep}__init__.py")) in sys.path
-            if on_path and name not in (*_RUNNERS, *sys.builtin_module_names):
-                sys.modules.pop(name, None)
+        self._repaired: dict[str, Run] = {}
+
+    def take_from(self, loader: Loader, names: Mapping[str, str]) -> None:
+        """Has the modules at these paths be the loader's repaired ones, which it knows by name."""
+        # The tests may know them by other names, so each is found again by its path.
+        loaded = {name: sys.modules.pop(name) for name in loader.modules if name in sys.modules}
+        sys.meta_path.remove(loader)
+        sys.meta_path.append(loader)
+
+        def run(name: str, module: ModuleType) -> None:
+            if name in loaded and loaded[name] is not module:
+                sys.modules[module.__name__] = loaded[name]
+            else:
+                loader.run(name, vars(module))
+
+        for path, name in names.items():
+            self._repaired[path] = partial(run, name)
+            if name in loaded:
+                loaded[name].__file__ = path
+                if hasattr(loaded[name], "__path__"):
+                    loaded[name].__path__ = [os.path.dirname(path)]
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -65,7 +86,10 @@ class Importer:
         """Imports the work for what it defines, under the name that its package gives it."""
         in_tests, self.in_tests = self.in_tests, False
         try:
-            return importlib.import_module(module_name(self._main, self._folder)[1])
+            folder, name = module_name(self._main, self._folder)
+            if folder not in sys.path:
+                sys.path.insert(0, folder)
+            return importlib.import_module(name)
         finally:
             self.in_tests = in_tests
 
@@ -74,6 +98,7 @@ class Importer:
         ADAPTERS[module.__name__](module, self._folder)
 
     def _run_student(self, run: Run, module: ModuleType) -> None:
+        run = self._repaired.get(str(module.__file__), run)
         if self._depth or self._guards.student_is_running():
             return run(module)
         self._depth += 1
@@ -89,6 +114,15 @@ class Importer:
             self._depth -= 1
             self._guards.restore_runner(before)
             self._pipes.send({"imported": error})
+
+
+def unload_hidden_libraries(paths: Iterable[str]) -> None:
+    """Lets a student's `random.py` hide the library's, as it does on their own machine."""
+    for path in paths:
+        name = _stem(path)
+        on_path = os.path.dirname(path.removesuffix(f"{os.sep}__init__.py")) in sys.path
+        if on_path and name not in (*_RUNNERS, *sys.builtin_module_names):
+            sys.modules.pop(name, None)
 
 
 def module_name(path: str, top: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Where a worker for unittest or doctest begins. It is imported in the template."""
 
+import builtins
 import os
 import random
 import site
@@ -8,8 +9,12 @@ import unittest.mock  # noqa: F401  Many suites use it, and it takes longer to i
 from collections.abc import Callable
 from typing import Any
 
+from grader.languages.python.worker.console import Console
+from grader.languages.python.worker.cores import fix_core_count
+from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
-from grader.languages.python.worker.suites import run_doctests, run_unittest
+from grader.languages.python.worker.server import Server
+from grader.languages.python.worker.suites import run_doctests, run_unittest, script
 from grader.languages.python.worker.suites.session import Session
 
 _OWN_FRAMES = 20
@@ -22,14 +27,30 @@ RUNNERS: dict[str, Callable[[Session], None]] = {
 def main() -> None:
     pipes = Pipes()
     pipes.open()
-    pipes.send("ready")
+    loader = _load_with_repairs(pipes) if os.environ.pop("GRADER_LOADS_FIRST", "") else None
+    if loader is None:
+        pipes.send("ready")
     request: dict[str, Any] = pipes.receive()
-    session = Session(pipes, request)
     random.seed(0)
+    if "program" in request:
+        script.run(pipes, request)
+    session = Session(pipes, request, loader)
     RUNNERS[request["runner"]](session)
     session.finish()
     os._exit(0)
 
 
+def _load_with_repairs(pipes: Pipes) -> Loader:
+    """Loads the work as the worker for any other check would, then gives back the real streams."""
+    streams = {name: vars(sys)[name] for name in ("stdin", "stdout", "__stdin__", "__stdout__")}
+    real_input = builtins.input
+    server = Server(pipes, Console())
+    server.load()
+    vars(sys).update(streams)
+    builtins.input = real_input
+    return server.loader
+
+
 site.setquit()
+fix_core_count()
 sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)

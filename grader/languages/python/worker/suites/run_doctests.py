@@ -33,21 +33,20 @@ def run(session: Session) -> None:
         try:
             with session.watching():
                 doctest.DebugRunner(verbose=False).run(test)
-        except doctest.DocTestFailure as failure:
-            got = session.problems.text(failure.got, str)
-            problem = _about(failure.example) | {"got": got}
-            if failure.example.exc_msg and failure.got.rstrip().count("\n"):
-                problem["got"] = _last_line(failure.got, session.problems)
-        except doctest.UnexpectedException as failure:
-            problem = session.problems.of(failure.exc_info[1]) | _about(failure.example)
+        except (doctest.DocTestFailure, doctest.UnexpectedException) as failure:
+            problem = problem_of(failure, session.problems)
         if all(example.options.get(doctest.SKIP) for example in test.examples):
             problem = {"skipped": "each of its examples is marked +SKIP"}
         session.end(name, problem)
 
 
-def _about(example: doctest.Example) -> Problem:
-    return {"example": example.source, "want": example.exc_msg or example.want}
-
-
-def _last_line(output: str, problems: Problems) -> str:
-    return problems.text(output.rstrip().rpartition("\n")[2], str)
+def problem_of(
+    failure: doctest.DocTestFailure | doctest.UnexpectedException, problems: Problems
+) -> Problem:
+    example = failure.example
+    about = {"example": example.source, "want": example.exc_msg or example.want}
+    if isinstance(failure, doctest.UnexpectedException):
+        return problems.of(failure.exc_info[1]) | about
+    # Of another exception than the one that was wanted, only the last line says anything.
+    got = failure.got.rstrip().rpartition("\n")[2] if example.exc_msg else failure.got
+    return about | {"got": problems.text(got, str)}

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import doctest
 import inspect
 import io
 import os
@@ -14,6 +15,7 @@ from typing import Any
 import pytest
 
 from grader.languages.python.worker.suites.problems import Problem
+from grader.languages.python.worker.suites.run_doctests import problem_of
 from grader.languages.python.worker.suites.session import Session, describe_test
 
 _UNUSED_PLUGINS = "stepwise pastebin faulthandler setuponly setupplan".split()
@@ -164,7 +166,10 @@ class _Reporter:
             return
         compared = self._compared if call.excinfo.errisinstance(AssertionError) else ()
         self._raised, self._compared = self._session.problems.of(call.excinfo.value, compared), ()
-        if isinstance(error := call.excinfo.value, pytest.FixtureLookupError):
+        error = call.excinfo.value
+        if isinstance(error, doctest.DocTestFailure | doctest.UnexpectedException):
+            self._raised = problem_of(error, self._session.problems)
+        if isinstance(error, pytest.FixtureLookupError):
             self._raised["raised"]["message"] = f"there is no fixture `{error.argname}`"
         if call.excinfo.typename != "SkipTest":
             # pytest's own account of a failure is slow to make, and is never shown.

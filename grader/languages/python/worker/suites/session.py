@@ -1,14 +1,16 @@
 """What every runner shares: choosing tests, watching them, and reporting how each one ended."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
+from grader.languages.python.worker.suites.children import allow_python
+from grader.languages.python.worker.suites.folder import write_folder
 from grader.languages.python.worker.suites.guards import Guards
-from grader.languages.python.worker.suites.imports import Importer
+from grader.languages.python.worker.suites.imports import Importer, unload_hidden_libraries
 from grader.languages.python.worker.suites.problems import Problem, Problems
 from grader.languages.python.worker.suites.survey import Survey
 from grader.languages.python.worker.suites.tracing import Tracer
@@ -19,9 +21,11 @@ _KEPT_OUTPUT = 1000
 class Session:
     """`checks/suites/protocol.py` describes the request, and each message that is sent."""
 
-    def __init__(self, pipes: Pipes, request: dict[str, Any]) -> None:
+    def __init__(self, pipes: Pipes, request: dict[str, Any], loader: Loader | None) -> None:
+        """With a `loader`, the work could not be imported as it is, and that has repaired it."""
         self.pipes, self.request = pipes, request
         self.folder = os.getcwd()
+        write_folder(self.folder, dict.fromkeys(request["folders"], ""))
         self._targets: list[str] = request["targets"]
         self._left_out = set(request["left_out"])
         self.files = [
@@ -32,11 +36,20 @@ class Session:
         """The test files to load."""
         own = {self.path(name): name for name in request["student_files"]}
         course = {self.path(name): name for name in request["course_files"]}
+        if loader:
+            # Its code goes by the names of the files as they were handed in.
+            own |= {loader.modules[name]["file"]: path for path, name in request["modules"].items()}
         self.problems = Problems(self.folder, own, course)
         self.guards = Guards(own, course, lambda reach: pipes.send({"reach": reach}))
         self.importer = Importer(pipes, self.folder, request["file"], own, self.guards)
+        if loader:
+            names = {self.path(path): name for path, name in request["modules"].items()}
+            self.importer.take_from(loader, names)
+        else:
+            unload_hidden_libraries(own)
         self._tracer = Tracer(own, request["survey"], request["watch_equality"])
         self._survey = Survey(pipes, self.folder) if request["survey"] else None
+        allow_python(pipes, self.folder, lambda: not self.guards.student_is_running())
 
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
@@ -96,8 +109,7 @@ class Session:
         self.pipes.receive()
 
     def finish(self) -> None:
-        libraries = sorted({name.partition(".")[0] for name in sys.modules}) if self._survey else []
-        self.pipes.send({"done": libraries})
+        self.pipes.send({"done": self._survey.libraries() if self._survey else []})
 
 
 def describe_test(test: str, title: str | None, function: object) -> dict[str, Any]:

@@ -12,15 +12,25 @@ from types import ModuleType
 from typing import Any
 
 from grader.languages.python.worker.pipes import Pipes
+from grader.languages.python.worker.suites.folder import write_folder
 
 # These look at every folder on their way to a module, which says nothing of what a test needs.
-_BROWSERS = ("importlib", "_frozen_importlib", "_pytest", "pluggy", "tempfile", "linecache")
+_BROWSERS = (
+    "importlib",
+    "_frozen_importlib",
+    "_pytest",
+    "pluggy",
+    "tempfile",
+    "linecache",
+    write_folder.__module__,
+)
 
 
 class Survey:
     def __init__(self, pipes: Pipes, folder: str) -> None:
         self._pipes, self._folder = pipes, folder
         self._asked: set[tuple[str, str]] = set()
+        self._loaded = set(sys.modules)
         self._is_busy = False
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._audit)
@@ -44,6 +54,12 @@ class Survey:
             self._fetch(f"{stem}.py", "module")
             self._fetch(os.path.join(stem, "__init__.py"), "module")
             self._fetch(stem, "file")
+
+    def libraries(self) -> list[str]:
+        """Names the installed libraries that have been imported since the survey began."""
+        files = {name: getattr(sys.modules[name], "__file__", None) for name in list(sys.modules)}
+        new = [name for name in files.keys() - self._loaded if "-packages" in str(files[name])]
+        return sorted({name.partition(".")[0] for name in new})
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "sqlite3.connect", "os.chdir"):
@@ -71,16 +87,12 @@ class Survey:
         try:
             name = os.path.relpath(path, self._folder).replace(os.sep, "/")
             self._pipes.send({"want": [name, how]})
-            if found := self._pipes.receive():
-                self._write(found)
+            found = self._pipes.receive()
+            # A file that the test has written itself is not replaced.
+            if new := {
+                n: d for n, d in found.items() if not os.path.lexists(f"{self._folder}/{n}")
+            }:
+                write_folder(self._folder, new)
                 importlib.invalidate_caches()
         finally:
             self._is_busy = False
-
-    def _write(self, found: dict[str, str]) -> None:
-        for name, content in found.items():
-            path = os.path.join(self._folder, name)
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            if not name.endswith("/") and not os.path.lexists(path):
-                with open(path, "wb") as file:
-                    file.write(bytes.fromhex(content))

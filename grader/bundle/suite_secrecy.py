@@ -1,0 +1,48 @@
+"""Whether a `suite` or `doctests` check can go to students, who can read all of its tests."""
+
+from pathlib import Path
+from posixpath import normpath
+
+from grader.checks.kinds.base import Test
+from grader.checks.plan import Plan
+from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.layout import expanded, named_in
+
+
+def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
+    for test in suite.tests:
+        if test.visibility != "visible" or test.hide_errors:
+            return f"it has {test.id}, whose decorators keep it from students"
+    public = [Test.parse(target) for target in suite.targets]
+    support = plan.scheme.support and normpath(plan.scheme.support)
+    for check in (check for check in plan.checks if check.spec.hidden):
+        spec = check.spec
+        named = named_in(spec)
+        if spec.pytest:
+            file, name = Test.parse(spec.pytest)
+            named.append(Test(normpath(file), name))
+        parts = [expanded(test, folder) for test in named]
+        if check.suite and check.suite.docstrings:
+            parts += [[Test.parse(target)] for target in check.suite.targets]
+        for part in parts:
+            if all(any(_includes(ours, theirs) for ours in public) for theirs in part):
+                return f"it has {part[0]}, which belongs to the hidden check `{spec.id}`"
+        if support in suite.files and (spec.inputs or spec.validator):
+            return f"it imports {support}, which the hidden check `{spec.id}` uses"
+    return None
+
+
+def shared_with_hidden(suite: FrozenSuite, plan: Plan) -> set[str]:
+    """Names the helpers and data that a hidden suite also uses."""
+    hidden = [check.suite for check in plan.checks if check.spec.hidden and check.suite]
+    return {
+        name
+        for name, data in suite.files.items()
+        if data and name != suite.settings and any(each.files.get(name) == data for each in hidden)
+    }
+
+
+def _includes(ours: Test, theirs: Test) -> bool:
+    # The parameters of one test stand together in its source.
+    outer, inner = (each.name.partition("[")[0] for each in (ours, theirs))
+    return ours.file == theirs.file and (not outer or f"{inner}::".startswith(f"{outer}::"))

@@ -1,0 +1,35 @@
+"""The files that make up one of the staff's implementations, laid out as if handed in."""
+
+from pathlib import Path, PurePosixPath
+
+from grader.scheme.model import Scheme
+from grader.scheme.staff_code import with_local_imports
+
+
+def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
+    """Returns each file by its path in the submission, where `path` takes the place of `file`.
+
+    They are what it imports. Where the work may be a project, which is when `file` has a folder
+    or a suite imports it, they are also the other modules in a folder that is the reference's own.
+    """
+    place, top = PurePosixPath(scheme.file).parent, path.parent
+    found = with_local_imports(path)
+    has_suite = any(check.suite for check in scheme.checks)
+    is_reference = path.resolve() == (folder / scheme.reference).resolve()
+    if is_reference and (has_suite or place.parts) and _is_own(top, scheme, folder):
+        # For `file: shop/cart.py`, the project of model/shop/cart.py is the whole of model.
+        while place.parts and place.name == top.name and _is_own(top.parent, scheme, folder):
+            place, top = place.parent, top.parent
+        inner = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
+        found += [top / each for each in inner if not any(p.startswith(".") for p in each.parts)]
+    files = {(place / each.relative_to(top)).as_posix(): each for each in found if each != path}
+    return files | {scheme.file: path}
+
+
+def _is_own(candidate: Path, scheme: Scheme, folder: Path) -> bool:
+    """Tells whether a folder holds neither the scheme, nor tests, nor what students are given."""
+    named = [scheme.support, scheme.starter, *scheme.provide]
+    for check in scheme.checks:
+        named += [check.pytest, *check.suite_paths]
+    others = [folder, *(folder / name.partition("::")[0] for name in named if name)]
+    return not any(each.resolve().is_relative_to(candidate.resolve()) for each in others)
