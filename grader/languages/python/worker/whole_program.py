@@ -43,7 +43,7 @@ def run(
     status = 1
     try:
         terminal.connect(request["stdin"])
-        loader.run(loader.main, vars(loader.new_main("__main__")))
+        loader.run(loader.main, _main_namespace(loader))
         status = 0
     except SystemExit as error:
         if error.code is None or isinstance(error.code, int):
@@ -59,6 +59,14 @@ def run(
         terminal.note(limit="memory")
     # Python's own way out joins threads, calls `atexit` functions and closes files.
     ctypes.pythonapi.Py_Exit(abs(status))
+
+
+def _main_namespace(loader: Loader) -> dict[str, Any]:
+    """Makes the module `__main__`, with what Python gives a script and not an imported file."""
+    namespace = vars(loader.new_main("__main__"))
+    namespace["__builtins__"] = builtins
+    sys.path.insert(0, os.path.dirname(namespace["__file__"]))
+    return namespace
 
 
 class _Stdin(io.TextIOWrapper):
