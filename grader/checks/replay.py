@@ -1,7 +1,7 @@
 """Runs calls in a worker, and turns what comes back into plain data."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from grader.checks.plan import Case, PlannedCheck
@@ -9,7 +9,8 @@ from grader.languages.base import Program
 from grader.languages.program_runner import ProgramRunner
 from grader.languages.worker import Call, Reply, Worker, calls_request
 from grader.sandbox.process import Stopped
-from grader.scheme.model import Check
+from grader.scheme.examples import parse_example
+from grader.scheme.model import PROGRAM, Check
 from grader.values import wire
 from grader.values.wire import Wire
 
@@ -17,9 +18,14 @@ Outcome = Reply | Stopped
 
 
 def start_worker(program: Program, check: PlannedCheck) -> Worker:
-    if check.spec.runs_program:
-        return ProgramRunner(partial(program.start, check.bounds, load=False))
+    if check.spec.runs_program or _any_runs_program(check.spec.examples):
+        return ProgramRunner(partial(program.start, check.bounds))
     return program.start(check.bounds)
+
+
+@cache
+def _any_runs_program(examples: tuple[str, ...]) -> bool:
+    return any(parse_example(text).function == PROGRAM for text in examples)
 
 
 def request_for(spec: Check, calls: Sequence[Call]) -> bytes:

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from grader.languages.python.worker.whole_program import NOTE, PROMPT_END, PROMPT_START
 from grader.languages.worker import CallbackHandler, Raised, Reply, Worker
 from grader.sandbox.process import Stopped
+from grader.scheme.model import PROGRAM
 
 _NOTES = re.compile(re.escape(NOTE) + rb"(.*)\n")
 _READ = PROMPT_START + PROMPT_END
@@ -25,7 +26,7 @@ _PRESS_ENTER = re.compile(r"\b(press|hit|tap)\b.*\b(enter|return|key)\b", re.IGN
 class Run(Struct, frozen=True):
     """All that one run of a program is given."""
 
-    stdin: str
+    stdin: str = ""
     press_enter: bool = False
     """One read past the end of the input is answered with Enter, if its result is not used."""
 
@@ -55,9 +56,10 @@ class Finished(Struct, frozen=True):
 class ProgramRunner(Worker):
     """Answers calls of the whole program. `process` is the latest, and has the check's budget."""
 
-    def __init__(self, start: Callable[[], Worker]) -> None:
+    def __init__(self, start: Callable[[bool], Worker]) -> None:
+        """`start` makes a worker, with the submission's functions loaded or not."""
         self._start = start
-        self._worker = start()
+        self._worker = start(False)
         self.process, self._functions = self._worker.process, frozenset[str]()
         self._has_run = False
         self._free_seconds = 0.0
@@ -66,8 +68,15 @@ class ProgramRunner(Worker):
     def replies(
         self, request: bytes, count: int, on_callback: CallbackHandler | None = None
     ) -> Iterator[Reply]:
-        for _, (typed,), _ in json.loads(request)["calls"]:
-            yield self._reply(Run(typed))
+        batch = json.loads(request)
+        for call in batch["calls"]:
+            name, args, _ = call
+            if name == PROGRAM:
+                yield self._reply(Run(*args[:1]))
+            else:
+                # A check's examples may call functions as well as the program.
+                self._renew(load=True)
+                yield self._worker.ask(batch | {"calls": [call]})
 
     def _reply(self, run: Run) -> Reply:
         ended = self.run(run)
@@ -82,7 +91,7 @@ class ProgramRunner(Worker):
     def run(self, run: Run) -> Finished:
         """Runs the program to its exit, or raises `Stopped`. Its folder stays until the next."""
         if self._has_run:
-            self._renew()
+            self._renew(load=False)
         self._has_run = True
         self.send({"run": {"stdin": run.stdin, "press_enter": run.press_enter}})
         written = bytearray()
@@ -93,10 +102,10 @@ class ProgramRunner(Worker):
             raise
         return self._finished(bytes(written), status)
 
-    def _renew(self) -> None:
+    def _renew(self, load: bool) -> None:
         budget = self.process.budget(self._free_seconds)
         self.process.close()
-        self._worker = self._start()
+        self._worker, self._has_run, self._free_seconds = self._start(load), True, 0
         self.process = self._worker.process
         self.process.resume(budget)
 

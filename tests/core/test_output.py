@@ -138,6 +138,13 @@ def test_inputs_can_be_generated(course):
     assert lab.check("print(int(input()))").failure.stdin == "50\n"
 
 
+def test_an_example_may_run_the_program(course):
+    both = "def f(n): return 2 * n\nif __name__ == '__main__': print(f(int(input())))"
+    lab = course(both, "- {id: a, marks: 1, examples: [f(1), __main__('4'), f(2)]}")
+    wrong = both.replace("print(", "print(1 + "), both.replace("2 * n", "8")
+    assert [lab.check(work).cases_passed for work in (both, *wrong)] == [3, 2, 1]
+
+
 def test_what_a_function_prints_can_count(course):
     stars = "def stars(n):\n    for k in range(n): print('*' * k)"
     lab = course(stars, "- {id: a, marks: 1, examples: [stars(3), stars(99)], prints: compared}")

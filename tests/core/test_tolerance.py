@@ -52,3 +52,12 @@ def test_a_decimal_edge_is_included_and_no_more(digits, margin, exponent):
     for sign in 1, -1:
         assert matches(number(digits), number(digits + sign * margin))
         assert not matches(number(digits), number(digits + sign * (margin + 1)))
+
+
+def test_staff_are_told_when_only_rounding_noise_lost_a_mark(course):
+    lab = course(
+        "import math\ndef f(): return math.sin(math.pi)", "- {id: a, marks: 1, examples: [f()]}"
+    )
+    zero, one = lab.mark("def f(): return 0.0"), lab.mark("def f(): return 1.0")
+    assert (zero.score, one.score, one.flags) == (0, 0, ())
+    assert "give the check a `tolerance`" in zero.flags[0]

@@ -1,7 +1,11 @@
 """Confinement does not get in the way of honest work."""
 
+import os
+
 import pytest
 from sandbox.rig import assert_passed
+
+from helpers import Course, write_scheme
 
 PROGRAMS = {
     "threads": """
@@ -152,3 +156,19 @@ def test_a_rename_between_folders(attempt, tier):
         assert open("c/d/note").read() == "data" and os.listdir() == ["c"]
     """
     assert_passed(attempt(tier, program))
+
+
+def test_a_bracket_in_the_courses_path(tmp_path, sandbox):
+    source = "def f(): return 1"
+    files = {
+        "proxied.py": "def test_f(submission): assert submission.f() == 1",
+        "beside.py": "import lab\ndef test_f(): assert lab.f() == 1",
+    }
+    checks = """
+        - {id: a, marks: 1, pytest: "proxied.py::test_f"}
+        - {id: b, marks: 1, suite: beside.py}
+    """
+    before = os.getcwd()
+    course = Course(write_scheme(tmp_path / "cs101 [old]", source, checks, files=files), sandbox)
+    assert [course.mark(work).score for work in (source, "def f(): return 2")] == [2, 0]
+    assert os.getcwd() == before

@@ -73,14 +73,31 @@ def run_once(
             for name, value in _ENVIRONMENT.items():
                 patch.setenv(name, value)
             patch.setattr(random, "seed", _seeding_both_sides(recorder.session))
-            target = f"{path}::{test}" if test else str(path)
-            plugins = [recorder, barriers] if barriers else [recorder]
+            plugins: list[object] = [recorder, barriers] if barriers else [recorder]
+            target = str(path)
+            if "[" in target:
+                # pytest would take it for the start of a parameter, so it starts beside the file.
+                plugins.append(_ReturningTo(os.getcwd()))
+                patch.chdir(path.parent)
+                target = path.name
+            if test:
+                target += f"::{test}"
             pytest.main([target, *_options(path, check)], plugins=plugins)
     finally:
         recorder.session.close()
     recorder.said = said.getvalue()
     recorder.raise_if_cut_short()
     return recorder
+
+
+class _ReturningTo:
+    """A plugin that gives tests back the folder that the command was run in."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def pytest_sessionstart(self) -> None:
+        os.chdir(self._folder)
 
 
 def _seeding_both_sides(session: Session) -> Callable[..., None]:
