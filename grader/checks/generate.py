@@ -4,6 +4,7 @@ import inspect
 import random
 import typing
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -59,6 +60,13 @@ def source_of(spec: Check, context: Context) -> strategies.SearchStrategy[Any] |
     if not isinstance(source, strategies.SearchStrategy | Iterable):
         raise InputsError(f"`{spec.inputs}` is neither a Hypothesis strategy nor an iterable")
     return source
+
+
+def touch_source(spec: Check, context: Context) -> None:
+    """Runs the staff's code for the inputs, to see what it reads, without the cost of a search."""
+    source = source_of(spec, context)
+    if not isinstance(source, strategies.SearchStrategy):
+        deque(islice(source, spec.cases or MAX_CASES), maxlen=0)
 
 
 def _from_hints(spec: Check, context: Context) -> strategies.SearchStrategy[Any]:

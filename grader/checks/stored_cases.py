@@ -10,16 +10,19 @@ from grader.checks.context import Context
 from grader.languages.worker import Call
 from grader.results.storage import read_versioned, to_json, write_atomically
 from grader.scheme.model import Check
-from grader.scheme.staff_code import with_local_imports
+from grader.scheme.staff_code import READS_ON_IMPORT, with_local_imports
+from grader.scheme.staff_reads import Reads, changed_since, depend_on, from_folder, recording
 from grader.values.decoding import decode_text
 from grader.values.digest import short_digest
 
 FORMAT = 1
 
 
-class _Inputs(Struct):
+class _Inputs(Struct, omit_defaults=True):
     made_from: str
     calls: list[Call]
+    reads: Reads | None = None
+    """The other files that were read to make them. The first release did not record any."""
 
 
 class _File(Struct):
@@ -39,12 +42,34 @@ class StoredCases:
     def calls(self, spec: Check, context: Context) -> list[Call]:
         made_from = _inputs_digest(spec, context)
         inputs = self._stored.get(spec.id)
-        if inputs is None or inputs.made_from != made_from:
+        if inputs and inputs.made_from == made_from and inputs.reads is None and spec.inputs:
+            inputs = self._with_reads(inputs, spec, context)
+        is_current = inputs and not changed_since(inputs.reads or {}, context.folder)
+        if inputs is None or inputs.made_from != made_from or not is_current:
             from grader.checks.generate import generate
 
-            inputs = _Inputs(made_from, generate(spec, context))
+            with recording() as reads:
+                calls = generate(spec, context)
+            inputs = _Inputs(made_from, calls, _other_reads(reads, spec, context))
+        depend_on(inputs.reads or {}, context.folder)
         self._current[spec.id] = inputs
         return inputs.calls
+
+    def _with_reads(self, inputs: _Inputs, spec: Check, context: Context) -> _Inputs | None:
+        """Finds what older inputs depend on. Returns None if any of it is newer than they are."""
+        from grader.checks.generate import touch_source
+
+        # A support module of its own, since looking at an iterator uses it up.
+        context = Context(context.plan, context.folder, context.sandbox)
+        with recording() as reads:
+            touch_source(spec, context)
+        if not (others := _other_reads(reads, spec, context)):
+            return inputs
+        stored_at = self.path.stat().st_mtime
+        paths = [context.folder / name for name in others if not name.endswith("/")]
+        if any(path.exists() and path.stat().st_mtime > stored_at for path in paths):
+            return None
+        return _Inputs(inputs.made_from, inputs.calls, others)
 
     def save(self) -> None:
         # In a read-only folder they are generated each time, alike for one version of Hypothesis.
@@ -53,10 +78,23 @@ class StoredCases:
                 write_atomically(self.path, to_json(_File(FORMAT, self._current)) + b"\n")
 
 
+def _source(spec: Check, context: Context) -> Path:
+    scheme = context.plan.scheme
+    return context.folder / (str(scheme.support) if spec.inputs else scheme.reference)
+
+
+def _other_reads(reads: Reads, spec: Check, context: Context) -> Reads:
+    """Adds what importing the support file read, and leaves out what `_inputs_digest` covers."""
+    if spec.inputs and context.support:
+        reads = READS_ON_IMPORT[context.support] | reads
+    covered = set(with_local_imports(_source(spec, context).resolve()))
+    others = {path: digest for path, digest in reads.items() if Path(path) not in covered}
+    return dict(sorted(from_folder(others, context.folder).items()))
+
+
 def _inputs_digest(spec: Check, context: Context) -> str:
     """Hashes all that decides the inputs."""
-    scheme = context.plan.scheme
-    source = context.folder / (str(scheme.support) if spec.inputs else scheme.reference)
-    texts = [decode_text(path.read_bytes()) for path in with_local_imports(source)]
+    sources = with_local_imports(_source(spec, context))
+    texts = [decode_text(path.read_bytes()) for path in sources]
     data = [sha256(content).hexdigest() for content in context.plan.provided.values()]
     return short_digest((spec.compare, spec.inputs, spec.cases, texts, data))

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NoReturn
 
+from msgspec.structs import replace
+
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.languages.base import Submission
@@ -19,6 +21,7 @@ from grader.results.model import SubmissionResult
 from grader.sandbox.cpu_affinity import keep_to_one_core
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.staff_reads import Reads, from_folder, recording
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Job:
 
 
 _context: Context | None = None
+_reads: Reads = {}
+"""All that staff code has read here, since it may keep what it read for the next student."""
 _leaving = threading.Lock()
 
 
@@ -41,7 +46,10 @@ def current_context() -> Context:
 
 
 def mark_in_pool(submission: Submission) -> SubmissionResult:
-    return mark(submission, current_context())
+    context = current_context()
+    with recording(_reads):
+        result = mark(submission, context)
+    return replace(result, staff_reads=from_folder(_reads, context.folder)) if _reads else result
 
 
 def main(core: str) -> NoReturn:

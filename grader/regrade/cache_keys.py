@@ -1,7 +1,9 @@
 """Hashes of all that a mark depends on, so that a regrade can tell what is still true."""
 
 import os
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,12 +11,16 @@ from msgspec.structs import replace
 
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
+from grader.errors import GraderError
 from grader.languages.registry import PYTHON, language_version
 from grader.planning.staff_files import staff_files
+from grader.regrade.cache import Cache
+from grader.regrade.read_record import ReadRecord
 from grader.sandbox.isolation import Isolation
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check, Limits, Scheme
 from grader.scheme.staff_code import with_local_imports
+from grader.scheme.staff_reads import stamp
 from grader.values.digest import short_digest
 from grader.version import grader_version
 
@@ -26,12 +32,13 @@ def _automatic_part(scheme: Scheme) -> Scheme:
 class CacheKeys:
     """What marks depend on. The keys of its dictionaries are shown to staff, as "KEY changed"."""
 
-    def __init__(self, source: SchemeFile, isolation: Isolation) -> None:
+    def __init__(self, source: SchemeFile, isolation: Isolation, cache: Cache) -> None:
         self._folder, self._scheme = source.folder, _automatic_part(source.scheme)
         scheme = self._scheme
         files = [f for f in staff_files(scheme, self._folder) if "__pycache__" not in f.parts]
         files += [self._folder / scheme.starter] if scheme.starter else []
         self._scheme_path, self._files = source.locations.path, files
+        self._stamps = {path: stamp(path) for path in files}
         self._digests = {path: _file_digest(path) for path in [self._scheme_path, *files]}
         reference, support = self._code(scheme.reference), self._code(scheme.support)
         own = {*reference, *support}
@@ -47,8 +54,15 @@ class CacheKeys:
             "the scheme's settings": short_digest(settings),
             "the grader": grader_version(),
             "Python": language_version(PYTHON.name),
+            "an installed library": _libraries_digest(),
             "the isolation": isolation.tier,
         }
+        # Provided files are in the plan, so marking never reads them again.
+        self._reread = [f for f in files if f in own or not any(map(f.is_relative_to, provided))]
+        known = {self._name(path) for path in (*reference, *support, *shared)}
+        self.reads = ReadRecord(cache, self._folder, known)
+        if self.reads.generation:
+            self._shared["a file that staff code reads"] = self.reads.generation
 
     @property
     def files(self) -> dict[str, str]:
@@ -73,13 +87,12 @@ class CacheKeys:
     def of_checks(self, plan: Plan) -> dict[str, str]:
         return {check.spec.id: short_digest(self.of_check(check)) for check in plan.checks}
 
-    def changed_on_disk(self) -> list[str]:
-        """Lists the files that have been edited since, which would split the class in two."""
-        return [
-            self._name(p)
-            for p in self._files
-            if not p.exists() or _file_digest(p) != self._digests[p]
-        ]
+    def refuse_edited_files(self, thorough: bool = True) -> None:
+        """Stops the run if a file has been written since, which would split the class in two."""
+        for path in self._files if thorough else self._reread:
+            if stamp(path) != self._stamps[path]:
+                name = self._name(path)
+                raise GraderError(f"{name} changed during marking. Run the same command again.")
 
     def _code(self, name: str | None) -> list[Path]:
         return with_local_imports(self._folder / name) if name else []
@@ -98,6 +111,15 @@ def loading_digest(plan: Plan) -> str:
     """Hashes what the checks decide together: how work is found and loaded, and named mistakes."""
     order = [(check.spec.id, check.spec.runs_program) for check in plan.checks]
     return short_digest((sorted(plan.functions), float(plan.load_seconds), plan.mistakes, order))
+
+
+def _libraries_digest() -> str:
+    """Hashes every library's version, since the reference and students may import any of them."""
+    installed: list[str] = []
+    for folder in filter(os.path.isdir, sys.path):
+        with suppress(OSError):
+            installed += [n for n in os.listdir(folder) if n.endswith((".dist-info", ".egg-info"))]
+    return short_digest(sorted(set(installed)))
 
 
 def _file_digest(path: Path) -> str:

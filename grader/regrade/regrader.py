@@ -4,7 +4,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.checks.plan import Plan
-from grader.errors import GraderError
 from grader.intake.entry import Entry
 from grader.languages.base import Submission
 from grader.languages.registry import language_version
@@ -47,15 +46,14 @@ class Regrader:
 
     def save(self, result: SubmissionResult) -> SubmissionResult:
         """Saves a result, and returns it as a later run will read it, to the very same bytes."""
+        # Checked before each save, so that an interrupt leaves no mark from an edited file.
+        self._keys.refuse_edited_files(thorough=False)
+        self._keys.reads.add(result.staff_reads)
+        result = replace(result, staff_reads={})
         language = language_version(result.language)
         saved = _SavedResult(result, self._check_keys, self._loading, language)
         self._cache.put(f"result {result.id}", saved)
         return (self._cache.get(f"result {result.id}", _SavedResult) or saved).result
-
-    def refuse_edited_files(self) -> None:
-        if changed := self._keys.changed_on_disk():
-            self._cache.clear()
-            raise GraderError(f"{changed[0]} changed during marking. Run the same command again.")
 
     def _saved(self, submission_id: str) -> _SavedResult | None:
         saved = self._cache.get(f"result {submission_id}", _SavedResult)

@@ -187,6 +187,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     """From staff, for the student."""
     adjusted_version: str = ""
     """The `version` that staff had before them when they decided."""
+    staff_reads: dict[str, str] = {}
+    """What staff code read in the marking process, on its way to the cache. It is never stored."""
 
     @property
     def version(self) -> str:

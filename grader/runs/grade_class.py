@@ -37,6 +37,7 @@ from grader.runs.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.policy import LateRule, late_rule
+from grader.scheme.staff_reads import from_folder, recording
 from grader.scheme.times import with_year_first
 from grader.values.text import plural
 from grader.version import grader_version
@@ -122,14 +123,17 @@ def plan(run: _Run) -> _Planned:
         require_isolation(isolation, private)
     if options.fresh:
         run.cache.clear()
-    keys = CacheKeys(source, isolation)
+    keys = CacheKeys(source, isolation, run.cache)
     if saved := saved_plan(run.cache, keys, source.folder):
         current = replace(saved, scheme=source.scheme)
     else:
         run.executor.warm_up()
         run.progress.say(f"Running the reference for {source.scheme.title}")
-        with Sandbox(private, isolation) as sandbox:
-            current = save_plan(make_plan(source, sandbox), run.cache, keys, source.folder)
+        with Sandbox(private, isolation) as sandbox, recording() as reads:
+            current = make_plan(source, sandbox)
+        keys.refuse_edited_files()
+        keys.reads.add(from_folder(reads, source.folder.resolve()))
+        current = save_plan(current, run.cache, keys, source.folder)
     course = _with_basis(class_results(current, isolation, ()), current, keys)
     warnings = [warning for check in current.checks for warning in check.warnings]
     course = replace(course, notices=(*course.notices, *warnings))
@@ -191,7 +195,7 @@ def mark(run: _Run, planned: _Planned, download: Download) -> Results:
         results = run.executor.mark(planned.job, map(regrader.to_mark, stale))
         for result in run.progress.track(results, len(stale), "Marking"):
             marked[result.id] = regrader.save(result)
-    regrader.refuse_edited_files()
+    planned.keys.refuse_edited_files()
     if unchanged := len(marked) - len(stale):
         run.progress.say(f"Marked {len(stale)}; {unchanged} had not changed.")
     automatic = _assembled(planned.course, download, marked)

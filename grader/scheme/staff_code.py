@@ -8,25 +8,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from types import ModuleType
+from weakref import WeakKeyDictionary
 
 from grader.errors import InputError
+from grader.scheme.staff_reads import Reads, is_library, listen, recording
 from grader.values.decoding import read_python
+
+READS_ON_IMPORT: WeakKeyDictionary[ModuleType, Reads] = WeakKeyDictionary()
 
 
 @contextmanager
 def importing_from(*folders: Path) -> Iterator[None]:
     """Makes the folders importable, then forgets what was imported, so no state carries over."""
+    listen()
     entries = [str(folder.resolve()) for folder in folders]
     path, modules, no_bytecode = sys.path[:], set(sys.modules), sys.dont_write_bytecode
     sys.path[:0], sys.dont_write_bytecode = entries, True
     try:
         yield
     finally:
+        added = [str(each) for each in sys.path if each and each not in path] + entries
         sys.path[:], sys.dont_write_bytecode = path, no_bytecode
         for name in set(sys.modules) - modules:
             file = getattr(sys.modules[name], "__file__", None) or ""
-            installed = "site-packages" in file or name.partition(".")[0] == "grader"
-            if file.startswith(tuple(entries)) and not installed:
+            is_ours = name.partition(".")[0] == "grader"
+            # An installed library may be editable, and so lie anywhere.
+            is_staff = file.startswith(tuple(added)) and not is_library(file)
+            if is_staff and not is_ours:
                 del sys.modules[name]
 
 
@@ -39,7 +47,11 @@ def load_module(path: Path, *also_from: Path) -> ModuleType:
     sys.modules[module.__name__] = module
     stdin, sys.stdin = sys.stdin, io.StringIO()
     try:
-        with importing_from(path.parent, *also_from), redirect_stdout(io.StringIO()):
+        with (
+            importing_from(path.parent, *also_from),
+            redirect_stdout(io.StringIO()),
+            recording(READS_ON_IMPORT.setdefault(module, {})),
+        ):
             exec(compile(read_python(path.read_bytes()).text, path, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
         raise staff_error(error, path, "importing it") from error

@@ -1,8 +1,10 @@
 """A second run marks what changed and nothing else, and says whose marks moved."""
 
 import csv
+import json
 import os
 import shutil
+import time
 from hashlib import sha256
 
 import pytest
@@ -13,7 +15,7 @@ from grader.planning import make_plan as planning
 from grader.regrade import cache_keys
 from grader.results.storage import read_results
 from grader.runs import grade_class
-from helpers import write
+from helpers import results_in, run_grader, write, write_scheme
 
 IDS = ("007", "ann", "bob")
 EVERYTHING = [(who, check) for who in IDS for check in ("doubles", "halves")]
@@ -227,3 +229,105 @@ def test_a_folder_of_other_things_is_left_alone(lab):
     assert [path.name for path in lab.out.iterdir()] == ["staff"]
     lab.out = lab.folder
     assert "reports go in its `staff`" in lab.grade(status=2)
+
+
+READS_LIMIT = "int((Path(__file__).parent / '../elsewhere/n.txt').read_text())"
+
+
+@pytest.mark.parametrize(
+    ("check", "files", "edited"),
+    [
+        (
+            "pytest: tests/t.py",
+            {
+                "tests/t.py": "from h import N\ndef test(submission): assert submission.double(N) == 2 * N"
+            },
+            "staff/h.py",
+        ),
+        (
+            "compare: double, inputs: I",
+            {"support.py": f"from pathlib import Path\nI = [({READS_LIMIT},)]"},
+            "elsewhere/n.txt",
+        ),
+        (
+            "compare: double, inputs: I",
+            {"support.py": "import importlib\nI = [(importlib.import_module('h').N,)]"},
+            "staff/h.py",
+        ),
+    ],
+)
+def test_what_staff_code_really_reads_is_tracked(lab, check, files, edited):
+    write(lab.folder, {"elsewhere/n.txt": "2"})
+    lab.set_scheme(f"- {{id: a, marks: 1, {check}}}", files=files | {"h.py": "N = 2"})
+    lab.grade()
+    assert lab.marks["bob"] == 1
+    lab.grade()
+    assert lab.ran == []
+    lab.edit(edited, "2", "30")
+    lab.grade()
+    assert moves(lab)["bob"][1:] == (
+        "0",
+        "a went from 1 to 0, as a file that staff code reads changed",
+    )
+    lab.edit(edited, "30", "2")
+    lab.grade("--fresh")
+    assert lab.marks["bob"] == 1
+
+
+def test_older_cases_are_kept_until_a_file_that_they_were_read_from_changes(lab):
+    write(lab.folder, {"elsewhere/n.txt": "2"})
+    support = f"from pathlib import Path\nI = iter([({READS_LIMIT},)])"
+    lab.set_scheme("- {id: a, marks: 1, compare: double, inputs: I}", files={"support.py": support})
+    lab.grade()
+    cases = lab.staff / "scheme.cases.json"
+    older = json.loads(cases.read_text())
+    older["checks"]["a"] = {
+        "made_from": older["checks"]["a"]["made_from"],
+        "calls": [["double", [7]]],
+    }
+    for age, mark in (0, 0), (100, 1):
+        cases.write_text(json.dumps(older))
+        os.utime(cases, (time.time() - age,) * 2)
+        lab.grade()
+        assert lab.marks["bob"] == mark
+
+
+@pytest.mark.slow
+def test_a_file_that_is_read_only_while_marking_is_tracked(tmp_path):
+    support = f"from pathlib import Path\ndef fair(c): return c.returned == 2 or c.returned < {READS_LIMIT}"
+    checks = "- {id: a, marks: 1, examples: [f()], validator: fair}"
+    scheme = write_scheme(
+        tmp_path / "staff", "def f(): return 2", checks, "", {"support.py": support}
+    )
+    write(tmp_path, {"class/a/lab.py": "def f(): return 5"})
+    for limit, score in ("9", 1), ("3", 0):
+        write(tmp_path, {"elsewhere/n.txt": limit})
+        run_grader("grade", scheme, "class", "--out", "out", "--jobs", 1, cwd=tmp_path)
+        assert results_in(tmp_path / "out")["a"]["score"] == score
+
+
+def test_a_new_version_of_a_library_marks_everything_again(lab, monkeypatch):
+    monkeypatch.syspath_prepend(write(lab.folder / "lib", {"maths-1.0.dist-info/METADATA": ""}))
+    lab.grade()
+    (lab.folder / "lib/maths-1.0.dist-info").rename(lab.folder / "lib/maths-2.0.dist-info")
+    lab.grade()
+    assert lab.ran == EVERYTHING
+
+
+def test_no_mark_is_saved_while_a_test_is_edited_even_if_that_is_undone(lab, monkeypatch):
+    test = "def test_it(submission): assert submission.half(8) == 4"
+    lab.set_scheme("- {id: a, marks: 1, pytest: t.py}", files={"t.py": test})
+    mark_class = LocalPool.mark
+
+    def meddling(*arguments):
+        lab.edit("staff/t.py", "== 4", "== 77")
+        spoilt = next(mark_class(*arguments))
+        lab.edit("staff/t.py", "== 77", "== 4")
+        yield spoilt
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalPool, "mark", meddling)
+        assert "t.py changed during marking" in lab.grade(status=3)
+    lab.grade()
+    assert lab.marks == dict.fromkeys(IDS, 1)
