@@ -21,7 +21,7 @@ from grader.checks.replay import (
 )
 from grader.checks.shrink import shrink, size
 from grader.checks.verdict import MAX_RESTARTS, Verdict
-from grader.languages.base import Program
+from grader.languages.base import Observable, Program
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
@@ -54,9 +54,9 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
         if wrong:
             if all(judge.differs_by_noise(check.cases[each], wrong[each]) for each in wrong):
                 judge.flags.add(f"{check.spec.id}: {_ONLY_NOISE}")
-            seen_before = (check.spec.id, fingerprint) in context.repeatable
-            used = worker if seen_before and worker.process.running else None
-            failure = _smallest_failure(check, wrong, program, context, used, fingerprint)
+            is_stateless = isinstance(program, Observable) and program.is_stateless
+            used = worker if is_stateless and worker.process.running else None
+            failure = _smallest_failure(check, wrong, program, context, used)
     return Verdict(
         len(outcomes) - len(wrong),
         len(check.cases),
@@ -128,7 +128,6 @@ def _smallest_failure(
     program: Program,
     context: Context,
     used_worker: Worker | None,
-    fingerprint: str,
 ) -> Failure:
     """Explains one failure. Without `used_worker` it is retried, in case others caused it."""
     # A judge of its own, so that the calls made here add no flag to the mark.
@@ -142,10 +141,9 @@ def _smallest_failure(
         with used_worker or start_worker(program, check) as worker:
             again = outcome if used_worker else run_one(worker, spec, case.call)
             keeps_state = judge.is_right(case, again)
-            if isinstance(again, Reply) and not keeps_state:
-                context.repeatable.add((spec.id, fingerprint))
-                if spec.compare and context.has_reference:
-                    case, outcome = shrink(check, answered, (case, outcome), worker, judge)
+            can_shrink = spec.compare and context.has_reference
+            if isinstance(again, Reply) and not keeps_state and can_shrink:
+                case, outcome = shrink(check, answered, (case, outcome), worker, judge, program)
     failure = explain(case, outcome, judge, program)
     if keeps_state and not spec.runs_program:
         failure = replace(failure, summary=failure.summary + _KEEPS_STATE, self_evident=False)

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.checks.plan import Case, Plan
+from grader.checks.plan import Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
 from grader.results.model import Repair
@@ -40,10 +40,6 @@ class Context:
         self.repairs_in_checks: WeakKeyDictionary[Program, list[Repair]] = WeakKeyDictionary()
         """Those that only a right answer makes into repairs, so a program cannot list them."""
         self.batches: dict[str, Batch] = {}
-        self.small_cases: dict[tuple[str, tuple[int, ...]], Case] = {}
-        """What shrinking found for classmates who failed the same cases."""
-        self.repeatable: set[tuple[str, str]] = set()
-        """Checks and fingerprints whose failure was seen to recur in a fresh worker."""
 
     @property
     def reference_path(self) -> Path:

@@ -1,6 +1,5 @@
 """One check of any kind, from a verdict to a mark."""
 
-from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 
 from msgspec.structs import replace
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import PlannedCheck
+from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
 from grader.results.groups import group_id, group_id_from_wording
@@ -16,7 +16,6 @@ from grader.scheme.model import Check
 from grader.values.text import printable
 
 _HUNDREDTH = Decimal("0.01")
-_MAX_VIOLATIONS = 10
 
 
 def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckResult:
@@ -28,7 +27,8 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
         score = share(spec.marks, *verdict.points)
     failure, fingerprint = verdict.failure, verdict.fingerprint
     functions = [spec.function] if spec.function else verdict.functions
-    if broken := _broken_rules(spec, functions, program):
+    broken, doubts = apply_rules(check, functions, program)
+    if broken:
         if failure is None or score or verdict.tests:
             failure, fingerprint = broken, fingerprint or "rule"
         elif not failure.never_ran:
@@ -48,26 +48,13 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
         cases_passed=verdict.passed,
         tests=verdict.tests,
         fingerprint=fingerprint,
-        flags=tuple(printable(flag, 300) for flag in verdict.flags),
+        flags=tuple(printable(flag, 300) for flag in (*verdict.flags, *doubts)),
     )
 
 
 def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict:
     """Runs the check without its source rules."""
     return kind_of(check.spec).run(check, program, context)
-
-
-def _broken_rules(spec: Check, functions: Sequence[str], program: Program) -> Failure | None:
-    if not spec.forbid and not spec.require:
-        return None
-    found = [
-        each for name in functions for each in program.inspect(name, spec.forbid, spec.require)
-    ]
-    if not found:
-        return None
-    places = tuple(dict.fromkeys(each.place for each in found if each.place))
-    summary, mistake = printable(found[0].message), found[0].mistake
-    return Failure("rule", summary, places=places[:_MAX_VIOLATIONS], mistake=mistake)
 
 
 def share(marks: Decimal, passed: int | Decimal, total: int | Decimal) -> Decimal:

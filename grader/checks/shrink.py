@@ -1,12 +1,21 @@
-"""Looks for a smaller failing call than the frozen cases hold. It explains, and never marks."""
+"""Looks for a smaller failing call than the frozen cases hold. It explains, and never marks.
+
+Hypothesis's next call depends only on which earlier ones failed. So a search is recorded, and for
+the next student its calls are sent in one batch. If the same ones fail, their own search would have
+gone the same way, and otherwise it is made. No result depends on who was marked before.
+"""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from grader.checks.context import Context
 from grader.checks.judge import Judge
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.replay import Outcome, case_from, run_one, start_worker
-from grader.languages.worker import Call, Reply, Worker
+from grader.checks.replay import Outcome, case_from, replay, request_for, run_one, start_worker
+from grader.languages.base import Program
+from grader.languages.worker import Call, Worker
 from grader.sandbox.process import Stopped
 
 MAX_CALLS = 300
@@ -21,24 +30,60 @@ def size(call: Call) -> tuple[int, str]:
     return len(text), text
 
 
+class _Search(NamedTuple):
+    """The calls that one search made, in order."""
+
+    request: bytes
+    cases: list[Case | None]
+    """None where the reference gave no answer."""
+    failed: list[bool]
+
+
+_searches: WeakKeyDictionary[Context, dict[object, list[_Search]]] = WeakKeyDictionary()
+
+
 def shrink(
     check: PlannedCheck,
     failing: Sequence[int],
     smallest: tuple[Case, Outcome],
     worker: Worker,
     judge: Judge,
+    program: Program,
 ) -> tuple[Case, Outcome]:
-    key, small_cases = (check.spec.id, tuple(failing)), judge.context.small_cases
+    """Returns the smallest failure. `worker` has answered `smallest`, or else keeps no state."""
+    by_failures = _searches.setdefault(judge.context, {})
+    searches = by_failures.setdefault((check.spec.id, tuple(failing)), [])
     # The mark is already known, and must not be lost to a failure in explaining it.
-    with suppress(Exception):
-        if not (known := small_cases.get(key)):
-            smallest = _search(check, failing, smallest, worker, judge)
-            small_cases[key] = smallest[0]
-        elif known.call != smallest[0].call:
-            outcome = run_one(worker, check.spec, known.call)
-            if isinstance(outcome, Reply) and not judge.is_right(known, outcome):
-                return known, outcome
+    with suppress(Exception), ExitStack() as workers:
+        candidates = list(searches)
+        while candidates:
+            search = candidates[0]
+            failed, found = _repeat(search, smallest, worker, judge)
+            if failed == search.failed:
+                return found
+            candidates = [each for each in candidates[1:] if each.failed[: len(failed)] == failed]
+            worker.process.close()
+            worker = workers.enter_context(start_worker(program, check))
+            run_one(worker, check.spec, smallest[0].call)
+        return _search(check, failing, smallest, worker, judge, searches)
     return smallest
+
+
+def _repeat(
+    search: _Search, smallest: tuple[Case, Outcome], worker: Worker, judge: Judge
+) -> tuple[list[bool], tuple[Case, Outcome]]:
+    """Returns which calls fail, up to the first that goes otherwise, and the smallest of those."""
+    failed: list[bool] = []
+    outcomes = replay(worker, search.request, len(search.cases)) if search.cases else iter(())
+    for case, outcome, expected in zip(search.cases, outcomes, search.failed, strict=False):
+        if isinstance(outcome, Stopped):
+            break
+        failed.append(bool(case and not judge.is_right(case, outcome)))
+        if failed[-1] != expected:
+            break
+        if case and expected and size(case.call) < size(smallest[0].call):
+            smallest = case, outcome
+    return failed, smallest
 
 
 def _search(
@@ -47,7 +92,9 @@ def _search(
     smallest: tuple[Case, Outcome],
     worker: Worker,
     judge: Judge,
+    searches: list[_Search],
 ) -> tuple[Case, Outcome]:
+    """Searches with Hypothesis, and adds to `searches` unless the student's code cut it short."""
     from hypothesis.errors import HypothesisException
     from hypothesis.strategies import SearchStrategy
 
@@ -56,19 +103,26 @@ def _search(
     spec, context = check.spec, judge.context
     strategy = source_of(spec, context)
     if not isinstance(strategy, SearchStrategy):
+        searches.append(_Search(b"", [], []))
         return smallest
+    calls: list[Call] = []
+    cases: list[Case | None] = []
+    was_stopped = False
     known = {repr(case.call): False for case in check.cases}
     known |= {repr(check.cases[index].call): True for index in failing}
 
     def fails(call: Call) -> bool:
-        nonlocal smallest
+        nonlocal smallest, was_stopped
         if repr(call) not in known:
             if len(known) >= len(check.cases) + MAX_CALLS or not reference.process.running:
                 raise _Enough
             case = case_from(spec, call, run_one(reference, spec, call))
             outcome = run_one(worker, spec, call)
             if isinstance(outcome, Stopped):
+                was_stopped = True
                 raise _Enough
+            calls.append(call)
+            cases.append(case)
             wrong = known[repr(call)] = bool(case and not judge.is_right(case, outcome))
             if case and wrong and size(call) < size(smallest[0].call):
                 smallest = case, outcome
@@ -79,4 +133,7 @@ def _search(
         suppress(_Enough, HypothesisException),
     ):
         search(strategy, spec, fails)
+    if not was_stopped:
+        failed = [known[repr(call)] for call in calls]
+        searches.append(_Search(request_for(spec, calls), cases, failed))
     return smallest

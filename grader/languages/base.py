@@ -1,11 +1,12 @@
 """The few things that marking asks of a language."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from grader.languages.worker import Worker
 from grader.results.model import Failure, Place, Repair
@@ -58,6 +59,8 @@ class Violation:
     mistake: str
     """See `Failure.mistake`."""
     place: Place | None = None
+    certain: bool = True
+    """If not, it is shown to staff and costs no marks."""
 
 
 class NothingToMark(Exception):
@@ -93,6 +96,41 @@ class Program(Protocol):
         self, function: str, forbid: Sequence[str], require: Sequence[str]
     ) -> list[Violation]:
         """Lists the rules that the function, or a helper that it reaches, breaks."""
+
+
+Chance = Literal["none", "seeded", "unseeded"]
+"""What it draws on: nothing, a generator that the worker seeds, or such as the clock."""
+
+
+class Observable(ABC):
+    """A program whose runs can be watched and varied. A language need not offer it."""
+
+    @property
+    @abstractmethod
+    def chance(self) -> Chance: ...
+
+    @property
+    @abstractmethod
+    def is_stateless(self) -> bool:
+        """Tells whether a used worker is sure to answer as a fresh one would."""
+
+    @abstractmethod
+    def with_seed(self, seed: int) -> Program:
+        """Returns the same program, with other luck."""
+
+    @abstractmethod
+    def start_watched(self, bounds: ResolvedLimits) -> tuple[Worker, str]:
+        """Starts a worker that notes what runs. Also names the function that reports it."""
+
+    @abstractmethod
+    def inspect_watching(
+        self,
+        function: str,
+        forbid: Sequence[str],
+        require: Sequence[str],
+        watch: Callable[[], object],
+    ) -> list[Violation]:
+        """Does as `inspect`. In doubt it calls `watch`, which gives that report or None."""
 
 
 class Language(Protocol):

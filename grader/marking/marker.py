@@ -14,6 +14,7 @@ from grader.checks.run import failed, outcome_of, run_check
 from grader.errors import GraderError
 from grader.languages.base import Language, NothingToMark, Program, Submission
 from grader.languages.registry import language_of
+from grader.marking.chance import with_luck_flagged
 from grader.marking.machine_trouble import without_machine_trouble
 from grader.marking.unread_files import unread_work
 from grader.results.model import (
@@ -126,7 +127,7 @@ def _mark_check(
         unnamed = replace(known, misconception="", hint=check.spec.hint)
         return unnamed if known.misconception else known
     try:
-        return run_check(check, program, context)
+        return with_luck_flagged(run_check(check, program, context), check, program, context)
     except NothingToMark as nothing:
         return _nothing_to_mark(check, nothing)
     except Exception as error:

@@ -89,10 +89,13 @@ class CacheKeys:
 
     def refuse_edited_files(self, thorough: bool = True) -> None:
         """Stops the run if a file has been written since, which would split the class in two."""
-        for path in self._files if thorough else self._reread:
-            if stamp(path) != self._stamps[path]:
-                name = self._name(path)
-                raise GraderError(f"{name} changed during marking. Run the same command again.")
+        edited = [path for path in self._reread if stamp(path) != self._stamps[path]]
+        if thorough:
+            written = (path for path in self._files if stamp(path) != self._stamps[path])
+            edited += [p for p in written if not p.exists() or _file_digest(p) != self._digests[p]]
+        if edited:
+            name = self._name(edited[0])
+            raise GraderError(f"{name} changed during marking. Run the same command again.")
 
     def _code(self, name: str | None) -> list[Path]:
         return with_local_imports(self._folder / name) if name else []

@@ -14,6 +14,7 @@ from typing import Any
 
 from grader.errors import GraderError
 from grader.sandbox import broker, confine, interpreter, machine, seccomp
+from grader.sandbox.addresses import fixed_addresses
 from grader.sandbox.channel import MEGABYTE, Launch, ResolvedLimits
 from grader.sandbox.isolation import Isolation
 
@@ -37,7 +38,7 @@ class ForkingLauncher:
         self._control.settimeout(_REPLY_SECONDS)
         reader, writer = os.pipe()
         command = interpreter.command("grader.sandbox.template")
-        with theirs:
+        with theirs, fixed_addresses():
             self._template = subprocess.Popen(
                 [*command, str(reader)],
                 stdin=theirs.fileno(),

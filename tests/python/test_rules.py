@@ -206,3 +206,58 @@ def test_a_broken_rule_gets_no_hint_about_the_answer(course):
         "def f(): return 1", "- {id: a, marks: 1, examples: [f()], forbid: len, hint: One.}"
     )
     assert [lab.check(f"def f(): return {x}").hint for x in ("len('a')", "2")] == ["", "One."]
+
+
+SORTS = "def g(xs): return sorted(xs)\n"
+HONEST = "def h(xs): return [min(xs), max(xs)]\n"
+WRAPPER = "class L:\n  def __init__(self, x): self.x = x\n  def sort(self):\n"
+
+
+@pytest.mark.parametrize(
+    ("work", "score"),
+    [
+        (SORTS + "T = {}\nT['a'] = g\ndef f(xs): return T['a'](xs)", 0),
+        (SORTS + HONEST + "T = {}\nT['a'] = g\nT['b'] = h\ndef f(xs): return T['b'](xs)", 1),
+        ("T = []\nT.append(lambda xs: sorted(xs))\ndef f(xs): return T[0](xs)", 0),
+        ("T = []\n@T.append\n" + SORTS + "def f(xs): return T[0](xs)", 0),
+        (SORTS + "def f(xs): return globals()['g'](xs)", 0),
+        ("def f(xs):\n  getattr(xs, 'sort')()\n  return xs", 0),
+        ("def f(xs): return eval('sorted(xs)')", 0),
+        (WRAPPER + "    self.x.sort()\n    return self.x\ndef f(xs): return L(xs).sort()", 0),
+        (WRAPPER + "    return self.x[::-1]\ndef f(xs): return L(xs).sort()", 1),
+        (
+            WRAPPER + "    return self.x[::-1]\n  def __repr__(self): return str(sorted(self.x))\n"
+            "def f(xs): return L(xs).sort()",
+            1,
+        ),
+        (SORTS + HONEST + "def f(xs): return g(xs)\nf = h", 1),
+        (HONEST + "f = h\nif __name__ == '__main__':\n  f = sorted", 1),
+        ({"lab.py": "def f(xs): pass\nfrom m import *", "m.py": SORTS + "f = g"}, 0),
+        ({"lab.py": "def f(xs): sorted(xs)\nfrom m import h as f", "m.py": HONEST}, 1),
+    ],
+)
+def test_what_runs_decides_where_the_source_cannot(course, work, score):
+    checks = "- {id: a, marks: 1, examples: ['f([2, 1])'], forbid: [sort, sorted]}"
+    result = course("def f(xs): return sorted(xs)", checks).mark(work)
+    assert (result.score, result.checks[0].cases_passed, result.flags) == (score, 1, ())
+
+
+@pytest.mark.parametrize(
+    ("work", "score"),
+    [
+        ("class F:\n  def __call__(me, n): return n and 1 + me(n - 1)\nf = F()", 1),
+        ("T = {}\ndef f(n): return n and 1 + T['f'](n - 1)\nT['f'] = f", 1),
+        ("f = lambda n: (lambda go: go(n, go))(lambda k, go: k and 1 + go(k - 1, go))", 1),
+        ("def d(g): return lambda *a: g(*a)\n@d\ndef g(n): return n\n@d\ndef f(n): return g(n)", 0),
+        ("def g(n): return n and g(n - 1)\nT = {}\nT['g'] = g\ndef f(n): return n", 0),
+    ],
+)
+def test_recursion_counts_however_it_is_reached(course, work, score):
+    checks = "- {id: a, marks: 1, examples: [f(3)], require: recursion}"
+    assert course("def f(n): return n", checks).mark(work).score == score
+
+
+def test_a_doubt_that_cannot_be_watched_is_flagged_and_costs_nothing(course):
+    lab = course("def f(xs): pass", "- {id: a, marks: 1, function: f, forbid: sorted}")
+    result = lab.mark(SORTS + "T = {}\nT['a'] = g\ndef f(xs): return T['a'](xs)")
+    assert (result.score, "may be broken" in result.flags[0]) == (1, True)

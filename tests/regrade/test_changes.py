@@ -240,7 +240,8 @@ READS_LIMIT = "int((Path(__file__).parent / '../elsewhere/n.txt').read_text())"
         (
             "pytest: tests/t.py",
             {
-                "tests/t.py": "from h import N\ndef test(submission): assert submission.double(N) == 2 * N"
+                "tests/t.py": "from h import N\n"
+                "def test(submission): assert submission.double(N) == 2 * N"
             },
             "staff/h.py",
         ),
@@ -294,7 +295,8 @@ def test_older_cases_are_kept_until_a_file_that_they_were_read_from_changes(lab)
 
 @pytest.mark.slow
 def test_a_file_that_is_read_only_while_marking_is_tracked(tmp_path):
-    support = f"from pathlib import Path\ndef fair(c): return c.returned == 2 or c.returned < {READS_LIMIT}"
+    support = "from pathlib import Path\ndef fair(c): return c.returned == 2 or c.returned < "
+    support += READS_LIMIT
     checks = "- {id: a, marks: 1, examples: [f()], validator: fair}"
     scheme = write_scheme(
         tmp_path / "staff", "def f(): return 2", checks, "", {"support.py": support}

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,18 +13,24 @@ from itertools import chain
 from grader.languages.graph import reachable
 from grader.languages.python.effects import may_be_function
 from grader.languages.python.module import Module
+from grader.languages.python.recovery import is_main_guard
 from grader.languages.python.scopes import (
     CALLABLES,
     FUNCTIONS,
+    IMPORTS,
     binds,
     bound_names,
     definitions,
+    free_names,
     own_nodes,
     walk_scoped,
 )
 from grader.scheme.model import PROGRAM
 
 _MAX_ALIASES = 20
+_CONTAINERS = (list, dict, set, str, deque)
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+_ALWAYS_RUN = (*CONSTRUCTORS, "__call__")
 # Only these are imported to see what they export, since importing a library can do anything.
 _KNOWN = """bisect cmath collections copy dataclasses datetime decimal fractions functools heapq
     itertools math operator random re statistics string sys time typing""".split()
@@ -55,6 +62,22 @@ class Use:
     method: str | None = None
     """An attribute of a value whose type is not known, unless it is one of their own fields."""
 
+    @property
+    def is_certain(self) -> bool:
+        """Tells whether it is known whose method it is. Where several have one, it is not."""
+        if not self.method or not self.own:
+            return True
+        owner = ast.unparse(self.node).rpartition(".")[0]
+        shared = len(self.own) > 1 or any(hasattr(kind, self.method) for kind in _CONTAINERS)
+        return owner == "self" or not (shared or owner == "super()")
+
+    @property
+    def may_be_built_in(self) -> bool:
+        """Tells whether a method that one of their classes has could yet be a list's, say."""
+        is_shared = any(hasattr(kind, self.method or "") for kind in _CONTAINERS)
+        classes = tuple(f"{each.owner.name}(" for each in self.own if each.owner)
+        return is_shared and not self.is_certain and not ast.unparse(self.node).startswith(classes)
+
 
 class CallGraph:
     def __init__(self, modules: Mapping[str, Module], main: str) -> None:
@@ -62,6 +85,18 @@ class CallGraph:
         self._units: dict[ast.AST, Unit] = {}
         self._imports = {name: _imports(name, module) for name, module in modules.items()}
         self._definitions = {name: _by_name(module) for name, module in modules.items()}
+        for name in modules:
+            self._drop_replaced_by_star(name)
+
+    def _drop_replaced_by_star(self, module: str) -> None:
+        """Forgets a stub that a later `from helper import *` replaces."""
+        own = self._definitions[module]
+        for statement in self.modules[module].tree.body:
+            if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
+                source = _source_of(statement, module, self.modules[module])
+                for name, theirs in self._definitions.get(source, {}).items():
+                    if theirs and name in own and source != module and not name.startswith("_"):
+                        own[name] = [each for each in own[name] if each.lineno > statement.lineno]
 
     def find(self, function: str) -> tuple[Unit, ...]:
         if function == PROGRAM:
@@ -93,6 +128,48 @@ class CallGraph:
                 for use in unit.possible_uses
             ]
         return list(units)
+
+    def surely_reached(self, roots: tuple[Unit, ...], units: list[Unit]) -> set[Unit]:
+        """Keeps those of the units just `reached` that no guess about a value's class leads to."""
+
+        def onward(unit: Unit) -> Iterator[Unit]:
+            for use in unit.uses:
+                if use.is_certain:
+                    yield from use.own
+            for method in self._methods_of(unit):
+                if method in units and (unit in roots or method.name in _ALWAYS_RUN):
+                    yield method
+
+        return set(reachable(roots, onward))
+
+    def escaped(self) -> tuple[Unit, ...]:
+        """Lists the functions that importing hands to other code, which may then call them."""
+        starts, found = [], []
+        for name, module in self.modules.items():
+            for statement in module.tree.body:
+                if isinstance(statement, FUNCTIONS):
+                    if statement.decorator_list:
+                        found.append(self._unit(name, statement.name, statement))
+                elif not isinstance(statement, (ast.ClassDef, *IMPORTS)) and not is_main_guard(
+                    statement
+                ):
+                    starts.append(Unit(name, "the top level", statement))
+        for unit in self.reached(tuple(starts)):
+            called = {node.func for node in unit.nodes if isinstance(node, ast.Call)}
+            handed = [each for use in unit.uses if use.node not in called for each in use.own]
+            found += [each for each in handed if isinstance(each.node, (*FUNCTIONS, ast.ClassDef))]
+            if unit in starts:
+                lambdas = (node for node in unit.nodes if isinstance(node, ast.Lambda))
+                found += [self._unit(unit.module, "<lambda>", node) for node in lambdas]
+        return tuple(dict.fromkeys(found))
+
+    def every_function(self) -> tuple[Unit, ...]:
+        return tuple(
+            self._unit(name, statement.name, statement)
+            for name, module in self.modules.items()
+            for statement in module.tree.body
+            if isinstance(statement, (*FUNCTIONS, ast.ClassDef))
+        )
 
     def _unit(self, module: str, name: str, node: ast.AST, owner: Unit | None = None) -> Unit:
         return self._units.setdefault(node, Unit(module, name, node, owner))
@@ -175,7 +252,7 @@ class CallGraph:
         """Finds the dotted path of a name that the module uses and does not define."""
         sources = reachable([module], self._starred)
         for source in filter(self.modules.__contains__, sources):
-            if name in self._definitions[source]:
+            if self._definitions[source].get(name):
                 return f"{source}.{name}"
             if path := self._imports[source][0].get(name):
                 return path
@@ -209,18 +286,38 @@ def _dotted(node: ast.expr) -> str | None:
 
 
 def _by_name(module: Module) -> dict[str, list[ast.stmt]]:
+    """Finds the definitions that each name may have once the module has been imported."""
     found: dict[str, list[ast.stmt]] = {}
-    top = set(module.tree.body)
-    for statement in definitions(module.tree):
-        if not isinstance(statement, ast.Import | ast.ImportFrom):
+    guarded: dict[str, list[ast.stmt]] = {}
+    imported: set[str] = set()
+    for top in module.tree.body:
+        only_as_program = top.body if isinstance(top, ast.If) and is_main_guard(top) else []
+        in_guard = set(definitions(ast.Module(only_as_program, [])))
+        for statement in definitions(ast.Module([top], [])):
             for name in bound_names(statement):
-                earlier = found.setdefault(name, [])
-                if statement in top and isinstance(statement, FUNCTIONS):
-                    earlier.clear()  # The code that it replaces never runs.
+                earlier = (guarded if statement in in_guard else found).setdefault(name, [])
                 after_def = any(isinstance(each, FUNCTIONS) for each in earlier[:1])
-                if not after_def or may_be_function(statement, name):
+                if after_def and not may_be_function(statement, name):
+                    continue  # The function is put back.
+                is_wrapped = not isinstance(statement, FUNCTIONS) and name in free_names(statement)
+                if statement is top and not is_wrapped:
+                    earlier.clear()  # The code that it replaces never runs.
+                if not isinstance(statement, IMPORTS):
                     earlier.append(statement)
-    return found
+                elif statement is top:
+                    imported.add(name)
+            for name in _registers_with(statement):
+                if found.get(name):
+                    found[name].append(statement)
+    return {name: each for name, each in guarded.items() if name not in imported} | found
+
+
+def _registers_with(statement: ast.stmt) -> Iterator[str]:
+    """Yields `f` for a function that is a part of it, by `@f.register`."""
+    for decorator in getattr(statement, "decorator_list", ()):
+        match decorator.func if isinstance(decorator, ast.Call) else decorator:
+            case ast.Attribute(value=ast.Name(id=name), attr="register"):
+                yield name
 
 
 def _field_names(tree: ast.Module) -> Iterator[str]:
@@ -244,16 +341,21 @@ def _imports(name: str, module: Module) -> tuple[dict[str, str], list[str]]:
                 top = alias.name.partition(".")[0]
                 names[alias.asname or top] = alias.name if alias.asname else top
         elif isinstance(node, ast.ImportFrom):
-            package = name.split(".")
-            if module.file.endswith("__init__.py"):
-                package.append("__init__")
-            base = [*(package[: -node.level] if node.level else []), *filter(None, [node.module])]
+            base = _source_of(node, name, module)
             for alias in node.names:
                 if alias.name == "*":
-                    starred.append(".".join(base))
+                    starred.append(base)
                 else:
-                    names[alias.asname or alias.name] = ".".join([*base, alias.name])
+                    names[alias.asname or alias.name] = f"{base}.{alias.name}".lstrip(".")
     return names, starred
+
+
+def _source_of(statement: ast.ImportFrom, name: str, module: Module) -> str:
+    package = name.split(".")
+    if module.file.endswith("__init__.py"):
+        package.append("__init__")
+    above = package[: -statement.level] if statement.level else []
+    return ".".join([*above, *filter(None, [statement.module])])
 
 
 def _unused_inner_functions(root: ast.AST) -> set[ast.AST]:

@@ -24,6 +24,8 @@ class Write(NamedTuple):
     last_line: int
     is_definition: bool
     """It was to be a function, a class or an import, and not merely some value."""
+    in_call: bool = False
+    """The lines are those of a function that the statement calls."""
 
 
 def bound_in(statement: ast.AST) -> list[str]:

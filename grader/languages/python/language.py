@@ -15,7 +15,7 @@ from grader.languages.python.discovery import (
 )
 from grader.languages.python.imports import Importer, Layout, home_of, relative
 from grader.languages.python.module import Module, compile_module
-from grader.languages.python.program import PythonProgram
+from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.repeat import how_to_repeat
 from grader.languages.python.syntax import Unparsable
 from grader.languages.sources import encoding_repair, is_untouched
@@ -51,7 +51,7 @@ class Python:
     @analysis_timeout()
     def prepare(
         self, submission: Submission, assignment: Assignment, sandbox: Sandbox
-    ) -> PythonProgram:
+    ) -> ObservableProgram:
         choice = choose_main(submission.files, assignment)
         reader = _Reader(submission.files, choice.path, assignment)
         layout = reader.layout()
@@ -60,7 +60,7 @@ class Python:
         if is_untouched(main.text, assignment) or not (main.tree.body or main.broken):
             state = "is the starter, unchanged" if main.tree.body else "has no code in it"
             flags.append(f"{main.file} {state}.")
-        return PythonProgram(layout, reader.repairs, flags, assignment, sandbox)
+        return ObservableProgram(layout, reader.repairs, flags, assignment, sandbox)
 
 
 class _Reader:

@@ -53,6 +53,23 @@ class TopLevel:
 
     def unfinished_writes(self, statement: ast.stmt) -> list[Write]:
         """Lists what is out of date if the statement is stopped."""
+        return [*self._own_writes(statement), *self._writes_in_calls(statement)]
+
+    def _writes_in_calls(self, statement: ast.stmt) -> Iterator[Write]:
+        """Yields the globals that a function which only sets things up was about to set."""
+        if isinstance(statement, (*_ROUTINES, *IMPORTS)) or not self._declared_global:
+            return
+        for function in self._routines(self._reads_through(statement)):
+            nodes = own_nodes(function)
+            names = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
+            if names and not self._wanted & self._reads_through(function):
+                for part in getattr(function, "body", ()):
+                    for write in writes(part):
+                        if write.name in names:
+                            first_line = write.first_line or function.lineno
+                            yield write._replace(first_line=first_line, in_call=True)
+
+    def _own_writes(self, statement: ast.stmt) -> list[Write]:
         found = list(writes(statement))
         if not found or not hasattr(statement, "body") or isinstance(statement, _ROUTINES):
             return found
@@ -82,14 +99,18 @@ class TopLevel:
             return []
         changed = {name for each in _leaves(statement) for name in self._changed_by(each)}
         mutated = {name for each in _leaves(statement) for name in self._touched_by(each)}
+        bound = Counter(bound_in(statement))
+        replacing = {w.name for w in writes(statement) if w.is_definition and not w.first_line}
         sound: set[str] = set()
         recoveries = []
         for each in inside:
             names = bound_names(each)
             is_only = all(self._times_bound[name] == 1 for name in names)
+            is_last_word = all(name in replacing and bound[name] == 1 for name in names)
             is_fixed = _is_immutable(each) or not mutated.intersection(names)
-            if is_only and is_fixed and (self._read_now(each) & changed) <= sound:
-                sound.update(names)
+            if (is_only or is_last_word) and is_fixed and self._read_now(each) & changed <= sound:
+                if is_only:
+                    sound.update(names)
                 if self._needed.intersection(names):
                     recoveries.append(Recovery(names, each))
         return recoveries

@@ -5,15 +5,12 @@ student gets the benefit of the doubt: it satisfies `require`, and does not brea
 """
 
 import ast
-from collections import deque
 from collections.abc import Iterator
 
 from grader.languages.graph import cycles
-from grader.languages.python.call_graph import Unit, Use
+from grader.languages.python.call_graph import CONSTRUCTORS, Unit
 from grader.languages.python.scopes import CALLABLES, SCOPES, binds, local_names, own_nodes
 
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
-_CONTAINERS = (list, dict, set, str, deque)
 _Visible = dict[str, list[ast.AST]]
 """The inner functions that each name may stand for."""
 
@@ -22,6 +19,7 @@ def recursive_calls(units: list[Unit], certain: bool) -> list[tuple[Unit, int]]:
     """Lists each unit and line where a cycle of calls closes."""
     found = set(cycles({unit: list(_calls(unit, units, certain)) for unit in units}))
     found.update((unit, line) for unit in units for _, line in cycles(_inner_calls(unit)))
+    found.update((unit, line) for unit in units for line in _calls_of_self(unit))
     return sorted(found, key=lambda each: (units.index(each[0]), each[1]))
 
 
@@ -36,21 +34,23 @@ def _calls(unit: Unit, units: list[Unit], certain: bool) -> Iterator[tuple[Unit,
     running = _when_called(unit.node)
     called = {node.func for node in unit.nodes if isinstance(node, ast.Call)}
     for use in unit.uses:
-        if use.node in running and (not certain or _is_certain(use)):
+        if use.node in running and (not certain or use.is_certain):
             for other in use.own:
                 if not isinstance(other.node, ast.ClassDef):
                     yield other, use.node.lineno
                 elif use.node in called:
-                    made_by = (m for m in units if m.owner is other and m.name in _CONSTRUCTORS)
+                    made_by = (m for m in units if m.owner is other and m.name in CONSTRUCTORS)
                     yield from ((method, use.node.lineno) for method in made_by)
 
 
-def _is_certain(use: Use) -> bool:
-    if not use.method:
-        return True
-    owner = ast.unparse(use.node).rpartition(".")[0]
-    shared = len(use.own) > 1 or any(hasattr(kind, use.method) for kind in _CONTAINERS)
-    return owner == "self" or not (shared or owner == "super()")
+def _calls_of_self(unit: Unit) -> Iterator[int]:
+    """Yields the lines where `__call__` calls `self`, or a function is passed to itself."""
+    for node in unit.nodes:
+        match node:
+            case ast.Call(func=ast.Name(id="self")) if unit.name == "__call__":
+                yield node.lineno
+            case ast.Call(func=ast.Name(id=name), args=[ast.Name(id=first), *_]) if name == first:
+                yield node.lineno
 
 
 def _inner_calls(unit: Unit) -> dict[ast.AST, list[tuple[ast.AST, int]]]:

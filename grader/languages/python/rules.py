@@ -1,37 +1,148 @@
-"""`forbid` and `require`, read from the syntax tree of the code that a function reaches."""
+"""`forbid` and `require`, read from the syntax tree of the code that a function reaches.
+
+Where the source cannot say what is reached, what really runs decides. If that cannot be watched,
+the finding is not `certain`.
+"""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import msgspec
+from msgspec import Struct
 
 from grader.languages.base import Violation
 from grader.languages.python.call_graph import CallGraph, Unit, Use
+from grader.languages.python.effects import IN_PLACE_METHODS
 from grader.languages.python.mutation import Finding, mutations
 from grader.languages.python.recursion import recursive_calls
-from grader.languages.python.scopes import COMPREHENSIONS
+from grader.languages.python.scopes import CALLABLES, COMPREHENSIONS
 from grader.languages.violations import forbidden, lacking
 from grader.results.model import Place
 from grader.scheme.model import NAMED_RULES
 
+_BY_NAME = ("getattr", "eval", "exec", "globals", "locals", "vars", "__import__")
+_Found = tuple[Unit, int, str]
+
+
+class _Watched(Struct, array_like=True):
+    """A worker's report. A function is its file and first line, and a call has its own line."""
+
+    ran: set[tuple[str, int]]
+    recursed: set[tuple[str, int]]
+    called: set[tuple[str, int, str]]
+
 
 def inspect(
-    graph: CallGraph, function: str, forbid: Sequence[str], require: Sequence[str]
+    graph: CallGraph,
+    function: str,
+    forbid: Sequence[str],
+    require: Sequence[str],
+    watch: Callable[[], object] = lambda: None,
 ) -> list[Violation]:
+    """Lists the rules that are broken. `watch` is called at most once, and only in doubt."""
     roots = graph.find(function)
     if not roots:
         return _not_their_own(graph, function, forbid, require)
-    units = graph.reached(roots)
+    inspection = _Inspection(graph, function, roots, watch)
+    violations = [each for rule in forbid for each in inspection.forbidden(rule)]
+    return violations + [each for rule in require for each in inspection.lacking(rule)]
 
-    def place(unit: Unit, line: int) -> Place:
-        return Place(graph.modules[unit.module].file, line, unit.name)
 
-    violations = [
-        forbidden(function, "" if unit in roots else unit.name, what, place(unit, line), rule)
-        for rule in forbid
-        for unit, line, what in _findings(units, rule, certain=True)
-    ]
-    start = place(roots[0], getattr(roots[0].node, "lineno", 1))
-    violations += [lacking(function, start, r) for r in require if not _satisfies(units, r)]
-    return violations
+class _Inspection:
+    def __init__(
+        self, graph: CallGraph, function: str, roots: tuple[Unit, ...], watch: Callable[[], object]
+    ) -> None:
+        self._graph, self._function, self._roots, self._watch = graph, function, roots, watch
+        units = graph.reached(roots)
+        self._sure = graph.surely_reached(roots, units)
+        self._looks_up_names = any(use.library in _BY_NAME for each in units for use in each.uses)
+        self._others = graph.every_function() if self._looks_up_names else graph.escaped()
+
+    def forbidden(self, rule: str) -> list[Violation]:
+        units = self._graph.reached(self._roots)
+        plain = [each for each in _findings(units, rule, certain=True) if each[0] in self._sure]
+        if plain:
+            return [self._violation(each, rule) for each in plain]
+        if rule == "recursion":
+            possible = _findings(self._possible(), rule, certain=False)
+            watched = self._watched if possible else None
+            seen = [each for each in possible if watched and self._is_in(each[0], watched.recursed)]
+            return [self._violation(each, rule) for each in seen]
+        units = self._possible()
+        elsewhere, calls = _findings(units, rule, certain=True), self._possible_calls(units, rule)
+        if not elsewhere and not calls:
+            return []
+        if not (watched := self._watched):
+            return [
+                replace(self._violation(each, rule), certain=False) for each in elsewhere + calls
+            ]
+        seen = [each for each in elsewhere if self._is_in(each[0], watched.ran)]
+        names = IN_PLACE_METHODS if rule == "mutation" else [rule]
+        lines = {call[:2] for call in watched.called if any(_names(call[2], n) for n in names)}
+        seen += [each for each in calls if (self._file(each[0]), each[1]) in lines]
+        return [self._violation(each, rule) for each in seen]
+
+    def lacking(self, rule: str) -> list[Violation]:
+        if _satisfies(self._graph.reached(self._roots), rule):
+            return []
+        root = self._roots[0]
+        violation = lacking(
+            self._function, self._place(root, getattr(root.node, "lineno", 1)), rule
+        )
+        units = self._possible()
+        if not (watched := self._watched):
+            may_satisfy = _satisfies(units, rule) or any(each.name == rule for each in units)
+            return [replace(violation, certain=not may_satisfy)]
+        if rule == "recursion":
+            return [] if watched.recursed else [violation]
+        ran = [each for each in units if self._is_in(each, watched.ran)]
+        is_called = any(each.name == rule for each in ran if each not in self._roots)
+        is_called |= rule not in NAMED_RULES and any(_names(c[2], rule) for c in watched.called)
+        return [] if is_called or _satisfies(ran, rule) else [violation]
+
+    def _possible(self) -> list[Unit]:
+        return self._graph.reached((*self._roots, *self._others))
+
+    @cached_property
+    def _watched(self) -> _Watched | None:
+        try:
+            return msgspec.convert(self._watch(), _Watched)
+        except msgspec.ValidationError:
+            return None
+
+    def _possible_calls(self, units: list[Unit], rule: str) -> list[_Found]:
+        """Finds the calls that may be of the forbidden name, depending on what a value is."""
+        names = IN_PLACE_METHODS if rule == "mutation" else [rule.rpartition(".")[2]]
+        found = []
+        for unit in units:
+            for use in unit.uses:
+                if use.method in names and use.may_be_built_in:
+                    found.append((unit, use.node.lineno, f"uses `{use.method}`"))
+            if self._looks_up_names and rule not in NAMED_RULES:
+                texts = [node.value for node in unit.nodes if isinstance(node, ast.Constant)]
+                if any(isinstance(text, str) and names[0] in text for text in texts):
+                    calls = {node.lineno for node in unit.nodes if isinstance(node, ast.Call)}
+                    found += [(unit, line, f"uses `{rule}`") for line in sorted(calls)]
+        return found
+
+    def _is_in(self, unit: Unit, functions: set[tuple[str, int]]) -> bool:
+        """Tells whether one of the functions is the unit, or is written inside it."""
+        inside = (node for node in unit.nodes if isinstance(node, CALLABLES))
+        firsts = [[*getattr(node, "decorator_list", ()), node][0].lineno for node in inside]
+        return any((self._file(unit), line) in functions for line in firsts)
+
+    def _file(self, unit: Unit) -> str:
+        return self._graph.modules[unit.module].file
+
+    def _place(self, unit: Unit, line: int) -> Place:
+        return Place(self._file(unit), line, unit.name)
+
+    def _violation(self, found: _Found, rule: str) -> Violation:
+        unit, line, what = found
+        helper = "" if unit in self._roots else unit.name
+        return forbidden(self._function, helper, what, self._place(unit, line), rule)
 
 
 def _not_their_own(

@@ -8,6 +8,7 @@ never ends, the trusted process knows which one to leave out next time.
 import builtins
 import marshal
 import os
+import random
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec
@@ -15,6 +16,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from grader.languages.python.worker.pipes import Pipes
+from grader.languages.python.worker.stable_hashes import stabilise
+from grader.languages.python.worker.watcher import REPORT, Watcher
 
 _MAX_READS = 20
 
@@ -31,6 +34,10 @@ class Loader:
         self.files = {module["file"] for module in self.modules.values()}
         self.skip_errors = False
         self._reads = 0
+        options = self.modules[self.main]
+        self._watch, self._stabilise = options.get("watch"), options.get("stabilise")
+        if "seed" in options:
+            random.seed(options["seed"])
         self._awaited: dict[str, ModuleType] = {}
         self._folder = os.getcwd() + os.sep
         sys.meta_path.insert(0, self)
@@ -76,6 +83,8 @@ class Loader:
             __import__(name)  # Its package comes first, and may itself import it.
         else:
             self._run(name, namespace)
+        if self._watch:
+            namespace[REPORT] = Watcher(self.files).report
 
     def _run(self, name: str, namespace: dict[str, Any]) -> None:
         module = self.modules[name]
@@ -85,7 +94,7 @@ class Loader:
         if not self.skip_errors:
             for index, (code, _) in enumerate(statements):
                 if index not in module.get("left_out", ()):
-                    exec(code, namespace)
+                    self._exec(code, namespace)
             return
         remedy_for = {index: remedy for index, *remedy in remedies}
         recovered: set[str] = set()
@@ -148,21 +157,26 @@ class Loader:
         name: str,
         index: int,
         wanted: Iterable[str] = (),
-    ) -> int | None:
-        """Runs one statement. Returns the line at which it stopped, or None if it finished."""
+    ) -> list[int] | None:
+        """Runs one statement. Returns where it stopped, outermost line first, or else None."""
         if index in self.modules[name]["skip"]:
-            return 0
+            return [0]
         self._pipes.send({"enter": [name, index]})
         self._reads = 0
         try:
-            exec(code, namespace)
+            self._exec(code, namespace)
         except BaseException as error:
             self._pipes.send({"leave": _trouble(error)})
-            inner = error.__traceback__ and error.__traceback__.tb_next
-            return (inner and inner.tb_lineno) or 0
+            return _lines_in(code, error)
         defined = sorted(each for each in wanted if each in namespace)
         self._pipes.send({"leave": {"defined": defined} if defined else {}})
         return None
+
+    def _exec(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        exec(code, namespace)
+        if self._stabilise:
+            for name in code.co_names:
+                stabilise(namespace.get(name), namespace.get("__name__", ""))
 
     def on_read(self) -> None:
         if not self.skip_errors:
@@ -174,16 +188,25 @@ class Loader:
         raise NoKeyboard
 
 
+def _lines_in(code: CodeType, error: BaseException) -> list[int]:
+    lines, entry = [], error.__traceback__
+    while entry:
+        if entry.tb_frame.f_code.co_filename == code.co_filename:
+            lines.append(entry.tb_lineno or 0)
+        entry = entry.tb_next
+    return lines or [0]
+
+
 def _withdraw(
-    namespace: dict[str, Any], writes: list[tuple[str, int, int, bool]], line: int
+    namespace: dict[str, Any], writes: list[tuple[str, int, int, bool, bool]], lines: list[int]
 ) -> list[str]:
-    """Removes what a statement would have replaced, had it not stopped at this line.
+    """Removes what a statement would have replaced, had it not stopped at these lines.
 
     Returns the names that were to be functions, classes or imports.
     """
     definitions = []
-    for name, first_line, last_line, is_definition in writes:
-        if first_line <= line <= last_line:
+    for name, first_line, last_line, is_definition, in_call in writes:
+        if any(first_line <= line <= last_line for line in (lines[1:] if in_call else lines[:1])):
             value = namespace.get(name)
             # Had a mere value taken a function's place, the function would have been put back.
             if is_definition or not (callable(value) or isinstance(value, ModuleType)):

@@ -1,0 +1,74 @@
+"""A Python program that can also be watched as it runs, or run with other luck."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Self
+
+from grader.languages.base import Chance, Observable, Violation
+from grader.languages.python import rules, traits
+from grader.languages.python.program import PythonProgram
+from grader.languages.python.worker.watcher import REPORT
+from grader.languages.timeout import analysis_timeout
+from grader.languages.worker import Worker
+from grader.sandbox.channel import ResolvedLimits
+
+
+class ObservableProgram(PythonProgram, Observable):
+    _options: Mapping[str, object] = MappingProxyType({})
+    """For the worker's loader."""
+
+    @cached_property
+    def chance(self) -> Chance:
+        return traits.chance_in(self._own.values(), self._assignment.whole_program)
+
+    @cached_property
+    def is_stateless(self) -> bool:
+        return all(map(traits.is_stateless, self._modules.values()))
+
+    @cached_property
+    def _puts_objects_in_sets(self) -> bool:
+        return traits.puts_objects_in_sets(self._modules.values())
+
+    def with_seed(self, seed: int) -> Self:
+        return self._with(seed=seed)
+
+    def start_watched(self, bounds: ResolvedLimits) -> tuple[Worker, str]:
+        return self._with(watch=True).start(bounds), REPORT
+
+    def inspect_watching(
+        self,
+        function: str,
+        forbid: Sequence[str],
+        require: Sequence[str],
+        watch: Callable[[], object],
+    ) -> list[Violation]:
+        doubts: list[None] = []
+        try:
+            with analysis_timeout():
+                found = rules.inspect(
+                    self._graph, function, forbid, require, lambda: doubts.append(None)
+                )
+            # The run is not on the clock for reading source.
+            if doubts and (report := watch()):
+                with analysis_timeout():
+                    found = rules.inspect(self._graph, function, forbid, require, lambda: report)
+        except RecursionError:
+            return self.inspect(function, forbid, require)
+        return found
+
+    def _with(self, **options: object) -> Self:
+        """Returns a copy whose runs add nothing to this one's repairs."""
+        other = copy.copy(self)
+        other._options, other._noted, other._skipped = (
+            options,
+            dict(self._noted),
+            set(self._skipped),
+        )
+        return other
+
+    def _described(self) -> dict[str, dict[str, Any]]:
+        described = super()._described()
+        described[self._main].update(self._options, stabilise=self._puts_objects_in_sets)
+        return described

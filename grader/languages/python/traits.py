@@ -1,0 +1,70 @@
+"""What in a program's source could make one run of it differ from another."""
+
+import ast
+import re
+from collections.abc import Iterable
+
+from grader.languages.base import Chance
+from grader.languages.python.module import Module
+from grader.languages.python.recovery import is_main_guard
+from grader.languages.python.scopes import IMPORTS
+
+_UNSEEDED = re.compile(
+    r"\b(secrets|SystemRandom|urandom|uuid[14]|getpid|(numpy|np)\.random"
+    r"|(seed|Random|default_rng)\(\s*(None)?\s*\)"
+    r"|((time|perf_counter|monotonic|process_time)(_ns)?|localtime|gmtime|today)\(\)|(utc)?now\()"
+)
+_MAY_KEEP_STATE = re.compile(r"\bglobal|setattr|random|__dict__|\bvars\(|\bopen\(|\.\w+\s*\S?=[^=]")
+_SETS = re.compile(r"\b(set|frozenset|hash)\b|\.keys\(\)")
+
+
+def chance_in(modules: Iterable[Module], whole_program: bool) -> Chance:
+    text = "\n".join(each.text if whole_program else _without_guards(each) for each in modules)
+    if _UNSEEDED.search(text):
+        return "unseeded"
+    return "seeded" if "random" in text else "none"
+
+
+def is_stateless(module: Module) -> bool:
+    """Tells whether it is plain that no call can leave anything behind for the next."""
+    is_plain = all(map(_holds_nothing, module.tree.body))
+    return (
+        is_plain and not _MAY_KEEP_STATE.search(module.text) and not _UNSEEDED.search(module.text)
+    )
+
+
+def puts_objects_in_sets(modules: Iterable[Module]) -> bool:
+    """Tells whether its own objects may be in sets, and can safely be given another hash."""
+    modules = list(modules)
+    if not any("class" in each.text for each in modules):
+        return False
+    nodes = [node for each in modules for node in ast.walk(each.tree)]
+    # With two bases, a hash that was given to the first would hide the second's.
+    if any(isinstance(node, ast.ClassDef) and len(node.bases) > 1 for node in nodes):
+        return False
+    has_literal = any(isinstance(node, ast.Set | ast.SetComp) for node in nodes)
+    return has_literal or any(_SETS.search(each.text) for each in modules)
+
+
+def _without_guards(module: Module) -> str:
+    if "__name__" not in module.text:
+        return module.text
+    lines = module.text.split("\n")
+    for guard in filter(is_main_guard, reversed(module.tree.body)):
+        del lines[guard.lineno - 1 : guard.end_lineno]
+    return "\n".join(lines)
+
+
+def _holds_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.FunctionDef(args=args, decorator_list=[]):
+            return all(map(_is_constant, filter(None, [*args.defaults, *args.kw_defaults])))
+        case ast.Assign(value=value) | ast.Expr(value=value):
+            return _is_constant(value)
+    return isinstance(statement, IMPORTS)
+
+
+def _is_constant(value: ast.expr) -> bool:
+    if isinstance(value, ast.Tuple):
+        return all(map(_is_constant, value.elts))
+    return isinstance(value, ast.Constant)

@@ -1,0 +1,57 @@
+"""Notes which functions run, for the rules that the source alone cannot decide."""
+
+import sys
+from collections import Counter
+from types import CodeType, FrameType
+from typing import Any
+
+REPORT = "__watched__"
+"""The name under which the report is called for, as if it were one of the student's functions."""
+_VARARGS = 0x04
+
+
+class Watcher:
+    def __init__(self, files: set[str]) -> None:
+        self._files = files
+        self._ran: set[CodeType] = set()
+        self._recursed: set[CodeType] = set()
+        self._called: set[tuple[str, int, str]] = set()
+        self._depths: Counter[CodeType] = Counter()
+        sys.setprofile(self._on_event)
+
+    def report(self) -> list[list[Any]] | None:
+        """Returns the functions that ran, those that recursed, and their calls of libraries."""
+        # Python removes a profiler that fails, as it does when the stack is full.
+        if sys.getprofile() != self._on_event:
+            return None
+        sys.setprofile(None)
+        ran, recursed = (
+            [[code.co_filename, code.co_firstlineno] for code in codes]
+            for codes in (self._ran, self._recursed)
+        )
+        return [ran, recursed, [list(each) for each in self._called]]
+
+    def _on_event(self, frame: FrameType, event: str, called: Any) -> None:
+        code = frame.f_code
+        if event == "c_call":
+            owner = getattr(called, "__module__", None) or "builtins"
+            self._note_call(frame, f"{owner.lstrip('_')}.{called.__qualname__}")
+        elif code.co_filename not in self._files:
+            if event == "call" and frame.f_back:
+                name = f"{frame.f_globals.get('__name__')}.{code.co_qualname}"
+                self._note_call(frame.f_back, name)
+        elif event == "call":
+            self._ran.add(code)
+            # One decorator's wrapper is entered again for each function that it wraps.
+            is_wrapper = code.co_freevars and code.co_flags & _VARARGS
+            if self._depths[code] > 0 and not is_wrapper and code.co_name != "<genexpr>":
+                self._recursed.add(code)
+            self._depths[code] += 1
+        elif event == "return":
+            self._depths[code] -= 1
+
+    def _note_call(self, frame: FrameType, name: str) -> None:
+        if frame.f_code.co_filename == "<string>" and frame.f_back:
+            frame = frame.f_back  # It is in an `eval`.
+        if frame.f_code.co_filename in self._files:
+            self._called.add((frame.f_code.co_filename, frame.f_lineno, name))
