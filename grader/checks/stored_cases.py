@@ -11,7 +11,14 @@ from grader.languages.worker import Call
 from grader.results.storage import read_versioned, to_json, write_atomically
 from grader.scheme.model import Check
 from grader.scheme.staff_code import READS_ON_IMPORT, with_local_imports
-from grader.scheme.staff_reads import Reads, changed_since, depend_on, from_folder, recording
+from grader.scheme.staff_reads import (
+    Reads,
+    changed_since,
+    depend_on,
+    from_folder,
+    is_library,
+    recording,
+)
 from grader.values.decoding import decode_text
 from grader.values.digest import short_digest
 
@@ -88,7 +95,12 @@ def _other_reads(reads: Reads, spec: Check, context: Context) -> Reads:
     if spec.inputs and context.support:
         reads = READS_ON_IMPORT[context.support] | reads
     covered = set(with_local_imports(_source(spec, context).resolve()))
-    others = {path: digest for path, digest in reads.items() if Path(path) not in covered}
+    # Stored cases are meant to outlive the libraries that made them.
+    others = {
+        path: digest
+        for path, digest in reads.items()
+        if Path(path) not in covered and not is_library(path)
+    }
     return dict(sorted(from_folder(others, context.folder).items()))
 
 

@@ -24,6 +24,7 @@ Reads = dict[str, str]
 _EVENTS = frozenset({"open", "os.listdir", "os.scandir", "os.mkdir", "sqlite3.connect"})
 _SITE_FOLDERS = ("site-packages", "dist-packages")
 _NOT_FILES = ("/proc/", "/sys/", "/dev/")
+_IMPORT_SYSTEM = ("importlib._bootstrap_external", "_frozen_importlib_external")
 _recordings: list[Reads] = []
 _written: set[str] = set()
 """What this process has made. Reading that back depends on nothing."""
@@ -91,8 +92,8 @@ def _on_event(event: str, args: tuple[Any, ...]) -> None:
         return
     caller = sys._getframe(1)
     is_listing = event in ("os.listdir", "os.scandir")
-    if is_listing and caller.f_code.co_filename.startswith("<frozen importlib"):
-        return
+    if is_listing and caller.f_globals.get("__name__") in _IMPORT_SYSTEM:
+        return  # It is searching `sys.path`, and only what it finds matters.
     if event == "os.mkdir":
         folder = os.path.abspath(os.fsdecode(args[0]))
         if "pytest-of-" in folder or (_is_staff(caller) and not os.path.exists(folder)):
@@ -110,6 +111,10 @@ def _is_staff(frame: FrameType | None) -> bool:
             return False
         if not file.startswith("<") and not is_library(file):
             return True
+        # What a library reads as it starts up, or to find its version, is its own affair.
+        is_starting = frame.f_code.co_name == "<module>" and is_library(file)
+        if is_starting or frame.f_globals.get("__name__") == "importlib.metadata":
+            return False
         frame = frame.f_back
     return False
 

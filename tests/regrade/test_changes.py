@@ -333,3 +333,12 @@ def test_no_mark_is_saved_while_a_test_is_edited_even_if_that_is_undone(lab, mon
         assert "t.py changed during marking" in lab.grade(status=3)
     lab.grade()
     assert lab.marks == dict.fromkeys(IDS, 1)
+
+
+def test_what_a_library_reads_for_itself_is_not_tracked(lab):
+    support = "import importlib.metadata as m\nm.version('pytest')\nI = [(2,)]"
+    lab.set_scheme("- {id: a, marks: 1, compare: double, inputs: I}", files={"support.py": support})
+    lab.grade()
+    write(lab.staff, {"notes.txt": "Unrelated."})
+    lab.grade()
+    assert lab.ran == []
