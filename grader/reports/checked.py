@@ -85,7 +85,9 @@ class Checked:
 
     def summary(self) -> list[str]:
         result = self.result
-        lines = _not_tried_text(self.not_tried, any(check.hidden for check in result.checks))
+        hidden = [check.hidden for check in result.checks]
+        hidden += [test.visibility != "visible" for check in result.checks for test in check.tests]
+        lines = _not_tried_text(self.not_tried, any(hidden))
         if result.score is None:
             return [f"Not graded, which is not a zero. {result.reason}", *lines]
         if self.untouched:

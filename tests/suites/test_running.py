@@ -424,3 +424,18 @@ def test_a_doctest_file(course):
 def test_a_suite_that_cannot_work_is_refused(course, named, tests, words):
     with pytest.raises(InputError, match=words):
         course(RIGHT, f"- {{id: old, marks: 1, suite: '{named}'}}", files={"test_lab.py": tests})
+
+
+@pytest.mark.parametrize(
+    "loads",
+    [
+        "double = runpy.run_path('lab.py')['double']",
+        "spec = util.spec_from_file_location('x', 'lab.py'); x = util.module_from_spec(spec); "
+        "spec.loader.exec_module(x); double = x.double",
+    ],
+)
+def test_tests_that_load_the_file_by_its_path(suite, loads):
+    tests = f"import runpy\nfrom importlib import util\n{loads}\ndef test(): assert double(1) == 2"
+    lab = suite(tests)
+    assert lab.check(RIGHT).score == 12
+    assert lab.check(on_one("1 / 0")).place.line == 4

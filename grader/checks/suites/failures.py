@@ -17,6 +17,7 @@ from grader.values.text import printable
 
 _MAX_FRAMES = 8
 _LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 1000
+_LONGEST_TEST = 280
 _ASSERTIONS = ("AssertionError", "Failed")
 _HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
 NOT_REPORTED = Failure("test", "This test did not run, so it has failed.", mistake="not reported")
@@ -124,7 +125,7 @@ def _error_text(raised: Raised) -> str:
 
 @lru_cache(maxsize=64)
 def _statements(source: bytes) -> dict[int, str]:
-    """Returns, for each line of a test file, the innermost statement there, less any body."""
+    """Returns, for each line of a test file, its statement and the few that lead up to it."""
     text = read_python(source).text
     lines = text.split("\n")
     found: dict[int, str] = {}
@@ -132,10 +133,19 @@ def _statements(source: bytes) -> dict[int, str]:
         nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt)]
     except SyntaxError:
         return {}
+    bodies: dict[int, int] = {}
     for node in nodes:  # Outer statements come first.
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            body = node.body[1:] if ast.get_docstring(node) else node.body
+            for each in body[:1]:
+                bodies |= dict.fromkeys(range(each.lineno, (node.end_lineno or 0) + 1), each.lineno)
         first, last = node.lineno, node.end_lineno or node.lineno
         # What `with raises(...)` checks is in its body.
-        if not isinstance(node, ast.With) and (body := getattr(node, "body", None)):
-            last = max(body[0].lineno - 1, first)
-        found |= dict.fromkeys(range(first, last + 1), dedent("\n".join(lines[first - 1 : last])))
+        if not isinstance(node, ast.With) and (inner := getattr(node, "body", None)):
+            last = max(inner[0].lineno - 1, first)
+        # In `x = f(1)` and then `assert x == 2`, the assertion alone says little.
+        from_start = dedent("\n".join(lines[bodies.get(first, first) - 1 : last]))
+        is_short = len(from_start) <= _LONGEST_TEST
+        code = from_start if is_short else dedent("\n".join(lines[first - 1 : last]))
+        found |= dict.fromkeys(range(first, last + 1), code)
     return found

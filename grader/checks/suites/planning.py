@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import logging
 import re
+from collections.abc import Iterator
 from importlib import metadata
 from posixpath import basename
 
@@ -153,7 +154,7 @@ class Planner:
         # Times vary from run to run, and which libraries are loaded is no part of a mark.
         steady = [replace(test, seconds=0) for test in tests]
         digest = short_digest(replace(suite, tests=tuple(steady), libraries=(), consulted=()))
-        warnings = tuple(self._warnings(lost, len(found)))
+        warnings = (*self._warnings(lost, len(found)), *self._short_scores(tests, run))
         for warning in warnings:
             logging.getLogger(__name__).warning("Warning: %s", warning)
         frozen = replace(self._check, suite=suite, cases_digest=digest, warnings=warnings)
@@ -187,6 +188,15 @@ class Planner:
                 "list it under `provide`. A `pytest` check can use the reference."
             )
         return self._reference.error(self._key, printable(cause, 1000), advice)
+
+    def _short_scores(self, tests: list[PlannedTest], run: Run) -> Iterator[str]:
+        for test in tests:
+            score = getattr(run.ended[test.id], "score", None)
+            if score is not None and score < (test.weight or 0):
+                yield printable(
+                    f"In `{self._check.spec.id}`, {test.id} gives the reference itself only "
+                    f"{score:g} of its {test.weight:g} points."
+                )
 
     def _warnings(self, lost: dict[str, str], found: int) -> list[str]:
         name, warnings = self._check.spec.id, []

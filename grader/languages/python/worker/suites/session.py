@@ -35,6 +35,7 @@ class Session:
         ]
         """The test files to load."""
         own = {self.path(name): name for name in request["student_files"]}
+        own |= {name: name for name in own.values()}  # As `runpy.run_path("lab.py")` calls it.
         course = {self.path(name): name for name in request["course_files"]}
         if loader:
             # Its code goes by the names of the files as they were handed in.

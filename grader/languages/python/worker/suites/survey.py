@@ -62,7 +62,9 @@ class Survey:
         return sorted({name.partition(".")[0] for name in new})
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("open", "sqlite3.connect", "os.chdir"):
+        if event == "open" and isinstance(arguments[0], str) and arguments[0].endswith(".py"):
+            self._fetch(arguments[0], "file")  # Perhaps by `runpy`, or `spec_from_file_location`.
+        elif event in ("open", "sqlite3.connect", "os.chdir"):
             self._used(arguments[0], "file")
         elif event in ("os.listdir", "os.scandir"):
             self._used(arguments[0] or ".", "listing")

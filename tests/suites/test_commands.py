@@ -1,0 +1,103 @@
+"""Suites through the real commands: what students see, regrading, bundles and Gradescope."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from grader.bundle.format import read_bundle
+from helpers import results_in, run_grader, scores, write, write_scheme
+
+pytestmark = pytest.mark.slow
+RIGHT = "def double(x):\n    return 2 * x\n"
+WRONG = "def double(x):\n    return x + 2\n"
+TESTS = """
+    import pathlib, unittest
+    from gradescope_utils.autograder_utils.decorators import hide_errors, visibility
+    from lab import double
+
+    class Open(unittest.TestCase):
+        def test_files(self):
+            for path in pathlib.Path("data").iterdir():
+                x = int(path.read_text())
+                self.assertEqual(double(x), 2 * x, "<b>twice</b>")
+
+    class Shut(unittest.TestCase):
+        def test_it(self):
+            self.assertEqual(double(70001), 140002)
+
+    class Later(unittest.TestCase):
+        @visibility("after_due_date")
+        def test_late(self):
+            self.assertEqual(double(80001), 160002)
+
+        @hide_errors("Try a large number.")
+        def test_quiet(self):
+            self.assertEqual(double(90001), 180002)
+"""
+CHECKS = """
+    - {id: open, marks: 1, suite: "test_lab.py::Open"}
+    - {id: shut, marks: 1, suite: "test_lab.py::Shut", hidden: true}
+    - {id: later, marks: 1, suite: "test_lab.py::Later"}
+"""
+SECRETS = "140002", "160002", "180002"
+
+
+@pytest.fixture
+def scheme(tmp_path):
+    write(tmp_path / "class", {"right/lab.py": RIGHT, "wrong/lab.py": WRONG})
+    files = {"test_lab.py": TESTS, "data/two": "2"}
+    return write_scheme(tmp_path / "staff", RIGHT, CHECKS, files=files)
+
+
+def test_pages_hide_what_is_hidden_and_a_new_data_file_is_a_change(scheme, tmp_path):
+    out = tmp_path / "out"
+
+    def grade():
+        done = run_grader("grade", scheme, tmp_path / "class", "--out", out, "--jobs", 1)
+        assert done.returncode == 0, done.stderr
+        return {name: scores(entry) for name, entry in results_in(out).items()}
+
+    assert grade()["wrong"] == {"open": 1, "shut": 0, "later": 0}
+    write(scheme.parent, {"data/three": "3"})
+    assert [sum(each.values()) for each in grade().values()] == [3, 0]
+    page = (out / "students/wrong.html").read_text()
+    assert "Open::test_files" in page and "&lt;b&gt;twice" in page
+    assert "Try a large number." in page
+    assert not any(secret in page for secret in (*SECRETS, "test_late", "Shut"))
+    assert all(secret in (out / "staff/wrong.html").read_text() for secret in SECRETS)
+
+
+def test_a_bundle_has_only_the_public_tests(scheme, tmp_path):
+    write(scheme.parent, {"data/three": "3"})
+    bundle = tmp_path / "bundle"
+    assert "`later` is left out" in run_grader("bundle", scheme, "--out", bundle).stdout
+    assert "pytest" not in (bundle / ".grader/requirements.txt").read_text()
+    (check,) = read_bundle(bundle).checks
+    assert not any(secret in str(check) for secret in SECRETS)
+    scheme.parent.rename(tmp_path / "gone")
+    assert run_grader("check", bundle, tmp_path / "class/right").returncode == 0
+    done = run_grader("check", bundle, tmp_path / "class/wrong")
+    assert (done.returncode, "5 != 6" in done.stdout) == (1, True)
+
+
+def test_gradescope_gets_each_test_with_its_visibility(scheme, tmp_path):
+    assert run_grader("gradescope", scheme, "--out", tmp_path / "upload.zip").returncode == 0
+    root = write(tmp_path / "autograder", {"submission/lab.py": WRONG, "results/.keep": ""})
+    with zipfile.ZipFile(tmp_path / "upload.zip") as archive:
+        archive.extractall(root / "source")
+    assert "gradescope-utils" in (root / "source/requirements.txt").read_text()
+    environment = os.environ | {"PYTHONPATH": str(root / "source/runner")}
+    for step in "prepare", "mark":
+        command = [sys.executable, "-P", "-m", "grader.bundle.autograder", step, root]
+        subprocess.run(command, env=environment, check=True)
+    results = json.loads((root / "results/results.json").read_bytes())
+    tests = {test["name"]: test for test in results["tests"]}
+    assert results["score"] == 1
+    assert tests["Later::test_late"]["visibility"] == "after_due_date"
+    assert "160002" in tests["Later::test_late"]["output"]
+    visible = json.dumps([test for test in tests.values() if test["visibility"] == "visible"])
+    assert not any(secret in visible for secret in SECRETS)
