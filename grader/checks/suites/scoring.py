@@ -30,8 +30,8 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
     suite = check.suite
     assert suite, "the check has been planned"
     workspace = Workspace(program, context)
-    # Where nobody will read about the other tests, one that hangs has decided the mark.
-    gives_up = not (context.explain_fully or check.spec.partial)
+    # With no marks to share out and nobody to read about the other tests, one hang decides it.
+    gives_up = not (context.explain_fully or check.spec.marks)
     try:
         run, watched = _runs(suite, workspace, check.bounds, gives_up)
     except NeedsRepair as needed:
