@@ -12,23 +12,26 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.authoring.mutants import Mutant, mutants_of
-from grader.authoring.probes import Probe, probes_for
-from grader.authoring.source import parse_file, reached_from
+from grader.authoring.probes import TESTS_OWN, Probe, probes_for
+from grader.authoring.source import functions_in, is_asked_for, name_of, parse_file, reached_from
 from grader.authoring.trial import (
     Fate,
     Trial,
     fate_of,
+    in_any_order,
     load_seconds,
     program_of,
+    smallest_first,
     trial_of,
     wrong_answer,
 )
+from grader.authoring.walks import Walk, walks_for, wrong_step
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
 from grader.errors import GraderError, InputError, suggest
 from grader.intake.disk import read_path
-from grader.languages.base import Submission
+from grader.languages.base import Program, Submission
 from grader.languages.python.module import bound_names
 from grader.marking.marker import mark
 from grader.marking.pool import LocalPool
@@ -43,6 +46,9 @@ from grader.scheme.model import PROGRAM
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 Marks = Decimal | dict[str, Decimal]
 """A total, or the marks for some checks."""
+
+_ENOUGH_INPUTS = 20
+_MOST_UNPROVEN = 0.25
 
 
 @dataclass(frozen=True)
@@ -68,14 +74,31 @@ class Survivor:
     mutant: Mutant
     failure: Failure | None
     """On one of the further inputs."""
-    probed: bool
-    """Whether there were any to try."""
+    is_guess: bool
+    """Whether that input may not be a valid one."""
+    evidence: int
+    """How many valid inputs it was tried on."""
     reached: bool
     """Whether any check calls the code that was changed."""
 
     @property
     def wrong(self) -> bool:
-        return self.failure is not None and self.failure.cause != "limit"
+        return self.failure is not None and self.failure.cause != "limit" and not self.is_guess
+
+    @property
+    def unproven(self) -> bool:
+        """Tells whether there is too little to go on to call it either wrong or harmless."""
+        differs = self.is_guess and self.failure is not None and self.failure.cause != "limit"
+        return self.reached and not self.wrong and (differs or self.evidence < _ENOUGH_INPUTS)
+
+
+@dataclass(frozen=True)
+class Missed:
+    """A mutant that passes the course's own tests, and that another check catches."""
+
+    mutant: Mutant
+    caught_by: str
+    failure: Failure
 
 
 @dataclass
@@ -88,11 +111,25 @@ class Audit:
     survivors: list[Survivor] = field(default_factory=list)
     probes: dict[str, list[Probe]] = field(default_factory=dict)
     """By function."""
+    walks: dict[str, list[Walk]] = field(default_factory=dict)
+    """By class."""
+    missed: list[Missed] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        wrong = any(each.wrong for each in self.survivors)
+        return bool(self.faults) or wrong or not all(each.as_wanted for each in self.known)
+
+    @property
+    def inconclusive(self) -> bool:
+        """Tells whether too many mutants are unproven. A few always are, being harmless."""
+        reached = self.mutants - sum(not each.reached for each in self.survivors)
+        unproven = sum(each.unproven for each in self.survivors)
+        return unproven > _MOST_UNPROVEN * reached
 
     @property
     def passed(self) -> bool:
-        wrong = any(each.wrong for each in self.survivors)
-        return not self.faults and not wrong and all(each.as_wanted for each in self.known)
+        return not self.failed and not self.inconclusive
 
 
 def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
@@ -169,6 +206,7 @@ class _Mutation:
         needed = {name for check in checks for name in check.spec.needs}
         counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
         self.trials = sorted(executor.map(_time, counted), key=_cost)
+        self.suites = [trial for trial in self.trials if trial.check.suite]
 
     def run(self) -> None:
         whole_program = any(PROGRAM in trial.functions for trial in self.trials)
@@ -177,29 +215,53 @@ class _Mutation:
         self.audit.mutants = len(mutants)
         # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
         unchanged = ast.unparse(self.tree)
-        control = self.executor.submit(_fate, self.loading, unchanged, self.trials[:1])
+        controls = [*self.trials[:1], *self.suites]
+        control = self.executor.submit(_fate, self.loading, unchanged, controls)
         first = [self.trials_for(mutant) or self.trials for mutant in mutants]
         sources = [mutant.source for mutant in mutants]
         running = self.executor.map(partial(_fate, self.loading), sources, first)
-        fates = list(self.progress(running, len(mutants), "Marking mutants"))
-        if control.result() != "full marks":
+        results = list(self.progress(running, len(mutants), "Marking mutants"))
+        if control.result()[0] != "full marks":
             raise GraderError("The reference did not pass a second time; does it vary by run?")
-        self.audit.too_slow = fates.count("too slow")
-        alive = [each for each, fate in zip(mutants, fates, strict=True) if fate == "full marks"]
+        alive = []
+        for mutant, (fate, catch) in zip(mutants, results, strict=True):
+            self.audit.too_slow += fate == "too slow"
+            if fate == "full marks":
+                alive.append(mutant)
+            elif catch:
+                self.audit.missed.append(Missed(mutant, *catch))
         self.audit.survivors = self.survivors(alive)
 
     def survivors(self, alive: Sequence[Mutant]) -> list[Survivor]:
-        probes = [self.probes_for(mutant) for mutant in alive]
-        hunts = [
-            self.executor.submit(_hunt, self.loading, mutant.source, own, self.skipped(mutant))
-            for mutant, own in zip(alive, probes, strict=True)
-        ]
+        names = [self.names_for(mutant) for mutant in alive]
+        for name in dict.fromkeys(name for each in names for name in each):
+            self.prepare_inputs(name)
+        hunts = []
+        for mutant, own in zip(alive, names, strict=True):
+            probes = [self.audit.probes[name] for name in own]
+            walks = [walk for name in own for walk in self.audit.walks[name]]
+            hunt = partial(_hunt, self.loading, mutant.source, probes, walks, self.skipped(mutant))
+            hunts.append(self.executor.submit(hunt))
         waiting = self.progress((each.result() for each in hunts), len(hunts), "Trying more inputs")
         return [
-            Survivor(mutant, failure, bool(own), bool(self.trials_for(mutant)))
-            for mutant, own, (survives, failure) in zip(alive, probes, waiting, strict=True)
+            Survivor(mutant, failure, is_guess, sum(map(self.evidence, own)), bool(own))
+            for mutant, own, (survives, failure, is_guess) in zip(
+                alive, names, waiting, strict=True
+            )
             if survives
         ]
+
+    def prepare_inputs(self, name: str) -> None:
+        self.audit.probes[name] = probes_for(name, self.trials, self.tree, self.context)
+        calls = [call for trial in self.trials for call in trial.calls]
+        self.audit.walks[name] = walks_for(name, calls, self.tree, self.context.reference)
+
+    def evidence(self, name: str) -> int:
+        """Counts the valid inputs on which a mutant's answers are compared with the reference's."""
+        probes = [each.trial for each in self.audit.probes[name] if not each.is_guess]
+        cases = [case for trial in (*self.trials, *probes) for case in trial.check.cases]
+        walks = self.audit.walks[name]
+        return sum(case.call.function == name for case in cases) + len(walks)
 
     def reaches(self, function: str, mutant: Mutant) -> bool:
         statement = self.tree.body[mutant.statement]
@@ -208,20 +270,26 @@ class _Mutation:
         return statement in reached_from([function], self.tree)
 
     def trials_for(self, mutant: Mutant) -> list[Trial]:
-        return [t for t in self.trials if any(self.reaches(name, mutant) for name in t.functions)]
+        # A suite can reach anything, such as a constant, without a call.
+        return [
+            trial
+            for trial in self.trials
+            if trial.check.suite or any(self.reaches(name, mutant) for name in trial.functions)
+        ]
 
     def skipped(self, mutant: Mutant) -> list[Trial]:
         tried = {each.check.spec.id for each in self.trials_for(mutant) or self.trials}
         return [each for each in self.trials if each.check.spec.id not in tried]
 
-    def probes_for(self, mutant: Mutant) -> list[Trial]:
-        found: list[Probe] = []
-        for name in dict.fromkeys(name for trial in self.trials for name in trial.functions):
-            if self.reaches(name, mutant):
-                if name not in self.audit.probes:
-                    self.audit.probes[name] = probes_for(name, self.trials, self.tree, self.context)
-                found += self.audit.probes[name]
-        return [probe.trial for probe in found]
+    def names_for(self, mutant: Mutant) -> list[str]:
+        """Lists the functions and classes through which further inputs would reach the mutant."""
+        used = dict.fromkeys(name for trial in self.trials for name in trial.functions)
+        names = [name for name in used if self.reaches(name, mutant)]
+        statement = self.tree.body[mutant.statement]
+        # A public function that a course's tests never call is something that they miss.
+        if self.suites and not names and is_asked_for(statement):
+            return [name for name in [name_of(statement)] if name in functions_in(self.tree)]
+        return names
 
 
 def _cost(trial: Trial) -> float:
@@ -246,14 +314,51 @@ def _time(check: PlannedCheck) -> Trial:
     return trial_of(check, _context())
 
 
-def _fate(loading: float, source: str, trials: Sequence[Trial]) -> Fate:
-    return fate_of(program_of(source, loading, _context()), trials, _context())
+def _fate(
+    loading: float, source: str, trials: Sequence[Trial]
+) -> tuple[Fate, tuple[str, Failure] | None]:
+    """Marks a mutant. If it gets past the suites, also gives the check and case that catch it."""
+    context = _context()
+    program = program_of(source, loading, context)
+    suites = [trial for trial in trials if trial.check.suite]
+    if suites and (fate := fate_of(program, suites, context)) != "full marks":
+        return fate, None
+    others = [trial for trial in trials if not trial.check.suite]
+    fate = fate_of(program, others, context)
+    if suites and fate == "loses marks":
+        for trial in others:
+            if failure := wrong_answer(program, [smallest_first(trial)], context):
+                return fate, (trial.check.spec.id, failure)
+    return fate, None
 
 
 def _hunt(
-    loading: float, source: str, probes: Sequence[Trial], skipped: Sequence[Trial]
-) -> tuple[bool, Failure | None]:
-    """Looks for a wrong answer, and confirms that the checks which were skipped miss it too."""
-    program = program_of(source, loading, _context())
-    failure = wrong_answer(program, probes, _context())
-    return failure is None or fate_of(program, skipped, _context()) == "full marks", failure
+    loading: float,
+    source: str,
+    probes: Sequence[Sequence[Probe]],
+    walks: Sequence[Walk],
+    skipped: Sequence[Trial],
+) -> tuple[bool, Failure | None, bool]:
+    """Looks for a wrong answer, and confirms that the checks which were skipped miss it too.
+
+    Returns whether the mutant survives, the failure, and whether its input is only a guess.
+    """
+    context = _context()
+    program = program_of(source, loading, context)
+    every = [probe for own in probes for probe in _as_lenient_as_the_tests(own, program)]
+    failure = wrong_answer(program, [each.trial for each in every if not each.is_guess], context)
+    if walks and not failure:
+        failure = wrong_step(program, walks)
+    guess = None
+    if not failure:
+        guess = wrong_answer(program, [each.trial for each in every if each.is_guess], context)
+    survives = not (failure or guess) or fate_of(program, skipped, context) == "full marks"
+    return survives, failure or guess, guess is not None
+
+
+def _as_lenient_as_the_tests(probes: Sequence[Probe], program: Program) -> Sequence[Probe]:
+    """Ignores order, if the tests have let this mutant answer their own calls in another."""
+    own = [each.trial for each in probes if each.origin == TESTS_OWN]
+    if not wrong_answer(program, own, _context()):
+        return probes
+    return [dataclasses.replace(each, trial=in_any_order(each.trial)) for each in probes]

@@ -8,7 +8,8 @@ from textwrap import indent
 
 from click import style
 
-from grader.authoring.audit import Audit, Known, Survivor
+from grader.authoring.audit import Audit, Known
+from grader.authoring.mutants import Mutant
 from grader.results.model import Failure
 from grader.scheme.model import PROGRAM
 from grader.values.text import plural, printable
@@ -25,7 +26,12 @@ def audit_text(audit: Audit) -> str:
         lines += _mutants(audit)
     else:
         lines.append("- No mutants were tried, because the reference must earn full marks first.")
-    verdict = "The scheme passes its audit." if audit.passed else "The scheme fails its audit."
+    verdict = "The scheme passes its audit."
+    if audit.failed:
+        verdict = "The scheme fails its audit."
+    elif audit.inconclusive:
+        lines.append("\nAdd examples or tests, type hints in the reference, or a `compare` check.")
+        verdict = "The scheme fails its audit: nothing is proven about too many mutants."
     return "\n".join([*lines, "", style(verdict, bold=True)])
 
 
@@ -63,25 +69,32 @@ def _mutants(audit: Audit) -> Iterator[str]:
     caught = audit.mutants - len(audit.survivors)
     slow = f", {audit.too_slow} of them for being far slower than the reference"
     total = plural(audit.mutants, "mutant")
-    yield f"{_sign(not wrong)} {caught} of {total} were caught{slow if audit.too_slow else ''}"
-    for function, probes in audit.probes.items():
-        for probe in probes:
-            name = "the program" if function == PROGRAM else f"`{function}`"
-            count = plural(len(probe.trial.check.cases), "more input")
-            yield f"    The rest were tried on {count} for {name}, from {probe.origin}."
+    sign = _sign(not wrong and not audit.inconclusive)
+    yield f"{sign} {caught} of {total} were caught{slow if audit.too_slow else ''}"
+    if not audit.mutants:
+        yield "    The reference has nothing to mutate, so nothing is proven about wrong answers."
+    yield from _inputs_tried(audit)
+    if audit.missed:
+        yield f"\nMissed by the course's tests, and caught by another check ({len(audit.missed)}):"
+    for missed in audit.missed:
+        yield f"  {_change(missed.mutant, file)}  (caught by {missed.caught_by})"
+        yield from (f"      {line}" for line in _evidence(missed.failure))
     groups = {
-        "no wrong answer was found": [each for each in others if each.probed],
-        "the scheme has no more inputs to try; read these yourself": [
-            each for each in others if each.reached and not each.probed
+        "no wrong answer was found": [e for e in others if e.reached and not e.unproven],
+        "nothing is proven, for want of valid inputs; read these yourself": [
+            each for each in others if each.unproven
         ],
     }
     for why, survivors in groups.items():
         if survivors:
             yield f"\nFull marks, and {why} ({len(survivors)}):"
         for each in survivors:
-            yield f"  {_change(each, file)}"
-            if each.failure:
+            yield f"  {_change(each.mutant, file)}"
+            if each.failure and each.failure.cause == "limit":
                 yield f"      hit a limit on {printable(_input(each.failure), _LONGEST)}"
+            elif each.failure:
+                yield "      It is wrong if this guess is a valid input:"
+                yield from (f"      {line}" for line in _evidence(each.failure))
     unreached = Counter(each.mutant.within for each in others if not each.reached)
     if unreached:
         yield f"\nFull marks, because no check reaches the code ({unreached.total()}):"
@@ -89,14 +102,24 @@ def _mutants(audit: Audit) -> Iterator[str]:
     if wrong:
         yield style(f"\nFull marks, but WRONG ({len(wrong)}):", "red")
         for each, failure in wrong:
-            yield f"  {_change(each, file)}"
+            yield f"  {_change(each.mutant, file)}"
             yield from (f"      {line}" for line in _evidence(failure))
         yield "\nAdd these inputs to the scheme, or raise `cases`. If one is not a valid input,"
         yield "say which are, with a `compare` check and `inputs`."
 
 
-def _change(survivor: Survivor, file: str) -> str:
-    mutant = survivor.mutant
+def _inputs_tried(audit: Audit) -> Iterator[str]:
+    for function, probes in audit.probes.items():
+        name = "the program" if function == PROGRAM else f"`{function}`"
+        tried = [(len(probe.trial.check.cases), probe.origin) for probe in probes]
+        if walks := audit.walks[function]:
+            tried.append((len(walks), "the tests' calls in other orders"))
+        for number, origin in tried:
+            count = plural(number, "more input")
+            yield f"    The rest were tried on {count} for {name}, from {origin}."
+
+
+def _change(mutant: Mutant, file: str) -> str:
     before, after = (printable(each, _LONGEST) for each in (mutant.before, mutant.after))
     return f"{printable(file)}:{mutant.line}: {before}  →  {after}"
 

@@ -1,21 +1,24 @@
 """Drafts a scheme from a model answer, and sees that it works before writing anything."""
 
 import ast
+import logging
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from msgspec.structs import replace
-
+from grader.authoring.course_tests import find_tests
 from grader.authoring.draft_classes import draft_class
 from grader.authoring.draft_functions import draft_function
 from grader.authoring.draft_program import draft_program, is_program
+from grader.authoring.draft_suites import draft_from_tests
 from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, STARTER_FILE, draft_files
 from grader.authoring.extract_examples import stated_examples
-from grader.authoring.model_answer import ModelAnswer, Parts
+from grader.authoring.model_answer import ModelAnswer, Parts, with_unique_ids
 from grader.authoring.schema import schema_text
-from grader.authoring.source import functions_in, is_asked_for, names_in
+from grader.authoring.source import functions_in, is_asked_for, names_in, parse_file
 from grader.authoring.starter import starter_text
 from grader.checks.context import Context
 from grader.checks.plan import Plan
@@ -37,24 +40,57 @@ class Draft:
     checks: int
     marks: Decimal
     notes: list[str]
+    starter_earns_nothing: bool
 
 
-def write_draft(reference: Path, out: Path) -> Draft:
+def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str = "") -> Draft:
+    """Drafts a scheme round the course's `tests`, or else from the model answer alone."""
     if reference.suffix.lower() != ".py":
         raise InputError(
             "this is not a Python file", "Give the model answer's .py file.", reference
         )
     _refuse_to_overwrite(out, [SCHEME_FILE, STARTER_FILE])
-    with Sandbox([reference.resolve()]) as sandbox:
+    course = find_tests(tests, reference, parse_file(reference)) if tests else None
+    with Sandbox([reference.resolve()]) as sandbox, _without_warnings():
         try:
-            model = ModelAnswer(reference, sandbox)
-            parts = _parts(model)
+            model = ModelAnswer(reference, sandbox, file or (course.imported if course else ""))
+            parts = draft_from_tests(course, model, sandbox) if course else _parts(model)
         except NothingToMark as error:
             raise InputError(str(error), "Mend this file.", reference) from None
-        files = _verified(parts, model, sandbox) | draft_files(parts, model, out)
-    files[SCHEMA_FILE] = schema_text()
-    written = _write(out, files)
-    return Draft(written, len(parts.checks), total(c.marks for c in parts.checks), parts.notes)
+        parts.checks = with_unique_ids(parts.checks)
+        files = _verified(parts, model, sandbox)
+    if copies := _copies(parts, out):
+        parts.notes.append(
+            "The tests are copied beside the scheme, so from now on edit the copies."
+        )
+    files |= draft_files(parts, model, out) | {SCHEMA_FILE: schema_text()}
+    written = _write(out, files, copies)
+    return Draft(
+        written,
+        len(parts.checks),
+        total(c.marks for c in parts.checks),
+        parts.notes,
+        parts.names_starter,
+    )
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Silences planning, which is done several times. Its warnings become notes."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _copies(parts: Parts, folder: Path) -> dict[str, bytes]:
+    """Returns those of the course's files that are not in the folder already."""
+    return {
+        name: path.read_bytes()
+        for name, path in parts.course_files.items()
+        if (folder / name).resolve() != path.resolve()
+    }
 
 
 def _parts(model: ModelAnswer) -> Parts:
@@ -67,11 +103,6 @@ def _parts(model: ModelAnswer) -> Parts:
             draft_class(node, model, parts)
     if is_program(tree):
         draft_program(model, parts)
-    taken: set[str] = set()
-    for index, check in enumerate(parts.checks):
-        if check.id in taken:
-            parts.checks[index] = replace(check, id=f"{check.id}-{index + 1}")
-        taken.add(check.id)
     return parts
 
 
@@ -88,7 +119,11 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         raise InputError("no check could be drafted from it", advice, model.path)
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as name:
         folder = Path(name)
-        _write(folder, draft_files(parts, model, folder) | {STARTER_FILE: starter})
+        _write(
+            folder,
+            draft_files(parts, model, folder) | {STARTER_FILE: starter},
+            _copies(parts, folder),
+        )
         source = load_scheme(folder / SCHEME_FILE)
         context = Context(_planned(source, model, sandbox), folder, sandbox, explain_fully=False)
         best, least = (
@@ -98,9 +133,19 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         if best.score is None or least.score is None:
             raise GraderError(best.reason or least.reason)
         cases = {each.name: each.read_text("utf-8") for each in folder.glob("*.cases.json")}
-    unusable = {each.id: "the reference does not pass it" for each in best.checks if not each.score}
-    unusable |= {each.id: "the starter passes it" for each in least.checks if each.score}
+    failed = [each.id for each in best.checks if each.status != "passed"]
+    free = [each.id for each in least.checks if each.score]
+    unusable = dict.fromkeys(failed, "the reference does not pass it")
+    # The course's own tests stay, since what they are worth is for the course to say.
+    own = {check.id for check in parts.checks if check.suite or check.doctests}
+    unusable |= {name: "the starter passes it" for name in free if name not in own}
     if not unusable:
+        if free:
+            parts.names_starter = False
+            parts.notes.append(
+                f"{STARTER_FILE}, which has no working code, earns {least.score} from "
+                f"{', '.join(free)}. Once it earns nothing, add `starter: {STARTER_FILE}`."
+            )
         return cases | {STARTER_FILE: starter}
     parts.checks = [check for check in parts.checks if check.id not in unusable]
     parts.notes += [f"The check `{name}` was left out: {why}." for name, why in unusable.items()]
@@ -126,13 +171,16 @@ def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
             raise InputError("this already exists", _ELSEWHERE, path)
 
 
-def _write(folder: Path, files: dict[str, str]) -> list[Path]:
+def _write(folder: Path, texts: dict[str, str], copies: dict[str, bytes]) -> list[Path]:
+    for name in texts.keys() & copies.keys():
+        raise InputError(f"the tests use a {name}, and so does the draft", "Rename the course's.")
+    files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()} | copies
     _refuse_to_overwrite(folder, list(files))
     written: list[Path] = []
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for name in sorted(files):
-            with (folder / name).open("x", encoding="utf-8", errors="backslashreplace") as file:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("xb") as file:
                 written.append(folder / name)
                 file.write(files[name])
     except OSError as error:

@@ -3,8 +3,9 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice, product
 from textwrap import indent
 from typing import Any
 
@@ -22,7 +23,7 @@ from grader.authoring.source import (
 )
 from grader.checks.plan import PlannedCheck
 from grader.checks.proxied.exceptions import failure_of
-from grader.checks.proxied.proxies import Remote, SubmissionModule
+from grader.checks.proxied.proxies import Remote, RemoteIterator, SubmissionModule
 from grader.checks.proxied.session import Interrupted, Session
 from grader.checks.replay import plain
 from grader.languages.python.module import bound_names
@@ -30,6 +31,8 @@ from grader.values import wire
 from grader.values.show import show
 
 _ROUNDS = 2
+_MAX_TRIES = 30
+_ROOMY, _SMALL = "1000", ("1", "0")
 _ANOTHER = Shape("another")
 # A doctest's lines run outside the sandbox, here and in the drafted test, so they get only these.
 _HARMLESS = """abs all any bool dict enumerate filter float frozenset hasattr int isinstance iter
@@ -58,13 +61,27 @@ _FORMS = {
 
 def draft_class(node: ast.ClassDef, model: ModelAnswer, parts: Parts) -> None:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", node.name).lower()
-    examples, tour = _from_doctests(node, model), _Tour(node, model).lines()
+    examples, (tour, refused) = _from_doctests(node, model), _best_tour(node, model)
+    for method in refused:
+        advice = f"add one to {TESTS_FILE}"
+        parts.notes.append(f"No call of `{node.name}.{method}` that succeeds was found: {advice}.")
     if _asserts(examples):
         _add_test(parts, f"{name}-examples", f"`{node.name}` on the examples", 1, examples)
     if _asserts(tour):
         _add_test(parts, name, f"`{node.name}`", 2, tour)
     else:
         parts.notes.append(f"No way to use `{node.name}` was found: give it a `pytest` check.")
+
+
+def _best_tour(node: ast.ClassDef, model: ModelAnswer) -> tuple[list[str], list[str]]:
+    """Returns a test's lines, and the methods that never succeed in it, which are fewest."""
+    tours = []
+    for roomy in False, True:
+        tour = _Tour(node, model, roomy)
+        tours.append((tour.lines(), [name for name, done in tour.succeeded.items() if not done]))
+        if not tours[-1][1]:
+            break
+    return min(tours, key=lambda each: (not each[0], len(each[1])))
 
 
 def _asserts(lines: list[str]) -> bool:
@@ -176,7 +193,13 @@ def _changes_state(method: Function) -> bool:
 
 
 class _Tour:
-    def __init__(self, node: ast.ClassDef, model: ModelAnswer) -> None:
+    def __init__(self, node: ast.ClassDef, model: ModelAnswer, roomy: bool) -> None:
+        """With `roomy`, the constructor's numbers are large, in case they are capacities."""
+        self.roomy = roomy
+        self.succeeded: dict[str, bool] = {}
+        self.refusals: set[str] = set()
+        self.used: dict[str, None] = {}
+        """The values that calls have been given, which a later call may need to name."""
         self.node, self.tree, self.script = node, model.tree, _Script(model)
         self.methods: dict[str, Function] = {}
         classes = {each.name: each for each in model.tree.body if isinstance(each, ast.ClassDef)}
@@ -238,11 +261,13 @@ class _Tour:
         if constructor is None:  # As a dataclass would write it.
             constructor = functions_in(ast.parse("def __init__(self): pass"))["__init__"]
             constructor.args.args += self.fields
-        steps = (
-            f"{variable} = submission.{self.node.name}({arguments})"
-            for arguments in self.arguments(constructor, with_defaults=True)
-        )
-        return any(map(self.script.add, steps))
+        for values in self.arguments(constructor, with_defaults=True):
+            if self.roomy:
+                values = [_ROOMY if re.fullmatch(r"[\d.]+", each) else each for each in values]
+            if self.script.add(f"{variable} = submission.{self.node.name}({', '.join(values)})"):
+                self.used |= dict.fromkeys(values)
+                return True
+        return False
 
     def read(self, variable: str) -> None:
         for name in self.attributes:
@@ -253,14 +278,36 @@ class _Tour:
 
     def use(self, method: Function) -> None:
         form = _FORMS.get(method.name, f"{{0}}.{method.name}({{1}})")
-        for arguments in self.arguments(method):
-            step = form.format("first", arguments)
-            if isinstance(self.script.result_of(step), Remote):
+        self.succeeded.setdefault(method.name, False)
+        for values in self.attempts(method):
+            step = form.format("first", ", ".join(values))
+            result = self.script.result_of(step)
+            if isinstance(result, BaseException):
+                # One refusal is worth checking, but it says nothing of what the method does.
+                if method.name not in self.refusals and self.script.add(step, raised_by(method)):
+                    self.refusals.add(method.name)
+                continue
+            if isinstance(result, RemoteIterator):
+                self.script.add(f"[item for _, item in zip(range(10), {step})]")
+            elif isinstance(result, Remote):
                 self.script.add(f"result = {step}")
                 self.read("result")
-                return
-            if self.script.add(step, raised_by(method)):
-                return
+            else:
+                self.script.add(step)
+            self.used |= dict.fromkeys(values)
+            self.succeeded[method.name] = True
+            return
+
+    def attempts(self, method: Function) -> Iterator[Sequence[str]]:
+        """Yields a first guess at its arguments, then values used before, then other guesses."""
+        guesses = self.arguments(method)
+        yield from islice(guesses, 2)
+        if count := len(self.shapes(method)):
+            pool = list(dict.fromkeys([*list(self.used)[::-1][:6], *_SMALL]))
+            every = islice(product(pool, repeat=count), 1000)
+            # A name that it knows and a small amount is what most often works.
+            yield from sorted(every, key=lambda each: count > 1 and each[-1] != "1")[:_MAX_TRIES]
+        yield from guesses
 
     def shapes(self, method: Function, with_defaults: bool = False) -> list[list[Shape]]:
         static = any("staticmethod" in names_in(each) for each in method.decorator_list)
@@ -282,10 +329,10 @@ class _Tour:
         shapes = shapes_for(parameter, method, (), self.tree)
         return [_ANOTHER, *shapes] if like_it else shapes
 
-    def arguments(self, method: Function, with_defaults: bool = False) -> Iterator[str]:
+    def arguments(self, method: Function, with_defaults: bool = False) -> Iterator[list[str]]:
         for shapes in combinations(self.shapes(method, with_defaults)):
             for narrow in False, True:
-                yield ", ".join(self.value(shape, narrow) for shape in shapes)
+                yield [self.value(shape, narrow) for shape in shapes]
 
     def value(self, shape: Shape, narrow: bool) -> str:
         if shape is _ANOTHER:

@@ -40,6 +40,29 @@ def draft_function(
         parts.notes.append(f"`{function.name}` {problem}.")
 
 
+def draft_comparison(
+    function: Function, seen: dict[str, Example], model: ModelAnswer, parts: Parts
+) -> None:
+    """Drafts only generated cases, like the calls that a course's tests were seen to make."""
+    drafter = _Drafter(function, seen, model, parts)
+    if depends_on_chance(drafter.reached, model.tree):
+        return
+    calls = [_call(each) for each in seen.values()]
+    outcomes = model.outcomes(drafter.spec, calls)
+    cases = [case_from(drafter.spec, *each) for each in zip(calls, outcomes, strict=False)]
+    # A call that is refused says nothing of what the function takes.
+    pairs = zip(seen.items(), cases, strict=False)
+    drafter.stated = {text: each for (text, each), case in pairs if case and not case.raises}
+    codes, cases_drawn = drafter.inputs() if drafter.stated else (None, [])
+    if codes and not drafter.why_uncheckable(cases_drawn):
+        drafter.add_comparison(codes, options_for(cases_drawn))
+
+
+def _call(example: Example) -> Call:
+    kwargs = {name: wire.encode(value) for name, value in example.kwargs.items()}
+    return Call(example.function, wire.encode(example.args), kwargs)
+
+
 class _Drafter:
     def __init__(
         self, function: Function, stated: dict[str, Example], model: ModelAnswer, parts: Parts
@@ -67,7 +90,7 @@ class _Drafter:
         everything = [*examples.values(), *cases]
         if problem := self.why_uncheckable(everything):
             return f"is not checked: {problem}"
-        options = _options(everything)
+        options = options_for(everything)
         if codes is None or all(case.raises for case in cases):
             self.add_examples(examples or {_text(case.call): case for case in cases[:8]}, options)
             return "has only examples, since no inputs that were tried all suit it: add `inputs`"
@@ -93,8 +116,7 @@ class _Drafter:
     def confirmed_examples(self) -> dict[str, Case]:
         found = {}
         for text, example in self.stated.items():
-            kwargs = {name: wire.encode(value) for name, value in example.kwargs.items()}
-            call = Call(self.name, wire.encode(example.args), kwargs)
+            call = _call(example)
             raises = (example.raises,) if example.raises else self.spec.raises
             spec = replace(self.spec, raises=raises)
             case = case_from(spec, call, self.model.outcomes(spec, [call])[0])
@@ -211,7 +233,8 @@ def _changed(case: Case) -> list[Any] | None:
     return case.arguments if case.arguments != before else None
 
 
-def _options(cases: Sequence[Case]) -> dict[str, Any]:
+def options_for(cases: Sequence[Case]) -> dict[str, Any]:
+    """Chooses the keys that a check needs, from how the reference answers."""
     options: dict[str, Any] = {}
     if all(case.value is None for case in cases):
         if any(map(_changed, cases)):

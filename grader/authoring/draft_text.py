@@ -16,12 +16,25 @@ from grader.scheme.model import FORMAT, Check, Tolerance
 SCHEME_FILE, SUPPORT_FILE, STARTER_FILE = "scheme.yaml", "support.py", "starter.py"
 TESTS_FILE, SCHEMA_FILE = "checks.py", "scheme.schema.json"
 
-_ORDER = ("title", "marks", "examples", "stdin", "pytest", "compare", "inputs")
+_ORDER = (
+    "title",
+    "marks",
+    "examples",
+    "stdin",
+    "pytest",
+    "suite",
+    "doctests",
+    "partial",
+    "compare",
+    "inputs",
+)
 _COMMENTS = {
-    "marks": "all or nothing; `partial: true` shares them among the cases",
+    "marks": "all or nothing, unless `partial: true` shares them among the cases",
     "examples": "without `==`, the reference gives the answer",
     "stdin": "what is typed; the output is compared with the reference's, ignoring prompts",
     "pytest": "runs outside the sandbox, and calls into it through `submission`",
+    "suite": "the course's own tests, run beside the student's code",
+    "doctests": "the examples in the reference's docstrings",
     "compare": "with the reference, on 100 cases; `cases` sets another number",
     "inputs": f"in {SUPPORT_FILE}: a guess, so make it say which inputs are valid",
     "raises": "where the reference raises one of these, students must too",
@@ -76,11 +89,12 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         f"# yaml-language-server: $schema={SCHEMA_FILE}",
         f"# A draft. Set the marks and the inputs, then run: grader audit {SCHEME_FILE}",
         f"format: {FORMAT}",
-        f"title: {_scalar(model.path.stem.replace('_', ' ').capitalize())}",
-        f"file: {_scalar(model.path.stem + '.py')}  # what students hand in",
+        f"title: {_scalar(Path(model.file).stem.replace('_', ' ').capitalize())}",
+        f"file: {_scalar(model.file)}  # what students hand in",
         f"reference: {path(model.path)}  # paths are relative to this file",
-        f"starter: {STARTER_FILE}  # it must earn no marks",
     ]
+    if parts.names_starter:
+        lines.append(f"starter: {STARTER_FILE}  # it must earn no marks")
     if parts.support:
         lines.append(f"support: {SUPPORT_FILE}")
     if model.provided:
@@ -103,7 +117,7 @@ def _check(check: Check, explained: set[str]) -> list[str]:
         value = given[key]
         comment = f"  # {_COMMENTS[key]}" if key in _COMMENTS.keys() - explained else ""
         explained.add(key)
-        if key in ("examples", "stdin"):
+        if key in ("examples", "stdin", "suite") and isinstance(value, tuple):
             lines += [f"    {key}:{comment}", *(f"      - {_scalar(each)}" for each in value)]
         else:
             lines.append(f"    {key}: {_inline(value)}{comment}")
@@ -113,6 +127,8 @@ def _check(check: Check, explained: set[str]) -> list[str]:
 def _inline(value: object) -> str:
     if isinstance(value, Tolerance):
         return f"{{absolute: {value.absolute:f}, relative: {value.relative:f}}}"
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, tuple):
         return f"[{', '.join(value)}]"
     return _scalar(value) if isinstance(value, str) else str(value)

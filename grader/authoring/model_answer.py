@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hypothesis import strategies
+from msgspec.structs import replace
 
 from grader.authoring.source import name_of, parse_file
 from grader.checks.context import Context
@@ -32,18 +33,31 @@ class Parts:
     tests: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What is left for the author to do."""
+    course_files: dict[str, Path] = field(default_factory=dict)
+    """Those that the course's tests need, by their paths from the scheme."""
+    names_starter: bool = True
 
 
 def new_check(name: str, **options: Any) -> Check:
     return Check(id=name, marks=Decimal(options.pop("marks", 1)), **options)
 
 
+def with_unique_ids(checks: Sequence[Check]) -> list[Check]:
+    unique: dict[str, Check] = {}
+    for number, check in enumerate(checks, 1):
+        name = f"{check.id}-{number}" if check.id in unique else check.id
+        unique[name] = replace(check, id=name)
+    return list(unique.values())
+
+
 class ModelAnswer:
     """It is only ever run in the sandbox."""
 
-    def __init__(self, path: Path, sandbox: Sandbox) -> None:
+    def __init__(self, path: Path, sandbox: Sandbox, file: str = "") -> None:
+        """`file` is what students hand in, if it is not named as the model answer is."""
         self.tree = parse_file(path)
         self.path = path.resolve()
+        self.file = file or f"{self.path.stem}.py"
         self._workers: dict[str, Worker] = {}
         self.provided = self._files_beside()
         files = {
@@ -56,7 +70,7 @@ class ModelAnswer:
         scheme = Scheme(
             format=FORMAT,
             title="",
-            file=f"{self.path.stem}.py",
+            file=self.file,
             reference=self.path.name,
             checks=(check.spec,),
         )

@@ -1,6 +1,7 @@
 """Valid inputs beyond the frozen cases, with the reference's answers, to try mutants on."""
 
 import ast
+import dataclasses
 import random
 import warnings
 from collections import defaultdict
@@ -15,9 +16,21 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 from msgspec.structs import replace
 
-from grader.authoring.source import boundaries, functions_in, parameters_of
+from grader.authoring.draft_functions import options_for
+from grader.authoring.model_answer import drawn, new_check
+from grader.authoring.shapes import combinations, is_hinted, shapes_for, strategies_for
+from grader.authoring.source import (
+    Function,
+    boundaries,
+    depends_on_chance,
+    functions_in,
+    parameters_of,
+    raised_by,
+    reached_from,
+)
+from grader.authoring.tested_calls import TestedCall
 from grader.authoring.trial import Trial, allowed, timed_answers
-from grader.authoring.variations import vary, vary_typing
+from grader.authoring.variations import likeness_to, vary, vary_typing
 from grader.checks.context import Context
 from grader.checks.generate import call_for, source_of
 from grader.checks.judge import Judge
@@ -30,7 +43,9 @@ from grader.values import wire
 
 PROBES = 1000
 """For each check that has inputs to draw on."""
-_SECONDS_IN_ALL = 3
+TESTS_OWN = "the tests' calls"
+_SECONDS_IN_ALL, _SECONDS_EACH = 3, 0.05
+_PLENTY, _GUESSES, _ENOUGH_FOR_A_PATTERN = 200, 2, 3
 _MAX_STOPS = 5
 _FEW = 20
 
@@ -39,12 +54,14 @@ _FEW = 20
 class Probe:
     trial: Trial
     origin: str
+    is_guess: bool = False
+    """Nothing says that its inputs are valid, so a different answer may not be a wrong one."""
 
 
 def probes_for(
     function: str, trials: Sequence[Trial], tree: ast.Module, context: Context
 ) -> list[Probe]:
-    """Draws more of the scheme's own `inputs`, or, only without them, varies its examples."""
+    """Draws more of the scheme's own `inputs`, or, only without them, works from what it has."""
     own = [each for each in trials if function in each.functions and each.check.cases]
     found = []
     for trial in own:
@@ -53,11 +70,18 @@ def probes_for(
             origin = f"`{spec.inputs}`" if spec.inputs else "the type hints"
             found.append(Probe(_answered(trial, spec, calls, context), origin))
     if own and not found:
-        found = _varied(function, own, tree, context)
+        found = _from_examples(function, own, tree, context)
+    if function in functions_in(tree):
+        made = [each for trial in trials for each in trial.calls if each.name == function]
+        # A function that tests give a callback or an object cannot be called without one.
+        if not own and (not made or any(each.arguments for each in made)):
+            found = _from_tests(function, made, trials[0].check, tree, context)
     return [probe for probe in found if probe.trial.check.cases]
 
 
-def _varied(function: str, own: Sequence[Trial], tree: ast.Module, context: Context) -> list[Probe]:
+def _from_examples(
+    function: str, own: Sequence[Trial], tree: ast.Module, context: Context
+) -> list[Probe]:
     cases = [case for each in own for case in each.check.cases if case.call.function == function]
     if any(each.check.spec.compare for each in own) and not _like_examples(cases):
         return []
@@ -65,8 +89,84 @@ def _varied(function: str, own: Sequence[Trial], tree: ast.Module, context: Cont
     trial = max(own, key=lambda each: _leniency(each.check.spec))
     raises = tuple({case.raises: None for case in cases if case.raises})
     spec = replace(trial.check.spec, raises=(*trial.check.spec.raises, *raises))
+    return _beyond(function, cases, "the examples", trial, spec, tree, context)
+
+
+def _from_tests(
+    function: str,
+    made: Sequence[TestedCall],
+    like: PlannedCheck,
+    tree: ast.Module,
+    context: Context,
+) -> list[Probe]:
+    """Starts from the calls that tests made, judged as `init` would draft a check for them."""
+    reached = ast.Module(reached_from([function], tree), [])
+    if depends_on_chance(reached, tree):
+        return []
+    # Everything is noted at first, to learn which of it is the function's way of answering.
+    spec = new_check("probe", compare=function, raises=raised_by(reached), take=_FEW)
+    noting = replace(spec, arguments="changed", prints="compared")
+    blank = Trial(PlannedCheck(spec, like.bounds), (function,), (_SECONDS_EACH,))
+    calls = [_call(function, *each.arguments) for each in made if each.arguments]
+    cases = _answered(blank, noting, calls, context).check.cases
+    spec = replace(spec, **options_for(cases) if cases else {})
+    same = _answered(blank, spec, calls, context)
+    more = _beyond(function, same.check.cases, TESTS_OWN, blank, spec, tree, context)
+    return [Probe(same, TESTS_OWN), *more]
+
+
+def _call(function: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Call:
+    return Call(function, wire.encode(list(args)), {k: wire.encode(v) for k, v in kwargs.items()})
+
+
+def _beyond(
+    function: str,
+    cases: Sequence[Case],
+    source: str,
+    trial: Trial,
+    spec: Check,
+    tree: ast.Module,
+    context: Context,
+) -> list[Probe]:
+    """Varies the cases. If they leave little to vary, it goes by the parameters' types too."""
     calls = list(_variations(function, cases, tree))
-    return [Probe(_answered(trial, spec, calls, context), "variations of the examples")]
+    found = [Probe(_answered(trial, spec, calls, context), f"variations of {source}")]
+    definition = functions_in(tree).get(function)
+    if definition and len(found[0].trial.check.cases) < _PLENTY:
+        calls, hinted = _from_types(definition, cases, tree)
+        origin = "the type hints" if hinted else "a guess at its parameters"
+        found.append(Probe(_answered(trial, spec, calls, context), origin, not hinted))
+    return found
+
+
+def _from_types(
+    function: Function, cases: Sequence[Case], tree: ast.Module
+) -> tuple[list[Call], bool]:
+    """Returns calls of the function, and whether type hints vouch for all of their arguments."""
+    parameters = parameters_of(function)
+    parameters = parameters[: len(parameters) - len(function.args.defaults)]
+    given = [arguments_of(case.call)[0] for case in cases if not case.raises]
+    examples = [args[: len(parameters)] for args in given if len(args) >= len(parameters)]
+    options = []
+    for index, parameter in enumerate(parameters):
+        seen = [] if is_hinted(parameter, tree) else [args[index] for args in examples]
+        # An empty example says what kind of thing it is, and nothing of its size or its items.
+        shapes = shapes_for(parameter, function, [each for each in seen if each], tree)
+        alike = [each for each in shapes if each.kind in {type(x).__name__ for x in seen}]
+        options.append([dataclasses.replace(each, span=None) for each in alike or shapes])
+    spec = new_check("probe", compare=function.name)
+    calls = []
+    for shapes in islice(combinations(options), _GUESSES):
+        ladders = [strategies_for(shape) for shape in shapes]
+        # Narrow ranges too, since only there do equal values turn up.
+        for codes in zip(
+            *((each[0], each[len(each) // 2], each[-3:][0]) for each in ladders), strict=True
+        ):
+            calls += drawn(f"st.tuples({', '.join(codes)})", spec)
+    if len(examples) >= _ENOUGH_FOR_A_PATTERN:
+        is_alike = likeness_to(examples)
+        calls = [call for call in calls if is_alike(arguments_of(call)[0])]
+    return calls, all(is_hinted(each, tree) for each in parameters)
 
 
 def _leniency(spec: Check) -> tuple[bool, ...]:
@@ -78,17 +178,17 @@ def _more_inputs(check: PlannedCheck, context: Context) -> list[Call]:
     if not spec.compare:
         return []
     source = source_of(spec, context)
-    drawn: list[Any] = []
+    draws: list[Any] = []
 
     def keep(arguments: Any) -> bool:
-        drawn.append(arguments)
+        draws.append(arguments)
         return False
 
     if isinstance(source, SearchStrategy):
         settings = hypothesis.settings(max_examples=PROBES)
         with suppress(NoSuchExample), warnings.catch_warnings(action="ignore"):
             hypothesis.find(source, keep, settings=settings, random=random.Random(1))
-        return [call_for(spec, each) for each in drawn]
+        return [call_for(spec, each) for each in draws]
     rest = list(islice(source, spec.cases, spec.cases + 20 * PROBES)) if spec.cases else []
     return [call_for(spec, each) for each in random.Random(1).sample(rest, min(len(rest), PROBES))]
 

@@ -76,6 +76,11 @@ def shapes_for(
     return [_informed(each, numbers, letters) for each in guesses]
 
 
+def is_hinted(parameter: ast.arg, tree: ast.Module) -> bool:
+    """Tells whether its type hint says enough to make values from."""
+    return bool(parameter.annotation and _from_hint(parameter.annotation, tree))
+
+
 def combinations(options: Sequence[Sequence[Shape]]) -> Iterator[list[Shape]]:
     """Chooses one shape for each parameter, the likeliest combinations first."""
     while prod(map(len, options)) > 10_000:

@@ -4,21 +4,26 @@ import dataclasses
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
 
 from msgspec.structs import replace
 
+from grader.authoring.tested_calls import TestedCall, tested_calls
 from grader.checks.context import Context
 from grader.checks.explain import explain
 from grader.checks.judge import Judge
+from grader.checks.kinds import kind_of
 from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import Outcome, replay, request_for, run_one, start_worker
 from grader.checks.run import run_code
+from grader.checks.shrink import size
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.registry import PYTHON
 from grader.languages.worker import Call
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
+from grader.scheme.model import PROGRAM
 
 TIMES_SLOWER, SPARE_SECONDS = 3, 0.15
 """How much longer than the reference a mutant may take. Many of them never end."""
@@ -34,6 +39,10 @@ class Trial:
     functions: tuple[str, ...]
     seconds: tuple[float, ...]
     """What the reference took for each case, or for the whole of a check that has none."""
+    calls: tuple[TestedCall, ...] = ()
+    """Those that its tests make."""
+    ruled: tuple[str, ...] = ()
+    """The functions that its rules apply to, if not `functions`."""
 
 
 def allowed(seconds: float) -> float:
@@ -61,12 +70,35 @@ def timed_answers(
 
 def trial_of(check: PlannedCheck, context: Context) -> Trial:
     if not check.cases:
+        started = time.monotonic()
         verdict = run_code(check, context.reference, context)
-        return Trial(check, verdict.functions, (verdict.cpu_seconds,))
+        # A suite's CPU time leaves out its imports, which a mutant must have time for too.
+        seconds = time.monotonic() - started if check.suite else verdict.cpu_seconds
+        has_tests = check.suite or kind_of(check.spec).tests
+        made = tuple(tested_calls(check, context)) if has_tests else ()
+        used = verdict.functions
+        if check.suite:
+            # A suite's own list has helpers and methods too, which no test may depend on.
+            program = [PROGRAM] if PROGRAM in used and check.suite.is_script else []
+            used = tuple(dict.fromkeys([*(call.owner for call in made), *program])) or used
+        return Trial(check, used, (seconds,), made, verdict.functions)
     calls = [case.call for case in check.cases]
     answers = timed_answers(context.reference, check, calls, check.bounds.seconds, len(calls))
     functions = tuple(dict.fromkeys(call.function for call in calls))
-    return Trial(check, functions, tuple(seconds for _, seconds in answers))
+    return Trial(check, functions, tuple(spent for _, spent in answers))
+
+
+def smallest_first(trial: Trial) -> Trial:
+    pairs = sorted(
+        zip(trial.check.cases, trial.seconds, strict=False), key=lambda p: size(p[0].call)
+    )
+    check = replace(trial.check, cases=tuple(case for case, _ in pairs))
+    return dataclasses.replace(trial, check=check, seconds=tuple(seconds for _, seconds in pairs))
+
+
+def in_any_order(trial: Trial) -> Trial:
+    check = replace(trial.check, spec=replace(trial.check.spec, any_order=True))
+    return dataclasses.replace(trial, check=check)
 
 
 def load_seconds(context: Context) -> float:
@@ -101,7 +133,7 @@ def fate_of(program: Program, trials: Sequence[Trial], context: Context) -> Fate
 def _fate_in(program: Program, trial: Trial, context: Context) -> Fate:
     spec, bounds = trial.check.spec, trial.check.bounds
     if spec.forbid or spec.require:
-        ruled = [spec.function] if spec.function else trial.functions
+        ruled = [spec.function] if spec.function else trial.ruled or trial.functions
         if any(program.inspect(name, spec.forbid, spec.require) for name in ruled):
             return "loses marks"
     if trial.check.cases:
@@ -111,9 +143,14 @@ def _fate_in(program: Program, trial: Trial, context: Context) -> Fate:
     else:
         seconds = min(bounds.seconds, allowed(trial.seconds[0]))
         bounds = dataclasses.replace(bounds, seconds=seconds)
-        check = replace(trial.check, spec=replace(spec, partial=False), bounds=bounds)
+        # With no marks to share out, the tests stop as soon as they can.
+        pass_or_fail = replace(spec, partial=False, marks=Decimal(0))
+        check = replace(trial.check, spec=pass_or_fail, bounds=bounds)
         verdict = run_code(check, program, context)
         limit, passed = verdict.failure and verdict.failure.limit, verdict.failure is None
+        if verdict.points:
+            earned, possible = verdict.points
+            passed = earned >= possible
     return "full marks" if passed else "too slow" if limit == "CPU time" else "loses marks"
 
 

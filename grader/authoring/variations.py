@@ -27,7 +27,7 @@ def vary(
     `also` holds further valid values for the arguments at some positions.
     """
     editor = _Editor(examples, also)
-    facts = [fact for fact in _facts(examples) if all(_holds(fact, each) for each in examples)]
+    is_alike = likeness_to(examples)
     pool = list(examples)
     seen = set(map(repr, pool))
     for _ in range(count * 5):
@@ -36,12 +36,18 @@ def vary(
             index = editor.random.randrange(len(arguments))
             arguments[index] = editor.edited(arguments[index], (index,))
         new = tuple(arguments)
-        if repr(new) not in seen and all(_holds(fact, new) for fact in facts):
+        if repr(new) not in seen and is_alike(new):
             seen.add(repr(new))
             pool.append(new)
         if len(pool) == len(examples) + count:
             break
     return pool[len(examples) :]
+
+
+def likeness_to(examples: Sequence[Arguments]) -> Callable[[Arguments], bool]:
+    """Makes a test of whether arguments keep what all the examples have in common."""
+    facts = [fact for fact in _facts(examples) if all(_holds(fact, each) for each in examples)]
+    return lambda arguments: all(_holds(fact, arguments) for fact in facts)
 
 
 def vary_typing(texts: Sequence[str], count: int) -> list[str]:

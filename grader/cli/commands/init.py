@@ -10,13 +10,27 @@ from grader.values.text import plural, printable
 @click.command()
 @click.argument("reference", type=click.Path(path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Where the draft goes.")
-def init(reference: Path, out: Path) -> None:
+@click.option(
+    "--tests",
+    type=click.Path(path_type=Path),
+    help="The course's unittest, pytest or doctest file, or a folder of them.",
+)
+@click.option(
+    "--file",
+    metavar="NAME",
+    default="",
+    help="What students hand in.  [default: what the tests import, or the reference's name]",
+)
+def init(reference: Path, out: Path, tests: Path | None, file: str) -> None:
     """Draft a working scheme and a starter file from a model answer."""
-    draft = write_draft(reference, out)
+    if file and (not file.endswith(".py") or Path(file).is_absolute() or ".." in Path(file).parts):
+        raise click.BadParameter("give a name such as lab.py or src/lab.py", param_hint="--file")
+    draft = write_draft(reference, out, tests, Path(file).as_posix() if file else "")
+    starter = ", and the starter 0" if draft.starter_earns_nothing else ""
     lines = [
         *(f"Wrote {path}" for path in draft.files),
-        f"{plural(draft.checks, 'check')}: the reference earns {draft.marks} / {draft.marks}, "
-        "and the starter 0.",
+        f"{plural(draft.checks, 'check')}: the reference earns {draft.marks} / {draft.marks}"
+        f"{starter}.",
         *(f"To do: {note}" for note in draft.notes),
         f"Next, read the draft, then run: grader audit {out / SCHEME_FILE}",
     ]

@@ -1,0 +1,178 @@
+"""Checks round a course's own tests: one for each class of them, and generated cases beside."""
+
+import ast
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from grader.authoring.course_tests import CourseTests
+from grader.authoring.draft_functions import draft_comparison
+from grader.authoring.model_answer import ModelAnswer, Parts, new_check, with_unique_ids
+from grader.authoring.source import functions_in, is_asked_for, names_in, reached_from
+from grader.authoring.tested_calls import TestedCall, tested_calls
+from grader.checks.context import Context
+from grader.checks.plan import Plan
+from grader.checks.suites.docstrings import docstrings_in
+from grader.checks.suites.frozen import PlannedTest
+from grader.errors import InputError
+from grader.planning.make_plan import make_plan
+from grader.results.model import tidy, total
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.examples import Example
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import FORMAT, PROGRAM, Check, Scheme
+from grader.scheme.yaml_file import Locations
+from grader.values.show import show_call
+
+
+def draft_from_tests(tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -> Parts:
+    parts, planner = Parts(), _Planner(tests, model, sandbox)
+    if [tests.root / name for name in tests.files] == [model.path]:
+        parts.checks = with_unique_ids(_doctest_checks(model))
+        plan = planner.plan(parts.checks)
+    else:
+        parts.checks, plan = _suite_checks(tests, planner)
+    for check in plan.checks:
+        parts.notes += check.warnings
+        for name in check.suite.files if check.suite else ():
+            if (tests.root / name).is_file():
+                parts.course_files[name] = tests.root / name
+    context = Context(plan, tests.root, sandbox, explain_fully=False)
+    _add_generated([c for check in plan.checks for c in tested_calls(check, context)], model, parts)
+    return parts
+
+
+class _Planner:
+    """Plans checks as if the scheme stood where the tests are run from. It writes nothing."""
+
+    def __init__(self, tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -> None:
+        self._tests, self._model, self._sandbox = tests, model, sandbox
+
+    def plan(self, checks: Sequence[Check]) -> Plan:
+        model, root = self._model, self._tests.root
+        scheme = Scheme(
+            format=FORMAT,
+            title="",
+            file=model.file,
+            reference=os.fspath(model.path),
+            provide=tuple(map(os.fspath, model.provided)),
+            checks=tuple(checks),
+        )
+        imagined = root / "draft of a scheme.yaml"
+        try:
+            return make_plan(SchemeFile(scheme, Locations(imagined)), self._sandbox)
+        except InputError as error:
+            if error.file != imagined:
+                raise
+            advice = f"The model answer was run as {model.file}; --file gives it another name."
+            place = root / self._tests.files[0] if len(self._tests.files) == 1 else root
+            raise InputError(error.cause, f"{error.suggestion} {advice}", place) from error
+
+
+def _doctest_checks(model: ModelAnswer) -> list[Check]:
+    try:
+        owners = docstrings_in(model.tree, PurePosixPath(model.file).stem)
+    except ValueError as error:
+        raise InputError(f"a docstring cannot be read: {error}", "Mend it.", model.path) from None
+    if not owners:
+        advice = "After --tests, name the tests' file or folder, or a model answer with doctests."
+        raise InputError("it has no docstring with `>>>` examples", advice, model.path)
+    names = dict.fromkeys(owner.partition("::")[0] for owner in owners)
+    return [new_check(f"{_slug(name)}-docstring", doctests=name, partial=True) for name in names]
+
+
+def _suite_checks(tests: CourseTests, planner: _Planner) -> tuple[list[Check], Plan]:
+    """Splits the tests as finely as can be done without any of them ceasing to pass."""
+    whole = new_check("tests", suite=tuple(tests.files), partial=True)
+    plan = planner.plan([whole])
+    counted = _counted(plan)
+    weighted = any(test.weight for test in counted)
+    for by_file in False, True:
+        groups: dict[tuple[str, str], list[PlannedTest]] = defaultdict(list)
+        for test in counted:
+            groups[test.id.partition("::")[0], "" if by_file else _group(test)].append(test)
+        checks = with_unique_ids([_check(key, groups, weighted) for key in groups])
+        try:
+            if len(checks) == 1 or len(_counted(planner.plan(checks))) == len(counted):
+                return checks, plan
+        except InputError:
+            continue  # One group needs what another leaves behind.
+    return [replace(whole, marks=_marks(counted, weighted))], plan
+
+
+def _counted(plan: Plan) -> list[PlannedTest]:
+    return [test for check in plan.checks if check.suite for test in check.suite.tests]
+
+
+def _group(test: PlannedTest) -> str:
+    """Names a test's class, or else the first function that it calls."""
+    file, *names = test.id.partition("[")[0].split("::")
+    if not file.endswith(".py"):
+        return ""
+    called = [name for name in test.functions if name == PROGRAM or not name.startswith("_")]
+    return names[0] if len(names) > 1 else next(iter(called), "")
+
+
+def _check(
+    key: tuple[str, str], groups: dict[tuple[str, str], list[PlannedTest]], weighted: bool
+) -> Check:
+    file, group = key
+    tests = groups[key]
+    targets = tuple(
+        dict.fromkeys("::".join(test.id.partition("[")[0].split("::")[:2]) for test in tests)
+    )
+    if sum(other == file for other, _ in groups) == 1:
+        targets = (file,)
+    is_class = all(test.id.startswith(f"{file}::{group}::") for test in tests)
+    name = group if is_class or targets != (file,) else ""
+    return new_check(
+        f"{_slug(name) or _slug(PurePosixPath(file).stem) or 'course'}-tests",
+        marks=_marks(tests, weighted),
+        suite=targets[0] if len(targets) == 1 else targets,
+        partial=True,
+    )
+
+
+def _marks(tests: Sequence[PlannedTest], weighted: bool) -> Decimal:
+    if not weighted:
+        return Decimal(len(tests))
+    return tidy(total(Decimal(repr(test.weight or 0)) for test in tests))
+
+
+def _slug(name: str) -> str:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
+    return "-".join(word for word in words if word not in ("test", "tests"))
+
+
+def _add_generated(calls: Sequence[TestedCall], model: ModelAnswer, parts: Parts) -> None:
+    """Adds a comparison for each function that the tests call, and so the task must ask for."""
+    used = {call.owner for call in calls}
+    reached = reached_from(used, model.tree)
+    before = len(parts.checks)
+    for name, function in functions_in(model.tree).items():
+        examples = {
+            show_call(name, *call.arguments): Example(
+                name, list(call.arguments[0]), call.arguments[1]
+            )
+            for call in calls
+            if call.name == name and call.arguments
+        }
+        if name not in used:
+            if calls and is_asked_for(function) and function not in reached:
+                parts.notes.append(f"No test calls `{name}`. If the task asks for it, add a check.")
+        elif any(examples) and is_asked_for(function) and not _reads_input(name, model.tree):
+            draft_comparison(function, examples, model, parts)
+    if len(parts.checks) > before:
+        parts.notes.append(
+            "The `compare` checks add marks that the course's tests did not give. See that their "
+            "inputs are valid for the task and have only one right answer, or delete them."
+        )
+
+
+def _reads_input(name: str, tree: ast.Module) -> bool:
+    return any("input" in names_in(node) for node in reached_from([name], tree))

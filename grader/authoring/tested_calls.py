@@ -1,0 +1,94 @@
+"""Finds out which calls a check's tests make, by running them on a reference that takes notes."""
+
+import ast
+import inspect
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.authoring import recorder
+from grader.authoring.source import NOT_LITERAL, literal, name_of, parse_file
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.run import run_code
+from grader.errors import GraderError
+from grader.languages.base import NothingToMark, Submission
+from grader.languages.registry import PYTHON
+from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.sandbox.process import Process
+from grader.sandbox.sandbox import Sandbox
+from grader.values import wire
+
+_LOG = ".calls"
+
+
+@dataclass(frozen=True)
+class TestedCall:
+    name: str
+    """A function, a class, or `Class.member`."""
+    arguments: tuple[tuple[Any, ...], dict[str, Any]] | None = None
+    """None for an attribute, and where they were not plain data."""
+    is_attribute: bool = False
+
+    @property
+    def owner(self) -> str:
+        """Returns the top-level name that the test used."""
+        return self.name.partition(".")[0]
+
+
+def tested_calls(check: PlannedCheck, context: Context) -> list[TestedCall]:
+    """Lists the calls that the tests themselves make, and not those that follow from them."""
+    tree = parse_file(context.reference_path)
+    names = list(filter(None, map(name_of, tree.body)))
+    code = inspect.getsource(recorder._record_calls)
+    source = f"{ast.unparse(tree)}\n{code}\n_record_calls(globals(), {names!r}, {_LOG!r})\n"
+    files = dict(context.staff_submission(context.reference_path).files)
+    files[context.plan.scheme.file] = source.encode()
+    sandbox = _LogReader(context.sandbox)
+    listening = Context(context.plan, context.folder, sandbox, explain_fully=False)  # type: ignore[arg-type]
+    # A test that notices the notes, and stops, costs only the calls that it had yet to make.
+    with suppress(GraderError, NothingToMark):
+        program = PYTHON.prepare(Submission("noting", files), context.assignment, listening.sandbox)
+        run_code(replace(check, spec=replace(check.spec, partial=True)), program, listening)
+    calls = map(_parsed, dict.fromkeys(sandbox.lines))
+    return [call for call in calls if call.owner in names]
+
+
+def _parsed(line: str) -> TestedCall:
+    name, _, text = line.partition(" ")
+    arguments = literal(text)
+    if arguments is None:
+        return TestedCall(name, is_attribute=True)
+    # A name that ends in a dot is a static or class method, which is not called on an object.
+    if arguments is not NOT_LITERAL and not name.endswith("."):
+        with suppress(wire.WireError):
+            wire.encode(arguments)
+            return TestedCall(name, arguments)
+    return TestedCall(name)
+
+
+class _LogReader:
+    """A sandbox that reads each worker's notes before its folder is emptied."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self.lines: list[str] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sandbox, name)
+
+    def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+        process = self._sandbox.start(launch, bounds)
+        close = process.close
+
+        def read_and_close() -> int:
+            log = Path(process.folder, _LOG)
+            if process.running and log.is_file():
+                self.lines += log.read_text("utf-8", "replace").splitlines()
+            return close()
+
+        process.close = read_and_close  # type: ignore[method-assign]
+        return process
