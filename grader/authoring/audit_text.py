@@ -104,8 +104,8 @@ def _mutants(audit: Audit) -> Iterator[str]:
         for each, failure in wrong:
             yield f"  {_change(each.mutant, file)}"
             yield from (f"      {line}" for line in _evidence(failure))
-        yield "\nAdd these inputs to the scheme, or raise `cases`. If one is not a valid input,"
-        yield "say which are, with a `compare` check and `inputs`."
+        yield "\nAdd these inputs to the scheme or its tests, or raise `cases`. If one is invalid,"
+        yield "say which are valid, with a `compare` check and `inputs`."
 
 
 def _inputs_tried(audit: Audit) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Checks for a function: its own examples, and the widest inputs that the reference copes with."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from grader.authoring.source import (
     parameters_of,
     raised_by,
     reached_from,
+    returns_named_constant,
 )
 from grader.checks.plan import Case
 from grader.checks.replay import arguments_of, case_from, plain
@@ -41,11 +42,17 @@ def draft_function(
 
 
 def draft_comparison(
-    function: Function, seen: dict[str, Example], model: ModelAnswer, parts: Parts
+    function: Function,
+    seen: dict[str, Example],
+    model: ModelAnswer,
+    parts: Parts,
+    ignores_order: Callable[[str], bool],
 ) -> None:
     """Drafts only generated cases, like the calls that a course's tests were seen to make."""
     drafter = _Drafter(function, seen, model, parts)
-    if depends_on_chance(drafter.reached, model.tree):
+    if depends_on_chance(drafter.reached, model.tree) or returns_named_constant(
+        function, model.tree
+    ):
         return
     calls = [_call(each) for each in seen.values()]
     outcomes = model.outcomes(drafter.spec, calls)
@@ -55,7 +62,11 @@ def draft_comparison(
     drafter.stated = {text: each for (text, each), case in pairs if case and not case.raises}
     codes, cases_drawn = drafter.inputs() if drafter.stated else (None, [])
     if codes and not drafter.why_uncheckable(cases_drawn):
-        drafter.add_comparison(codes, options_for(cases_drawn))
+        options = options_for(cases_drawn)
+        has_order = any(isinstance(plain(case.value), list) for case in cases_drawn)
+        if has_order and ignores_order(function.name):
+            options["any_order"] = True
+        drafter.add_comparison(codes, options)
 
 
 def _call(example: Example) -> Call:

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -14,9 +15,11 @@ from grader.authoring.course_tests import CourseTests
 from grader.authoring.draft_functions import draft_comparison
 from grader.authoring.model_answer import ModelAnswer, Parts, new_check, with_unique_ids
 from grader.authoring.source import functions_in, is_asked_for, names_in, reached_from
-from grader.authoring.tested_calls import TestedCall, tested_calls
+from grader.authoring.tested_calls import tested_calls
+from grader.authoring.trial import program_of
 from grader.checks.context import Context
 from grader.checks.plan import Plan
+from grader.checks.run import run_code
 from grader.checks.suites.docstrings import docstrings_in
 from grader.checks.suites.frozen import PlannedTest
 from grader.errors import InputError
@@ -43,7 +46,7 @@ def draft_from_tests(tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -
             if (tests.root / name).is_file():
                 parts.course_files[name] = tests.root / name
     context = Context(plan, tests.root, sandbox, explain_fully=False)
-    _add_generated([c for check in plan.checks for c in tested_calls(check, context)], model, parts)
+    _add_generated(model, parts, context)
     return parts
 
 
@@ -149,8 +152,9 @@ def _slug(name: str) -> str:
     return "-".join(word for word in words if word not in ("test", "tests"))
 
 
-def _add_generated(calls: Sequence[TestedCall], model: ModelAnswer, parts: Parts) -> None:
+def _add_generated(model: ModelAnswer, parts: Parts, context: Context) -> None:
     """Adds a comparison for each function that the tests call, and so the task must ask for."""
+    calls = [call for check in context.plan.checks for call in tested_calls(check, context)]
     used = {call.owner for call in calls}
     reached = reached_from(used, model.tree)
     before = len(parts.checks)
@@ -166,12 +170,22 @@ def _add_generated(calls: Sequence[TestedCall], model: ModelAnswer, parts: Parts
             if calls and is_asked_for(function) and function not in reached:
                 parts.notes.append(f"No test calls `{name}`. If the task asks for it, add a check.")
         elif any(examples) and is_asked_for(function) and not _reads_input(name, model.tree):
-            draft_comparison(function, examples, model, parts)
+            draft_comparison(
+                function, examples, model, parts, partial(_ignores_order, model, context)
+            )
     if len(parts.checks) > before:
         parts.notes.append(
             "The `compare` checks add marks that the course's tests did not give. See that their "
             "inputs are valid for the task and have only one right answer, or delete them."
         )
+
+
+def _ignores_order(model: ModelAnswer, context: Context, name: str) -> bool:
+    """Tells whether the tests still pass when the function gives its items backwards."""
+    backwards = f"{name} = (lambda f: lambda *a, **k: list(f(*a, **k))[::-1])({name})"
+    source = f"{ast.unparse(model.tree)}\n{backwards}\n"
+    program = program_of(source, context.plan.load_seconds, context)
+    return not any(run_code(check, program, context).failure for check in context.plan.checks)
 
 
 def _reads_input(name: str, tree: ast.Module) -> bool:

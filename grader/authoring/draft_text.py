@@ -40,6 +40,7 @@ _COMMENTS = {
     "raises": "where the reference raises one of these, students must too",
     "arguments": "they must end up as the reference leaves them",
     "prints": "it must print what the reference prints",
+    "any_order": "the course's tests accept any order too",
     "take": "how many items of a generator are compared",
     "tolerance": "how far a float may be out",
 }

@@ -27,6 +27,7 @@ from grader.authoring.source import (
     parameters_of,
     raised_by,
     reached_from,
+    returns_named_constant,
 )
 from grader.authoring.tested_calls import TestedCall
 from grader.authoring.trial import Trial, allowed, timed_answers
@@ -101,7 +102,9 @@ def _from_tests(
 ) -> list[Probe]:
     """Starts from the calls that tests made, judged as `init` would draft a check for them."""
     reached = ast.Module(reached_from([function], tree), [])
-    if depends_on_chance(reached, tree):
+    if depends_on_chance(reached, tree) or returns_named_constant(
+        functions_in(tree)[function], tree
+    ):
         return []
     # Everything is noted at first, to learn which of it is the function's way of answering.
     spec = new_check("probe", compare=function, raises=raised_by(reached), take=_FEW)

@@ -167,7 +167,7 @@ def _from_values(values: Sequence[Any], nested: bool = False) -> Shape | None:
             "float" if float in kinds else "int", (), () if nested else tuple(numbers), span
         )
     if len(kinds) > 1 or not kinds <= {str, list, tuple, set, dict}:
-        return Shape("choice", notable=tuple(values))
+        return Shape("choice", notable=tuple({repr(each): each for each in values}.values()))
     sizes = sorted(map(len, values))
     fixed = len(values) > 1 and sizes[0] == sizes[-1]
     longest = sizes[-1] if fixed else min(sizes[-1] + 2, sizes[0] + 20)

@@ -115,6 +115,17 @@ def depends_on_chance(root: ast.AST, tree: ast.Module) -> bool:
     return bool(names & names_in(root) or attributes & {"now", "today"})
 
 
+def returns_named_constant(function: Function, tree: ast.Module) -> bool:
+    """Tells whether it answers with a constant of the file's, whose value may be anyone's pick."""
+    assignments = [node for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign)]
+    constants = {name for node in assignments for name in bound_names(node)}
+    answers = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
+    for answer in answers:
+        if isinstance(answer, ast.IfExp):
+            answers += [answer.body, answer.orelse]
+    return any(isinstance(answer, ast.Name) and answer.id in constants for answer in answers)
+
+
 def is_asked_for(node: ast.stmt) -> bool:
     """Tells whether students are to write it: it is not a private helper or the author's test."""
     name = name_of(node) or "_"
