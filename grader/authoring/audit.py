@@ -77,7 +77,7 @@ class Survivor:
     is_guess: bool
     """Whether that input may not be a valid one."""
     evidence: int
-    """How many valid inputs it was tried on."""
+    """How many inputs it was tried on."""
     reached: bool
     """Whether any check calls the code that was changed."""
 
@@ -257,8 +257,15 @@ class _Mutation:
         self.audit.walks[name] = walks_for(name, calls, self.tree, self.context.reference)
 
     def evidence(self, name: str) -> int:
-        """Counts the valid inputs on which a mutant's answers are compared with the reference's."""
-        probes = [each.trial for each in self.audit.probes[name] if not each.is_guess]
+        """Counts the inputs on which a mutant's answers are compared with the reference's."""
+        if any(each.is_declared for each in self.audit.probes[name]):
+            return _ENOUGH_INPUTS
+        # A wrong guess often runs, but gets one answer to everything.
+        probes = [
+            each.trial
+            for each in self.audit.probes[name]
+            if not each.is_guess or len({repr(case.value) for case in each.trial.check.cases}) > 1
+        ]
         cases = [case for trial in (*self.trials, *probes) for case in trial.check.cases]
         walks = self.audit.walks[name]
         return sum(case.call.function == name for case in cases) + len(walks)

@@ -111,7 +111,7 @@ def _mutants(audit: Audit) -> Iterator[str]:
 def _inputs_tried(audit: Audit) -> Iterator[str]:
     for function, probes in audit.probes.items():
         name = "the program" if function == PROGRAM else f"`{function}`"
-        tried = [(len(probe.trial.check.cases), probe.origin) for probe in probes]
+        tried = [(len(p.trial.check.cases), p.origin) for p in probes if p.trial.check.cases]
         if walks := audit.walks[function]:
             tried.append((len(walks), "the tests' calls in other orders"))
         for number, origin in tried:

@@ -57,6 +57,8 @@ class Probe:
     origin: str
     is_guess: bool = False
     """Nothing says that its inputs are valid, so a different answer may not be a wrong one."""
+    is_declared: bool = False
+    """Its inputs are the scheme's own, so they are all that is asked for, however few."""
 
 
 def probes_for(
@@ -69,7 +71,7 @@ def probes_for(
         if calls := _more_inputs(trial.check, context):
             spec = trial.check.spec
             origin = f"`{spec.inputs}`" if spec.inputs else "the type hints"
-            found.append(Probe(_answered(trial, spec, calls, context), origin))
+            found.append(Probe(_answered(trial, spec, calls, context), origin, is_declared=True))
     if own and not found:
         found = _from_examples(function, own, tree, context)
     if function in functions_in(tree):
@@ -77,7 +79,7 @@ def probes_for(
         # A function that tests give a callback or an object cannot be called without one.
         if not own and (not made or any(each.arguments for each in made)):
             found = _from_tests(function, made, trials[0].check, tree, context)
-    return [probe for probe in found if probe.trial.check.cases]
+    return [probe for probe in found if probe.trial.check.cases or probe.is_declared]
 
 
 def _from_examples(
