@@ -31,5 +31,9 @@ def _is_own(candidate: Path, scheme: Scheme, folder: Path) -> bool:
     named = [scheme.support, scheme.starter, *scheme.provide]
     for check in scheme.checks:
         named += [check.pytest, *check.suite_paths]
+    # `grader init` copies tests beside the scheme, and leaves the originals with the reference.
+    tests = [name.partition("::")[0] for check in scheme.checks for name in check.suite_paths]
+    if any((candidate / name).is_file() for name in tests):
+        return False
     others = [folder, *(folder / name.partition("::")[0] for name in named if name)]
     return not any(each.resolve().is_relative_to(candidate.resolve()) for each in others)
