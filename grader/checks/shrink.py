@@ -19,6 +19,8 @@ from grader.languages.worker import Call, Worker
 from grader.sandbox.process import Stopped
 
 MAX_CALLS = 300
+MAX_RUNS = 40
+"""Of a whole program, where each starts two processes."""
 
 
 class _Enough(BaseException):
@@ -108,13 +110,14 @@ def _search(
     calls: list[Call] = []
     cases: list[Case | None] = []
     was_stopped = False
+    most = MAX_RUNS if spec.runs_program else MAX_CALLS
     known = {repr(case.call): False for case in check.cases}
     known |= {repr(check.cases[index].call): True for index in failing}
 
     def fails(call: Call) -> bool:
         nonlocal smallest, was_stopped
         if repr(call) not in known:
-            if len(known) >= len(check.cases) + MAX_CALLS or not reference.process.running:
+            if len(known) >= len(check.cases) + most or not reference.process.running:
                 raise _Enough
             case = case_from(spec, call, run_one(reference, spec, call))
             outcome = run_one(worker, spec, call)
