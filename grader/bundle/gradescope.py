@@ -29,7 +29,7 @@ def autograder_zip(source: SchemeFile, plan: Plan) -> bytes:
     files |= {f"runner/{name}": data for name, data in grader_files().items()}
     files["scheme.txt"] = f"staff/{scheme}".encode()
     # The support file is loaded whole, and the reference's imports are the students' too.
-    imported = {"dateutil", "hypothesis", *_imported(source, paths)}
+    imported = {"babel", "dateutil", "hypothesis", *_imported(source, paths)}
     # A file in another language has to be parsed before it can be passed over.
     imported.update(name for language in LANGUAGES for name in language.libraries)
     imported.update(name for suite in suites for name in suite.libraries)

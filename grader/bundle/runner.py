@@ -12,7 +12,8 @@ from grader.checks.kinds import kind_of
 from grader.scheme.model import Check
 from grader.version import PACKAGE, packages
 
-_FOR_STAFF_ONLY = ("adjustments", "authoring", "lms", "regrade")
+_FOR_STAFF_ONLY = ("adjustments", "authoring", "lms", "regrade", "similarity")
+_TO_CHECK_ONE = ("__init__", "check", "check_one", "find_work")
 _TO_CHECK = "charset-normalizer click jinja2 msgspec psutil pygments pyyaml".split()
 
 
@@ -25,7 +26,8 @@ def grader_files() -> dict[str, bytes]:
         for path in sorted(paths)
         if path.is_file()
         and path.parent.name != "__pycache__"
-        and (path.parent.name != "commands" or path.stem in ("__init__", "check"))
+        and path.stem != "similarity"
+        and (path.parent.name not in ("commands", "runs") or path.stem in _TO_CHECK_ONE)
     }
 
 

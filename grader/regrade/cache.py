@@ -14,6 +14,8 @@ import msgspec
 from grader.errors import GraderError
 from grader.results.storage import to_json
 
+CACHE = "marks.sqlite"
+
 Stored = TypeVar("Stored")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SET_UP = """

@@ -26,6 +26,12 @@ def saved_plan(cache: Cache, keys: CacheKeys, folder: Path) -> Plan | None:
     return saved.plan if saved and saved.key == _key(saved.plan, keys, folder) else None
 
 
+def last_plan(cache: Cache) -> Plan | None:
+    """Returns the last run's plan, whatever has changed since."""
+    saved = cache.get("plan", _SavedPlan)
+    return saved.plan if saved else None
+
+
 def _key(plan: Plan, keys: CacheKeys, folder: Path) -> str:
     consulted = [name for check in plan.checks if check.suite for name in check.suite.consulted]
     return short_digest((keys.of_plan(), [_state(name, folder) for name in consulted]))

@@ -32,7 +32,7 @@ class PassRate:
         return self.tried >= _FEWEST_FOR_A_WARNING and self.passed * 10 <= self.tried
 
 
-def class_page(results: Results) -> str:
+def class_page(results: Results, similarity: str = "") -> str:
     scores = [each.score for each in results.submissions if each.score is not None]
     groups = group_by_mistake(results)
     # While manual marks are to come, the final ones are too few to show how the class did.
@@ -43,6 +43,7 @@ def class_page(results: Results) -> str:
     return render(
         "class.html",
         results=results,
+        similarity=similarity,
         graded=len(scores),
         mean=tidy(round(statistics.mean(scores), 2)) if scores else None,
         median=tidy(statistics.median(scores)) if scores else None,

@@ -60,14 +60,17 @@ def read_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
         raise InputError(cause, "Restore it from a copy, or make it again.", path) from error
 
 
-def read_results(folder: Path) -> Results:
-    """Reads a marks folder, refusing marks that may be out of date."""
+def read_results(folder: Path, adjusted: bool = True) -> Results:
+    """Reads a marks folder, refusing marks that may be out of date.
+
+    Without `adjusted`, a change to the adjustments since the last run does not matter.
+    """
     advice = "Run the same `grader grade` command again; it marks only what is left."
     if (folder / STATE).is_dir() and not (folder / RESULTS).exists():
         raise InputError("its marking is unfinished, or has failed", advice, folder)
     results = read_versioned(folder / RESULTS, Results, FORMAT)
     sheet = folder / ADJUSTMENTS
-    if results.adjustments_digest and (digest := adjustments_digest(sheet)):
+    if adjusted and results.adjustments_digest and (digest := adjustments_digest(sheet)):
         # A folder of the first release has the digest of the CSV alone, even beside a workbook.
         alone = (
             ""

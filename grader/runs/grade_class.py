@@ -24,7 +24,7 @@ from grader.marking.pool_process import Job
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan
 from grader.planning.staff_files import private_paths
-from grader.regrade.cache import Cache, open_cache
+from grader.regrade.cache import CACHE, Cache, open_cache
 from grader.regrade.cache_keys import CacheKeys
 from grader.regrade.group_names import with_former_groups
 from grader.regrade.regrader import Regrader
@@ -102,7 +102,7 @@ def _open_run(options: Options, progress: Progress) -> Iterator[_Run]:
         # Old marks are withdrawn before anything can fail.
         folder = resources.enter_context(open_folder(options.out))
         forget_automatic(folder)
-        cache = resources.enter_context(open_cache(folder.state / "marks.sqlite"))
+        cache = resources.enter_context(open_cache(folder.state / CACHE))
         executor: LocalPool | Cluster
         if options.dask:
             executor = Cluster(options.dask, options.allow_weak_isolation, options.jobs)

@@ -27,6 +27,8 @@ from grader.results.storage import (
     write_results,
 )
 
+SIMILARITY_LINK = "similarity.txt"
+"""In the state folder: the path to the last similarity report that was made from these marks."""
 PAGE_FOLDERS = ("students", "staff")
 _OUTPUT = (*PAGE_FOLDERS, "marks.csv", "index.html", RESULTS)
 """In the order in which they are put back."""
@@ -72,7 +74,10 @@ class OutputFolder:
                 is_page = path.suffix == ".html" and _OURS in contents(path)[:1000]
                 if is_page or path.suffix == ".partial":
                     path.unlink()
-        summaries = {"marks.csv": marks_csv(results), "index.html": class_page(results).encode()}
+        summaries = {
+            "marks.csv": marks_csv(results),
+            "index.html": class_page(results, similarity_link(self.out)).encode(),
+        }
         for name, data in summaries.items():
             if contents(self._pending / name) != data:
                 write_atomically(self._pending / name, data)
@@ -80,6 +85,12 @@ class OutputFolder:
         for name in _OUTPUT:
             _move(self._pending / name, self.out / name)
         self._previous.unlink(missing_ok=True)
+
+
+def similarity_link(out: Path) -> str:
+    """Returns the path from the marks folder to its similarity report, if that is still there."""
+    link = contents(out / STATE / SIMILARITY_LINK).decode()
+    return link if link and (out / link).is_file() else ""
 
 
 def has_results(out: Path) -> bool:

@@ -1,0 +1,129 @@
+"""The work to compare, from a download, a folder of submissions or a marks folder."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.intake.disk import read_path
+from grader.intake.entry import Entry
+from grader.languages.python.notebook import is_notebook, notebook_source
+from grader.languages.python.syntax import Unparsable
+from grader.languages.registry import language_named
+from grader.languages.sources import MAX_CHARACTERS
+from grader.lms.downloads import open_class
+from grader.lms.matching import match_all, origin_or_name
+from grader.lms.roster import Roster
+from grader.results.model import CheckResult, Results, SubmissionResult
+from grader.results.origin import Origin
+from grader.results.storage import RESULTS, STATE, read_results
+from grader.similarity.tokens import lexer_for
+from grader.values.decoding import decode_text
+
+_LONGEST_LINE = 5000
+_COPY = re.compile(r"(\s*\(\d+\)|[\s_-]+(copy|attempt|resubmission)[\s_-]*\d*)+$", re.IGNORECASE)
+_WITHIN_ONE_ASSIGNMENT = ("moodle",)
+
+
+@dataclass(eq=False)
+class Author:
+    """One student or team, whose code is read when it is needed."""
+
+    id: str
+    origin: Origin | None
+    read: Callable[[], Mapping[str, str]]
+    """Raises `GraderError` if the files cannot be read."""
+    wrong_answers: dict[str, str] = field(default_factory=dict)
+    """The title of each check that was answered wrongly, by its mistake group."""
+    is_earlier: bool = False
+    identities: set[tuple[str, str]] = field(default_factory=set)
+    """Those who share any of these are one student, or team-mates."""
+
+    @property
+    def names(self) -> list[str]:
+        origin = self.origin or Origin()
+        return [origin.group] if origin.group else [p.name for p in origin.people if p.name]
+
+    @property
+    def label(self) -> str:
+        return f"{', '.join(self.names)} ({self.id})" if self.names else self.id
+
+
+def is_marks_folder(path: Path) -> bool:
+    return (path / RESULTS).is_file() or (path / STATE).is_dir()
+
+
+@contextmanager
+def open_authors(path: Path, roster: Roster | None = None) -> Iterator[list[Author]]:
+    if is_marks_folder(path):
+        yield _identified(_from_results(read_results(path, adjusted=False)), roster)
+        return
+    with open_class(path) as download:
+        authors = [Author(e.id, e.origin, partial(_code_of, e)) for e in download.entries]
+        yield _identified(authors, roster)
+
+
+def code_at(path: Path) -> dict[str, str]:
+    """Reads the code in a file, folder or archive, such as the starter."""
+    return code_in(read_path(path, path.name).files)
+
+
+def code_in(files: Mapping[str, bytes]) -> dict[str, str]:
+    """Returns the text of each file of code, leaving out what is too large to be hand-written."""
+    texts = {}
+    for name, data in files.items():
+        if lexer_for(name):
+            text = decode_text(data)
+            try:
+                text = notebook_source(text) if is_notebook(data) else text
+            except Unparsable:
+                continue
+            if len(text) <= MAX_CHARACTERS and max(map(len, text.split("\n"))) <= _LONGEST_LINE:
+                texts[name] = text
+    return texts
+
+
+def _code_of(entry: Entry) -> dict[str, str]:
+    submission = entry.read(f"{entry.id}.py")
+    if submission.problem:
+        raise GraderError(submission.problem)
+    return code_in(submission.files)
+
+
+def _from_results(results: Results) -> list[Author]:
+    return [
+        Author(each.id, each.origin, partial(_marked_code, each), _wrong_answers(each.checks))
+        for each in results.submissions
+    ]
+
+
+def _marked_code(result: SubmissionResult) -> dict[str, str]:
+    if not result.sources and result.reason:
+        raise GraderError(result.reason)
+    # What was marked is code, whatever the student called it.
+    suffix = language_named(result.language).suffixes[0]
+    return {(n if lexer_for(n) else n + suffix): text for n, text in result.sources.items()}
+
+
+def _wrong_answers(checks: tuple[CheckResult, ...]) -> dict[str, str]:
+    """Leaves out crashes, gaps and known misconceptions, which strangers share."""
+    return {
+        check.group: check.title or check.id
+        for check in checks
+        if check.failure and check.failure.cause in ("answer", "test") and not check.misconception
+    }
+
+
+def _identified(authors: list[Author], roster: Roster | None) -> list[Author]:
+    origins = {each.id: origin_or_name(each.origin, each.id) for each in authors}
+    matches = match_all(origins, roster) if roster else {}
+    for author in authors:
+        members = matches[author.id].members if roster else []
+        for person in *origins[author.id].people, *(member.person for member in members):
+            ids = {k: v for k, v in person.ids.items() if k not in _WITHIN_ONE_ASSIGNMENT}
+            author.identities |= {(kind, _COPY.sub("", v).casefold()) for kind, v in ids.items()}
+        author.identities |= {("team", member.group) for member in members if member.group}
+    return authors

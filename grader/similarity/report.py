@@ -1,0 +1,149 @@
+"""The page of evidence: pairs, clusters, and where they stand against the class."""
+
+import re
+import statistics
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from markupsafe import Markup
+
+from grader import __version__
+from grader.languages.graph import reachable
+from grader.reports.anonymity import identifying_words
+from grader.reports.rendering import render
+from grader.reports.source import highlighted_lines
+from grader.similarity.corpus import Author
+from grader.similarity.passages import shared_passages
+from grader.similarity.ranking import Corpus, Pair
+from grader.similarity.tokens import Token, lexer_for, tokens_of
+from grader.values.text import printable
+
+MAX_LISTED, MAX_SIDE_BY_SIDE = 500, 50
+_SHORT_TASK_TOKENS, _SMALL_CLASS = 150, 10
+_BANDS = 20
+_RARE_ENOUGH = 0.2
+"""A run that weighs less than this is not coloured."""
+
+
+@dataclass
+class Line:
+    html: Markup
+    passage: int = 0
+    starts_passage: bool = False
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    sides: tuple[dict[str, list[Line]], dict[str, list[Line]]]
+    passages: int
+    lines: int
+
+
+def similarity_page(
+    corpus: Corpus, pairs: Sequence[Pair], top: int, starter: Set[int], anonymous: bool
+) -> str:
+    everyone = [*corpus.authors, *(author for author, _ in corpus.left_out)]
+    labels = _aliases(pairs, everyone) if anonymous else {each: each.label for each in everyone}
+    closest = dict.fromkeys((each for each in corpus.authors if not each.is_earlier), 0.0)
+    for pair in reversed(pairs):
+        closest |= {each: pair.score for each in (pair.a, pair.b) if not each.is_earlier}
+    typical = statistics.median(closest.values()) if closest else 0
+    unusual = max(0.5, (1 + typical) / 2)
+    bands = [0] * _BANDS
+    for score in closest.values():
+        bands[min(int(score * _BANDS), _BANDS - 1)] += 1
+    listed = pairs[: min(top, MAX_LISTED)]
+    weights = corpus.weights()
+
+    def counts(run: int) -> bool:
+        return run not in starter and weights[corpus.counts[run]] >= _RARE_ENOUGH
+
+    shown = [_side_by_side(pair, counts, anonymous) for pair in listed[:MAX_SIDE_BY_SIDE]]
+    return render(
+        "similarity.html",
+        version=__version__,
+        corpus=corpus,
+        compared=len(closest),
+        labels=labels,
+        anonymous=anonymous,
+        pairs=listed,
+        shown=shown,
+        typical=typical,
+        unusual=unusual,
+        bands=bands,
+        clusters=_clusters([pair for pair in pairs if pair.score >= unusual]),
+        warnings=warnings_for(corpus),
+    )
+
+
+def warnings_for(corpus: Corpus) -> list[str]:
+    """Says when a high score would mean little."""
+    warnings = []
+    if corpus.lengths and (length := statistics.median(corpus.lengths)) < _SHORT_TASK_TOKENS:
+        warnings.append(
+            f"This task is too short for a match to mean anything by itself. A typical answer has "
+            f"{length:.0f} tokens, and honest answers of that length are often alike."
+        )
+    if len(corpus.authors) < _SMALL_CLASS:
+        warnings.append(f"With fewer than {_SMALL_CLASS} submissions, what is rare cannot be told.")
+    return warnings
+
+
+def _aliases(pairs: Sequence[Pair], everyone: Sequence[Author]) -> dict[Author, str]:
+    """Numbers them as they first appear, which says nothing of the alphabet."""
+    ordered = dict.fromkeys([*(each for pair in pairs for each in (pair.a, pair.b)), *everyone])
+    return {
+        author: f"{'Earlier student' if author.is_earlier else 'Student'} {number}"
+        for number, author in enumerate(ordered, 1)
+    }
+
+
+def _clusters(pairs: Sequence[Pair]) -> list[tuple[list[Author], float]]:
+    """Lists those who are linked by unusual pairs, three or more together, with their top score."""
+    neighbours: dict[Author, list[Author]] = {}
+    for pair in pairs:
+        neighbours.setdefault(pair.a, []).append(pair.b)
+        neighbours.setdefault(pair.b, []).append(pair.a)
+    clusters, seen = [], set[Author]()
+    for pair in pairs:
+        if pair.a not in seen:
+            members = reachable([pair.a], neighbours.__getitem__)
+            seen.update(members)
+            clusters.append((members, pair.score))
+    return [each for each in clusters if len(each[0]) > 2]
+
+
+def _side_by_side(pair: Pair, counts: Callable[[int], bool], anonymous: bool) -> SideBySide:
+    first, second = pair.a.read(), pair.b.read()
+    passages = shared_passages(tokens_of(first), tokens_of(second), counts)
+    names = (
+        identifying_words({each.id: each.origin for each in (pair.a, pair.b)})
+        if anonymous
+        else None
+    )
+    left = _side(first, [each.a for each in passages], names)
+    right = _side(second, [each.b for each in passages], names)
+    lines = sum(bool(line.passage) for own in left.values() for line in own)
+    return SideBySide((left, right), len(passages), lines)
+
+
+def _side(
+    files: Mapping[str, str], passages: Sequence[Sequence[Token]], names: re.Pattern[str] | None
+) -> dict[str, list[Line]]:
+    lines = {}
+    for file, source in sorted(files.items()):
+        if lexer := lexer_for(file):
+            text = names.sub("[hidden]", source) if names else source
+            lines[file] = [Line(html) for html in highlighted_lines(text, lexer.aliases[0])]
+    for number, tokens in enumerate(passages, 1):
+        # A lexer may count a last empty line that is not shown.
+        own = [lines[t.file][t.line - 1] for t in tokens if t.line <= len(lines[t.file])]
+        free = [line for line in own if not line.passage]
+        for line in free:
+            line.passage = number
+        if free:
+            free[0].starts_passage = True
+    if not names:
+        return {printable(file): own for file, own in lines.items()}
+    return {f"File {n}{PurePosixPath(file).suffix}": lines[file] for n, file in enumerate(lines, 1)}

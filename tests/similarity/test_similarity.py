@@ -1,0 +1,176 @@
+"""`grader similarity`, on programs that are generated for the purpose."""
+
+import json
+import random
+import re
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grader.cli.main import cli
+from grader.similarity import ranking
+from grader.similarity.fingerprints import fingerprints_of
+from grader.similarity.passages import shared_passages
+from grader.similarity.tokens import tokens_of
+from helpers import run_grader, write, write_scheme
+
+
+def functions(seed, count=4):
+    chooser = random.Random(seed)
+
+    def line():
+        a, b, c = (chooser.choice(["total", "item", "size"]) for _ in range(3))
+        sign, other, number = *chooser.choices("+-*/%", k=2), chooser.randrange(50)
+        forms = f"{a} = {b} {sign} {c} {other} {number}", f"{a} = max({b}, {c} {sign} {number})"
+        return f"    {chooser.choice(forms)}\n"
+
+    lines = ("".join(line() for _ in range(6)) for _ in range(count))
+    return [
+        f"def part{n}(total, item, size):\n{body}    return total\n" for n, body in enumerate(lines)
+    ]
+
+
+def program(seed):
+    return "\n".join(functions(seed))
+
+
+def disguised(seed):
+    text = "# All my own work.\n" + "\n\n".join(reversed(functions(seed)))
+    text = text.replace("total", "acc").replace("item", "x").replace(" = ", "=")
+    text = re.sub(r"(def part(\d).*\n.*\n)", r"\1    spare\2 = 0\n    if False: print()\n", text)
+    return text.replace("):\n", '):\n    """Works it out."""\n')
+
+
+HONEST = {f"s{n}/lab.py": program(n) for n in range(12)}
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, *options, path="class", out="out", status=0):
+        write(tmp_path / "class", files)
+        done = CliRunner().invoke(cli, ["similarity", path, "--out", out, *options])
+        assert done.exit_code == status, done.output
+        if status:
+            return done.output
+        stored = json.loads((tmp_path / out / "similarity.json").read_bytes())
+        assert stored["format"] == 1
+        run.page = (tmp_path / out / "index.html").read_text("utf-8")
+        return {" ".join(sorted([each["a"], each["b"]])): each["score"] for each in stored["pairs"]}
+
+    return run
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_disguised_copy_stands_alone_at_the_top(compare, monkeypatch, large):
+    if large:
+        monkeypatch.setattr(ranking, "_EVERY_PAIR_UP_TO", 5)
+        monkeypatch.setattr(ranking, "MAX_RUNS", 4000)
+    pairs = compare(HONEST | {"copy/lab.py": disguised(3)}, "--top", "4")
+    (first, score), (_, second), *rest = pairs.items()
+    assert (first, score > 0.9, second < 0.25, len(rest)) == ("copy s3", True, True, 2)
+    assert "too short" not in compare.page
+
+
+def test_notebooks_several_files_and_other_languages(compare):
+    cells = [{"cell_type": "code", "source": each} for each in functions(1)]
+    java = "class A { " + program(77).replace("\n", ";\n") + " }"
+    files = {"book/lab.ipynb": json.dumps({"cells": cells, "nbformat": 4})}
+    files |= {f"split/part{n}.py": each for n, each in enumerate(functions(2))}
+    files |= {"j1/A.java": java, "j2/src/B.java": java.replace("total", "sum"), "j2/a.csv": "1,2"}
+    assert set(compare(HONEST | files, "--top", "3")) == {"book s1", "s2 split", "j1 j2"}
+
+
+def test_given_and_common_code_count_for_nothing(compare, tmp_path):
+    starter = "\n".join(functions(99, count=12))
+    everyone = compare({name: starter + code for name, code in HONEST.items()})
+    assert max(everyone.values()) < 0.25
+    few = {name: starter + code for name, code in list(HONEST.items())[:2]}
+    assert compare(HONEST | few)["s0 s1"] > 0.6
+    write(tmp_path, {"starter.py": starter})
+    pairs = compare(few | {"idle/lab.py": starter}, "--starter", "starter.py")
+    assert max(pairs.values()) < 0.25 and "idle: It has no code of its own" in compare.page
+
+
+def test_team_mates_and_own_attempts_are_never_paired(compare, tmp_path):
+    write(tmp_path, {"roster.csv": "id,team\ns1,Hares\nmate,Hares\ns3,Otters\nthief,Voles\n"})
+    files = {"mate/lab.py": program(1), "s2 (1)/lab.py": program(2), "thief/lab.py": program(3)}
+    pairs = compare(HONEST | files, "--roster", "roster.csv")
+    assert [pair for pair, score in pairs.items() if score > 0.5] == ["s3 thief"]
+
+
+def test_earlier_years(compare, tmp_path):
+    earlier = {"old/lab.py": disguised(4), "s5/lab.py": program(5)}
+    write(tmp_path / "2025", earlier | dict.fromkeys(["x/lab.py", "y/lab.py"], program(50)))
+    pairs = compare(HONEST, "--against", "2025")
+    assert [pair for pair, score in pairs.items() if score > 0.5] == ["2025/old s4"]
+
+
+def test_a_ring_is_a_cluster_and_names_can_be_hidden(compare):
+    def folder(name, number):
+        return f"{name}_{number}_assignsubmission_file"
+
+    files = {f"{folder(f'Person {n}', 100 + n)}/lab.py": program(n) for n in range(12)}
+    for number, name in enumerate(["Łucja Wąs", "Ada Quill", "Bo Reed"], 7001):
+        heading = f"# {name} {name.lower()}_x <script>, {number}, who@example.edu\n"
+        files[f"{folder(name, number)}/{name}.py"] = heading + program(40)
+    compare(files)
+    assert "3 linked by pairs that stand out" in compare.page and "Ada Quill (7002)" in compare.page
+    compare({}, "--anonymous")
+    assert not re.search("(?i)Łucja|Wąs|Ada |quill|Reed|700[123]|who@|<script", compare.page)
+    anchors = set(re.findall(r' id="([^"]+)"', compare.page))
+    assert {"p1a1", "p1b1"} <= set(re.findall(r'href="#([^"]+)"', compare.page)) <= anchors
+
+
+def test_a_short_task_is_called_too_short(compare):
+    files = {f"s{n}.py": f"def f(n): return n + {n % 3}" for n in range(12)}
+    assert max(compare(files).values()) < 0.5 and "too short" in compare.page
+
+
+def test_a_marks_folder_adds_rare_wrong_answers_and_changes_no_mark(compare, tmp_path):
+    starter = "\n".join(functions(99, count=12))
+    checks = "- {id: a, title: Doubling, marks: 1, examples: [f(3)]}"
+    scheme = write_scheme(
+        tmp_path, "def f(n): return 2 * n", checks, "starter: s.py", {"s.py": starter}
+    )
+    answers = ["77", "70 + 7", *["0"] * 5, *["n + n"] * 5]
+    files = {f"s{n}/lab.py": f"{program(n)}\ndef f(n): return {a}" for n, a in enumerate(answers)}
+    files |= {
+        f"t{n}/lab.py": starter + program(20 + n) + "def f(n): return n * 2" for n in range(2)
+    }
+    grade = "grade", scheme, write(tmp_path / "class", files), "--out", tmp_path / "marks"
+    assert run_grader(*grade).returncode == 0
+    kept = [tmp_path / "marks/results.json", *tmp_path.glob("marks/students/*")]
+    before = [path.read_bytes() for path in kept]
+    pairs = compare({}, path="marks", out="marks/similarity")
+    assert next(iter(pairs)) == "s0 s1" and 0.2 <= pairs["s0 s1"] < 0.5
+    assert compare.page.count("same wrong answers in “Doubling”, as nobody else does") == 1
+    assert 'href="similarity/index.html"' in (tmp_path / "marks/index.html").read_text("utf-8")
+    assert run_grader(*grade).returncode == 0
+    assert 'href="similarity/index.html"' in (tmp_path / "marks/index.html").read_text("utf-8")
+    assert [path.read_bytes() for path in kept] == before
+    for out in "marks", "marks/students/pairs":
+        assert "Choose another folder" in compare({}, path="marks", out=out, status=2)
+
+
+def test_bad_input_is_named(compare):
+    assert "fewer than two" in compare({"a/lab.py": program(1), "b/notes.txt": "Hello"}, status=2)
+    assert "among the students' own files" in compare({}, out="class/out", status=2)
+    assert "Check --starter" in compare({}, "--starter", "none.py", status=2)
+    compare(HONEST | {"broken/work.zip": "PK"})
+    assert re.search("broken: .*work.zip", compare.page)
+
+
+PIECES = st.sampled_from([*"ab1(=. \n#'\"{;", "def ", "'''", "/*", "x = 0\n", "f'{"])
+
+
+@given(st.lists(PIECES, max_size=60).map("".join), st.sampled_from(["a.py", "a.c", "a.scala"]))
+def test_any_text_has_tokens_on_its_own_lines_and_matches_itself(source, file):
+    tokens = tokens_of({file: source})
+    assert all(1 <= token.line <= source.count("\n") + 2 for token in tokens)
+    assert bool(fingerprints_of(tokens)) == (len(tokens) >= 5)
+    whole = [(tokens, tokens)] if len(tokens) >= 8 else []
+    assert shared_passages(tokens, tokens, lambda _: True) == whole
