@@ -1,9 +1,11 @@
 """What a suite's worker holds, what it loads, and what it notices."""
 
 import pytest
+from sandbox.rig import isolation
 
 from grader.checks.suites.pruning import without_other_tests
-from helpers import Course, write
+from grader.sandbox.sandbox import Sandbox
+from helpers import Course, write, write_scheme
 
 RIGHT = "def double(x):\n    return 2 * x\n"
 WRONG = "def double(x):\n    return 0\n"
@@ -46,8 +48,9 @@ def test_an_object_that_equals_everything_earns_nothing(suite, tests):
 
 
 def test_the_tests_may_use_such_an_object(suite):
-    tests = "import lab\nfrom unittest.mock import ANY\ndef test(): assert [lab.double(1)] == [ANY]"
-    assert suite(tests).check(f"from unittest import mock\n{RIGHT}").score == 12
+    tests = "import lab, wild\ndef test(): assert [lab.double(1)] == [wild.CARD]"
+    lab = suite(tests, files={"wild.py": "from unittest.mock import ANY as CARD"})
+    assert lab.check(f"from unittest import mock\n{RIGHT}").score == 12
 
 
 @both
@@ -195,3 +198,19 @@ def test_the_work_may_be_a_package(tmp_path, sandbox):
     assert lab.mark({name.removeprefix("shop/"): text for name, text in work.items()}).score == 2
     assert lab.mark(work | {"shop/stock.py": "def count(): return 0"}).score == 1
     assert lab.mark(work | {"shop/prices.py": "TAX = 1\ninput()"}).score == 2
+
+
+@pytest.mark.parametrize("tier", ["seccomp", "portable"])
+def test_a_suite_runs_under_weaker_isolation(tmp_path, tier):
+    tests = """
+        import subprocess, sys
+        def test_it(tmp_path):
+            code = "import lab, sys; open(sys.argv[1], 'w').write(str(lab.double(2)))"
+            subprocess.run([sys.executable, "-c", code, tmp_path / "out"], check=True)
+            assert (tmp_path / "out").read_text() == "4"
+    """
+    checks = "- {id: a, marks: 1, suite: test_lab.py}"
+    scheme = write_scheme(tmp_path, RIGHT, checks, files={"test_lab.py": tests})
+    with Sandbox(isolation=isolation(tier)) as sandbox:
+        lab = Course(scheme, sandbox)
+        assert (lab.mark(RIGHT).score, lab.mark(WRONG).score) == (1, 0)

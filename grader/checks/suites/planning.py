@@ -98,7 +98,11 @@ class Planner:
         seconds = _SURVEY_SLOWDOWN * (bounds.call_seconds or bounds.seconds)
         roomy = dataclasses.replace(bounds, seconds=seconds, call_seconds=None)
         suite = replace(suite, files=self._course.files if self._course else {})
-        return Runner(suite, self._workspace, roomy, self._may_equal_all(suite), fetch).run()
+        watching = self._may_equal_all(suite)
+        run = Runner(suite, self._workspace, roomy, watching, fetch).run()
+        if not watching and self._may_equal_all(suite):  # In a helper that has just been fetched.
+            return self.survey(suite)
+        return run
 
     def _may_equal_all(self, suite: FrozenSuite) -> bool:
         texts = [*self._workspace.program.sources.values()]

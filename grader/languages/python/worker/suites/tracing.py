@@ -43,7 +43,9 @@ class Tracer:
             return
         if self._for_functions and code.co_filename in self._own:
             self._functions[code.co_qualname.partition(".")[0]] = None
-        if self._for_equality and (code.co_filename in self._own or code.co_name in _METHODS):
+        # Any other library's wildcard is the tests' own, but the work might return `mock.ANY`.
+        is_mocks = code.co_name in _METHODS and frame.f_globals.get("__name__") == "unittest.mock"
+        if self._for_equality and (is_mocks or code.co_filename in self._own):
             self._look_at_comparison(frame)
 
     def _look_at_comparison(self, frame: FrameType) -> None:
