@@ -439,3 +439,19 @@ def test_tests_that_load_the_file_by_its_path(suite, loads):
     lab = suite(tests)
     assert lab.check(RIGHT).score == 12
     assert lab.check(on_one("1 / 0")).place.line == 4
+
+
+def test_the_work_neither_adds_tests_nor_renames_them(suite):
+    tests = """
+        import pytest
+        from lab import *
+
+        @pytest.mark.parametrize("function", [double])
+        def test_it(function):
+            assert function(3) == 6
+    """
+    lab = suite(tests, f"{RIGHT}def test_of_the_references(): pass")
+    own = "".join(f"def test_{n}(): exit()\n" for n in range(5))
+    result = lab.mark(f"{own}double = lambda x: 2 * x")
+    assert (result.score, result.checks[0].cases) == (12, 1)
+    assert lab.check("double = lambda x: x").score == 0

@@ -34,8 +34,8 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     """By their paths from the scheme. A path that ends in `/` is a folder."""
     tests: tuple[PlannedTest, ...] = ()
     """Those that pass on the reference, which are those that count, in the order that they run."""
-    collected: int = 0
-    """How many tests there are, whether they count or not."""
+    found: tuple[str, ...] = ()
+    """Every test, whether it counts or not. No other is run."""
     not_run: tuple[str, ...] = ()
     """Tests that even the reference does not finish."""
     settings: str = ""
@@ -60,6 +60,10 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     @property
     def functions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for test in self.tests for name in test.functions))
+
+    @property
+    def collected(self) -> int:
+        return len(self.found)
 
     @property
     def is_weighted(self) -> bool:

@@ -118,7 +118,7 @@ class Planner:
             suite,
             files=dict(self._course.files) if self._course else {},
             tests=tuple(found),
-            collected=len(found),
+            found=tuple(test.id for test in found),
             not_run=tuple(name for name, each in survey.ended.items() if type(each) is not Outcome),
             libraries=(*survey.libraries, *(_PYTEST if suite.runner == "pytest" else ())),
             consulted=tuple(sorted(self._course.consulted)) if self._course else (),

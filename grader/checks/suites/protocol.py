@@ -11,6 +11,8 @@ from grader.languages.worker import Raised
 class Request(Struct, frozen=True):
     runner: Runner
     targets: tuple[str, ...]
+    found: tuple[str, ...]
+    """The tests that the reference has. In a survey they are not known yet."""
     left_out: list[str]
     """Tests, or whole files, that an earlier worker has dealt with."""
     file: str

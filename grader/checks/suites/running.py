@@ -194,6 +194,7 @@ class Runner:
         return Request(
             runner=suite.runner,
             targets=suite.targets,
+            found=suite.found,
             left_out=[*suite.not_run, *self._run.ended, *self._run.not_loaded],
             file=self._workspace.project.file,
             student_files=self._workspace.student_modules(suite),

@@ -97,6 +97,7 @@ class _Reporter:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._renamed: dict[str, str] = {}
         self._begin()
 
     def _begin(self) -> None:
@@ -134,7 +135,15 @@ class _Reporter:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if self._session.is_chosen(item.nodeid)]
+        self._renamed = _renamed([item.nodeid for item in items], self._session.request["found"])
+        items[:] = [
+            item
+            for item in items
+            if self._session.is_chosen(self._name(item), getattr(item, "obj", None))
+        ]
+
+    def _name(self, item: pytest.Item) -> str:
+        return self._renamed.get(item.nodeid, item.nodeid)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         functions = {item.nodeid: getattr(item, "obj", None) for item in session.items}
@@ -146,10 +155,10 @@ class _Reporter:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         function = getattr(item, "obj", None)
         self._begin()
-        self._session.start(item.nodeid, function)
+        self._session.start(self._name(item), function)
         result = yield
         problem = self._problem or (None if self._passed else {"skipped": "it did not run"})
-        self._session.end(item.nodeid, problem, function, self._printed, self._skips)
+        self._session.end(self._name(item), problem, function, self._printed, self._skips)
         return result
 
     @pytest.hookimpl(wrapper=True, trylast=True)
@@ -190,6 +199,24 @@ class _Reporter:
         elif report.when == "call" and not is_subtest:
             self._passed = True
         self._problem = self._problem or problem
+
+
+def _renamed(tests: list[str], planned: list[str]) -> dict[str, str]:
+    """Matches by position the tests whose parameters are named after the work's own objects."""
+
+    def by_function(names: list[str]) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in names:
+            groups.setdefault(name.partition("[")[0], []).append(name)
+        return groups
+
+    renamed: dict[str, str] = {}
+    expected = by_function(planned)
+    for function, names in by_function(tests).items():
+        theirs = expected.get(function, [])
+        if len(names) == len(theirs) and set(names) != set(theirs):
+            renamed.update(zip(names, theirs, strict=True))
+    return renamed
 
 
 def _cause(error: BaseException) -> BaseException:

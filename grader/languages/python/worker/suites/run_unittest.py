@@ -31,7 +31,9 @@ def run(session: Session) -> None:
             continue
         if session.request["survey"] and _is_for_pytest(module):
             needs_pytest = True
-        tests |= {id(t): (name, t) for name, t in _named(file, found) if session.is_chosen(name)}
+        for name, test in _named(file, found):
+            if session.is_chosen(name, _function(test)):
+                tests[id(test)] = name, test
     described = [describe_test(n, t.shortDescription(), _function(t)) for n, t in tests.values()]
     session.collected(described, needs_pytest)
     unittest.TestSuite(test for _, test in tests.values()).run(_Result(session, tests))

@@ -1,5 +1,6 @@
 """What every runner shares: choosing tests, watching them, and reporting how each one ended."""
 
+import inspect
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,6 +41,7 @@ class Session:
         if loader:
             # Its code goes by the names of the files as they were handed in.
             own |= {loader.modules[name]["file"]: path for path, name in request["modules"].items()}
+        self._own, self._found = own, set(request["found"])
         self.problems = Problems(self.folder, own, course)
         self.guards = Guards(own, course, lambda reach: pipes.send({"reach": reach}))
         self.importer = Importer(pipes, self.folder, request["file"], own, self.guards)
@@ -55,8 +57,14 @@ class Session:
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
 
-    def is_chosen(self, test: str) -> bool:
-        return test not in self._left_out and any(
+    def is_chosen(self, test: str, function: object = None) -> bool:
+        # `from lab import *` brings in any tests that the work has of its own.
+        code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
+        if test in self._left_out or (code and code.co_filename in self._own):
+            return False
+        if self._found:
+            return test in self._found
+        return any(
             test == target or test.startswith((f"{target}::", f"{target}["))
             for target in self._targets
         )
