@@ -24,6 +24,8 @@ class Ruling(Struct, frozen=True):
 
 
 _RIGHT, _WRONG = Ruling(True), Ruling(False)
+_KEPT_BY_OLD_BUNDLES = 2_000_000
+"""Bundles from the first release hold only this many bytes of the reference's output."""
 
 
 class Judge:
@@ -51,7 +53,7 @@ class Judge:
             return Ruling(case.raises in types and not unwritten)
         if not outcome.returned or (case.arguments and not self.arguments_agree(case, outcome)):
             return _WRONG
-        if case.printed is not None and not same_output(case.printed, outcome.printed, False):
+        if case.printed is not None and not self._same_output(case.printed, outcome.printed, False):
             return _WRONG
         if outcome.value == case.value and not self.comparison.strict_types:
             return _RIGHT
@@ -75,8 +77,18 @@ class Judge:
 
     def _same(self, case: Case, returned: Any) -> bool:
         if case.call.function == PROGRAM:
-            return same_output(case.value, str(returned), self.spec.prompts == "ignored")
+            return self._same_output(case.value, str(returned), self.spec.prompts == "ignored")
         return self.comparison.matches(plain(case.value), returned)
+
+    def _same_output(self, expected: str, printed: str, ignore_prompts: bool) -> bool:
+        if same_output(expected, printed, ignore_prompts):
+            return True
+        if self.context.has_reference:
+            return False
+        # A cut through a character leaves a replacement for it, which is up to two bytes longer.
+        was_cut = 0 <= len(expected.encode(errors="replace")) - _KEPT_BY_OLD_BUNDLES <= 2
+        start = printed.encode(errors="replace")[:_KEPT_BY_OLD_BUNDLES].decode(errors="replace")
+        return was_cut and same_output(expected, start, ignore_prompts)
 
     def validate(self, case: Case, returned: Any) -> Ruling:
         name, expected = self.spec.validator, plain(case.value)

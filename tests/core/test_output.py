@@ -105,6 +105,15 @@ def test_long_output_is_compared_to_its_end(course, kind, source):
     assert [lab.check(work).score for work in (source, source.replace("end", "END"))] == [1, 0]
 
 
+@pytest.mark.slow
+def test_output_that_an_old_bundle_cut_short_still_passes(course):
+    lab = course("print('x' * 2_000_000, end='')", "- {id: a, marks: 1, stdin: ['']}")
+    longer = "print('x' * 2_000_001)"
+    assert lab.check(longer).score == 0
+    lab.context.has_reference = False
+    assert [lab.check(work).score for work in (longer, longer.replace("x", "y"))] == [1, 0]
+
+
 def test_inputs_share_the_checks_time_but_libraries_are_paid_for_once(course):
     spin = "import time\nend = time.process_time() + 0.15\nwhile time.process_time() < end: pass\n"
     checks = "- {id: a, marks: 1, stdin: [a, b, c, d, e, f], limits: {seconds: 0.5}}"
