@@ -72,7 +72,8 @@ class Mirror:
         for number in numbers:
             self._numbers.pop(id(self.containers.pop(number, None)), None)
             self._as_sent.pop(number, None)
-        self._unsent = [number for number in self._unsent if number in self.containers]
+        if self._unsent:
+            self._unsent = [number for number in self._unsent if number in self.containers]
 
     def rows(self) -> list[Wire]:
         """Returns a row for each container that the other side does not have as it now is."""

@@ -9,14 +9,7 @@ import yaml
 from helpers import ROOT, Course, run_grader, write, write_scheme
 
 PAGE = (ROOT / "docs/moving-a-course.md").read_text(encoding="utf-8")
-RUN = """
-    def longest_run(items{}):
-        best = run = 0
-        for index, item in enumerate(items):
-            run = run + 1 if index and item == items[index - 1] else 1
-            best = max(best, run)
-        return best
-"""
+COUNT = "def positives(items{}):\n    return sum(item > 0 for item in items)"
 
 
 def test_the_pages_commands_print_what_is_shown(tmp_path):
@@ -107,19 +100,19 @@ def test_tests_that_cannot_be_used_are_an_error(tmp_path, tests, words):
 @pytest.mark.parametrize(
     ("hint", "check", "words"),
     [
-        ("", "examples: ['longest_run([])']", "nothing is proven about too many"),
-        (": list[int]", "examples: ['longest_run([])']", "from the type hints"),
+        ("", "examples: ['positives([])']", "nothing is proven about too many"),
+        (": list[int]", "examples: ['positives([])']", "from the type hints"),
         ("", "pytest: checks.py", "from variations of the tests' calls"),
     ],
 )
 def test_a_weak_scheme_does_not_pass(tmp_path, hint, check, words):
-    tests = "def test_it(submission): assert submission.longest_run([2, 1, 1]) == 2"
+    tests = "def test_it(submission): assert submission.positives([3, -2, 2]) == 2"
     checks = f"- {{id: a, marks: 1, {check}}}"
-    scheme = write_scheme(tmp_path, RUN.format(hint), checks, files={"checks.py": tests})
+    scheme = write_scheme(tmp_path, COUNT.format(hint), checks, files={"checks.py": tests})
     done = run_grader("audit", scheme, "--jobs", 1)
     assert (done.returncode, words in done.stdout) == (1, True), done.stdout + done.stderr
     assert ("but WRONG" in done.stdout) == ("proven" not in words)
-    assert re.search(r"longest_run\(\[.+\]\)\n +expected", done.stdout)
+    assert re.search(r"positives\(\[.+\]\)\n +expected", done.stdout)
 
 
 def test_a_drafted_class_test_has_calls_that_succeed(tmp_path, sandbox):

@@ -1,5 +1,6 @@
 """The lists, dicts and sets that a test shares with the student's code."""
 
+import sys
 from collections.abc import Callable
 from copy import copy
 from typing import Any
@@ -85,6 +86,13 @@ class Containers:
             self._originals[id(container)] = container, copy(container)
 
     def drop_old(self) -> None:
+        """Stops sharing what the test has let go of, and what is old and takes too much room."""
+        containers = self.mirror.containers
+        # Lists and dicts cannot be weakly referenced, so their references are counted.
+        unheld = _references({0: []}, 0)
+        for number in list(containers):
+            if _references(containers, number) <= unheld:
+                self._drop([number])
         room, old = _ROOM, []
         for number, container in reversed(self.mirror.containers.items()):
             room -= len(container) + _ROOM_EACH
@@ -122,6 +130,10 @@ class Containers:
             vars(record).update(vars(value))
             return record
         return (_List if kind is list else _Tuple)(map(self.as_seen, value))
+
+
+def _references(containers: dict[int, Any], number: int) -> int:
+    return sys.getrefcount(containers[number])
 
 
 def require_bounded(value: Any) -> None:
