@@ -56,6 +56,8 @@ TESTS = """
 
     def test_lookups(submission):
         assert submission.LIMIT == 7
+        submission.zero(numbers := [1, 2])
+        assert numbers == [0, 2]
         assert submission.adder(2)(3) == 5
         assert submission.scaler(1.5)(2) == 3
         assert submission.above(2)(3) is True
