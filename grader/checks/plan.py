@@ -29,6 +29,8 @@ class PlannedCheck(Struct, frozen=True):
     cases_digest: str = ""
     absent: tuple[str, ...] = ()
     """Attributes that its tests ask for and that the reference does not have either."""
+    lazy: bool = False
+    """Whether a generator waits to be drawn from. Stored tests may need it run when it is made."""
     suite: FrozenSuite | None = None
     warnings: tuple[str, ...] = ()
     """For staff: what planning found that does not stop marking."""

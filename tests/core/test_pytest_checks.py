@@ -304,3 +304,16 @@ def test_work_is_repaired_however_the_test_reaches_it(tested_by, use):
     for reference in APPLY, buried:
         lab = tested_by(f"def test_it(submission): assert {use}(abs, -1) == 1", reference)
         assert [lab.check(work).score for work in (buried, buried.replace("f(x)", "x"))] == [3, 0]
+
+
+def test_a_stored_test_may_expect_a_generator_to_raise_before_it_is_drawn_from(tested_by):
+    tests = """
+        import pytest
+        def test_negative(submission):
+            with pytest.raises(ValueError):
+                submission.upto(-1)
+            assert list(submission.upto(2)) == [0, 1]
+    """
+    upto = "def upto(n):\n    if n < 0: raise ValueError\n    yield from range(n)"
+    lab = tested_by(tests, upto)
+    assert [lab.check(work).score for work in (upto, upto.replace("n < 0", "False"))] == [3, 0]

@@ -4,6 +4,7 @@ pytest is slow to import, so `proxied` is imported only when a test is run.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -32,6 +33,15 @@ class Pytest(Kind):
         return replace(self.spec, pytest=str(Test(moved(test.file), test.name)))
 
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        try:
+            return self._plan(replace(check, lazy=True), reference, key)
+        except InputError as error:
+            # A stored test may expect a generator to raise without anything being drawn from it.
+            with suppress(InputError):
+                return self._plan(check, reference, key)
+            raise error
+
+    def _plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         import logging
 
         from grader.checks.proxied.barriers import USE_SUITE, Barriers

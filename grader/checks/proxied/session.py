@@ -185,7 +185,7 @@ class Session:
 
     def _catch_up(self) -> dict[str, Any]:
         """Returns what the test has done that the student's code must see."""
-        shared = self._containers.request()
+        shared = self._containers.request() | {"lazy": self._check.lazy}
         if self.seeded:
             shared["random"], self.seeded = random.getstate(), False
         return shared

@@ -54,7 +54,7 @@ class Objects:
         self, namespace: Callable[[], dict[str, Any]], call_back: Callable[[Wire], dict[str, Any]]
     ) -> None:
         self.take = wire.GENERATOR_ITEMS
-        self.sharing = False
+        self.sharing = self._lazy = False
         """Whether it is a test that is asking, and not a batch of frozen cases."""
         self._namespace, self._call_back = namespace, call_back
         self._kept: list[Any] = []
@@ -67,6 +67,7 @@ class Objects:
         if not self.sharing:
             self.sharing, self._stderr = True, _Stderr()
             sys.stderr = io.TextIOWrapper(self._stderr, "utf-8", "replace", "\n", False, True)
+        self._lazy = shared["lazy"]
         self._mirror.forget(shared["forget"])
         self._mirror.apply(shared["rows"], lambda value: wire.decode(value, self._resolve))
         if "random" in shared:
@@ -108,6 +109,8 @@ class Objects:
         return self.result(args[0] if action == "call" else None, value)
 
     def result(self, callee: object, value: Any) -> Wire:
+        if not self._lazy and wire.is_generator(value):
+            value = iter(list(islice(value, self.take)))
         # What a constructor makes stays an object, even if its class extends `list`.
         return self._keep(value) if isinstance(callee, type) else self._encode(value)
 
