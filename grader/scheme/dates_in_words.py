@@ -12,7 +12,7 @@ _EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日�
 _MORNING, _AFTERNOON = re.compile("am|上午|午前|오전"), re.compile("pm|下午|晚上|午後|오후")
 # These come first, and need no weekday to confirm them.
 _COMMON = ("en", "de", "de_AT", "fr", "es", "pt", "it", "nl")
-_FILLERS = "am pm at um uhr de del as a le h alle ore om uur".split()
+_FILLERS = "am pm at um uhr de del as a le h alle ore om uur kl klo den d \u0433 \u0440".split()
 _SHORTEST_ABBREVIATION = 3
 
 
@@ -31,21 +31,22 @@ def in_numbers(text: str) -> str:
     if re.search(r"\b(?!AM|PM)[A-Z]{2,4}\b|[+:]\d", rest):
         raise ValueError(text)
     words = _words(rest)
-    if match := _EAST_ASIAN.search(rest):
+    numbers = sorted(map(int, re.findall(r"\d+", rest)))
+    if (match := _EAST_ASIAN.search(rest)) and len(numbers) == 3:
         day, names = date(*map(int, match.groups())), _names("en")
     else:
-        day, names = _day(words, sorted(map(int, re.findall(r"\d+", rest))))
+        day, names = _day(words, numbers, bool(clock))
     if not clock:
         return day.isoformat()
     hour = int(clock[1])
     if names.afternoon in words or any(map(_AFTERNOON.fullmatch, words)):
         hour = hour % 12 + 12
-    elif names.morning in words or any(map(_MORNING.fullmatch, words)):
-        hour %= 12
+    elif hour == 12 and (names.morning in words or any(map(_MORNING.fullmatch, words))):
+        hour = 0
     return f"{day} {hour:02}:{clock[2]}:{clock[3] or '00'}"
 
 
-def _day(words: list[str], numbers: list[int]) -> tuple[date, _Names]:
+def _day(words: list[str], numbers: list[int], has_clock: bool) -> tuple[date, _Names]:
     """Finds the language by its month, and its weekday: `listopada` is two different months."""
     if len(numbers) != 2 or not 2000 <= numbers[1] < 2100:
         raise ValueError(numbers)
@@ -60,7 +61,13 @@ def _day(words: list[str], numbers: list[int]) -> tuple[date, _Names]:
         settled = confirmed or (days if language in _COMMON and not weekdays else [])
         if len(settled) == 1 and known.issuperset(words):
             return settled[0], names
-        # A word that is left over may be `pm` in another language that has the same month.
+        # A word that is left over, such as `noon` or `Pacific`, may change the time. It is let by
+        # only in the full form that an LMS writes, where a translation adds words that we lack.
+        if not known.issuperset(words):
+            if confirmed and language == "en":
+                raise ValueError(words)
+            days = confirmed if has_clock else []
+        # It may also be `pm` in another language that has the same month.
         for day in days:
             has_half = names.morning in words or names.afternoon in words
             readings.append(((day in confirmed, has_half), day, names))

@@ -16,10 +16,15 @@ _A_TERM = timedelta(days=180)
 _YEAR_FIRST = re.compile(r"\D*\d{4}")
 _DOTTED = re.compile(r"\D*\d+\. ?\d+\.")
 # Spellings that dateutil does not know, such as `Tues` and `17:00 pm`, are cut down to one it does.
+# Finnish `marraskuu` is November.
 _NOISE = re.compile(
-    r"^(TUE|WED|THU)[A-Z]*|(JAN|FEB|MAR|APR|AUG|SEP|OCT|NOV|DEC)[A-Z]+"
+    r"^(TUE|WED|THU)[A-Z]*|(JAN|FEB|MAR(?!RAS)|APR|AUG|SEP|OCT|NOV|DEC)[A-Z]+"
     r"|(?<![:\d])((?:1[3-9]|2\d):[:\d]+) ?PM"
 )
+# dateutil would drop the minutes of `11.59pm`.
+_DOTTED_CLOCK = re.compile(r"(?<![\d.:/-])(\d\d?)\.(\d\d)(?![\d./-])")
+_SIX_DIGITS = re.compile(r"\d{6}(?!\d)")
+_WESTMOST, _EASTMOST = -12 * 3600, 14 * 3600
 # dateutil reads `UTC+1` as POSIX does, which is the opposite of what people mean.
 _NAMED_OFFSET = re.compile(r"[A-Z]{3} ?[+-]\d+(:\d+)?$")
 _OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)?")
@@ -44,6 +49,8 @@ def parse_time(text: str, needs_clock: bool = False, near: datetime | None = Non
         raise ValueError(f"`{text}` has no time of day")
     if other_year := with_year_first(text, time):
         time = _likelier(text, time, other_year, near)
+    elif time.year < _EARLIEST_YEAR and str(time.year) not in text:
+        raise ValueError(f"`{text}` would be in {time.year}; write its year in full")
     return time.replace(microsecond=0) if has_clock else time.replace(hour=23, minute=59)
 
 
@@ -72,7 +79,9 @@ def _likelier(text: str, one: datetime, other: datetime, near: datetime | None) 
 
 def _readings(text: str) -> list[tuple[datetime, bool]]:
     """Reads the text in each order of day and month that its form allows."""
-    plain = _NOISE.sub(r"\1\2\3", text.upper())
+    plain = _NOISE.sub(r"\1\2\3", _DOTTED_CLOCK.sub(r"\1:\2", text.upper()))
+    if _SIX_DIGITS.match(plain):
+        raise ValueError(text)
     if _YEAR_FIRST.match(plain):
         orders = [False]
     elif _DOTTED.match(plain):
@@ -101,6 +110,8 @@ def _reading(text: str, day_first: bool) -> tuple[datetime, bool]:
 
 def _zone(name: str | None, offset: int | None) -> tzinfo | None:
     if offset is not None:
+        if not _WESTMOST <= offset <= _EASTMOST:
+            raise ValueError(offset)  # Such as the end of `17:00-18:00`.
         return timezone(timedelta(seconds=offset))
     if name:
         raise ValueError(name)  # Such as CST, which several zones share.

@@ -50,3 +50,27 @@ def test_the_deadline_shows_which_end_of_a_short_date_is_the_year():
 def test_hours_are_elapsed_and_days_follow_the_clock(length, hour):
     start = datetime(2026, 3, 7, 12, tzinfo=ZoneInfo("America/New_York"))
     assert parse_length(length).after(start) == start.replace(day=8, hour=hour)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("9 March 2026 noon", "9 March 2026 5:00 in the evening", "9 March 2026 17:00 Pacific"),
+        *("Monday 9 March 2026 17:00 AoE", "9 mars 2026 17:00 cet", "before 9 March 2026"),
+        *("2026年3月9日 午後9時", "9 March 2026 17:00-18:00", "090326", "26-Mar-10"),
+    ],
+)
+def test_no_part_of_a_time_is_passed_over(text):
+    with pytest.raises(ValueError, match=r"not a date|in 2010"):
+        parse_time(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("9 November 2026 11.59pm", "11.59 pm 9 Nov 2026", "9.11.2026 23.59"),
+        *("9. marraskuuta 2026 klo 23.59", "9. marraskuuta 2026 23:59"),
+    ],
+)
+def test_dotted_clocks_and_a_month_that_starts_like_march(text):
+    assert parse_time(text) == datetime(2026, 11, 9, 23, 59)
