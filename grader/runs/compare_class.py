@@ -1,13 +1,14 @@
 """One run of `similarity`: read the class, rank its pairs, and write the report."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import GraderError, InputError
-from grader.lms.roster import read_roster
+from grader.lms.roster import FOLDER, read_roster
 from grader.results.storage import STATE, contents, read_results, to_json, write_atomically
 from grader.similarity.corpus import Author, code_at, code_in, is_marks_folder, open_authors
 from grader.similarity.fingerprints import fingerprints_of
@@ -17,6 +18,7 @@ from grader.similarity.tokens import tokens_of
 
 FORMAT = 1
 PAIRS = "similarity.json"
+_GIVEN_EACH_YEAR = re.compile(r"(^|team|group|student|submission)[\W_]*\d{1,3}$")
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,12 @@ def _given_by_scheme(marks: Path) -> dict[str, str]:
 def _as_earlier(authors: list[Author], path: Path) -> list[Author]:
     for author in authors:
         author.id, author.is_earlier = f"{path.as_posix().rstrip('/')}/{author.id}", True
+        # Last year's `group 3` is not this year's.
+        author.identities = {
+            (kind, value)
+            for kind, value in author.identities
+            if kind not in (FOLDER, "github") or not _GIVEN_EACH_YEAR.search(value)
+        }
     return authors
 
 

@@ -1,6 +1,7 @@
 """The work to compare, from a download, a folder of submissions or a marks folder."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,17 +16,26 @@ from grader.languages.python.syntax import Unparsable
 from grader.languages.registry import language_named
 from grader.languages.sources import MAX_CHARACTERS
 from grader.lms.downloads import open_class
-from grader.lms.matching import match_all, origin_or_name
-from grader.lms.roster import Roster
+from grader.lms.matching import for_submissions, match_all, nobody_matches, origin_or_name
+from grader.lms.roster import FOLDER, Roster
+from grader.lms.tables import name_key
 from grader.results.model import CheckResult, Results, SubmissionResult
-from grader.results.origin import Origin
+from grader.results.origin import Origin, Person
 from grader.results.storage import RESULTS, STATE, read_results
 from grader.similarity.tokens import lexer_for
 from grader.values.decoding import decode_text
 
 _LONGEST_LINE = 5000
 _COPY = re.compile(r"(\s*\(\d+\)|[\s_-]+(copy|attempt|resubmission)[\s_-]*\d*)+$", re.IGNORECASE)
+_MOST_OWN_COPIES = 3
 _WITHIN_ONE_ASSIGNMENT = ("moodle",)
+_NO_TEAM = ("", "na", "none", "nogroup", "noteam", "defaultgroup", "individual", "solo")
+# Strangers who use the same tools hand in the same files.
+_MADE_BY_A_TOOL = re.compile(
+    r"(^|/)((CMakeFiles|cmake-build-[^/]*|nbproject|htmlcov)/"
+    r"|(bin|Scripts)/(de)?activate[^/]*$|(gradlew\.bat|mvnw\.cmd)$)|\.min\.(js|css)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(eq=False)
@@ -41,6 +51,8 @@ class Author:
     is_earlier: bool = False
     identities: set[tuple[str, str]] = field(default_factory=set)
     """Those who share any of these are one student, or team-mates."""
+    listed: tuple[Person, ...] = ()
+    """Whose it is, as the roster has them."""
 
     @property
     def names(self) -> list[str]:
@@ -72,10 +84,10 @@ def code_at(path: Path) -> dict[str, str]:
 
 
 def code_in(files: Mapping[str, bytes]) -> dict[str, str]:
-    """Returns the text of each file of code, leaving out what is too large to be hand-written."""
+    """Returns the text of each file of code, leaving out what was not written by hand."""
     texts = {}
     for name, data in files.items():
-        if lexer_for(name):
+        if lexer_for(name) and not _MADE_BY_A_TOOL.search(name):
             text = decode_text(data)
             try:
                 text = notebook_source(text) if is_notebook(data) else text
@@ -119,11 +131,22 @@ def _wrong_answers(checks: tuple[CheckResult, ...]) -> dict[str, str]:
 
 def _identified(authors: list[Author], roster: Roster | None) -> list[Author]:
     origins = {each.id: origin_or_name(each.origin, each.id) for each in authors}
-    matches = match_all(origins, roster) if roster else {}
+    matches = {}
+    if roster:
+        matches = match_all(origins, for_submissions(roster, origins.values()))
+        if matches and not any(each.members or each.candidates for each in matches.values()):
+            raise nobody_matches(origins, matches, roster)
+    # A browser numbers the whole class's files `lab (1).py`, `lab (2).py`, and they are no one's.
+    stems = Counter(_COPY.sub("", author.id) for author in authors)
+    usual = {stem for stem, n in stems.items() if n > max(_MOST_OWN_COPIES, len(authors) / 2)}
     for author in authors:
         members = matches[author.id].members if roster else []
-        for person in *origins[author.id].people, *(member.person for member in members):
-            ids = {k: v for k, v in person.ids.items() if k not in _WITHIN_ONE_ASSIGNMENT}
-            author.identities |= {(kind, _COPY.sub("", v).casefold()) for kind, v in ids.items()}
-        author.identities |= {("team", member.group) for member in members if member.group}
+        author.listed = tuple(member.person for member in members)
+        for person in *origins[author.id].people, *author.listed:
+            for kind, value in person.ids.items():
+                stem = _COPY.sub("", value)
+                if kind not in _WITHIN_ONE_ASSIGNMENT and not (kind == FOLDER and stem in usual):
+                    author.identities.add((kind, stem.casefold()))
+        teams = (member.group for member in members if name_key(member.group) not in _NO_TEAM)
+        author.identities |= {("team", team) for team in teams}
     return authors

@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 from grader import __version__
 from grader.languages.graph import reachable
-from grader.reports.anonymity import identifying_words
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
 from grader.similarity.corpus import Author
+from grader.similarity.names import ClassNames
 from grader.similarity.passages import shared_passages
 from grader.similarity.ranking import Corpus, Pair
 from grader.similarity.tokens import Token, lexer_for, tokens_of
@@ -59,7 +59,8 @@ def similarity_page(
     def counts(run: int) -> bool:
         return run not in starter and weights[corpus.counts[run]] >= _RARE_ENOUGH
 
-    shown = [_side_by_side(pair, counts, anonymous) for pair in listed[:MAX_SIDE_BY_SIDE]]
+    hidden = ClassNames(everyone) if anonymous else None
+    shown = [_side_by_side(pair, counts, hidden) for pair in listed[:MAX_SIDE_BY_SIDE]]
     return render(
         "similarity.html",
         version=__version__,
@@ -114,14 +115,13 @@ def _clusters(pairs: Sequence[Pair]) -> list[tuple[list[Author], float]]:
     return [each for each in clusters if len(each[0]) > 2]
 
 
-def _side_by_side(pair: Pair, counts: Callable[[int], bool], anonymous: bool) -> SideBySide:
+def _side_by_side(
+    pair: Pair, counts: Callable[[int], bool], hidden: ClassNames | None
+) -> SideBySide:
     first, second = pair.a.read(), pair.b.read()
     passages = shared_passages(tokens_of(first), tokens_of(second), counts)
-    names = (
-        identifying_words({each.id: each.origin for each in (pair.a, pair.b)})
-        if anonymous
-        else None
-    )
+    code = "\n".join([*first.values(), *second.values()])
+    names = hidden.pattern((pair.a, pair.b), code) if hidden else None
     left = _side(first, [each.a for each in passages], names)
     right = _side(second, [each.b for each in passages], names)
     lines = sum(bool(line.passage) for own in left.values() for line in own)

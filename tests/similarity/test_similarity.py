@@ -174,3 +174,44 @@ def test_any_text_has_tokens_on_its_own_lines_and_matches_itself(source, file):
     assert bool(fingerprints_of(tokens)) == (len(tokens) >= 5)
     whole = [(tokens, tokens)] if len(tokens) >= 8 else []
     assert shared_passages(tokens, tokens, lambda _: True) == whole
+
+
+@pytest.mark.parametrize("place", ["{joined}_{number}_9{number}_lab.py", "u{number}/lab.py"])
+def test_no_classmates_name_is_shown_in_a_pairs_code(compare, tmp_path, place):
+    names = "Ada Quill", "Bo Reed", "Cy Marsh", "Max Fenn"
+    heading = "# By Ada Quill, 4100, with Cy Marsh\nclass BoReedLab: pass\n"
+    files = {}
+    for index, name in enumerate(names):
+        joined = "".join(reversed(name.lower().split()))
+        code = heading + program(40) if index in (1, 2) else program(index)
+        files[place.format(joined=joined, number=4100 + index)] = code.replace("4100", "u4100")
+    rows = "".join(f"u{4100 + n},{name}\n" for n, name in enumerate(names))
+    write(tmp_path, {"roster.csv": "id,name\n" + rows})
+    roster = ["--roster", "roster.csv"] if "/" in place else []
+    compare(files, "--anonymous", "--top", "1", *roster)
+    assert not re.search("Ada|Quill|Reed|Marsh", compare.page) and ">max<" in compare.page
+    assert not roster or "u4100" not in compare.page
+
+
+def test_files_that_tools_made_accuse_nobody(compare):
+    made = "cmake-build-debug/CMakeFiles/3.2/Id.c", "env/bin/activate_this.py", "gradlew.bat"
+    files = {f"s{n}/{name}": "".join(functions(99, count=12)) for n in (1, 2) for name in made}
+    assert max(compare(HONEST | files).values()) < 0.25
+
+
+def test_files_that_a_browser_numbered_are_different_students(compare):
+    files = {f"lab ({n}).py": program(n % 11) for n in range(12)}
+    assert next(iter(compare(files))) == "lab (0) lab (11)"
+
+
+def test_last_years_group_of_the_same_number_is_another_group(compare, tmp_path):
+    write(tmp_path / "2025", {"group3/lab.py": program(3), "group4/lab.py": program(50)})
+    pairs = compare({f"group{n}/lab.py": program(n) for n in range(12)}, "--against", "2025")
+    assert next(iter(pairs)) == "2025/group3 group3"
+
+
+def test_a_roster_must_fit_and_a_dash_is_no_team(compare, tmp_path):
+    write(tmp_path, {"own.csv": "id,team\ns1,-\ncopy,-\n", "other.csv": "id,team\nx,Hares\n"})
+    pairs = compare(HONEST | {"copy/lab.py": program(1)}, "--roster", "own.csv")
+    assert next(iter(pairs)) == "copy s1"
+    assert "no submission belongs" in compare({}, "--roster", "other.csv", status=2)

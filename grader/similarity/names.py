@@ -1,0 +1,56 @@
+"""What to hide in a pair's code. A copy may still carry the name of a third student."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from grader.lms.tables import name_key
+from grader.reports.anonymity import identifying_words
+from grader.results.origin import Origin, Person
+from grader.similarity.corpus import Author
+
+_WORD = re.compile(r"[^\W_]+")
+_ID = re.compile(r"[^\W_]+(?:[._-][^\W_]+)*")
+_PART = re.compile(r"[^\W\d_][^\W\dA-Z_]*")
+_SHORTEST = 3
+
+
+class ClassNames:
+    def __init__(self, everyone: Iterable[Author]) -> None:
+        self._words: set[str] = set()
+        self._whole: set[str] = set()
+        """Ids and full names, without spaces or punctuation."""
+        for author in everyone:
+            own_id = author.id.rpartition("/")[2]
+            people = _people(author)
+            for name in own_id, *author.names, *(each.name for each in people):
+                self._words.update(map(name_key, _PART.findall(name)))
+                self._whole.add(name_key(name))
+            ids = (value for each in people for value in each.ids.values())
+            self._whole.update(name_key(each.partition("@")[0]) for each in ids)
+
+    def pattern(self, pair: Iterable[Author], code: str) -> re.Pattern[str]:
+        """Matches whatever names these two, and what in their `code` names anyone else."""
+        origins = {
+            each.id: Origin(people=_people(each), group=each.origin.group if each.origin else "")
+            for each in pair
+        }
+        found = Origin(people=tuple(Person(ids={"word": word}) for word in {*self._in(code)}))
+        return identifying_words(origins | {"": found})
+
+    def _in(self, code: str) -> Iterator[str]:
+        for word in {*_WORD.findall(code), *_ID.findall(code)}:
+            key = name_key(word)
+            # A classmate called Max is no reason to hide `max`.
+            is_name = key in self._whole or (word[0].isupper() and key in self._words)
+            if is_name and len(key) >= _SHORTEST:
+                yield word
+        # Canvas spells Ada Quill `quillada`, and she may call a class `AdaQuillLab`.
+        parts = [(part, word) for word in _WORD.findall(code) for part in _PART.findall(word)]
+        for (one, word), (other, next_word) in set(pairwise(parts)):
+            if {name_key(one + other), name_key(other + one)} & self._whole:
+                yield from (word, next_word)
+
+
+def _people(author: Author) -> tuple[Person, ...]:
+    return (*(author.origin.people if author.origin else ()), *author.listed)
