@@ -262,7 +262,10 @@ class _Reader:
                 "Write a length such as `2 days`, a time such as `9 March 2026 17:00`, or `waived`."
             )
             raise self.table.error(row, error.cause, advice) from None
-        if self.late and local(self.late, until) < self.late.deadline:
+        if not self.late:
+            return until
+        until = local(self.late, until)  # `--before` may be in another zone.
+        if until < self.late.deadline:
             deadline = shown(self.late.deadline)
             self.notice(row, f"`{text}` is before the deadline, {deadline}, and changes nothing.")
         return until

@@ -42,7 +42,10 @@ SUBMITTED = (
 
 GROUP = ("Group", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep")
 DUE = ("Due date", "Fälligkeitsdatum", "Date de remise", "Fecha de entrega")
-NO = "no nein non nao nee nie nej nei ei ne nem nu нет ні не לא لا 否 いいえ 아니요".split()
+NO = (
+    *"no nein non nao nee nie nej nei ei ne nem nu ez hay\u0131r tidak không".split(),
+    *"όχι нет ні не לא لا خیر ไม่ 否 いいえ 아니요 아니오".split(),
+)
 
 HANDED_IN = re.compile(
     r"submitted for grading|zur bewertung abgegeben|remis pour évaluation|enviado para calificar"

@@ -64,6 +64,8 @@ _GROUP = ("group", "group name", "team", *moodle_words.GROUP)
 _POINTS_POSSIBLE = "pointspossible"
 _NOT_PEOPLE = {_POINTS_POSSIBLE, "total", "totals", "average", "mean", "median", "maximum"}
 _BRIGHTSPACE = re.compile(r" <Numeric MaxPoints:")
+_CANVAS_ITEM = re.compile(r"\(\d+\)$")
+_ANY_MOODLE_ITEM = re.compile(r"[(\uff08]\D+[)\uff09]$")
 _MOODLE_ITEM = re.compile(r"^(Assignment: .+|Course total) \((Real|Percentage|Letter)\)$")
 
 
@@ -189,14 +191,16 @@ def _layout(table: Table) -> tuple[Layout, dict[str, int]]:
         if any(moodle_words.participant_number(row[columns["id"]]) for row in table.rows):
             return "Moodle", {"moodle": columns["id"], **others}
         if table.columns("Student", "LastName") and table.columns("Section"):
-            has_assignment = any(cell.endswith(")") for cell in table.header.cells)
+            has_assignment = any(map(_CANVAS_ITEM.search, table.header.cells))
             if has_assignment or points_possible(table) or table.columns("SIS Login ID"):
                 return "Canvas", {"canvas": columns["id"], **others}
-    if looks_like_worksheet(table.rows):
+    starts_with_own_id = any(n == 0 and kind != "id" for kind, n in columns.items())
+    if looks_like_worksheet(table.rows) and not starts_with_own_id:
         return "Moodle", {"moodle": 0} | by_content | {k: n for k, n in columns.items() if n}
-    if table.columns("End-of-Line Indicator") or any(map(_BRIGHTSPACE.search, table.header.cells)):
+    if _is_brightspaces(table):
         return "Brightspace", columns
-    if _looks_like_moodle_gradebook(table.rows) or any(
+    has_brackets = any(map(_ANY_MOODLE_ITEM.search, table.header.cells))
+    if (has_brackets and _looks_like_moodle_gradebook(table.rows)) or any(
         map(_MOODLE_ITEM.search, table.header.cells)
     ):
         return "Moodle gradebook", by_content | columns
@@ -206,6 +210,13 @@ def _layout(table: Table) -> tuple[Layout, dict[str, int]]:
     ):
         return "Blackboard", columns
     return "plain", columns
+
+
+def _is_brightspaces(table: Table) -> bool:
+    """Tells by its headings, or in any language by the `#` that ends each row."""
+    if table.columns("End-of-Line Indicator") or any(map(_BRIGHTSPACE.search, table.header.cells)):
+        return True
+    return {row.cells[-1] for row in table.rows} == {"#"}
 
 
 def _is_moodles(rows: list[Row]) -> bool:

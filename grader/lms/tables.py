@@ -44,7 +44,7 @@ def name_key(text: str) -> str:
 def loose_id(text: str) -> str:
     """Returns what is left of an id after a spreadsheet, or a person, has retyped it."""
     text = " ".join(text.casefold().split()).removeprefix("'").removeprefix("#")
-    return re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", text)
+    return re.sub(r"^0*(\d+?)(?:[.,]00?)?$", r"\1", text)
 
 
 def heading_key(text: str) -> str:

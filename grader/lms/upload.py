@@ -5,13 +5,9 @@ from decimal import Decimal
 
 from grader.lms import moodle_words
 from grader.lms.roster import Roster
-from grader.lms.tables import name_key
+from grader.lms.tables import Table, name_key
 
-_BRIGHTSPACE_IMPORTS = re.compile(
-    r"(OrgDefinedId|Username|End-of-Line Indicator"
-    r"|.+ (Points Grade|Grade Symbol|Text Grade))( <.*>)?",
-    re.IGNORECASE,
-)
+_BRIGHTSPACE_ITEM = re.compile(r".+ (Points Grade|Grade Symbol|Text Grade)( <.*>)?", re.IGNORECASE)
 
 
 def trim_for_upload(roster: Roster) -> None:
@@ -21,13 +17,24 @@ def trim_for_upload(roster: Roster) -> None:
         return
     columns = list(range(len(table.header.cells)))
     if roster.layout == "Brightspace":
-        if not table.columns("End-of-Line Indicator"):
-            advice = "Brightspace needs it. Export the file again."
-            raise table.error(table.header, "it has no `End-of-Line Indicator` column", advice)
-        columns = [n for n in columns if _BRIGHTSPACE_IMPORTS.fullmatch(table.header[n])]
+        columns = _brightspace_columns(table)
     table.keep_columns(columns)
     if roster.layout == "Brightspace" and table.separator not in ",\t":
         table.use_commas()
+
+
+def _brightspace_columns(table: Table) -> list[int]:
+    """Lists the ids, the grades and the end of the line, which must be last and filled in."""
+    keys, end = table.columns("OrgDefinedId", "Username"), table.column("End-of-Line Indicator")
+    advice = "Brightspace needs it. Export the file again."
+    if end is None:
+        raise table.error(table.header, "it has no `End-of-Line Indicator` column", advice)
+    if not keys:
+        raise table.error(table.header, "it has no `OrgDefinedId` or `Username` column", advice)
+    for row in table.rows:
+        table.set(row, end, "#")
+    items = [n for n, cell in enumerate(table.header.cells) if _BRIGHTSPACE_ITEM.fullmatch(cell)]
+    return [*sorted(keys + items), end]
 
 
 def upload_warnings(roster: Roster, maximum: Decimal | None, ours: Decimal) -> list[str]:

@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import range_boundaries
 
 from grader.errors import InputError
 
 MAX_UNPACKED_BYTES = 50_000_000
 MAX_CELLS = 1_000_000
 _FORMULA = re.compile(r"[=+@]|-.")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _EXACT_DIGITS = 15
 _ADVICE = "Save it as CSV (UTF-8), and give that file."
 
@@ -32,8 +35,11 @@ def read_workbook(data: bytes, path: Path) -> dict[str, list[list[str]]]:
                 load_workbook(io.BytesIO(data), read_only=True, data_only=each)
                 for each in (True, False)
             )
+            merged = _merged_ranges(data)
             return {
-                sheet.title: _rows(sheet, formulas[sheet.title], path)
+                sheet.title: _unmerged(
+                    _rows(sheet, formulas[sheet.title], path), merged[sheet.title]
+                )
                 for sheet in values.worksheets
                 if sheet.sheet_state == "visible"
             }
@@ -42,6 +48,33 @@ def read_workbook(data: bytes, path: Path) -> dict[str, list[list[str]]]:
     except Exception as error:  # The zip, the XML and openpyxl each have exceptions of their own.
         cause = "it is a damaged workbook, or an archive that is not one"
         raise InputError(cause, _ADVICE, path) from error
+
+
+def _merged_ranges(data: bytes) -> dict[str, set[bytes]]:
+    """Finds each sheet's merged cells, which openpyxl leaves out when it only reads."""
+    reader = ExcelReader(io.BytesIO(data), read_only=True)
+    reader.read_manifest()
+    reader.read_workbook()
+    return {
+        sheet.name: set(_MERGED.findall(reader.archive.read(part.target)))
+        for sheet, part in reader.parser.find_sheets()
+        if part.target in reader.valid_files
+    }
+
+
+def _unmerged(rows: list[list[str]], ranges: set[bytes]) -> list[list[str]]:
+    """Repeats a cell that is merged down several rows, such as a team's name, in each of them."""
+    steps = 0
+    for each in sorted(ranges):
+        column, first, _, last = range_boundaries(each.decode())
+        if not (first and column) or first > len(rows) or column > len(rows[0]):
+            continue
+        for row in rows[first:last]:
+            if any(row):
+                row[column - 1] = rows[first - 1][column - 1]
+        if (steps := steps + len(rows[first:last])) > MAX_CELLS:
+            raise ValueError("its merged cells overlap")
+    return rows
 
 
 def _rows(sheet: Any, as_typed: Any, path: Path) -> list[list[str]]:

@@ -18,6 +18,10 @@ from grader.lms.tables import Row, Table
 IDENTIFIER = re.compile(r"(\D+)(\d+)")
 TIME = re.compile(r"(?=.*(?<!\d)\d{4}(?!\d)).*\d[:.h]\d\d")
 _MAXIMUM = re.compile(r"\d+([.,]\d+)?")
+_GRADE = re.compile(r"-?[\d.,]*")
+_YES_OR_NO = re.compile(r"[^\d@-]+")
+# A translation of `Participant`, and not the `s` of a student's number such as `s4101`.
+_A_WORD = re.compile(r"\D{4}|.*[^\x00-\x7f]")
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,10 @@ class WorksheetColumns:
 def looks_like_worksheet(rows: list[Row]) -> bool:
     """Tells by the rows under a header whether they are a worksheet's."""
     matches = [IDENTIFIER.fullmatch(row[0]) for row in rows]
-    prefixes = {match[1] if match else None for match in matches}
-    return len(prefixes) == 1 and None not in prefixes and _by_place(rows).graded is not None
+    prefixes = {match[1] if match else "" for match in matches}
+    if len(prefixes) != 1 or not _A_WORD.match(prefixes.pop()):
+        return False
+    return _by_place(rows).graded is not None
 
 
 def worksheet_columns(table: Table) -> WorksheetColumns:
@@ -65,15 +71,15 @@ def _by_place(rows: list[Row]) -> WorksheetColumns:
     width = max((len(row.cells) for row in rows), default=0)
     cells = [[row[column] for row in rows] for column in range(width)]
     times = [n for n, own in enumerate(cells) if all(c == "-" or TIME.match(c) for c in own)]
-    for submitted in times:
+    for submitted in reversed(times):
         before = [n for n in (submitted - 2, submitted - 3) if n > 2 and _is_maximum(cells[n])]
-        if before:
+        if before and _are_grades(cells[before[0] - 1]) and _are_answers(cells[submitted - 1]):
             break
     else:
         return WorksheetColumns()
     grade = before[0] - 1
     graded = next((n for n in (submitted + 1, submitted + 2) if n in times), None)
-    status, due = _status_and_due(cells[:grade])
+    status, due = _status_and_due(cells[:grade], cells[submitted])
     feedback = graded and graded + 1
     return WorksheetColumns(
         status, due, grade, grade + 1, submitted - 1, submitted, graded, feedback
@@ -84,7 +90,16 @@ def _is_maximum(cells: list[str]) -> bool:
     return len(set(cells)) == 1 and bool(_MAXIMUM.fullmatch(cells[0]))
 
 
-def _status_and_due(cells: list[list[str]]) -> tuple[int | None, int | None]:
+def _are_grades(cells: list[str]) -> bool:
+    """Tells whether most are numbers or empty, since staff may have typed a word in some."""
+    return 2 * sum(bool(_GRADE.fullmatch(cell)) for cell in cells) >= len(cells)
+
+
+def _are_answers(cells: list[str]) -> bool:
+    return len(set(cells)) <= 2 and all(map(_YES_OR_NO.fullmatch, cells))
+
+
+def _status_and_due(cells: list[list[str]], submitted: list[str]) -> tuple[int | None, int | None]:
     """Finds them among the columns before the grade, of which Group and Marker may be last."""
 
     def holds_dates(own: list[str]) -> bool:
@@ -98,9 +113,20 @@ def _status_and_due(cells: list[list[str]]) -> tuple[int | None, int | None]:
     # A status is never empty, and is a phrase or several, which nothing beside it is.
     possible = [n for n in range(1, len(cells))[-3:] if all(c and "@" not in c for c in cells[n])]
 
-    def likeness(column: int) -> tuple[bool, bool, int]:
+    def likeness(column: int) -> tuple[int, ...]:
         own = cells[column]
+        starts = [each.partition(" - ")[0].rstrip(" -") for each in own]
+        idle = {start for start, time in zip(starts, submitted, strict=True) if time == "-"}
+        active = {start for start, time in zip(starts, submitted, strict=True) if time != "-"}
+        tells_who_submitted = len(idle) == 1 and not idle & active and len({*starts}) < len(own)
         is_name = column == 1 and len(possible) > 1
-        return any(" - " in each for each in own), not is_name, sum(map(len, own))
+        return (
+            any(TIME.match(each) for each in own),
+            not any(map(str.isdigit, "".join(starts))),
+            tells_who_submitted,
+            any(" - " in each for each in own),
+            not is_name,
+            sum(map(len, own)),
+        )
 
     return max(possible, key=likeness, default=None), None

@@ -76,3 +76,23 @@ def test_an_extension_moves_before(term, extension, policy):
     term.write("marks/adjustments.csv", f"id,extension\n1,{extension}\n3,{extension}\n")
     assert "Notice" not in term.grade("--before", "2026-03-09 17:00")
     assert term.marks == {"1": 10, "2": 0, "3": 10}
+
+
+def test_work_that_is_too_late_even_with_an_extension_is_missing(term):
+    term.write("book.csv", BOOK)
+    term.hand_in(
+        "1-9 - Ada Quill - Mar 20, 2026 904 AM/lab.py", "3-9 - Cy Marsh - Mar 8, 2026 904 AM/lab.py"
+    )
+    term.write("marks/adjustments.csv", "id,extension\n1,2 days\n")
+    said = term.grade("--before", "2026-03-09 17:00", "--roster", "book.csv")
+    assert term.marks == {"3": 10} and "Missing: Ada Quill (aquill)" in said
+
+
+def test_the_grade_file_keeps_what_the_import_needs(term):
+    term.hand_in("004101/lab.py")
+    term.grade()
+    term.write("book.csv", "Org Defined ID,Lab Points Grade,End-of-Line Indicator\n#004101,,\n")
+    term.export("book.csv")
+    assert term.filled[1] == ["#004101", "10", "#"]
+    term.write("book.csv", "OrgDefinedId,Lab Note,Indicateur de fin de ligne\n#004101,,#\n")
+    assert "no assignment in it" in term.export("book.csv", status=2)

@@ -167,3 +167,16 @@ def test_from_clones_to_a_filled_in_roster(tmp_path):
         ran = run_grader(*arguments, cwd=tmp_path)
         assert ran.returncode == 0, ran.stderr
     assert (tmp_path / "filled.csv").read_text() == "GitHub,Lab\nada,2\nben,\n"
+
+
+def test_an_extension_is_in_the_schemes_zone_whatever_that_of_before(term):
+    term.set_scheme(
+        "late: {deadline: 2026-03-09 17:00, timezone: America/New_York, rate: 10% per day}"
+    )
+    # These are at noon in UTC, which is 08:00 in New York.
+    commits = {8: {"lab.py": "def f(n): return n"}, 11: {"lab.py": "def f(n): return n + 1"}}
+    for name in "ada", "bo":
+        make_clone(term.folder / "class" / name, commits)
+    term.write("marks/adjustments.csv", "id,extension\nada,2026-03-11 09:00\n")
+    term.grade("--before", "2026-03-09T21:00Z")
+    assert term.marks == {"ada": 10, "bo": 0}

@@ -91,7 +91,8 @@ def test_each_team_gets_its_own_page_under_its_own_number(term, heading, marker)
 
 def test_a_draft_in_unknown_words_is_flagged(term):
     statuses = "Oddane do oceny", "Oddane do oceny", "Wersja robocza"
-    rows = [(f"U{n}", f"Osoba {n}", s, "", "10", "Tak", at(9), "-") for n, s in enumerate(statuses)]
+    rest = "", "10", "Tak", at(9), "-"
+    rows = [(f"Uczestnik{n}", f"Osoba {n}", each, *rest) for n, each in enumerate(statuses)]
     term.write("sheet.csv", table(["Lista", ""], [], "abcdefgh", *rows))
     term.hand_in(*(folder(f"Osoba {n}", n) for n in range(3)))
     term.grade("--roster", "sheet.csv")
@@ -146,3 +147,44 @@ def test_someone_who_joined_or_left_a_team_after_marking_is_named(term):
     said = term.export("new.csv", status=3)
     assert "Not entered: Di Oak (3): not in Otters when it was marked" in said
     assert "Ann Reed (1) was marked with Hares, but is now in Otters" in said
+
+
+@pytest.mark.parametrize(
+    "roster",
+    [
+        "ID,Name,Tutor,Lab,Year,Quiz 1,Quiz 2,Quiz 3\nstudent1,Ada Quill,Lark,,1,-,-,-",
+        "ID,Name,Tutor,Lab,Year,Seen,From,To\ns1,Ada Quill,Lark,,1,Yes,-,-",
+        "Student,ID,Section,Lab (out of 10)\nAda Quill,s1,A,",
+        "Name,ID,Email,Lab,Phone\nAda Quill,s1,a@example.edu,,2025550123",
+    ],
+)
+def test_a_plain_roster_is_not_taken_for_an_lmss(term, roster):
+    term.write("roster.csv", roster)
+    term.hand_in("student1/lab.py" if "student1" in roster else "s1/lab.py")
+    term.grade()
+    term.export("roster.csv")
+    cells = roster.split("\n")[1].split(",")
+    assert term.filled[1] == [*cells[:3], "10", *cells[4:]]
+
+
+def test_an_id_number_before_the_dates_is_not_the_maximum(term):
+    person = "Uczestnik7", "Ada Quill", "a@example.edu", "4000", "Oddane"
+    row = *person, "", at(16), "", "", "10", "Tak", at(13), "-"
+    term.write("sheet.csv", table("abcdefghijklm", row))
+    term.hand_in(folder("Ada Quill", 7))
+    term.grade("--roster", "sheet.csv")
+    term.export("sheet.csv")
+    assert term.filled[1] == [*row[:8], "10", *row[9:]]
+
+
+def test_a_long_group_name_is_not_the_status(term):
+    group = "Grupa pierwsza - poniedziałek rano, duża sala na parterze budynku głównego"
+    statuses = f"Oddane - Do: {at(16)}", "Oddane"
+    rows = [
+        (f"Uczestnik{n}", f"Osoba {n}", status, group, "", "10", "Tak", at(13), "-")
+        for n, status in enumerate(statuses)
+    ]
+    term.write("sheet.csv", table("abcdefghi", *rows))
+    term.hand_in(folder(group, 58))
+    term.grade("--roster", "sheet.csv")
+    assert term.marks == {"58": 10}

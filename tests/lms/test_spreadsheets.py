@@ -125,3 +125,14 @@ def test_what_spreadsheets_do_is_read_or_named(term, row, status, words):
     if not status:
         assert "roster.csv:3: a spreadsheet has put `#N/A`" in said
         assert any(each.comments for each in term.results.values()) == ("Good" in row)
+
+
+def test_a_cell_that_is_merged_down_counts_in_each_row(tmp_path):
+    book = Workbook()
+    for row in ["Teams"], ["id", "team"], [1, "Hares"], [2], [3]:
+        book.active.append(row)
+    for cells in "A1:B1", "B3:B4":
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "teams.xlsx")
+    rows = read_table(tmp_path / "teams.xlsx", ["id"]).rows
+    assert [row.cells for row in rows] == [["1", "Hares"], ["2", "Hares"], ["3", ""]]

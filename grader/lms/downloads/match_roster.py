@@ -35,7 +35,14 @@ def match_roster(found: Found, roster: Roster) -> list[Person]:
         if worksheet and worksheet.says_handed_in(member):
             why = "the worksheet says that they submitted, but the download has nothing of theirs"
             found.unassigned.append(f"{member.person.label}: {why}")
-    return [member.person for member in missing]
+    # Adjustments name someone whose work came too late by the id that the download has.
+    late = {str(n): Origin(people=(person,)) for n, person in enumerate(found.too_late)}
+    own_ids = {
+        member: late[key].people[0].ids
+        for key, match in match_all(late, roster).items()
+        for member in match.members
+    }
+    return [replace(m.person, ids=m.person.ids | own_ids.get(m, {})) for m in missing]
 
 
 def _name_owners(entry: Entry, origin: Origin, match: Match) -> None:
