@@ -97,7 +97,7 @@ class _Reader:
         before: datetime | None,
     ) -> None:
         self.deadline = late.deadline if late else before
-        missing = course.missing
+        self.before, missing = before, course.missing
         self.table, self.sheet, self.most = table, sheet, course.max_score
         self.late, self.origins, self.missing = late, origins, _aliases(missing)
         self.manual = {each.id: each.max_score for each in course.manual}
@@ -183,7 +183,8 @@ class _Reader:
             cause = f"`{who}` is one member of a team, whose work has the id `{team}`"
             raise self.table.error(row, cause, "Give that id. It applies to the whole team.")
         if loose_id(who) in self.missing and filled <= {"extension", "reason"}:
-            self.notice(row, f"`{who}` has an extension, and has handed in nothing yet.")
+            when = "that is early enough" if self.before else "yet"
+            self.notice(row, f"`{who}` has an extension, and has handed in nothing {when}.")
             return None
         advice = "To keep the row but leave it unused, start its id with `#`."
         if meant := closest(who, self.origins):
@@ -252,6 +253,10 @@ class _Reader:
     def extension(self, row: Row) -> Extension:
         text = self.cell(row, "extension")
         if text.lower() in ("waived", "waive"):
+            if self.before:
+                self.notice(
+                    row, "`waived` does not move --before. Give a length or a date for that."
+                )
             return "waived"
         with suppress(ValueError):
             return parse_length(text)

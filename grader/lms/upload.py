@@ -8,6 +8,7 @@ from grader.lms.roster import Roster
 from grader.lms.tables import Table, name_key
 
 _BRIGHTSPACE_ITEM = re.compile(r".+ (Points Grade|Grade Symbol|Text Grade)( <.*>)?", re.IGNORECASE)
+_ID_AS_DECIMAL = re.compile(r"(\d+)\.0")
 
 
 def trim_for_upload(roster: Roster) -> None:
@@ -15,12 +16,23 @@ def trim_for_upload(roster: Roster) -> None:
     table = roster.table
     if roster.layout == "plain":
         return
+    _restore_ids(roster)
     columns = list(range(len(table.header.cells)))
     if roster.layout == "Brightspace":
         columns = _brightspace_columns(table)
     table.keep_columns(columns)
     if roster.layout == "Brightspace" and table.separator not in ",\t":
         table.use_commas()
+
+
+def _restore_ids(roster: Roster) -> None:
+    """Writes `1001` where a spreadsheet left `1001.0`, in which an LMS would find nobody."""
+    for member in roster.members:
+        for row in member.rows:
+            for column in roster.identity_columns:
+                match = _ID_AS_DECIMAL.fullmatch(row[column])
+                if match and row[column] in member.person.ids.values():
+                    roster.table.set(row, column, match[1])
 
 
 def _brightspace_columns(table: Table) -> list[int]:

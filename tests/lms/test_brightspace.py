@@ -96,3 +96,11 @@ def test_the_grade_file_keeps_what_the_import_needs(term):
     assert term.filled[1] == ["#004101", "10", "#"]
     term.write("book.csv", "OrgDefinedId,Lab Note,Indicateur de fin de ligne\n#004101,,#\n")
     assert "no assignment in it" in term.export("book.csv", status=2)
+
+
+def test_a_waived_penalty_is_said_not_to_move_before(term):
+    attempt = "1-9 - Ada Quill - Mar {}, 2026 904 AM/lab.py".format
+    term.hand_in(attempt(11), wrong=[attempt(8)])
+    term.write("marks/adjustments.csv", "id,extension\n1,waived\n")
+    assert "does not move --before" in term.grade("--before", "2026-03-09 17:00")
+    assert term.marks == {"1": 0}

@@ -346,8 +346,9 @@ def test_a_roster_with_no_known_column_of_ids_says_so(download):
 
 
 def test_a_rar_archive_is_not_called_damaged(download):
-    found = download({"ada.rar": "Rar!"})
-    assert found.work == {"ada": "ada.rar cannot be unpacked: only zip and tar files are read."}
+    found = download({"ada.rar": "Rar!\x1a\x07"})
+    why = "it is a rar file, and only zip and tar files are read"
+    assert found.work == {"ada": f"ada.rar cannot be unpacked: {why}."}
 
 
 def test_canvas_leaves_a_number_that_the_scheme_asks_for(tmp_path):

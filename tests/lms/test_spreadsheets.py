@@ -136,3 +136,11 @@ def test_a_cell_that_is_merged_down_counts_in_each_row(tmp_path):
     book.save(tmp_path / "teams.xlsx")
     rows = read_table(tmp_path / "teams.xlsx", ["id"]).rows
     assert [row.cells for row in rows] == [["1", "Hares"], ["2", "Hares"], ["3", ""]]
+
+
+def test_an_lms_gets_its_ids_back_as_it_wrote_them(term):
+    term.write("book.csv", "Student,ID,Section,Lab (22)\nAda Quill,1001.0,2.0,\n")
+    term.hand_in("1001/lab.py")
+    term.grade()
+    term.export("book.csv")
+    assert term.filled[1] == ["Ada Quill", "1001", "2.0", "10"]
