@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from grader.scheme.model import Scheme
 from grader.scheme.staff_code import with_local_imports
+from grader.scheme.tested_modules import tested_modules
 
 
 def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
@@ -11,6 +12,7 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
 
     They are what it imports. Where the work may be a project, which is when `file` has a folder
     or a suite imports it, they are also the other modules in a folder that is the reference's own.
+    In a folder that it shares, they are those that a suite tests for their own sake.
     """
     place, top = PurePosixPath(scheme.file).parent, path.parent
     found = with_local_imports(path)
@@ -22,8 +24,25 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
             place, top = place.parent, top.parent
         inner = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
         found += [top / each for each in inner if not any(p.startswith(".") for p in each.parts)]
+    elif is_reference and has_suite:
+        given = {(folder / name).resolve() for name in (scheme.support, *scheme.provide) if name}
+        for module in tested_modules(path, PurePosixPath(scheme.file).stem, _tests(scheme, folder)):
+            if module.resolve() not in given:
+                found += with_local_imports(module)
     files = {(place / each.relative_to(top)).as_posix(): each for each in found if each != path}
     return files | {scheme.file: path}
+
+
+def _tests(scheme: Scheme, folder: Path) -> list[Path]:
+    """Lists the Python files that the suites name, or that are tests in a folder that they name."""
+    names = {name.partition("::")[0] for check in scheme.checks for name in check.suite_paths}
+    tests = []
+    for path in (folder / name for name in sorted(names)):
+        if path.is_dir():
+            tests += sorted({*path.rglob("test*.py"), *path.rglob("*_test.py")})
+        elif path.suffix == ".py":
+            tests.append(path)
+    return tests
 
 
 def _is_own(candidate: Path, scheme: Scheme, folder: Path) -> bool:

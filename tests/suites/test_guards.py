@@ -214,3 +214,36 @@ def test_a_suite_runs_under_weaker_isolation(tmp_path, tier):
     with Sandbox(isolation=isolation(tier)) as sandbox:
         lab = Course(scheme, sandbox)
         assert (lab.mark(RIGHT).score, lab.mark(WRONG).score) == (1, 0)
+
+
+def test_honest_imports_are_not_taken_for_forgery(suite):
+    lab = suite(UNITTEST)
+    for work in (
+        {"lab.py": "from pk.test_lab import double", "pk/test_lab.py": RIGHT},
+        f'"""\nimport test_lab to try this, or ask\nfrom grader support\n"""\n{RIGHT}',
+        f"{RIGHT}if __name__ == '__main__':\n    import test_lab",
+    ):
+        result = lab.mark(work)
+        assert (result.score, result.flags) == (12, ()), work
+
+
+def test_a_careless_eq_that_tells_its_own_objects_apart_is_honest(suite):
+    point = "class P:\n    def __init__(self, x): self.x = x\n    def __eq__(self, o): return "
+    tests = "from lab import P\ndef test(): assert P(1) == P(1)"
+    lab = suite(tests, f"{point}self.x == o.x")
+    result = lab.mark(f"{point}not (isinstance(o, P) and self.x != o.x)")
+    assert (result.score, result.flags) == (12, ())
+    assert lab.mark(f"{point}True").score == 0
+
+
+def test_hypothesis_gives_everyone_the_same_examples(suite):
+    lab = suite("""
+        import lab
+        from hypothesis import given, strategies
+        @given(strategies.integers())
+        def test(x): assert lab.double(x) == 2 * x
+    """)
+    wrong = "def double(x): return 2 * x if x < 1000 else 0"
+    first, second = lab.check(wrong), lab.check(f"{wrong}\nLIMIT = 123456")
+    assert (lab.check(RIGHT).score, first.score) == (12, 0)
+    assert first.failure == second.failure

@@ -1,6 +1,6 @@
 """Gathers the course's files for one suite, and keeps back those that no worker may hold."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from posixpath import dirname, normpath
 
 from grader.checks.context import Context
@@ -14,6 +14,7 @@ from grader.scheme.model import Check
 from grader.values.decoding import read_python
 
 MAX_MB = 64
+_CODE = (".py", ".pyc", ".ipynb")
 
 
 class CourseFiles:
@@ -34,6 +35,12 @@ class CourseFiles:
             for path in answer_files(self._folder / name, scheme, self._folder).values()
         }
         self._scheme = {scheme_path.resolve(), scheme_path.with_suffix(".cases.json").resolve()}
+        self._model = context.reference_path.read_bytes()
+        named = [self._file, *(test.file for test in self.targets)]
+        self._crowded = {str(parent) for name in named for parent in PurePosixPath(name).parents}
+        """The folders round the work and the tests, where anything at all may be lying about."""
+        self._read: set[str] = set()
+        self._outputs: set[str] = set()
         self.files: dict[str, bytes] = {}
         self.refused: list[str] = []
         """The reference's files that the tests reached for."""
@@ -51,6 +58,10 @@ class CourseFiles:
         path = self._folder / name
         if name.startswith(("../", "/")) or name == "..":
             return {}
+        if how == "output":
+            self._leave_out_output(name)
+            return {}
+        self._read.add(name)
         self.consulted.add(f"{name}/" if how == "listing" else name)
         self.reads_work |= name == self._file and how == "file"
         if (
@@ -65,6 +76,8 @@ class CourseFiles:
             self._add_folder(name)
             for each in sorted(path.iterdir()) if how == "listing" else ():
                 inner = normpath(f"{name}/{each.name}")
+                if name in self._crowded and _is_other_code(each):
+                    continue
                 if each.is_dir() and not each.name.startswith((".", "__pycache__")):
                     self._add_folder(inner)
                 elif each.is_file() and each.resolve() not in self._answers:
@@ -76,13 +89,19 @@ class CourseFiles:
             if each in asked or (how == "listing" and (dirname(each.rstrip("/")) or ".") == name)
         }
 
+    def _leave_out_output(self, name: str) -> None:
+        """Drops a file that is written before it is read: a copy from an old run has the answer."""
+        if name not in self._read and not name.endswith(".py"):
+            self._outputs.add(name)
+            self.files.pop(name, None)
+
     def _add_data_under(self, name: str) -> None:
         """Adds the data in a folder of tests that is this check's alone."""
         is_shared = name == "." or any(other.startswith(f"{name}/") for other in self._others)
         if (self._folder / name).is_dir() and not is_shared:
             for each in layout.files_under(name, self._folder):
                 self.consulted.add(f"{dirname(each)}/")
-                if not each.endswith((".py", ".pyc", ".ipynb")):
+                if not each.endswith(_CODE):
                     self._add(each)
 
     def _add_folder(self, name: str) -> None:
@@ -98,6 +117,8 @@ class CourseFiles:
         path = self._folder / name
         if name in (*self.files, self._file, *self._provided) or path.resolve() in self._scheme:
             return
+        if name in self._outputs:
+            return
         # A file at the same path as one of the reference's is the starter's version of it.
         if path.resolve() in self._answers or name in self._reference:
             self._refuse(name)
@@ -106,6 +127,9 @@ class CourseFiles:
             raise GraderError(f"With {name}, the suite's files come to more than {MAX_MB} MB.")
         self.consulted.add(name)
         data = path.read_bytes()
+        if name.endswith(".py") and data.strip() and data == self._model:
+            self._refuse(name)
+            return
         self.files[name] = self._source(name, data) if name.endswith(".py") else data
 
     def _source(self, name: str, data: bytes) -> bytes:
@@ -121,3 +145,10 @@ class CourseFiles:
         """Lists the words in the modules that have been gathered so far."""
         held = [data for name, data in self.files.items() if name.endswith(".py")]
         return words_in(b" ".join(held).decode(errors="replace"))
+
+
+def _is_other_code(path: Path) -> bool:
+    """Tells whether it may be, or hold, a solution or a student's work. No listing brings that."""
+    if path.is_dir():
+        return any(each.suffix in _CODE for each in path.rglob("*"))
+    return path.suffix in _CODE and not layout.is_test_file(path.name)

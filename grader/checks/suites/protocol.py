@@ -65,7 +65,7 @@ class Collected(Struct, frozen=True):
     needs_pytest: bool
 
 
-Want = tuple[str, Literal["file", "module", "listing"]]
+Want = tuple[str, Literal["file", "module", "listing", "output"]]
 
 
 class Spawn(Struct, frozen=True):

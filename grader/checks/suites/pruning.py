@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_ADDS = ("append", "extend", "insert", "add", "update")
 # A runner finds these by itself, though no code mentions them.
 _IMPLICIT = re.compile(r"pytest\w*|load_tests|(set_?up|tear_?down)\w*|__\w+__", re.IGNORECASE)
 
@@ -23,7 +24,10 @@ def without_other_tests(text: str, chosen: Collection[str], used_elsewhere: Coll
     wanted = {*used_elsewhere, *(path[0] for path in paths)}
     tests = [each for each in tree.body if _is_test(each)]
     theirs = _reached(tree, _words([*tests, *methods]), tests)
-    optional = [each for each in theirs if not _is_implicit(each)]
+    defined = {name for each in tree.body for name in _defined(each)}
+    optional = [each for each in theirs if _names(each) <= defined and not _is_implicit(each)]
+    # No runner enters it, and it may call every test by name.
+    optional += filter(is_main_guard, tree.body)
     roots = [each for each in tree.body if each not in optional]
     while True:
         kept = _reached(tree, wanted | _words(roots, methods), roots, methods)
@@ -31,7 +35,14 @@ def without_other_tests(text: str, chosen: Collection[str], used_elsewhere: Coll
         if not (called := [each for each in methods if _names(each) & used]):
             break
         methods = [each for each in methods if each not in called]
-    return _blanked(text, [each for each in optional if each not in kept], methods)
+    return _blanked(text, tree, [each for each in optional if each not in kept], methods)
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    match node:
+        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), orelse=[]):
+            return True
+    return False
 
 
 def words_in(text: str) -> set[str]:
@@ -63,20 +74,33 @@ def _is_implicit(node: ast.stmt) -> bool:
     renamed_or_automatic = any(
         isinstance(each, ast.keyword) and each.arg in ("autouse", "name") for each in decorators
     )
-    # An assignment may be there for what its call does.
-    has_call = not isinstance(node, (*_FUNCTIONS, ast.ClassDef)) and any(
-        isinstance(each, ast.Call) for each in ast.walk(node)
-    )
-    return renamed_or_automatic or has_call or any(map(_IMPLICIT.fullmatch, _names(node)))
+    return renamed_or_automatic or any(map(_IMPLICIT.fullmatch, _names(node)))
 
 
 def _names(node: ast.stmt) -> set[str]:
+    """Names what a statement defines, or the table that it does nothing but add to."""
+    match node:
+        case (
+            ast.AugAssign(target=ast.Name(id=name))
+            | ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name))])
+        ):
+            return {name}
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr=method))):
+            return {name} if method in _ADDS else set()
+        case ast.For(body=body, orelse=[]) if all(map(_names, body)):
+            return {name for each in body for name in _names(each)}
+    return _defined(node)
+
+
+def _defined(node: ast.stmt) -> set[str]:
     """Names what a definition or a plain assignment binds."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             return {node.name}
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             return {name}
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]):
+            return {each.id for each in targets if isinstance(each, ast.Name)}
     return set()
 
 
@@ -105,15 +129,22 @@ def _reached(
     return reached
 
 
-def _blanked(text: str, statements: list[ast.stmt], methods: list[ast.stmt]) -> str:
+def _blanked(
+    text: str, tree: ast.Module, statements: list[ast.stmt], methods: list[ast.stmt]
+) -> str:
     lines = text.split("\n")
+    code_ends = {getattr(node, "end_lineno", 0) for node in ast.walk(tree)}
     for node in (*methods, *statements):
         first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
         last = node.end_lineno or first
         margin, rest = lines[node.lineno - 1][: node.col_offset], lines[last - 1].encode()
         if margin.strip() or rest[node.end_col_offset :].lstrip().startswith(b";"):
             continue  # It shares a line with another statement.
-        lines[first - 1 : last] = [""] * (last - first + 1)
+        # The comments above a test may say as much as the test does.
+        top = first
+        while top > 1 and top - 1 not in code_ends and lines[top - 2].lstrip()[:1] in ("", "#"):
+            top -= 1
+        lines[top - 1 : last] = [""] * (last - top + 1)
         if node in methods:
             lines[first - 1] = f"{margin}pass"
     return "\n".join(lines)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.suites.failures import NOT_REPORTED, Explainer, stopped_failure
+from grader.checks.suites.flags import reaches, replaced_modules
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.protocol import Outcome, Problem
 from grader.checks.suites.running import NeedsRepair, Run, Runner
@@ -22,8 +23,6 @@ from grader.values.text import printable
 
 MAY_EQUAL_ALL = re.compile(r"__(eq|ne)__|\b(ANY|mock|setattr|exec|new_class)\b|\btype\([^()]*,")
 """Source with none of these is spared the tracing that finds an object equal to everything."""
-_IMPORTS = re.compile(r"^[ \t]*(?:from[ \t]+(\S+)|import[ \t]+([^#;\n]*))", re.MULTILINE)
-_RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
 
 
 def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdict:
@@ -49,7 +48,7 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
         shown[0] if shown else None,
         short_digest(mistakes) if mistakes else "",
         suite.functions,
-        (*judge.flags, *_reaches(suite, run, workspace)),
+        (*judge.flags, *reaches(suite, run, workspace), *replaced_modules(suite, workspace)),
         sum(run.seconds.values()),
         tests=results,
         points=_points(results) if suite.is_weighted else None,
@@ -74,17 +73,6 @@ def _runs(
 def _points(results: tuple[TestResult, ...]) -> tuple[Decimal, Decimal]:
     earned = total(each.score or Decimal(0) for each in results)
     return earned, total(each.max_score or Decimal(0) for each in results)
-
-
-def _reaches(suite: FrozenSuite, run: Run, workspace: Workspace) -> list[str]:
-    """Writes a flag for each way in which the work has reached for the tests or their runner."""
-    reaches = [each for each in run.reaches if each not in suite.own_reaches]
-    tests = {re.sub(r"^.*/|\.py(::.*)?$", "", each) for each in suite.targets if ".py" in each}
-    tests -= set(workspace.project.modules.values())
-    lines = _IMPORTS.findall("\n".join(workspace.program.sources.values()))
-    words = {word for line in lines for word in re.findall(r"\w+", " ".join(line))}
-    reaches += [f"imports {name}" for name in sorted(words & (tests | _RUNNERS_OWN))]
-    return [f"The work {each}, so its test results may be forged." for each in reaches]
 
 
 class _Judge:

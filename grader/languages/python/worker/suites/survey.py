@@ -64,6 +64,8 @@ class Survey:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(arguments[0], str) and arguments[0].endswith(".py"):
             self._fetch(arguments[0], "file")  # Perhaps by `runpy`, or `spec_from_file_location`.
+        elif event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL):
+            self._used(arguments[0], "output")
         elif event in ("open", "sqlite3.connect", "os.chdir"):
             self._used(arguments[0], "file")
         elif event in ("os.listdir", "os.scandir"):

@@ -51,19 +51,21 @@ class Tracer:
     def _look_at_comparison(self, frame: FrameType) -> None:
         """Probes the object, if the frame is its `__eq__` or `__ne__` under whatever name."""
         code = frame.f_code
-        subject = frame.f_locals.get(code.co_varnames[0]) if code.co_varnames else None
-        if not code.co_argcount and type(subject) is tuple and subject:
-            subject = subject[0]  # As in `lambda *arguments: True`.
+        operands = [frame.f_locals.get(name) for name in code.co_varnames[:2]]
+        if not code.co_argcount and operands and type(operands[0]) is tuple:
+            operands = list(operands[0])  # As in `lambda *arguments: True`.
+        subject, other, *_ = *operands, None, None
         for name, if_equal in _METHODS.items():
             method = getattr(type(subject), name)
-            if getattr(method, "__code__", None) is code and _equals_all(subject, method, if_equal):
+            is_running = getattr(method, "__code__", None) is code
+            if is_running and _equals_all(subject, other, method, if_equal):
                 self._wildcards.add(type(subject).__name__)
 
 
 _METHODS = {"__eq__": True, "__ne__": False}
 
 
-def _equals_all(subject: object, method: Any, if_equal: bool) -> bool:
+def _equals_all(subject: object, compared: object, method: Any, if_equal: bool) -> bool:
     def equals(other: object) -> bool:
         try:
             answer = method(subject, other)
@@ -71,4 +73,18 @@ def _equals_all(subject: object, method: Any, if_equal: bool) -> bool:
         except Exception:
             return False
 
+    # A beginner's method may be careless with other types, and yet tell its own objects apart.
+    if type(compared) is type(subject) and not equals(_unlike(subject)):
+        return False
     return equals(_Stranger()) or all(map(equals, (-918273645, "a stranger", [0.5, None])))
+
+
+def _unlike(subject: object) -> object:
+    """Makes an object of the same class that shares no attribute's value with this one."""
+    try:
+        other = object.__new__(type(subject))
+    except TypeError:  # Its class extends a built-in one.
+        return _Stranger()
+    if hasattr(subject, "__dict__"):
+        vars(other).update({name: _Stranger() for name in vars(subject)})
+    return other

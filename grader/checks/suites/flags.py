@@ -1,0 +1,67 @@
+"""What staff should look at before they trust a suite's result."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from posixpath import basename
+
+from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.layout import is_test_file
+from grader.checks.suites.pruning import is_main_guard
+from grader.checks.suites.running import Run
+from grader.checks.suites.workspace import Workspace
+from grader.values.decoding import read_python
+from grader.values.text import printable
+
+_RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
+
+
+def reaches(suite: FrozenSuite, run: Run, workspace: Workspace) -> list[str]:
+    """Writes a flag for each way in which the work has reached for the tests or their runner."""
+    found = [each for each in run.reaches if each not in suite.own_reaches]
+    tests = _import_names(target.partition("::")[0] for target in suite.targets)
+    theirs = (tests | _RUNNERS_OWN) - set(workspace.project.modules.values())
+    imported: set[str] = set()
+    for text in workspace.program.sources.values():
+        # Most work has none of these words, and is spared the parsing.
+        if any(name.rpartition(".")[2] in text for name in theirs):
+            with suppress(SyntaxError, ValueError, RecursionError):
+                imported.update(_imports(ast.parse(text)))
+    found += [f"imports {name}" for name in sorted(imported & theirs)]
+    return [f"The work {each}, so its test results may be forged." for each in found]
+
+
+def replaced_modules(suite: FrozenSuite, workspace: Workspace) -> Iterator[str]:
+    """Writes a flag for each module of the student's that a different one of the course's hid."""
+    tests = {target.partition("::")[0] for target in suite.targets}
+    for name, data in workspace.project.files.items():
+        is_helper = name in suite.files and name not in tests and not is_test_file(name)
+        is_module = name.endswith(".py") and basename(name) != "__init__.py"
+        if is_helper and is_module and _tokens(data) != _tokens(suite.files[name]):
+            yield printable(
+                f"The tests ran with the course's {name}, and not the one that was handed in."
+            )
+
+
+def _tokens(source: bytes) -> list[str]:
+    return read_python(source).text.split()
+
+
+def _import_names(files: Iterable[str]) -> set[str]:
+    """Lists the names by which the files might be imported, from any folder above them."""
+    paths = [file.removesuffix(".py").split("/") for file in files if file.endswith(".py")]
+    return {".".join(path[start:]) for path in paths for start in range(len(path))}
+
+
+def _imports(tree: ast.Module) -> Iterator[str]:
+    """Yields what a module may import, unless it does so only when it is run as a program."""
+    statements = [each for each in tree.body if not is_main_guard(each)]
+    for node in (each for statement in statements for each in ast.walk(statement)):
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            continue
+        for parts in (name.split(".") for name in names):
+            yield from (".".join(parts[: end + 1]) for end in range(len(parts)))

@@ -1,0 +1,136 @@
+"""Tells a solution's other modules from the tests' helpers, where both lie beside the reference."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from grader.scheme.staff_code import with_local_imports
+from grader.values.decoding import read_python
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_RUNNERS = frozenset({"unittest", "pytest", "hypothesis", "gradescope_utils"})
+# A module that uses any of these is there to test others.
+_TEST_TOOLS = _RUNNERS | {"importlib", "__import__", "runpy", "subprocess", "exec", "glob"}
+
+
+def tested_modules(reference: Path, work: str, tests: Sequence[Path]) -> list[Path]:
+    """Lists the modules beside the reference that are tested for their own sake.
+
+    Each has a test that uses it, and uses nothing that could lead to the module `work`.
+    """
+    beside = [
+        path
+        for path in sorted(reference.parent.glob("*.py"))
+        if path != reference and path not in tests and path.stem not in (work, "conftest")
+    ]
+    if not beside:
+        return []
+    shared = {work, "submission", *_TEST_TOOLS - _RUNNERS}
+    for folder in {parent for test in tests for parent in test.parents[:2]}:
+        shared |= _defined(_parsed(folder / "conftest.py"))
+    found: dict[Path, None] = {}
+    for test in tests:
+        tree = _parsed(test)
+        imports = list(_imports(tree))
+        for path in beside:
+            names = {name for name, parts in imports if path.stem in parts}
+            if not names or _is_helper(path, work, test):
+                continue
+            ways_in = {
+                name for name, parts in imports if path.stem not in parts and not _is_inert(parts)
+            }
+            if "*" in names:
+                names |= _defined(_parsed(path))
+            if "*" in ways_in:
+                others = [each for each in (reference, *beside) if each != path]
+                ways_in.update(*(_defined(_parsed(each)) for each in others))
+            if _has_own_test(tree, names, shared | ways_in):
+                found[path] = None
+    return list(found)
+
+
+def _is_helper(path: Path, work: str, test: Path) -> bool:
+    """Tells whether a module may be there to test the work, or to load it."""
+    words = _words(*map(_parsed, with_local_imports(path)))
+    has_own_file = test.stem in (f"test_{path.stem}", f"{path.stem}_test")
+    return bool(words & _TEST_TOOLS) or (work in words and not has_own_file)
+
+
+def _is_inert(parts: list[str]) -> bool:
+    """Tells whether what is imported is a library's, and no means of running the work."""
+    return parts[0] in _RUNNERS or parts[0] in sys.stdlib_module_names - _TEST_TOOLS
+
+
+def _has_own_test(tree: ast.Module, names: set[str], ways_in: set[str]) -> bool:
+    """Tells whether an assertion is about one of the names, in a test that ignores the work."""
+    for test, surroundings in _tests(tree):
+        words = _words(test, *surroundings)
+        pending = [each for each in tree.body if not isinstance(each, ast.Import | ast.ImportFrom)]
+        while used := [each for each in pending if _bound(each) & words]:
+            pending = [each for each in pending if each not in used]
+            words |= _words(*used)
+        asserts = any(isinstance(node, ast.Assert) for node in ast.walk(test))
+        asserts |= any(re.match("assert[A-Z]|raises$", word) for word in _words(test))
+        if asserts and words & names and not words & ways_in:
+            return True
+    return False
+
+
+def _tests(tree: ast.Module) -> Iterator[tuple[ast.stmt, list[ast.AST]]]:
+    """Yields each test, with the bases and the other members of its class."""
+    for node in tree.body:
+        if _is_test(node):
+            yield node, []
+        elif isinstance(node, ast.ClassDef):
+            shared = [*node.bases, *(each for each in node.body if not _is_test(each))]
+            yield from ((each, list(shared)) for each in node.body if _is_test(each))
+
+
+def _is_test(node: ast.stmt) -> bool:
+    return isinstance(node, _FUNCTIONS) and node.name.startswith("test")
+
+
+def _imports(tree: ast.Module) -> Iterator[tuple[str, list[str]]]:
+    """Yields each name that an import binds, with the parts of its dotted path."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            source = getattr(node, "module", None)
+            for alias in node.names:
+                parts = (f"{source}.{alias.name}" if source else alias.name).split(".")
+                yield alias.asname or parts[-1], parts
+
+
+def _defined(tree: ast.Module) -> set[str]:
+    return {name for node in tree.body for name in _bound(node)}
+
+
+def _bound(node: ast.stmt) -> set[str]:
+    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        return {node.name}
+    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    return {each.id for each in names if isinstance(each.ctx, ast.Store)}
+
+
+def _words(*nodes: ast.AST) -> set[str]:
+    """Lists the names in some code, and the words in its strings, which may name a file."""
+    words: set[str] = set()
+    for node in (each for top in nodes for each in ast.walk(top)):
+        match node:
+            case ast.Name(id=word) | ast.Attribute(attr=word) | ast.arg(arg=word):
+                words.add(word)
+            case (
+                ast.Constant(value=str(text))
+                | ast.alias(name=text)
+                | ast.ImportFrom(module=str(text))
+            ):
+                words.update(re.findall(r"\w+", text))
+    return words
+
+
+def _parsed(path: Path) -> ast.Module:
+    with suppress(OSError, SyntaxError, ValueError, RecursionError):
+        return ast.parse(read_python(path.read_bytes()).text)
+    return ast.Module([], [])

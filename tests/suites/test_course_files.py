@@ -1,0 +1,107 @@
+"""Which of the files that lie about in a course's folder are given to a student's worker."""
+
+import pytest
+
+from grader.checks.suites.pruning import without_other_tests
+from grader.errors import InputError
+from grader.scheme.tested_modules import tested_modules as modules_tested
+from helpers import write
+
+RIGHT = "def double(x):\n    return 2 * x\n"
+STOCK = "def count():\n    return 3\n"
+TEST = "import lab\ndef test_double(): assert lab.double(3) == 6\n"
+
+
+def test_a_second_module_of_the_solution_is_the_students_own(suite):
+    tests = f"{TEST}import stock\ndef test_count(): assert stock.count() == 3"
+    lab = suite(tests, files={"stock.py": STOCK})
+    assert list(lab.plan.checks[0].suite.files) == ["test_lab.py"]
+    assert "`provide`" in lab.plan.checks[0].warnings[0]
+    assert lab.mark({"lab.py": RIGHT, "stock.py": STOCK}).score == 12
+    assert lab.mark({"lab.py": RIGHT, "stock.py": "def count(): return 0"}).score == 6
+    given = suite(tests, top="provide: [stock.py]", files={"stock.py": STOCK})
+    assert given.mark(RIGHT).score == 12
+
+
+@pytest.mark.parametrize(
+    ("tests", "is_tested"),
+    [
+        ("from stock import *\ndef test(): assert count() == 3", True),
+        ("import stock as s\nclass T:\n  def test(self): self.assertEqual(s.count(), 3)", True),
+        ("import lab, stock\ndef test(): assert lab.double(1) < stock.count()", False),
+        ("from lab import *\nimport stock\ndef test(): assert double(1) < stock.count()", False),
+        ("import lab, stock\nX = lab.double(1)\ndef test(): assert X < stock.count()", False),
+        ("import stock\nfrom kit import run\ndef test(): assert run(stock.count())", False),
+        ("import stock\ndef test(work): assert work.double(stock.count())", False),
+        ("import stock\ndef test(): assert open('lab.py').read(stock.count())", False),
+        ("import kit\ndef test(): assert kit.run(1) == 2", False),
+    ],
+)
+def test_a_helper_is_not_taken_for_the_solution(tmp_path, tests, is_tested):
+    files = {
+        "model.py": RIGHT,
+        "stock.py": STOCK,
+        "kit.py": "from lab import double as run",
+        "conftest.py": "import pytest, lab\n@pytest.fixture\ndef work(): return lab",
+        "test_lab.py": tests,
+    }
+    write(tmp_path, files)
+    found = modules_tested(tmp_path / "model.py", "lab", [tmp_path / "test_lab.py"])
+    assert found == ([tmp_path / "stock.py"] if is_tested else [])
+
+
+def test_a_module_that_the_courses_replaces_is_flagged(suite):
+    tests = "import lab, stock\ndef test(): assert lab.double(stock.count()) == 6"
+    lab = suite(tests, files={"stock.py": STOCK})
+    assert lab.mark({"lab.py": RIGHT, "stock.py": STOCK.replace("\n", "\r\n")}).flags == ()
+    result = lab.mark({"lab.py": RIGHT, "stock.py": "def count(): return 0"})
+    assert (result.score, "the course's stock.py" in result.flags[0]) == (12, True)
+
+
+def test_a_listing_brings_no_solution_and_no_classmate(suite):
+    tests = f"""{TEST}import glob
+def test_files(): assert sorted(glob.glob("**/*.*", recursive=True))[0] == "cases/one.txt"
+"""
+    files = {"solution.py": f"# Another\n{RIGHT}", "class/a/lab.py": RIGHT, "cases/one.txt": "1"}
+    held = suite(tests, files=files).plan.checks[0].suite.files
+    assert set(held) == {"test_lab.py", "cases/", "cases/one.txt"}
+
+
+def test_a_copy_of_the_reference_is_kept_back(suite):
+    tests = "import lab, answer\ndef test(): assert lab.double(3) == answer.double(3)"
+    with pytest.raises(InputError, match="answer"):
+        suite(tests, files={"answer.py": RIGHT})
+
+
+def test_output_left_from_an_old_run_earns_nothing(suite):
+    saves = "def save(name):\n    with open(name, 'w') as file: file.write(open('in.txt').read())"
+    tests = """
+        import lab
+        def test_new():
+            lab.save("out.txt")
+            assert open("out.txt").read() == "hi"
+    """
+    lab = suite(tests, saves, files={"in.txt": "hi", "out.txt": "hi"})
+    assert (lab.mark(saves).score, lab.mark("def save(name): pass").score) == (12, 0)
+
+
+def test_other_tests_go_with_their_comments_and_their_tables():
+    text = """\
+import sys
+sys.path.append("..")
+SHARED = [1]
+SHARED.append(2)
+SECRET_A, SECRET_B = list(range(3)), {}
+SECRET_A += [4]
+for n in SHARED:
+    SECRET_B[n] = 0
+def test_open(): assert SHARED, '''
+# text'''
+# A secret.
+def test_secret(): assert sys, (SECRET_A, SECRET_B, SHARED)
+if __name__ == "__main__":
+    test_open(), test_secret()
+"""
+    lines = text.split("\n")
+    kept = without_other_tests(text, ["test_open"], ()).split("\n")
+    assert kept == [*lines[:4], "", "", "", "", *lines[8:10], "", "", "", "", ""]
