@@ -14,6 +14,8 @@ from grader.values.wire import Generated
 ROUNDING = 1e-9
 NOISE = 1e-12
 """What may stand for a zero, of which no share can be taken."""
+_MAX_PAIRED = 300
+"""Trying every pairing compares each item with every other."""
 _SEQUENCES = (list, tuple)
 _SETS = (set, frozenset)
 
@@ -54,18 +56,22 @@ class Comparison(Struct, frozen=True):
         if isinstance(expected, _SETS):
             return isinstance(returned, _SETS) and self._paired(expected, returned)
         if isinstance(expected, dict):
-            return (
-                isinstance(returned, dict)
-                and expected.keys() == returned.keys()
-                and all(self._equal(value, returned[key]) for key, value in expected.items())
-            )
+            return isinstance(returned, dict) and self._same_items(expected, returned)
         if expected == returned:
             return True
         both_numbers = isinstance(expected, Number) and isinstance(returned, Number)
         return both_numbers and self._close(expected, returned)
 
+    def _same_items(self, expected: dict[Any, Any], returned: dict[Any, Any]) -> bool:
+        if expected.keys() != returned.keys():
+            return False
+        # To a dictionary, `1`, `1.0` and `True` are one key.
+        if self.strict_types and not self._paired(expected, returned):
+            return False
+        return all(self._equal(value, returned[key]) for key, value in expected.items())
+
     def _close(self, expected: Any, returned: Any) -> bool:
-        if isinstance(expected, bool):
+        if isinstance(expected, bool) or isinstance(returned, bool):
             return False  # No tolerance makes False nearly True.
         if self.absolute is not None or self.relative is not None:
             return is_within(expected, returned, self.absolute or 0, self.relative or 0)
@@ -84,8 +90,32 @@ class Comparison(Struct, frozen=True):
                     del spare[index]
                     break
             else:
-                return False
+                return self._paired_otherwise(list(expected), list(returned))
         return True
+
+    def _paired_otherwise(self, expected: list[Any], returned: list[Any]) -> bool:
+        """Tries every pairing. Within a tolerance, a point may take the partner of another."""
+        has_tolerance = self.absolute or self.relative
+        are_numbers = all(isinstance(each, int | float) for each in expected)
+        if not has_tolerance or are_numbers or len(expected) > _MAX_PAIRED:
+            return False
+        near = []
+        for item in expected:
+            near.append([index for index, each in enumerate(returned) if self._equal(item, each)])
+            if not near[-1]:
+                return False
+        partners: dict[int, int] = {}
+
+        def find_partner(item: int, tried: set[int]) -> bool:
+            for index in near[item]:
+                if index not in tried:
+                    tried.add(index)
+                    if index not in partners or find_partner(partners[index], tried):
+                        partners[index] = item
+                        return True
+            return False
+
+        return all(find_partner(item, set()) for item in range(len(expected)))
 
 
 def _order(value: Any) -> tuple[int, Any]:

@@ -61,3 +61,18 @@ def test_staff_are_told_when_only_rounding_noise_lost_a_mark(course):
     zero, one = lab.mark("def f(): return 0.0"), lab.mark("def f(): return 1.0")
     assert (zero.score, one.score, one.flags) == (0, 0, ())
     assert "give the check a `tolerance`" in zero.flags[0]
+
+
+def test_false_is_not_nearly_a_number():
+    assert not Comparison(absolute=0.1).matches(0.05, False)
+
+
+def test_points_in_any_order_are_paired_if_any_pairing_will_do():
+    near, expected = Comparison(any_order=True, absolute=0.1), [(1.0, 1.0), (1.05, 1.2)]
+    assert near.matches(expected, [(1.0, 1.1), (1.05, 0.95)])
+    assert not near.matches(expected, [(1.0, 1.05), (1.05, 0.95)])
+
+
+def test_strict_types_apply_to_keys():
+    strict = Comparison(strict_types=True)
+    assert [strict.matches({1: 0}, {key: 0}) for key in (1, 1.0, True)] == [True, False, False]
