@@ -8,6 +8,7 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -56,6 +57,7 @@ def is_ignored(name: str) -> bool:
 class FileReader:
     def __init__(self) -> None:
         self._files: dict[str, bytes] = {}
+        self._archives: dict[PurePosixPath, bytes] = {}
         self._flags: list[str] = []
         self._unread: list[tuple[str, str]] = []
         self._problem = ""
@@ -66,7 +68,15 @@ class FileReader:
         if self._problem or (unread and not self._files):
             return Submission(submission_id, {}, flags, self._problem or unread[0][1])
         flags += tuple(f"{cause} It was left out." for _, cause in unread[:20])
-        return Submission(submission_id, self._files, flags, unread=unread)
+        return Submission(submission_id, self._named_archives() | self._files, flags, unread=unread)
+
+    def _named_archives(self) -> dict[str, bytes]:
+        """Returns the unpacked archives that the code names, since it may open them itself."""
+        if not self._archives:
+            return {}
+        code = b"\n".join(data for name, data in self._files.items() if _is_code(name))
+        archives = self._archives.items()
+        return {str(path): data for path, data in archives if os.fsencode(path.name) in code}
 
     def add_path(self, path: Path, name: str) -> None:
         """Adds a folder's contents under `name`, or a file as `name`."""
@@ -161,7 +171,11 @@ class FileReader:
             if not kind and b"\0" not in data and _SOURCE_TEXT.search(data):
                 self._keep(data, name.with_name(f"{name.name}.txt"))  # Renamed, and never packed.
             else:
+                count = len(self._files)
                 self._archive(data, name, depth + 1)
+                inside = list(islice(reversed(self._files), len(self._files) - count))
+                if inside and not any(map(_is_code, inside)):
+                    self._archives[name] = data
         elif kind and not _PACKED_DATA.search(name.name):
             self._unnamed_archive(data, name, depth + 1, kind)
         else:

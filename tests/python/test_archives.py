@@ -101,3 +101,12 @@ def test_check_reads_the_package_round_a_file(tmp_path, line):
     scheme = write_scheme(tmp_path / "staff", RIGHT, CHECKS)
     write(tmp_path / "home", {"p/lab.py": line, "p/w.py": RIGHT})
     assert run_grader("check", scheme, "p/lab.py", cwd=tmp_path / "home").returncode == 0
+
+
+def test_a_program_can_open_its_own_archive_of_data(course):
+    work = b"import zipfile\ndef f(): return int(zipfile.ZipFile('data.zip').read('n.csv'))"
+    files = {"lab.py": work, "data.zip": zipped({"n.csv": "1"})}
+    lab = course(RIGHT, CHECKS)
+    for handed_in in files, {"work.zip": zipped(files)}:
+        result = mark(read(handed_in), lab.context)
+        assert (result.score, result.flags) == (1, ())
