@@ -261,3 +261,22 @@ def test_a_doubt_that_cannot_be_watched_is_flagged_and_costs_nothing(course):
     lab = course("def f(xs): pass", "- {id: a, marks: 1, function: f, forbid: sorted}")
     result = lab.mark(SORTS + "T = {}\nT['a'] = g\ndef f(xs): return T['a'](xs)")
     assert (result.score, "may be broken" in result.flags[0]) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_broken"),
+    [
+        ("return xs\nreturn sorted(xs)", False),
+        ("if False: print(sorted(xs))", False),
+        ("if n.sort and not n.sorted: pass", False),
+        ("if n: return xs\nreturn sorted(xs)", True),
+        ("if False: pass\nelse: xs.sort()", True),
+        ("if not xs.sort(): pass", True),
+    ],
+)
+def test_dead_code_and_options_break_no_rule(text, is_broken):
+    assert bool(violations(body(text), ["sort", "sorted"])) is is_broken
+
+
+def test_dead_code_meets_no_requirement():
+    assert violations(body("return xs\nf(xs, n)"), require=["recursion"])

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
-from itertools import chain
+from itertools import chain, dropwhile
 
 from grader.languages.graph import reachable
 from grader.languages.python.effects import may_be_function
@@ -18,6 +18,7 @@ from grader.languages.python.scopes import (
     CALLABLES,
     FUNCTIONS,
     IMPORTS,
+    LEAVES,
     binds,
     bound_names,
     definitions,
@@ -196,15 +197,26 @@ class CallGraph:
 
     def _read(self, unit: Unit) -> list[Use]:
         if not unit.nodes:
-            apart = _unused_inner_functions(unit.node)
+            apart = _unused_inner_functions(unit.node) | _never_run(unit.node)
             apart |= {node for method in self._methods_of(unit) for node in ast.walk(method.node)}
             scoped = [(node, local) for node, local in walk_scoped(unit.node) if node not in apart]
             unit.nodes = [node for node, _ in scoped]
             called = {node.func for node in unit.nodes if isinstance(node, ast.Call)}
-            unit.possible_uses = [
+            uses = [
                 self._use(unit.module, node, local, node in called)
                 for node, local in scoped
                 if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
+            ]
+            # `if options.sort:` reads a value, and cannot lead to a call of a list's method.
+            tested = {
+                each
+                for node in unit.nodes
+                for each in _tested_by(node)
+                if isinstance(each, ast.Attribute) and _is_built_in(each.attr)
+            }
+            unit.possible_uses = [
+                replace(use, method=None) if use.node in tested and not use.own else use
+                for use in uses
             ]
         return unit.possible_uses
 
@@ -356,6 +368,35 @@ def _source_of(statement: ast.ImportFrom, name: str, module: Module) -> str:
         package.append("__init__")
     above = package[: -statement.level] if statement.level else []
     return ".".join([*above, *filter(None, [statement.module])])
+
+
+def _is_built_in(name: str) -> bool:
+    return any(hasattr(owner, name) for owner in (builtins, *_CONTAINERS))
+
+
+def _tested_by(node: ast.AST) -> list[ast.expr]:
+    """Lists the values that it only compares, or takes for true or false."""
+    match node:
+        case ast.If(test=test) | ast.IfExp(test=test) | ast.While(test=test):
+            return test.values if isinstance(test, ast.BoolOp) else [test]
+        case ast.UnaryOp(operand=operand):
+            return [operand]
+        case ast.Compare():
+            return [node.left, *node.comparators]
+    return []
+
+
+def _never_run(root: ast.AST) -> set[ast.AST]:
+    """Finds the nodes after a `return` or its kin in the same block, and under `if False`."""
+    dead: list[ast.stmt] = []
+    for node in ast.walk(root):
+        match node:
+            case ast.If(test=ast.Constant(value=value)):
+                dead += node.orelse if value else node.body
+        for block in (getattr(node, name, None) for name in ("body", "orelse", "finalbody")):
+            if isinstance(block, list):
+                dead += list(dropwhile(lambda each: not isinstance(each, LEAVES), block))[1:]
+    return {node for statement in dead for node in ast.walk(statement)}
 
 
 def _unused_inner_functions(root: ast.AST) -> set[ast.AST]:

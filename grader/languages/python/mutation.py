@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from grader.languages.python.call_graph import Unit
 from grader.languages.python.effects import IN_PLACE_METHODS
-from grader.languages.python.scopes import CALLABLES, binds, own_nodes
+from grader.languages.python.scopes import CALLABLES, LEAVES, binds, own_nodes
 
 Finding = tuple[int, str]
 
@@ -13,7 +13,6 @@ _FUNCTIONS = """setattr delattr random.shuffle bisect.insort bisect.insort_left 
     heapq.heappush heapq.heappop heapq.heapify heapq.heapreplace heapq.heappushpop
     operator.setitem operator.delitem operator.iadd operator.iconcat""".split()
 _TYPES = ("list", "dict", "set", "collections.deque")
-_LEAVES = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
 def mutations(unit: Unit) -> Iterator[Finding]:
@@ -51,7 +50,7 @@ class _Rebindings:
         """Returns the names bound afterwards, or None if the block never reaches its end."""
         for node in nodes:
             after = self.step(node, bound)
-            if after is None or isinstance(node, _LEAVES):
+            if after is None or isinstance(node, LEAVES):
                 return None
             bound = after
         return bound

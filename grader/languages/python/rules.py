@@ -22,7 +22,7 @@ from grader.languages.violations import forbidden, lacking
 from grader.results.model import Place
 from grader.scheme.model import NAMED_RULES
 
-_BY_NAME = ("getattr", "eval", "exec", "globals", "locals", "vars", "__import__")
+_BY_NAME = ("getattr", "eval", "exec", "globals", "locals", "vars", "__import__", "__builtins__")
 _Found = tuple[Unit, int, str]
 
 

@@ -8,6 +8,7 @@ CALLABLES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 SCOPES = (*CALLABLES, *COMPREHENSIONS, ast.ClassDef)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
+LEAVES = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *IMPORTS, ast.Assign, ast.AnnAssign)
 
 
