@@ -13,14 +13,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.languages.python.worker.whole_program import NOTE, PROMPT_END, PROMPT_START
+from grader.languages.python.worker.whole_program import NOTE, PRESS_ENTER, PROMPT_END, PROMPT_START
 from grader.languages.worker import CallbackHandler, Raised, Reply, Worker
 from grader.sandbox.process import Stopped
 from grader.scheme.model import PROGRAM
 
 _NOTES = re.compile(re.escape(NOTE) + rb"(.*)\n")
 _READ = PROMPT_START + PROMPT_END
-_PRESS_ENTER = re.compile(r"\b(press|hit|tap)\b.*\b(enter|return|key)\b", re.IGNORECASE)
 
 
 class Run(Struct, frozen=True):
@@ -28,7 +27,7 @@ class Run(Struct, frozen=True):
 
     stdin: str = ""
     press_enter: bool = False
-    """One read past the end of the input is answered with Enter, if its result is not used."""
+    """One read past the end of the input is answered with Enter, if it only waits."""
 
 
 class _Note(Struct, frozen=True):
@@ -37,7 +36,7 @@ class _Note(Struct, frozen=True):
     missing: list[str] | None = None
     ran_out: bool = False
     pause: tuple[str, int] | None = None
-    """The file and line of a read past the end whose result is not used."""
+    """The file and line of a read past the end that only waits."""
     import_seconds: float = 0
 
 
@@ -142,9 +141,9 @@ def _without_closing_pause(ended: Finished) -> Reply | None:
     if ended.output[len(before) :].strip():
         return None
     output, _, prompt = before.removesuffix(_READ).rpartition(PROMPT_START)
-    if not prompt.removesuffix(PROMPT_END).strip():
+    if not any(map(str.isalpha, prompt)):
         # It may have been printed just before.
         rest, _, last = output.rstrip().rpartition("\n")
-        if _PRESS_ENTER.search(last):
+        if re.search(PRESS_ENTER, last):
             output = rest
     return Reply(output, pause=(file, line))

@@ -10,6 +10,7 @@ import errno
 import io
 import marshal
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ PROMPT_START, PROMPT_END = "\ue000", "\ue001"
 """Private-use characters that mark the prompts in a program's output."""
 NOTE = b"\0grader:"
 """Starts a line of JSON that is no part of the output."""
+PRESS_ENTER = r"(?i)\b(press|hit|tap)\b.*\b(enter|return|key)\b"
 # Python flushes at each `input`. With a mark to write every time, a long input would be slow.
 _FLUSHED_READS = 1000
 _TYPED = ".stdin"
@@ -114,7 +116,7 @@ class _Terminal:
         if line := sys.stdin.readline():
             return str(line).removesuffix("\n")
         caller = sys._getframe(1)
-        if _ignores_result(caller, self._loader):
+        if re.search(PRESS_ENTER, str(prompt)) or _ignores_result(caller, self._loader):
             _flush()
             self.note(pause=[caller.f_code.co_filename, caller.f_lineno])
             if self._press_enter:
@@ -164,6 +166,8 @@ def _ignores_result(caller: FrameType, loader: Loader) -> bool:
 
     code = caller.f_code
     after = next(each for each in dis.get_instructions(code) if each.offset > caller.f_lasti)
+    if after.opname == "RETURN_VALUE" and (outer := caller.f_back):
+        return outer.f_code.co_filename in loader.files and _ignores_result(outer, loader)
     if after.opname not in ("STORE_NAME", "STORE_FAST"):
         return after.opname == "POP_TOP"
     readers = [code]
