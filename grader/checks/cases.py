@@ -145,7 +145,8 @@ def _smallest_failure(
             if isinstance(again, Reply) and not keeps_state and can_shrink:
                 case, outcome = shrink(check, answered, (case, outcome), worker, judge, program)
     failure = explain(case, outcome, judge, program)
-    if keeps_state and not spec.runs_program:
+    may_be_luck = isinstance(program, Observable) and program.chance == "unseeded"
+    if keeps_state and not spec.runs_program and not may_be_luck:
         failure = replace(failure, summary=failure.summary + _KEEPS_STATE, self_evident=False)
     if failure.cause != "answer" or not isinstance(outcome, Reply):
         return failure

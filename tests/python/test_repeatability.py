@@ -43,6 +43,7 @@ def test_a_set_of_objects_has_one_order_wherever_they_lie(course):
         ("import secrets\ndef f(x): return secrets.choice([0, 2 * x])", True),
         ("import time\ndef f(x): return 2 * x * (hash(str(time.time())) % 2)", True),
         ("import random\nLUCK = random.random()\ndef f(x): return 2 * x * (LUCK < 0.8)", True),
+        ("from time import time as t\ndef f(x): return 2 * x * (hash(str(t())) % 2)", True),
         ("import time\ndef f(x): return time.time() and 2 * x", False),
         ("import random\ndef f(x): return random.random()", False),
     ],
@@ -51,3 +52,4 @@ def test_work_that_fails_only_sometimes_is_flagged(course, work, flagged):
     examples = ", ".join(f"f({n})" for n in range(1, 60))
     result = course(DOUBLE, f"- {{id: a, marks: 1, examples: [{examples}]}}").mark(work)
     assert any("only sometimes" in flag for flag in result.flags) is flagged
+    assert not ("time" in work and "left over" in result.checks[0].message)
