@@ -225,3 +225,15 @@ def test_an_empty_hand_in_is_flagged(lab, files):
 def test_the_work_is_found_among_as_many_files_as_are_allowed(lab):
     files = {f"other/m{n}.py": f"import os, m{n + 1}\ndef greet(): return {n}" for n in range(1999)}
     assert lab.mark(files | {"lab.py": RIGHT}).score == 1
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["%matplotlib inline\ndef greet():\n    return ('caf%s'\n        % 'é')"],
+        ["!echo it's\nfiles = !ls", "%time WORD = 'café'", "def greet(): return WORD"],
+    ],
+)
+def test_only_a_notebooks_magics_are_left_out(lab, cells):
+    result = lab.mark({"lab.ipynb": notebook(*cells)})
+    assert (result.score, [each.kind for each in result.repairs]) == (1, ["file"])

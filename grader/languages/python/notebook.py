@@ -6,7 +6,9 @@ from textwrap import dedent
 
 from grader.languages.python.syntax import Unparsable, parse
 
-_MAGIC = re.compile(r"^([ \t]*)([%!].*|\w[\w.]*\?{1,2})$", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*)([%!].*|\w[\w.]*\?{1,2}|\w+ *= *[%!].*)$", re.MULTILINE)
+_TIMED = re.compile(r"^([ \t]*(?:\w+ *= *)?)%time +(?=\S)")
+_MAX_MAGICS = 50
 _RUNS_AS_PYTHON = re.compile(r"\s*%%(time|timeit|capture|prun|writefile|file)\b")
 
 
@@ -34,8 +36,31 @@ def notebook_source(text: str) -> str:
 def _without_magics(cell: str) -> str:
     if cell.lstrip().startswith("%%") and not _RUNS_AS_PYTHON.match(cell):
         return "\n".join(f"# {line}" for line in cell.split("\n"))
+    if _error_line(cell) is None:
+        return cell
+    # Python says which lines are magics: inside brackets or a string, one may begin with `%`.
+    lines = dedent(cell).split("\n")
+    for _ in range(_MAX_MAGICS):
+        index = _error_line("\n".join(lines))
+        if index is None:
+            return "\n".join(lines)
+        if index >= len(lines) or not _MAGIC.match(lines[index]):
+            break
+        lines[index] = _as_python(lines[index])
+    return "\n".join(map(_as_python, lines))
+
+
+def _error_line(cell: str) -> int | None:
+    """Returns the index of the first line that Python cannot parse, if there is one."""
     try:
         parse(cell)
-    except (SyntaxError, Unparsable):
-        return _MAGIC.sub(lambda match: f"{match[1]}pass  # {match[2]}", dedent(cell))
-    return cell
+    except SyntaxError as error:
+        return max((error.lineno or 1) - 1, 0)
+    except Unparsable:
+        return 0
+    return None
+
+
+def _as_python(line: str) -> str:
+    """Keeps the statement after `%time`, and makes any other magic a comment."""
+    return _MAGIC.sub(r"\1pass  # \2", _TIMED.sub(r"\1", line))
