@@ -260,3 +260,16 @@ def test_a_file_that_imports_cleanly_is_never_charged(course, policy):
     assert [(each.score, each.flags) for each in map(lab.mark, works)] == [(2, ())] * len(works)
     result = lab.mark(SCALE + MAIN + "FACTOR = 3")
     assert (result.score, result.adjustments) == (2 if "cost" in policy else 0, ())
+
+
+@pytest.mark.parametrize("handler", ["print('No helper')", "from .helper import scale"])
+def test_a_helper_is_repaired_if_the_try_round_it_has_no_working_fallback(course, handler):
+    main = f"try:\n    from helper import scale\nexcept ImportError:\n    {handler}"
+    files = {"lab.py": main, "helper.py": f"import not_installed\n{WORK}"}
+    result = course(REFERENCE, CHECKS).mark(files)
+    assert (result.score, [each.place.file for each in result.repairs]) == (2, ["helper.py"])
+
+
+def test_a_program_does_not_go_on_with_the_value_before_a_syntax_error(course):
+    lab = course("print(1)", "- {id: a, marks: 1, stdin: ['']}")
+    assert [lab.mark(f"n = 1\n{name} = n +* 2\nprint(n)").score for name in "nm"] == [0, 1]

@@ -5,12 +5,15 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import PurePosixPath
 from posixpath import basename
 from typing import NamedTuple
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
+from grader.languages.graph import reachable
+from grader.languages.python.effects import bound_in
 from grader.languages.python.notebook import is_notebook, notebook_source
 from grader.languages.python.syntax import Unparsable, parse
 from grader.languages.sources import (
@@ -155,6 +158,16 @@ def _written(text: str, assignment: Assignment) -> set[str]:
     return names & assignment.functions
 
 
+def _bound(text: str) -> set[str]:
+    """Finds the names that the top level imports or assigns, with `*` for `import *`."""
+    try:
+        body = parse(text).body
+    except (SyntaxError, Unparsable):
+        return _words(_FROM_IMPORTS.findall(text))
+    others = (each for each in body if not isinstance(each, ast.FunctionDef))
+    return {name for each in others for name in bound_in(each)}
+
+
 def _does_nothing(statement: ast.stmt) -> bool:
     match statement:
         case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.Raise():
@@ -189,14 +202,24 @@ def _best(
             offered.setdefault(name, set()).update(own[path])
         for name in imports[path]:
             importers.setdefault(name, set()).add(path)
+    # A file may hand on what it imports, as a package's `__init__.py` does.
+    leads_to: dict[str, set[str]] = {}
+    for path in candidates:
+        for name in names[path]:
+            leads_to.setdefault(name, set()).update(imports[path])
+
+    @cache
+    def offered_by(imported: frozenset[str]) -> set[str]:
+        sources = reachable(imported, lambda name: leads_to.get(name, ()))
+        return set().union(*(offered.get(name, ()) for name in sources))
 
     def work_in(path: str) -> set[str]:
         """Lists its own functions, and those that it takes from the other files."""
-        if likeness[path] < 2:
+        if likeness[path] < 2 or own[path] == assignment.functions:
             return own[path]
-        taken = _words(_FROM_IMPORTS.findall(texts[path]))
-        borrowed = set().union(*(offered.get(name, ()) for name in imports[path]))
-        return own[path] | (borrowed if "*" in taken else assignment.functions & taken)
+        taken = _bound(texts[path])
+        borrowed = offered_by(frozenset(imports[path])) if "*" in taken else set()
+        return own[path] | borrowed | (assignment.functions & taken)
 
     def rank(path: str) -> tuple[bool, bool, int, bool, bool]:
         is_helper = any(other != path for name in names[path] for other in importers.get(name, ()))

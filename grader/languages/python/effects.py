@@ -4,7 +4,14 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.languages.python.scopes import FUNCTIONS, IMPORTS, binds, own_nodes, walk_scoped
+from grader.languages.python.scopes import (
+    FUNCTIONS,
+    IMPORTS,
+    binds,
+    definitions,
+    own_nodes,
+    walk_scoped,
+)
 
 IN_PLACE_METHODS = """append appendleft extend extendleft insert remove pop popleft popitem clear
     sort reverse rotate add discard update setdefault subtract move_to_end difference_update
@@ -95,6 +102,20 @@ def is_exit(statement: ast.stmt) -> bool:
     if isinstance(called, ast.Attribute) and isinstance(called.value, ast.Name):
         return f"{called.value.id}.{called.attr}" in _EXITS
     return isinstance(called, ast.Name) and called.id in _EXITS
+
+
+def handled_imports(statement: ast.stmt) -> Iterator[ast.stmt]:
+    """Yields the imports inside a `try` whose `except` defines something in their place."""
+    pending: list[tuple[ast.AST, bool]] = [(statement, False)]
+    for node, is_handled in pending:
+        if is_handled and isinstance(node, IMPORTS):
+            yield node
+        tried: list[ast.stmt] = []
+        if isinstance(node, ast.Try) and any(any(definitions(each)) for each in node.handlers):
+            tried = node.body
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.expr):
+                pending.append((child, is_handled or child in tried))
 
 
 def may_be_function(definition: ast.AST, name: str) -> bool:

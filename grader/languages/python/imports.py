@@ -17,6 +17,7 @@ from posixpath import basename, dirname, join
 
 from grader.languages.graph import reachable
 from grader.languages.python.discovery import is_code, stem_of
+from grader.languages.python.effects import handled_imports
 from grader.languages.python.module import Module
 from grader.languages.python.scopes import FUNCTIONS, IMPORTS
 from grader.sandbox.interpreter import site_folders
@@ -88,7 +89,8 @@ class Importer:
                 imported = list(filter(self._import, self._names_in(statement, package)))
                 if module.top_level.may_run(statement, top):
                     needs[each] += imported
-                    if isinstance(top, (*FUNCTIONS, ast.ClassDef)):
+                    is_late = imported and isinstance(top, (*FUNCTIONS, ast.ClassDef))
+                    if is_late and statement not in handled_imports(top):
                         deferred.append((each, imported))
             needs[each] += filter(self._import, _BY_STRING.findall(module.text))
         self.needed = set(

@@ -10,7 +10,7 @@ import warnings
 from dataclasses import dataclass, field
 from types import CodeType
 
-from grader.languages.python.effects import bound_in, is_exit
+from grader.languages.python.effects import bound_in, handled_imports, is_exit
 from grader.languages.python.recovery import Recovery, TopLevel, is_main_guard
 from grader.languages.python.scopes import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names
 from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_possible
@@ -64,7 +64,8 @@ def compile_module(
             is_guard = is_main and is_main_guard(statement)
             recoveries = _compile_recoveries(module, statement, is_guard, flags)
             writes = [tuple(each) for each in top_level.unfinished_writes(statement)]
-            remedies.append((index, writes, is_guard, recoveries))
+            has_fallback = any(handled_imports(statement))
+            remedies.append((index, writes, is_guard, has_fallback, recoveries))
     try:
         module.code = marshal.dumps((compiled, remedies, top_level.must_stay_callable())).hex()
     except ValueError:

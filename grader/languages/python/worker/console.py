@@ -14,6 +14,8 @@ KEPT_FROM_CALLS = 2000
 class _Recorder(io.RawIOBase):
     """Keeps the start of the output, and passes all of it on to be counted from outside."""
 
+    name, mode = "<stdout>", "wb"
+
     def __init__(self) -> None:
         self.kept, self.room = bytearray(), KEPT_FROM_CALLS
 
@@ -43,11 +45,16 @@ class _Stream(io.TextIOWrapper):
 
 
 class _Keyboard(io.RawIOBase):
+    name, mode = "<stdin>", "rb"
+
     def __init__(self, read: Callable[[], None]) -> None:
         self._read = read
 
     def readable(self) -> bool:
         return True
+
+    def fileno(self) -> int:
+        return 0
 
     def readinto(self, buffer: object) -> int:
         self._read()
@@ -61,6 +68,8 @@ class Console:
         sys.stdout = sys.__stdout__ = self._stdout  # type: ignore[misc]
         self.on_read: Callable[[], None] = lambda: None
         sys.stdin = _Stream(io.BufferedReader(_Keyboard(lambda: self.on_read())), "utf-8")
+        vars(self._stdout).update(mode="w")
+        vars(sys.stdin).update(mode="r")
         builtins.input = self._input
 
     def _input(self, prompt: object = "", /) -> str:

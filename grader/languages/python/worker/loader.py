@@ -26,6 +26,18 @@ class NoKeyboard(BaseException):
     """Not an `Exception`, so that it ends most loops that ask until they get a valid answer."""
 
 
+class _Resources:
+    """What `importlib.resources` asks a loader for."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def files(self) -> object:
+        from pathlib import Path
+
+        return Path(self._folder)
+
+
 class Loader:
     def __init__(self, pipes: Pipes, request: dict[str, Any]) -> None:
         self._pipes = pipes
@@ -33,6 +45,7 @@ class Loader:
         self.modules: dict[str, dict[str, Any]] = request["modules"]
         self.files = {module["file"] for module in self.modules.values()}
         self.skip_errors = False
+        self._has_fallback = self._helper_failed = False
         self._reads = 0
         options = self.modules[self.main]
         self._watch, self._stabilise = options.get("watch"), options.get("stabilise")
@@ -67,11 +80,19 @@ class Loader:
     def exec_module(self, module: ModuleType) -> None:
         self._run(module.__name__, vars(module))
 
+    def get_resource_reader(self, name: str) -> _Resources:
+        return _Resources(os.path.dirname(self._folder + self.modules[name]["file"]))
+
+    def get_data(self, path: str) -> bytes:
+        with open(path, "rb") as file:
+            return file.read()
+
     def new_main(self, name: str) -> ModuleType:
         """Makes the empty module that the file to mark will be run in."""
         module, described = ModuleType(name), self.modules[self.main]
         module.__file__ = self._folder + described["file"]
         module.__package__ = self.main if described["package"] else self.main.rpartition(".")[0]
+        module.__spec__ = self.find_spec(name)
         if module.__package__ and name == self.main:
             self._awaited[name] = module
         else:
@@ -95,6 +116,8 @@ class Loader:
             for index, (code, _) in enumerate(statements):
                 if index not in module.get("left_out", ()):
                     self._exec(code, namespace)
+                else:  # It was to replace the value, so the earlier one must not be used.
+                    namespace.pop(code.co_names[0], None)
             return
         remedy_for = {index: remedy for index, *remedy in remedies}
         recovered: set[str] = set()
@@ -106,8 +129,8 @@ class Loader:
             if cannot_fail:
                 exec(code, namespace)
             else:
-                writes, is_guard, recoveries = remedy_for[index]
-                stopped_at = self._try(code, namespace, name, index)
+                writes, is_guard, has_fallback, recoveries = remedy_for[index]
+                stopped_at = self._try(code, namespace, name, index, has_fallback=has_fallback)
                 withdrawn = [] if stopped_at is None else _withdraw(namespace, writes, stopped_at)
                 if module.get("repair", True) and (is_guard or stopped_at is not None):
                     self._recover(namespace, name, recoveries, recovered)
@@ -157,6 +180,7 @@ class Loader:
         name: str,
         index: int,
         wanted: Iterable[str] = (),
+        has_fallback: bool = False,
     ) -> list[int] | None:
         """Runs one statement. Returns where it stopped, outermost line first, or else None."""
         if index in self.modules[name]["skip"]:
@@ -164,13 +188,32 @@ class Loader:
         self._pipes.send({"enter": [name, index]})
         self._reads = 0
         try:
-            self._exec(code, namespace)
+            if has_fallback and not self._has_fallback:
+                self._exec_with_fallback(code, namespace)
+            else:
+                self._exec(code, namespace)
         except BaseException as error:
+            if self._has_fallback and isinstance(error, Exception):
+                self._helper_failed = True
+                self._pipes.send({"leave": {}})
+                raise
             self._pipes.send({"leave": _trouble(error)})
             return _lines_in(code, error)
         defined = sorted(each for each in wanted if each in namespace)
         self._pipes.send({"leave": {"defined": defined} if defined else {}})
         return None
+
+    def _exec_with_fallback(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        """Lets a `try` see a helper's error. The helper is repaired only if that fails too."""
+        self._has_fallback, self._helper_failed = True, False
+        try:
+            return self._exec(code, namespace)
+        except BaseException:
+            if not self._helper_failed:
+                raise
+        finally:
+            self._has_fallback = False
+        return self._exec(code, namespace)
 
     def _exec(self, code: CodeType, namespace: dict[str, Any]) -> None:
         exec(code, namespace)

@@ -48,6 +48,8 @@ def _rehearse() -> None:
 _CONSOLE, _PIPES = Console(), Pipes()
 _SERVER = Server(_PIPES, _CONSOLE)
 site.setquit()
+site.sethelper()
+site.setcopyright()
 sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
 # From Python 3.14 `ctypes` imports it, and it would go on taking the template's id for a worker's.
 sys.modules.pop("threading", None)
