@@ -237,3 +237,9 @@ def test_the_work_is_found_among_as_many_files_as_are_allowed(lab):
 def test_only_a_notebooks_magics_are_left_out(lab, cells):
     result = lab.mark({"lab.ipynb": notebook(*cells)})
     assert (result.score, [each.kind for each in result.repairs]) == (1, ["file"])
+
+
+def test_a_file_that_only_calls_the_function_is_not_the_work(lab):
+    driver = "import work\nif __name__ == '__main__':\n    greet = work.greet()"
+    result = lab.mark({"lab.py": driver, "work.py": RIGHT})
+    assert (result.score, list(result.sources)) == (1, ["work.py"])

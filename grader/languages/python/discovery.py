@@ -13,8 +13,8 @@ from typing import NamedTuple
 from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
 from grader.languages.graph import reachable
-from grader.languages.python.effects import bound_in
 from grader.languages.python.notebook import is_notebook, notebook_source
+from grader.languages.python.scopes import bound_names, definitions
 from grader.languages.python.syntax import Unparsable, parse
 from grader.languages.sources import (
     MAX_CHARACTERS,
@@ -161,11 +161,20 @@ def _written(text: str, assignment: Assignment) -> set[str]:
 def _bound(text: str) -> set[str]:
     """Finds the names that the top level imports or assigns, with `*` for `import *`."""
     try:
-        body = parse(text).body
+        tree = parse(text)
     except (SyntaxError, Unparsable):
         return _words(_FROM_IMPORTS.findall(text))
-    others = (each for each in body if not isinstance(each, ast.FunctionDef))
-    return {name for each in others for name in bound_in(each)}
+    names = set()
+    for statement in definitions(tree):
+        match statement:
+            case ast.FunctionDef() if statement in tree.body:
+                pass  # It may be a stub, and `_written` decides.
+            case ast.Assign(value=ast.Call(func=ast.Attribute(attr=called))):
+                # `score = helper.score(a, b)` keeps a result, and not the function.
+                names.update(set(bound_names(statement)) - {called})
+            case _:
+                names.update(bound_names(statement))
+    return names
 
 
 def _does_nothing(statement: ast.stmt) -> bool:
