@@ -280,3 +280,16 @@ def test_dead_code_and_options_break_no_rule(text, is_broken):
 
 def test_dead_code_meets_no_requirement():
     assert violations(body("return xs\nf(xs, n)"), require=["recursion"])
+
+
+def test_a_provided_class_may_add_without_mutation(course):
+    bag = """
+        class Bag:
+            def __init__(self, items=()): self.items = items
+            def add(self, item): return Bag((*self.items, item))
+    """
+    checks = "- {id: a, marks: 1, examples: [f(1)], forbid: [mutation]}"
+    lab = course("def f(x): return [x]", checks, "provide: [bag.py]", {"bag.py": bag})
+    bodies = "Bag().add(x).items", "set().add(x) or [x]"
+    results = [lab.mark(f"from bag import Bag\ndef f(x): return {each}") for each in bodies]
+    assert [(each.score, each.flags) for each in results] == [(1, ()), (0, ())]

@@ -4,7 +4,7 @@ import ast
 import builtins
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
@@ -62,6 +62,8 @@ class Use:
     """Such as `sorted` or `itertools.product`."""
     method: str | None = None
     """An attribute of a value whose type is not known, unless it is one of their own fields."""
+    may_be_provided: bool = False
+    """A class of the course's has this method, and the result of the call is used."""
 
     @property
     def is_certain(self) -> bool:
@@ -81,8 +83,11 @@ class Use:
 
 
 class CallGraph:
-    def __init__(self, modules: Mapping[str, Module], main: str) -> None:
+    def __init__(
+        self, modules: Mapping[str, Module], main: str, provided: Iterable[Module] = ()
+    ) -> None:
         self.modules, self.main = modules, main
+        self._provided_methods = {name for each in provided for name in _method_names(each.tree)}
         self._units: dict[ast.AST, Unit] = {}
         self._imports = {name: _imports(name, module) for name, module in modules.items()}
         self._definitions = {name: _by_name(module) for name, module in modules.items()}
@@ -214,10 +219,14 @@ class CallGraph:
                 for each in _tested_by(node)
                 if isinstance(each, ast.Attribute) and _is_built_in(each.attr)
             }
-            unit.possible_uses = [
-                replace(use, method=None) if use.node in tested and not use.own else use
-                for use in uses
-            ]
+            statements = (node.value for node in unit.nodes if isinstance(node, ast.Expr))
+            for_result = called - {each.func for each in statements if isinstance(each, ast.Call)}
+            for use in uses:
+                if use.node in tested and not use.own:
+                    use = replace(use, method=None)
+                elif use.node in for_result and use.method in self._provided_methods:
+                    use = replace(use, may_be_provided=True)
+                unit.possible_uses.append(use)
         return unit.possible_uses
 
     def _use(
@@ -330,6 +339,12 @@ def _registers_with(statement: ast.stmt) -> Iterator[str]:
         match decorator.func if isinstance(decorator, ast.Call) else decorator:
             case ast.Attribute(value=ast.Name(id=name), attr="register"):
                 yield name
+
+
+def _method_names(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ClassDef):
+            yield from (each.name for each in node.body if isinstance(each, FUNCTIONS))
 
 
 def _field_names(tree: ast.Module) -> Iterator[str]:

@@ -12,6 +12,7 @@ Finding = tuple[int, str]
 _FUNCTIONS = """setattr delattr random.shuffle bisect.insort bisect.insort_left bisect.insort_right
     heapq.heappush heapq.heappop heapq.heapify heapq.heapreplace heapq.heappushpop
     operator.setitem operator.delitem operator.iadd operator.iconcat""".split()
+_RETURN_AN_ITEM = ("pop", "popleft", "popitem", "setdefault")
 _TYPES = ("list", "dict", "set", "collections.deque")
 
 
@@ -20,7 +21,9 @@ def mutations(unit: Unit) -> Iterator[Finding]:
     for use in unit.uses:
         owner, _, name = (use.library or "").rpartition(".")
         in_place = use.library in _FUNCTIONS or (owner in _TYPES and name in IN_PLACE_METHODS)
-        if in_place or (use.method in IN_PLACE_METHODS and not use.own):
+        # A list's `insert` returns None, but that of a provided class may return a new value.
+        may_make_a_value = use.may_be_provided and use.method not in _RETURN_AN_ITEM
+        if in_place or (use.method in IN_PLACE_METHODS and not use.own and not may_make_a_value):
             yield use.node.lineno, f"changes a value in place with `{use.method or name}`"
     for node in unit.nodes:
         match node:

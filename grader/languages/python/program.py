@@ -104,7 +104,8 @@ class PythonProgram:
 
     @cached_property
     def _graph(self) -> CallGraph:
-        return CallGraph(self._own, self._main)
+        provided = [each for name, each in self._modules.items() if name not in self._own]
+        return CallGraph(self._own, self._main, provided)
 
     def locate(self, function: str) -> Place | None:
         for unit in self._graph.find(function):

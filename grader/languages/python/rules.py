@@ -118,7 +118,7 @@ class _Inspection:
         found = []
         for unit in units:
             for use in unit.uses:
-                if use.method in names and use.may_be_built_in:
+                if use.method in names and (use.may_be_built_in or use.may_be_provided):
                     found.append((unit, use.node.lineno, f"uses `{use.method}`"))
             if self._looks_up_names and rule not in NAMED_RULES:
                 texts = [node.value for node in unit.nodes if isinstance(node, ast.Constant)]
