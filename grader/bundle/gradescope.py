@@ -22,7 +22,8 @@ def autograder_zip(source: SchemeFile, plan: Plan) -> bytes:
             advice = "Make it relative to the scheme."
             raise source.locations.error(key, f"Gradescope will have no `{name}`", advice)
     suites = [check.suite for check in plan.checks if check.suite]
-    paths = _files_of(source, [name for suite in suites for name in suite.files])
+    used = [*plan.files_read, *(name for suite in suites for name in suite.files)]
+    paths = _files_of(source, used)
     top = Path(os.path.commonpath([path.parent for path in paths]))
     scheme = paths[0].relative_to(top).as_posix()
     files = {f"staff/{path.relative_to(top).as_posix()}": path.read_bytes() for path in paths}
@@ -45,12 +46,12 @@ def autograder_zip(source: SchemeFile, plan: Plan) -> bytes:
     return archive.getvalue()
 
 
-def _files_of(source: SchemeFile, used_by_suites: list[str]) -> list[Path]:
+def _files_of(source: SchemeFile, used: list[str]) -> list[Path]:
     scheme = source.locations.path
     named = [source.folder / name for name in named_files(source.scheme).values()]
     paths = [scheme, scheme.with_suffix(".cases.json"), *named]
     paths += staff_files(source.scheme, source.folder)
-    paths += [source.folder / name for name in used_by_suites]
+    paths += [source.folder / name for name in used]
     return list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths if path.is_file()))
 
 

@@ -58,6 +58,8 @@ class Plan(Struct, frozen=True):
     starter: str
     mistakes: tuple[KnownMistake, ...] = ()
     has_tests: bool = False
+    files_read: tuple[str, ...] = ()
+    """What staff code imported or opened while it was planned, by paths from the scheme."""
 
     @property
     def load_seconds(self) -> float:

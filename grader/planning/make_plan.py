@@ -22,6 +22,7 @@ from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import PROGRAM, Check, Scheme
+from grader.scheme.staff_reads import from_folder, recording
 from grader.scheme.yaml_file import Key
 from grader.values.decoding import decode_text
 
@@ -32,6 +33,16 @@ LEAST_SECONDS = 1
 
 def make_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None) -> Plan:
     """Runs the reference on every check. With `only`, the rest stay unanswered and must not run."""
+    with recording() as reads:
+        plan = _planned(source, sandbox, only)
+    folder = source.folder.resolve()
+    # A file from further away than the next folder is the machine's, and not the course's.
+    nearby = {path: digest for path, digest in reads.items() if folder.parent in Path(path).parents}
+    names = sorted(name for name in from_folder(nearby, folder) if (folder / name).is_file())
+    return replace(plan, files_read=tuple(names))
+
+
+def _planned(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None) -> Plan:
     scheme, folder = source.scheme, source.folder
     context = Context(_unanswered(source), folder, sandbox, explain_fully=False)
     _require_limits(context)

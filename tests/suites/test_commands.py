@@ -1,5 +1,6 @@
 """Suites through the real commands: what students see, regrading, bundles and Gradescope."""
 
+import io
 import json
 import os
 import subprocess
@@ -9,7 +10,11 @@ import zipfile
 import pytest
 
 from grader.bundle.format import read_bundle
-from helpers import results_in, run_grader, scores, write, write_scheme
+from grader.bundle.gradescope import autograder_zip
+from grader.marking.cluster import _pack
+from grader.marking.pool_process import Job
+from grader.planning.load import load_scheme
+from helpers import Course, results_in, run_grader, scores, write, write_scheme
 
 pytestmark = pytest.mark.slow
 RIGHT = "def double(x):\n    return 2 * x\n"
@@ -101,3 +106,20 @@ def test_gradescope_gets_each_test_with_its_visibility(scheme, tmp_path):
     assert "160002" in tests["Later::test_late"]["output"]
     visible = json.dumps([test for test in tests.values() if test["visibility"] == "visible"])
     assert not any(secret in visible for secret in SECRETS)
+
+
+def test_files_that_only_a_run_reveals_travel_too(tmp_path, sandbox):
+    tests = """
+        import importlib, pathlib
+        def test_it(submission):
+            x = int(pathlib.Path(__file__).with_name("x.txt").read_text())
+            assert submission.double(x) == importlib.import_module("wanted").VALUE
+    """
+    files = {"checks.py": tests, "x.txt": "3", "wanted.py": "VALUE = 6", "notes.txt": "private"}
+    checks = "- {id: a, marks: 1, pytest: 'checks.py::test_it'}"
+    scheme = write_scheme(tmp_path / "staff", RIGHT, checks, files=files)
+    plan = Course(scheme, sandbox).plan
+    wanted = {"checks.py", "model.py", "x.txt", "wanted.py"}
+    assert set(_pack(Job(plan, scheme.parent, (), sandbox.isolation), False).files) == wanted
+    zipped = zipfile.ZipFile(io.BytesIO(autograder_zip(load_scheme(scheme), plan))).namelist()
+    assert {name[6:] for name in zipped if name.startswith("staff/")} == {*wanted, "scheme.yaml"}
