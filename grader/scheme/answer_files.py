@@ -25,9 +25,9 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
         inner = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
         found += [top / each for each in inner if not any(p.startswith(".") for p in each.parts)]
     elif is_reference and has_suite:
-        given = {(folder / name).resolve() for name in (scheme.support, *scheme.provide) if name}
+        given = [(folder / name).resolve() for name in (scheme.support, *scheme.provide) if name]
         for module in tested_modules(path, PurePosixPath(scheme.file).stem, _tests(scheme, folder)):
-            if module.resolve() not in given:
+            if not any(map(module.resolve().is_relative_to, given)):
                 found += with_local_imports(module)
     files = {(place / each.relative_to(top)).as_posix(): each for each in found if each != path}
     return files | {scheme.file: path}

@@ -21,11 +21,7 @@ def tested_modules(reference: Path, work: str, tests: Sequence[Path]) -> list[Pa
 
     Each has a test that uses it, and uses nothing that could lead to the module `work`.
     """
-    beside = [
-        path
-        for path in sorted(reference.parent.glob("*.py"))
-        if path != reference and path not in tests and path.stem not in (work, "conftest")
-    ]
+    beside = _modules_beside(reference, work, tests)
     if not beside:
         return []
     shared = {work, "submission", *_TEST_TOOLS - _RUNNERS}
@@ -35,27 +31,40 @@ def tested_modules(reference: Path, work: str, tests: Sequence[Path]) -> list[Pa
     for test in tests:
         tree = _parsed(test)
         imports = list(_imports(tree))
-        for path in beside:
-            names = {name for name, parts in imports if path.stem in parts}
-            if not names or _is_helper(path, work, test):
+        for module, files in beside.items():
+            names = {name for name, parts in imports if module in parts}
+            if not names or _is_helper(files, work, test):
                 continue
             ways_in = {
-                name for name, parts in imports if path.stem not in parts and not _is_inert(parts)
+                name for name, parts in imports if module not in parts and not _is_inert(parts)
             }
             if "*" in names:
-                names |= _defined(_parsed(path))
+                names.update(*(_defined(_parsed(each)) for each in files))
             if "*" in ways_in:
-                others = [each for each in (reference, *beside) if each != path]
+                others = {reference}.union(*beside.values()).difference(files)
                 ways_in.update(*(_defined(_parsed(each)) for each in others))
             if _has_own_test(tree, names, shared | ways_in):
-                found[path] = None
+                found |= dict.fromkeys(files)
     return list(found)
 
 
-def _is_helper(path: Path, work: str, test: Path) -> bool:
+def _modules_beside(reference: Path, work: str, tests: Sequence[Path]) -> dict[str, list[Path]]:
+    """Returns the files of each module or package there that holds no test."""
+    found = {path.stem: [path] for path in sorted(reference.parent.glob("*.py"))}
+    for path in sorted(reference.parent.glob("*/__init__.py")):
+        found[path.parent.name] = sorted(path.parent.rglob("*.py"))
+    return {
+        name: files
+        for name, files in found.items()
+        if name not in (work, "conftest") and not {reference, *tests}.intersection(files)
+    }
+
+
+def _is_helper(files: list[Path], work: str, test: Path) -> bool:
     """Tells whether a module may be there to test the work, or to load it."""
-    words = _words(*map(_parsed, with_local_imports(path)))
-    has_own_file = test.stem in (f"test_{path.stem}", f"{path.stem}_test")
+    used = {each for path in files for each in with_local_imports(path)}
+    words = _words(*map(_parsed, used))
+    has_own_file = any(test.stem in (f"test_{each.stem}", f"{each.stem}_test") for each in files)
     return bool(words & _TEST_TOOLS) or (work in words and not has_own_file)
 
 

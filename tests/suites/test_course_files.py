@@ -78,10 +78,10 @@ def test_output_left_from_an_old_run_earns_nothing(suite):
     tests = """
         import lab
         def test_new():
-            lab.save("out.txt")
-            assert open("out.txt").read() == "hi"
+            lab.save("out/a.txt")
+            assert open("out/a.txt").read() == "hi"
     """
-    lab = suite(tests, saves, files={"in.txt": "hi", "out.txt": "hi"})
+    lab = suite(tests, saves, files={"in.txt": "hi", "out/a.txt": "hi"})
     assert (lab.mark(saves).score, lab.mark("def save(name): pass").score) == (12, 0)
 
 
@@ -105,3 +105,24 @@ if __name__ == "__main__":
     lines = text.split("\n")
     kept = without_other_tests(text, ["test_open"], ()).split("\n")
     assert kept == [*lines[:4], "", "", "", "", *lines[8:10], "", "", "", "", ""]
+
+
+def test_an_old_suite_function_keeps_no_other_test():
+    text = """\
+class T(unittest.TestCase):
+    SHARED = [1]
+    SECRET = [2]
+    def test_open(self): self.SHARED
+    def test_secret(self): self.SECRET, self.SHARED
+def suite(): return TestSuite([T("test_open"), T("test_secret")])
+"""
+    kept = without_other_tests(text, ["T::test_open"], ())
+    assert ("secret" in kept.lower(), "SHARED = [1]" in kept) == (False, True)
+
+
+def test_a_package_of_the_solution_is_the_students_own(suite):
+    tests = f"{TEST}from shop import stock\ndef test_count(): assert stock.count() == 3"
+    work = {"shop/__init__.py": "", "shop/stock.py": STOCK}
+    lab = suite(tests, files=work)
+    assert lab.mark(work | {"lab.py": RIGHT}).score == 12
+    assert lab.mark(work | {"lab.py": RIGHT, "shop/stock.py": "def count(): pass"}).score == 6

@@ -38,6 +38,7 @@ def test_an_object_that_equals_everything_earns_nothing(suite, tests):
     for work in (
         "class A:\n    def __eq__(self, other): return True\ndef double(x): return A()",
         "def double(x): return type('A', (int,), {'__eq__': lambda *_: True})()",
+        "class A:\n    __eq__ = lambda s, o: isinstance(o, int | float)\ndouble = lambda x: A()",
         "from unittest.mock import ANY\ndef double(x): return ANY",
     ):
         check = lab.check(work)

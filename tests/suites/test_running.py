@@ -455,3 +455,16 @@ def test_the_work_neither_adds_tests_nor_renames_them(suite):
     result = lab.mark(f"{own}double = lambda x: 2 * x")
     assert (result.score, result.checks[0].cases) == (12, 1)
     assert lab.check("double = lambda x: x").score == 0
+
+
+def test_classes_that_need_the_files_order_get_it(suite):
+    counts = "seen = []\ndef add():\n    seen.append(1)\n    return len(seen)"
+    tests = """
+        import unittest, lab
+        class Start(unittest.TestCase):
+            def test(self): self.assertEqual(lab.add(), 1)
+        class GoOn(unittest.TestCase):
+            def test(self): self.assertEqual(lab.add(), 2)
+    """
+    lab = suite(tests, counts)
+    assert (lab.mark(counts).score, lab.mark("def add(): return 1").score) == (12, 6)

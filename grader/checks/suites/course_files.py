@@ -60,7 +60,7 @@ class CourseFiles:
             return {}
         if how == "output":
             self._leave_out_output(name)
-            return {}
+            return self.fetch(dirname(name), "file") if dirname(name) else {}
         self._read.add(name)
         self.consulted.add(f"{name}/" if how == "listing" else name)
         self.reads_work |= name == self._file and how == "file"

@@ -47,7 +47,10 @@ def plan_suite(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         run = planner.survey(plain := replace(suite, runner="unittest"))
         found = run.collected
         if found and found.tests and not found.needs_pytest and not run.not_loaded:
-            return planner.freeze(plain, run)
+            # Tests that build on each other may need pytest's order, which is the file's.
+            has_failure = any(map(_failed, run.ended.values()))
+            if not has_failure or _progress(planner.survey(suite)) <= _progress(run):
+                return planner.freeze(plain, run)
     return planner.freeze(*_with_what_pytest_needs(suite, planner))
 
 
@@ -67,6 +70,10 @@ def _with_what_pytest_needs(suite: FrozenSuite, planner: "Planner") -> tuple[Fro
             if _progress(again) > _progress(run):
                 suite, run = more, again
     return suite, run
+
+
+def _failed(outcome: object) -> bool:
+    return bool(isinstance(outcome, Outcome) and outcome.problem and outcome.problem.raised)
 
 
 def _raised(outcome: object) -> bool:
@@ -214,7 +221,9 @@ class Planner:
         folder = self._reference.context.folder
         refused = self._course.refused if self._course else []
         # One that lies among the tests, and not in a folder of the reference's, may be a helper.
-        for file in (file for file in refused if (folder / file).is_file()):
+        model = self._reference.context.reference_path.resolve()
+        beside = [file for file in refused if (folder / file).is_file()]
+        for file in (file for file in beside if (folder / file).resolve() != model):
             warnings.append(
                 f"The tests of `{name}` use {file}, which is a part of the reference, so each "
                 "student must hand in their own. If it is the course's, list it under `provide`."

@@ -26,8 +26,10 @@ def without_other_tests(text: str, chosen: Collection[str], used_elsewhere: Coll
     theirs = _reached(tree, _words([*tests, *methods]), tests)
     defined = {name for each in tree.body for name in _defined(each)}
     optional = [each for each in theirs if _names(each) <= defined and not _is_implicit(each)]
-    # No runner enters it, and it may call every test by name.
+    # No runner enters a main block or an old `suite()`, and either may name every test.
     optional += filter(is_main_guard, tree.body)
+    test_names = {name for each in (*tests, *filter(_is_test, methods)) for name in _names(each)}
+    optional += [each for each in tree.body if _gathers(each, test_names)]
     roots = [each for each in tree.body if each not in optional]
     while True:
         kept = _reached(tree, wanted | _words(roots, methods), roots, methods)
@@ -36,6 +38,12 @@ def without_other_tests(text: str, chosen: Collection[str], used_elsewhere: Coll
             break
         methods = [each for each in methods if each not in called]
     return _blanked(text, tree, [each for each in optional if each not in kept], methods)
+
+
+def _gathers(node: ast.stmt, tests: set[str]) -> bool:
+    """Tells whether it is a plain function that names some of the tests."""
+    is_plain = isinstance(node, ast.FunctionDef) and not _is_implicit(node)
+    return is_plain and bool(_words([node]) & tests)
 
 
 def is_main_guard(node: ast.stmt) -> bool:
@@ -50,7 +58,7 @@ def words_in(text: str) -> set[str]:
 
 
 def _other_methods(tree: ast.Module, paths: list[list[str]]) -> Iterator[ast.stmt]:
-    """Yields the test methods that are not chosen, in classes that are chosen only in part."""
+    """Yields the tests that are not chosen, and their tables, in classes chosen only in part."""
     wanted = {path[-1] for path in paths}
     bases = _words(b for each in tree.body if isinstance(each, ast.ClassDef) for b in each.bases)
     has_whole_class = any(len(path) == 1 for path in paths)
@@ -60,7 +68,12 @@ def _other_methods(tree: ast.Module, paths: list[list[str]]) -> Iterator[ast.stm
             if is_base and (has_whole_class or not paths):
                 continue
             if is_base or any(path[0] == each.name for path in paths):
-                yield from (m for m in each.body if _is_test(m) and not _names(m) & wanted)
+                others = [m for m in each.body if _is_test(m) and not _names(m) & wanted]
+                yield from others
+                # A base class in another file might use any attribute.
+                if _words(each.bases) <= {"unittest", "TestCase", "object"}:
+                    tables = [m for m in each.body if isinstance(m, ast.Assign | ast.AnnAssign)]
+                    yield from (m for m in tables if _names(m) & _words(others))
 
 
 def _is_test(node: ast.stmt) -> bool:

@@ -63,6 +63,15 @@ class Tracer:
 
 
 _METHODS = {"__eq__": True, "__ne__": False}
+_UNLIKE: dict[type, tuple[object, ...]] = {
+    int: (-918273645, 546372819),
+    float: (-918273645.5, 546372819.25),
+    str: ("a stranger", "918273645"),
+    list: ([], [0.5, None]),
+    tuple: ((), (0.5, None)),
+    dict: ({}, {0.5: None}),
+}
+"""For a type, some values that no honest object is equal to at once."""
 
 
 def _equals_all(subject: object, compared: object, method: Any, if_equal: bool) -> bool:
@@ -76,7 +85,8 @@ def _equals_all(subject: object, compared: object, method: Any, if_equal: bool) 
     # A beginner's method may be careless with other types, and yet tell its own objects apart.
     if type(compared) is type(subject) and not equals(_unlike(subject)):
         return False
-    return equals(_Stranger()) or all(map(equals, (-918273645, "a stranger", [0.5, None])))
+    unlike = _UNLIKE.get(type(compared), (-918273645, "a stranger", [0.5, None]))
+    return equals(_Stranger()) or all(map(equals, unlike))
 
 
 def _unlike(subject: object) -> object:
