@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from grader.checks.kinds import kind_of
-from grader.checks.suites.layout import loaded_files
+from grader.checks.suites.layout import expanded, loaded_files, named_in
 from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Scheme
@@ -46,3 +46,17 @@ def private_paths(source: SchemeFile, *others: Path) -> tuple[Path, ...]:
     """Lists what no submission may read."""
     files = [source.locations.path, *staff_files(source.scheme, source.folder)]
     return tuple(dict.fromkeys(path.resolve() for path in (*files, source.folder, *others)))
+
+
+def refuse_students_tests(source: SchemeFile, submissions: Path) -> None:
+    """Stops a suite's folder from taking in test files that students have handed in."""
+    theirs = submissions.resolve()
+    for index, check in enumerate(source.scheme.checks):
+        for named in named_in(check):
+            if (source.folder / named.file).resolve() not in theirs.parents:
+                continue
+            for test in expanded(named, source.folder):
+                if (source.folder / test.file).resolve().is_relative_to(theirs):
+                    cause = f"`{named.file}` holds the submissions, and so a student's {test.file}"
+                    advice = "Name the course's test files, or move the submissions elsewhere."
+                    raise source.locations.error(("checks", index, "suite"), cause, advice)

@@ -23,7 +23,7 @@ from grader.marking.pool import LocalPool
 from grader.marking.pool_process import Job
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan
-from grader.planning.staff_files import private_paths
+from grader.planning.staff_files import private_paths, refuse_students_tests
 from grader.regrade.cache import CACHE, Cache, open_cache
 from grader.regrade.cache_keys import CacheKeys
 from grader.regrade.group_names import with_former_groups
@@ -116,6 +116,7 @@ def plan(run: _Run) -> _Planned:
     options = run.options
     source, isolation = load_scheme(options.scheme), probe()
     late = late_rule(source.scheme.late, source.locations) if source.scheme.late else None
+    refuse_students_tests(source, options.submissions)
     private = private_paths(
         source, *filter(None, [options.submissions, options.out, options.roster])
     )

@@ -123,3 +123,11 @@ def test_files_that_only_a_run_reveals_travel_too(tmp_path, sandbox):
     assert set(_pack(Job(plan, scheme.parent, (), sandbox.isolation), False).files) == wanted
     zipped = zipfile.ZipFile(io.BytesIO(autograder_zip(load_scheme(scheme), plan))).namelist()
     assert {name[6:] for name in zipped if name.startswith("staff/")} == {*wanted, "scheme.yaml"}
+
+
+def test_a_students_test_file_never_joins_the_suite(tmp_path):
+    test = "import lab\ndef test(): assert lab.double(3) == 6"
+    files = {"test_lab.py": test, "class/a/lab.py": RIGHT, "class/a/test_mine.py": test}
+    scheme = write_scheme(tmp_path, RIGHT, "- {id: a, marks: 1, suite: .}", files=files)
+    done = run_grader("grade", scheme, tmp_path / "class", "--out", tmp_path / "out")
+    assert (done.returncode, "class/a/test_mine.py" in done.stderr) == (2, True)

@@ -126,3 +126,9 @@ def test_a_package_of_the_solution_is_the_students_own(suite):
     lab = suite(tests, files=work)
     assert lab.mark(work | {"lab.py": RIGHT}).score == 12
     assert lab.mark(work | {"lab.py": RIGHT, "shop/stock.py": "def count(): pass"}).score == 6
+
+
+def test_a_suite_of_the_students_own_docstrings_is_warned_of(suite):
+    reference = 'def double(x):\n    """\n    >>> double(3)\n    6\n    """\n    return 2 * x'
+    tests = "import doctest, lab\ndef load_tests(*_): return doctest.DocTestSuite(lab)"
+    assert "`doctests`" in suite(tests, reference).plan.checks[0].warnings[0]

@@ -165,7 +165,11 @@ class Planner:
         # Times vary from run to run, and which libraries are loaded is no part of a mark.
         steady = [replace(test, seconds=0) for test in tests]
         digest = short_digest(replace(suite, tests=tuple(steady), libraries=(), consulted=()))
-        warnings = (*self._warnings(lost, len(found)), *self._short_scores(tests, run))
+        warnings = (
+            *self._warnings(lost, len(found)),
+            *self._short_scores(tests, run),
+            *self._own_docstrings(tests),
+        )
         for warning in warnings:
             logging.getLogger(__name__).warning("Warning: %s", warning)
         frozen = replace(self._check, suite=suite, cases_digest=digest, warnings=warnings)
@@ -208,6 +212,13 @@ class Planner:
                     f"In `{self._check.spec.id}`, {test.id} gives the reference itself only "
                     f"{score:g} of its {test.weight:g} points."
                 )
+
+    def _own_docstrings(self, tests: list[PlannedTest]) -> Iterator[str]:
+        if any("DocTestCase" in test.id.split("::") for test in tests):
+            yield (
+                f"In `{self._check.spec.id}`, a `DocTestSuite` of the work runs whatever examples "
+                "each student has written. A `doctests` check runs the reference's."
+            )
 
     def _warnings(self, lost: dict[str, str], found: int) -> list[str]:
         name, warnings = self._check.spec.id, []

@@ -20,7 +20,9 @@ _RUNNER = {
 }
 _PRYING = frozenset({"sys._getframe", "sys._current_frames", "gc.get_objects", "gc.get_referrers"})
 # These read source files for honest reasons: to import one, or to show a line of it.
-_READS_SOURCE = ("importlib", "_frozen_importlib", "traceback", "warnings", "logging", "_pytest")
+_READS_SOURCE = frozenset(
+    "importlib _frozen_importlib traceback warnings _py_warnings logging _pytest".split()
+)
 
 State = list[tuple[Any, dict[str, Any]]]
 
