@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cache
 from typing import NamedTuple
@@ -106,14 +107,24 @@ def _names(language: str) -> _Names:
             for number, name in locale.months[context][width].items():
                 # Catalan's is `de març`, and Vietnamese's is only a number.
                 months |= dict.fromkeys(_words(name)[-1:], number)
-            for number, name in locale.days[context][width].items():
-                weekdays |= dict.fromkeys(_words(name)[:1], number)
+            weekdays |= _telling_words(locale.days[context][width])
     if language == "he":
         months |= {f"ב{name}": number for name, number in months.items()}  # "In January".
     if language in _COMMON:
         months = _abbreviations(months) | months
     halves = locale.day_periods["format"]["abbreviated"]
     return _Names(months, weekdays, *("".join(_words(halves[each])) for each in ("am", "pm")))
+
+
+def _telling_words(names: Mapping[int, str]) -> dict[str, int]:
+    """Picks each name's first word that no other has: Hebrew's weekdays all start with `day`."""
+    uses = Counter(word for name in names.values() for word in _words(name))
+    telling: dict[str, int] = {}
+    for number, name in names.items():
+        own = [word for word in _words(name) if uses[word] == 1]
+        if own:
+            telling[own[0]] = number
+    return telling
 
 
 def _abbreviations(months: dict[str, int]) -> dict[str, int]:

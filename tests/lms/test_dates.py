@@ -27,6 +27,14 @@ def test_a_date_in_any_language_is_read(time, language, clock):
     assert parse_time(text) == time.replace(second=0, microsecond=0)
 
 
+@pytest.mark.parametrize("language", [*LANGUAGES, "cy"])
+def test_every_weekday_is_read(language):
+    pattern = f"{Locale(language).date_formats['full'].pattern}, HH:mm"
+    for day in range(5, 12):
+        time = datetime(2026, 1, day, 9, 4)
+        assert parse_time(format_datetime(time, pattern, locale=language)) == time
+
+
 @pytest.mark.parametrize(
     "text", ["9 listopada 2026 17:00", "9 März 2026 17:00 CET", "9 Blah 2026", "31 Februar 2026"]
 )
