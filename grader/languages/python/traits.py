@@ -10,7 +10,7 @@ from grader.languages.python.recovery import is_main_guard
 from grader.languages.python.scopes import IMPORTS
 
 _UNSEEDED = re.compile(
-    r"\b(secrets|SystemRandom|urandom|uuid[14]|getpid|(numpy|np)\.random"
+    r"\b((import|from)\b.*\bsecrets\b|SystemRandom|urandom|uuid[14]|getpid|(numpy|np)\.random"
     r"|numpy import .*\brandom|time import .*\b(time|perf_counter|monotonic|process_time)(_ns)? as"
     r"|(seed|Random|default_rng)\(\s*(None)?\s*\)"
     r"|((time|perf_counter|monotonic|process_time)(_ns)?|localtime|gmtime|today)\(\)|(utc)?now\()"
