@@ -10,6 +10,7 @@ from grader.checks.plan import Case
 from grader.checks.replay import Outcome, arguments_of, plain
 from grader.errors import closest
 from grader.languages.base import Program
+from grader.languages.violations import subject_of
 from grader.languages.worker import Call, Raised, Reply
 from grader.results.model import Cause, Failure, Place
 from grader.sandbox.process import Stopped
@@ -64,13 +65,9 @@ def places_of(function: str, program: Program) -> tuple[Place, ...]:
     return (place,) if place else ()
 
 
-def _subject(function: str) -> str:
-    return "Your program" if function == PROGRAM else f"`{function}`"
-
-
 def explain_error(function: str, arguments: int, outcome: Outcome, program: Program) -> Failure:
     """Explains a call that did not return."""
-    subject = _subject(function)
+    subject = subject_of(function)
     if isinstance(outcome, Stopped):
         summary = f"{subject} {outcome.what_happened}.{_ADVICE.get(outcome.limit, '')}"
         cause: Cause = "limit" if outcome.limit else "exception"
@@ -120,7 +117,7 @@ def _exception(subject: str, raised: Raised, program: Program) -> Failure:
 
 
 def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
-    subject, returned = _subject(case.call.function), plain(reply.value)
+    subject, returned = subject_of(case.call.function), plain(reply.value)
     reason = printable(judge.ruling(case, reply).failure_reason, 1000)
     if case.call.function == PROGRAM:
         diff = difference(case.value, str(returned), judge.spec.prompts == "ignored")

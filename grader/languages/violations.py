@@ -7,7 +7,7 @@ from grader.scheme.model import NAMED_RULES, PROGRAM
 
 def forbidden(function: str, helper: str, what: str, place: Place, rule: str) -> Violation:
     """Words a breach of `forbid`. `helper` is empty if the function itself does `what`."""
-    who = f"{_subject(function)} reaches `{helper}`, which" if helper else _subject(function)
+    who = f"{subject_of(function)} reaches `{helper}`, which" if helper else subject_of(function)
     banned = rule if rule in NAMED_RULES else "that"
     message = f"{who} {what} on line {place.line}. This task does not allow {banned}."
     return Violation(message, f"forbidden {rule} {function} {helper}", place)
@@ -15,9 +15,10 @@ def forbidden(function: str, helper: str, what: str, place: Place, rule: str) ->
 
 def lacking(function: str, place: Place, rule: str) -> Violation:
     wanted = f"use {rule}" if rule in NAMED_RULES else f"be built on `{rule}`"
-    message = f"{_subject(function)} must {wanted}, but neither it nor its helpers do."
+    message = f"{subject_of(function)} must {wanted}, but neither it nor its helpers do."
     return Violation(message, f"required {rule} {function}", place)
 
 
-def _subject(function: str) -> str:
+def subject_of(function: str) -> str:
+    """Names what a sentence about the student's work opens with."""
     return "Your program" if function == PROGRAM else f"`{function}`"

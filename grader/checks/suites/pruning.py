@@ -7,7 +7,8 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+from grader.languages.python.scopes import FUNCTIONS
+
 _ADDS = ("append", "extend", "insert", "add", "update")
 # A runner finds these by itself, though no code mentions them.
 _IMPLICIT = re.compile(r"pytest\w*|load_tests|(set_?up|tear_?down)\w*|__\w+__", re.IGNORECASE)
@@ -79,7 +80,7 @@ def _other_methods(tree: ast.Module, paths: list[list[str]]) -> Iterator[ast.stm
 def _is_test(node: ast.stmt) -> bool:
     if isinstance(node, ast.ClassDef):
         return node.name.startswith("Test") or any(map(_is_test, node.body))
-    return isinstance(node, _FUNCTIONS) and node.name.startswith("test")
+    return isinstance(node, FUNCTIONS) and node.name.startswith("test")
 
 
 def _is_implicit(node: ast.stmt) -> bool:
