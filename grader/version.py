@@ -9,7 +9,9 @@ from grader.values.digest import short_digest
 
 PACKAGE = Path(__file__).resolve().parent
 # Listed by what is left out, so that a new package counts until someone says otherwise.
-_DECIDE_NO_AUTOMATIC_MARK = "adjustments authoring bundle cli lms reports runs similarity".split()
+_DECIDE_NO_AUTOMATIC_MARK = (
+    "adjustments authoring bundle cli lms reports review runs similarity".split()
+)
 
 
 def packages() -> list[str]:

@@ -12,7 +12,7 @@ from grader.checks.kinds import kind_of
 from grader.scheme.model import Check
 from grader.version import PACKAGE, packages
 
-_FOR_STAFF_ONLY = ("adjustments", "authoring", "lms", "regrade", "similarity")
+_FOR_STAFF_ONLY = ("adjustments", "authoring", "lms", "regrade", "review", "similarity")
 _TO_CHECK_ONE = ("__init__", "check", "check_one", "find_work")
 _TO_CHECK = "charset-normalizer click jinja2 msgspec psutil pygments pyyaml".split()
 

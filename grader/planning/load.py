@@ -13,7 +13,7 @@ from grader.languages.registry import LANGUAGES
 from grader.planning.staff_files import named_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import FORMAT, Check, CommonKeys, Repairs, Scheme
-from grader.scheme.policy import COLUMNS, late_rule
+from grader.scheme.policy import COLUMNS, Criterion, late_rule
 from grader.scheme.yaml_file import Key, Locations, read_yaml
 
 _PYTHON_FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*\.py")
@@ -80,6 +80,22 @@ def _check_manual(at: Locations, scheme: Scheme) -> None:
             cause = f"`{criterion.id}` is already the name of {other}"
             raise at.error(("manual", index, "id"), cause, "Rename this criterion.")
         taken[heading(criterion.id)] = "another criterion"
+        _check_rubric(at, ("manual", index), criterion)
+
+
+def _check_rubric(at: Locations, key: Key, criterion: Criterion) -> None:
+    for index, item in enumerate(criterion.rubric):
+        place = (*key, "rubric", index)
+        if any(item.id == earlier.id for earlier in criterion.rubric[:index]):
+            raise at.error((*place, "id"), f"duplicate item id `{item.id}`", "Rename one of them.")
+        _check_marks(at, (*place, "marks"), abs(item.marks))
+        if abs(item.marks) > criterion.marks:
+            cause = f"`{item.id}` is worth {item.marks}, in a criterion of {criterion.marks}"
+            raise at.error((*place, "marks"), cause, "Correct one of them.")
+    marks = [item.marks for item in criterion.rubric]
+    if marks and min(marks) < 0 < max(marks) and not criterion.start:
+        cause = "some of its items add marks and others take them away"
+        raise at.error((*key, "rubric"), cause, "Add `start: full` or `start: zero` beside it.")
 
 
 def _check(at: Locations, key: Key, check: Check, scheme: Scheme, earlier: list[str]) -> None:

@@ -1,5 +1,7 @@
 """One submission's page. The student's copy leaves out what is hidden; the staff's has it all."""
 
+from typing import Any
+
 from grader.languages.registry import language_named
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
@@ -9,6 +11,18 @@ from grader.results.student_view import for_student, is_withheld
 
 def student_page(results: Results, submission: SubmissionResult, for_staff: bool = False) -> str:
     shown = submission if for_staff else for_student(submission)
+    return render(
+        "student.html",
+        results=results,
+        submission=shown,
+        for_staff=for_staff,
+        automatic_most=total([results.max_score, *(-each.max_score for each in results.manual)]),
+        **listing_values(shown),
+    )
+
+
+def listing_values(shown: SubmissionResult) -> dict[str, Any]:
+    """Returns what check.html and listing.html need: highlighted sources, and lines to point at."""
     notes: dict[tuple[str, int], list[str]] = {}
 
     def note(place: Place, text: str) -> None:
@@ -26,16 +40,8 @@ def student_page(results: Results, submission: SubmissionResult, for_staff: bool
                 note(place, check.title or check.id)
     language = language_named(shown.language).lexer
     sources = {file: highlighted_lines(text, language) for file, text in shown.sources.items()}
-    return render(
-        "student.html",
-        results=results,
-        submission=shown,
-        for_staff=for_staff,
-        sources=sources,
-        file_numbers={file: number for number, file in enumerate(sources)},
-        notes=notes,
-        automatic_most=total([results.max_score, *(-each.max_score for each in results.manual)]),
-    )
+    file_numbers = {file: number for number, file in enumerate(sources)}
+    return {"sources": sources, "file_numbers": file_numbers, "notes": notes}
 
 
 def staff_page_path(submission: SubmissionResult) -> str | None:

@@ -21,10 +21,23 @@ _RATE = re.compile(r"(.+?)(?: ?(?:per |an? |/ ?)(hour|day|week)| once)")
 Parsed = TypeVar("Parsed")
 
 
+class RubricItem(Section, frozen=True, kw_only=True):
+    id: Annotated[str, Meta(pattern=r"^\w[\w.-]*$", description="A short name that never changes")]
+    title: Annotated[str, Meta(min_length=1, description="What students read")]
+    marks: Annotated[Decimal, Meta(description="What it adds, or takes away if it is negative")]
+
+
 class Criterion(Section, frozen=True, kw_only=True):
     id: Annotated[str, Meta(pattern=r"^\w[\w.-]*$", description="Its column in adjustments.csv")]
     marks: Annotated[Decimal, Meta(description="The most that staff can give")]
     title: Annotated[str, Meta(description="What students see in place of the id")] = ""
+    rubric: Annotated[
+        tuple[RubricItem, ...], Meta(description="Items that markers apply in `grader review`")
+    ] = ()
+    start: Annotated[
+        Literal["full", "zero"] | None,
+        Meta(description="The mark before any item; needed if some add and others take away"),
+    ] = None
 
 
 class LatePolicy(Section, frozen=True, kw_only=True):
