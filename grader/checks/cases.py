@@ -147,7 +147,8 @@ def _smallest_failure(
     failure = explain(case, outcome, judge, program)
     may_be_luck = isinstance(program, Observable) and program.chance == "unseeded"
     if keeps_state and not spec.runs_program and not may_be_luck:
-        failure = replace(failure, summary=failure.summary + _KEEPS_STATE, self_evident=False)
+        summary, variant = failure.summary + _KEEPS_STATE, f"{failure.variant} keeps state"
+        failure = replace(failure, summary=summary, self_evident=False, variant=variant)
     if failure.cause != "answer" or not isinstance(outcome, Reply):
         return failure
     values = plain(outcome.value), plain(case.value)

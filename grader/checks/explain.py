@@ -1,5 +1,6 @@
 """A wrong outcome in a beginner's words."""
 
+import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,27 +10,30 @@ from grader.checks.output import difference, same_output
 from grader.checks.plan import Case
 from grader.checks.replay import Outcome, arguments_of, plain
 from grader.errors import closest
-from grader.languages.base import Program
+from grader.languages.base import Program, notation_of
 from grader.languages.violations import subject_of
 from grader.languages.worker import Call, Raised, Reply
 from grader.results.model import Cause, Failure, Place
 from grader.sandbox.process import Stopped
 from grader.scheme.model import PROGRAM
 from grader.values.compare import Comparison, kind_of
-from grader.values.show import show, show_call
+from grader.values.difference import difference_of
+from grader.values.show import Notation, show, show_call
 from grader.values.text import plural, printable
 
 _MAX_FRAMES = 8
+_ONE_MISTAKE = ("NotImplementedError", "RecursionError", "SystemExit", "KeyError", "IndexError")
+"""Errors whose message says nothing more of what went wrong."""
 _ADVICE = {
     "CPU time": " Look for a loop that never ends, or work that is repeated.",
-    "output": " Look for a `print` in a loop that never ends.",
+    "output": " Look for a `{print}` in a loop that never ends.",
 }
 
 
 def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
-    call = case.call
+    call, notation = case.call, notation_of(case.call.function, program)
     if isinstance(outcome, Reply) and outcome.returned:
-        failure = _wrong_answer(case, outcome, judge)
+        failure = _wrong_answer(case, outcome, judge, notation)
     else:
         failure = explain_error(call.function, len(call.args) + len(call.kwargs), outcome, program)
     if failure.cause == "missing":
@@ -39,11 +43,12 @@ def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Fai
         if outcome.ran_out:
             failure = replace(failure, summary=_past_the_input(failure, call.args[0]))
         return replace(failure, stdin=printable(call.args[0], 2000))
-    expected = failure.expected or (f"raises {case.raises}" if case.raises else None)
+    expected = failure.expected or (case.raises and f"raises {notation.word(case.raises)}")
+    expected = expected or show(plain(case.value), notation=notation.of_result())
     return replace(
         failure,
-        call=show_call(call.function, *arguments_of(call)),
-        expected="" if failure.diff else expected or show(plain(case.value)),
+        call=show_call(call.function, *arguments_of(call), notation),
+        expected="" if failure.diff else expected,
     )
 
 
@@ -69,12 +74,14 @@ def explain_error(function: str, arguments: int, outcome: Outcome, program: Prog
     """Explains a call that did not return."""
     subject = subject_of(function)
     if isinstance(outcome, Stopped):
-        summary = f"{subject} {outcome.what_happened}.{_ADVICE.get(outcome.limit, '')}"
+        print_ = notation_of(function, program).word("print")
+        advice = _ADVICE.get(outcome.limit, "").format(print=print_)
+        summary = f"{subject} {outcome.what_happened}.{advice}"
         cause: Cause = "limit" if outcome.limit else "exception"
         mistake = f"stopped {function} {outcome.limit}"
         return Failure(cause, printable(summary), limit=outcome.limit, mistake=mistake)
     if outcome.raised:
-        failure = _exception(subject, outcome.raised, program)
+        failure = _exception(function, outcome.raised, program)
         mistake = f"raised {function} {failure.error_type}"
         return replace(failure, printed=printable(outcome.printed, 500), mistake=mistake)
     if outcome.signature is not None:
@@ -86,20 +93,21 @@ def explain_error(function: str, arguments: int, outcome: Outcome, program: Prog
     summary = f"There is no function called {subject}."
     # Only names that are in the source: one made up at run time could spell out a hidden input.
     similar = closest(function, [name[:80] for name in (outcome.missing or ())[:500]])
-    mistake = f"missing {function}"
+    mistake, variant = f"missing {function}", ""
     if similar and program.locate(similar):
-        mistake += f" {printable(similar)}"
+        mistake, variant = f"{mistake} {printable(similar)}", "misnamed"
         summary += f" Did you mean to give that name to `{printable(similar)}`?"
     places = places_of(similar or function, program)
-    return Failure("missing", summary, places=places, mistake=mistake)
+    return Failure("missing", summary, places=places, mistake=mistake, variant=variant)
 
 
-def _exception(subject: str, raised: Raised, program: Program) -> Failure:
+def _exception(function: str, raised: Raised, program: Program) -> Failure:
+    subject, notation = subject_of(function), notation_of(function, program)
     kind = printable(raised.types[0] if raised.types else "an exception", 80)
     lengths = {file: text.count("\n") + 1 for file, text in program.sources.items()}
     frames = [
-        Place(file, line, printable(function, 80))
-        for file, line, function in raised.frames
+        Place(file, line, printable(name, 80))
+        for file, line, name in raised.frames
         if 0 < line <= lengths.get(file, 0)
     ]
     # Deep recursion repeats the same few lines.
@@ -112,11 +120,25 @@ def _exception(subject: str, raised: Raised, program: Program) -> Failure:
         "RecursionError": f"{subject} recursed too deeply{where}, and overflowed the stack.",
         "SystemExit": f"{subject} exited the program{where}, instead of returning.",
     }.get(kind, f"{subject} raised {kind}{where}.")
-    text = f"{kind}: {printable(raised.message, 1000)}".removesuffix(": ")
-    return Failure("exception", summary, raised=text, places=places, error_type=kind)
+    name, message = notation.word(kind), printable(raised.message, 1000)
+    text = name if message in ("", name) else f"{name}: {message}"
+    variant = error_variant(kind, message)
+    return Failure(
+        "exception", summary, raised=text, places=places, error_type=kind, variant=variant
+    )
 
 
-def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
+def error_variant(kind: str, message: str) -> str:
+    """Reduces an error's message to what two students with the same slip would share."""
+    if kind in _ONE_MISTAKE:
+        return ""
+    first_line = message.partition("\n")[0][:200]
+    if kind not in ("NameError", "AttributeError", "ModuleNotFoundError", "TypeError"):
+        first_line = re.sub(r"""'[^']*'|"[^"]*\"""", "", first_line)
+    return re.sub(r"0x\w+|-?\b\d[\d.]*|(?<=\.) Did you mean.*", "", first_line)
+
+
+def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) -> Failure:
     subject, returned = subject_of(case.call.function), plain(reply.value)
     reason = printable(judge.ruling(case, reply).failure_reason, 1000)
     if case.call.function == PROGRAM:
@@ -132,53 +154,84 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge) -> Failure:
         what = (
             "returned its answer instead of printing it" if instead else "printed the wrong thing"
         )
-        return Failure("answer", f"{subject} {what}.", diff=diff)
+        variant = "returned" if instead else ""
+        return Failure("answer", f"{subject} {what}.", diff=diff, variant=variant)
     if not judge.arguments_agree(case, reply):
-        return _wrong_arguments(case, reply, judge)
+        return _wrong_arguments(case, reply, judge, notation)
+    expected, notation = plain(case.value), notation.of_result()
+    variant = ""
     if case.raises:
-        summary = f"{subject} should raise {case.raises} here, but it returned."
-    elif returned is None and not reason:
-        summary = _returned_nothing(subject, plain(case.value), reply.printed)
+        summary = f"{subject} should raise {notation.word(case.raises)} here, but it returned."
+    elif returned is None and not reason and not notation.none_is_an_answer:
+        variant = _printed_instead(expected, reply.printed)
+        summary = _returned_nothing(subject, variant, notation)
     else:
-        summary = reason or _describe(subject, plain(case.value), returned, judge.comparison)
+        summary = reason or _describe(subject, expected, returned, judge.comparison, notation)
     one_of_many = judge.spec.validator and case.value is not None
-    expected = f"{show(plain(case.value))}  (for example)" if one_of_many else ""
+    is_comparable = not case.raises and not judge.spec.validator
+    point = difference_of(expected, returned, judge.comparison, notation) if is_comparable else None
     return Failure(
         "answer",
         summary or f"{subject} returned the wrong answer.",
-        expected=expected,
-        returned=show(returned),
+        expected=f"{show(expected, notation=notation)}  (for example)" if one_of_many else "",
+        returned=show(returned, notation=notation),
         printed=printable(reply.printed, 500),
         self_evident=not summary,
+        difference=point,
+        variant=variant,
     )
 
 
-def _wrong_arguments(case: Case, reply: Reply, judge: Judge) -> Failure:
-    def after(values: Any) -> str:
-        return "afterwards " + ", ".join(map(show, values if isinstance(values, list) else []))
+def _wrong_arguments(case: Case, reply: Reply, judge: Judge, notation: Notation) -> Failure:
+    def after(values: list[Any]) -> str:
+        shown = (show(each, notation=notation.of_argument(i)) for i, each in enumerate(values))
+        return f"afterwards {', '.join(shown)}"
 
     call: Call = case.call
     if judge.spec.arguments == "unchanged":
         summary = f"`{call.function}` changed what it was given. Work on a copy."
     else:
         summary = f"`{call.function}` must change what it is given, and did not do so correctly."
-    expected, returned = after(plain(case.arguments)), after(plain(reply.arguments))
-    return Failure("answer", summary, expected=expected, returned=returned)
+    wanted, left = plain(case.arguments), plain(reply.arguments)
+    left = left if isinstance(left, list) else []
+    point = None
+    for index, pair in enumerate(zip(wanted, left, strict=False)):
+        if not point and not judge.of_arguments.matches(*pair):
+            point = difference_of(*pair, judge.of_arguments, notation.of_argument(index))
+    if point:
+        first, second = (each.inside("afterwards ", "") for each in (point.first, point.second))
+        point = replace(point, first=first, second=second)
+    return Failure(
+        "answer", summary, expected=after(wanted), returned=after(left), difference=point
+    )
 
 
-def _returned_nothing(subject: str, expected: Any, printed: str) -> str:
+def _printed_instead(expected: Any, printed: str) -> str:
+    """Says what was printed by a function that returned nothing."""
+
     def bare(text: str) -> str:
         return "".join(filter(str.isalnum, text))
 
-    if printed.strip():
-        what = "the answer" if bare(show(expected)) in bare(printed) else "something"
-        return (
-            f"{subject} printed {what} and returned None. It must return its answer, not print it."
-        )
-    return f"{subject} returned None. Does every path through it end by returning the answer?"
+    if not printed.strip():
+        return ""
+    answer = bare(show(expected)) or "".join(show(expected).split())
+    words = re.findall(r"\w+", printed)
+    is_there = answer in words or (len(answer) > 3 and answer in bare(printed))
+    is_all = answer in (bare(printed), "".join(printed.split()))
+    return "the answer" if is_there or is_all else "something"
 
 
-def _describe(subject: str, expected: Any, returned: Any, comparison: Comparison) -> str:
+def _returned_nothing(subject: str, printed: str, notation: Notation) -> str:
+    nothing = notation.word("None")
+    if printed:
+        advice = "It must return its answer, not print it."
+        return f"{subject} printed {printed} and returned {nothing}. {advice}"
+    return f"{subject} returned {nothing}. Does every path through it end by returning the answer?"
+
+
+def _describe(
+    subject: str, expected: Any, returned: Any, comparison: Comparison, notation: Notation
+) -> str:
     """Says how the answer is wrong, if there is more to say than the two values do."""
     sequences = isinstance(expected, list | tuple) and isinstance(returned, list | tuple)
     same_items = sequences and Comparison(any_order=True).matches(expected, returned)
@@ -186,7 +239,9 @@ def _describe(subject: str, expected: Any, returned: Any, comparison: Comparison
         how = "two values the wrong way round" if len(expected) == 2 else "items out of order"
         return f"{subject} returned the right {how}."
     numbers = isinstance(expected, int | float) and isinstance(returned, int | float)
+    is_optional = notation.none_is_an_answer and (expected is None or returned is None)
     type_matters = comparison.strict_types or not (sequences or numbers)
-    if type_matters and kind_of(expected) != kind_of(returned):
-        return f"{subject} returned {kind_of(returned)}, not {kind_of(expected)}."
+    if type_matters and not is_optional and kind_of(expected) != kind_of(returned):
+        kinds = notation.word(kind_of(returned)), notation.word(kind_of(expected))
+        return f"{subject} returned {kinds[0]}, not {kinds[1]}."
     return ""

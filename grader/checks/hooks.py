@@ -41,4 +41,4 @@ def draw(record: CallRecord, context: Context) -> Picture | None:
         [replace(c, text=printable(c.text, 60), label=printable(c.label, 100)) for c in row]
         for row in picture.rows
     ]
-    return Picture(printable(picture.caption, 300), rows)
+    return Picture(printable(picture.caption, 300), rows, tuple(picture.path[: 2 * MAX_CELLS]))

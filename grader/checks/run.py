@@ -30,18 +30,21 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     broken, doubts = apply_rules(check, functions, program)
     if broken:
         if failure is None or score or verdict.tests:
-            failure, fingerprint = broken, fingerprint or "rule"
+            failure, fingerprint = replace(broken, variant=broken.mistake), fingerprint or "rule"
         elif not failure.never_ran:
             summary = f"{failure.summary} Also, {broken.summary}"
-            failure = replace(failure, summary=summary, self_evident=False)
+            variant = failure.variant + broken.mistake
+            failure = replace(failure, summary=summary, self_evident=False, variant=variant)
         score = Decimal(0)
     if failure is None:
         result = outcome_of(spec, "passed", "", spec.marks)
     else:
         result = failed(spec, failure, score)
     if verdict.fingerprint:
-        worded = verdict.worded_fingerprint
-        result = replace(result, former_groups=(group_id(spec.id, worded),) if worded else ())
+        # Stored comments are addressed to groups that were named before there were variants.
+        undivided = verdict.fingerprint if failure and failure.variant else ""
+        former = filter(None, (verdict.worded_fingerprint, undivided))
+        result = replace(result, former_groups=tuple(group_id(spec.id, each) for each in former))
     return replace(
         result,
         cases=verdict.total,
@@ -79,8 +82,13 @@ def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckR
         "test": failure.test_code,
         "compared": " with ".join(failure.compared),
     }
+    if point := failure.difference:
+        if failure.compared:
+            details["compared"] = f"{point.first} with {point.second}"
+        else:
+            details |= {"expected": str(point.first), "returned": str(point.second)}
     lines = [failure.summary, failure.call, *(f"  {k}  {v}" for k, v in details.items() if v)]
-    message = "\n".join(filter(None, [*lines, failure.diff]))
+    message = "\n".join(filter(None, [*lines, point.note if point else "", failure.diff]))
     result = outcome_of(spec, "partial" if score else "failed", message, score)
     # A hint is about getting the answer right, and would mislead where that was not the trouble.
     hint = "" if failure.cause in ("missing", "rule") else spec.hint

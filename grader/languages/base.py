@@ -14,6 +14,7 @@ from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import Scheme
 from grader.scheme.section import Section
+from grader.values.show import PYTHON, Notation
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,18 @@ class Observable(ABC):
         watch: Callable[[], object],
     ) -> list[Violation]:
         """Does as `inspect`. In doubt it calls `watch`, which gives that report or None."""
+
+
+class Notated(ABC):
+    """A program whose student reads values otherwise than as Python writes them."""
+
+    @abstractmethod
+    def notation(self, function: str) -> Notation:
+        """Returns how the function's calls and results are written."""
+
+
+def notation_of(function: str, program: Program) -> Notation:
+    return program.notation(function) if isinstance(program, Notated) else PYTHON
 
 
 class Language(Protocol):

@@ -7,10 +7,12 @@ from click import style, unstyle
 
 from grader.languages.registry import language_named
 from grader.results.model import CheckResult, Failure, SubmissionResult
+from grader.values.excerpt import Excerpt
 from grader.values.text import plural, printable
 
 _LONGEST_VALUE = 300
 _MOST_EXPLAINED = 10
+_DIFF_COLOURS = {"-": "green", "+": "red"}
 
 
 def title_of(check: CheckResult) -> str:
@@ -68,15 +70,24 @@ def failure_lines(
         "returned": failure.returned,
         "raised": failure.raised,
     }
+    values = {label: printable(value, _LONGEST_VALUE) for label, value in values.items()}
+    if point := failure.difference:
+        first, second = ("compared", "with") if failure.compared else ("expected", "returned")
+        values[first], values[second] = _marked(point.first, "green"), _marked(point.second, "red")
     for label, value in values.items():
         if value:
-            text = printable(value, _LONGEST_VALUE).replace("\n", "\n" + " " * 12)
-            yield f"  {label:<10}{text}"
-    if failure.diff:
-        yield indent(failure.diff, "  ")
+            yield f"  {label:<10}" + value.replace("\n", "\n" + " " * 12)
+    if point and point.note:
+        yield f"  {point.note}"
+    for line in failure.diff.split("\n") if failure.diff else ():
+        yield style(f"  {line}", _DIFF_COLOURS.get(line[:1]))
     if not failure.self_evident:
         yield failure.summary
     for place in failure.places[-1:]:
         line = "".join(result.sources.get(place.file, "").split("\n")[place.line - 1 : place.line])
         file = paths.get(place.file, place.file)
         yield style(printable(f"{file}:{place.line}: {line.strip()}", 200), dim=True)
+
+
+def _marked(excerpt: Excerpt, colour: str) -> str:
+    return excerpt.before + style(excerpt.marked, colour, underline=True) + excerpt.after

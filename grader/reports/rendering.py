@@ -11,6 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from grader.values.line_diff import marked_lines
 from grader.values.text import plural, printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -26,6 +27,15 @@ STATUS = {
 def _prose(text: str) -> Markup:
     """Escapes text, and sets `names` as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _unindented(line: Markup) -> Markup:
+    """Takes the indentation off a highlighted line, where it may be inside a tag."""
+    return Markup(re.sub(r"^((?:<[^>]*>|\s)*)", lambda start: _tags_in(start[0]), line))
+
+
+def _tags_in(html: str) -> str:
+    return "".join(re.findall("<[^>]*>", html))
 
 
 @cache
@@ -49,7 +59,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(prose=_prose, plural=plural, href=quote)
+    environment.filters.update(
+        prose=_prose, plural=plural, href=quote, marked_lines=marked_lines, unindented=_unindented
+    )
     environment.globals.update(
         STATUS=STATUS, enumerate=enumerate, script_hash=_script_hash, verbatim=_verbatim
     )

@@ -13,6 +13,7 @@ from msgspec.structs import force_setattr
 from grader.results.groups import group_id, group_id_from_wording
 from grader.results.origin import Origin, Person
 from grader.results.picture import Picture
+from grader.values.difference import Difference
 
 FORMAT = 1
 
@@ -54,6 +55,10 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """The statement of a suite's test that failed."""
     compared: tuple[str, ...] = ()
     """The two values in its assertion, left first. Either may be the student's."""
+    difference: Difference | None = None
+    """Where the two that were `compared`, or else `expected` and `returned`, first differ."""
+    variant: str = ""
+    """What tells it from other mistakes that get the same cases wrong in the same way."""
 
     @property
     def never_ran(self) -> bool:
@@ -116,7 +121,7 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
         if not self.failure:
             return ""
         if self.fingerprint not in ("", "rule"):
-            return group_id(self.id, self.fingerprint)
+            return group_id(self.id, self.fingerprint + self.failure.variant)
         if self.failure.mistake:
             return group_id(self.id, self.failure.mistake)
         return group_id_from_wording(self.id, self.failure.summary)

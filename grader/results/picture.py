@@ -23,11 +23,12 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     label: str = ""
 
 
-class Picture(Struct, frozen=True):
-    """A grid of cells.
+class Picture(Struct, frozen=True, omit_defaults=True):
+    """A grid of cells. A line is drawn through those in `path`, each a row and a column from 0.
 
     >>> Picture("Your board", [[Cell("1"), Cell("2", marked=True)]])
     """
 
     caption: str
     rows: Sequence[Sequence[Cell]]
+    path: Sequence[tuple[int, int]] = ()

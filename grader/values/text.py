@@ -1,6 +1,11 @@
 """Text from anywhere, made safe to show."""
 
 import re
+from collections.abc import Sequence
+
+CUT = "…"
+CONTEXT = 30
+"""How many characters are kept on each side of a difference."""
 
 # Controls, marks that reorder text, lone surrogates, and what XML forbids.
 _UNPRINTABLE = re.compile(
@@ -13,6 +18,21 @@ def printable(text: str, limit: int | None = None) -> str:
     if limit is not None and len(text) > limit:
         text = text[:limit] + " ..."
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shared_start(first: str, second: str) -> int:
+    """Counts the characters with which both begin."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def cut_alike(texts: Sequence[str], width: int) -> list[str]:
+    """Shortens texts to about `width` characters, keeping the point at which they first differ."""
+    shared = shared_start(*texts) if len(texts) == 2 else 0
+    is_long = any(len(text) > width for text in texts)
+    start = shared - CONTEXT if is_long and shared > max(width // 2, CONTEXT) else 0
+    opening, end = CUT if start else "", start + width
+    return [opening + text[start:end] + (CUT if len(text) > end else "") for text in texts]
 
 
 def as_text(cell: str) -> str:

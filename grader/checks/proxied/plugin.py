@@ -19,8 +19,11 @@ from grader.checks.proxied.proxies import Remote, SubmissionModule
 from grader.checks.proxied.session import Session
 from grader.checks.verdict import MAX_RESTARTS, Verdict
 from grader.errors import GraderError
-from grader.languages.base import Program
+from grader.languages.base import Program, notation_of
 from grader.results.model import Failure
+from grader.values import wire
+from grader.values.compare import Comparison
+from grader.values.difference import difference_of
 from grader.values.digest import short_digest
 from grader.values.show import show
 from grader.values.text import printable
@@ -51,6 +54,7 @@ class Recorder:
         self._errors: list[str] = []
         self._flags: list[str] = []
         self._interrupted = False
+        self._unequal: tuple[object, ...] = ()
 
     @pytest.fixture(scope="session")
     def submission(self) -> SubmissionModule:
@@ -73,6 +77,10 @@ class Recorder:
         random.seed(0)
         self.session.seeded = False
         self.session.begin_test()
+        self._unequal = ()
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        self._unequal = (left, right) if op == "==" else ()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._interrupted = excinfo.type is KeyboardInterrupt
@@ -124,7 +132,9 @@ class Recorder:
             summary = printable(_feedback(message), 1000) or f"{test} failed."
             # pytest's further lines vary with its version, and with whether it runs in CI.
             mistake = printable(message.partition("\n")[0], 1000)
-            return Failure("test", summary, mistake=f"assertion {mistake}")
+            failure = Failure("test", summary, mistake=f"assertion {mistake}")
+            # With a message of their own, staff have chosen what the student is to be told.
+            return self._with_difference(failure) if message.startswith("assert ") else failure
         elif self.session.used and _may_be_the_results_doing(error):
             self._flags.append(f"{test} raised {type(error).__name__} on the result: {message}")
             summary = "The result does not have the form that the task asks for."
@@ -133,15 +143,31 @@ class Recorder:
             self._errors.append(f"{test} raised {type(error).__name__}: {message}")
         return None
 
+    def _with_difference(self, failure: Failure) -> Failure:
+        """Adds the two values of a failed `==`, if pytest has left out where they differ."""
+        if not self._unequal or "..." not in failure.summary:
+            return failure
+        try:
+            left, right = (wire.decode(wire.encode(each)) for each in self._unequal)
+        except wire.WireError:
+            return failure
+        names = "the first", "the second"
+        point = difference_of(left, right, Comparison(absolute=0), names=names)
+        if not point:
+            return failure
+        return replace(failure, compared=(show(left), show(right)), difference=point)
+
     def _with_last_call(self, failure: Failure) -> Failure:
         session, record = self.session, self.session.record
         if record is None or failure.cause == "missing":
             return failure
         shown = session.answered and not isinstance(record.returned, Remote)
+        notation = notation_of(record.function, self._program).of_result()
+        is_told = shown and failure.cause == "test" and not failure.compared
         return replace(
             failure,
             call="\n".join(session.steps),
-            returned=show(record.returned) if shown and failure.cause == "test" else "",
+            returned=show(record.returned, notation=notation) if is_told else "",
             printed=printable(session.printed, 500),
             places=failure.places or places_of(record.function, self._program),
             picture=draw(record, self._context),

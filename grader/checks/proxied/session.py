@@ -18,7 +18,7 @@ from grader.checks.proxied.containers import Containers, require_bounded
 from grader.checks.proxied.exceptions import Exceptions, Lineage, failure_of, lineage_from_names
 from grader.checks.proxied.proxies import Handle, Remote, RemoteIterator, drawn_ahead, handle_of
 from grader.errors import GraderError
-from grader.languages.base import NothingToMark, Program
+from grader.languages.base import NothingToMark, Program, notation_of
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
@@ -129,7 +129,8 @@ class Session:
             request = {"do": "act", "action": "call", "args": [handle_of(callee).wire, *given]}
             request["kwargs"] = named
         self.in_test, was_in_test = False, self.in_test
-        self.steps = [*self.steps[-9:], show_call(label, args, kwargs)]
+        notation = notation_of(label, self._program)
+        self.steps = [*self.steps[-9:], show_call(label, args, kwargs, notation)]
         self.in_test = was_in_test
         record = self.record = CallRecord(label, args, kwargs)
         self.answered = False

@@ -8,11 +8,13 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
+from grader.checks.explain import error_variant
 from grader.checks.suites.protocol import Outcome, Problem
 from grader.languages.worker import Raised
 from grader.results.model import Cause, Failure, Place
 from grader.sandbox.process import Stopped
 from grader.values.decoding import read_python
+from grader.values.difference import difference_in_text
 from grader.values.text import printable
 
 _MAX_FRAMES = 8
@@ -63,7 +65,8 @@ class Explainer:
         if problem.example:
             expected = printable(problem.want.removesuffix("\n"), _LONGEST_VALUE)
             call = printable(problem.example.strip(), _LONGEST_VALUE)
-            return replace(failure, call=call, expected=expected or "(nothing)")
+            point = difference_in_text(expected, failure.returned) if problem.got else None
+            return replace(failure, call=call, expected=expected or "(nothing)", difference=point)
         code = [self._statement(problem.test_line), problem.part and f"# with {problem.part}"]
         return replace(failure, test_code=printable("\n".join(filter(None, code)), _LONGEST_VALUE))
 
@@ -76,7 +79,12 @@ class Explainer:
             # A runner's further lines vary with its version.
             first_line = message.partition("\n")[0]
             mistake = f"assertion {problem.part} {compared or first_line}"
-            return Failure("test", message, compared=compared, mistake=printable(mistake))
+            # `approx` is written with its tolerance, and the texts differ where the values agree.
+            is_exact = problem.for_equality and len(compared) == 2 and "±" not in "".join(compared)
+            point = difference_in_text(*compared) if is_exact else None
+            return Failure(
+                "test", message, compared=compared, mistake=printable(mistake), difference=point
+            )
         if kind == "MemoryError":
             summary = "Your code needed more memory than is allowed."
             return Failure("limit", summary, limit="memory", places=places, mistake="memory")
@@ -90,9 +98,8 @@ class Explainer:
             summary = f"The test raised {kind} when it used your code."
         text = printable(_error_text(raised), _LONGEST_VALUE)
         mistake = f"raised {kind}" if places else text
-        return Failure(
-            "exception", summary, raised=text, places=places, error_type=kind, mistake=mistake
-        )
+        failure = Failure("exception", summary, raised=text, places=places, error_type=kind)
+        return replace(failure, mistake=mistake, variant=error_variant(kind, raised.message))
 
     def _places(self, raised: Raised) -> tuple[Place, ...]:
         frames = [

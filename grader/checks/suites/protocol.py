@@ -40,6 +40,8 @@ class Problem(Struct, frozen=True):
     test_line: tuple[str, int] | None = None
     """The last line of the course's own code that was reached."""
     compared: list[str] = []
+    for_equality: bool = False
+    """Whether the two that were `compared` should have been equal."""
     part: str = ""
     """Which subtest it was."""
     example: str = ""

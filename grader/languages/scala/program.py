@@ -10,17 +10,25 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import GraderError
-from grader.languages.base import Assignment, Violation
+from grader.languages.base import Assignment, Notated, Violation
 from grader.languages.scala import jvm, rules
 from grader.languages.scala.compiler import Compiler
 from grader.languages.scala.discovery import Candidate, candidates
 from grader.languages.scala.files import options_of
+from grader.languages.scala.notation import ScalaNotation
 from grader.languages.scala.outline import FUNCTION, Member, Outline, as_written, text_of
 from grader.languages.scala.parts import Part, Rewrite, build
 from grader.languages.scala.reading import ParsedSubmission
 from grader.languages.scala.rewrite import app_parents, as_it_is
-from grader.languages.scala.shapes import Hints, Reference
-from grader.languages.scala.targets import Target, parameters_of, result_of, signature_of
+from grader.languages.scala.shapes import Hints, Reference, Shape, merged
+from grader.languages.scala.targets import (
+    Target,
+    declared_result,
+    list_sizes,
+    parameters_of,
+    result_of,
+    signature_of,
+)
 from grader.languages.scala.top_level import without_top_level
 from grader.languages.sources import Ambiguous
 from grader.languages.worker import Reply, Worker
@@ -52,7 +60,7 @@ class _JvmWorker(Worker):
         return super()._unusual(reply)
 
 
-class ScalaProgram:
+class ScalaProgram(Notated):
     def __init__(
         self,
         parsed: ParsedSubmission,
@@ -121,6 +129,16 @@ class ScalaProgram:
         chosen = self._chosen.get(function)
         anywhere = [m for outline in self._parsed.outlines for m in outline.callables(function)]
         return next((member.place() for member in (chosen.overloads if chosen else anywhere)), None)
+
+    def notation(self, function: str) -> ScalaNotation:
+        chosen = self._chosen.get(function)
+        if not chosen or not chosen.overloads:
+            return ScalaNotation()
+        member, outlines = chosen.overloads[0], self._parsed.outlines
+        hints = self._reference.functions.get(function, Hints())
+        given = [each.shape for each in parameters_of(member, hints, outlines)]
+        result = merged(hints.result, declared_result(member, outlines))
+        return ScalaNotation(Shape("Function", (*given, result)), chosen.name, list_sizes(member))
 
     def inspect(
         self, function: str, forbid: Sequence[str], require: Sequence[str]

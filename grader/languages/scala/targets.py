@@ -53,6 +53,15 @@ def result_of(parameters: Sequence[Parameter], hints: Hints) -> Shape:
     return Shape("Function", (*later, ANY)) if unhinted and later else hints.result
 
 
+def declared_result(member: Member, outlines: Sequence[Outline]) -> Shape:
+    return declared(member.node.child_by_field_name("return_type"), _aliases(member, outlines))
+
+
+def list_sizes(member: Member) -> list[int]:
+    """Counts the parameters in each of a function's lists."""
+    return [len(code_in(group)) for group in _groups(member)]
+
+
 def signature_of(member: Member) -> str:
     lists = "".join(" ".join(text_of(group).split()) for group in _groups(member))
     return as_written(f"{member.name}{lists}")

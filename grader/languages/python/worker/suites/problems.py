@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from types import FrameType
 from typing import Any
 
+from grader.values.text import cut_alike
+
 Problem = dict[str, Any]
 
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT, _LONGEST_VALUE, _LONGEST_SEARCHED = 2000, 990, 1_000_000
+_EQUALITY = re.compile(r"assert(List|Tuple|Sequence|MultiLine)?Equal")
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]*\.{0,3}[0-9a-fA-F]*|(?<= id=')\d+")
 # What unittest's assertions call the two values that they compare.
 _PAIRS = (
@@ -29,7 +32,9 @@ class Problems:
         """`own` and `course` give the name of each of their files by its absolute path."""
         self._folder, self._own, self._course = folder, own, course
 
-    def of(self, error: BaseException, compared: Sequence[object] = ()) -> Problem:
+    def of(
+        self, error: BaseException, compared: Sequence[object] = (), for_equality: bool = False
+    ) -> Problem:
         """Describes an exception, with its traceback cut to the student's lines."""
         frames, test_line = [], None
         for frame, line in traceback.walk_tb(error.__traceback__):
@@ -40,6 +45,7 @@ class Problems:
                 test_line = self._course[code.co_filename], line or 1
             elif not compared and not frames:
                 compared = _compared_in(frame)
+                for_equality = bool(_EQUALITY.fullmatch(code.co_name))
         if isinstance(error, SyntaxError) and error.filename and error.filename in self._own:
             frames.append((self._own[error.filename], error.lineno or 1, ""))
         raised = {
@@ -47,12 +53,21 @@ class Problems:
             "message": self.text(error, str),
             "frames": frames[-50:],
         }
-        values = [self.text(value, repr) for value in compared]
-        return {"raised": raised, "test_line": test_line, "compared": values}
+        return {
+            "raised": raised,
+            "test_line": test_line,
+            "compared": self.side_by_side(compared, repr),
+            "for_equality": for_equality,
+        }
 
-    def text(self, value: object, convert: Any) -> str:
+    def side_by_side(self, values: Sequence[object], convert: Any) -> list[str]:
+        """Writes values that were compared, keeping the point at which they differ."""
+        texts = [self.text(value, convert, _LONGEST_SEARCHED) for value in values]
+        return cut_alike(texts, _LONGEST_VALUE)
+
+    def text(self, value: object, convert: Any, limit: int = _LONGEST_TEXT) -> str:
         try:
-            return self.scrub(convert(value)[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
+            return self.scrub(convert(value)[: 2 * limit])[:limit]
         except Exception:
             return f"<{type(value).__name__} object>"
 

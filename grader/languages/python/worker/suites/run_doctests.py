@@ -49,4 +49,5 @@ def problem_of(
         return problems.of(failure.exc_info[1]) | about
     # Of another exception than the one that was wanted, only the last line says anything.
     got = failure.got.rstrip().rpartition("\n")[2] if example.exc_msg else failure.got
-    return about | {"got": problems.text(got, str)}
+    want, got = problems.side_by_side([about["want"], got], str)
+    return about | {"want": want, "got": got}

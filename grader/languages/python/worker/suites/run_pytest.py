@@ -104,6 +104,7 @@ class _Reporter:
         self._problem: Problem | None = None
         self._raised: Problem | None = None
         self._compared: tuple[object, ...] = ()
+        self._for_equality = False
         self._passed, self._skips, self._printed = False, 0, ""
 
     @pytest.fixture(scope="session")
@@ -166,16 +167,16 @@ class _Reporter:
         with self._session.watching():
             return (yield)
 
-    def pytest_assertrepr_compare(self, left: object, right: object) -> None:
-        self._compared = left, right
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        self._compared, self._for_equality = (left, right), op == "=="
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         """Keeps an exception. It runs after the hook that brings a `TestCase`'s to light."""
         if not call.excinfo or call.excinfo.errisinstance(pytest.skip.Exception):
             return
         compared = self._compared if call.excinfo.errisinstance(AssertionError) else ()
-        self._raised, self._compared = self._session.problems.of(call.excinfo.value, compared), ()
-        error = call.excinfo.value
+        error, self._compared = call.excinfo.value, ()
+        self._raised = self._session.problems.of(error, compared, self._for_equality)
         if isinstance(error, doctest.DocTestFailure | doctest.UnexpectedException):
             self._raised = problem_of(error, self._session.problems)
         if isinstance(error, pytest.FixtureLookupError):

@@ -1,0 +1,61 @@
+"""Two printed texts, line against line: `-` is missing, and `+` is not expected."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from grader.values.excerpt import Excerpt, differing_spans, visible
+from grader.values.text import cut_alike
+
+_MOST_LINES = 40
+_WIDTH = 200
+
+
+def line_diff(wanted: Sequence[str], got: Sequence[str]) -> str:
+    """Writes a diff from the first wrong line. A long line is cut round its difference."""
+    pairs = enumerate(zip(wanted, got, strict=False))
+    first = next((index for index, (a, b) in pairs if a != b), min(len(wanted), len(got)))
+    window = slice(max(first - 2, 0), first + _MOST_LINES)
+    shown = [f"@ line {window.start + 1}"] if window.start else []
+    wanted, got = wanted[window], got[window]
+    matcher = difflib.SequenceMatcher(None, wanted, got, autojunk=False)
+    for change, i, i_end, j, j_end in matcher.get_opcodes():
+        if change == "equal":
+            shown += [f"  {cut_alike([line], _WIDTH)[0]}" for line in wanted[i:i_end]]
+        else:
+            shown += _changed(wanted[i:i_end], got[j:j_end])
+    return "\n".join(shown[:_MOST_LINES])
+
+
+def marked_lines(diff: str) -> Iterator[tuple[str, Excerpt]]:
+    """Reads a diff back as each line's sign and text, marking how it differs from its partner."""
+    lines = [(line[:1], line[2:]) for line in diff.split("\n")]
+    for is_change, run in groupby(lines, key=lambda line: line[0] in ("-", "+")):
+        block = list(run)
+        if not is_change:
+            yield from ((sign, Excerpt(text, "", "")) for sign, text in block)
+            continue
+        texts = {sign: [text for each, text in block if each == sign] for sign in "-+"}
+        for sign, other in "-+", "+-":
+            for text, partner in zip_longest(texts[sign], texts[other][: len(texts[sign])]):
+                yield sign, _against(text, partner)
+
+
+def _against(text: str, partner: str | None) -> Excerpt:
+    span = differing_spans(text, partner or "")[0]
+    if text[span] == text:
+        return Excerpt(text, "", "")
+    return Excerpt(text[: span.start], text[span], text[span.stop :])
+
+
+def _changed(missing: Sequence[str], extra: Sequence[str]) -> list[str]:
+    removed, added = [], []
+    # Each side gets half the room, or many missing lines would hide all that was printed.
+    for pair in zip_longest(missing[: _MOST_LINES // 2 - 2], extra[: _MOST_LINES // 2 - 2]):
+        cut = cut_alike([line for line in pair if line is not None], _WIDTH)
+        if pair[0] is not None:
+            removed.append(f"- {visible(cut[0]) or '(an empty line)'}")
+        if pair[1] is not None:
+            added.append(f"+ {visible(cut[-1]) or '(an empty line)'}")
+    left_out = len(missing) + len(extra) - len(removed) - len(added)
+    return [*removed, *added, *([f"@ and {left_out} more"] if left_out else [])]
