@@ -1,14 +1,15 @@
 """The class, grouped by mistake."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from grader.results.model import CheckResult, Results, SubmissionResult
+from grader.reports.sample import SampleLine, sample_of
+from grader.results.model import CheckResult, Failure, Results, SubmissionResult
 from grader.values.text import printable
 
 _MAX_GROUPS, _MAX_WITH_SINGLES = 300, 60
-_SAMPLE_LINES = 20
 
 
 @dataclass
@@ -39,12 +40,18 @@ class Group:
         names = Counter(check.misconception for check in self.checks if check.misconception)
         return names.most_common(1)[0] if names else ("", 0)
 
-    @property
+    @cached_property
     def title(self) -> str:
+        """Says the most that is true of every member."""
         name, count = self.misconception
-        check = self.clearest[1]
-        summary = check.failure.summary.partition("\n")[0] if check.failure else ""
-        return name if count == len(self.members) else printable(summary, 100)
+        if count == len(self.members):
+            return name
+        failures = [check.failure for check in self.checks if check.failure]
+        for describe in _DESCRIPTIONS:
+            said = {describe(each) for each in failures}
+            if len(said) == 1 and (title := said.pop()):
+                return printable(title, 140)
+        return "They get the same cases wrong in the same way."
 
     @property
     def comments(self) -> list[str]:
@@ -53,24 +60,38 @@ class Group:
         return [text for text in first.comments if all(text in each.comments for each in others)]
 
     @property
-    def sample(self) -> str:
-        """Shows the definition in which the clearest member went wrong, with line numbers."""
+    def sample(self) -> list[SampleLine]:
+        """Shows the definition in which the clearest member went wrong."""
         member, check = self.clearest
-        places = check.failure.places if check.failure else ()
-        place = next((each for each in reversed(places) if each.file in member.sources), None)
-        text = member.sources[place.file] if place else next(iter(member.sources.values()), "")
-        lines = text.rstrip().split("\n") if text.strip() else []
-        start = at = max(min(place.line, len(lines)) - 1, 0) if place else 0
-        while start > max(at - _SAMPLE_LINES // 2, 0) and not lines[start][:1].strip():
-            start -= 1
-        end = at + 1
-        while end < len(lines) and not (place and lines[end][:1].isalpha()):
-            end += 1
-        shown = "\n".join(lines[start:end]).rstrip().split("\n") if lines else []
-        numbered = [f"{n:>3}  {printable(line, 160)}" for n, line in enumerate(shown, start + 1)]
-        if len(numbered) > _SAMPLE_LINES:
-            numbered[_SAMPLE_LINES:] = ["     ..."]
-        return "\n".join(numbered)
+        return sample_of(member, check)
+
+
+def _summary(failure: Failure) -> str:
+    """Returns the summary's first line, without line numbers, which differ among members."""
+    return re.sub(r",? (on|at|in) (cell \d+, )?line \d+", "", failure.summary.partition("\n")[0])
+
+
+def _summary_and_error(failure: Failure) -> str:
+    message = failure.raised.partition("\n")[0].partition(": ")[2]
+    return f"{_summary(failure).removesuffix('.')}: {message}" if message else ""
+
+
+def _summary_and_answer(failure: Failure) -> str:
+    if not failure.self_evident or len(failure.call + failure.returned + failure.expected) > 100:
+        return ""
+    return f"`{failure.call}` gives `{failure.returned}`, not `{failure.expected}`."
+
+
+def _first_sentence(failure: Failure) -> str:
+    return _summary(failure).partition(". ")[0]
+
+
+def _kind_of_error(failure: Failure) -> str:
+    return f"It raises {failure.error_type}." if failure.error_type else ""
+
+
+_DESCRIPTIONS = _summary_and_error, _summary_and_answer, _summary, _first_sentence, _kind_of_error
+"""From the most telling to the least."""
 
 
 def group_by_mistake(results: Results) -> list[Group]:

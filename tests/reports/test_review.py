@@ -51,7 +51,7 @@ def test_groups_hold_those_who_are_wrong_alike(results):
     squares = groups[1]
     assert (squares.title, [check.id for check in squares.also]) == ("Squares it", ["again"])
     assert squares.clearest[1].failure.call == "double(3)"
-    assert squares.sample == "  3  def double(n):\n  4      return n * n"
+    assert squares.sample == [(3, "def double(n):", False), (4, "    return n * n", False)]
 
 
 def test_the_page_puts_the_urgent_first(results):
