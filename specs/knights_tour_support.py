@@ -119,7 +119,7 @@ def open_tour(call):
         return call.expected is None or "There is a tour that continues this path; you gave None."
     tour = as_path(call.returned)
     if tour is None:
-        return "A tour must be a tuple of (x, y) pairs, or None if there is no tour."
+        return "A tour must be a path of (x, y) pairs, or None if there is no tour."
     if bad := first_bad_step(dim, tour):
         return bad[1]
     if len(tour) != dim * dim:
@@ -134,45 +134,91 @@ def closed_tour(call):
     return verdict
 
 
+def onward_moves(dim, path, move):
+    return sum(knight_apart(move, x) for x in set(squares(dim)).difference(path))
+
+
 def fewest_onward_first(call):
     dim, path, _ = call.args
     moves = as_path(call.returned)
     if moves is None or sorted(moves) != sorted(call.expected):
         return "These are not exactly the legal moves."
-    free = set(squares(dim)).difference(path)
-    onward = {move: sum(knight_apart(move, x) for x in free) for move in moves}
+    onward = {move: onward_moves(dim, path, move) for move in moves}
     for a, b in pairwise(moves):
         if onward[a] > onward[b]:
             return f"{a} has {onward[a]} onward moves, so it must come after {b}, with {onward[b]}."
     return True
 
 
-def board(caption, dim, path, marks):
+def board(caption, dim, path, cells):
     """(0, 0) is at the bottom left, so that the first move, (1, 2), points to one o'clock."""
-    steps = {x: str(number) for number, x in enumerate(reversed(path), 1)}
 
     def cell(x):
-        text = steps.get(x, "")
-        if x in marks:
-            colour, label = marks[x]
-            return Cell(text or label[0], colour, marked=colour == "red", label=f"{x}: {label}")
-        return Cell(text, "grey" if sum(x) % 2 == 0 else "white")
+        return cells.get(x) or Cell("", "grey" if sum(x) % 2 == 0 else "white")
 
     rows = [[cell((x, y)) for x in range(dim)] for y in reversed(range(dim))]
-    return Picture(f"{caption} (0, 0) is at the bottom left.", rows)
+    line = [(dim - 1 - y, x) for x, y in reversed(path) if 0 <= x < dim and 0 <= y < dim]
+    return Picture(f"{caption} (0, 0) is at the bottom left.", rows, line)
+
+
+def draw_moves(call):
+    dim, path, knight = call.args
+    moves, legal = as_path(call.returned), call.expected
+    cells = {x: Cell("•", "grey", label=f"{x}: in the path") for x in path}
+    cells[knight] = Cell("♞", "blue", label=f"{knight}: the knight")
+    key = {}
+    for x in legal:
+        if x not in moves:
+            cells[x] = Cell("?", "yellow", label=f"{x}: a legal move that you left out")
+            key["?"] = "? is a legal move that you left out."
+    for number, x in enumerate(moves, 1):
+        if x not in legal:
+            cells[x] = Cell("✗", "red", marked=True, label=f"{x}: not a legal move")
+            is_on_board = x in squares(dim)
+            key[is_on_board] = "✗ is not legal." if is_on_board else f"Your {x} is off the board."
+        elif moves.count(x) > 1:
+            cells[x] = Cell(f"×{moves.count(x)}", "red", marked=True, label=f"{x}: repeated")
+            key["×"] = "A red count is a move that you gave more than once."
+        elif sorted(moves) == sorted(legal) and is_misplaced(call, number - 1):
+            cells[x] = Cell(str(number), "orange", marked=True, label=f"{x}: out of order")
+            key["order"] = "Those in orange are out of order."
+        else:
+            cells[x] = Cell(str(number), "green", label=f"{x}: a legal move")
+    numbers = ["Your legal moves are numbered in your order."] if set(moves) & set(legal) else []
+    dots = ["• is the path."] if set(path) - {knight} else []
+    return board(" ".join([*numbers, *key.values(), *dots]), dim, path, cells)
+
+
+def is_misplaced(call, index):
+    """In `ordered_moves`, moves with equally many onward moves may come in any order."""
+    dim, path, _ = call.args
+    given, expected = as_path(call.returned)[index], call.expected[index]
+    if call.function == "legal_moves":
+        return given != expected
+    return onward_moves(dim, path, given) != onward_moves(dim, path, expected)
+
+
+def draw_tour(dim, tour):
+    bad = first_bad_step(dim, tour)
+    shown = tour[-bad[0] :] if bad else tour
+    cells = {x: Cell(str(number), "white") for number, x in enumerate(reversed(shown), 1)}
+    caption = "Your tour, from green to blue."
+    last = Cell(str(len(shown)), "blue", label="the last square")
+    if bad:
+        caption = f"Your tour, from green as far as step {bad[0]}, which is red."
+        last = Cell(str(bad[0]), "red", marked=True, label="the bad step")
+        if shown[0] not in squares(dim):
+            caption = f"Your tour, from green until step {bad[0]} leaves the board."
+    elif len(tour) < dim * dim:
+        caption += " It never visits the yellow squares."
+        cells |= {x: Cell("", "yellow") for x in squares(dim) if x not in cells}
+    cells |= {shown[-1]: Cell("1", "green", label="the first square"), shown[0]: last}
+    return board(caption, dim, shown, cells)
 
 
 def draw(call):
     if call.function in ("legal_moves", "ordered_moves"):
-        dim, path, x = call.args
-        marks = dict.fromkeys(as_path(call.returned), ("red", "✗ not a legal move"))
-        marks |= dict.fromkeys(call.expected, ("green", "✓ a legal move"))
-        return board("The legal moves (✓) from the knight.", dim, path, marks | {x: ("blue", "♞")})
+        return draw_moves(call)
     if call.function.startswith("first_") and (tour := as_path(call.returned)):
-        dim = call.args[0]
-        if bad := first_bad_step(dim, tour):
-            upto = tour[-bad[0] :]
-            marks = dict.fromkeys(upto[1:2], ("yellow", "from")) | {upto[0]: ("red", "bad step")}
-            return board(f"Your tour as far as step {bad[0]}, which is outlined.", dim, upto, marks)
-        return board("Your tour, step by step.", dim, tour, {})
+        return draw_tour(call.args[0], tour)
     return None
