@@ -4,7 +4,10 @@ import statistics
 from dataclasses import dataclass
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from grader.reports.mistakes import group_by_mistake, worth_showing
+from grader.reports.order import by_name
 from grader.reports.rendering import render
 from grader.reports.student_page import staff_page_path
 from grader.results.model import CheckInfo, Results, SubmissionResult, tidy, total
@@ -33,6 +36,7 @@ class PassRate:
 
 
 def class_page(results: Results, similarity: str = "") -> str:
+    results = replace(results, submissions=tuple(by_name(results.submissions)))
     scores = [each.score for each in results.submissions if each.score is not None]
     groups = group_by_mistake(results)
     # While manual marks are to come, the final ones are too few to show how the class did.

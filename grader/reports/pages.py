@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from grader.reports.student_page import staff_page_path, student_page
+from grader.reports.order import by_name
+from grader.reports.student_page import Link, Neighbours, staff_page_path, student_page
 from grader.results.model import Results, SubmissionResult
 from grader.results.storage import contents, to_json, write_atomically
 from grader.version import code_digest
 
 Map = Callable[..., Iterable[Any]]
 
-_SHARE = 25
+_SHARE = 50
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -25,6 +26,7 @@ class _Page(NamedTuple):
     path: Path
     submission: SubmissionResult
     for_staff: bool
+    neighbours: Neighbours
     ending: bytes
 
 
@@ -43,17 +45,21 @@ def write_pages(
 ) -> set[Path]:
     """Writes the pages of one student or many, and returns their paths.
 
+    Staff copies link to their neighbours among the submissions of `course`.
+
     Each page ends with a digest of all that went into it, and is left alone if that holds. Many
     pages are written a share at a time by `each`, which may be that of a pool of processes.
     """
     shown = course.title, course.max_score, course.manual, course.grader, course.isolation
     shared = to_json((shown, code_digest("reports", "results")))
-    pages = []
+    pages, neighbours = [], _neighbours(course.submissions)
     for submission in submissions:
-        ending = f"\n<!-- {sha256(shared + to_json(submission)).hexdigest()[:32]} -->\n".encode()
-        for name, for_staff in (submission.report, False), (staff_page_path(submission), True):
-            if name:
-                pages.append(_Page(folder / name, submission, for_staff, ending))
+        if submission.report:
+            near = neighbours.get(submission.id, (None, None))
+            digest = sha256(shared + to_json(submission)).digest()
+            own, staff = folder / submission.report, folder / staff_page_path(submission)
+            pages.append(_Page(own, submission, False, (None, None), _ending(digest)))
+            pages.append(_Page(staff, submission, True, near, _ending(digest + to_json(near))))
     stale = [page for page in pages if not contents(page.path).endswith(page.ending)]
     write = partial(_write, replace(course, submissions=(), moves=()))
     if len(stale) > 2 * _SHARE:
@@ -63,7 +69,18 @@ def write_pages(
     return {page.path for page in pages}
 
 
+def _ending(inputs: bytes) -> bytes:
+    return f"\n<!-- {sha256(inputs).hexdigest()[:32]} -->\n".encode()
+
+
+def _neighbours(submissions: Iterable[SubmissionResult]) -> dict[str, Neighbours]:
+    """Finds the staff pages before and after each one's."""
+    ordered = by_name(submissions)
+    links = [None, *(Link(staff_page_path(each), each.label) for each in ordered), None]
+    return {each.id: (links[index], links[index + 2]) for index, each in enumerate(ordered)}
+
+
 def _write(course: Results, pages: list[_Page]) -> None:
     for page in pages:
-        html = student_page(course, page.submission, page.for_staff)
+        html = student_page(course, page.submission, page.for_staff, page.neighbours)
         write_atomically(page.path, html.encode() + page.ending)

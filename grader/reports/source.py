@@ -1,6 +1,6 @@
 """A student's source, highlighted line by line."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from markupsafe import Markup, escape
 from pygments import highlight
@@ -21,6 +21,7 @@ def _lexer(name: str) -> Lexer:
     return get_lexer_by_name(name, stripnl=False)
 
 
+@lru_cache(maxsize=16)  # The student's page and the staff's are written one after the other.
 def highlighted_lines(source: str, lexer: str) -> list[Markup]:
     """Returns each line as HTML. `lexer` is the language's name in Pygments."""
     text = printable(source).rstrip("\n")

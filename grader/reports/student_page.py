@@ -1,21 +1,41 @@
 """One submission's page. The student's copy leaves out what is hidden; the staff's has it all."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from grader.languages.registry import language_named
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
 from grader.results.model import Place, Results, SubmissionResult, total
-from grader.results.student_view import for_student, is_withheld
+from grader.results.student_view import for_student
 
 
-def student_page(results: Results, submission: SubmissionResult, for_staff: bool = False) -> str:
+class Link(NamedTuple):
+    path: str
+    label: str
+
+
+Neighbours = tuple[Link | None, Link | None]
+
+
+def student_page(
+    results: Results,
+    submission: SubmissionResult,
+    for_staff: bool = False,
+    neighbours: Neighbours = (None, None),
+) -> str:
     shown = submission if for_staff else for_student(submission)
+    if shown.report and not for_staff:
+        # A reason gives its cause, and then what to do about it, which in a class is for staff.
+        shown = replace(shown, reason=re.split(r"(?<=\.) (?=[A-Z])", shown.reason)[0])
     return render(
         "student.html",
         results=results,
         submission=shown,
         for_staff=for_staff,
+        neighbours=neighbours,
         automatic_most=total([results.max_score, *(-each.max_score for each in results.manual)]),
         **listing_values(shown),
     )
@@ -44,8 +64,6 @@ def listing_values(shown: SubmissionResult) -> dict[str, Any]:
     return {"sources": sources, "file_numbers": file_numbers, "notes": notes}
 
 
-def staff_page_path(submission: SubmissionResult) -> str | None:
-    """Returns where the staff's copy goes, if the student's does not show why marks were lost."""
-    if submission.report and any(map(is_withheld, submission.checks)):
-        return submission.report.replace("students/", "staff/", 1)
-    return None
+def staff_page_path(submission: SubmissionResult) -> str:
+    """Returns where the staff's copy goes, or nothing if the submission has no page."""
+    return (submission.report or "").replace("students/", "staff/", 1)

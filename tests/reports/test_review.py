@@ -67,17 +67,3 @@ def test_a_result_that_staff_have_not_seen_is_out_of_the_automatic_marks(results
     assert "4 / 5" in student_page(results, results.submissions[0])
 
 
-def test_a_large_class_shows_a_part_and_finds_anyone(results, browser, tmp_path):
-    many = [replace(results.submissions[n % 6], id=f"Zoë {n}") for n in range(1000)]
-    path = tmp_path / "index.html"
-    path.write_text(class_page(replace(results, submissions=tuple(many))), encoding="utf-8")
-    page = browser.new_page()
-    page.goto(path.as_uri())
-    rows = page.locator("#marks tbody tr:visible")
-    assert rows.count() == 300
-    page.locator("#search").fill("zoe 987")
-    assert rows.locator("th").all_inner_texts() == ["Zoë 987"]
-    page.locator("#search").fill("")
-    page.locator("#all").check()
-    assert rows.count() == 1000
-    page.close()

@@ -1,25 +1,54 @@
 const table = document.getElementById("marks");
-const words = new Intl.Collator(undefined, { numeric: true });
-for (const header of table.tHead.rows[0].cells) {
-  header.querySelector("button").addEventListener("click", () => {
-    const direction = header.ariaSort === "ascending" ? -1 : 1;
-    for (const other of header.parentNode.cells) other.ariaSort = null;
-    header.ariaSort = direction > 0 ? "ascending" : "descending";
-    const keyed = Array.from(table.tBodies[0].rows, (row) => {
-      const cell = row.cells[header.cellIndex];
-      return [cell.dataset.value ? Number(cell.dataset.value) : cell.textContent, row];
-    });
-    keyed.sort(([a], [b]) => direction * (typeof a === "number" ? a - b : words.compare(a, b)));
-    table.tBodies[0].replaceChildren(...keyed.map(([, row]) => row));
-  });
-}
 const search = document.getElementById("search");
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-search.addEventListener("input", () => {
-  const wanted = plain(search.value.trim());
-  let room = wanted && !document.getElementById("all")?.checked ? 300 : Infinity;
-  table.tBodies[0].classList.toggle("searched", wanted !== "");
-  for (const row of Array.from(table.tBodies[0].rows)) {
-    row.hidden = !((row.words ??= plain(row.textContent)).includes(wanted) && room-- > 0);
+const headers = Array.from(table.tHead.rows[0].cells);
+// The page is written in the order of names.
+const byName = Array.from(table.tBodies[0].rows);
+
+function sort(column, direction) {
+  headers.forEach((header, index) => (header.ariaSort = index === column ? direction : null));
+  const sign = direction === "ascending" ? 1 : -1;
+  const keyed = byName.map((row, rank) => [Number(row.cells[column].dataset.value ?? rank), row]);
+  keyed.sort(([a], [b]) => sign * (a - b));
+  table.tBodies[0].replaceChildren(...keyed.map(([, row]) => row));
+}
+
+// Letters that Unicode does not take apart into a plain one and an accent.
+const PLAIN = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th" };
+function wordsOf(text) {
+  const bare = text.toLowerCase().normalize("NFKD").replace(/[\p{M}'’]/gu, "");
+  return bare.replace(/[^\0-\x7f]/g, (letter) => PLAIN[letter] ?? letter).split(/[^\p{L}\p{N}]+/u);
+}
+
+function filter() {
+  const wanted = wordsOf(search.value).filter(Boolean);
+  for (const row of byName) {
+    row.words ??= wordsOf(`${row.dataset.words} ${row.lastElementChild.textContent}`).join(" ");
+    row.hidden = !wanted.every((word) => row.words.includes(word));
   }
+  const found = byName.filter((row) => !row.hidden).length;
+  document.getElementById("found").textContent = wanted.length ? `${found} of ${byName.length}` : "";
+}
+
+// Kept for the tab, so that the table is as it was after Back or a staff page's link.
+function remember() {
+  const column = headers.findIndex((header) => header.ariaSort);
+  const view = { column, direction: headers[column].ariaSort, search: search.value };
+  sessionStorage.setItem(location.pathname, JSON.stringify(view));
+}
+
+headers.forEach((header, column) => {
+  header.querySelector("button").addEventListener("click", () => {
+    sort(column, header.ariaSort === "ascending" ? "descending" : "ascending");
+    remember();
+  });
 });
+search.addEventListener("input", () => {
+  filter();
+  remember();
+});
+const view = JSON.parse(sessionStorage.getItem(location.pathname));
+if (view && view.column < headers.length) {
+  search.value = view.search;
+  sort(view.column, view.direction);
+  filter();
+}

@@ -1,0 +1,27 @@
+"""The order in which staff see a class: by name, as a person would sort it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from grader.results.model import SubmissionResult
+
+
+def by_name(submissions: Iterable[SubmissionResult]) -> list[SubmissionResult]:
+    return sorted(submissions, key=lambda each: (_sort_key(each.label), each.id))
+
+
+@lru_cache(maxsize=20_000)
+def _sort_key(label: str) -> str:
+    """Ignores case and accents, and pads numbers so that 9 comes before 10."""
+    letters = label if label.isascii() else "".join(map(_base, unicodedata.normalize("NFKD", label)))
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), letters.casefold())
+
+
+def _base(character: str) -> str:
+    """Drops an accent. Such as the stroke of Ł cannot be taken apart, but is in its name."""
+    if unicodedata.combining(character):
+        return ""
+    named = re.fullmatch(r"LATIN \w+ LETTER (\w) WITH .*", unicodedata.name(character, ""))
+    return named[1] if named else character
