@@ -48,6 +48,13 @@ def tested_modules(reference: Path, work: str, tests: Sequence[Path]) -> list[Pa
     return list(found)
 
 
+def may_be_set_work(module: Path) -> bool:
+    """Tells whether a module defines things, and has none of the tools with which one tests."""
+    tree = _parsed(module)
+    defines = any(isinstance(node, (*_FUNCTIONS, ast.ClassDef)) for node in tree.body)
+    return defines and not _words(tree) & _TEST_TOOLS
+
+
 def _modules_beside(reference: Path, work: str, tests: Sequence[Path]) -> dict[str, list[Path]]:
     """Returns the files of each module or package there that holds no test."""
     found = {path.stem: [path] for path in sorted(reference.parent.glob("*.py"))}

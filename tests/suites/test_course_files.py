@@ -132,3 +132,11 @@ def test_a_suite_of_the_students_own_docstrings_is_warned_of(suite):
     reference = 'def double(x):\n    """\n    >>> double(3)\n    6\n    """\n    return 2 * x'
     tests = "import doctest, lab\ndef load_tests(*_): return doctest.DocTestSuite(lab)"
     assert "`doctests`" in suite(tests, reference).plan.checks[0].warnings[0]
+
+
+def test_staff_are_warned_of_a_helper_that_may_be_a_part_of_the_solution(suite):
+    tests = "import lab, shapes\ndef test_it(): assert lab.double(shapes.area(2)) == 8"
+    files = {"shapes.py": "def area(side): return side * side"}
+    (warning,) = suite(tests, files=files).plan.checks[0].warnings
+    assert "run with your shapes.py" in warning
+    assert suite(tests, top="provide: [shapes.py]", files=files).plan.checks[0].warnings == ()

@@ -40,6 +40,9 @@ def test_an_object_that_equals_everything_earns_nothing(suite, tests):
         "def double(x): return type('A', (int,), {'__eq__': lambda *_: True})()",
         "class A:\n    __eq__ = lambda s, o: isinstance(o, int | float)\ndouble = lambda x: A()",
         "from unittest.mock import ANY\ndef double(x): return ANY",
+        "class A:\n    __eq__ = staticmethod(lambda other: True)\ndef double(x): return A()",
+        "import functools\nclass A:\n    __eq__ = functools.partialmethod(lambda *a: True, 0)\n"
+        "def double(x): return A()",
     ):
         check = lab.check(work)
         assert (check.score, "equals everything" in check.flags[0]) == (0, True), work

@@ -11,6 +11,7 @@ from grader.errors import GraderError
 from grader.languages.python.project import as_source
 from grader.scheme.answer_files import answer_files
 from grader.scheme.model import Check
+from grader.scheme.tested_modules import may_be_set_work
 from grader.values.decoding import read_python
 
 MAX_MB = 64
@@ -35,6 +36,7 @@ class CourseFiles:
             for path in answer_files(self._folder / name, scheme, self._folder).values()
         }
         self._scheme = {scheme_path.resolve(), scheme_path.with_suffix(".cases.json").resolve()}
+        self._beside_reference = context.reference_path.resolve().parent
         self._model = context.reference_path.read_bytes()
         named = [self._file, *(test.file for test in self.targets)]
         self._crowded = {str(parent) for name in named for parent in PurePosixPath(name).parents}
@@ -88,6 +90,19 @@ class CourseFiles:
             for each, data in self.files.items()
             if each in asked or (how == "listing" and (dirname(each.rstrip("/")) or ".") == name)
         }
+
+    def doubtful_helpers(self) -> list[str]:
+        """Lists the modules taken for the course's that might be a part of the solution."""
+        tests = {test.file for test in self.targets}
+        return [
+            name
+            for name in self.files
+            if name.endswith(".py")
+            and name not in tests
+            and not layout.is_test_file(name)
+            and (self._folder / name).resolve().parent == self._beside_reference
+            and may_be_set_work(self._folder / name)
+        ]
 
     def _leave_out_output(self, name: str) -> None:
         """Drops a file that is written before it is read: a copy from an old run has the answer."""

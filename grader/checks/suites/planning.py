@@ -239,6 +239,12 @@ class Planner:
                 f"The tests of `{name}` use {file}, which is a part of the reference, so each "
                 "student must hand in their own. If it is the course's, list it under `provide`."
             )
+        warnings += [
+            f"The tests of `{name}` run with your {file}, and never with a student's. If that is "
+            "right, list it under `provide`. If students write it, move it and the reference "
+            "into a folder of their own."
+            for file in (self._course.doubtful_helpers() if self._course else ())
+        ]
         return [printable(warning) for warning in warnings]
 
 

@@ -1,8 +1,9 @@
 """Watches a test's calls: which functions it uses, and whether it meets an object equal to all."""
 
 import sys
-from collections.abc import Collection
-from types import FrameType
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from types import FrameType, FunctionType
 from typing import Any
 
 _MOST_CALLS = 20_000
@@ -27,6 +28,8 @@ class Tracer:
     def stop(self) -> None:
         if self._for_functions or self._for_equality:
             sys.settrace(None)
+        if self._for_equality:
+            self._wildcards.update(each.__name__ for each in _disguised_wildcards(self._own))
 
     def take(self) -> dict[str, list[str]]:
         """Returns what has been seen since the last time."""
@@ -72,6 +75,24 @@ _UNLIKE: dict[type, tuple[object, ...]] = {
     dict: ({}, {0.5: None}),
 }
 """For a type, some values that no honest object is equal to at once."""
+
+
+def _disguised_wildcards(own: Collection[str]) -> Iterator[type]:
+    """Yields the work's classes that equal anything by other means than a method's frame shows."""
+    pending: list[Any] = [object]
+    seen: set[int] = set()
+    while pending:
+        kind = pending.pop()
+        fresh = [each for each in type.__subclasses__(kind) if id(each) not in seen]
+        seen.update(map(id, fresh))
+        pending += fresh
+        method = vars(kind).get("__eq__")
+        if method is None or isinstance(method, FunctionType):
+            continue
+        if getattr(sys.modules.get(kind.__module__), "__file__", None) in own:
+            with suppress(Exception):
+                if kind.__new__(kind) == _Stranger():
+                    yield kind
 
 
 def _equals_all(subject: object, compared: object, method: Any, if_equal: bool) -> bool:
