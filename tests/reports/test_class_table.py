@@ -20,7 +20,9 @@ RAISES = "def f():\n    raise ValueError('a    b')"
 @pytest.fixture(scope="module")
 def out(tmp_path_factory, sandbox):
     out = tmp_path_factory.mktemp("table")
-    scheme = write_scheme(out / "course", "def f(): return 1", "- {id: a, marks: 5, examples: [f()]}")
+    scheme = write_scheme(
+        out / "course", "def f(): return 1", "- {id: a, marks: 5, examples: [f()]}"
+    )
     course = Course(scheme, sandbox)
     marked = replace(course.mark(RAISES), score=Decimal("4.5"), automatic=Decimal(0))
     waiting = replace(marked, score=None, awaiting=("style",))
@@ -33,7 +35,9 @@ def out(tmp_path_factory, sandbox):
     ]
     names = [*NAMES, *(f"Student {number}" for number in range(399))]
     submissions = [
-        replace(kind, id=f"s{n}", report=f"students/s{n}.html", origin=Origin(people=(Person(name),)))
+        replace(
+            kind, id=f"s{n}", report=f"students/s{n}.html", origin=Origin(people=(Person(name),))
+        )
         for n, (kind, name) in enumerate(zip(kinds, names, strict=True))
     ]
     results = class_results(course.plan, Isolation(), submissions)

@@ -65,5 +65,3 @@ def test_the_page_puts_the_urgent_first(results):
 def test_a_result_that_staff_have_not_seen_is_out_of_the_automatic_marks(results):
     assert results.max_score == Decimal(7)
     assert "4 / 5" in student_page(results, results.submissions[0])
-
-
