@@ -37,7 +37,9 @@ def test_one_student_is_adjusted_and_published_alone(lab):
     lab.grade()
     sheet = Adjustments({"bob": StudentAdjustments(comments=["See me."])})
     bob = Adjuster(lab.results, None, sheet, {}).adjust(lab["bob"])
-    assert write_pages(lab.out, lab.results, [bob]) == {lab.out / "students/bob.html"}
+    assert write_pages(lab.out, lab.results, [bob]) == {
+        lab.out / each / "bob.html" for each in ("students", "staff")
+    }
     assert "See me." in lab.page("students/bob")
 
 
