@@ -263,7 +263,7 @@ def _answered(trial: Trial, spec: Check, calls: Sequence[Call], context: Context
     for call, (outcome, seconds) in zip(fresh, answers, strict=False):
         case = case_from(spec, call, outcome)
         validated = case and spec.validator and not case.raises
-        if case and not (validated and not judge.validate(case, plain(case.value)).right):
+        if case and not (validated and not judge.validate(case, case.value).right):
             kept.append((case, seconds))
         if (spent := spent + seconds) > _SECONDS_IN_ALL:
             break

@@ -10,7 +10,6 @@ from grader.bundle.format import Bundle
 from grader.checks.context import Context
 from grader.checks.judge import Judge
 from grader.checks.kinds import kind_of
-from grader.checks.replay import plain
 from grader.checks.run import run_code
 from grader.errors import GraderError, InputError
 
@@ -39,7 +38,7 @@ def broken_on_their_own(
                 judge = Judge(check.spec, alone)
                 for case in check.cases:
                     validated = check.spec.validator and not case.raises
-                    if validated and not judge.validate(case, plain(case.value)).right:
+                    if validated and not judge.validate(case, case.value).right:
                         raise GraderError("its validator rejects the reference")
             except (GraderError, InputError) as error:
                 cause = str(getattr(error, "cause", error)).replace(f"{temporary}{os.sep}", "")

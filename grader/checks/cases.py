@@ -112,13 +112,16 @@ def _fingerprint(wrong: dict[int, Outcome], prints: bool) -> str:
 
 
 def _as_lists(value: Wire) -> Wire:
-    """Replaces each tuple with a list, since either is the same mistake."""
+    """Replaces each tuple or array with a list, since either is the same mistake."""
     if type(value) is list:
         return [item if type(item) is int else _as_lists(item) for item in value]
     if type(value) is not dict:
         return value
-    if "tuple" in value:
-        return _as_lists(value["tuple"])
+    match value:
+        case {"tuple": same} | {"array": [_, _, same]} | {"enum": [_, _, _, True, same]}:
+            return _as_lists(same)
+        case {"dataclass": [_, *parts]} | {"enum": [_, *parts]}:
+            return {"instance": _as_lists(parts)}  # Without its module, which is the file's name.
     return {tag: _as_lists(content) for tag, content in value.items()}
 
 

@@ -19,6 +19,7 @@ from grader.scheme.model import PROGRAM
 from grader.values.compare import Comparison, kind_of
 from grader.values.difference import difference_of
 from grader.values.show import Notation, show, show_call
+from grader.values.table_view import tables_of
 from grader.values.text import plural, printable
 
 _MAX_FRAMES = 8
@@ -169,7 +170,10 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) ->
         summary = reason or _describe(subject, expected, returned, judge.comparison, notation)
     one_of_many = judge.spec.validator and case.value is not None
     is_comparable = not case.raises and not judge.spec.validator
-    point = difference_of(expected, returned, judge.comparison, notation) if is_comparable else None
+    tables = tables_of(expected, returned, judge.comparison) if is_comparable else None
+    point = None
+    if is_comparable and not tables:
+        point = difference_of(expected, returned, judge.comparison, notation)
     return Failure(
         "answer",
         summary or f"{subject} returned the wrong answer.",
@@ -178,6 +182,7 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) ->
         printed=printable(reply.printed, 500),
         self_evident=not summary,
         difference=point,
+        tables=tables,
         variant=variant,
     )
 
@@ -194,10 +199,13 @@ def _wrong_arguments(case: Case, reply: Reply, judge: Judge, notation: Notation)
         summary = f"`{call.function}` must change what it is given, and did not do so correctly."
     wanted, left = plain(case.arguments), plain(reply.arguments)
     left = left if isinstance(left, list) else []
-    point = None
+    point, tables = None, None
     for index, pair in enumerate(zip(wanted, left, strict=False)):
-        if not point and not judge.of_arguments.matches(*pair):
+        if not point and not tables and not judge.of_arguments.matches(*pair):
+            tables = tables_of(*pair, judge.of_arguments)
             point = difference_of(*pair, judge.of_arguments, notation.of_argument(index))
+    if tables:
+        return Failure("answer", summary, expected=after(wanted), tables=tables)
     if point:
         first, second = (each.inside("afterwards ", "") for each in (point.first, point.second))
         point = replace(point, first=first, second=second)

@@ -1,5 +1,6 @@
 """Whether one outcome is right for one case."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -9,12 +10,14 @@ from grader.checks.context import Context
 from grader.checks.hooks import CallRecord
 from grader.checks.output import same_output, without_prompts
 from grader.checks.plan import Case
-from grader.checks.replay import Outcome, arguments_of, plain
+from grader.checks.replay import Outcome, plain, real
 from grader.checks.verdict import WRONG_SHAPE
 from grader.errors import GraderError
 from grader.languages.worker import Reply
 from grader.scheme.model import PROGRAM, Check, Tolerance
 from grader.values.compare import NOISE, Comparison
+from grader.values.data import Array, Member
+from grader.values.wire import Wire, tags_in
 
 
 class Ruling(Struct, frozen=True):
@@ -58,7 +61,7 @@ class Judge:
         if outcome.value == case.value and not self.comparison.strict_types:
             return _RIGHT
         if self.spec.validator:
-            return self.validate(case, plain(outcome.value))
+            return self.validate(case, outcome.value)
         return Ruling(self._same(case, plain(outcome.value)))
 
     def differs_by_noise(self, case: Case, outcome: Outcome) -> bool:
@@ -90,14 +93,29 @@ class Judge:
         start = printed.encode(errors="replace")[:_KEPT_BY_OLD_BUNDLES].decode(errors="replace")
         return was_cut and same_output(expected, start, ignore_prompts)
 
-    def validate(self, case: Case, returned: Any) -> Ruling:
-        name, expected = self.spec.validator, plain(case.value)
-        if case.call.function == PROGRAM:
-            returned, expected = without_prompts(str(returned)), without_prompts(expected)
-        record = CallRecord(case.call.function, *arguments_of(case.call), returned, expected)
-        validator = getattr(self.context.support, str(name))
+    def _ask_validator(self, case: Case, value: Wire) -> Any:
+        """Gives it arrays as lists, so that either will do, unless it cannot cope with lists."""
+        validator = getattr(self.context.support, str(self.spec.validator))
         try:
-            answer = validator(record)
+            return validator(self._record(case, value, arrays=False))
+        except WRONG_SHAPE:
+            parts = [value, case.value, case.call.args, *case.call.kwargs.values()]
+            if tags_in(parts).isdisjoint({Array.tag, Member.tag}):
+                raise
+        return validator(self._record(case, value, arrays=True))
+
+    def _record(self, case: Case, value: Wire, arrays: bool) -> CallRecord:
+        call, decoded = case.call, partial(real, module=self.context.support, arrays=arrays)
+        returned, expected = decoded(value), decoded(case.value)
+        if call.function == PROGRAM:
+            returned, expected = without_prompts(str(returned)), without_prompts(expected)
+        kwargs = {name: decoded(each) for name, each in call.kwargs.items()}
+        return CallRecord(call.function, tuple(decoded(call.args)), kwargs, returned, expected)
+
+    def validate(self, case: Case, value: Wire) -> Ruling:
+        name = self.spec.validator
+        try:
+            answer = self._ask_validator(case, value)
         except AssertionError as error:
             return Ruling(False, str(error))
         except WRONG_SHAPE as error:

@@ -115,7 +115,7 @@ class Reference:
             case = replace(case, value=wire.encode(stated.expected), raises=None)
         ruling = judge.ruling(case, reply)
         if ruling.right and spec.validator and not case.raises:
-            ruling = judge.validate(case, plain(case.value))
+            ruling = judge.validate(case, case.value)
         opaque = _holds_object(reply.value)
         if ruling.right and not opaque:
             return case

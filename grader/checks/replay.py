@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from types import ModuleType
 from typing import Any
 
 from grader.checks.plan import Case, PlannedCheck
@@ -12,6 +13,8 @@ from grader.sandbox.process import Stopped
 from grader.scheme.examples import parse_example
 from grader.scheme.model import PROGRAM, Check
 from grader.values import wire
+from grader.values.data import Array, Data, Member, simplified
+from grader.values.rebuild import rebuild
 from grader.values.wire import Wire
 
 Outcome = Reply | Stopped
@@ -58,12 +61,32 @@ def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
     return Case(call, reply.value, None, arguments, printed) if reply.returned else None
 
 
-def plain(value: Wire) -> Any:
+def plain(value: Wire, finish: wire.Finish = simplified) -> Any:
     """Decodes a value. One that cannot be decoded equals nothing."""
     try:
-        return wire.decode(value)
+        return wire.decode(value, finish=finish)
     except wire.WireError as error:
         return wire.Opaque(f"<a value that cannot be checked: {error}>")
+
+
+def real(value: Wire, module: ModuleType | None, arrays: bool = False) -> Any:
+    """Decodes a value for staff code: with real tables, and with the module's classes by name.
+
+    Without `arrays`, an array is a list and an `IntEnum`'s member a number.
+    """
+
+    def find_class(_: str, name: str) -> type | None:
+        found = getattr(module, name, None)
+        return found if isinstance(found, type) else None
+
+    def finish(part: Data) -> Any:
+        if not arrays and isinstance(part, Array):
+            return list(part)
+        if not arrays and isinstance(part, Member) and part.is_plain:
+            return part.value
+        return rebuild(part, find_class)
+
+    return plain(value, finish)
 
 
 def arguments_of(call: Call) -> tuple[tuple[Any, ...], dict[str, Any]]:

@@ -87,6 +87,11 @@ def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckR
             details["compared"] = f"{point.first} with {point.second}"
         else:
             details |= {"expected": str(point.first), "returned": str(point.second)}
+    if tables := failure.tables:
+        details |= {
+            "expected": str(tables.expected),
+            "returned": f"{tables.returned}\n{tables.note}",
+        }
     lines = [failure.summary, failure.call, *(f"  {k}  {v}" for k, v in details.items() if v)]
     message = "\n".join(filter(None, [*lines, point.note if point else "", failure.diff]))
     result = outcome_of(spec, "partial" if score else "failed", message, score)

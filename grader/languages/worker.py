@@ -172,9 +172,10 @@ class Worker:
         others = [name for name in reply.missing or () if name not in self._functions]
         return msgspec.structs.replace(reply, missing=others)
 
-    def decode(self, value: Wire, *other: Callable[[str, Wire], Any]) -> Any:
+    def decode(self, value: Wire, *hooks: Callable[..., Any]) -> Any:
+        """Decodes a value, with the hooks of `wire.decode`."""
         try:
-            return wire.decode(value, *other)
+            return wire.decode(value, *hooks)
         except wire.WireError as error:
             self.too_large(str(error))
 

@@ -8,6 +8,7 @@ from click import style, unstyle
 from grader.languages.registry import language_named
 from grader.results.model import CheckResult, Failure, SubmissionResult
 from grader.values.excerpt import Excerpt
+from grader.values.table_view import Grid
 from grader.values.text import plural, printable
 
 _LONGEST_VALUE = 300
@@ -74,11 +75,16 @@ def failure_lines(
     if point := failure.difference:
         first, second = ("compared", "with") if failure.compared else ("expected", "returned")
         values[first], values[second] = _marked(point.first, "green"), _marked(point.second, "red")
+    if tables := failure.tables:
+        values["expected"] = _grid(tables.expected, "green")
+        values["returned"] = _grid(tables.returned, "red")
     for label, value in values.items():
         if value:
             yield f"  {label:<10}" + value.replace("\n", "\n" + " " * 12)
     if point and point.note:
         yield f"  {point.note}"
+    if tables:
+        yield f"  {tables.note}"
     for line in failure.diff.split("\n") if failure.diff else ():
         yield style(f"  {line}", _DIFF_COLOURS.get(line[:1]))
     if not failure.self_evident:
@@ -86,7 +92,12 @@ def failure_lines(
     for place in failure.places[-1:]:
         line = "".join(result.sources.get(place.file, "").split("\n")[place.line - 1 : place.line])
         file = paths.get(place.file, place.file)
-        yield style(printable(f"{file}:{place.line}: {line.strip()}", 200), dim=True)
+        at = f"{file}, {place.label}" if place.cell else f"{file}:{place.line}"
+        yield style(printable(f"{at}: {line.strip()}", 200), dim=True)
+
+
+def _grid(grid: Grid, colour: str) -> str:
+    return "\n".join([grid.size, *(_marked(Excerpt(*line), colour) for line in grid.lines())])
 
 
 def _marked(excerpt: Excerpt, colour: str) -> str:

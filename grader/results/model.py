@@ -14,6 +14,7 @@ from grader.results.groups import group_id, group_id_from_wording
 from grader.results.origin import Origin, Person
 from grader.results.picture import Picture
 from grader.values.difference import Difference
+from grader.values.table_view import Tables
 
 FORMAT = 1
 
@@ -27,6 +28,18 @@ class Place(Struct, frozen=True, omit_defaults=True):
     file: str
     line: int
     function: str = ""
+    cell: int = 0
+    cell_line: int = 0
+    """In a notebook, where the student sees it. `line` counts through the cells as one text."""
+
+    @property
+    def label(self) -> str:
+        return f"cell {self.cell}, line {self.cell_line}" if self.cell else f"line {self.line}"
+
+    @property
+    def where(self) -> str:
+        """Returns the words that place it in a sentence."""
+        return f"in {self.label}" if self.cell else f"on {self.label}"
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
@@ -57,6 +70,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """The two values in its assertion, left first. Either may be the student's."""
     difference: Difference | None = None
     """Where the two that were `compared`, or else `expected` and `returned`, first differ."""
+    tables: Tables | None = None
+    """Shown in place of `expected` and `returned`, where the difference lies in a table."""
     variant: str = ""
     """What tells it from other mistakes that get the same cases wrong in the same way."""
 

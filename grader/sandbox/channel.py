@@ -32,6 +32,8 @@ class Launch:
     """Put in its scratch folder first."""
     own_template: bool = False
     """Keeps what `entry` imports out of every other worker, which it would slow and alter."""
+    preload: tuple[str, ...] = ()
+    """Libraries for its template to import. Each such list has a template to itself."""
 
 
 class Channel(Protocol):

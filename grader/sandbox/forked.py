@@ -62,6 +62,7 @@ class ForkingLauncher:
             rlimits |= {"AS": bounds.memory_mb * MEGABYTE, "STACK": machine.STACK}
         request = {
             "entry": launch.entry,
+            "preload": launch.preload,
             "argv": launch.argv,
             "environment": dict(launch.environment),
             "runnable": launch.runnable

@@ -49,10 +49,16 @@ def environment() -> dict[str, str]:
         # For `getpass.getuser`, which would otherwise need /etc/passwd.
         "USER": "student",
         "MPLBACKEND": "Agg",
+        # A worker cannot read them, and a plot must not depend on which ones a machine has.
+        "MPL_IGNORE_SYSTEM_FONTS": "1",
         # Each thread's arena and buffers would count against the memory limit.
         "MALLOC_ARENA_MAX": "1",
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
+        "MKL_NUM_THREADS": "1",
+        "NUMEXPR_NUM_THREADS": "1",
+        # Arrow's own allocator, which pandas may use, would reserve a gigabyte.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
     }
 
 

@@ -4,7 +4,6 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -27,12 +26,15 @@ class Sandbox:
         self._spare_folders: list[str] = []
         self.mishaps: list[tuple[machine.Mishap, ResolvedLimits]] = []
         """What workers have met that may be the machine's doing, oldest first."""
-        self._annexes: dict[str, Sandbox] = {}
-        """One for each entry that has a template to itself."""
+        self._annexes: dict[tuple[str, ...], Sandbox] = {}
+        """One for each entry, or list of libraries, that has a template to itself."""
 
     def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
-        if launch.own_template and self.isolation.forks:
-            return self._annex(launch.entry).start(replace(launch, own_template=False), bounds)
+        if (launch.own_template or launch.preload) and self.isolation.forks:
+            return self._annex((launch.entry, *launch.preload))._start_here(launch, bounds)
+        return self._start_here(launch, bounds)
+
+    def _start_here(self, launch: Launch, bounds: ResolvedLimits) -> Process:
         self.require_limits(bounds)
         with self._starting:
             try:
@@ -45,12 +47,12 @@ class Sandbox:
             except OSError as error:
                 raise GraderError(f"A worker could not be started: {error}") from error
 
-    def _annex(self, entry: str) -> "Sandbox":
+    def _annex(self, imports: tuple[str, ...]) -> "Sandbox":
         with self._starting:
-            if entry not in self._annexes:
-                self._annexes[entry] = Sandbox(self._private, self.isolation)
-                self._annexes[entry].mishaps = self.mishaps
-            return self._annexes[entry]
+            if imports not in self._annexes:
+                self._annexes[imports] = Sandbox(self._private, self.isolation)
+                self._annexes[imports].mishaps = self.mishaps
+            return self._annexes[imports]
 
     def require_limits(self, bounds: ResolvedLimits) -> None:
         """Raises `GraderError` if our own ulimits would hold a worker below these limits."""

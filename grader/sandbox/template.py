@@ -21,7 +21,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NoReturn
 
-from grader.sandbox import broker, confine, landlock, libc, private_home, scratch
+from grader.sandbox import broker, confine, landlock, libc, preload, private_home, scratch
 from grader.sandbox.confine import Step
 
 _RULESET = 3
@@ -42,6 +42,7 @@ class Template:
         self.workers: set[int] = set()
         self.rulesets: dict[str, int] = {}
         self.home = ""
+        self.preloaded: int | None = None
         self.loses_imports = settings["separate_user"] or private_home.imports_need_privilege()
         self.prepare = lru_cache(maxsize=32)(self._prepare)
         _thread.stack_size(_THREAD_STACK)
@@ -64,12 +65,21 @@ class Template:
         launch = marshal.loads(request)
         if launch["entry"]:
             run = importlib.import_module(launch["entry"]).main
+            if launch["preload"]:
+                self.make_room_for(launch)
             gc.freeze()  # A collection in a worker would otherwise copy every inherited page.
         else:
             run = partial(os.execv, launch["argv"][0], launch["argv"])
         steps = self.confining(launch)
         steps += [partial(os.write, 1, confine.DONE), run]
         return launch["scratch"], steps
+
+    def make_room_for(self, launch: dict[str, Any]) -> None:
+        """Imports its libraries. The room that they take is not counted against its limit."""
+        if self.preloaded is None:
+            caches = os.path.join(self.settings["scratch"], "libraries")
+            self.preloaded = preload.preload(launch["preload"], caches)
+        launch["rlimits"]["AS"] += self.preloaded
 
     def confining(self, launch: dict[str, Any]) -> list[Step]:
         settings, folder = self.settings, launch["scratch"]

@@ -1,12 +1,16 @@
 """Whether a returned value counts as the expected one."""
 
 from collections.abc import Collection
+from datetime import date, datetime, timedelta
 from fractions import Fraction
 from numbers import Number
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from grader.values.data import Array, Column, Instance, Labels, Member, Table
+from grader.values.tables import Difference, first_difference
 from grader.values.tolerance import is_within
 from grader.values.wire import Generated
 
@@ -29,8 +33,10 @@ class Comparison(Struct, frozen=True):
     def matches(self, expected: Any, returned: Any) -> bool:
         """Compares two values.
 
-        `any_order` is for the outermost collection: a tour's order matters.
+        `any_order` is for the outermost collection, or a table's rows: a tour's order matters.
         """
+        if isinstance(expected, Table) and isinstance(returned, Table):
+            return self.difference(expected, returned) is None
         if self.any_order and isinstance(expected, _SEQUENCES + _SETS):
             return (
                 isinstance(returned, _SEQUENCES + _SETS)
@@ -39,8 +45,13 @@ class Comparison(Struct, frozen=True):
             )
         return self._equal(expected, returned)
 
+    def difference(self, expected: Table, returned: Table) -> Difference | None:
+        """Finds where two tables first differ."""
+        paired = self._paired if self.any_order else None
+        return first_difference(expected, returned, self._equal, paired, self.strict_types)
+
     def _types_agree(self, expected: Any, returned: Any) -> bool:
-        return not self.strict_types or type(expected) is type(returned)
+        return not self.strict_types or _type_of(expected) is _type_of(returned)
 
     def _equal(self, expected: Any, returned: Any) -> bool:
         if type(expected) is int is type(returned) and not (self.absolute or self.relative):
@@ -57,6 +68,14 @@ class Comparison(Struct, frozen=True):
             return isinstance(returned, _SETS) and self._paired(expected, returned)
         if isinstance(expected, dict):
             return isinstance(returned, dict) and self._same_items(expected, returned)
+        if expected == returned and not self.strict_types:
+            return True
+        if isinstance(expected, Table) and isinstance(returned, Table):
+            return replace(self, any_order=False).matches(expected, returned)
+        if isinstance(expected, Instance) and isinstance(returned, Instance):
+            return expected.kind == returned.kind and self._same_items(
+                expected.compared, returned.compared
+            )
         if expected == returned:
             return True
         both_numbers = isinstance(expected, Number) and isinstance(returned, Number)
@@ -118,8 +137,13 @@ class Comparison(Struct, frozen=True):
         return all(find_partner(item, set()) for item in range(len(expected)))
 
 
+def _type_of(value: object) -> type:
+    """Returns a value's type. Even under `strict_types`, an array is a list."""
+    return list if isinstance(value, Array | Column | Labels) else type(value)
+
+
 def _order(value: Any) -> tuple[int, Any]:
-    if isinstance(value, int | float | Fraction):
+    if isinstance(value, int | float | Fraction) and value == value:  # `nan` has no place.
         return 0, value
     if isinstance(value, _SEQUENCES):
         return 1, [_order(item) for item in value]
@@ -127,12 +151,21 @@ def _order(value: Any) -> tuple[int, Any]:
         return 3, sorted(map(_order, value))
     if isinstance(value, dict):
         return 4, sorted(map(_order, value.items()))
+    if isinstance(value, Instance):
+        return 5, (value.kind, _order(value.compared))
     return 2, value if isinstance(value, str) else repr(value)
 
 
 def kind_of(value: object) -> str:
     """Names a value's type in a beginner's words."""
+    if isinstance(value, Table):
+        return "a Series" if value.is_series else "a DataFrame"
+    if isinstance(value, Instance | Member):
+        return f"a `{value.kind}`"
     names = {
+        date: "a date",
+        datetime: "a datetime",
+        timedelta: "a timedelta",
         Generated: "a generator",
         bool: "True or False",
         int: "a whole number",
@@ -144,4 +177,4 @@ def kind_of(value: object) -> str:
         set: "a set",
         type(None): "None",
     }
-    return names.get(type(value), "an object")
+    return names.get(_type_of(value), "an object")

@@ -43,9 +43,14 @@ def family_of(contents: Wire) -> str:
 
 
 class Mirror:
-    def __init__(self, handle: Callable[[Any], Wire], special: Callable[[Any], Wire]) -> None:
-        """`special` may give any value a wire form, or None. `handle` takes what is not plain."""
-        self.handle, self.special = handle, special
+    def __init__(
+        self,
+        handle: Callable[[Any], Wire],
+        special: Callable[[Any], Wire],
+        as_data: Callable[[Any], bool],
+    ) -> None:
+        """`special` may give any value a wire form, or None. For the others, see `wire.encode`."""
+        self.handle, self.special, self.as_data = handle, special, as_data
         self.containers: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
         self._as_sent: dict[int, list[Any]] = {}
@@ -104,7 +109,7 @@ class Mirror:
 
 class _Encoder(wire.Encoder):
     def __init__(self, mirror: Mirror) -> None:
-        super().__init__(mirror.handle, wire.GENERATOR_ITEMS)
+        super().__init__(mirror.handle, wire.GENERATOR_ITEMS, mirror.as_data)
         self._mirror = mirror
 
     def encode(self, value: Any, depth: int) -> Wire:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
+from grader.values.data import Array
 from grader.values.text import printable
 
 WIDTH = 2000
@@ -26,6 +27,8 @@ class Notation:
 
     def brackets(self, value: Any) -> tuple[str, str] | None:
         """Returns what opens and closes a collection, or None for any other value."""
+        if isinstance(value, Array):
+            return "np.array([", "])"
         if isinstance(value, list):
             return "[", "]"
         if isinstance(value, tuple):

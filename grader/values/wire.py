@@ -1,8 +1,8 @@
 """Plain data as type-tagged JSON. Both ends of the pipe use it, so it needs only the stdlib.
 
 None, booleans, strings, lists and ordinary numbers stand for themselves. Anything else is an
-object with one key, its tag: `{"tuple": [1, 2]}`. Decoding builds only built-in types, so nothing
-that a worker sends can run in the trusted process.
+object with one key, its tag: `{"tuple": [1, 2]}`. Decoding builds only the standard library's
+types and the stand-ins of `data.py`, so nothing that a worker sends can run in the trusted process.
 """
 
 import math
@@ -12,6 +12,10 @@ from collections.abc import Callable, Iterator, KeysView, Mapping, MappingView
 from itertools import islice
 from typing import Any, NoReturn, TypeAlias
 
+from grader.values import data
+from grader.values.describe import describe, numpy_items
+from grader.values.times import time_from_parts, time_parts
+
 Wire: TypeAlias = Any
 
 MAX_DEPTH = 100
@@ -19,6 +23,9 @@ MAX_ITEMS = 1_000_000
 MAX_INT_BITS = 400_000
 GENERATOR_ITEMS = 10_000
 _JSON_INT = 2**63
+_BUILT_IN = frozenset({float, list, tuple, dict, set})
+_DESCRIPTION = 100
+"""Room for an array's dtype and shape, which do not count among its items."""
 
 
 class WireError(ValueError):
@@ -68,10 +75,21 @@ def _not_plain(value: object) -> NoReturn:
     raise WireError(f"a value of type {type(value).__name__} is not plain data")
 
 
+def _always(value: object) -> bool:
+    return True
+
+
 def encode(
-    value: object, other: Callable[[Any], Wire] = _not_plain, take: int = GENERATOR_ITEMS
+    value: object,
+    other: Callable[[Any], Wire] = _not_plain,
+    take: int = GENERATOR_ITEMS,
+    as_data: Callable[[Any], bool] = _always,
 ) -> Wire:
-    """Encodes a value. `other` takes whatever is not plain data; `take` caps each generator."""
+    """Encodes a value. `other` takes whatever is not plain data; `take` caps each generator.
+
+    An array, table, date, dataclass or enum that `as_data` refuses goes as a list or a number if
+    it can, and otherwise to `other`.
+    """
     kind = type(value)
     if kind is str or kind is bool or value is None:
         return value
@@ -79,7 +97,7 @@ def encode(
         return value
     if kind in (tuple, list) and _few_small_ints(value):
         return {"tuple": list(value)} if kind is tuple else list(value)  # type: ignore[call-overload]
-    return Encoder(other, take).encode(value, 0)
+    return Encoder(other, take, as_data).encode(value, 0)
 
 
 def _few_small_ints(values: Any) -> bool:
@@ -95,8 +113,10 @@ def _few_small_ints(values: Any) -> bool:
 class Encoder:
     """Encodes one message's values, within one allowance of items."""
 
-    def __init__(self, other: Callable[[Any], Wire], take: int) -> None:
-        self.other, self.take, self.room = other, take, MAX_ITEMS
+    def __init__(
+        self, other: Callable[[Any], Wire], take: int, as_data: Callable[[Any], bool] = _always
+    ) -> None:
+        self.other, self.take, self.as_data, self.room = other, take, as_data, MAX_ITEMS
 
     def encode(self, value: Any, depth: int) -> Wire:
         kind = type(value)
@@ -104,6 +124,8 @@ class Encoder:
             return value
         if kind is str or kind is bool or value is None:
             return value
+        if kind not in _BUILT_IN and self.as_data(value) and (tagged := self.data(value, depth)):
+            return tagged
         if isinstance(value, tuple):
             return {"tuple": self.items(value, depth)}
         if isinstance(value, Generated):
@@ -124,12 +146,26 @@ class Encoder:
             return {"generator": self.items(list(islice(value, self.take)), depth)}
         return self.library_value(value, depth)
 
+    def data(self, value: Any, depth: int) -> Wire:
+        """Encodes an array, table, date, dataclass or enum. Returns None for anything else."""
+        if parts := time_parts(value):
+            return {"time": parts}
+        described = describe(value, self.require_room)
+        if described is None:
+            return None
+        # A plain encoder, so that a subclass never takes the parts for the value's own lists.
+        inner = Encoder(self.other, self.take, self.as_data)
+        inner.room = self.room + _DESCRIPTION
+        tagged = {described.tag: inner.items(described.parts(), depth)}
+        self.room = min(self.room, inner.room)
+        return tagged
+
     def library_value(self, value: Any, depth: int) -> Wire:
         # Looked up rather than imported: a module that was never loaded has no instances.
         if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray | numpy.generic):
-            self.reserve(value.size, depth)
-            self.room += value.size
-            return self.encode(value.tolist(), depth + 1)
+            self.require_room(value.size)
+            _check_depth(depth)
+            return self.encode(numpy_items(value), depth + 1)
         if (fractions := sys.modules.get("fractions")) and isinstance(value, fractions.Fraction):
             return {"fraction": self.items(value.as_integer_ratio(), depth)}
         if (decimal := sys.modules.get("decimal")) and isinstance(value, decimal.Decimal):
@@ -146,10 +182,13 @@ class Encoder:
         ]
 
     def reserve(self, count: int, depth: int) -> None:
+        self.require_room(count)
         self.room -= count
-        if self.room < 0:
-            raise WireError(f"it holds more than {MAX_ITEMS:,} items")
         _check_depth(depth)
+
+    def require_room(self, count: int) -> None:
+        if count > self.room:
+            raise WireError(f"it holds more than {MAX_ITEMS:,} items")
 
 
 def _encode_scalar(value: int | float | complex | str | bytes | bytearray) -> Wire:
@@ -181,29 +220,55 @@ def _opaque(tag: str, content: Wire) -> Opaque:
     return Opaque(str(text), int(number))
 
 
-def decode(wire: Wire, other: Callable[[str, Wire], Any] = _opaque) -> Any:
-    """Decodes a value. `other(tag, content)` takes the tags that are not plain data."""
+Finish = Callable[[data.Data], Any]
+
+
+def decode(
+    wire: Wire, other: Callable[[str, Wire], Any] = _opaque, finish: Finish = data.simplified
+) -> Any:
+    """Decodes a value. `other(tag, content)` takes the tags that are not plain data.
+
+    `finish` is given each stand-in from `data.py`, and may make the real thing of it.
+    """
     try:
-        return _decode(wire, other, 0)
+        return _decode(wire, other, finish, 0)
     except WireError:
         raise
-    except (TypeError, ValueError, ArithmeticError, LookupError) as error:
+    except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError) as error:
         raise WireError(f"it is malformed ({type(error).__name__})") from error
 
 
-def _decode(wire: Wire, other: Callable[[str, Wire], Any], depth: int) -> Any:
+def _decode(wire: Wire, other: Callable[[str, Wire], Any], finish: Finish, depth: int) -> Any:
     kind = type(wire)
     if kind is list:
         _check_depth(depth)
-        return [item if type(item) is int else _decode(item, other, depth + 1) for item in wire]
+        return [
+            item if type(item) is int else _decode(item, other, finish, depth + 1) for item in wire
+        ]
     if kind is not dict:
         return wire
     ((tag, content),) = wire.items()
     if tag in _COLLECTIONS and type(content) is list:
-        return _COLLECTIONS[tag](_decode(content, other, depth))
+        return _COLLECTIONS[tag](_decode(content, other, finish, depth))
+    if tag in data.FROM_PARTS and type(content) is list:
+        return finish(data.FROM_PARTS[tag](*_decode(content, other, finish, depth)))
     if tag in _SCALARS and type(content) is str:
         return _SCALARS[tag](content)
     return other(tag, content)
+
+
+def tags_in(wire: Wire) -> set[str]:
+    """Lists the tags of every part of a value."""
+    tags: set[str] = set()
+    pending = [wire]
+    while pending:
+        part = pending.pop()
+        if type(part) is dict:
+            tags.update(part)
+            pending += part.values()
+        elif type(part) is list:
+            pending += [item for item in part if type(item) in (list, dict)]
+    return tags
 
 
 def _hashable(keys: list[Any]) -> list[Any]:
@@ -248,6 +313,7 @@ _COLLECTIONS: dict[str, Callable[[list[Any]], Any]] = {
     "frozenset": lambda items: frozenset(_hashable(items)),
     "dict": _dict,
     "fraction": _fraction,
+    "time": time_from_parts,
 }
 _SCALARS: dict[str, Callable[[str], Any]] = {
     "int": lambda text: _checked_int(int(text, 16)),

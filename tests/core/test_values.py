@@ -62,7 +62,7 @@ def test_any_message_is_decoded_or_refused(message):
         (OrderedDict(a=1).items(), [("a", 1)]),
         (deque([1]), [1]),
         (range(2), [0, 1]),
-        (numpy.arange(4).reshape(2, 2), [[0, 1], [2, 3]]),
+        (numpy.ma.masked_array([1, 2], [0, 1]), [1, None]),
         (numpy.float64(0.5), 0.5),
         (numpy.bool_(True), True),
         (Decimal("0.1"), Decimal("0.1")),

@@ -13,6 +13,7 @@ import pytest
 from grader.checks.context import Context
 from grader.checks.proxied.containers import plain_type
 from grader.checks.proxied.proxies import Remote
+from grader.values.describe import is_member
 from grader.values.mirror import items_of
 
 USE_SUITE = "Use `suite` in place of `pytest`: it runs the tests beside the student's code."
@@ -114,7 +115,8 @@ class Barriers:
                     self.note("passes the path of a file that the student's code cannot reach")
         library = kind.__module__.partition(".")[0]
         is_subclass = isinstance(value, _CONVERTED) and library not in ("builtins", "grader")
-        if is_subclass or kind.__name__ in ("ndarray", "deque", "bytearray"):
+        is_converted = is_subclass and not is_member(value) and library != "numpy"
+        if is_converted or kind.__name__ in ("deque", "bytearray"):
             self.note(f"passes a {kind.__name__}, which arrives as plain data without its methods")
 
     def _remember_modules(self) -> None:

@@ -47,10 +47,8 @@ def plain_type(value: object) -> type:
 class Containers:
     """One test's shared containers. The next test starts with the staff's own as they were."""
 
-    def __init__(
-        self, handle: Callable[[Any], Wire], special: Callable[[Any], Wire], strict_types: bool
-    ) -> None:
-        self.mirror = Mirror(handle, special)
+    def __init__(self, mirror: Mirror, strict_types: bool) -> None:
+        self.mirror = mirror
         self._strict = strict_types
         self._forget: list[int] = []
         self._requests = 0
@@ -138,7 +136,7 @@ def _references(containers: dict[int, Any], number: int) -> int:
 
 def require_bounded(value: Any) -> None:
     """Raises `WireError` for a value that shared containers have made circular or vast."""
-    _Measure(lambda _: None, 0).encode(value, 0)
+    _Measure(lambda _: None, 0, lambda _: False).encode(value, 0)
 
 
 class _Measure(wire.Encoder):

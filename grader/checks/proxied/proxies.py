@@ -2,8 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
+from grader.values.describe import is_instance, is_member
+from grader.values.rebuild import made_dataclass
 from grader.values.wire import Wire
 
 _FORWARDED = (
@@ -34,6 +37,7 @@ class Connection(Protocol):
     def attribute(self, owner: "Remote", name: str) -> Any: ...
     def act(self, action: str, *args: Any) -> Any: ...
     def describe(self, remote: "Remote") -> str: ...
+    def equals_data(self, remote: "Remote", value: object) -> bool: ...
     def cannot_cross(self, what: str) -> None: ...
 
 
@@ -110,6 +114,8 @@ class Remote:
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Remote):
             return self._session.act("eq", self, other) is True
+        if is_instance(other) or is_member(other):
+            return self._session.equals_data(self, other)
         if other is not None and not is_probe():
             kind = other.__class__.__name__
             self._session.cannot_cross(
@@ -145,6 +151,13 @@ def _forward(action: str) -> Callable[..., Any]:
 
 for _action in _FORWARDED:
     setattr(Remote, f"__{_action}__", _forward(_action))
+
+
+@lru_cache(maxsize=256)
+def remote_dataclass(names: tuple[str, ...]) -> type[Remote]:
+    """Returns a proxy class that `dataclasses.asdict`, `astuple` and `fields` accept."""
+    fields = vars(made_dataclass("Remote", names))["__dataclass_fields__"]
+    return type("Remote", (Remote,), {"__dataclass_fields__": fields})
 
 
 class RemoteIterator(Remote):

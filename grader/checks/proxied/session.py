@@ -15,14 +15,24 @@ from grader.checks.hooks import CallRecord
 from grader.checks.plan import PlannedCheck
 from grader.checks.proxied.barriers import USE_SUITE, Barriers
 from grader.checks.proxied.containers import Containers, require_bounded
+from grader.checks.proxied.data import DataExchange
 from grader.checks.proxied.exceptions import Exceptions, Lineage, failure_of, lineage_from_names
-from grader.checks.proxied.proxies import Handle, Remote, RemoteIterator, drawn_ahead, handle_of
+from grader.checks.proxied.proxies import (
+    Handle,
+    Remote,
+    RemoteIterator,
+    drawn_ahead,
+    handle_of,
+    remote_dataclass,
+)
+from grader.checks.replay import plain
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program, notation_of
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
 from grader.values import wire
+from grader.values.mirror import Mirror
 from grader.values.show import show_call
 from grader.values.text import printable
 from grader.values.wire import Wire
@@ -70,7 +80,9 @@ class Session:
         self._callback_numbers: dict[int, int] = {}
         self._exceptions = Exceptions(provided)
         self._remotes: dict[int | str, Remote] = {}
-        self._containers = Containers(self._by_handle, self._special, strict_types)
+        self.data = DataExchange("none", provided)
+        mirror = Mirror(self._by_handle, self._special, self._sends_as_data)
+        self._containers = Containers(mirror, strict_types)
         self._depth = 0
         self._staff_seconds = 0.0
         self.functions: dict[str, None] = {}
@@ -81,6 +93,7 @@ class Session:
 
     def begin_test(self) -> None:
         self._containers.end_test()
+        self.data.end_test()
         self.in_test = True
         self.steps: list[str] = []
         self.record: CallRecord | None = None
@@ -104,6 +117,14 @@ class Session:
     def cannot_cross(self, what: str) -> None:
         if self._barriers and self.in_test:
             self._barriers.note(what)
+
+    def equals_data(self, remote: Remote, value: object) -> bool:
+        """Compares an object with a dataclass or enum of the test's, which never leaves here."""
+        request = {"do": "act", "action": "as_data", "args": [handle_of(remote).wire], "kwargs": {}}
+        match self._exchange(request).value if self.is_python else None:
+            case {"quoted": theirs}:
+                return bool(plain(wire.encode(value)) == plain(theirs))
+        return False
 
     def defines(self, name: str) -> bool:
         return self._exchange({"do": "lookup", "name": name}).missing is None
@@ -186,7 +207,7 @@ class Session:
 
     def _catch_up(self) -> dict[str, Any]:
         """Returns what the test has done that the student's code must see."""
-        shared = self._containers.request() | {"lazy": self._check.lazy}
+        shared = self._containers.request() | self.data.request() | {"lazy": self._check.lazy}
         if self.seeded:
             shared["random"], self.seeded = random.getstate(), False
         return shared
@@ -202,6 +223,7 @@ class Session:
         try:
             value, rows, stderr = msgspec.convert(reply.value["effects"], _Effects)
             self._containers.apply(rows, lambda contents: self._decode(contents, "item"))
+            self.data.apply(msgspec.convert(reply.value.get("changed", []), list[tuple[int, Wire]]))
         except wire.WireError as error:
             self._worker.too_large(str(error))
         except (msgspec.ValidationError, StopIteration):
@@ -288,14 +310,17 @@ class Session:
         return [self._encode(value) for value in values]
 
     def _encode(self, value: Any) -> Wire:
-        return wire.encode(value, self._by_handle)
+        return wire.encode(value, self._by_handle, as_data=self._sends_as_data)
+
+    def _sends_as_data(self, value: Any) -> bool:
+        return self.is_python and not isinstance(value, Remote) and self.data.sends_as_data(value)
 
     def _special(self, value: Any) -> Wire:
         if isinstance(value, wire.Record):
             return self._by_handle(vars(value)["original"])
         if wire.is_generator(value):
             return {"source": self._callback_number(value.__next__)}
-        return None
+        return None if isinstance(value, Remote) else self.data.lend(value, self._encode)
 
     def _by_handle(self, value: Any) -> Wire:
         if isinstance(value, Remote):
@@ -320,23 +345,26 @@ class Session:
                 return self._containers.mirror.containers[content]
             if tag == "callback":
                 return self._callbacks[content]
+            if tag == "lent":
+                return self.data.lent(content[0])
             if tag == "exception":
                 return self._exceptions.class_of(msgspec.convert(content, Lineage))
             key = str(content) if tag == "function" else int(content[0])
             if key not in self._remotes:
-                self._remotes[key] = self._new_remote(tag, key, label)
+                self._remotes[key] = self._new_remote(tag, content, key, label)
             return self._remotes[key]
 
         assert self._worker
-        return self._containers.as_seen(self._worker.decode(value, from_handle))
+        return self._containers.as_seen(self._worker.decode(value, from_handle, self.data.real))
 
-    def _new_remote(self, tag: str, key: int | str, label: str) -> Remote:
+    def _new_remote(self, tag: str, content: Wire, key: int | str, label: str) -> Remote:
         if tag == "function":
             return Remote(self, Handle({tag: key}, printable(str(key), 80)))
         if tag == "iterator":
             take = self._check.spec.take or wire.GENERATOR_ITEMS
             return RemoteIterator(self, Handle({tag: [key]}, label), take)
-        return Remote(self, Handle({"object": [key, ""]}, label))
+        kind = remote_dataclass(tuple(content[2])) if content[2:] else Remote
+        return kind(self, Handle({"object": [key, ""]}, label))
 
 
 def _set_alarm(seconds: float) -> float:

@@ -1,6 +1,7 @@
 """A suite worker's folder: the student's work at the scheme's `file`, and the course's tests."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from posixpath import basename, dirname
 
 from grader.checks.context import Context
@@ -40,12 +41,11 @@ class Workspace:
         course = self._course_files(suite)
         files = self._own_files(course) | course
         entry = _PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
+        launch = Launch(entry, files=files, own_template=True, preload=self.program.libraries)
         if self._repair_top_level is None:
             self.program.refuse_unwanted_repairs()
-            return self._start(Launch(entry, files=files, own_template=True), bounds)
-        launch = Launch(
-            entry, environment={"GRADER_LOADS_FIRST": "1"}, files=files, own_template=True
-        )
+            return self._start(launch, bounds)
+        launch = replace(launch, environment={"GRADER_LOADS_FIRST": "1"})
         return self.program.start(bounds, self._repair_top_level, launch)
 
     def start_program(self, files: Mapping[str, bytes], bounds: ResolvedLimits) -> Worker:

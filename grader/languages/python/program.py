@@ -13,6 +13,7 @@ from grader.languages.python import rules
 from grader.languages.python.call_graph import CallGraph
 from grader.languages.python.imports import Layout
 from grader.languages.python.module import Module
+from grader.languages.python.preloading import libraries_to_preload
 from grader.languages.python.project import Project, project_of
 from grader.languages.python.recovery import Recovery
 from grader.languages.python.scopes import DEFINITIONS, binds
@@ -98,6 +99,15 @@ class PythonProgram:
     def project(self) -> Project:
         return project_of(self._layout, self._assignment.scheme.file)
 
+    @cached_property
+    def libraries(self) -> tuple[str, ...]:
+        """Lists those that its workers should find already imported."""
+        return libraries_to_preload(self._modules, ())
+
+    @property
+    def _launch(self) -> Launch:
+        return Launch(ENTRY, files=self._data, preload=self.libraries)
+
     def source_name(self, module: str) -> str:
         """Returns the name that a module has in `sources`."""
         return self._modules[module].file
@@ -128,7 +138,7 @@ class PythonProgram:
         """Starts a worker. A `launch` is for one of another kind, which loads in the same way."""
         while self._restarts <= _MAX_RESTARTS:
             self.refuse_unwanted_repairs()
-            process = self._sandbox.start(launch or Launch(ENTRY, files=self._data), bounds)
+            process = self._sandbox.start(launch or self._launch, bounds)
             process.allow(_START_SECONDS)
             worker = Worker(process, self._assignment.functions)
             try:

@@ -18,6 +18,7 @@ from typing import Any
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
 from grader.languages.python.worker.watcher import REPORT, Watcher
+from grader.sandbox.preload import seed_numpy
 
 _MAX_READS = 20
 
@@ -51,6 +52,7 @@ class Loader:
         self._watch, self._stabilise = options.get("watch"), options.get("stabilise")
         if "seed" in options:
             random.seed(options["seed"])
+            seed_numpy(options["seed"])
         self._awaited: dict[str, ModuleType] = {}
         self._folder = os.getcwd() + os.sep
         sys.meta_path.insert(0, self)

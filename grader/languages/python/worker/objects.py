@@ -11,11 +11,15 @@ from itertools import islice
 from types import FunctionType
 from typing import Any
 
+from grader.languages.python.worker.data import DataExchange
 from grader.values import wire
+from grader.values.describe import is_instance, is_table
 from grader.values.mirror import Mirror
 from grader.values.wire import Wire
 
 _MAX_STDERR = 100_000
+_MAX_CELLS_COPIED = 200_000
+"""A larger table stays here, where a test can still ask it for its shape or a part of it."""
 _set_random_state = random.setstate
 
 
@@ -60,7 +64,8 @@ class Objects:
         self._kept: list[Any] = []
         self._handles: dict[int, Wire] = {}
         self._callbacks: dict[int, Callable[..., Any]] = {}
-        self._mirror = Mirror(self._keep, self._special)
+        self._data = DataExchange(namespace)
+        self._mirror = Mirror(self._keep, self._special, self._data.returns_as_data)
 
     def catch_up(self, shared: dict[str, Any]) -> None:
         """Does here what the test has done since its last request."""
@@ -68,8 +73,9 @@ class Objects:
             self.sharing, self._stderr = True, _Stderr()
             sys.stderr = io.TextIOWrapper(self._stderr, "utf-8", "replace", "\n", False, True)
         self._lazy = shared["lazy"]
+        self._data.catch_up(shared)
         self._mirror.forget(shared["forget"])
-        self._mirror.apply(shared["rows"], lambda value: wire.decode(value, self._resolve))
+        self._mirror.apply(shared["rows"], self._decode)
         if "random" in shared:
             version, state, gauss = shared["random"]
             _set_random_state((version, tuple(state), gauss))
@@ -78,10 +84,15 @@ class Objects:
         """Wraps a reply's value with the containers that changed, and standard error."""
         stderr = self._stderr.kept.decode(errors="replace")
         self._stderr.kept.clear()
-        return {"effects": [value, _bounded(self._mirror.rows), stderr]}
+        effects = {"effects": [value, _bounded(self._mirror.rows), stderr]}
+        if changed := _bounded(self._data.changes):
+            effects["changed"] = changed
+        return effects
 
     def copy(self, value: Any) -> Wire:
         try:
+            if self.sharing:
+                return wire.encode(value, self._keep, self.take, self._data.returns_as_data)
             return wire.encode(value, self._keep, self.take)
         except wire.WireError as error:
             raise TooLarge(error) from None
@@ -90,8 +101,10 @@ class Objects:
         return _bounded(self._mirror.encode, value) if self.sharing else self.copy(value)
 
     def decode(self, args: list[Wire], kwargs: dict[str, Wire]) -> tuple[list[Any], dict[str, Any]]:
-        named = {name: wire.decode(value, self._resolve) for name, value in kwargs.items()}
-        return wire.decode(args, self._resolve), named
+        return self._decode(args), {name: self._decode(value) for name, value in kwargs.items()}
+
+    def _decode(self, value: Wire) -> Any:
+        return wire.decode(value, self._resolve, self._data.real)
 
     def named(self, name: str) -> Wire:
         value = self._namespace()[name]
@@ -102,6 +115,8 @@ class Objects:
         return self._encode(value)
 
     def act(self, action: str, args: list[Any], kwargs: dict[str, Any]) -> Wire:
+        if action == "as_data":
+            return {"quoted": wire.encode(args[0], lambda _: {"object": [-1, ""]})}
         value = _ACTIONS[action](*args, **kwargs)
         if action == "iter" and id(value) not in self._handles:
             # As an object, since `take` is for generators and must not cut a collection short.
@@ -133,7 +148,10 @@ class Objects:
     def _special(self, value: Any) -> Wire:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return {"record": [self._keep(value)]}
-        if id(value) in self._handles or wire.is_generator(value):
+        if (number := self._data.number_of(value)) is not None:
+            return {"lent": [number]}
+        is_vast = is_table(value) and value.size > _MAX_CELLS_COPIED
+        if id(value) in self._handles or wire.is_generator(value) or is_vast:
             return self._keep(value)
         return None
 
@@ -151,6 +169,12 @@ class Objects:
         # Not its `repr`, which may fail, and whose address would differ from run to run.
         is_function = isinstance(value, FunctionType)
         text = f"<function {name}>" if is_function else f"<{type(value).__name__} object>"
+        if self.sharing and is_instance(value):
+            from dataclasses import fields
+
+            return self._remember(
+                value, {"object": [number, text, [f.name for f in fields(value)]]}
+            )
         return self._remember(value, {"object": [number, text]})
 
     def _remember(self, value: Any, handle: Wire) -> Wire:
@@ -164,6 +188,8 @@ class Objects:
             return self._mirror.containers[content]
         if tag in ("object", "iterator"):
             return self._kept[content[0]]
+        if tag == "lent":
+            return self._data.borrow(content[0], content[1], self._decode)
         if tag == "function":
             return self._namespace()[content]
         if tag == "source":
@@ -177,7 +203,7 @@ class Objects:
             if "raised" in answer:
                 kind, message = answer["raised"]
                 raise getattr(builtins, kind)(message)
-            return wire.decode(answer["value"], self._resolve)
+            return self._decode(answer["value"])
 
         if number not in self._callbacks:
             self._callbacks[number] = callback

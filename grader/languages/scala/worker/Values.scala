@@ -43,6 +43,8 @@ object Decode {
 
   private def tagged(tag: String, content: Any, shape: Shape): Any = tag match {
     case "tuple" => gather(Json.list(content), shape, "Tuple")
+    case "array" => apply(Json.list(content)(2), shape)
+    case "enum" if Json.list(content)(3) == true => apply(Json.list(content)(4), shape)
     case "generator" => gather(Json.list(content), shape, "Iterator")
     case "set" | "frozenset" => gather(Json.list(content), shape, "Set")
     case "dict" if shape.kind == "Map" || shape.kind == "Any" =>
