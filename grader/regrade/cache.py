@@ -45,9 +45,10 @@ class Cache:
 
 
 @contextmanager
-def open_cache(path: Path) -> Iterator[Cache]:
+def open_cache(path: Path, wait_seconds: float = 5) -> Iterator[Cache]:
+    """Opens the cache for this process alone, waiting that long if another has it."""
     try:
-        connection = _connect(path)
+        connection = _connect(path, wait_seconds)
         try:
             yield Cache(connection)
         finally:
@@ -57,8 +58,8 @@ def open_cache(path: Path) -> Iterator[Cache]:
         raise GraderError(f"Results cannot be saved in {path}: {error}. {advice}.") from error
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, isolation_level=None)
+def _connect(path: Path, wait_seconds: float) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, wait_seconds, isolation_level=None)
     try:
         connection.executescript(_SET_UP)
         if connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
@@ -70,6 +71,6 @@ def _connect(path: Path) -> sqlite3.Connection:
     connection.close()
     for damaged in path.parent.glob(f"{path.name}*"):
         damaged.unlink()
-    connection = sqlite3.connect(path, isolation_level=None)
+    connection = sqlite3.connect(path, wait_seconds, isolation_level=None)
     connection.executescript(_SET_UP)
     return connection

@@ -98,12 +98,17 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
 
 @contextmanager
 def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
-    from grader.planning.make_plan import make_plan
+    from grader.regrade.user_cache import kept_plan, plans_folder  # A bundle has no such package.
+
+    def planned() -> Plan:
+        from grader.planning.make_plan import make_plan
+
+        return make_plan(source, sandbox, chosen if only else None)
 
     source = load_scheme(path)
     chosen, private = _chosen(source.scheme.checks, only), private_paths(source)
-    with Sandbox(private) as sandbox:
-        whole = make_plan(source, sandbox, chosen if only else None)
+    with Sandbox([*private, plans_folder()]) as sandbox:
+        whole = kept_plan(source, sorted(chosen) if only else [], sandbox.isolation, planned)
         plan, left_out = _narrowed(whole, chosen)
         context = Context(plan, source.folder, sandbox)
         context.assignment = Context(whole, source.folder, sandbox).assignment
