@@ -41,6 +41,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     folder: str
     """Inside `CODE`: what `support` and each check's `pytest` are relative to."""
     whole_program: bool = False
+    locate: bool = False
     written: dict[str, str] = {}
     """The hash of each file outside `HOME`, so that making it again overwrites no one's edits."""
 
@@ -63,6 +64,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
             support=self.support,
             strict_types=self.strict_types,
             repairs=self.repairs,
+            locate=self.locate,
         )
         functions = frozenset(self.functions)
         return Plan(scheme, self.checks, functions, self.provided, self.starter, self.mistakes)

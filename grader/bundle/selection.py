@@ -25,7 +25,7 @@ from grader.scheme.model import Check
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
-    "suite doctests"
+    "follow_through suite doctests"
 ).split()
 _USED_UP_IN_PLANNING = ("inputs", "cases")
 
@@ -112,6 +112,7 @@ class _Selector:
             mistakes=tuple(_mistakes(plan, {check.spec.id for check in shipped})),
             strict_types=scheme.strict_types,
             repairs=scheme.repairs,
+            locate=scheme.locate,
             functions=tuple(sorted(plan.functions)),
             load_seconds=self.staff.assignment.load_seconds,
             whole_program=self.staff.assignment.whole_program,

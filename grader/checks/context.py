@@ -41,6 +41,13 @@ class Context:
         """Those that only a right answer makes into repairs, so a program cannot list them."""
         self.batches: dict[str, Batch] = {}
 
+    @cached_property
+    def unexplained(self) -> "Context":
+        """Returns the same course, for runs of which only the mark is wanted."""
+        other = Context(self.plan, self.folder, self.sandbox, explain_fully=False)
+        other.assignment = self.assignment
+        return other
+
     @property
     def reference_path(self) -> Path:
         return self.folder / self.plan.scheme.reference

@@ -34,6 +34,15 @@ class PlannedCheck(Struct, frozen=True):
     suite: FrozenSuite | None = None
     warnings: tuple[str, ...] = ()
     """For staff: what planning found that does not stop marking."""
+    looked_up: tuple[str, ...] = ()
+    """The names that a `pytest` check's tests took from the reference."""
+
+    @property
+    def marked(self) -> frozenset[str]:
+        """Names the functions and classes that the check itself calls."""
+        called = {case.call.function for case in self.cases}
+        called.update(self.suite.functions if self.suite else (), self.looked_up)
+        return frozenset(filter(None, [*called, self.spec.function]))
 
     @property
     def info(self) -> CheckInfo:

@@ -52,7 +52,8 @@ def load_scheme(path: Path) -> SchemeFile:
 def _check_exists(at: Locations, key: Key, name: str) -> None:
     path = at.path.parent / name
     try:
-        if path.is_file() or (("provide" in key or "suite" in key) and path.is_dir()):
+        may_be_folder = "provide" in key or "suite" in key or key[1:] == ("reference",)
+        if path.is_file() or (may_be_folder and path.is_dir()):
             return
         beside = sorted(each.name for each in path.parent.glob("*") if each.is_file())[:20]
     except (OSError, ValueError):

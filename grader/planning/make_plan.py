@@ -17,6 +17,7 @@ from grader.checks.run import run_code
 from grader.checks.stored_cases import StoredCases
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark, Program
+from grader.planning.lent_helpers import check_helpers
 from grader.planning.rule_names import check_rules
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
@@ -85,7 +86,10 @@ def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
     kind = kind_of(check.spec)
     try:
         check_rules(check.spec, key, reference.source, reference.context)
-        return kind.plan(check, reference, key)
+        answered = kind.plan(check, reference, key)
+        if check.spec.follow_through:
+            check_helpers(answered.check, reference, key)
+        return answered
     except (GraderError, NothingToMark) as error:
         advice = "This happened with the reference, so no student was marked."
         raise reference.error(

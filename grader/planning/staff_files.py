@@ -18,6 +18,7 @@ def named_files(scheme: Scheme) -> dict[Key, str]:
     }
     files |= {("provide", index): name for index, name in enumerate(scheme.provide)}
     files |= {("misconceptions", i, "file"): m.file for i, m in enumerate(scheme.misconceptions)}
+    files |= {(key, "reference"): each.get("reference") for key, each in scheme.sections.items()}
     for index, check in enumerate(scheme.checks):
         kind = kind_of(check)
         for number, path in enumerate(kind.paths):

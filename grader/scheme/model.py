@@ -45,6 +45,10 @@ class Check(Section, frozen=True, kw_only=True):
     hidden: Annotated[bool, Meta(description="Students see the mark but no inputs")] = False
     partial: Annotated[bool, Meta(description="Give marks for each case or test passed")] = False
     needs: Annotated[tuple[str, ...], Meta(description="Earlier checks that must pass")] = ()
+    follow_through: Annotated[
+        tuple[Name, ...],
+        Meta(description="If it fails, try again with the reference's version of these helpers"),
+    ] = ()
     limits: Limits = Limits()
 
     examples: Annotated[
@@ -156,6 +160,7 @@ class CommonKeys(Section, frozen=True, kw_only=True):
     repairs: Annotated[
         bool | Repairs, Meta(description="false turns repairs off; `cost` charges for them")
     ] = True
+    locate: Annotated[bool, Meta(description="Look for the line to mend, in Python")] = False
     misconceptions: tuple[Misconception, ...] = ()
     samples: tuple[Sample, ...] = ()
     manual: tuple[Criterion, ...] = ()

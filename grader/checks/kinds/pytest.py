@@ -70,6 +70,7 @@ class Pytest(Kind):
         for warning in warnings:
             logging.getLogger(__name__).warning("Warning: %s", warning)
         planned = replace(check, absent=tuple(sorted(run.missing)), warnings=warnings)
+        planned = replace(planned, looked_up=tuple(sorted(run.session.looked_up)))
         return Answered(planned, verdict.cpu_seconds)
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:

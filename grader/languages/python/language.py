@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from posixpath import basename, join
 
 from grader.errors import GraderError
-from grader.languages.base import Assignment, Submission
+from grader.languages.base import Assignment, Program, Submission
+from grader.languages.lending import Lender, Loan
 from grader.languages.python.discovery import (
     choose_main,
     is_code,
@@ -26,7 +27,7 @@ from grader.scheme.section import Section
 from grader.values.decoding import Source
 
 
-class Python:
+class Python(Lender):
     name = "Python"
     key = lexer = "python"
     suffixes: tuple[str, ...] = (".py", ".ipynb")
@@ -47,6 +48,14 @@ class Python:
 
     def how_to_repeat(self, failure: Failure, path: str) -> str:
         return how_to_repeat(failure, path)
+
+    @analysis_timeout()
+    def lend(self, loan: Loan) -> tuple[Program, tuple[str, ...]]:
+        from grader.languages.python.lending import lend
+
+        assert isinstance(loan.program, ObservableProgram)
+        assert isinstance(loan.reference, ObservableProgram)
+        return lend(loan.program, loan.reference, loan.helpers, loan.marked)
 
     @analysis_timeout()
     def prepare(

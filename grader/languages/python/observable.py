@@ -1,6 +1,7 @@
 """A Python program that can also be watched as it runs, or run with other luck."""
 
 import copy
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
@@ -8,6 +9,7 @@ from typing import Any, Self
 
 from grader.languages.base import Chance, Observable, Violation
 from grader.languages.python import rules, traits
+from grader.languages.python.module import Module, compile_module
 from grader.languages.python.program import PythonProgram
 from grader.languages.python.worker.watcher import REPORT
 from grader.languages.timeout import analysis_timeout
@@ -30,6 +32,29 @@ class ObservableProgram(PythonProgram, Observable):
     @cached_property
     def _puts_objects_in_sets(self) -> bool:
         return traits.puts_objects_in_sets(self._modules.values())
+
+    @property
+    def modules(self) -> Mapping[str, Module]:
+        """Returns every module that it loads, by name. The file to mark comes first."""
+        return {self._main: self._modules[self._main], **self._modules}
+
+    @property
+    def own_modules(self) -> Mapping[str, Module]:
+        """Returns the same, without those that the course provides."""
+        return {name: module for name, module in self.modules.items() if name in self._own}
+
+    def rewritten(self, texts: Mapping[str, str]) -> "ObservableProgram":
+        """Returns another program, in which some of the files have these texts."""
+        modules, wanted = dict(self._modules), self._assignment.functions
+        for name, module in self._own.items():
+            if module.file in texts:
+                is_main = name == self._main
+                all_wanted = self._assignment.has_tests or not is_main or not wanted
+                modules[name] = compile_module(
+                    module.file, texts[module.file], wanted, is_main=is_main, all_wanted=all_wanted
+                )
+        layout = dataclasses.replace(self._layout, modules=modules)
+        return ObservableProgram(layout, [], [], self._assignment, self._sandbox)
 
     def with_seed(self, seed: int) -> Self:
         return self._with(seed=seed)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from grader.languages.base import Assignment, Program, Submission
+from grader.languages.lending import Lender, Loan
 from grader.languages.scala.files import is_code, own_files
 from grader.languages.scala.options import ScalaOptions
 from grader.results.model import Failure
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from grader.languages.scala.compiler import Compiler
 
 
-class Scala:
+class Scala(Lender):
     name = "Scala"
     key = lexer = "scala"
     suffixes: tuple[str, ...] = (".scala", ".sc")
@@ -43,6 +44,15 @@ class Scala:
 
     def how_to_repeat(self, failure: Failure, path: str) -> str:
         return ""
+
+    def lend(self, loan: Loan) -> tuple[Program, tuple[str, ...]]:
+        from grader.languages.scala.lending import lend
+        from grader.languages.scala.toolchain import find_toolchain
+
+        submission, lent = lend(loan, indented=find_toolchain().major == 3)
+        if not lent:
+            return loan.program, ()
+        return self.prepare(submission, loan.assignment, loan.sandbox), lent
 
     def prepare(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Program:
         from grader.languages.scala.compiler import Compiler

@@ -19,3 +19,6 @@ class ScalaOptions(Section, frozen=True, kw_only=True):
         dict[_Function, tuple[_Function, ...]],
         Meta(description="Other names that a function may have"),
     ] = {}
+    reference: Annotated[
+        str | None, Meta(description="A model answer's file or folder, for `follow_through`")
+    ] = None

@@ -33,7 +33,9 @@ class Target(Struct, frozen=True):
 def parameters_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> list[Parameter]:
     """Lists a function's parameters. Curried lists are joined, as they are on the JVM."""
     aliases = _aliases(member, outlines)
-    own = [_parameter(node, aliases) for group in _groups(member) for node in code_in(group)]
+    own = [
+        _parameter(node, aliases) for group in parameter_groups(member) for node in code_in(group)
+    ]
     own += [Parameter("", shape, passed_on=True) for shape in _passed_on(member, aliases)]
     own += [Parameter("", ANY, passed_on=True)] * (len(hints.parameters) - len(own))
     hinted = [
@@ -59,15 +61,15 @@ def declared_result(member: Member, outlines: Sequence[Outline]) -> Shape:
 
 def list_sizes(member: Member) -> list[int]:
     """Counts the parameters in each of a function's lists."""
-    return [len(code_in(group)) for group in _groups(member)]
+    return [len(code_in(group)) for group in parameter_groups(member)]
 
 
 def signature_of(member: Member) -> str:
-    lists = "".join(" ".join(text_of(group).split()) for group in _groups(member))
+    lists = "".join(" ".join(text_of(group).split()) for group in parameter_groups(member))
     return as_written(f"{member.name}{lists}")
 
 
-def _groups(member: Member) -> list[Node]:
+def parameter_groups(member: Member) -> list[Node]:
     return [
         group
         for group in member.node.children

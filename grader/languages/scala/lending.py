@@ -1,0 +1,137 @@
+"""Puts the Scala reference's helpers in the place of a student's, for follow-through marks.
+
+Each of the student's definitions of a helper keeps its signature, and its body becomes a call of
+the reference's. What that needs of the reference is added to the file, in an object of its own.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+
+from grader.languages.base import Assignment, Submission
+from grader.languages.lending import CannotLend, Loan
+from grader.languages.scala.call_graph import CallGraph
+from grader.languages.scala.files import is_code, options_of
+from grader.languages.scala.outline import (
+    FUNCTION,
+    VALUES,
+    Member,
+    Outline,
+    code_in,
+    descendants,
+    text_of,
+)
+from grader.languages.scala.reading import parse_submission
+from grader.languages.scala.rewrite import Edit, as_it_is, edited, replacing
+from grader.languages.scala.targets import list_sizes, parameter_groups
+from grader.values.decoding import decode_text
+
+_CAST = "def cast[A](value: Any): A = value.asInstanceOf[A]"
+
+
+def lend(loan: Loan, indented: bool) -> tuple[Submission, tuple[str, ...]]:
+    """Returns the submission with those of the helpers that it uses lent, and their names."""
+    submission, assignment = loan.submission, loan.assignment
+    helpers, marked = loan.helpers, loan.marked
+    outlines = parse_submission(submission, assignment, indented).outlines
+    other_names = options_of(assignment.scheme).names
+    known_as = {name: [name, *other_names.get(name, ())] for name in (*helpers, *marked)}
+    members = [member for outline in outlines for member in outline.members]
+    used = tuple(name for name in helpers if _is_used(known_as[name], members))
+    if not used:
+        return submission, ()
+    kept_back = {other for name in marked for other in known_as[name]}
+    reference = _Reference(assignment, {name: known_as[name] for name in used}, kept_back)
+    files = dict(submission.files)
+    for outline in outlines:
+        lent = f"Lent{as_it_is(outline).wrapper}"
+        edits = [
+            edit
+            for name in used
+            for member in members
+            if member.outline is outline and member.names.intersection(known_as[name])
+            for edit in _forwarding(member, lent, reference.helpers[name])
+        ]
+        if edits:
+            text = f"{edited(outline.text, edits)}\nobject {lent} {{\n{reference.code}\n}}\n"
+            files[outline.file] = text.encode()
+    return Submission(submission.id, files), used
+
+
+def _is_used(names: Sequence[str], members: Sequence[Member]) -> bool:
+    """Tells whether the student has defined the helper, and names it anywhere else."""
+    callables = [each for each in members if each.node.type in (FUNCTION, *VALUES)]
+    others = [each for each in callables if each.names.isdisjoint(names)]
+    nodes = (node for each in others for node in descendants(each.node))
+    is_named = any(node.type == "identifier" and text_of(node) in names for node in nodes)
+    return is_named and len(others) < len(callables)
+
+
+class _Reference:
+    """The scheme's Scala reference, cut down to what some helpers need."""
+
+    def __init__(
+        self, assignment: Assignment, helpers: Mapping[str, Sequence[str]], marked: Set[str]
+    ) -> None:
+        outlines = _read(assignment)
+        self.helpers = {name: _definition(names, outlines) for name, names in helpers.items()}
+        needed = CallGraph(outlines).reached(self.helpers.values())
+        for member in needed:
+            if member.names & marked:
+                raise CannotLend(f"the Scala reference's helper needs `{member.name}` itself")
+        self.code = "\n".join([_CAST, *(_cut_down(each, set(needed)) for each in outlines)])
+
+
+def _read(assignment: Assignment) -> list[Outline]:
+    name = options_of(assignment.scheme).reference
+    if not name:
+        raise CannotLend("the scheme's `scala` section names no `reference` to lend from")
+    top = assignment.folder / name
+    paths = sorted(top.rglob("*")) if top.is_dir() else [top]
+    sources = (path for path in paths if is_code(path.name))
+    return [Outline(path.name, decode_text(path.read_bytes()), True) for path in sources]
+
+
+def _definition(names: Sequence[str], outlines: Sequence[Outline]) -> Member:
+    for member in (each for name in names for o in outlines for each in o.callables(name)):
+        return member
+    raise CannotLend(f"the Scala reference does not define `{names[0]}`")
+
+
+def _cut_down(outline: Outline, needed: Set[Member]) -> str:
+    edits = [replacing(clause, "") for clause in outline.package_clauses]
+    for member in outline.members:
+        is_code = member.is_statement or member.node.type in (FUNCTION, *VALUES)
+        if is_code and member not in needed and not member.inherited:
+            # An object that is written without braces may not be left empty.
+            edits.append(replacing(member.node, "()"))
+    return edited(outline.text, edits)
+
+
+def _forwarding(member: Member, lent: str, helper: Member) -> Iterator[Edit]:
+    """Yields the edits that make a student's definition call the reference's."""
+    node = member.node
+    body = node.child_by_field_name("body" if node.type == FUNCTION else "value")
+    if body is None or node.type not in (FUNCTION, *VALUES):
+        return
+    given = [
+        text_of(each.child_by_field_name("name"))
+        for group in parameter_groups(member)
+        for each in code_in(group)
+    ]
+    counts = list_sizes(helper)
+    if given and len(given) != sum(counts):
+        return  # It is another function of the same name.
+    call = ".".join([lent, *helper.owners, f"`{helper.name}`"])
+    # The reference's types may be narrower than those of a generic definition.
+    is_generic = any(child.type == "type_parameters" for child in node.children)
+    if is_generic:
+        given = [f"{lent}.cast({name})" for name in given]
+    if not given and any(counts):
+        call += " _"
+    else:
+        for count in counts:
+            call, given = f"{call}({', '.join(given[:count])})", given[count:]
+    yield replacing(body, f"{lent}.cast({call})" if is_generic else call)
+    # It no longer calls itself, which `@tailrec` would refuse.
+    for child in node.children:
+        if child.type == "annotation" and text_of(child).endswith("tailrec"):
+            yield replacing(child, "")

@@ -1,0 +1,35 @@
+"""Refuses a `follow_through` that could not be lent, or that would lend what is being marked."""
+
+from grader.checks.plan import PlannedCheck
+from grader.checks.reference import Reference
+from grader.errors import suggest
+from grader.languages.lending import CannotLend
+from grader.languages.python.observable import ObservableProgram
+from grader.scheme.yaml_file import Key
+
+
+def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:
+    from grader.languages.python.lending import helpers_in, lend
+
+    program, key = reference.context.reference, (*key, "follow_through")
+    assert isinstance(program, ObservableProgram), "the reference is in Python"
+    known = helpers_in(program)
+    for name in check.spec.follow_through:
+        if name in check.marked:
+            cause = f"this check marks `{name}`, so it cannot also be lent"
+            advice = f"Remove it, or move what calls `{name}` directly to a check of its own."
+            raise reference.error(key, cause, advice)
+        if name not in known:
+            cause = f"the reference has no top-level function or class `{name}` to lend"
+            raise reference.error(key, cause, suggest(name, sorted(known)) or "Correct the name.")
+    try:
+        lent, names = lend(program, program, check.spec.follow_through, check.marked)
+        if names and not check.spec.runs_program:
+            lent.start(check.bounds).process.close()
+            known_errors = {each.error_type for each in program.repairs}
+            for repair in lent.repairs:
+                if repair.cause == "error" and repair.error_type not in known_errors:
+                    raise CannotLend(f"on its own it raises {repair.error_type}")
+    except CannotLend as error:
+        advice = "A helper must be able to load without the rest of the reference."
+        raise reference.error(key, f"it cannot be lent: {error}", advice) from None
