@@ -8,6 +8,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
+from grader.reports.python_lexer import QuickPythonLexer
 from grader.values.text import printable
 
 # The lexers' patterns can take quadratic time, so anything unusually large is left plain.
@@ -18,6 +19,8 @@ _FORMATTER = HtmlFormatter(nowrap=True)
 
 @cache
 def _lexer(name: str) -> Lexer:
+    if name == "python":
+        return QuickPythonLexer(stripnl=False)
     return get_lexer_by_name(name, stripnl=False)
 
 

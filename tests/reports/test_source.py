@@ -4,8 +4,12 @@ from html import unescape
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
+from grader.reports.python_lexer import QuickPythonLexer
 from grader.reports.source import highlighted_lines
+from helpers import ROOT
 
 pieces = st.sampled_from([*"a1 \n\n#'\"<&\\", "'''", '"""', "/*", "*/", "//", "def ", "f'{"])
 
@@ -30,3 +34,16 @@ def test_a_string_keeps_its_colour_across_lines():
 )
 def test_keywords_are_coloured_in_each_language(lexer, source, keywords):
     assert re.findall(r'"k\w*">([^<]+)', "".join(highlighted_lines(source, lexer))) == keywords
+
+
+def test_the_short_cut_changes_no_colour():
+    kinds = Keyword, String, Comment, Number, Operator.Word, Name.Builtin, Name.Class
+
+    def coloured(lexer, text):
+        tokens = lexer.get_tokens_unprocessed(text)
+        found = [each for each in tokens if any(each[1] in kind for kind in kinds)]
+        return [each for each in found if each[1] is not Name.Builtin.Pseudo]
+
+    for path in (ROOT / "grader/values").glob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        assert coloured(QuickPythonLexer(), text) == coloured(PythonLexer(), text), path.name
