@@ -97,12 +97,43 @@ def install(target: str) -> None:
                 raise
 
 
+def other_pythons() -> "list[list[str]]":
+    """Lists the commands that may start a newer Python, the newest first."""
+    import glob
+    import shutil
+
+    # On macOS `python3` stays Apple's own, even after a newer one is installed.
+    folders = [os.environ.get("PATH", ""), os.path.expanduser("~/.local/bin")]
+    if sys.platform == "darwin":
+        folders += ["/opt/homebrew/bin", "/usr/local/bin"]
+        folders += glob.glob("/Library/Frameworks/Python.framework/Versions/3.*/bin")
+    names = ["python3.%d" % minor for minor in range(20, 10, -1)] + ["python3", "python", "py"]
+    found = [(name, shutil.which(name, path=os.pathsep.join(folders))) for name in names]
+    return [[path, "-3"] if name == "py" else [path] for name, path in found if path]
+
+
+def hand_over_to_a_newer_python() -> None:
+    import subprocess
+
+    is_new_enough = "import sys; sys.exit(sys.version_info < (3, 11))"
+    quietly = subprocess.DEVNULL
+    for python in other_pythons():
+        try:
+            status = subprocess.call([*python, "-c", is_new_enough], stdout=quietly, stderr=quietly)
+        except OSError:
+            continue
+        if status == 0:
+            sys.exit(subprocess.call([*python, os.path.abspath(__file__), *sys.argv[1:]]))
+    give_up(
+        "The checks need Python 3.11 or later, and this is %d.%d.\n" % sys.version_info[:2]
+        + "No newer one was found. Install it from https://www.python.org/downloads/\n"
+        + "and then run the same command again."
+    )
+
+
 def main() -> None:
     if tuple(sys.version_info) < (3, 11):
-        give_up(
-            "The checks need Python 3.11 or later, and this is %d.%d.\n" % sys.version_info[:2]
-            + "Try `python3` or `py`, or install it from https://www.python.org/downloads/"
-        )
+        hand_over_to_a_newer_python()
     if not os.path.isfile(REQUIREMENTS):
         give_up("The hidden folder " + RUNNER + " is missing. Copy or unzip the whole folder.")
     libraries = library_folder()

@@ -80,6 +80,16 @@ def test_a_machine_that_cannot_run_it_is_told_why(bundle, clean, tmp_path, modul
     assert "this is not a mark" in done.stdout and not list(tmp_path.rglob("site-packages"))
 
 
+def test_an_old_python_hands_over_to_a_newer_one(bundle, answers, tmp_path):
+    write(bundle, {"lab.py": answers["wrong"]})
+    old = write(tmp_path / "old", {"sitecustomize.py": "import sys; sys.version_info = (3, 9, 6)"})
+    script = f'#!/bin/sh\nPYTHONPATH= exec "{sys.executable}" "$@"'
+    (write(tmp_path / "bin", {"python3.12": script}) / "python3.12").chmod(0o755)
+    pretend = {"PYTHONPATH": str(old), "PATH": str(tmp_path / "bin")}
+    done = run(sys.executable, "check.py", "--json", env=os.environ | pretend)
+    assert (done.returncode, json.loads(done.stdout)["submissions"][0]["score"]) == (1, 2.5)
+
+
 def test_the_workflow_is_clean_and_asks_for_little(bundle):
     path = bundle / ".github/workflows/check.yml"
     linted = run(tool("actionlint"), path, env=os.environ)
