@@ -7,12 +7,15 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from sandbox.rig import CHECKS, REFERENCE, assert_passed, isolation, needs_root, submission
 
+from grader.cli.commands.doctor import doctor
 from grader.errors import InputError
 from grader.marking.isolation_policy import require_isolation
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.sandbox import Sandbox
+from grader.sandbox.usage import Usage
 from helpers import Course, results_in, run_grader, write, write_scheme
 
 FLAG = "--allow-weak-isolation"
@@ -90,6 +93,14 @@ def test_libraries_under_a_private_home_can_be_imported(tmp_path, monkeypatch, t
     with Sandbox(isolation=isolation(tier)) as sandbox:
         course = Course(write_scheme(tmp_path / "staff", REFERENCE, CHECKS), sandbox)
         assert_passed(course.check(submission("import a_library")))
+
+
+@pytest.mark.parametrize(("factor", "is_warned"), [(1, False), (41.67, True)])
+def test_doctor_notices_a_clock_that_undercounts(monkeypatch, factor, is_warned):
+    real = Usage.cpu_seconds
+    monkeypatch.setattr(Usage, "cpu_seconds", lambda usage: real(usage) / factor)
+    said = CliRunner().invoke(doctor).output
+    assert ("known loop" in said, "cannot be trusted" in said) == (True, is_warned)
 
 
 @pytest.mark.parametrize("tier", ["full", "seccomp", "portable"])

@@ -7,6 +7,7 @@ from grader.languages.python.program import ENTRY
 from grader.languages.registry import LANGUAGES, describe
 from grader.languages.worker import Worker
 from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.sandbox.known_loop import share_counted
 from grader.sandbox.sandbox import Sandbox
 
 _MEANING = {
@@ -23,6 +24,11 @@ _MEANING = {
 }
 _AS_ROOT = "`grade` needs the scheme, reference, submissions and reports closed to other users."
 _AS_USER = "They run as you, so `grade` needs --allow-weak-isolation, or to be run as root."
+_LEAST_COUNTED = 0.8
+_SLOW_CLOCK = (
+    "Time limits cannot be trusted here, so do not give marks on this machine. On a Mac with Apple "
+    "silicon, use an arm64 Python and not one under Rosetta, or run `pip install -U psutil`."
+)
 
 
 @click.command()
@@ -35,5 +41,9 @@ def doctor() -> None:
             click.echo(f"  {_AS_ROOT if sandbox.isolation.separate_user else _AS_USER}")
         with Worker(sandbox.start(Launch(ENTRY), ResolvedLimits())):
             click.echo("  A trial worker started.")
+    counted = share_counted()
+    click.echo(f"CPU clock: it counted {counted:.0%} of a known loop's time.")
+    if counted < _LEAST_COUNTED:
+        click.echo(f"  {_SLOW_CLOCK}")
     for language in LANGUAGES:
         click.echo(f"{language.name}: {describe(language)}")
