@@ -34,6 +34,8 @@ class Launch:
     """Keeps what `entry` imports out of every other worker, which it would slow and alter."""
     preload: tuple[str, ...] = ()
     """Libraries for its template to import. Each such list has a template to itself."""
+    recurses_deeply: bool = False
+    """It raises Python's recursion limit, which on Windows needs a thread with a larger stack."""
 
 
 class Channel(Protocol):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import IO
 
 from grader.errors import GraderError
-from grader.sandbox import interpreter, janitor
+from grader.sandbox import file_names, interpreter, janitor
 from grader.sandbox.channel import Launch, ResolvedLimits
 
 _CHUNK = 1 << 16
@@ -30,7 +30,7 @@ class PortableLauncher:
         homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch)
         try:
             process = subprocess.Popen(
-                interpreter.command(launch.entry) if launch.entry else launch.argv,
+                _command(launch),
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -53,6 +53,12 @@ class PortableLauncher:
         for channel in list(self.running):
             channel.end()
         self._janitor.communicate()
+
+
+def _command(launch: Launch) -> list[str]:
+    if launch.recurses_deeply and file_names.IS_WINDOWS:
+        return [*interpreter.command("grader.sandbox.deep_stack"), launch.entry]
+    return interpreter.command(launch.entry) if launch.entry else list(launch.argv)
 
 
 class PortableChannel:
