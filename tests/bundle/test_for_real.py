@@ -87,7 +87,7 @@ def test_an_old_python_hands_over_to_a_newer_one(bundle, answers, tmp_path):
     (write(tmp_path / "bin", {"python3.12": script}) / "python3.12").chmod(0o755)
     pretend = {"PYTHONPATH": str(old), "PATH": str(tmp_path / "bin")}
     done = run(sys.executable, "check.py", "--json", env=os.environ | pretend)
-    assert (done.returncode, json.loads(done.stdout)["submissions"][0]["score"]) == (1, 2.5)
+    assert (done.returncode, json.loads(done.stdout)["score"]) == (1, 2.5)
 
 
 def test_the_workflow_is_clean_and_asks_for_little(bundle):
