@@ -25,7 +25,7 @@ from grader.scheme.model import Check
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
-    "follow_through suite doctests"
+    "follow_through suite doctests runs exact ignore contains matches rejects dice"
 ).split()
 _USED_UP_IN_PLANNING = ("inputs", "cases")
 

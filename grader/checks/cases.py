@@ -10,6 +10,7 @@ from grader.checks.hooks import CallRecord, draw
 from grader.checks.judge import Judge
 from grader.checks.pauses import with_pauses_settled
 from grader.checks.plan import PlannedCheck
+from grader.checks.programs.explain import fingerprint_of_runs
 from grader.checks.replay import (
     Outcome,
     arguments_of,
@@ -49,7 +50,10 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
             for index, outcome in enumerate(outcomes)
             if not judge.is_right(check.cases[index], outcome)
         }
-        fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
+        if check.cases[0].transcript:
+            fingerprint = fingerprint_of_runs(check, wrong, judge)
+        else:
+            fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
         failure = None
         if wrong:
             if all(judge.differs_by_noise(check.cases[each], wrong[each]) for each in wrong):

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from grader.checks.judge import Judge
 from grader.checks.output import difference, same_output
 from grader.checks.plan import Case
+from grader.checks.programs.explain import dice_text, explain_run, with_run_shown
+from grader.checks.programs.judging import is_allowed
 from grader.checks.replay import Outcome, arguments_of, plain
 from grader.errors import closest
 from grader.languages.base import Program, notation_of
@@ -16,6 +18,7 @@ from grader.languages.worker import Call, Raised, Reply
 from grader.results.model import Cause, Failure, Place
 from grader.sandbox.process import Stopped
 from grader.scheme.model import PROGRAM
+from grader.scheme.runs import rolls_of
 from grader.values.compare import Comparison, kind_of
 from grader.values.difference import difference_of
 from grader.values.show import Notation, show, show_call
@@ -33,7 +36,10 @@ _ADVICE = {
 
 def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
     call, notation = case.call, notation_of(case.call.function, program)
-    if isinstance(outcome, Reply) and outcome.returned:
+    excuses = judge.spec.raises if case.transcript else ()
+    if call.function == PROGRAM and isinstance(outcome, Reply) and is_allowed(outcome, excuses):
+        failure = explain_run(case, outcome, judge)
+    elif isinstance(outcome, Reply) and outcome.returned:
         failure = _wrong_answer(case, outcome, judge, notation)
     else:
         failure = explain_error(call.function, len(call.args) + len(call.kwargs), outcome, program)
@@ -43,13 +49,14 @@ def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Fai
     if call.function == PROGRAM:
         if outcome.ran_out:
             failure = replace(failure, summary=_past_the_input(failure, call.args[0]))
-        return replace(failure, stdin=printable(call.args[0], 2000))
+        return with_run_shown(failure, case, outcome, judge)
     expected = failure.expected or (case.raises and f"raises {notation.word(case.raises)}")
     expected = expected or show(plain(case.value), notation=notation.of_result())
     return replace(
         failure,
         call=show_call(call.function, *arguments_of(call), notation),
         expected="" if failure.diff else expected,
+        dice=dice_text(rolls_of(judge.spec.dice)),
     )
 
 
@@ -119,6 +126,7 @@ def _exception(function: str, raised: Raised, program: Program) -> Failure:
         "SyntaxError": f"{subject} cannot run, because of a syntax error{where}.",
         "CompileError": f"{subject} cannot run, because its file does not compile{where}.",
         "RecursionError": f"{subject} recursed too deeply{where}, and overflowed the stack.",
+        "WrongDice": f"{subject} draws its random number from the wrong range{where}.",
         "SystemExit": f"{subject} exited the program{where}, instead of returning.",
     }.get(kind, f"{subject} raised {kind}{where}.")
     name, message = notation.word(kind), printable(raised.message, 1000)
@@ -142,13 +150,6 @@ def error_variant(kind: str, message: str) -> str:
 def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) -> Failure:
     subject, returned = subject_of(case.call.function), plain(reply.value)
     reason = printable(judge.ruling(case, reply).failure_reason, 1000)
-    if case.call.function == PROGRAM:
-        diff = difference(case.value, str(returned), judge.spec.prompts == "ignored")
-        summary = reason or "Your program did not print what was expected."
-        if reply.pause:
-            line = reply.pause[1]
-            summary += f" It also asked for more input than there is (EOFError on line {line})."
-        return Failure("answer", summary, diff=printable(diff))
     if case.printed is not None and not same_output(case.printed, reply.printed, False):
         diff = printable(difference(case.printed, reply.printed, False))
         instead = not reply.printed and returned is not None and case.value is None

@@ -17,6 +17,7 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.internal.conjecture import providers
 
 from grader.checks.context import Context
+from grader.checks.programs.runs import generated_call
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM, Check
 from grader.values import wire
@@ -91,6 +92,11 @@ def _from_hints(spec: Check, context: Context) -> strategies.SearchStrategy[Any]
 def call_for(spec: Check, arguments: Any) -> Call:
     if spec.compare == PROGRAM and isinstance(arguments, str):
         arguments = (arguments,)
+    if spec.compare == PROGRAM and isinstance(arguments, dict):
+        try:
+            return generated_call(arguments)
+        except (ValueError, TypeError) as error:
+            raise InputsError(f"`{spec.inputs}` gave a run that cannot be made: {error}") from None
     try:
         if isinstance(arguments, dict) and all(isinstance(name, str) for name in arguments):
             return Call(str(spec.compare), [], {k: wire.encode(v) for k, v in arguments.items()})

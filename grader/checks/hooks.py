@@ -24,6 +24,8 @@ class CallRecord:
     expected: Any = None
     callbacks: list[tuple[tuple[Any, ...], Any]] = field(default_factory=list)
     """The arguments and the result of each call that it made to a function that it was given."""
+    written: dict[str, str | bytes] = field(default_factory=dict)
+    """The files that a run of a whole program made or changed."""
 
 
 def draw(record: CallRecord, context: Context) -> Picture | None:

@@ -10,9 +10,11 @@ from grader.checks.context import Context
 from grader.checks.hooks import CallRecord
 from grader.checks.output import same_output, without_prompts
 from grader.checks.plan import Case
+from grader.checks.programs.judging import Fault, RunComparison, written_files
 from grader.checks.replay import Outcome, plain, real
 from grader.checks.verdict import WRONG_SHAPE
 from grader.errors import GraderError
+from grader.languages.transcript import Transcript
 from grader.languages.worker import Reply
 from grader.scheme.model import PROGRAM, Check, Tolerance
 from grader.values.compare import NOISE, Comparison
@@ -49,6 +51,8 @@ class Judge:
     def ruling(self, case: Case, outcome: Outcome) -> Ruling:
         if not isinstance(outcome, Reply):
             return _WRONG
+        if case.transcript:
+            return _WRONG if self.compare_run(case, outcome)[1] else _RIGHT
         if case.raises:
             types = outcome.raised.types if outcome.raised else []
             # A function that is broken or unwritten has not raised `Exception` on purpose.
@@ -64,10 +68,22 @@ class Judge:
             return self.validate(case, outcome.value)
         return Ruling(self._same(case, plain(outcome.value)))
 
+    def compare_run(self, case: Case, reply: Reply) -> tuple[RunComparison, Fault | None]:
+        """Sets a run of a whole program beside the reference's, and finds what is wrong with it."""
+        run = RunComparison(case, reply, self.spec, self.context.plan.provided)
+
+        def validate() -> str | None:
+            ruling = self.validate(case, reply.value, run.actual)
+            return None if ruling.right else ruling.failure_reason
+
+        return run, run.first_fault(validate)
+
     def differs_by_noise(self, case: Case, outcome: Outcome) -> bool:
         """Tells whether a wrong answer would be right if tiny numbers all counted as zero."""
         spec = self.spec
         if spec.tolerance is not None or spec.validator or not isinstance(outcome, Reply):
+            return False
+        if case.call.function == PROGRAM:
             return False
         expected, returned = plain(case.value), plain(outcome.value)
         lenient = replace(self.comparison, absolute=NOISE)
@@ -93,11 +109,13 @@ class Judge:
         start = printed.encode(errors="replace")[:_KEPT_BY_OLD_BUNDLES].decode(errors="replace")
         return was_cut and same_output(expected, start, ignore_prompts)
 
-    def _ask_validator(self, case: Case, value: Wire) -> Any:
+    def _ask_validator(self, case: Case, value: Wire, written: dict[str, Any]) -> Any:
         """Gives it arrays as lists, so that either will do, unless it cannot cope with lists."""
         validator = getattr(self.context.support, str(self.spec.validator))
         try:
-            return validator(self._record(case, value, arrays=False))
+            record = self._record(case, value, arrays=False)
+            record.written.update(written)
+            return validator(record)
         except WRONG_SHAPE:
             parts = [value, case.value, case.call.args, *case.call.kwargs.values()]
             if tags_in(parts).isdisjoint({Array.tag, Member.tag}):
@@ -112,10 +130,10 @@ class Judge:
         kwargs = {name: decoded(each) for name, each in call.kwargs.items()}
         return CallRecord(call.function, tuple(decoded(call.args)), kwargs, returned, expected)
 
-    def validate(self, case: Case, value: Wire) -> Ruling:
+    def validate(self, case: Case, value: Wire, transcript: Transcript | None = None) -> Ruling:
         name = self.spec.validator
         try:
-            answer = self._ask_validator(case, value)
+            answer = self._ask_validator(case, value, written_files(transcript or case.transcript))
         except AssertionError as error:
             return Ruling(False, str(error))
         except WRONG_SHAPE as error:

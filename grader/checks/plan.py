@@ -5,6 +5,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from grader.checks.suites.frozen import FrozenSuite
+from grader.languages.transcript import Transcript
 from grader.languages.worker import Call
 from grader.results.model import CheckInfo, total
 from grader.sandbox.channel import ResolvedLimits
@@ -20,6 +21,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
     """What they must be after the call."""
     printed: str | None = None
     """What the call must print, if that counts."""
+    transcript: Transcript | None = None
+    """The reference's run of a whole program, where more counts than its plain output."""
 
 
 class PlannedCheck(Struct, frozen=True):
@@ -34,6 +37,8 @@ class PlannedCheck(Struct, frozen=True):
     suite: FrozenSuite | None = None
     warnings: tuple[str, ...] = ()
     """For staff: what planning found that does not stop marking."""
+    unwanted: tuple[str, ...] = ()
+    """Files that its runs read or write, so that a student's own copies are left out."""
     looked_up: tuple[str, ...] = ()
     """The names that a `pytest` check's tests took from the reference."""
 

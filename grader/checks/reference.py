@@ -81,7 +81,7 @@ class Reference:
             allowing = replace(spec, raises=(stated.raises,)) if stated and stated.raises else spec
             case = case_from(allowing, call, outcome)
             if case is None or not isinstance(outcome, Reply):
-                raise self._gave_no_answer((*key, index), call, outcome)
+                raise self.gave_no_answer((*key, index), call, outcome)
             cases.append(self._confirmed((*key, index), spec, case, outcome, stated))
         if all(map(_prints_nothing, cases)):
             cause = "the reference prints nothing for any of these inputs"
@@ -90,13 +90,15 @@ class Reference:
         frozen = replace(check, cases=tuple(cases), cases_digest=short_digest(cases))
         return Answered(frozen, seconds)
 
-    def _gave_no_answer(self, key: Key, call: Call, outcome: Outcome) -> InputError:
+    def gave_no_answer(self, key: Key, call: Call, outcome: Outcome) -> InputError:
         failure = explain_error(call.function, len(call.args), outcome, self.context.reference)
         advice = {
             "missing": "Correct the name in the scheme or the reference.",
             "limit": "Raise `limits`, or use smaller inputs.",
         }.get(failure.cause, "Mend the reference, narrow the inputs, or list it under `raises`.")
         shown = show_call(call.function, *arguments_of(call))
+        if call.function == PROGRAM and call.kwargs:
+            shown = f"the arguments {call.kwargs['args']} and the input {call.args[0][:200]!r}"
         return self._failed(key, replace(failure, call=shown), advice)
 
     def _failed(self, key: Key, failure: Failure, advice: str) -> InputError:

@@ -6,12 +6,15 @@ from types import ModuleType
 from typing import Any
 
 from grader.checks.plan import Case, PlannedCheck
+from grader.checks.programs.judging import case_of_run
+from grader.checks.programs.runs import has_transcript
 from grader.languages.base import Program
 from grader.languages.program_runner import ProgramRunner
 from grader.languages.worker import Call, Reply, Worker, calls_request
 from grader.sandbox.process import Stopped
 from grader.scheme.examples import parse_example
 from grader.scheme.model import PROGRAM, Check
+from grader.scheme.runs import rolls_of
 from grader.values import wire
 from grader.values.data import Array, Data, Member, simplified
 from grader.values.rebuild import rebuild
@@ -22,7 +25,7 @@ Outcome = Reply | Stopped
 
 def start_worker(program: Program, check: PlannedCheck) -> Worker:
     if check.spec.runs_program or _any_runs_program(check.spec.examples):
-        return ProgramRunner(partial(program.start, check.bounds))
+        return ProgramRunner(partial(program.start, check.bounds), check.unwanted)
     return program.start(check.bounds)
 
 
@@ -33,7 +36,8 @@ def _any_runs_program(examples: tuple[str, ...]) -> bool:
 
 def request_for(spec: Check, calls: Sequence[Call]) -> bytes:
     arguments, prints = spec.arguments != "ignored", spec.prints != "ignored"
-    return calls_request(calls, arguments=arguments, prints=prints, take=spec.take)
+    dice = {"dice": rolls_of(spec.dice)} if spec.dice else {}
+    return calls_request(calls, arguments=arguments, prints=prints, take=spec.take, **dice)
 
 
 def replay(worker: Worker, request: bytes, count: int) -> Iterator[Outcome]:
@@ -52,6 +56,8 @@ def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
     """Returns the case that the reference's reply makes, or None if it gave no answer."""
     if not isinstance(reply, Reply):
         return None
+    if has_transcript(call, spec):
+        return case_of_run(call, reply, spec)
     if reply.raised:
         allowed = [name for name in reply.raised.types if name in spec.raises]
         return Case(call, raises=allowed[0]) if allowed else None

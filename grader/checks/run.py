@@ -75,6 +75,7 @@ def outcome_of(
 
 def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckResult:
     details = {
+        "command": failure.command,
         "input": failure.stdin,
         "expected": failure.expected,
         "returned": failure.returned,

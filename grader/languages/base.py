@@ -120,6 +120,10 @@ class Observable(ABC):
         """Returns the same program, with other luck."""
 
     @abstractmethod
+    def with_dice_variant(self, labels: int, deals_from_end: bool) -> Program:
+        """Returns the same program, for which fixed dice are numbered or dealt another way."""
+
+    @abstractmethod
     def start_watched(self, bounds: ResolvedLimits) -> tuple[Worker, str]:
         """Starts a worker that notes what runs. Also names the function that reports it."""
 

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import GraderError
+from grader.languages.transcript import Transcript
 from grader.sandbox.machine import Mishap
 from grader.sandbox.process import Process, Stopped
 from grader.values import wire
@@ -58,6 +59,9 @@ class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
     """A whole program read past the end of its input before it raised."""
     pause: tuple[str, int] | None = None
     """The file and line of a closing "Press Enter", which we pressed for a whole program."""
+    transcript: Transcript | None = None
+    drew: tuple[str, ...] = ()
+    """The ways in which it drew on fixed dice."""
 
     @property
     def returned(self) -> bool:

@@ -6,6 +6,7 @@ from textwrap import indent
 from click import style, unstyle
 
 from grader.languages.registry import language_named
+from grader.reports.dialogue import dialogue_lines, given_lines
 from grader.results.model import CheckResult, Failure, SubmissionResult
 from grader.values.excerpt import Excerpt
 from grader.values.table_view import Grid
@@ -63,10 +64,12 @@ def failure_lines(
 ) -> Iterator[str]:
     if failure.call:
         yield printable(failure.call, _LONGEST_VALUE)
+    yield from given_lines(failure)
     values = {
         "test": failure.test_code,
         **dict(zip(("compared", "with"), failure.compared, strict=False)),
-        "input": repr(failure.stdin) if failure.stdin is not None else "",
+        "input": repr(failure.stdin) if failure.stdin else "",
+        "dice": failure.dice,
         "expected": failure.expected,
         "returned": failure.returned,
         "raised": failure.raised,
@@ -85,7 +88,8 @@ def failure_lines(
         yield f"  {point.note}"
     if tables:
         yield f"  {tables.note}"
-    for line in failure.diff.split("\n") if failure.diff else ():
+    yield from dialogue_lines(failure.dialogues)
+    for line in failure.diff.split("\n") if failure.diff and not failure.dialogues else ():
         yield style(f"  {line}", _DIFF_COLOURS.get(line[:1]))
     if not failure.self_evident:
         yield failure.summary

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from grader.results.dialogue import Dialogue
 from grader.results.groups import group_id, group_id_from_wording
 from grader.results.origin import Origin, Person
 from grader.results.picture import Picture
@@ -74,6 +75,13 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """Shown in place of `expected` and `returned`, where the difference lies in a table."""
     variant: str = ""
     """What tells it from other mistakes that get the same cases wrong in the same way."""
+    command: str = ""
+    """The program and its arguments, quoted as for a POSIX shell."""
+    files: tuple[tuple[str, str], ...] = ()
+    """The name and the start of each file that the run was given."""
+    dice: str = ""
+    dialogues: tuple[Dialogue, ...] = ()
+    """The screen, and any file that is wrong. They say all that `diff` does."""
 
     @property
     def never_ran(self) -> bool:

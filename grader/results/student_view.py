@@ -27,7 +27,7 @@ _SHOWN: dict[type[Struct], list[str]] = {
     CheckResult: "id status score max_score title hidden hint".split(),
     Failure: (
         "cause summary call stdin expected returned raised printed diff limit places picture "
-        "error_type self_evident test_code compared difference tables"
+        "error_type self_evident test_code compared difference command files dice dialogues tables"
     ).split(),
     TestResult: "score max_score visibility".split(),
 }

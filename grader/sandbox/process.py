@@ -8,7 +8,7 @@ time is our failure, not the student's.
 import signal
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
 from grader.errors import GraderError
@@ -103,6 +103,11 @@ class Process:
     def send(self, line: bytes) -> None:
         self._channel.send(line + b"\n")
 
+    def give(self, files: Mapping[str, bytes], unwanted: Iterable[str]) -> None:
+        """Changes what is in its folder. It is only for a process that has run no student code."""
+        scratch.rearrange(self.folder, files, unwanted)
+        self._given = scratch.measure(self.folder, 10**6)
+
     def receive_many(self, most: int, unhurried: bool) -> list[bytes]:
         """Returns at least one line."""
         if unhurried and not self._replies:
@@ -126,13 +131,14 @@ class Process:
                 self._tick(silent=not self._replies and len(reply) < _DRIP)
         return self._replies.popleft()
 
-    def read_to_exit(self, output: bytearray) -> int:
-        """Adds all that comes on the reply pipe to `output`, and returns the exit status."""
+    def read_to_exit(self, output: bytearray, errors: bytearray) -> int:
+        """Collects the reply pipe in `output` and the rest in `errors`. Returns the exit status."""
         self.begin_call()
         while True:
             due = self._last_tick + _TICK
             written, printed = self._channel.read(max(due - time.monotonic(), 0))
             output += written or b""
+            errors += printed
             self._printed += len(written or b"")
             self._count_output(printed)
             if written is None:
@@ -141,7 +147,8 @@ class Process:
                 self._tick(silent=len(written) < _DRIP)
         # It may have closed the pipe and gone on working.
         while not self._usage.exits_within(_TICK):
-            self._count_output(self._channel.read(0)[1])
+            errors += (printed := self._channel.read(0)[1])
+            self._count_output(printed)
             self._tick(silent=True)
         self.settle()
         self._usage.freeze()

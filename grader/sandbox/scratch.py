@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 MAX_ENTRIES = 1000
@@ -18,6 +18,39 @@ def fill(folder: str, files: Mapping[str, bytes]) -> None:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as file:
             file.write(data)
+
+
+def rearrange(folder: str, files: Mapping[str, bytes], unwanted: Iterable[str]) -> None:
+    """Removes some paths and adds some files, in a folder that holds only what we put there."""
+    for name in (*unwanted, *files):
+        path = folder
+        for part in name.split("/"):
+            path = os.path.join(path, part)
+            if os.path.isfile(path):
+                _unlink(path)
+        if name in files:
+            remove(path)
+    fill(folder, files)
+    owner = os.stat(folder)
+    if sys.platform != "win32" and owner.st_uid != os.geteuid():
+        for parent, folders, names in os.walk(folder):
+            for name in (*folders, *names):
+                os.chown(os.path.join(parent, name), owner.st_uid, owner.st_gid)
+
+
+def contents(folder: str) -> dict[str, bytes]:
+    """Reads the ordinary files in a folder that nothing is writing to. No link is followed."""
+    files, pending = {}, [""]
+    for inner in pending:
+        # What the worker has made unreadable is not there.
+        with suppress(PermissionError), os.scandir(os.path.join(folder, inner)) as listing:
+            for entry in listing:
+                if _is_folder(entry):
+                    pending.append(f"{inner}{entry.name}/")
+                elif entry.is_file(follow_symlinks=False):
+                    with suppress(PermissionError), open(entry.path, "rb") as file:
+                        files[inner + entry.name] = file.read()
+    return files
 
 
 def measure(folder: str, most_entries: int) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from grader.scheme.policy import Criterion, LatePolicy
+from grader.scheme.runs import Contains, Dice, Ignorable, Matches, Rejects, Run
 from grader.scheme.samples import Sample
 from grader.scheme.section import Section
 
@@ -60,6 +61,10 @@ class Check(Section, frozen=True, kw_only=True):
     stdin: Annotated[
         tuple[str, ...], Meta(description="Run the whole program on each of these inputs")
     ] = ()
+    runs: Annotated[
+        tuple[Run, ...],
+        Meta(description="Run the whole program, and compare its output, exit status and files"),
+    ] = ()
     pytest: Annotated[str | None, Meta(description="`file.py` or `file.py::test_name`")] = None
     suite: Annotated[
         str | tuple[str, ...],
@@ -107,6 +112,14 @@ class Check(Section, frozen=True, kw_only=True):
     prompts: Annotated[
         Literal["ignored", "compared"], Meta(description="Whether a program's prompts count")
     ] = "ignored"
+    exact: Annotated[bool, Meta(description="Every character of a program's output counts")] = False
+    ignore: Annotated[
+        tuple[Ignorable, ...], Meta(description="What does not count in a run of a program")
+    ] = ()
+    contains: Contains = ()
+    matches: Matches = ()
+    rejects: Rejects = ()
+    dice: Annotated[tuple[Dice, ...], Meta(description="Fixes what `random` gives")] = ()
 
     forbid: Annotated[
         tuple[Name, ...],
@@ -118,7 +131,7 @@ class Check(Section, frozen=True, kw_only=True):
 
     @property
     def runs_program(self) -> bool:
-        return bool(self.stdin) or self.compare == PROGRAM
+        return bool(self.stdin or self.runs) or self.compare == PROGRAM
 
     @property
     def suite_paths(self) -> tuple[str, ...]:

@@ -6,12 +6,13 @@ from grader.checks.kinds.doctests import Doctests
 from grader.checks.kinds.examples import Examples
 from grader.checks.kinds.pytest import Pytest
 from grader.checks.kinds.rules_only import RulesOnly
+from grader.checks.kinds.runs import Runs
 from grader.checks.kinds.stdin import Stdin
 from grader.checks.kinds.suite import Suite
 from grader.scheme.model import Check
 
 KINDS: dict[str, type[Kind]] = {
-    kind.key: kind for kind in (Examples, Compare, Stdin, Pytest, Suite, Doctests)
+    kind.key: kind for kind in (Examples, Compare, Stdin, Runs, Pytest, Suite, Doctests)
 }
 
 

@@ -6,11 +6,13 @@ from typing import ClassVar, NamedTuple
 
 from grader.checks.cases import run_cases
 from grader.checks.context import Context
+from grader.checks.dice import require_fixed_draws, rolls_in, run_with_dice
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
 from grader.scheme.model import Check
+from grader.scheme.runs import rolls_of
 from grader.scheme.yaml_file import Key, Locations
 
 
@@ -42,7 +44,11 @@ class Kind(ABC):
 
     def validate(self, at: Locations, key: Key) -> None:
         """Raises `InputError` for whatever can be seen to be wrong without running anything."""
-        return
+        try:
+            rolls_of(self.spec.dice)
+        except ValueError as error:
+            advice = "Write `{rolls: [3, 5], of: 1..6}`, or `{rolls: [tails], of: [heads, tails]}`."
+            raise at.error((*key, "dice"), str(error), advice) from None
 
     @property
     def functions(self) -> set[str]:
@@ -75,8 +81,22 @@ class Kind(ABC):
 class FrozenCases(Kind):
     """A kind that makes the same calls of everyone, and compares with the reference's answers."""
 
+    def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        answered = self.answer(check, reference, key)
+        if rolls_in(answered.check):
+            require_fixed_draws(answered.check, reference, key)
+        return answered
+
+    @abstractmethod
+    def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        """Freezes the calls, with the reference's answers."""
+
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
+        if rolls_in(check):
+            return run_with_dice(check, program, context)
         return run_cases(check, program, context)
 
 
-CALL_OPTIONS = frozenset("partial validator tolerance any_order raises arguments prints".split())
+CALL_OPTIONS = frozenset(
+    "partial validator tolerance any_order raises arguments prints dice".split()
+)

@@ -2,24 +2,32 @@
 
 from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
+from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs, validate_options
 from grader.checks.reference import Answered, Reference
 from grader.errors import InputError
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM
 from grader.scheme.staff_code import staff_error
-from grader.scheme.yaml_file import Key
+from grader.scheme.yaml_file import Key, Locations
 
 
 class Compare(FrozenCases):
     key = "compare"
-    options = CALL_OPTIONS | {"inputs", "cases", "prompts"}
+    options = CALL_OPTIONS | PROGRAM_OPTIONS | {"inputs", "cases"}
+
+    def validate(self, at: Locations, key: Key) -> None:
+        super().validate(at, key)
+        validate_options(self.spec, at, key)
 
     @property
     def functions(self) -> set[str]:
         return {str(self.spec.compare)} - {PROGRAM}
 
-    def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
-        return reference.answer(check, self._calls(reference, key), (*key, self.key))
+    def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        calls = self._calls(reference, key)
+        if self.spec.runs_program:
+            return answer_runs(check, calls, reference, (*key, self.key))
+        return reference.answer(check, calls, (*key, self.key))
 
     def _calls(self, reference: Reference, key: Key) -> list[Call]:
         inputs, context = self.spec.inputs, reference.context

@@ -19,6 +19,7 @@ class Examples(FrozenCases):
     options = CALL_OPTIONS
 
     def validate(self, at: Locations, key: Key) -> None:
+        super().validate(at, key)
         for index, text in enumerate(self.spec.examples):
             try:
                 parse_example(text)
@@ -30,7 +31,7 @@ class Examples(FrozenCases):
     def functions(self) -> set[str]:
         return {parse_example(text).function for text in self.spec.examples}
 
-    def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+    def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         examples = [parse_example(text) for text in self.spec.examples]
         try:
             calls = [_call(example) for example in examples]

@@ -1,17 +1,22 @@
-"""`stdin`: the whole program, run on each of some inputs."""
+"""`stdin`: the whole program, run on each of some inputs. Only its output is compared."""
 
 from grader.checks.kinds.base import FrozenCases
 from grader.checks.plan import PlannedCheck
+from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs, validate_options
 from grader.checks.reference import Answered, Reference
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM
-from grader.scheme.yaml_file import Key
+from grader.scheme.yaml_file import Key, Locations
 
 
 class Stdin(FrozenCases):
     key = "stdin"
-    options = frozenset({"partial", "validator", "prompts"})
+    options = PROGRAM_OPTIONS
 
-    def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+    def validate(self, at: Locations, key: Key) -> None:
+        super().validate(at, key)
+        validate_options(self.spec, at, key)
+
+    def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         calls = [Call(PROGRAM, [text]) for text in self.spec.stdin]
-        return reference.answer(check, calls, (*key, self.key))
+        return answer_runs(check, calls, reference, (*key, self.key))

@@ -1,9 +1,10 @@
 """A prepared Python submission: starting workers for it, and repairing its top level."""
 
 import ast
+import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -82,6 +83,7 @@ class PythonProgram:
         self._noted: dict[Place, Repair] = {}
         self._skipped: set[Statement] = set()
         self._hangs = self._restarts = 0
+        self._dice_variant = 0, False
 
     @property
     def sources(self) -> Mapping[str, str]:
@@ -107,6 +109,11 @@ class PythonProgram:
     @property
     def _launch(self) -> Launch:
         return Launch(ENTRY, files=self._data, preload=self.libraries)
+
+    def with_dice_variant(self, labels: int, deals_from_end: bool) -> Self:
+        other = copy.copy(self)
+        other._dice_variant = labels, deals_from_end
+        return other
 
     def source_name(self, module: str) -> str:
         """Returns the name that a module has in `sources`."""
@@ -163,6 +170,8 @@ class PythonProgram:
     def _load(self, worker: Worker, load: bool) -> bool:
         """Loads the work. Returns False if a statement lost the worker; the next one skips it."""
         request = {"main": self._main, "modules": self._described(), "load": load}
+        request["dice_variant"] = self._dice_variant
+        request["dice"] = any(check.dice for check in self._assignment.scheme.checks)
         worker.send(request | {"preload": self._layout.preload, "folders": self._layout.folders})
         running: list[Statement] = []
         ran_code = False

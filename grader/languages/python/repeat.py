@@ -6,6 +6,7 @@ It is Python rather than a shell command, so that it works alike in IDLE, a note
 
 import ast
 import keyword
+import shlex
 from pathlib import PurePosixPath
 
 from grader.results.model import Failure
@@ -20,6 +21,13 @@ def how_to_repeat(failure: Failure, path: str) -> str:
     file = PurePosixPath(path)
     if not path or failure.never_ran:
         return ""
+    if failure.dice:
+        return ""  # At home the dice fall as they will.
+    if failure.command:
+        command = shlex.join(["python", path, *shlex.split(failure.command)[1:]])
+        given = ["those files"] if failure.files else []
+        given += ["that input"] if failure.stdin else []
+        return f"Try it with {' and '.join(given)}: {command}" if given else f"Try it: {command}"
     if failure.stdin is not None:
         return f"Try it: run {path}, and type that input."
     call = _parsed(failure.call)

@@ -52,6 +52,8 @@ class Rewritten:
             header.insert(0, f"package {'.'.join(self.outline.package)}")
         ending = ""
         if self.outline.is_script:
+            if "args" in self.body:  # A script is given them without asking.
+                header.append("import _root_.grader.Arguments.args")
             header.append(f"object {self.wrapper} {{")
             ending = "}"
         return f"{'; '.join(header)}\n{self.body}\n{ending}\n"

@@ -15,6 +15,7 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
+from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
 from grader.languages.python.worker.watcher import REPORT, Watcher
@@ -277,6 +278,7 @@ def _trouble(error: BaseException) -> dict[str, str]:
         return {"cause": "input"}
     if isinstance(error, SystemExit):
         return {"cause": "exit"}
+    error = in_plain_words(error)
     return {"cause": "error", "detail": describe(error)[:200], "error_type": type(error).__name__}
 
 

@@ -10,7 +10,9 @@ from types import FunctionType
 from typing import Any
 
 from grader.languages.python.worker.console import Console
+from grader.languages.python.worker.dice import DICE
 from grader.languages.python.worker.loader import Loader, describe
+from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.objects import Objects, TooLarge
 from grader.languages.python.worker.pipes import Pipes
 from grader.values import wire
@@ -29,6 +31,9 @@ class Server:
         self.loader = Loader(self.pipes, request)
         self.console.on_read = self.loader.on_read
         sys.argv = [self.loader.modules[self.loader.main]["file"]]
+        DICE.variant = request.get("dice_variant", DICE.variant)
+        if request.get("dice"):
+            DICE.install(self.loader.files)
         if request["load"]:
             self.run_top_level(request["preload"])
         self.pipes.send({})
@@ -51,7 +56,10 @@ class Server:
                 self.objects.catch_up(request["shared"])
             if request.get("prints"):
                 self.console.keep_everything()
-            if request["do"] == "calls":
+            if request["do"] == "calls" and "dice" in request:
+                for name, args, kwargs in request["calls"]:
+                    self.answer(self.call_with_dice, name, args, kwargs, request)
+            elif request["do"] == "calls":
                 for name, args, kwargs in request["calls"]:
                     self.answer(self.call, name, args, kwargs, request)
             elif request["do"] == "lookup":
@@ -104,6 +112,13 @@ class Server:
             reply["arguments"] = self.objects.copy([*args, *kwargs.values()])
         return reply
 
+    def call_with_dice(
+        self, name: str, args: list[Wire], kwargs: dict[str, Wire], request: dict[str, Any]
+    ) -> dict[str, Any]:
+        ways: list[str] = []
+        DICE.fix(request["dice"], ways.append)
+        return self.call(name, args, kwargs, request) | {"drew": ways}
+
     def missing(self) -> dict[str, Any]:
         return {"missing": [name for name, value in self.namespace.items() if callable(value)]}
 
@@ -120,7 +135,7 @@ class Server:
         return self.serve()
 
     def raised(self, error: BaseException) -> dict[str, Any]:
-        frames = []
+        error, frames = in_plain_words(error), []
         entry = error.__traceback__
         while entry:
             code = entry.tb_frame.f_code

@@ -18,11 +18,14 @@ from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any, TextIO
 
+from grader.languages.python.worker.dice import DICE
 from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
 
 PROMPT_START, PROMPT_END = "\ue000", "\ue001"
 """Private-use characters that mark the prompts in a program's output."""
+LINE_READ = "\ue002"
+"""As the whole of a prompt, it marks where a line of input was read."""
 NOTE = b"\0grader:"
 """Starts a line of JSON that is no part of the output."""
 PRESS_ENTER = r"(?i)\b(press|hit|tap)\b.*\b(enter|return|key)\b"
@@ -42,6 +45,10 @@ def run(
     pipes.reply_on_stdout()
     terminal = _Terminal(pipes, loader, request["press_enter"])
     _time_imports(loader, terminal)
+    sys.argv += request["args"]
+    if request["dice"]:
+        DICE.install(loader.files)
+        DICE.fix(request["dice"], lambda way: terminal.note(drew=way))
     status = 1
     try:
         terminal.connect(request["stdin"])
@@ -50,6 +57,9 @@ def run(
     except SystemExit as error:
         if error.code is None or isinstance(error.code, int):
             status = (error.code or 0) & 0xFF
+        else:
+            with suppress(Exception):
+                print(error.code, file=sys.stderr)
     except MemoryError:
         status = -1  # The note needs memory, which the traceback is still holding.
     except BaseException as error:
@@ -72,11 +82,11 @@ def _main_namespace(loader: Loader) -> dict[str, Any]:
 
 
 class _Stdin(io.TextIOWrapper):
-    on_line: Callable[[str], None]
+    on_line: Callable[[str, bool], None]
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         line = super().readline(size)
-        self.on_line(line)
+        self.on_line(line, line.endswith("\n") or 0 < len(line) != size)
         return line
 
 
@@ -124,19 +134,19 @@ class _Terminal:
                 return ""
         raise EOFError("EOF when reading a line")
 
-    def _on_line(self, line: str) -> None:
-        self._prompt("")
+    def _on_line(self, line: str, is_whole: bool) -> None:
+        self._prompt("", LINE_READ if is_whole else "")
         if not line and not self._ran_out:
             self._ran_out = True
             self.note(ran_out=True)
 
-    def _prompt(self, text: str) -> None:
+    def _prompt(self, text: str, mark: str = "") -> None:
         if _is_plain(sys.stdout):
-            sys.stdout.write(f"{PROMPT_START}{text}{PROMPT_END}")
+            sys.stdout.write(f"{PROMPT_START}{mark}{text}{PROMPT_END}")
             return
         # The marks go round a stream of the student's own, which may copy or re-encode its text.
         _flush()
-        self._pipes.write(PROMPT_START.encode())
+        self._pipes.write(f"{PROMPT_START}{mark}".encode())
         if text:
             sys.stdout.write(text)
             _flush()

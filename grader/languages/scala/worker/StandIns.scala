@@ -10,7 +10,12 @@ object Exit {
 
 /** Stands in for `scala.App`, whose fields Scala 2 leaves unset until `main` runs. */
 trait App {
-  def args: Array[String] = new Array[String](0)
+  def args: Array[String] = Arguments.args
+}
+
+/** Those of the whole program, for an `App` and for a script. */
+object Arguments {
+  var args: Array[String] = new Array[String](0)
 }
 
 /** Gives a `var` its type without computing its value. */

@@ -5,8 +5,8 @@ import java.io._
 /** The standard streams as student code sees them. */
 object Streams {
   private val KeptFromCalls = 2000
-  /** An empty prompt, as checks/output.py marks one: it shows where the program read a line. */
-  private val Read = new String(Array(0xe000.toChar, 0xe001.toChar)).getBytes("UTF-8")
+  /** Shows where the program read a line, as python/worker/whole_program.py does. */
+  private val Read = new String(Array(0xe000.toChar, 0xe002.toChar, 0xe001.toChar)).getBytes("UTF-8")
 
   private val Note = 0.toChar.toString + "grader:"
 

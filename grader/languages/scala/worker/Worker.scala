@@ -27,7 +27,8 @@ object Worker {
     // An answer that nobody waits for is left over from a callback that overflowed the stack.
     var request = serve()
     while (!request.has("run")) request = serve()
-    runProgram(request.fields("run").text("stdin"))
+    val run = request.fields("run")
+    runProgram(run.text("stdin"), run.list("args").map(_.toString).toArray)
   }
 
   /** Runs none of the student's code: an object is set up when it is first called. */
@@ -142,11 +143,12 @@ object Worker {
   }
 
   /** The JVM then ends by itself, once the program's other threads have. */
-  private def runProgram(typed: String): Unit = {
+  private def runProgram(typed: String, args: Array[String]): Unit = {
     Streams.forProgram(typed)
+    Arguments.args = args
     val trouble: Reply =
       if (loaded("program") == null) unavailable(Program).get
-      else try { callMain(loaded.fields("program")); Map.empty } catch {
+      else try { callMain(loaded.fields("program"), args); Map.empty } catch {
         case error: Throwable => Mishaps.unwrapped(error) match {
           case exit: Exit => System.exit(exit.status); Map.empty
           case other => failed(other)
@@ -158,10 +160,20 @@ object Worker {
     }
   }
 
-  private def callMain(program: Fields): Unit = {
+  /** Converts as Scala 3 does for the parameters of an `@main` function. */
+  private def argument(kind: Class[_], args: Array[String], index: Int): Any =
+    if (kind.isArray) args
+    else if (kind.isInstance(Nil)) args.drop(index).toList
+    else if (kind == classOf[Int]) args(index).toInt
+    else if (kind == classOf[Long]) args(index).toLong
+    else if (kind == classOf[Double]) args(index).toDouble
+    else if (kind == classOf[Boolean]) args(index).toBoolean
+    else args(index)
+
+  private def callMain(program: Fields, args: Array[String]): Unit = {
     val owner = Class.forName(program.text("owner"), true, loaderFor(program.text("jar")))
     for (main <- owner.getMethods.find(_.getName == program.text("name"))) {
-      val arguments = List.fill[Any](main.getParameterCount)(new Array[String](0))
+      val arguments = main.getParameterTypes.toList.zipWithIndex.map(each => argument(each._1, args, each._2))
       main.invoke(owner.getField("MODULE$").get(null), Functions.boxed(arguments): _*)
     }
   }

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from types import FrameType
 from typing import Any
 
+from grader.languages.python.worker.no_screen import in_plain_words
 from grader.values.text import cut_alike
 
 Problem = dict[str, Any]
@@ -36,6 +37,7 @@ class Problems:
         self, error: BaseException, compared: Sequence[object] = (), for_equality: bool = False
     ) -> Problem:
         """Describes an exception, with its traceback cut to the student's lines."""
+        error = in_plain_words(error)
         frames, test_line = [], None
         for frame, line in traceback.walk_tb(error.__traceback__):
             code = frame.f_code

@@ -1,0 +1,44 @@
+"""`runs`: the whole program, given arguments, input and files."""
+
+import os
+
+from msgspec.structs import replace
+
+from grader.checks.kinds.base import FrozenCases
+from grader.checks.plan import PlannedCheck
+from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs, validate_options
+from grader.checks.programs.runs import call_of
+from grader.checks.reference import Answered, Reference
+from grader.scheme.runs import FileFrom, is_plain_path
+from grader.scheme.yaml_file import Key, Locations
+
+
+class Runs(FrozenCases):
+    key = "runs"
+    options = PROGRAM_OPTIONS | {"raises"}
+
+    def validate(self, at: Locations, key: Key) -> None:
+        super().validate(at, key)
+        validate_options(self.spec, at, key)
+        folder = at.path.parent
+        for index, run in enumerate(self.spec.runs):
+            try:
+                call_of(run, folder)
+            except ValueError as error:
+                raise at.error((*key, self.key, index), str(error), "Correct this run.") from None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        files = (file for run in self.spec.runs for file in run.files.values())
+        return tuple(dict.fromkeys(file.path for file in files if isinstance(file, FileFrom)))
+
+    def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        folder = reference.source.folder
+        warnings = tuple(
+            f"`{name}` will hold the text `{text}`. For that file, write `{{from: {text}}}`."
+            for run in self.spec.runs
+            for name, text in run.files.items()
+            if isinstance(text, str) and is_plain_path(text) and os.path.isfile(folder / text)
+        )
+        calls = [call_of(run, folder) for run in self.spec.runs]
+        return answer_runs(replace(check, warnings=warnings), calls, reference, (*key, self.key))

@@ -1,0 +1,185 @@
+"""Finds the first way in which a run of a program is not as the reference's."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from grader.checks.plan import Case
+from grader.checks.programs import screen
+from grader.checks.programs.runs import given_to
+from grader.checks.programs.strictness import Strictness
+from grader.errors import GraderError
+from grader.languages.timeout import analysis_timeout
+from grader.languages.transcript import Transcript
+from grader.languages.worker import Call, Reply
+from grader.scheme.model import Check
+
+_UNWRITTEN = {"SyntaxError", "NotImplementedError", "CompileError"}
+
+
+class Fault(NamedTuple):
+    kind: Literal[
+        "crash",
+        "accepted",
+        "status",
+        "contains",
+        "matches",
+        "validator",
+        "output",
+        "file",
+        "missing file",
+        "extra file",
+        "kept file",
+    ]
+    about: str = ""
+    """The bad line, the text, the pattern, the validator's words or the file."""
+
+
+def is_allowed(reply: Reply, raises: Sequence[str]) -> bool:
+    """Tells whether the program ended by itself, or by an exception that `raises` lists."""
+    if not reply.raised:
+        return reply.returned
+    types = set(reply.raised.types)
+    return bool(types.intersection(raises)) and not (types & _UNWRITTEN).difference(raises)
+
+
+def case_of_run(call: Call, reply: Reply, spec: Check) -> Case | None:
+    """Returns the case that the reference's run makes, or None if it crashed."""
+    if not reply.transcript or not is_allowed(reply, spec.raises):
+        return None
+    # Only whether there were any counts, and a warning could quote the reference to students.
+    errors = "yes" if reply.transcript.errors else ""
+    return Case(call, reply.value, transcript=replace(reply.transcript, errors=errors))
+
+
+class RunComparison:
+    """One run of the student's beside the reference's."""
+
+    def __init__(self, case: Case, reply: Reply, spec: Check, provided: Mapping[str, bytes]):
+        self.spec, self.reply = spec, reply
+        self.given = given_to(case.call, spec)
+        self.strictness = Strictness.of(spec)
+        self.expected = case.transcript or Transcript(case.value or "")
+        self.actual = reply.transcript or Transcript()
+        self._before = {**provided, **self.given.files}
+
+    @cached_property
+    def expected_pieces(self) -> list[screen.Piece]:
+        return screen.pieces_of(self.expected.screen, self.given.stdin, self.given.rejects)
+
+    @cached_property
+    def actual_pieces(self) -> list[screen.Piece]:
+        return screen.pieces_of(self.actual.screen, self.given.stdin, self.given.rejects)
+
+    @property
+    def views(self) -> tuple[screen.View, ...]:
+        """Lists the ways to compare the output, the most lenient last. Any one may agree."""
+        if self.spec.exact or self.spec.prompts == "compared":
+            return (screen.WITH_PROMPTS,)
+        return screen.WITH_PROMPTS, screen.WITHOUT_PROMPTS, screen.WITHOUT_QUESTIONS
+
+    def first_fault(self, validate: Callable[[], str | None]) -> Fault | None:
+        """`validate` gives the validator's words, or None if it accepts the run."""
+        return next(self._faults(validate), None)
+
+    def _faults(self, validate: Callable[[], str | None]) -> Iterator[Fault]:
+        given, ignore = self.given, self.spec.ignore
+        if not is_allowed(self.reply, self.spec.raises):
+            yield Fault("crash")
+        if given.rejects:
+            unanswered = screen.lines_of(given.stdin)[
+                max(screen.lines_read(self.actual_pieces) - 1, 0) :
+            ]
+            yield from (Fault("accepted", line) for line in unanswered if line in given.rejects)
+        status_counts = given.is_whole and "status" not in ignore
+        if status_counts and bool(self.expected.status) != bool(self.actual.status):
+            yield Fault("status")
+        yield from (Fault("contains", text) for text in given.contains if not self._holds(text))
+        yield from (Fault("matches", each) for each in given.matches if not self._matches(each))
+        if self.spec.validator:
+            if (words := validate()) is not None:
+                yield Fault("validator", words)
+        elif not (given.contains or given.matches or "output" in ignore or self._same_output()):
+            yield Fault("output")
+        if given.is_whole and "files" not in ignore:
+            yield from self._file_faults()
+
+    def _same_output(self) -> bool:
+        return any(
+            self.strictness.same(
+                screen.text_of(self.expected_pieces, view), screen.text_of(self.actual_pieces, view)
+            )
+            for view in self.views
+        )
+
+    @cached_property
+    def _searched(self) -> list[str]:
+        """Lists the texts in which `contains` and `matches` look."""
+        texts = [
+            screen.as_on_screen(self.actual_pieces),
+            screen.text_of(self.actual_pieces, screen.EVERYTHING_SAID),
+        ]
+        # A message of the reference's own may be on standard error. An answer may not.
+        if self.expected.status or self.expected.errors:
+            texts.append(self.actual.errors)
+        if self.reply.raised:
+            texts.append(self.reply.raised.message)
+        return list(dict.fromkeys(texts))
+
+    def _holds(self, text: str) -> bool:
+        return any(self.strictness.holds(each, text) for each in self._searched)
+
+    def _matches(self, pattern: str) -> bool:
+        flags = re.MULTILINE | (re.IGNORECASE if "case" in self.spec.ignore else 0)
+        texts = self._searched
+        if not self.spec.exact:
+            texts = ["\n".join(map(str.rstrip, each.split("\n"))) for each in texts] + texts
+        try:
+            with analysis_timeout():
+                return any(re.search(pattern, each, flags) for each in texts)
+        except GraderError:
+            raise GraderError(f"Searching the output for `{pattern}` took too long.") from None
+
+    def file(self, name: str) -> tuple[bytes | None, bytes | None]:
+        """Returns a file as the reference leaves it, and as the student does."""
+        before = self._before.get(name)
+        return self.expected.files.get(name, before), self.actual.files.get(name, before)
+
+    def _file_faults(self) -> Iterator[Fault]:
+        for name in dict.fromkeys([*self.expected.files, *self.actual.files]):
+            wanted, got = self.file(name)
+            if wanted is not None and got is not None:
+                if not self._same_file(wanted, got):
+                    yield Fault("file", name)
+            elif wanted is not None:
+                yield Fault("missing file", name)
+            elif got is not None and name in self._before:
+                yield Fault("kept file", name)
+            elif got is not None and "extra-files" not in self.spec.ignore:
+                yield Fault("extra file", name)
+
+    def _same_file(self, wanted: bytes, got: bytes) -> bool:
+        if wanted == got or self.spec.exact or not is_text(wanted):
+            return wanted == got
+        return self.strictness.for_files().same(file_text(wanted), file_text(got))
+
+
+def written_files(transcript: Transcript | None) -> dict[str, str | bytes]:
+    """Returns the files that a run made or changed, for a validator."""
+    return {
+        name: file_text(data) if is_text(data) else data
+        for name, data in (transcript.files.items() if transcript else ())
+        if data is not None
+    }
+
+
+def is_text(data: bytes) -> bool:
+    return b"\0" not in data and data.decode(errors="ignore").encode() == data
+
+
+def file_text(data: bytes) -> str:
+    """Reads a written file. `csv.writer` ends its lines otherwise than `print` does."""
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

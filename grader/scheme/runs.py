@@ -1,0 +1,114 @@
+"""What a scheme may say about one run of a whole program, and about fixed dice."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, field
+
+from grader.scheme.section import Section
+
+Ignorable = Literal[
+    "case",
+    "spacing",
+    "line-breaks",
+    "punctuation",
+    "words",
+    "output",
+    "status",
+    "files",
+    "extra-files",
+]
+Contains = Annotated[
+    tuple[str, ...], Meta(description="Texts that the output must hold; the rest of it is free")
+]
+Matches = Annotated[
+    tuple[str, ...], Meta(description="Regular expressions that must be found in the output")
+]
+Rejects = Annotated[
+    tuple[str, ...], Meta(description="Bad lines of input, after which the program must ask again")
+]
+_RANGE = re.compile(r"(?:(-?[0-9]{1,15}) *\.\. *)?(-?[0-9]{1,15})")
+
+
+class Dice(Section, frozen=True, kw_only=True):
+    rolls: Annotated[
+        tuple[str, ...], Meta(min_length=1, description="What `random` gives, in order")
+    ]
+    of: Annotated[
+        tuple[str, ...],
+        Meta(description="What could come up: `1..6`, or a list. Without it, rolls are fractions"),
+    ] = ()
+
+
+class FileFrom(Section, frozen=True, kw_only=True):
+    path: Annotated[str, Meta(description="A file, relative to the scheme")] = field(name="from")
+
+
+class Run(Section, frozen=True, kw_only=True):
+    args: Annotated[tuple[str, ...], Meta(description="Command-line arguments")] = ()
+    stdin: Annotated[str, Meta(description="What is typed")] = ""
+    files: Annotated[
+        dict[str, str | FileFrom], Meta(description="Put in the program's folder first, by name")
+    ] = {}
+    contains: Contains = ()
+    matches: Matches = ()
+    rejects: Rejects = ()
+    dice: tuple[Dice, ...] = ()
+
+
+class Roll(NamedTuple):
+    """One draw, as a worker is told of it."""
+
+    position: float
+    """Among the faces, from 0. With no faces, it is the fraction itself."""
+    faces: int
+    name: str
+
+
+def rolls_of(dice: tuple[Dice, ...]) -> list[Roll]:
+    """Lists every draw in order. Raises `ValueError`, with a sentence for staff."""
+    return [_roll(roll, each.of) for each in dice for roll in each.rolls]
+
+
+def _roll(roll: str, of: tuple[str, ...]) -> Roll:
+    if not of:
+        if not re.fullmatch(r"0|0?\.[0-9]+", roll):
+            raise ValueError(f"the roll `{roll}` is no fraction below 1, so it needs `of`")
+        return Roll(float(roll), 0, roll)
+    if len(of) == 1:
+        if not (ends := _RANGE.fullmatch(of[0])):
+            raise ValueError(f"`of` cannot be `{of[0]}`")
+        faces = range(int(ends[1] or 1), int(ends[2]) + 1)
+        if not re.fullmatch(r"-?[0-9]{1,15}", roll) or int(roll) not in faces:
+            raise ValueError(f"the roll `{roll}` is not one of {of[0]}")
+        return Roll(faces.index(int(roll)), len(faces), roll)
+    if roll not in of:
+        raise ValueError(f"the roll `{roll}` is not one of {', '.join(of)}")
+    return Roll(of.index(roll), len(of), roll)
+
+
+def check_run(run: Run) -> None:
+    """Raises `ValueError`, with a sentence for staff, if the run cannot be made."""
+    rolls_of(run.dice)
+    if any("\0" in argument for argument in run.args):
+        raise ValueError("an argument cannot hold a NUL character")
+    for name in run.files:
+        if not is_plain_path(name):
+            raise ValueError(f"`{name}` is not a path inside the program's folder")
+        if any(parent.as_posix() in run.files for parent in PurePosixPath(name).parents):
+            raise ValueError(f"the folder of `{name}` is also given as a file")
+    if not all(text.strip() for text in (*run.contains, *run.matches)):
+        raise ValueError("every output holds an empty text")
+    for pattern in run.matches:
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"`{pattern}` is not a regular expression: {error}") from None
+
+
+def is_plain_path(name: str) -> bool:
+    """Tells whether it is a relative path with `/`, which stays inside its folder."""
+    parts = name.split("/")
+    is_short = all(len(part.encode(errors="replace")) <= 255 for part in parts)
+    return is_short and not {"", ".", ".."} & set(parts) and not re.search(r"[\\:\0]", name)
