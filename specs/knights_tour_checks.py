@@ -18,6 +18,13 @@ SEARCHES = [
 ]
 
 
+def in_words(path):
+    """Describes a result so that it reads the same in Python and in Scala."""
+    if path is None:
+        return "None"
+    return f"the path {' '.join(map(str, path))}" if path else "an empty path"
+
+
 def search(submission, xs, results):
     """Checks the result, and gives how often f was called for each position."""
     calls = Counter()
@@ -28,10 +35,10 @@ def search(submission, xs, results):
         return results.get(tuple(x))
 
     expected = next(iter(results.values()), None)
-    gives = " and ".join(f"f({x}) is {result}" for x, result in results.items())
+    gives = " and ".join(f"f({x}) gives {in_words(path)}" for x, path in results.items())
     returned = submission.first(xs, f)
     assert returned == expected, (
-        f"Here {gives or 'f always gives None'}, so `first` should return {expected}."
+        f"Here {gives or 'f always gives None'}, so `first` should return {in_words(expected)}."
         + " An empty path is a result; only None is not." * (expected == ())
     )
     return calls

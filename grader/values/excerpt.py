@@ -98,8 +98,10 @@ def _printable(excerpt: Excerpt) -> Excerpt:
 
 
 def _spelt_out(marked: str) -> str:
-    """Does as `visible`, but leaves alone the single spaces between words."""
-    return " ".join(map(visible, re.split(r"(?<=\S) (?=\S)", marked)))
+    """Does as `visible`, but leaves alone a single space that is not all of the difference."""
+    if not marked.strip():
+        return visible(marked)
+    return " ".join(map(visible, re.split(r"(?<! ) (?! )", marked)))
 
 
 def _in_scalar(value: str | int, span: slice, notation: Notation) -> Excerpt:
