@@ -7,8 +7,9 @@ gone the same way, and otherwise it is made. No result depends on who was marked
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
+
+from msgspec import Struct
 
 from grader.checks.context import Context
 from grader.checks.judge import Judge
@@ -32,7 +33,7 @@ def size(call: Call) -> tuple[int, str]:
     return len(text), text
 
 
-class _Search(NamedTuple):
+class Search(Struct, frozen=True):
     """The calls that one search made, in order."""
 
     request: bytes
@@ -41,7 +42,13 @@ class _Search(NamedTuple):
     failed: list[bool]
 
 
-_searches: WeakKeyDictionary[Context, dict[object, list[_Search]]] = WeakKeyDictionary()
+Searches = dict[str, list[Search]]
+"""By a check's id and which of its frozen cases failed."""
+_searches: WeakKeyDictionary[Context, Searches] = WeakKeyDictionary()
+
+
+def searches_in(context: Context) -> Searches:
+    return _searches.setdefault(context, {})
 
 
 def shrink(
@@ -53,8 +60,7 @@ def shrink(
     program: Program,
 ) -> tuple[Case, Outcome]:
     """Returns the smallest failure. `worker` has answered `smallest`, or else keeps no state."""
-    by_failures = _searches.setdefault(judge.context, {})
-    searches = by_failures.setdefault((check.spec.id, tuple(failing)), [])
+    searches = searches_in(judge.context).setdefault(f"{check.spec.id} {list(failing)}", [])
     # The mark is already known, and must not be lost to a failure in explaining it.
     with suppress(Exception), ExitStack() as workers:
         candidates = list(searches)
@@ -72,7 +78,7 @@ def shrink(
 
 
 def _repeat(
-    search: _Search, smallest: tuple[Case, Outcome], worker: Worker, judge: Judge
+    search: Search, smallest: tuple[Case, Outcome], worker: Worker, judge: Judge
 ) -> tuple[list[bool], tuple[Case, Outcome]]:
     """Returns which calls fail, up to the first that goes otherwise, and the smallest of those."""
     failed: list[bool] = []
@@ -94,7 +100,7 @@ def _search(
     smallest: tuple[Case, Outcome],
     worker: Worker,
     judge: Judge,
-    searches: list[_Search],
+    searches: list[Search],
 ) -> tuple[Case, Outcome]:
     """Searches with Hypothesis, and adds to `searches` unless the student's code cut it short."""
     from hypothesis.errors import HypothesisException
@@ -105,7 +111,7 @@ def _search(
     spec, context = check.spec, judge.context
     strategy = source_of(spec, context)
     if not isinstance(strategy, SearchStrategy):
-        searches.append(_Search(b"", [], []))
+        searches.append(Search(b"", [], []))
         return smallest
     calls: list[Call] = []
     cases: list[Case | None] = []
@@ -138,5 +144,5 @@ def _search(
         search(strategy, spec, fails)
     if not was_stopped:
         failed = [known[repr(call)] for call in calls]
-        searches.append(_Search(request_for(spec, calls), cases, failed))
+        searches.append(Search(request_for(spec, calls), cases, failed))
     return smallest

@@ -1,4 +1,7 @@
-"""Plans kept in the user's cache folder, for `check`, which has no marks folder to keep them in."""
+"""The reference's answers, kept in the user's cache folder for `check`, which has no marks folder.
+
+It is only a shortcut, so a cache that is in use or cannot be written is passed over.
+"""
 
 import logging
 from collections.abc import Callable
@@ -9,6 +12,7 @@ from msgspec.structs import replace
 from platformdirs import user_cache_path
 
 from grader.checks.plan import Plan
+from grader.checks.shrink import Searches
 from grader.errors import GraderError
 from grader.regrade.cache import open_cache
 from grader.regrade.cache_keys import CacheKeys
@@ -18,40 +22,58 @@ from grader.scheme.file import SchemeFile
 from grader.scheme.staff_reads import from_folder, recording
 from grader.values.digest import short_digest
 
-_MOST_KEPT = 50
+_MOST_SCHEMES, _MOST_SEARCHES = 50, 20
 
 
 def plans_folder() -> Path:
     return user_cache_path("grader").absolute() / "plans"
 
 
-def kept_plan(
-    source: SchemeFile, only: list[str], isolation: Isolation, make_plan: Callable[[], Plan]
-) -> Plan:
-    """Returns the last plan of these checks if it still holds, and otherwise makes and keeps one.
+class KeptAnswers:
+    """For one scheme, or `only` some of its checks."""
 
-    The cache is only a shortcut, so one that is in use or cannot be written is passed over.
-    """
-    path = plans_folder() / f"{short_digest((str(source.locations.path.resolve()), only))}.sqlite"
-    plan = None
-    with suppress(GraderError, OSError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open_cache(path, wait_seconds=0) as cache:
-            keys = CacheKeys(source, isolation, cache)
-            if saved := saved_plan(cache, keys, source.folder):
-                for warning in (each for check in saved.checks for each in check.warnings):
-                    logging.getLogger(__name__).warning("Warning: %s", warning)
-                return replace(saved, scheme=source.scheme)
-            with recording() as reads:
-                plan = make_plan()
-            keys.refuse_edited_files()
-            keys.reads.add(from_folder(reads, source.folder.resolve()))
-            plan = save_plan(plan, cache, keys, source.folder)
-        _forget_oldest(path.parent)
-    return plan or make_plan()
+    def __init__(self, source: SchemeFile, only: list[str]) -> None:
+        name = short_digest((str(source.locations.path.resolve()), only))
+        self._source, self._path = source, plans_folder() / f"{name}.sqlite"
+        self._plan_key = ""
+        self.searches: Searches = {}
+        """For smaller failing calls. They hold the reference's answers too."""
+
+    def plan(self, isolation: Isolation, make_plan: Callable[[], Plan]) -> Plan:
+        """Returns the last plan if it still holds, and otherwise makes one and keeps it."""
+        source, plan = self._source, None
+        with suppress(GraderError, OSError):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with open_cache(self._path, wait_seconds=0) as cache:
+                keys = CacheKeys(source, isolation, cache)
+                if saved := saved_plan(cache, keys, source.folder):
+                    plan = replace(saved, scheme=source.scheme)
+                    _repeat_warnings(plan)
+                else:
+                    with recording() as reads:
+                        plan = make_plan()
+                    keys.refuse_edited_files()
+                    keys.reads.add(from_folder(reads, source.folder.resolve()))
+                    plan = save_plan(plan, cache, keys, source.folder)
+                    _forget_oldest(self._path.parent)
+                self._plan_key = keys.of_plan()
+                key, searches = cache.get("searches", tuple[str, Searches]) or ("", {})
+                self.searches = searches if key == self._plan_key else {}
+        return plan or make_plan()
+
+    def keep_searches(self, searches: Searches) -> None:
+        if searches and self._plan_key:
+            latest = dict(list(searches.items())[-_MOST_SEARCHES:])
+            with suppress(GraderError, UnicodeError), open_cache(self._path, 0) as cache:
+                cache.put("searches", (self._plan_key, latest))
+
+
+def _repeat_warnings(plan: Plan) -> None:
+    for warning in (each for check in plan.checks for each in check.warnings):
+        logging.getLogger(__name__).warning("Warning: %s", warning)
 
 
 def _forget_oldest(folder: Path) -> None:
     newest_first = sorted(folder.glob("*.sqlite"), key=lambda path: -path.stat().st_mtime)
-    for path in newest_first[_MOST_KEPT:]:
+    for path in newest_first[_MOST_SCHEMES:]:
         path.unlink()

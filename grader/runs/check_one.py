@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from grader.bundle.format import CODE, MANIFEST, is_bundle, read_bundle
 from grader.checks.context import Context
 from grader.checks.plan import Plan
+from grader.checks.shrink import searches_in
 from grader.errors import InputError, suggest
 from grader.languages.base import Submission
 from grader.languages.sources import is_untouched
@@ -98,7 +99,7 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
 
 @contextmanager
 def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
-    from grader.regrade.user_cache import kept_plan, plans_folder  # A bundle has no such package.
+    from grader.regrade.user_cache import KeptAnswers, plans_folder  # No bundle has this.
 
     def planned() -> Plan:
         from grader.planning.make_plan import make_plan
@@ -108,7 +109,8 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
     source = load_scheme(path)
     chosen, private = _chosen(source.scheme.checks, only), private_paths(source)
     with Sandbox([*private, plans_folder()]) as sandbox:
-        whole = kept_plan(source, sorted(chosen) if only else [], sandbox.isolation, planned)
+        kept = KeptAnswers(source, sorted(chosen) if only else [])
+        whole = kept.plan(sandbox.isolation, planned)
         plan, left_out = _narrowed(whole, chosen)
         context = Context(plan, source.folder, sandbox)
         context.assignment = Context(whole, source.folder, sandbox).assignment
@@ -116,7 +118,9 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
         confined = sandbox.isolation.tier == "full"
         finder = Finder(context.assignment, confined, ours, tested=_tested(plan))
+        searches_in(context).update(kept.searches)
         yield Checker(context, finder, (*left_out, *by_people(source.scheme)))
+        kept.keep_searches(searches_in(context))
 
 
 def _tested(plan: Plan) -> frozenset[str]:

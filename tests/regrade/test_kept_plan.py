@@ -2,6 +2,7 @@
 
 import pytest
 
+from grader.checks import generate
 from grader.planning import make_plan
 from grader.regrade import user_cache
 from grader.runs.check_one import open_checker
@@ -42,3 +43,20 @@ def test_the_reference_runs_again_only_after_a_change(lab, tmp_path, edit):
 def test_a_cache_that_cannot_be_written_is_passed_over(lab, tmp_path):
     write(tmp_path, {"cache": "A file, where the folder would go."})
     assert [lab(), lab()] == [(1, True), (1, True)]
+
+
+@pytest.mark.slow
+def test_a_search_for_a_smaller_call_is_not_made_twice(tmp_path, monkeypatch):
+    support = "from hypothesis import strategies as st\ninputs = st.tuples(st.integers())"
+    checks = "- {id: a, marks: 1, compare: f, inputs: inputs}"
+    scheme = write_scheme(tmp_path, "def f(n): return n", checks, files={"support.py": support})
+    work = write(tmp_path / "work", {"lab.py": "def f(n): return min(n, 776)"})
+
+    def failing_call():
+        with open_checker(scheme) as checker:
+            return checker.check(checker.finder.read(work)).result.checks[0].failure.call
+
+    assert failing_call() == "f(777)"
+    monkeypatch.delattr(generate, "search")
+    write(work, {"lab.py": "def f(n): return n * (n < 777)"})
+    assert failing_call() == "f(777)"
