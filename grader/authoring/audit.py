@@ -11,8 +11,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.authoring.mutants import Mutant, mutants_of
+from grader.authoring.mutants import Mutant, in_its_cell, mutants_of
 from grader.authoring.probes import TESTS_OWN, Probe, probes_for
+from grader.authoring.reference_text import notebook_at
 from grader.authoring.source import functions_in, is_asked_for, name_of, parse_file, reached_from
 from grader.authoring.trial import (
     Fate,
@@ -33,6 +34,8 @@ from grader.errors import GraderError, InputError, suggest
 from grader.intake.disk import read_path
 from grader.languages.base import Program, Submission
 from grader.languages.python.module import bound_names
+from grader.languages.python.variables import statements_behind
+from grader.languages.registry import PYTHON
 from grader.marking.marker import mark
 from grader.marking.pool import LocalPool
 from grader.marking.pool_process import Job, current_context
@@ -160,7 +163,7 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
 
 def _staff(name: str, context: Context) -> Submission:
     path = context.folder / name
-    if path.suffix.lower() != ".py":
+    if path.suffix.lower() not in PYTHON.suffixes:
         return read_path(path, context.plan.scheme.file)
     return context.staff_submission(path)
 
@@ -207,11 +210,18 @@ class _Mutation:
         counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
         self.trials = sorted(executor.map(_time, counted), key=_cost)
         self.suites = [trial for trial in self.trials if trial.check.suite]
+        calls = [case.call for check in counted for case in check.cases]
+        names = {call.function for call in calls if call.is_variable}
+        self.variables = {name: statements_behind([name], self.tree.body) for name in names}
+        """The statements behind each variable that is checked."""
 
     def run(self) -> None:
         whole_program = any(PROGRAM in trial.functions for trial in self.trials)
         prints = any(trial.check.spec.prints == "compared" for trial in self.trials)
-        mutants = mutants_of(self.tree, whole_program, prints)
+        behind = {statement for each in self.variables.values() for statement in each}
+        mutants = mutants_of(self.tree, whole_program, prints, behind)
+        if script := notebook_at(self.context.reference_path):
+            mutants = [in_its_cell(each, script) for each in mutants]
         self.audit.mutants = len(mutants)
         # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
         unchanged = ast.unparse(self.tree)
@@ -252,13 +262,17 @@ class _Mutation:
         ]
 
     def prepare_inputs(self, name: str) -> None:
+        if name in self.variables:
+            self.audit.probes[name], self.audit.walks[name] = [], []
+            return
         self.audit.probes[name] = probes_for(name, self.trials, self.tree, self.context)
         calls = [call for trial in self.trials for call in trial.calls]
         self.audit.walks[name] = walks_for(name, calls, self.tree, self.context.reference)
 
     def evidence(self, name: str) -> int:
         """Counts the inputs on which a mutant's answers are compared with the reference's."""
-        if any(each.is_declared for each in self.audit.probes[name]):
+        # A variable has one value, so a mutant that leaves it the same is right.
+        if name in self.variables or any(each.is_declared for each in self.audit.probes[name]):
             return _ENOUGH_INPUTS
         # A wrong guess often runs, but gets one answer to everything.
         probes = [
@@ -272,6 +286,8 @@ class _Mutation:
 
     def reaches(self, function: str, mutant: Mutant) -> bool:
         statement = self.tree.body[mutant.statement]
+        if function in self.variables:
+            return statement in self.variables[function]
         if function == PROGRAM or not bound_names(statement):
             return True
         return statement in reached_from([function], self.tree)

@@ -121,7 +121,8 @@ def _inputs_tried(audit: Audit) -> Iterator[str]:
 
 def _change(mutant: Mutant, file: str) -> str:
     before, after = (printable(each, _LONGEST) for each in (mutant.before, mutant.after))
-    return f"{printable(file)}:{mutant.line}: {before}  →  {after}"
+    line = f", cell {mutant.cell}, line {mutant.line}" if mutant.cell else f":{mutant.line}"
+    return f"{printable(file)}{line}: {before}  →  {after}"
 
 
 def _input(failure: Failure) -> str:

@@ -12,24 +12,27 @@ from pathlib import Path
 from grader.authoring.course_tests import find_tests
 from grader.authoring.draft_classes import draft_class
 from grader.authoring.draft_functions import draft_function
+from grader.authoring.draft_notebook import draft_on_data, draft_variables
 from grader.authoring.draft_program import draft_program, is_program
 from grader.authoring.draft_suites import draft_from_tests
-from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, STARTER_FILE, draft_files
+from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, draft_files
 from grader.authoring.extract_examples import stated_examples
 from grader.authoring.model_answer import ModelAnswer, Parts, with_unique_ids
 from grader.authoring.schema import schema_text
 from grader.authoring.source import functions_in, is_asked_for, names_in, parse_file
-from grader.authoring.starter import starter_text
+from grader.authoring.starter import starter_notebook, starter_text
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark
 from grader.marking.marker import mark
+from grader.notebooks.cells import SUFFIX, new_notebook
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan
 from grader.results.model import total
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.file import SchemeFile
+from grader.values.decoding import decode_text
 
 _ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
 
@@ -45,11 +48,10 @@ class Draft:
 
 def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str = "") -> Draft:
     """Drafts a scheme round the course's `tests`, or else from the model answer alone."""
-    if reference.suffix.lower() != ".py":
-        raise InputError(
-            "this is not a Python file", "Give the model answer's .py file.", reference
-        )
-    _refuse_to_overwrite(out, [SCHEME_FILE, STARTER_FILE])
+    if reference.suffix.lower() not in (".py", SUFFIX):
+        advice = "Give the model answer's .py file, or its notebook."
+        raise InputError("this is not a Python file", advice, reference)
+    _refuse_to_overwrite(out, [SCHEME_FILE, f"starter{Path(file or reference).suffix.lower()}"])
     course = find_tests(tests, reference, parse_file(reference)) if tests else None
     with Sandbox([reference.resolve()]) as sandbox, _without_warnings():
         try:
@@ -96,12 +98,13 @@ def _copies(parts: Parts, folder: Path) -> dict[str, bytes]:
 def _parts(model: ModelAnswer) -> Parts:
     parts, stated, tree = Parts(), stated_examples(model.tree), model.tree
     for function in filter(is_asked_for, functions_in(tree).values()):
-        if "input" not in names_in(function):
+        if "input" not in names_in(function) and not draft_on_data(function, model, parts):
             draft_function(function, stated, model, parts)
     for node in tree.body:
         if isinstance(node, ast.ClassDef) and is_asked_for(node) and _has_behaviour(node):
             draft_class(node, model, parts)
-    if is_program(tree):
+    draft_variables(model.steps, model, parts)
+    if is_program(tree) and (not model.steps or "input" in names_in(tree)):
         draft_program(model, parts)
     return parts
 
@@ -113,7 +116,7 @@ def _has_behaviour(node: ast.ClassDef) -> bool:
 
 def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, str]:
     """Drops any check that the starter passes. Gives the files, with the frozen cases."""
-    starter = starter_text(model.tree)
+    starter, starter_file = _starter(model), model.starter_file
     if not parts.checks:
         advice = " ".join(parts.notes) or "It needs a function, a class or a program that prints."
         raise InputError("no check could be drafted from it", advice, model.path)
@@ -121,14 +124,14 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         folder = Path(name)
         _write(
             folder,
-            draft_files(parts, model, folder) | {STARTER_FILE: starter},
+            draft_files(parts, model, folder) | {starter_file: starter},
             _copies(parts, folder),
         )
         source = load_scheme(folder / SCHEME_FILE)
         context = Context(_planned(source, model, sandbox), folder, sandbox, explain_fully=False)
         best, least = (
             mark(context.staff_submission(path), context)
-            for path in (model.path, folder / STARTER_FILE)
+            for path in (model.path, folder / starter_file)
         )
         if best.score is None or least.score is None:
             raise GraderError(best.reason or least.reason)
@@ -143,13 +146,22 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         if free:
             parts.names_starter = False
             parts.notes.append(
-                f"{STARTER_FILE}, which has no working code, earns {least.score} from "
-                f"{', '.join(free)}. Once it earns nothing, add `starter: {STARTER_FILE}`."
+                f"{starter_file}, which has no working code, earns {least.score} from "
+                f"{', '.join(free)}. Once it earns nothing, add `starter: {starter_file}`."
             )
-        return cases | {STARTER_FILE: starter}
+        return cases | {starter_file: starter}
     parts.checks = [check for check in parts.checks if check.id not in unusable]
     parts.notes += [f"The check `{name}` was left out: {why}." for name, why in unusable.items()]
     return _verified(parts, model, sandbox)
+
+
+def _starter(model: ModelAnswer) -> str:
+    if not model.file.endswith(SUFFIX):
+        results = [name for step in model.steps for name in step.results]
+        return starter_text(model.tree) + "".join(f"{name} = ...\n" for name in results)
+    if model.steps:
+        return starter_notebook(decode_text(model.path.read_bytes()), model.steps)
+    return new_notebook(starter_text(model.tree).split("\n\n\n"))
 
 
 def _planned(source: SchemeFile, model: ModelAnswer, sandbox: Sandbox) -> Plan:

@@ -13,7 +13,7 @@ from grader.authoring.model_answer import ModelAnswer, Parts
 from grader.languages.python.scopes import free_names
 from grader.scheme.model import FORMAT, Check, Tolerance
 
-SCHEME_FILE, SUPPORT_FILE, STARTER_FILE = "scheme.yaml", "support.py", "starter.py"
+SCHEME_FILE, SUPPORT_FILE = "scheme.yaml", "support.py"
 TESTS_FILE, SCHEMA_FILE = "checks.py", "scheme.schema.json"
 
 _ORDER = (
@@ -41,6 +41,7 @@ _COMMENTS = {
     "arguments": "they must end up as the reference leaves them",
     "prints": "it must print what the reference prints",
     "any_order": "the course's tests accept any order too",
+    "cell": "the notebook is run only as far as the cell with this tag, comment or heading",
     "take": "how many items of a generator are compared",
     "tolerance": "how far a float may be out",
 }
@@ -95,7 +96,7 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         f"reference: {path(model.path)}  # paths are relative to this file",
     ]
     if parts.names_starter:
-        lines.append(f"starter: {STARTER_FILE}  # it must earn no marks")
+        lines.append(f"starter: {model.starter_file}  # it must earn no marks")
     if parts.support:
         lines.append(f"support: {SUPPORT_FILE}")
     if model.provided:

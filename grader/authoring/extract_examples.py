@@ -28,7 +28,12 @@ def stated_examples(tree: ast.Module) -> dict[str, Example]:
     for call, answer in [*_from_doctests(tree), *_from_statements(tree)]:
         with suppress(ExampleError):
             example = parse_example(call + answer)
-            if example.function in functions_in(tree) and (answer or call not in found):
+            is_plain_call = example.is_literal and not example.is_variable
+            if (
+                is_plain_call
+                and example.function in functions_in(tree)
+                and (answer or call not in found)
+            ):
                 found[call] = call + answer, example
     return dict(found.values())
 

@@ -4,12 +4,14 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hypothesis import strategies
 from msgspec.structs import replace
 
+from grader.authoring.notebook_task import steps_of
+from grader.authoring.reference_text import notebook_at
 from grader.authoring.source import name_of, parse_file
 from grader.checks.context import Context
 from grader.checks.generate import search, tame_hypothesis
@@ -57,7 +59,10 @@ class ModelAnswer:
         """`file` is what students hand in, if it is not named as the model answer is."""
         self.tree = parse_file(path)
         self.path = path.resolve()
-        self.file = file or f"{self.path.stem}.py"
+        self.file = file or f"{self.path.stem}{self.path.suffix.lower()}"
+        script = notebook_at(path)
+        self.steps = steps_of(script, self.tree) if script else []
+        """Its cells, if it is a notebook."""
         self._workers: dict[str, Worker] = {}
         self.provided = self._files_beside()
         files = {
@@ -77,6 +82,10 @@ class ModelAnswer:
         names = frozenset(filter(None, map(name_of, self.tree.body)))
         plan = Plan(scheme, (check,), names, files, "")
         self.program = Context(plan, self.path.parent, sandbox).reference
+
+    @property
+    def starter_file(self) -> str:
+        return f"starter{PurePosixPath(self.file).suffix}"
 
     def _files_beside(self) -> list[Path]:
         """Lists the modules that it imports, and the data files that it names."""

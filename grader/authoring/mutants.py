@@ -2,12 +2,13 @@
 
 import ast
 import copy
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.authoring.source import Function, literal, parameters_of
 from grader.languages.python.module import DEFINITIONS, FUNCTIONS, bound_names
+from grader.notebooks.script import Script, cell_at
 
 _WIDTH = 70
 _OPERATORS: dict[type, tuple[type, ...]] = {
@@ -37,6 +38,22 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Or: (ast.And,),
 }
 _CONFUSED = {"min": "max", "max": "min", "any": "all", "all": "any", "round": "int", "sum": "len"}
+_CONFUSED_METHODS = {
+    "mean": "median",
+    "median": "mean",
+    "sum": "mean",
+    "std": "var",
+    "nunique": "count",
+    "min": "max",
+    "max": "min",
+    "idxmin": "idxmax",
+    "idxmax": "idxmin",
+    "argmax": "argmin",
+    "head": "tail",
+    "nlargest": "nsmallest",
+}
+"""Of arrays and tables."""
+_FORGOTTEN_STEPS = ("dropna", "fillna", "drop_duplicates", "sort_values", "sort_index")
 _FORGOTTEN = {
     *("abs", "sorted", "reversed", "set", "list", "dict", "round", "int", "float", "deepcopy"),
     *("lower", "upper", "casefold", "title", "strip", "lstrip", "rstrip", "copy"),
@@ -53,14 +70,23 @@ class Mutant:
     before: str
     after: str
     source: str
+    cell: int = 0
+    """In a notebook, the cell within which `line` counts."""
 
 
-def mutants_of(tree: ast.Module, whole_program: bool, prints: bool = False) -> list[Mutant]:
-    """Statements that only run the file are left alone, unless the whole program is checked."""
+def in_its_cell(mutant: Mutant, script: Script) -> Mutant:
+    cell, line = cell_at(script.spans, mutant.line)
+    return replace(mutant, cell=cell, line=line)
+
+
+def mutants_of(
+    tree: ast.Module, whole_program: bool, prints: bool = False, also: Container[ast.stmt] = ()
+) -> list[Mutant]:
+    """Mutates the definitions and the statements in `also`, or else all of a whole program."""
     original = ast.unparse(tree)
     found: dict[str, Mutant] = {}
     for number, statement in enumerate(tree.body):
-        if whole_program or isinstance(statement, DEFINITIONS):
+        if whole_program or statement in also or isinstance(statement, DEFINITIONS):
             for path in _paths([tree, statement], prints or whole_program):
                 for change in _changes(path):
                     mutant = _applied(path, change, number)
@@ -221,6 +247,10 @@ def _call_changes(node: ast.Call) -> Iterator[ast.AST]:
         return
     if name in _CONFUSED and isinstance(node.func, ast.Name):
         yield _with(node, func=ast.Name(_CONFUSED[name]))
+    if isinstance(node.func, ast.Attribute) and name in _CONFUSED_METHODS:
+        yield _with(node, func=_with(node.func, attr=_CONFUSED_METHODS[name]))
+    if isinstance(node.func, ast.Attribute) and name in _FORGOTTEN_STEPS:
+        yield node.func.value
     if name in ("min", "max") and len(args) > 1:
         yield from args
     if name in _FORGOTTEN and isinstance(node.func, ast.Attribute) and not args:

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from grader.authoring.reference_text import notebook_at
 from grader.errors import InputError
 from grader.languages.python.module import FUNCTIONS, bound_names
-from grader.values.decoding import read_python
+from grader.notebooks.cells import SUFFIX, NotANotebook
+from grader.notebooks.script import cell_at, python_in
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 NOT_LITERAL: Any = object()
@@ -18,13 +20,19 @@ _BELOW, _ABOVE = (ast.Lt, ast.GtE), (ast.LtE, ast.Gt)
 def parse_file(path: Path) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(read_python(path.read_bytes()).text)
-            compile(tree, path.name, "exec", dont_inherit=True)
+            tree = ast.parse(python_in(path.read_bytes()))
+            awaits = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if path.suffix == SUFFIX else 0
+            compile(tree, path.name, "exec", awaits, dont_inherit=True)
             return tree
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", "Check the path.", path) from None
+    except NotANotebook as error:
+        raise InputError(str(error), "Open it in Jupyter, and save it again.", path) from None
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = f"this is not valid Python: {getattr(error, 'msg', error)}"
+        if script := notebook_at(path):
+            cell, line = cell_at(script.spans, getattr(error, "lineno", None) or 0)
+            raise InputError(f"cell {cell}, line {line}: {cause}", "Mend it.", path) from None
         raise InputError(cause, "Mend it.", path, getattr(error, "lineno", 1)) from None
 
 

@@ -5,8 +5,11 @@ import copy
 import re
 import sys
 
+from grader.authoring.notebook_task import Step
 from grader.authoring.source import NOT_LITERAL, Function, is_asked_for, literal, name_of, names_in
 from grader.languages.python.module import FUNCTIONS, bound_names
+from grader.notebooks.cells import with_code
+from grader.notebooks.magics import translate
 
 _UNWRITTEN = ast.parse("raise NotImplementedError").body
 
@@ -27,6 +30,35 @@ def starter_text(tree: ast.Module) -> str:
     heading = ast.unparse(ast.Module(_docstring(tree), []))
     ending = "" if stubs else "\n\n# Write your program here."
     return f"{heading}\n\n{text}".strip().replace("\n" * 4, "\n" * 3) + f"{ending}\n"
+
+
+def starter_notebook(text: str, steps: list[Step]) -> str:
+    """Returns the model notebook with its prose, imports and data, and with no answer or output."""
+    sources = {}
+    for step in steps:
+        # A magic that is not run is a `pass`, and one on its own may be `%timeit` of an answer.
+        code = [node for node in step.statements if not isinstance(node, ast.Pass)]
+        written = translate(step.cell.source).written
+        is_data = written and not written.path.endswith(".py")
+        if is_data or (code == step.given and (code or not step.statements)):
+            continue
+        lines = [f"%%writefile {'-a ' if written.appends else ''}{written.path}"] if written else []
+        lines += [f"# {step.cell.comment}"] if step.cell.comment else []
+        for node in step.statements:
+            if node in step.given:
+                lines.append(ast.unparse(node))
+            elif is_asked_for(node):
+                lines.append(f"{_spaced(_stub(node)).strip()}\n")
+        known = {name for node in step.given for name in bound_names(node)}
+        known.update(name for each in steps[: steps.index(step)] for name in _names_set(each))
+        # `trips = ...` would throw away the table that the student is to go on with.
+        lines += [f"# Work out `{n}` here." if n in known else f"{n} = ..." for n in step.results]
+        sources[step.cell.number] = "\n".join(lines)
+    return with_code(text, sources)
+
+
+def _names_set(step: Step) -> list[str]:
+    return [*step.results, *(name for node in step.given for name in bound_names(node))]
 
 
 def _is_given(node: ast.stmt) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.authoring import recorder
+from grader.authoring.reference_text import like_reference
 from grader.authoring.source import NOT_LITERAL, literal, name_of, parse_file
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
@@ -46,7 +47,7 @@ def tested_calls(check: PlannedCheck, context: Context) -> list[TestedCall]:
     code = inspect.getsource(recorder._record_calls)
     source = f"{ast.unparse(tree)}\n{code}\n_record_calls(globals(), {names!r}, {_LOG!r})\n"
     files = dict(context.staff_submission(context.reference_path).files)
-    files[context.plan.scheme.file] = source.encode()
+    files[context.plan.scheme.file] = like_reference(source, context.reference_path)
     sandbox = _LogReader(context.sandbox)
     listening = Context(context.plan, context.folder, sandbox, explain_fully=False)  # type: ignore[arg-type]
     # A test that notices the notes, and stops, costs only the calls that it had yet to make.

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from grader.authoring.reference_text import like_reference
 from grader.authoring.tested_calls import TestedCall, tested_calls
 from grader.checks.context import Context
 from grader.checks.explain import explain
@@ -114,7 +115,7 @@ def load_seconds(context: Context) -> float:
 def program_of(source: str, loading: float, context: Context) -> Program:
     """Prepares a mutant, with the reference's own helper modules beside it."""
     files = dict(context.staff_submission(context.reference_path).files)
-    files[context.plan.scheme.file] = source.encode()
+    files[context.plan.scheme.file] = like_reference(source, context.reference_path)
     assignment = dataclasses.replace(context.assignment, load_seconds=allowed(loading))
     return PYTHON.prepare(Submission("mutant", files), assignment, context.sandbox)
 

@@ -11,7 +11,9 @@ from contextlib import suppress
 from itertools import pairwise, permutations
 from typing import Any
 
+from grader.authoring.data_variations import one_item_changed, some_rows
 from grader.authoring.source import is_usable
+from grader.values.data import Array, Table
 
 Arguments = tuple[Any, ...]
 Where = tuple[Hashable, ...]
@@ -108,6 +110,10 @@ class _Editor:
             seen += self.also.get(where[0], ())
         if self.random.random() < 0.1:
             return self.random.choice(self.seen[where] or seen)
+        if isinstance(value, Table):
+            return some_rows(value, self.random)
+        if isinstance(value, Array):
+            return one_item_changed(value, self.random)
         if isinstance(value, bool):
             return not value
         if isinstance(value, int | float):

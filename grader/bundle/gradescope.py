@@ -30,7 +30,7 @@ def autograder_zip(source: SchemeFile, plan: Plan) -> bytes:
     files |= {f"runner/{name}": data for name, data in grader_files().items()}
     files["scheme.txt"] = f"staff/{scheme}".encode()
     # The support file is loaded whole, and the reference's imports are the students' too.
-    imported = {"babel", "dateutil", "hypothesis", *_imported(source, paths)}
+    imported = {"babel", "dateutil", "hypothesis", "IPython", *_imported(source, paths)}
     # A file in another language has to be parsed before it can be passed over.
     imported.update(name for language in LANGUAGES for name in language.libraries)
     imported.update(name for suite in suites for name in suite.libraries)
@@ -57,7 +57,7 @@ def _files_of(source: SchemeFile, used: list[str]) -> list[Path]:
 
 def _imported(source: SchemeFile, paths: list[Path]) -> set[str]:
     code, names = StaffCode(source), []
-    for path in (path for path in paths if path.suffix == ".py"):
+    for path in (path for path in paths if path.suffix in (".py", ".ipynb")):
         try:
             names += [(path, name) for piece in code.pieces(path) for name in piece.defines]
         except InputError:

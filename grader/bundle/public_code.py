@@ -8,10 +8,10 @@ from pathlib import Path
 from grader.bundle.pruning import Piece, pieces_of, source_of
 from grader.checks.kinds import kind_of
 from grader.checks.suites.layout import targets_of
+from grader.notebooks.script import python_in
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check
 from grader.scheme.staff_code import staff_error
-from grader.values.decoding import read_python
 
 Name = tuple[Path, str]
 """A top-level name of a file. The empty name is the file itself, with nothing in it."""
@@ -37,7 +37,7 @@ class StaffCode:
     def pieces(self, path: Path) -> list[Piece]:
         if path not in self._pieces:
             try:
-                self._pieces[path] = pieces_of(read_python(path.read_bytes()).text)
+                self._pieces[path] = pieces_of(python_in(path.read_bytes()))
             except SyntaxError as error:
                 raise staff_error(error, path, "reading it") from error
         return self._pieces[path]

@@ -15,6 +15,8 @@ from grader.bundle.trial import broken_on_their_own
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.languages.python.program import PythonProgram
+from grader.notebooks.cells import SUFFIX
 from grader.planning.make_plan import make_plan
 from grader.reports.checked import NotTried, by_people
 from grader.results.model import total
@@ -25,7 +27,7 @@ from grader.scheme.model import Check
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
-    "follow_through suite doctests runs exact ignore contains matches rejects dice"
+    "follow_through cell suite doctests runs exact ignore contains matches rejects dice"
 ).split()
 _USED_UP_IN_PLANNING = ("inputs", "cases")
 
@@ -123,6 +125,7 @@ class _Selector:
         )
         files = {p.relative_to(top).as_posix(): text for p, text in code.sources(reached).items()}
         libraries = reached.libraries.union(*(suite.libraries for suite in suites))
+        libraries |= _libraries_for_the_work(self.staff)
         return Selection(bundle, files, libraries, notes)
 
     def for_students(self, check: PlannedCheck) -> PlannedCheck:
@@ -134,6 +137,13 @@ class _Selector:
     def relative(self, name: str) -> str:
         folder = self.code.folder
         return Path(os.path.relpath((folder / name).resolve(), folder)).as_posix()
+
+
+def _libraries_for_the_work(staff: Context) -> set[str]:
+    """Lists the data libraries that the reference or the cases use, and IPython for a notebook."""
+    assert isinstance(staff.reference, PythonProgram)
+    names = {name.partition(".")[0] for name in staff.reference.libraries}
+    return names | {"IPython"} if staff.plan.scheme.file.endswith(SUFFIX) else names
 
 
 def _mistakes(plan: Plan, shipped: set[str]) -> Iterator[KnownMistake]:

@@ -14,6 +14,8 @@ from grader.bundle.runner import fill_in, grader_files, requirements
 from grader.bundle.secrecy import refuse_secrets_in
 from grader.bundle.selection import Selection
 from grader.errors import InputError
+from grader.notebooks.cells import SUFFIX, is_notebook, new_notebook
+from grader.notebooks.script import python_in
 from grader.planning.staff_files import named_files
 from grader.results.storage import write_atomically
 from grader.scheme.file import SchemeFile
@@ -78,12 +80,19 @@ def _handed_out(source: SchemeFile, selection: Selection) -> dict[str, bytes]:
     scheme, folder = source.scheme, source.folder
     files = dict(selection.bundle.provided)
     if scheme.starter or scheme.file not in files:
-        files[scheme.file] = selection.bundle.starter.encode()
+        files[scheme.file] = _starter(selection.bundle.starter.encode(), scheme.file)
     if scheme.handout:
         files[str(_handout_name(source))] = (folder / scheme.handout).read_bytes()
 
     refuse_secrets_in(files, source)
     return files
+
+
+def _starter(data: bytes, file: str) -> bytes:
+    """Returns the starter as a notebook or as plain Python, whichever the file's name says."""
+    if file.endswith(SUFFIX) == is_notebook(data):
+        return data
+    return (new_notebook([data.decode()]) if file.endswith(SUFFIX) else python_in(data)).encode()
 
 
 def check_destination(source: SchemeFile, out: Path) -> None:

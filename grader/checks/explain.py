@@ -11,8 +11,10 @@ from grader.checks.plan import Case
 from grader.checks.programs.explain import dice_text, explain_run, with_run_shown
 from grader.checks.programs.judging import is_allowed
 from grader.checks.replay import Outcome, arguments_of, plain
+from grader.checks.variables import about_variable
 from grader.errors import closest
 from grader.languages.base import Program, notation_of
+from grader.languages.cells import place_in
 from grader.languages.violations import subject_of
 from grader.languages.worker import Call, Raised, Reply
 from grader.results.model import Cause, Failure, Place
@@ -35,6 +37,13 @@ _ADVICE = {
 
 
 def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
+    failure = _explain_call(case, outcome, judge, program)
+    if case.call.is_variable:
+        return about_variable(failure, case, outcome, judge.spec, program)
+    return failure
+
+
+def _explain_call(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
     call, notation = case.call, notation_of(case.call.function, program)
     excuses = judge.spec.raises if case.transcript else ()
     if call.function == PROGRAM and isinstance(outcome, Reply) and is_allowed(outcome, excuses):
@@ -66,7 +75,7 @@ def _past_the_input(failure: Failure, typed: str) -> str:
         return (
             f"{failure.summary} By then it had read past the end of its input, which has {lines}."
         )
-    where = f" (EOFError on line {failure.places[-1].line})" if failure.places else ""
+    where = f" (EOFError {failure.places[-1].where})" if failure.places else ""
     return (
         f"Your program asked for more input than there is{where}. This input has {lines}, and all "
         "of it had been read. Read only what the task describes."
@@ -114,13 +123,13 @@ def _exception(function: str, raised: Raised, program: Program) -> Failure:
     kind = printable(raised.types[0] if raised.types else "an exception", 80)
     lengths = {file: text.count("\n") + 1 for file, text in program.sources.items()}
     frames = [
-        Place(file, line, printable(name, 80))
+        place_in(program, file, line, printable(name, 80))
         for file, line, name in raised.frames
         if 0 < line <= lengths.get(file, 0)
     ]
     # Deep recursion repeats the same few lines.
     places = tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
-    where = f" on line {places[-1].line}" if places else ""
+    where = f" {places[-1].where}" if places else ""
     summary = {
         "NotImplementedError": f"{subject} has not been written yet.",
         "SyntaxError": f"{subject} cannot run, because of a syntax error{where}.",

@@ -10,6 +10,7 @@ from grader.languages.worker import Call
 from grader.results.model import CheckInfo, total
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.model import Check, Scheme
+from grader.values.data import Crossing
 from grader.values.wire import Wire
 
 
@@ -34,6 +35,9 @@ class PlannedCheck(Struct, frozen=True):
     """Attributes that its tests ask for and that the reference does not have either."""
     lazy: bool = False
     """Whether a generator waits to be drawn from. Stored tests may need it run when it is made."""
+    crossing: Crossing = "none"
+    modules: tuple[str, ...] = ()
+    """Those that the types of its arguments come from."""
     suite: FrozenSuite | None = None
     warnings: tuple[str, ...] = ()
     """For staff: what planning found that does not stop marking."""

@@ -20,6 +20,7 @@ from grader.checks.replay import (
     start_worker,
 )
 from grader.checks.stored_cases import StoredCases
+from grader.checks.variables import about_variable
 from grader.checks.verdict import Verdict
 from grader.errors import InputError, suggest
 from grader.languages.worker import Call, Reply
@@ -88,10 +89,13 @@ class Reference:
             advice = "It must be a whole program: call its main function."
             raise self.error(check_key, cause, advice)
         frozen = replace(check, cases=tuple(cases), cases_digest=short_digest(cases))
-        return Answered(frozen, seconds)
+        modules = wire.modules_behind([[call.args, *call.kwargs.values()] for call in calls])
+        return Answered(replace(frozen, modules=tuple(sorted(modules))), seconds)
 
     def gave_no_answer(self, key: Key, call: Call, outcome: Outcome) -> InputError:
         failure = explain_error(call.function, len(call.args), outcome, self.context.reference)
+        if call.is_variable:
+            failure = about_variable(failure, Case(call), outcome, None, self.context.reference)
         advice = {
             "missing": "Correct the name in the scheme or the reference.",
             "limit": "Raise `limits`, or use smaller inputs.",

@@ -9,6 +9,7 @@ from grader.checks.plan import Case, PlannedCheck
 from grader.checks.programs.judging import case_of_run
 from grader.checks.programs.runs import has_transcript
 from grader.languages.base import Program
+from grader.languages.cells import up_to_cell
 from grader.languages.program_runner import ProgramRunner
 from grader.languages.worker import Call, Reply, Worker, calls_request
 from grader.sandbox.process import Stopped
@@ -26,7 +27,7 @@ Outcome = Reply | Stopped
 def start_worker(program: Program, check: PlannedCheck) -> Worker:
     if check.spec.runs_program or _any_runs_program(check.spec.examples):
         return ProgramRunner(partial(program.start, check.bounds), check.unwanted)
-    return program.start(check.bounds)
+    return up_to_cell(program, check.spec.cell).start(check.bounds)
 
 
 @cache
@@ -61,6 +62,8 @@ def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
     if reply.raised:
         allowed = [name for name in reply.raised.types if name in spec.raises]
         return Case(call, raises=allowed[0]) if allowed else None
+    if call.is_variable:
+        return Case(call, reply.value) if reply.returned else None
     before = [*call.args, *call.kwargs.values()]
     arguments = {"ignored": None, "unchanged": before, "changed": reply.arguments}[spec.arguments]
     printed = reply.printed if spec.prints == "compared" else None

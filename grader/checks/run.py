@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
+from grader.checks.named_cells import lost_cell_note
 from grader.checks.plan import PlannedCheck
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
@@ -39,7 +40,9 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     if failure is None:
         result = outcome_of(spec, "passed", "", spec.marks)
     else:
-        result = failed(spec, failure, score)
+        note = lost_cell_note(spec, program)
+        result = failed(spec, _with_note(failure, note), score)
+        doubts = [*doubts, f"{spec.id}: {note}"] if note else doubts
     if verdict.fingerprint:
         # Stored comments are addressed to groups that were named before there were variants.
         undivided = verdict.fingerprint if failure and failure.variant else ""
@@ -53,6 +56,12 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
         fingerprint=fingerprint,
         flags=tuple(printable(flag, 300) for flag in (*verdict.flags, *doubts)),
     )
+
+
+def _with_note(failure: Failure, note: str) -> Failure:
+    if not note:
+        return failure
+    return replace(failure, summary=f"{failure.summary} {note}", self_evident=False)
 
 
 def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict:

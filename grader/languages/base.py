@@ -52,6 +52,8 @@ class Assignment:
     """Some check runs it as a program, so top-level code is the task and no accident."""
     has_tests: bool = False
     """Staff's tests may ask for other names than `functions`, on paths the reference never took."""
+    modules: frozenset[str] = frozenset()
+    """Those that the types of the checks' arguments come from, which the work may not import."""
 
 
 @dataclass(frozen=True)

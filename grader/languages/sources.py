@@ -1,9 +1,13 @@
 """What every language decides alike about a student's source files."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment
+from grader.notebooks.cells import NotANotebook, is_notebook
+from grader.notebooks.script import script_of
 from grader.results.model import Repair
 
 MAX_CHARACTERS = 500_000
@@ -35,4 +39,12 @@ def is_provided(path: str, assignment: Assignment) -> bool:
 
 
 def is_untouched(text: str, assignment: Assignment) -> bool:
-    return text.split() in ([], assignment.starter.split())
+    return text.split() in ([], _words_of(assignment.starter))
+
+
+@lru_cache(maxsize=4)
+def _words_of(starter: str) -> list[str]:
+    if is_notebook(starter.encode(errors="replace")):
+        with suppress(NotANotebook):
+            return script_of(starter).text.split()
+    return starter.split()

@@ -9,7 +9,7 @@ def forbidden(function: str, helper: str, what: str, place: Place, rule: str) ->
     """Words a breach of `forbid`. `helper` is empty if the function itself does `what`."""
     who = f"{subject_of(function)} reaches `{helper}`, which" if helper else subject_of(function)
     banned = rule if rule in NAMED_RULES else "that"
-    message = f"{who} {what} on line {place.line}. This task does not allow {banned}."
+    message = f"{who} {what} {place.where}. This task does not allow {banned}."
     return Violation(message, f"forbidden {rule} {function} {helper}", place)
 
 

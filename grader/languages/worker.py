@@ -32,6 +32,11 @@ class Call(Struct, frozen=True, array_like=True):
     args: list[Wire]
     kwargs: dict[str, Wire] = {}
 
+    @property
+    def is_variable(self) -> bool:
+        """Tells whether it only reads the variable that `function` names."""
+        return wire.VARIABLE in self.kwargs
+
 
 class Raised(Struct, frozen=True):
     types: list[str]

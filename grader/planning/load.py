@@ -16,7 +16,7 @@ from grader.scheme.model import FORMAT, Check, CommonKeys, Repairs, Scheme
 from grader.scheme.policy import COLUMNS, Criterion, late_rule
 from grader.scheme.yaml_file import Key, Locations, read_yaml
 
-_PYTHON_FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*\.py")
+_PYTHON_FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*\.(py|ipynb)")
 
 
 @cache
@@ -35,7 +35,7 @@ def load_scheme(path: Path) -> SchemeFile:
     for key, name in named_files(scheme).items():
         _check_exists(at, key, name)
     if not _PYTHON_FILE.fullmatch(scheme.file):
-        advice = "Give a name such as `lab1.py`, or a path such as `src/lab1.py`, with no `..`."
+        advice = "Give a name such as `lab1.py`, `lab1.ipynb` or `src/lab1.py`, with no `..`."
         raise at.error(("file",), f"`{scheme.file}` is not the name of a Python file", advice)
     if isinstance(scheme.repairs, Repairs):
         _check_marks(at, ("repairs", "cost"), scheme.repairs.cost)

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
+from grader.checks.named_cells import require_cell
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.run import run_code
@@ -86,6 +87,7 @@ def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
     kind = kind_of(check.spec)
     try:
         check_rules(check.spec, key, reference.source, reference.context)
+        require_cell(check.spec, reference, key)
         answered = kind.plan(check, reference, key)
         if check.spec.follow_through:
             check_helpers(answered.check, reference, key)
@@ -146,7 +148,7 @@ def _usable(path: Path, context: Context) -> Program:
                 advice = "Install it beside grader, or list it under `provide` if it is your own."
             file = path if repair.place.file == context.plan.scheme.file_name else repair.place.file
             cause = repair.problem.replace(context.plan.scheme.file_name, path.name)
-            raise InputError(cause, advice, file, repair.place.line)
+            raise InputError(cause, advice, file, None if repair.place.cell else repair.place.line)
     return program
 
 

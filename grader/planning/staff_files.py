@@ -36,7 +36,7 @@ def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
         if path.is_dir():
             files += sorted(each for each in path.rglob("*") if each.is_file())
         elif key[0] not in ("handout", "starter"):
-            files += with_local_imports(path) if path.suffix == ".py" else [path]
+            files += with_local_imports(path) if path.suffix in (".py", ".ipynb") else [path]
     files += answer_files(folder / scheme.reference, scheme, folder).values()
     for check in scheme.checks:
         files += [folder / name for name in loaded_files(check, folder)]

@@ -1,4 +1,4 @@
-"""Example calls, which are parsed and never evaluated."""
+"""Examples: calls and variables. Reading one runs nothing."""
 
 import ast
 import re
@@ -12,10 +12,21 @@ _RAISES = re.compile(r"\)\s+raises\s+([^\W\d]\w*)\s*$")
 _SPECIAL_FLOATS = re.compile(
     r"float\('[-+]?(inf|infinity|nan)'\)|(math\.)?(inf|nan)", re.IGNORECASE
 )
+_MAY_BE_DATA = (
+    ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.List | ast.Tuple | ast.Dict | ast.Set
+)
+_NOT_FOR_DATA = ("open", "input", "eval", "exec", "__import__")
 
 
 class ExampleError(ValueError):
     pass
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A value that is not a literal, such as `date(2024, 1, 31)`. The reference works it out."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -25,10 +36,17 @@ class Example:
     kwargs: dict[str, Any]
     expected: Any = UNSTATED
     raises: str | None = None
+    is_variable: bool = False
+    """`function` is then the variable's name."""
+
+    @property
+    def is_literal(self) -> bool:
+        values = *self.args, *self.kwargs.values(), self.expected
+        return not any(isinstance(each, Expression) for each in values)
 
 
 def parse_example(text: str) -> Example:
-    """Reads `f(1)`, `f(1) == 2` or `f(1) raises KeyError`."""
+    """Reads `f(1)`, `f(1) == 2`, `f(1) raises KeyError`, `total` or `total == 6`."""
     if len(text) > MAX_LENGTH:
         raise ExampleError(f"it is longer than {MAX_LENGTH:,} characters")
     raises = _RAISES.search(text)
@@ -56,7 +74,9 @@ def _example(tree: ast.expr, raises: str | None) -> Example:
         ):
             kwargs = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
             return Example(name, [_literal(arg) for arg in args], kwargs, expected, raises)
-    raise ExampleError("it is not a single call")
+        case ast.Name(id=name):
+            return Example(name, [], {}, expected, is_variable=True)
+    raise ExampleError("it is not a single call, or the name of a variable")
 
 
 class _SpecialFloats(ast.NodeTransformer):
@@ -70,7 +90,15 @@ class _SpecialFloats(ast.NodeTransformer):
 
 
 def _literal(node: ast.expr) -> Any:
+    text = ast.unparse(node)
+    is_data = isinstance(node, _MAY_BE_DATA) and not any(map(_reaches_out, ast.walk(node)))
     try:
         return ast.literal_eval(_SpecialFloats().visit(node))
     except (ValueError, TypeError, OverflowError):
-        raise ExampleError(f"`{ast.unparse(node)[:60]}` is not a literal value") from None
+        if is_data and any(isinstance(each, ast.Name) for each in ast.walk(node)):
+            return Expression(text)
+        raise ExampleError(f"`{text[:60]}` is not a literal value") from None
+
+
+def _reaches_out(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in _NOT_FOR_DATA

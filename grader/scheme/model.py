@@ -53,7 +53,7 @@ class Check(Section, frozen=True, kw_only=True):
     limits: Limits = Limits()
 
     examples: Annotated[
-        tuple[str, ...], Meta(description="Calls: `f(1)`, `f(1) == 2` or `f(1) raises KeyError`")
+        tuple[str, ...], Meta(description="`f(1)`, `f(1) == 2`, `f(1) raises E` or `total`")
     ] = ()
     compare: Annotated[
         Name | None, Meta(description="A function to compare with the reference")
@@ -74,6 +74,10 @@ class Check(Section, frozen=True, kw_only=True):
         Name | tuple[Name, ...],
         Meta(description="Functions and classes whose docstrings in the reference are run"),
     ] = ()
+    cell: Annotated[
+        str | None,
+        Meta(description="Run a notebook only up to the cell with this tag, comment or heading"),
+    ] = None
     function: Annotated[Name | None, Meta(description="The function that the rules apply to")] = (
         None
     )
@@ -157,7 +161,7 @@ class CommonKeys(Section, frozen=True, kw_only=True):
 
     format: Annotated[int, Meta(ge=1, description="The version of the scheme format")]
     title: Annotated[str, Meta(description="The assignment's name")]
-    file: Annotated[str, Meta(description="What students hand in: `lab.py`, or `src/lab.py`")]
+    file: Annotated[str, Meta(description="What students hand in: `lab.py`, or `lab.ipynb`")]
     reference: Annotated[str, Meta(description="The model answer, relative to this file")]
     checks: Annotated[tuple[Check, ...], Meta(min_length=1)]
     support: Annotated[

@@ -4,15 +4,15 @@ import ast
 import io
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from types import ModuleType
 from weakref import WeakKeyDictionary
 
 from grader.errors import InputError
+from grader.notebooks.script import python_in
 from grader.scheme.staff_reads import Reads, is_library, listen, recording
-from grader.values.decoding import read_python
 
 READS_ON_IMPORT: WeakKeyDictionary[ModuleType, Reads] = WeakKeyDictionary()
 
@@ -38,11 +38,11 @@ def importing_from(*folders: Path) -> Iterator[None]:
                 del sys.modules[name]
 
 
-def load_module(path: Path, *also_from: Path) -> ModuleType:
-    """Runs a staff file as a new module."""
+def load_module(path: Path, *also_from: Path, names: Mapping[str, object] = {}) -> ModuleType:
+    """Runs a staff file as a new module, which starts with these `names`."""
     path = path.resolve()
     module = ModuleType(f"grader_staff_{path.stem}")
-    module.__file__ = str(path)
+    vars(module).update(names, __file__=str(path))
     # Dataclasses and type hints look their module up by name.
     sys.modules[module.__name__] = module
     stdin, sys.stdin = sys.stdin, io.StringIO()
@@ -52,7 +52,7 @@ def load_module(path: Path, *also_from: Path) -> ModuleType:
             redirect_stdout(io.StringIO()),
             recording(READS_ON_IMPORT.setdefault(module, {})),
         ):
-            exec(compile(read_python(path.read_bytes()).text, path, "exec"), module.__dict__)
+            exec(compile(python_in(path.read_bytes()), path, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
         raise staff_error(error, path, "importing it") from error
     finally:
@@ -74,7 +74,7 @@ def with_local_imports(path: Path) -> list[Path]:
     found = [path]
     for file in found:
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            for node in ast.walk(ast.parse(read_python(file.read_bytes()).text)):
+            for node in ast.walk(ast.parse(python_in(file.read_bytes()))):
                 for name in _imported(node):
                     top = path.parent / name.partition(".")[0]
                     modules = [top.with_suffix(".py"), *sorted(top.glob("**/*.py"))]

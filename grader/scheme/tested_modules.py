@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from grader.notebooks.script import python_in
 from grader.scheme.staff_code import with_local_imports
-from grader.values.decoding import read_python
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _RUNNERS = frozenset({"unittest", "pytest", "hypothesis", "gradescope_utils"})
@@ -148,5 +148,5 @@ def _words(*nodes: ast.AST) -> set[str]:
 
 def _parsed(path: Path) -> ast.Module:
     with suppress(OSError, SyntaxError, ValueError, RecursionError):
-        return ast.parse(read_python(path.read_bytes()).text)
+        return ast.parse(python_in(path.read_bytes()))
     return ast.Module([], [])

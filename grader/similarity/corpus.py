@@ -11,14 +11,14 @@ from pathlib import Path
 from grader.errors import GraderError
 from grader.intake.disk import read_path
 from grader.intake.entry import Entry
-from grader.languages.python.notebook import is_notebook, notebook_source
-from grader.languages.python.syntax import Unparsable
 from grader.languages.registry import language_named
 from grader.languages.sources import MAX_CHARACTERS
 from grader.lms.downloads import open_class
 from grader.lms.matching import for_submissions, match_all, nobody_matches, origin_or_name
 from grader.lms.roster import FOLDER, Roster
 from grader.lms.tables import name_key
+from grader.notebooks.cells import NotANotebook, is_notebook
+from grader.notebooks.script import script_of
 from grader.results.model import CheckResult, Results, SubmissionResult
 from grader.results.origin import Origin, Person
 from grader.results.storage import RESULTS, STATE, read_results
@@ -90,8 +90,8 @@ def code_in(files: Mapping[str, bytes]) -> dict[str, str]:
         if lexer_for(name) and not _MADE_BY_A_TOOL.search(name):
             text = decode_text(data)
             try:
-                text = notebook_source(text) if is_notebook(data) else text
-            except Unparsable:
+                text = script_of(text, runs_written=True).text if is_notebook(data) else text
+            except NotANotebook:
                 continue
             if len(text) <= MAX_CHARACTERS and max(map(len, text.split("\n"))) <= _LONGEST_LINE:
                 texts[name] = text

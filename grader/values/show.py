@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from grader.values.data import Array
 from grader.values.text import printable
+from grader.values.wire import VARIABLE
 
 WIDTH = 2000
 
@@ -95,6 +96,8 @@ def show(value: Any, width: int = WIDTH, notation: Notation = PYTHON) -> str:
 def show_call(
     function: str, args: Iterable[Any], kwargs: Mapping[str, Any], notation: Notation = PYTHON
 ) -> str:
+    if VARIABLE in kwargs:
+        return function
     positional = [show(arg, WIDTH, notation.of_argument(i)) for i, arg in enumerate(args)]
     unknown = notation.of_argument(-1)
     named = {name: show(value, WIDTH, unknown) for name, value in kwargs.items()}

@@ -101,6 +101,9 @@ def _shown(expected: Table, returned: Table, at: Difference, comparison: Compari
     texts = [_text(value) for values in points for value in values]
     if len(texts) == 2 and (texts[0].strip() == texts[1].strip() or at.what == "heading"):
         texts = [show(value) for values in points for value in values]  # Such as 1 and "1".
+    rounded = [_short(value) for values in points for value in values if type(value) is float]
+    if len(rounded) == 2 and rounded[0] != rounded[1]:
+        texts = rounded  # The further digits would only distract.
     cut = iter(cut_alike(texts, _CELL_WIDTH * 2))
     grids = [
         _grid(table, at, row, next(cut) if values else None)

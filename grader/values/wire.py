@@ -18,6 +18,9 @@ from grader.values.times import time_from_parts, time_parts
 
 Wire: TypeAlias = Any
 
+VARIABLE = "="
+"""A call with this keyword, which no function can take, reads the variable of that name."""
+
 MAX_DEPTH = 100
 MAX_ITEMS = 1_000_000
 MAX_INT_BITS = 400_000
@@ -269,6 +272,22 @@ def tags_in(wire: Wire) -> set[str]:
         elif type(part) is list:
             pending += [item for item in part if type(item) in (list, dict)]
     return tags
+
+
+def modules_behind(wire: Wire) -> set[str]:
+    """Lists the modules that the real types of a value's parts come from."""
+    modules: set[str] = set()
+
+    def note(part: data.Data) -> data.Data:
+        if isinstance(part, data.Instance | data.Member):
+            modules.add(part.module)
+        else:
+            modules.add("numpy" if isinstance(part, data.Array) else "pandas")
+        return part
+
+    if not tags_in(wire).isdisjoint(data.FROM_PARTS):
+        decode(wire, finish=note)
+    return modules
 
 
 def _hashable(keys: list[Any]) -> list[Any]:

@@ -98,5 +98,5 @@ class FrozenCases(Kind):
 
 
 CALL_OPTIONS = frozenset(
-    "partial validator tolerance any_order raises arguments prints dice".split()
+    "partial validator tolerance any_order raises arguments prints dice cell".split()
 )

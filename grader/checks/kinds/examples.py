@@ -1,15 +1,19 @@
-"""`examples`: calls that are written out in the scheme."""
+"""`examples`: calls and variables that are written out in the scheme."""
 
+from collections.abc import Iterator
+
+from grader.checks.expressions import worked_out
 from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
+from grader.languages.cells import up_to_cell
 from grader.languages.worker import Call
 from grader.scheme.examples import UNSTATED, Example, ExampleError, parse_example
 from grader.scheme.yaml_file import Key, Locations
 from grader.values import wire
 
 _ADVICE = (
-    "Write `f(1, [2]) == 3` with literal values, each example on a `- ` line of its own, in quotes "
+    "Write `f(1, [2]) == 3` or `total == 6`, each example on a `- ` line of its own, in quotes "
     "if it has `: ` or ` #` in it."
 )
 
@@ -22,10 +26,18 @@ class Examples(FrozenCases):
         super().validate(at, key)
         for index, text in enumerate(self.spec.examples):
             try:
-                parse_example(text)
+                example = parse_example(text)
             except ExampleError as error:
                 cause = f"cannot read the example `{text[:80]}`: {error}"
                 raise at.error((*key, self.key, index), cause, _ADVICE) from None
+            if (
+                example.is_variable
+                and (self.spec.forbid or self.spec.require)
+                and not self.spec.function
+            ):
+                cause = f"source rules cannot apply to a variable, such as `{example.function}`"
+                advice = "Add `function: __main__` for all of the top level, or name a function."
+                raise at.error((*key, self.key, index), cause, advice)
 
     @property
     def functions(self) -> set[str]:
@@ -33,16 +45,32 @@ class Examples(FrozenCases):
 
     def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         examples = [parse_example(text) for text in self.spec.examples]
+        if not all(example.is_literal for example in examples):
+            examples = list(_worked_out(examples, check, reference, (*key, self.key)))
         try:
-            calls = [_call(example) for example in examples]
+            calls = [call_of(example) for example in examples]
         except wire.WireError as error:
             cause = f"an example cannot be sent to a worker: {error}"
             raise reference.error((*key, self.key), cause, "Use a simpler value.") from None
         return reference.answer(check, calls, (*key, self.key), examples)
 
 
-def _call(example: Example) -> Call:
+def _worked_out(
+    examples: list[Example], check: PlannedCheck, reference: Reference, key: Key
+) -> Iterator[Example]:
+    with up_to_cell(reference.context.reference, check.spec.cell).start(check.bounds) as worker:
+        for index, example in enumerate(examples):
+            try:
+                yield worked_out(example, worker)
+            except ExampleError as error:
+                advice = "Put text in quotes. A name must be one of the reference's."
+                raise reference.error((*key, index), str(error), advice) from None
+
+
+def call_of(example: Example) -> Call:
     if example.expected is not UNSTATED:
         wire.encode(example.expected)  # Raises if it is not plain data.
+    if example.is_variable:
+        return Call(example.function, [], {wire.VARIABLE: True})
     kwargs = {name: wire.encode(value) for name, value in example.kwargs.items()}
     return Call(example.function, wire.encode(example.args), kwargs)

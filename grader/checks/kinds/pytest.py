@@ -4,7 +4,6 @@ pytest is slow to import, so `proxied` is imported only when a test is run.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -13,7 +12,7 @@ from grader.checks.kinds.base import Kind, Test
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.verdict import Verdict
-from grader.errors import InputError
+from grader.errors import GraderError, InputError
 from grader.languages.base import Program
 from grader.scheme.model import Check
 from grader.scheme.yaml_file import Key
@@ -21,7 +20,7 @@ from grader.scheme.yaml_file import Key
 
 class Pytest(Kind):
     key = "pytest"
-    options = frozenset({"partial"})
+    options = frozenset({"partial", "cell"})
     libraries = ("pytest", "pytest-timeout")
 
     @property
@@ -33,13 +32,17 @@ class Pytest(Kind):
         return replace(self.spec, pytest=str(Test(moved(test.file), test.name)))
 
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
-        try:
-            return self._plan(replace(check, lazy=True), reference, key)
-        except InputError as error:
-            # A stored test may expect a generator to raise without anything being drawn from it.
-            with suppress(InputError):
-                return self._plan(check, reference, key)
-            raise error
+        """Settles on the first way of crossing the pipe under which the reference passes."""
+        errors: dict[str, Exception] = {}
+        # A stored test may expect a generator to raise without anything being drawn from it.
+        for lazy in True, False:
+            # One that passes with lists for arrays gets them, and so goes on accepting either.
+            for crossing in "most", "all", "none":
+                try:
+                    return self._plan(replace(check, lazy=lazy, crossing=crossing), reference, key)
+                except (InputError, GraderError) as error:
+                    errors.setdefault(crossing, error)
+        raise errors["all"]
 
     def _plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         import logging
@@ -71,6 +74,7 @@ class Pytest(Kind):
             logging.getLogger(__name__).warning("Warning: %s", warning)
         planned = replace(check, absent=tuple(sorted(run.missing)), warnings=warnings)
         planned = replace(planned, looked_up=tuple(sorted(run.session.looked_up)))
+        planned = replace(planned, modules=tuple(sorted(run.session.data.modules)))
         return Answered(planned, verdict.cpu_seconds)
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:

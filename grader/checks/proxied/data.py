@@ -6,15 +6,22 @@ since an assertion that an argument is unchanged could otherwise never fail.
 
 import sys
 from collections.abc import Callable, Set
+from contextlib import suppress
 from copy import deepcopy
 from itertools import count
+from traceback import walk_tb
 from typing import Any
 
 from grader.values import wire
+from grader.values.compare import Comparison
 from grader.values.data import Crossing, Data
 from grader.values.describe import is_array, is_instance, is_member, is_table
 from grader.values.rebuild import fill_in, rebuild
+from grader.values.table_view import Tables, tables_of
 from grader.values.wire import Wire, WireError
+
+_TABLES_REMEMBERED = 4
+_AS_PANDAS_COMPARES = Comparison(absolute=1e-8, relative=1e-5)
 
 
 class DataExchange:
@@ -23,6 +30,7 @@ class DataExchange:
         self.crossing, self._provided = crossing, provided
         self.modules: set[str] = set()
         """Those that the types of what the test has passed come from."""
+        self._received: list[Any] = []
         self._classes: dict[str, type] = {}
         self._lent: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
@@ -37,7 +45,9 @@ class DataExchange:
         kind = type(value)
         if is_instance(value) or is_member(value):
             self._classes[kind.__name__] = kind
-        self.modules.add(kind.__module__)
+        top = kind.__module__.partition(".")[0]
+        if top in ("numpy", "pandas", *self._provided):
+            self.modules.add(kind.__module__ if top in self._provided else top)
         return self.crossing != "none"
 
     def lend(self, value: Any, encode: Callable[[Any], Wire]) -> Wire:
@@ -54,7 +64,23 @@ class DataExchange:
         return self._lent[number]
 
     def real(self, value: Data) -> Any:
-        return rebuild(value, self._find_class)
+        made = rebuild(value, self._find_class)
+        if is_table(made):
+            self._received = [*self._received[-_TABLES_REMEMBERED:], made]
+        return made
+
+    def tables_behind(self, error: BaseException) -> Tables | None:
+        """Shows the difference, if it is pandas that has found the student's table to be wrong."""
+        for frame, _ in walk_tb(error.__traceback__):
+            if frame.f_code.co_name in ("assert_frame_equal", "assert_series_equal"):
+                left, right = frame.f_locals.get("left"), frame.f_locals.get("right")
+                for returned, expected in (left, right), (right, left):
+                    if any(each is returned for each in self._received):
+                        with suppress(WireError):
+                            pair = (wire.decode(wire.encode(t)) for t in (expected, returned))
+                            return tables_of(next(pair), next(pair), _AS_PANDAS_COMPARES)
+                break
+        return None
 
     def _find_class(self, module: str, name: str) -> type | None:
         top = module.partition(".")[0]

@@ -133,6 +133,8 @@ class Recorder:
             # pytest's further lines vary with its version, and with whether it runs in CI.
             mistake = printable(message.partition("\n")[0], 1000)
             failure = Failure("test", summary, mistake=f"assertion {mistake}")
+            if tables := self.session.data.tables_behind(error):
+                return replace(failure, summary="The table is not the expected one.", tables=tables)
             # With a message of their own, staff have chosen what the student is to be told.
             return self._with_difference(failure) if message.startswith("assert ") else failure
         elif self.session.used and _may_be_the_results_doing(error):

@@ -28,6 +28,7 @@ from grader.checks.proxied.proxies import (
 from grader.checks.replay import plain
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program, notation_of
+from grader.languages.cells import up_to_cell
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
@@ -74,13 +75,13 @@ class Session:
         self.missing: dict[str, Failure] = {}
         """The attributes that were asked for and not found."""
         self.used = False
-        self._check, self._program = check, program
+        self._check, self._program = check, up_to_cell(program, check.spec.cell)
         self._worker: Worker | None = None
         self._callbacks: list[Callable[..., Any]] = []
         self._callback_numbers: dict[int, int] = {}
         self._exceptions = Exceptions(provided)
         self._remotes: dict[int | str, Remote] = {}
-        self.data = DataExchange("none", provided)
+        self.data = DataExchange(check.crossing, provided)
         mirror = Mirror(self._by_handle, self._special, self._sends_as_data)
         self._containers = Containers(mirror, strict_types)
         self._depth = 0

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from grader.checks.explain import error_variant
 from grader.checks.suites.protocol import Outcome, Problem
+from grader.languages.base import Program
+from grader.languages.cells import place_in
 from grader.languages.worker import Raised
 from grader.results.model import Cause, Failure, Place
 from grader.sandbox.process import Stopped
@@ -49,10 +51,11 @@ def stopped_failure(stopped: Stopped) -> Failure:
 
 class Explainer:
     def __init__(
-        self, course: Mapping[str, bytes], modules: Mapping[str, str], sources: Mapping[str, str]
+        self, course: Mapping[str, bytes], modules: Mapping[str, str], program: Program
     ) -> None:
-        """`modules` gives the name in `sources` of each of the student's files in the worker."""
-        self._course, self._modules, self._sources = course, modules, sources
+        """`modules` gives the name in `program.sources` of each student's file in the worker."""
+        self._course, self._modules, self._sources = course, modules, program.sources
+        self._program = program
 
     def failure(self, problem: Problem) -> Failure:
         if problem.skipped is not None:
@@ -91,7 +94,7 @@ class Explainer:
         if kind == "NotImplementedError" and places:
             summary = f"`{places[-1].function}` has not been written yet."
         elif places:
-            summary = f"Your code raised {kind} on line {places[-1].line}."
+            summary = f"Your code raised {kind} {places[-1].where}."
         elif "ImportError" in raised.types:
             summary = "The test could not import what it needs from your code."
         else:
@@ -103,7 +106,7 @@ class Explainer:
 
     def _places(self, raised: Raised) -> tuple[Place, ...]:
         frames = [
-            Place(name, line, printable(function, 80))
+            place_in(self._program, name, line, printable(function, 80))
             for file, line, function in raised.frames
             if (name := self._modules.get(file, "")) in self._sources
             and 0 < line <= self._sources[name].count("\n") + 1

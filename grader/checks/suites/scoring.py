@@ -88,7 +88,7 @@ class _Judge:
         self._program = workspace.program
         modules = workspace.project.modules.items()
         names = {path: self._program.source_name(module) for path, module in modules}
-        self._explainer = Explainer(suite.files, names, self._program.sources)
+        self._explainer = Explainer(suite.files, names, self._program)
         self.flags: dict[str, None] = {}
 
     def result(self, test: PlannedTest) -> TestResult:

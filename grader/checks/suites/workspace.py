@@ -41,11 +41,13 @@ class Workspace:
         course = self._course_files(suite)
         files = self._own_files(course) | course
         entry = _PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
-        launch = Launch(entry, files=files, own_template=True, preload=self.program.libraries)
+        environment = {"GRADER_NOTEBOOK": "1"} if self.program.has_notebook else {}
+        launch = Launch(entry, environment=environment, files=files, own_template=True)
+        launch = replace(launch, preload=self.program.libraries)
         if self._repair_top_level is None:
             self.program.refuse_unwanted_repairs()
             return self._start(launch, bounds)
-        launch = replace(launch, environment={"GRADER_LOADS_FIRST": "1"})
+        launch = replace(launch, environment=environment | {"GRADER_LOADS_FIRST": "1"})
         return self.program.start(bounds, self._repair_top_level, launch)
 
     def start_program(self, files: Mapping[str, bytes], bounds: ResolvedLimits) -> Worker:

@@ -23,8 +23,10 @@ from grader.values.text import plural, printable
 )
 def init(reference: Path, out: Path, tests: Path | None, file: str) -> None:
     """Draft a working scheme and a starter file from a model answer."""
-    if file and (not file.endswith(".py") or Path(file).is_absolute() or ".." in Path(file).parts):
-        raise click.BadParameter("give a name such as lab.py or src/lab.py", param_hint="--file")
+    is_inside = not Path(file).is_absolute() and ".." not in Path(file).parts
+    if file and not (file.endswith((".py", ".ipynb")) and is_inside):
+        advice = "give a name such as lab.py, src/lab.py or lab.ipynb"
+        raise click.BadParameter(advice, param_hint="--file")
     draft = write_draft(reference, out, tests, Path(file).as_posix() if file else "")
     starter = ", and the starter 0" if draft.starter_earns_nothing else ""
     lines = [

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from grader.errors import GraderError
 from grader.languages.base import Assignment, NothingToMark
 from grader.languages.graph import reachable
-from grader.languages.python.notebook import is_notebook, notebook_source
 from grader.languages.python.scopes import bound_names, definitions
 from grader.languages.python.syntax import Unparsable, parse
 from grader.languages.sources import (
@@ -23,6 +22,9 @@ from grader.languages.sources import (
     is_untouched,
     refuse_if_large,
 )
+from grader.notebooks.cells import NotANotebook, is_notebook
+from grader.notebooks.magics import parses
+from grader.notebooks.script import Script, script_of
 from grader.scheme.model import Scheme
 from grader.values.decoding import Source, read_python
 
@@ -59,18 +61,26 @@ def is_named(path: str, wanted: str) -> bool:
     return path.endswith((wanted, f"{wanted.removesuffix('.py')}/__init__.py"))
 
 
-def read_source(path: str, data: bytes) -> Source:
-    source = read_python(data)
+def read_notebook(path: str, data: bytes, runs_written: bool = True) -> Script | None:
+    """Reads the file if it is a notebook. For `runs_written`, see `script_of`."""
     # A notebook is known by its content, but a damaged one may have only its name left to show.
-    is_json = source.text.lstrip().startswith("{")
-    if is_notebook(data) or (is_json and ".ipynb" in basename(path).lower()):
-        source = Source(notebook_source(source.text))
-    elif (
-        path.lower().endswith(".ipynb")
-        and source.text.strip()
-        and not _CODE_LINE.search(source.text)
-    ):
-        raise Unparsable("it is not a notebook that Jupyter could open")
+    is_named_so = ".ipynb" in basename(path).lower()
+    if not is_named_so and not is_notebook(data):
+        return None
+    text = read_python(data).text
+    try:
+        if text.lstrip().startswith("{"):
+            return script_of(text, runs_written)
+        if path.lower().endswith(".ipynb") and not (_CODE_LINE.search(text) or parses(text)):
+            raise NotANotebook
+    except NotANotebook as error:
+        raise Unparsable(str(error)) from None
+    return None
+
+
+def read_source(path: str, data: bytes, runs_written: bool = True) -> Source:
+    script = read_notebook(path, data, runs_written)
+    source = Source(script.text) if script else read_python(data)
     refuse_if_large(path, source.text)
     return source
 

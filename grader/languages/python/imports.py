@@ -9,7 +9,7 @@ import ast
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import FrozenImporter, PathFinder
@@ -73,12 +73,15 @@ class Importer:
         self._parents: dict[str, set[str]] = {}
         self._index()
 
-    def follow(self, main_file: str, name: str) -> str:
-        """Finds every module that the file leads to. Returns the name that it runs under."""
+    def follow(self, main_file: str, name: str, also: Iterable[str] = ()) -> str:
+        """Finds every module that the file leads to. Returns the name that it runs under.
+
+        Those in `also` are loaded after it, whether or not it imports them.
+        """
         name = ".".join([*self._enclosing_packages(main_file), name])
         self._add(name, main_file)
         needs: dict[str, list[str]] = {}
-        deferred = []
+        deferred = [(name, list(filter(self._import, also)))]
         for each in self._pending:
             module = self._read(self.found[each])
             self._texts.append(module.text)

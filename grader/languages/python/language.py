@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Mapping
+from contextlib import suppress
 from posixpath import basename, join
 
 from grader.errors import GraderError
@@ -12,6 +13,7 @@ from grader.languages.python.discovery import (
     is_code,
     is_named,
     python_work,
+    read_notebook,
     read_source,
 )
 from grader.languages.python.imports import Importer, Layout, home_of, relative
@@ -21,10 +23,14 @@ from grader.languages.python.repeat import how_to_repeat
 from grader.languages.python.syntax import Unparsable
 from grader.languages.sources import encoding_repair, is_untouched
 from grader.languages.timeout import analysis_timeout
-from grader.results.model import Failure, Place, Repair
+from grader.notebooks.cells import SUFFIX
+from grader.notebooks.script import Script
+from grader.results.model import Failure, Repair
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.section import Section
 from grader.values.decoding import Source
+
+_MAX_COMMANDS_NOTED = 5
 
 
 class Python(Lender):
@@ -69,6 +75,7 @@ class Python(Lender):
         if is_untouched(main.text, assignment) or not (main.tree.body or main.broken):
             state = "is the starter, unchanged" if main.tree.body else "has no code in it"
             flags.append(f"{main.file} {state}.")
+        flags += reader.commands_left_out()
         return ObservableProgram(layout, reader.repairs, flags, assignment, sandbox)
 
 
@@ -81,15 +88,40 @@ class _Reader:
         # The course's files replace a student's copies, which may have been edited.
         self._provided = {join(self._home, name): v for name, v in assignment.provided.items()}
         self._provided.pop(main_file, None)
-        self._handed_in, self._files = files, {**files, **self._provided}
+        # Where a script is asked for, a cell that writes one is taken to be the work.
+        self._runs_written = not assignment.scheme.file.endswith(SUFFIX)
+        self._notebook = self._main_notebook(files[main_file])
+        written = self._notebook.written if self._notebook else {}
+        self._written = {join(self._home, path): script for path, script in written.items()}
+        for file in main_file, *self._provided:
+            self._written.pop(file, None)
+        made = {file: script.text.encode() for file, script in self._written.items()}
+        self._handed_in, self._files = files, {**files, **made, **self._provided}
         self._read: dict[str, tuple[Source, Module]] = {}
         self.repairs: list[Repair] = []
 
+    def _main_notebook(self, data: bytes) -> Script | None:
+        with suppress(Unparsable):  # It is read again, and reported, when it is compiled.
+            return read_notebook(self._main_file, data, self._runs_written)
+        return None
+
+    def commands_left_out(self) -> list[str]:
+        """Tells staff of each shell command or magic that was not run, and that might matter."""
+        left_out = self._notebook.left_out[:_MAX_COMMANDS_NOTED] if self._notebook else []
+        return [
+            f"The command in cell {cell.number}, line {line} was not run: "
+            + "".join(cell.source.split("\n")[line - 1 : line]).strip()[:100]
+            for cell, line in left_out
+        ]
+
     def layout(self) -> Layout:
         wanted = self._assignment.scheme.file_name
-        name = wanted.removesuffix(".py")
+        name = wanted.removesuffix(".py").removesuffix(SUFFIX)
+        if self._notebook and wanted.endswith(SUFFIX):
+            name = "__main__"  # As in Jupyter.
         importer = Importer(self._files, self._main_file, self._module)
-        layout = Layout(importer.follow(self._main_file, name), preload=importer.in_functions)
+        also = [each for each in self._assignment.modules if self._is_provided(each)]
+        layout = Layout(importer.follow(self._main_file, name, also), preload=importer.in_functions)
         root = importer.root()
         layout.namespaces = {n: relative(f"{f}/", root) for n, f in importer.namespaces.items()}
         layout.files, layout.folders = importer.files_under(root)
@@ -107,6 +139,10 @@ class _Reader:
         self.repairs = list(dict.fromkeys(self.repairs))
         return layout
 
+    def _is_provided(self, module: str) -> bool:
+        path = module.replace(".", "/")
+        return not {f"{path}.py", f"{path}/__init__.py"}.isdisjoint(self._assignment.provided)
+
     def _module(self, file: str) -> Module:
         return self._read[file][1] if file in self._read else self._compile(file)
 
@@ -120,9 +156,16 @@ class _Reader:
         is_main, functions = file == self._main_file, assignment.functions
         all_wanted = assignment.has_tests or not is_main or not functions
         try:
-            source = read_source(shown, self._files[file])
+            source = read_source(shown, self._files[file], self._runs_written)
+            script = read_notebook(shown, self._files[file], self._runs_written)
+            script = script or self._written.get(file)
             module = compile_module(
-                shown, source.text, functions, is_main=is_main, all_wanted=all_wanted
+                shown,
+                source.text,
+                functions,
+                is_main=is_main,
+                all_wanted=all_wanted,
+                spans=script.spans if script else (),
             )
         except Unparsable as error:
             raise GraderError(f"{shown} cannot be read as Python: {error}.") from None
@@ -138,6 +181,7 @@ class _Reader:
             self.repairs.append(encoding_repair(file, source.encoding))
         for broken in module.broken:
             part = f"`{broken.name}`" if broken.name else "That statement"
-            problem = f"Line {broken.line} of {file} has a syntax error ({broken.message})"
+            place = module.place(broken.line)
+            problem = f"{place.label.capitalize()} of {file} has a syntax error ({broken.message})"
             message = f"{problem}. {part} was left out, so that the rest could be marked."
-            self.repairs.append(Repair("syntax", message, Place(file, broken.line), problem))
+            self.repairs.append(Repair("syntax", message, place, problem))

@@ -38,7 +38,7 @@ def lend(
         names = [name for name in used if homes[name] == home]
         for tree in trees.values():
             _replace(names, tree, home, lender, trees.values())
-    texts = {own[name].file: ast.unparse(tree) for name, tree in trees.items()}
+    texts = {own[name].file: own[name].unparsed(tree) for name, tree in trees.items()}
     return program.rewritten(texts), used
 
 

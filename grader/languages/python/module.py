@@ -7,13 +7,16 @@ import builtins
 import copy
 import marshal
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from types import CodeType
 
 from grader.languages.python.effects import bound_in, handled_imports, is_exit
 from grader.languages.python.recovery import Recovery, TopLevel, is_main_guard
 from grader.languages.python.scopes import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names
 from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_possible
+from grader.notebooks.script import Span, cell_at, unparsed
+from grader.results.model import Place
 
 __all__ = ["DEFINITIONS", "FUNCTIONS", "Module", "bound_names", "compile_module"]
 
@@ -33,20 +36,41 @@ class Module:
     left_out: list[int] = field(default_factory=list)
     """The statements that stand in for assignments with a syntax error."""
     code: str = ""
+    spans: Sequence[Span] = ()
+    """Its cells, if it is a notebook or a file that one writes."""
+
+    def place(self, line: int, function: str = "") -> Place:
+        return Place(self.file, line, function, *cell_at(self.spans, line))
+
+    def unparsed(self, tree: ast.Module) -> str:
+        """Writes an edited copy of its tree, in which a notebook keeps its cells."""
+        return unparsed(tree.body, self.spans) if self.spans else ast.unparse(tree)
+
+    def statements_up_to(self, span: Span) -> int:
+        """Counts the statements in a cell and in those before it."""
+        return sum(each.lineno <= span.last_line for each in self.statements)
 
 
 def compile_module(
-    file: str, text: str, wanted: frozenset[str], *, is_main: bool = True, all_wanted: bool = True
+    file: str,
+    text: str,
+    wanted: frozenset[str],
+    *,
+    is_main: bool = True,
+    all_wanted: bool = True,
+    spans: Sequence[Span] = (),
 ) -> Module:
     """Compiles each top-level statement, with what the worker should do if it does not finish.
 
     `wanted` are the functions that checks call. With `all_wanted`, any other may be called too.
     """
-    tree, broken = parse_what_is_possible(text)
+    tree, broken = _parse_cells(text, spans) if spans else parse_what_is_possible(text)
     tree.body = [part for each in _without_dead_writes(tree.body) for part in _one_name_each(each)]
     top_level = TopLevel(tree, wanted, all_wanted)
-    module = Module(file, text, tree, broken, top_level)
+    module = Module(file, text, tree, broken, top_level, spans=spans)
     flags = _POSTPONED if _postpones_annotations(tree) else 0
+    if spans:
+        flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     stand_ins = [_stand_in(each) for each in broken if each.assigns]
     compiled: list[tuple[CodeType, bool]] = []
     for statement in sorted([*tree.body, *stand_ins], key=lambda each: each.lineno):
@@ -71,6 +95,17 @@ def compile_module(
     except ValueError:
         raise Unparsable("it is nested too deeply to be read") from None
     return module
+
+
+def _parse_cells(text: str, spans: Sequence[Span]) -> tuple[ast.Module, list[Broken]]:
+    """Parses each cell alone, so that a bracket or a quote that is left open spoils no other."""
+    lines, tree, broken = text.split("\n"), ast.Module([], []), []
+    for span in spans:
+        before = span.first_line - 1
+        part, errors = parse_what_is_possible("\n".join(lines[before : span.last_line]))
+        tree.body += ast.increment_lineno(part, before).body
+        broken += [replace(each, line=each.line + before) for each in errors]
+    return tree, broken
 
 
 def _compile_recoveries(

@@ -18,6 +18,7 @@ _PRELOADED = {
     "pandas": ("numpy", "pandas"),
     "matplotlib": ("numpy", _PLOTS),
     "pylab": ("numpy", _PLOTS),
+    "IPython": ("IPython.display",),
     "seaborn": ("numpy", "pandas", _PLOTS, "seaborn"),
 }
 _PLOTS_WITH_PANDAS = ("plot", "hist", "boxplot")

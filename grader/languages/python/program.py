@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.languages.base import Assignment, NothingToMark, Violation
+from grader.languages.cells import InCells
 from grader.languages.python import rules
 from grader.languages.python.call_graph import CallGraph
 from grader.languages.python.imports import Layout
@@ -18,8 +19,10 @@ from grader.languages.python.preloading import libraries_to_preload
 from grader.languages.python.project import Project, project_of
 from grader.languages.python.recovery import Recovery
 from grader.languages.python.scopes import DEFINITIONS, binds
+from grader.languages.python.variables import changed_by
 from grader.languages.timeout import analysis_timeout
 from grader.languages.worker import Worker
+from grader.notebooks.cells import find_cell
 from grader.results.model import Place, Repair
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
@@ -64,7 +67,7 @@ class _Progress(Struct):
     stuck: _Trouble | None = None
 
 
-class PythonProgram:
+class PythonProgram(InCells):
     def __init__(
         self,
         layout: Layout,
@@ -83,6 +86,8 @@ class PythonProgram:
         self._noted: dict[Place, Repair] = {}
         self._skipped: set[Statement] = set()
         self._hangs = self._restarts = 0
+        self._statements_to_load: int | None = None
+        """Of the file to mark, if not all."""
         self._dice_variant = 0, False
 
     @property
@@ -104,7 +109,7 @@ class PythonProgram:
     @cached_property
     def libraries(self) -> tuple[str, ...]:
         """Lists those that its workers should find already imported."""
-        return libraries_to_preload(self._modules, ())
+        return libraries_to_preload(self._modules, self._assignment.modules)
 
     @property
     def _launch(self) -> Launch:
@@ -114,6 +119,36 @@ class PythonProgram:
         other = copy.copy(self)
         other._dice_variant = labels, deals_from_end
         return other
+
+    @property
+    def has_notebook(self) -> bool:
+        return any(module.spans for module in self._modules.values())
+
+    def place(self, file: str, line: int, function: str = "") -> Place:
+        for module in self._modules.values():
+            if module.file == file:
+                return module.place(line, function)
+        return Place(file, line, function)
+
+    def _statements_up_to(self, name: str) -> int | None:
+        main = self._modules[self._main]
+        cell = find_cell([span.cell for span in main.spans], name)
+        return next((main.statements_up_to(span) for span in main.spans if span.cell is cell), None)
+
+    def lacks_cell(self, name: str) -> bool:
+        return bool(self._modules[self._main].spans) and self._statements_up_to(name) is None
+
+    def up_to_cell(self, name: str) -> Self:
+        other = copy.copy(self)  # It shares what is learnt about repairs.
+        other._statements_to_load = self._statements_up_to(name)
+        return other
+
+    def locate_variable(self, name: str) -> Place | None:
+        main = self._modules[self._main]
+        for statement in reversed(main.statements[: self._statements_to_load]):
+            if name in changed_by(statement):
+                return main.place(statement.lineno)
+        return None
 
     def source_name(self, module: str) -> str:
         """Returns the name that a module has in `sources`."""
@@ -126,7 +161,7 @@ class PythonProgram:
 
     def locate(self, function: str) -> Place | None:
         for unit in self._graph.find(function):
-            return Place(self._own[unit.module].file, getattr(unit.node, "lineno", 1), function)
+            return self._own[unit.module].place(getattr(unit.node, "lineno", 1), function)
         return None
 
     @analysis_timeout()
@@ -217,6 +252,11 @@ class PythonProgram:
             }
             for name, module in self._modules.items()
         }
+        for name, module in self._modules.items():
+            if module.spans:
+                described[name]["cell_ends"] = list(map(module.statements_up_to, module.spans))
+        if self._statements_to_load is not None:
+            described[self._main]["stop"] = self._statements_to_load
         for name, folder in self._layout.namespaces.items():
             described[name] = {"file": f"{folder}/__init__.py", "code": "", "package": True}
         return described
@@ -246,8 +286,8 @@ class PythonProgram:
         if index >= len(module.statements):
             self._recovered(module, module.recoveries[index - len(module.statements)], trouble)
         elif trouble.cause and index not in module.left_out:
-            place = Place(module.file, module.statements[index].lineno)
-            problem = f"The top-level code on line {place.line} of {module.file} {trouble}"
+            place = module.place(module.statements[index].lineno)
+            problem = f"The top-level code {place.where} of {module.file} {trouble}"
             message = f"{problem}. It was passed over, so that your functions could be marked."
             cause, error_type = printable(trouble.cause), printable(trouble.error_type)
             repair = Repair("top-level", message, place, problem, cause, error_type)
@@ -258,16 +298,14 @@ class PythonProgram:
         if not defined:
             return
         statement = recovery.statement
-        place = Place(module.file, statement.lineno)
+        place = module.place(statement.lineno)
         if statement in module.statements and (failed := self._noted.get(place)):
             message = f"{failed.problem}. It was run again without working out its type hints."
             self._noted[place] = replace(failed, message=message)
             return
         binders = (node for node in ast.walk(statement) if binds(node) in defined)
-        place = Place(
-            module.file, min((getattr(n, "lineno", 1) for n in binders), default=place.line)
-        )
+        place = module.place(min((getattr(n, "lineno", 1) for n in binders), default=place.line))
         names = ", ".join(f"`{name}`" for name in defined)
         problem = f"Importing the file does not define {names}"
-        message = f"{problem}. It was taken from line {place.line} of {module.file}."
+        message = f"{problem}. It was taken from {place.label} of {module.file}."
         self._noted.setdefault(place, Repair("top-level", message, place, problem, "undefined"))

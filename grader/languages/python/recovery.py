@@ -166,7 +166,7 @@ class TopLevel:
                     if isinstance(node, ast.Name) and node.id not in local:
                         (called if node in callees else read).add(node.id)
         # Where a function reads the new value, putting the old one back would break sound code.
-        return sorted(reused & (self._wanted | (called - read)))
+        return sorted(reused & ((self._wanted & own) | (called - read)))
 
     @cached_property
     def _definitions(self) -> dict[str, list[ast.stmt]]:

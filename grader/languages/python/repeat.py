@@ -13,7 +13,13 @@ from grader.results.model import Failure
 
 _LONGEST = 1000
 _BUILT_IN = {"float", "set", "frozenset", "bytearray"}
-_IMPORTS = {"Fraction": "fractions", "Decimal": "decimal"}
+_IMPORTS = {
+    "Fraction": "from fractions import Fraction",
+    "Decimal": "from decimal import Decimal",
+    "datetime": "import datetime",
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+}
 
 
 def how_to_repeat(failure: Failure, path: str) -> str:
@@ -37,7 +43,7 @@ def how_to_repeat(failure: Failure, path: str) -> str:
     names = {n.id for n in ast.walk(call) if isinstance(n, ast.Name) and n is not call.func}
     if names - _BUILT_IN - set(_IMPORTS):
         return ""
-    steps = [f"from {_IMPORTS[name]} import {name}" for name in sorted(names - _BUILT_IN)]
+    steps = [_IMPORTS[name] for name in sorted(names - _BUILT_IN)]
     if file.suffix != ".ipynb":
         if file.parent.parts:
             steps.append(f"import sys; sys.path.insert(0, {str(file.parent)!r})")

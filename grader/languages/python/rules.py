@@ -137,7 +137,7 @@ class _Inspection:
         return self._graph.modules[unit.module].file
 
     def _place(self, unit: Unit, line: int) -> Place:
-        return Place(self._file(unit), line, unit.name)
+        return self._graph.modules[unit.module].place(line, unit.name)
 
     def _violation(self, found: _Found, rule: str) -> Violation:
         unit, line, what = found

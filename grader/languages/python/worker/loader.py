@@ -18,10 +18,14 @@ from typing import Any
 from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
+from grader.languages.python.worker.variables import Variables
 from grader.languages.python.worker.watcher import REPORT, Watcher
+from grader.notebooks import shell
 from grader.sandbox.preload import seed_numpy
 
 _MAX_READS = 20
+_AWAITS = 0x80
+"""`inspect.CO_COROUTINE`."""
 
 
 class NoKeyboard(BaseException):
@@ -49,6 +53,9 @@ class Loader:
         self.skip_errors = False
         self._has_fallback = self._helper_failed = False
         self._reads = 0
+        self.variables = Variables()
+        self._error: BaseException = NoKeyboard()
+        """What stopped the last statement that did not finish."""
         options = self.modules[self.main]
         self._watch, self._stabilise = options.get("watch"), options.get("stabilise")
         if "seed" in options:
@@ -115,8 +122,13 @@ class Loader:
         if not module["code"]:
             return  # A folder with no __init__.py.
         statements, remedies, shadowed_names = marshal.loads(bytes.fromhex(module["code"]))
+        statements, cell_ends = statements[: module.get("stop")], module.get("cell_ends", ())
+        if cell_ends:
+            shell.install(namespace)
         if not self.skip_errors:
             for index, (code, _) in enumerate(statements):
+                if index in cell_ends:
+                    shell.end_cell()
                 if index not in module.get("left_out", ()):
                     self._exec(code, namespace)
                 else:  # It was to replace the value, so the earlier one must not be used.
@@ -129,11 +141,18 @@ class Loader:
         if not module.get("repair", True):
             shadowed_names = ()
         for index, (code, cannot_fail) in enumerate(statements):
+            if index in cell_ends:
+                shell.end_cell()
             if cannot_fail:
                 exec(code, namespace)
             else:
                 writes, is_guard, has_fallback, recoveries = remedy_for[index]
                 stopped_at = self._try(code, namespace, name, index, has_fallback=has_fallback)
+                if stopped_at is not None and name == self.main and index not in module["skip"]:
+                    self.variables.note_error((write[0] for write in writes), self._error)
+                if cell_ends and name == "__main__":
+                    # As in Jupyter, a table outlives a failed change, for later cells to use.
+                    writes = [write for write in writes if write[3]]
                 withdrawn = [] if stopped_at is None else _withdraw(namespace, writes, stopped_at)
                 if module.get("repair", True) and (is_guard or stopped_at is not None):
                     self._recover(namespace, name, recoveries, recovered)
@@ -145,6 +164,8 @@ class Loader:
                 elif each in namespace and (each in functions or hasattr(builtins, each)):
                     reused_at.setdefault(each, index)
         for each, index in reused_at.items():
+            if name == self.main:
+                self.variables.displaced[each] = namespace[each]
             namespace[each] = functions.get(each) or getattr(builtins, each)
             self._pipes.send({"enter": [name, index]})
             self._pipes.send({"leave": {"cause": "shadowed", "detail": each}})
@@ -201,6 +222,7 @@ class Loader:
                 self._pipes.send({"leave": {}})
                 raise
             self._pipes.send({"leave": _trouble(error)})
+            self._error = error
             return _lines_in(code, error)
         defined = sorted(each for each in wanted if each in namespace)
         self._pipes.send({"leave": {"defined": defined} if defined else {}})
@@ -219,7 +241,10 @@ class Loader:
         return self._exec(code, namespace)
 
     def _exec(self, code: CodeType, namespace: dict[str, Any]) -> None:
-        exec(code, namespace)
+        if code.co_flags & _AWAITS:
+            shell.finish(eval(code, namespace))
+        else:
+            exec(code, namespace)
         if self._stabilise:
             for name in code.co_names:
                 stabilise(namespace.get(name), namespace.get("__name__", ""))

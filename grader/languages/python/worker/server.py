@@ -11,10 +11,12 @@ from typing import Any
 
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.dice import DICE
+from grader.languages.python.worker.expressions import evaluate
 from grader.languages.python.worker.loader import Loader, describe
 from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.objects import Objects, TooLarge
 from grader.languages.python.worker.pipes import Pipes
+from grader.languages.python.worker.variables import Unset
 from grader.values import wire
 from grader.values.wire import Wire
 
@@ -62,6 +64,8 @@ class Server:
             elif request["do"] == "calls":
                 for name, args, kwargs in request["calls"]:
                     self.answer(self.call, name, args, kwargs, request)
+            elif request["do"] == "evaluate":
+                self.answer(self.evaluate, request["text"])
             elif request["do"] == "lookup":
                 self.answer(self.lookup, request["name"])
             else:
@@ -93,6 +97,8 @@ class Server:
     def call(
         self, name: str, args: list[Wire], kwargs: dict[str, Wire], request: dict[str, Any]
     ) -> dict[str, Any]:
+        if wire.VARIABLE in kwargs:
+            return self.variable(name)
         if not callable(function := self.namespace.get(name)):
             return self.missing()
         if not request.get("untagged"):
@@ -118,6 +124,16 @@ class Server:
         ways: list[str] = []
         DICE.fix(request["dice"], ways.append)
         return self.call(name, args, kwargs, request) | {"drew": ways}
+
+    def variable(self, name: str) -> dict[str, Any]:
+        try:
+            value = self.loader.variables.read(name, self.namespace)
+        except Unset:
+            return {"missing": [name for name in self.namespace if not name.startswith("_")]}
+        return {"value": self.objects.copy(value)}
+
+    def evaluate(self, text: str) -> dict[str, Any]:
+        return {"value": self.objects.copy(evaluate(text, self.namespace))}
 
     def missing(self) -> dict[str, Any]:
         return {"missing": [name for name, value in self.namespace.items() if callable(value)]}

@@ -16,6 +16,7 @@ from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
 from grader.languages.python.worker.suites import run_doctests, run_unittest, script
 from grader.languages.python.worker.suites.session import Session
+from grader.notebooks import shell
 
 _OWN_FRAMES = 20
 RUNNERS: dict[str, Callable[[Session], None]] = {
@@ -27,6 +28,8 @@ RUNNERS: dict[str, Callable[[Session], None]] = {
 def main() -> None:
     pipes = Pipes()
     pipes.open()
+    if os.environ.pop("GRADER_NOTEBOOK", ""):
+        shell.install({})
     loader = _load_with_repairs(pipes) if os.environ.pop("GRADER_LOADS_FIRST", "") else None
     if loader is None:
         pipes.send("ready")

@@ -1,0 +1,103 @@
+"""Checks for the variables that a notebook works out, and for functions that are given data."""
+
+import ast
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.authoring.draft_functions import options_for
+from grader.authoring.model_answer import BOUNDS, ModelAnswer, Parts, new_check
+from grader.authoring.notebook_task import Step
+from grader.authoring.source import Function, depends_on_chance, name_of
+from grader.checks.expressions import worked_out
+from grader.checks.kinds.examples import call_of
+from grader.checks.plan import Case, PlannedCheck
+from grader.checks.replay import case_from, run_one, start_worker
+from grader.languages.python.variables import changed_by, statements_behind
+from grader.notebooks.cells import find_cell, names_of
+from grader.scheme.examples import ExampleError, parse_example
+from grader.scheme.model import Check
+from grader.values import wire
+from grader.values.data import KINDS
+
+_DATA = {"time", *(kind.tag for kind in KINDS)}
+_MOST_EXAMPLES = 8
+_DRAWS = ("random", "sample", "default_rng", "shuffle", "train_test_split")
+_SEEDS = ("seed", "random_state")
+
+
+def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None:
+    """Drafts a check for each result of each cell. One that is no answer is taken off its step."""
+    for place, step in enumerate(steps):
+        later = [each for after in steps[place + 1 :] for each in after.statements]
+        for name in list(step.results):
+            is_reused = any(name in changed_by(each) for each in later)
+            cell = _name_for(step, steps) if is_reused else None
+            spec = new_check(name, title=f"`{name}`", examples=(name,), cell=cell)
+            case = _answer(name, spec, model)
+            if not case:
+                step.results.remove(name)  # Such as a figure, or a fitted model.
+            elif is_reused and not cell:
+                advice = "Give that cell a tag, and add a check with `cell`"
+                number = step.cell.number
+                parts.notes.append(f"`{name}` is not checked as cell {number} leaves it. {advice}.")
+            elif _is_left_to_chance(name, model.tree):
+                parts.notes.append(f"`{name}` is not checked: it uses chance or the clock.")
+            else:
+                title = f"`{name}` after cell {step.cell.number}" if cell else spec.title
+                parts.checks.append(replace(spec, title=title, **options_for([case])))
+
+
+def _name_for(step: Step, steps: list[Step]) -> str | None:
+    cells = [each.cell for each in steps]
+    return next((name for name in names_of(step.cell) if find_cell(cells, name) == step.cell), None)
+
+
+def _is_left_to_chance(name: str, tree: ast.Module) -> bool:
+    behind = ast.Module(statements_behind([name], tree.body), [])
+    nodes = list(ast.walk(tree))
+    words = {getattr(node, "attr", None) or getattr(node, "arg", None) for node in nodes}
+    is_seeded = not words.isdisjoint(_SEEDS) or any(
+        isinstance(node, ast.Call) and node.args and getattr(node.func, "attr", "") == "default_rng"
+        for node in nodes
+    )
+    draws = any(getattr(node, "attr", None) in _DRAWS for node in ast.walk(behind))
+    used = ast.Module([each for each in behind.body if not isinstance(each, ast.Import)], [])
+    return not is_seeded if draws else depends_on_chance(used, tree)
+
+
+def _answer(text: str, spec: Check, model: ModelAnswer) -> Case | None:
+    """Returns the case that the example makes, if the model answer gives it data for an answer."""
+    with start_worker(model.program, PlannedCheck(spec, BOUNDS)) as worker, suppress(ExampleError):
+        call = call_of(worked_out(parse_example(text), worker))
+        case = case_from(spec, call, run_one(worker, spec, call))
+        if case and case.value is not None and "object" not in wire.tags_in(case.value):
+            return case
+    return None
+
+
+def draft_on_data(function: Function, model: ModelAnswer, parts: Parts) -> bool:
+    """Drafts examples from the file's own calls of it on tables and the like. Says if it could."""
+    spec = new_check(function.name, title=f"`{function.name}`", marks=2)
+    cases: dict[str, Case] = {}
+    for text in _calls_of(function.name, model.tree)[:_MOST_EXAMPLES]:
+        if case := _answer(text, spec, model):
+            cases[text] = case
+    arguments: list[Any] = [[case.call.args, *case.call.kwargs.values()] for case in cases.values()]
+    if _DATA.isdisjoint(wire.tags_in(arguments)):
+        return False
+    parts.checks.append(replace(spec, examples=tuple(cases), **options_for(list(cases.values()))))
+    return True
+
+
+def _calls_of(name: str, tree: ast.Module) -> list[str]:
+    """Lists the calls of it, outside any function, that have an argument which is no literal."""
+    calls = []
+    for statement in tree.body:
+        for node in () if name_of(statement) else ast.walk(statement):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == name:
+                with suppress(ExampleError):
+                    if not parse_example(ast.unparse(node)).is_literal:
+                        calls.append(ast.unparse(node))
+    return list(dict.fromkeys(calls))

@@ -1,0 +1,100 @@
+"""Tells what a model notebook gives its students from what it asks them for."""
+
+import ast
+from dataclasses import dataclass, field
+
+from grader.authoring.source import NOT_LITERAL, literal, name_of, names_in
+from grader.languages.python.scopes import IMPORTS, free_names
+from grader.languages.python.variables import changed_by
+from grader.notebooks.cells import Cell
+from grader.notebooks.script import Script
+
+_LOADS = ("load", "loadtxt", "genfromtxt", "load_dataset", "open", "read", "splitlines", "Path")
+_MAKES = ("DataFrame", "Series", "array", "date", "datetime", "Decimal", "Fraction", "default_rng")
+_SETS_UP = ("seed", "set_option", "use", "set_theme", "filterwarnings", "simplefilter")
+
+
+@dataclass
+class Step:
+    """One code cell of the task."""
+
+    cell: Cell
+    statements: list[ast.stmt]
+    given: list[ast.stmt] = field(default_factory=list)
+    """Imports, settings and data, which the starter keeps."""
+    results: list[str] = field(default_factory=list)
+    """The variables that it works out, other than on the way to another."""
+
+
+def steps_of(script: Script, tree: ast.Module) -> list[Step]:
+    steps = []
+    worked_out: set[str] = set()
+    for span in script.spans:
+        own = [each for each in tree.body if span.first_line <= each.lineno <= span.last_line]
+        step = Step(span.cell, own)
+        for statement in own:
+            if _is_given(statement, tree) and not names_in(statement) & worked_out:
+                step.given.append(statement)
+            else:
+                worked_out |= changed_by(statement)
+        # `total = 0` before a loop is the start of the answer.
+        changed = {name for each in own if each not in step.given for name in changed_by(each)}
+        step.given = [each for each in step.given if not _is_start_of(changed, each)]
+        step.results = _results([each for each in own if each not in step.given])
+        steps.append(step)
+    return steps
+
+
+def _is_start_of(changed: set[str], statement: ast.stmt) -> bool:
+    is_literal = literal(getattr(statement, "value", None) or "") is not NOT_LITERAL
+    return is_literal and bool(changed & changed_by(statement))
+
+
+def _is_given(statement: ast.stmt, tree: ast.Module) -> bool:
+    match statement:
+        case (
+            ast.Assign(targets=[ast.Name(id=name)], value=value)
+            | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
+        ):
+            if literal(value) is NOT_LITERAL:
+                return _is_data(value)
+            # A literal that nothing is worked out from is an answer, as to a multiple choice.
+            users = (each for each in tree.body if each is not statement and changed_by(each))
+            return name.isupper() or any(name in free_names(each) for each in users)
+        case ast.Expr(value=ast.Call() as call):
+            return _called(call) in _SETS_UP
+    return isinstance(statement, IMPORTS)
+
+
+def _is_data(value: ast.expr) -> bool:
+    """Tells whether it only loads a file, or writes out a table."""
+    calls = [_called(node) for node in ast.walk(value) if isinstance(node, ast.Call)]
+    is_plain = all(name.startswith("read_") or name in (*_LOADS, *_MAKES) for name in calls)
+    works = any(
+        isinstance(node, ast.BinOp | ast.Subscript | ast.Compare) for node in ast.walk(value)
+    )
+    return isinstance(value, ast.Call) and is_plain and not works
+
+
+def _called(call: ast.Call) -> str:
+    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
+
+
+def _results(statements: list[ast.stmt]) -> list[str]:
+    results: dict[str, None] = {}
+    for statement in statements:
+        if name_of(statement) or isinstance(statement, IMPORTS):
+            continue
+        changed = changed_by(statement) - _passing(statement, statements)
+        if changed:
+            results = {name: None for name in results if name not in names_in(statement)}
+            results |= dict.fromkeys(sorted(changed))
+    return [name for name in results if not name.startswith("_")]
+
+
+def _passing(statement: ast.stmt, cell: list[ast.stmt]) -> set[str]:
+    """Lists the names that a loop or a `with` uses only as it goes."""
+    if not isinstance(statement, ast.For | ast.While | ast.With):
+        return set()
+    before = {name for each in cell[: cell.index(statement)] for name in changed_by(each)}
+    return changed_by(statement) - before

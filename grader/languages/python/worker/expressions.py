@@ -1,0 +1,25 @@
+"""Works out an example's argument that is not a literal. Only the reference is ever asked to."""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {"np": "numpy", "numpy": "numpy", "pd": "pandas", "pandas": "pandas", "math": "math"}
+_CLASSES = {
+    **dict.fromkeys(("date", "time", "datetime", "timedelta", "timezone"), "datetime"),
+    "Decimal": "decimal",
+    "Fraction": "fractions",
+}
+
+
+def evaluate(text: str, namespace: dict[str, Any]) -> Any:
+    """Evaluates it among the reference's names, and the usual ones for data."""
+    code = compile(text, "<example>", "eval")
+    usual: dict[str, Any] = {}
+    for name in set(code.co_names) - namespace.keys():
+        if name in _MODULES:
+            usual[name] = import_module(_MODULES[name])
+        elif name == "datetime" and "datetime." in text:
+            usual[name] = import_module(name)
+        elif name in _CLASSES:
+            usual[name] = getattr(import_module(_CLASSES[name]), name)
+    return eval(code, usual | namespace)

@@ -1,0 +1,31 @@
+"""What the top level has done to its variables, so that reading one can say why it is not set."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+class Variables:
+    def __init__(self) -> None:
+        self.displaced: dict[str, Any] = {}
+        """Values whose names the loader has given back to functions, as with `sum = 6`."""
+        self._errors: dict[str, BaseException] = {}
+
+    def note_error(self, names: Iterable[str], error: BaseException) -> None:
+        """Notes that the error kept these names from being set. The first cause is kept."""
+        if isinstance(error, NameError):
+            error = self._errors.get(error.name or "", error)
+        self._errors.update(dict.fromkeys(names, error))
+
+    def read(self, name: str, namespace: dict[str, Any]) -> Any:
+        """Returns the value. Raises what kept it from having one, or else `Unset`."""
+        value = self.displaced.get(name, namespace.get(name, ...))
+        if value is not ...:
+            return value
+        if name in self._errors:
+            raise self._errors[name]
+        # A starter leaves `total = ...` for the student to fill in.
+        raise NotImplementedError if name in namespace else Unset
+
+
+class Unset(Exception):
+    """Nothing has tried to set the variable."""

@@ -1,0 +1,25 @@
+"""A reference that is a notebook, run in the trusted process for its type hints and for tests."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import chdir
+from pathlib import Path
+from types import ModuleType
+
+from grader.notebooks.shell import end_cell, jupyter_names
+from grader.scheme.staff_code import load_module
+
+
+def load_notebook(path: Path, provided: Mapping[str, bytes], *also_from: Path) -> ModuleType:
+    """Runs it in a folder of its own with the course's files, since notebooks write files."""
+    path = path.resolve()
+    os.environ["MPLBACKEND"] = "Agg"  # Or else `plt.show()` would wait for a window to be closed.
+    with tempfile.TemporaryDirectory(prefix="grader-") as folder, chdir(folder):
+        for name, data in provided.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(data)
+        try:
+            return load_module(path, Path(folder), *also_from, names=jupyter_names({}))
+        finally:
+            end_cell()
