@@ -17,9 +17,8 @@ INPUTS = {
 }
 
 
-def mark(question: Path, strategy: str, folder: Path) -> Counter[tuple[str, str]]:
-    for label in "correct", "wrong":
-        shutil.copytree(question / "code" / label, folder / "class", dirs_exist_ok=True)
+def write_scheme(question: Path, strategy: str, folder: Path) -> None:
+    """Writes a scheme with the course's own tests, and with generated cases."""
     shutil.copy(next(question.glob("code/reference/*.py")), folder / "model.py")
     (folder / "support.py").write_text(
         f"from hypothesis import strategies as st\ninputs = {strategy}"
@@ -37,6 +36,12 @@ def mark(question: Path, strategy: str, folder: Path) -> Counter[tuple[str, str]
     scheme = {"format": 1, "title": question.name, "file": "answer.py", "reference": "model.py"}
     scheme |= {"support": "support.py", "limits": {"seconds": 0.5}, "checks": checks}
     (folder / "scheme.yaml").write_text(json.dumps(scheme))
+
+
+def mark(question: Path, strategy: str, folder: Path) -> Counter[tuple[str, str]]:
+    for label in "correct", "wrong":
+        shutil.copytree(question / "code" / label, folder / "class", dirs_exist_ok=True)
+    write_scheme(question, strategy, folder)
     command = [sys.executable, "-m", "grader", "grade", "scheme.yaml", "class", "--out", "out"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return Counter(

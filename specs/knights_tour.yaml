@@ -6,8 +6,10 @@ support: knights_tour_support.py
 handout: knights_tour/handout.md
 starter: knights_tour/starter.py
 limits: {seconds: 10, memory_mb: 512}
+locate: true
 
 scala:
+  reference: ../reference/knights_tour_scala
   files:
     knight1.scala: [is_legal, legal_moves, count_tours, enum_tours]
     knight2.scala: [first, first_tour]
@@ -71,6 +73,7 @@ checks:
     validator: open_tour
     forbid: [mutation]
     require: [first]
+    follow_through: [first]
 
   - id: 3a
     title: Orders moves by Warnsdorf's rule
@@ -88,6 +91,7 @@ checks:
       - first_closed_tour_heuristic(6, ((3, 3),))
     validator: closed_tour
     forbid: [mutation]
+    follow_through: [first]
 
   - id: 3c
     title: Finds a tour of a large board
@@ -97,4 +101,5 @@ checks:
     validator: open_tour
     limits: {seconds: 40, call_seconds: 25}
     forbid: [scala.mutation]  # Python is exempt, because it has no tail calls.
+    follow_through: [first]
     hint: A 40 by 40 tour has 1,600 steps, and Python allows only about 1,000 nested calls.

@@ -6,6 +6,7 @@ support: mastermind_support.py
 handout: mastermind/handout.md
 starter: mastermind/starter.py
 limits: {seconds: 5, memory_mb: 512}
+locate: true
 
 checks:
   - id: score-examples
@@ -31,6 +32,7 @@ checks:
     title: Cracks a secret within ten guesses
     marks: 3
     pytest: mastermind_checks.py::test_cracks_within_ten
+    follow_through: [score]
     limits: &games {seconds: 180, call_seconds: 15}
     hint: Keep the codes that fit every answer so far, and guess one of those.
 
@@ -38,6 +40,7 @@ checks:
     title: Never needs more than five guesses
     marks: 1
     pytest: mastermind_checks.py::test_cracks_within_five
+    follow_through: [score]
     limits: *games
     hidden: true
     hint: Choose the guess whose worst answer leaves the fewest codes.

@@ -16,8 +16,8 @@ mastermind:
   larch:  # a syntax error in solve
     marks: {score-examples: 2, score-any: 4, solve-cracks: 0, solve-five: 0}
     flagged: true
-  maple:  # an IndexError on 6
-    marks: {score-examples: 0, score-any: 0, solve-cracks: 0, solve-five: 0}
+  maple:  # an IndexError on 6, in a `score` that a right `solve` calls
+    marks: {score-examples: 0, score-any: 0, solve-cracks: 3, solve-five: 0}
   rowan:  # renamed and nested
     marks: {score-examples: 2, score-any: 4, solve-cracks: 3, solve-five: 0}
     flagged: true

@@ -4,12 +4,13 @@ import dataclasses
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.checks.plan import Plan
+from grader.checks.plan import Case, Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
 from grader.results.model import Repair
@@ -40,6 +41,10 @@ class Context:
         self.repairs_in_checks: WeakKeyDictionary[Program, list[Repair]] = WeakKeyDictionary()
         """Those that only a right answer makes into repairs, so a program cannot list them."""
         self.batches: dict[str, Batch] = {}
+        self.failing_cases: WeakKeyDictionary[Program, dict[str, Case]] = WeakKeyDictionary()
+        """The one that each failed check's explanation is about, by the check's id."""
+        self.prepared: dict[object, Any] = {}
+        """What the search for a fix works out once, for the whole class."""
 
     @cached_property
     def unexplained(self) -> "Context":

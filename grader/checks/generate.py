@@ -108,7 +108,10 @@ def call_for(spec: Check, arguments: Any) -> Call:
 
 
 def search(
-    strategy: strategies.SearchStrategy[Any], spec: Check, fails: Callable[[Call], bool]
+    strategy: strategies.SearchStrategy[Any],
+    spec: Check,
+    fails: Callable[[Call], bool],
+    seed: int = 0,
 ) -> None:
     """Offers `fails` the same calls in the same order each time; shrinks the first failure."""
     settings = hypothesis.settings(max_examples=spec.cases or DEFAULT_CASES)
@@ -117,7 +120,7 @@ def search(
             strategy,
             lambda arguments: fails(call_for(spec, arguments)),
             settings=settings,
-            random=random.Random(0),
+            random=random.Random(seed),
         )
 
 

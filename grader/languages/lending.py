@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
+from contextlib import ExitStack
 from dataclasses import dataclass
 
+from grader.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
 from grader.sandbox.sandbox import Sandbox
 
 
-class CannotLend(Exception):
+class CannotLend(GraderError):
     """The reference has no helper that could be lent. It is for staff to mend."""
 
 
@@ -25,6 +27,8 @@ class Loan:
     """The scheme's, which is in Python."""
     assignment: Assignment
     sandbox: Sandbox
+    workers: ExitStack
+    """For any that the loan needs, which end with it."""
 
 
 class Lender(ABC):

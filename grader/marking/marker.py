@@ -13,8 +13,10 @@ from grader.checks.plan import KnownMistake, Plan, PlannedCheck
 from grader.checks.run import failed, outcome_of, run_check
 from grader.errors import GraderError
 from grader.languages.base import Language, NothingToMark, Program, Submission
+from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import language_of
 from grader.marking.chance import with_luck_flagged
+from grader.marking.follow_through import with_follow_through
 from grader.marking.machine_trouble import without_machine_trouble
 from grader.marking.unread_files import unread_work
 from grader.results.model import (
@@ -98,8 +100,14 @@ def _mark_in(
     known = {check.id: check for check in kept if check.status != "skipped"}
     checks = []
     for check in context.plan.checks:
-        checks.append(_mark_check(check, checks, program, context, known.get(check.spec.id)))
+        saved = known.get(check.spec.id)
+        checks.append(_mark_check(check, checks, submission, program, context, saved))
     repairs = [*program.repairs, *context.repairs_in_checks.pop(program, ())]
+    locates = context.plan.scheme.locate and context.explain_fully
+    if locates and isinstance(program, ObservableProgram) and any(c.failure for c in checks):
+        from grader.locating.pointing import with_pointers
+
+        checks = with_pointers(checks, known.keys(), program, context)
     result = assemble(submission.id, checks, context, repairs, dict(program.sources))
     return replace(result, flags=(*result.flags, *program.flags))
 
@@ -114,6 +122,7 @@ def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult
 def _mark_check(
     check: PlannedCheck,
     earlier: Sequence[CheckResult],
+    submission: Submission,
     program: Program,
     context: Context,
     known: CheckResult | None,
@@ -127,7 +136,8 @@ def _mark_check(
         unnamed = replace(known, misconception="", hint=check.spec.hint)
         return unnamed if known.misconception else known
     try:
-        return with_luck_flagged(run_check(check, program, context), check, program, context)
+        result = with_luck_flagged(run_check(check, program, context), check, program, context)
+        return with_follow_through(result, check, submission, program, context)
     except NothingToMark as nothing:
         return _nothing_to_mark(check, nothing)
     except Exception as error:
@@ -181,5 +191,7 @@ def _with_misconceptions(
             by_id[name].fingerprint in (mark, mark or "rule") for name, mark in compared.items()
         ):
             for name in filter(compared.get, compared):
-                by_id[name] = replace(by_id[name], misconception=mistake.name, hint=mistake.hint)
+                if by_id[name].status != "passed":
+                    named = {"misconception": mistake.name, "hint": mistake.hint}
+                    by_id[name] = replace(by_id[name], **named)
     return tuple(by_id.values())

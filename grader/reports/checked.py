@@ -94,6 +94,8 @@ class Checked:
             lines.insert(
                 0, "This is the unchanged starter file. Is your work saved somewhere else?"
             )
+        if any(check.may_follow_through for check in result.checks):
+            lines.append("Staff's mark may be higher, since they count a wrong helper only once.")
         if self.not_tried:
             lines.append(f"The whole assignment is out of {self.max_score}.")
         if self.pass_mark is not None:

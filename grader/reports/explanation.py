@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from click import style, unstyle
+from msgspec.structs import replace
 
 from grader.languages.registry import language_named
 from grader.reports.dialogue import dialogue_lines, given_lines
-from grader.results.model import CheckResult, Failure, SubmissionResult
+from grader.results.model import CheckResult, Failure, Place, SubmissionResult
 from grader.values.excerpt import Excerpt
 from grader.values.table_view import Grid
 from grader.values.text import plural, printable
@@ -33,16 +34,39 @@ def coloured_lines(
 ) -> Iterator[str]:
     failure = check.failure
     if failure and (not check.tests or failure.cause == "rule"):
-        yield from failure_lines(failure, result, paths)
+        # The lines of a fix come together, after the sentence about them.
+        is_fix = check.fix and check.fix.places == failure.places
+        yield from failure_lines(replace(failure, places=()) if is_fix else failure, result, paths)
     elif check.message and not check.tests:
         yield check.message
     yield from _tests(check, result, paths)
+    yield from _pointers(check, result, paths)
     if check.hint:
         yield printable(check.hint)
     # The first source is the file that was asked for; any others are its helpers.
     main = paths.get(next(iter(result.sources), ""), "")
     if failure and (line := language_named(result.language).how_to_repeat(failure, main)):
         yield style(line, "cyan")
+
+
+def _pointers(check: CheckResult, result: SubmissionResult, paths: dict[str, str]) -> Iterator[str]:
+    """Yields what was found about the line to mend, with any lines that are not yet shown."""
+    shown = check.failure.places if check.failure and not check.tests else ()
+    places: tuple[Place, ...] = ()
+    if check.fix:
+        places = check.fix.places
+        yield check.fix.note
+    elif check.trace and check.trace.place:
+        places = (check.trace.place,)
+        yield (
+            f"In {check.trace.test}: {check.trace.summary}"
+            if check.trace.test
+            else check.trace.summary
+        )
+    if check.fix or places != shown[-1:]:
+        yield from (_quoted(place, result, paths) for place in places)
+    if note := check.follow_through_note:
+        yield note
 
 
 def _tests(check: CheckResult, result: SubmissionResult, paths: dict[str, str]) -> Iterator[str]:
@@ -93,11 +117,14 @@ def failure_lines(
         yield style(f"  {line}", _DIFF_COLOURS.get(line[:1]))
     if not failure.self_evident:
         yield failure.summary
-    for place in failure.places[-1:]:
-        line = "".join(result.sources.get(place.file, "").split("\n")[place.line - 1 : place.line])
-        file = paths.get(place.file, place.file)
-        at = f"{file}, {place.label}" if place.cell else f"{file}:{place.line}"
-        yield style(printable(f"{at}: {line.strip()}", 200), dim=True)
+    yield from (_quoted(place, result, paths) for place in failure.places[-1:])
+
+
+def _quoted(place: Place, result: SubmissionResult, paths: dict[str, str]) -> str:
+    line = "".join(result.sources.get(place.file, "").split("\n")[place.line - 1 : place.line])
+    file = paths.get(place.file, place.file)
+    at = f"{file}, {place.label}" if place.cell else f"{file}:{place.line}"
+    return style(printable(f"{at}: {line.strip()}", 200), dim=True)
 
 
 def _grid(grid: Grid, colour: str) -> str:

@@ -55,6 +55,8 @@ def listing_values(shown: SubmissionResult) -> dict[str, Any]:
         if failure := check.failure:
             for place in failure.places if failure.cause == "rule" else failure.places[-1:]:
                 note(place, check.title or check.id)
+        for place in check.fix.places if check.fix else ():
+            note(place, check.title or check.id)
         for test in check.tests:
             for place in test.failure.places[-1:] if test.failure else ():
                 note(place, check.title or check.id)

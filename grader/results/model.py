@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from grader.results import notes
 from grader.results.dialogue import Dialogue
 from grader.results.groups import group_id, group_id_from_wording
 from grader.results.origin import Origin, Person
@@ -114,6 +115,54 @@ class TestResult(Struct, frozen=True, omit_defaults=True):
         return self.visibility == "visible" and not self.message_instead
 
 
+class Fix(Struct, frozen=True, omit_defaults=True):
+    """A small edit that makes a failed check pass."""
+
+    file: str
+    lines: tuple[int, ...]
+    """The student's own. For a line that is added, it is one beside it."""
+    diff: str = ""
+    """A unified diff of the file, for staff alone."""
+    in_cells: tuple[Place, ...] = ()
+    """The same lines, if they are a notebook's."""
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        return self.in_cells or tuple(Place(self.file, line) for line in self.lines)
+
+    @property
+    def note(self) -> str:
+        return notes.look_at([place.label for place in self.places])
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """One line of the student's, as it ran."""
+
+    place: Place
+    changed: tuple[tuple[str, str], ...] = ()
+    """Each variable that it gave a new value, and that value."""
+    printed: str = ""
+    returned: str = ""
+    raised: str = ""
+    depth: int = 0
+    """How many of the student's calls it is inside, besides the first."""
+    skipped_before: int = 0
+    """How many steps are left out between the one before and this."""
+
+
+class Trace(Struct, frozen=True, omit_defaults=True):
+    """The smallest failing call, a line at a time."""
+
+    steps: tuple[Step, ...]
+    place: Place | None = None
+    summary: str = ""
+    """These two name the `return` or the `print` that gave the wrong answer."""
+    is_cut_short: bool = False
+    """The call was still running when the last step was taken."""
+    test: str = ""
+    """The test of a suite whose last call it is."""
+
+
 class CheckResult(Struct, frozen=True, omit_defaults=True):
     id: str
     status: CheckStatus
@@ -134,6 +183,12 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
     former_groups: tuple[str, ...] = ()
     """What earlier graders called its group. Comments to those names still reach it."""
     tests: tuple[TestResult, ...] = ()
+    followed_through: tuple[str, ...] = ()
+    """The reference's helpers that were lent, if that earned the mark."""
+    may_follow_through: tuple[str, ...] = ()
+    """Those that the staff's run would lend, and a bundle cannot."""
+    fix: Fix | None = None
+    trace: Trace | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "cases_passed", int(self.cases_passed))
@@ -153,6 +208,13 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
     def place(self) -> Place | None:
         """Returns the student's line on which it failed."""
         return self.failure.places[-1] if self.failure and self.failure.places else None
+
+    @property
+    def follow_through_note(self) -> str:
+        """Says how its mark depends on a helper, or may do so in the staff's run."""
+        if self.followed_through:
+            return notes.followed_through(self.followed_through, self.status == "passed")
+        return notes.may_follow_through(self.may_follow_through) if self.may_follow_through else ""
 
     @property
     def hides_its_case(self) -> bool:

@@ -8,9 +8,11 @@ from grader.results.model import (
     Adjustment,
     CheckResult,
     Failure,
+    Fix,
     Repair,
     SubmissionResult,
     TestResult,
+    Trace,
 )
 from grader.results.origin import Origin
 
@@ -24,7 +26,11 @@ _SHOWN: dict[type[Struct], list[str]] = {
     Repair: "kind message place".split(),
     Adjustment: "kind reason change id".split(),
     # Even of a hidden check, so nothing here may depend on its inputs.
-    CheckResult: "id status score max_score title hidden hint".split(),
+    CheckResult: (
+        "id status score max_score title hidden hint followed_through may_follow_through"
+    ).split(),
+    Fix: "file lines in_cells".split(),
+    Trace: "steps place summary is_cut_short test".split(),
     Failure: (
         "cause summary call stdin expected returned raised printed diff limit places picture "
         "error_type self_evident test_code compared difference command files dice dialogues tables"
@@ -84,6 +90,11 @@ def _check(check: CheckResult) -> CheckResult:
     if failure and failure.cause != "rule" and tests and only_closed:
         failure = next(test.failure for test in tests if test.failure)
         details["message"] = failure.summary
+    # A fix says something about every test that it makes pass.
+    if not check.hidden and all(test.is_open for test in check.tests if test.failure):
+        details["fix"] = check.fix and _shown(check.fix)
+    if not check.hidden:
+        details["trace"] = check.trace and _shown(check.trace)
     return _shown(check, failure=failure, tests=tests, **details)
 
 

@@ -10,11 +10,11 @@ from grader.results.storage import to_json
 
 
 def test_a_new_field_is_private(monkeypatch):
-    wider = msgspec.defstruct("Wider", [("fix", str, "")], bases=(CheckResult,), frozen=True)
+    wider = msgspec.defstruct("Wider", [("later", str, "")], bases=(CheckResult,), frozen=True)
     monkeypatch.setitem(student_view._SHOWN, wider, student_view._SHOWN[CheckResult])
     failure = Failure("answer", "Wrong.", call="f(1)", mistake="SECRET")
     start = "a", "failed", Decimal(0), Decimal(1), "Wrong."
-    private = {"fix": "SECRET", "flags": ("SECRET",), "misconception": "SECRET"}
+    private = {"later": "SECRET", "flags": ("SECRET",), "misconception": "SECRET"}
     checks = [wider(*start, hidden=each, failure=failure, **private) for each in (False, True)]
     result = SubmissionResult("ann", "graded", Decimal(0), ("SECRET",), None, tuple(checks))
     shown = student_view.for_student(result)

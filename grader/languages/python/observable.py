@@ -15,6 +15,7 @@ from grader.languages.python.worker.watcher import REPORT
 from grader.languages.timeout import analysis_timeout
 from grader.languages.worker import Worker
 from grader.sandbox.channel import ResolvedLimits
+from grader.sandbox.sandbox import Sandbox
 
 
 class ObservableProgram(PythonProgram, Observable):
@@ -43,7 +44,9 @@ class ObservableProgram(PythonProgram, Observable):
         """Returns the same, without those that the course provides."""
         return {name: module for name, module in self.modules.items() if name in self._own}
 
-    def rewritten(self, texts: Mapping[str, str]) -> "ObservableProgram":
+    def rewritten(
+        self, texts: Mapping[str, str], sandbox: Sandbox | None = None
+    ) -> "ObservableProgram":
         """Returns another program, in which some of the files have these texts."""
         modules, wanted = dict(self._modules), self._assignment.functions
         for name, module in self._own.items():
@@ -54,7 +57,12 @@ class ObservableProgram(PythonProgram, Observable):
                     module.file, texts[module.file], wanted, is_main=is_main, all_wanted=all_wanted
                 )
         layout = dataclasses.replace(self._layout, modules=modules)
-        return ObservableProgram(layout, [], [], self._assignment, self._sandbox)
+        return ObservableProgram(layout, [], [], self._assignment, sandbox or self._sandbox)
+
+    def start_at(self, entry: str, bounds: ResolvedLimits, load: bool) -> Worker:
+        """Starts a worker of another kind. What it does adds nothing to this program's repairs."""
+        launch = dataclasses.replace(self._launch, entry=entry, own_template=True)
+        return self._with().start(bounds, load, launch)
 
     def with_seed(self, seed: int) -> Self:
         return self._with(seed=seed)

@@ -1,11 +1,11 @@
 """Scala as marking sees it. The parser is imported only when a hand-in needs it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary
 
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.lending import Lender, Loan
-from grader.languages.scala.files import is_code, own_files
+from grader.languages.scala.files import is_code, options_of, own_files
 from grader.languages.scala.options import ScalaOptions
 from grader.results.model import Failure
 from grader.sandbox.sandbox import Sandbox
@@ -47,12 +47,16 @@ class Scala(Lender):
 
     def lend(self, loan: Loan) -> tuple[Program, tuple[str, ...]]:
         from grader.languages.scala.lending import lend
+        from grader.languages.scala.relay import RelayedProgram
         from grader.languages.scala.toolchain import find_toolchain
 
         submission, lent = lend(loan, indented=find_toolchain().major == 3)
         if not lent:
             return loan.program, ()
-        return self.prepare(submission, loan.assignment, loan.sandbox), lent
+        program = self.prepare(submission, loan.assignment, loan.sandbox)
+        if not options_of(loan.assignment.scheme).reference:
+            program = cast(Program, RelayedProgram(program, loan))
+        return program, lent
 
     def prepare(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Program:
         from grader.languages.scala.compiler import Compiler

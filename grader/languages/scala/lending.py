@@ -1,13 +1,22 @@
-"""Puts the Scala reference's helpers in the place of a student's, for follow-through marks.
+"""Puts the reference's helpers in the place of a student's, for follow-through marks.
 
 Each of the student's definitions of a helper keeps its signature, and its body becomes a call of
 the reference's. What that needs of the reference is added to the file, in an object of its own.
+If the scheme has no Scala reference, the call goes to the Python one: see relay.py.
 """
 
+import ast
+import json
 from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import product
+from pathlib import Path
 
-from grader.languages.base import Assignment, Submission
+import msgspec
+
+from grader.languages.base import Submission
 from grader.languages.lending import CannotLend, Loan
+from grader.languages.python.needs import statements_for
+from grader.languages.python.scopes import bound_names
 from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.files import is_code, options_of
 from grader.languages.scala.outline import (
@@ -19,9 +28,12 @@ from grader.languages.scala.outline import (
     descendants,
     text_of,
 )
-from grader.languages.scala.reading import parse_submission
+from grader.languages.scala.reading import parse_submission, reference_for
+from grader.languages.scala.relay import number_of
 from grader.languages.scala.rewrite import Edit, as_it_is, edited, replacing
-from grader.languages.scala.targets import list_sizes, parameter_groups
+from grader.languages.scala.shapes import Hints
+from grader.languages.scala.targets import list_sizes, parameter_groups, shape_of
+from grader.scheme.model import PROGRAM
 from grader.values.decoding import decode_text
 
 _CAST = "def cast[A](value: Any): A = value.asInstanceOf[A]"
@@ -38,21 +50,30 @@ def lend(loan: Loan, indented: bool) -> tuple[Submission, tuple[str, ...]]:
     used = tuple(name for name in helpers if _is_used(known_as[name], members))
     if not used:
         return submission, ()
-    kept_back = {other for name in marked for other in known_as[name]}
-    reference = _Reference(assignment, {name: known_as[name] for name in used}, kept_back)
+    reference = None
+    if folder := options_of(assignment.scheme).reference:
+        kept_back = {other for name in marked for other in known_as[name]}
+        reference = _Reference(
+            assignment.folder / folder, {n: known_as[n] for n in used}, kept_back
+        )
+    else:
+        _require_relayable(loan)
     files = dict(submission.files)
     for outline in outlines:
-        lent = f"Lent{as_it_is(outline).wrapper}"
-        edits = [
-            edit
-            for name in used
-            for member in members
-            if member.outline is outline and member.names.intersection(known_as[name])
-            for edit in _forwarding(member, lent, reference.helpers[name])
-        ]
+        lent, edits = f"Lent{as_it_is(outline).wrapper}", list[Edit]()
+        for name, member in product(used, outline.members):
+            if member.outline is not outline or member.names.isdisjoint(known_as[name]):
+                continue
+            if reference:
+                edits += _forwarding(member, lent, reference.helpers[name])
+            else:
+                edits += _relaying(member, name, loan, outlines)
+            # It no longer calls itself, which `@tailrec` would refuse.
+            annotations = (each for each in member.node.children if each.type == "annotation")
+            edits += [replacing(a, "") for a in annotations if text_of(a).endswith("tailrec")]
         if edits:
-            text = f"{edited(outline.text, edits)}\nobject {lent} {{\n{reference.code}\n}}\n"
-            files[outline.file] = text.encode()
+            added = f"object {lent} {{\n{reference.code}\n}}\n" if reference else ""
+            files[outline.file] = f"{edited(outline.text, edits)}\n{added}".encode()
     return Submission(submission.id, files), used
 
 
@@ -68,10 +89,8 @@ def _is_used(names: Sequence[str], members: Sequence[Member]) -> bool:
 class _Reference:
     """The scheme's Scala reference, cut down to what some helpers need."""
 
-    def __init__(
-        self, assignment: Assignment, helpers: Mapping[str, Sequence[str]], marked: Set[str]
-    ) -> None:
-        outlines = _read(assignment)
+    def __init__(self, path: Path, helpers: Mapping[str, Sequence[str]], marked: Set[str]) -> None:
+        outlines = _read(path)
         self.helpers = {name: _definition(names, outlines) for name, names in helpers.items()}
         needed = CallGraph(outlines).reached(self.helpers.values())
         for member in needed:
@@ -80,11 +99,7 @@ class _Reference:
         self.code = "\n".join([_CAST, *(_cut_down(each, set(needed)) for each in outlines)])
 
 
-def _read(assignment: Assignment) -> list[Outline]:
-    name = options_of(assignment.scheme).reference
-    if not name:
-        raise CannotLend("the scheme's `scala` section names no `reference` to lend from")
-    top = assignment.folder / name
+def _read(top: Path) -> list[Outline]:
     paths = sorted(top.rglob("*")) if top.is_dir() else [top]
     sources = (path for path in paths if is_code(path.name))
     return [Outline(path.name, decode_text(path.read_bytes()), True) for path in sources]
@@ -112,11 +127,7 @@ def _forwarding(member: Member, lent: str, helper: Member) -> Iterator[Edit]:
     body = node.child_by_field_name("body" if node.type == FUNCTION else "value")
     if body is None or node.type not in (FUNCTION, *VALUES):
         return
-    given = [
-        text_of(each.child_by_field_name("name"))
-        for group in parameter_groups(member)
-        for each in code_in(group)
-    ]
+    given = _parameter_names(member)
     counts = list_sizes(helper)
     if given and len(given) != sum(counts):
         return  # It is another function of the same name.
@@ -131,7 +142,30 @@ def _forwarding(member: Member, lent: str, helper: Member) -> Iterator[Edit]:
         for count in counts:
             call, given = f"{call}({', '.join(given[:count])})", given[count:]
     yield replacing(body, f"{lent}.cast({call})" if is_generic else call)
-    # It no longer calls itself, which `@tailrec` would refuse.
-    for child in node.children:
-        if child.type == "annotation" and text_of(child).endswith("tailrec"):
-            yield replacing(child, "")
+
+
+def _require_relayable(loan: Loan) -> None:
+    tree = ast.parse(next(iter(loan.reference.sources.values())))
+    needed = {name for each in statements_for(loan.helpers, tree) for name in bound_names(each)}
+    if marked := sorted(needed & loan.marked):
+        raise CannotLend(f"the reference's helper needs `{marked[0]}` itself")
+    if PROGRAM in loan.marked:
+        raise CannotLend("a whole program in Scala needs a Scala `reference` to lend from")
+
+
+def _relaying(member: Member, name: str, loan: Loan, outlines: Sequence[Outline]) -> Iterator[Edit]:
+    """Yields the edit that makes a student's definition ask the Python reference."""
+    body = member.node.child_by_field_name("body")
+    if body is None or member.node.type != FUNCTION:
+        return
+    hints = reference_for(loan.assignment).functions.get(name, Hints())
+    shape = json.dumps(msgspec.json.encode(shape_of(member, hints, outlines)).decode())
+    given = ", ".join([str(number_of(name, loan.helpers)), shape, *_parameter_names(member)])
+    # With a declared type the student's body is not needed, and so need not even compile.
+    own = "???" if member.node.child_by_field_name("return_type") else f"{{\n{text_of(body)}\n}}"
+    yield replacing(body, f"_root_.grader.Relayed({given})({own})")
+
+
+def _parameter_names(member: Member) -> list[str]:
+    parameters = (each for group in parameter_groups(member) for each in code_in(group))
+    return [text_of(each.child_by_field_name("name")) for each in parameters]

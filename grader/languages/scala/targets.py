@@ -64,6 +64,15 @@ def list_sizes(member: Member) -> list[int]:
     return [len(code_in(group)) for group in parameter_groups(member)]
 
 
+def shape_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> Shape:
+    """Returns the shape of the function itself: its own parameters, and then its result."""
+    parameters = (
+        each.shape for each in parameters_of(member, hints, outlines) if not each.passed_on
+    )
+    result = declared(member.node.child_by_field_name("return_type"), _aliases(member, outlines))
+    return Shape("Function", (*parameters, merged(hints.result, result)))
+
+
 def signature_of(member: Member) -> str:
     lists = "".join(" ".join(text_of(group).split()) for group in parameter_groups(member))
     return as_written(f"{member.name}{lists}")

@@ -20,9 +20,15 @@ _OWN_FRAMES = 20
 _STAND_IN = "a rehearsal"
 
 
-def main() -> None:
+def start() -> tuple[Pipes, Server]:
+    """Opens the pipes, and loads the work."""
     _PIPES.open()
     _SERVER.load()
+    return _PIPES, _SERVER
+
+
+def main() -> None:
+    start()
     if request := _SERVER.serve().get("run"):
         whole_program.run(request, _SERVER.loader, _PIPES, _SERVER.raised)
 

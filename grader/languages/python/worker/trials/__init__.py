@@ -1,0 +1,1 @@
+"""The worker that tries edited versions of a program, and steps through a call."""

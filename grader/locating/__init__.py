@@ -1,0 +1,1 @@
+"""Finds the line to mend, or else steps through the failing call. It changes no mark."""

@@ -1,0 +1,85 @@
+"""Cases that the check does not have, so that an edit which only fits its own is not believed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
+from random import Random
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import Case, PlannedCheck
+from grader.checks.replay import case_from, replay, request_for, start_worker
+from grader.languages.worker import Call
+from grader.scheme.model import PROGRAM
+from grader.values.wire import Wire
+
+_DRAWN, _VARIED = 100, 120
+_RUNS_OF_A_PROGRAM = 10
+_LONGEST_VARIED = 2000
+_SEED = 1
+
+
+def drawn_calls(check: PlannedCheck, context: Context) -> list[Call]:
+    """Draws more from the check's strategy, if it has one."""
+    if not check.spec.compare:
+        return []
+    from hypothesis.strategies import SearchStrategy
+
+    from grader.checks.generate import search, source_of
+
+    source, calls = source_of(check.spec, context), list[Call]()
+    if isinstance(source, SearchStrategy):
+        spec = replace(check.spec, cases=_DRAWN)
+        search(source, spec, lambda call: bool(calls.append(call)), _SEED)  # type: ignore[func-returns-value]
+    return _new(calls[::-1], check)
+
+
+def varied_calls(check: PlannedCheck) -> list[Call]:
+    """Varies the check's own cases, in ways that keep what a task may take for granted.
+
+    Items are only ever left out, so a list that was sorted, or had no repeats, is still so.
+    """
+    calls = [case.call for case in check.cases if len(repr(case.call)) < _LONGEST_VARIED]
+    calls = [call for call in calls if call.function != PROGRAM][:_VARIED]
+    variations = [_variations(call, calls) for call in calls]
+    in_turn = (call for row in zip_longest(*variations) for call in row if call)
+    return _new(islice(in_turn, 2 * _VARIED), check)[:_VARIED]
+
+
+def _variations(call: Call, calls: Sequence[Call]) -> Iterator[Call]:
+    alike = [c.args for c in calls if (c.function, len(c.args)) == (call.function, len(call.args))]
+    columns, random = list(zip(*alike, strict=True)), Random(_SEED)
+    sizes = [[len(_items(each) or ()) for each in column] for column in columns]
+    # Lists that are always as long as each other are left that way.
+    free = [at for at, own in enumerate(sizes) if sizes.count(own) == 1 or not any(own)]
+    for _ in range(_VARIED if free else 0):
+        args, at = list(call.args), random.choice(free)
+        args[at] = random.choice(columns[at])
+        items = _items(args[at])
+        if items and len(items) > min(sizes[at]):
+            count = random.randrange(min(sizes[at]), len(items))
+            kept = [items[i] for i in sorted(random.sample(range(len(items)), count))]
+            args[at] = kept if isinstance(args[at], list) else {"tuple": kept}
+        yield Call(call.function, args, call.kwargs)
+
+
+def _items(value: Wire) -> list[Wire] | None:
+    items = value.get("tuple") if isinstance(value, dict) else value
+    return items if isinstance(items, list) else None
+
+
+def _new(calls: Iterable[Call], check: PlannedCheck) -> list[Call]:
+    known = {repr(case.call) for case in check.cases}
+    return [call for key, call in {repr(c): c for c in calls}.items() if key not in known]
+
+
+def answered(calls: Sequence[Call], check: PlannedCheck, context: Context) -> list[Case]:
+    """Returns a case for each call that the reference answers."""
+    if check.spec.runs_program:
+        calls = calls[:_RUNS_OF_A_PROGRAM]
+    if not calls:
+        return []
+    with start_worker(context.reference, check) as worker:
+        outcomes = list(replay(worker, request_for(check.spec, calls), len(calls)))
+    cases = (case_from(check.spec, *pair) for pair in zip(calls, outcomes, strict=False))
+    return [case for case in cases if case]

@@ -1,0 +1,115 @@
+"""Follow-through marks: a check that fails is tried again with the reference's helpers lent.
+
+The second run has some of the reference in it, so nothing but its mark is kept.
+"""
+
+from contextlib import ExitStack
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.run import outcome_of, run_code, share
+from grader.checks.source_rules import apply_rules
+from grader.checks.verdict import Verdict
+from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.lending import CannotLend, Lender, Loan
+from grader.languages.registry import language_of
+from grader.results.model import CheckResult, tidy
+from grader.scheme.model import Check
+from grader.values.text import printable
+
+
+def with_follow_through(
+    result: CheckResult,
+    check: PlannedCheck,
+    submission: Submission,
+    program: Program,
+    context: Context,
+) -> CheckResult:
+    """Returns the result, with a higher mark if the check earns one once its helpers are right."""
+    spec, failure = check.spec, result.failure
+    if not spec.follow_through or not failure or failure.cause == "rule":
+        return result
+    if not context.has_reference:
+        is_missing = failure.cause == "missing"
+        return result if is_missing else replace(result, may_follow_through=spec.follow_through)
+    if _plainly_breaks_a_rule(check, program):
+        return result
+    try:
+        with ExitStack() as workers:
+            second, lent = _lend(check, submission, program, context, workers)
+            if not lent:
+                return result
+            verdict = run_code(check, second, context.unexplained)
+    except NothingToMark:
+        return result
+    except CannotLend as error:
+        flag = f"{spec.id}: follow-through marks may be due, and could not be tried: {error}."
+        return replace(result, flags=(*result.flags, printable(flag, 300)))
+    score = _earned(spec, verdict)
+    # A test may go another way than it did with the reference, and call a helper itself.
+    if (verdict.failure and score <= result.score) or set(verdict.functions) & set(lent):
+        return result
+    # The rules are about the student's own source, helpers and all, if that can be read.
+    inspected = second if failure.error_type == "CompileError" else program
+    functions = [spec.function] if spec.function else verdict.functions
+    broken, doubts = apply_rules(check, functions, inspected)
+    if broken:
+        return result
+    flags = dict.fromkeys([*result.flags, *(printable(each, 300) for each in doubts)])
+    return replace(_raised(result, spec, verdict, score), followed_through=lent, flags=tuple(flags))
+
+
+def _plainly_breaks_a_rule(check: PlannedCheck, program: Program) -> bool:
+    """Tells whether a second run can be spared, since it could earn nothing."""
+    spec = check.spec
+    if not (check.cases and (spec.forbid or spec.require)):
+        return False
+    functions = [spec.function] if spec.function else sorted(check.marked)
+    found = (
+        each for name in functions for each in program.inspect(name, spec.forbid, spec.require)
+    )
+    return any(each.certain for each in found)
+
+
+def _lend(
+    check: PlannedCheck,
+    submission: Submission,
+    program: Program,
+    context: Context,
+    workers: ExitStack,
+) -> tuple[Program, tuple[str, ...]]:
+    language = language_of(submission, context.assignment)
+    if not isinstance(language, Lender):
+        raise CannotLend(f"no helper can be lent in {language.name}")
+    loan = Loan(
+        helpers=check.spec.follow_through,
+        marked=check.marked,
+        submission=submission,
+        program=program,
+        reference=context.reference,
+        assignment=context.assignment,
+        sandbox=context.sandbox,
+        workers=workers,
+    )
+    return language.lend(loan)
+
+
+def _earned(spec: Check, verdict: Verdict) -> Decimal:
+    if not verdict.failure:
+        return spec.marks
+    if verdict.points:
+        return share(spec.marks, *verdict.points)
+    return share(spec.marks, verdict.passed, verdict.total) if spec.partial else Decimal(0)
+
+
+def _raised(result: CheckResult, spec: Check, verdict: Verdict, score: Decimal) -> CheckResult:
+    if verdict.failure:
+        return replace(result, status="partial", score=tidy(score))
+    passed = outcome_of(spec, "passed", "", score)
+    # The fingerprint is the first run's, since a named mistake must match on every check.
+    return replace(
+        passed, cases=verdict.total, cases_passed=verdict.total, fingerprint=result.fingerprint
+    )

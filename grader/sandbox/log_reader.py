@@ -1,0 +1,32 @@
+"""Reads what added code has noted in a worker's folder, where the worker's own pipe is busy."""
+
+from pathlib import Path
+from typing import Any
+
+from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.sandbox.process import Process
+from grader.sandbox.sandbox import Sandbox
+
+
+class LogReader:
+    """A sandbox that reads each worker's notes before its folder is emptied."""
+
+    def __init__(self, sandbox: Sandbox, name: str) -> None:
+        self._sandbox, self._name = sandbox, name
+        self.lines: list[str] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sandbox, name)
+
+    def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+        process = self._sandbox.start(launch, bounds)
+        close = process.close
+
+        def read_and_close() -> int:
+            log = Path(process.folder, self._name)
+            if process.running and log.is_file() and not log.is_symlink():
+                self.lines += log.read_text("utf-8", "replace").splitlines()
+            return close()
+
+        process.close = read_and_close  # type: ignore[method-assign]
+        return process

@@ -1,0 +1,209 @@
+"""A check that fails only because of a helper earns its marks."""
+
+import pytest
+
+from grader.errors import InputError
+from grader.reports.explanation import explanation
+from grader.results.storage import to_json
+from grader.results.student_view import for_student
+from helpers import Course, run_grader, write, write_scheme
+
+REFERENCE = """
+    SECRET_FACTOR = 2
+
+    def times(n):
+        return n * SECRET_FACTOR
+
+    def double(n):
+        return times(n)
+
+    def total(ns):
+        return sum(double(n) for n in ns)
+"""
+CHECKS = """
+    - {id: double, marks: 1, examples: [double(3)]}
+    - {id: total, marks: 2, examples: ["total([1, 3])", "total([])"], follow_through: [double]}
+"""
+WRONG_DOUBLE = "def double(n):\n    return n + 5\n"
+TOTAL = "def total(ns):\n    return sum([double(n) for n in ns])\n"
+
+
+@pytest.fixture(scope="module")
+def lab(sandbox, tmp_path_factory):
+    return Course(write_scheme(tmp_path_factory.mktemp("lab"), REFERENCE, CHECKS), sandbox)
+
+
+def marks(result):
+    assert result.status == "graded", result.reason
+    return [(check.score, check.followed_through) for check in result.checks]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        WRONG_DOUBLE + TOTAL,
+        TOTAL,
+        "def double(n):\n    raise NotImplementedError\n" + TOTAL,
+        "def double(n):\n    return n +\n" + TOTAL,
+        "double = lambda n: n + 5\n" + TOTAL,
+        "import functools\n@functools.cache\n" + WRONG_DOUBLE + TOTAL,
+        WRONG_DOUBLE + "def total(ns, f=double):\n    return sum(map(f, ns))\n",
+        WRONG_DOUBLE + "TABLE = [double(n) for n in range(9)]\n"
+        "def total(ns):\n    return sum(TABLE[n] for n in ns)\n",
+        WRONG_DOUBLE + TOTAL + "SECRET_FACTOR = 7\ndef times(n):\n    return 0\n",
+        "def total(ns):\n    def double(n):\n        return n\n    return sum(map(double, ns))\n",
+        {"lab.py": "from parts import double\n" + TOTAL, "parts.py": WRONG_DOUBLE},
+        {
+            "lab.py": "import parts\ndef total(ns):\n    return sum(map(parts.double, ns))\n",
+            "parts.py": WRONG_DOUBLE,
+        },
+    ],
+)
+def test_the_helper_is_lent_wherever_it_is_called(lab, work):
+    assert marks(lab.mark(work)) == [(0, ()), (2, ("double",))]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        WRONG_DOUBLE,
+        WRONG_DOUBLE + TOTAL.replace("sum(", "len("),
+        WRONG_DOUBLE + "def total(ns):\n    return sum(n + 5 for n in ns)\n",
+        # Only what the helper needs is lent, and not the reference's own `total`.
+        WRONG_DOUBLE + "def total(ns):\n    return double.__globals__['total'](ns)\n",
+    ],
+)
+def test_work_that_is_wrong_in_itself_earns_nothing(lab, work):
+    assert marks(lab.mark(work)) == [(0, ()), (0, ())]
+
+
+def test_work_that_passes_keeps_its_mark(lab):
+    compensating = "def double(n):\n    return n\n" + TOTAL.replace("sum(", "2 * sum(")
+    assert marks(lab.mark(compensating)) == [(0, ()), (2, ())]
+
+
+def test_nothing_of_the_second_run_is_kept(lab):
+    prying = "def total(ns):\n    raise ValueError(double(3), *double.__globals__)\n"
+    result = lab.mark(WRONG_DOUBLE + prying)
+    assert "ValueError: (8," in result.checks[1].failure.raised
+    assert b"SECRET" not in to_json(result)
+
+
+def test_the_report_says_which_helper_to_mend(lab):
+    shown = for_student(lab.mark(WRONG_DOUBLE + TOTAL))
+    said = explanation(shown.checks[1], shown)
+    assert "This part is right" in said and "depends on `double`" in said
+
+
+def test_partial_credit_is_raised_and_never_lowered(course):
+    calls = '["total([])", "total([1])", "total([2])", "total([5, 5])"]'
+    check = f"- {{id: t, marks: 4, partial: true, examples: {calls}, follow_through: [double]}}"
+    lab = course(REFERENCE, check)
+    first_only = "def total(ns):\n    return sum(map(double, ns[:1]))\n"
+    better = lab.check(WRONG_DOUBLE + first_only)
+    assert (better.status, better.score, better.followed_through) == ("partial", 3, ("double",))
+    worse = lab.check("def double(n):\n    return n\n" + first_only.replace("sum(", "2 * sum("))
+    assert (worse.score, worse.followed_through) == (3, ())
+
+
+@pytest.mark.parametrize(
+    ("work", "score"),
+    [
+        (WRONG_DOUBLE + "def total(ns):\n    return sum(map(double, ns))\n", 1),
+        (WRONG_DOUBLE + "def total(ns):\n    for _ in [1]: return sum(map(double, ns))\n", 0),
+        ("def double(n):\n    while 1: return n\ndef total(ns): return sum(map(double, ns))\n", 0),
+    ],
+)
+def test_source_rules_hold_for_the_students_own_code(course, work, score):
+    check = """
+        - id: t
+          marks: 1
+          examples: ["total([1, 3])"]
+          forbid: [loops]
+          require: [double]
+          follow_through: [double]
+    """
+    assert course(REFERENCE, check).check(work).score == score
+
+
+def test_every_kind_of_check_follows_through(course):
+    reference = f'''{REFERENCE}
+    def documented():
+        """
+        >>> documented()
+        8
+        """
+        return double(4)
+
+    if __name__ == "__main__":
+        print(double(int(input())))
+    '''
+    checks = """
+        - {id: a, marks: 1, pytest: checks.py, follow_through: [double]}
+        - {id: b, marks: 1, suite: test_lab.py, follow_through: [double]}
+        - {id: c, marks: 1, doctests: documented, follow_through: [double]}
+        - {id: d, marks: 1, stdin: ["4"], follow_through: [double]}
+    """
+    files = {
+        "checks.py": "def test_it(submission):\n    assert submission.total([1, 3]) == 8\n",
+        "test_lab.py": """
+            import unittest
+            from lab import total
+
+            class T(unittest.TestCase):
+                def test_it(self):
+                    self.assertEqual(total([4]), 8)
+        """,
+    }
+    rest = "def documented():\n    return double(4)\n"
+    rest += "if __name__ == '__main__':\n    print(double(int(input())))\n"
+    result = course(reference, checks, files=files).mark(WRONG_DOUBLE + TOTAL + rest)
+    assert marks(result) == [(1, ("double",))] * 4
+    assert not any(check.tests or check.failure for check in result.checks)
+
+
+def test_a_helper_raises_the_students_own_exception_and_calls_their_marked_function(course):
+    reference = """
+        from limits import LARGEST
+
+        class TooBig(Exception): pass
+
+        def is_odd(n):
+            if n > LARGEST:
+                raise TooBig
+            return n > 0 and is_even(n - 1)
+
+        def is_even(n):
+            try:
+                return n == 0 or is_odd(n - 1)
+            except TooBig:
+                return None
+    """
+    check = "- {id: e, marks: 1, examples: [is_even(4), is_even(50)], follow_through: [is_odd]}"
+    lab = course(reference, check, files={"limits.py": "LARGEST = 9\n"})
+    work = reference.replace("from limits import LARGEST", "LARGEST = 99")
+    assert lab.check(work).followed_through == ("is_odd",)
+    assert lab.check(work.replace("n == 0 or", "n != 0 and")).score == 0
+
+
+@pytest.mark.parametrize(
+    ("check", "cause"),
+    [
+        ('examples: ["total([1])"], follow_through: [total]', "marks `total`"),
+        ("pytest: checks.py, follow_through: [double]", "marks `double`"),
+        ('examples: ["total([1])"], follow_through: [duble]', "Did you mean `double`"),
+    ],
+)
+def test_a_helper_that_cannot_be_lent_is_refused(course, check, cause):
+    test = "def test_it(submission):\n    assert submission.total([1]) == submission.double(1)\n"
+    with pytest.raises(InputError, match=cause):
+        course(REFERENCE, f"- {{id: t, marks: 1, {check}}}", files={"checks.py": test})
+
+
+@pytest.mark.slow
+def test_a_bundle_lends_nothing_and_says_that_staff_may(tmp_path):
+    scheme = write_scheme(tmp_path / "staff", REFERENCE, CHECKS)
+    assert run_grader("bundle", scheme, "--out", tmp_path / "bundle").returncode == 0
+    write(tmp_path / "bundle", {"lab.py": WRONG_DOUBLE + TOTAL})
+    said = run_grader("check", tmp_path / "bundle", tmp_path / "bundle/lab.py").stdout
+    assert "0 / 3" in said and "Staff's mark may be higher" in said
