@@ -15,6 +15,7 @@ from grader.results.student_view import for_student
 from grader.values.text import printable
 
 _LONGEST_MESSAGE = 200
+_INDENT = re.compile(r"(?<=<br>)[ \t]+")
 _OURS = re.compile(
     r"(?:<p>)?Breakdown of marks for .*Final mark: [\d.]+ / [\d.]+(?:</p>)?", re.DOTALL
 )
@@ -26,6 +27,8 @@ def feedback_cell(results: Results, submission: SubmissionResult, old: str, as_h
     if as_html:
         # PHP's CSV reader takes a backslash for an escape.
         escaped = html.escape("\n".join(lines)).replace("\\", "&#92;").replace("\n", "<br>")
+        # Code in a comment keeps its indentation.
+        escaped = _INDENT.sub(lambda space: "&#160;" * len(space[0].expandtabs(4)), escaped)
         text = f"<p>{escaped}</p>".encode("ascii", "xmlcharrefreplace").decode()
     else:
         text = "\n".join(lines)
@@ -46,7 +49,15 @@ def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
     for each in shown.adjustments:
         subject = f"{titles[each.id]}: " if each.kind == "override" and each.id in titles else ""
         yield f"{subject}{each.reason}: {each.change:+}"
+        for item in shown.rubric_items:
+            if each.kind == "manual" and item.criterion == each.id:
+                yield f"- {item.title} ({item.marks:+})" if item.marks else f"- {item.title}"
     yield from shown.comments
+    for comment in shown.placed_comments:
+        where = titles[comment.check] if comment.check else f"An earlier version of {comment.file}"
+        if comment.lines:
+            where = f"{comment.file}, line {comment.lines[0]}"
+        yield f"{where}: {comment.text}"
     yield f"Final mark: {shown.score} / {results.max_score}"
 
 

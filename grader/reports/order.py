@@ -15,10 +15,12 @@ def by_name(submissions: Iterable[SubmissionResult]) -> list[SubmissionResult]:
 @lru_cache(maxsize=20_000)
 def _sort_key(label: str) -> str:
     """Ignores case and accents, and pads numbers so that 9 comes before 10."""
-    letters = (
-        label if label.isascii() else "".join(map(_base, unicodedata.normalize("NFKD", label)))
-    )
-    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), letters.casefold())
+    letters = without_accents(label).casefold()
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), letters)
+
+
+def without_accents(text: str) -> str:
+    return text if text.isascii() else "".join(map(_base, unicodedata.normalize("NFKD", text)))
 
 
 def _base(character: str) -> str:

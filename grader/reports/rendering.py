@@ -11,6 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from grader.reports.comments import comment_html
 from grader.values.line_diff import marked_lines
 from grader.values.text import plural, printable
 
@@ -50,8 +51,8 @@ def _script_hash(name: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    shared = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
@@ -59,14 +60,15 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(
+    shared.filters.update(comment_html=comment_html, printable=printable)
+    shared.filters.update(
         prose=_prose, plural=plural, href=quote, marked_lines=marked_lines, unindented=_unindented
     )
-    environment.globals.update(
+    shared.globals.update(
         STATUS=STATUS, enumerate=enumerate, script_hash=_script_hash, verbatim=_verbatim
     )
-    return environment
+    return shared
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    return environment().get_template(template).render(values)

@@ -15,6 +15,7 @@ from grader.results.dialogue import Dialogue
 from grader.results.groups import group_id, group_id_from_wording
 from grader.results.origin import Origin, Person
 from grader.results.picture import Picture
+from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.values.difference import Difference
 from grader.values.table_view import Tables
 
@@ -279,6 +280,10 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     """The `version` that staff had before them when they decided."""
     staff_reads: dict[str, str] = {}
     """What staff code read in the marking process, on its way to the cache. It is never stored."""
+    rubric_items: tuple[AppliedItem, ...] = ()
+    placed_comments: tuple[PlacedComment, ...] = ()
+    settled_flags: tuple[str, ...] = ()
+    """Those that a marker has looked into, which are no longer among `flags`."""
 
     @property
     def version(self) -> str:
@@ -347,6 +352,8 @@ class Results(Struct, frozen=True):
     """The SHA-256 of the scheme and of each staff file, by its path from the scheme."""
     adjustments_digest: str = ""
     """The SHA-256 of the adjustments file that was applied."""
+    review_revision: str = ""
+    """Names the last change in review.sqlite that was applied."""
 
 
 def not_graded(submission_id: str, reason: str) -> SubmissionResult:

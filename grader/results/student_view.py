@@ -20,7 +20,8 @@ Part = TypeVar("Part", bound=Struct)
 
 _SHOWN: dict[type[Struct], list[str]] = {
     SubmissionResult: (
-        "id status score report reason sources digest language automatic awaiting comments"
+        "id status score report reason sources digest language automatic awaiting comments "
+        "rubric_items placed_comments"
     ).split(),
     Origin: "source people submitted late group commit".split(),
     Repair: "kind message place".split(),
