@@ -4,7 +4,6 @@ import ast
 import inspect
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,9 +17,7 @@ from grader.checks.run import run_code
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Submission
 from grader.languages.registry import PYTHON
-from grader.sandbox.channel import Launch, ResolvedLimits
-from grader.sandbox.process import Process
-from grader.sandbox.sandbox import Sandbox
+from grader.sandbox.log_reader import LogReader
 from grader.values import wire
 
 _LOG = ".calls"
@@ -48,7 +45,7 @@ def tested_calls(check: PlannedCheck, context: Context) -> list[TestedCall]:
     source = f"{ast.unparse(tree)}\n{code}\n_record_calls(globals(), {names!r}, {_LOG!r})\n"
     files = dict(context.staff_submission(context.reference_path).files)
     files[context.plan.scheme.file] = like_reference(source, context.reference_path)
-    sandbox = _LogReader(context.sandbox)
+    sandbox = LogReader(context.sandbox, _LOG)
     listening = Context(context.plan, context.folder, sandbox, explain_fully=False)  # type: ignore[arg-type]
     # A test that notices the notes, and stops, costs only the calls that it had yet to make.
     with suppress(GraderError, NothingToMark):
@@ -69,27 +66,3 @@ def _parsed(line: str) -> TestedCall:
             wire.encode(arguments)
             return TestedCall(name, arguments)
     return TestedCall(name)
-
-
-class _LogReader:
-    """A sandbox that reads each worker's notes before its folder is emptied."""
-
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
-        self.lines: list[str] = []
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._sandbox, name)
-
-    def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
-        process = self._sandbox.start(launch, bounds)
-        close = process.close
-
-        def read_and_close() -> int:
-            log = Path(process.folder, _LOG)
-            if process.running and log.is_file():
-                self.lines += log.read_text("utf-8", "replace").splitlines()
-            return close()
-
-        process.close = read_and_close  # type: ignore[method-assign]
-        return process

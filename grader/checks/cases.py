@@ -153,7 +153,7 @@ def _smallest_failure(
                 case, outcome = shrink(check, answered, (case, outcome), worker, judge, program)
     failure = explain(case, outcome, judge, program)
     if context.plan.scheme.locate and context.explain_fully:
-        context.failing_cases.setdefault(program, {})[spec.id] = case
+        context.failing_cases.setdefault(program, {})[spec.id] = case, outcome
     may_be_luck = isinstance(program, Observable) and program.chance == "unseeded"
     if keeps_state and not spec.runs_program and not may_be_luck:
         summary, variant = failure.summary + _KEEPS_STATE, f"{failure.variant} keeps state"

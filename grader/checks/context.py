@@ -13,10 +13,14 @@ from msgspec.structs import replace
 from grader.checks.plan import Case, Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
+from grader.languages.worker import Reply
 from grader.results.model import Repair
+from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.answer_files import answer_files
 from grader.scheme.staff_code import load_module
+
+_Failing = tuple[Case, Reply | Stopped]
 
 
 class Batch(Struct, frozen=True):
@@ -41,8 +45,8 @@ class Context:
         self.repairs_in_checks: WeakKeyDictionary[Program, list[Repair]] = WeakKeyDictionary()
         """Those that only a right answer makes into repairs, so a program cannot list them."""
         self.batches: dict[str, Batch] = {}
-        self.failing_cases: WeakKeyDictionary[Program, dict[str, Case]] = WeakKeyDictionary()
-        """The one that each failed check's explanation is about, by the check's id."""
+        self.failing_cases: WeakKeyDictionary[Program, dict[str, _Failing]] = WeakKeyDictionary()
+        """The one that each failed check's explanation is about, and its outcome, by id."""
         self.prepared: dict[object, Any] = {}
         """What the search for a fix works out once, for the whole class."""
 

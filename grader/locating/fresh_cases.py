@@ -11,7 +11,7 @@ from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import case_from, replay, request_for, start_worker
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM
-from grader.values.wire import Wire
+from grader.values.wire import VARIABLE, Wire
 
 _DRAWN, _VARIED = 100, 120
 _RUNS_OF_A_PROGRAM = 10
@@ -40,7 +40,9 @@ def varied_calls(check: PlannedCheck) -> list[Call]:
     Items are only ever left out, so a list that was sorted, or had no repeats, is still so.
     """
     calls = [case.call for case in check.cases if len(repr(case.call)) < _LONGEST_VARIED]
-    calls = [call for call in calls if call.function != PROGRAM][:_VARIED]
+    calls = [call for call in calls if call.function != PROGRAM and VARIABLE not in call.kwargs][
+        :_VARIED
+    ]
     variations = [_variations(call, calls) for call in calls]
     in_turn = (call for row in zip_longest(*variations) for call in row if call)
     return _new(islice(in_turn, 2 * _VARIED), check)[:_VARIED]

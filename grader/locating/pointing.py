@@ -43,7 +43,7 @@ def with_pointers(
                 if name in kept:
                     by_id[name] = _afresh(by_id[name], check, program, context)
                 if name in fixes:
-                    by_id[name] = _with_fix(by_id[name], fixes[name])
+                    by_id[name] = _with_fix(by_id[name], fixes[name], program)
                 elif program.chance != "unseeded":
                     by_id[name] = with_trace(by_id[name], check, program, context)
     return list(by_id.values())
@@ -93,7 +93,9 @@ def _afresh(
     return replace(result, failure=failure, fix=None, trace=None)
 
 
-def _with_fix(result: CheckResult, fix: Fix) -> CheckResult:
+def _with_fix(result: CheckResult, fix: Fix, program: ObservableProgram) -> CheckResult:
+    if program.has_notebook:
+        fix = replace(fix, in_cells=tuple(program.place(fix.file, line) for line in fix.lines))
     failure = result.failure
     # A traceback is worth keeping, and the line of the `def` is not.
     if failure and not failure.raised and not result.tests:

@@ -18,6 +18,7 @@ from grader.locating.scripts import ScriptExercise, scripts_of, shortened
 from grader.locating.trials import Allowance, Trials, Watched
 from grader.locating.units import units_of
 from grader.scheme.model import PROGRAM
+from grader.values.wire import VARIABLE
 
 _MOST_CASES, _LARGEST_CASE = 1000, 4000
 _FEW_CASES = 50
@@ -94,6 +95,8 @@ class Task:
         return sorted(exercises, key=lambda each: size(each.case.call))
 
     def _can_run(self, case: Case) -> bool:
+        if VARIABLE in case.call.kwargs:
+            return False  # Any edit that happened on the one value would seem to mend it.
         is_run = case.call.function == PROGRAM
         return size(case.call)[0] <= _LARGEST_CASE and is_run == self.is_program
 

@@ -14,6 +14,7 @@ from grader.checks.context import Context
 from grader.checks.judge import Judge
 from grader.checks.output import as_printed, same_output, without_prompts
 from grader.checks.plan import Case, PlannedCheck
+from grader.checks.replay import Outcome, plain
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.worker.trials.stepping import note_last_call
 from grader.languages.python.worker.whole_program import LINE_READ
@@ -25,6 +26,7 @@ from grader.locating.units import Unit, units_of
 from grader.results.model import CheckResult, Place, Step, Trace
 from grader.scheme.model import PROGRAM
 from grader.values.text import printable
+from grader.values.wire import VARIABLE
 
 _MOST_STEPS, _MOST_VARIABLES, _LONGEST_VALUE = 40, 8, 120
 
@@ -50,11 +52,14 @@ class _Run(Struct):
 def with_trace(
     result: CheckResult, check: PlannedCheck, program: ObservableProgram, context: Context
 ) -> CheckResult:
-    case, failure = context.failing_cases.get(program, {}).get(result.id), result.failure
+    failing, failure = context.failing_cases.get(program, {}).get(result.id), result.failure
     if not failure:
         return result
-    if not case:
+    if not failing:
         return result if check.cases else _with_last_call(result, check, program, context)
+    case, outcome = failing
+    if VARIABLE in case.call.kwargs:
+        return result
     is_program = case.call.function == PROGRAM
     units = units_of(program, {case.call.function})
     judge = Judge(check.spec, context)
@@ -63,16 +68,29 @@ def with_trace(
         trials.worker.send({"step_through": 0})
         run = trials.worker.receive(_Run)
     # A call that fails only after others, or in another way here, would tell a false story.
-    same_way = bool(run.outcome.raised) == bool(failure.raised) or run.outcome.limit
-    if exercise.nearness(run.outcome) == RIGHT or not same_way or not run.steps:
+    if (
+        exercise.nearness(run.outcome) == RIGHT
+        or not _goes_as(outcome, run.outcome)
+        or not run.steps
+    ):
         return result
-    trace = Trace(_steps(run.steps, units), is_cut_short=bool(run.outcome.limit))
+    trace = Trace(_steps(run.steps, units, program), is_cut_short=bool(run.outcome.limit))
     if failure.cause == "answer" and not run.outcome.limit:
         place, summary = _culprit(case, run, units, judge, program)
         if place:
             failure = replace(failure, places=(place,))
             trace = replace(trace, place=place, summary=summary)
     return replace(result, failure=failure, trace=trace)
+
+
+def _goes_as(marked: Outcome, traced: Reply) -> bool:
+    if traced.limit or not isinstance(marked, Reply):
+        return bool(traced.limit)
+    if marked.raised or traced.raised:
+        return bool(marked.raised and traced.raised and marked.raised.types == traced.raised.types)
+    if isinstance(marked.value, str) and isinstance(traced.value, str):
+        return without_prompts(marked.value) == without_prompts(traced.value)
+    return repr(plain(marked.value)) == repr(plain(traced.value))
 
 
 def _with_last_call(
@@ -92,10 +110,12 @@ def _with_last_call(
         return result
     run = msgspec.json.decode(log[-1], type=_Run)
     units = [Unit("", file, 1, f"{text}\n") for file, text in program.sources.items()]
-    trace = Trace(_steps(run.steps, units), is_cut_short=bool(run.outcome.limit), test=test)
-    place = run.exit and _place(*run.exit, units)
+    trace = Trace(
+        _steps(run.steps, units, program), is_cut_short=bool(run.outcome.limit), test=test
+    )
+    place = run.exit and _place(*run.exit, units, program)
     if place and not failure.raised and (line := _return_at(place, program)):
-        place = replace(place, line=line)
+        place = program.place(place.file, line)
         summary = "The last answer that the test was given came from this `return`."
         trace = replace(trace, place=place, summary=summary)
         if not first:
@@ -103,18 +123,20 @@ def _with_last_call(
     return replace(result, trace=trace) if trace.steps or trace.place else result
 
 
-def _place(unit: int, line: int, units: Sequence[Unit]) -> Place:
+def _place(unit: int, line: int, units: Sequence[Unit], program: ObservableProgram) -> Place:
     line = min(max(line, 1), units[unit].text.count("\n"))
-    return Place(units[unit].file, units[unit].first_line + line - 1)
+    return program.place(units[unit].file, units[unit].first_line + line - 1)
 
 
-def _steps(steps: Sequence[_Step], units: Sequence[Unit]) -> tuple[Step, ...]:
+def _steps(
+    steps: Sequence[_Step], units: Sequence[Unit], program: ObservableProgram
+) -> tuple[Step, ...]:
     def short(text: str) -> str:
         return printable(text, _LONGEST_VALUE)
 
     shown, expected = [], 0
     for step in steps[:_MOST_STEPS]:
-        place = _place(step.unit, step.line, units)
+        place = _place(step.unit, step.line, units, program)
         changed = tuple((short(name), short(text)) for name, text in step.changed[:_MOST_VARIABLES])
         effects = (
             short(as_printed(step.printed).replace(LINE_READ, "")),
@@ -136,16 +158,16 @@ def _culprit(
         fault = judge.compare_run(case, run.outcome)[1] if case.transcript else None
         if spec.validator or spec.ignore or spec.tolerance or (fault and fault.kind != "output"):
             return None, ""
-        return _wrong_print(case.value, run, units, spec.prompts == "ignored")
+        return _wrong_print(case.value, run, units, program, spec.prompts == "ignored")
     if case.printed is not None and not same_output(case.printed, run.outcome.printed, False):
-        return _wrong_print(case.printed, run, units, False)
+        return _wrong_print(case.printed, run, units, program, False)
     if not run.exit or run.outcome.value == case.value:  # Then it is the arguments that are wrong.
         return None, ""
-    place = _place(*run.exit, units)
+    place = _place(*run.exit, units, program)
     if start := _return_at(place, program):
-        return replace(place, line=start), "The wrong answer came from this `return`."
+        return program.place(place.file, start), "The wrong answer came from this `return`."
     if run.writes and run.outcome.value is None:
-        place = _place(*run.writes[-1][:2], units)
+        place = _place(*run.writes[-1][:2], units, program)
         return place, "This `print` ran, but the call then ended without reaching a `return`."
     return place, "The call ended after this line, without reaching a `return`."
 
@@ -160,7 +182,11 @@ def _return_at(place: Place, program: ObservableProgram) -> int | None:
 
 
 def _wrong_print(
-    expected: str, run: _Run, units: Sequence[Unit], ignore_prompts: bool
+    expected: str,
+    run: _Run,
+    units: Sequence[Unit],
+    program: ObservableProgram,
+    ignore_prompts: bool,
 ) -> tuple[Place | None, str]:
     view = without_prompts if ignore_prompts else as_printed
     wanted = [line.rstrip() for line in view(expected).rstrip().split("\n")]
@@ -172,7 +198,7 @@ def _wrong_print(
         going = wanted[len(whole)] if len(whole) < len(wanted) else None
         fits = going is not None and (going == last if is_ended else going.startswith(last))
         if whole != wanted[: len(whole)] or not fits:
-            return _place(unit, line, units), "The first wrong output came from this line."
+            return _place(unit, line, units, program), "The first wrong output came from this line."
     if not run.exit:
         return None, ""
-    return _place(*run.exit, units), "It ended after this line, with more still to print."
+    return _place(*run.exit, units, program), "It ended after this line, with more still to print."

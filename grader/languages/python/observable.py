@@ -14,6 +14,7 @@ from grader.languages.python.program import PythonProgram
 from grader.languages.python.worker.watcher import REPORT
 from grader.languages.timeout import analysis_timeout
 from grader.languages.worker import Worker
+from grader.notebooks.script import respanned
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 
@@ -54,7 +55,12 @@ class ObservableProgram(PythonProgram, Observable):
                 is_main = name == self._main
                 all_wanted = self._assignment.has_tests or not is_main or not wanted
                 modules[name] = compile_module(
-                    module.file, texts[module.file], wanted, is_main=is_main, all_wanted=all_wanted
+                    module.file,
+                    texts[module.file],
+                    wanted,
+                    is_main=is_main,
+                    all_wanted=all_wanted,
+                    spans=respanned(module.spans, texts[module.file]),
                 )
         layout = dataclasses.replace(self._layout, modules=modules)
         return ObservableProgram(layout, [], [], self._assignment, sandbox or self._sandbox)
