@@ -20,6 +20,8 @@ from grader.checks.replay import Outcome, replay, request_for, run_one, start_wo
 from grader.checks.run import run_code
 from grader.checks.shrink import size
 from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.python.lending import lend
+from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import PYTHON
 from grader.languages.worker import Call
 from grader.results.model import Failure
@@ -123,7 +125,10 @@ def program_of(source: str, loading: float, context: Context) -> Program:
 def fate_of(program: Program, trials: Sequence[Trial], context: Context) -> Fate:
     try:
         for trial in trials:
-            if (fate := _fate_in(program, trial, context)) != "full marks":
+            if _breaks_a_rule(program, trial):
+                return "loses marks"
+            fate = _fate_of_run(program, trial, context)
+            if fate != "full marks" and not _follows_through(program, trial, context):
                 return fate
     except NothingToMark:
         return "loses marks"
@@ -131,12 +136,25 @@ def fate_of(program: Program, trials: Sequence[Trial], context: Context) -> Fate
     return "loses marks" if charged else "full marks"
 
 
-def _fate_in(program: Program, trial: Trial, context: Context) -> Fate:
+def _follows_through(program: Program, trial: Trial, context: Context) -> bool:
+    """Tells whether a student with this slip would be given the check's marks all the same."""
+    spec, reference = trial.check.spec, context.reference
+    if not spec.follow_through:
+        return False
+    assert isinstance(program, ObservableProgram) and isinstance(reference, ObservableProgram)
+    second, lent = lend(program, reference, spec.follow_through, trial.check.marked)
+    return bool(lent) and _fate_of_run(second, trial, context) == "full marks"
+
+
+def _breaks_a_rule(program: Program, trial: Trial) -> bool:
+    spec = trial.check.spec
+    ruled = [spec.function] if spec.function else trial.ruled or trial.functions
+    has_rules = bool(spec.forbid or spec.require)
+    return has_rules and any(program.inspect(name, spec.forbid, spec.require) for name in ruled)
+
+
+def _fate_of_run(program: Program, trial: Trial, context: Context) -> Fate:
     spec, bounds = trial.check.spec, trial.check.bounds
-    if spec.forbid or spec.require:
-        ruled = [spec.function] if spec.function else trial.ruled or trial.functions
-        if any(program.inspect(name, spec.forbid, spec.require) for name in ruled):
-            return "loses marks"
     if trial.check.cases:
         wrong = _first_wrong(program, trial, context)
         limit = wrong and getattr(wrong[1], "limit", None)

@@ -37,7 +37,8 @@ def drawn_calls(check: PlannedCheck, context: Context) -> list[Call]:
 def varied_calls(check: PlannedCheck) -> list[Call]:
     """Varies the check's own cases, in ways that keep what a task may take for granted.
 
-    Items are only ever left out, so a list that was sorted, or had no repeats, is still so.
+    Numbers and lengths stay within those seen. If every list was sorted, or had no repeats, so is
+    each new one.
     """
     calls = [case.call for case in check.cases if len(repr(case.call)) < _LONGEST_VARIED]
     calls = [call for call in calls if call.function != PROGRAM and VARIABLE not in call.kwargs][
@@ -56,13 +57,33 @@ def _variations(call: Call, calls: Sequence[Call]) -> Iterator[Call]:
     free = [at for at, own in enumerate(sizes) if sizes.count(own) == 1 or not any(own)]
     for _ in range(_VARIED if free else 0):
         args, at = list(call.args), random.choice(free)
-        args[at] = random.choice(columns[at])
-        items = _items(args[at])
-        if items and len(items) > min(sizes[at]):
-            count = random.randrange(min(sizes[at]), len(items))
-            kept = [items[i] for i in sorted(random.sample(range(len(items)), count))]
-            args[at] = kept if isinstance(args[at], list) else {"tuple": kept}
+        args[at] = _like(columns[at], random)
         yield Call(call.function, args, call.kwargs)
+
+
+def _like(seen: Sequence[Wire], random: Random) -> Wire:
+    """Makes up an argument that is like those that have been seen."""
+    value = random.choice(seen)
+    if all(type(each) is int for each in seen):
+        return random.choice([value, random.randint(min(seen), max(seen))])
+    lists = [items for items in map(_items, seen) if items is not None]
+    if not (items := _items(value)):
+        return value
+    count = random.randint(min(map(len, lists)), len(items))
+    kept = [items[at] for at in sorted(random.sample(range(len(items)), count))]
+    every = [item for each in lists for item in each]
+    if {*map(type, every)} in ({int}, {float}, {str}) and random.random() < 0.6:
+        has_repeats = any(len(set(each)) < len(each) for each in lists)
+        count = random.randint(min(map(len, lists)), max(map(len, lists)))
+        kept = (
+            random.choices(every, k=count)
+            if has_repeats
+            else random.sample(sorted({*every}), count)
+        )
+        for reverse in True, False:
+            if all(each == sorted(each, reverse=reverse) for each in lists):
+                kept.sort(reverse=reverse)
+    return kept if isinstance(value, list) else {"tuple": kept}
 
 
 def _items(value: Wire) -> list[Wire] | None:

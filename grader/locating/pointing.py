@@ -1,5 +1,6 @@
 """Gives each failed check a fix, or else the steps of its failing call."""
 
+import ast
 import logging
 from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from grader.locating.mending import Mender
 from grader.locating.tracing import with_trace
 from grader.results.model import CheckResult, Fix
 from grader.sandbox.process import Stopped
+
+_REACH_OUTSIDE = "os pathlib shutil socket subprocess urllib requests".split()
 
 
 def with_pointers(
@@ -30,12 +33,14 @@ def with_pointers(
         for check in context.plan.checks
         if not check.spec.hidden and _passed_alone(by_id[check.spec.id])
     ]
+    # Nothing can be said of a program whose answers change from run to run.
+    is_repeatable = program.chance != "unseeded"
+    may_edit = is_repeatable and not _could_do_harm(program, context)
     mender = Mender(program, passed, context)
     for checks in _alike(failed):
         fixes: dict[str, Fix] = {}
         with _costing_no_mark(context):
-            # Nothing can be said to mend a program whose answers change from run to run.
-            if program.chance != "unseeded":
+            if may_edit:
                 fixes = mender.fixes(checks)
         for check in checks:
             name = check.spec.id
@@ -44,7 +49,7 @@ def with_pointers(
                     by_id[name] = _afresh(by_id[name], check, program, context)
                 if name in fixes:
                     by_id[name] = _with_fix(by_id[name], fixes[name], program)
-                elif program.chance != "unseeded":
+                elif is_repeatable:
                     by_id[name] = with_trace(by_id[name], check, program, context)
     return list(by_id.values())
 
@@ -55,6 +60,18 @@ def _can_point(result: CheckResult, check: PlannedCheck) -> bool:
         return False
     # Tests are slow to run again: not worth it for staff alone, nor where they hog memory or sleep.
     return bool(check.cases) or (not result.hidden and failure.limit in ("", "CPU time"))
+
+
+def _could_do_harm(program: ObservableProgram, context: Context) -> bool:
+    """Tells whether edited code might, say, delete the wrong folder, with nothing to stop it."""
+    if context.sandbox.isolation.tier == "full":
+        return False
+    imported = set()
+    for node in (node for each in program.modules.values() for node in ast.walk(each.tree)):
+        match node:
+            case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
+                imported.add(name.partition(".")[0])
+    return not imported.isdisjoint(_REACH_OUTSIDE)
 
 
 def _passed_alone(result: CheckResult) -> bool:

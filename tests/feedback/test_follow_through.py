@@ -186,6 +186,12 @@ def test_a_helper_raises_the_students_own_exception_and_calls_their_marked_funct
     assert lab.check(work.replace("n == 0 or", "n != 0 and")).score == 0
 
 
+def test_a_programs_helper_is_lent_without_the_program(course):
+    reference = "def double(n):\n    return 2 * n\nn = int(input())\nprint(double(n))\n"
+    lab = course(reference, '- {id: a, marks: 1, stdin: ["4"], follow_through: [double]}')
+    assert lab.check(reference.replace("2 * n", "n")).followed_through == ("double",)
+
+
 @pytest.mark.parametrize(
     ("check", "cause"),
     [
@@ -207,3 +213,15 @@ def test_a_bundle_lends_nothing_and_says_that_staff_may(tmp_path):
     write(tmp_path / "bundle", {"lab.py": WRONG_DOUBLE + TOTAL})
     said = run_grader("check", tmp_path / "bundle", tmp_path / "bundle/lab.py").stdout
     assert "0 / 3" in said and "Staff's mark may be higher" in said
+
+
+@pytest.mark.slow
+def test_audit_sees_that_a_lent_helper_needs_a_check_of_its_own(tmp_path):
+    reference = (
+        "def double(n: int):\n    return 2 * n\ndef more(n: int):\n    return double(n) + 1\n"
+    )
+    check = "- {id: more, marks: 1, compare: more, cases: 30, follow_through: [double]}"
+    done = run_grader(
+        "audit", write_scheme(tmp_path, reference, check, "locate: true"), "--jobs", 1
+    )
+    assert done.returncode == 1 and "2 * n" in done.stdout, done.stdout + done.stderr

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 
 from grader.languages.graph import reachable
 from grader.languages.python.recovery import is_main_guard
-from grader.languages.python.scopes import DEFINITIONS, bound_names, definitions
+from grader.languages.python.scopes import DEFINITIONS, bound_names, definitions, free_names
 
 _TALKS = frozenset({"input", "print", "stdin"})
 
@@ -15,7 +15,7 @@ def statements_for(
 ) -> list[ast.stmt]:
     """Lists, in order, what defines the names and all that they use, short of those `without`."""
     writers: dict[str, list[ast.stmt]] = {}
-    uses = {statement: names_in(statement) for statement in tree.body}
+    uses = {statement: _globals_used_by(statement) for statement in tree.body}
     for statement in tree.body:
         is_definition = isinstance(statement, DEFINITIONS)
         runs_program = not is_definition and not uses[statement].isdisjoint(_TALKS | without)
@@ -48,6 +48,15 @@ def mentions_in(code: ast.AST) -> set[str]:
 
 def is_future_import(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
+def _globals_used_by(statement: ast.stmt) -> set[str]:
+    used = free_names(statement)
+    for node in ast.walk(statement):
+        used.update(node.names if isinstance(node, ast.Global) else ())
+        for hint in getattr(node, "annotation", None), getattr(node, "returns", None):
+            used |= names_in(hint) if hint else set()
+    return used
 
 
 def _written_by(statement: ast.stmt) -> set[str]:

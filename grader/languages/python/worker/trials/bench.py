@@ -89,7 +89,8 @@ class Bench:
         except BaseException as error:
             return self._raised(error)
         finally:
-            self.steps += self.counter.used
+            self.steps += self.counter.used + self.counter.elsewhere
+            self.counter.elsewhere = 0
 
     def _load(self) -> None:
         """Runs each unit again where it belongs, so that whatever names it gets the new one."""

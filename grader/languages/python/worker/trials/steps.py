@@ -10,6 +10,7 @@ _STEPS_BETWEEN_LOOKS = 8
 _LARGE = 4000
 _BACKSTOP_SECONDS = 2
 """For one line that never ends, such as `sum(count())`, which no count of lines can stop."""
+_STEPS_IN_BACKSTOP = 500_000
 
 
 class OutOfSteps(BaseException):
@@ -23,10 +24,12 @@ class Counter:
         """`files` gives a number to each name that the program's code is compiled under."""
         self._files = files
         self.allowed = self.used = 0
+        self.elsewhere = 0
+        """The work done for it by libraries, in calls. It does not count against `allowed`."""
         self.on_event: Callable[[FrameType, str, Any], None] | None = None
         self._largest = 0
         if sys.platform != "win32":
-            signal.signal(signal.SIGVTALRM, _stop)
+            signal.signal(signal.SIGVTALRM, self._on_backstop)
 
     def __enter__(self) -> None:
         self.used = self._largest = 0
@@ -37,6 +40,7 @@ class Counter:
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         if frame.f_code.co_filename not in self._files:
+            self.elsewhere += 1
             return None
         return self._on_step(frame, event, argument)
 
@@ -49,6 +53,11 @@ class Counter:
         if used > 24 and not used % _STEPS_BETWEEN_LOOKS:
             self._stop_explosion(frame)
         return self._on_step
+
+    def _on_backstop(self, *_: object) -> None:
+        if sys.gettrace():
+            self.elsewhere += _STEPS_IN_BACKSTOP
+            raise OutOfSteps
 
     def _stop_explosion(self, frame: FrameType) -> None:
         """Stops a value that doubles at each pass, which would fill the memory in a few steps."""
@@ -67,8 +76,3 @@ class Counter:
 def renew_backstop() -> None:
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_VIRTUAL, _BACKSTOP_SECONDS, _BACKSTOP_SECONDS)
-
-
-def _stop(*_: object) -> None:
-    if sys.gettrace():
-        raise OutOfSteps
