@@ -12,11 +12,13 @@ from msgspec.structs import replace
 from grader.adjustments.hidden_cases import quotes_hidden_case
 from grader.adjustments.lateness import late_penalty, local, shown
 from grader.results.model import Adjustment, Results, SubmissionResult, total
+from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import LateRule
 from grader.scheme.times import Length
 
 Extension = datetime | Length | Literal["waived"]
+UNKNOWN_LATENESS = f"It is late, but by how much? Give `submitted` in {ADJUSTMENTS}, or in review."
 
 
 @dataclass
@@ -32,6 +34,13 @@ class StudentAdjustments:
     submitted: datetime | None = None
     versions: list[str] = field(default_factory=list)
     """From each row that judges the work; empty text where the row gives none."""
+    items: list[AppliedItem] = field(default_factory=list)
+    placed: list[PlacedComment] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    settled: tuple[str, ...] = ()
+    """Flags that a marker has looked into."""
+    undecided: dict[str, str] = field(default_factory=dict)
+    """Why a column has no usable value, though staff entered one. The total waits for it."""
 
 
 @dataclass
@@ -62,7 +71,7 @@ class Adjuster:
         automatic = total(check.score for check in result.checks)
         adjustments = [*result.adjustments, *self._given(result, given)]
         awaiting = [each.id for each in self.course.manual if each.id not in given.manual]
-        flags = list(result.flags)
+        flags, undecided = [*result.flags, *given.flags], dict(given.undecided)
 
         def so_far() -> Decimal:
             return total([automatic, *(each.change for each in adjustments)])
@@ -71,9 +80,9 @@ class Adjuster:
             charge = adjustments[0]
             adjustments[0] = replace(charge, change=total([charge.change, -so_far()]))
         if self._is_late_by_unknown_time(result, given):
-            awaiting.append("submitted")
-            flags.append(f"It is late, but by how much? Give `submitted` in {ADJUSTMENTS}.")
-        elif lateness := self._lateness(result, given, so_far()):
+            undecided.setdefault("submitted", UNKNOWN_LATENESS)
+        is_timed = not undecided.keys() & {"submitted", "extension"}
+        if is_timed and (lateness := self._lateness(result, given, so_far())):
             adjustments.append(lateness)
             status = result.origin.unread_status if result.origin else ""
             if lateness.change and status and not given.override and given.extension is None:
@@ -81,6 +90,7 @@ class Adjuster:
         if override := given.override:
             adjustments.append(replace(override, change=total([override.change, -so_far()])))
             marked, awaiting = True, []
+        awaiting += [column for column in undecided if column not in awaiting]
         comments = [
             text
             for _, text in self._group_comments(result)
@@ -92,6 +102,7 @@ class Adjuster:
                 f"Its adjustments were made for an older version, {version}. They still apply. "
                 f"If they should, set `version` to {result.version} in {ADJUSTMENTS}."
             )
+        settled = [flag for flag in flags if marked and flag in given.settled]
         return replace(
             result,
             status="graded" if marked else "not_graded",
@@ -102,7 +113,10 @@ class Adjuster:
             awaiting=tuple(awaiting) if marked else (),
             comments=tuple(dict.fromkeys([*comments, *given.comments])),
             adjusted_version=version,
-            flags=tuple(flags),
+            flags=(*(flag for flag in flags if flag not in settled), *undecided.values()),
+            settled_flags=tuple(settled),
+            rubric_items=tuple(given.items),
+            placed_comments=tuple(given.placed),
         )
 
     def notices(self, results: list[SubmissionResult]) -> Iterator[str]:

@@ -3,49 +3,51 @@
 from hashlib import sha256
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.adjustments.apply import Adjuster, Adjustments
-from grader.adjustments.sheet import blank_adjustments, read_adjustments
+from grader.adjustments.decisions import Decisions
+from grader.adjustments.sheet import blank_adjustments
+from grader.adjustments.store import STORE, Store
 from grader.errors import InputError
 from grader.regrade.changes import find_changes
 from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.reports.pages import Map
 from grader.results.model import Results
-from grader.results.storage import ADJUSTMENTS, STATE, read_versioned, to_json, write_atomically
-from grader.runs.output_folder import OutputFolder, open_folder
-from grader.scheme.policy import LatePolicy, LateRule, late_rule
-from grader.scheme.yaml_file import Locations
+from grader.results.storage import ADJUSTMENTS, adjustments_digest, read_results, write_atomically
+from grader.runs.automatic_marks import AUTOMATIC, Automatic, read_automatic
+from grader.runs.output_folder import OutputFolder, open_folder, writing_lock
+from grader.scheme.policy import LateRule
 
-FORMAT = 1
-AUTOMATIC = "automatic.json"
-
-
-class _Automatic(Struct):
-    """The marks before any adjustment. The file exists only while they are current."""
-
-    format: int
-    results: Results
-    late: LatePolicy | None
-    encoding: str | None = None
+_SECONDS_TO_WAIT = 120
 
 
 def adjust(
-    automatic: Results, sheet: Adjustments, late: LateRule | None, previous: Results | None
+    automatic: Automatic, sheet: Adjustments, decisions: Decisions, previous: Results | None
 ) -> Results:
     """Applies what staff have entered, and notes whose marks differ from the `previous` ones."""
-    seen = previous.submissions if previous else ()
-    versions = {each.id: each.adjusted_version or each.version for each in seen}
-    adjuster = Adjuster(automatic, late, sheet, versions)
-    submissions = [adjuster.adjust(each) for each in automatic.submissions]
+    entered = automatic.merger(sheet, decisions).for_class()
+    if previous and previous.review_revision and not decisions.revision:
+        entered.notices.append(
+            f"The last run used {STORE}, which is missing or empty now. "
+            "To have the markers' decisions back, restore it and run again."
+        )
+    adjuster = Adjuster(automatic.results, automatic.late_rule, entered, versions_seen(previous))
+    submissions = [adjuster.adjust(each) for each in automatic.results.submissions]
     final = replace(
-        automatic,
+        automatic.results,
         submissions=tuple(submissions),
         notices=tuple(adjuster.notices(submissions)),
         adjustments_digest=sheet.digest,
+        review_revision=decisions.revision,
     )
     return replace(final, moves=find_changes(previous, final)) if previous else final
+
+
+def versions_seen(published: Results | None) -> dict[str, str]:
+    """Returns the version of each submission that staff were last shown, or judged."""
+    seen = published.submissions if published else ()
+    return {each.id: each.adjusted_version or each.version for each in seen}
 
 
 def publish(
@@ -60,27 +62,46 @@ def publish(
 
 
 def readjust(out: Path) -> Results:
-    """Applies adjustments.csv again, from the marks folder alone."""
-    path = out / STATE / AUTOMATIC
-    if not path.is_file():
-        raise InputError("it has no current automatic marks", "Run `grader grade` first.", out)
+    """Applies adjustments.csv and the markers' decisions again, from the marks folder alone."""
+    automatic = read_automatic(out)
     with open_folder(out) as folder:
-        stored = read_versioned(path, _Automatic, FORMAT)
-        late = late_rule(stored.late, Locations(path)) if stored.late else None
-        origins = {each.id: each.origin for each in stored.results.submissions}
-        sheet = read_adjustments(out / ADJUSTMENTS, stored.results, late, origins, stored.encoding)
-        return publish(adjust(stored.results, sheet, late, folder.previous()), folder, late)
+        final = adjust(automatic, automatic.read_sheet(out), Store(out).read(), folder.previous())
+        return publish(final, folder, automatic.late_rule)
 
 
-def keep_automatic(
-    automatic: Results, folder: OutputFolder, late: LateRule | None, encoding: str | None
-) -> None:
-    stored = _Automatic(FORMAT, automatic, late.policy if late else None, encoding)
-    write_atomically(folder.state / AUTOMATIC, to_json(stored))
+def refresh(out: Path, seconds: float = _SECONDS_TO_WAIT) -> Results:
+    """Brings the output up to date with what staff have entered, without withdrawing it.
+
+    If this is cut short, results.json still names an older revision, and the next call finishes.
+    """
+    with writing_lock(out, seconds):
+        published, decisions = read_results(out, adjusted=False), Store(out).read()
+        refuse_lost_store(published, decisions.revision, out)
+        entered = decisions.revision, adjustments_digest(out / ADJUSTMENTS)
+        if entered == (published.review_revision, published.adjustments_digest):
+            return published
+        automatic = read_automatic(out)
+        final = adjust(automatic, automatic.read_sheet(out), decisions, published)
+        final = replace(final, moves=published.moves)  # They are those of the last run of `grade`.
+        OutputFolder(out).refresh(final)
+        return final
 
 
-def forget_automatic(folder: OutputFolder) -> None:
-    (folder.state / AUTOMATIC).unlink(missing_ok=True)
+def current_results(out: Path) -> Results:
+    """Reads a marks folder, first publishing any decision that has not reached it."""
+    published, revision = read_results(out), Store(out).revision()
+    if revision in ("", published.review_revision):
+        return published
+    if not (out / AUTOMATIC).is_file():
+        cause = f"{STORE} has changed since these marks were worked out"
+        raise InputError(cause, "Run the same `grader grade` command again.", out)
+    return refresh(out)
+
+
+def refuse_lost_store(published: Results, revision: str, out: Path) -> None:
+    if published.review_revision and not revision:
+        advice = "Restore it. To go on without those decisions, run `grader grade` again."
+        raise InputError("it is missing or empty, and the marks depend on it", advice, out / STORE)
 
 
 def _start_sheet(sheet: Path, results: Results, late: bool) -> str:

@@ -10,8 +10,10 @@ from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from grader.adjustments.apply import Adjustments, extended
+from grader.adjustments.apply import Adjustments
+from grader.adjustments.merge import CutOff, cut_offs
 from grader.adjustments.sheet import read_adjustments
+from grader.adjustments.store import Store
 from grader.checks.plan import Plan
 from grader.errors import InputError
 from grader.languages.registry import PYTHON, language_version
@@ -32,7 +34,8 @@ from grader.regrade.saved_plan import save_plan, saved_plan
 from grader.reports.pages import page_paths
 from grader.results.model import Results, SubmissionResult
 from grader.results.storage import ADJUSTMENTS, STATE
-from grader.runs.final_marks import adjust, forget_automatic, keep_automatic, publish
+from grader.runs.automatic_marks import FORMAT, Automatic, forget_automatic, keep_automatic
+from grader.runs.final_marks import adjust, publish
 from grader.runs.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
@@ -89,9 +92,10 @@ class _Planned:
 def grade_class(options: Options, progress: Progress) -> Results:
     with _open_run(options, progress) as run:
         planned = plan(run)
-        download, sheet = read(run, planned)
-        automatic = mark(run, planned, download)
-        final = adjust(automatic, sheet, planned.late, run.previous)
+        download, sheet, cut_off = read(run, planned)
+        automatic = mark(run, planned, download, cut_off)
+        # Read only now, since markers may have been at work meanwhile.
+        final = adjust(automatic, sheet, Store(options.out).read(), run.previous)
         return publish(final, run.folder, planned.late, run.executor.map)
 
 
@@ -144,12 +148,12 @@ def plan(run: _Run) -> _Planned:
     return _Planned(Job(current, source.folder, private, isolation), keys, late, course)
 
 
-def read(run: _Run, planned: _Planned) -> tuple[Download, Adjustments]:
-    """Finds the submissions and reads adjustments.csv, so that bad input shows before marking."""
+def read(run: _Run, planned: _Planned) -> tuple[Download, Adjustments, CutOff | None]:
+    """Finds the submissions and what staff entered, so that bad input shows before marking."""
     options, late, before = run.options, planned.late, run.options.before
     if before and late and not before.tzinfo:
         before = before.replace(tzinfo=late.deadline.tzinfo)
-    scheme, cut_offs = planned.job.plan.scheme, {}
+    scheme, decisions, extended = planned.job.plan.scheme, Store(options.out).read(), {}
     opening = partial(
         open_class,
         options.submissions,
@@ -160,14 +164,16 @@ def read(run: _Run, planned: _Planned) -> tuple[Download, Adjustments]:
     if before:
         # Extensions decide which attempt is marked, so they are read first, against all attempts.
         with opening(before=None) as everything:
-            cut_offs = _cut_offs(_read_sheet(run, planned, everything, before), before)
-    download = run.resources.enter_context(opening(before=before, extended=cut_offs))
+            sheet = _read_sheet(run, planned, everything, before)
+            extended = cut_offs(sheet, decisions, (each.id for each in everything.entries), before)
+    download = run.resources.enter_context(opening(before=before, extended=extended))
     if download.source:
         found = plural(len(download.entries), "submission")
         run.progress.say(f"Found {found} from {download.source}")
     if late and run.previous and download.source == "Moodle" and not options.roster:
         _refuse_to_lose_times(run.previous)
-    return download, _read_sheet(run, planned, download, before)
+    cut_off = CutOff(before, extended, before is not options.before) if before else None
+    return download, _read_sheet(run, planned, download, before), cut_off
 
 
 def _read_sheet(
@@ -178,31 +184,26 @@ def _read_sheet(
     return read_adjustments(sheet, course, planned.late, origins, run.options.encoding, before)
 
 
-def _cut_offs(sheet: Adjustments, before: datetime) -> dict[str, datetime]:
-    """Moves `before` for each student who has an extension, to the end of its last minute."""
-    return {
-        name: max(before, extended(before, given.extension).replace(second=59))
-        for name, given in sheet.by_id.items()
-        if given.extension is not None and given.extension != "waived"
-    }
-
-
-def mark(run: _Run, planned: _Planned, download: Download) -> Results:
+def mark(run: _Run, planned: _Planned, download: Download, cut_off: CutOff | None) -> Automatic:
     """Marks whatever has changed, saving each result as it comes."""
     regrader = Regrader(planned.job.plan, run.cache, planned.keys)
     marked = {e.id: result for e in download.entries if (result := regrader.unchanged(e))}
     stale = [entry for entry in download.entries if entry.id not in marked]
     if stale:
-        results = run.executor.mark(planned.job, map(regrader.to_mark, stale))
-        for result in run.progress.track(results, len(stale), "Marking"):
+        coming = run.executor.mark(planned.job, map(regrader.to_mark, stale))
+        for result in run.progress.track(coming, len(stale), "Marking"):
             marked[result.id] = regrader.save(result)
     planned.keys.refuse_edited_files()
     if unchanged := len(marked) - len(stale):
         run.progress.say(f"Marked {len(stale)}; {unchanged} had not changed.")
-    automatic = _assembled(planned.course, download, marked)
+    results = _assembled(planned.course, download, marked)
     if run.previous:
-        automatic = with_former_groups(automatic, run.previous)
-    keep_automatic(automatic, run.folder, planned.late, run.options.encoding)
+        results = with_former_groups(results, run.previous)
+    scheme = planned.job.plan.scheme
+    automatic = Automatic(
+        FORMAT, results, scheme.late, run.options.encoding, scheme.manual, cut_off
+    )
+    keep_automatic(automatic, run.folder)
     return automatic
 
 

@@ -68,9 +68,22 @@ class OutputFolder:
 
     def publish(self, results: Results, each: Map = map) -> None:
         """Writes every page and summary that has changed, and puts them all in their places."""
-        current = write_pages(self._pending, results, results.submissions, each)
+        self._write(self._pending, results, each)
+        for name in _OUTPUT:
+            _move(self._pending / name, self.out / name)
+        self._previous.unlink(missing_ok=True)
+
+    def refresh(self, results: Results) -> None:
+        """Rewrites the output where it stands, for marks that no run has withdrawn."""
         for name in PAGE_FOLDERS:
-            for path in set((self._pending / name).iterdir()) - current:
+            (self.out / name).mkdir(exist_ok=True)
+        self._write(self.out, results, map)
+
+    def _write(self, folder: Path, results: Results, each: Map) -> None:
+        """Writes results.json last, so that what it says has reached every other file."""
+        current = write_pages(folder, results, results.submissions, each)
+        for name in PAGE_FOLDERS:
+            for path in set((folder / name).iterdir()) - current:
                 is_page = path.suffix == ".html" and _OURS in contents(path)[:1000]
                 if is_page or path.suffix == ".partial":
                     path.unlink()
@@ -79,12 +92,9 @@ class OutputFolder:
             "index.html": class_page(results, similarity_link(self.out)).encode(),
         }
         for name, data in summaries.items():
-            if contents(self._pending / name) != data:
-                write_atomically(self._pending / name, data)
-        write_results(self._pending, results)
-        for name in _OUTPUT:
-            _move(self._pending / name, self.out / name)
-        self._previous.unlink(missing_ok=True)
+            if contents(folder / name) != data:
+                write_atomically(folder / name, data)
+        write_results(folder, results)
 
 
 def similarity_link(out: Path) -> str:
@@ -108,16 +118,29 @@ def open_folder(out: Path) -> Iterator[OutputFolder]:
         folder.state.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot be made: {error.strerror}", _ANOTHER, out) from error
-    with _locked(folder) as lock:
+    with _locked(folder) as lock, writing_lock(out) as writing:
         folder.withdraw()
         try:
             yield folder
         except (InputError, GraderError, OSError) as error:
             folder.say_unfinished(str(error))
             if is_new and isinstance(error, InputError):
+                writing.release()
                 lock.release()
                 _leave_no_trace(folder, made)
             raise
+
+
+def writing_lock(out: Path, seconds: float = -1) -> AbstractContextManager[filelock.BaseFileLock]:
+    """Waits for the right to write the output.
+
+    A run holds it throughout, and `review` and `export` only while they refresh. It is apart from
+    the run's own lock, so that a run waits for those two and refuses only another run.
+    """
+    try:
+        return filelock.FileLock(out / STATE / "writing").acquire(seconds)
+    except filelock.Timeout as error:
+        raise InputError("a run is marking into it", "Wait for that one.", out) from error
 
 
 def _refuse_other_files(out: Path) -> None:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from grader.adjustments.store import STORE
 from grader.cli.main import NOT_GRADED
 from grader.cli.options import encoding_option
 from grader.cli.output import writing_to
@@ -10,7 +11,8 @@ from grader.errors import InputError
 from grader.lms.feedback import feedback_folders, feedback_zip
 from grader.lms.gradebook import Filled, fill
 from grader.lms.roster import read_roster
-from grader.results.storage import ADJUSTMENTS, RESULTS, read_results, write_atomically
+from grader.results.storage import ADJUSTMENTS, RESULTS, write_atomically
+from grader.runs.final_marks import current_results
 from grader.values.text import plural, printable
 
 _PATH = click.Path(path_type=Path)
@@ -43,7 +45,7 @@ def export(
     pages is written beside the filled-in copy.
     """
     _check_target(out, gradebook, folder)
-    results, roster = read_results(folder), read_roster(gradebook, encoding)
+    results, roster = current_results(folder), read_roster(gradebook, encoding)
     filled = fill(results, roster, column, scale)
     files = {out: roster.table.to_bytes()}
     feedback = out.with_name(f"{out.stem}-feedback.zip")
@@ -78,7 +80,9 @@ def _check_target(out: Path, gradebook: Path, folder: Path) -> None:
         raise InputError(
             "the copy is a text file, which is what an LMS imports", "End it in .csv.", out
         )
-    kept = {folder / name: "one of grader's own files" for name in (RESULTS, ADJUSTMENTS)}
+    if out.resolve() == (folder / STORE).resolve():  # Even before the first decision is saved.
+        raise InputError("that name is kept for what markers decide", advice, out)
+    kept = {folder / name: "one of grader's own files" for name in (RESULTS, ADJUSTMENTS, STORE)}
     kept |= {folder / "marks.csv": "one of grader's own files", gradebook: "the gradebook itself"}
     for path, what in kept.items():
         if out.exists() and path.exists() and out.samefile(path):

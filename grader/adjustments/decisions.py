@@ -1,0 +1,195 @@
+"""What markers decide in `grader review`. The store holds these types as JSON.
+
+Each decision fills one slot, which belongs to a submission or to the whole class. A change sets or
+empties some slots together, and the decisions in force are those of the latest change to each.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Literal, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+CLASS = ""
+"""The owner of rubric items and wordings, which no submission has as its id."""
+
+
+class _Decision(Struct, frozen=True, omit_defaults=True, tag=str.lower):
+    pass
+
+
+class Item(_Decision, frozen=True):
+    """A rubric item that was added in the app, or an edit to one of the scheme's."""
+
+    criterion: str
+    id: str
+    title: str
+    marks: Decimal
+    in_scheme: tuple[str, Decimal] | None = None
+    """The scheme's title and marks at the time of the edit."""
+
+
+class Start(_Decision, frozen=True):
+    """Where a criterion's mark starts, before any item."""
+
+    at: Literal["full", "zero"]
+
+
+class Wording(_Decision, frozen=True):
+    """The text of a comment. Comments share it, so that it can be edited everywhere at once."""
+
+    text: str
+
+
+class Mark(_Decision, frozen=True):
+    """The mark for a manual criterion: the sum of its items, unless one is typed."""
+
+    marker: str
+    version: str
+    out_of: Decimal
+    items: tuple[str, ...] = ()
+    typed: Decimal | None = None
+
+
+class Override(_Decision, frozen=True):
+    """The mark for a check, or the final mark."""
+
+    marks: Decimal
+    reason: str
+    version: str
+    group: str = ""
+
+
+class Extension(_Decision, frozen=True):
+    """A new deadline or a length of time. With neither, the late penalty is waived."""
+
+    text: str
+    until: datetime | None = None
+    length: tuple[timedelta, timedelta] | None = None
+
+
+class Submitted(_Decision, frozen=True):
+    time: datetime
+    version: str
+
+
+class Anchor(Struct, frozen=True):
+    """The lines that a comment was written on, with enough to find them in changed work."""
+
+    file: str
+    first: int
+    last: int
+    quote: str
+    file_digest: str
+
+
+class Comment(_Decision, frozen=True):
+    wording: str
+    marker: str
+    version: str
+    check: str = ""
+    anchor: Anchor | None = None
+
+
+class Settled(_Decision, frozen=True):
+    """The flags that a marker has looked into, on this version of the work."""
+
+    flags: tuple[str, ...]
+    version: str
+
+
+Decision = Item | Start | Wording | Mark | Override | Extension | Submitted | Comment | Settled
+Kind = TypeVar("Kind", bound=_Decision)
+
+
+class Slot(NamedTuple):
+    owner: str
+    """A submission's id, or `CLASS`."""
+    name: str
+    """The check, criterion, item, wording or comment. It is empty where there can be only one."""
+    kind: str
+
+    @classmethod
+    def of(cls, kind: type[_Decision], owner: str, name: str = "") -> "Slot":
+        return cls(owner, name, kind.__name__.lower())
+
+
+Entries = Mapping[Slot, Decision | None]
+
+
+class Change(Struct, frozen=True):
+    """What one keystroke or form did."""
+
+    number: int
+    revision: str
+    """Random, so that two copies of a store that have grown apart are told apart."""
+    marker: str
+    time: datetime
+    summary: str
+    undoes: int | None
+    entries: Entries
+
+
+class Decisions:
+    """Every change so far, and the decisions that they leave in force."""
+
+    def __init__(self) -> None:
+        self.changes: list[Change] = []
+        self.by_owner: dict[str, dict[Slot, Decision]] = {}
+        self.wording_uses = Counter[str]()
+        self.item_uses = Counter[tuple[str, str]]()
+        """By criterion and item."""
+        self._history: dict[str, list[Change]] = {}
+
+    @property
+    def revision(self) -> str:
+        return self.changes[-1].revision if self.changes else ""
+
+    def apply(self, change: Change) -> None:
+        self.changes.append(change)
+        for owner in {slot.owner for slot in change.entries}:
+            self._history.setdefault(owner, []).append(change)
+        for slot, new in change.entries.items():
+            in_force = self.by_owner.setdefault(slot.owner, {})
+            self._count(slot, in_force.get(slot), -1)
+            self._count(slot, new, +1)
+            if new is None:
+                in_force.pop(slot, None)
+            else:
+                in_force[slot] = new
+
+    def _count(self, slot: Slot, decision: Decision | None, step: int) -> None:
+        if isinstance(decision, Comment):
+            self.wording_uses[decision.wording] += step
+        elif isinstance(decision, Mark):
+            for item in decision.items:
+                self.item_uses[slot.name, item] += step
+
+    def at(self, slot: Slot) -> Decision | None:
+        return self.by_owner.get(slot.owner, {}).get(slot)
+
+    def get(self, kind: type[Kind], owner: str, name: str = "") -> Kind | None:
+        found = self.at(Slot.of(kind, owner, name))
+        return found if isinstance(found, kind) else None
+
+    def all(self, kind: type[Kind], owner: str) -> dict[str, Kind]:
+        """Returns an owner's decisions of one kind by name, the oldest first."""
+        in_force = self.by_owner.get(owner, {})
+        return {slot.name: each for slot, each in in_force.items() if isinstance(each, kind)}
+
+    def text_of(self, comment: Comment) -> str:
+        wording = self.get(Wording, CLASS, comment.wording)
+        assert wording, "no change removes a wording"
+        return wording.text
+
+    def history(self, owner: str) -> list[Change]:
+        return self._history.get(owner, [])
+
+    def last_change(self, slot: Slot, before: int | None = None) -> Change | None:
+        """Finds the latest change to a slot, or the latest with a number below `before`."""
+        for change in reversed(self.history(slot.owner)):
+            if slot in change.entries and (before is None or change.number < before):
+                return change
+        return None

@@ -1,0 +1,258 @@
+"""Puts what markers decided in `grader review` together with adjustments.csv.
+
+Neither outranks the other. Where they disagree, or where a decision no longer fits the scheme, that
+part of the mark is left undecided, with a flag that says why.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+
+from msgspec import Struct
+
+from grader.adjustments import apply
+from grader.adjustments.anchors import place
+from grader.adjustments.apply import Adjustments, StudentAdjustments, extended
+from grader.adjustments.decisions import (
+    CLASS,
+    Comment,
+    Decisions,
+    Extension,
+    Mark,
+    Override,
+    Settled,
+    Submitted,
+)
+from grader.adjustments.lateness import local
+from grader.adjustments.rubrics import Rubric, rubrics_of
+from grader.adjustments.store import STORE
+from grader.results.model import Adjustment, Results, SubmissionResult, tidy
+from grader.results.staff_feedback import AppliedItem, PlacedComment
+from grader.results.storage import ADJUSTMENTS
+from grader.scheme.policy import Criterion, LateRule
+from grader.scheme.times import Length
+from grader.values.text import plural
+
+_MAX_NAMED = 10
+
+
+class CutOff(Struct, frozen=True):
+    """The `--before` that a run used, and where extensions had moved it to."""
+
+    before: datetime
+    extended: dict[str, datetime]
+    in_course_zone: bool
+
+
+class Merger:
+    def __init__(
+        self,
+        course: Results,
+        criteria: Sequence[Criterion],
+        late: LateRule | None,
+        sheet: Adjustments,
+        decisions: Decisions,
+        cut_off: CutOff | None = None,
+    ) -> None:
+        self.cut_off = cut_off
+        self.course, self.late, self.sheet, self.decisions = course, late, sheet, decisions
+        self.rubrics = rubrics_of(course.manual, criteria, decisions)
+        self._checks = {check.id: check for check in course.checks}
+
+    def for_class(self) -> Adjustments:
+        concerned = self.decisions.by_owner.keys() | self.sheet.by_id.keys()
+        if self.cut_off:
+            concerned |= self.cut_off.extended.keys()
+        decided = [each for each in self.course.submissions if each.id in concerned]
+        return replace(
+            self.sheet,
+            by_id=self.sheet.by_id | {each.id: self.for_one(each) for each in decided},
+            notices=[*self.sheet.notices, *self.notices()],
+        )
+
+    def for_one(self, result: SubmissionResult) -> StudentAdjustments:
+        in_sheet = self.sheet.by_id.get(result.id)
+        given = deepcopy(in_sheet) if in_sheet else StudentAdjustments()
+        for name, mark in self.decisions.all(Mark, result.id).items():
+            if name in self.rubrics:
+                self._mark(given, self.rubrics[name], mark)
+        for name, override in self.decisions.all(Override, result.id).items():
+            self._override(given, result, name, override)
+        if extension := self.decisions.get(Extension, result.id):
+            self._extension(given, extension)
+        if submitted := self.decisions.get(Submitted, result.id):
+            self._submitted(given, submitted.time)
+        for comment in self.decisions.all(Comment, result.id).values():
+            self._comment(given, result, comment)
+        if self._needs_another_attempt(result):
+            cause = "Its extension has changed, and with it which attempt --before takes."
+            given.undecided.setdefault("extension", f"{cause} Run `grader grade` again.")
+        if older := self._older_versions(result):
+            given.flags.append(
+                f"It was handed in again after it was reviewed as {', '.join(older)}. "
+                "The marks and comments still apply: settle it in review if they should."
+            )
+        settled = self.decisions.get(Settled, result.id)
+        if settled and settled.version == result.version:
+            given.settled = settled.flags
+        return given
+
+    def notices(self) -> Iterator[str]:
+        for rubric in self.rubrics.values():
+            yield from rubric.notices
+        present = {each.id for each in self.course.submissions} | {CLASS}
+        owners = [owner for owner, decided in self.decisions.by_owner.items() if decided]
+        if absent := sorted(set(owners) - present):
+            named = ", ".join(f"`{each}`" for each in absent[:_MAX_NAMED])
+            yield (
+                f"{STORE} has decisions for {plural(len(absent), 'submission')} that this run did "
+                f"not find, such as {named}. They are kept, and apply if the work comes back."
+            )
+        marked = Counter(name for owner in owners for name in self.decisions.all(Mark, owner))
+        for name in sorted(marked.keys() - self.rubrics.keys()):
+            yield (
+                f"{STORE} has {plural(marked[name], 'mark')} for `{name}`, which is no longer "
+                "in the scheme. They are kept, and do not count."
+            )
+
+    def _mark(self, given: StudentAdjustments, rubric: Rubric, mark: Mark) -> None:
+        name, most = rubric.criterion.id, rubric.criterion.max_score
+        marks, in_sheet = rubric.marks(mark), given.manual.pop(name, None)
+        if marks is None and mark.typed is not None:
+            cause = f"Review gives {mark.typed} for `{name}`, which is now out of {most}."
+            given.undecided[name] = f"{cause} Mark it again."
+        elif marks is None:
+            gone = next(each for each in mark.items if each not in rubric.items)
+            given.undecided[name] = f"`{name}` no longer has its item `{gone}`. Mark it again."
+        elif in_sheet is not None and in_sheet != marks:
+            given.undecided[name] = _disagreement(name, tidy(in_sheet), marks)
+        else:
+            given.manual[name] = marks
+            given.items += [
+                AppliedItem(name, item.title, item.marks if mark.typed is None else None)
+                for item in rubric.items.values()
+                if item.id in mark.items
+            ]
+            if mark.typed is not None and mark.out_of != most:
+                cause = f"`{name}` was marked out of {mark.out_of}, and is now out of {most}."
+                given.flags.append(f"{cause} Its mark counts as it stands.")
+
+    def _override(
+        self, given: StudentAdjustments, result: SubmissionResult, check: str, override: Override
+    ) -> None:
+        column = f"override {check}".strip()
+        if check and not any(each.id == check for each in result.checks):
+            cause = f"Review gives {override.marks} for `{check}`, a check that it no longer has."
+            given.flags.append(f"{cause} That mark does not count.")
+            return
+        most: Decimal = self._checks[check].max_score if check else self.course.max_score
+        if check:
+            in_sheet = given.checks.pop(check, None)
+        else:
+            in_sheet, given.override = given.override, None
+        if override.marks > most:
+            cause = f"Review gives {override.marks} for `{column}`, which is now out of {most}."
+            given.undecided[column] = f"{cause} Give it again."
+        elif in_sheet and in_sheet.change != override.marks:
+            given.undecided[column] = _disagreement(column, tidy(in_sheet.change), override.marks)
+        elif check:
+            given.checks[check] = Adjustment("override", override.reason, override.marks, check)
+        else:
+            given.override = Adjustment("override", override.reason, override.marks)
+
+    def _extension(self, given: StudentAdjustments, extension: Extension) -> None:
+        in_sheet, given.extension = given.extension, extension_of(extension)
+        if in_sheet is None:
+            return
+        both = self._extension_in_words(in_sheet), self._extension_in_words(given.extension)
+        if both[0] != both[1]:
+            given.undecided["extension"] = _disagreement("extension", *both)
+            given.extension = None
+
+    def _extension_in_words(self, extension: apply.Extension) -> str:
+        """Words an extension so that two spellings of the same deadline come out alike."""
+        if isinstance(extension, str):
+            return extension
+        if self.late:
+            return self._time_in_words(extended(self.late.deadline, extension))
+        if isinstance(extension, Length):
+            return f"{extension.total_seconds() / 3600:g} hours"
+        return self._time_in_words(extension)
+
+    def _time_in_words(self, time: datetime) -> str:
+        return f"{local(self.late, time) if self.late else time:%Y-%m-%d %H:%M %Z}".strip()
+
+    def _submitted(self, given: StudentAdjustments, time: datetime) -> None:
+        in_sheet, given.submitted = given.submitted, time
+        if in_sheet and self._time_in_words(in_sheet) != self._time_in_words(time):
+            both = self._time_in_words(in_sheet), self._time_in_words(time)
+            given.undecided["submitted"] = _disagreement("submitted", *both)
+            given.submitted = None
+
+    def _comment(
+        self, given: StudentAdjustments, result: SubmissionResult, comment: Comment
+    ) -> None:
+        placed = placed_comment(self.decisions.text_of(comment), comment, result)
+        if placed.file or placed.check:
+            given.placed.append(placed)
+        else:
+            given.comments.append(placed.text)
+        if comment.anchor and placed.earlier_lines:
+            written = f"The comment on line {comment.anchor.first} of {comment.anchor.file}"
+            if not placed.lines:
+                given.flags.append(f"{written} has lost its place, and is shown with the old code.")
+            elif (placed.file, placed.lines) != (comment.anchor.file, placed.earlier_lines):
+                now = f"line {placed.lines[0]} of {placed.file}"
+                given.flags.append(f"{written} has followed its code to {now}.")
+
+    def _needs_another_attempt(self, result: SubmissionResult) -> bool:
+        if not self.cut_off:
+            return False
+        before = self.cut_off.before
+        if self.cut_off.in_course_zone and self.late:  # JSON keeps the offset, and not the zone.
+            before = before.astimezone(self.late.deadline.tzinfo)
+        now = cut_offs(self.sheet, self.decisions, [result.id], before).get(result.id, before)
+        return now.timestamp() != self.cut_off.extended.get(result.id, before).timestamp()
+
+    def _older_versions(self, result: SubmissionResult) -> list[str]:
+        in_force = self.decisions.by_owner.get(result.id, {}).values()
+        judged = (
+            d.version for d in in_force if isinstance(d, Mark | Override | Submitted | Comment)
+        )
+        return sorted(set(judged) - {result.version})
+
+
+def placed_comment(text: str, comment: Comment, result: SubmissionResult) -> PlacedComment:
+    """Places a comment. One on a check that has gone becomes a comment on the whole."""
+    if comment.anchor:
+        return place(text, comment.anchor, result.sources)
+    has_check = any(each.id == comment.check for each in result.checks)
+    return PlacedComment(text, comment.check if has_check else "")
+
+
+def extension_of(decided: Extension) -> apply.Extension:
+    return Length(*decided.length) if decided.length else decided.until or "waived"
+
+
+def cut_offs(
+    sheet: Adjustments, decisions: Decisions, ids: Iterable[str], before: datetime
+) -> dict[str, datetime]:
+    """Moves `before` for each student who has an extension, to the end of its last minute."""
+    moved = {}
+    for name in ids:
+        in_sheet, decided = sheet.by_id.get(name), decisions.get(Extension, name)
+        both = in_sheet and in_sheet.extension, decided and extension_of(decided)
+        times = [extended(before, each) for each in both if isinstance(each, datetime | Length)]
+        if times:
+            moved[name] = max(before, max(times).replace(second=59))
+    return moved
+
+
+def _disagreement(column: str, in_sheet: object, in_review: object) -> str:
+    return (
+        f"For `{column}`, {ADJUSTMENTS} gives {in_sheet} and review gives {in_review}. "
+        "Remove or change one of them."
+    )
