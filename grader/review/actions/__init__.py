@@ -1,0 +1,45 @@
+"""What a marker can do. Each action works out an `Edit`, which `perform` checks and saves."""
+
+import msgspec
+
+from grader.review.actions import comments, groups, marks, rubrics, undo
+from grader.review.actions.base import Action, Conflict, Edit, Refusal
+from grader.review.classroom import Classroom
+from grader.review.presence import Viewer
+
+_AnyAction = (
+    marks.ToggleItem
+    | marks.TypeMark
+    | marks.ClearMark
+    | marks.SetOverride
+    | marks.SetExtension
+    | marks.SetSubmitted
+    | marks.Settle
+    | rubrics.AddItem
+    | rubrics.EditItem
+    | rubrics.DeleteItem
+    | rubrics.SetStart
+    | comments.AddComment
+    | comments.EditComment
+    | comments.DeleteComment
+    | groups.CommentOnGroup
+    | groups.MarkGroup
+    | undo.Undo
+)
+
+
+def perform(body: bytes, room: Classroom, viewer: Viewer) -> Edit:
+    """Does what a request asks, unless that would replace what its sender has not seen."""
+    try:
+        action: Action = msgspec.json.decode(body, type=_AnyAction, strict=False)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Refusal(f"The request cannot be read: {error}") from error
+    edit = action.edit(room, viewer)
+    for slot in edit.entries:
+        last = room.decisions.last_change(slot)
+        if last and last.number > action.seen and edit.undoes is None:
+            raise Conflict.with_change(last, viewer)
+    entries = {slot: new for slot, new in edit.entries.items() if room.decisions.at(slot) != new}
+    if entries:
+        room.save(viewer.marker, edit.summary, entries, edit.undoes)
+    return edit

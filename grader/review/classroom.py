@@ -1,0 +1,170 @@
+"""The class as it stands: automatic marks, adjustments.csv and the markers' decisions.
+
+It is all held in memory, and follows the files: a regrade, or an edit to the sheet, is picked up by
+the next request. Callers hold `lock`, so that requests take turns.
+"""
+
+import secrets
+import threading
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from grader.adjustments.apply import UNKNOWN_LATENESS, Adjuster, StudentAdjustments
+from grader.adjustments.decisions import CLASS, Change, Entries, Wording
+from grader.adjustments.store import Store
+from grader.errors import InputError
+from grader.reports.mistakes import Group, group_by_mistake
+from grader.reports.order import by_name
+from grader.results.model import SubmissionResult
+from grader.results.storage import ADJUSTMENTS, read_results
+from grader.review.anonymous import Veil
+from grader.runs.automatic_marks import AUTOMATIC, Automatic, read_automatic
+from grader.runs.final_marks import refuse_lost_store, versions_seen
+
+Stamp = tuple[int, int, int] | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one submission stands."""
+
+    given: StudentAdjustments
+    final: SubmissionResult
+    unmarked: tuple[str, ...]
+    """The criteria that it still needs."""
+
+    @property
+    def is_queued(self) -> bool:
+        return self.final.score is None or bool(self.final.flags)
+
+    @property
+    def flags_to_settle(self) -> list[str]:
+        """Lists the flags that need only a look. The others last until the mark is decided."""
+        lasting = [*self.given.undecided.values(), UNKNOWN_LATENESS]
+        is_graded = self.final.status == "graded"
+        return [flag for flag in self.final.flags if is_graded and flag not in lasting]
+
+
+def handle_of(submission_id: str) -> str:
+    """Names a submission in addresses, which must not say whose it is."""
+    return sha256(submission_id.encode()).hexdigest()[:12]
+
+
+class Run:
+    """What one run of `grade` found, indexed."""
+
+    def __init__(self, automatic: Automatic) -> None:
+        self.automatic, self.course = automatic, automatic.results
+        self.by_handle = {handle_of(each.id): each for each in self.course.submissions}
+        self.by_id = {each.id: each for each in self.course.submissions}
+        self._by_name = [each.id for each in by_name(self.course.submissions)]
+        self._by_alias = [self.by_handle[handle].id for handle in sorted(self.by_handle)]
+
+    def order(self, anonymous: bool) -> list[str]:
+        """Lists the ids. Alphabetical order would give an anonymous student away."""
+        return self._by_alias if anonymous else self._by_name
+
+    @cached_property
+    def veil(self) -> Veil:
+        return Veil(self.course.submissions)
+
+    @cached_property
+    def groups(self) -> dict[str, Group]:
+        return {group.name: group for group in group_by_mistake(self.course)}
+
+    @cached_property
+    def group_of(self) -> dict[tuple[str, str], Group]:
+        """Finds a group by the id of a member and of a check that they fail alike."""
+        return {
+            (member.id, check.id): group
+            for group in self.groups.values()
+            for member in group.members
+            for check in (group.checks[0], *group.also)
+        }
+
+
+class Classroom:
+    def __init__(self, out: Path) -> None:
+        self.out, self.lock, self._store = out, threading.Lock(), Store(out)
+        self._stamps = self.stamps()
+        self._versions_seen = versions_seen(published := read_results(out, adjusted=False))
+        self.run = Run(read_automatic(out))
+        self._sheet, self.decisions = self.run.automatic.read_sheet(out), self._store.read()
+        refuse_lost_store(published, self.decisions.revision, out)
+        self.trouble = ""
+        """Why the files could not be read again. What was last read is shown meanwhile."""
+        self.standings: dict[str, Standing] = {}
+        self._adjust_all()
+
+    @property
+    def is_regrading(self) -> bool:
+        return self._stamps[0] is None
+
+    def stamps(self) -> tuple[Stamp, ...]:
+        sheet = self.out / ADJUSTMENTS
+        return tuple(map(_stamp, (self.out / AUTOMATIC, sheet, sheet.with_suffix(".xlsx"))))
+
+    def follow_files(self) -> None:
+        """Reads again whatever has changed on the disk."""
+        revision = self._store.revision()
+        if revision not in ("", self.decisions.revision):  # Staff have put a copy in its place.
+            self.decisions = self._store.read()
+            self._adjust_all()
+        before, self._stamps = self._stamps, self.stamps()
+        if before == self._stamps or self.is_regrading:
+            return
+        try:
+            if before[0] != self._stamps[0]:
+                self.run = Run(read_automatic(self.out))
+            self._sheet, self.trouble = self.run.automatic.read_sheet(self.out), ""
+        except (InputError, OSError) as error:
+            self.trouble = str(error)
+        self._adjust_all()
+
+    def save(self, marker: str, summary: str, entries: Entries, undoes: int | None = None) -> None:
+        """Stores a change, and only then applies it."""
+        number, now = len(self.decisions.changes) + 1, datetime.now(UTC).replace(microsecond=0)
+        change = Change(number, secrets.token_hex(8), marker, now, summary, undoes, entries)
+        self._store.append(change, after=self.decisions.revision)
+        # A new wording reaches only its own comment, but an edited one may be anyone's.
+        affects_all = any(
+            slot.owner == CLASS and (self.decisions.at(slot) or not isinstance(new, Wording))
+            for slot, new in entries.items()
+        )
+        self.decisions.apply(change)
+        if affects_all:
+            self._adjust_all()
+            return
+        for owner in {slot.owner for slot in entries} & self.run.by_id.keys():
+            self.standings[owner] = self._standing(self.run.by_id[owner])
+
+    def notices(self) -> list[str]:
+        """Lists what `grade` would say about the class as a whole."""
+        adjuster = Adjuster(self.run.course, self.merger.late, self.merger.for_class(), {})
+        return list(adjuster.notices([each.final for each in self.standings.values()]))
+
+    def _adjust_all(self) -> None:
+        self.merger = self.run.automatic.merger(self._sheet, self.decisions)
+        self.standings = {name: self._standing(each) for name, each in self.run.by_id.items()}
+        for name, each in self.standings.items():
+            self._versions_seen[name] = each.final.adjusted_version or each.final.version
+
+    def _standing(self, result: SubmissionResult) -> Standing:
+        given, course = self.merger.for_one(result), self.run.course
+        entered = replace(self._sheet, by_id={result.id: given})
+        final = Adjuster(course, self.merger.late, entered, self._versions_seen).adjust(result)
+        unmarked = (
+            () if given.override else (c.id for c in course.manual if c.id not in given.manual)
+        )
+        return Standing(given, final, tuple(unmarked))
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size

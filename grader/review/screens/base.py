@@ -1,0 +1,62 @@
+"""What all screens share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import ceil
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
+
+from grader.reports.rendering import environment
+from grader.results.model import SubmissionResult, tidy
+from grader.review.anonymous import Hide, alias
+from grader.review.classroom import Classroom, handle_of
+from grader.review.presence import Viewer
+
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    """A part of a long list."""
+
+    rows: Sequence[Row]
+    number: int
+    pages: int
+    count: int
+
+
+def page_of(rows: Sequence[Row], number: int, size: int) -> Page[Row]:
+    pages = max(ceil(len(rows) / size), 1)
+    number = min(max(number, 1), pages)
+    return Page(rows[(number - 1) * size : number * size], number, pages, len(rows))
+
+
+def label_of(result: SubmissionResult, viewer: Viewer) -> str:
+    return alias(handle_of(result.id)) if viewer.anonymous else result.label
+
+
+def hider(room: Classroom, viewer: Viewer, result: SubmissionResult, *more: object) -> Hide:
+    """Returns what to apply to a submission's texts, and to `more`, before this viewer has them."""
+    return room.run.veil.over(result, *more) if viewer.anonymous else str
+
+
+@cache
+def _environment() -> Environment:
+    """Adds the app's templates to those of the pages, whose macros it shows results with."""
+    pages = environment()
+    assert pages.loader
+    ours = PrefixLoader({"review": FileSystemLoader(Path(__file__).parents[1] / "templates")})
+    return pages.overlay(loader=ChoiceLoader([ours, pages.loader]))
+
+
+def draw(template: str, room: Classroom, viewer: Viewer, **values: Any) -> str:
+    shared = {
+        "course": room.run.course,
+        "tidy": tidy,
+        "viewer": viewer,
+        "seen": len(room.decisions.changes),
+    }
+    return _environment().get_template(f"review/{template}").render(shared | values)

@@ -1,0 +1,78 @@
+"""How far the marking has got, how the markers compare, and every change that was made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from grader.adjustments.decisions import CLASS, Change, Mark
+from grader.results.model import CriterionInfo, tidy
+from grader.results.storage import ADJUSTMENTS
+from grader.review.actions.undo import undone
+from grader.review.classroom import Classroom, handle_of
+from grader.review.presence import Viewer
+from grader.review.screens.base import draw, label_of, page_of
+
+_CHANGES = 50
+
+
+@dataclass(frozen=True)
+class Tally:
+    count: int
+    mean: Decimal | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    criterion: CriterionInfo
+    left: int
+    everyone: Tally
+    by_marker: dict[str, Tally]
+
+
+@dataclass(frozen=True)
+class HistoryRow:
+    change: Change
+    is_undone: bool
+    handle: str = ""
+    label: str = ""
+    """These two are for a change to a single submission."""
+
+
+def progress_screen(room: Classroom, viewer: Viewer) -> str:
+    standings = room.standings.values()
+    return draw(
+        "progress.html",
+        room,
+        viewer,
+        criteria=[_progress(room, each) for each in room.run.course.manual],
+        final=_tally([each.final.score for each in standings if each.final.score is not None]),
+        queued=sum(each.is_queued for each in standings),
+    )
+
+
+def history_screen(room: Classroom, viewer: Viewer, page: int) -> str:
+    listed, gone = page_of(room.decisions.changes[::-1], page, _CHANGES), undone(room.decisions)
+    rows = []
+    for change in listed.rows:
+        owners = {slot.owner for slot in change.entries} - {CLASS}
+        result = room.run.by_id.get(owners.pop()) if len(owners) == 1 else None
+        whose = (handle_of(result.id), label_of(result, viewer)) if result else ()
+        rows.append(HistoryRow(change, change.number in gone, *whose))
+    return draw("history.html", room, viewer, page=listed, rows=rows)
+
+
+def _progress(room: Classroom, criterion: CriterionInfo) -> Progress:
+    given: dict[str, list[Decimal]] = {}
+    for name, standing in room.standings.items():
+        if (marks := standing.given.manual.get(criterion.id)) is not None:
+            mark = room.decisions.get(Mark, name, criterion.id)
+            given.setdefault(mark.marker if mark else ADJUSTMENTS, []).append(marks)
+    left = sum(criterion.id in each.unmarked for each in room.standings.values())
+    everyone = _tally([marks for each in given.values() for marks in each])
+    by_marker = {marker: _tally(given[marker]) for marker in sorted(given, key=str.casefold)}
+    return Progress(criterion, left, everyone, by_marker)
+
+
+def _tally(marks: Sequence[Decimal]) -> Tally:
+    mean = tidy(round(sum(marks) / Decimal(len(marks)), 2)) if marks else None
+    return Tally(len(marks), mean)

@@ -1,0 +1,52 @@
+// Which criterion the number keys apply to, and going through the class with one alone.
+
+import { redraw } from "./screen.js";
+
+let active = null;
+
+function all() {
+  return [...document.querySelectorAll(".criterion")];
+}
+
+function activate(criterion) {
+  active = criterion?.dataset.criterion;
+  for (const each of all()) each.classList.toggle("active", each === criterion);
+}
+
+function named(name) {
+  return all().find((each) => each.dataset.criterion === name);
+}
+
+/** Moves to the next or the previous criterion. Returns false if the screen has none. */
+export async function stepCriterion(step) {
+  const criteria = all();
+  if (!criteria.length) return false;
+  const criterion = criteria.at((criteria.indexOf(named(active)) + step) % criteria.length);
+  activate(criterion);
+  criterion.scrollIntoView({ block: "nearest" });
+  if (sessionStorage.only) await markOnly(active);
+  return true;
+}
+
+export function toggleOnly() {
+  return markOnly(sessionStorage.only ? "" : active);
+}
+
+function markOnly(name) {
+  sessionStorage.only = name;
+  return redraw();
+}
+
+export function watchCriteria() {
+  document.addEventListener("screen", ({ detail }) => {
+    const firstToDo = all().find((each) => "unmarked" in each.dataset) ?? all()[0];
+    activate(named(sessionStorage.only) ?? (detail.isNew ? null : named(active)) ?? firstToDo);
+    if (detail.isNew) named(active)?.scrollIntoView({ block: "nearest" });
+  });
+  for (const kind of ["focusin", "pointerdown"]) {
+    document.addEventListener(kind, (event) => {
+      const criterion = event.target.closest?.(".criterion");
+      if (criterion && !named(sessionStorage.only)) activate(criterion);
+    });
+  }
+}

@@ -1,0 +1,85 @@
+// The one form that is open at a time. It stays open, with its text, until the change is saved.
+
+import { forgetDraft, keepDraft, restoreDraft } from "./drafts.js";
+import { leftOut } from "./group.js";
+import { save } from "./saving.js";
+import { address, context } from "./screen.js";
+import { offerSuggestions } from "./suggestions.js";
+import { inTurn } from "./turns.js";
+
+const dialog = document.getElementById("editor");
+
+export function openEditor(name, values, from = context()) {
+  const opened = { name, values, context: from, address: address() };
+  const form = document.getElementById(`form-${name}`).content.firstElementChild.cloneNode(true);
+  fill(form, values);
+  restoreDraft(form, opened);
+  form.oninput = () => keepDraft(form, opened);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    submit(form, opened, {});
+  };
+  form.onkeydown = (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    form.requestSubmit();
+  };
+  form.querySelector("[data-close]").onclick = closeEditor;
+  form.querySelector("[data-remove]").onclick = () => submit(form, opened, values.removal);
+  offerSuggestions(form);
+  sessionStorage.editor = JSON.stringify(opened);
+  dialog.replaceChildren(form);
+  dialog.show();
+  const first = form.elements[0];
+  first.focus();
+  if (first.name === "marks") first.select();
+}
+
+export function closeEditor() {
+  sessionStorage.removeItem("editor");
+  dialog.close();
+}
+
+/** Opens again the form that was open before a reload. */
+export function reopenEditor(stored) {
+  const opened = JSON.parse(stored ?? "null");
+  if (opened?.address === address()) openEditor(opened.name, opened.values, opened.context);
+}
+
+function fill(form, values) {
+  for (const each of form.querySelectorAll("[data-show]")) each.textContent = values[each.dataset.show];
+  for (const each of form.querySelectorAll("[data-if]")) each.hidden = !values[each.dataset.if];
+  for (const each of form.querySelectorAll("[data-options]")) {
+    each.append(...values[each.dataset.options].map(([value, text]) => new Option(text, value)));
+  }
+  for (const field of form.elements) {
+    if (field.name in values) field.value = values[field.name];
+  }
+}
+
+function submit(form, opened, instead) {
+  if (form.inert) return;
+  const typed = {};
+  for (const field of form.querySelectorAll("[name]")) {
+    typed[field.name] = field.type === "checkbox" ? field.checked : field.value;
+  }
+  const change = { action: form.dataset.action, ...opened.values, ...typed, ...instead };
+  // Keys that are pressed meanwhile are then commands, and wait their turn.
+  form.inert = true;
+  document.getElementById("screen").focus();
+  inTurn(async () => {
+    const failure = await save({ ...change, ...opened.context, left_out: leftOut(opened.context.group) });
+    if (!failure) {
+      forgetDraft(form, opened);
+      closeEditor();
+      return;
+    }
+    // The marker has now been shown what changed, so saving again is a choice.
+    if (failure.isConflict && address() === opened.address) opened.context = context();
+    const error = form.querySelector(".error");
+    Object.assign(error, { hidden: false, textContent: `Not saved. ${failure.message}` });
+  }).then(() => {
+    form.inert = false;
+    if (dialog.open && form.isConnected) form.elements[0].focus();
+  });
+}

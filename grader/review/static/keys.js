@@ -1,0 +1,74 @@
+// The keyboard. Most keys press the control that has that `data-key`.
+
+import { use } from "./controls.js";
+import { stepCriterion } from "./criteria.js";
+import { closeEditor } from "./editor.js";
+import { chooseNoLine, nextFile, stepLine } from "./lines.js";
+import { inTurn, isBusy } from "./turns.js";
+import { EDITING_KEYS, typeInto } from "./typing.js";
+
+const SAME_AS = { ArrowRight: "n", ArrowLeft: "p" };
+const TEXT_FIELD = "textarea, select, input:not([type=checkbox])";
+const editor = document.getElementById("editor");
+
+async function press(event) {
+  const { key, shiftKey } = event;
+  const hasCode = Boolean(document.querySelector(".code"));
+  if (key === "Escape") {
+    escape();
+  } else if (document.activeElement.matches(TEXT_FIELD)) {
+    typeInto(document.activeElement, event);
+  } else if ((key === "Enter" || key === " ") && document.activeElement.matches("[data-row]")) {
+    const row = document.activeElement;
+    await (row.matches("input") ? row.click() : use(row));
+  } else if (key === "j" || key === "k") {
+    const step = key === "j" ? 1 : -1;
+    if (!(await stepCriterion(step))) stepRow(step);
+  } else if (key === "ArrowDown" || key === "ArrowUp") {
+    (hasCode ? stepLine : stepRow)(key === "ArrowDown" ? 1 : -1, shiftKey);
+  } else if (key === "f") {
+    nextFile();
+  } else if (controlFor(key)) {
+    await use(controlFor(key));
+  }
+}
+
+function controlFor(key) {
+  const isLive = (each) => !each.closest("[hidden], .criterion:not(.active)");
+  const name = SAME_AS[key] ?? key;
+  return [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === name && isLive(each));
+}
+
+function stepRow(step) {
+  const rows = [...document.querySelectorAll("[data-row]")];
+  const at = rows.indexOf(document.activeElement);
+  const row = rows[at < 0 ? 0 : at + step];
+  row?.focus({ preventScroll: true });
+  row?.closest("tr, article, section").scrollIntoView({ block: "nearest" });
+}
+
+function escape() {
+  if (editor.open) closeEditor();
+  else if (document.activeElement.matches(TEXT_FIELD)) document.getElementById("screen").focus();
+  else chooseNoLine();
+}
+
+/** Tells whether a key is the app's to handle, and not the browser's or a field's. */
+function isOurs({ key, target, ctrlKey, metaKey, altKey }) {
+  if (key === "Escape") return true;
+  if (target.matches(TEXT_FIELD) || editor.contains(target) || altKey) return false;
+  // These may be meant for a form that an earlier key is about to open.
+  if (EDITING_KEYS.includes(key)) return isBusy();
+  if (ctrlKey || metaKey) return key === "z";
+  if (key.startsWith("Arrow")) return !target.matches(".results .scroll, .member .scroll");
+  return key.length === 1;
+}
+
+export function watchKeys() {
+  document.addEventListener("keydown", (event) => {
+    if (document.querySelector("dialog:modal") || event.isComposing || !isOurs(event)) return;
+    event.preventDefault();
+    // A key that is held down must not apply an item over and over, or undo a morning's work.
+    if (!event.repeat || ["ArrowDown", "ArrowUp", "j", "k"].includes(event.key)) inTurn(() => press(event));
+  });
+}

@@ -1,0 +1,77 @@
+// Fetches screens, and keeps the browser's address and history in step with them.
+
+import { banner, showStatus, toast } from "./messages.js";
+import { get, urlOf } from "./server.js";
+
+const main = document.getElementById("screen");
+const course = document.getElementById("course").textContent;
+const FOCUSABLE = "a, button, input, summary, [tabindex]";
+let current = "";
+
+export function address() {
+  return current;
+}
+
+/** Returns what a change must say about the screen that it was made from. */
+export function context() {
+  return JSON.parse(main.firstElementChild?.dataset.context ?? "{}");
+}
+
+export function title() {
+  return main.firstElementChild?.dataset.title ?? "";
+}
+
+export async function go(wanted, { replace = false } = {}) {
+  const reply = await get(`/screens/${wanted}`);
+  const arrivedAt = reply.address ?? wanted;
+  if (arrivedAt === current) {
+    keepingPlace(() => show(reply, false));
+  } else {
+    current = arrivedAt;
+    history[replace ? "replaceState" : "pushState"](null, "", `#${current}`);
+    show(reply, true);
+    (main.querySelector("[data-first-focus]") ?? main).focus();
+  }
+  if (reply.message) toast(reply.message);
+}
+
+export function redraw() {
+  return go(current, { replace: true });
+}
+
+/** Changes the address without drawing, for a screen that has updated itself. */
+export function rename(to) {
+  current = to;
+  history.replaceState(null, "", `#${to}`);
+}
+
+function show(reply, isNew) {
+  main.innerHTML = reply.html;
+  showStatus(reply);
+  banner("news", "");
+  document.title = `${title()}: ${course}`;
+  for (const tab of document.querySelectorAll("[data-tab]")) {
+    tab.ariaCurrent = current.startsWith(tab.dataset.tab) ? "page" : null;
+  }
+  if (context().submission) document.querySelector("[data-tab=submissions]").href = `#${current}`;
+  for (const link of main.querySelectorAll("[data-page]")) link.href = urlOf(link.dataset.page);
+  document.dispatchEvent(new CustomEvent("screen", { detail: { isNew } }));
+}
+
+/** Keeps the scrolling, the unfolded parts and the focus while the same screen is drawn again. */
+function keepingPlace(draw) {
+  const all = (selector) => [...main.querySelectorAll(selector)];
+  const scrolled = all("[data-scroll]").map((pane) => pane.scrollTop);
+  const unfolded = all("details").map((details) => details.open);
+  const focused = all(FOCUSABLE).indexOf(document.activeElement);
+  const before = document.activeElement.cloneNode(true);
+  draw();
+  all("details").forEach((details, index) => (details.open = unfolded[index] ?? details.open));
+  all("[data-scroll]").forEach((pane, index) => (pane.scrollTop = scrolled[index]));
+  if (focused < 0) return;
+  // The focus must not land on another control, which the next Enter would then press.
+  const isSame = (each) => each.textContent === before.textContent && each.dataset.save === before.dataset.save;
+  const same = all(FOCUSABLE).filter(isSame);
+  const atPlace = all(FOCUSABLE)[focused];
+  (same.includes(atPlace) ? atPlace : same.length === 1 ? same[0] : main).focus({ preventScroll: true });
+}

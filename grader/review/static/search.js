@@ -1,0 +1,26 @@
+// Narrows the class list as a name is typed.
+
+import { go, rename } from "./screen.js";
+import { get } from "./server.js";
+import { inTurn } from "./turns.js";
+
+async function search(field) {
+  if (!field.isConnected) return;
+  const address = `class?${new URLSearchParams({ search: field.value })}`;
+  const { html } = await get(`/screens/${address}`);
+  const found = new DOMParser().parseFromString(html, "text/html").getElementById("found");
+  document.getElementById("found").replaceWith(found);
+  rename(address);
+}
+
+export function watchSearch() {
+  document.addEventListener("input", ({ target }) => {
+    if (target.id === "search") inTurn(() => search(target));
+  });
+  document.addEventListener("keydown", ({ target, key }) => {
+    if (target.id !== "search") return;
+    const first = () => document.querySelector("#found [data-row]");
+    if (key === "Enter") inTurn(() => first() && go(first().hash.slice(1)));
+    if (key === "ArrowDown") inTurn(() => first()?.focus());
+  });
+}

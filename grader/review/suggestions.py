@@ -1,0 +1,29 @@
+"""The earlier comments to offer while a marker types."""
+
+from itertools import islice
+
+from grader.adjustments.decisions import CLASS, Wording
+from grader.review.classroom import Classroom
+from grader.review.presence import Viewer
+
+_MOST = 6
+
+
+def suggestions(room: Classroom, viewer: Viewer, typed: str) -> list[tuple[str, int]]:
+    """Returns the texts that have every typed word, each with its uses, the most used first."""
+    words, uses = typed.casefold().split(), room.decisions.wording_uses
+    newest_first = reversed(room.decisions.all(Wording, CLASS).items())
+    found = [
+        (wording.text, uses[name])
+        for name, wording in newest_first
+        if uses[name] and wording.text != typed and _has_all(wording.text.casefold(), words)
+    ]
+    found.sort(key=lambda each: -each[1])
+    safe = (
+        each for each in found if not (viewer.anonymous and room.run.veil.names_someone(each[0]))
+    )
+    return list(islice(safe, _MOST))
+
+
+def _has_all(text: str, words: list[str]) -> bool:
+    return all(word in text for word in words)

@@ -1,0 +1,106 @@
+"""The real command, in Chromium, on a 13-inch screen."""
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from grader.review.classroom import handle_of
+
+pytestmark = pytest.mark.slow
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def app(serve, browser):
+    """Returns the server's process and a page, on which Kim has opened Bob's work."""
+    server, address = serve()
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    page, problems = context.new_page(), []
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    origin = address.partition("?")[0]
+    page.on("request", lambda sent: sent.url.startswith(origin) or problems.append(sent.url))
+    page.goto(f"{address}#submissions/{handle_of('bob')}")
+    page.get_by_role("textbox").fill("Kim")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_contain_text("Bob Stone")
+    yield server, page
+    context.close()
+    assert problems == []
+
+
+def press(page, *keys):
+    """Presses keys as fast as they can be sent, and then waits for them all to take effect."""
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+
+
+def test_a_class_is_marked_by_keyboard_alone(lab, app):
+    server, page = app
+    listening = [c.laddr.ip for c in psutil.Process(server.pid).net_connections() if not c.raddr]
+    assert listening == ["127.0.0.1"]
+    press(page, "2", "j", "m", "3", "Enter")
+    expect(page.locator("#total")).to_have_text("8.5 / 15")
+    expect(page.locator("#total")).to_be_in_viewport()
+
+    press(page, "ArrowDown", "Shift+ArrowDown", "c")
+    page.keyboard.type(f"Not a square. {lab.markup}")
+    press(page, "Control+Enter", "u", "1", "ArrowDown", "c", "s", "q", "u")
+    expect(page.locator("#suggestions li")).to_have_count(1)
+    press(page, "ArrowDown", "Control+Enter")
+    expect(page.locator(".source .comment")).to_contain_text(lab.markup)
+    assert page.locator("img, main script").count() == 0 and page.title().startswith("Cy Marsh")
+
+    press(page, "o", "n", "3", "n", "s", "3", "z")
+    expect(page.locator("#toast")).to_contain_text("Undid: Applied “Tangled”")
+    press(page, "g", "j", "Enter")
+    expect(page.locator(".member")).to_have_count(3)
+    press(page, "j", "Space", "m", "1", "Tab", "O", "k", "Enter")
+    press(page, "/", "w", "r", "e", "n", "Enter")
+    press(page, "p", "n", "v", "9", "Backspace", "7", "Tab", "O", "k", "Enter")
+    assert page.evaluate("document.documentElement.scrollWidth") == 1280
+
+    server.terminate()
+    assert server.wait() == 0
+    marks = lab.table("marks.csv")
+    assert [row["style"] for row in marks.values()] == ["", "1.5", "2", "0", "", ""]
+    assert [row["adjustments"] for row in marks.values()] == ["", "", "1", "1", "", "7"]
+    assert marks["eve"]["flags"] == ""
+    page = page.context.new_page()
+    page.goto((lab.out / "students/bob.html").as_uri())
+    expect(page.locator("#f0-2 + .comment")).to_have_text(f"Lines 1 to 2Not a square. {lab.markup}")
+
+
+def test_text_outlasts_a_failed_save_a_reload_and_a_second_tab(lab, app):
+    _, page = app
+    page.route("**/changes*", lambda route: route.abort())
+    press(page, "2", "n")
+    expect(page.locator("#unsaved")).to_contain_text("Not saved (Bob Stone")
+    page.unroute("**/changes*")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#unsaved")).to_be_hidden()
+
+    page.goto(page.url.partition("#")[0] + f"#submissions/{handle_of('bob')}")
+    expect(page.locator("h1")).to_contain_text("Bob Stone")
+    page.locator("#f0-2").click(position={"x": 20, "y": 5})
+    page.get_by_role("combobox").fill("Hard to write.\n    Indented.")
+    page.route("**/changes*", lambda route: route.abort())
+    press(page, "Control+Enter")
+    expect(page.locator("#editor .error")).to_contain_text("Not saved")
+    page.unroute("**/changes*")
+    page.reload()
+    expect(page.get_by_role("combobox")).to_have_value("Hard to write.\n    Indented.")
+    press(page, "Control+Enter")
+
+    second = page.context.new_page()
+    second.goto(page.url)
+    expect(second.locator(".source .comment")).to_contain_text("Hard to write.")
+    press(page, "m", "1")
+    press(second, "m", "2", "Enter")
+    press(page, "Enter")
+    bob = lab["bob"]
+    assert (bob["score"], bob["placed_comments"][0]["text"]) == (
+        7.5,
+        "Hard to write.\n    Indented.",
+    )
+    expect(page.locator("#editor .error")).to_contain_text("perhaps in another tab")
