@@ -14,11 +14,13 @@ from grader.checks.plan import Case, Plan
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.registry import PYTHON
 from grader.languages.worker import Reply
+from grader.notebooks.cells import is_notebook
 from grader.results.model import Repair
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.answer_files import answer_files
 from grader.scheme.staff_code import load_module
+from grader.scheme.staff_notebook import load_notebook
 
 _Failing = tuple[Case, Reply | Stopped]
 
@@ -74,6 +76,7 @@ class Context:
             plan.load_seconds,
             whole,
             plan.has_tests,
+            frozenset(name for check in plan.checks for name in check.modules),
         )
 
     @cached_property
@@ -89,6 +92,8 @@ class Context:
     def reference_module(self) -> ModuleType:
         """Loads a fresh copy of the reference in this process, for its type hints and for tests."""
         provided = [(self.folder / name).parent for name in self.plan.scheme.provide]
+        if is_notebook(self.reference_path.read_bytes()):
+            return load_notebook(self.reference_path, self.plan.provided, *provided)
         return load_module(self.reference_path, *provided)
 
     def staff_submission(self, path: Path) -> Submission:

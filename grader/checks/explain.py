@@ -24,7 +24,7 @@ from grader.scheme.runs import rolls_of
 from grader.values.compare import Comparison, kind_of
 from grader.values.difference import difference_of
 from grader.values.show import Notation, show, show_call
-from grader.values.table_view import tables_of
+from grader.values.table_view import preview, tables_of
 from grader.values.text import plural, printable
 
 _MAX_FRAMES = 8
@@ -60,6 +60,7 @@ def _explain_call(case: Case, outcome: Outcome, judge: Judge, program: Program) 
             failure = replace(failure, summary=_past_the_input(failure, call.args[0]))
         return with_run_shown(failure, case, outcome, judge)
     expected = failure.expected or (case.raises and f"raises {notation.word(case.raises)}")
+    expected = expected or preview(plain(case.value))
     expected = expected or show(plain(case.value), notation=notation.of_result())
     return replace(
         failure,
@@ -188,7 +189,7 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) ->
         "answer",
         summary or f"{subject} returned the wrong answer.",
         expected=f"{show(expected, notation=notation)}  (for example)" if one_of_many else "",
-        returned=show(returned, notation=notation),
+        returned=preview(returned) or show(returned, notation=notation),
         printed=printable(reply.printed, 500),
         self_evident=not summary,
         difference=point,

@@ -32,6 +32,9 @@ def about_variable(
     if failure.error_type == "NotImplementedError":
         summary = f"`{name}` has not been worked out yet."
         failure = replace(failure, raised="")
+    elif failure.error_type == "NoKeyboard":
+        summary = f"`{name}` was never set, because its code waits for input."
+        failure = replace(failure, raised="")
     elif outcome.raised:
         where = f" {places[-1].where}" if places else ""
         summary = f"`{name}` was never set, because of the {failure.error_type}{where}."

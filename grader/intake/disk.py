@@ -1,7 +1,7 @@
 """A submission on disk: a folder, an archive or a loose file."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from grader.intake.reader import ARCHIVE, FileReader
 from grader.languages.base import Submission
@@ -20,7 +20,10 @@ def read_path(path: Path, wanted: str) -> Submission:
 
 
 def name_inside(loose_file: str, wanted: str) -> str:
-    return wanted if loose_file.lower().endswith(".py") else loose_file
+    suffix = PurePosixPath(loose_file.lower()).suffix
+    if suffix == ".py" or (suffix == ".ipynb" and wanted.endswith(suffix)):
+        return PurePosixPath(wanted).with_suffix(suffix).as_posix()
+    return loose_file
 
 
 def id_of(path: Path) -> str:

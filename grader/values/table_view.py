@@ -68,6 +68,11 @@ def tables_of(expected: Any, returned: Any, comparison: Comparison) -> Tables | 
     return None
 
 
+def preview(value: Any) -> str:
+    """Shows the start of a table that has nothing to be set beside. Any other value gives ""."""
+    return str(_grid(value, Difference("kind"), None, None)) if isinstance(value, Table) else ""
+
+
 def _items(expected: Any, returned: Any) -> list[tuple[str, Any, Any]]:
     if isinstance(expected, Instance) and isinstance(returned, Instance):
         expected, returned = expected.compared, returned.compared

@@ -15,12 +15,15 @@ _UNSEEDED = re.compile(
     r"|(seed|Random|default_rng)\(\s*(None)?\s*\)"
     r"|((time|perf_counter|monotonic|process_time)(_ns)?|localtime|gmtime|today)\(\)|(utc)?now\()"
 )
+_SEEDS_NUMPY = re.compile(r"\b(numpy|np)\.random\.(seed|default_rng)\(\s*(seed\s*=\s*)?\d")
 _MAY_KEEP_STATE = re.compile(r"\bglobal|setattr|random|__dict__|\bvars\(|\bopen\(|\.\w+\s*\S?=[^=]")
 _SETS = re.compile(r"\b(set|frozenset|hash)\b|\.keys\(\)")
 
 
 def chance_in(modules: Iterable[Module], whole_program: bool) -> Chance:
     text = "\n".join(each.text if whole_program else _without_guards(each) for each in modules)
+    if _SEEDS_NUMPY.search(text):
+        text = re.sub(r"(numpy|np)\.random", "random", text)
     if _UNSEEDED.search(text):
         return "unseeded"
     return "seeded" if "random" in text else "none"

@@ -1,11 +1,12 @@
 """Works out an example's argument that is not a literal. Only the reference is ever asked to."""
 
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 _MODULES = {"np": "numpy", "numpy": "numpy", "pd": "pandas", "pandas": "pandas", "math": "math"}
 _CLASSES = {
-    **dict.fromkeys(("date", "time", "datetime", "timedelta", "timezone"), "datetime"),
+    **dict.fromkeys(("date", "time", "timedelta", "timezone"), "datetime"),
     "Decimal": "decimal",
     "Fraction": "fractions",
 }
@@ -18,8 +19,12 @@ def evaluate(text: str, namespace: dict[str, Any]) -> Any:
     for name in set(code.co_names) - namespace.keys():
         if name in _MODULES:
             usual[name] = import_module(_MODULES[name])
-        elif name == "datetime" and "datetime." in text:
+        elif name == "datetime":
             usual[name] = import_module(name)
         elif name in _CLASSES:
             usual[name] = getattr(import_module(_CLASSES[name]), name)
-    return eval(code, usual | namespace)
+    names = namespace | usual
+    # After `import datetime`, the name is the module's, and nobody means to call that.
+    if isinstance(names.get("datetime"), ModuleType) and "datetime." not in text:
+        names["datetime"] = names["datetime"].datetime
+    return eval(code, names)

@@ -54,8 +54,8 @@ class Loader:
         self._has_fallback = self._helper_failed = False
         self._reads = 0
         self.variables = Variables()
-        self._error: BaseException = NoKeyboard()
-        """What stopped the last statement that did not finish."""
+        self._error: BaseException | None = None
+        """What stopped the statement that was last tried."""
         options = self.modules[self.main]
         self._watch, self._stabilise = options.get("watch"), options.get("stabilise")
         if "seed" in options:
@@ -148,8 +148,9 @@ class Loader:
             else:
                 writes, is_guard, has_fallback, recoveries = remedy_for[index]
                 stopped_at = self._try(code, namespace, name, index, has_fallback=has_fallback)
-                if stopped_at is not None and name == self.main and index not in module["skip"]:
+                if self._error is not None and name == self.main:
                     self.variables.note_error((write[0] for write in writes), self._error)
+                self._error = None
                 if cell_ends and name == "__main__":
                     # As in Jupyter, a table outlives a failed change, for later cells to use.
                     writes = [write for write in writes if write[3]]
@@ -187,6 +188,7 @@ class Loader:
                 continue
             before = dict(namespace)
             finished = self._try(code, namespace, name, index, wanted) is None
+            self._error = None
             found = {each: namespace[each] for each in wanted if finished and each in namespace}
             for each in namespace.keys() - before.keys():
                 del namespace[each]

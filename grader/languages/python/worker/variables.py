@@ -1,6 +1,7 @@
 """What the top level has done to its variables, so that reading one can say why it is not set."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 
@@ -12,6 +13,13 @@ class Variables:
 
     def note_error(self, names: Iterable[str], error: BaseException) -> None:
         """Notes that the error kept these names from being set. The first cause is kept."""
+        # Only its lines are wanted, and its frames may hold all the memory that there is.
+        entry = error.__traceback__
+        while entry:
+            with suppress(RuntimeError):  # That frame is still running.
+                entry.tb_frame.clear()
+            entry = entry.tb_next
+        error.__context__ = error.__cause__ = None
         if isinstance(error, NameError):
             error = self._errors.get(error.name or "", error)
         self._errors.update(dict.fromkeys(names, error))
