@@ -126,7 +126,8 @@ def _point(table: Table, at: Difference, row: int | None) -> list[Any]:
 
 
 def _grid(table: Table, at: Difference, row: int | None, marked: str | None) -> Grid:
-    rows = _window(len(table.index), row or 0, _ROWS)
+    near = row if row is not None else at.expected_row or at.returned_row or 0
+    rows = _window(len(table.index), near, _ROWS)
     columns = _window(len(table.columns), at.column or 0, _COLUMNS)
 
     def line(label: Any, cells: list[Any]) -> list[str]:

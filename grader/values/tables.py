@@ -80,13 +80,22 @@ def _in_order(expected: Table, returned: Table, equal: Equal) -> Difference | No
     for row, (one, other) in enumerate(pairs):
         column = _first_unequal(list(one[1:]), list(other[1:]), equal)
         if column is not None:
-            return Difference("cell", column, row, row)
+            return _stray_row(expected, returned, row) or Difference("cell", column, row, row)
         if relabelled is None and not _same_label(one[0], other[0], equal):
             relabelled = Difference("label", None, row, row)
     if len(expected.index) != len(returned.index):
         row = min(len(expected.index), len(returned.index))
         return Difference("length", None, row, row)
     return relabelled
+
+
+def _stray_row(expected: Table, returned: Table, row: int) -> Difference | None:
+    """Tells from the labels whether one table has a row here that the other lacks."""
+    if len(expected.index) > len(returned.index) and expected.index[row] not in returned.index:
+        return Difference("row", None, row, None)
+    if len(expected.index) < len(returned.index) and returned.index[row] not in expected.index:
+        return Difference("row", None, None, row)
+    return None
 
 
 def _same_label(expected: Any, returned: Any, equal: Equal) -> bool:
@@ -110,6 +119,11 @@ def _in_any_order(
         return Difference("row", None, min(lacking, default=None), min(spare, default=None))
     # The spare row that is most like the first lacking one is probably the attempt at it.
     row = lacking[0]
+    if with_labels:
+        namesakes = [each for each in spare if _same_label(wanted[row][0], given[each][0], equal)]
+        if not namesakes and len(wanted) > len(given):
+            return Difference("row", None, row, None)
+        spare = namesakes or spare
     nearest = max(spare[:_MAX_SEARCHED], key=lambda each: sum(map(equal, wanted[row], given[each])))
     column = _first_unequal(list(wanted[row][1:]), list(given[nearest][1:]), equal)
     return Difference("label" if column is None else "cell", column, row, nearest)

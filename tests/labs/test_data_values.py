@@ -227,6 +227,7 @@ def test_the_first_differing_cell_is_marked_however_deep_it_lies():
         (SHUFFLED, "rows are right, but in another order"),
         (FRAME.set_axis(list("xyz")), "look at the index"),
         (FRAME[:1], "Yours has 1 row, not 3"),
+        (FRAME[1:], "The marked row is missing"),
         (FRAME[[]], "lacks the column `a`, `b`"),
         (FRAME.a, "a Series"),
     ],

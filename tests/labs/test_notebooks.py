@@ -179,6 +179,7 @@ def test_a_variable_is_checked_where_its_cell_leaves_it(lab):
         (["total = ..."], "has not been worked out yet", (1, 1)),
         (["total = print(6)"], "`total` is None", (1, 1)),
         (["total = int(input())"], "waits for input", (1, 1)),
+        (["d = {}\nd['a'] = 1 / 0\ntotal = d['a']"], "ZeroDivisionError in cell 1", (1, 2)),
         (["total = '6'"], "is a string, not a whole number", (1, 1)),
         (["x = 1", "totl = 6"], "Did you mean to give that name to `totl`?", (2, 1)),
         (

@@ -288,7 +288,8 @@ class PythonProgram(InCells):
         elif trouble.cause and index not in module.left_out:
             place = module.place(module.statements[index].lineno)
             problem = f"The top-level code {place.where} of {module.file} {trouble}"
-            message = f"{problem}. It was passed over, so that your functions could be marked."
+            rest = "the rest" if module.spans else "your functions"
+            message = f"{problem}. It was passed over, so that {rest} could be marked."
             cause, error_type = printable(trouble.cause), printable(trouble.error_type)
             repair = Repair("top-level", message, place, problem, cause, error_type)
             self._noted.setdefault(place, repair)

@@ -149,7 +149,8 @@ class Loader:
                 writes, is_guard, has_fallback, recoveries = remedy_for[index]
                 stopped_at = self._try(code, namespace, name, index, has_fallback=has_fallback)
                 if self._error is not None and name == self.main:
-                    self.variables.note_error((write[0] for write in writes), self._error)
+                    cell = next((end for end in cell_ends if index < end), None)
+                    self.variables.note_error((write[0] for write in writes), self._error, cell)
                 self._error = None
                 if cell_ends and name == "__main__":
                     # As in Jupyter, a table outlives a failed change, for later cells to use.

@@ -10,9 +10,10 @@ class Variables:
         self.displaced: dict[str, Any] = {}
         """Values whose names the loader has given back to functions, as with `sum = 6`."""
         self._errors: dict[str, BaseException] = {}
+        self._first_in_cell: dict[int, BaseException] = {}
 
-    def note_error(self, names: Iterable[str], error: BaseException) -> None:
-        """Notes that the error kept these names from being set. The first cause is kept."""
+    def note_error(self, names: Iterable[str], error: BaseException, cell: int | None) -> None:
+        """Notes that the error kept these names from being set, or else the one that led to it."""
         # Only its lines are wanted, and its frames may hold all the memory that there is.
         entry = error.__traceback__
         while entry:
@@ -22,6 +23,8 @@ class Variables:
         error.__context__ = error.__cause__ = None
         if isinstance(error, NameError):
             error = self._errors.get(error.name or "", error)
+        if cell is not None:  # Jupyter would have shown only the cell's first error.
+            error = self._first_in_cell.setdefault(cell, error)
         self._errors.update(dict.fromkeys(names, error))
 
     def read(self, name: str, namespace: dict[str, Any]) -> Any:
