@@ -148,6 +148,9 @@ def _renamings(piece: _Piece, scope: Scope) -> list[list[str]]:
         return 2 * roles + sum(a != b for a, b in pairs)
 
     choices = sorted(islice(permutations(spare, len(free)), 500), key=misfit)[:_MOST_RENAMINGS]
+    # The student may work on the parameter itself, where the reference makes a copy of it.
+    if len(free) == 1 and free[0] not in piece.scope.loop_variables:
+        choices += [(name,) for name in fixed.values()]
     mappings = (fixed | dict(zip(free, chosen, strict=True)) for chosen in choices)
     return [[mapping[name] for name in piece.variables] for mapping in mappings]
 

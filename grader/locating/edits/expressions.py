@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import pairwise
 
@@ -70,6 +70,7 @@ def expression_edits(code: Code) -> Iterator[Edit]:
             line = statement.lineno if code.runs(block) else ALWAYS
             if isinstance(statement, ast.AugAssign):
                 yield from _operator(code, line, statement.op, statement.target, statement.value)
+            singles: list[Edit] = []
             for node, parent in expressions_in(statement):
                 if isinstance(parent, ast.JoinedStr) or not _is_where_it_says(code, node):
                     continue
@@ -80,7 +81,24 @@ def expression_edits(code: Code) -> Iterator[Edit]:
                     *_changes_of_role(code, node, parent),
                     *(_text_changes(code, node, parent) if code.surroundings.has_text else ()),
                 ]
-                yield from (Edit(cost, line, start, end, new) for cost, new in changes)
+                edits = [Edit(cost, line, start, end, new) for cost, new in changes]
+                yield from edits
+                singles += edits if isinstance(node, ast.Name | ast.Constant) else ()
+            yield from _throughout(code, singles)
+
+
+def _throughout(code: Code, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Yields one change made wherever it applies in a statement, as for `a[0] < b[0]`."""
+    alike: dict[tuple[str, str], list[Edit]] = {}
+    for edit in edits:
+        if edit.new.isidentifier() or edit.new.isdigit():
+            alike.setdefault((code.text[edit.start : edit.end], edit.new), []).append(edit)
+    for same in alike.values():
+        first, *rest = sorted({edit.start: edit for edit in same}.values(), key=lambda e: e.start)
+        if rest:
+            gaps = (code.text[a.end : b.start] for a, b in pairwise([first, *rest]))
+            new = first.new + "".join(gap + first.new for gap in gaps)
+            yield first._replace(cost=first.cost + 0.3, end=rest[-1].end, new=new)
 
 
 def _is_where_it_says(code: Code, node: ast.expr) -> bool:
@@ -246,6 +264,8 @@ def _subscripts(code: Code, node: ast.Subscript) -> Iterator[Change]:
         yield 2.6, code.atom(index)
         if isinstance(node.value, ast.Attribute) or owner in ("range", "len"):
             yield 1.6, f"{owner}({code.source(index)})"
+        if isinstance(index, ast.BinOp):
+            yield 2.8, f"{owner}[{code.atom(index)} % len({owner})]"
         if isinstance(index, ast.Name):
             yield 3.2, f"{owner}.get({index.id}, 0)"
 
