@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from msgspec.structs import replace
@@ -30,9 +31,11 @@ from grader.authoring.walks import Walk, walks_for, wrong_step
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.project import for_file
+from grader.checks.run import run_code
 from grader.errors import GraderError, InputError, suggest
 from grader.intake.disk import read_path
-from grader.languages.base import Program, Submission
+from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.python.module import bound_names
 from grader.languages.python.variables import statements_behind
 from grader.languages.registry import PYTHON
@@ -155,7 +158,8 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
                     audit.known.append(Known(name, marks, result))
                 # If the reference loses marks then so does every mutant, which shows nothing.
                 if audit.known[0].as_wanted:
-                    _Mutation(audit, context, executor, progress).run()
+                    for file in audit.plan.files or [scheme.file]:
+                        _Mutation(audit, for_file(context, file), executor, progress).run()
         except BrokenExecutor as error:
             raise GraderError("A process that was running the audit died.") from error
     return audit
@@ -205,8 +209,8 @@ class _Mutation:
         self.audit, self.context, self.executor, self.progress = audit, context, executor, progress
         self.tree = parse_file(context.reference_path)
         self.loading = load_seconds(context)
-        checks = audit.plan.checks
-        needed = {name for check in checks for name in check.spec.needs}
+        self.file, checks = context.plan.scheme.file, context.plan.checks
+        needed = {name for check in audit.plan.checks for name in check.spec.needs}
         counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
         self.trials = sorted(executor.map(_time, counted), key=_cost)
         self.suites = [trial for trial in self.trials if trial.check.suite]
@@ -222,14 +226,16 @@ class _Mutation:
         mutants = mutants_of(self.tree, whole_program, prints, behind)
         if script := notebook_at(self.context.reference_path):
             mutants = [in_its_cell(each, script) for each in mutants]
-        self.audit.mutants = len(mutants)
+        if self.audit.plan.files:
+            mutants = [dataclasses.replace(each, file=self.file) for each in mutants]
+        self.audit.mutants += len(mutants)
         # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
         unchanged = ast.unparse(self.tree)
         controls = [*self.trials[:1], *self.suites]
-        control = self.executor.submit(_fate, self.loading, unchanged, controls)
+        control = self.executor.submit(_fate, self.file, self.loading, unchanged, controls)
         first = [self.trials_for(mutant) or self.trials for mutant in mutants]
         sources = [mutant.source for mutant in mutants]
-        running = self.executor.map(partial(_fate, self.loading), sources, first)
+        running = self.executor.map(partial(_fate, self.file, self.loading), sources, first)
         results = list(self.progress(running, len(mutants), "Marking mutants"))
         if control.result()[0] != "full marks":
             raise GraderError("The reference did not pass a second time; does it vary by run?")
@@ -240,7 +246,10 @@ class _Mutation:
                 alive.append(mutant)
             elif catch:
                 self.audit.missed.append(Missed(mutant, *catch))
-        self.audit.survivors = self.survivors(alive)
+        if self.audit.plan.files:
+            elsewhere = partial(_passes_elsewhere, self.file)
+            alive = list(compress(alive, self.executor.map(elsewhere, [m.source for m in alive])))
+        self.audit.survivors += self.survivors(alive)
 
     def survivors(self, alive: Sequence[Mutant]) -> list[Survivor]:
         names = [self.names_for(mutant) for mutant in alive]
@@ -250,7 +259,9 @@ class _Mutation:
         for mutant, own in zip(alive, names, strict=True):
             probes = [self.audit.probes[name] for name in own]
             walks = [walk for name in own for walk in self.audit.walks[name]]
-            hunt = partial(_hunt, self.loading, mutant.source, probes, walks, self.skipped(mutant))
+            hunt = partial(
+                _hunt, self.file, self.loading, mutant.source, probes, walks, self.skipped(mutant)
+            )
             hunts.append(self.executor.submit(hunt))
         waiting = self.progress((each.result() for each in hunts), len(hunts), "Trying more inputs")
         return [
@@ -334,14 +345,30 @@ def _mark(submission: Submission) -> SubmissionResult:
 
 
 def _time(check: PlannedCheck) -> Trial:
-    return trial_of(check, _context())
+    return trial_of(check, for_file(_context(), check.spec.file))
+
+
+def _passes_elsewhere(file: str, source: str) -> bool:
+    """Tells whether a project with this mutant in it passes the checks on its other files."""
+    whole = _context()
+    files = {**whole.staff_submission(whole.reference_path).files, file: source.encode()}
+    for context in (for_file(whole, other) for other in whole.plan.files if other != file):
+        program = PYTHON.prepare(Submission("mutant", files), context.assignment, context.sandbox)
+        try:
+            if any(
+                run_code(c, program, context).failure for c in context.plan.checks if c.spec.marks
+            ):
+                return False
+        except NothingToMark:
+            return False
+    return True
 
 
 def _fate(
-    loading: float, source: str, trials: Sequence[Trial]
+    file: str, loading: float, source: str, trials: Sequence[Trial]
 ) -> tuple[Fate, tuple[str, Failure] | None]:
     """Marks a mutant. If it gets past the suites, also gives the check and case that catch it."""
-    context = _context()
+    context = for_file(_context(), file)
     program = program_of(source, loading, context)
     suites = [trial for trial in trials if trial.check.suite]
     if suites and (fate := fate_of(program, suites, context)) != "full marks":
@@ -356,6 +383,7 @@ def _fate(
 
 
 def _hunt(
+    file: str,
     loading: float,
     source: str,
     probes: Sequence[Sequence[Probe]],
@@ -366,7 +394,7 @@ def _hunt(
 
     Returns whether the mutant survives, the failure, and whether its input is only a guess.
     """
-    context = _context()
+    context = for_file(_context(), file)
     program = program_of(source, loading, context)
     every = [probe for own in probes for probe in _as_lenient_as_the_tests(own, program)]
     failure = wrong_answer(program, [each.trial for each in every if not each.is_guess], context)

@@ -122,10 +122,14 @@ def _inputs_tried(audit: Audit) -> Iterator[str]:
 def _change(mutant: Mutant, file: str) -> str:
     before, after = (printable(each, _LONGEST) for each in (mutant.before, mutant.after))
     line = f", cell {mutant.cell}, line {mutant.line}" if mutant.cell else f":{mutant.line}"
-    return f"{printable(file)}{line}: {before}  →  {after}"
+    return f"{printable(mutant.file or file)}{line}: {before}  →  {after}"
 
 
 def _input(failure: Failure) -> str:
+    if failure.command:
+        given = [f"{name} {text!r}" for name, text in failure.files]
+        given += [f"input {failure.stdin!r}"] if failure.stdin else []
+        return printable(", with ".join([failure.command, *given]), 2 * _LONGEST)
     return failure.call or f"input {failure.stdin!r}"
 
 
@@ -135,5 +139,5 @@ def _evidence(failure: Failure) -> Iterator[str]:
     values = {} if failure.diff else values
     yield from (f"  {k:<10}{printable(v, _LONGEST)}" for k, v in values.items() if v)
     yield from (f"  {line}" for line in failure.diff.splitlines()[:6])
-    if failure.expected.endswith("(for example)"):
+    if failure.expected.endswith("(for example)") or (failure.command and not failure.raised):
         yield failure.summary

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.authoring.course_tests import find_tests
 from grader.authoring.draft_classes import draft_class
 from grader.authoring.draft_functions import draft_function
 from grader.authoring.draft_notebook import draft_on_data, draft_variables
 from grader.authoring.draft_program import draft_program, is_program
+from grader.authoring.draft_project import project_answer
 from grader.authoring.draft_suites import draft_from_tests
 from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, draft_files
 from grader.authoring.extract_examples import stated_examples
@@ -25,6 +28,7 @@ from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark
+from grader.languages.python.recovery import is_main_guard
 from grader.marking.marker import mark
 from grader.notebooks.cells import SUFFIX, new_notebook
 from grader.planning.load import load_scheme
@@ -48,14 +52,20 @@ class Draft:
 
 def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str = "") -> Draft:
     """Drafts a scheme round the course's `tests`, or else from the model answer alone."""
-    if reference.suffix.lower() not in (".py", SUFFIX):
-        advice = "Give the model answer's .py file, or its notebook."
+    is_project = reference.is_dir()
+    if is_project and tests:
+        raise InputError("--tests goes with one file", "Give the project's main file.", reference)
+    if not is_project and reference.suffix.lower() not in (".py", SUFFIX):
+        advice = "Give the model answer's .py file, its notebook or its folder."
         raise InputError("this is not a Python file", advice, reference)
     _refuse_to_overwrite(out, [SCHEME_FILE, f"starter{Path(file or reference).suffix.lower()}"])
     course = find_tests(tests, reference, parse_file(reference)) if tests else None
     with Sandbox([reference.resolve()]) as sandbox, _without_warnings():
         try:
-            model = ModelAnswer(reference, sandbox, file or (course.imported if course else ""))
+            if is_project:
+                model = project_answer(reference, sandbox, file)
+            else:
+                model = ModelAnswer(reference, sandbox, file or (course.imported if course else ""))
             parts = draft_from_tests(course, model, sandbox) if course else _parts(model)
         except NothingToMark as error:
             raise InputError(str(error), "Mend this file.", reference) from None
@@ -96,7 +106,21 @@ def _copies(parts: Parts, folder: Path) -> dict[str, bytes]:
 
 
 def _parts(model: ModelAnswer) -> Parts:
-    parts, stated, tree = Parts(), stated_examples(model.tree), model.tree
+    parts = Parts()
+    _add_checks(model, parts)
+    for other in model.others:
+        count = len(parts.checks)
+        _add_checks(other, parts, may_run=_has_main_guard(other.tree))
+        parts.checks[count:] = [replace(check, file=other.file) for check in parts.checks[count:]]
+    return parts
+
+
+def _has_main_guard(tree: ast.Module) -> bool:
+    return any(map(is_main_guard, tree.body))
+
+
+def _add_checks(model: ModelAnswer, parts: Parts, may_run: bool = True) -> None:
+    stated, tree = stated_examples(model.tree), model.tree
     for function in filter(is_asked_for, functions_in(tree).values()):
         if "input" not in names_in(function) and not draft_on_data(function, model, parts):
             draft_function(function, stated, model, parts)
@@ -104,9 +128,8 @@ def _parts(model: ModelAnswer) -> Parts:
         if isinstance(node, ast.ClassDef) and is_asked_for(node) and _has_behaviour(node):
             draft_class(node, model, parts)
     draft_variables(model.steps, model, parts)
-    if is_program(tree) and (not model.steps or "input" in names_in(tree)):
+    if may_run and is_program(tree) and (not model.steps or "input" in names_in(tree)):
         draft_program(model, parts)
-    return parts
 
 
 def _has_behaviour(node: ast.ClassDef) -> bool:
@@ -116,7 +139,8 @@ def _has_behaviour(node: ast.ClassDef) -> bool:
 
 def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, str]:
     """Drops any check that the starter passes. Gives the files, with the frozen cases."""
-    starter, starter_file = _starter(model), model.starter_file
+    starters = {each.starter_file: _starter(each) for each in (model, *model.others)}
+    starter_file = model.starter_file
     if not parts.checks:
         advice = " ".join(parts.notes) or "It needs a function, a class or a program that prints."
         raise InputError("no check could be drafted from it", advice, model.path)
@@ -124,7 +148,7 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         folder = Path(name)
         _write(
             folder,
-            draft_files(parts, model, folder) | {starter_file: starter},
+            draft_files(parts, model, folder) | starters,
             _copies(parts, folder),
         )
         source = load_scheme(folder / SCHEME_FILE)
@@ -149,7 +173,7 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
                 f"{starter_file}, which has no working code, earns {least.score} from "
                 f"{', '.join(free)}. Once it earns nothing, add `starter: {starter_file}`."
             )
-        return cases | {starter_file: starter}
+        return cases | starters
     parts.checks = [check for check in parts.checks if check.id not in unusable]
     parts.notes += [f"The check `{name}` was left out: {why}." for name, why in unusable.items()]
     return _verified(parts, model, sandbox)

@@ -118,6 +118,9 @@ class _Drafter:
 
     def add_comparison(self, codes: list[str], options: dict[str, Any]) -> None:
         inputs = f"{self.name}_inputs"
+        # Another module of a project may have a function of this name.
+        if any(each.startswith(f"{inputs} =") for each in self.parts.support):
+            inputs += f"_{len(self.parts.support)}"
         self.parts.support.append(f"{inputs} = {inputs_code(codes, self.names, self.by_name)}")
         # An exception that these inputs never cause would still be an answer for wider ones.
         more = {"compare": self.name, "inputs": inputs, "raises": self.spec.raises, "marks": 2}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from grader.authoring.draft_runs_text import dice_text, run_lines
 from grader.authoring.model_answer import ModelAnswer, Parts
 from grader.languages.python.scopes import free_names
 from grader.scheme.model import FORMAT, Check, Tolerance
@@ -19,7 +20,9 @@ TESTS_FILE, SCHEMA_FILE = "checks.py", "scheme.schema.json"
 _ORDER = (
     "title",
     "marks",
+    "file",
     "examples",
+    "runs",
     "stdin",
     "pytest",
     "suite",
@@ -32,6 +35,10 @@ _COMMENTS = {
     "marks": "all or nothing, unless `partial: true` shares them among the cases",
     "examples": "without `==`, the reference gives the answer",
     "stdin": "what is typed; the output is compared with the reference's, ignoring prompts",
+    "runs": "the output, the files written and whether it fails are compared with the reference's",
+    "file": "the module that this check is on",
+    "rejects": "after each of these lines it must ask again, in any words",
+    "dice": "what `random` gives, however it is asked",
     "pytest": "runs outside the sandbox, and calls into it through `submission`",
     "suite": "the course's own tests, run beside the student's code",
     "doctests": "the examples in the reference's docstrings",
@@ -51,6 +58,7 @@ _ENDING = """
 #   hidden: true              # students see the mark, but not the inputs
 #   any_order: true           # the items of the result may come in any order
 #   arguments: unchanged      # the function must not change what it is given
+#   ignore: [case, spacing]   # in a program's output; or `contains: [Total]`
 #   forbid: [sorted, loops]   # or `require: [recursion]`
 
 # Work whose marks you know. `grader audit` checks that it gets them.
@@ -91,7 +99,7 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         f"# yaml-language-server: $schema={SCHEMA_FILE}",
         f"# A draft. Set the marks and the inputs, then run: grader audit {SCHEME_FILE}",
         f"format: {FORMAT}",
-        f"title: {_scalar(Path(model.file).stem.replace('_', ' ').capitalize())}",
+        f"title: {_scalar(_title(model))}",
         f"file: {_scalar(model.file)}  # what students hand in",
         f"reference: {path(model.path)}  # paths are relative to this file",
     ]
@@ -111,6 +119,12 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
     return "\n".join([*lines, *checks]) + _ENDING
 
 
+def _title(model: ModelAnswer) -> str:
+    file = Path(model.file)
+    name = model.path.parent.name if file.stem == "__main__" else file.stem
+    return name.replace("_", " ").capitalize()
+
+
 def _check(check: Check, explained: set[str]) -> list[str]:
     plain = asdict(Check(id=check.id, marks=check.marks - 1))
     given = {key: value for key, value in asdict(check).items() if value != plain[key]}
@@ -121,6 +135,10 @@ def _check(check: Check, explained: set[str]) -> list[str]:
         explained.add(key)
         if key in ("examples", "stdin", "suite") and isinstance(value, tuple):
             lines += [f"    {key}:{comment}", *(f"      - {_scalar(each)}" for each in value)]
+        elif key == "runs":
+            lines += [f"    {key}:{comment}", *run_lines(value)]
+        elif key == "dice":
+            lines.append(f"    {key}: {dice_text(value)}{comment}")
         else:
             lines.append(f"    {key}: {_inline(value)}{comment}")
     return lines

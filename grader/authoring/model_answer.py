@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from grader.authoring.notebook_task import steps_of
 from grader.authoring.reference_text import notebook_at
-from grader.authoring.source import name_of, parse_file
+from grader.authoring.source import name_of, opened_files, parse_file
 from grader.checks.context import Context
 from grader.checks.generate import search, tame_hypothesis
 from grader.checks.plan import Plan, PlannedCheck
@@ -64,6 +64,8 @@ class ModelAnswer:
         self.steps = steps_of(script, self.tree) if script else []
         """Its cells, if it is a notebook."""
         self._workers: dict[str, Worker] = {}
+        self.others: Sequence[ModelAnswer] = ()
+        """The other modules, if it is the main one of a project."""
         self.provided = self._files_beside()
         files = {
             each.relative_to(self.path.parent).as_posix(): each.read_bytes()
@@ -95,6 +97,8 @@ class ModelAnswer:
         for text in texts:
             if isinstance(text, str) and "." in text:
                 tops.add(text.removeprefix("./").partition("/")[0])
+        # What it writes may lie beside it from a trial run, and is the answer.
+        tops -= set(opened_files(self.tree, for_writing=True))
         return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
 
     def outcomes(self, spec: Check, calls: Sequence[Call], afresh: bool = False) -> list[Outcome]:
@@ -106,7 +110,7 @@ class ModelAnswer:
         if not worker or not worker.process.running:
             worker = self._workers[spec.id] = start_worker(self.program, PlannedCheck(spec, BOUNDS))
         found: list[Outcome] = []
-        worker.process.allow(_PROGRAM_SECONDS if spec.stdin else _SECONDS)
+        worker.process.allow(_PROGRAM_SECONDS if spec.runs_program else _SECONDS)
         for call in calls:
             if worker.process.running:
                 found.append(run_one(worker, spec, call))

@@ -3,7 +3,7 @@
 import ast
 import copy
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from grader.authoring.source import Function, literal, parameters_of
@@ -70,6 +70,9 @@ class Mutant:
     before: str
     after: str
     source: str
+    _: KW_ONLY
+    file: str = ""
+    """Set in a project, where there are several."""
     cell: int = 0
     """In a notebook, the cell within which `line` counts."""
 

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 
 from grader.authoring.draft_functions import options_for
 from grader.authoring.model_answer import drawn, new_check
+from grader.authoring.run_variations import vary_runs
 from grader.authoring.shapes import combinations, is_hinted, shapes_for, strategies_for
 from grader.authoring.source import (
     Function,
@@ -49,6 +50,8 @@ _SECONDS_IN_ALL, _SECONDS_EACH = 3, 0.05
 _PLENTY, _GUESSES, _ENOUGH_FOR_A_PATTERN = 200, 2, 3
 _MAX_STOPS = 5
 _FEW = 20
+_RUNS = 50
+"""Each starts a process, for every mutant that is still alive."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,14 @@ def probes_for(
             spec = trial.check.spec
             origin = f"`{spec.inputs}`" if spec.inputs else "the type hints"
             found.append(Probe(_answered(trial, spec, calls, context), origin, is_declared=True))
-    if own and not found:
+    if function == PROGRAM and not found:
+        # Each check has its own kind of run and its own strictness, so none can stand for another.
+        plain_ones = [
+            each for each in own if not (each.check.cases[0].transcript or each.check.spec.dice)
+        ]
+        for group in [plain_ones, *([each] for each in own if each not in plain_ones)]:
+            found += _from_examples(function, group, tree, context) if group else []
+    elif own and not found:
         found = _from_examples(function, own, tree, context)
     if function in functions_in(tree):
         made = [each for trial in trials for each in trial.calls if each.name == function]
@@ -134,7 +144,11 @@ def _beyond(
     context: Context,
 ) -> list[Probe]:
     """Varies the cases. If they leave little to vary, it goes by the parameters' types too."""
-    calls = list(_variations(function, cases, tree))
+    if function == PROGRAM and trial.check.cases[0].transcript:
+        own = [case.call for case in trial.check.cases]
+        calls = vary_runs(own, spec.rejects, _RUNS)
+    else:
+        calls = list(_variations(function, cases, tree))
     found = [Probe(_answered(trial, spec, calls, context), f"variations of {source}")]
     definition = functions_in(tree).get(function)
     if definition and len(found[0].trial.check.cases) < _PLENTY:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.checks.plan import FilePlan, KnownMistake, Plan, PlannedCheck
 from grader.errors import InputError
 from grader.reports.checked import NotTried
 from grader.results.model import total
@@ -42,6 +42,9 @@ class Bundle(Struct, frozen=True, kw_only=True):
     """Inside `CODE`: what `support` and each check's `pytest` are relative to."""
     whole_program: bool = False
     locate: bool = False
+    files: dict[str, FilePlan] = {}
+    starters: tuple[str, ...] = ()
+    """The files of a project that are handed out, for students to fill in."""
     written: dict[str, str] = {}
     """The hash of each file outside `HOME`, so that making it again overwrites no one's edits."""
 
@@ -67,7 +70,8 @@ class Bundle(Struct, frozen=True, kw_only=True):
             locate=self.locate,
         )
         functions = frozenset(self.functions)
-        return Plan(scheme, self.checks, functions, self.provided, self.starter, self.mistakes)
+        plan = Plan(scheme, self.checks, functions, self.provided, self.starter, self.mistakes)
+        return msgspec.structs.replace(plan, files=self.files)
 
 
 def is_bundle(folder: Path) -> bool:

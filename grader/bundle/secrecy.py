@@ -80,10 +80,22 @@ def refuse_secrets_in(files: Mapping[str, bytes], source: SchemeFile) -> None:
         secrets |= {folder / name: f"the hidden check `{spec.id}`" for name in used}
     for path, what in (secrets | _answers(source)).items():
         text = decode_text(path.read_bytes()).strip() if path.is_file() else ""
+        if path.name == "__init__.py" and _only_imports(text):
+            continue
         for name, data in files.items():
             if text and text in data.decode(errors="replace").replace("\r\n", "\n"):
                 advice = "Take it out of `starter`, `handout` and `provide`."
                 raise InputError(f"students would get {what}, in {name}", advice, scheme_path)
+
+
+def _only_imports(source: str) -> bool:
+    """Tells whether a package's `__init__.py` has nothing in it that a starter would not."""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return False
+    code = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.Call
+    return not any(isinstance(node, code) for node in nodes)
 
 
 def _answers(source: SchemeFile) -> dict[Path, str]:

@@ -27,7 +27,7 @@ from grader.scheme.model import Check
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
-    "follow_through cell suite doctests runs exact ignore contains matches rejects dice"
+    "follow_through cell suite doctests runs exact ignore contains matches rejects dice file"
 ).split()
 _USED_UP_IN_PLANNING = ("inputs", "cases")
 
@@ -119,6 +119,7 @@ class _Selector:
             load_seconds=self.staff.assignment.load_seconds,
             whole_program=self.staff.assignment.whole_program,
             provided=plan.provided,
+            files=plan.files,
             starter=plan.starter,
             support=self.relative(str(scheme.support)) if has_support else None,
             folder=code.folder.relative_to(top).as_posix(),

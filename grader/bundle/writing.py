@@ -13,12 +13,15 @@ from grader.bundle.format import CODE, HOME, MANIFEST, dumps, is_bundle, read_bu
 from grader.bundle.runner import fill_in, grader_files, requirements
 from grader.bundle.secrecy import refuse_secrets_in
 from grader.bundle.selection import Selection
+from grader.checks.programs.runs import given_to
 from grader.errors import InputError
 from grader.notebooks.cells import SUFFIX, is_notebook, new_notebook
 from grader.notebooks.script import python_in
 from grader.planning.staff_files import named_files
 from grader.results.storage import write_atomically
+from grader.scheme.answer_files import starter_files
 from grader.scheme.file import SchemeFile
+from grader.scheme.project import project_files
 from grader.values.text import printable
 
 _CI_FILES = {"github": ".github/workflows/check.yml", "gitlab": ".gitlab-ci.yml"}
@@ -60,13 +63,18 @@ def write_bundle(
     inner |= {f"{CODE}/{name}": text.encode() for name, text in selection.code.items()}
     inner[f"{HOME}/requirements.txt"] = requirements(selection.libraries, specs)
     written = {name: _digest(data) for name, data in files.items()}
+    starters = (*project_files(source.scheme), *starter_files(source.scheme, source.folder))
     # A check that was public last time may be hidden now, so nothing old is kept.
     for path in (out / HOME).glob("*/"):
         if path.is_dir():
             shutil.rmtree(path)
     for path in outdated:
         path.unlink()
-    for name, data in {MANIFEST: dumps(replace(bundle, written=written)), **inner, **files}.items():
+    for name, data in {
+        MANIFEST: dumps(replace(bundle, written=written, starters=starters)),
+        **inner,
+        **files,
+    }.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(out / name, data)
     return launcher
@@ -79,12 +87,22 @@ def _handout_name(source: SchemeFile) -> str | None:
 def _handed_out(source: SchemeFile, selection: Selection) -> dict[str, bytes]:
     scheme, folder = source.scheme, source.folder
     files = dict(selection.bundle.provided)
+    for file in project_files(scheme):
+        files.setdefault(file, _starter(b"", file))
+    files |= {name: path.read_bytes() for name, path in starter_files(scheme, folder).items()}
     if scheme.starter or scheme.file not in files:
         files[scheme.file] = _starter(selection.bundle.starter.encode(), scheme.file)
     if scheme.handout:
         files[str(_handout_name(source))] = (folder / scheme.handout).read_bytes()
 
-    refuse_secrets_in(files, source)
+    given = {
+        f"the file {name} of a run of `{check.spec.id}`": data
+        for check in selection.bundle.checks
+        for case in check.cases
+        if case.transcript
+        for name, data in given_to(case.call, check.spec).files.items()
+    }
+    refuse_secrets_in(files | given, source)
     return files
 
 

@@ -17,8 +17,6 @@ from grader.languages.worker import Reply
 from grader.scheme.runs import Roll, rolls_of
 from grader.scheme.yaml_file import Key
 
-_BY_HAND = "so the dice cannot be fixed for it. Mark this check by hand."
-
 
 def rolls_in(check: PlannedCheck) -> list[Roll]:
     """Lists the rolls of the check, and those of each of its runs."""
@@ -45,19 +43,23 @@ def run_with_dice(check: PlannedCheck, program: Program, context: Context) -> Ve
     failure = verdict.failure
     if not failure or failure.never_ran or failure.cause == "missing":
         return verdict
-    if not isinstance(program, Observable):
-        raise GraderError(f"The work is not in Python, {_BY_HAND}")
     ways = _ways_of_drawing(check, program) if failure.cause != "limit" else set()
-    for variant in _variants(rolls_in(check), ways):
-        other = run_cases(check, program.with_dice_variant(*variant), context.unexplained)
-        if not other.failure:
-            return other
+    variants = _variants(rolls_in(check), ways)
+    if isinstance(program, Observable):
+        for variant in variants:
+            other = run_cases(check, program.with_dice_variant(*variant), context.unexplained)
+            if not other.failure:
+                return other
+        is_in_doubt = bool(ways - {FIXED}) or (not ways and program.chance == "unseeded")
+    else:
+        is_in_doubt = ways != {FIXED} or bool(variants)
     # Any other exception is the student's own, whatever the dice were.
-    if failure.cause == "answer" or failure.error_type == "EOFError":
-        if unfixed := ways - {FIXED}:
-            raise GraderError(f"The work's call of `random.{min(unfixed)}` is its own, {_BY_HAND}")
-        if not ways and program.chance == "unseeded":
-            raise GraderError(f"The work draws on chance without `random`, {_BY_HAND}")
+    if is_in_doubt and (failure.cause == "answer" or failure.error_type == "EOFError"):
+        how = f"with `{min(ways - {FIXED})}`" if ways - {FIXED} else "in its own way"
+        raise GraderError(
+            f"The answer is not as expected, but the work draws on chance {how}, "
+            "which the dice may not have fixed. Mark this check by hand."
+        )
     if failure.error_type == "WrongDice":
         flag = f"{check.spec.id}: the work draws from another range than the dice have."
         return replace(verdict, flags=(*verdict.flags, flag))

@@ -68,6 +68,15 @@ class KnownMistake(Struct, frozen=True):
     """By check id; empty where it is right on every case."""
 
 
+class FilePlan(Struct, frozen=True):
+    """How one file of a project is found and loaded. Hidden checks have had their say in it."""
+
+    functions: tuple[str, ...]
+    starter: str
+    load_seconds: float
+    whole_program: bool
+
+
 class Plan(Struct, frozen=True):
     scheme: Scheme
     checks: tuple[PlannedCheck, ...]
@@ -78,6 +87,8 @@ class Plan(Struct, frozen=True):
     has_tests: bool = False
     files_read: tuple[str, ...] = ()
     """What staff code imported or opened while it was planned, by paths from the scheme."""
+    files: dict[str, FilePlan] = {}
+    """Each that has a check, if the checks are on more than the scheme's own file."""
 
     @property
     def load_seconds(self) -> float:

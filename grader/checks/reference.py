@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.explain import explain_error
 from grader.checks.judge import Judge
+from grader.checks.no_screen import for_want_of_a_screen
 from grader.checks.output import without_prompts
 from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import (
@@ -106,6 +107,8 @@ class Reference:
         return self._failed(key, replace(failure, call=shown), advice)
 
     def _failed(self, key: Key, failure: Failure, advice: str) -> InputError:
+        if screenless := for_want_of_a_screen(failure, self.context.reference):
+            failure, advice = screenless, "Check what does not draw, and mark the rest by hand."
         at = f" on {failure.call}" if failure.call else ""
         details = " ".join(filter(None, [failure.summary, failure.raised]))
         return self.error(key, f"the reference fails{at}: {details}", advice)

@@ -1,9 +1,11 @@
 """One check of any kind, from a verdict to a mark."""
 
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 
 from msgspec.structs import replace
 
+from grader.checks import no_screen
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.named_cells import lost_cell_note
@@ -29,6 +31,8 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     failure, fingerprint = verdict.failure, verdict.fingerprint
     functions = [spec.function] if spec.function else verdict.functions
     broken, doubts = apply_rules(check, functions, program)
+    if failure and (screenless := no_screen.for_want_of_a_screen(failure, program)):
+        failure, doubts = screenless, [*doubts, f"{spec.id}: {no_screen.FLAG}"]
     if broken:
         if failure is None or score or verdict.tests:
             failure, fingerprint = replace(broken, variant=broken.mistake), fingerprint or "rule"
@@ -80,6 +84,15 @@ def outcome_of(
 ) -> CheckResult:
     marks = tidy(spec.marks)
     return CheckResult(spec.id, status, tidy(score), marks, message, spec.label, spec.hidden)
+
+
+def skipped_for(spec: Check, earlier: Iterable[CheckResult]) -> CheckResult | None:
+    """Returns the result of a check that is not tried, if one that it `needs` has not passed."""
+    for other in earlier:
+        if other.id in spec.needs and other.status != "passed":
+            message = f"This was not tried, because `{other.title}` must pass first."
+            return outcome_of(spec, "skipped", message)
+    return None
 
 
 def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckResult:

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from grader import __version__
 from grader.checks.context import Context
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
-from grader.checks.run import failed, outcome_of, run_check
+from grader.checks.project import for_file
+from grader.checks.run import failed, outcome_of, run_check, skipped_for
 from grader.errors import GraderError
 from grader.languages.base import Language, NothingToMark, Program, Submission
 from grader.languages.python.observable import ObservableProgram
@@ -18,6 +19,7 @@ from grader.languages.registry import language_of
 from grader.marking.chance import with_luck_flagged
 from grader.marking.follow_through import with_follow_through
 from grader.marking.machine_trouble import without_machine_trouble
+from grader.marking.project import merged
 from grader.marking.unread_files import unread_work
 from grader.results.model import (
     FORMAT,
@@ -33,6 +35,7 @@ from grader.results.model import (
 )
 from grader.sandbox.isolation import Isolation
 from grader.scheme.model import Repairs
+from grader.scheme.project import file_of
 from grader.values.text import printable
 
 
@@ -92,6 +95,8 @@ def _mark(language: Language, submission: Submission, context: Context) -> Submi
 def _mark_in(
     language: Language, submission: Submission, context: Context, kept: Sequence[CheckResult]
 ) -> SubmissionResult:
+    if context.plan.files:
+        return _mark_project(language, submission, context, kept)
     try:
         program = language.prepare(submission, context.assignment, context.sandbox)
     except NothingToMark as nothing:
@@ -112,6 +117,20 @@ def _mark_in(
     return replace(result, flags=(*result.flags, *program.flags))
 
 
+def _mark_project(
+    language: Language, submission: Submission, context: Context, kept: Sequence[CheckResult]
+) -> SubmissionResult:
+    scheme = context.plan.scheme
+    files = {file_of(check.spec, scheme): None for check in context.plan.checks}
+    parts = [
+        _mark_in(language, submission, for_file(context, file), kept)
+        for file in sorted(files, key=lambda file: file != scheme.file)
+    ]
+    checks, repairs, sources, flags = merged(parts, context.plan)
+    result = assemble(submission.id, checks, context, repairs, sources)
+    return replace(result, flags=(*result.flags, *flags))
+
+
 def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult:
     message = printable(str(nothing), 1000)
     places = (nothing.place,) if nothing.place else ()
@@ -127,10 +146,8 @@ def _mark_check(
     context: Context,
     known: CheckResult | None,
 ) -> CheckResult:
-    for other in earlier:
-        if other.id in check.spec.needs and other.status != "passed":
-            message = f"This was not tried, because `{other.title}` must pass first."
-            return outcome_of(check.spec, "skipped", message)
+    if skipped := skipped_for(check.spec, earlier):
+        return skipped
     if known:
         # The scheme's misconceptions may have changed, and are matched again afterwards.
         unnamed = replace(known, misconception="", hint=check.spec.hint)

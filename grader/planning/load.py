@@ -10,6 +10,7 @@ import msgspec
 from grader.checks.kinds import KINDS, kind_of
 from grader.errors import suggest
 from grader.languages.registry import LANGUAGES
+from grader.planning.project import check_files
 from grader.planning.staff_files import named_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import FORMAT, Check, CommonKeys, Repairs, Scheme
@@ -39,6 +40,7 @@ def load_scheme(path: Path) -> SchemeFile:
         raise at.error(("file",), f"`{scheme.file}` is not the name of a Python file", advice)
     if isinstance(scheme.repairs, Repairs):
         _check_marks(at, ("repairs", "cost"), scheme.repairs.cost)
+    check_files(scheme, at)
     earlier: list[str] = []
     for index, check in enumerate(scheme.checks):
         _check(at, ("checks", index), check, scheme, earlier)

@@ -13,17 +13,20 @@ from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.named_cells import require_cell
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.checks.project import for_file
 from grader.checks.reference import Answered, Reference
 from grader.checks.run import run_code
 from grader.checks.stored_cases import StoredCases
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark, Program
 from grader.planning.lent_helpers import check_helpers
+from grader.planning.project import source_for, with_files
 from grader.planning.rule_names import check_rules
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import PROGRAM, Check, Scheme
+from grader.scheme.project import file_of, project_files
 from grader.scheme.staff_reads import from_folder, recording
 from grader.scheme.yaml_file import Key
 from grader.values.decoding import decode_text
@@ -48,16 +51,38 @@ def _planned(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None)
     scheme, folder = source.scheme, source.folder
     context = Context(_unanswered(source), folder, sandbox, explain_fully=False)
     _require_limits(context)
-    reference = Reference(source, context, StoredCases.read(source.locations.path))
-    _usable(folder / scheme.reference, context)
+    stored = StoredCases.read(source.locations.path)
+    references = _references(source, context, stored)
     checks = list(context.plan.checks)
     for index, check in enumerate(checks):
         if only is None or check.spec.id in only:
+            reference = references[file_of(check.spec, scheme)]
             checks[index] = _timed(scheme, *_answered(check, reference, ("checks", index)))
-    reference.stored_cases.save()
-    plan = replace(reference.context.plan, checks=tuple(checks))
+    stored.save()
+    plans = {
+        file: replace(
+            each.context.plan, checks=tuple(c for c in checks if file_of(c.spec, scheme) == file)
+        )
+        for file, each in references.items()
+    }
+    plan = plans.get(scheme.file, context.plan)
+    if project_files(scheme):
+        plan = with_files(replace(context.plan, checks=tuple(checks)), plans)
     context = Context(plan, folder, sandbox, explain_fully=False)
     return replace(plan, mistakes=_mistakes(source, context, all_checks=only is None))
+
+
+def _references(source: SchemeFile, whole: Context, stored: StoredCases) -> dict[str, Reference]:
+    """Loads the reference, once for each file that has a check."""
+    scheme, references = source.scheme, {}
+    for file in dict.fromkeys(file_of(check, scheme) for check in scheme.checks):
+        own, context = source, whole
+        if project_files(scheme):
+            own = source_for(source, file)
+            context = Context(_unanswered(own), whole.folder, whole.sandbox, explain_fully=False)
+        _usable(source.folder / own.scheme.reference, context)
+        references[file] = Reference(own, context, stored)
+    return references
 
 
 def _require_limits(context: Context) -> None:
@@ -146,15 +171,21 @@ def _usable(path: Path, context: Context) -> Program:
             advice = "Mend it. It runs in the sandbox, so list files that it needs under `provide`."
             if repair.error_type == "ModuleNotFoundError":
                 advice = "Install it beside grader, or list it under `provide` if it is your own."
+            if repair.error_type == "NoScreen":
+                advice = "Check what does not draw, and mark the rest by hand."
             file = path if repair.place.file == context.plan.scheme.file_name else repair.place.file
             cause = repair.problem.replace(context.plan.scheme.file_name, path.name)
             raise InputError(cause, advice, file, None if repair.place.cell else repair.place.line)
     return program
 
 
-def _mistakes(source: SchemeFile, context: Context, all_checks: bool) -> tuple[KnownMistake, ...]:
+def _mistakes(source: SchemeFile, whole: Context, all_checks: bool) -> tuple[KnownMistake, ...]:
     mistakes = []
     for index, known in enumerate(source.scheme.misconceptions):
+        # In a project it stands for the file of its own name, or else for the main one.
+        files = sorted(whole.plan.files, key=lambda file: file != source.scheme.file)
+        alike = [file for file in files if Path(file).name == Path(known.file).name]
+        context = for_file(whole, next(iter(alike or files), None))
         program = _usable(source.folder / known.file, context)
         fingerprints = {
             check.spec.id: run_code(check, program, context).fingerprint

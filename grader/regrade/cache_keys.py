@@ -17,8 +17,10 @@ from grader.planning.staff_files import staff_files
 from grader.regrade.cache import Cache
 from grader.regrade.read_record import ReadRecord
 from grader.sandbox.isolation import Isolation
+from grader.scheme.answer_files import answer_files, starter_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check, Limits, Scheme
+from grader.scheme.project import project_files
 from grader.scheme.staff_code import with_local_imports
 from grader.scheme.staff_reads import stamp
 from grader.values.digest import short_digest
@@ -37,10 +39,14 @@ class CacheKeys:
         scheme = self._scheme
         files = [f for f in staff_files(scheme, self._folder) if "__pycache__" not in f.parts]
         files += [self._folder / scheme.starter] if scheme.starter else []
+        files += starter_files(scheme, self._folder).values()
         self._scheme_path, self._files = source.locations.path, files
         self._stamps = {path: stamp(path) for path in files}
         self._digests = {path: _file_digest(path) for path in [self._scheme_path, *files]}
         reference, support = self._code(scheme.reference), self._code(scheme.support)
+        if project_files(scheme):
+            whole = answer_files(self._folder / scheme.reference, scheme, self._folder)
+            reference = list(whole.values())
         own = {*reference, *support}
         own.update(path for check in scheme.checks for path in self._tests(check))
         own.update(path for each in scheme.misconceptions for path in self._code(each.file))
@@ -113,7 +119,12 @@ class CacheKeys:
 def loading_digest(plan: Plan) -> str:
     """Hashes what the checks decide together: how work is found and loaded, and named mistakes."""
     order = [(check.spec.id, check.spec.runs_program) for check in plan.checks]
-    return short_digest((sorted(plan.functions), float(plan.load_seconds), plan.mistakes, order))
+    loading = sorted(plan.functions), float(plan.load_seconds), plan.mistakes, order
+    files = [
+        (file, replace(each, load_seconds=float(each.load_seconds)))
+        for file, each in plan.files.items()
+    ]
+    return short_digest((*loading, *files))
 
 
 def _libraries_digest() -> str:

@@ -44,7 +44,7 @@ def coloured_lines(
     if check.hint:
         yield printable(check.hint)
     # The first source is the file that was asked for; any others are its helpers.
-    main = paths.get(next(iter(result.sources), ""), "")
+    main = paths.get((failure and failure.file) or next(iter(result.sources), ""), "")
     if failure and (line := language_named(result.language).how_to_repeat(failure, main)):
         yield style(line, "cyan")
 

@@ -82,6 +82,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     files: tuple[tuple[str, str], ...] = ()
     """The name and the start of each file that the run was given."""
     dice: str = ""
+    file: str = ""
+    """In a project, the source that the check is on."""
     dialogues: tuple[Dialogue, ...] = ()
     """The screen, and any file that is wrong. They say all that `diff` does."""
 

@@ -84,7 +84,7 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
     plan = bundle.plan()
     plan, left_out = _narrowed(plan, _chosen(plan.scheme.checks, only))
     code = folder / CODE / bundle.folder
-    theirs = (bundle.file, *bundle.provided)
+    theirs = {bundle.file, *bundle.provided, *bundle.starters}
     ours = frozenset(folder / name for name in bundle.written if name not in theirs)
     with Sandbox([folder]) as sandbox:
         context = Context(plan, code, sandbox)
@@ -125,7 +125,8 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
 
 def _tested(plan: Plan) -> frozenset[str]:
     suites = [check.suite for check in plan.checks if check.suite]
-    return frozenset(Path(name).stem for suite in suites for name in suite.other_modules)
+    imported = {Path(name).stem for suite in suites for name in suite.other_modules}
+    return frozenset(imported.union(*(Path(file).with_suffix("").parts for file in plan.files)))
 
 
 def _chosen(checks: Sequence[Check], only: Sequence[str]) -> set[str]:

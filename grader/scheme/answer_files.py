@@ -2,7 +2,10 @@
 
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
+
 from grader.scheme.model import Scheme
+from grader.scheme.project import counterpart, project_files
 from grader.scheme.staff_code import with_local_imports
 from grader.scheme.tested_modules import tested_modules
 
@@ -10,15 +13,20 @@ from grader.scheme.tested_modules import tested_modules
 def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
     """Returns each file by its path in the submission, where `path` takes the place of `file`.
 
-    They are what it imports. Where the work may be a project, which is when `file` has a folder
-    or a suite imports it, they are also the other modules in a folder that is the reference's own.
-    In a folder that it shares, they are those that a suite tests for their own sake.
+    They are what it imports. Where the work may be a project, which is when `file` has a folder, a
+    check names another or a suite imports it, they are also the other modules in a folder that is
+    the reference's own. In a folder that it shares, they are those that are checked or tested.
     """
     place, top = PurePosixPath(scheme.file).parent, path.parent
     found = with_local_imports(path)
     has_suite = any(check.suite for check in scheme.checks)
     is_reference = path.resolve() == (folder / scheme.reference).resolve()
-    if is_reference and (has_suite or place.parts) and _is_own(top, scheme, folder):
+    if (
+        is_reference
+        and not scheme.whole
+        and (has_suite or place.parts or project_files(scheme))
+        and _is_own(top, scheme, folder)
+    ):
         # For `file: shop/cart.py`, the project of model/shop/cart.py is the whole of model.
         while place.parts and place.name == top.name and _is_own(top.parent, scheme, folder):
             place, top = place.parent, top.parent
@@ -30,7 +38,39 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
             if not any(map(module.resolve().is_relative_to, given)):
                 found += with_local_imports(module)
     files = {(place / each.relative_to(top)).as_posix(): each for each in found if each != path}
+    if scheme.whole:
+        files = answer_files(folder / scheme.whole.reference, scheme.whole, folder) | files
+    elif is_reference:
+        files |= _other_files(scheme, folder)
+    elif scheme.starter and path.resolve() == (folder / scheme.starter).resolve():
+        files |= starter_files(scheme, folder)
     return files | {scheme.file: path}
+
+
+def _other_files(scheme: Scheme, folder: Path) -> dict[str, Path]:
+    """Lists the reference's files that checks name, with their packages and what they import."""
+    files: dict[str, Path] = {}
+    for file in project_files(scheme):
+        path = folder / counterpart(scheme.reference, scheme, file)
+        found = with_local_imports(path)
+        if (path.parent / "__init__.py").is_file() and _is_own(path.parent, scheme, folder):
+            found += sorted(path.parent.rglob("*.py"))
+        place = PurePosixPath(file).parent
+        files |= {(place / each.relative_to(path.parent)).as_posix(): each for each in found}
+    return files
+
+
+def starter_files(scheme: Scheme, folder: Path) -> dict[str, Path]:
+    """Lists the modules of a project's starter, if it has a folder to itself."""
+    if not scheme.starter or not project_files(scheme):
+        return {}
+    top = (folder / counterpart(scheme.starter, scheme, "any.py")).parent
+    staff = [scheme.reference, *(each.file for each in scheme.misconceptions)]
+    staff = [name for name in staff if name != scheme.starter]
+    if not _is_own(top, replace(scheme, starter=None, provide=tuple(staff)), folder):
+        return {}
+    names = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
+    return {n.as_posix(): top / n for n in names if not any(p.startswith(".") for p in n.parts)}
 
 
 def _tests(scheme: Scheme, folder: Path) -> list[Path]:

@@ -51,6 +51,9 @@ class Check(Section, frozen=True, kw_only=True):
         Meta(description="If it fails, try again with the reference's version of these helpers"),
     ] = ()
     limits: Limits = Limits()
+    file: Annotated[
+        str | None, Meta(description="The file of a project that it is on, if not the scheme's")
+    ] = None
 
     examples: Annotated[
         tuple[str, ...], Meta(description="`f(1)`, `f(1) == 2`, `f(1) raises E` or `total`")
@@ -187,6 +190,10 @@ class CommonKeys(Section, frozen=True, kw_only=True):
 class Scheme(CommonKeys, frozen=True, kw_only=True):
     sections: dict[str, Any] = {}
     """Each language's own section, as plain data, by its key."""
+    whole: "Scheme | None" = None
+    """The project's scheme, if this is the part of it for one file."""
+    project: tuple[str, ...] = ()
+    """In such a part, every file of the project."""
 
     @property
     def file_name(self) -> str:

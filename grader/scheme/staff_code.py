@@ -43,6 +43,12 @@ def load_module(path: Path, *also_from: Path, names: Mapping[str, object] = {}) 
     path = path.resolve()
     module = ModuleType(f"grader_staff_{path.stem}")
     vars(module).update(names, __file__=str(path))
+    top = path.parent
+    while top != top.parent and (top / "__init__.py").is_file():
+        top = top.parent
+    if top != path.parent:
+        module.__package__ = ".".join(path.parent.relative_to(top).parts)
+        also_from = (*also_from, top)
     # Dataclasses and type hints look their module up by name.
     sys.modules[module.__name__] = module
     stdin, sys.stdin = sys.stdin, io.StringIO()

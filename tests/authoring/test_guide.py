@@ -8,7 +8,8 @@ import pytest
 from helpers import ROOT, run_grader
 
 EXAMPLES = ROOT / "docs/examples"
-GUIDE = (ROOT / "docs/writing-a-scheme.md").read_text(encoding="utf-8")
+PAGES = "writing-a-scheme", "programs", "projects"
+GUIDE = "".join((ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in PAGES)
 LISTINGS = re.findall(r"\]\(examples/(\S+)\)\n\n```\w+\n(.*?)```", GUIDE, re.DOTALL)
 SESSIONS = re.findall(r"```console\n\$ grader (.*?)\n(.*?)```", GUIDE, re.DOTALL)
 SCHEMES = sorted(path.parent.name for path in EXAMPLES.glob("*/scheme.yaml"))

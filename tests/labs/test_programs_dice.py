@@ -4,7 +4,7 @@ import pytest
 
 from grader.errors import InputError
 
-HEAD = "import random, secrets, tempfile\nfrom random import randint, random as fraction\n"
+HEAD = "import random\nfrom random import randint, random as fraction\n"
 DIE = [
     "randint(1, 6)",
     "random.randrange(6) + 1",
@@ -20,9 +20,9 @@ DIE = [
     "random.randrange(600) % 6 + 1",
     "random.SystemRandom().randint(1, 6)",
     "random.Random(7).randint(1, 6)",
-    "secrets.randbelow(6) + 1",
-    "secrets.choice(range(1, 7))",
-    "(random.seed(), tempfile.mkdtemp(), randint(1, 6))[2]",
+    "__import__('secrets').randbelow(6) + 1",
+    "__import__('secrets').choice(range(1, 7))",
+    "(random.seed(5), __import__('tempfile').mkdtemp(), randint(1, 6))[2]",
     "(faces := [1, 2, 3, 4, 5, 6], random.shuffle(faces), faces[0])[2]",
     "(faces := [1, 2, 3, 4, 5, 6], random.shuffle(faces), faces.pop())[2]",
 ]

@@ -24,3 +24,42 @@ def test_a_read_past_the_input_is_explained(lab):
     assert (
         "read past the end of its input" in lab(REFERENCE, CHECK).check({"lab.scala": work}).message
     )
+
+
+COMMAND = """
+import random, sys
+if len(sys.argv) < 3:
+    sys.exit("usage")
+while not (line := input()).isdigit():
+    pass
+open(sys.argv[2], "w").write(open(sys.argv[1]).read().upper())
+print(int(line) + random.randint(1, 6))
+"""
+RUNS = """
+- id: a
+  marks: 1
+  dice: {rolls: 5, of: 6}
+  runs:
+    - {args: [a, b], stdin: "x\\n10\\n", rejects: x, files: {a: hi}}
+    - {contains: usage}
+"""
+BODY = """
+  if (args.length < 2) { Console.err.println("usage"); sys.exit(1) }
+  var line = scala.io.StdIn.readLine("Number? ")
+  while (!line.forall(_.isDigit)) line = scala.io.StdIn.readLine("Again? ")
+  val out = new java.io.PrintWriter(args(1))
+  out.print(scala.io.Source.fromFile(args(0)).mkString.toUpperCase)
+  out.close()
+  println(line.toInt + scala.util.Random.nextInt(6) + 1)
+"""
+
+
+def test_a_run_gives_arguments_files_and_dice(lab):
+    course = lab(COMMAND, RUNS)
+    right = course.check({"lab.scala": f"object Lab extends App {{{BODY}}}"})
+    assert right.status == "passed", right.message
+    script = course.check({"lab.scala": BODY.replace("+ 1)", ")")})
+    shown = [
+        "".join(span.text for span in each.spans) for each in script.failure.dialogues[0].lines
+    ]
+    assert shown == ["Number? x⏎", "Again? 10⏎", "15", "14"]

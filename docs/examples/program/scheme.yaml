@@ -3,11 +3,13 @@ title: Totals
 file: totals.py
 reference: model.py
 checks:
-  - id: output
-    marks: 1
-    stdin:
-      - "3\n4\n9\n2\n"
-      - "1\n-5\n"
+  - id: command
+    marks: 3
+    ignore: [words]    # on the screen, only the numbers count
+    tolerance: 0.005
+    runs:
+      - {args: [in.csv, out.csv], files: {in.csv: "shop,amount\nYork,2.1\nBath,4\nYork,0.2\n"}}
+      - {args: [in.csv], contains: usage}
 samples:
-  - {path: submissions/own_prompts.py, marks: 1}
-  - {path: submissions/two_spaces.py, marks: 0}
+  - {path: submissions/own_words.py, marks: 3}
+  - {path: submissions/keeps_the_last.py, marks: 0}

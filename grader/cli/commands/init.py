@@ -22,7 +22,7 @@ from grader.values.text import plural, printable
     help="What students hand in.  [default: what the tests import, or the reference's name]",
 )
 def init(reference: Path, out: Path, tests: Path | None, file: str) -> None:
-    """Draft a working scheme and a starter file from a model answer."""
+    """Draft a working scheme and a starter file from a model answer, or its folder."""
     is_inside = not Path(file).is_absolute() and ".." not in Path(file).parts
     if file and not (file.endswith((".py", ".ipynb")) and is_inside):
         advice = "give a name such as lab.py, src/lab.py or lab.ipynb"

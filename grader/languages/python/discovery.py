@@ -26,6 +26,7 @@ from grader.notebooks.cells import NotANotebook, is_notebook
 from grader.notebooks.magics import parses
 from grader.notebooks.script import Script, script_of
 from grader.scheme.model import Scheme
+from grader.scheme.project import project_files
 from grader.values.decoding import Source, read_python
 
 LAUNCHER_MARK = b"# grader: this file runs the checks"
@@ -103,6 +104,8 @@ def choose_main(files: Mapping[str, bytes], assignment: Assignment) -> Choice:
         candidates = [path for path in candidates if is_named(path, wanted)] or candidates
     else:
         candidates = [path for path in files if _may_be_code(path, files[path], assignment)]
+    if project_files(assignment.scheme):
+        candidates = _in_a_project(candidates, files, assignment)
     if not candidates:
         handed_in = ", ".join(sorted(files)[:10]) or "nothing"
         message = f"There is no {wanted} in what was handed in ({handed_in})."
@@ -113,6 +116,26 @@ def choose_main(files: Mapping[str, bytes], assignment: Assignment) -> Choice:
     if len({files[path] for path in candidates}) > 1:
         raise Ambiguous.between(candidates)
     return Choice(min(candidates, key=lambda path: (len(path), path)), flags)
+
+
+def _in_a_project(
+    candidates: list[str], files: Mapping[str, bytes], assignment: Assignment
+) -> list[str]:
+    """Keeps those of the right name or else, since others are expected, of the right functions."""
+    likeness = {path: _likeness(path, assignment.scheme) for path in candidates}
+    others = [file for file in project_files(assignment.scheme) if file != assignment.scheme.file]
+    candidates = [path for path in candidates if not _is_another(path, others, assignment)]
+    named = [path for path in candidates if likeness[path] >= 2]
+    return named or [path for path in candidates if _written(_text(path, files[path]), assignment)]
+
+
+def _is_another(path: str, others: list[str], assignment: Assignment) -> bool:
+    """Tells whether it is one of the project's other files, as `a/util.py` is for `util.py`."""
+    wanted = assignment.scheme.file
+    return any(
+        is_named(path, other) and (len(other) > len(wanted) or not is_named(path, wanted))
+        for other in others
+    )
 
 
 def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[str]]:

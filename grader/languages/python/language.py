@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
-from posixpath import basename, join
+from posixpath import basename, dirname, join
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
@@ -27,6 +27,7 @@ from grader.notebooks.cells import SUFFIX
 from grader.notebooks.script import Script
 from grader.results.model import Failure, Repair
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.project import project_files
 from grader.scheme.section import Section
 from grader.values.decoding import Source
 
@@ -122,7 +123,7 @@ class _Reader:
         importer = Importer(self._files, self._main_file, self._module)
         also = [each for each in self._assignment.modules if self._is_provided(each)]
         layout = Layout(importer.follow(self._main_file, name, also), preload=importer.in_functions)
-        root = importer.root()
+        root = self._root(importer.root())
         layout.namespaces = {n: relative(f"{f}/", root) for n, f in importer.namespaces.items()}
         layout.files, layout.folders = importer.files_under(root)
         layout.provided = {relative(file, root) for file in self._provided}
@@ -142,6 +143,17 @@ class _Reader:
     def _is_provided(self, module: str) -> bool:
         path = module.replace(".", "/")
         return not {f"{path}.py", f"{path}/__init__.py"}.isdisjoint(self._assignment.provided)
+
+    def _root(self, lowest: str) -> str:
+        """Rises to the top of a project, so that a file has one name whichever check reads it."""
+        folder = dirname(self._assignment.scheme.file)
+        if (
+            project_files(self._assignment.scheme)
+            and folder
+            and f"/{lowest}".endswith(f"/{folder}")
+        ):
+            return lowest.removesuffix(folder).rstrip("/")
+        return lowest
 
     def _module(self, file: str) -> Module:
         return self._read[file][1] if file in self._read else self._compile(file)

@@ -7,7 +7,7 @@ It is Python rather than a shell command, so that it works alike in IDLE, a note
 import ast
 import keyword
 import shlex
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from grader.results.model import Failure
 
@@ -30,7 +30,11 @@ def how_to_repeat(failure: Failure, path: str) -> str:
     if failure.dice:
         return ""  # At home the dice fall as they will.
     if failure.command:
-        command = shlex.join(["python", path, *shlex.split(failure.command)[1:]])
+        package = _in_package(file)
+        program = ["-m", package[1].removesuffix(".__main__")] if package else [path]
+        command = shlex.join(["python", *program, *shlex.split(failure.command)[1:]])
+        if package and package[0].parts:
+            command = f"cd {shlex.quote(str(package[0]))}; {command}"
         given = ["those files"] if failure.files else []
         given += ["that input"] if failure.stdin else []
         return f"Try it with {' and '.join(given)}: {command}" if given else f"Try it: {command}"
@@ -44,7 +48,11 @@ def how_to_repeat(failure: Failure, path: str) -> str:
     if names - _BUILT_IN - set(_IMPORTS):
         return ""
     steps = [_IMPORTS[name] for name in sorted(names - _BUILT_IN)]
-    if file.suffix != ".ipynb":
+    if package := _in_package(file):
+        if package[0].parts:
+            steps.append(f"import sys; sys.path.insert(0, {str(package[0])!r})")
+        steps.append(f"from {package[1]} import {function}")
+    elif file.suffix != ".ipynb":
         if file.parent.parts:
             steps.append(f"import sys; sys.path.insert(0, {str(file.parent)!r})")
         if file.suffix == ".py" and file.stem.isidentifier() and not keyword.iskeyword(file.stem):
@@ -52,6 +60,16 @@ def how_to_repeat(failure: Failure, path: str) -> str:
         else:
             steps.append(f"import runpy; {function} = runpy.run_path({path!r})[{function!r}]")
     return f"Try it: >>> {'; '.join([*steps, failure.call])}"
+
+
+def _in_package(file: PurePosixPath) -> tuple[PurePosixPath, str] | None:
+    """Returns the folder from which a package's module is imported, and its name from there."""
+    root = file.parent
+    while root.name.isidentifier() and Path(root, "__init__.py").is_file():
+        root = root.parent
+    if root == file.parent or file.suffix != ".py" or not file.stem.isidentifier():
+        return None
+    return root, ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
 
 
 def _parsed(text: str) -> ast.Call | None:

@@ -37,6 +37,8 @@ def in_plain_words(error: BaseException) -> BaseException:
     sentence = no_screen(library)
     if isinstance(error, ModuleNotFoundError):
         sentence += ". It is not installed either"
+    elif library == "pygame" and "audio device" in str(error):
+        sentence = "Code that plays sound with `pygame` cannot be run, since marking has no speaker"
     elif library == "pygame":
         if not any(word in str(error).lower() for word in _PYGAME_WORDS):
             return error

@@ -28,6 +28,7 @@ object Worker {
     var request = serve()
     while (!request.has("run")) request = serve()
     val run = request.fields("run")
+    if (run.list("dice").nonEmpty) Dice.fix(run.list("dice"), way => Streams.note(Map("drew" -> way)))
     runProgram(run.text("stdin"), run.list("args").map(_.toString).toArray)
   }
 
@@ -62,6 +63,11 @@ object Worker {
     Encode.take = if (request("take") == null) 10000 else request("take").toString.toInt
     if (request.flag("prints")) Streams.keepEverything()
     request.text("do") match {
+      case "calls" if request.has("dice") =>
+        for (row <- request.list("calls").map(Json.list)) answer {
+          Dice.fix(request.list("dice"), _ => ())
+          call(row(0).toString, Json.list(row(1)), Fields(row(2)), request) + ("drew" -> Dice.ways)
+        }
       case "calls" =>
         for (row <- request.list("calls").map(Json.list))
           answer(call(row(0).toString, Json.list(row(1)), Fields(row(2)), request))

@@ -1,0 +1,5 @@
+from .tax import vat
+
+
+def total(prices):
+    return sum(prices) + vat(sum(prices))

@@ -1,0 +1,2 @@
+def vat(pence: int) -> int:
+    return pence // 5

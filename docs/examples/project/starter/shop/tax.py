@@ -1,0 +1,2 @@
+def vat(pence):
+    raise NotImplementedError

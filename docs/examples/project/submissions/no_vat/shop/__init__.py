@@ -1,0 +1,1 @@
+"""A shop. Prices are in pence."""

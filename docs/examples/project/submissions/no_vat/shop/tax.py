@@ -1,0 +1,2 @@
+def vat(pence):
+    return pence * 20 // 100

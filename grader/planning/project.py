@@ -1,0 +1,57 @@
+"""Plans a scheme whose checks are on several files, one file at a time."""
+
+import dataclasses
+import re
+
+from msgspec.structs import replace
+
+from grader.checks.plan import FilePlan, Plan
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import Scheme
+from grader.scheme.project import counterpart, scheme_for
+from grader.scheme.runs import is_plain_path
+from grader.scheme.yaml_file import Locations
+
+
+def check_files(scheme: Scheme, at: Locations) -> None:
+    """Raises `InputError` for a check's `file` that the reference does not have."""
+    for index, check in enumerate(scheme.checks):
+        key = "checks", index, "file"
+        if not check.file:
+            continue
+        if check.suite:
+            raise at.error(
+                key, "`file` has no effect on a suite", "Its tests import what they need."
+            )
+        if not is_plain_path(check.file) or not re.search(r"\.(py|ipynb)$", check.file):
+            cause = f"`{check.file}` is not the path of a Python file"
+            raise at.error(key, cause, "Write it from the top of the project, as in `shop/tax.py`.")
+        answer = counterpart(scheme.reference, scheme, check.file)
+        if not (at.path.parent / answer).is_file():
+            advice = (
+                f"{scheme.reference} stands for {scheme.file}, and the other files lie round it."
+            )
+            raise at.error(key, f"the reference has no {answer}", advice)
+
+
+def source_for(source: SchemeFile, file: str) -> SchemeFile:
+    """Returns the scheme for one file, which need have no starter."""
+    scheme = scheme_for(source.scheme, file)
+    if scheme.starter and not (source.folder / scheme.starter).is_file():
+        scheme = replace(scheme, starter=None)
+    return dataclasses.replace(source, scheme=scheme)
+
+
+def with_files(whole: Plan, parts: dict[str, Plan]) -> Plan:
+    """Adds what planning has found for each file."""
+    files = {
+        file: FilePlan(
+            tuple(sorted(part.functions)),
+            part.starter,
+            part.load_seconds,
+            any(check.spec.runs_program for check in part.checks),
+        )
+        for file, part in parts.items()
+    }
+    main = parts.get(whole.scheme.file)
+    return replace(whole, files=files, functions=main.functions if main else frozenset())
