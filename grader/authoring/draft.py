@@ -13,8 +13,7 @@ from msgspec.structs import replace
 
 from grader.authoring.course_tests import find_tests
 from grader.authoring.draft_classes import draft_class
-from grader.authoring.draft_functions import draft_function
-from grader.authoring.draft_notebook import draft_on_data, draft_variables
+from grader.authoring.draft_data import draft_variables, draft_with_data
 from grader.authoring.draft_program import draft_program, is_program
 from grader.authoring.draft_project import project_answer
 from grader.authoring.draft_suites import draft_from_tests
@@ -122,8 +121,8 @@ def _has_main_guard(tree: ast.Module) -> bool:
 def _add_checks(model: ModelAnswer, parts: Parts, may_run: bool = True) -> None:
     stated, tree = stated_examples(model.tree), model.tree
     for function in filter(is_asked_for, functions_in(tree).values()):
-        if "input" not in names_in(function) and not draft_on_data(function, model, parts):
-            draft_function(function, stated, model, parts)
+        if "input" not in names_in(function):
+            draft_with_data(function, stated, model, parts)
     for node in tree.body:
         if isinstance(node, ast.ClassDef) and is_asked_for(node) and _has_behaviour(node):
             draft_class(node, model, parts)

@@ -35,6 +35,8 @@ def about_variable(
     elif failure.error_type == "NoKeyboard":
         summary = f"`{name}` was never set, because its code waits for input."
         failure = replace(failure, raised="")
+    elif outcome.signature is not None:
+        summary = f"`{name}` must be a value, and not a function."
     elif outcome.raised:
         where = f" {places[-1].where}" if places else ""
         summary = f"`{name}` was never set, because of the {failure.error_type}{where}."

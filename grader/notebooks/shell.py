@@ -71,6 +71,16 @@ def install(namespace: dict[str, Any]) -> None:
     vars(builtins).update(jupyter_names(namespace))
 
 
+def show_inline() -> None:
+    """Has `plt.show` close the figures, as it does in Jupyter, if pyplot has been imported."""
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        vars(pyplot)["show"] = _show
+
+
+def _show(*args: object, **kwargs: object) -> None:
+    end_cell()
+
+
 def end_cell() -> None:
     """Closes every figure, as Jupyter does, so that the next cell's plot starts afresh."""
     if pyplot := sys.modules.get("matplotlib.pyplot"):

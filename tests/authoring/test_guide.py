@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, run_grader
 
 EXAMPLES = ROOT / "docs/examples"
-PAGES = "writing-a-scheme", "programs", "projects"
+PAGES = "writing-a-scheme", "programs", "projects", "notebooks", "data"
 GUIDE = "".join((ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in PAGES)
 LISTINGS = re.findall(r"\]\(examples/(\S+)\)\n\n```\w+\n(.*?)```", GUIDE, re.DOTALL)
 SESSIONS = re.findall(r"```console\n\$ grader (.*?)\n(.*?)```", GUIDE, re.DOTALL)

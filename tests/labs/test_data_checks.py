@@ -2,8 +2,9 @@
 
 import pytest
 
+from grader.authoring.draft import write_draft
 from grader.errors import InputError
-from helpers import Course
+from helpers import Course, write
 
 SHAPES = """
     from dataclasses import dataclass
@@ -109,6 +110,20 @@ def test_a_list_still_equals_an_array(course, model):
     assert results[2].checks[0].group == results[3].checks[0].group
 
 
+def test_arrays_go_in_as_lists_if_the_reference_wants_lists(course):
+    files = {
+        "support.py": "import numpy as np\narrays = [(np.arange(3),)]",
+        "t.py": "from numpy import ones\ndef test_f(submission): assert submission.f(ones(2)) == 1",
+    }
+    model = "def f(items): return items.pop() if items else None"
+    checks = """
+        - {id: f, marks: 1, compare: f, inputs: arrays}
+        - {id: t, marks: 1, pytest: t.py}
+    """
+    lab = course(model, checks, files=files)
+    assert (lab.mark(model).score, lab.mark("def f(items): return 0").score) == (2, 0)
+
+
 def test_a_validator_gets_real_tables_and_arrays(course):
     support = """
         def fits(call):
@@ -207,6 +222,29 @@ def test_a_pytest_check_sends_and_receives_the_real_things(course):
     assert lab.mark(wrong).score == 1  # Only the change to `add_total` is harmless.
     tables = lab.check(TESTED.replace("total=table.a + 1", "total=table.a * 2")).failure.tables
     assert (tables.expected.rows[2], tables.returned.rows[2]) == (("1", "2", "3"), ("1", "2", "4"))
+
+
+def test_init_drafts_examples_from_calls_on_data_or_else_from_hints(tmp_path):
+    model = """
+        from datetime import date, timedelta
+        from enum import Enum
+
+        class Way(Enum):
+            ON = 1
+            BACK = -1
+
+        def step(day: date, way: Way):
+            return day + timedelta(way.value)
+
+        def year(day):
+            return day.year
+
+        print(year(date(2024, 1, 1)))
+    """
+    write_draft(write(tmp_path, {"lab.py": model}) / "lab.py", tmp_path / "out")
+    scheme = (tmp_path / "out/scheme.yaml").read_text()
+    assert "- step(date(2024, " in scheme and "Way.BACK)" in scheme
+    assert "- year(date(2024, 1, 1))" in scheme
 
 
 def test_the_template_holds_the_library_and_leaves_the_whole_memory_limit(course):

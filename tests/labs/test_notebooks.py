@@ -126,9 +126,10 @@ def test_ipython_is_imported_only_for_a_cell_that_needs_it():
 def test_plots_need_no_screen_and_each_cell_has_its_own(lab):
     cells = [
         "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1, 2]);",
-        "plt.plot([3])\nanswer = len(plt.gca().lines)\nplt.savefig('a.png')\nplt.show()",
+        "plt.plot([3])\nanswer = len(plt.gca().lines)\nplt.savefig('a.png')\nplt.show()"
+        "\nplt.plot([4])\nanswer += len(plt.gca().lines)",
     ]
-    assert lab(cells, "examples: [answer == 1]").mark(notebook(*cells)).score == 1
+    assert lab(cells, "examples: [answer == 2]").mark(notebook(*cells)).score == 1
 
 
 @pytest.mark.parametrize(

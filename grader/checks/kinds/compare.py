@@ -1,5 +1,7 @@
 """`compare`: generated calls, answered by the reference."""
 
+from contextlib import suppress
+
 from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs, validate_options
@@ -9,6 +11,7 @@ from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM
 from grader.scheme.staff_code import staff_error
 from grader.scheme.yaml_file import Key, Locations
+from grader.values.wire import without_arrays
 
 
 class Compare(FrozenCases):
@@ -27,7 +30,14 @@ class Compare(FrozenCases):
         calls = self._calls(reference, key)
         if self.spec.runs_program:
             return answer_runs(check, calls, reference, (*key, self.key))
-        return reference.answer(check, calls, (*key, self.key))
+        try:
+            return reference.answer(check, calls, (*key, self.key))
+        except InputError:
+            # A stored scheme may make its inputs with NumPy, for a function that wants lists.
+            if (as_lists := list(map(_with_lists, calls))) != calls:
+                with suppress(InputError):
+                    return reference.answer(check, as_lists, (*key, self.key))
+            raise
 
     def _calls(self, reference: Reference, key: Key) -> list[Call]:
         inputs, context = self.spec.inputs, reference.context
@@ -45,3 +55,8 @@ class Compare(FrozenCases):
             advice = "Set `inputs` to a strategy or an iterable of argument tuples in `support`."
             place = (*key, "inputs" if inputs else self.key)
             raise reference.error(place, str(error), advice) from error
+
+
+def _with_lists(call: Call) -> Call:
+    kwargs = {name: without_arrays(value) for name, value in call.kwargs.items()}
+    return Call(call.function, without_arrays(call.args), kwargs)

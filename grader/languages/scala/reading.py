@@ -13,9 +13,10 @@ from grader.languages.scala.redefinitions import read_script
 from grader.languages.scala.shapes import Reference, read_reference
 from grader.languages.sources import MAX_CHARACTERS, encoding_repair, is_untouched, refuse_if_large
 from grader.languages.timeout import analysis_timeout
+from grader.notebooks.script import python_in
 from grader.results.model import Repair
 from grader.scheme.model import Scheme
-from grader.values.decoding import Source, decode_text, read_python, read_utf8
+from grader.values.decoding import Source, decode_text, read_utf8
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def reference_for(assignment: Assignment) -> Reference:
     """Reads the reference's hints. Where there is no reference, the student's types are enough."""
     path = assignment.folder / assignment.scheme.reference
     try:
-        reference = read_reference(read_python(path.read_bytes()).text)
+        reference = read_reference(python_in(path.read_bytes()))
     except (OSError, SyntaxError):
         return read_reference("")
     section = options_of(assignment.scheme)

@@ -53,6 +53,7 @@ class Loader:
         self.skip_errors = False
         self._has_fallback = self._helper_failed = False
         self._reads = 0
+        self._has_notebook = any("cell_ends" in module for module in self.modules.values())
         self.variables = Variables()
         self._error: BaseException | None = None
         """What stopped the statement that was last tried."""
@@ -244,6 +245,8 @@ class Loader:
         return self._exec(code, namespace)
 
     def _exec(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        if self._has_notebook:
+            shell.show_inline()
         if code.co_flags & _AWAITS:
             shell.finish(eval(code, namespace))
         else:

@@ -31,8 +31,9 @@ final class Target(described: Fields, loader: ClassLoader) {
     val gathers = own.indexWhere(_.flag("repeated"))
     val wires = if (gathers < 0) args else args.take(gathers) :+ args.drop(gathers)
     val keys = parameters.drop(wires.length).map(_.text("keyword"))
-    if (wires.length > parameters.length || named.pairs.exists(pair => !keys.contains(pair._1)))
-      throw new Misfit
+    // The keyword `=` asks for a variable, and a `val` is read by calling it with nothing.
+    val unknown = named.pairs.exists(pair => pair._1 != "=" && !keys.contains(pair._1))
+    if (wires.length > parameters.length || unknown) throw new Misfit
     val supplied = wires.map(Some(_)) ::: keys.map(k => if (named.has(k)) Some(named(k)) else None)
     supplied.zip(shapes).map(pair => pair._1.map(wire => (Decode(wire, pair._2), pair._2)))
   }

@@ -6,7 +6,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.authoring.draft_functions import options_for
+from grader.authoring.data_examples import guessed_calls
+from grader.authoring.draft_functions import draft_function, options_for
+from grader.authoring.extract_examples import doctests_in
 from grader.authoring.model_answer import BOUNDS, ModelAnswer, Parts, new_check
 from grader.authoring.notebook_task import Step
 from grader.authoring.source import Function, depends_on_chance, name_of
@@ -16,12 +18,12 @@ from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import case_from, run_one, start_worker
 from grader.languages.python.variables import changed_by, statements_behind
 from grader.notebooks.cells import find_cell, names_of
-from grader.scheme.examples import ExampleError, parse_example
+from grader.scheme.examples import Example, ExampleError, parse_example
 from grader.scheme.model import Check
 from grader.values import wire
 from grader.values.data import KINDS
 
-_DATA = {"time", *(kind.tag for kind in KINDS)}
+_DATA = {"time", "decimal", "fraction", *(kind.tag for kind in KINDS)}
 _MOST_EXAMPLES = 8
 _DRAWS = ("random", "sample", "default_rng", "shuffle", "train_test_split")
 _SEEDS = ("seed", "random_state")
@@ -77,11 +79,25 @@ def _answer(text: str, spec: Check, model: ModelAnswer) -> Case | None:
     return None
 
 
-def draft_on_data(function: Function, model: ModelAnswer, parts: Parts) -> bool:
-    """Drafts examples from the file's own calls of it on tables and the like. Says if it could."""
+def draft_with_data(
+    function: Function, stated: dict[str, Example], model: ModelAnswer, parts: Parts
+) -> None:
+    """Drafts from the file's own calls of it on data, or else as usual, or else from a guess."""
+    if _add_examples(function, _calls_of(function.name, model.tree), model, parts):
+        return
+    checks, notes = len(parts.checks), len(parts.notes)
+    draft_function(function, stated, model, parts)
+    if len(parts.checks) > checks or depends_on_chance(function, model.tree):
+        return
+    if _add_examples(function, guessed_calls(function, model.tree), model, parts):
+        parts.notes[notes:] = [f"`{function.name}` has made-up examples: make them fit the task."]
+
+
+def _add_examples(function: Function, calls: list[str], model: ModelAnswer, parts: Parts) -> bool:
+    """Adds a check of those that the model answers, if any is given data. Says whether it did."""
     spec = new_check(function.name, title=f"`{function.name}`", marks=2)
     cases: dict[str, Case] = {}
-    for text in _calls_of(function.name, model.tree)[:_MOST_EXAMPLES]:
+    for text in calls[:_MOST_EXAMPLES]:
         if case := _answer(text, spec, model):
             cases[text] = case
     arguments: list[Any] = [[case.call.args, *case.call.kwargs.values()] for case in cases.values()]
@@ -92,12 +108,15 @@ def draft_on_data(function: Function, model: ModelAnswer, parts: Parts) -> bool:
 
 
 def _calls_of(name: str, tree: ast.Module) -> list[str]:
-    """Lists the calls of it, outside any function, that have an argument which is no literal."""
+    """Lists its calls, at the top level and in doctests, with an argument that is no literal."""
+    roots: list[ast.AST] = [statement for statement in tree.body if not name_of(statement)]
+    for example in doctests_in(tree):
+        with suppress(SyntaxError, ValueError):
+            roots.append(ast.parse(example.source))
     calls = []
-    for statement in tree.body:
-        for node in () if name_of(statement) else ast.walk(statement):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == name:
-                with suppress(ExampleError):
-                    if not parse_example(ast.unparse(node)).is_literal:
-                        calls.append(ast.unparse(node))
+    for node in (node for root in roots for node in ast.walk(root)):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == name:
+            with suppress(ExampleError):
+                if not parse_example(ast.unparse(node)).is_literal:
+                    calls.append(ast.unparse(node))
     return list(dict.fromkeys(calls))

@@ -1,0 +1,2 @@
+def totals(rain):
+    return rain.groupby("town", as_index=False)["mm"].mean()
