@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -42,7 +43,9 @@ PRESS = """async (key) => {
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   await drawn;
   document.body.getBoundingClientRect();
-  return performance.now() - started;
+  const request = performance.getEntriesByType("resource").findLast((e) => e.startTime >= started);
+  performance.clearResourceTimings();
+  return [performance.now() - started, request && request.responseStart - request.requestStart];
 }"""
 
 
@@ -68,6 +71,11 @@ def write_marks(folder: Path, size: int) -> Path:
         revision = change.revision
     readjust(out)
     return out
+
+
+def spread(milliseconds: Iterable[float]) -> str:
+    twentieths = statistics.quantiles(milliseconds, n=20)
+    return f"median {twentieths[9]:.0f} ms, 95th percentile {twentieths[18]:.0f} ms"
 
 
 def main(size: int, rounds: int) -> None:
@@ -101,8 +109,8 @@ def main(size: int, rounds: int) -> None:
         marked = sum(each.score is not None for each in read_results(out).submissions)
         assert marked == size - size // 2 + rounds, marked
     for what, taken in zip(("Saving a mark", "Moving on"), times.values(), strict=True):
-        median, high = statistics.median(taken), statistics.quantiles(taken, n=20)[-1]
-        print(f"{what}: median {median:.0f} ms, 95th percentile {high:.0f}, most {max(taken):.0f}")
+        whole, answers = zip(*taken, strict=True)
+        print(f"{what}: {spread(whole)}; the server's answer: {spread(filter(None, answers))}")
     print(f"The server's CPU time for each key: {1000 * cpu / rounds / 2:.0f} ms")
 
 

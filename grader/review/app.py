@@ -105,7 +105,9 @@ class _Routes:
         )
 
     def asset(self, token: str, name: str) -> Response:
-        return send_from_directory(_STATIC, name, mimetype=_TYPES.get(Path(name).suffix))
+        """Serves a file that may be cached, since its address is new at each start."""
+        kind = _TYPES.get(Path(name).suffix)
+        return send_from_directory(_STATIC, name, mimetype=kind, max_age=24 * 3600)
 
     def start(self) -> Json:
         """Opens the first submission that needs this marker."""
@@ -160,9 +162,14 @@ class _Routes:
             raise Refusal("Give your name first, so that the change can be recorded under it.")
         edit = perform(request.get_data(), self.room, self.viewer)
         self.publisher.wake()
+        reply = {"message": f"Saved. {edit.summary}."}
+        # A submission's screen comes with the answer, which spares a tunnel a second trip.
+        if not (result := self.room.run.by_handle.get(request.args.get("submission", ""))):
+            return reply
         owners = {slot.owner for slot in edit.entries} & self.room.run.by_id.keys()
-        handle = handle_of(owners.pop()) if len(owners) == 1 else ""
-        return {"message": f"{edit.summary}.", "submission": handle}
+        if edit.undoes and len(owners) == 1:  # An undo is shown where it happened.
+            result = self.room.run.by_id[owners.pop()]
+        return reply | self._submission(result)
 
     def heartbeat(self) -> Json:
         """Notes where a tab is, and tells it what has happened meanwhile."""

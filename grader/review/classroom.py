@@ -13,7 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from grader.adjustments.apply import UNKNOWN_LATENESS, Adjuster, StudentAdjustments
-from grader.adjustments.decisions import CLASS, Change, Entries, Wording
+from grader.adjustments.decisions import CLASS, Change, Entries, Item, Wording
 from grader.adjustments.store import Store
 from grader.errors import InputError
 from grader.reports.mistakes import Group, group_by_mistake
@@ -129,17 +129,22 @@ class Classroom:
         number, now = len(self.decisions.changes) + 1, datetime.now(UTC).replace(microsecond=0)
         change = Change(number, secrets.token_hex(8), marker, now, summary, undoes, entries)
         self._store.append(change, after=self.decisions.revision)
-        # A new wording reaches only its own comment, but an edited one may be anyone's.
-        affects_all = any(
-            slot.owner == CLASS and (self.decisions.at(slot) or not isinstance(new, Wording))
-            for slot, new in entries.items()
-        )
         self.decisions.apply(change)
-        if affects_all:
-            self._adjust_all()
-            return
-        for owner in {slot.owner for slot in entries} & self.run.by_id.keys():
+        if any(slot.owner == CLASS for slot in entries):
+            self.merger = self.run.automatic.merger(self._sheet, self.decisions)
+        for owner in self._affected_by(change) & self.run.by_id.keys():
             self.standings[owner] = self._standing(self.run.by_id[owner])
+
+    def _affected_by(self, change: Change) -> set[str]:
+        """Returns the owners of its slots, and whoever may share one that it has altered."""
+        owners = {slot.owner for slot in change.entries}
+        for slot, new in change.entries.items():
+            # Nobody else can have a wording or an item that is only now being made.
+            is_new = isinstance(new, Wording) or (isinstance(new, Item) and not new.in_scheme)
+            was_there = self.decisions.last_change(slot, before=change.number)
+            if slot.owner == CLASS and (was_there or not is_new):
+                return set(self.decisions.by_owner)
+        return owners
 
     def notices(self) -> list[str]:
         """Lists what `grade` would say about the class as a whole."""

@@ -50,7 +50,7 @@ def test_undo_goes_back_through_ones_own_changes(lab, tab):
         assert (lab["bob"]["score"], lab["cy"]["score"]) == (score, 8.5)
     assert tab.do("Undo", 400) == "Nothing to undo."
     tab.do("Undo", 409, seen=7)  # As when it is sent again, after its answer was lost.
-    assert tab.do("Undo", change=8).startswith("Redid: Applied")
+    assert tab.do("Undo", change=8).startswith("Saved. Redid: Applied")
     assert lab["bob"]["awaiting"] == ["design"]
     assert re.search(r"\d\d:\d\dLee Cy Marsh \(cy\) Gave 3", lab.open().show("history").text)
 

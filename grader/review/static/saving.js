@@ -1,7 +1,7 @@
 // Sends a change. One that fails is said to have failed, and can be sent again.
 
 import { banner, toast } from "./messages.js";
-import { context, go, redraw, title } from "./screen.js";
+import { arrive, context, redraw, title } from "./screen.js";
 import { post } from "./server.js";
 import { dropWaiting, inTurn } from "./turns.js";
 
@@ -11,16 +11,18 @@ let unsaved = null;
 export async function save(change) {
   let reply;
   try {
-    reply = await post("/changes", change);
+    reply = await post("/changes", change, { submission: context().submission ?? "" });
   } catch (failure) {
     dropWaiting();
     if (failure.isConflict) await redraw().catch(() => {});
     return failure;
   }
-  toast(`Saved. ${reply.message}`);
-  // An undo is shown where it happened.
-  const elsewhere = change.action === "Undo" && context().submission && reply.submission;
-  await (elsewhere ? go(`submissions/${elsewhere}`) : redraw()).catch((error) => {
+  if (reply.html) {
+    arrive(reply);
+    return null;
+  }
+  toast(reply.message);
+  await redraw().catch((error) => {
     dropWaiting();
     toast(`Saved, but the screen is out of date. ${error.message}`, { bad: true });
   });

@@ -22,7 +22,11 @@ export function title() {
 }
 
 export async function go(wanted, { replace = false } = {}) {
-  const reply = await get(`/screens/${wanted}`);
+  arrive(await get(`/screens/${wanted}`), wanted, replace);
+}
+
+/** Shows a screen that the server has sent. */
+export function arrive(reply, wanted = current, replace = false) {
   const arrivedAt = reply.address ?? wanted;
   if (arrivedAt === current) {
     keepingPlace(() => show(reply, false));
@@ -64,7 +68,7 @@ function keepingPlace(draw) {
   const scrolled = all("[data-scroll]").map((pane) => pane.scrollTop);
   const unfolded = all("details").map((details) => details.open);
   const focused = all(FOCUSABLE).indexOf(document.activeElement);
-  const before = document.activeElement.cloneNode(true);
+  const before = document.activeElement;
   draw();
   all("details").forEach((details, index) => (details.open = unfolded[index] ?? details.open));
   all("[data-scroll]").forEach((pane, index) => (pane.scrollTop = scrolled[index]));
