@@ -67,11 +67,18 @@ class Merger:
         if self.cut_off:
             concerned |= self.cut_off.extended.keys()
         decided = [each for each in self.course.submissions if each.id in concerned]
-        return replace(
-            self.sheet,
-            by_id=self.sheet.by_id | {each.id: self.for_one(each) for each in decided},
-            notices=[*self.sheet.notices, *self.notices()],
-        )
+        by_id = {each.id: self.for_one(each) for each in decided}
+        notices = [*self.sheet.notices, *self._notices()]
+        if again := [each.label for each in decided if self._is_unsettled(each, by_id[each.id])]:
+            some = ", ".join(again[:_MAX_NAMED])
+            notices.append(f"Handed in again after review, and flagged ({len(again)}): {some}.")
+        causes = [
+            f"{e.label}: {cause}" for e in decided for cause in by_id[e.id].undecided.values()
+        ]
+        notices += causes[:_MAX_NAMED]
+        if causes[_MAX_NAMED:]:
+            notices.append(f"{len(causes) - _MAX_NAMED} more like that are among the flags.")
+        return replace(self.sheet, by_id=self.sheet.by_id | by_id, notices=notices)
 
     def for_one(self, result: SubmissionResult) -> StudentAdjustments:
         in_sheet = self.sheet.by_id.get(result.id)
@@ -90,17 +97,14 @@ class Merger:
         if self._needs_another_attempt(result):
             cause = "Its extension has changed, and with it which attempt --before takes."
             given.undecided.setdefault("extension", f"{cause} Run `grader grade` again.")
-        if older := self._older_versions(result):
-            given.flags.append(
-                f"It was handed in again after it was reviewed as {', '.join(older)}. "
-                "The marks and comments still apply: settle it in review if they should."
-            )
+        if flag := self._resubmission_flag(result):
+            given.flags.append(flag)
         settled = self.decisions.get(Settled, result.id)
         if settled and settled.version == result.version:
             given.settled = settled.flags
         return given
 
-    def notices(self) -> Iterator[str]:
+    def _notices(self) -> Iterator[str]:
         for rubric in self.rubrics.values():
             yield from rubric.notices
         present = {each.id for each in self.course.submissions} | {CLASS}
@@ -217,12 +221,20 @@ class Merger:
         now = cut_offs(self.sheet, self.decisions, [result.id], before).get(result.id, before)
         return now.timestamp() != self.cut_off.extended.get(result.id, before).timestamp()
 
-    def _older_versions(self, result: SubmissionResult) -> list[str]:
+    def _is_unsettled(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
+        return self._resubmission_flag(result) not in ("", *given.settled)
+
+    def _resubmission_flag(self, result: SubmissionResult) -> str:
         in_force = self.decisions.by_owner.get(result.id, {}).values()
         judged = (
             d.version for d in in_force if isinstance(d, Mark | Override | Submitted | Comment)
         )
-        return sorted(set(judged) - {result.version})
+        if not (older := sorted(set(judged) - {result.version})):
+            return ""
+        return (
+            f"It was handed in again after it was reviewed as {', '.join(older)}. "
+            "The marks and comments still apply: settle it in review if they should."
+        )
 
 
 def placed_comment(text: str, comment: Comment, result: SubmissionResult) -> PlacedComment:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
 
@@ -98,7 +99,8 @@ class Store:
     @contextmanager
     def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
         """Connects. Even a reader asks for `rw`, to roll back a save that was cut short."""
-        address = f"{self.path.absolute().as_uri()}?mode={mode}"
+        # SQLite refuses what `as_uri` makes of a Windows share.
+        address = f"file:{quote(bytes(self.path), safe='')}?mode={mode}"
         try:
             with closing(sqlite3.connect(address, 10, isolation_level=None, uri=True)) as opened:
                 yield opened

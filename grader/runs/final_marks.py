@@ -81,6 +81,7 @@ def refresh(out: Path, seconds: float = _SECONDS_TO_WAIT) -> Results:
         if entered == (published.review_revision, published.adjustments_digest):
             return published
         automatic = read_automatic(out)
+        refuse_other_run(automatic, published, out)
         final = adjust(automatic, automatic.read_sheet(out), decisions, published)
         final = replace(final, moves=published.moves)  # They are those of the last run of `grade`.
         OutputFolder(out).refresh(final)
@@ -96,6 +97,18 @@ def current_results(out: Path) -> Results:
         cause = f"{STORE} has changed since these marks were worked out"
         raise InputError(cause, "Run the same `grader grade` command again.", out)
     return refresh(out)
+
+
+def refuse_other_run(automatic: Automatic, published: Results, out: Path) -> None:
+    """Refuses automatic marks that an older grader, which does not keep them, has left behind."""
+
+    def marks(results: Results) -> object:
+        work = [(s.id, s.digest, [c.score for c in s.checks]) for s in results.submissions]
+        return results.files, work
+
+    if marks(automatic.results) != marks(published):
+        advice = "Run the same `grader grade` command again, with this grader."
+        raise InputError("its results were written by another grader", advice, out)
 
 
 def refuse_lost_store(published: Results, revision: str, out: Path) -> None:

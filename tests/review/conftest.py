@@ -81,7 +81,7 @@ class Lab:
     def export(self):
         """Returns each row of the filled-in gradebook, by id."""
         files = "--gradebook", self.folder / "roster.csv", "--out", self.folder / "filled.csv"
-        self.run("export", self.out, *files, status=3)
+        self.said = self.run("export", self.out, *files, status=3)
         return self.table("../filled.csv")
 
     def table(self, name):

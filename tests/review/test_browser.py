@@ -82,8 +82,10 @@ def test_text_outlasts_a_failed_save_a_reload_and_a_second_tab(lab, app):
 
     page.goto(page.url.partition("#")[0] + f"#submissions/{handle_of('bob')}")
     expect(page.locator("h1")).to_contain_text("Bob Stone")
-    page.locator("#f0-2").click(position={"x": 20, "y": 5})
+    page.locator("#f0-1").click(position={"x": 20, "y": 5})
     page.get_by_role("combobox").fill("Hard to write.\n    Indented.")
+    page.locator("#f0-2").click(position={"x": 20, "y": 5})
+    expect(page.locator("#editor h2")).to_have_text("Comment on line 2")
     page.route("**/changes*", lambda route: route.abort())
     press(page, "Control+Enter")
     expect(page.locator("#editor .error")).to_contain_text("Not saved")

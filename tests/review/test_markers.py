@@ -86,6 +86,13 @@ def test_anonymous_marking_sends_no_name_to_the_browser(lab, tab):
     assert lab["aq17"]["placed_comments"][1]["file"] == "quill_tools.py"
 
 
+def test_a_name_that_highlighting_cuts_in_two_is_hidden(lab):
+    lab.edit("staff/model.py", "return n // 2", "return 'Made by Bob Stack, and long enough'")
+    lab.edit("class/bob/lab.py", "return n // 2", "return 'Made by Bob Stone, and long enough'")
+    lab.grade()
+    assert not re.search("Sto|one,", lab.open(anonymous=True).on("bob").text)
+
+
 def test_nobody_else_gets_in(lab, tab):
     tab.on("bob")
     body = {"action": "TypeMark", "criterion": "design", "marks": "1", **tab.context}

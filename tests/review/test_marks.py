@@ -152,7 +152,7 @@ def test_where_the_sheet_disagrees_both_show_and_the_total_waits(
     assert (lab["bob"]["score"], lab["bob"]["awaiting"]) == (None, [column])
     assert f"For {column}, adjustments.csv gives" in tab.on("bob").text
     assert "review gives" in lab.table("marks.csv")["bob"]["flags"]
-    assert lab.export()["bob"]["Lab"] == ""
+    assert lab.export()["bob"]["Lab"] == "" and "review gives" in lab.said
     tab.do("Settle", 400, flags="")
     lab.sheet(f"id,{column},reason\nbob,{same},r")
     assert lab["bob"]["score"] == score is not None

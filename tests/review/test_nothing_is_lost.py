@@ -3,6 +3,8 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 import urllib.request
 from contextlib import closing, suppress
@@ -66,7 +68,7 @@ def test_new_work_keeps_its_decisions_flagged_and_no_comment_drifts(lab, tab):
     for line in 2, 6:
         tab.do("AddComment", text=f"About {line}", file=0, first=line, last=line)
     write(lab.folder, {"class/bob/lab.py": f"# Second try\n{lab.right}"})
-    lab.grade()
+    assert "Handed in again after review, and flagged (1): Bob Stone" in lab.grade()
     assert "handed in again" in tab.do("TypeMark", 409, criterion="design", marks="0")
     bob = lab["bob"]
     lost, moved = bob["placed_comments"]
@@ -193,6 +195,31 @@ def test_a_folder_of_the_first_release_says_what_to_run(lab, tmp_path):
     old = shutil.copytree(ROOT / "tests/samples/release-1/marks", tmp_path / "old")
     assert "Run the same `grader grade` command again" in lab.run("review", old, status=2)
     assert "it has no marks" in lab.run("review", lab.folder / "class", status=2)
+
+
+def test_automatic_marks_of_an_earlier_run_are_not_published(lab, tab):
+    tab.finish("bob")
+    earlier = (lab.out / ".grader/automatic.json").read_bytes()
+    write(lab.folder, {"class/bob/lab.py": lab.right})
+    lab.grade()
+    tab.finish("cy")
+    write(lab.out, {".grader/automatic.json": earlier})  # As the first release would leave it.
+    assert "written by another grader" in lab.run("review", lab.out, status=2)
+    assert results_in(lab.out)["bob"]["score"] == 14.5
+
+
+def test_a_save_that_was_cut_short_is_rolled_back(lab, tab):
+    tab.finish("bob")
+    dying = (
+        "import os, sqlite3, sys\n"
+        "store = sqlite3.connect(sys.argv[1])\n"
+        "store.execute('PRAGMA cache_size = 1')\n"
+        "store.execute('UPDATE entries SET decision = zeroblob(500000)')\n"
+        "os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", dying, lab.store])
+    assert lab.store.stat().st_size > 500_000
+    assert lab.export()["bob"]["Lab"] == "8.5"
 
 
 def test_a_store_of_format_1_opens_whole(lab):

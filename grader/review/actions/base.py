@@ -59,7 +59,10 @@ class OnSubmission(Action, kw_only=True):
         if not result:
             raise Refusal("The last regrade did not find this submission.")
         if version_shown(result) != self.version:
-            raise Conflict("This work has been handed in again. The screen now shows the new one.")
+            raise Conflict(
+                "This work has been handed in again, and the screen now shows the new version. "
+                "For a comment on lines, click the number of the line where it now belongs."
+            )
         return result
 
 

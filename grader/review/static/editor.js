@@ -14,6 +14,7 @@ export function openEditor(name, values, from = context()) {
   const form = document.getElementById(`form-${name}`).content.firstElementChild.cloneNode(true);
   fill(form, values);
   restoreDraft(form, opened);
+  carryText(form, opened);
   form.oninput = () => keepDraft(form, opened);
   form.onsubmit = (event) => {
     event.preventDefault();
@@ -33,6 +34,17 @@ export function openEditor(name, values, from = context()) {
   const first = form.elements[0];
   first.focus();
   if (first.name === "marks") first.select();
+}
+
+/** Moves a comment that is being written to the lines or the check that it is now meant for. */
+function carryText(form, opened) {
+  const earlier = JSON.parse(sessionStorage.editor ?? "null");
+  const text = dialog.open && dialog.querySelector("textarea")?.value;
+  const isSameKind = opened.name === "comment" && earlier?.name === "comment";
+  if (!text || !isSameKind || earlier.address !== opened.address) return;
+  forgetDraft(dialog, earlier);
+  form.elements.text.value = text;
+  keepDraft(form, opened);
 }
 
 export function closeEditor() {

@@ -6,16 +6,20 @@ import { post } from "./server.js";
 import { dropWaiting, inTurn } from "./turns.js";
 
 let unsaved = null;
+let isSending = false;
 
 /** Saves a change and draws the result. If it is not saved, returns why. */
 export async function save(change) {
   let reply;
+  isSending = true;
   try {
     reply = await post("/changes", change, { submission: context().submission ?? "" });
   } catch (failure) {
     dropWaiting();
     if (failure.isConflict) await redraw().catch(() => {});
     return failure;
+  } finally {
+    isSending = false;
   }
   if (reply.html) {
     arrive(reply);
@@ -53,6 +57,9 @@ function dismiss() {
 }
 
 export function watchUnsaved() {
+  addEventListener("beforeunload", (event) => {
+    if (isSending) event.preventDefault();
+  });
   document.getElementById("dismiss").onclick = dismiss;
   document.getElementById("retry").onclick = () =>
     inTurn(() => unsaved && saveAtOnce(unsaved.change, unsaved.whose));

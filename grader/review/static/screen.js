@@ -34,7 +34,9 @@ export function arrive(reply, wanted = current, replace = false) {
     current = arrivedAt;
     history[replace ? "replaceState" : "pushState"](null, "", `#${current}`);
     show(reply, true);
-    (main.querySelector("[data-first-focus]") ?? main).focus();
+    main.focus();
+    main.querySelector("#search")?.focus();
+    main.querySelector("#search")?.select();
   }
   if (reply.message) toast(reply.message);
 }
