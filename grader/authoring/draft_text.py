@@ -110,6 +110,7 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
     if model.provided:
         lines.append("provide:  # students get these too, so none may hold part of the answer")
         lines += [f"  - {path(each)}" for each in model.provided]
+    lines.append("locate: true  # point students at the line to mend; it changes no mark")
     lines += ["limits: {seconds: 5, memory_mb: 512}  # CPU time for each check", ""]
     for note in parts.notes:
         lines += textwrap.wrap(note, 100, initial_indent="# To do: ", subsequent_indent="#   ")

@@ -25,9 +25,7 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     """Runs the check, applies its source rules, and gives its mark."""
     spec = check.spec
     verdict = run_code(check, program, context)
-    score = share(spec.marks, verdict.passed, verdict.total) if spec.partial else Decimal(0)
-    if verdict.points:
-        score = share(spec.marks, *verdict.points)
+    score = partial_credit(spec, verdict)
     failure, fingerprint = verdict.failure, verdict.fingerprint
     functions = [spec.function] if spec.function else verdict.functions
     broken, doubts = apply_rules(check, functions, program)
@@ -71,6 +69,13 @@ def _with_note(failure: Failure, note: str) -> Failure:
 def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict:
     """Runs the check without its source rules."""
     return kind_of(check.spec).run(check, program, context)
+
+
+def partial_credit(spec: Check, verdict: Verdict) -> Decimal:
+    """Returns what a check earns if it does not pass whole."""
+    if verdict.points:
+        return share(spec.marks, *verdict.points)
+    return share(spec.marks, verdict.passed, verdict.total) if spec.partial else Decimal(0)
 
 
 def share(marks: Decimal, passed: int | Decimal, total: int | Decimal) -> Decimal:

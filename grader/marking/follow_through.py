@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
-from grader.checks.run import outcome_of, run_code, share
+from grader.checks.run import outcome_of, partial_credit, run_code
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.languages.base import NothingToMark, Program, Submission
@@ -48,7 +48,7 @@ def with_follow_through(
     except CannotLend as error:
         flag = f"{spec.id}: follow-through marks may be due, and could not be tried: {error}."
         return replace(result, flags=(*result.flags, printable(flag, 300)))
-    score = _earned(spec, verdict)
+    score = partial_credit(spec, verdict) if verdict.failure else spec.marks
     # A test may go another way than it did with the reference, and call a helper itself.
     if (verdict.failure and score <= result.score) or set(verdict.functions) & set(lent):
         return result
@@ -95,14 +95,6 @@ def _lend(
         workers=workers,
     )
     return language.lend(loan)
-
-
-def _earned(spec: Check, verdict: Verdict) -> Decimal:
-    if not verdict.failure:
-        return spec.marks
-    if verdict.points:
-        return share(spec.marks, *verdict.points)
-    return share(spec.marks, verdict.passed, verdict.total) if spec.partial else Decimal(0)
 
 
 def _raised(result: CheckResult, spec: Check, verdict: Verdict, score: Decimal) -> CheckResult:

@@ -1,7 +1,15 @@
 """Follow-through marks for Scala, with helpers lent from the scheme's Scala reference."""
 
 import pytest
-from scala.rig import COMPILERS
+from msgspec.structs import replace
+from scala.rig import COMPILERS, files_in
+
+from grader.checks.context import Context
+from grader.languages.base import Submission
+from grader.marking.marker import mark
+from grader.planning.load import load_scheme
+from grader.planning.make_plan import make_plan
+from helpers import ROOT
 
 REFERENCE = """
     def double(n: int) -> int: return 2 * n
@@ -54,3 +62,14 @@ def test_without_a_scala_reference_the_python_one_answers(lab):
     assert [(c.score, c.followed_through) for c in result.checks] == [(1, ("first",)), (0, ())]
     assert "deep: follow-through marks may be due" in result.flags[0]
     assert course.check({"lab.scala": work.replace("Some(7)", "Some(8)")}).score == 0
+
+
+def test_the_bundled_knights_tour_lends_first(using):
+    source, sandbox = load_scheme(ROOT / "specs/knights_tour.yaml"), using("scala2")
+    plan = make_plan(source, sandbox, {"3b"})
+    plan = replace(plan, checks=tuple(check for check in plan.checks if check.cases))
+    files = files_in(ROOT / "reference/knights_tour_scala")
+    files["knight2.scala"] = files["knight2.scala"].replace(b"(result.isDefined)", b"(false)")
+    files["knight2.scala"] = files["knight2.scala"].replace(b"= f(x)", b"= None")
+    (check,) = mark(Submission("s", files), Context(plan, source.folder, sandbox)).checks
+    assert (check.score, check.followed_through) == (1, ("first",))
