@@ -16,6 +16,7 @@ def quotes_hidden_case(comment: str, checks: tuple[CheckResult, ...]) -> bool:
         arguments = [call.partition("(")[2].removesuffix(")") for call in calls]
         # A test's own message may give the case away too, as in "The secret was [6, 5, 5, 3]".
         literals = _LITERAL.findall(f"{failure.call} {failure.summary}")
+        arguments += [failure.command.partition(" ")[2], *(text for _, text in failure.files)]
         return {squeezed(text) for text in (*calls, *arguments, *literals, failure.stdin or "")}
 
     def squeezed(text: str) -> str:

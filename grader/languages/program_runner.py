@@ -30,8 +30,8 @@ from grader.values import wire
 
 _NOTES = re.compile(re.escape(NOTE) + rb"(.*)\n")
 _READ = PROMPT_START + PROMPT_END
-# The folder is also the home folder, where libraries keep their caches and settings.
-_NOT_THE_PROGRAMS = re.compile(r"\.[^/]*/|(.*/)?__pycache__/")
+# The folder is also the home folder, where libraries keep their caches, and the temporary one.
+_NOT_THE_PROGRAMS = re.compile(r"\.[^/]*/|(.*/)?__pycache__/|tmp[a-z0-9_]{8}($|[./])")
 _KEPT_ERRORS = 4000
 
 

@@ -27,7 +27,7 @@ def given_lines(failure: Failure) -> Iterator[str]:
 def dialogue_lines(dialogues: Sequence[Dialogue]) -> Iterator[str]:
     for dialogue in dialogues:
         if dialogue.lines:
-            yield f"  wrote     {dialogue.file}" if dialogue.file else "  screen"
+            yield f"  file      {dialogue.file}" if dialogue.file else "  screen"
             yield from map(_line, dialogue.lines)
 
 

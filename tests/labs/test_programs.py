@@ -47,6 +47,7 @@ def test_each_part_of_a_run_counts(course):
         changed("csv.writer(target).writerows(rows)", by_hand),
         changed('sys.exit("usage: lab.py IN OUT")', "sys.exit(2)"),
         COPY + "import os; os.mkdir('.cache'); open('.cache/x', 'w')",
+        COPY + "import tempfile; tempfile.mkstemp('.csv')",
         {"lab.py": COPY, "out.csv": OUT, "in.csv": "old,9\n"},
     ):
         assert lab.check(work).score == 2, work

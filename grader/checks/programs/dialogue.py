@@ -43,6 +43,8 @@ def marked_lines(
 ) -> list[Line]:
     """Shows the screen round the first place at which its `view` differs from `expected`."""
     printed, screen = text_of(pieces, view), _Screen(pieces)
+    # A flood of output has gone wrong long before its end.
+    printed = printed[: 2 * len(expected) + 100_000]
     find = _first_change if "line-breaks" in strictness.ignore else _changed_lines
     wrong: list[Range] = []
     missing: list[tuple[int, Line]] = []

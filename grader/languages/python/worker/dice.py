@@ -14,6 +14,7 @@ FIXED, SHUFFLED = "fixed", "shuffle"
 """Two ways of drawing. Any other that is reported is the name of one that could not be fixed."""
 MOST_RELABELLED = 3
 """Up to this many faces, which number stands for which is the student's own choice."""
+_MOST_COPIED = 1_000_000
 _FIXABLE = "random uniform getrandbits randrange randint choice choices sample shuffle".split()
 _UNFIXABLE = (
     "gauss normalvariate triangular expovariate betavariate binomialvariate randbytes".split()
@@ -171,7 +172,7 @@ class Dice:
     def _sample(
         self, population: Sequence[Any], k: int, *, counts: Sequence[int] | None = None
     ) -> list[Any]:
-        if counts is not None:
+        if counts is not None or len(population) > _MOST_COPIED:
             raise LookupError
         pool = list(population)
         return [pool.pop(self._index(pool)) for _ in range(k)]
