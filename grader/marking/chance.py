@@ -5,6 +5,7 @@ import time
 from msgspec.structs import replace
 
 from grader.checks.context import Context
+from grader.checks.dice import rolls_in
 from grader.checks.plan import PlannedCheck
 from grader.checks.run import run_code
 from grader.languages.base import Observable, Program
@@ -26,6 +27,8 @@ def with_luck_flagged(
     # `random` starts from one seed for everyone, so a pass that comes from it always will.
     if program.chance == "seeded" and (not failure or failure.cause == "limit"):
         return result
+    if program.chance == "seeded" and check.cases and rolls_in(check):
+        return result  # The dice are fixed, whatever the seed.
     quick = Context(context.plan, context.folder, context.sandbox, explain_fully=False)
     deadline = time.monotonic() + _MAX_SECONDS
     for seed in range(1, _MAX_RERUNS + 1):

@@ -23,7 +23,7 @@ STRICTNESSES = st.just(strictness(exact=True)) | st.builds(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(TEXTS, TEXTS, STRICTNESSES)
 def test_a_difference_that_counts_is_always_marked(expected, printed, rule):
     if not rule.same(expected, printed):

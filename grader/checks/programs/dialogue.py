@@ -43,8 +43,7 @@ def marked_lines(
 ) -> list[Line]:
     """Shows the screen round the first place at which its `view` differs from `expected`."""
     printed, screen = text_of(pieces, view), _Screen(pieces)
-    # A flood of output has gone wrong long before its end.
-    printed = printed[: 2 * len(expected) + 100_000]
+    printed = without_flood(printed, expected)
     find = _first_change if "line-breaks" in strictness.ignore else _changed_lines
     wrong: list[Range] = []
     missing: list[tuple[int, Line]] = []
@@ -57,6 +56,11 @@ def marked_lines(
             wrong.append((first, screen.offset(end - 1, view) + 1 if end > start else first))
     marks = [start for start, _ in (*wrong, *missing)]
     return screen.lines(min(marks, default=len(screen.text)), wrong, missing)
+
+
+def without_flood(printed: str, expected: str) -> str:
+    """Cuts output that is far too long, and so has gone wrong well before its end."""
+    return printed[: 2 * len(expected) + 100_000]
 
 
 def error_lines(errors: str) -> list[Line]:

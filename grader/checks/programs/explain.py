@@ -100,8 +100,11 @@ def fingerprint_of_runs(check: PlannedCheck, wrong: Mapping[int, Outcome], judge
 
 
 def _outputs(run: RunComparison) -> tuple[str, str]:
-    view = run.views[-1]
-    return screen.text_of(run.expected_pieces, view), screen.text_of(run.actual_pieces, view)
+    """Returns the expected output, and as much of the student's as it takes to explain it."""
+    expected = screen.text_of(run.expected_pieces, run.views[-1])
+    return expected, dialogue.without_flood(
+        screen.text_of(run.actual_pieces, run.views[-1]), expected
+    )
 
 
 def _summary(fault: Fault, run: RunComparison) -> str:

@@ -108,12 +108,11 @@ class RunComparison:
             yield from self._file_faults()
 
     def _same_output(self) -> bool:
-        return any(
-            self.strictness.same(
-                screen.text_of(self.expected_pieces, view), screen.text_of(self.actual_pieces, view)
-            )
+        pairs = (
+            (screen.text_of(self.expected_pieces, view), screen.text_of(self.actual_pieces, view))
             for view in self.views
         )
+        return any(self.strictness.same(*pair) for pair in dict.fromkeys(pairs))
 
     @cached_property
     def _searched(self) -> list[str]:

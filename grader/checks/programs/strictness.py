@@ -11,6 +11,7 @@ from grader.scheme.model import Check, Tolerance
 from grader.values.tolerance import is_within
 
 NUMBER = re.compile(
+    r"(?=[-.0-9])"  # This alone makes a long text several times quicker to search.
     r"((?:(?<![\w)])-[$£€]?)?(?:[0-9]+(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}\b)?)"
 )
 """A `-` is a sign unless it follows a word or a number, as in `1-10`."""
@@ -55,7 +56,8 @@ class Strictness:
         if self.agree(self.reduced(expected), self.reduced(printed)):
             return True
         # Space decides whether a `-` is a sign, so `Total-2` needs a second look.
-        return "spacing" in self.ignore and self._unspaced(expected) == self._unspaced(printed)
+        may_be_sign = "spacing" in self.ignore and "-" in expected
+        return may_be_sign and self._unspaced(expected) == self._unspaced(printed)
 
     def holds(self, printed: str, wanted: str) -> bool:
         """Tells whether `wanted` is somewhere in the text. 5 is not in 15, nor in 5.5."""
