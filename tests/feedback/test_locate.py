@@ -271,3 +271,10 @@ def test_a_bundle_searches_but_borrows_nothing(tmp_path):
     said = run_grader("check", tmp_path / "bundle", tmp_path / "bundle/lab.py").stdout
     assert "Look at line 13" in said and "Look at line 10" not in said
     assert "The wrong answer came from this `return`" in said
+
+
+def test_code_that_reaches_outside_is_not_edited_without_full_isolation(lab, monkeypatch):
+    work = "import shutil\n" + slipped(RIGHT, ("> limit", ">= limit"))
+    assert bool(lab.check(work).fix) == (lab.context.sandbox.isolation.tier == "full")
+    monkeypatch.setattr(type(lab.context.sandbox.isolation), "tier", "limits only")
+    assert lab.check(work).fix is None
