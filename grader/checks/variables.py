@@ -67,13 +67,15 @@ def _missing(name: str, others: list[str], cell: str | None, program: Program) -
         f"missing {name}",
         "",
     )
+    if places := _places(name, program):
+        summary = f"`{name}` was never set: the code {places[0].where} did not get that far."
+        return Failure("missing", summary, places=places, mistake=mistake, variant="unfinished")
     # Only names that are in the source: one made up at run time could say anything.
     similar = closest(name, [each[:80] for each in others[:500]])
     places = _places(similar, program) if similar else ()
     if similar and places:
         mistake, variant = f"{mistake} {printable(similar)}", "misnamed"
         summary += f" Did you mean to give that name to `{printable(similar)}`?"
-    places = places or _places(name, program)
     return Failure("missing", summary, places=places, mistake=mistake, variant=variant)
 
 

@@ -32,6 +32,9 @@ _AUTOMAGIC = re.compile(
 )
 _OPTIONS = {"time": r"(--[\w-]+\s+)*", "prun": r"(-[lsTD]\s+\S+\s+|-[rq]\s+)*"}
 _MAX_NESTING = 5
+_ESCAPED = re.compile(r"^[ \t]*[%!]", re.MULTILINE)
+MAX_MAGICS = 200
+"""In one cell. IPython reads the whole cell again for each."""
 
 
 class Written(NamedTuple):
@@ -55,6 +58,8 @@ def translate(source: str, depth: int = 0) -> Translation:
     if parses(source) or depth > _MAX_NESTING:
         return Translation(source)
     lines = source.split("\n")
+    if not source.lstrip().startswith("%%") and len(_ESCAPED.findall(source)) > MAX_MAGICS:
+        raise GraderError(f"A cell has more than the limit of {MAX_MAGICS} magics and commands.")
     first = next((index for index, line in enumerate(lines) if line.strip()), 0)
     try:
         transformed = _transform(source).removesuffix("\n").split("\n")

@@ -50,8 +50,9 @@ def script_of(text: str, runs_written: bool = False) -> Script:
             continue
         python, written, left_out = translate(cell.source)
         script.left_out += [(cell, line) for line in left_out]
-        if written and written.path.endswith(".py"):
-            path = normpath(written.path)
+        path = normpath(written.path) if written else ""
+        # One outside the notebook's own folder could not be imported from there.
+        if written and path.endswith(".py") and not path.startswith(("/", "../")):
             if not written.appends or path not in script.written:
                 script.written[path] = Script()
             skipped = cell.source.rstrip("\n").count("\n") - written.text.rstrip("\n").count("\n")

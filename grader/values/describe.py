@@ -23,7 +23,7 @@ def describe(value: Any, require_room: Callable[[int], None]) -> Data | None:
     if is_array(value):
         require_room(value.size)
         return _array(value)
-    if kind.__module__.partition(".")[0] == "pandas":
+    if is_table(value) or kind.__module__.partition(".")[0] == "pandas":
         return _from_pandas(value, sys.modules["pandas"], require_room)
     return None
 
@@ -47,7 +47,8 @@ def is_array(value: Any) -> bool:
 
 def is_table(value: object) -> bool:
     pandas = sys.modules.get("pandas")
-    return type(value) in (getattr(pandas, "DataFrame", None), getattr(pandas, "Series", None))
+    kinds = getattr(pandas, "DataFrame", ()), getattr(pandas, "Series", ())
+    return issubclass(type(value), kinds)
 
 
 def numpy_items(value: Any) -> Any:

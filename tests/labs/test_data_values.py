@@ -150,6 +150,7 @@ COUNTS = pd.Series([7, 7, 9]).value_counts()
     [
         ({}, FRAME, FRAME.astype("Float64"), True),
         ({"strict_types": True}, FRAME, FRAME.astype(float), False),
+        ({}, FRAME, type("Own", (pd.DataFrame,), {})(FRAME), True),
         ({}, FRAME, FRAME.fillna(0), False),
         ({}, FRAME, FRAME[["b", "a"]], False),
         ({}, FRAME, FRAME[:2], False),

@@ -181,6 +181,8 @@ def test_a_variable_is_checked_where_its_cell_leaves_it(lab):
         (["total = print(6)"], "`total` is None", (1, 1)),
         (["total = int(input())"], "waits for input", (1, 1)),
         (["d = {}\nd['a'] = 1 / 0\ntotal = d['a']"], "ZeroDivisionError in cell 1", (1, 2)),
+        (["x = 1", "total = (6"], "the code in cell 2, line 1 did not get that far", (2, 1)),
+        (["%%writefile /nowhere/m.py\ny = 1", "total = 5"], "not have the right value", (2, 1)),
         (["total = '6'"], "is a string, not a whole number", (1, 1)),
         (["x = 1", "totl = 6"], "Did you mean to give that name to `totl`?", (2, 1)),
         (
@@ -239,6 +241,11 @@ def test_staff_are_told_of_a_command_that_was_not_run(lab):
     course = lab(["x = 1"], "examples: [x]")
     result = course.mark(notebook("!pip install pandas\n!unzip data.zip", "x = 1"))
     assert [flag for flag in result.flags if "cell 1, line 2" in flag] == list(result.flags) != []
+
+
+def test_a_cell_with_too_many_magics_is_not_graded(lab):
+    result = lab(["x = 1"], "examples: [x]").mark(notebook("%ls\n" * 201, "x = 1"))
+    assert (result.score, "limit of 200 magics" in result.reason) == (None, True)
 
 
 def test_a_reference_notebook_gives_hints_and_the_reference_fixture(lab, tmp_path):

@@ -108,7 +108,7 @@ class DataExchange:
 
 
 def _overwrite(own: Any, new: Any) -> None:
-    if is_table(own) and type(new) is type(own):
+    if is_table(own) and is_table(new) and new.ndim == own.ndim:
         # pandas has no public way to replace a table's columns and rows in place, but this one.
         own.__init__(new)
     elif is_array(own) and is_array(new) and own.size == new.size and own.flags.writeable:

@@ -7,7 +7,7 @@ from typing import Any
 
 from grader.values import wire
 from grader.values.data import Data, Instance
-from grader.values.describe import is_array, is_instance, is_member
+from grader.values.describe import is_array, is_instance, is_member, is_table
 from grader.values.rebuild import MADE_HERE, fill_in, rebuild
 from grader.values.wire import Wire
 
@@ -58,7 +58,8 @@ class DataExchange:
         if is_member(value) or is_instance(value):
             module = type(value).__module__
             return module == MADE_HERE or module.partition(".")[0] in self._shared_modules
-        return True
+        # A subclass of a table has methods that a copy would lack.
+        return not is_table(value) or type(value).__module__.partition(".")[0] == "pandas"
 
     def borrow(self, number: int, sent: Wire, decode: Callable[[Wire], Any]) -> Any:
         """Returns this side's copy of something that the test passed."""
