@@ -1,5 +1,6 @@
 """Marks a mutant only as far as its first lost mark, with limits from the reference's times."""
 
+import ast
 import dataclasses
 import time
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from grader.checks.run import run_code
 from grader.checks.shrink import size
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.python.lending import lend
+from grader.languages.python.needs import statements_for
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import PYTHON
 from grader.languages.worker import Call
@@ -142,8 +144,16 @@ def _follows_through(program: Program, trial: Trial, context: Context) -> bool:
     if not spec.follow_through:
         return False
     assert isinstance(program, ObservableProgram) and isinstance(reference, ObservableProgram)
+    if _helpers_code(program, trial) == _helpers_code(reference, trial):
+        return False  # The slip is elsewhere, so a second run would go as the first did.
     second, lent = lend(program, reference, spec.follow_through, trial.check.marked)
     return bool(lent) and _fate_of_run(second, trial, context) == "full marks"
+
+
+def _helpers_code(program: ObservableProgram, trial: Trial) -> list[str]:
+    tree = next(iter(program.modules.values())).tree
+    needed = statements_for(trial.check.spec.follow_through, tree, trial.check.marked)
+    return list(map(ast.dump, needed))
 
 
 def _breaks_a_rule(program: Program, trial: Trial) -> bool:

@@ -1,14 +1,14 @@
 """Follow-through marks for Scala, with helpers lent from the scheme's Scala reference."""
 
+import re
+
 import pytest
-from msgspec.structs import replace
 from scala.rig import COMPILERS, files_in
 
-from grader.checks.context import Context
-from grader.languages.base import Submission
-from grader.marking.marker import mark
+from grader.languages.base import Assignment, Submission
+from grader.languages.lending import Loan
+from grader.languages.scala.lending import lend
 from grader.planning.load import load_scheme
-from grader.planning.make_plan import make_plan
 from helpers import ROOT
 
 REFERENCE = """
@@ -64,12 +64,14 @@ def test_without_a_scala_reference_the_python_one_answers(lab):
     assert course.check({"lab.scala": work.replace("Some(7)", "Some(8)")}).score == 0
 
 
-def test_the_bundled_knights_tour_lends_first(using):
-    source, sandbox = load_scheme(ROOT / "specs/knights_tour.yaml"), using("scala2")
-    plan = make_plan(source, sandbox, {"3b"})
-    plan = replace(plan, checks=tuple(check for check in plan.checks if check.cases))
-    files = files_in(ROOT / "reference/knights_tour_scala")
-    files["knight2.scala"] = files["knight2.scala"].replace(b"(result.isDefined)", b"(false)")
-    files["knight2.scala"] = files["knight2.scala"].replace(b"= f(x)", b"= None")
-    (check,) = mark(Submission("s", files), Context(plan, source.folder, sandbox)).checks
-    assert (check.score, check.followed_through) == (1, ("first",))
+def test_the_bundled_knights_tour_lends_first_and_nothing_else():
+    source = load_scheme(ROOT / "specs/knights_tour.yaml")
+    files = files_in(ROOT / "submissions_example/knights_tour/linden")
+    files["knight2.scala"] = files["knight2.scala"].replace(b"???", b"first(Nil, _ => None)")
+    assignment = Assignment(source.scheme, source.folder)
+    loan = Loan(
+        ["first"], {"first_tour"}, Submission("s", files), None, None, assignment, None, None
+    )
+    submission, lent = lend(loan, indented=False)
+    added = submission.files["knight2.scala"].decode().partition("object Lent")[2]
+    assert (lent, re.findall(r"def (\w+)", added)) == (("first",), ["cast", "first"])
