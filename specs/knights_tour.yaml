@@ -102,4 +102,4 @@ checks:
     limits: {seconds: 40, call_seconds: 25}
     forbid: [scala.mutation]  # Python is exempt, because it has no tail calls.
     follow_through: [first]
-    hint: A 40 by 40 tour has 1,600 steps, and Python allows only about 1,000 nested calls.
+    hint: A 40 by 40 tour has 1,600 steps, which may be more nested calls than there is room for.

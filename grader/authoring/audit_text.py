@@ -139,5 +139,5 @@ def _evidence(failure: Failure) -> Iterator[str]:
     values = {} if failure.diff else values
     yield from (f"  {k:<10}{printable(v, _LONGEST)}" for k, v in values.items() if v)
     yield from (f"  {line}" for line in failure.diff.splitlines()[:6])
-    if failure.expected.endswith("(for example)") or (failure.command and not failure.raised):
+    if failure.has_other_answers or (failure.command and not failure.raised):
         yield failure.summary

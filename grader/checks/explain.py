@@ -140,7 +140,8 @@ def _exception(function: str, raised: Raised, program: Program) -> Failure:
         "SystemExit": f"{subject} exited the program{where}, instead of returning.",
     }.get(kind, f"{subject} raised {kind}{where}.")
     name, message = notation.word(kind), printable(raised.message, 1000)
-    text = name if message in ("", name) else f"{name}: {message}"
+    # Scala's `???` is no exception's name, and needs no message.
+    text = f"{name}: {message}" if message not in ("", name) and name != "???" else name
     variant = error_variant(kind, message)
     return Failure(
         "exception", summary, raised=text, places=places, error_type=kind, variant=variant
@@ -179,7 +180,7 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) ->
         summary = _returned_nothing(subject, variant, notation)
     else:
         summary = reason or _describe(subject, expected, returned, judge.comparison, notation)
-    one_of_many = judge.spec.validator and case.value is not None
+    one_of_many = bool(judge.spec.validator) and case.value is not None
     is_comparable = not case.raises and not judge.spec.validator
     tables = tables_of(expected, returned, judge.comparison) if is_comparable else None
     point = None
@@ -189,6 +190,7 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) ->
         "answer",
         summary or f"{subject} returned the wrong answer.",
         expected=f"{show(expected, notation=notation)}  (for example)" if one_of_many else "",
+        has_other_answers=one_of_many,
         returned=preview(returned) or show(returned, notation=notation),
         printed=printable(reply.printed, 500),
         self_evident=not summary,

@@ -33,7 +33,8 @@ def summarise(results: Results, out: Path) -> int:
     )
     if incomplete := [each for each in graded if each.awaiting]:
         columns = ", ".join(dict.fromkeys(name for each in incomplete for name in each.awaiting))
-        click.echo(f"{len(incomplete)} incomplete: fill in {columns} in {out / ADJUSTMENTS}")
+        where = f"in {out / ADJUSTMENTS}, or with `grader review {out}`"
+        click.echo(f"{len(incomplete)} incomplete: fill in {columns} {where}")
     click.echo(f"Isolation: {results.isolation}\nReport: {out / 'index.html'}")
     return NOT_GRADED if unmarked else 0
 

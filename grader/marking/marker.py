@@ -21,6 +21,7 @@ from grader.marking.follow_through import with_follow_through
 from grader.marking.machine_trouble import without_machine_trouble
 from grader.marking.project import merged
 from grader.marking.unread_files import unread_work
+from grader.marking.unstorable_files import unstorable_work, without_unstorable
 from grader.results.model import (
     FORMAT,
     Adjustment,
@@ -53,7 +54,10 @@ def mark(submission: Submission, context: Context) -> SubmissionResult:
         if submission.problem:
             raise GraderError(submission.problem)
         language = language_of(submission, context.assignment)
-        result = without_machine_trouble(partial(_mark, language, submission, context), context)
+        storable, needed = without_unstorable(submission, language, context.assignment)
+        result = without_machine_trouble(partial(_mark, language, storable, context), context)
+        if cause := unstorable_work(needed, result):
+            raise GraderError(cause)
         if submission.unread and (cause := unread_work(submission, result, context.assignment)):
             raise GraderError(cause)
     except Exception as error:

@@ -75,6 +75,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """Where the two that were `compared`, or else `expected` and `returned`, first differ."""
     tables: Tables | None = None
     """Shown in place of `expected` and `returned`, where the difference lies in a table."""
+    has_other_answers: bool = False
+    """`expected` is only one of the answers that a validator accepts."""
     variant: str = ""
     """What tells it from other mistakes that get the same cases wrong in the same way."""
     command: str = ""

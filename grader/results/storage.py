@@ -37,6 +37,19 @@ def write_atomically(path: Path, data: bytes, sync: bool = False) -> None:
         raise
 
 
+def refuse_if_open(*paths: Path) -> None:
+    """Stops before anything is written if Windows would not let one of these be replaced."""
+    for path in paths if os.name == "nt" else ():
+        try:
+            os.rename(path, path)
+        except FileNotFoundError:
+            continue
+        except PermissionError:
+            what = "a file in it is" if path.is_dir() else "it is"
+            advice = "Close it, and try again. Nothing has been changed."
+            raise InputError(f"{what} open in another program", advice, path) from None
+
+
 def contents(path: Path) -> bytes:
     """Reads a file that may not exist yet."""
     try:

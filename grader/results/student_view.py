@@ -34,7 +34,7 @@ _SHOWN: dict[type[Struct], list[str]] = {
     Trace: "steps place summary is_cut_short test".split(),
     Failure: (
         "cause summary call stdin expected returned raised printed diff limit places picture "
-        "error_type self_evident test_code compared difference "
+        "error_type self_evident test_code compared difference has_other_answers "
         "command files dice file dialogues tables"
     ).split(),
     TestResult: "score max_score visibility".split(),

@@ -23,6 +23,7 @@ from grader.results.storage import (
     STATE,
     contents,
     read_versioned,
+    refuse_if_open,
     write_atomically,
     write_results,
 )
@@ -75,6 +76,7 @@ class OutputFolder:
 
     def refresh(self, results: Results) -> None:
         """Rewrites the output where it stands, for marks that no run has withdrawn."""
+        refuse_if_open(self.out / "marks.csv")
         for name in PAGE_FOLDERS:
             (self.out / name).mkdir(exist_ok=True)
         self._write(self.out, results, map)
@@ -119,6 +121,7 @@ def open_folder(out: Path) -> Iterator[OutputFolder]:
     except OSError as error:
         raise InputError(f"cannot be made: {error.strerror}", _ANOTHER, out) from error
     with _locked(folder) as lock, writing_lock(out) as writing:
+        refuse_if_open(*(out / name for name in _OUTPUT))
         folder.withdraw()
         try:
             yield folder

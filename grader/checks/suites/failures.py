@@ -23,6 +23,8 @@ _MAX_FRAMES = 8
 _LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 1000
 _LONGEST_TEST = 280
 _ASSERTIONS = ("AssertionError", "Failed")
+_LISTS_DIFFER = re.compile("(List|Tuple|Sequence)s differ: ")
+"""How unittest opens a dozen lines that say no more than the marked difference does."""
 _HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
 NOT_REPORTED = Failure("test", "This test did not run, so it has failed.", mistake="not reported")
 
@@ -85,6 +87,9 @@ class Explainer:
             # `approx` is written with its tolerance, and the texts differ where the values agree.
             is_exact = problem.for_equality and len(compared) == 2 and "±" not in "".join(compared)
             point = difference_in_text(*compared) if is_exact else None
+            if point and _LISTS_DIFFER.match(message):
+                own_words = message.partition("\n")[2].partition(" : ")[2]
+                message = f"{first_line}\n{own_words}".strip()
             return Failure(
                 "test", message, compared=compared, mistake=printable(mistake), difference=point
             )

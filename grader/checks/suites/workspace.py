@@ -43,7 +43,9 @@ class Workspace:
         entry = _PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
         environment = {"GRADER_NOTEBOOK": "1"} if self.program.has_notebook else {}
         launch = Launch(entry, environment=environment, files=files, own_template=True)
-        launch = replace(launch, preload=self.program.libraries)
+        deep = self.program.recurses_deeply
+        deep |= any(b"setrecursionlimit" in data for data in course.values())
+        launch = replace(launch, preload=self.program.libraries, recurses_deeply=deep)
         if self._repair_top_level is None:
             self.program.refuse_unwanted_repairs()
             return self._start(launch, bounds)
@@ -52,7 +54,9 @@ class Workspace:
 
     def start_program(self, files: Mapping[str, bytes], bounds: ResolvedLimits) -> Worker:
         """Starts a worker for a Python command that a test runs."""
-        return self._start(Launch(_ENTRY, files=files, own_template=True), bounds)
+        deep = self.program.recurses_deeply
+        launch = Launch(_ENTRY, files=files, own_template=True, recurses_deeply=deep)
+        return self._start(launch, bounds)
 
     def _start(self, launch: Launch, bounds: ResolvedLimits) -> Worker:
         process = self._context.sandbox.start(launch, bounds)

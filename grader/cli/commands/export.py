@@ -11,7 +11,7 @@ from grader.errors import InputError
 from grader.lms.feedback import feedback_folders, feedback_zip
 from grader.lms.gradebook import Filled, fill
 from grader.lms.roster import read_roster
-from grader.results.storage import ADJUSTMENTS, RESULTS, write_atomically
+from grader.results.storage import ADJUSTMENTS, RESULTS, refuse_if_open, write_atomically
 from grader.runs.final_marks import current_results
 from grader.values.text import plural, printable
 
@@ -55,6 +55,7 @@ def export(
         left_out = {each.id for _, each in filled.written} - {each.id for each in folders.values()}
         why = "the LMS's number for it is not known, so hand back its page yourself"
         filled.to_check += [f"{name} is not in {feedback.name}: {why}" for name in sorted(left_out)]
+    refuse_if_open(*files)
     for path, data in files.items():
         with writing_to(path):
             write_atomically(path, data, sync=True)

@@ -113,7 +113,12 @@ class PythonProgram(InCells):
 
     @property
     def _launch(self) -> Launch:
-        return Launch(ENTRY, files=self._data, preload=self.libraries)
+        deep = self.recurses_deeply
+        return Launch(ENTRY, files=self._data, preload=self.libraries, recurses_deeply=deep)
+
+    @property
+    def recurses_deeply(self) -> bool:
+        return any("setrecursionlimit" in module.text for module in self._modules.values())
 
     def with_dice_variant(self, labels: int, deals_from_end: bool) -> Self:
         other = copy.copy(self)

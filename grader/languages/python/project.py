@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from posixpath import basename, dirname, join
 
 from grader.languages.python.imports import Layout, is_inside, is_library, relative
+from grader.sandbox.file_names import is_storable, place_on_disk
 
 _DECLARATION = re.compile(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 # What a test runner, or Python itself, would load without being asked.
@@ -82,12 +83,13 @@ def without_clashes(files: Mapping[str, bytes], winners: Mapping[str, object]) -
     folders = {parent.as_posix() for name in winners for parent in PurePosixPath(name).parents}
     taken = folders | {f"{folder}.py" for folder in folders if f"{folder}/__init__.py" in winners}
     below = tuple({f"{stem}/" for name in winners for stem in (name, name.removesuffix(".py"))})
-    return {
-        name: data
-        for name, data in files.items()
-        if name in winners
-        or not (name in taken or (name.startswith(below) and _blocks(name, winners)))
-    }
+    taken = {place_on_disk(name) for name in (*taken, *winners)}
+
+    def clashes(name: str) -> bool:
+        is_in_the_way = name.startswith(below) and _blocks(name, winners)
+        return is_in_the_way or place_on_disk(name) in taken or not is_storable(name)
+
+    return {name: data for name, data in files.items() if name in winners or not clashes(name)}
 
 
 def _blocks(name: str, winners: Mapping[str, object]) -> bool:
