@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUICK := tests/core tests/python tests/regrade tests/lms tests/test_project.py
 
-.PHONY: demo test test-quick lint benchmark
+.PHONY: demo test test-quick test-windows lint benchmark
 
 demo: .venv/installed
 	$(BIN)/grader demo --out reports
@@ -12,6 +12,9 @@ test: .venv/installed
 
 test-quick: .venv/installed
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow" $(QUICK)
+
+test-windows: .venv/installed
+	tests/windows/under_wine.sh
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/run.py
