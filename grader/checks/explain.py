@@ -23,6 +23,7 @@ from grader.scheme.model import PROGRAM
 from grader.scheme.runs import rolls_of
 from grader.values.compare import Comparison, kind_of
 from grader.values.difference import difference_of
+from grader.values.excerpt import Excerpt
 from grader.values.show import Notation, show, show_call
 from grader.values.table_view import preview, tables_of
 from grader.values.text import plural, printable
@@ -205,6 +206,11 @@ def _wrong_arguments(case: Case, reply: Reply, judge: Judge, notation: Notation)
         shown = (show(each, notation=notation.of_argument(i)) for i, each in enumerate(values))
         return f"afterwards {', '.join(shown)}"
 
+    def among_the_others(point: Excerpt, values: list[Any], index: int) -> Excerpt:
+        brief = [show(each, 40, notation.of_argument(i)) for i, each in enumerate(values)]
+        before = "".join(f"{each}, " for each in brief[:index])
+        return point.inside(f"afterwards {before}", ", ".join(["", *brief[index + 1 :]]))
+
     call: Call = case.call
     if judge.spec.arguments == "unchanged":
         summary = f"`{call.function}` changed what it was given. Work on a copy."
@@ -212,19 +218,17 @@ def _wrong_arguments(case: Case, reply: Reply, judge: Judge, notation: Notation)
         summary = f"`{call.function}` must change what it is given, and did not do so correctly."
     wanted, left = plain(case.arguments), plain(reply.arguments)
     left = left if isinstance(left, list) else []
-    point, tables = None, None
+    failure = Failure("answer", summary, expected=after(wanted), returned=after(left))
     for index, pair in enumerate(zip(wanted, left, strict=False)):
-        if not point and not tables and not judge.of_arguments.matches(*pair):
-            tables = tables_of(*pair, judge.of_arguments)
-            point = difference_of(*pair, judge.of_arguments, notation.of_argument(index))
-    if tables:
-        return Failure("answer", summary, expected=after(wanted), tables=tables)
-    if point:
-        first, second = (each.inside("afterwards ", "") for each in (point.first, point.second))
-        point = replace(point, first=first, second=second)
-    return Failure(
-        "answer", summary, expected=after(wanted), returned=after(left), difference=point
-    )
+        if judge.of_arguments.matches(*pair):
+            continue
+        if tables := tables_of(*pair, judge.of_arguments):
+            return replace(failure, returned="", tables=tables)
+        if point := difference_of(*pair, judge.of_arguments, notation.of_argument(index)):
+            first = among_the_others(point.first, wanted, index)
+            second = among_the_others(point.second, left, index)
+            return replace(failure, difference=replace(point, first=first, second=second))
+    return failure
 
 
 def _printed_instead(expected: Any, printed: str) -> str:

@@ -38,7 +38,7 @@ def test_an_unchanged_run_starts_nothing_and_rewrites_no_page(lab, monkeypatch):
     monkeypatch.delattr(grade_class, "make_plan")
     lab.grade()
     assert (lab.out / "results.json").read_bytes() == before
-    assert [page.stat().st_mtime for page in pages] == [1] * 4
+    assert [page.stat().st_mtime for page in pages] == [1] * 7
 
 
 def test_new_changed_and_withdrawn_submissions(lab):
