@@ -120,6 +120,8 @@ def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckR
             "expected": str(tables.expected),
             "returned": f"{tables.returned}\n{tables.note}",
         }
+    if failure.is_variable:
+        details = {"yours" if k == "returned" else k: v for k, v in details.items()}
     lines = [failure.summary, failure.call, *(f"  {k}  {v}" for k, v in details.items() if v)]
     message = "\n".join(filter(None, [*lines, point.note if point else "", failure.diff]))
     result = outcome_of(spec, "partial" if score else "failed", message, score)

@@ -22,6 +22,7 @@ def about_variable(
     """Rewords the failure of a call as that of a variable, and points to the line that set it."""
     name, cell = case.call.function, spec and spec.cell
     program = up_to_cell(program, cell or None)
+    failure = replace(failure, is_variable=True)
     if not isinstance(outcome, Reply):
         return failure
     if outcome.missing is not None:

@@ -106,6 +106,7 @@ def failure_lines(
         values["expected"] = _grid(tables.expected, "green")
         values["returned"] = _grid(tables.returned, "red")
     for label, value in values.items():
+        label = "yours" if label == "returned" and failure.is_variable else label
         if value:
             yield f"  {label:<10}" + value.replace("\n", "\n" + " " * 12)
     if point and point.note:

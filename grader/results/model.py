@@ -73,6 +73,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """The two values in its assertion, left first. Either may be the student's."""
     difference: Difference | None = None
     """Where the two that were `compared`, or else `expected` and `returned`, first differ."""
+    is_variable: bool = False
+    """`call` is the name of a variable, and `returned` its value."""
     tables: Tables | None = None
     """Shown in place of `expected` and `returned`, where the difference lies in a table."""
     has_other_answers: bool = False

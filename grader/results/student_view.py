@@ -35,7 +35,7 @@ _SHOWN: dict[type[Struct], list[str]] = {
     Failure: (
         "cause summary call stdin expected returned raised printed diff limit places picture "
         "error_type self_evident test_code compared difference has_other_answers "
-        "command files dice file dialogues tables"
+        "command files dice file dialogues tables is_variable"
     ).split(),
     TestResult: "score max_score visibility".split(),
 }

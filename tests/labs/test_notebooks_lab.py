@@ -47,6 +47,7 @@ def test_a_class_is_marked_grouped_and_remembered(lab):
     page = (lab / "marks" / results["alike"]["report"]).read_text()
     assert "<td><mark>12.6</mark></td>" in page
     assert "trips.ipynb, cell 7, line 2" in page
+    assert "<dt>Variable</dt>" in page
 
     data = (lab / "trips.csv").read_text()
     (lab / "trips.csv").write_text(data.replace("1.2,\n", "1.2,5.5\n"))
