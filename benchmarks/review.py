@@ -26,7 +26,7 @@ from grader.adjustments.decisions import Change, Mark, Slot
 from grader.adjustments.store import Store
 from grader.results.storage import read_results
 from grader.runs.automatic_marks import keep_automatic, read_automatic
-from grader.runs.final_marks import readjust
+from grader.runs.final_marks import current_results, readjust
 from grader.runs.output_folder import OutputFolder
 
 GRADER = [sys.executable, "-m", "grader"]
@@ -49,7 +49,7 @@ PRESS = """async (key) => {
 }"""
 
 
-def write_marks(folder: Path, size: int) -> Path:
+def write_marks(folder: Path, size: int) -> None:
     out, scheme = folder / "marks", workload.write_scheme(folder / "staff")
     scheme.write_text(scheme.read_text() + MANUAL)
     workload.write_class(folder / "class", GRADED)
@@ -70,7 +70,6 @@ def write_marks(folder: Path, size: int) -> Path:
         store.append(change, revision)
         revision = change.revision
     readjust(out)
-    return out
 
 
 def spread(milliseconds: Iterable[float]) -> str:
@@ -78,9 +77,16 @@ def spread(milliseconds: Iterable[float]) -> str:
     return f"median {twentieths[9]:.0f} ms, 95th percentile {twentieths[18]:.0f} ms"
 
 
-def main(size: int, rounds: int) -> None:
+def count_marked(out: Path) -> int:
+    return sum(each.score is not None for each in current_results(out).submissions)
+
+
+def main(size: int, rounds: int, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        out = write_marks(Path(folder), size)
+        out = (keep or Path(folder)) / "marks"
+        if not out.exists():
+            write_marks(out.parent, size)
+        marked_before = count_marked(out)
         started = time.perf_counter()
         command = [*GRADER, "review", out, "--no-browser", "--port=0"]
         server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
@@ -106,8 +112,7 @@ def main(size: int, rounds: int) -> None:
         finally:
             server.terminate()
             server.wait()
-        marked = sum(each.score is not None for each in read_results(out).submissions)
-        assert marked == size - size // 2 + rounds, marked
+        assert count_marked(out) == marked_before + rounds
     for what, taken in zip(("Saving a mark", "Moving on"), times.values(), strict=True):
         whole, answers = zip(*taken, strict=True)
         print(f"{what}: {spread(whole)}; the server's answer: {spread(filter(None, answers))}")
@@ -118,4 +123,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=5000)
     parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the class, for reuse")
     main(**vars(parser.parse_args()))

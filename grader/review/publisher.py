@@ -81,8 +81,6 @@ class Publisher:
 
 def main(out: str) -> None:
     """Publishes once for each line of input, and answers with any error. At the end, once more."""
-    if sys.platform != "win32":
-        os.nice(10)  # Keystrokes come first.
     with suppress(OSError):
         for _ in sys.stdin:
             os.write(sys.stdout.fileno(), f"{json.dumps(_attempt(Path(out)))}\n".encode())
