@@ -49,7 +49,8 @@ def test_a_class_is_marked_by_keyboard_alone(lab, app):
     expect(page.locator("#suggestions li")).to_have_count(1)
     press(page, "ArrowDown", "Control+Enter")
     expect(page.locator(".source .comment")).to_contain_text(lab.markup)
-    assert page.locator("img, main script").count() == 0 and page.title().startswith("Cy Marsh")
+    assert page.locator("img, main script").count() == 0
+    expect(page).to_have_title("Cy Marsh (cy): Lab")
 
     press(page, "o", "n", "3", "n", "s", "3", "z")
     expect(page.locator("#toast")).to_contain_text("Undid: Applied “Tangled”")

@@ -30,10 +30,11 @@ export function arrive(reply, wanted = current, replace = false) {
   const arrivedAt = reply.address ?? wanted;
   if (arrivedAt === current) {
     keepingPlace(() => show(reply, false));
+    if (replace) tellBrowser("replaceState"); // The title may have become anonymous.
   } else {
     current = arrivedAt;
-    history[replace ? "replaceState" : "pushState"](null, "", `#${current}`);
     show(reply, true);
+    tellBrowser(replace ? "replaceState" : "pushState");
     main.focus();
     main.querySelector("#search")?.focus();
     main.querySelector("#search")?.select();
@@ -48,14 +49,23 @@ export function redraw() {
 /** Changes the address without drawing, for a screen that has updated itself. */
 export function rename(to) {
   current = to;
-  history.replaceState(null, "", `#${to}`);
+  tellBrowser("replaceState");
+}
+
+/** Sets the address and the title once the screen is painted, as they cost more than it does. */
+function tellBrowser(how) {
+  const [hash, heading] = [`#${current}`, `${title()}: ${course}`];
+  const tell = () => {
+    history[how](null, "", hash);
+    document.title = heading;
+  };
+  requestAnimationFrame(() => setTimeout(tell));
 }
 
 function show(reply, isNew) {
   main.innerHTML = reply.html;
   showStatus(reply);
   banner("news", "");
-  document.title = `${title()}: ${course}`;
   for (const tab of document.querySelectorAll("[data-tab]")) {
     tab.ariaCurrent = current.startsWith(tab.dataset.tab) ? "page" : null;
   }
