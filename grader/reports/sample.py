@@ -19,7 +19,8 @@ class SampleLine(NamedTuple):
 
 def sample_of(submission: SubmissionResult, check: CheckResult) -> list[SampleLine]:
     """Returns the definition that holds the failing line, or a whole program's start."""
-    failure, place = check.failure, check.place
+    failure, traced = check.failure, check.trace and check.trace.place
+    place = check.fix.places[0] if check.fix else traced or check.place
     if not place or place.file not in submission.sources:
         is_program = failure is not None and failure.cause != "missing" and not failure.call
         text = next(iter(submission.sources.values()), "") if is_program else ""

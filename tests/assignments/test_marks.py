@@ -45,6 +45,8 @@ def test_the_demo_marks_the_example_class(tmp_path):
     for name in NAMES:
         assert_as_expected(tmp_path / name, expected[name])
         assert f'href="{name}/index.html"' in (tmp_path / "index.html").read_text()
+    front = (tmp_path / "index.html").read_text()
+    assert all(sight in front for sight in ("One slip", "line to mend", "A picture", "Scala, from"))
 
     # Into the same folder, so that the Python marks need not be made again.
     done = run_grader("demo", "--out", tmp_path, env={"PATH": str(tmp_path), "GRADER_SCALAC": ""})

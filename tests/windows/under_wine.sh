@@ -7,12 +7,12 @@ for tool in wine micromamba; do
   command -v $tool >/dev/null || { echo "Install $tool first." >&2; exit 1; }
 done
 
-version=3.11
-home=${XDG_CACHE_HOME:-$HOME/.cache}/grader-windows
+version=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+home=${XDG_CACHE_HOME:-$HOME/.cache}/grader-windows-$version
 export WINEPREFIX=$home/wine WINEDEBUG=-all LANG=C.UTF-8
 export WINEDLLOVERRIDES=mscoree,mshtml=  # Or else Wine offers to fetch Mono and Gecko.
 install() {
-  .venv/bin/pip install --quiet --no-compile --upgrade --target "$home/python/Lib/site-packages" \
+  .venv/bin/pip install --quiet --upgrade --target "$home/python/Lib/site-packages" \
     --platform win_amd64 --python-version $version --only-binary :all: "$@"
 }
 
@@ -20,6 +20,9 @@ if [ ! -f "$home/python/python.exe" ]; then
   micromamba create --yes --quiet --prefix "$home/python" --platform win-64 \
     --channel conda-forge python=$version
   rm -rf "$home/python/lib"  # It holds a pip for Linux, and Wine would confuse it with Lib.
+  rm -f "$home/python/DLLs/_wmi.pyd"  # It is optional, and Wine 8 aborts in it.
+  # Workers write no bytecode, and without any they take seconds to start.
+  .venv/bin/python -m compileall -qq -x '/(test|idlelib|lib2to3|site-packages)/' "$home/python/Lib"
   wine winecfg -v win10 </dev/null
 fi
 

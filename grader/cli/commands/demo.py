@@ -5,7 +5,7 @@ import click
 from grader.cli import progress
 from grader.cli.summary import summarise
 from grader.languages.registry import is_available, language_named
-from grader.reports.rendering import render
+from grader.reports.demo_page import demo_page
 from grader.results.model import Results
 from grader.results.storage import write_atomically
 from grader.runs.grade_class import Options, grade_class
@@ -35,8 +35,7 @@ def demo(out: Path) -> int:
             click.echo("That language is optional, and the rest of the class was marked.")
         else:
             status = max(status, outcome)
-    page = render("demo.html", results=results, classes=classes)
-    write_atomically(out / "index.html", page.encode())
+    write_atomically(out / "index.html", demo_page(classes).encode())
     click.echo(f"\nOpen {out / 'index.html'}")
     return status
 

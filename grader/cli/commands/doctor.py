@@ -24,8 +24,8 @@ _MEANING = {
 }
 _AS_ROOT = "`grade` needs the scheme, reference, submissions and reports closed to other users."
 _AS_USER = "They run as you, so `grade` needs --allow-weak-isolation, or to be run as root."
-_LEAST_COUNTED = 0.8
-_SLOW_CLOCK = (
+_MOST_ERROR = 0.2
+_WRONG_CLOCK = (
     "Time limits cannot be trusted here, so do not give marks on this machine. On a Mac with Apple "
     "silicon, use an arm64 Python and not one under Rosetta, or run `pip install -U psutil`."
 )
@@ -43,7 +43,7 @@ def doctor() -> None:
             click.echo("  A trial worker started.")
     counted = share_counted()
     click.echo(f"CPU clock: it counted {counted:.0%} of a known loop's time.")
-    if counted < _LEAST_COUNTED:
-        click.echo(f"  {_SLOW_CLOCK}")
+    if abs(counted - 1) > _MOST_ERROR:
+        click.echo(f"  {_WRONG_CLOCK}")
     for language in LANGUAGES:
         click.echo(f"{language.name}: {describe(language)}")
