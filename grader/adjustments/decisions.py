@@ -60,6 +60,8 @@ class Override(_Decision, frozen=True):
     reason: str
     version: str
     group: str = ""
+    automatic: Decimal | None = None
+    """What the check, or all of them, had earned when the marker decided."""
 
 
 class Extension(_Decision, frozen=True):

@@ -29,7 +29,7 @@ from grader.adjustments.decisions import (
 from grader.adjustments.lateness import local
 from grader.adjustments.rubrics import Rubric, rubrics_of
 from grader.adjustments.store import STORE
-from grader.results.model import Adjustment, Results, SubmissionResult, tidy
+from grader.results.model import Adjustment, Results, SubmissionResult, tidy, total
 from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import Criterion, LateRule
@@ -152,6 +152,13 @@ class Merger:
             cause = f"Review gives {override.marks} for `{check}`, a check that it no longer has."
             given.flags.append(f"{cause} That mark does not count.")
             return
+        now = automatic_mark(result, check)
+        if override.automatic not in (None, now) and override.version == result.version:
+            what = f"automatic mark for `{check}`" if check else "automatic mark"
+            given.flags.append(
+                f"A regrade has moved its {what} from {override.automatic} to {now}. "
+                f"Review's override, {override.marks}, still applies."
+            )
         most: Decimal = self._checks[check].max_score if check else self.course.max_score
         if check:
             in_sheet = given.checks.pop(check, None)
@@ -235,6 +242,11 @@ class Merger:
             f"It was handed in again after it was reviewed as {', '.join(older)}. "
             "The marks and comments still apply: settle it in review if they should."
         )
+
+
+def automatic_mark(result: SubmissionResult, check: str) -> Decimal:
+    """Returns what one check has earned or, if none is named, all of them."""
+    return total(each.score for each in result.checks if check in ("", each.id))
 
 
 def placed_comment(text: str, comment: Comment, result: SubmissionResult) -> PlacedComment:

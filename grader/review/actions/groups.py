@@ -1,6 +1,7 @@
 """Actions on a mistake group. Each member gets a decision of their own, in one change."""
 
 from grader.adjustments.decisions import Comment, Decision, Override, Slot
+from grader.adjustments.merge import automatic_mark
 from grader.reports.mistakes import Group
 from grader.results.model import SubmissionResult
 from grader.review.actions.base import (
@@ -70,7 +71,8 @@ class MarkGroup(_OnGroup, kw_only=True):
             own = room.decisions.get(Override, each.id, check.id)
             if not own or own.group:
                 slot = Slot.of(Override, each.id, check.id)
-                entries[slot] = Override(marks, reason, each.version, self.group)
+                earned = automatic_mark(each, check.id)
+                entries[slot] = Override(marks, reason, each.version, self.group, earned)
         count = plural(len(entries), "submission")
         summary = f"Set the mark for {check.title or check.id} to {marks} for {count}"
         if kept := len(members) - len(entries):

@@ -13,6 +13,7 @@ from grader.adjustments.decisions import (
     Submitted,
 )
 from grader.adjustments.lateness import local, shown
+from grader.adjustments.merge import automatic_mark
 from grader.adjustments.rubrics import Rubric
 from grader.results.model import SubmissionResult
 from grader.review.actions.base import (
@@ -94,7 +95,9 @@ class SetOverride(OnSubmission, kw_only=True):
             what, most = f"the mark for {check.title or check.id}", check.max_score
         if self.remove:
             return Edit(f"Took back the override of {what}", {slot: None})
-        override = Override(read_marks(self.marks, most), read_reason(self.reason), result.version)
+        marks, reason = read_marks(self.marks, most), read_reason(self.reason)
+        earned = automatic_mark(result, self.check)
+        override = Override(marks, reason, result.version, automatic=earned)
         entries: dict[Slot, Decision] = {slot: override}
         if result.status == "not_graded":  # The reason is a flag too, and this answers it.
             entries |= _settling([result.reason], result, room)
