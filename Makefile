@@ -2,12 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUICK := tests/core tests/python tests/regrade tests/lms tests/test_project.py
 
-.PHONY: demo test test-quick test-windows lint benchmark
+.PHONY: demo test test-all test-quick test-windows lint benchmark
 
 demo: .venv/installed
 	$(BIN)/grader demo --out reports
 
 test: .venv/installed
+	$(BIN)/pytest -n auto --dist worksteal -m "not thorough"
+
+test-all: .venv/installed
 	$(BIN)/pytest -n auto --dist worksteal
 
 test-quick: .venv/installed

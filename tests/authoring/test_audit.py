@@ -27,6 +27,7 @@ def wrong_part(done):
     return done.stdout.partition("but WRONG")[2]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["mastermind", "knights_tour"])
 def test_the_bundled_schemes_pass(name):
     done = run_grader("audit", ROOT / f"specs/{name}.yaml")

@@ -48,6 +48,7 @@ def bundled(using, tmp_path):
     return make
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_the_model_answer_earns_ten(bundled, compiler):
     result = bundled("knights_tour", compiler).mark(files_in(ROOT / "reference/knights_tour_scala"))
@@ -59,6 +60,7 @@ def test_mastermind_needs_no_change_to_its_scheme(bundled):
     assert (lost(result), result.score) == ({}, 10)
 
 
+@pytest.mark.thorough
 def test_the_cohort(bundled):
     course, cohort = bundled("knights_tour", "scala2"), ROOT / "tests/cohort"
     expected = yaml.safe_load((cohort / "expected.yaml").read_text())["knights_tour_scala"]
