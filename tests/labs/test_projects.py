@@ -123,3 +123,14 @@ def test_init_drafts_a_project_and_audit_mutates_each_file(tmp_path):
         "pence // 6" not in audit
         and "shop/tax.py:2: return pence // 5  →  return pence // 4" in audit
     )
+
+
+def test_a_package_may_be_handed_in_as_it_is_kept(shop):
+    inside = {name.removeprefix("shop/"): text for name, text in WORK.items()}
+    rate = "from importlib.resources import files\nN = int((files('shop') / 'n.txt').read_text())\n"
+    installed = {f"src/{name}": text for name, text in WORK.items()} | {
+        "src/shop/tax.py": rate + TAX.replace("5", "N"),
+        "src/shop/n.txt": "5",
+        "build/lib/shop/tax.py": STAFF["wrong/tax.py"],
+    }
+    assert earned(shop.mark(inside)) == earned(shop.mark(installed)) == [1, 1, 1, 1]

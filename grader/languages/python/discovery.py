@@ -104,6 +104,8 @@ def choose_main(files: Mapping[str, bytes], assignment: Assignment) -> Choice:
         candidates = [path for path in candidates if is_named(path, wanted)] or candidates
     else:
         candidates = [path for path in files if _may_be_code(path, files[path], assignment)]
+    # `pip install .` leaves a copy of the work as it then was.
+    candidates = [path for path in candidates if "/build/lib/" not in f"/{path}"] or candidates
     if project_files(assignment.scheme):
         candidates = _in_a_project(candidates, files, assignment)
     if not candidates:

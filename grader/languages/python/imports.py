@@ -25,6 +25,7 @@ from grader.sandbox.interpreter import site_folders
 _BY_STRING = re.compile(r"(?:import_module|__import__)\(\s*['\"]([\w.]+)['\"]")
 _FINDS_FILES_ITSELF = re.compile(r"importlib|__import__|pkgutil|runpy|exec\(|open\(.*\.py\b")
 _READS_ITSELF = re.compile(r"__file__|inspect|doctest")
+_NEEDS_PACKAGE = re.compile(r"importlib(\.| import )resources|pkgutil|__package__")
 _UNNAMED_PACKAGE = "submission"
 
 
@@ -52,13 +53,18 @@ class Layout:
 class Importer:
     """Follows imports from the file to mark. An unused draft is never read.
 
-    `files` are by their paths in the submission, and `read` compiles one of them.
+    `files` are by their paths in the submission, and `read` compiles one of them. `package` is
+    the one that the scheme puts the file in, if any.
     """
 
     def __init__(
-        self, files: Mapping[str, bytes], main_file: str, read: Callable[[str], Module]
+        self,
+        files: Mapping[str, bytes],
+        main_file: str,
+        read: Callable[[str], Module],
+        package: str = "",
     ) -> None:
-        self._files, self._read = files, read
+        self._files, self._read, self._package = files, read, package
         self.found: dict[str, str] = {}
         """The file of each module."""
         self.namespaces: dict[str, str] = {}
@@ -119,6 +125,8 @@ class Importer:
         """Names the packages round the file, if its relative imports need any."""
         statements = _import_statements(self._read(main_file))
         levels = max((getattr(each, "level", 0) for each, _ in statements), default=0)
+        if self._package and _NEEDS_PACKAGE.search(self._read(main_file).text):
+            levels = max(levels, 1)
         if basename(main_file) == "__init__.py":
             levels -= 1
         if levels < 1:
@@ -169,6 +177,9 @@ class Importer:
 
     def _import_top_level(self, name: str) -> bool:
         parents = self._parents.get(name)
+        if not parents and name == self._package and not is_library(name):
+            self._add_package(name, self.home)  # Only what is inside it was handed in.
+            return True
         if not parents or name in sys.builtin_module_names or FrozenImporter.find_spec(name):
             return False
         if is_library(name):

@@ -120,7 +120,8 @@ class _Reader:
         name = wanted.removesuffix(".py").removesuffix(SUFFIX)
         if self._notebook and wanted.endswith(SUFFIX):
             name = "__main__"  # As in Jupyter.
-        importer = Importer(self._files, self._main_file, self._module)
+        package = self._assignment.scheme.file.rpartition("/")[0].rpartition("/")[2]
+        importer = Importer(self._files, self._main_file, self._module, package)
         also = [each for each in self._assignment.modules if self._is_provided(each)]
         layout = Layout(importer.follow(self._main_file, name, also), preload=importer.in_functions)
         root = self._root(importer.root())
