@@ -43,6 +43,8 @@ class PlannedCheck(Struct, frozen=True):
     """For staff: what planning found that does not stop marking."""
     unwanted: tuple[str, ...] = ()
     """Files that its runs read or write, so that a student's own copies are left out."""
+    draws: tuple[str, ...] = ()
+    """The ways in which the reference draws the check's dice."""
     looked_up: tuple[str, ...] = ()
     """The names that a `pytest` check's tests took from the reference."""
 

@@ -122,7 +122,7 @@ class Observable(ABC):
         """Returns the same program, with other luck."""
 
     @abstractmethod
-    def with_dice_variant(self, labels: int, deals_from_end: bool) -> Program:
+    def with_dice_reading(self, reading: tuple[int, ...]) -> Program:
         """Returns the same program, for which fixed dice are numbered or dealt another way."""
 
     @abstractmethod

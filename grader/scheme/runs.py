@@ -1,6 +1,7 @@
 """What a scheme may say about one run of a whole program, and about fixed dice."""
 
 import re
+import shlex
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, NamedTuple
 
@@ -46,7 +47,9 @@ class FileFrom(Section, frozen=True, kw_only=True):
 
 
 class Run(Section, frozen=True, kw_only=True):
-    args: Annotated[tuple[str, ...], Meta(description="Command-line arguments")] = ()
+    args: Annotated[
+        str | tuple[str, ...], Meta(description="Command-line arguments: a list, or as in a shell")
+    ] = ()
     stdin: Annotated[str, Meta(description="What is typed")] = ""
     files: Annotated[
         dict[str, str | FileFrom], Meta(description="Put in the program's folder first, by name")
@@ -56,6 +59,11 @@ class Run(Section, frozen=True, kw_only=True):
     rejects: Rejects = ()
     dice: tuple[Dice, ...] = ()
 
+    @property
+    def arguments(self) -> list[str]:
+        """Raises `ValueError` if they are one text with a quote left open."""
+        return shlex.split(self.args) if isinstance(self.args, str) else list(self.args)
+
 
 class Roll(NamedTuple):
     """One draw, as a worker is told of it."""
@@ -64,6 +72,8 @@ class Roll(NamedTuple):
     """Among the faces, from 0. With no faces, it is the fraction itself."""
     faces: int
     name: str
+    is_named: bool = False
+    """Whether the faces are names, or in no order that every student would share."""
 
 
 def rolls_of(dice: tuple[Dice, ...]) -> list[Roll]:
@@ -85,13 +95,16 @@ def _roll(roll: str, of: tuple[str, ...]) -> Roll:
         return Roll(faces.index(int(roll)), len(faces), roll)
     if roll not in of:
         raise ValueError(f"the roll `{roll}` is not one of {', '.join(of)}")
-    return Roll(of.index(roll), len(of), roll)
+    if all(re.fullmatch(r"-?[0-9]{1,15}", face) for face in of):
+        ordered = tuple(sorted(of, key=int))
+        return Roll(ordered.index(roll), len(of), roll, is_named=ordered != of)
+    return Roll(of.index(roll), len(of), roll, is_named=True)
 
 
 def check_run(run: Run) -> None:
     """Raises `ValueError`, with a sentence for staff, if the run cannot be made."""
     rolls_of(run.dice)
-    if any("\0" in argument for argument in run.args):
+    if any("\0" in argument for argument in run.arguments):
         raise ValueError("an argument cannot hold a NUL character")
     for name in run.files:
         if not is_plain_path(name):

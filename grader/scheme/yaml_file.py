@@ -152,6 +152,8 @@ class _Reader:
         self.locations.lines.setdefault(key, node.start_mark.line + 1)
         self.count(node)
         options = _options(info)
+        # `args: -n 3` is a command line, where `args: [-n 3]` is one argument.
+        is_one_line = key[-1:] == ("args",) and isinstance(node, yaml.ScalarNode)
         for option in options:
             if isinstance(option, types.StructType) and isinstance(node, yaml.MappingNode):
                 return self.section(node, option, key)
@@ -160,7 +162,7 @@ class _Reader:
                     name: self.value(item, option.value_type, (*key, name))
                     for name, (_, item) in self.entries(node).items()
                 }
-            if isinstance(option, types.VarTupleType):
+            if isinstance(option, types.VarTupleType) and not is_one_line:
                 items = node.value if isinstance(node, yaml.SequenceNode) else [node]
                 return [
                     self.value(item, option.item_type, (*key, index))

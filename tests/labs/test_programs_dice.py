@@ -115,3 +115,47 @@ def test_fractions_test_a_threshold(course):
 def test_dice_that_cannot_be_fixed_are_refused(course, draw, dice, words):
     with pytest.raises(InputError, match=words):
         course(f"{HEAD}print({draw})", f"- {{id: a, marks: 1, stdin: [''], dice: {dice}}}")
+
+
+def marks(lab, *works):
+    results = [lab.mark(HEAD + work) for work in works]
+    return ["by hand" if each.status == "not_graded" else each.score for each in results]
+
+
+def test_right_work_may_draw_in_another_order_or_count_from_the_other_end(course):
+    runs = [f"{{dice: [{{rolls: [1, 6], of: 6}}, {{rolls: {each}}}]}}" for each in (0.29, 0.31)]
+    game = "a = randint(1, 6); b = randint(1, 6); print(a, b, fraction() < 0.3)"
+    lab = course(HEAD + game, f"- {{id: a, marks: 1, runs: [{', '.join(runs)}]}}")
+    hit_first = "hit = fraction() < 0.3; print(randint(1, 6), randint(1, 6), hit)"
+    assert (
+        marks(lab, game.replace("< 0.3", "> 0.7"), hit_first, f"randint(1, 6); {game}") == [1] * 3
+    )
+    assert marks(lab, game.replace("<", ">")) == [0]
+
+
+def test_a_secret_that_is_drawn_again_for_each_guess_is_wrong(course):
+    game = "secret = randint(1, 9)\nwhile int(input()) != secret:\n    print('No')\n"
+    lab = course(HEAD + game, '- {id: a, marks: 1, stdin: ["1\\n4"], dice: {rolls: 4, of: 9}}')
+    assert marks(lab, "secret = randint(1, 9)\n" + game) == [1]
+    check = lab.check(HEAD + game + "    secret = randint(1, 9)")
+    assert check.score == 0 and "draws a new random value" in check.message
+
+
+def test_a_wrong_answer_from_the_references_own_deck_is_wrong(course):
+    deck = "deck = [(rank, suit) for suit in 'CD' for rank in range(5)]\n"
+    game = deck + "random.shuffle(deck)\nprint(deck.pop(), deck.pop())"
+    lab = course(HEAD + game, "- {id: a, marks: 1, stdin: [''], dice: {rolls: [2, 9], of: 10}}")
+    assert marks(lab, deck + "print(*random.sample(deck, 2))", game.replace("p()", "p(0)")) == [
+        1,
+        1,
+    ]
+    assert marks(lab, game.replace("deck.pop(), ", "")) == [0]
+    by_sorting = game.replace("random.shuffle(deck)", "deck.sort(key=lambda _: fraction())")
+    assert marks(lab, game.replace("CD", "DC"), by_sorting) == ["by hand"] * 2
+
+
+def test_named_faces_have_no_order_that_a_student_must_share(course):
+    checks = "- {id: a, marks: 1, stdin: [''], dice: {rolls: 2, of: [A, 2, 3, K]}}"
+    lab = course(HEAD + "print(random.choice('A23K'))", checks)
+    works = "print(random.choice([2, 3, 'K', 'A']))", "print('23KA'[randint(0, 3)])"
+    assert marks(lab, *works, "print(random.choice('A23K') * 2)") == [1, "by hand", 0]

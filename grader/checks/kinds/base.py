@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from grader.checks.cases import run_cases
 from grader.checks.context import Context
-from grader.checks.dice import require_fixed_draws, rolls_in, run_with_dice
+from grader.checks.dice import planned_with_dice, rolls_in, run_with_dice
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.verdict import Verdict
@@ -84,7 +85,7 @@ class FrozenCases(Kind):
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         answered = self.answer(check, reference, key)
         if rolls_in(answered.check):
-            require_fixed_draws(answered.check, reference, key)
+            return planned_with_dice(answered, reference, key, partial(self.answer, check))
         return answered
 
     @abstractmethod

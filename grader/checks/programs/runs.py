@@ -36,7 +36,7 @@ def call_of(run: Run, folder: Path) -> Call:
     check_run(run)
     files = {name: _content(each, folder) for name, each in run.files.items()}
     asked = {"contains": run.contains, "matches": run.matches, "rejects": run.rejects}
-    kwargs = {"args": list(run.args), "files": wire.encode(files)}
+    kwargs = {"args": run.arguments, "files": wire.encode(files)}
     kwargs |= {name: list(texts) for name, texts in asked.items() if texts}
     if run.dice:
         kwargs["dice"] = [list(roll) for roll in rolls_of(run.dice)]
@@ -62,6 +62,8 @@ def generated_call(keys: Mapping[str, Any]) -> Call:
     written = {**keys, "files": dict.fromkeys(files, "")}
     for name in ("args", "contains", "matches", "rejects"):
         written[name] = _texts(keys.get(name, []))
+    if isinstance(keys.get("args"), str):
+        written["args"] = keys["args"]
     dice = keys.get("dice", [])
     written["dice"] = [
         {name: _texts(value) for name, value in dict(each).items()}

@@ -88,7 +88,7 @@ class PythonProgram(InCells):
         self._hangs = self._restarts = 0
         self._statements_to_load: int | None = None
         """Of the file to mark, if not all."""
-        self._dice_variant = 0, False
+        self._dice_reading: tuple[int, ...] = ()
 
     @property
     def sources(self) -> Mapping[str, str]:
@@ -120,9 +120,9 @@ class PythonProgram(InCells):
     def recurses_deeply(self) -> bool:
         return any("setrecursionlimit" in module.text for module in self._modules.values())
 
-    def with_dice_variant(self, labels: int, deals_from_end: bool) -> Self:
+    def with_dice_reading(self, reading: tuple[int, ...]) -> Self:
         other = copy.copy(self)
-        other._dice_variant = labels, deals_from_end
+        other._dice_reading = reading
         return other
 
     @property
@@ -210,7 +210,7 @@ class PythonProgram(InCells):
     def _load(self, worker: Worker, load: bool) -> bool:
         """Loads the work. Returns False if a statement lost the worker; the next one skips it."""
         request = {"main": self._main, "modules": self._described(), "load": load}
-        request["dice_variant"] = self._dice_variant
+        request["dice_reading"] = self._dice_reading
         request["dice"] = any(check.dice for check in self._assignment.scheme.checks)
         worker.send(request | {"preload": self._layout.preload, "folders": self._layout.folders})
         running: list[Statement] = []

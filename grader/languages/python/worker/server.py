@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from grader.languages.python.worker.console import Console
-from grader.languages.python.worker.dice import DICE
+from grader.languages.python.worker.dice import DICE, Reading
 from grader.languages.python.worker.expressions import evaluate
 from grader.languages.python.worker.loader import Loader, describe
 from grader.languages.python.worker.no_screen import in_plain_words
@@ -33,7 +33,7 @@ class Server:
         self.loader = Loader(self.pipes, request)
         self.console.on_read = self.loader.on_read
         sys.argv = [self.loader.modules[self.loader.main]["file"]]
-        DICE.variant = request.get("dice_variant", DICE.variant)
+        DICE.reading = Reading(*request.get("dice_reading", ()))
         if request.get("dice"):
             DICE.install(self.loader.files)
         if request["load"]:
