@@ -2,14 +2,11 @@
 
 import re
 
+from grader.checks.programs.screen import start_of_question
 from grader.languages.python.worker.whole_program import PROMPT_END, PROMPT_START
 from grader.values.line_diff import line_diff
 
-_PROMPT = re.compile(f"{PROMPT_START}[^{PROMPT_START}{PROMPT_END}]*{PROMPT_END}")
-# A question that was printed just before an `input()` with no prompt of its own.
-_PRINTED_PROMPT = re.compile(
-    f"^[^\n{PROMPT_START}{PROMPT_END}]*[:?>] *\n?{PROMPT_START}{PROMPT_END}", re.MULTILINE
-)
+_PROMPT = re.compile(f"{PROMPT_START}([^{PROMPT_START}{PROMPT_END}]*){PROMPT_END}")
 
 
 def as_printed(output: str) -> str:
@@ -21,8 +18,9 @@ def without_prompts(output: str) -> str:
 
 
 def _without_questions(output: str) -> str:
-    reads = re.split(f"(?<={PROMPT_END})", output)
-    return without_prompts("".join(_PRINTED_PROMPT.sub("", part) for part in reads))
+    *parts, last = _PROMPT.split(output)
+    reads = zip(parts[::2], parts[1::2], strict=True)
+    return "".join(text[: start_of_question(text, prompt)] for text, prompt in reads) + last
 
 
 def _lines(output: str) -> list[str]:

@@ -222,3 +222,41 @@ def test_those_who_are_wrong_alike_share_a_group(course):
 def test_a_check_that_could_not_work_is_refused(course, check, words):
     with pytest.raises(InputError, match=words):
         course(ASKS, f"- {{id: a, marks: 1, {check}}}")
+
+
+@pytest.mark.parametrize("check", ["stdin: [4]", "runs: [{stdin: 4}]"])
+def test_a_prompt_may_be_printed_in_any_usual_way(course, check):
+    lab = course("print(int(input('n: ')) * 2)", f"- {{id: a, marks: 1, {check}}}")
+    asks = "'Please enter a number'", "'n = ', end=''", "'Number:'", "'Input 4 is even'"
+    works = [f"print({each}); print(int(input('> ')) * 2)" for each in asks]
+    assert [lab.check(work).score for work in works] == [1, 1, 1, 0]
+
+
+def test_a_question_is_not_its_own_answer(course):
+    lab = course("input(); print('odd')", "- {id: a, marks: 1, stdin: [3], contains: odd}")
+    assert lab.check("input('Even or odd?'); print('even')").score == 0
+    assert lab.check("input('Even or odd?'); print('odd')").score == 1
+
+
+def test_the_last_words_may_be_printed_or_given_to_exit(course):
+    prints, exits = "print(1); print('No'); exit(1)", "print(1); exit('No')"
+    for reference, work in (prints, exits), (exits, prints):
+        lab = course(reference, "- {id: a, marks: 1, runs: [{}]}")
+        assert [lab.check(each).score for each in (work, work.replace("t(1); ", "t(2); "))] == [
+            1,
+            0,
+        ]
+
+
+def test_arguments_may_be_written_as_in_a_shell(course):
+    checks = """- {id: a, marks: 1, runs: [{args: -n 007 'a b'}, {args: [a b]}]}"""
+    lab = course("import sys; print(sys.argv[1:])", checks)
+    assert [case.value for case in lab.plan.checks[0].cases] == [
+        "['-n', '007', 'a b']\n",
+        "['a b']\n",
+    ]
+
+
+def test_staff_are_warned_of_a_newline_in_single_quotes(course):
+    lab = course("print(input())", r"- {id: a, marks: 1, stdin: ['a\nb']}")
+    assert "double quotes" in lab.plan.checks[0].warnings[0]

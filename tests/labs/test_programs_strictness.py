@@ -43,3 +43,17 @@ def test_a_wrong_number_is_never_ignored(before, after, rule):
 def test_the_width_of_a_gap_is_spacing(words):
     wide = "".join(word + " " * gap for word, gap in words)
     assert strictness(ignore=("spacing",)).same(" ".join(word for word, _ in words), wide)
+
+
+def test_a_word_is_found_from_its_start():
+    holds = strictness(ignore=("case", "spacing")).holds
+    assert not any(holds(text, "valid") for text in ("Invalid", "INVALID", "it is invalid"))
+    assert all(holds(text, "valid") for text in ("login valid", "invalid, Valid", "isValid"))
+
+
+def test_thousands_may_have_commas_where_numbers_go_by_value():
+    rule = strictness(ignore=("words",))
+    assert rule.same("1234.5", "Pay $1,234.50.") and rule.same("$1,234", "1234")
+    assert rule.holds("Pay 1,234.50", "1234.5") and rule.same("1 234", "1,234")
+    assert not rule.same("100,200", "100200") and not rule.for_files().same("1234", "1,234")
+    assert not strictness().same("1234", "1,234")

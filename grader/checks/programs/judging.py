@@ -112,15 +112,31 @@ class RunComparison:
             (screen.text_of(self.expected_pieces, view), screen.text_of(self.actual_pieces, view))
             for view in self.views
         )
-        return any(self.strictness.same(*pair) for pair in dict.fromkeys(pairs))
+        return any(
+            self.strictness.same(*pair) or self._same_but_for_the_stream(*pair)
+            for pair in dict.fromkeys(pairs)
+        )
 
-    @cached_property
-    def _searched(self) -> list[str]:
+    def _same_but_for_the_stream(self, expected: str, printed: str) -> bool:
+        """Lets the message of an exit with an error be printed, or be given to `sys.exit`."""
+        if self.spec.exact or not (self.expected.status and self.actual.status):
+            return False
+        if self.actual.errors.strip():
+            return self.strictness.same(expected, printed + self.actual.errors)
+        # The reference's own message is not compared, so the lines that follow its output are free.
+        if not self.expected.errors:
+            return False
+        count = len(expected.rstrip().split("\n")) if expected.strip() else 0
+        return self.strictness.same(expected, "\n".join(printed.split("\n")[:count]))
+
+    def _is_said(self, is_in: Callable[[str], bool]) -> bool:
+        """Tells whether the program says a thing, and not merely in asking "Even or odd?"."""
+        needed = screen.reads_before(self.expected_pieces, is_in)
+        return any(map(is_in, self._searched(screen.answers_after(self.actual_pieces, needed))))
+
+    def _searched(self, pieces: Sequence[screen.Piece]) -> list[str]:
         """Lists the texts in which `contains` and `matches` look."""
-        texts = [
-            screen.as_on_screen(self.actual_pieces),
-            screen.text_of(self.actual_pieces, screen.EVERYTHING_SAID),
-        ]
+        texts = [screen.as_on_screen(pieces), screen.text_of(pieces, screen.EVERYTHING_SAID)]
         # A message of the reference's own may be on standard error. An answer may not.
         if self.expected.status or self.expected.errors:
             texts.append(self.actual.errors)
@@ -129,16 +145,21 @@ class RunComparison:
         return list(dict.fromkeys(texts))
 
     def _holds(self, text: str) -> bool:
-        return any(self.strictness.holds(each, text) for each in self._searched)
+        rule, expected = self.strictness, screen.as_on_screen(self.expected_pieces)
+        # Staff may ask for part of a word on purpose, as with `nvalid` for either capital.
+        is_fragment = not rule.holds(expected, text) and rule.holds(expected, text, in_words=True)
+        return self._is_said(lambda said: rule.holds(said, text, in_words=is_fragment))
 
     def _matches(self, pattern: str) -> bool:
         flags = re.MULTILINE | (re.IGNORECASE if "case" in self.spec.ignore else 0)
-        texts = self._searched
-        if not self.spec.exact:
-            texts = ["\n".join(map(str.rstrip, each.split("\n"))) for each in texts] + texts
+
+        def is_in(said: str) -> bool:
+            trimmed = said if self.spec.exact else "\n".join(map(str.rstrip, said.split("\n")))
+            return any(re.search(pattern, each, flags) for each in {trimmed, said})
+
         try:
             with analysis_timeout():
-                return any(re.search(pattern, each, flags) for each in texts)
+                return self._is_said(is_in)
         except GraderError:
             raise GraderError(f"Searching the output for `{pattern}` took too long.") from None
 

@@ -22,6 +22,7 @@ PROGRAM_OPTIONS = frozenset(
     "partial validator prompts tolerance exact ignore contains matches rejects dice".split()
 )
 _OF_WHOLE_RUNS = {"output", "status", "files", "extra-files"}
+_ONE_LINE = "types a backslash and an `n`. To end a line with `\\n`, put the text in double quotes."
 
 
 def validate_options(spec: Check, at: Locations, key: Key) -> None:
@@ -47,6 +48,8 @@ def answer_runs(
 ) -> Answered:
     """Freezes the runs with what the reference does in each."""
     spec, context = check.spec, reference.context
+    if any("\\n" in call.args[0] and "\n" not in call.args[0] for call in calls):
+        check = replace(check, warnings=(*check.warnings, f"`{spec.id}` {_ONE_LINE}"))
     if not any(has_transcript(call, spec) for call in calls):
         return reference.answer(check, calls, key)
     if not all(has_transcript(call, spec) for call in calls):
@@ -63,7 +66,8 @@ def answer_runs(
         if case is None or not isinstance(outcome, Reply):
             raise reference.gave_no_answer((*key, index), call, outcome)
         if not judge.is_right(case, outcome):
-            said = explain_run(case, outcome, judge).summary.replace("Your program", "it", 1)
+            said = explain_run(case, outcome, judge).summary
+            said = said.replace("Your program's", "its", 1).replace("Your program", "it", 1)
             advice = " ".join([*judge.flags, "Mend the reference, or this check."])
             raise reference.error((*key, index), f"the reference fails this run: {said}", advice)
         cases.append(case)

@@ -1,12 +1,17 @@
 """A program's output taken apart: what it printed, what it asked, and where it read a line."""
 
 import re
-from collections.abc import Collection, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
 from typing import Literal, NamedTuple
 
 from grader.languages.python.worker.whole_program import LINE_READ, PROMPT_END, PROMPT_START
 
 _MARKED = re.compile(f"{PROMPT_START}([^{PROMPT_START}{PROMPT_END}]*){PROMPT_END}")
+_ASKS = re.compile(
+    r"\s*(please,? )?(enter|(type|input|give|choose|select|pick) (an?|the|your|in|me))\b",
+    re.IGNORECASE,
+)
 
 Role = Literal["printed", "question", "prompt", "complaint", "typed"]
 View = frozenset[Role]
@@ -19,7 +24,7 @@ EVERYTHING_SAID: View = WITH_PROMPTS | {"complaint"}
 
 class Piece(NamedTuple):
     role: Role
-    """A `question` is printed just before a bare `input()`. A `complaint` follows a bad line."""
+    """A `question` is printed just before a line is read. A `complaint` follows a bad line."""
     text: str
 
 
@@ -32,7 +37,7 @@ def pieces_of(screen: str, typed: str, rejects: Collection[str] = ()) -> list[Pi
     lines, parts = iter(lines_of(typed)), _MARKED.split(screen)
     was_bad = False
     for printed, mark in zip(parts[::2], [*parts[1::2], None], strict=True):
-        start = _start_of_question(printed) if mark in ("", LINE_READ) else len(printed)
+        start = len(printed) if mark is None else start_of_question(printed, mark)
         said = [Piece("printed", printed[:start]), Piece("question", printed[start:])]
         if mark and mark != LINE_READ:
             said.append(Piece("prompt", mark))
@@ -43,10 +48,17 @@ def pieces_of(screen: str, typed: str, rejects: Collection[str] = ()) -> list[Pi
     return pieces
 
 
-def _start_of_question(printed: str) -> int:
-    """Finds the start of a last line that ends as a question does, or else the end of the text."""
-    text = printed.removesuffix("\n")
-    return text.rfind("\n") + 1 if text.rstrip(" ").endswith((":", "?", ">")) else len(printed)
+def start_of_question(printed: str, prompt: str) -> int:
+    """Finds the start of a last line that asks for what is read next, or else the end of the text.
+
+    With a `prompt` that has words of its own, the line before it is output.
+    """
+    if any(map(str.isalnum, prompt)):
+        return len(printed)
+    start = printed.removesuffix("\n").rfind("\n") + 1
+    line = printed[start:].rstrip(" \n")
+    ends = (":", "?", ">") if printed.endswith("\n") else (":", "?", ">", "=")
+    return start if line.endswith(ends) or _ASKS.match(line) else len(printed)
 
 
 def text_of(pieces: Sequence[Piece], view: View) -> str:
@@ -56,6 +68,26 @@ def text_of(pieces: Sequence[Piece], view: View) -> str:
 def as_on_screen(pieces: Sequence[Piece]) -> str:
     """Returns all that the program said, with a new line wherever Enter was pressed."""
     return "".join("\n" if piece.role == "typed" else piece.text for piece in pieces)
+
+
+def reads_before(pieces: Sequence[Piece], is_in: Callable[[str], bool]) -> int:
+    """Counts the lines that are read before a thing has been said. It is 0 if it never is."""
+    reads = [index for index, piece in enumerate(pieces) if piece.role == "typed"]
+    if not reads:
+        return 0
+    ends = [*reads, len(pieces)]
+    count = bisect_left(ends, True, key=lambda end: is_in(as_on_screen(pieces[:end])))
+    return count % len(ends)
+
+
+def answers_after(pieces: Sequence[Piece], reads: int) -> list[Piece]:
+    """Leaves out the prompts for the first lines, which cannot tell what comes of those lines."""
+    kept = []
+    for piece in pieces:
+        reads -= piece.role == "typed"
+        if reads <= 0 or piece.role not in ("prompt", "question"):
+            kept.append(piece)
+    return kept
 
 
 def lines_read(pieces: Sequence[Piece]) -> int:

@@ -15,6 +15,7 @@ NUMBER = re.compile(
     r"((?:(?<![\w)])-[$£€]?)?(?:[0-9]+(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}\b)?)"
 )
 """A `-` is a sign unless it follows a word or a number, as in `1-10`."""
+_GROUPED = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9]|,[0-9])")
 _LONGEST_NUMBER = 400
 _PLACE = "\0"
 """Stands where a number was."""
@@ -32,6 +33,8 @@ class Strictness:
     exact: bool = False
     ignore: frozenset[str] = frozenset()
     tolerance: Tolerance | None = None
+    commas_separate: bool = False
+    """Whether `1,234` is always two numbers, as it is in a CSV file."""
 
     @classmethod
     def of(cls, spec: Check) -> Self:
@@ -48,21 +51,38 @@ class Strictness:
 
     def for_files(self) -> Self:
         """Keeps the words, commas and rows of a file, which are its data."""
-        return replace(self, ignore=self.ignore & {"case", "spacing"})
+        return replace(self, ignore=self.ignore & {"case", "spacing"}, commas_separate=True)
 
     def same(self, expected: str, printed: str) -> bool:
         if expected == printed or self.exact:
             return expected == printed
         if self.agree(self.reduced(expected), self.reduced(printed)):
             return True
+        if self._may_group(expected, printed):
+            wanted = _ungrouped(expected, only_amounts=True)
+            if self.agree(self.reduced(wanted), self.reduced(_ungrouped(printed))):
+                return True
         # Space decides whether a `-` is a sign, so `Total-2` needs a second look.
         may_be_sign = "spacing" in self.ignore and "-" in expected
         return may_be_sign and self._unspaced(expected) == self._unspaced(printed)
 
-    def holds(self, printed: str, wanted: str) -> bool:
-        """Tells whether `wanted` is somewhere in the text. 5 is not in 15, nor in 5.5."""
+    def holds(self, printed: str, wanted: str, in_words: bool = False) -> bool:
+        """Tells whether `wanted` is in the text. 5 is not in 15 or 5.5, nor valid in invalid."""
         if self.exact:
             return wanted in printed
+        if not in_words and re.match("[A-Za-z]", wanted):
+            printed = _without_word_ends(printed, wanted)
+        if self._has(printed, wanted):
+            return True
+        return self._may_group(wanted, printed) and self._has(
+            _ungrouped(printed), _ungrouped(wanted, only_amounts=True)
+        )
+
+    def _may_group(self, *texts: str) -> bool:
+        """Tells whether `1,234.5` may be one number here, as it may where they go by value."""
+        return bool(self.tolerance) and not self.commas_separate and any("," in t for t in texts)
+
+    def _has(self, printed: str, wanted: str) -> bool:
         keeping_words = replace(self, ignore=self.ignore - {"words"})
         whole, part = keeping_words.reduced(printed), keeping_words.reduced(wanted)
         first = counted = 0
@@ -112,6 +132,30 @@ class Strictness:
             return False
         wanted, got = (Decimal(re.sub("[$£€]", "", each)) for each in (expected, printed))
         return is_within(wanted, got, self.tolerance.absolute, self.tolerance.relative)
+
+
+def _without_word_ends(text: str, wanted: str) -> str:
+    """Spoils `wanted` where it starts inside a word. A capital starts one, as in `ValueError`."""
+
+    def spoilt(match: re.Match[str]) -> str:
+        before = text[match.start() - 1 : match.start()]
+        is_inside = re.match("[A-Za-z][a-z]|[A-Z]{2}", before + match[0]) and before
+        return "\ufffd" if is_inside else match[0]
+
+    return re.sub(re.escape(wanted), spoilt, text, flags=re.IGNORECASE)
+
+
+def _ungrouped(text: str, only_amounts: bool = False) -> str:
+    """Removes commas between thousands. An amount has a currency or decimals, so it is no list."""
+
+    def joined(match: re.Match[str]) -> str:
+        start, end = match.span()
+        is_amount = text[start - 1 : start] in set("$£€") or re.match(
+            r"\.[0-9]", text[end : end + 2]
+        )
+        return match[0].replace(",", "") if is_amount or not only_amounts else match[0]
+
+    return _GROUPED.sub(joined, text)
 
 
 def _occurrences(part: str, whole: str) -> Iterator[int]:
