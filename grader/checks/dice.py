@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Set
-from itertools import product
+from itertools import pairwise, product
 from math import factorial
 
 from msgspec.structs import replace
@@ -65,8 +65,8 @@ def _pops(check: PlannedCheck, program: Observable) -> bool:
 
     def is_decided(from_end: bool) -> bool:
         readings = (Reading(from_end=from_end, filler=filler) for filler in range(4))
-        first, *others = (_outcomes(check, program.with_dice_reading(each)) for each in readings)
-        return all(each == first for each in others)
+        outcomes = (_outcomes(check, program.with_dice_reading(each)) for each in readings)
+        return all(first == second for first, second in pairwise(outcomes))
 
     return not is_decided(from_end=False) and is_decided(from_end=True)
 

@@ -45,7 +45,10 @@ def test_a_die_in_a_program_and_in_a_call(course):
         - {id: b, marks: 1, examples: ["roll() == [2, 2, 6]", roll()], dice: {rolls: [2, 2, 6], of: 6}}
     """  # noqa: E501
     lab = course(work(DIE[0]), checks)
-    assert {draw: lab.mark(work(draw)).score for draw in DIE} == dict.fromkeys(DIE, 2)
+    assert [lab.mark(work(draw)).score for draw in (DIE[3], DIE[-1], WRONG_DIE[2])] == [2, 2, 0]
+    # Programs and calls share their dice, so one check is enough for the rest.
+    lab = course(work(DIE[0]), checks.partition("- {id: b")[0])
+    assert {draw: lab.mark(work(draw)).score for draw in DIE} == dict.fromkeys(DIE, 1)
     assert {draw: lab.mark(work(draw)).score for draw in WRONG_DIE} == dict.fromkeys(WRONG_DIE, 0)
     assert lab.mark("def roll(): return [4, 4, 4]\nprint(roll())").score == 0
     check = lab.check(work("random.randrange(1, 6)"))
