@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from msgspec import Struct
@@ -19,7 +21,7 @@ from grader.values.excerpt import (
     is_unseen,
 )
 from grader.values.show import PYTHON, Notation, in_order, show
-from grader.values.text import CUT, plural, printable
+from grader.values.text import CUT, plural, printable, shared_start
 
 _AT_A_GLANCE = 24
 """Values no longer than this need no sentence to say where they differ."""
@@ -104,7 +106,12 @@ class _Search:
         if both(str):
             return _in_string(first, second)
         if both(int) and min(abs(first), abs(second)) >= _LONG_NUMBER:
-            return _in_number(first, second)
+            return _in_number(first, second, self._names)
+        if both(bytes, bytearray) or both(Decimal) or both(Fraction):
+            texts = self._notation.scalar(first), self._notation.scalar(second)
+            if shared_start(*texts) > _AT_A_GLANCE:
+                one, other = differing_spans(*texts)
+                return _Point([one], [other])
         return _Point()
 
     def _in_sequence(self, first: Sequence[Any], second: Sequence[Any]) -> _Point:
@@ -135,6 +142,11 @@ class _Search:
         unpaired = self._unpaired(first, second)
         if not unpaired or not any(unpaired):
             return _Point()
+        if noun == "item" and all(unpaired):
+            i, j = unpaired[0][0], unpaired[1][0]
+            # Long items that start alike would read the same, so they are looked into.
+            if self._brief(first[i]) == self._brief(second[j]):
+                return self.point(first[i], second[j]).within(i, j, "the marked item")
         remarks = []
         for items, lone, name in zip((first, second), unpaired, self._names, strict=True):
             if lone:
@@ -191,11 +203,15 @@ def _in_string(first: str, second: str) -> _Point:
     return _Point([one], [other], (f"index {one.start} of the string",), remark, bool(remark))
 
 
-def _in_number(first: int, second: int) -> _Point:
+def _in_number(first: int, second: int, names: tuple[str, str]) -> _Point:
     texts = digits_of(first), digits_of(second)
-    if len(texts[0]) != len(texts[1]):
-        return _Point()
     one, other = differing_spans(*texts)
+    if len(texts[0]) != len(texts[1]):
+        sizes = [len(text.lstrip("-")) for text in texts]
+        if min(sizes) <= _AT_A_GLANCE:
+            return _Point()
+        remark = f"{names[0].capitalize()} has {sizes[0]} digits, and {names[1]} has {sizes[1]}."
+        return _Point([one], [other], (), remark if sizes[0] != sizes[1] else "")
     digit = one.start if first < 0 else one.start + 1
     return _Point([one], [other], (f"digit {digit} of {len(texts[0].lstrip('-'))}",))
 

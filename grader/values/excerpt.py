@@ -104,9 +104,11 @@ def _spelt_out(marked: str) -> str:
     return " ".join(map(visible, re.split(r"(?<! ) (?! )", marked)))
 
 
-def _in_scalar(value: str | int, span: slice, notation: Notation) -> Excerpt:
+def _in_scalar(value: Any, span: slice, notation: Notation) -> Excerpt:
     if isinstance(value, int):
         return _in_text(digits_of(value), span)
+    if not isinstance(value, str):
+        return _in_text(notation.scalar(value), span)
     quote = notation.quote or ('"' if "'" in value and '"' not in value else "'")
 
     def escaped(text: str) -> str:
