@@ -46,8 +46,8 @@ def grade(folder: Path, locate: bool) -> tuple[list[dict], float]:
 
 def holds(work: Path, diff: str, model: Path, calls: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "answer.py").write_text(work.read_text())
-        subprocess.run(["patch", "-s", "answer.py"], input=diff, text=True, cwd=folder, check=True)
+        shutil.copy(work, Path(folder, "answer.py"))
+        subprocess.run(["patch", "-s", "answer.py"], input=diff.encode(), cwd=folder, check=True)
         command = [sys.executable, "-c", JUDGE, str(model), *calls]
         return not subprocess.run(command, cwd=folder, capture_output=True, timeout=60).returncode
 

@@ -131,7 +131,7 @@ class Mender:
         sources, confirmations = self._program.sources, 0
         for version in versions:
             texts = texts_of(version, units, sources)
-            if not (fix := fix_of(texts, sources)):
+            if not (fix := fix_of(texts, self._program)):
                 continue
             names = frozenset[str]().union(*(units[index].names for index in version))
             mended = _Mended(fix, self._program.rewritten(texts), names)

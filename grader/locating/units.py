@@ -71,21 +71,37 @@ def texts_of(version: Version, units: Sequence[Unit], sources: Mapping[str, str]
     return texts
 
 
-def fix_of(texts: Mapping[str, str], sources: Mapping[str, str]) -> Fix | None:
+def fix_of(texts: Mapping[str, str], program: ObservableProgram) -> Fix | None:
     """Describes the edits, unless they are to several files or to too many lines."""
     if len(texts) != 1:
         return None
     ((file, text),) = texts.items()
-    before, after = _with_ends(sources[file]), _with_ends(text)
-    lines, size = set[int](), 0
+    before, after = _with_ends(program.sources[file]), _with_ends(text)
+    saved = _as_saved(before, program.as_saved(file))
+    lines, size, edited = set[int](), 0, list[str]()
     for change, i, i_end, j, j_end in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        if change != "equal":
+        if change == "equal":
+            edited += saved[i:i_end]
+        else:
+            end = "\r\n" if saved[max(i - 1, 0)].endswith("\r\n") else "\n"
+            edited += [line.replace("\n", end) for line in after[j:j_end]]
             size += max(i_end - i, j_end - j)
             lines.update(range(i + 1, i_end + 1) or [_beside(i, before)])
     if not 0 < size <= MOST_LINES:
         return None
-    diff = difflib.unified_diff(before, after, f"a/{file}", f"b/{file}")
+    name = f"{file}\t" if " " in file else file  # Or `patch` takes the space for the name's end.
+    diff = difflib.unified_diff(saved, edited, f"a/{name}", f"b/{name}")
     return Fix(file, tuple(sorted(lines)), "".join(map(_ended, diff)))
+
+
+def _as_saved(lines: list[str], data: bytes) -> list[str]:
+    """Gives lines the ends and the byte order mark that their file has, or no diff would apply."""
+    saved = _with_ends(data.decode(errors="replace"))
+    plain = [line.removeprefix("\ufeff").replace("\r\n", "\n") for line in saved]
+    if plain == lines:
+        return saved
+    is_crlf = data.count(b"\r\n") == sum(line.endswith("\n") for line in lines)
+    return [line.replace("\n", "\r\n") for line in lines] if is_crlf else lines
 
 
 def _with_ends(text: str) -> list[str]:

@@ -94,6 +94,17 @@ def test_a_slip_is_found_and_its_diff_mends_it(lab, tmp_path, changes, lines):
     assert lab.mark(patched(work, fix, tmp_path)).score == 3
 
 
+@pytest.mark.parametrize(
+    ("name", "start", "end"), [("lab.py", "", "\r\n"), ("my lab (1).py", "\ufeff", "\n")]
+)
+def test_the_diff_applies_to_the_file_as_it_was_saved(lab, tmp_path, name, start, end):
+    saved = (start + slipped(RIGHT, ("count = 0", "count = 1")).replace("\n", end)).encode()
+    diff = failed(lab.mark({name: saved})).fix.diff.encode()
+    write(tmp_path, {name: saved})
+    subprocess.run([tool("patch"), "-sf", "-F0", "-p1"], input=diff, cwd=tmp_path, check=True)
+    assert (tmp_path / name).read_bytes() == saved.replace(b"count = 1", b"count = 0")
+
+
 def test_a_loop_that_never_ends_is_mended(course):
     work = """
         def count_above(numbers, limit):

@@ -45,6 +45,11 @@ class ObservableProgram(PythonProgram, Observable):
         """Returns the same, without those that the course provides."""
         return {name: module for name, module in self.modules.items() if name in self._own}
 
+    def as_saved(self, file: str) -> bytes:
+        """Returns one of its `sources` as it was handed in, or nothing if a notebook wrote it."""
+        paths = (self._layout.origins.get(n, "") for n, m in self._own.items() if m.file == file)
+        return self._layout.handed_in.get(next(paths, ""), b"")
+
     def rewritten(
         self, texts: Mapping[str, str], sandbox: Sandbox | None = None
     ) -> "ObservableProgram":
