@@ -3,7 +3,7 @@
 The second run has some of the reference in it, so nothing but its mark is kept.
 """
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from decimal import Decimal
 
 from msgspec.structs import replace
@@ -38,16 +38,38 @@ def with_follow_through(
     if _plainly_breaks_a_rule(check, program):
         return result
     try:
+        best = _tried_with(spec.follow_through, result, check, submission, program, context)
+    except CannotLend as error:
+        flag = f"{spec.id}: follow-through marks may be due, and could not be tried: {error}."
+        return replace(result, flags=(*result.flags, printable(flag, 300)))
+    # The report tells the student to mend what was lent, so it must name none that is right.
+    for helper in best.followed_through:
+        if others := tuple(each for each in best.followed_through if each != helper):
+            with suppress(CannotLend):
+                fewer = _tried_with(others, result, check, submission, program, context)
+                best = fewer if fewer.score >= best.score else best
+    return best
+
+
+def _tried_with(
+    helpers: tuple[str, ...],
+    result: CheckResult,
+    check: PlannedCheck,
+    submission: Submission,
+    program: Program,
+    context: Context,
+) -> CheckResult:
+    """Runs the check with these helpers lent, and returns `result` unless that earns more."""
+    spec, failure = check.spec, result.failure
+    assert failure
+    try:
         with ExitStack() as workers:
-            second, lent = _lend(check, submission, program, context, workers)
+            second, lent = _lend(helpers, check, submission, program, context, workers)
             if not lent:
                 return result
             verdict = run_code(check, second, context.unexplained)
     except NothingToMark:
         return result
-    except CannotLend as error:
-        flag = f"{spec.id}: follow-through marks may be due, and could not be tried: {error}."
-        return replace(result, flags=(*result.flags, printable(flag, 300)))
     score = partial_credit(spec, verdict) if verdict.failure else spec.marks
     # A test may go another way than it did with the reference, and call a helper itself.
     if (verdict.failure and score <= result.score) or set(verdict.functions) & set(lent):
@@ -75,6 +97,7 @@ def _plainly_breaks_a_rule(check: PlannedCheck, program: Program) -> bool:
 
 
 def _lend(
+    helpers: tuple[str, ...],
     check: PlannedCheck,
     submission: Submission,
     program: Program,
@@ -85,7 +108,7 @@ def _lend(
     if not isinstance(language, Lender):
         raise CannotLend(f"no helper can be lent in {language.name}")
     loan = Loan(
-        helpers=check.spec.follow_through,
+        helpers=helpers,
         marked=check.marked,
         submission=submission,
         program=program,

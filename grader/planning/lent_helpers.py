@@ -1,10 +1,13 @@
 """Refuses a `follow_through` that could not be lent, or that would lend what is being marked."""
 
+import ast
+
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Reference
 from grader.errors import suggest
 from grader.languages.lending import CannotLend
 from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.scopes import FUNCTIONS
 from grader.scheme.yaml_file import Key
 
 
@@ -19,6 +22,9 @@ def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:
             cause = f"this check marks `{name}`, so it cannot also be lent"
             advice = f"Remove it, or move what calls `{name}` directly to a check of its own."
             raise reference.error(key, cause, advice)
+        if check.spec.runs_program and _is_whole_program(name, program):
+            cause = f"`{name}` is the whole of the program that this check marks"
+            raise reference.error(key, cause, f"Name the helpers that `{name}` calls instead.")
         if name not in known:
             cause = f"the reference has no top-level function or class `{name}` to lend"
             raise reference.error(key, cause, suggest(name, sorted(known)) or "Correct the name.")
@@ -33,3 +39,12 @@ def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:
     except CannotLend as error:
         advice = "A helper must be able to load without the rest of the reference."
         raise reference.error(key, f"it cannot be lent: {error}", advice) from None
+
+
+def _is_whole_program(function: str, reference: ObservableProgram) -> bool:
+    """Tells whether all that the top level does is to call it, as in `sys.exit(main(sys.argv))`."""
+    body = next(iter(reference.own_modules.values())).tree.body
+    acts = [each for each in body if not isinstance(each, (*FUNCTIONS, ast.ClassDef))]
+    callees = (n.func for each in acts for n in ast.walk(each) if isinstance(n, ast.Call))
+    called = {ast.unparse(each) for each in callees} - {"exit", "sys.exit", "SystemExit"}
+    return called == {function}

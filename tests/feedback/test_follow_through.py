@@ -3,6 +3,8 @@
 import pytest
 
 from grader.errors import InputError
+from grader.lms.feedback import feedback_cell
+from grader.marking.marker import class_results
 from grader.reports.explanation import explanation
 from grader.results.storage import to_json
 from grader.results.student_view import for_student
@@ -52,6 +54,7 @@ def marks(result):
         "def total(ns):\n    return sum(TABLE[n] for n in ns)\n",
         WRONG_DOUBLE + TOTAL + "SECRET_FACTOR = 7\ndef times(n):\n    return 0\n",
         "def total(ns):\n    def double(n):\n        return n\n    return sum(map(double, ns))\n",
+        "def double(x):\n    return x\ndef total(ns):\n    return sum(double(x=n) for n in ns)\n",
         {"lab.py": "from parts import double\n" + TOTAL, "parts.py": WRONG_DOUBLE},
         {
             "lab.py": "import parts\ndef total(ns):\n    return sum(map(parts.double, ns))\n",
@@ -69,6 +72,7 @@ def test_the_helper_is_lent_wherever_it_is_called(lab, work):
         WRONG_DOUBLE,
         WRONG_DOUBLE + TOTAL.replace("sum(", "len("),
         WRONG_DOUBLE + "def total(ns):\n    return sum(n + 5 for n in ns)\n",
+        WRONG_DOUBLE + "K = 1\nK = 3 +\n" + TOTAL.replace("sum(", "K * sum("),
         # Only what the helper needs is lent, and not the reference's own `total`.
         WRONG_DOUBLE + "def total(ns):\n    return double.__globals__['total'](ns)\n",
     ],
@@ -93,6 +97,49 @@ def test_the_report_says_which_helper_to_mend(lab):
     shown = for_student(lab.mark(WRONG_DOUBLE + TOTAL))
     said = explanation(shown.checks[1], shown)
     assert "This part is right" in said and "depends on `double`" in said
+    results = class_results(lab.plan, lab.context.sandbox.isolation, [shown])
+    assert "depends on `double`" in feedback_cell(results, shown, "", as_html=False)
+
+
+def test_a_helper_that_is_right_is_not_named(course):
+    reference = "def a(n): return n + 1\ndef b(n): return 2 * n\ndef f(n): return a(b(n))\n"
+    lab = course(reference, "- {id: f, marks: 1, examples: [f(3)], follow_through: [a, b]}")
+    wrong_b = reference.replace("2 *", "5 *")
+    assert lab.check(wrong_b).followed_through == ("b",)
+    assert lab.check(wrong_b.replace("+ 1", "+ 9")).followed_through == ("a", "b")
+
+
+def test_a_helper_shares_the_students_variables_but_not_their_constants(course):
+    reference = """
+        STEP, stock, count = 1, {}, 0
+        seen = []
+
+        def add(name):
+            global count
+            count += STEP
+            seen.append(name)
+            stock[name] = stock.get(name, 0) + STEP
+
+        def tally(names):
+            global stock, count
+            stock, count = {}, 0
+            for name in names:
+                add(name)
+            return stock, count
+    """
+    calls = """["tally('aab')", "tally('c')"]"""
+    lab = course(reference, f"- {{id: t, marks: 1, examples: {calls}, follow_through: [add]}}")
+    work = reference.replace("count = 1,", "count = 2,")
+    assert lab.check(work).followed_through == ("add",)
+    assert lab.check(work.replace("count = {}, 0", "count = {}, 1")).score == 0
+
+
+def test_a_programs_helper_sees_what_was_read_in_and_main_is_not_lent(course):
+    reference = "def cost(n):\n    return rate * n\nrate = int(input())\nprint(cost(3))\n"
+    check = '- {id: a, marks: 1, stdin: ["4"], follow_through: [cost]}'
+    assert course(reference, check).check(reference.replace("*", "+")).score == 1
+    with pytest.raises(InputError, match="the whole of the program"):
+        course("def cost():\n    print(input())\nif __name__ == '__main__':\n    cost()\n", check)
 
 
 def test_partial_credit_is_raised_and_never_lowered(course):

@@ -13,7 +13,14 @@ from grader.languages.lending import CannotLend
 from grader.languages.python.module import Module
 from grader.languages.python.needs import is_future_import, mentions_in, names_in, statements_for
 from grader.languages.python.observable import ObservableProgram
-from grader.languages.python.scopes import FUNCTIONS, IMPORTS, bound_names, definitions
+from grader.languages.python.scopes import (
+    FUNCTIONS,
+    IMPORTS,
+    bound_names,
+    definitions,
+    free_names,
+)
+from grader.languages.python.shared_state import STUDENTS_GLOBALS, reaching_out, state_of
 
 _NAMED = (*FUNCTIONS, ast.ClassDef)
 
@@ -32,7 +39,7 @@ def lend(
     # A course's module that the student also imports is shared, so that its classes are the same.
     shared = program.modules.keys() - own.keys()
     lender = _Lender({n: m for n, m in reference.modules.items() if n not in shared}, marked)
-    trees = {name: copy.deepcopy(module.tree) for name, module in own.items()}
+    trees = {name: _with_syntax_errors(module, used) for name, module in own.items()}
     homes = helpers_in(reference)
     for home in dict.fromkeys(homes[name] for name in used):
         names = [name for name in used if homes[name] == home]
@@ -46,6 +53,17 @@ def helpers_in(reference: ObservableProgram) -> dict[str, str]:
     """Returns each name that could be lent, with the module whose top level defines it."""
     modules = reversed(list(reference.own_modules.items()))
     return {helper: name for name, module in modules for helper in _defined_in(module.tree)}
+
+
+def _with_syntax_errors(module: Module, helpers: Collection[str]) -> ast.Module:
+    """Copies the tree, and puts back each broken assignment, which withdraws an earlier value."""
+    tree = copy.deepcopy(module.tree)
+    for broken in module.broken:
+        if broken.assigns and broken.assigns not in helpers:
+            # A name is written out as it stands.
+            statement = ast.Expr(ast.Name(f"{broken.assigns} = ?", ast.Load()), lineno=broken.line)
+            tree.body.insert(sum(each.lineno < broken.line for each in tree.body), statement)
+    return tree
 
 
 def _defined_in(tree: ast.Module) -> set[str]:
@@ -70,16 +88,31 @@ class _Lender:
         self._modules, self._marked = modules, marked
         self._importing: list[str] = []
 
-    def module(self, name: str, wanted: Collection[str]) -> str:
+    def module(self, name: str, wanted: Collection[str], shared: Set[str] = frozenset()) -> str:
+        """`shared` are global variables for which it uses those of the module that builds it."""
         if name in self._importing:
             raise CannotLend(f"the reference's module `{name}` imports itself in a circle")
         self._importing.append(name)
-        needed = self._needed(name, wanted)
+        needed = reaching_out(self._needed(name, wanted, shared), shared)
         used = {*wanted, *(name for each in needed for name in mentions_in(each))}
         code = "\n".join(self._as_code(each, name, used) for each in needed)
         self._importing.pop()
         empty = "__import__('types').ModuleType(__name__)"
-        return f"(lambda m: __import__('builtins').exec({code!r}, m.__dict__) or m)({empty})"
+        given = f"m.__dict__.update({STUDENTS_GLOBALS}=__import__('builtins').globals())"
+        run = f"__import__('builtins').exec({code!r}, m.__dict__)"
+        return f"(lambda m: {given} or {run} or m)({empty})"
+
+    def state_shared_with(self, student: ast.Module, name: str, helpers: list[str]) -> set[str]:
+        """Names the variables through which the helpers and the student's own code may talk."""
+        others = (each for each in student.body if set(bound_names(each)).isdisjoint(helpers))
+        theirs = set[str]().union(*map(_variables_in, others))
+        ours = state_of(self._modules[name].tree, self._needed(name, helpers))
+        return (ours & theirs) - set(helpers)
+
+    def parameters_of(self, name: str, helper: str) -> ast.arguments | None:
+        body = reversed(self._modules[name].tree.body)
+        last = next((each for each in body if helper in bound_names(each)), None)
+        return last.args if isinstance(last, FUNCTIONS) else None
 
     def taken_from_student(self, name: str, wanted: Collection[str]) -> set[str]:
         """Names what the helpers use and must be the student's: classes, and what is marked.
@@ -90,8 +123,10 @@ class _Lender:
         classes = {each.name for each in needed if isinstance(each, ast.ClassDef)}
         return (classes - set(wanted)) | (self._marked & set().union(*map(names_in, needed)))
 
-    def _needed(self, name: str, wanted: Collection[str]) -> list[ast.stmt]:
-        return statements_for(wanted, self._modules[name].tree, self._marked)
+    def _needed(
+        self, name: str, wanted: Collection[str], shared: Set[str] = frozenset()
+    ) -> list[ast.stmt]:
+        return statements_for(wanted, self._modules[name].tree, self._marked | shared)
 
     def _as_code(self, statement: ast.stmt, importer: str, used: Set[str]) -> str:
         """Writes a statement, with an import of the reference's own module built in its place."""
@@ -117,6 +152,23 @@ class _Lender:
         return ".".join(filter(None, [*package, statement.module]))
 
 
+def _variables_in(statement: ast.stmt) -> set[str]:
+    """Finds the global variables that it uses, unless all that it does is to start one off."""
+    if isinstance(statement, ast.Assign | ast.AnnAssign) and not free_names(statement):
+        return set()
+    declared = (node.names for node in ast.walk(statement) if isinstance(node, ast.Global))
+    inside = [] if isinstance(statement, _NAMED) else [statement, *definitions(statement)]
+    return free_names(statement).union(*declared, *map(bound_names, inside))
+
+
+def _renamed_parameters(theirs: ast.stmt, ours: ast.arguments | None) -> dict[str, str]:
+    """Pairs the student's names for a helper's parameters with the reference's, by position."""
+    if not ours or not isinstance(theirs, FUNCTIONS):
+        return {}
+    pairs = zip(theirs.args.args, ours.args, strict=False)
+    return {one.arg: other.arg for one, other in pairs if one.arg != other.arg}
+
+
 def _replace(
     helpers: list[str], tree: ast.Module, home: str, lender: _Lender, trees: Collection[ast.Module]
 ) -> None:
@@ -127,6 +179,8 @@ def _replace(
         return
     lent = f"__lent_{home.replace('.', '_')}__"
     theirs = lender.taken_from_student(home, helpers)
+    shared = lender.state_shared_with(tree, home, helpers)
+    keywords = {n.arg for each in trees for n in ast.walk(each) if isinstance(n, ast.keyword)}
 
     def binding(name: str) -> list[ast.stmt]:
         return ast.parse(f"{name} = {lent}.{name}").body
@@ -134,7 +188,12 @@ def _replace(
     def rewritten(statement: ast.stmt, nested: bool) -> list[ast.stmt]:
         names = bound_names(statement)
         if isinstance(statement, _NAMED) and statement.name in (absent if nested else helpers):
-            return binding(statement.name)
+            renamed = _renamed_parameters(statement, lender.parameters_of(home, statement.name))
+            if keywords.isdisjoint(renamed):
+                return binding(statement.name)
+            named = f"{{{renamed!r}.get(key, key): value for key, value in named.items()}}"
+            call = f"{lent}.{statement.name}(*given, **{named})"
+            return ast.parse(f"{statement.name} = lambda *given, **named: {call}").body
         if isinstance(statement, FUNCTIONS):
             rewrite_blocks(statement, nested=True)
         elif not isinstance(statement, ast.ClassDef):
@@ -156,7 +215,7 @@ def _replace(
             rewrite_blocks(handler, nested)
 
     rewrite_blocks(tree, nested=False)
-    opening = ast.parse(f"{lent} = {lender.module(home, helpers)}").body
+    opening = ast.parse(f"{lent} = {lender.module(home, helpers, shared)}").body
     opening += [each for name in absent for each in binding(name)]
     start = max((i + 1 for i, each in enumerate(tree.body) if is_future_import(each)), default=0)
     tree.body[start:start] = opening

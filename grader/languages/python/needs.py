@@ -20,7 +20,7 @@ def statements_for(
         is_definition = isinstance(statement, DEFINITIONS)
         runs_program = not is_definition and not uses[statement].isdisjoint(_TALKS | without)
         if not runs_program and not is_main_guard(statement):
-            for name in _written_by(statement) - without:
+            for name in written_by(statement) - without:
                 writers.setdefault(name, []).append(statement)
 
     def defining(used: Iterable[str]) -> list[ast.stmt]:
@@ -59,7 +59,7 @@ def _globals_used_by(statement: ast.stmt) -> set[str]:
     return used
 
 
-def _written_by(statement: ast.stmt) -> set[str]:
+def written_by(statement: ast.stmt) -> set[str]:
     """Finds the names that it binds, and those of the tables that it fills in."""
     if names := bound_names(statement):
         return set(names)
