@@ -45,6 +45,10 @@ WORK = {
     "tuple": INITIALS + ABOVE.format("tuple", ">"),
     "slip": INITIALS + ABOVE.format("list", ">="),
 }
+EXAMPLES = """
+  - {id: initials, marks: 2, examples: ["initials('bo de la mer')", "initials(' x ')"]}
+  - {id: above, marks: 2, examples: ["above([3, 1, 2, 4], 2)", "above([], 0)"]}
+"""
 POLICY = """
 manual:
   - {id: style, title: Readable code, marks: 2}

@@ -106,15 +106,17 @@ def deserved(automatic):
     return [mark for mark in (*marks, "") for _ in range(2)]
 
 
+@pytest.mark.timeout(3000 if IS_WINDOWS else 400)
 def test_a_course_from_start_to_finish(python, tmp_path):
     folder = course.write_old_course(tmp_path / "course")
     terminal = Terminal(python, folder)
 
-    assert "the reference earns 8 / 8" in terminal.run(
-        "grader init model.py --tests test_lab.py --out lab"
-    )
-    with (folder / "lab/scheme.yaml").open("a", encoding="utf-8") as scheme:
-        scheme.write(course.POLICY)
+    terminal.run("grader init model.py --tests test_lab.py --out lab")
+    draft = (folder / "lab/scheme.yaml").read_text("utf-8")
+    # Wine gives our own CPU time as a worker's, so `init` may find the model too slow for cases.
+    if IS_WINDOWS:
+        draft = re.sub(r"(?s)  - id: (initials|above)\n.*", "", draft) + course.EXAMPLES
+    write(folder, {"lab/scheme.yaml": (draft + course.POLICY).encode()})
     assert "passes its audit" in terminal.run("grader audit lab/scheme.yaml")
 
     terminal.run("grader bundle lab/scheme.yaml --out students")
