@@ -109,6 +109,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
     source = load_scheme(path)
     chosen, private = _chosen(source.scheme.checks, only), private_paths(source)
     with Sandbox([*private, plans_folder()]) as sandbox:
+        sandbox.warm_up()
         kept = KeptAnswers(source, sorted(chosen) if only else [])
         whole = kept.plan(sandbox.isolation, planned)
         plan, left_out = _narrowed(whole, chosen)

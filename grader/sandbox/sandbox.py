@@ -4,6 +4,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +34,12 @@ class Sandbox:
         if (launch.own_template or launch.preload) and self.isolation.forks:
             return self._annex((launch.entry, *launch.preload))._start_here(launch, bounds)
         return self._start_here(launch, bounds)
+
+    def warm_up(self) -> None:
+        """Sets the template starting, so that it is ready sooner. A failure shows in `start`."""
+        with self._starting, suppress(GraderError, OSError):
+            if not self._launcher:
+                self._open()
 
     def _start_here(self, launch: Launch, bounds: ResolvedLimits) -> Process:
         self.require_limits(bounds)

@@ -362,7 +362,7 @@ def _field_names(tree: ast.Module) -> Iterator[str]:
 def _imports(name: str, module: Module) -> tuple[dict[str, str], list[str]]:
     """Finds the dotted path of each name that any import binds, and the sources of `import *`."""
     names, starred = {}, []
-    for node in ast.walk(module.tree):
+    for node in ast.walk(module.tree) if "import" in module.text else ():
         if isinstance(node, ast.Import):
             for alias in node.names:
                 top = alias.name.partition(".")[0]
