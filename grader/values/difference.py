@@ -118,7 +118,8 @@ class _Search:
         pairs = enumerate(zip(first, second, strict=False))
         index = next((i for i, pair in pairs if not self._matches(*pair)), None)
         if index is not None:
-            point = self.point(first[index], second[index])
+            is_a_point = all(map(_is_coordinates, (first[index], second[index])))
+            point = _Point() if is_a_point else self.point(first[index], second[index])
         elif len(first) != len(second):
             index, point = min(len(first), len(second)), _Point()
         else:
@@ -187,6 +188,12 @@ class _Search:
 
     def _brief(self, value: Any) -> str:
         return show(value, 60, self._notation.of_argument(-1)).replace("`", "'")
+
+
+def _is_coordinates(value: Any) -> bool:
+    """Tells whether it is a pair or triple of small numbers, which a reader takes as one item."""
+    is_short = isinstance(value, tuple) and len(value) <= 3
+    return is_short and all(type(each) is int and abs(each) < 1000 for each in value)
 
 
 def _sentence_case(point: _Point) -> _Point:

@@ -9,6 +9,8 @@ from grader.values.text import cut_alike
 
 _MOST_LINES = 40
 _WIDTH = 200
+_MOST_APART = 3
+"""In a longer run of changed lines, each is shown beside its partner."""
 
 
 def line_diff(wanted: Sequence[str], got: Sequence[str]) -> str:
@@ -36,9 +38,9 @@ def marked_lines(diff: str) -> Iterator[tuple[str, Excerpt]]:
             yield from ((sign, Excerpt(text, "", "")) for sign, text in block)
             continue
         texts = {sign: [text for each, text in block if each == sign] for sign in "-+"}
-        for sign, other in "-+", "+-":
-            for text, partner in zip_longest(texts[sign], texts[other][: len(texts[sign])]):
-                yield sign, _against(text, partner)
+        partners = {"-": iter(texts["+"]), "+": iter(texts["-"])}
+        for sign, text in block:
+            yield sign, _against(text, next(partners[sign], None))
 
 
 def _against(text: str, partner: str | None) -> Excerpt:
@@ -58,4 +60,7 @@ def _changed(missing: Sequence[str], extra: Sequence[str]) -> list[str]:
         if pair[1] is not None:
             added.append(f"+ {visible(cut[-1]) or '(an empty line)'}")
     left_out = len(missing) + len(extra) - len(removed) - len(added)
-    return [*removed, *added, *([f"@ and {left_out} more"] if left_out else [])]
+    lines = [*removed, *added]
+    if min(len(removed), len(added)) > _MOST_APART:
+        lines = [line for pair in zip_longest(removed, added) for line in pair if line]
+    return [*lines, *([f"@ and {left_out} more"] if left_out else [])]

@@ -29,6 +29,7 @@ LONG = "ab" * 1500
         ({"a": 1, "b": 2}, {"b": 2, "c": 1}, ("1", "1"), "Only yours has the key `'c'`"),
         (set(THOUSAND), set(THOUSAND) - {512}, ("512", ""), "expected one has the item `512`"),
         ([1, 2], (1, 3), ("2", "3"), ""),
+        ([(3, 4), (4, 3)], [(4, 3), (3, 4)], ("(3, 4)", "(4, 3)"), ""),
     ],
     ids=lambda value: ascii(value)[:20],
 )
@@ -79,6 +80,12 @@ def test_a_long_printed_line_is_cut_round_its_difference():
     line = " ".join(map(str, range(500)))
     missing, extra = marked_lines(line_diff([line + " end"], [line + " END"]))
     assert (missing[1].marked, extra[1].marked) == ("end", "END")
+
+
+def test_in_a_long_run_each_line_is_beside_its_partner():
+    diff = line_diff([f"row{n}" for n in range(9)], [f"Row{n}" for n in range(9)])
+    assert diff.startswith("- row0\n+ Row0\n- row1\n")
+    assert [excerpt.marked for _, excerpt in marked_lines(diff)] == ["r", "R"] * 9
 
 
 def test_many_missing_lines_do_not_hide_what_was_printed():
