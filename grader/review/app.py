@@ -123,7 +123,8 @@ class _Routes:
         if found := self._destination(result.id, way):
             return self._submission(self.room.run.by_id[found])
         shared = ", apart from any that others have open" if self._others() else ""
-        return self._submission(result) | {"message": f"{_NOWHERE[way]}{shared}."}
+        message = f"{_NOWHERE[way]}{shared}."
+        return self._submission(result) | {"message": message, "went_nowhere": True}
 
     def overview(self, name: str) -> Json:
         room, viewer, page = self.room, self.viewer, request.args.get("page", 1, int)

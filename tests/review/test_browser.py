@@ -107,3 +107,31 @@ def test_text_outlasts_a_failed_save_a_reload_and_a_second_tab(lab, app):
         "Hard to write.\n    Indented.",
     )
     expect(page.locator("#editor .error")).to_contain_text("perhaps in another tab")
+
+
+def test_stray_keys_and_clicks_change_and_lose_no_mark(lab, app):
+    _, page = app
+    field = page.locator("#editor [name]").first
+
+    def hold(key):
+        for _ in range(4):
+            page.keyboard.down(key)
+            press(page)
+        page.keyboard.up(key)
+
+    page.locator(".item").nth(1).focus()
+    hold("Enter")
+    hold("w")
+    page.locator("#f0-2").click(position={"x": 200, "y": 5})
+    press(page, "n", "Space", "3")
+    expect(field).to_have_value("n 3")
+
+    press(page, "Control+Enter", "j", "m", "2")
+    page.locator("[data-key=n]").click()
+    expect(page.locator("#editor .error")).to_contain_text("Save this first")
+    press(page, "Enter", "P", "1", "p", "3")
+    expect(page.locator("#toast")).to_contain_text("still on Ada Quill")
+    press(page, "Escape", "2")
+    expect(page.locator(".score strong").first).to_have_text("1.5")
+    bob = lab["bob"]
+    assert (bob["score"], bob["comments"]) == (7.5, ["n 3"])

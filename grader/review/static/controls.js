@@ -1,7 +1,7 @@
 // Does what a link or a button stands for. Its attributes say what that is: see controls.html.
 
 import { toggleOnly } from "./criteria.js";
-import { closeEditor, openEditor } from "./editor.js";
+import { closeEditor, holdsMarker, openEditor } from "./editor.js";
 import { chooseLine } from "./lines.js";
 import { askName } from "./marker.js";
 import { saveAtOnce } from "./saving.js";
@@ -28,7 +28,7 @@ export async function use(control, from = context()) {
   } else if (/^f\d+-\d+$/.test(link)) {
     document.getElementById(link)?.scrollIntoView({ block: "center" });
     chooseLine(link);
-  } else {
+  } else if (!holdsMarker()) {
     if (only) sessionStorage.only = only;
     closeEditor();
     await go(link);

@@ -8,11 +8,20 @@ import { offerSuggestions } from "./suggestions.js";
 import { inTurn } from "./turns.js";
 
 const dialog = document.getElementById("editor");
+let untouched = "";
+let lastField = null;
 
 export function openEditor(name, values, from = context()) {
+  const movesComment = name === "comment" && dialog.querySelector("[data-action=AddComment]");
+  if (!movesComment && holdsMarker()) return;
   const opened = { name, values, context: from, address: address() };
   const form = document.getElementById(`form-${name}`).content.firstElementChild.cloneNode(true);
   fill(form, values);
+  untouched = JSON.stringify(typedIn(form));
+  form.addEventListener("focusin", ({ target }) => {
+    if (target.matches("textarea, input:not([type=checkbox])")) lastField = target;
+  });
+  lastField = form.elements[0];
   restoreDraft(form, opened);
   carryText(form, opened);
   form.oninput = () => keepDraft(form, opened);
@@ -47,6 +56,22 @@ function carryText(form, opened) {
   keepDraft(form, opened);
 }
 
+export function isUnsaved() {
+  return dialog.open && JSON.stringify(typedIn(dialog.firstElementChild)) !== untouched;
+}
+
+/** Keeps the marker in a form that has something unsaved in it. Returns false if there is none. */
+export function holdsMarker() {
+  if (!isUnsaved()) return false;
+  showError(dialog, "Save this first, or close it.");
+  returnToEditor();
+  return true;
+}
+
+export function returnToEditor() {
+  lastField.focus();
+}
+
 export function closeEditor() {
   sessionStorage.removeItem("editor");
   dialog.close();
@@ -69,13 +94,21 @@ function fill(form, values) {
   }
 }
 
-function submit(form, opened, instead) {
-  if (form.inert) return;
+function typedIn(form) {
   const typed = {};
   for (const field of form.querySelectorAll("[name]")) {
     typed[field.name] = field.type === "checkbox" ? field.checked : field.value;
   }
-  const change = { action: form.dataset.action, ...opened.values, ...typed, ...instead };
+  return typed;
+}
+
+function showError(form, why) {
+  Object.assign(form.querySelector(".error"), { hidden: false, textContent: `Not saved. ${why}` });
+}
+
+function submit(form, opened, instead) {
+  if (form.inert) return;
+  const change = { action: form.dataset.action, ...opened.values, ...typedIn(form), ...instead };
   // Keys that are pressed meanwhile are then commands, and wait their turn.
   form.inert = true;
   document.getElementById("screen").focus();
@@ -88,8 +121,7 @@ function submit(form, opened, instead) {
     }
     // The marker has now been shown what changed, so saving again is a choice.
     if (failure.isConflict && address() === opened.address) opened.context = context();
-    const error = form.querySelector(".error");
-    Object.assign(error, { hidden: false, textContent: `Not saved. ${failure.message}` });
+    showError(form, failure.message);
   }).then(() => {
     form.inert = false;
     if (dialog.open && form.isConnected) form.elements[0].focus();

@@ -2,22 +2,34 @@
 
 import { use } from "./controls.js";
 import { stepCriterion } from "./criteria.js";
-import { closeEditor } from "./editor.js";
+import { closeEditor, returnToEditor } from "./editor.js";
 import { chooseNoLine, nextFile, stepLine } from "./lines.js";
+import { toast } from "./messages.js";
+import { acceptDeadEnd, isAtDeadEnd, title } from "./screen.js";
 import { inTurn, isBusy } from "./turns.js";
 import { EDITING_KEYS, typeInto } from "./typing.js";
 
 const SAME_AS = { ArrowRight: "n", ArrowLeft: "p" };
+const REPEATING = ["ArrowDown", "ArrowUp", "j", "k"];
 const TEXT_FIELD = "textarea, select, input:not([type=checkbox])";
 const editor = document.getElementById("editor");
+let lastCommand = "";
 
 async function press(event) {
-  const { key, shiftKey } = event;
+  const { shiftKey } = event;
+  // With Caps Lock on, number keys would otherwise work and the keys that move would not.
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const hasCode = Boolean(document.querySelector(".code"));
   if (key === "Escape") {
     escape();
   } else if (document.activeElement.matches(TEXT_FIELD)) {
     typeInto(document.activeElement, event);
+  } else if (isForEditor(event)) {
+    if (key !== "Enter" && (event.ctrlKey || event.metaKey)) return;
+    returnToEditor();
+    typeInto(document.activeElement, event);
+  } else if (isAtDeadEnd() && /^[\dm]$/.test(key)) {
+    toast(`Not applied, since you are still on ${title()}. Press Esc to mark them.`, { bad: true });
   } else if ((key === "Enter" || key === " ") && document.activeElement.matches("[data-row]")) {
     const row = document.activeElement;
     await (row.matches("input") ? row.click() : use(row));
@@ -31,6 +43,15 @@ async function press(event) {
   } else if (controlFor(key)) {
     await use(controlFor(key));
   }
+}
+
+/** Tells whether a key is typing for the open form, after a click has taken the focus out of it. */
+function isForEditor({ key, ctrlKey, metaKey }) {
+  const focused = document.activeElement;
+  if (!editor.open) return false;
+  if (key === "Enter") return ctrlKey || metaKey || !focused.matches("a, button, summary");
+  if (key === " ") return !focused.matches("[type=checkbox]");
+  return key.length === 1 || key === "Backspace";
 }
 
 function controlFor(key) {
@@ -48,27 +69,45 @@ function stepRow(step) {
 }
 
 function escape() {
+  acceptDeadEnd();
   if (editor.open) closeEditor();
   else if (document.activeElement.matches(TEXT_FIELD)) document.getElementById("screen").focus();
   else chooseNoLine();
 }
 
 /** Tells whether a key is the app's to handle, and not the browser's or a field's. */
-function isOurs({ key, target, ctrlKey, metaKey, altKey }) {
+function isOurs(event) {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
   if (key === "Escape") return true;
   if (target.matches(TEXT_FIELD) || editor.contains(target) || altKey) return false;
   // These may be meant for a form that an earlier key is about to open.
-  if (EDITING_KEYS.includes(key)) return isBusy();
+  if (EDITING_KEYS.includes(key)) return isBusy() || isForEditor(event);
   if (ctrlKey || metaKey) return key === "z";
   if (key.startsWith("Arrow")) return !target.matches(".results .scroll, .member .scroll");
   return key.length === 1;
 }
 
+/** Stops a held key from filling the form that it opened, and a held Enter from pressing again. */
+function stopRepeat(event) {
+  const { key, target, ctrlKey, metaKey } = event;
+  if (!event.repeat) {
+    lastCommand = "";
+    return;
+  }
+  const isNewLine = target.matches("textarea") && !ctrlKey && !metaKey;
+  if (key === "Enter" ? !isNewLine : key === lastCommand && !REPEATING.includes(key)) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
 export function watchKeys() {
+  document.addEventListener("keydown", stopRepeat, { capture: true });
   document.addEventListener("keydown", (event) => {
     if (document.querySelector("dialog:modal") || event.isComposing || !isOurs(event)) return;
     event.preventDefault();
+    lastCommand = event.key;
     // A key that is held down must not apply an item over and over, or undo a morning's work.
-    if (!event.repeat || ["ArrowDown", "ArrowUp", "j", "k"].includes(event.key)) inTurn(() => press(event));
+    if (!event.repeat || REPEATING.includes(event.key)) inTurn(() => press(event));
   });
 }

@@ -2,7 +2,7 @@
 
 import { watchControls } from "./controls.js";
 import { watchCriteria } from "./criteria.js";
-import { closeEditor, reopenEditor } from "./editor.js";
+import { closeEditor, isUnsaved, reopenEditor } from "./editor.js";
 import { watchGroups } from "./group.js";
 import { watchKeys } from "./keys.js";
 import { watchLines } from "./lines.js";
@@ -10,7 +10,7 @@ import { greetMarker } from "./marker.js";
 import { toast } from "./messages.js";
 import { watchPresence } from "./presence.js";
 import { watchUnsaved } from "./saving.js";
-import { go } from "./screen.js";
+import { go, title } from "./screen.js";
 import { watchSearch } from "./search.js";
 import { inTurn } from "./turns.js";
 
@@ -28,6 +28,7 @@ for (const watch of [watchControls, watchCriteria, watchGroups, watchKeys, watch
   watch();
 }
 addEventListener("popstate", () => {
+  if (isUnsaved()) toast(`Not saved (${title()}). You left its form without saving.`, { bad: true });
   closeEditor();
   inTurn(followAddress);
 });

@@ -7,6 +7,7 @@ const main = document.getElementById("screen");
 const course = document.getElementById("course").textContent;
 const FOCUSABLE = "a, button, input, summary, [tabindex]";
 let current = "";
+let wentNowhere = false;
 
 export function address() {
   return current;
@@ -21,6 +22,15 @@ export function title() {
   return main.firstElementChild?.dataset.title ?? "";
 }
 
+/** Tells whether the last move found nobody, so that a marker may think they are on someone else. */
+export function isAtDeadEnd() {
+  return wentNowhere;
+}
+
+export function acceptDeadEnd() {
+  wentNowhere = false;
+}
+
 export async function go(wanted, { replace = false } = {}) {
   arrive(await get(`/screens/${wanted}`), wanted, replace);
 }
@@ -28,6 +38,7 @@ export async function go(wanted, { replace = false } = {}) {
 /** Shows a screen that the server has sent. */
 export function arrive(reply, wanted = current, replace = false) {
   const arrivedAt = reply.address ?? wanted;
+  wentNowhere = Boolean(reply.went_nowhere);
   if (arrivedAt === current) {
     keepingPlace(() => show(reply, false));
     if (replace) tellBrowser("replaceState"); // The title may have become anonymous.
