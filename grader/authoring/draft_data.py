@@ -10,7 +10,7 @@ from grader.authoring.data_examples import guessed_calls
 from grader.authoring.draft_functions import draft_function, options_for
 from grader.authoring.extract_examples import doctests_in
 from grader.authoring.model_answer import BOUNDS, ModelAnswer, Parts, new_check
-from grader.authoring.notebook_task import Step
+from grader.authoring.notebook_task import Step, holds_code
 from grader.authoring.source import Function, depends_on_chance, name_of
 from grader.checks.expressions import worked_out
 from grader.checks.kinds.examples import call_of
@@ -53,7 +53,8 @@ def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None
 
 def _name_for(step: Step, steps: list[Step]) -> str | None:
     cells = [each.cell for each in steps]
-    return next((name for name in names_of(step.cell) if find_cell(cells, name) == step.cell), None)
+    names = (n for n in names_of(step.cell) if n != step.cell.comment or not holds_code(n))
+    return next((name for name in names if find_cell(cells, name) == step.cell), None)
 
 
 def _is_left_to_chance(name: str, tree: ast.Module) -> bool:

@@ -1,6 +1,7 @@
 """Tells what a model notebook gives its students from what it asks them for."""
 
 import ast
+import re
 from dataclasses import dataclass, field
 
 from grader.authoring.source import NOT_LITERAL, literal, name_of, names_in
@@ -12,6 +13,12 @@ from grader.notebooks.script import Script
 _LOADS = ("load", "loadtxt", "genfromtxt", "load_dataset", "open", "read", "splitlines", "Path")
 _MAKES = ("DataFrame", "Series", "array", "date", "datetime", "Decimal", "Fraction", "default_rng")
 _SETS_UP = ("seed", "set_option", "use", "set_theme", "filterwarnings", "simplefilter")
+_CODE = re.compile(r"=|\w[(\[]|\w\.[a-z_]{2}")
+
+
+def holds_code(comment: str) -> bool:
+    """Tells whether a comment may be code that was set aside, such as another solution."""
+    return bool(_CODE.search(comment))
 
 
 @dataclass
@@ -57,10 +64,10 @@ def _is_given(statement: ast.stmt, tree: ast.Module) -> bool:
             | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
         ):
             if literal(value) is NOT_LITERAL:
-                return _is_data(value)
+                return _is_data(value) and not _is_made_from_data(value, tree)
             # A literal that nothing is worked out from is an answer, as to a multiple choice.
-            users = (each for each in tree.body if each is not statement and changed_by(each))
-            return name.isupper() or any(name in free_names(each) for each in users)
+            users = (e for e in tree.body if e is not statement and name in free_names(e))
+            return any(name.isupper() or changed_by(each) for each in users)
         case ast.Expr(value=ast.Call() as call):
             return _called(call) in _SETS_UP
     return isinstance(statement, IMPORTS)
@@ -74,6 +81,18 @@ def _is_data(value: ast.expr) -> bool:
         isinstance(node, ast.BinOp | ast.Subscript | ast.Compare) for node in ast.walk(value)
     )
     return isinstance(value, ast.Call) and is_plain and not works
+
+
+def _is_made_from_data(value: ast.expr, tree: ast.Module) -> bool:
+    """Tells whether it makes a table out of another, as `pd.DataFrame(trips.T)` does."""
+    loaded = {
+        name
+        for each in tree.body
+        if isinstance(each, ast.Assign | ast.AnnAssign) and isinstance(each.value, ast.Call)
+        for name in changed_by(each)
+    }
+    makers = (n for n in ast.walk(value) if isinstance(n, ast.Call) and _called(n) in _MAKES)
+    return any(loaded & names_in(each) for each in makers)
 
 
 def _called(call: ast.Call) -> str:

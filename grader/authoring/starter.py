@@ -5,13 +5,14 @@ import copy
 import re
 import sys
 
-from grader.authoring.notebook_task import Step
+from grader.authoring.notebook_task import Step, holds_code
 from grader.authoring.source import NOT_LITERAL, Function, is_asked_for, literal, name_of, names_in
 from grader.languages.python.module import FUNCTIONS, bound_names
-from grader.notebooks.cells import with_code
+from grader.notebooks.cells import read_cells, with_code
 from grader.notebooks.magics import translate
 
 _UNWRITTEN = ast.parse("raise NotImplementedError").body
+_SETS_UP = re.compile(r"[%!]?(pip3?|conda|matplotlib|load_ext|autoreload|config|wget|curl) +[^=(]")
 
 
 def starter_text(tree: ast.Module) -> str:
@@ -34,16 +35,16 @@ def starter_text(tree: ast.Module) -> str:
 
 def starter_notebook(text: str, steps: list[Step]) -> str:
     """Returns the model notebook with its prose, imports and data, and with no answer or output."""
-    sources = {}
+    sources = {c.number: "" for c in read_cells(text) if c.kind == "raw" and holds_code(c.source)}
     for step in steps:
-        # A magic that is not run is a `pass`, and one on its own may be `%timeit` of an answer.
-        code = [node for node in step.statements if not isinstance(node, ast.Pass)]
         written = translate(step.cell.source).written
         is_data = written and not written.path.endswith(".py")
-        if is_data or (code == step.given and (code or not step.statements)):
+        if is_data or _is_all_given(step):
             continue
         lines = [f"%%writefile {'-a ' if written.appends else ''}{written.path}"] if written else []
-        lines += [f"# {step.cell.comment}"] if step.cell.comment else []
+        if step.cell.comment and not holds_code(step.cell.comment):
+            lines.append(f"# {step.cell.comment}")
+        lines += filter(_SETS_UP.match, step.cell.source.split("\n"))
         for node in step.statements:
             if node in step.given:
                 lines.append(ast.unparse(node))
@@ -55,6 +56,16 @@ def starter_notebook(text: str, steps: list[Step]) -> str:
         lines += [f"# Work out `{n}` here." if n in known else f"{n} = ..." for n in step.results]
         sources[step.cell.number] = "\n".join(lines)
     return with_code(text, sources)
+
+
+def _is_all_given(step: Step) -> bool:
+    """Tells whether a cell has no answer in it, not even in a comment or under `%timeit`."""
+    for line in step.cell.source.split("\n"):
+        is_magic = line.lstrip().startswith(("%", "!"))
+        if (is_magic and not _SETS_UP.match(line)) or holds_code(line.partition("#")[2]):
+            return False
+    # A magic that is not run is a `pass`.
+    return step.given == [node for node in step.statements if not isinstance(node, ast.Pass)]
 
 
 def _names_set(step: Step) -> list[str]:

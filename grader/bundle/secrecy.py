@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from grader.bundle.format import dumps
@@ -11,6 +12,7 @@ from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
 from grader.checks.suites.layout import targets_of
 from grader.errors import InputError
+from grader.notebooks.cells import NotANotebook, is_notebook, read_cells
 from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
 from grader.values.decoding import decode_text
@@ -78,14 +80,24 @@ def refuse_secrets_in(files: Mapping[str, bytes], source: SchemeFile) -> None:
         if scheme.support and (spec.inputs or spec.validator):
             used.append(scheme.support)
         secrets |= {folder / name: f"the hidden check `{spec.id}`" for name in used}
+    texts = {name: _code_in(data.decode(errors="replace")) for name, data in files.items()}
     for path, what in (secrets | _answers(source)).items():
-        text = decode_text(path.read_bytes()).strip() if path.is_file() else ""
+        text = _code_in(decode_text(path.read_bytes())).strip() if path.is_file() else ""
         if path.name == "__init__.py" and _only_imports(text):
             continue
-        for name, data in files.items():
-            if text and text in data.decode(errors="replace").replace("\r\n", "\n"):
+        for name, given in texts.items():
+            if text and text in given:
                 advice = "Take it out of `starter`, `handout` and `provide`."
                 raise InputError(f"students would get {what}, in {name}", advice, scheme_path)
+
+
+def _code_in(text: str) -> str:
+    """Returns a notebook's code, which is the same however it was saved, or else the whole text."""
+    if is_notebook(text.encode(errors="replace")):
+        with suppress(NotANotebook):
+            cells = read_cells(text.removeprefix("\ufeff"))
+            return "\n".join(c.source.strip() for c in cells if c.kind == "code" and c.source)
+    return text.replace("\r\n", "\n")
 
 
 def _only_imports(source: str) -> bool:

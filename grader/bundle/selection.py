@@ -16,7 +16,7 @@ from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
 from grader.languages.python.program import PythonProgram
-from grader.notebooks.cells import SUFFIX
+from grader.notebooks.cells import SUFFIX, without_outputs
 from grader.planning.make_plan import make_plan
 from grader.reports.checked import NotTried, by_people
 from grader.results.model import total
@@ -120,7 +120,7 @@ class _Selector:
             whole_program=self.staff.assignment.whole_program,
             provided=plan.provided,
             files=plan.files,
-            starter=plan.starter,
+            starter=without_outputs(plan.starter),  # One made from the model may show its answers.
             support=self.relative(str(scheme.support)) if has_support else None,
             folder=code.folder.relative_to(top).as_posix(),
         )

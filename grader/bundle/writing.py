@@ -15,13 +15,14 @@ from grader.bundle.secrecy import refuse_secrets_in
 from grader.bundle.selection import Selection
 from grader.checks.programs.runs import given_to
 from grader.errors import InputError
-from grader.notebooks.cells import SUFFIX, is_notebook, new_notebook
+from grader.notebooks.cells import SUFFIX, is_notebook, new_notebook, without_outputs
 from grader.notebooks.script import python_in
 from grader.planning.staff_files import named_files
 from grader.results.storage import write_atomically
 from grader.scheme.answer_files import starter_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.project import project_files
+from grader.values.decoding import decode_text
 from grader.values.text import printable
 
 _CI_FILES = {"github": ".github/workflows/check.yml", "gitlab": ".gitlab-ci.yml"}
@@ -89,7 +90,9 @@ def _handed_out(source: SchemeFile, selection: Selection) -> dict[str, bytes]:
     files = dict(selection.bundle.provided)
     for file in project_files(scheme):
         files.setdefault(file, _starter(b"", file))
-    files |= {name: path.read_bytes() for name, path in starter_files(scheme, folder).items()}
+    for name, path in starter_files(scheme, folder).items():
+        data = path.read_bytes()
+        files[name] = without_outputs(decode_text(data)).encode() if is_notebook(data) else data
     if scheme.starter or scheme.file not in files:
         files[scheme.file] = _starter(selection.bundle.starter.encode(), scheme.file)
     if scheme.handout:

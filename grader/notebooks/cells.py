@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 SUFFIX = ".ipynb"
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(.*)", re.MULTILINE)
 _FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+_NUMBERED = re.compile(r"(\D*)\d")
 _LONGEST_NAME = 200
 
 
@@ -32,7 +34,8 @@ class Cell(NamedTuple):
         """Returns the comment on its first line, after any cell magic."""
         lines = (line.strip() for line in self.source.lstrip().split("\n", 2)[:2])
         first = next((line for line in lines if not line.startswith("%%")), "")
-        return first.lstrip("#% \t")[:_LONGEST_NAME] if first.startswith("#") else ""
+        words = first.lstrip("#% \t").removeprefix("@title").lstrip()  # Colab's way to name a cell.
+        return words[:_LONGEST_NAME] if first.startswith("#") else ""
 
 
 def is_notebook(data: bytes) -> bool:
@@ -55,7 +58,7 @@ def read_cells(text: str) -> list[Cell]:
             for marks, title in _HEADING.findall(_prose(source) if kind == "markdown" else ""):
                 sections = {level: each for level, each in sections.items() if level < len(marks)}
                 sections[len(marks)] = title.strip("#*_ \t")[:_LONGEST_NAME]
-            names = _labels(stored), tuple(sections.values()), str(stored.get("id", ""))
+            names = _labels(stored), tuple(sections.values()), _id(stored)
             cells.append(Cell(number, kind, source, *names))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise NotANotebook from None
@@ -70,6 +73,13 @@ def _stored_cells(notebook: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _prose(markdown: str) -> str:
     return _FENCED.sub("", markdown) if markdown.count("```") < 100 else ""
+
+
+def _id(stored: dict[str, Any]) -> str:
+    match stored:
+        case {"id": str(found)} | {"metadata": {"id": str(found)}}:  # Colab has it in the latter.
+            return found
+    return ""
 
 
 def _labels(stored: dict[str, Any]) -> tuple[str, ...]:
@@ -91,7 +101,7 @@ def find_cell(cells: Sequence[Cell], name: str) -> Cell | None:
     `Question 1: the mean`, but never `Question 10` or `Question 1.2`.
     """
     wanted = _words(name)
-    begins = re.compile(rf"{re.escape(wanted)}(?!\w|\.\d)")
+    begins = _beginning(name)
     code = [cell for cell in reversed(cells) if cell.kind == "code"]
     ways = (
         (cell for cell in code if name in (*cell.labels, cell.id)),
@@ -101,6 +111,35 @@ def find_cell(cells: Sequence[Cell], name: str) -> Cell | None:
         (cell for cell in code if any(begins.match(_words(each)) for each in cell.headings)),
     )
     return next((cell for way in ways for cell in way), None) if wanted else None
+
+
+def last_added_to(cells: Sequence[Cell], name: str) -> Cell | None:
+    """Finds the last of the cells that go on from the named one, before the next question.
+
+    A student may split a cell, add one below it, or put a heading of their own in between. Where
+    nothing shows that the next question has begun, as after a last tag, none goes on from it.
+    """
+    named = find_cell(cells, name)
+    if named is None:
+        return None
+    numbered = None if name in (*named.labels, named.id) else _NUMBERED.match(_words(name))
+    last = named
+    for cell in (each for each in cells if each.kind == "code" and each.number > named.number):
+        if numbered:
+            titles = [each for each in cell.headings if each not in last.headings]
+            titles += [cell.comment] if _words(cell.comment).startswith(numbered[1]) else []
+            same = _beginning(name)
+            is_next = any(_NUMBERED.match(t) and not same.match(_words(t)) for t in titles)
+        else:
+            is_next = bool(cell.comment) or cell.number > last.number + 1
+        if is_next or not set(cell.labels) <= set(named.labels):
+            return last
+        last = cell
+    return last if numbered else named
+
+
+def _beginning(name: str) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(_words(name))}(?!\w|\.\d)")
 
 
 def names_of(cell: Cell) -> list[str]:
@@ -124,6 +163,16 @@ def with_code(text: str, sources: dict[int, str]) -> str:
     # Widgets keep their state here, and an answer may be among it.
     notebook.get("metadata", {}).pop("widgets", None)
     return _written(notebook)
+
+
+def without_outputs(text: str) -> str:
+    """Clears what a notebook has saved from its last run. Any other text is left as it is."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        if is_notebook(text.encode()) and json.loads(cleared := with_code(text, {})) != json.loads(
+            text
+        ):
+            return cleared
+    return text
 
 
 def new_notebook(sources: Iterable[str]) -> str:

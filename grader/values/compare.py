@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from fractions import Fraction
+from math import nan
 from numbers import Number
 from typing import Any
 
@@ -76,6 +77,8 @@ class Comparison(Struct, frozen=True):
             return expected.kind == returned.kind and self._same_items(
                 expected.compared, returned.compared
             )
+        if isinstance(expected, datetime) and expected == returned:
+            return bool(expected.utcoffset() == returned.utcoffset())
         if expected == returned:
             return True
         both_numbers = isinstance(expected, Number) and isinstance(returned, Number)
@@ -83,7 +86,9 @@ class Comparison(Struct, frozen=True):
 
     def _same_items(self, expected: dict[Any, Any], returned: dict[Any, Any]) -> bool:
         if expected.keys() != returned.keys():
-            return False
+            expected, returned = _with_one_nan(expected), _with_one_nan(returned)
+            if expected.keys() != returned.keys():
+                return False
         # To a dictionary, `1`, `1.0` and `True` are one key.
         if self.strict_types and not self._paired(expected, returned):
             return False
@@ -135,6 +140,18 @@ class Comparison(Struct, frozen=True):
             return False
 
         return all(find_partner(item, set()) for item in range(len(expected)))
+
+
+def _with_one_nan(items: dict[Any, Any]) -> dict[Any, Any]:
+    """Makes the same object of each `nan` among the keys, since only that finds it again."""
+
+    def shared(key: Any) -> Any:
+        if type(key) is tuple:
+            return tuple(map(shared, key))
+        return nan if isinstance(key, float) and key != key else key
+
+    merged = {shared(key): value for key, value in items.items()}
+    return merged if len(merged) == len(items) else items
 
 
 def _type_of(value: object) -> type:

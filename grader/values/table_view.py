@@ -195,6 +195,8 @@ def _note(expected: Table, returned: Table, at: Difference, comparison: Comparis
     if at.what == "dtype" and at.column is not None:
         wanted, given = (table.columns[at.column].dtype[:40] for table in (expected, returned))
         return f"The marked column has the dtype {given}, not {wanted}."
+    if at.what == "categories":
+        return "The marked column has other categories, or they are ordered otherwise."
     sizes = ""
     if len(expected.index) != len(returned.index):
         sizes = f"Yours has {plural(len(returned.index), 'row')}, not {len(expected.index)}. "

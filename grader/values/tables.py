@@ -1,6 +1,7 @@
 """Where one table first differs from another."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from grader.values.data import Column, Table, is_missing
@@ -13,7 +14,9 @@ _MAX_SEARCHED = 300
 
 
 class Difference(NamedTuple):
-    what: Literal["kind", "heading", "dtype", "name", "label", "cell", "length", "row"]
+    what: Literal[
+        "kind", "heading", "dtype", "categories", "name", "label", "cell", "length", "row"
+    ]
     """`length` is for a table that ends too soon or too late; `row` for one with no partner."""
     column: int | None = None
     expected_row: int | None = None
@@ -30,7 +33,8 @@ def first_difference(
     if expected.is_series != returned.is_series:
         return Difference("kind")
     if not expected.is_series:
-        column = _first_unequal(expected.headings, returned.headings, equal)
+        headings = (list(map(_label, table.headings)) for table in (expected, returned))
+        column = _first_unequal(next(headings), next(headings), equal)
         if column is not None:
             return Difference("heading", column)
     if strict and (difference := _in_types(expected, returned)):
@@ -48,9 +52,21 @@ def _first_unequal(expected: list[Any], returned: list[Any], equal: Equal) -> in
 
 
 def _cell(value: Any) -> Any:
-    if type(value) is tuple:  # A label with several levels.
+    if type(value) is tuple:
         return tuple(map(_cell, value))
+    if isinstance(value, datetime) and value.tzinfo:
+        # The same moment in another zone is equal in Python, but has not been converted.
+        return value.replace(tzinfo=None), str(value.utcoffset())
     return None if is_missing(value) else value
+
+
+def _label(value: Any) -> Any:
+    """Puts a label's numbers out of a tolerance's reach: 2020 is not nearly 2021."""
+    if type(value) is tuple:  # A label with several levels.
+        return tuple(map(_label, value))
+    if isinstance(value, int | float) and not is_missing(value):
+        return "number", str(int(value)) if value % 1 == 0 else f"{value:.10g}"
+    return _cell(value)
 
 
 def dtype_of(column: Column) -> str:
@@ -60,18 +76,25 @@ def dtype_of(column: Column) -> str:
     return column.dtype.partition("[")[0]
 
 
+def _categories_of(column: Column) -> tuple[bool, list[str]]:
+    names = [repr(_label(each)) for each in column.categories or ()]
+    return column.ordered, names if column.ordered else sorted(names)
+
+
 def _in_types(expected: Table, returned: Table) -> Difference | None:
     for column, pair in enumerate(zip(expected.columns, returned.columns, strict=True)):
         if dtype_of(pair[0]) != dtype_of(pair[1]):
             return Difference("dtype", column)
+        if _categories_of(pair[0]) != _categories_of(pair[1]):
+            return Difference("categories", column)
     if expected.index.names != returned.index.names:
         return Difference("name")
     return Difference("name", 0) if expected.headings != returned.headings else None
 
 
 def _rows(table: Table, with_labels: bool) -> list[Row]:
-    labels = table.index if with_labels else [None] * len(table.index)
-    return [tuple(map(_cell, row)) for row in zip(labels, *table.columns, strict=True)]
+    labels = map(_label, table.index) if with_labels else [None] * len(table.index)
+    return list(zip(labels, *(map(_cell, column) for column in table.columns), strict=True))
 
 
 def _in_order(expected: Table, returned: Table, equal: Equal) -> Difference | None:
@@ -81,7 +104,7 @@ def _in_order(expected: Table, returned: Table, equal: Equal) -> Difference | No
         column = _first_unequal(list(one[1:]), list(other[1:]), equal)
         if column is not None:
             return _stray_row(expected, returned, row) or Difference("cell", column, row, row)
-        if relabelled is None and not _same_label(one[0], other[0], equal):
+        if relabelled is None and not equal(one[0], other[0]):
             relabelled = Difference("label", None, row, row)
     if len(expected.index) != len(returned.index):
         row = min(len(expected.index), len(returned.index))
@@ -96,11 +119,6 @@ def _stray_row(expected: Table, returned: Table, row: int) -> Difference | None:
     if len(expected.index) < len(returned.index) and returned.index[row] not in expected.index:
         return Difference("row", None, None, row)
     return None
-
-
-def _same_label(expected: Any, returned: Any, equal: Equal) -> bool:
-    # No tolerance makes row 3 nearly row 4.
-    return bool(expected == returned) if type(expected) is int else equal(expected, returned)
 
 
 def _in_any_order(
@@ -120,7 +138,7 @@ def _in_any_order(
     # The spare row that is most like the first lacking one is probably the attempt at it.
     row = lacking[0]
     if with_labels:
-        namesakes = [each for each in spare if _same_label(wanted[row][0], given[each][0], equal)]
+        namesakes = [each for each in spare if equal(wanted[row][0], given[each][0])]
         if not namesakes and len(wanted) > len(given):
             return Difference("row", None, row, None)
         spare = namesakes or spare
@@ -132,8 +150,6 @@ def _in_any_order(
 def _keyed(row: Row) -> Row:
     """Puts what must be equal exactly first, so that sorting brings partners together."""
     label, *cells = row
-    if isinstance(label, int | float) and label % 1 == 0:
-        label = ("row", str(int(label)))
     words = [cell if isinstance(cell, str) else "" for cell in cells]
     return label, words, cells
 

@@ -224,6 +224,29 @@ def test_a_pytest_check_sends_and_receives_the_real_things(course):
     assert (tables.expected.rows[2], tables.returned.rows[2]) == (("1", "2", "3"), ("1", "2", "4"))
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "assert result is not values and result == [1, 2]",
+        "result[0] = 9; assert values[0] == 1",
+    ],
+)
+def test_a_test_can_tell_its_own_array_from_a_copy(course, ending):
+    test = "import numpy as np\ndef test_f(submission):\n    values = np.array([1, 2])\n"
+    test += f"    result = submission.f(values)\n    {ending}\n"
+    model = "def f(values): return values.copy()"
+    lab = course(model, "- {id: t, marks: 1, pytest: t.py}", files={"t.py": test})
+    works = "values + 0", "list(values)", "values"
+    assert [lab.mark(f"def f(values): return {each}").score for each in works] == [1, 1, 0]
+
+
+def test_a_test_for_a_view_is_refused(course):
+    test = "import numpy as np\ndef test_f(submission):\n"
+    test += "    assert not np.shares_memory(a := np.ones(2), submission.f(a))\n"
+    with pytest.raises(InputError, match="uses `shares_memory`"):
+        course("def f(a): return a + 0", "- {id: t, marks: 1, pytest: t.py}", files={"t.py": test})
+
+
 def test_init_drafts_examples_from_calls_on_data_or_else_from_hints(tmp_path):
     model = """
         from datetime import date, timedelta

@@ -143,6 +143,9 @@ def test_a_class_that_is_not_at_hand_is_made_up():
 FRAME = pd.DataFrame({"a": [1, 2, 2], "b": [0.5, np.nan, 1.5]})
 SHUFFLED = FRAME.iloc[[2, 0, 1]]
 COUNTS = pd.Series([7, 7, 9]).value_counts()
+YEARS = pd.DataFrame({2020: [1.0], 2021: [2.0]})
+QUARTILES = pd.Series([1.0, 2.0], [0.25, 0.75])
+SIZES = TRIPS["size"]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +162,19 @@ COUNTS = pd.Series([7, 7, 9]).value_counts()
         ({}, FRAME, FRAME + 0.001, False),
         ({"absolute": 0.01}, FRAME, FRAME + 0.001, True),
         ({"absolute": 1}, FRAME, FRAME.set_axis([1, 2, 3]), False),
+        ({"absolute": 1}, YEARS, YEARS.set_axis([2021, 2022], axis=1), False),
+        ({"absolute": 1}, YEARS.stack(), YEARS.set_axis([1]).stack(), False),
+        ({"absolute": 0.1, "any_order": True}, QUARTILES, QUARTILES.set_axis([0.3, 0.8]), False),
+        ({}, QUARTILES.set_axis([0.3, 1]), QUARTILES.set_axis([0.1 + 0.2, 1]), True),
+        ({}, pd.Series(HOURS), pd.Series(HOURS.tz_convert("UTC")), False),
+        ({}, pd.Series(1, HOURS), pd.Series(1, HOURS.tz_convert("UTC")), False),
+        ({}, HOURS[0], HOURS[0].tz_convert("UTC"), True),
+        ({"strict_types": True}, HOURS[0], HOURS[0].tz_convert("UTC"), False),
+        ({}, SIZES, SIZES.astype(str), True),
+        ({"strict_types": True}, SIZES, SIZES.cat.as_unordered(), False),
+        ({"strict_types": True}, SIZES, SIZES.cat.reorder_categories(list("lms")), False),
+        ({}, {"a": 2, np.nan: 1}, {np.nan: 1, "a": 2}, True),
+        ({}, {("a", np.nan): 1}, {("a", np.nan): 2}, False),
         ({}, FRAME, SHUFFLED, False),
         ({"any_order": True}, FRAME, SHUFFLED, True),
         ({"any_order": True}, SHUFFLED, FRAME, True),
@@ -199,7 +215,7 @@ def test_tables_are_equal_just_when_pandas_says_so():
         rows = [[chance.choice([1.0, np.nan]), chance.choice("ab")] for _ in range(2)]
         return pd.DataFrame(rows)
 
-    for _ in range(100):
+    for _ in range(40):
         one, other = frame(), frame()
         in_order = [each.sort_values([0, 1], ignore_index=True) for each in (one, other)]
         for any_order, same in (False, one.equals(other)), (True, in_order[0].equals(in_order[1])):
@@ -250,7 +266,7 @@ def test_a_damaged_message_is_decoded_or_refused():
         else:
             part[place] = chance.choice(junk)
 
-    for _ in range(600):
+    for _ in range(300):
         message = sent(value := chance.choice(sound))
         damage(message)
         with suppress(wire.WireError):

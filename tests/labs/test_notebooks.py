@@ -1,14 +1,19 @@
 """Notebooks behave as they do in Jupyter, and feedback names the cell."""
 
+import ast
 import json
 import subprocess
 import sys
 
 import pytest
 
+from grader.authoring.notebook_task import steps_of
+from grader.authoring.starter import starter_notebook
+from grader.bundle.secrecy import refuse_secrets_in
 from grader.errors import InputError
 from grader.notebooks.cells import find_cell, read_cells
 from grader.notebooks.script import script_of
+from grader.planning.load import load_scheme
 from helpers import Course, write
 
 
@@ -138,15 +143,16 @@ def test_plots_need_no_screen_and_each_cell_has_its_own(lab):
         ("mean", 3),
         ("Question 1", 3),
         ("question  10", 5),
-        ("Part B", 8),
+        ("Part B", 9),
         ("Step 2", 7),
+        ("Step 4", 9),
         ("Quest", None),
         ("Step 3", None),
     ],
 )
 def test_a_cell_is_named_by_its_tag_comment_or_heading(name, number):
     cells = ["## Question 1: means", "1", ("2", "mean"), "## Question 10", "3"]
-    cells += ["## Part B", "# Step 2\n4", "# Step 2, again\n# Step 3"]
+    cells += ["## Part B", "# Step 2\n4", "# Step 2, again\n# Step 3", "#@title Step 4"]
     found = find_cell(read_cells(notebook(*cells).decode()), name)
     assert (found and found.number) == number
 
@@ -256,6 +262,25 @@ def test_a_reference_notebook_gives_hints_and_the_reference_fixture(lab, tmp_pat
     assert course.mark(notebook(*cells)).score == 2
     assert course.mark(notebook("def f(n): return n")).score == 0
     assert not (tmp_path / "made.txt").exists()
+
+
+def test_a_drafted_starter_holds_no_answer_that_was_set_aside():
+    given = ["!pip install pandas", "import pandas as pd  # Run this.\ndf = pd.read_csv('a.csv')"]
+    answers = ["Q1 = 'SECRET'", "wide = pd.DataFrame(df.SECRET.T)", "%%timeit\ndf.SECRET.sum()"]
+    answers += ["# or: df.SECRET.sum()", "import math\n%timeit df.SECRET", "N = 2  # f(SECRET)"]
+    text = notebook(*given, *answers, "x = N").decode()
+    script = script_of(text)
+    starter = starter_notebook(text, steps_of(script, ast.parse(script.text)))
+    assert "SECRET" not in starter
+    sources = [cell.source for cell in read_cells(starter)]
+    assert sources == [*given, "Q1 = ...", "wide = ...", "", "", "import math", "N = 2", "x = ..."]
+
+
+def test_the_model_is_not_handed_out_however_it_was_saved(lab, tmp_path):
+    lab(["x = 1", "y = x"], "examples: [y]")
+    with pytest.raises(InputError, match="students would get the reference"):
+        files = {"lab.ipynb": notebook("## Lab", "x = 1", "y = x")}
+        refuse_secrets_in(files, load_scheme(tmp_path / "scheme.yaml"))
 
 
 def test_a_file_that_is_written_still_counts_where_a_script_is_asked_for(course):

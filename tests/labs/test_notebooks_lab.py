@@ -57,8 +57,12 @@ def test_a_class_is_marked_grouped_and_remembered(lab):
 
 
 def test_a_bundle_checks_the_notebook_and_holds_no_answer(lab):
+    clean = (lab / "starter.ipynb").read_text()
+    (lab / "starter.ipynb").write_text(clean.replace('"outputs": []', '"outputs": ["SECRET"]'))
     assert run_grader("bundle", "scheme.yaml", "--out", "bundle", cwd=lab).returncode == 0
+    (lab / "starter.ipynb").write_text(clean)
     bundle = lab / "bundle"
+    assert "SECRET" not in (bundle / ".grader/bundle.json").read_text()
     needed = (bundle / ".grader/requirements.txt").read_text()
     assert "ipython" in needed and "pandas" in needed
     assert "dropna" not in (bundle / ".grader/bundle.json").read_text()

@@ -39,10 +39,36 @@ class Pytest(Kind):
             # One that passes with lists for arrays gets them, and so goes on accepting either.
             for crossing in "most", "all", "none":
                 try:
-                    return self._plan(replace(check, lazy=lazy, crossing=crossing), reference, key)
+                    found = self._plan(replace(check, lazy=lazy, crossing=crossing), reference, key)
                 except (InputError, GraderError) as error:
                     errors.setdefault(crossing, error)
+                else:
+                    return self._with_identity(found, reference, key)
         raise errors["all"]
+
+    def _with_identity(self, found: Answered, reference: Reference, key: Key) -> Answered:
+        """Makes sure that a test of whether an array was copied can fail, or else refuses it."""
+        from grader.checks.proxied.barriers import USE_SUITE
+        from grader.checks.proxied.identity import asks_about_memory, compares_identities
+        from grader.checks.proxied.runner import run_once
+
+        check, context = found.check, reference.context
+        (test,) = self.tests
+        path = context.folder / test.file
+        if name := asks_about_memory(path, test.name):
+            cause = f"the test uses `{name}`, but a result always reaches it as a copy"
+            raise reference.error((*key, self.key), cause, USE_SUITE)
+        if check.crossing != "most" or "numpy" not in check.modules:
+            return found
+        if not compares_identities(path):
+            # A test that is written for lists must not be handed an array, even its own.
+            run = run_once(*test, replace(check, crossing="all"), context.reference, context)
+            if run.verdict().failure or not run.session.data.got_array:
+                return found
+        own = replace(check, crossing="own")
+        if run_once(*test, own, context.reference, context).verdict().failure:
+            return found
+        return found._replace(check=own)
 
     def _plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         import logging

@@ -30,6 +30,8 @@ class DataExchange:
         self.crossing, self._provided = crossing, provided
         self.modules: set[str] = set()
         """Those that the types of what the test has passed come from."""
+        self.got_array = False
+        """Whether a result has come back as an array."""
         self._received: list[Any] = []
         self._classes: dict[str, type] = {}
         self._lent: dict[int, Any] = {}
@@ -65,9 +67,13 @@ class DataExchange:
 
     def real(self, value: Data) -> Any:
         made = rebuild(value, self._find_class)
+        self.got_array |= is_array(made)
         if is_table(made):
             self._received = [*self._received[-_TABLES_REMEMBERED:], made]
         return made
+
+    def _rebuilt(self, value: Data) -> Any:
+        return rebuild(value, self._find_class)
 
     def tables_behind(self, error: BaseException) -> Tables | None:
         """Shows the difference, if it is pandas that has found the student's table to be wrong."""
@@ -96,7 +102,7 @@ class DataExchange:
                 own = self._lent[number]
                 if number not in self._originals:
                     self._originals[number] = deepcopy(own)
-                _overwrite(own, wire.decode(contents, finish=self.real))
+                _overwrite(own, wire.decode(contents, finish=self._rebuilt))
 
     def end_test(self) -> None:
         """Undoes the student's changes, since a test file's constants serve many tests."""

@@ -72,7 +72,7 @@ class DataExchange:
 
     def number_of(self, value: Any) -> int | None:
         """Returns the test's number for an object that it passed, if it may have it back."""
-        if self._lent and (self._crossing == "all" or not is_array(value)):
+        if self._lent and (self._crossing in ("own", "all") or not is_array(value)):
             for number, (lent, _, _) in self._lent.items():
                 if lent is value:
                     return number
