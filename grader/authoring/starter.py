@@ -12,7 +12,9 @@ from grader.notebooks.cells import read_cells, with_code
 from grader.notebooks.magics import translate
 
 _UNWRITTEN = ast.parse("raise NotImplementedError").body
-_SETS_UP = re.compile(r"[%!]?(pip3?|conda|matplotlib|load_ext|autoreload|config|wget|curl) +[^=(]")
+_SETS_UP = re.compile(
+    r"[%!](pip3?|conda|matplotlib|load_ext|autoreload|config|precision|wget|curl|env|cd|mkdir)\b"
+)
 
 
 def starter_text(tree: ast.Module) -> str:

@@ -13,6 +13,7 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
+from grader.languages.cells import InCells
 from grader.results.groups import group_id, group_id_from_wording
 from grader.results.model import CheckResult, CheckStatus, Failure, tidy
 from grader.scheme.model import Check
@@ -68,7 +69,17 @@ def _with_note(failure: Failure, note: str) -> Failure:
 
 def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict:
     """Runs the check without its source rules."""
-    return kind_of(check.spec).run(check, program, context)
+    kind, cell = kind_of(check.spec), check.spec.cell
+    verdict = kind.run(check, program, context)
+    if not (verdict.failure and cell and isinstance(program, InCells)):
+        return verdict
+    # The student may have finished the answer in cells of their own.
+    if longer := program.with_added_cells(cell):
+        later = kind.run(check, longer, context)
+        if later.passed > verdict.passed:
+            flag = f"{check.spec.id}: marked after the cells that follow on from `{cell}`."
+            return replace(later, flags=(*later.flags, flag))
+    return verdict
 
 
 def partial_credit(spec: Check, verdict: Verdict) -> Decimal:

@@ -14,6 +14,7 @@ from grader.checks.project import for_file
 from grader.checks.run import failed, outcome_of, run_check, skipped_for
 from grader.errors import GraderError
 from grader.languages.base import Language, NothingToMark, Program, Submission
+from grader.languages.cells import cell_edges
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import language_of
 from grader.marking.chance import with_luck_flagged
@@ -118,7 +119,7 @@ def _mark_in(
 
         checks = with_pointers(checks, known.keys(), program, context)
     result = assemble(submission.id, checks, context, repairs, dict(program.sources))
-    return replace(result, flags=(*result.flags, *program.flags))
+    return replace(result, flags=(*result.flags, *program.flags), cell_edges=cell_edges(program))
 
 
 def _mark_project(
@@ -132,7 +133,8 @@ def _mark_project(
     ]
     checks, repairs, sources, flags = merged(parts, context.plan)
     result = assemble(submission.id, checks, context, repairs, sources)
-    return replace(result, flags=(*result.flags, *flags))
+    edges = tuple(dict.fromkeys(edge for part in parts for edge in part.cell_edges))
+    return replace(result, flags=(*result.flags, *flags), cell_edges=edges)
 
 
 def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult:

@@ -63,7 +63,21 @@ def listing_values(shown: SubmissionResult) -> dict[str, Any]:
     language = language_named(shown.language).lexer
     sources = {file: highlighted_lines(text, language) for file, text in shown.sources.items()}
     file_numbers = {file: number for number, file in enumerate(sources)}
-    return {"sources": sources, "file_numbers": file_numbers, "notes": notes}
+    values = {"sources": sources, "file_numbers": file_numbers, "notes": notes}
+    return values | {"line_labels": _line_labels(shown)}
+
+
+def _line_labels(shown: SubmissionResult) -> dict[tuple[str, int], str]:
+    """Numbers a notebook's lines as feedback does, so that `7:2` is cell 7, line 2."""
+    edges = {(edge.file, edge.line): edge for edge in shown.cell_edges}
+    labels = {}
+    for file in {edge.file for edge in shown.cell_edges}:
+        edge = Place(file, 1)
+        for line in range(1, shown.sources.get(file, "").count("\n") + 2):
+            edge = edges.get((file, line), edge)
+            within = edge.cell_line + line - edge.line
+            labels[file, line] = f"{edge.cell}:{within}" if edge.cell else ""
+    return labels
 
 
 def staff_page_path(submission: SubmissionResult) -> str:

@@ -288,6 +288,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     """What staff code read in the marking process, on its way to the cache. It is never stored."""
     rubric_items: tuple[AppliedItem, ...] = ()
     placed_comments: tuple[PlacedComment, ...] = ()
+    cell_edges: tuple[Place, ...] = ()
+    """Where a notebook's cells begin and end in `sources`."""
     settled_flags: tuple[str, ...] = ()
     """Those that a marker has looked into, which are no longer among `flags`."""
 

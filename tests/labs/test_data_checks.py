@@ -242,7 +242,7 @@ def test_a_test_can_tell_its_own_array_from_a_copy(course, ending):
 
 def test_a_test_for_a_view_is_refused(course):
     test = "import numpy as np\ndef test_f(submission):\n"
-    test += "    assert not np.shares_memory(a := np.ones(2), submission.f(a))\n"
+    test += "    a = np.ones(2)\n    assert not np.shares_memory(a, submission.f(a))\n"
     with pytest.raises(InputError, match="uses `shares_memory`"):
         course("def f(a): return a + 0", "- {id: t, marks: 1, pytest: t.py}", files={"t.py": test})
 

@@ -264,6 +264,28 @@ def test_a_reference_notebook_gives_hints_and_the_reference_fixture(lab, tmp_pat
     assert not (tmp_path / "made.txt").exists()
 
 
+def test_a_question_takes_in_the_cells_that_a_student_adds_to_it(lab):
+    course = lab(["## Q 1", "x = 1", "## Q 2", "x = 2"], "examples: [x], cell: Q 1")
+    works = {
+        ("## Q 1", "# Q 1\ny = 1", "x = y", "## Q 2", "x = 2"): 1,
+        ("## Q 1", "x = ...", "## My answer", "x = 1", "## Q 2", "x = 2"): 1,
+        (("x = ...", "Q 1"), "x = 1", ("x = 2", "Q 2")): 1,
+        ("## Q 1", "x = 0", "## Q 2", "x = 1"): 0,
+        ("# Q 1\nx = 0", "# Q 2\nx = 1"): 0,
+        (("x = 0", "Q 1"), "## Next", "x = 1"): 0,
+    }
+    assert {cells: course.mark(notebook(*cells)).score for cells in works} == works
+
+
+def test_the_courses_data_is_found_wherever_the_student_kept_it(lab):
+    reads = "x = open({!r}).read()".format
+    course = lab([reads("a.csv")], "examples: [x]", files={"a.csv": "1"}, top="provide: [a.csv]")
+    paths = "/content/drive/MyDrive/a.csv", "C:\\Users\\me\\a.csv", "data/a.csv", "/content/b.csv"
+    results = [course.mark(notebook(reads(path))) for path in paths]
+    assert [each.score for each in results] == [1, 1, 1, 0]
+    assert "given the course's file" in results[0].repairs[0].message
+
+
 def test_a_drafted_starter_holds_no_answer_that_was_set_aside():
     given = ["!pip install pandas", "import pandas as pd  # Run this.\ndf = pd.read_csv('a.csv')"]
     answers = ["Q1 = 'SECRET'", "wide = pd.DataFrame(df.SECRET.T)", "%%timeit\ndf.SECRET.sum()"]

@@ -48,6 +48,7 @@ def test_a_class_is_marked_grouped_and_remembered(lab):
     assert "<td><mark>12.6</mark></td>" in page
     assert "trips.ipynb, cell 7, line 2" in page
     assert "<dt>Variable</dt>" in page
+    assert 'data-line="7:2" class="marked"' in page
 
     data = (lab / "trips.csv").read_text()
     (lab / "trips.csv").write_text(data.replace("1.2,\n", "1.2,5.5\n"))

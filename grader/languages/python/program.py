@@ -22,7 +22,7 @@ from grader.languages.python.scopes import DEFINITIONS, binds
 from grader.languages.python.variables import changed_by
 from grader.languages.timeout import analysis_timeout
 from grader.languages.worker import Worker
-from grader.notebooks.cells import find_cell
+from grader.notebooks.cells import find_cell, last_added_to
 from grader.results.model import Place, Repair
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
@@ -53,6 +53,7 @@ class _Trouble(Struct):
         sentences = {
             "input": "waits for input",
             "exit": "exits the program",
+            "path": f"looks for {self.detail} in a folder that does not exist here",
             "error": f"raised {self.error_type}: {self.detail}".removesuffix(": "),
             "shadowed": f"puts a value in place of the function `{self.detail}`",
         }
@@ -88,6 +89,7 @@ class PythonProgram(InCells):
         self._hangs = self._restarts = 0
         self._statements_to_load: int | None = None
         """Of the file to mark, if not all."""
+        self._find_cell = find_cell
         self._dice_reading: tuple[int, ...] = ()
 
     @property
@@ -137,7 +139,7 @@ class PythonProgram(InCells):
 
     def _statements_up_to(self, name: str) -> int | None:
         main = self._modules[self._main]
-        cell = find_cell([span.cell for span in main.spans], name)
+        cell = self._find_cell([span.cell for span in main.spans], name)
         return next((main.statements_up_to(span) for span in main.spans if span.cell is cell), None)
 
     def lacks_cell(self, name: str) -> bool:
@@ -147,6 +149,11 @@ class PythonProgram(InCells):
         other = copy.copy(self)  # It shares what is learnt about repairs.
         other._statements_to_load = self._statements_up_to(name)
         return other
+
+    def with_added_cells(self, name: str) -> Self | None:
+        other = copy.copy(self)
+        other._find_cell = last_added_to
+        return None if other._statements_up_to(name) == self._statements_up_to(name) else other
 
     def locate_variable(self, name: str) -> Place | None:
         main = self._modules[self._main]
@@ -260,6 +267,7 @@ class PythonProgram(InCells):
         for name, module in self._modules.items():
             if module.spans:
                 described[name]["cell_ends"] = list(map(module.statements_up_to, module.spans))
+                described[name]["provided"] = sorted(self._layout.provided)
         if self._statements_to_load is not None:
             described[self._main]["stop"] = self._statements_to_load
         for name, folder in self._layout.namespaces.items():
@@ -295,6 +303,8 @@ class PythonProgram(InCells):
             problem = f"The top-level code {place.where} of {module.file} {trouble}"
             rest = "the rest" if module.spans else "your functions"
             message = f"{problem}. It was passed over, so that {rest} could be marked."
+            if trouble.cause == "path":
+                message = f"{problem}. It was given the course's file of that name."
             cause, error_type = printable(trouble.cause), printable(trouble.error_type)
             repair = Repair("top-level", message, place, problem, cause, error_type)
             self._noted.setdefault(place, repair)

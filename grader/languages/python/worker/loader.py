@@ -15,6 +15,7 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
+from grader.languages.python.worker.moved_files import provided_as, reading_from
 from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
@@ -215,9 +216,12 @@ class Loader:
             return [0]
         self._pipes.send({"enter": [name, index]})
         self._reads = 0
+        moved = ""
         try:
             if has_fallback and not self._has_fallback:
                 self._exec_with_fallback(code, namespace)
+            elif "provided" in self.modules[name] and self.modules[name]["repair"]:
+                moved = self._exec_finding_data(code, namespace, self.modules[name]["provided"])
             else:
                 self._exec(code, namespace)
         except BaseException as error:
@@ -229,8 +233,27 @@ class Loader:
             self._error = error
             return _lines_in(code, error)
         defined = sorted(each for each in wanted if each in namespace)
-        self._pipes.send({"leave": {"defined": defined} if defined else {}})
+        if moved and not defined:
+            self._pipes.send({"leave": {"cause": "path", "detail": moved}})
+        else:
+            self._pipes.send({"leave": {"defined": defined} if defined else {}})
         return None
+
+    def _exec_finding_data(
+        self, code: CodeType, namespace: dict[str, Any], provided: list[str]
+    ) -> str:
+        """Runs it again if it looked elsewhere for a provided file. Returns that file's name."""
+        try:
+            self._exec(code, namespace)
+        except (FileNotFoundError, PermissionError) as error:
+            moved = provided_as(error.filename, provided)
+            if not moved:
+                raise
+        else:
+            return ""
+        with reading_from(self._folder, provided):
+            self._exec(code, namespace)
+        return moved
 
     def _exec_with_fallback(self, code: CodeType, namespace: dict[str, Any]) -> None:
         """Lets a `try` see a helper's error. The helper is repaired only if that fails too."""
