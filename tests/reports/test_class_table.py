@@ -57,7 +57,7 @@ def page(out, browser):
 
 
 def shown(page, cell="th"):
-    texts = page.locator(f"#marks tbody tr:not([hidden]) > {cell}").all_inner_texts()
+    texts = page.locator(f"#marks tbody tr:not([hidden]) > {cell}").all_text_contents()
     return [text.partition(" (")[0] for text in texts]
 
 
