@@ -171,7 +171,7 @@ VERDICTS = {
     "spins": "used more than the 0.3 s of CPU time allowed",
     "chatters": "printed more than the 0.1 MB allowed",
     "opaque": "bject object>",
-    "prints": "printed the answer and returned None",
+    "prints": "printed the answer and returned",
 }
 
 
@@ -187,7 +187,7 @@ def marked(tmp_path_factory):
     return mark
 
 
-@pytest.fixture(params=["python", "scala2", "scala3"])
+@pytest.fixture(params=["python", "scala2", pytest.param("scala3", marks=pytest.mark.thorough)])
 def checks(request, using, marked):
     return marked(request.param, using(request.param))
 

@@ -77,7 +77,7 @@ class ScalaNotation(Notation):
     def scalar(self, value: Any) -> str:
         kind = self._shape.kind
         if value is None:
-            return "()" if kind == "Unit" else "None"
+            return "None" if kind in ("Option", "Any") else "()"
         if isinstance(value, bool):
             return str(value).lower()
         if isinstance(value, str):
