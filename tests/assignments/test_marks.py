@@ -5,6 +5,8 @@ import shutil
 import pytest
 import yaml
 
+from grader.reports.demo_page import demo_page
+from grader.results.storage import read_results
 from helpers import ROOT, Course, results_in, run_grader, scores, tool
 
 NAMES = ["mastermind", "knights_tour"]
@@ -20,14 +22,28 @@ def assert_as_expected(out, expected):
         assert results[name]["score"] == sum(got.values())
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_cohort(name, tmp_path):
-    cohort = ROOT / "tests/cohort"
+# Each of these takes a check's whole time limit, or several seconds to play its games.
+SLOW = "minimax score-never-ends solve-never-ends solve-sleeps solve-eats-memory".split()
+
+
+@pytest.mark.parametrize(
+    ("name", "left_out"),
+    [
+        ("knights_tour", []),
+        ("mastermind", SLOW),
+        pytest.param("mastermind", [], marks=pytest.mark.thorough),
+    ],
+)
+def test_the_cohort(name, left_out, tmp_path, tmp_path_factory):
+    cohort, work = ROOT / "tests/cohort", tmp_path_factory.mktemp("cohort") / name
+    shutil.copytree(cohort / name, work, ignore=shutil.ignore_patterns(*left_out))
     # Some of them only sleep, so more jobs than cores saves time.
-    options = "--out", tmp_path, "--jobs", 4
-    done = run_grader("grade", ROOT / f"specs/{name}.yaml", cohort / name, *options)
+    done = run_grader("grade", ROOT / f"specs/{name}.yaml", work, "--out", tmp_path, "--jobs", 4)
     assert done.returncode == 0, done.stderr
-    assert_as_expected(tmp_path, yaml.safe_load((cohort / "expected.yaml").read_text())[name])
+    expected = yaml.safe_load((cohort / "expected.yaml").read_text())[name]
+    assert_as_expected(tmp_path, {id: each for id, each in expected.items() if id not in left_out})
+    front = demo_page({name: read_results(tmp_path)})
+    assert "The line to mend" in front and f'href="{name}/index.html"' in front
     if name == "mastermind":
         named = {id: e["checks"][1].get("misconception") for id, e in results_in(tmp_path).items()}
         assert {id: mistake for id, mistake in named.items() if mistake} == {
@@ -37,6 +53,7 @@ def test_the_cohort(name, tmp_path):
         }
 
 
+@pytest.mark.thorough
 def test_the_demo_marks_the_example_class(tmp_path):
     tool("scalac")
     done = run_grader("demo", "--out", tmp_path)

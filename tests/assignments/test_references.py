@@ -40,6 +40,7 @@ def guesses_for(secret):
     return len(asked)
 
 
+@pytest.mark.thorough
 def test_minimax_takes_5801_guesses_and_never_more_than_five():
     lengths = Counter(map(guesses_for, CODES))
     assert lengths == {1: 1, 2: 6, 3: 62, 4: 533, 5: 694}
@@ -52,6 +53,7 @@ def test_moves_go_clockwise():
     assert knight.legal_moves(8, (), (7, 7)) == [(6, 5), (5, 6)]
 
 
+@pytest.mark.thorough
 def test_five_by_five_has_64_tours_from_its_centre():
     # Of the 1,728 in all. The other starts take the reference most of a minute.
     assert knight.count_tours(5, ((2, 2),)) == 64

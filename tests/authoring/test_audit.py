@@ -42,6 +42,7 @@ def test_the_bundled_schemes_pass(name):
 
 
 @pytest.mark.parametrize("misconceptions", [False, True])
+@pytest.mark.thorough
 def test_mastermind_with_only_its_six_examples_fails(misconceptions, tmp_path):
     shutil.copytree(ROOT / "reference", tmp_path / "reference")
     shutil.copytree(ROOT / "specs/mastermind", tmp_path / "specs/mastermind")

@@ -63,6 +63,7 @@ def test_hints_are_narrowed_to_what_the_reference_copes_with(drafted):
     assert draft.lost_by("x ** 0.5", "round(x ** 0.5, 7)") == set()
 
 
+@pytest.mark.thorough
 def test_types_are_guessed_where_there_are_no_hints(drafted):
     draft = drafted("""
         def vowels(t):

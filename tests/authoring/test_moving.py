@@ -12,6 +12,7 @@ PAGE = (ROOT / "docs/moving-a-course.md").read_text(encoding="utf-8")
 COUNT = "def positives(items{}):\n    return sum(item > 0 for item in items)"
 
 
+@pytest.mark.thorough
 def test_the_pages_commands_print_what_is_shown(tmp_path):
     folder = shutil.copytree(ROOT / "docs/examples/moving", tmp_path / "moving")
     sessions = re.findall(r"```console\n\$ grader (.*?)\n(.*?)```", PAGE, re.DOTALL)
@@ -34,6 +35,7 @@ def draft(tmp_path):
     return run
 
 
+@pytest.mark.thorough
 def test_generated_cases_ask_for_no_more_than_the_tests_do(draft, tmp_path, sandbox):
     model = """
         ODD, EVEN = 1, 2
@@ -115,6 +117,7 @@ def test_a_weak_scheme_does_not_pass(tmp_path, hint, check, words):
     assert re.search(r"positives\(\[.+\]\)\n +expected", done.stdout)
 
 
+@pytest.mark.thorough
 def test_a_drafted_class_test_has_calls_that_succeed(tmp_path, sandbox):
     model = """
         class Shelf:

@@ -186,6 +186,7 @@ def autograder(scheme, grader, clean):
         yield root, submit
 
 
+@pytest.mark.thorough
 def test_gradescope_gets_every_mark_with_its_visibility(autograder, answers):
     _, submit = autograder
     done, results = submit({"lab.py": answers["wrong"]})
@@ -199,6 +200,7 @@ def test_gradescope_gets_every_mark_with_its_visibility(autograder, answers):
     assert submit({"lab.py": answers["right"]})[1]["score"] == 12
 
 
+@pytest.mark.thorough
 def test_on_gradescope_a_stray_scala_file_costs_nothing(autograder, answers):
     _, submit = autograder
     done, results = submit({"lab.py": answers["right"], "notes.scala": "def other(n: Int) = n"})
@@ -206,6 +208,7 @@ def test_on_gradescope_a_stray_scala_file_costs_nothing(autograder, answers):
 
 
 @pytest.mark.parametrize("file", ["source/staff/model.py", "submission_metadata.json"])
+@pytest.mark.thorough
 def test_on_gradescope_student_code_cannot_read_the_answers(autograder, file):
     root, submit = autograder
     assert (root / file).is_file()
@@ -213,6 +216,7 @@ def test_on_gradescope_student_code_cannot_read_the_answers(autograder, file):
     assert "PermissionError" in results["tests"][0]["output"]
 
 
+@pytest.mark.thorough
 def test_gradescope_gets_no_score_when_there_is_no_fair_one(autograder, answers):
     _, submit = autograder
     done, results = submit({"a/lab.py": answers["right"], "b/lab.py": answers["wrong"]})

@@ -147,6 +147,7 @@ def test_a_macro_is_confined_and_never_meets_the_warm_compiler(using, tmp_path):
         )
 
 
+@pytest.mark.thorough
 def test_a_compiler_that_has_been_lost_is_replaced(using):
     using("scala2")
     compiler = Compiler(find_toolchain())

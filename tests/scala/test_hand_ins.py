@@ -55,6 +55,7 @@ def test_the_model_answer_earns_ten(bundled, compiler):
     assert (lost(result), result.score, result.flags) == ({}, 10, ())
 
 
+@pytest.mark.thorough
 def test_mastermind_needs_no_change_to_its_scheme(bundled):
     result = bundled("mastermind", "scala2").mark(files_in(ROOT / "reference/mastermind_scala"))
     assert (lost(result), result.score) == ({}, 10)

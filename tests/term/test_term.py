@@ -18,8 +18,8 @@ from grader.review.classroom import handle_of
 from helpers import ROOT, write
 
 IS_WINDOWS = sys.platform == "win32"
-# Each worker on Windows is a new process, and under Wine a slow one.
-TEAMS = 5 if IS_WINDOWS else 150
+# Teams of two. Each worker on Windows is a new process, and under Wine a slow one.
+SIZES = [5] if IS_WINDOWS else [10, pytest.param(150, marks=pytest.mark.thorough)]
 # Out of 8: two tests for each function, and 2 marks for each function's generated cases.
 BEFORE = {"right": 8, "tuple": 7, "slip": 5}
 AFTER = BEFORE | {"tuple": 8}
@@ -99,15 +99,16 @@ def mark_by_hand(terminal):
         server.communicate()
 
 
-def deserved(automatic):
+def deserved(automatic, teams):
     """Lists each student's grade: two to a team, less a tenth of the 10 marks if a day late."""
-    teams = range(TEAMS - 1)
-    marks = [automatic[course.kind_of(n)] + Decimal("1.5") - course.is_late(n) for n in teams]
+    handed_in = range(teams - 1)
+    marks = [automatic[course.kind_of(n)] + Decimal("1.5") - course.is_late(n) for n in handed_in]
     return [mark for mark in (*marks, "") for _ in range(2)]
 
 
 @pytest.mark.timeout(3000 if IS_WINDOWS else 400)
-def test_a_course_from_start_to_finish(python, tmp_path):
+@pytest.mark.parametrize("teams", SIZES)
+def test_a_course_from_start_to_finish(teams, python, tmp_path):
     folder = course.write_old_course(tmp_path / "course")
     terminal = Terminal(python, folder)
 
@@ -125,16 +126,16 @@ def test_a_course_from_start_to_finish(python, tmp_path):
     write(folder, {"students/lab.py": course.WORK["right"]})
     assert "8 / 8" in terminal.run("python students/check.py")
 
-    course.write_moodle_files(folder, TEAMS)
-    assert f"{TEAMS - 1} incomplete" in terminal.grade()
+    course.write_moodle_files(folder, teams)
+    assert f"{teams - 1} incomplete" in terminal.grade()
     mark_by_hand(terminal)
     terminal.run("grader similarity marks --out marks/similarity")
     assert json.loads((folder / "marks/similarity/similarity.json").read_bytes())["format"] == 1
-    assert terminal.uploaded() == deserved(BEFORE)
+    assert terminal.uploaded() == deserved(BEFORE, teams)
     with zipfile.ZipFile(folder / "filled-feedback.zip") as feedback:
-        assert len(feedback.namelist()) == TEAMS - 1
+        assert len(feedback.namelist()) == teams - 1
 
     tests = folder / "lab/test_lab.py"
     tests.write_text(tests.read_text("utf-8").replace(course.TOO_STRICT, course.MENDED), "utf-8")
     assert "Moved: Team 1 (501): 7.5 -> 8.5" in terminal.grade()
-    assert terminal.uploaded() == deserved(AFTER)
+    assert terminal.uploaded() == deserved(AFTER, teams)
