@@ -37,6 +37,10 @@ _ONLY_NOISE = (
     "each wrong number is within 1e-12 of the expected one. If that is only rounding, give the "
     "check a `tolerance`."
 )
+_ONLY_PROMPTS = (
+    "the output is right but for lines that are printed just before a read. If those are prompts, "
+    "mark it by hand."
+)
 
 
 def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdict:
@@ -58,6 +62,8 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
         if wrong:
             if all(judge.differs_by_noise(check.cases[each], wrong[each]) for each in wrong):
                 judge.flags.add(f"{check.spec.id}: {_ONLY_NOISE}")
+            if all(judge.differs_by_prompts(check.cases[each], wrong[each]) for each in wrong):
+                judge.flags.add(f"{check.spec.id}: {_ONLY_PROMPTS}")
             is_stateless = isinstance(program, Observable) and program.is_stateless
             used = worker if is_stateless and worker.process.running else None
             failure = _smallest_failure(check, wrong, program, context, used)

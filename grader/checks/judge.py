@@ -16,7 +16,7 @@ from grader.checks.verdict import WRONG_SHAPE
 from grader.errors import GraderError
 from grader.languages.transcript import Transcript
 from grader.languages.worker import Reply
-from grader.scheme.model import PROGRAM, Check, Tolerance
+from grader.scheme.model import PROGRAM, Check
 from grader.values.compare import NOISE, Comparison
 from grader.values.data import Array, Member
 from grader.values.wire import Wire, tags_in
@@ -29,6 +29,10 @@ class Ruling(Struct, frozen=True):
 
 
 _RIGHT, _WRONG = Ruling(True), Ruling(False)
+_TOO_EARLY = (
+    "is only in the work's banner or prompts, and did not count, since the reference says it "
+    "after reading."
+)
 _KEPT_BY_OLD_BUNDLES = 2_000_000
 """Bundles from the first release hold only this many bytes of the reference's output."""
 
@@ -38,9 +42,7 @@ class Judge:
         self.spec, self.context = spec, context
         self.flags: set[str] = set()
         strict = context.plan.strict_types(spec)
-        tolerance = spec.tolerance
-        if isinstance(tolerance, float | int):
-            tolerance = Tolerance(absolute=tolerance)
+        tolerance = spec.full_tolerance
         margins = (tolerance.absolute, tolerance.relative) if tolerance else (None, None)
         self.comparison = Comparison(strict, spec.any_order, *margins)
         self.of_arguments = Comparison(strict, False, *margins)
@@ -76,7 +78,18 @@ class Judge:
             ruling = self.validate(case, reply.value, run.actual)
             return None if ruling.right else ruling.failure_reason
 
-        return run, run.first_fault(validate)
+        fault = run.first_fault(validate)
+        if fault and fault.kind == "too early":
+            self.flags.add(f"{self.spec.id}: `{fault.about}` {_TOO_EARLY}")
+        return run, fault
+
+    def differs_by_prompts(self, case: Case, outcome: Outcome) -> bool:
+        """Tells whether a wrong run may only have printed a prompt that is not known for one."""
+        if case.call.function != PROGRAM or self.spec.validator:
+            return False
+        if not isinstance(outcome, Reply) or not outcome.returned:
+            return False
+        return RunComparison(case, outcome, self.spec, {}).differs_by_prompts()
 
     def differs_by_noise(self, case: Case, outcome: Outcome) -> bool:
         """Tells whether a wrong answer would be right if tiny numbers all counted as zero."""

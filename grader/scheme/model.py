@@ -141,6 +141,13 @@ class Check(Section, frozen=True, kw_only=True):
         return bool(self.stdin or self.runs) or self.compare == PROGRAM
 
     @property
+    def full_tolerance(self) -> Tolerance | None:
+        """Returns `tolerance` in its long form, in which a plain number is `absolute`."""
+        if isinstance(self.tolerance, float | int):
+            return Tolerance(absolute=self.tolerance)
+        return self.tolerance
+
+    @property
     def suite_paths(self) -> tuple[str, ...]:
         return (self.suite,) if isinstance(self.suite, str) else self.suite
 

@@ -232,10 +232,35 @@ def test_a_prompt_may_be_printed_in_any_usual_way(course, check):
     assert [lab.check(work).score for work in works] == [1, 1, 1, 0]
 
 
-def test_a_question_is_not_its_own_answer(course):
-    lab = course("input(); print('odd')", "- {id: a, marks: 1, stdin: [3], contains: odd}")
-    assert lab.check("input('Even or odd?'); print('even')").score == 0
-    assert lab.check("input('Even or odd?'); print('odd')").score == 1
+def test_a_prompt_in_another_language_is_known_by_its_mark_or_else_flagged(course):
+    lab = course("print(int(input('n: ')) * 2)", "- {id: a, marks: 1, stdin: [4]}")
+    works = ("数字を入力\N{FULLWIDTH COLON}", 2), ("Zahl eingeben", 2), ("Zahl eingeben", 3)
+    checks = [lab.check(f"print('{ask}'); print(int(input()) * {n})") for ask, n in works]
+    assert [(each.score, len(each.flags)) for each in checks] == [(1, 0), (0, 1), (0, 0)]
+    assert "If those are prompts" in checks[1].flags[0]
+
+
+@pytest.mark.parametrize(
+    "asks",
+    [
+        "input('Even or odd?'); print(%r); input()",
+        "print('Even or odd'); input('n: '); print(%r); input()",
+        "input('Even or odd?'); print(%r); input('Even or odd?')",
+    ],
+)
+def test_a_question_or_a_banner_is_not_an_answer(course, asks):
+    lab = course("input(); print('odd')", '- {id: a, marks: 1, stdin: ["3\\n\\n"], contains: odd}')
+    wrong, right = lab.check(asks % "even"), lab.check(asks % "odd")
+    assert (wrong.score, right.score, right.flags) == (0, 1, ())
+    assert "in answer to its input" in wrong.message and "banner" in wrong.flags[0]
+
+
+def test_a_text_may_come_early_if_the_reference_has_it_so_or_it_goes_on_later(course):
+    reference = "print('Sums'); a, b = input(), input(); print('First', a)"
+    run = r"""{stdin: "1\n2\n", contains: [Sums, First 1], matches: '(?s)Sums.*1'}"""
+    lab = course(reference, f"- {{id: a, marks: 1, runs: [{run}]}}")
+    assert lab.check("print('Sums'); print('First', input()); input()").score == 1
+    assert lab.check("print('Sums'); print('First', input() * 2); input()").score == 0
 
 
 def test_the_last_words_may_be_printed_or_given_to_exit(course):

@@ -49,6 +49,8 @@ def test_a_word_is_found_from_its_start():
     holds = strictness(ignore=("case", "spacing")).holds
     assert not any(holds(text, "valid") for text in ("Invalid", "INVALID", "it is invalid"))
     assert all(holds(text, "valid") for text in ("login valid", "invalid, Valid", "isValid"))
+    assert not holds("Inégal", "égal") and not holds("нечётное", "чётное")
+    assert holds("Égal", "égal") and holds("7是奇数", "奇数")
 
 
 def test_thousands_may_have_commas_where_numbers_go_by_value():

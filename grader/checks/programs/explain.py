@@ -123,6 +123,7 @@ def _summary(fault: Fault, run: RunComparison) -> str:
     return {
         "contains": f"Your program's output should contain `{about}`.",
         "matches": f"Your program's output should match the pattern `{about}`.",
+        "too early": f"Your program should say `{about}` in answer to its input, not only before.",
         "file": f"Your program did not leave what was expected in `{about}`.",
         "missing file": f"Your program did not write `{about}`.",
         "extra file": f"Your program wrote `{about}`, which it should not do here.",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -27,6 +27,7 @@ class Fault(NamedTuple):
         "status",
         "contains",
         "matches",
+        "too early",
         "validator",
         "output",
         "file",
@@ -97,8 +98,8 @@ class RunComparison:
         status_counts = given.is_whole and "status" not in ignore
         if status_counts and bool(self.expected.status) != bool(self.actual.status):
             yield Fault("status")
-        yield from (Fault("contains", text) for text in given.contains if not self._holds(text))
-        yield from (Fault("matches", each) for each in given.matches if not self._matches(each))
+        yield from filter(None, map(self._without_text, given.contains))
+        yield from filter(None, map(self._without_match, given.matches))
         if self.spec.validator:
             if (words := validate()) is not None:
                 yield Fault("validator", words)
@@ -117,6 +118,13 @@ class RunComparison:
             for pair in dict.fromkeys(pairs)
         )
 
+    def differs_by_prompts(self) -> bool:
+        """Tells whether the output would be right if each line before a read were a prompt."""
+        if screen.WITHOUT_QUESTIONS not in self.views or self._same_output():
+            return False
+        expected = screen.text_of(self.expected_pieces, screen.WITHOUT_QUESTIONS)
+        return self.strictness.same(expected, screen.without_possible_questions(self.actual_pieces))
+
     def _same_but_for_the_stream(self, expected: str, printed: str) -> bool:
         """Lets the message of an exit with an error be printed, or be given to `sys.exit`."""
         if self.spec.exact or not (self.expected.status and self.actual.status):
@@ -129,10 +137,22 @@ class RunComparison:
         count = len(expected.rstrip().split("\n")) if expected.strip() else 0
         return self.strictness.same(expected, "\n".join(printed.split("\n")[:count]))
 
-    def _is_said(self, is_in: Callable[[str], bool]) -> bool:
-        """Tells whether the program says a thing, and not merely in asking "Even or odd?"."""
-        needed = screen.reads_before(self.expected_pieces, is_in)
-        return any(map(is_in, self._searched(screen.answers_after(self.actual_pieces, needed))))
+    def _unless_said(self, fault: Fault, is_in: Callable[[str], bool]) -> Fault | None:
+        """Returns no fault if the program says a thing, and not merely in "Even or odd?"."""
+
+        def is_among(pieces: Sequence[screen.Piece]) -> bool:
+            return any(map(is_in, self._searched(pieces)))
+
+        reads = screen.reads_before(self.expected_pieces, is_in)
+        early, answers = screen.early_and_answers(self.actual_pieces, reads)
+        if is_among(answers):
+            return None
+        if not early:
+            return fault
+        if is_among(early):
+            return Fault("too early", fault.about)
+        # It may begin in a heading, and end in an answer.
+        return None if is_among(self.actual_pieces) else fault
 
     def _searched(self, pieces: Sequence[screen.Piece]) -> list[str]:
         """Lists the texts in which `contains` and `matches` look."""
@@ -144,13 +164,14 @@ class RunComparison:
             texts.append(self.reply.raised.message)
         return list(dict.fromkeys(texts))
 
-    def _holds(self, text: str) -> bool:
+    def _without_text(self, text: str) -> Fault | None:
         rule, expected = self.strictness, screen.as_on_screen(self.expected_pieces)
         # Staff may ask for part of a word on purpose, as with `nvalid` for either capital.
         is_fragment = not rule.holds(expected, text) and rule.holds(expected, text, in_words=True)
-        return self._is_said(lambda said: rule.holds(said, text, in_words=is_fragment))
+        is_in = partial(rule.holds, wanted=text, in_words=is_fragment)
+        return self._unless_said(Fault("contains", text), is_in)
 
-    def _matches(self, pattern: str) -> bool:
+    def _without_match(self, pattern: str) -> Fault | None:
         flags = re.MULTILINE | (re.IGNORECASE if "case" in self.spec.ignore else 0)
 
         def is_in(said: str) -> bool:
@@ -159,7 +180,7 @@ class RunComparison:
 
         try:
             with analysis_timeout():
-                return self._is_said(is_in)
+                return self._unless_said(Fault("matches", pattern), is_in)
         except GraderError:
             raise GraderError(f"Searching the output for `{pattern}` took too long.") from None
 

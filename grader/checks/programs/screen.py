@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from grader.languages.python.worker.whole_program import LINE_READ, PROMPT_END, PROMPT_START
@@ -11,6 +12,9 @@ _MARKED = re.compile(f"{PROMPT_START}([^{PROMPT_START}{PROMPT_END}]*){PROMPT_END
 _ASKS = re.compile(
     r"\s*(please,? )?(enter|(type|input|give|choose|select|pick) (an?|the|your|in|me))\b",
     re.IGNORECASE,
+)
+_ENDS_A_QUESTION = tuple(
+    ":?>\N{FULLWIDTH COLON}\N{FULLWIDTH QUESTION MARK}\N{ARABIC QUESTION MARK}"
 )
 
 Role = Literal["printed", "question", "prompt", "complaint", "typed"]
@@ -53,12 +57,32 @@ def start_of_question(printed: str, prompt: str) -> int:
 
     With a `prompt` that has words of its own, the line before it is output.
     """
-    if any(map(str.isalnum, prompt)):
+    if _has_words(prompt):
         return len(printed)
-    start = printed.removesuffix("\n").rfind("\n") + 1
+    start = _start_of_last_line(printed)
     line = printed[start:].rstrip(" \n")
-    ends = (":", "?", ">") if printed.endswith("\n") else (":", "?", ">", "=")
+    ends = _ENDS_A_QUESTION if printed.endswith("\n") else (*_ENDS_A_QUESTION, "=")
     return start if line.endswith(ends) or _ASKS.match(line) else len(printed)
+
+
+def _has_words(prompt: str) -> bool:
+    return any(map(str.isalnum, prompt))
+
+
+def _start_of_last_line(text: str) -> int:
+    return text.removesuffix("\n").rfind("\n") + 1
+
+
+def without_possible_questions(pieces: Sequence[Piece]) -> str:
+    """Returns what was printed, less the line before each read that has no prompt that we know."""
+    kept = []
+    for piece, after in pairwise([*pieces, Piece("printed", "")]):
+        if piece.role == "printed":
+            is_bare = after.role == "typed" or (
+                after.role == "prompt" and not _has_words(after.text)
+            )
+            kept.append(piece.text[: _start_of_last_line(piece.text)] if is_bare else piece.text)
+    return "".join(kept)
 
 
 def text_of(pieces: Sequence[Piece], view: View) -> str:
@@ -80,14 +104,27 @@ def reads_before(pieces: Sequence[Piece], is_in: Callable[[str], bool]) -> int:
     return count % len(ends)
 
 
-def answers_after(pieces: Sequence[Piece], reads: int) -> list[Piece]:
-    """Leaves out the prompts for the first lines, which cannot tell what comes of those lines."""
-    kept = []
-    for piece in pieces:
-        reads -= piece.role == "typed"
-        if reads <= 0 or piece.role not in ("prompt", "question"):
-            kept.append(piece)
-    return kept
+def early_and_answers(pieces: Sequence[Piece], reads: int) -> tuple[list[Piece], list[Piece]]:
+    """Sets apart what is said too early to tell what comes of the first `reads` lines.
+
+    That is all before the first line is read, the prompts for those lines, and the first prompt
+    whenever it is repeated.
+    """
+    if not reads:
+        return [], list(pieces)
+    first_read = next((index for index, each in enumerate(pieces) if each.role == "typed"), 0)
+    early, answers = list(pieces[:first_read]), []
+    first_prompts = {piece.text for piece in early if piece.role != "printed"}
+    for piece in pieces[first_read:]:
+        if piece.role == "typed":
+            reads -= 1
+        is_repeated = piece.role not in ("printed", "typed") and piece.text in first_prompts
+        asks_for_them = piece.role in ("prompt", "question") and reads > 0
+        if is_repeated or asks_for_them:
+            early.append(piece)
+        else:
+            answers.append(piece)
+    return early, answers
 
 
 def lines_read(pieces: Sequence[Piece]) -> int:

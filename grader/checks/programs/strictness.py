@@ -38,10 +38,7 @@ class Strictness:
 
     @classmethod
     def of(cls, spec: Check) -> Self:
-        tolerance = spec.tolerance
-        if isinstance(tolerance, float | int):
-            tolerance = Tolerance(absolute=tolerance)
-        ignore = set(spec.ignore)
+        tolerance, ignore = spec.full_tolerance, set(spec.ignore)
         if "words" in ignore:
             ignore.add("line-breaks")
             tolerance = tolerance or Tolerance()
@@ -70,7 +67,7 @@ class Strictness:
         """Tells whether `wanted` is in the text. 5 is not in 15 or 5.5, nor valid in invalid."""
         if self.exact:
             return wanted in printed
-        if not in_words and re.match("[A-Za-z]", wanted):
+        if not in_words and _has_case(wanted[:1]):
             printed = _without_word_ends(printed, wanted)
         if self._has(printed, wanted):
             return True
@@ -134,12 +131,17 @@ class Strictness:
         return is_within(wanted, got, self.tolerance.absolute, self.tolerance.relative)
 
 
+def _has_case(letter: str) -> bool:
+    """Tells whether it is of an alphabet with capitals. Others may put no space between words."""
+    return letter.islower() or letter.isupper()
+
+
 def _without_word_ends(text: str, wanted: str) -> str:
     """Spoils `wanted` where it starts inside a word. A capital starts one, as in `ValueError`."""
 
     def spoilt(match: re.Match[str]) -> str:
-        before = text[match.start() - 1 : match.start()]
-        is_inside = re.match("[A-Za-z][a-z]|[A-Z]{2}", before + match[0]) and before
+        before, first = text[match.start() - 1 : match.start()], match[0][0]
+        is_inside = before.isupper() or (before.islower() and first.islower())
         return "\ufffd" if is_inside else match[0]
 
     return re.sub(re.escape(wanted), spoilt, text, flags=re.IGNORECASE)
