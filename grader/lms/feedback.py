@@ -57,17 +57,9 @@ def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
     for comment in shown.placed_comments:
         where = titles[comment.check] if comment.check else f"An earlier version of {comment.file}"
         if comment.lines:
-            where = f"{comment.file}, {_line_in(shown, comment.file, comment.lines[0])}"
+            where = f"{comment.file}, {shown.place(comment.file, comment.lines[0]).label}"
         yield f"{where}: {comment.text}"
     yield f"Final mark: {shown.score} / {results.max_score}"
-
-
-def _line_in(shown: SubmissionResult, file: str, number: int) -> str:
-    """Names a line as its student sees it, which in a notebook is by its cell."""
-    above = [each for each in shown.cell_edges if each.file == file and each.line <= number]
-    if not above or not above[-1].cell:
-        return f"line {number}"
-    return f"cell {above[-1].cell}, line {above[-1].cell_line + number - above[-1].line}"
 
 
 def feedback_folders(

@@ -308,6 +308,13 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
         """Returns name and id, since an id alone says nothing and a name may be two people's."""
         return self.id if self.name in self.id else f"{self.name} ({self.id})"
 
+    def place(self, file: str, line: int) -> Place:
+        """Returns a line of `sources`, with its cell if it is in one."""
+        above = [edge for edge in self.cell_edges if edge.file == file and edge.line <= line]
+        if not above or not (edge := above[-1]).cell:
+            return Place(file, line)
+        return Place(file, line, cell=edge.cell, cell_line=edge.cell_line + line - edge.line)
+
 
 class CheckInfo(Struct, frozen=True, omit_defaults=True):
     id: str

@@ -1,15 +1,21 @@
-"""Exported feedback places a comment on a notebook where its student can find it."""
+"""A notebook's lines are named by cell, as its student sees them, wherever they are shown."""
 
 import json
 
 from helpers import write
 
 
-def test_a_comment_on_a_notebook_is_exported_with_its_cell(lab):
-    cells = [{"cell_type": "code", "source": text} for text in ("x = 1", lab.right)]
-    (lab.folder / "class/bob/lab.py").unlink()
+def test_a_comment_on_a_notebook_is_placed_by_its_cell(lab):
+    work = lab.folder / "class/bob/lab.py"
+    cells = [{"cell_type": "code", "source": text} for text in ("x = 1", work.read_text("utf-8"))]
+    work.unlink()
     write(lab.folder, {"class/bob/lab.ipynb": json.dumps({"nbformat": 4, "cells": cells})})
     lab.grade()
-    line = lab["bob"]["sources"]["lab.ipynb"].split("\n").index("    return 2 * n") + 1
-    lab.open().finish("bob").do("AddComment", text="Good.", file=0, first=line, last=line)
-    assert "lab.ipynb, cell 2, line 2: Good." in lab.export()["bob"]["Feedback"]
+    line = lab["bob"]["sources"]["lab.ipynb"].split("\n").index("    return n * n") + 1
+    tab = lab.open().finish("bob")
+    said = tab.do("AddComment", text="A square.", file=0, first=line, last=line)
+    assert said == "Saved. Commented on cell 2, line 2."
+    assert "lab.ipynb, cell 2, line 2: A square." in lab.export()["bob"]["Feedback"]
+    assert "<small>Line 2:2</small>A square." in lab.page("bob")
+    assert "lab.ipynb, cell 2, line 2</a>." in lab.page("bob")
+    assert 'data-line="2:2"' in tab.show(f"groups/{lab['bob']['checks'][0]['group']}").html

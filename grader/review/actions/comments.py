@@ -54,9 +54,10 @@ class AddComment(OnSubmission, kw_only=True):
         if self.check:
             where = check_of(result, self.check).title or self.check
         elif self.file is not None:
-            anchor, where = self._anchor(result, self.file), f"line {self.first}"
+            anchor = self._anchor(result, self.file)
+            where = result.place(anchor.file, self.first).label
             if self.last > self.first:
-                where = f"lines {self.first} to {self.last}"
+                where += f" to {result.place(anchor.file, self.last).label}"
         wording, entries = wording_for(self.text, room)
         comment = Comment(wording, viewer.marker, result.version, self.check, anchor)
         return Edit(f"Commented on {where}", entries | entry_for(comment, result.id, room))

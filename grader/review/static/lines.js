@@ -49,7 +49,9 @@ function paint() {
   if (cursor) {
     const [one, other] = [placeOf(anchor), placeOf(cursor)];
     const [first, last] = [Math.min(one.line, other.line), Math.max(one.line, other.line)];
-    const where = first === last ? `line ${first}` : `lines ${first} to ${last}`;
+    // A notebook's lines are numbered by cell.
+    const shown = (line) => document.getElementById(`f${one.file}-${line}`)?.dataset.line || line;
+    const where = first === last ? `line ${shown(first)}` : `lines ${shown(first)} to ${shown(last)}`;
     values = { heading: `Comment on ${where}`, file: one.file, first, last };
   }
   for (const line of allLines()) {
