@@ -38,7 +38,9 @@ class Filled:
     unmatched: list[str] = field(default_factory=list)
     """Submissions whose owner, or one of whose owners, was not found."""
     withheld: list[str] = field(default_factory=list)
-    """People with a submission, whose cell was left as it was."""
+    """People with a submission, whose cell was left as it was, apart from the `incomplete`."""
+    incomplete: list[str] = field(default_factory=list)
+    """Those whose total still waits for staff, and whose cell has no old mark to mislead."""
 
 
 def fill(results: Results, roster: Roster, column: str | None, scale: bool | None) -> Filled:
@@ -119,10 +121,11 @@ class _Writer:
     def enter(self, member: Member, submission: SubmissionResult) -> None:
         if any(name_key(row[self._column.index]) in _EXCUSED for row in member.rows):
             self.filled.excused.append(self.left(member))
+        elif submission.awaiting:
+            listed = self.filled.withheld if self._old_mark(member) else self.filled.incomplete
+            listed.append(self.left(member, f"still needs {', '.join(submission.awaiting)}"))
         elif (score := submission.score) is None:
-            awaited = ", ".join(submission.awaiting)
-            why = f"still needs {awaited}" if awaited else "not graded"
-            self.filled.withheld.append(self.left(member, why))
+            self.filled.withheld.append(self.left(member, "not graded"))
         elif why := self._refusal(member.rows[0], mark := self._converted(score)):
             self.filled.withheld.append(self.left(member, why))
         else:

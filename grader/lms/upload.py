@@ -56,7 +56,8 @@ def upload_warnings(roster: Roster, maximum: Decimal | None, ours: Decimal) -> l
         warnings.append(f"the file gives no maximum, so see that the item is out of {ours}")
     if roster.layout == "Moodle":
         if columns.graded is None and not roster.table.columns("Last modified (grade)"):
-            warnings.append("Moodle refuses a worksheet with no `Last modified (grade)` column")
+            cause = "Moodle refuses a worksheet with no `Last modified (grade)` column"
+            warnings.append(f"{cause}, so export into one as Moodle wrote it")
         answers = {row[columns.can_change] for row in roster.table.rows}
         if len(answers) > 1 and not {*map(name_key, answers)} & {*map(name_key, moodle_words.NO)}:
             heading = roster.table.header[columns.can_change]

@@ -188,3 +188,28 @@ def test_a_long_group_name_is_not_the_status(term):
     term.hand_in(folder(group, 58))
     term.grade("--roster", "sheet.csv")
     assert term.marks == {"58": 10}
+
+
+def test_a_worksheet_that_moodle_would_refuse_is_filled_in_with_a_warning(term):
+    row = "Participant 1", "Ada Quill", "Submitted", "", "", "", "", "10", "Yes", at(9)
+    term.write("sheet.csv", table(ENGLISH[:-2], row))
+    term.hand_in(folder("Ada Quill", 1))
+    term.grade()
+    assert "Check: Moodle refuses a worksheet with no `Last" in term.export("sheet.csv", status=0)
+    assert term.filled[1][6] == "10"
+
+
+def test_a_long_list_of_incomplete_totals_is_cut_but_names_every_old_mark(term):
+    term.set_scheme("manual: [{id: style, marks: 0.5}]")
+    rest = "10.5", "Yes", at(9), "-", ""
+    rows = [
+        (f"Participant {n}", f"Ada {n}", "Submitted", "", "", "", "7" if n == 33 else "", *rest)
+        for n in range(10, 34)
+    ]
+    term.write("sheet.csv", table(ENGLISH, *rows))
+    term.hand_in(*(folder(f"Ada {n}", n) for n in range(10, 34)))
+    term.grade()
+    said = term.export("sheet.csv", status=3)
+    assert said.count("still needs style") == 21 and "24 not entered" in said
+    assert "Ada 33 (33): still needs style; the gradebook still has 7" in said
+    assert "and 3 more with an incomplete total" in said

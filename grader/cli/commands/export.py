@@ -16,6 +16,7 @@ from grader.runs.final_marks import current_results
 from grader.values.text import plural, printable
 
 _PATH = click.Path(path_type=Path)
+_MAX_INCOMPLETE = 20
 
 
 @click.command()
@@ -64,13 +65,14 @@ def export(
     if scale and filled.maximum != results.max_score:
         marks += f", scaled from {results.max_score} to {filled.maximum},"
     click.echo(printable(f"Entered {marks} under `{filled.column}` in {out}"))
+    not_entered = len(filled.withheld) + len(filled.incomplete)
     click.echo(
-        f"{len(filled.no_submission)} with no submission; {len(filled.withheld)} not entered; "
+        f"{len(filled.no_submission)} with no submission; {not_entered} not entered; "
         f"{len(filled.unmatched)} unmatched."
     )
     if feedback in files:
         click.echo(printable(f"Feedback files for {roster.layout.split()[0]}: {feedback}"))
-    return NOT_GRADED if filled.withheld or filled.unmatched else 0
+    return NOT_GRADED if not_entered or filled.unmatched else 0
 
 
 def _check_target(out: Path, gradebook: Path, folder: Path) -> None:
@@ -91,13 +93,16 @@ def _check_target(out: Path, gradebook: Path, folder: Path) -> None:
 
 
 def _list_exceptions(filled: Filled, notices: Sequence[str]) -> None:
+    incomplete = filled.incomplete[:_MAX_INCOMPLETE]
+    if more := len(filled.incomplete) - len(incomplete):
+        incomplete.append(f"and {more} more with an incomplete total, as the class page shows")
     lists = {
         "Notice": notices,
         "No submission": filled.no_submission,
         "Excused": filled.excused,
         "Check": filled.to_check,
         "Replaced": filled.replaced,
-        "Not entered": filled.withheld,
+        "Not entered": [*filled.withheld, *incomplete],
         "Unmatched": filled.unmatched,
     }
     for label, lines in lists.items():
