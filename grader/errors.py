@@ -28,6 +28,15 @@ class GraderError(Exception):
     """No fair mark can be given. The submission is `not_graded`, never zero."""
 
 
+def in_sentences(error: Exception) -> str:
+    """Words an error for running text, where no line break parts its cause from its suggestion."""
+    if not isinstance(error, InputError):
+        return str(error)
+    cause = str(InputError(error.cause, "", error.file, error.line))
+    stop = "" if cause.endswith((".", "?")) else "."
+    return f"{cause}{stop} {error.suggestion}".strip()
+
+
 def closest(word: str, known: Iterable[str]) -> str | None:
     """Finds the known word that `word` was probably meant to be."""
     by_lower_case = {name.lower(): name for name in known}

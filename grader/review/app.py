@@ -6,7 +6,7 @@ from typing import Any, get_args
 from flask import Flask, Response, abort, g, request, send_from_directory
 from werkzeug.exceptions import HTTPException
 
-from grader.errors import GraderError, InputError
+from grader.errors import GraderError, InputError, in_sentences
 from grader.reports.student_page import student_page
 from grader.results.model import SubmissionResult
 from grader.review.actions import perform
@@ -24,6 +24,7 @@ from grader.review.screens.submission import submission_screen
 from grader.review.status import news_of, status_of
 from grader.review.suggestions import suggestions
 from grader.runs.output_folder import similarity_link
+from grader.values.digest import short_digest
 from grader.values.text import printable
 
 Json = dict[str, Any]
@@ -67,7 +68,7 @@ def _failure(error: Exception) -> tuple[Json, int]:
     if isinstance(error, HTTPException):
         return {"error": error.description}, error.code or 500
     status = 409 if isinstance(error, Conflict) else 400 if isinstance(error, Refusal) else 500
-    return {"error": printable(str(error))}, status
+    return {"error": printable(in_sentences(error))}, status
 
 
 class _Routes:
@@ -99,9 +100,13 @@ class _Routes:
             self.room.lock.release()
 
     def frame(self) -> str:
-        has_similarity = bool(similarity_link(self.room.out)) and not self.always_anonymous
         return draw(
-            "frame.html", self.room, self.viewer, token=self.token, has_similarity=has_similarity
+            "frame.html",
+            self.room,
+            self.viewer,
+            token=self.token,
+            folder=short_digest((str(self.room.out.resolve()), self.room.run.course.title)),
+            has_similarity=bool(similarity_link(self.room.out)) and not self.always_anonymous,
         )
 
     def asset(self, token: str, name: str) -> Response:

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from grader.errors import GraderError, InputError
+from grader.errors import GraderError, InputError, in_sentences
 from grader.runs.final_marks import refresh
 from grader.sandbox.interpreter import OUT_OF_REACH_OF_CTRL_C
 
@@ -91,5 +91,5 @@ def _attempt(out: Path) -> str:
     try:
         refresh(out, seconds=2)
     except (InputError, GraderError, OSError) as error:
-        return str(error)
+        return in_sentences(error)
     return ""

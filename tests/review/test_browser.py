@@ -135,3 +135,30 @@ def test_stray_keys_and_clicks_change_and_lose_no_mark(lab, app):
     expect(page.locator(".score strong").first).to_have_text("1.5")
     bob = lab["bob"]
     assert (bob["score"], bob["comments"]) == (7.5, ["n 3"])
+
+
+def test_an_unsent_comment_outlasts_its_tab_and_never_lands_on_changed_lines(lab, app):
+    _, page = app
+    page.locator("#f0-2").click(position={"x": 20, "y": 5})
+    page.get_by_role("combobox").fill("Not a square.")
+    address, context = page.url.partition("#")[0], page.context
+    page.close()
+    lab.edit("class/bob/lab.py", "def double", "# Second try\ndef double")
+    lab.grade()
+
+    page = context.new_page()
+    page.goto(address)
+    expect(page.locator("#unsent")).to_contain_text("Not a square.")
+    page.get_by_role("button", name="Open it").click()
+    expect(page.get_by_role("combobox")).to_have_value("Not a square.")
+    for _ in range(2):
+        press(page, "Control+Enter")
+        expect(page.locator("#editor .error")).to_contain_text("handed in again")
+    assert not lab.store.exists()
+    page.locator("#f0-3").click(position={"x": 20, "y": 5})
+    expect(page.locator("#editor h2")).to_have_text("Comment on line 3")
+    press(page, "Control+Enter")
+    expect(page.locator("#f0-3 + .comment")).to_contain_text("Not a square.")
+    page.reload()
+    expect(page.locator("h1")).to_contain_text("Bob Stone")
+    expect(page.locator("#unsent")).to_be_hidden()

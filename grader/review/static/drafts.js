@@ -1,22 +1,34 @@
 // Keeps what is typed until it is saved: through a closed form, a reload or a restarted app.
 
-function keyOf({ name, values, context }, field) {
-  const about = context.submission ?? context.group;
-  return `draft ${JSON.stringify([name, about, values, field.name])}`;
+// Every marks folder that is served on this port shares the browser's storage.
+const PREFIX = `draft ${document.body.dataset.folder} `;
+
+function keyOf({ name, values, context }) {
+  return PREFIX + JSON.stringify([name, context.submission ?? context.group, values]);
 }
 
-function fieldsOf(form) {
-  return form.querySelectorAll("[data-draft]");
+/** Returns the form's one field of free text, if it has one. */
+function fieldOf(form) {
+  return form.querySelector("[data-draft]");
 }
 
 export function restoreDraft(form, opened) {
-  for (const field of fieldsOf(form)) field.value = localStorage.getItem(keyOf(opened, field)) ?? field.value;
+  const draft = JSON.parse(localStorage.getItem(keyOf(opened)));
+  if (draft) fieldOf(form).value = draft.text;
 }
 
 export function keepDraft(form, opened) {
-  for (const field of fieldsOf(form)) localStorage.setItem(keyOf(opened, field), field.value);
+  const field = fieldOf(form);
+  const isComment = field?.name === "text";
+  if (field?.value.trim()) localStorage.setItem(keyOf(opened), JSON.stringify({ opened, text: field.value, isComment }));
+  else forgetDraft(opened);
 }
 
-export function forgetDraft(form, opened) {
-  for (const field of fieldsOf(form)) localStorage.removeItem(keyOf(opened, field));
+export function forgetDraft(opened) {
+  localStorage.removeItem(keyOf(opened));
+}
+
+export function unsentComments() {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+  return keys.sort().map((key) => JSON.parse(localStorage.getItem(key))).filter((draft) => draft.isComment);
 }

@@ -51,7 +51,7 @@ function carryText(form, opened) {
   const text = dialog.open && dialog.querySelector("textarea")?.value;
   const isSameKind = opened.name === "comment" && earlier?.name === "comment";
   if (!text || !isSameKind || earlier.address !== opened.address) return;
-  forgetDraft(dialog, earlier);
+  forgetDraft(earlier);
   form.elements.text.value = text;
   keepDraft(form, opened);
 }
@@ -115,12 +115,14 @@ function submit(form, opened, instead) {
   inTurn(async () => {
     const failure = await save({ ...change, ...opened.context, left_out: leftOut(opened.context.group) });
     if (!failure) {
-      forgetDraft(form, opened);
+      forgetDraft(opened);
       closeEditor();
       return;
     }
-    // The marker has now been shown what changed, so saving again is a choice.
-    if (failure.isConflict && address() === opened.address) opened.context = context();
+    // The marker has now been shown what changed, so saving again is a choice. But the same
+    // numbers may be other lines in new code, so those must be chosen again.
+    const hasLostLines = "file" in opened.values && opened.context.version !== context().version;
+    if (failure.isConflict && address() === opened.address && !hasLostLines) opened.context = context();
     showError(form, failure.message);
   }).then(() => {
     form.inert = false;

@@ -13,6 +13,7 @@ import { watchUnsaved } from "./saving.js";
 import { go, title } from "./screen.js";
 import { watchSearch } from "./search.js";
 import { inTurn } from "./turns.js";
+import { pointToUnsent } from "./unsent.js";
 
 async function followAddress() {
   try {
@@ -35,4 +36,5 @@ addEventListener("popstate", () => {
 inTurn(async () => {
   await followAddress();
   reopenEditor(sessionStorage.editor);
+  pointToUnsent();
 });
