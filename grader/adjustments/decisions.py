@@ -108,7 +108,7 @@ Kind = TypeVar("Kind", bound=_Decision)
 
 class Slot(NamedTuple):
     owner: str
-    """A submission's id, or `CLASS`."""
+    """A submission's id, `CLASS`, or a person who had handed in nothing: see extensions.py."""
     name: str
     """The check, criterion, item, wording or comment. It is empty where there can be only one."""
     kind: str

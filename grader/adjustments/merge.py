@@ -26,6 +26,13 @@ from grader.adjustments.decisions import (
     Settled,
     Submitted,
 )
+from grader.adjustments.extensions import (
+    cut_offs,
+    extension_of,
+    extensions_for,
+    owner_for,
+    owners_in,
+)
 from grader.adjustments.lateness import local
 from grader.adjustments.rubrics import Rubric, rubrics_of
 from grader.adjustments.store import STORE
@@ -57,23 +64,34 @@ class Merger:
         decisions: Decisions,
         cut_off: CutOff | None = None,
     ) -> None:
-        self.cut_off = cut_off
-        self.course, self.late, self.sheet, self.decisions = course, late, sheet, decisions
+        self.course, self.late, self.cut_off = course, late, cut_off
+        self.sheet, self.decisions = sheet, decisions
         self.rubrics = rubrics_of(course.manual, criteria, decisions)
         self._checks = {check.id: check for check in course.checks}
+
+    @property
+    def has_deadline(self) -> bool:
+        """Tells whether an extension could change anything."""
+        return bool(self.late or self.cut_off)
 
     def for_class(self) -> Adjustments:
         concerned = self.decisions.by_owner.keys() | self.sheet.by_id.keys()
         if self.cut_off:
             concerned |= self.cut_off.extended.keys()
-        decided = [each for each in self.course.submissions if each.id in concerned]
+        decided = [
+            each
+            for each in self.course.submissions
+            if each.id in concerned or not concerned.isdisjoint(owners_in(each.origin))
+        ]
         by_id = {each.id: self.for_one(each) for each in decided}
         notices = [*self.sheet.notices, *self._notices()]
         if again := [each.label for each in decided if self._is_unsettled(each, by_id[each.id])]:
             some = ", ".join(again[:_MAX_NAMED])
             notices.append(f"Handed in again after review, and flagged ({len(again)}): {some}.")
         causes = [
-            f"{e.label}: {cause}" for e in decided for cause in by_id[e.id].undecided.values()
+            f"{each.label}: {cause}"
+            for each in decided
+            for cause in by_id[each.id].undecided.values()
         ]
         notices += causes[:_MAX_NAMED]
         if causes[_MAX_NAMED:]:
@@ -88,8 +106,8 @@ class Merger:
                 self._mark(given, self.rubrics[name], mark)
         for name, override in self.decisions.all(Override, result.id).items():
             self._override(given, result, name, override)
-        if extension := self.decisions.get(Extension, result.id):
-            self._extension(given, extension)
+        if extensions := extensions_for(self.decisions, result.id, result.origin):
+            self._extension(given, extensions.values())
         if submitted := self.decisions.get(Submitted, result.id):
             self._submitted(given, submitted.time)
         for comment in self.decisions.all(Comment, result.id).values():
@@ -107,10 +125,17 @@ class Merger:
     def _notices(self) -> Iterator[str]:
         for rubric in self.rubrics.values():
             yield from rubric.notices
-        present = {each.id for each in self.course.submissions} | {CLASS}
         owners = [owner for owner, decided in self.decisions.by_owner.items() if decided]
-        if absent := sorted(set(owners) - present):
-            named = ", ".join(f"`{each}`" for each in absent[:_MAX_NAMED])
+        absent = set(owners) - {CLASS}
+        for result in self.course.submissions:
+            absent.difference_update([result.id, *owners_in(result.origin)])
+        for person in self.course.missing:
+            if self.decisions.get(Extension, owner_for(person)):
+                absent.discard(owner_for(person))
+                when = "that was early enough for the last run" if self.cut_off else "yet"
+                yield f"{person.label} has an extension, and has handed in nothing {when}."
+        if absent:
+            named = ", ".join(f"`{each}`" for each in sorted(absent)[:_MAX_NAMED])
             yield (
                 f"{STORE} has decisions for {plural(len(absent), 'submission')} that this run did "
                 f"not find, such as {named}. They are kept, and apply if the work comes back."
@@ -174,14 +199,17 @@ class Merger:
         else:
             given.override = Adjustment("override", override.reason, override.marks)
 
-    def _extension(self, given: StudentAdjustments, extension: Extension) -> None:
-        in_sheet, given.extension = given.extension, extension_of(extension)
-        if in_sheet is None:
-            return
-        both = self._extension_in_words(in_sheet), self._extension_in_words(given.extension)
-        if both[0] != both[1]:
-            given.undecided["extension"] = _disagreement("extension", *both)
-            given.extension = None
+    def _extension(self, given: StudentAdjustments, decided: Iterable[Extension]) -> None:
+        in_review = {self._extension_in_words(each): each for each in map(extension_of, decided)}
+        in_sheet, given.extension = given.extension, None
+        words = " and ".join(in_review)
+        if len(in_review) > 1:
+            cause = f"Its people were given different extensions: {words}."
+            given.undecided["extension"] = f"{cause} Give it one in their place."
+        elif in_sheet is not None and (other := self._extension_in_words(in_sheet)) != words:
+            given.undecided["extension"] = _disagreement("extension", other, words)
+        else:
+            given.extension = in_review[words]
 
     def _extension_in_words(self, extension: apply.Extension) -> str:
         """Words an extension so that two spellings of the same deadline come out alike."""
@@ -216,7 +244,7 @@ class Merger:
             if not placed.lines:
                 given.flags.append(f"{written} has lost its place, and is shown with the old code.")
             elif (placed.file, placed.lines) != (comment.anchor.file, placed.earlier_lines):
-                now = f"line {placed.lines[0]} of {placed.file}"
+                now = f"{result.place(placed.file, placed.lines[0]).label} of {placed.file}"
                 given.flags.append(f"{written} has followed its code to {now}.")
 
     def _needs_another_attempt(self, result: SubmissionResult) -> bool:
@@ -225,7 +253,8 @@ class Merger:
         before = self.cut_off.before
         if self.cut_off.in_course_zone and self.late:  # JSON keeps the offset, and not the zone.
             before = before.astimezone(self.late.deadline.tzinfo)
-        now = cut_offs(self.sheet, self.decisions, [result.id], before).get(result.id, before)
+        moved = cut_offs(self.sheet, self.decisions, {result.id: result.origin}, before)
+        now = moved.get(result.id, before)
         return now.timestamp() != self.cut_off.extended.get(result.id, before).timestamp()
 
     def _is_unsettled(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
@@ -255,24 +284,6 @@ def placed_comment(text: str, comment: Comment, result: SubmissionResult) -> Pla
         return place(text, comment.anchor, result.sources)
     has_check = any(each.id == comment.check for each in result.checks)
     return PlacedComment(text, comment.check if has_check else "")
-
-
-def extension_of(decided: Extension) -> apply.Extension:
-    return Length(*decided.length) if decided.length else decided.until or "waived"
-
-
-def cut_offs(
-    sheet: Adjustments, decisions: Decisions, ids: Iterable[str], before: datetime
-) -> dict[str, datetime]:
-    """Moves `before` for each student who has an extension, to the end of its last minute."""
-    moved = {}
-    for name in ids:
-        in_sheet, decided = sheet.by_id.get(name), decisions.get(Extension, name)
-        both = in_sheet and in_sheet.extension, decided and extension_of(decided)
-        times = [extended(before, each) for each in both if isinstance(each, datetime | Length)]
-        if times:
-            moved[name] = max(before, max(times).replace(second=59))
-    return moved
 
 
 def _disagreement(column: str, in_sheet: object, in_review: object) -> str:

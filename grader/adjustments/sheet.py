@@ -25,6 +25,11 @@ from grader.scheme.policy import COLUMNS, LateRule
 from grader.scheme.times import parse_length, parse_time
 from grader.values.text import as_text, printable
 
+WAIVED = ("waived", "waive")
+WRITE_AN_EXTENSION = (
+    "Write a length such as `2 days`, a time such as `9 March 2026 17:00`, or `waived`."
+)
+
 _GROUP = re.compile(r"group-[0-9a-f]{8}", re.IGNORECASE)
 _VERSION = re.compile(r"v[0-9a-f]{7}")
 _DAY_NUMBER = re.compile(r"[45]\d{4}([.,]\d+)?")
@@ -252,7 +257,7 @@ class _Reader:
 
     def extension(self, row: Row) -> Extension:
         text = self.cell(row, "extension")
-        if text.lower() in ("waived", "waive"):
+        if text.lower() in WAIVED:
             if self.before:
                 self.notice(
                     row, "`waived` does not move --before. Give a length or a date for that."
@@ -263,10 +268,7 @@ class _Reader:
         try:
             until = self.time(row, "extension")
         except InputError as error:
-            advice = (
-                "Write a length such as `2 days`, a time such as `9 March 2026 17:00`, or `waived`."
-            )
-            raise self.table.error(row, error.cause, advice) from None
+            raise self.table.error(row, error.cause, WRITE_AN_EXTENSION) from None
         if not self.late:
             return until
         until = local(self.late, until)  # `--before` may be in another zone.

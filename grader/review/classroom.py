@@ -14,8 +14,9 @@ from pathlib import Path
 
 from grader.adjustments.apply import UNKNOWN_LATENESS, Adjuster, StudentAdjustments
 from grader.adjustments.decisions import CLASS, Change, Entries, Item, Wording
+from grader.adjustments.extensions import owner_for, owners_in
 from grader.adjustments.store import Store
-from grader.errors import InputError
+from grader.errors import InputError, in_sentences
 from grader.reports.mistakes import Group, group_by_mistake
 from grader.reports.order import by_name
 from grader.results.model import SubmissionResult
@@ -60,6 +61,12 @@ class Run:
         self.automatic, self.course = automatic, automatic.results
         self.by_handle = {handle_of(each.id): each for each in self.course.submissions}
         self.by_id = {each.id: each for each in self.course.submissions}
+        self.by_owner = self.by_id | {
+            owner: each for each in self.course.submissions for owner in owners_in(each.origin)
+        }
+        """Finds the submission that a slot's owner stands for."""
+        self.missing = {handle_of(owner_for(each)): each for each in self.course.missing}
+        """Those who handed in nothing, by handle."""
         self._by_name = [each.id for each in by_name(self.course.submissions)]
         self._by_alias = [self.by_handle[handle].id for handle in sorted(self.by_handle)]
 
@@ -121,7 +128,7 @@ class Classroom:
                 self.run = Run(read_automatic(self.out))
             self._sheet, self.trouble = self.run.automatic.read_sheet(self.out), ""
         except (InputError, OSError) as error:
-            self.trouble = str(error)
+            self.trouble = in_sentences(error)
         self._adjust_all()
 
     def save(self, marker: str, summary: str, entries: Entries, undoes: int | None = None) -> None:
@@ -132,8 +139,9 @@ class Classroom:
         self.decisions.apply(change)
         if any(slot.owner == CLASS for slot in entries):
             self.merger = self.run.automatic.merger(self._sheet, self.decisions)
-        for owner in self._affected_by(change) & self.run.by_id.keys():
-            self.standings[owner] = self._standing(self.run.by_id[owner])
+        for owner in self._affected_by(change):
+            if result := self.run.by_owner.get(owner):
+                self.standings[result.id] = self._standing(result)
 
     def _affected_by(self, change: Change) -> set[str]:
         """Returns the owners of its slots, and whoever may share one that it has altered."""
@@ -161,10 +169,8 @@ class Classroom:
         given, course = self.merger.for_one(result), self.run.course
         entered = replace(self._sheet, by_id={result.id: given})
         final = Adjuster(course, self.merger.late, entered, self._versions_seen).adjust(result)
-        unmarked = (
-            () if given.override else (c.id for c in course.manual if c.id not in given.manual)
-        )
-        return Standing(given, final, tuple(unmarked))
+        unmarked = tuple(each.id for each in course.manual if each.id not in given.manual)
+        return Standing(given, final, () if given.override else unmarked)
 
 
 def _stamp(path: Path) -> Stamp:

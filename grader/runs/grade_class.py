@@ -11,7 +11,8 @@ from typing import Protocol, TypeVar
 from msgspec.structs import replace
 
 from grader.adjustments.apply import Adjustments
-from grader.adjustments.merge import CutOff, cut_offs
+from grader.adjustments.extensions import cut_offs
+from grader.adjustments.merge import CutOff
 from grader.adjustments.sheet import read_adjustments
 from grader.adjustments.store import Store
 from grader.checks.plan import Plan
@@ -165,7 +166,8 @@ def read(run: _Run, planned: _Planned) -> tuple[Download, Adjustments, CutOff | 
         # Extensions decide which attempt is marked, so they are read first, against all attempts.
         with opening(before=None) as everything:
             sheet = _read_sheet(run, planned, everything, before)
-            extended = cut_offs(sheet, decisions, (each.id for each in everything.entries), before)
+            origins = {entry.id: entry.origin for entry in everything.entries}
+            extended = cut_offs(sheet, decisions, origins, before)
     download = run.resources.enter_context(opening(before=before, extended=extended))
     if download.source:
         found = plural(len(download.entries), "submission")

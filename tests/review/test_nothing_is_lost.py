@@ -231,3 +231,9 @@ def test_a_store_of_format_1_opens_whole(lab):
         assert {field: found[name].get(field) for field in expected} == expected
     lab.out = folder / "marks"
     assert "Undid: Deleted a comment" in lab.open().show("history").text
+
+
+def test_a_sheet_that_cannot_be_read_is_explained_in_sentences(lab, tab):
+    lab.sheet("id,style\nbob,9\n")
+    warning = tab.on("bob").reply["warning"]
+    assert "adjustments.csv:2: under `style`, `9` is not a mark from 0 to 2. Give the" in warning

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from grader.review.actions import comments, groups, marks, rubrics, undo
+from grader.review.actions import comments, groups, marks, rubrics, times, undo
 from grader.review.actions.base import Action, Conflict, Edit, Refusal
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
@@ -12,9 +12,10 @@ _AnyAction = (
     | marks.TypeMark
     | marks.ClearMark
     | marks.SetOverride
-    | marks.SetExtension
-    | marks.SetSubmitted
     | marks.Settle
+    | times.SetExtension
+    | times.ExtendMissing
+    | times.SetSubmitted
     | rubrics.AddItem
     | rubrics.EditItem
     | rubrics.DeleteItem

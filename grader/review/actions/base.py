@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from grader.adjustments.decisions import Change, Entries
+from grader.adjustments.decisions import Change, Entries, Item
 from grader.adjustments.rubrics import Rubric
 from grader.lms.numbers import parse_number
 from grader.results.model import CheckResult, SubmissionResult, tidy
@@ -75,6 +75,12 @@ def rubric_of(room: Classroom, criterion: str) -> Rubric:
     if criterion not in room.merger.rubrics:
         raise Conflict(f"The scheme no longer has the criterion `{criterion}`.")
     return room.merger.rubrics[criterion]
+
+
+def item_of(rubric: Rubric, name: str) -> Item:
+    if name not in rubric.items:
+        raise Conflict("That item has been deleted from the rubric.")
+    return rubric.items[name]
 
 
 def check_of(result: SubmissionResult, check_id: str) -> CheckResult:

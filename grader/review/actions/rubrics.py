@@ -14,6 +14,7 @@ from grader.review.actions.base import (
     Conflict,
     Edit,
     Refusal,
+    item_of,
     read_number,
     read_text,
     rubric_of,
@@ -82,7 +83,7 @@ class EditItem(_WithItem, kw_only=True):
 
     def edit(self, room: Classroom, viewer: Viewer) -> Edit:
         rubric = rubric_of(room, self.criterion)
-        old = _item(rubric, self.item)
+        old = item_of(rubric, self.item)
         title, marks = self.read(rubric)
         summary = (
             f"Changed “{old.title}” ({old.marks:+}) to “{title}” ({marks:+}) "
@@ -96,7 +97,7 @@ class DeleteItem(Action, kw_only=True):
     item: str
 
     def edit(self, room: Classroom, viewer: Viewer) -> Edit:
-        item = _item(rubric_of(room, self.criterion), self.item)
+        item = item_of(rubric_of(room, self.criterion), self.item)
         if item.in_scheme:
             raise Refusal("This item is in the scheme. Remove it there, and run `grader grade`.")
         entries: dict[Slot, Decision | None] = {item_slot(item): None}
@@ -118,9 +119,3 @@ class SetStart(Action, kw_only=True):
         start = rubric.criterion.max_score if self.at == "full" else 0
         summary = f"Made {rubric.criterion.title} start from {start} for {_how_many(summed)}"
         return Edit(summary, {Slot.of(Start, CLASS, self.criterion): Start(self.at)})
-
-
-def _item(rubric: Rubric, name: str) -> Item:
-    if name not in rubric.items:
-        raise Conflict("That item has been deleted from the rubric.")
-    return rubric.items[name]

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from grader.adjustments.decisions import Extension
+from grader.adjustments.extensions import owner_for
 from grader.lms.tables import name_key
 from grader.reports.order import without_accents
-from grader.results.model import SubmissionResult
 from grader.review.classroom import Classroom, Standing, handle_of
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, label_of, page_of
@@ -26,6 +27,13 @@ class Row:
     standing: Standing
     flags: list[str]
     other_marker: str
+
+
+@dataclass(frozen=True)
+class MissingRow:
+    handle: str
+    label: str
+    extension: Extension | None
 
 
 def queue_screen(
@@ -52,15 +60,30 @@ def queue_screen(
 def class_screen(
     room: Classroom, viewer: Viewer, search: str, page: int, others: dict[str, str]
 ) -> str:
+    """Lists the submissions that fit the search, and then those who handed in nothing."""
     words = [_searchable(word) for word in search.replace(",", " ").split()]
 
-    def matches(result: SubmissionResult) -> bool:
-        text = _searchable(label_of(result, viewer)) if words else ""
+    def matches(label: str) -> bool:
+        text = _searchable(label) if words else ""
         return all(word in text for word in words)
 
-    listed = page_of([each for each in _in_order(room, viewer) if matches(each.final)], page, _ROWS)
-    rows = [_row(room, viewer, each, others) for each in listed.rows]
-    return draw("class.html", room, viewer, page=listed, rows=rows, search=search)
+    found = [each for each in _in_order(room, viewer) if matches(label_of(each.final, viewer))]
+    missing = [
+        MissingRow(handle, person.label, room.decisions.get(Extension, owner_for(person)))
+        for handle, person in room.run.missing.items()
+        if matches(person.label) and not viewer.anonymous
+    ]
+    listed = page_of([*found, *missing], page, _ROWS)
+    return draw(
+        "class.html",
+        room,
+        viewer,
+        page=listed,
+        rows=[_row(room, viewer, row, others) for row in listed.rows if isinstance(row, Standing)],
+        missing=[row for row in listed.rows if isinstance(row, MissingRow)],
+        has_deadline=room.merger.has_deadline,
+        search=search,
+    )
 
 
 def _in_order(room: Classroom, viewer: Viewer) -> list[Standing]:

@@ -33,9 +33,8 @@ class Progress:
 class HistoryRow:
     change: Change
     is_undone: bool
-    handle: str = ""
-    label: str = ""
-    """These two are for a change to a single submission."""
+    handle: str
+    label: str
 
 
 def progress_screen(room: Classroom, viewer: Viewer) -> str:
@@ -55,10 +54,20 @@ def history_screen(room: Classroom, viewer: Viewer, page: int) -> str:
     rows = []
     for change in listed.rows:
         owners = {slot.owner for slot in change.entries} - {CLASS}
-        result = room.run.by_id.get(owners.pop()) if len(owners) == 1 else None
-        whose = (handle_of(result.id), label_of(result, viewer)) if result else ()
-        rows.append(HistoryRow(change, change.number in gone, *whose))
+        rows.append(HistoryRow(change, change.number in gone, *_whose(room, viewer, owners)))
     return draw("history.html", room, viewer, page=listed, rows=rows)
+
+
+def _whose(room: Classroom, viewer: Viewer, owners: set[str]) -> tuple[str, str]:
+    """Returns the handle and the label of the one submission, or missing person, that these are."""
+    results = {each.id: each for each in map(room.run.by_owner.get, owners) if each}
+    if len(results) == 1:
+        _, result = results.popitem()
+        return handle_of(result.id), label_of(result, viewer)
+    if len(owners) == 1 and not viewer.anonymous:
+        person = room.run.missing.get(handle_of(*owners))
+        return "", person.label if person else ""
+    return "", ""
 
 
 def _progress(room: Classroom, criterion: CriterionInfo) -> Progress:

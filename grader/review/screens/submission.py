@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from grader.adjustments.decisions import Comment, Extension, Mark, Override, Submitted
+from grader.adjustments.decisions import Comment, Mark, Override, Submitted
+from grader.adjustments.extensions import extensions_for
 from grader.adjustments.merge import placed_comment
 from grader.adjustments.rubrics import Rubric
 from grader.reports.student_page import listing_values
@@ -66,9 +67,9 @@ def submission_screen(
         comments=_comments(room, result, hide),
         sheet_comments=[hide(text) for text in _from_the_sheet(room, result)],
         overrides={name: veiled(each, hide) for name, each in overrides.items()},
-        extension=decisions.get(Extension, result.id),
+        extension=next(iter(extensions_for(decisions, result.id, result.origin).values()), None),
         submitted=decisions.get(Submitted, result.id),
-        has_deadline=bool(room.merger.late or room.merger.cut_off),
+        has_deadline=room.merger.has_deadline,
         groups={each.id: room.run.group_of.get((result.id, each.id)) for each in result.checks},
         changes=decisions.history(result.id)[: -_RECENT_CHANGES - 1 : -1],
         **listing_values(shown),

@@ -1,6 +1,7 @@
 // Narrows the class list as a name is typed.
 
-import { go, rename } from "./screen.js";
+import { use } from "./controls.js";
+import { rename } from "./screen.js";
 import { get } from "./server.js";
 import { inTurn } from "./turns.js";
 
@@ -20,7 +21,7 @@ export function watchSearch() {
   document.addEventListener("keydown", ({ target, key }) => {
     if (target.id !== "search") return;
     const first = () => document.querySelector("#found [data-row]");
-    if (key === "Enter") inTurn(() => first() && go(first().hash.slice(1)));
+    if (key === "Enter") inTurn(() => first() && use(first()));
     if (key === "ArrowDown") inTurn(() => first()?.focus());
   });
 }
