@@ -1,10 +1,12 @@
 """What the tests share: small assignments made on the spot, and the real command."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 from textwrap import dedent, indent
 
@@ -33,6 +35,14 @@ def write(folder, files):
 
 def as_bytes(content):
     return content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode()
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 def write_scheme(folder, reference, checks, top="", files=None):

@@ -14,7 +14,7 @@ from grader.authoring.notebook_task import steps_of
 from grader.authoring.reference_text import notebook_at
 from grader.authoring.source import name_of, opened_files, parse_file
 from grader.checks.context import Context
-from grader.checks.generate import search, tame_hypothesis
+from grader.checks.generate import draw, tame_hypothesis
 from grader.checks.plan import Plan, PlannedCheck
 from grader.checks.replay import Outcome, run_one, start_worker
 from grader.languages.worker import Call, Worker
@@ -130,12 +130,6 @@ def inputs_code(codes: Sequence[str], names: Sequence[str], by_name: bool) -> st
 def drawn(code: str, spec: Check) -> list[Call]:
     """Lists the very calls that this strategy will give once it is in the support file."""
     tame_hypothesis()
-    calls: dict[str, Call] = {}
-
-    def note(call: Call) -> bool:
-        calls[repr(call)] = call
-        return False
-
     # The code is our own, from `shapes`: all that it takes from the model answer is literals.
-    search(eval(code, {"st": strategies}), spec, note)
-    return list(calls.values())
+    calls = draw(eval(code, {"st": strategies}), spec)
+    return list({repr(call): call for call in calls}.values())

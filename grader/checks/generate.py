@@ -14,10 +14,10 @@ from typing import Any
 import hypothesis
 from hypothesis import configuration, strategies
 from hypothesis.errors import NoSuchExample
-from hypothesis.internal.conjecture import providers
 
 from grader.checks.context import Context
 from grader.checks.programs.runs import generated_call
+from grader.languages.python.worker.hypothesis_profile import load_repeatable_profile
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM, Check
 from grader.values import wire
@@ -35,19 +35,10 @@ def tame_hypothesis() -> None:
     """Makes Hypothesis repeatable, and keeps its files out of the current folder."""
     # Nothing can be made under a file, and Hypothesis does without the caches that it cannot write.
     configuration.set_hypothesis_home_dir(__file__)
-    # It would otherwise mix in constants from whichever local modules happen to be loaded.
-    providers._get_local_constants = providers.Constants  # type: ignore[attr-defined]
-    hypothesis.settings.register_profile(
-        "grader",
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        suppress_health_check=list(hypothesis.HealthCheck),
+    load_repeatable_profile(
         phases=[hypothesis.Phase.explicit, hypothesis.Phase.generate, hypothesis.Phase.shrink],
         verbosity=hypothesis.Verbosity.quiet,
     )
-    hypothesis.settings.load_profile("grader")
 
 
 def source_of(spec: Check, context: Context) -> strategies.SearchStrategy[Any] | Iterable[Any]:
@@ -124,11 +115,22 @@ def search(
         )
 
 
+def draw(strategy: strategies.SearchStrategy[Any], spec: Check, seed: int = 0) -> list[Call]:
+    """Lists the calls that `search` offers when none fails. Some may be repeated."""
+    calls: list[Call] = []
+
+    def note(call: Call) -> bool:
+        calls.append(call)
+        return False
+
+    search(strategy, spec, note, seed)
+    return calls
+
+
 def generate(spec: Check, context: Context) -> list[Call]:
     source = source_of(spec, context)
-    calls: list[Call] = []
     if isinstance(source, strategies.SearchStrategy):
-        search(source, spec, lambda call: bool(calls.append(call)))  # type: ignore[func-returns-value]
+        calls = draw(source, spec)
     else:
         calls = [call_for(spec, each) for each in islice(source, spec.cases or MAX_CASES + 1)]
     if not 0 < len(calls) <= MAX_CASES:

@@ -11,7 +11,7 @@ from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import case_from, replay, request_for, start_worker
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM
-from grader.values.wire import VARIABLE, Wire
+from grader.values.wire import Wire
 
 _DRAWN, _VARIED = 100, 120
 _RUNS_OF_A_PROGRAM = 10
@@ -25,13 +25,12 @@ def drawn_calls(check: PlannedCheck, context: Context) -> list[Call]:
         return []
     from hypothesis.strategies import SearchStrategy
 
-    from grader.checks.generate import search, source_of
+    from grader.checks.generate import draw, source_of
 
-    source, calls = source_of(check.spec, context), list[Call]()
-    if isinstance(source, SearchStrategy):
-        spec = replace(check.spec, cases=_DRAWN)
-        search(source, spec, lambda call: bool(calls.append(call)), _SEED)  # type: ignore[func-returns-value]
-    return _new(calls[::-1], check)
+    source = source_of(check.spec, context)
+    if not isinstance(source, SearchStrategy):
+        return []
+    return _new(reversed(draw(source, replace(check.spec, cases=_DRAWN), _SEED)), check)
 
 
 def varied_calls(check: PlannedCheck) -> list[Call]:
@@ -40,10 +39,9 @@ def varied_calls(check: PlannedCheck) -> list[Call]:
     Numbers and lengths stay within those seen. If every list was sorted, or had no repeats, so is
     each new one.
     """
-    calls = [case.call for case in check.cases if len(repr(case.call)) < _LONGEST_VARIED]
-    calls = [call for call in calls if call.function != PROGRAM and VARIABLE not in call.kwargs][
-        :_VARIED
-    ]
+    short = (case.call for case in check.cases if len(repr(case.call)) < _LONGEST_VARIED)
+    calls = [call for call in short if call.function != PROGRAM and not call.is_variable]
+    del calls[_VARIED:]
     variations = [_variations(call, calls) for call in calls]
     in_turn = (call for row in zip_longest(*variations) for call in row if call)
     return _new(islice(in_turn, 2 * _VARIED), check)[:_VARIED]

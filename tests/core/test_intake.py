@@ -3,7 +3,6 @@
 import io
 import os
 import tarfile
-import zipfile
 
 import pytest
 from hypothesis import given
@@ -12,15 +11,7 @@ from hypothesis import strategies as st
 from grader.intake import reader as files
 from grader.intake.reader import FileReader
 from grader.lms.downloads import open_class
-from helpers import write
-
-
-def zipped(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
+from helpers import write, zipped
 
 
 def read(folder):

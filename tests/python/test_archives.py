@@ -3,24 +3,15 @@
 import gzip
 import io
 import tarfile
-import zipfile
 
 import pytest
 
 from grader.intake.reader import MAX_FILE_BYTES, FileReader
 from grader.marking.marker import mark
-from helpers import run_grader, write, write_scheme
+from helpers import run_grader, write, write_scheme, zipped
 
 RIGHT, WRONG = b"def f(): return 1\n", b"def f(): return 2\n"
 CHECKS = "- {id: a, marks: 1, examples: [f()]}"
-
-
-def zipped(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def tarred(compression):
