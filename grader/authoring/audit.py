@@ -36,7 +36,7 @@ from grader.checks.run import run_code
 from grader.errors import GraderError, InputError, suggest
 from grader.intake.disk import read_path
 from grader.languages.base import NothingToMark, Program, Submission
-from grader.languages.python.module import bound_names
+from grader.languages.python.scopes import bound_names
 from grader.languages.python.variables import statements_behind
 from grader.languages.registry import PYTHON
 from grader.marking.marker import mark

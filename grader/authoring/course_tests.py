@@ -12,7 +12,7 @@ from grader.authoring.extract_examples import doctests_in
 from grader.authoring.source import parse_file
 from grader.checks.suites import layout
 from grader.errors import InputError
-from grader.languages.python.module import bound_names
+from grader.languages.python.scopes import bound_names
 from grader.values.decoding import decode_text
 
 

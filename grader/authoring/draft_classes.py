@@ -26,7 +26,7 @@ from grader.checks.proxied.exceptions import failure_of
 from grader.checks.proxied.proxies import Remote, RemoteIterator, SubmissionModule
 from grader.checks.proxied.session import Interrupted, Session
 from grader.checks.replay import plain
-from grader.languages.python.module import bound_names
+from grader.languages.python.scopes import bound_names
 from grader.values import wire
 from grader.values.show import show
 

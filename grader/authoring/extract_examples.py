@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from grader.authoring.source import NOT_LITERAL, functions_in, literal, name_of
-from grader.languages.python.module import FUNCTIONS
+from grader.languages.python.scopes import FUNCTIONS
 from grader.scheme.examples import Example, ExampleError, parse_example
 
 

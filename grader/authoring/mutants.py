@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from grader.authoring.source import Function, literal, parameters_of
-from grader.languages.python.module import DEFINITIONS, FUNCTIONS, bound_names
+from grader.languages.python.scopes import DEFINITIONS, FUNCTIONS, bound_names, called
 from grader.notebooks.script import Script, cell_at
 
 _WIDTH = 70
@@ -109,7 +109,7 @@ def _paths(path: list[Any], prints: bool) -> Iterator[list[Any]]:
         case ast.Expr(value=ast.Call(func=ast.Name(id="print"))) if not prints:
             return
     yield path
-    if isinstance(node, ast.Raise) or _called(node) == "input":
+    if isinstance(node, ast.Raise) or called(node) == "input":
         return  # Messages and prompts are not marked.
     for field, value in ast.iter_fields(node):
         if field not in ("annotation", "returns", "decorator_list", "bases", "format_spec"):
@@ -153,11 +153,6 @@ def _with(node: Any, **fields: Any) -> Any:
     return changed
 
 
-def _called(node: ast.AST) -> str:
-    function = node.func if isinstance(node, ast.Call) else None
-    return str(getattr(function, "id", None) or getattr(function, "attr", ""))
-
-
 def _changes(path: list[Any]) -> Iterator[ast.AST]:
     *_, parent, node = path
     if isinstance(node, ast.stmt):
@@ -165,7 +160,7 @@ def _changes(path: list[Any]) -> Iterator[ast.AST]:
         return
     yield from _expression_changes(node)
     # A tuple does as well as a list, so `list` matters only where it makes a copy to work on.
-    handed_on = _called(node) == "list" and isinstance(parent, ast.Return | ast.Call)
+    handed_on = called(node) == "list" and isinstance(parent, ast.Return | ast.Call)
     if isinstance(node, ast.Call) and not handed_on:
         yield from _call_changes(node)
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
@@ -245,7 +240,7 @@ def _comparison_changes(node: ast.Compare) -> Iterator[ast.AST]:
 
 
 def _call_changes(node: ast.Call) -> Iterator[ast.AST]:
-    name, args = _called(node), node.args
+    name, args = called(node), node.args
     if any(isinstance(each, ast.Starred) for each in args):
         return
     if name in _CONFUSED and isinstance(node.func, ast.Name):

@@ -16,7 +16,7 @@ from grader.authoring.source import (
     literal,
     reached_from,
 )
-from grader.languages.python.module import bound_names
+from grader.languages.python.scopes import bound_names
 from grader.values.show import show
 
 _MAX_GUESSES = 40

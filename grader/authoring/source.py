@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.authoring.reference_text import notebook_at
 from grader.errors import InputError
-from grader.languages.python.module import FUNCTIONS, bound_names
+from grader.languages.python.scopes import FUNCTIONS, bound_names
 from grader.notebooks.cells import SUFFIX, NotANotebook
 from grader.notebooks.script import cell_at, python_in
 from grader.scheme.runs import is_plain_path

@@ -7,7 +7,7 @@ import sys
 
 from grader.authoring.notebook_task import Step, holds_code
 from grader.authoring.source import NOT_LITERAL, Function, is_asked_for, literal, name_of, names_in
-from grader.languages.python.module import FUNCTIONS, bound_names
+from grader.languages.python.scopes import FUNCTIONS, bound_names
 from grader.notebooks.cells import read_cells, with_code
 from grader.notebooks.magics import translate
 

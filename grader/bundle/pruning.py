@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from grader.languages.python.module import FUNCTIONS
-from grader.languages.python.scopes import binds, free_names, own_nodes
+from grader.languages.python.scopes import FUNCTIONS, binds, free_names, is_docstring, own_nodes
 
 _MAY_BE_FIXTURES = (*FUNCTIONS, ast.ImportFrom)
 _NAME_FIXTURES = ("usefixtures", "getfixturevalue")
@@ -79,7 +78,7 @@ def _class_pieces(node: ast.ClassDef, lines: list[str], outside: set[str]) -> It
     if not tests:
         yield Piece(node, _source(node, lines), {node.name}, _uses(node), collected)
         return
-    members = [each for each in node.body if not _is_text(each)]
+    members = [each for each in node.body if not is_docstring(each)]
     helpers = _helpers_of(tests, members, outside)
     rest = [each for each in members if each not in tests and each not in helpers]
     node.body = [ast.Pass()]
@@ -139,10 +138,6 @@ def _mentions(root: ast.stmt) -> set[str]:
             case ast.Constant(value=str(word)) if word:
                 words.add(word)
     return words
-
-
-def _is_text(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _only_when_run(node: ast.stmt) -> bool:

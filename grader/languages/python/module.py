@@ -13,12 +13,10 @@ from types import CodeType
 
 from grader.languages.python.effects import bound_in, handled_imports, is_exit
 from grader.languages.python.recovery import Recovery, TopLevel, is_main_guard
-from grader.languages.python.scopes import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names
+from grader.languages.python.scopes import FUNCTIONS, IMPORTS, bound_names, is_docstring
 from grader.languages.python.syntax import Broken, Unparsable, parse_what_is_possible
 from grader.notebooks.script import Span, cell_at, unparsed
 from grader.results.model import Place
-
-__all__ = ["DEFINITIONS", "FUNCTIONS", "Module", "bound_names", "compile_module"]
 
 _POSTPONED = __future__.annotations.compiler_flag
 
@@ -74,7 +72,7 @@ def compile_module(
     stand_ins = [_stand_in(each) for each in broken if each.assigns]
     compiled: list[tuple[CodeType, bool]] = []
     for statement in sorted([*tree.body, *stand_ins], key=lambda each: each.lineno):
-        if compiled and _is_constant(statement):
+        if compiled and is_docstring(statement):
             continue  # Compiled alone, it would pass for the module's docstring.
         if code := _compile(module, statement, flags):
             if statement in stand_ins:
@@ -144,10 +142,6 @@ def _without_dead_writes(body: list[ast.stmt]) -> list[ast.stmt]:
     return [*body[:end], *rest]
 
 
-def _is_constant(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-
-
 def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
     """Splits an import, so that `import missing, math` still imports `math`."""
     if not isinstance(statement, IMPORTS) or len(statement.names) == 1:
@@ -163,7 +157,7 @@ def _cannot_fail(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.FunctionDef):
         defaults = *statement.args.defaults, *statement.args.kw_defaults
         return not any([*statement.decorator_list, *defaults, *_hints(statement)])
-    return _is_constant(statement)
+    return is_docstring(statement)
 
 
 def _hints(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | None]:

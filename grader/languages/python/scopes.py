@@ -95,3 +95,14 @@ def definitions(node: ast.AST) -> Iterator[ast.stmt]:
             yield child
         elif not isinstance(child, ast.expr):
             pending += list(ast.iter_child_nodes(child))[::-1]
+
+
+def is_docstring(statement: ast.stmt) -> bool:
+    """Tells whether it is a constant on its own, wherever it stands."""
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def called(node: ast.AST) -> str:
+    """Returns the name of the function or method that it calls, if it is a call."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return str(getattr(function, "id", None) or getattr(function, "attr", ""))

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher, get_close_matches
 from itertools import islice, permutations
 from typing import NamedTuple
 
-from grader.languages.python.scopes import FUNCTIONS, binds
+from grader.languages.python.scopes import FUNCTIONS, binds, is_docstring
 from grader.locating.edits.code import (
     ALWAYS,
     Code,
@@ -19,7 +19,6 @@ from grader.locating.edits.code import (
     Scope,
     Surroundings,
     expressions_in,
-    is_docstring,
 )
 
 _MOST_NODES = 40
@@ -33,7 +32,7 @@ class _Piece(NamedTuple):
     role: str
     """`test`, `iter`, `guard`, or the class of a statement."""
     template: str
-    """Its source, with each variable written as `_OWN_VARIABLE`."""
+    """Its source, with the first of its `variables` written `__lent0__`, and so on."""
     variables: list[str]
     scope: Scope
     others: set[str]

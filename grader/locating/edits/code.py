@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from grader.languages.python.scopes import FUNCTIONS, binds, own_nodes
+from grader.languages.python.scopes import FUNCTIONS, LEAVES, binds, called, is_docstring, own_nodes
 from grader.languages.python.syntax import parse
 
 ALWAYS = 0
@@ -154,7 +154,7 @@ class Code:
             indent = self.indent_of(first)
             code = [each for each in block.statements if not is_docstring(each)]
             for before, after in zip([None, *code], [*code, None], strict=True):
-                if isinstance(before, ast.Return | ast.Break | ast.Continue | ast.Raise):
+                if isinstance(before, LEAVES):
                     break
                 if after and self.starts_its_line(after) and not isinstance(after, FUNCTIONS):
                     yield Gap(self.lines_of(after)[0], indent, after.lineno, block, before, after)
@@ -173,10 +173,6 @@ class Gap(NamedTuple):
     def filled(self, cost: float, text: str) -> Edit:
         lines = "".join(f"{self.indent}{line}\n" for line in text.split("\n"))
         return Edit(cost, self.line, self.offset, self.offset, lines)
-
-
-def is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def height(statement: ast.stmt) -> int:
@@ -206,12 +202,6 @@ def expressions_in(node: ast.AST) -> Iterator[tuple[ast.expr, ast.AST]]:
                 yield child, node
             if isinstance(child, ast.expr | ast.comprehension | ast.keyword | ast.arguments):
                 yield from expressions_in(child)
-
-
-def called(node: ast.AST) -> str:
-    """Returns the name of the function or method that it calls, if it is a call."""
-    function = node.func if isinstance(node, ast.Call) else None
-    return str(getattr(function, "id", None) or getattr(function, "attr", ""))
 
 
 def _position(node: Any) -> tuple[int, int]:

@@ -6,16 +6,8 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import pairwise
 
-from grader.locating.edits.code import (
-    ALWAYS,
-    Code,
-    Edit,
-    Scope,
-    called,
-    expressions_in,
-    is_docstring,
-    needs_brackets,
-)
+from grader.languages.python.scopes import called, is_docstring
+from grader.locating.edits.code import ALWAYS, Code, Edit, Scope, expressions_in, needs_brackets
 
 Change = tuple[float, str]
 """A cost, and the text to put in an expression's place."""

@@ -6,18 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from grader.languages.python.scopes import FUNCTIONS, IMPORTS, own_nodes
-from grader.locating.edits.code import (
-    Block,
-    Code,
-    Edit,
-    Gap,
-    Scope,
-    called,
-    height,
-    is_docstring,
-    stored_in,
-)
+from grader.languages.python.scopes import FUNCTIONS, IMPORTS, called, is_docstring, own_nodes
+from grader.locating.edits.code import Block, Code, Edit, Gap, Scope, height, stored_in
 
 _TALLEST_MOVED = 3
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *IMPORTS)
