@@ -231,6 +231,8 @@ MAIN = "if __name__ == '__main__':\n    "
         (WORK + "scale = scale(int(input()))", 2),
         (WORK + "@undefined\ndef scale(n): return 0", 0),
         (WORK + "scale = undefined(scale)", 0),
+        (WORK + "scale = lambda n: n +", 0),
+        (WORK + "scale = scale(1 +", 2),
         (WORK + "from not_installed import scale", 0),
         (WORK + "def scale(n: List[int]): return 0", 0),
         (WORK + "exit()\ndef scale(n): return 0", 2),

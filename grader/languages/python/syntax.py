@@ -10,6 +10,7 @@ _MAX_LINES_BACK = 30
 _CONTINUES = re.compile(r"[\s#)\]}]|$|(else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+([^\W\d]\w*)")
 _ASSIGNMENT = re.compile(r"([^\W\d]\w*)\s*(?:[-+*/%|&^]|//|\*\*)?=(?!=)")
+_LAMBDA = re.compile(r"\w+\s*=\s*lambda\b")
 
 
 class Unparsable(Exception):
@@ -95,6 +96,8 @@ def _remove_block(lines: list[str], start: int, error: int, message: str) -> tup
     was, assigns = lines[first:end], _assigned(lines[first])
     lines[first:end] = [""] * (end - first)
     name = definition[2] if definition else None
+    if assigns and _LAMBDA.match(was[0]):  # It too was to define a function.
+        name, assigns = assigns, None
     if name and not any("raise SyntaxError(" in line for line in was[:1]):
         lines[header] = f"{indent}def {name}(*args, **kwargs):"
         lines[error] += f"{indent} raise SyntaxError({message!r})"
