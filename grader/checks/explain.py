@@ -29,12 +29,11 @@ from grader.values.table_view import preview, tables_of
 from grader.values.text import plural, printable
 
 _MAX_FRAMES = 8
+_WORD = re.compile(r"-?\d+(?:\.\d+)?|\w+")
 _ONE_MISTAKE = ("NotImplementedError", "RecursionError", "SystemExit", "KeyError", "IndexError")
 """Errors whose message says nothing more of what went wrong."""
-_ADVICE = {
-    "CPU time": " Look for a loop that never ends, or work that is repeated.",
-    "output": " Look for a `{print}` in a loop that never ends.",
-}
+HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
+_ADVICE = {"CPU time": HANG_ADVICE, "output": " Look for a `{print}` in a loop that never ends."}
 
 
 def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
@@ -129,8 +128,7 @@ def _exception(function: str, raised: Raised, program: Program) -> Failure:
         for file, line, name in raised.frames
         if 0 < line <= lengths.get(file, 0)
     ]
-    # Deep recursion repeats the same few lines.
-    places = tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
+    places = short_traceback(frames)
     where = f" {places[-1].where}" if places else ""
     summary = {
         "NotImplementedError": f"{subject} has not been written yet.",
@@ -147,6 +145,11 @@ def _exception(function: str, raised: Raised, program: Program) -> Failure:
     return Failure(
         "exception", summary, raised=text, places=places, error_type=kind, variant=variant
     )
+
+
+def short_traceback(frames: list[Place]) -> tuple[Place, ...]:
+    """Keeps the innermost few places, each once: deep recursion repeats the same lines."""
+    return tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
 
 
 def error_variant(kind: str, message: str) -> str:
@@ -177,7 +180,7 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) ->
     if case.raises:
         summary = f"{subject} should raise {notation.word(case.raises)} here, but it returned."
     elif returned is None and not reason and not notation.none_is_an_answer:
-        variant = _printed_instead(expected, reply.printed)
+        variant = _printed_instead(expected, reply.printed, notation)
         summary = _returned_nothing(subject, variant, notation)
     else:
         summary = reason or _describe(subject, expected, returned, judge.comparison, notation)
@@ -231,19 +234,16 @@ def _wrong_arguments(case: Case, reply: Reply, judge: Judge, notation: Notation)
     return failure
 
 
-def _printed_instead(expected: Any, printed: str) -> str:
+def _printed_instead(expected: Any, printed: str, notation: Notation) -> str:
     """Says what was printed by a function that returned nothing."""
-
-    def bare(text: str) -> str:
-        return "".join(filter(str.isalnum, text))
-
     if not printed.strip():
         return ""
-    answer = bare(show(expected)) or "".join(show(expected).split())
-    words = re.findall(r"\w+", printed)
-    is_there = answer in words or (len(answer) > 3 and answer in bare(printed))
-    is_all = answer in (bare(printed), "".join(printed.split()))
-    return "the answer" if is_there or is_all else "something"
+    answer = expected if isinstance(expected, str) else show(expected, notation=notation)
+    by_itself = rf"(?<![\w.-]){re.escape(answer)}(?!\w|\.\d)"
+    is_there = answer and answer in printed and re.search(by_itself, printed)
+    # The items may have been printed one by one.
+    items = _WORD.findall(show(expected))
+    return "the answer" if is_there or (items and items == _WORD.findall(printed)) else "something"
 
 
 def _returned_nothing(subject: str, printed: str, notation: Notation) -> str:

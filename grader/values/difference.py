@@ -126,8 +126,9 @@ class _Search:
             return _Point()
         if len(first) != len(second) and not point.remark:
             sizes = f"{plural(len(first), 'item')}, and {self._names[1]} has {len(second)}"
-            point = _Point(point.first, point.second, point.steps, f"{self._names[0]} has {sizes}.")
-        return _sentence_case(point).within(index, index, f"index {index}")
+            remark = f"{self._names[0].capitalize()} has {sizes}."
+            point = _Point(point.first, point.second, point.steps, remark)
+        return point.within(index, index, f"index {index}")
 
     def _in_dictionary(self, first: dict[Any, Any], second: dict[Any, Any]) -> _Point:
         if first.keys() != second.keys():
@@ -194,11 +195,6 @@ def _is_coordinates(value: Any) -> bool:
     """Tells whether it is a pair or triple of small numbers, which a reader takes as one item."""
     is_short = isinstance(value, tuple) and len(value) <= 3
     return is_short and all(type(each) is int and abs(each) < 1000 for each in value)
-
-
-def _sentence_case(point: _Point) -> _Point:
-    remark = point.remark[:1].upper() + point.remark[1:]
-    return _Point(point.first, point.second, point.steps, remark, point.is_subtle)
 
 
 def _in_string(first: str, second: str) -> _Point:

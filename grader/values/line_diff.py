@@ -19,13 +19,18 @@ def line_diff(wanted: Sequence[str], got: Sequence[str]) -> str:
     first = next((index for index, (a, b) in pairs if a != b), min(len(wanted), len(got)))
     window = slice(max(first - 2, 0), first + _MOST_LINES)
     shown = [f"@ line {window.start + 1}"] if window.start else []
+    goes_on = max(len(wanted), len(got)) > window.stop
     wanted, got = wanted[window], got[window]
+    has_change = False
     matcher = difflib.SequenceMatcher(None, wanted, got, autojunk=False)
     for change, i, i_end, j, j_end in matcher.get_opcodes():
+        # Lines at the window's edge may have their partners beyond it.
+        is_at_edge = goes_on and (i_end, j_end) == (len(wanted), len(got))
         if change == "equal":
             shown += [f"  {cut_alike([line], _WIDTH)[0]}" for line in wanted[i:i_end]]
-        else:
-            shown += _changed(wanted[i:i_end], got[j:j_end])
+        elif not (is_at_edge and has_change):
+            shown += _changed(wanted[i:i_end], got[j:j_end], is_at_edge)
+            has_change = True
     return "\n".join(shown[:_MOST_LINES])
 
 
@@ -50,7 +55,8 @@ def _against(text: str, partner: str | None) -> Excerpt:
     return Excerpt(text[: span.start], text[span], text[span.stop :])
 
 
-def _changed(missing: Sequence[str], extra: Sequence[str]) -> list[str]:
+def _changed(missing: Sequence[str], extra: Sequence[str], goes_on: bool) -> list[str]:
+    """Writes a run of changed lines. If it `goes_on` beyond these, the rest are not counted."""
     removed, added = [], []
     # Each side gets half the room, or many missing lines would hide all that was printed.
     for pair in zip_longest(missing[: _MOST_LINES // 2 - 2], extra[: _MOST_LINES // 2 - 2]):
@@ -63,4 +69,6 @@ def _changed(missing: Sequence[str], extra: Sequence[str]) -> list[str]:
     lines = [*removed, *added]
     if min(len(removed), len(added)) > _MOST_APART:
         lines = [line for pair in zip_longest(removed, added) for line in pair if line]
-    return [*lines, *([f"@ and {left_out} more"] if left_out else [])]
+    if left_out:
+        lines.append("@ and more" if goes_on else f"@ and {left_out} more")
+    return lines

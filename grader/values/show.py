@@ -1,5 +1,6 @@
 """Values and calls as a student would type them."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
@@ -52,7 +53,7 @@ class Notation:
     def scalar(self, value: Any) -> str:
         if isinstance(value, FunctionType | MethodType):
             return value.__name__
-        if isinstance(value, float) and value - value != 0:
+        if isinstance(value, float) and not math.isfinite(value):
             return f"float('{value}')"
         try:
             return repr(value)

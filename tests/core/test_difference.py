@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.checks.explain import _printed_instead
 from grader.languages.scala.notation import ScalaNotation
 from grader.languages.scala.shapes import Shape
 from grader.values.compare import Comparison
 from grader.values.difference import difference_of
 from grader.values.line_diff import line_diff, marked_lines
-from grader.values.show import show, show_call
+from grader.values.show import PYTHON, show, show_call
 
 THOUSAND = list(range(1000))
 LONG = "ab" * 1500
@@ -90,6 +91,30 @@ def test_in_a_long_run_each_line_is_beside_its_partner():
 
 def test_many_missing_lines_do_not_hide_what_was_printed():
     assert "+ oops" in line_diff(list(map(str, THOUSAND)), ["oops"])
+
+
+def test_the_end_of_what_is_compared_is_no_difference():
+    lines = list(map(str, range(100)))
+    diff = line_diff(lines, lines[:10] + lines[40:])
+    assert "+" not in diff and "@ and 12 more\n" in diff
+    assert "-" not in line_diff(lines[:10] + lines[40:], lines)
+    assert line_diff(lines, []).endswith("- 17\n@ and more")
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        (-3, "It is -3.", "3"),
+        (3, "3", "-3 3.5 0.3 33"),
+        ([1, 23], "1\n23", "[12, 3]"),
+        ([1, 2, 3, 4], "Got [1, 2, 3, 4]", "[1, 2, 3, 4, 5]"),
+        ([], "[]", "..."),
+        ("a b", "a b", "ab"),
+    ],
+)
+def test_a_wrong_value_that_was_printed_is_not_called_the_answer(expected, right, wrong):
+    said = [_printed_instead(expected, each, PYTHON) for each in (right, wrong)]
+    assert said == ["the answer", "something"]
 
 
 def test_scala_is_written_as_scala():

@@ -8,7 +8,7 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
-from grader.checks.explain import error_variant
+from grader.checks.explain import HANG_ADVICE, error_variant, short_traceback
 from grader.checks.suites.protocol import Outcome, Problem
 from grader.languages.base import Program
 from grader.languages.cells import place_in
@@ -19,13 +19,11 @@ from grader.values.decoding import read_python
 from grader.values.difference import difference_in_text
 from grader.values.text import printable
 
-_MAX_FRAMES = 8
 _LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 1000
 _LONGEST_TEST = 280
 _ASSERTIONS = ("AssertionError", "Failed")
 _LISTS_DIFFER = re.compile("(List|Tuple|Sequence)s differ: ")
 """How unittest opens a dozen lines that say no more than the marked difference does."""
-_HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
 NOT_REPORTED = Failure("test", "This test did not run, so it has failed.", mistake="not reported")
 
 
@@ -45,7 +43,7 @@ def in_a_line(what: Outcome | Problem | Stopped | None) -> str:
 
 
 def stopped_failure(stopped: Stopped) -> Failure:
-    advice = _HANG_ADVICE if stopped.limit == "CPU time" else ""
+    advice = HANG_ADVICE if stopped.limit == "CPU time" else ""
     cause: Cause = "limit" if stopped.limit else "exception"
     summary = printable(f"Your code {stopped.what_happened}.{advice}")
     return Failure(cause, summary, limit=stopped.limit, mistake=f"stopped {stopped.limit}")
@@ -116,8 +114,7 @@ class Explainer:
             if (name := self._modules.get(file, "")) in self._sources
             and 0 < line <= self._sources[name].count("\n") + 1
         ]
-        # Deep recursion repeats the same few lines.
-        return tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
+        return short_traceback(frames)
 
     def _statement(self, test_line: tuple[str, int] | None) -> str:
         if test_line is None or test_line[0] not in self._course:
