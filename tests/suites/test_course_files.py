@@ -50,12 +50,25 @@ def test_a_helper_is_not_taken_for_the_solution(tmp_path, tests, is_tested):
     assert found == ([tmp_path / "stock.py"] if is_tested else [])
 
 
-def test_a_module_that_the_courses_replaces_is_flagged(suite):
-    tests = "import lab, stock\ndef test(): assert lab.double(stock.count()) == 6"
+def test_work_is_not_graded_if_its_mark_depends_on_whose_a_module_is(suite):
+    tests = """
+        import unittest, lab, stock
+        class T(unittest.TestCase):
+            def test(self): assert lab.double(stock.count()) == 6
+    """
     lab = suite(tests, files={"stock.py": STOCK})
     assert lab.mark({"lab.py": RIGHT, "stock.py": STOCK.replace("\n", "\r\n")}).flags == ()
-    result = lab.mark({"lab.py": RIGHT, "stock.py": "def count(): return 0"})
+    result = lab.mark({"lab.py": RIGHT, "stock.py": "def count(): return 1 + 2"})
     assert (result.score, "the course's stock.py" in result.flags[0]) == (12, True)
+    broken = {"lab.py": RIGHT, "stock.py": "def count(): return 0"}
+    relied_on = {"lab.py": "import stock\ndouble = lambda x: stock.double(x)"}
+    relied_on["stock.py"] = STOCK + RIGHT
+    for result in map(lab.mark, (broken, relied_on)):
+        assert (result.status, "`provide`" in result.reason) == ("not_graded", True)
+    forged = {"lab.py": "def double(x): return x", "stock.py": "def count(): return 6"}
+    assert lab.mark(forged).score == 0
+    given = suite(tests, top="provide: [stock.py]", files={"stock.py": STOCK})
+    assert given.mark(broken).score == 12
 
 
 def test_a_listing_brings_no_solution_and_no_classmate(suite):
@@ -128,10 +141,29 @@ def test_a_package_of_the_solution_is_the_students_own(suite):
     assert lab.mark(work | {"lab.py": RIGHT, "shop/stock.py": "def count(): pass"}).score == 6
 
 
-def test_a_suite_of_the_students_own_docstrings_is_warned_of(suite):
-    reference = 'def double(x):\n    """\n    >>> double(3)\n    6\n    """\n    return 2 * x'
-    tests = "import doctest, lab\ndef load_tests(*_): return doctest.DocTestSuite(lab)"
-    assert "`doctests`" in suite(tests, reference).plan.checks[0].warnings[0]
+DOCUMENTED = 'def double(x):\n    """\n    >>> double(3)\n    6\n    """\n    return 2 * x'
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def load_tests(*_): return doctest.DocTestSuite(lab)",
+        "def test(): assert not doctest.testmod(lab).failed",
+    ],
+)
+def test_a_suite_of_the_students_own_docstrings_is_refused(suite, tests):
+    with pytest.raises(InputError, match=r"(?s)docstrings.*`doctests`"):
+        suite(f"import doctest, lab\n{tests}", DOCUMENTED)
+
+
+def test_a_suite_may_run_docstrings_of_its_own(suite):
+    tests = """
+        ">>> lab.double(4)\\n8"
+        import doctest, lab
+        def load_tests(*_): return doctest.DocTestSuite(__name__)
+    """
+    lab = suite(tests, DOCUMENTED)
+    assert (lab.mark(RIGHT).score, lab.mark("def double(x): pass").score) == (12, 0)
 
 
 def test_staff_are_warned_of_a_helper_that_may_be_a_part_of_the_solution(suite):

@@ -41,6 +41,7 @@ def test_an_object_that_equals_everything_earns_nothing(suite, tests):
         "class A:\n    __eq__ = lambda s, o: isinstance(o, int | float)\ndouble = lambda x: A()",
         "from unittest.mock import ANY\ndef double(x): return ANY",
         "class A:\n    __eq__ = staticmethod(lambda other: True)\ndef double(x): return A()",
+        "class A:\n    __eq__ = staticmethod(lambda o: type(o) is int)\ndef double(x): return A()",
         "import functools\nclass A:\n    __eq__ = functools.partialmethod(lambda *a: True, 0)\n"
         "def double(x): return A()",
     ):
@@ -49,6 +50,13 @@ def test_an_object_that_equals_everything_earns_nothing(suite, tests):
     honest = "class N(int):\n    def __eq__(self, o): return int(self) == o\n"
     result = lab.mark(f"{honest}def double(x): return N(2 * x)")
     assert (result.score, result.flags) == (12, ())
+
+
+def test_nor_does_it_in_a_docstrings_example(course):
+    reference = 'def double(x):\n    """\n    >>> double(1) == 2\n    True\n    """\n    return 2'
+    lab = course(reference, "- {id: a, marks: 1, doctests: double}")
+    work = "class N(int):\n    def __eq__(self, o): return {}\ndef double(x): return N(2)"
+    assert [lab.mark(work.format(each)).score for each in ("True", "int(self) == o")] == [0, 1]
 
 
 def test_the_tests_may_use_such_an_object(suite):

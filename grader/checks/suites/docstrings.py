@@ -2,11 +2,13 @@
 
 import ast
 import doctest
+import re
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 
 _OWNERS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_EXAMPLE = re.compile(r"""^([ \t]*(?:r?"{3}|r?'{3})?[ \t]*>>> )[^\s\\]""", re.MULTILINE)
 
 
 def docstrings_in(tree: ast.Module, module: str) -> dict[str, str]:
@@ -17,6 +19,11 @@ def docstrings_in(tree: ast.Module, module: str) -> dict[str, str]:
         if examples:
             found[name] = "\n".join(map(_written, examples))
     return found
+
+
+def with_examples_spoilt(source: str) -> str:
+    """Gives each `>>>` example a syntax error. Every line keeps its length, for tests of style."""
+    return _EXAMPLE.sub(r"\1?", source)
 
 
 def library_imports(tree: ast.Module) -> Iterator[str]:

@@ -11,7 +11,6 @@ from grader.checks.suites.pruning import is_main_guard
 from grader.checks.suites.running import Run
 from grader.checks.suites.workspace import Workspace
 from grader.values.decoding import read_python
-from grader.values.text import printable
 
 _RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
 
@@ -32,15 +31,13 @@ def reaches(suite: FrozenSuite, run: Run, workspace: Workspace) -> list[str]:
 
 
 def replaced_modules(suite: FrozenSuite, workspace: Workspace) -> Iterator[str]:
-    """Writes a flag for each module of the student's that a different one of the course's hid."""
+    """Yields each module of the student's that a different one of the course's hides."""
     tests = {target.partition("::")[0] for target in suite.targets}
     for name, data in workspace.project.files.items():
         is_helper = name in suite.files and name not in tests and not is_test_file(name)
         is_module = name.endswith(".py") and basename(name) != "__init__.py"
         if is_helper and is_module and _tokens(data) != _tokens(suite.files[name]):
-            yield printable(
-                f"The tests ran with the course's {name}, and not the one that was handed in."
-            )
+            yield name
 
 
 def _tokens(source: bytes) -> list[str]:

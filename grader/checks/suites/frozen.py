@@ -52,6 +52,8 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     """The reference's statements that import libraries, for its docstrings' examples."""
     other_modules: tuple[str, ...] = ()
     """The files that the tests expect students to hand in besides the scheme's `file`."""
+    doubtful_helpers: tuple[str, ...] = ()
+    """Those of `files` that lie beside the reference, and might be a part of the solution."""
     is_script: bool = False
     """Importing the reference runs a program, so a test that imports the work means to run it."""
     own_reaches: tuple[str, ...] = ()

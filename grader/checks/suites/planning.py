@@ -15,6 +15,7 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.suites.children import Fetch
 from grader.checks.suites.course_files import CourseFiles
+from grader.checks.suites.docstrings import with_examples_spoilt
 from grader.checks.suites.failures import in_a_line
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.protocol import Outcome
@@ -22,7 +23,8 @@ from grader.checks.suites.running import Run, Runner
 from grader.checks.suites.scoring import MAY_EQUAL_ALL
 from grader.checks.suites.workspace import Workspace
 from grader.errors import InputError, suggest
-from grader.languages.python.module import DEFINITIONS
+from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.scopes import DEFINITIONS
 from grader.scheme.model import PROGRAM
 from grader.scheme.yaml_file import Key
 from grader.values.digest import short_digest
@@ -83,11 +85,7 @@ def _raised(outcome: object) -> bool:
 
 
 def _progress(run: Run) -> tuple[int, int]:
-    return sum(map(_passed, run.ended.values())), -len(run.not_loaded)
-
-
-def _passed(outcome: object) -> bool:
-    return isinstance(outcome, Outcome) and outcome.problem is None
+    return len(run.passed), -len(run.not_loaded)
 
 
 class Planner:
@@ -130,21 +128,18 @@ class Planner:
             libraries=(*survey.libraries, *(_PYTEST if suite.runner == "pytest" else ())),
             consulted=tuple(sorted(self._course.consulted)) if self._course else (),
             other_modules=tuple(self._course.refused) if self._course else (),
+            doubtful_helpers=tuple(self._course.doubtful_helpers()) if self._course else (),
             is_script=_is_script(self._reference.context),
         )
         run = Runner(suite, self._workspace, self._check.bounds).run()
         self._require_loaded(run)
-        ended = survey.ended | run.ended
+        ended, passed = survey.ended | run.ended, run.passed
         tests = [
             _with_findings(test, survey, run)
             for test in found
-            if _passed(run.ended.get(test.id)) and not test.leaderboard
+            if test.id in passed and not test.leaderboard
         ]
-        lost = {
-            test.id: in_a_line(ended.get(test.id))
-            for test in found
-            if not _passed(run.ended.get(test.id))
-        }
+        lost = {test.id: in_a_line(ended.get(test.id)) for test in found if test.id not in passed}
         if not tests:
             name, why = next(iter(lost.items()), (found[0].id, "it is for a leaderboard"))
             raise self._error(f"the reference passes none of the tests. {name}: {why}")
@@ -157,6 +152,7 @@ class Planner:
             not_run=tuple(name for name, each in ended.items() if type(each) is not Outcome),
             own_reaches=tuple(run.reaches),
         )
+        self._refuse_own_docstrings(suite)
         # These help to find the file to mark, so the names of the other modules' would mislead.
         program = self._workspace.program
         places = {name: program.locate(name) for name in suite.functions}
@@ -165,11 +161,7 @@ class Planner:
         # Times vary from run to run, and which libraries are loaded is no part of a mark.
         steady = [replace(test, seconds=0) for test in tests]
         digest = short_digest(replace(suite, tests=tuple(steady), libraries=(), consulted=()))
-        warnings = (
-            *self._warnings(lost, len(found)),
-            *self._short_scores(tests, run),
-            *self._own_docstrings(tests),
-        )
+        warnings = *self._warnings(suite, lost, len(found)), *self._short_scores(tests, run)
         for warning in warnings:
             logging.getLogger(__name__).warning("Warning: %s", warning)
         frozen = replace(self._check, suite=suite, cases_digest=digest, warnings=warnings)
@@ -213,14 +205,27 @@ class Planner:
                     f"{score:g} of its {test.weight:g} points."
                 )
 
-    def _own_docstrings(self, tests: list[PlannedTest]) -> Iterator[str]:
-        if any("DocTestCase" in test.id.split("::") for test in tests):
-            yield (
-                f"In `{self._check.spec.id}`, a `DocTestSuite` of the work runs whatever examples "
-                "each student has written. A `doctests` check runs the reference's."
-            )
+    def _refuse_own_docstrings(self, suite: FrozenSuite) -> None:
+        """Refuses tests that fail once the examples in the reference's docstrings are spoilt."""
+        context = self._reference.context
+        program = context.reference
+        assert isinstance(program, ObservableProgram), "the reference is in Python"
+        spoilt = {file: with_examples_spoilt(text) for file, text in program.sources.items()}
+        if spoilt == program.sources or not any(b"doctest" in d for d in suite.files.values()):
+            return
+        workspace = Workspace(program.rewritten(spoilt), context)
+        workspace.may_repair = False
+        passed = Runner(suite, workspace, self._check.bounds).run().passed
+        for test in suite.tests:
+            if test.id not in passed:
+                cause = f"{test.id} runs the work's own docstrings, which a student can rewrite"
+                advice = (
+                    "A `doctests` check runs the reference's in their place. Remove this test, "
+                    "or name the others as `file::Class` or `file::name`."
+                )
+                raise self._reference.error(self._key, printable(cause), advice)
 
-    def _warnings(self, lost: dict[str, str], found: int) -> list[str]:
+    def _warnings(self, suite: FrozenSuite, lost: dict[str, str], found: int) -> list[str]:
         name, warnings = self._check.spec.id, []
         if lost:
             named = [f"{test} ({printable(why, 200)})" for test, why in lost.items()]
@@ -230,10 +235,9 @@ class Planner:
                 f"so these count for nobody: {'; '.join(named[:_MOST_NAMED])}{more}."
             )
         folder = self._reference.context.folder
-        refused = self._course.refused if self._course else []
         # One that lies among the tests, and not in a folder of the reference's, may be a helper.
         model = self._reference.context.reference_path.resolve()
-        beside = [file for file in refused if (folder / file).is_file()]
+        beside = [file for file in suite.other_modules if (folder / file).is_file()]
         for file in (file for file in beside if (folder / file).resolve() != model):
             warnings.append(
                 f"The tests of `{name}` use {file}, which is a part of the reference, so each "
@@ -243,7 +247,7 @@ class Planner:
             f"The tests of `{name}` run with your {file}, and never with a student's. If that is "
             "right, list it under `provide`. If students write it, move it and the reference "
             "into a folder of their own."
-            for file in (self._course.doubtful_helpers() if self._course else ())
+            for file in suite.doubtful_helpers
         ]
         return [printable(warning) for warning in warnings]
 

@@ -35,6 +35,12 @@ class Run:
     """Whether the tests imported the work, or ran a program."""
     libraries: list[str] = field(default_factory=list)
 
+    @property
+    def passed(self) -> set[str]:
+        """The ids of the tests for which their runner reported a pass."""
+        ended = self.ended.items()
+        return {test for test, each in ended if isinstance(each, Outcome) and not each.problem}
+
 
 class NeedsRepair(Exception):
     """The work cannot be imported as it is. With `top_level`, that code is what to pass over."""

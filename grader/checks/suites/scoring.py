@@ -14,6 +14,7 @@ from grader.checks.suites.protocol import Outcome, Problem
 from grader.checks.suites.running import NeedsRepair, Run, Runner
 from grader.checks.suites.workspace import Workspace
 from grader.checks.verdict import Verdict
+from grader.errors import GraderError
 from grader.languages.base import Program
 from grader.results.model import Failure, TestResult, tidy, total
 from grader.sandbox.channel import MEGABYTE, ResolvedLimits
@@ -31,11 +32,14 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
     workspace = Workspace(program, context)
     # With no marks to share out and nobody to read about the other tests, one hang decides it.
     gives_up = not (context.explain_fully or check.spec.marks)
-    try:
-        run, watched = _runs(suite, workspace, check.bounds, gives_up)
-    except NeedsRepair as needed:
-        workspace.repair(needed.top_level)
-        run, watched = _runs(suite, workspace, check.bounds, gives_up)
+    run, watched = _runs_with_repairs(suite, workspace, check.bounds, gives_up)
+    replaced = list(replaced_modules(suite, workspace))
+    if doubtful := [name for name in replaced if name in suite.doubtful_helpers]:
+        _require_same_with_own(doubtful, run, suite, Workspace(program, context), check.bounds)
+    flags = reaches(suite, run, workspace) + [
+        f"The tests ran with the course's {name}, and not the one that was handed in."
+        for name in replaced
+    ]
     judge = _Judge(suite, workspace, check.bounds, run, watched)
     results = tuple(map(judge.result, suite.tests))
     failed = [(each, each.failure) for each in results if each.failure]
@@ -48,11 +52,39 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
         shown[0] if shown else None,
         short_digest(mistakes) if mistakes else "",
         suite.functions,
-        (*judge.flags, *reaches(suite, run, workspace), *replaced_modules(suite, workspace)),
+        (*judge.flags, *flags),
         sum(run.seconds.values()),
         tests=results,
         points=_points(results) if suite.is_weighted else None,
     )
+
+
+def _require_same_with_own(
+    modules: list[str], run: Run, suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits
+) -> None:
+    """Refuses to mark work if it matters whether these modules are the course's or its own."""
+    files = {name: data for name, data in suite.files.items() if name not in modules}
+    again, _ = _runs_with_repairs(replace(suite, files=files), workspace, bounds, gives_up=False)
+    counted = {test.id for test in suite.tests}
+    with_ours, with_own = run.passed & counted, again.passed & counted
+    # A module that the work makes no use of, and that only gains marks, may be a forged helper.
+    is_imported = any(name in workspace.project.modules for name in modules)
+    if with_ours - with_own or (is_imported and with_own - with_ours):
+        raise GraderError(
+            f"The mark depends on whether the tests get the course's {modules[0]} or the one that "
+            "was handed in. If it is the course's, list it under `provide`. If students write it, "
+            "move it and the reference into a folder of their own."
+        )
+
+
+def _runs_with_repairs(
+    suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits, gives_up: bool
+) -> tuple[Run, Run]:
+    try:
+        return _runs(suite, workspace, bounds, gives_up)
+    except NeedsRepair as needed:
+        workspace.repair(needed.top_level)
+        return _runs(suite, workspace, bounds, gives_up)
 
 
 def _runs(
@@ -61,10 +93,9 @@ def _runs(
     """Returns the run that decides each test, and the one in which equality was watched."""
     files = workspace.project.files
     sources = [files[name].decode(errors="replace") for name in workspace.student_modules(suite)]
-    must_watch = suite.runner != "doctest" and any(map(MAY_EQUAL_ALL.search, sources))
+    must_watch = any(map(MAY_EQUAL_ALL.search, sources))
     watched = Runner(suite, workspace, bounds, must_watch, gives_up=gives_up).run()
-    outcomes = [watched.ended.get(test.id) for test in suite.tests]
-    if must_watch and any(not isinstance(each, Outcome) or each.problem for each in outcomes):
+    if must_watch and not watched.passed.issuperset(test.id for test in suite.tests):
         # Tracing slows the code down, so no test fails by it.
         return Runner(suite, workspace, bounds, gives_up=gives_up).run(), watched
     return watched, watched

@@ -91,7 +91,9 @@ def _disguised_wildcards(own: Collection[str]) -> Iterator[type]:
             continue
         if getattr(sys.modules.get(kind.__module__), "__file__", None) in own:
             with suppress(Exception):
-                if kind.__new__(kind) == _Stranger():
+                blank = kind.__new__(kind)
+                probes = (_Stranger(),), *_UNLIKE.values()
+                if any(all(blank == value for value in values) for values in probes):
                     yield kind
 
 
