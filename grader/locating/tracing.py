@@ -5,6 +5,7 @@ Its worker runs the work as it was written, and has never held an edit.
 
 import ast
 from collections.abc import Sequence
+from itertools import takewhile
 
 import msgspec
 from msgspec import Struct
@@ -26,7 +27,6 @@ from grader.locating.units import Unit, units_of
 from grader.results.model import CheckResult, Place, Step, Trace
 from grader.scheme.model import PROGRAM
 from grader.values.text import printable
-from grader.values.wire import VARIABLE
 
 _MOST_STEPS, _MOST_VARIABLES, _LONGEST_VALUE = 40, 8, 120
 
@@ -52,20 +52,21 @@ class _Run(Struct):
 def with_trace(
     result: CheckResult, check: PlannedCheck, program: ObservableProgram, context: Context
 ) -> CheckResult:
+    """Returns a failed check's result with the steps of its failing call, if they can be had."""
     failing, failure = context.failing_cases.get(program, {}).get(result.id), result.failure
     if not failure:
         return result
     if not failing:
         return result if check.cases else _with_last_call(result, check, program, context)
     case, outcome = failing
-    if VARIABLE in case.call.kwargs:
+    if case.call.is_variable:
         return result
     is_program = case.call.function == PROGRAM
     units = units_of(program, {case.call.function})
     judge = Judge(check.spec, context)
     exercise = CaseExercise(case, judge)
     with Trials(program, units, [exercise], check.bounds, is_program) as trials:
-        trials.worker.send({"step_through": 0})
+        trials.worker.send({"step_through": True})
         run = trials.worker.receive(_Run)
     # A call that fails only after others, or in another way here, would tell a false story.
     if (
@@ -84,6 +85,7 @@ def with_trace(
 
 
 def _goes_as(marked: Outcome, traced: Reply) -> bool:
+    """Tells whether the call ends as it did when it was marked, as far as it was followed."""
     if traced.limit or not isinstance(marked, Reply):
         return bool(traced.limit)
     if marked.raised or traced.raised:
@@ -113,9 +115,7 @@ def _with_last_call(
     trace = Trace(
         _steps(run.steps, units, program), is_cut_short=bool(run.outcome.limit), test=test
     )
-    place = run.exit and _place(*run.exit, units, program)
-    if place and not failure.raised and (line := _return_at(place, program)):
-        place = program.place(place.file, line)
+    if not failure.raised and (place := _return_taken(run, units, program)):
         summary = "The last answer that the test was given came from this `return`."
         trace = replace(trace, place=place, summary=summary)
         if not first:
@@ -161,15 +161,37 @@ def _culprit(
         return _wrong_print(case.value, run, units, program, spec.prompts == "ignored")
     if case.printed is not None and not same_output(case.printed, run.outcome.printed, False):
         return _wrong_print(case.printed, run, units, program, False)
-    if not run.exit or run.outcome.value == case.value:  # Then it is the arguments that are wrong.
+    if not run.exit or not judge.arguments_agree(case, run.outcome):
+        return None, ""
+    if place := _return_taken(run, units, program):
+        return place, "The wrong answer came from this `return`."
+    # A generator needs no `return`, and nor does a call that was to raise.
+    if run.outcome.value is not None or case.raises:
         return None, ""
     place = _place(*run.exit, units, program)
-    if start := _return_at(place, program):
-        return program.place(place.file, start), "The wrong answer came from this `return`."
-    if run.writes and run.outcome.value is None:
+    if _return_at(place, program):
+        return place, "The call ended at this line."
+    if run.writes:
         place = _place(*run.writes[-1][:2], units, program)
         return place, "This `print` ran, but the call then ended without reaching a `return`."
     return place, "The call ended after this line, without reaching a `return`."
+
+
+def _return_taken(run: _Run, units: Sequence[Unit], program: ObservableProgram) -> Place | None:
+    """Finds the `return` that ended the call. A `with` or a `finally` may have run after it."""
+    if not run.exit:
+        return None
+    outermost = (step for step in reversed(run.steps) if not step.depth)
+    earlier = [(step.unit, step.line) for step in takewhile(lambda s: not s.raised, outermost)]
+    for unit, line in run.exit, *earlier:
+        place = _place(unit, line, units, program)
+        if start := _return_at(place, program):
+            # To reach the line `if n: return 1` is not yet to return.
+            text = program.sources[place.file].split("\n")[start - 1]
+            gave_a_value = (unit, line) == run.exit and run.outcome.value is not None
+            if text.lstrip().startswith("return") or gave_a_value:
+                return program.place(place.file, start)
+    return None
 
 
 def _return_at(place: Place, program: ObservableProgram) -> int | None:
@@ -188,6 +210,7 @@ def _wrong_print(
     program: ObservableProgram,
     ignore_prompts: bool,
 ) -> tuple[Place | None, str]:
+    """Finds the line after which the output was no longer a start of what is expected."""
     view = without_prompts if ignore_prompts else as_printed
     wanted = [line.rstrip() for line in view(expected).rstrip().split("\n")]
     printed = ""

@@ -59,6 +59,36 @@ def test_a_call_that_reaches_no_return(course, body, line, words):
     assert check.place.line == line and words in check.trace.summary
 
 
+@pytest.mark.parametrize(
+    ("body", "line", "words"),
+    [
+        ("with memoryview(b''):\n        return 0", 3, "this `return`"),
+        ("try:\n        return None\n    finally:\n        n = 0", 3, "this `return`"),
+        ("try:\n        return 1 / 0\n    except:\n        pass", 5, "without reaching"),
+        ("if n > 0: return 0", 2, "this `return`"),
+        ("if n < 0: return 0", 2, "The call ended at this line."),
+        ("yield n", 1, ""),
+        ("return 3\nright = digits\ndigits = lambda n: right(n) + 1", 4, ""),
+    ],
+)
+def test_a_return_is_named_only_if_it_was_taken(course, body, line, words):
+    check = course(REFERENCE, CHECK, ON).check(f"def digits(n):\n    {body}\n")
+    assert check.place.line == line
+    assert words in check.trace.summary if words else not check.trace.summary
+
+
+def test_a_dictionary_is_shown_in_its_own_order(course):
+    check = course(REFERENCE, CHECK, ON).check("def digits(n):\n    return {2: 0, 1: 0}\n")
+    assert check.trace.steps[-1].returned == "{2: 0, 1: 0}"
+
+
+def test_a_right_answer_is_not_blamed_for_a_changed_argument(course):
+    check = '- {id: a, marks: 1, examples: ["f([2, 1])"], any_order: true, arguments: unchanged}'
+    lab = course("def f(ns):\n    return list(ns)\n", check, ON)
+    result = lab.check("def f(ns):\n    ns.sort()\n    return ns\n")
+    assert "changed what it was given" in result.message and not result.trace.summary
+
+
 def test_a_long_call_is_cut_in_the_middle_and_an_endless_one_says_so(course):
     lab = course(REFERENCE, CHECK, ON)
     long = lab.check("def digits(n):\n    for i in range(n):\n        pass\n    return i\n").trace

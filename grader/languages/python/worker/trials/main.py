@@ -31,7 +31,7 @@ def main() -> None:
     pipes.send({})
     while request := pipes.receive():
         if "step_through" in request:
-            pipes.send(_step_through(trials.bench, trials.exercises[request["step_through"]]))
+            pipes.send(_step_through(trials.bench, trials.exercises[0]))
         else:
             pipes.send(trials.run(request))
 

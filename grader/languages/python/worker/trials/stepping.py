@@ -10,6 +10,7 @@ import reprlib
 import sys
 from collections import deque
 from collections.abc import Callable
+from itertools import islice
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -25,6 +26,14 @@ class _Short(reprlib.Repr):
         self.maxlist = self.maxtuple = self.maxset = self.maxdict = self.maxdeque = 12
         self.maxstring = self.maxother = self.maxlong = 60
         self.maxlevel = 3
+
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        """Shows a dictionary in its own order, where `reprlib` would sort it."""
+        items = islice(x.items(), self.maxdict if level > 0 else 0)
+        shown = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in items]
+        if len(shown) < len(x):
+            shown.append("...")
+        return "{" + ", ".join(shown) + "}"
 
     def repr_instance(self, x: Any, level: int) -> str:
         """Shows an object by its attributes. Its own `__repr__` could change what the call does."""
@@ -49,6 +58,7 @@ class Stepper:
         self.exit: tuple[int, int] | None = None
         """The unit and line at which the outermost call ended."""
         self._count = self._written = 0
+        self._called_lambda: FrameType | None = None
         self._frames: list[tuple[dict[str, Any], dict[str, str]]] = []
         """For each call under way: its latest step, and its variables as they were last seen."""
 
@@ -57,8 +67,10 @@ class Stepper:
 
     def on_event(self, frame: FrameType, event: str, argument: Any) -> None:
         name = frame.f_code.co_name
-        # A comprehension or a lambda is part of the line that it is on.
-        if name.startswith("<") and name != "<module>":
+        if name == "<lambda>" and event == "call" and not self._frames:
+            self._called_lambda = frame
+        # A comprehension, or any other lambda, is part of the line that it is on.
+        if name.startswith("<") and name != "<module>" and frame is not self._called_lambda:
             return
         self._note_output()
         if event == "call":
@@ -141,7 +153,10 @@ def note_last_call(files: list[str], log: str) -> None:
         if event == "return" and frame is first:
             outermost.clear()
             ended = unit_of(frame.f_code.co_filename), frame.f_lineno
-            outcome = {"value": argument is not None} if is_followed else {"limit": "result"}
+            # Of the answer, all that is wanted is whether there was one.
+            outcome: dict[str, Any] = {} if argument is None else {"value": True}
+            if not is_followed:
+                outcome["limit"] = "result"
             with open(path, "w") as file:
                 json.dump(stepper.report() | {"outcome": outcome, "exit": ended}, file)
         return on_step
