@@ -63,6 +63,7 @@ class CaseExercise(Exercise):
                 return RIGHT
         except GraderError:  # A validator need not cope with all that edited code returns.
             return 0
+        # Any answer is nearer than an exception, and one of the right type is nearer still.
         if not outcome.returned:
             return 0.1
         if isinstance(outcome.value, str) and isinstance(self.case.value, str):

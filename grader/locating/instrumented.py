@@ -27,7 +27,10 @@ def logged_run(
     add: Callable[..., None],
     *more: object,
 ) -> tuple[Verdict | None, list[str]]:
-    """Returns the verdict, and the lines that were written to its log."""
+    """Runs the check on a program that ends by calling `add(files, log, *more)`.
+
+    Returns the verdict, if there is one, and the lines that `add` wrote to its log.
+    """
     sandbox = LogReader(context.sandbox, _LOG)
     listening = Context(context.plan, context.folder, sandbox, explain_fully=False)  # type: ignore[arg-type]
     listening.assignment = context.assignment

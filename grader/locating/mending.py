@@ -39,6 +39,8 @@ class _Mended(NamedTuple):
 
 
 class Mender:
+    """Mends one program. A fix that it has found is tried on later checks before any search."""
+
     def __init__(
         self, program: ObservableProgram, passed: Sequence[PlannedCheck], context: Context
     ) -> None:
@@ -49,6 +51,8 @@ class Mender:
     def fixes(self, failed: Sequence[PlannedCheck]) -> dict[str, Fix]:
         """Finds a fix for as many as it can of some checks that call the same functions."""
         units = units_of(self._program, failed[0].marked)
+        if not units:
+            return {}
         alike = [each for each in self._passed if each.cases and each.marked == failed[0].marked]
         ids = {each.spec.id for each in (*failed, *alike)}
         task = task_for([c for c in self._context.plan.checks if c.spec.id in ids], self._context)
@@ -56,8 +60,6 @@ class Mender:
         for earlier in self._found:
             if earlier.names & reached and all(self._passes(c, earlier, task) for c in failed):
                 return {check.spec.id: earlier.fix for check in failed}
-        if not units:
-            return {}
         return self._searched(failed, task, units)
 
     def _searched(
@@ -128,9 +130,10 @@ class Mender:
         task: Task,
         units: list[Unit],
     ) -> dict[str, Fix]:
-        sources, confirmations = self._program.sources, 0
+        """Returns, for each check, the first of a few versions that passes when it is marked."""
+        confirmations = 0
         for version in versions:
-            texts = texts_of(version, units, sources)
+            texts = texts_of(version, units, self._program.sources)
             if not (fix := fix_of(texts, self._program)):
                 continue
             names = frozenset[str]().union(*(units[index].names for index in version))
@@ -139,7 +142,8 @@ class Mender:
             if all(self._passes(check, mended, task) for check in (*failed, *at_risk)):
                 self._found.append(mended)
                 return {check.spec.id: fix for check in failed}
-            if (confirmations := confirmations + 1) == _MOST_CONFIRMATIONS:
+            confirmations += 1
+            if confirmations == _MOST_CONFIRMATIONS:
                 break
         return {}
 

@@ -68,12 +68,13 @@ def scripts_of(check: PlannedCheck, context: Context) -> list[Script]:
         check = without_tests(check, closed)
     _, lines = logged_run(check, reference, context, record)
     scripts: list[Script] = []
-    holding: dict[int, Script] = {}
+    holding: dict[int, Script] = {}  # For each object's number, the script that has used it.
     for call in map(json.loads, lines):
-        if call is None:
+        if call is None:  # A new worker numbers its objects afresh.
             holding = {}
             continue
-        numbers = [each for each in (call[0], call[4], *_objects_in(call[2:4])) if each is not None]
+        owner, _, args, kwargs, result = call
+        numbers = [n for n in (owner, result, *_objects_in([args, kwargs])) if n is not None]
         earlier = {id(holding[each]): holding[each] for each in numbers if each in holding}
         script = [*(step for each in earlier.values() for step in each), call]
         scripts = [*(each for each in scripts if id(each) not in earlier), script]

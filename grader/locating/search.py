@@ -59,7 +59,9 @@ class Search:
         """`allowances` has the exercises to get right, smallest first, and their least steps."""
         self._trials, self._units, self._edits_of = trials, units, edits_of
         self._work = work
-        self._spent = -trials.steps
+        self._steps_before = trials.steps
+        self._overhead = 0
+        """What compiling and calling have taken as long as, in steps."""
         runs = trials.watch({}, allowances, _STEPS_TO_SURVEY)
         self._first = {index: run for (index, _), run in zip(allowances, runs, strict=False)}
         self._allowed = {index: steps + self._own_steps(index) for index, steps in allowances}
@@ -84,7 +86,7 @@ class Search:
             )
         yield from self._sifted(self._pairs(), self._sample)
         for parent in self._beam():
-            if self._is_spent():
+            if self._steps_left < 0:
                 return
             yield from self._second_edits(parent.candidate)
 
@@ -95,6 +97,7 @@ class Search:
         return [each.candidate.version for each in better]
 
     def _own_steps(self, index: int) -> int:
+        """Returns the further steps that an exercise is allowed, since the work may be slow."""
         run = self._first.get(index)
         return 4 * run.steps if run and not self._trials.outcomes[run.outcome].limit else 0
 
@@ -124,9 +127,10 @@ class Search:
     def _batches(
         self, candidates: Iterable[_Candidate], reserve: int = 0
     ) -> Iterator[list[_Candidate]]:
+        """Yields the candidates that are new, in batches, until only `reserve` steps are left."""
         batch: list[_Candidate] = []
         for candidate in candidates:
-            if self._is_spent(reserve):
+            if self._steps_left < reserve:
                 return
             changed = candidate.version.items()
             key = tuple(sorted(each for each in changed if each[1] != self._units[each[0]].text))
@@ -143,15 +147,16 @@ class Search:
         self, batch: Sequence[_Candidate], on: Sequence[int], slack: int = 1
     ) -> list[tuple[int, ...]]:
         allowances = [(index, slack * self._allowed[index]) for index in on]
-        room = max(self._work - self._spent - self._trials.steps, 0) + _STEPS_TO_SURVEY
+        room = max(self._steps_left, 0) + _STEPS_TO_SURVEY
         rows = self._trials.run([each.version for each in batch], allowances, room)
-        self._spent += _STEPS_TO_CALL * sum(map(len, rows))
+        self._overhead += _STEPS_TO_CALL * sum(map(len, rows))
         lines = sum(each.version[each.unit].count("\n") for each in batch)
-        self._spent += _STEPS_TO_COMPILE_A_LINE * lines
+        self._overhead += _STEPS_TO_COMPILE_A_LINE * lines
         return [(*row, *[_RUNS_AWAY] * (len(on) - len(row))) for row in rows]
 
-    def _is_spent(self, reserve: int = 0) -> bool:
-        return self._spent + self._trials.steps + reserve > self._work
+    @property
+    def _steps_left(self) -> int:
+        return self._work - self._overhead - (self._trials.steps - self._steps_before)
 
     def _is_right(self, index: int, outcome: int) -> bool:
         return outcome != _RUNS_AWAY and self._trials.nearness(index, outcome) == RIGHT
@@ -171,9 +176,10 @@ class Search:
             yield from self._verified(self._passing(self._passing(batch, on[:1]), on[1:]))
 
     def _verified(self, candidates: Iterable[_Candidate]) -> Iterator[Version]:
+        """Yields those that get all the exercises right, and notes where each other one fails."""
         every = list(self._allowed)
         for candidate in candidates:
-            if self._is_spent(-_STEPS_TO_SURVEY):
+            if self._steps_left < -_STEPS_TO_SURVEY:
                 return
             if not self._passing([candidate], self._counterexamples):
                 continue
@@ -237,6 +243,7 @@ class Search:
         )
 
     def _second_edits(self, parent: _Candidate) -> Iterator[Version]:
+        """Yields the winners that are one edit away from `parent`."""
         on = [*self._sample, *self._counterexamples]
         allowances = [(index, self._allowed[index]) for index in on]
         runs = self._trials.watch(parent.version, allowances, _STEPS_TO_SURVEY)

@@ -18,7 +18,6 @@ from grader.locating.scripts import ScriptExercise, scripts_of, shortened
 from grader.locating.trials import Allowance, Trials, Watched
 from grader.locating.units import units_of
 from grader.scheme.model import PROGRAM
-from grader.values.wire import VARIABLE
 
 _MOST_CASES, _LARGEST_CASE = 1000, 4000
 _FEW_CASES = 50
@@ -28,6 +27,7 @@ _BLANKS: tuple[object, ...] = (0, False, True, None, "", [], -1, 1)
 
 
 def task_for(checks: Sequence[PlannedCheck], context: Context) -> "Task":
+    """Returns the task of these checks, which each process works out once."""
     key = Task, *(check.spec.id for check in checks)
     if key not in context.prepared:
         context.prepared[key] = Task(checks, context)
@@ -63,6 +63,7 @@ class Task:
 
     @cached_property
     def blanks(self) -> list[str]:
+        """Lists, as source, the first few answers such as `0` and `[]` that the checks expect."""
         answers = [answer for each in self.exercises for answer in each.answers]
         found = {repr(each) for each in answers if type(each) in (int, bool, str, list, type(None))}
         return [repr(each) for each in _BLANKS if repr(each) in found][:3]
@@ -95,7 +96,7 @@ class Task:
         return sorted(exercises, key=lambda each: size(each.case.call))
 
     def _can_run(self, case: Case) -> bool:
-        if VARIABLE in case.call.kwargs:
+        if case.call.is_variable:
             return False  # Any edit that happened on the one value would seem to mend it.
         is_run = case.call.function == PROGRAM
         return size(case.call)[0] <= _LARGEST_CASE and is_run == self.is_program
@@ -140,13 +141,16 @@ class Task:
 
 
 def _has_text(described: dict[str, object]) -> bool:
-    def holds_text(value: object) -> bool:
-        parts = (
-            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        )
-        return isinstance(value, str) or any(map(holds_text, parts))
-
+    """Tells whether an exercise has a string among its arguments."""
     call, script = described.get("call"), described.get("script")
     given = [call[1:]] if isinstance(call, list) else []
     given += [each[2:4] for each in script] if isinstance(script, list) else []
-    return holds_text(given)
+    return _holds_text(given)
+
+
+def _holds_text(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_text, value.values()))
+    if isinstance(value, list):
+        return any(map(_holds_text, value))
+    return isinstance(value, str)

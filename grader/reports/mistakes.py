@@ -100,9 +100,10 @@ def group_by_mistake(results: Results) -> list[Group]:
     for submission in results.submissions:
         for check in submission.checks:
             if name := check.group:
-                group = groups.get(name) or groups.setdefault(name, Group(name))
-                group.members.append(submission)
-                group.checks.append(check)
+                if name not in groups:
+                    groups[name] = Group(name)
+                groups[name].members.append(submission)
+                groups[name].checks.append(check)
     order = {check.id: (check.hidden, index) for index, check in enumerate(results.checks)}
     by_members: dict[tuple[str, ...], Group] = {}
     for group in sorted(groups.values(), key=lambda each: order[each.checks[0].id]):
@@ -113,5 +114,6 @@ def group_by_mistake(results: Results) -> list[Group]:
 
 
 def worth_showing(groups: list[Group]) -> list[Group]:
+    """Returns the largest groups, with groups of one only while there are few in all."""
     shared = sum(len(group.members) > 1 for group in groups)
     return groups[: min(max(shared, _MAX_WITH_SINGLES), _MAX_GROUPS)]

@@ -89,7 +89,10 @@ class _Lender:
         self._importing: list[str] = []
 
     def module(self, name: str, wanted: Collection[str], shared: Set[str] = frozenset()) -> str:
-        """`shared` are global variables for which it uses those of the module that builds it."""
+        """Writes an expression for a copy of a module that has only what `wanted` needs.
+
+        For the global variables in `shared`, the copy uses those of the module that builds it.
+        """
         if name in self._importing:
             raise CannotLend(f"the reference's module `{name}` imports itself in a circle")
         self._importing.append(name)

@@ -88,14 +88,17 @@ class ObservableProgram(PythonProgram, Observable):
         require: Sequence[str],
         watch: Callable[[], object],
     ) -> list[Violation]:
-        doubts: list[None] = []
+        is_in_doubt = False
+
+        def note_doubt() -> None:
+            nonlocal is_in_doubt
+            is_in_doubt = True
+
         try:
             with analysis_timeout():
-                found = rules.inspect(
-                    self._graph, function, forbid, require, lambda: doubts.append(None)
-                )
+                found = rules.inspect(self._graph, function, forbid, require, note_doubt)
             # The run is not on the clock for reading source.
-            if doubts and (report := watch()):
+            if is_in_doubt and (report := watch()):
                 with analysis_timeout():
                     found = rules.inspect(self._graph, function, forbid, require, lambda: report)
         except RecursionError:
@@ -105,11 +108,8 @@ class ObservableProgram(PythonProgram, Observable):
     def _with(self, **options: object) -> Self:
         """Returns a copy whose runs add nothing to this one's repairs."""
         other = copy.copy(self)
-        other._options, other._noted, other._skipped = (
-            options,
-            dict(self._noted),
-            set(self._skipped),
-        )
+        other._options = options
+        other._noted, other._skipped = dict(self._noted), set(self._skipped)
         return other
 
     def _described(self) -> dict[str, dict[str, Any]]:

@@ -51,11 +51,9 @@ def lend(loan: Loan, indented: bool) -> tuple[Submission, tuple[str, ...]]:
     if not used:
         return submission, ()
     reference = None
-    if folder := options_of(assignment.scheme).reference:
+    if path := options_of(assignment.scheme).reference:
         kept_back = {other for name in marked for other in known_as[name]}
-        reference = _Reference(
-            assignment.folder / folder, {n: known_as[n] for n in used}, kept_back
-        )
+        reference = _Reference(assignment.folder / path, {n: known_as[n] for n in used}, kept_back)
     else:
         _require_relayable(loan)
     files = dict(submission.files)
@@ -112,10 +110,11 @@ def _definition(names: Sequence[str], outlines: Sequence[Outline]) -> Member:
 
 
 def _cut_down(outline: Outline, needed: Set[Member]) -> str:
+    """Returns a file's text without its package, or any code but what is needed."""
     edits = [replacing(clause, "") for clause in outline.package_clauses]
     for member in outline.members:
-        is_code = member.is_statement or member.node.type in (FUNCTION, *VALUES)
-        if is_code and member not in needed and not member.inherited:
+        can_run = member.is_statement or member.node.type in (FUNCTION, *VALUES)
+        if can_run and member not in needed and not member.inherited:
             # An object that is written without braces may not be left empty.
             edits.append(replacing(member.node, "()"))
     return edited(outline.text, edits)

@@ -10,11 +10,15 @@ import time
 from types import FrameType
 from typing import Any
 
+_CO_VARARGS, _CO_GENERATOR = 0x04, 0x20
+"""As in `inspect`, which takes longer to import than many a test does to run."""
+_MOST_EVENTS_IN_A_CALL = 50_000
+
 
 def record(files: list[str], log: str) -> None:
     """Writes a line for each call from outside: its object, name, arguments and result's number."""
     wire = sys.modules["grader.values.wire"]
-    file = os.open(os.path.join(os.environ["HOME"], log), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    file = _opened(log)
     os.write(file, b"null\n")  # A new worker has new objects.
     objects: dict[int, tuple[int, object]] = {}
     under_way: list[Any] = []
@@ -34,7 +38,7 @@ def record(files: list[str], log: str) -> None:
         names, count = code.co_varnames, code.co_argcount + code.co_kwonlyargcount
         args = [held[name] for name in names[: code.co_argcount]]
         kwargs = {name: held[name] for name in names[code.co_argcount : count]}
-        args += held[names[count]] if code.co_flags & 0x04 else ()
+        args += held[names[count]] if code.co_flags & _CO_VARARGS else ()
         owner, name, made = None, code.co_qualname, None
         if code.co_name == "__init__":
             made = number_of(args[0])
@@ -70,9 +74,9 @@ def record(files: list[str], log: str) -> None:
             under_way.clear()
             if line and line[4] is None and hasattr(result, "__dict__") and not callable(result):
                 line[4] = number_of(result)
-            if line and not frame.f_code.co_flags & 0x20:
+            if line and not frame.f_code.co_flags & _CO_GENERATOR:
                 os.write(file, f"{json.dumps(line)}\n".encode())
-        elif under_way and events > 50_000:
+        elif under_way and events > _MOST_EVENTS_IN_A_CALL:
             os._exit(0)  # Calls as slow as this are of no use to the search.
 
     sys.setprofile(on_event)
@@ -80,7 +84,7 @@ def record(files: list[str], log: str) -> None:
 
 def limit(files: list[str], log: str, most: int, unit: int) -> None:
     """Ends the process after `most` lines of the program. The log gets a line for each `unit`."""
-    file = os.open(os.path.join(os.environ["HOME"], log), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    file = _opened(log)
 
     def on_line(frame: FrameType, event: str, argument: object) -> Any:
         nonlocal most
@@ -97,3 +101,7 @@ def limit(files: list[str], log: str, most: int, unit: int) -> None:
 
     vars(time)["sleep"] = lambda seconds: None
     sys.settrace(on_call)
+
+
+def _opened(log: str) -> int:
+    return os.open(os.path.join(os.environ["HOME"], log), os.O_WRONLY | os.O_CREAT | os.O_APPEND)

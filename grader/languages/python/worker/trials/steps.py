@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from types import FrameType, TracebackType
 from typing import Any
 
-_STEPS_BETWEEN_LOOKS = 8
+_STEPS_BEFORE_LOOKING, _STEPS_BETWEEN_LOOKS = 24, 8
 _LARGE = 4000
 _BACKSTOP_SECONDS = 2
 """For one line that never ends, such as `sum(count())`, which no count of lines can stop."""
@@ -50,7 +50,7 @@ class Counter:
             raise OutOfSteps
         if self.on_event:
             self.on_event(frame, event, argument)
-        if used > 24 and not used % _STEPS_BETWEEN_LOOKS:
+        if used > _STEPS_BEFORE_LOOKING and not used % _STEPS_BETWEEN_LOOKS:
             self._stop_explosion(frame)
         return self._on_step
 
