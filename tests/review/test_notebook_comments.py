@@ -18,4 +18,5 @@ def test_a_comment_on_a_notebook_is_placed_by_its_cell(lab):
     assert "lab.ipynb, cell 2, line 2: A square." in lab.export()["bob"]["Feedback"]
     assert "<small>Line 2:2</small>A square." in lab.page("bob")
     assert "lab.ipynb, cell 2, line 2</a>." in lab.page("bob")
-    assert 'data-line="2:2"' in tab.show(f"groups/{lab['bob']['checks'][0]['group']}").html
+    group = tab.html.partition('href="#groups/')[2].partition('"')[0]
+    assert 'data-line="2:2"' in tab.show(f"groups/{group}").html
