@@ -71,6 +71,11 @@ def install(namespace: dict[str, Any]) -> None:
     vars(builtins).update(jupyter_names(namespace))
 
 
+def keep_result(value: object) -> None:
+    """Makes it `_`. As in IPython, a `_` that the notebook itself has set comes first."""
+    vars(builtins)["_"] = value
+
+
 def show_inline() -> None:
     """Has `plt.show` close the figures, as it does in Jupyter, if pyplot has been imported."""
     if pyplot := sys.modules.get("matplotlib.pyplot"):
@@ -87,9 +92,9 @@ def end_cell() -> None:
         pyplot.close("all")
 
 
-def finish(cell: Coroutine[Any, Any, Any]) -> None:
+def finish(cell: Coroutine[Any, Any, Any]) -> Any:
     """Runs a statement that has an `await` outside any function, which only a notebook may."""
-    _event_loop().run_until_complete(cell)
+    return _event_loop().run_until_complete(cell)
 
 
 @cache

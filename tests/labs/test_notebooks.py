@@ -75,6 +75,8 @@ AS_IN_JUPYTER = {
     "indented and prompted": ["   a = 1\n   b = 2", ">>> answer = a + b"],
     "main": ["answer = 0\nif __name__ == '__main__':\n    answer = __name__"],
     "await": ["import asyncio\nanswer = await asyncio.sleep(0, 9)"],
+    "last result": ["n = 2\nn * 3", "n + 1\nprint(n)", "[_, n]", "answer = _"],
+    "its own underscore": ["for _ in 'ab': pass", "len('abc')", "answer = _"],
     "a built-in's name": ["sum = sum([1, 2])\nanswer = sum"],
     "a failed change": ["answer = {'a': 1}", "answer['b'] = 1 / 0"],
     "open quote": ["x = '''", "def f():\n    '''Doc.'''\n    return 2", "answer = f()"],
@@ -118,6 +120,16 @@ def test_a_variable_ends_as_it_does_in_ipython(name, in_ipython, lab):
 def test_every_line_stays_where_it_was(name):
     for span in script_of(notebook(*AS_IN_JUPYTER[name]).decode()).spans:
         assert span.last_line - span.first_line == span.cell.source.count("\n")
+
+
+def test_one_failed_load_is_one_repair(lab):
+    cells = "rows = list(open('a.csv'))", "n = len(rows)\nprint(n)", "print(m)\nanswer = n"
+    result = lab(["answer = 1"], "examples: [answer]").mark(notebook(*cells))
+    assert [(each.error_type, each.place.cell) for each in result.repairs] == [
+        ("FileNotFoundError", 1),
+        ("NameError", 3),
+    ]
+    assert (result.score, len(result.flags)) == (0, 2)
 
 
 def test_ipython_is_imported_only_for_a_cell_that_needs_it():

@@ -70,11 +70,12 @@ def compile_module(
     if spans:
         flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     stand_ins = [_stand_in(each) for each in broken if each.assigns]
+    results = _cell_results(tree, spans) if spans else set()
     compiled: list[tuple[CodeType, bool]] = []
     for statement in sorted([*tree.body, *stand_ins], key=lambda each: each.lineno):
         if compiled and is_docstring(statement):
             continue  # Compiled alone, it would pass for the module's docstring.
-        if code := _compile(module, statement, flags):
+        if code := _compile(module, statement, flags, statement in results):
             if statement in stand_ins:
                 module.left_out.append(len(compiled))
             module.statements.append(statement)
@@ -104,6 +105,15 @@ def _parse_cells(text: str, spans: Sequence[Span]) -> tuple[ast.Module, list[Bro
         tree.body += ast.increment_lineno(part, before).body
         broken += [replace(each, line=each.line + before) for each in errors]
     return tree, broken
+
+
+def _cell_results(tree: ast.Module, spans: Sequence[Span]) -> set[ast.stmt]:
+    """Finds the expressions that end a cell, if the notebook reads their values as `_`."""
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    if not any(node.id == "_" and isinstance(node.ctx, ast.Load) for node in names):
+        return set()
+    last_in_cell = {cell_at(spans, each.lineno)[0]: each for each in tree.body}
+    return {each for each in last_in_cell.values() if isinstance(each, ast.Expr)}
 
 
 def _compile_recoveries(
@@ -189,11 +199,16 @@ def _postpones_annotations(tree: ast.Module) -> bool:
     )
 
 
-def _compile(module: Module, statement: ast.stmt, flags: int) -> CodeType | None:
+def _compile(
+    module: Module, statement: ast.stmt, flags: int, gives_value: bool = False
+) -> CodeType | None:
+    alone: ast.Module | ast.Expression = ast.Module([statement], [])
+    mode = "exec"
+    if gives_value and isinstance(statement, ast.Expr):
+        alone, mode = ast.Expression(statement.value), "eval"
     try:
         with warnings.catch_warnings(action="ignore"):
-            alone = ast.Module([statement], [])
-            code: CodeType = compile(alone, module.file, "exec", flags, True, 0)
+            code: CodeType = compile(alone, module.file, mode, flags, True, 0)
             return code
     except SyntaxError as error:
         line, message = error.lineno or statement.lineno, error.msg

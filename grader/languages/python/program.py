@@ -46,6 +46,8 @@ class _Trouble(Struct):
     """As in `Repair`."""
     detail: str = ""
     error_type: str = ""
+    is_knock_on: bool = False
+    """Whether it only lacks a name that an earlier statement failed to set."""
     defined: list[str] = []
     """The missing names that a recovery has supplied."""
 
@@ -85,6 +87,7 @@ class PythonProgram(InCells):
         self._assignment, self._sandbox = assignment, sandbox
         self._repairs = repairs
         self._noted: dict[Place, Repair] = {}
+        self._knock_ons: set[Place] = set()
         self._skipped: set[Statement] = set()
         self._hangs = self._restarts = 0
         self._statements_to_load: int | None = None
@@ -102,7 +105,10 @@ class PythonProgram(InCells):
 
     @property
     def _needed(self) -> list[Repair]:
-        return [*self._repairs, *(() if self._assignment.whole_program else self._noted.values())]
+        if self._assignment.whole_program:
+            return list(self._repairs)
+        noted = (each for place, each in self._noted.items() if place not in self._knock_ons)
+        return [*self._repairs, *noted]
 
     @cached_property
     def project(self) -> Project:
@@ -307,6 +313,9 @@ class PythonProgram(InCells):
                 message = f"{problem}. It was given the course's file of that name."
             cause, error_type = printable(trouble.cause), printable(trouble.error_type)
             repair = Repair("top-level", message, place, problem, cause, error_type)
+            # In a notebook, one table that fails to load would give a flag for every later line.
+            if trouble.is_knock_on and module.spans and place not in self._noted:
+                self._knock_ons.add(place)
             self._noted.setdefault(place, repair)
 
     def _recovered(self, module: Module, recovery: Recovery, outcome: _Trouble) -> None:

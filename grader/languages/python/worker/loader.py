@@ -229,7 +229,8 @@ class Loader:
                 self._helper_failed = True
                 self._pipes.send({"leave": {}})
                 raise
-            self._pipes.send({"leave": _trouble(error)})
+            is_knock_on = name == self.main and self.variables.is_knock_on(error)
+            self._pipes.send({"leave": {**_trouble(error), "is_knock_on": is_knock_on}})
             self._error = error
             return _lines_in(code, error)
         defined = sorted(each for each in wanted if each in namespace)
@@ -270,10 +271,11 @@ class Loader:
     def _exec(self, code: CodeType, namespace: dict[str, Any]) -> None:
         if self._has_notebook:
             shell.show_inline()
+        value = eval(code, namespace)
         if code.co_flags & _AWAITS:
-            shell.finish(eval(code, namespace))
-        else:
-            exec(code, namespace)
+            value = shell.finish(value)
+        if value is not None:  # Only a cell's last expression is compiled to give one.
+            shell.keep_result(value)
         if self._stabilise:
             for name in code.co_names:
                 stabilise(namespace.get(name), namespace.get("__name__", ""))

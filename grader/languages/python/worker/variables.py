@@ -27,6 +27,10 @@ class Variables:
             error = self._first_in_cell.setdefault(cell, error)
         self._errors.update(dict.fromkeys(names, error))
 
+    def is_knock_on(self, error: BaseException) -> bool:
+        """Tells whether the error is only that a name is missing, because of an earlier one."""
+        return isinstance(error, NameError) and error.name in self._errors
+
     def read(self, name: str, namespace: dict[str, Any]) -> Any:
         """Returns the value. Raises what kept it from having one, or else `Unset`."""
         value = self.displaced.get(name, namespace.get(name, ...))
