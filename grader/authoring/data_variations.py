@@ -4,7 +4,7 @@ import copy
 import random
 from typing import Any
 
-from grader.values.data import Array, Column, Labels, Table
+from grader.values.data import Array, Labels, Table
 
 _MOST_ROWS = 12
 
@@ -15,16 +15,9 @@ def some_rows(table: Table, chooser: random.Random) -> Table:
     if length < 3:
         return table
     rows = sorted(chooser.sample(range(length), chooser.randint(2, min(length - 1, _MOST_ROWS))))
-
-    def part(column: Column) -> Column:
-        dtype = "int64" if column.dtype == Labels.RANGE else column.dtype
-        return Column(dtype, [column[row] for row in rows], column.categories, column.ordered)
-
-    levels = list(map(part, table.index.levels))
-    if table.index.are_positions:
-        levels = [Column(Labels.RANGE, range(len(rows)))]
-    index = Labels(table.index.names, levels)
-    return Table(table.is_series, index, table.headings, list(map(part, table.columns)))
+    index = Labels.numbered(len(rows)) if table.index.are_positions else table.index.taken(rows)
+    columns = [column.taken(rows) for column in table.columns]
+    return Table(table.is_series, index, table.headings, columns)
 
 
 def one_item_changed(array: Array, chooser: random.Random) -> Array:

@@ -59,6 +59,7 @@ _ENDING = """
 #   any_order: true           # the items of the result may come in any order
 #   arguments: unchanged      # the function must not change what it is given
 #   ignore: [case, spacing]   # in a program's output; or `contains: [Total]`
+#   ignore: [row-numbers]     # in a table; or `column-order`
 #   forbid: [sorted, loops]   # or `require: [recursion]`
 
 # Work whose marks you know. `grader audit` checks that it gets them.

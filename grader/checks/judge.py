@@ -43,9 +43,11 @@ class Judge:
         self.flags: set[str] = set()
         strict = context.plan.strict_types(spec)
         tolerance = spec.full_tolerance
-        margins = (tolerance.absolute, tolerance.relative) if tolerance else (None, None)
-        self.comparison = Comparison(strict, spec.any_order, *margins)
-        self.of_arguments = Comparison(strict, False, *margins)
+        absolute, relative = (tolerance.absolute, tolerance.relative) if tolerance else (None, None)
+        self.comparison = Comparison(strict, spec.any_order, absolute, relative, spec.ignore)
+        # To renumber a caller's rows is to change them, though `ignore` forgives it in an answer.
+        ignore = spec.ignore if spec.arguments == "changed" else ()
+        self.of_arguments = Comparison(strict, False, absolute, relative, ignore)
 
     def is_right(self, case: Case, outcome: Outcome) -> bool:
         return self.ruling(case, outcome).right

@@ -29,7 +29,7 @@ from grader.results.model import Failure
 from grader.scheme.examples import UNSTATED, Example
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import PROGRAM, Check
-from grader.scheme.yaml_file import Key
+from grader.scheme.yaml_file import ONE_TEXT, Key
 from grader.values import wire
 from grader.values.digest import short_digest
 from grader.values.show import show, show_call
@@ -102,8 +102,12 @@ class Reference:
             "limit": "Raise `limits`, or use smaller inputs.",
         }.get(failure.cause, "Mend the reference, narrow the inputs, or list it under `raises`.")
         shown = show_call(call.function, *arguments_of(call))
-        if call.function == PROGRAM and call.kwargs:
-            shown = f"the arguments {call.kwargs['args']} and the input {call.args[0][:200]!r}"
+        if call.function == PROGRAM:
+            shown = f"the input {call.args[0][:200]!r}"
+            if call.kwargs:
+                shown = f"the arguments {call.kwargs['args']} and {shown}"
+            if outcome.ran_out:
+                advice = f"It reads more lines than that. {ONE_TEXT}"
         return self._failed(key, replace(failure, call=shown), advice)
 
     def _failed(self, key: Key, failure: Failure, advice: str) -> InputError:

@@ -121,7 +121,8 @@ class Check(Section, frozen=True, kw_only=True):
     ] = "ignored"
     exact: Annotated[bool, Meta(description="Every character of a program's output counts")] = False
     ignore: Annotated[
-        tuple[Ignorable, ...], Meta(description="What does not count in a run of a program")
+        tuple[Ignorable, ...],
+        Meta(description="What does not count in a program's run, or a table"),
     ] = ()
     contains: Contains = ()
     matches: Matches = ()

@@ -19,7 +19,11 @@ Ignorable = Literal[
     "status",
     "files",
     "extra-files",
+    "column-order",
+    "row-numbers",
 ]
+OF_TABLES = frozenset({"column-order", "row-numbers"})
+"""What can be ignored in a table. All the rest is of a program's run."""
 Contains = Annotated[
     tuple[str, ...], Meta(description="Texts that the output must hold; the rest of it is free")
 ]

@@ -30,6 +30,7 @@ _SPELLING: dict[str | int, str] = {
     "files": "Give each file's name with the language's extension, and no folder",
 }
 _QUOTE_IT = "Put quotes round text that has `: ` or ` #` in it, and indent with spaces, not tabs."
+ONE_TEXT = 'Write all that is typed in one run as one text, such as "3\\n4\\n".'
 _WANTED: dict[type, tuple[str, str]] = {
     types.BoolType: ("true or false", "Write `true` or `false`."),
     types.IntType: ("a whole number", "Write digits only."),
@@ -240,4 +241,4 @@ class _Reader:
         wanted = [_WANTED[type(option)] for option in options if type(option) in _WANTED]
         found = f"`{text[:40]}`" if isinstance(text, str) else "a list or a mapping"
         cause = f"{_name(key)} must be {' or '.join(kind for kind, _ in wanted)}, not {found}"
-        return self.fail(node, cause, wanted[0][1])
+        return self.fail(node, cause, ONE_TEXT if "stdin" in key else wanted[0][1])

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.values.data import Array, Column, Instance, Labels, Member, Table
-from grader.values.tables import Difference, first_difference
+from grader.values.tables import Difference, aligned, first_difference
 from grader.values.tolerance import is_within
 from grader.values.wire import Generated
 
@@ -30,6 +30,8 @@ class Comparison(Struct, frozen=True):
     any_order: bool = False
     absolute: float | None = None
     relative: float | None = None
+    ignore: tuple[str, ...] = ()
+    """What does not count in a table."""
 
     def matches(self, expected: Any, returned: Any) -> bool:
         """Compares two values.
@@ -37,7 +39,7 @@ class Comparison(Struct, frozen=True):
         `any_order` is for the outermost collection, or a table's rows: a tour's order matters.
         """
         if isinstance(expected, Table) and isinstance(returned, Table):
-            return self.difference(expected, returned) is None
+            return self.difference(*aligned(expected, returned, self.ignore)) is None
         if self.any_order and isinstance(expected, _SEQUENCES + _SETS):
             return (
                 isinstance(returned, _SEQUENCES + _SETS)
@@ -47,7 +49,7 @@ class Comparison(Struct, frozen=True):
         return self._equal(expected, returned)
 
     def difference(self, expected: Table, returned: Table) -> Difference | None:
-        """Finds where two tables first differ."""
+        """Finds where two tables first differ, once they are `aligned`."""
         paired = self._paired if self.any_order else None
         return first_difference(expected, returned, self._equal, paired, self.strict_types)
 

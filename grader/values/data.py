@@ -88,6 +88,11 @@ class Column(list[Any]):
         _require(type(items) is list)
         return cls(dtype, items, categories and cls.from_parts(*categories), bool(ordered))
 
+    def taken(self, places: Iterable[int]) -> "Column":
+        """Returns the values at these places, which need no longer make a range."""
+        dtype = "int64" if self.dtype == Labels.RANGE else self.dtype
+        return Column(dtype, [self[place] for place in places], self.categories, self.ordered)
+
 
 class Labels(list[Any]):
     """A pandas index. With several levels, each label is a tuple."""
@@ -108,6 +113,13 @@ class Labels(list[Any]):
         _require_text(frequency)
         _require(type(names) is list and len(names) == len(levels) > 0)
         return cls(names, [Column.from_parts(*level) for level in levels], frequency)
+
+    @classmethod
+    def numbered(cls, count: int) -> Self:
+        return cls([None], [Column(cls.RANGE, range(count))])
+
+    def taken(self, places: Sequence[int]) -> "Labels":
+        return Labels(self.names, [level.taken(places) for level in self.levels])
 
     @property
     def are_numbers(self) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.values.compare import Comparison
 from grader.values.data import Array, Column, Instance, Labels, Scalar, Table, is_missing
 from grader.values.show import show
-from grader.values.tables import Difference
+from grader.values.tables import Difference, aligned
 from grader.values.text import CUT, cut_alike, plural, printable
 
 _ROWS, _COLUMNS, _CELL_WIDTH = 5, 5, 24
@@ -56,8 +56,9 @@ def tables_of(expected: Any, returned: Any, comparison: Comparison) -> Tables | 
     has_array = isinstance(expected, Array) or isinstance(returned, Array)
     if has_array and _is_matrix(expected) and _is_matrix(returned):
         expected, returned = _as_table(expected), _as_table(returned)
-        comparison = replace(comparison, strict_types=False)
+        comparison = replace(comparison, strict_types=False, ignore=())
     if isinstance(expected, Table) and isinstance(returned, Table):
+        expected, returned = aligned(expected, returned, comparison.ignore)
         difference = comparison.difference(expected, returned)
         return _shown(expected, returned, difference, comparison) if difference else None
     inner = replace(comparison, any_order=False)
@@ -93,11 +94,8 @@ def _is_matrix(value: Any) -> bool:
 
 
 def _as_table(rows: Any) -> Table:
-    def numbered(count: int) -> Labels:
-        return Labels([None], [Column(Labels.RANGE, range(count))])
-
     columns = [Column("", column) for column in zip(*rows, strict=True)]
-    return Table(False, numbered(len(rows)), numbered(len(columns)), columns)
+    return Table(False, Labels.numbered(len(rows)), Labels.numbered(len(columns)), columns)
 
 
 def _shown(expected: Table, returned: Table, at: Difference, comparison: Comparison) -> Tables:

@@ -1,10 +1,10 @@
 """Where one table first differs from another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from grader.values.data import Column, Table, is_missing
+from grader.values.data import Column, Labels, Table, is_missing
 
 Equal = Callable[[Any, Any], bool]
 Row = tuple[Any, ...]
@@ -23,6 +23,30 @@ class Difference(NamedTuple):
     returned_row: int | None = None
 
 
+def aligned(expected: Table, returned: Table, ignore: Collection[str]) -> tuple[Table, Table]:
+    """Makes two tables alike in what a check's `ignore` lists."""
+    if "column-order" in ignore:
+        returned = _with_columns_as(expected.headings, returned)
+    if "row-numbers" in ignore and expected.index.are_numbers and returned.index.are_numbers:
+        expected, returned = _renumbered(expected), _renumbered(returned)
+    return expected, returned
+
+
+def _with_columns_as(wanted: Labels, table: Table) -> Table:
+    """Puts the columns in the wanted order, with any others last."""
+    places = {repr(_label(heading)): place for place, heading in enumerate(wanted)}
+    if len(places) < len(wanted):
+        return table  # Only their order tells columns of one name apart.
+    ranks = [places.get(repr(_label(heading)), len(places)) for heading in table.headings]
+    order = sorted(range(len(ranks)), key=lambda place: ranks[place])
+    columns = [table.columns[place] for place in order]
+    return Table(table.is_series, table.index, table.headings.taken(order), columns)
+
+
+def _renumbered(table: Table) -> Table:
+    return Table(table.is_series, Labels.numbered(len(table.index)), table.headings, table.columns)
+
+
 def first_difference(
     expected: Table, returned: Table, equal: Equal, paired: Equal | None, strict: bool
 ) -> Difference | None:
@@ -33,8 +57,8 @@ def first_difference(
     if expected.is_series != returned.is_series:
         return Difference("kind")
     if not expected.is_series:
-        headings = (list(map(_label, table.headings)) for table in (expected, returned))
-        column = _first_unequal(next(headings), next(headings), equal)
+        wanted, given = (list(map(_label, table.headings)) for table in (expected, returned))
+        column = _first_unequal(wanted, given, equal)
         if column is not None:
             return Difference("heading", column)
     if strict and (difference := _in_types(expected, returned)):
@@ -69,7 +93,7 @@ def _label(value: Any) -> Any:
     return _cell(value)
 
 
-def dtype_of(column: Column) -> str:
+def _dtype_of(column: Column) -> str:
     """Names a column's dtype, without what differs between versions of pandas."""
     if column.dtype in ("str", "string", "object"):
         return "text or objects"
@@ -83,7 +107,7 @@ def _categories_of(column: Column) -> tuple[bool, list[str]]:
 
 def _in_types(expected: Table, returned: Table) -> Difference | None:
     for column, pair in enumerate(zip(expected.columns, returned.columns, strict=True)):
-        if dtype_of(pair[0]) != dtype_of(pair[1]):
+        if _dtype_of(pair[0]) != _dtype_of(pair[1]):
             return Difference("dtype", column)
         if _categories_of(pair[0]) != _categories_of(pair[1]):
             return Difference("categories", column)

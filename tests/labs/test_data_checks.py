@@ -138,6 +138,30 @@ def test_a_validator_gets_real_tables_and_arrays(course):
     assert [lab.mark(work(each)).score for each in ([3, 0], [1, 1], [1, 1, 1])] == [1, 0, 0]
 
 
+def test_a_check_may_ignore_the_order_of_columns_and_the_numbers_of_rows(course):
+    work = """
+        import pandas as pd
+        t = pd.DataFrame({{'a': [3, 1, 2], 'b': [4, 5, 6]}})[lambda t: t.a > 1]
+        answer = {}
+    """.format
+    checks = """
+        - {id: columns, marks: 1, examples: [answer], ignore: column-order}
+        - {id: rows, marks: 2, examples: [answer], ignore: row-numbers}
+    """
+    lab = course(work("t"), checks)
+    marks = {
+        "t[['b', 'a']]": 1,
+        "t.reset_index(drop=True)": 2,
+        "t.set_axis(['b', 'a'], axis=1)": 0,
+        "t[['b', 'a', 'a']]": 0,
+        "t[::-1].reset_index(drop=True)": 0,
+        "t.set_index('a', drop=False)": 0,
+    }
+    assert {each: lab.mark(work(each)).score for each in marks} == marks
+    wrong = lab.check(work("t[['b', 'a']].replace(6, 7)"))
+    assert wrong.failure.tables.note == "They first differ in row `2`, column `b`."
+
+
 TESTED = """
     import datetime
     from dataclasses import dataclass

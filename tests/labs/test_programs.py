@@ -68,6 +68,25 @@ def test_each_part_of_a_run_counts(course):
         assert (check.score, words in check.message) == (1, True), check.message
 
 
+def test_needless_quotes_in_a_csv_file_do_not_count(course):
+    checks = (
+        "- {id: a, marks: 1, runs: [{args: [in.csv, out.csv], files: {in.csv: '\"ng, al\",3'}}]%s}"
+    )
+    quoted = changed("writer(target)", "writer(target, quoting=csv.QUOTE_ALL)")
+    unquoted = changed(
+        "csv.writer(target).writerows(rows)", "print(*rows[0], sep=',', file=target)"
+    )
+    works = (
+        quoted,
+        unquoted,
+        changed("/ 3", "/ 2", quoted),
+        changed("writerows(rows)", "writerow(['Ng, Al,1.0'])"),
+    )
+    lab = course(COPY, checks % "")
+    assert [lab.check(work).score for work in works] == [1, 0, 0, 0]
+    assert course(COPY, checks % ", exact: true").check(quoted).score == 0
+
+
 def test_a_file_that_was_handed_in_is_not_one_that_was_written(course):
     lab = course(COPY, RUNS)
     idle = "import sys\nif len(sys.argv) != 3: sys.exit(1)\nprint('2 rows')"
@@ -217,6 +236,10 @@ def test_those_who_are_wrong_alike_share_a_group(course):
         ("runs: [{stdin: '2'}], exact: true, ignore: case", "cannot go with"),
         ("stdin: ['2'], ignore: status", "only the output"),
         ("compare: f, contains: x", "no effect"),
+        ("examples: [f()], ignore: case", "belongs with a whole program"),
+        ("stdin: [4], ignore: row-numbers", "belongs with a table"),
+        ("stdin: [x, 4]", "the input 'x'(.|\n)*one run as one text"),
+        ("runs: [{stdin: [x, 4]}]", "one run as one text"),
     ],
 )
 def test_a_check_that_could_not_work_is_refused(course, check, words):

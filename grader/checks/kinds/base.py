@@ -99,5 +99,5 @@ class FrozenCases(Kind):
 
 
 CALL_OPTIONS = frozenset(
-    "partial validator tolerance any_order raises arguments prints dice cell".split()
+    "partial validator tolerance any_order raises arguments prints dice cell ignore".split()
 )

@@ -1,5 +1,7 @@
 """Finds the first way in which a run of a program is not as the reference's."""
 
+import csv
+import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
@@ -193,7 +195,7 @@ class RunComparison:
         for name in dict.fromkeys([*self.expected.files, *self.actual.files]):
             wanted, got = self.file(name)
             if wanted is not None and got is not None:
-                if not self._same_file(wanted, got):
+                if not self._same_file(name, wanted, got):
                     yield Fault("file", name)
             elif wanted is not None:
                 yield Fault("missing file", name)
@@ -202,10 +204,23 @@ class RunComparison:
             elif got is not None and "extra-files" not in self.spec.ignore:
                 yield Fault("extra file", name)
 
-    def _same_file(self, wanted: bytes, got: bytes) -> bool:
+    def _same_file(self, name: str, wanted: bytes, got: bytes) -> bool:
         if wanted == got or self.spec.exact or not is_text(wanted):
             return wanted == got
-        return self.strictness.for_files().same(file_text(wanted), file_text(got))
+        rule, texts = self.strictness.for_files(), (file_text(wanted), file_text(got))
+        if rule.same(*texts):
+            return True
+        return name.lower().endswith(".csv") and rule.same(*map(_quoted_alike, texts))
+
+
+def _quoted_alike(text: str) -> str:
+    """Writes a CSV file again, with quotes only round the cells that need them."""
+    again = io.StringIO()
+    try:
+        csv.writer(again, lineterminator="\n").writerows(csv.reader(io.StringIO(text), strict=True))
+    except csv.Error:
+        return text
+    return again.getvalue()
 
 
 def written_files(transcript: Transcript | None) -> dict[str, str | bytes]:

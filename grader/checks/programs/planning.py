@@ -14,7 +14,7 @@ from grader.checks.replay import case_from, replay, request_for, start_worker
 from grader.languages.transcript import Transcript
 from grader.languages.worker import Call, Reply
 from grader.scheme.model import Check
-from grader.scheme.runs import Run, check_run, is_plain_path
+from grader.scheme.runs import OF_TABLES, Run, check_run, is_plain_path
 from grader.scheme.yaml_file import Key, Locations
 from grader.values.digest import short_digest
 
@@ -27,7 +27,12 @@ _ONE_LINE = "types a backslash and an `n`. To end a line with `\\n`, put the tex
 
 def validate_options(spec: Check, at: Locations, key: Key) -> None:
     """Raises `InputError` for options that contradict each other, or cannot apply."""
-    for name in ("exact", "ignore", "contains", "matches", "rejects"):
+    for word in spec.ignore:
+        if (word in OF_TABLES) == spec.runs_program:
+            owner = "a table that is an answer" if word in OF_TABLES else "a whole program"
+            cause = f"`ignore: {word}` has no effect on this check"
+            raise at.error((*key, "ignore"), cause, f"Remove it; it belongs with {owner}.")
+    for name in ("exact", "contains", "matches", "rejects"):
         if getattr(spec, name) and not spec.runs_program:
             advice = "Remove it; it belongs with a whole program."
             raise at.error((*key, name), f"`{name}` has no effect on this check", advice)
