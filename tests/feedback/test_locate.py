@@ -229,6 +229,17 @@ def test_a_class_that_is_marked_by_tests(course, kind):
     assert lab.check(two).fix.lines == (6, 11)
 
 
+def test_a_test_file_whose_name_ends_as_the_works_does(course):
+    reference = "def fine(days):\n    return max(days - 14, 0) * 20\n"
+    tests = """
+        import unittest, lab
+        class T(unittest.TestCase):
+            def test(self): self.assertEqual([lab.fine(3), lab.fine(20)], [0, 120])
+    """
+    lab = course(reference, "- {id: a, marks: 1, suite: test_lab.py}", ON, {"test_lab.py": tests})
+    assert lab.check(reference.replace("14", "15")).fix.lines == (2,)
+
+
 def test_a_function_that_is_given_a_callback(course):
     reference = "def twice(f, x):\n    return f(f(x)) + 1\n"
     test = "def test_it(submission):\n    assert submission.twice(lambda n: n * 3, 2) == 19\n"

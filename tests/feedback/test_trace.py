@@ -82,6 +82,13 @@ def test_a_dictionary_is_shown_in_its_own_order(course):
     assert check.trace.steps[-1].returned == "{2: 0, 1: 0}"
 
 
+def test_a_librarys_object_is_not_shown_by_its_attributes(course):
+    classes = "import enum\nclass Suit(enum.Enum): HEART = 1\nclass Hand(list): pass\n"
+    work = f"{classes}def digits(n):\n    return Suit.HEART, Hand([2])\n"
+    check = course(REFERENCE, CHECK, ON).check(work)
+    assert check.trace.steps[-1].returned == "(<Suit.HEART: 1>, [2])"
+
+
 def test_a_right_answer_is_not_blamed_for_a_changed_argument(course):
     check = '- {id: a, marks: 1, examples: ["f([2, 1])"], any_order: true, arguments: unchanged}'
     lab = course("def f(ns):\n    return list(ns)\n", check, ON)

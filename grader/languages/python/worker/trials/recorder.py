@@ -58,7 +58,7 @@ def record(files: list[str], log: str) -> None:
         path = (
             frame.f_globals.get("__file__", "") if code.co_filename[:1] == "<" else code.co_filename
         )
-        return code.co_name[:1] != "<" and str(path).replace(os.sep, "/").endswith(tuple(files))
+        return code.co_name[:1] != "<" and os.path.basename(str(path)) in files
 
     def on_event(frame: FrameType, event: str, result: object) -> None:
         nonlocal events
@@ -96,8 +96,7 @@ def limit(files: list[str], log: str, most: int, unit: int) -> None:
         return on_line
 
     def on_call(frame: FrameType, event: str, argument: object) -> Any:
-        is_own = frame.f_code.co_filename.replace(os.sep, "/").endswith(tuple(files))
-        return on_line if is_own else None
+        return on_line if os.path.basename(frame.f_code.co_filename) in files else None
 
     vars(time)["sleep"] = lambda seconds: None
     sys.settrace(on_call)

@@ -17,6 +17,7 @@ from typing import Any
 _STEPS_IN_A_CALL, _STEPS_IN_A_RUN = 3000, 30_000
 _FIRST_KEPT, _LAST_KEPT = 30, 10
 _MOST_VARIABLES = 8
+_BUILT_IN = BaseException, dict, list, tuple, set, str, int, float
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -37,7 +38,12 @@ class _Short(reprlib.Repr):
 
     def repr_instance(self, x: Any, level: int) -> str:
         """Shows an object by its attributes. Its own `__repr__` could change what the call does."""
-        if not hasattr(x, "__dict__") or isinstance(x, BaseException | dict) or callable(x):
+        # A library's attributes would mean nothing to a student.
+        writer = getattr(type(x).__repr__, "__module__", "").partition(".")[0]
+        if writer == "pandas" and hasattr(x, "shape"):
+            return f"<{type(x).__name__} of shape {x.shape}>"
+        is_library = writer in sys.stdlib_module_names or isinstance(x, _BUILT_IN)
+        if is_library or not hasattr(x, "__dict__") or callable(x):
             return _ADDRESS.sub("", super().repr_instance(x, level))
         held = list(vars(x).items())[:6] if level > 0 else []
         inside = ", ".join(f"{name}={self.repr1(value, level - 1)}" for name, value in held)
@@ -124,9 +130,9 @@ def note_last_call(files: list[str], log: str) -> None:
     path, in_run, in_call = os.path.join(os.environ["HOME"], log), 0, 0
     outermost: list[tuple[FrameType, Stepper]] = []
 
-    def unit_of(name: str) -> int:
-        name = f"/{name}".replace(os.sep, "/")
-        return next((at for at, file in enumerate(files) if name.endswith(f"/{file}")), -1)
+    def unit_of(path: str) -> int:
+        name = os.path.basename(path)
+        return files.index(name) if name in files else -1
 
     def on_call(frame: FrameType, event: str, argument: Any) -> Any:
         nonlocal in_call
