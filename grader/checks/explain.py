@@ -260,7 +260,7 @@ def _describe(
     """Says how the answer is wrong, if there is more to say than the two values do."""
     sequences = isinstance(expected, list | tuple) and isinstance(returned, list | tuple)
     same_items = sequences and Comparison(any_order=True).matches(expected, returned)
-    if same_items and not Comparison().matches(expected, returned):
+    if same_items and not comparison.any_order and not Comparison().matches(expected, returned):
         how = "two values the wrong way round" if len(expected) == 2 else "items out of order"
         return f"{subject} returned the right {how}."
     numbers = isinstance(expected, int | float) and isinstance(returned, int | float)

@@ -150,11 +150,12 @@ class _Search:
             if self._brief(first[i]) == self._brief(second[j]):
                 return self.point(first[i], second[j]).within(i, j, "the marked item")
         remarks = []
-        for items, lone, name in zip((first, second), unpaired, self._names, strict=True):
+        sides = zip((first, second), (second, first), unpaired, self._names, strict=True)
+        for items, others, lone, name in sides:
             if lone:
                 more = f", and {len(lone) - 1} more" if len(lone) > 1 else ""
                 brief = self._brief(items[lone[0]])
-                is_repeat = sum(self._matches(items[lone[0]], each) for each in items) > 1
+                is_repeat = any(self._matches(items[lone[0]], each) for each in others)
                 what = f"a further `{brief}`" if is_repeat else f"the {noun} `{brief}`"
                 remarks.append(f"Only {name} has {what}{more}.")
         positions = [

@@ -52,6 +52,8 @@ def test_what_the_check_forgives_is_not_marked():
     assert near.second.marked == "4.0"
     unordered = difference_of([(1, 2), (3, 4)], [[3, 4], [1, 2], [3, 4]], Comparison(False, True))
     assert unordered.note == "Only yours has a further `[3, 4]`."
+    twice = difference_of([1], [1, 7, 7], Comparison(any_order=True))
+    assert twice.note == "Only yours has the item `7`, and 1 more."
 
 
 VALUES = st.recursive(
