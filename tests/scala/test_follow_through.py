@@ -39,6 +39,20 @@ def test_a_helper_is_lent_and_the_marked_function_is_not(lab, compiler):
         assert (check.score, check.followed_through) == expected, work
 
 
+def test_a_helper_that_only_a_programs_statements_call_is_lent(lab):
+    reference = "def double(n: int) -> int: return 2 * n\nprint(double(int(input())))"
+    check = '- {id: a, marks: 1, stdin: ["4"], follow_through: [double]}'
+    course = lab(reference, check, "scala: {reference: model.scala}", {"model.scala": MODEL})
+    work = """
+        object Main extends App {
+          def double(n: Int): Int = n
+          println(double(scala.io.StdIn.readInt()))
+        }
+    """
+    check = course.check({"lab.scala": work})
+    assert (check.score, check.followed_through) == (1, ("double",))
+
+
 def test_without_a_scala_reference_the_python_one_answers(lab):
     reference = """
         from collections.abc import Callable

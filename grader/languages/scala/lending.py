@@ -77,11 +77,15 @@ def lend(loan: Loan, indented: bool) -> tuple[Submission, tuple[str, ...]]:
 
 def _is_used(names: Sequence[str], members: Sequence[Member]) -> bool:
     """Tells whether the student has defined the helper, and names it anywhere else."""
-    callables = [each for each in members if each.node.type in (FUNCTION, *VALUES)]
-    others = [each for each in callables if each.names.isdisjoint(names)]
+    code = list(filter(_can_run, members))
+    others = [each for each in code if each.names.isdisjoint(names)]
     nodes = (node for each in others for node in descendants(each.node))
     is_named = any(node.type == "identifier" and text_of(node) in names for node in nodes)
-    return is_named and len(others) < len(callables)
+    return is_named and len(others) < len(code)
+
+
+def _can_run(member: Member) -> bool:
+    return member.is_statement or member.node.type in (FUNCTION, *VALUES)
 
 
 class _Reference:
@@ -113,8 +117,7 @@ def _cut_down(outline: Outline, needed: Set[Member]) -> str:
     """Returns a file's text without its package, or any code but what is needed."""
     edits = [replacing(clause, "") for clause in outline.package_clauses]
     for member in outline.members:
-        can_run = member.is_statement or member.node.type in (FUNCTION, *VALUES)
-        if can_run and member not in needed and not member.inherited:
+        if _can_run(member) and member not in needed and not member.inherited:
             # An object that is written without braces may not be left empty.
             edits.append(replacing(member.node, "()"))
     return edited(outline.text, edits)
