@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from grader.checks.context import Context
 from grader.checks.judge import Judge
 from grader.checks.plan import Case
 from grader.checks.replay import Outcome
@@ -26,6 +27,12 @@ def with_pauses_settled(
             # One is enough, however many ways out of the program have a pause.
             context.repairs_in_checks.setdefault(program, [_repair(file, line, program)])
     return settled
+
+
+def carry_over_pause(rewritten: Program, program: Program, context: Context) -> None:
+    """Records the pause that a rewritten copy needed, with no line, since the lines differ."""
+    if rewritten in context.unexplained.repairs_in_checks:
+        context.repairs_in_checks.setdefault(program, [_repair("", 0, program)])
 
 
 def _repair(file: str, line: int, program: Program) -> Repair:

@@ -9,15 +9,17 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from grader.checks.context import Context
+from grader.checks.pauses import carry_over_pause
 from grader.checks.plan import PlannedCheck
 from grader.checks.run import outcome_of, partial_credit, run_code
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.lending import CannotLend, Lender, Loan
+from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import language_of
 from grader.results.model import CheckResult, tidy
-from grader.scheme.model import Check
+from grader.scheme.model import PROGRAM, Check
 from grader.values.text import printable
 
 
@@ -68,6 +70,7 @@ def _tried_with(
             if not lent:
                 return result
             verdict = run_code(check, second, context.unexplained)
+            verdict = _without_unearned(verdict, lent, result, check, program, context)
     except NothingToMark:
         return result
     score = partial_credit(spec, verdict) if verdict.failure else spec.marks
@@ -80,8 +83,40 @@ def _tried_with(
     broken, doubts = apply_rules(check, functions, inspected)
     if broken:
         return result
+    carry_over_pause(second, program, context)
     flags = dict.fromkeys([*result.flags, *(printable(each, 300) for each in doubts)])
     return replace(_raised(result, spec, verdict, score), followed_through=lent, flags=tuple(flags))
+
+
+def _without_unearned(
+    verdict: Verdict,
+    lent: tuple[str, ...],
+    first: CheckResult,
+    check: PlannedCheck,
+    program: Program,
+    context: Context,
+) -> Verdict:
+    """Fails again each test that a helper passes just by being there, as for its docstring.
+
+    Such a test calls none of the work's functions, and passes even with a helper that raises.
+    """
+    if not check.suite:
+        return verdict
+    idle = {printable(test.id) for test in check.suite.tests if set(test.functions) <= {PROGRAM}}
+    gained = {test.id for test in verdict.tests if test.id in idle and not test.failure}
+    doubtful = [test for test in first.tests if test.id in gained and test.failure]
+    if not doubtful:
+        return verdict
+    from grader.checks.suites.scoring import with_failures
+    from grader.languages.python.lending import lend, with_helpers_broken
+
+    reference = context.reference
+    assert isinstance(program, ObservableProgram) and isinstance(reference, ObservableProgram)
+    broken, _ = lend(program, with_helpers_broken(reference, lent), lent, check.marked)
+    tests = run_code(check, broken, context.unexplained).tests
+    passed = {test.id for test in tests if not test.failure}
+    unearned = [test for test in doubtful if test.id in passed]
+    return with_failures(verdict, unearned) if unearned else verdict
 
 
 def _plainly_breaks_a_rule(check: PlannedCheck, program: Program) -> bool:

@@ -1,10 +1,15 @@
 """Refuses a `follow_through` that could not be lent, or that would lend what is being marked."""
 
 import ast
+import logging
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Reference
 from grader.errors import suggest
+from grader.languages.graph import reachable
 from grader.languages.lending import CannotLend
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.scopes import FUNCTIONS
@@ -39,6 +44,22 @@ def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:
     except CannotLend as error:
         advice = "A helper must be able to load without the rest of the reference."
         raise reference.error(key, f"it cannot be lent: {error}", advice) from None
+
+
+def with_needs_warned_of(check: PlannedCheck, checks: Sequence[PlannedCheck]) -> PlannedCheck:
+    """Warns if a slip in a helper would have the check skipped, and so never tried again."""
+    by_id = {each.spec.id: each for each in checks}
+    needed = set(reachable(check.spec.needs, lambda name: by_id[name].spec.needs))
+    for helper in check.spec.follow_through:
+        marking = [name for name, each in by_id.items() if helper in each.marked]
+        if marking and needed.issuperset(marking):
+            warning = (
+                f"`{check.spec.id}` is skipped when `{marking[0]}` fails, so a slip in `{helper}` "
+                "earns it no follow-through marks. To give them, take that out of `needs`."
+            )
+            logging.getLogger(__name__).warning("Warning: %s", warning)
+            check = replace(check, warnings=(*check.warnings, warning))
+    return check
 
 
 def _is_whole_program(function: str, reference: ObservableProgram) -> bool:

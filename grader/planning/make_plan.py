@@ -19,7 +19,7 @@ from grader.checks.run import run_code
 from grader.checks.stored_cases import StoredCases
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark, Program
-from grader.planning.lent_helpers import check_helpers
+from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
 from grader.planning.rule_names import check_rules
 from grader.sandbox.channel import ResolvedLimits
@@ -59,6 +59,7 @@ def _planned(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None)
             reference = references[file_of(check.spec, scheme)]
             checks[index] = _timed(scheme, *_answered(check, reference, ("checks", index)))
     stored.save()
+    checks = [with_needs_warned_of(c, checks) if c.spec.follow_through else c for c in checks]
     plans = {
         file: replace(
             each.context.plan, checks=tuple(c for c in checks if file_of(c.spec, scheme) == file)

@@ -209,6 +209,55 @@ def test_every_kind_of_check_follows_through(course):
     assert not any(check.tests or check.failure for check in result.checks)
 
 
+SUITE = "- {id: a, marks: 2, suite: test_lab.py, partial: true, follow_through: [double]}"
+
+
+def suite_of(course, reference, *tests):
+    methods = "".join(f"    def test_{i}(self): {each}\n" for i, each in enumerate(tests))
+    head = "import inspect, runpy, unittest, lab\nclass T(unittest.TestCase):\n"
+    return course(reference, SUITE, files={"test_lab.py": head + methods})
+
+
+@pytest.mark.parametrize("text", ["open(lab.__file__).read()", "inspect.getsource(lab.total)"])
+def test_tests_that_read_the_source_are_not_lent_to(course, text):
+    with pytest.raises(InputError, match="read the work's source"):
+        suite_of(course, REFERENCE, "assert lab.total([1]) == 2", f"assert '#' not in {text}")
+
+
+def test_a_lent_helper_passes_no_test_just_by_being_there(course):
+    reference = '"Sums."\ndef double(n):\n    "Doubles."\n    return 2 * n\n' + TOTAL
+    lab = suite_of(
+        course,
+        f"{reference}ANSWER = total([3])\n",
+        "assert lab.ANSWER == 6",
+        "assert runpy.run_path('lab.py')['ANSWER'] == 6",
+        "assert lab.__doc__",
+        "assert lab.double.__doc__",
+    )
+    result = lab.mark(f'"Mine."\n{WRONG_DOUBLE}{TOTAL}ANSWER = total([3])\n')
+    assert marks(result) == [(1.5, ("double",))]
+
+
+def test_a_repair_that_only_the_second_run_needs_is_charged_for(course):
+    program = "print(double(int(input())))\n"
+    check = '- {id: a, marks: 3, stdin: ["4"], follow_through: [double]}'
+    lab = course(f"def double(n): return 2 * n\n{program}", check, "repairs: {cost: 1}")
+    result = lab.mark(f"{WRONG_DOUBLE}{program}input()\n")
+    assert (result.score, marks(result)) == (2, [(3, ("double",))])
+    assert "waits for Enter. " in result.repairs[0].message
+
+
+def test_staff_are_warned_if_needs_would_skip_the_second_run(course):
+    checks = """
+        - {id: a, marks: 1, examples: [double(3)]}
+        - {id: b, marks: 1, examples: [times(3)], needs: [a]}
+        - {id: c, marks: 1, examples: ["total([1])"], needs: [b], follow_through: [double]}
+        - {id: d, marks: 1, examples: ["total([1])"], needs: [a], follow_through: [times]}
+    """
+    *_, skipped, tried = course(REFERENCE, checks).plan.checks
+    assert "`c` is skipped when `a` fails" in skipped.warnings[0] and not tried.warnings
+
+
 def test_a_helper_raises_the_students_own_exception_and_calls_their_marked_function(course):
     reference = """
         from limits import LARGEST

@@ -49,6 +49,8 @@ class CourseFiles:
         self.consulted: set[str] = set()
         self.reads_work = False
         """Whether a test has opened the work as a file."""
+        self.reads_text = False
+        """Whether one has opened any module of the work other than to run it."""
         for name in layout.loaded_files(spec, self._folder):
             self._add(name)
         for test in layout.named_in(spec):
@@ -59,6 +61,9 @@ class CourseFiles:
         name = normpath(name)
         path = self._folder / name
         if name.startswith(("../", "/")) or name == "..":
+            return {}
+        if how == "text":
+            self.reads_text |= name == self._file or name in self._reference
             return {}
         if how == "output":
             self._leave_out_output(name)

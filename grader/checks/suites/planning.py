@@ -153,6 +153,7 @@ class Planner:
             own_reaches=tuple(run.reaches),
         )
         self._refuse_own_docstrings(suite)
+        self._refuse_lending_to_readers()
         # These help to find the file to mark, so the names of the other modules' would mislead.
         program = self._workspace.program
         places = {name: program.locate(name) for name in suite.functions}
@@ -224,6 +225,16 @@ class Planner:
                     "or name the others as `file::Class` or `file::name`."
                 )
                 raise self._reference.error(self._key, printable(cause), advice)
+
+    def _refuse_lending_to_readers(self) -> None:
+        """Refuses `follow_through` where the tests would judge the text that lending rewrites."""
+        if self._check.spec.follow_through and self._course and self._course.reads_text:
+            cause = "these tests read the work's source, which is rewritten when a helper is lent"
+            advice = (
+                "Give the tests that read it a check of their own, as `file::name`, with no "
+                "`follow_through`."
+            )
+            raise self._reference.error(self._key, cause, advice)
 
     def _warnings(self, suite: FrozenSuite, lost: dict[str, str], found: int) -> list[str]:
         name, warnings = self._check.spec.id, []

@@ -67,7 +67,7 @@ class Collected(Struct, frozen=True):
     needs_pytest: bool
 
 
-Want = tuple[str, Literal["file", "module", "listing", "output"]]
+Want = tuple[str, Literal["file", "module", "listing", "output", "text"]]
 
 
 class Spawn(Struct, frozen=True):

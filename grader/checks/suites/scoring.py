@@ -1,6 +1,7 @@
 """Runs a planned suite on a student's work, and turns what became of its tests into a verdict."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 
 from msgspec.structs import replace
@@ -57,6 +58,16 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
         tests=results,
         points=_points(results) if suite.is_weighted else None,
     )
+
+
+def with_failures(verdict: Verdict, failed: Sequence[TestResult]) -> Verdict:
+    """Returns a suite's verdict with these results in place of those of the same tests."""
+    by_id = {each.id: each for each in failed}
+    results = tuple(by_id.get(each.id, each) for each in verdict.tests)
+    failures = [each.failure for each in results if each.failure]
+    points = _points(results) if verdict.points else None
+    passed = len(results) - len(failures)
+    return replace(verdict, passed=passed, failure=failures[0], tests=results, points=points)
 
 
 def _require_same_with_own(

@@ -19,6 +19,7 @@ from grader.languages.python.scopes import (
     bound_names,
     definitions,
     free_names,
+    is_docstring,
 )
 from grader.languages.python.shared_state import STUDENTS_GLOBALS, reaching_out, state_of
 
@@ -53,6 +54,20 @@ def helpers_in(reference: ObservableProgram) -> dict[str, str]:
     """Returns each name that could be lent, with the module whose top level defines it."""
     modules = reversed(list(reference.own_modules.items()))
     return {helper: name for name, module in modules for helper in _defined_in(module.tree)}
+
+
+def with_helpers_broken(reference: ObservableProgram, helpers: Sequence[str]) -> ObservableProgram:
+    """Returns the reference with helpers that look the same, and raise when they are called."""
+    texts = {}
+    for module in reference.own_modules.values():
+        tree = copy.deepcopy(module.tree)
+        named = [each for each in definitions(tree) if set(bound_names(each)) & set(helpers)]
+        for node in (node for each in named for node in ast.walk(each)):
+            if isinstance(node, FUNCTIONS):
+                start = 1 if is_docstring(node.body[0]) else 0
+                node.body[start:start] = ast.parse("raise NotImplementedError").body
+        texts[module.file] = module.unparsed(tree)
+    return reference.rewritten(texts)
 
 
 def _with_syntax_errors(module: Module, helpers: Collection[str]) -> ast.Module:
@@ -221,4 +236,6 @@ def _replace(
     opening = ast.parse(f"{lent} = {lender.module(home, helpers, shared)}").body
     opening += [each for name in absent for each in binding(name)]
     start = max((i + 1 for i, each in enumerate(tree.body) if is_future_import(each)), default=0)
+    if not start and ast.get_docstring(tree) is not None:
+        start = 1
     tree.body[start:start] = opening

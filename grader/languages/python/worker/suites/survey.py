@@ -24,6 +24,13 @@ _BROWSERS = (
     "linecache",
     write_folder.__module__,
 )
+# These open a module for someone else, who may mean to run it or to look at its text.
+_OPENERS = frozenset("codecs inspect linecache pathlib pkgutil tokenize".split())
+# These open one to run it, to copy it, or to quote a line of it in a message.
+_USERS = frozenset(
+    "importlib _frozen_importlib_external zipimport runpy shutil traceback warnings _py_warnings "
+    "logging _pytest hypothesis grader".split()
+)
 
 
 class Survey:
@@ -64,6 +71,8 @@ class Survey:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(arguments[0], str) and arguments[0].endswith(".py"):
             self._fetch(arguments[0], "file")  # Perhaps by `runpy`, or `spec_from_file_location`.
+            if _opener() not in _USERS:
+                self._fetch(arguments[0], "text")
         elif event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL):
             self._used(arguments[0], "output")
         elif event in ("open", "sqlite3.connect", "os.chdir"):
@@ -100,3 +109,15 @@ class Survey:
                 importlib.invalidate_caches()
         finally:
             self._is_busy = False
+
+
+def _opener() -> str:
+    """Names the package for whose sake a file is being opened."""
+    frame = inspect.currentframe()
+    while frame:
+        name = str(frame.f_globals.get("__name__"))
+        package = name.partition(".")[0]
+        if name != __name__ and package not in _OPENERS:
+            return package
+        frame = frame.f_back
+    return ""
