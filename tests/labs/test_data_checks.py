@@ -45,6 +45,7 @@ def test_dataclasses_and_enums_arrive_as_the_students_own(course):
         "(Point(x=0, y=2), Way.UP)",
     )
     assert lab.mark(SHAPES.replace("-1), way", "-1), way.value")).score == 0
+    assert lab.mark({"own.py": SHAPES, "lab.py": "from own import go"}).score == 1
 
 
 def test_dates_decimals_and_fractions_are_examples_too(course):

@@ -1,7 +1,7 @@
 """Arrays, tables, dataclasses and enums as they arrive in the worker and leave it."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,8 @@ _WATCHED_REQUESTS = 6
 class DataExchange:
     def __init__(self, namespace: Callable[[], dict[str, Any]]) -> None:
         self._namespace = namespace
+        self.own_modules: Collection[str] = ()
+        """The names of the submission's modules."""
         self._crossing = "all"
         self._shared_modules: list[str] = []
         self._requests = 0
@@ -44,8 +46,11 @@ class DataExchange:
         return rebuild(value, self._find_class)
 
     def _find_class(self, module: str, name: str) -> type | None:
-        for found in self._namespace().get(name), getattr(sys.modules.get(module), name, None):
-            if isinstance(found, type):
+        if isinstance(found := self._namespace().get(name), type):
+            return found
+        # The student may keep it in another file than the reference does.
+        for each in module, *self.own_modules:
+            if isinstance(found := getattr(sys.modules.get(each), name, None), type):
                 return found
         return None
 

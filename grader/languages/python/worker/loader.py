@@ -339,7 +339,9 @@ def _trouble(error: BaseException) -> dict[str, str]:
 
 
 def describe(error: BaseException) -> str:
+    """Returns its message without the worker's folder, which has another name each time."""
     try:
-        return str(error)
+        message = str(error)
     except Exception:
         return ""
+    return message.replace(home + os.sep, "") if (home := os.environ.get("HOME")) else message

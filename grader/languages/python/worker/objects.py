@@ -64,8 +64,8 @@ class Objects:
         self._kept: list[Any] = []
         self._handles: dict[int, Wire] = {}
         self._callbacks: dict[int, Callable[..., Any]] = {}
-        self._data = DataExchange(namespace)
-        self._mirror = Mirror(self._keep, self._special, self._data.returns_as_data)
+        self.data = DataExchange(namespace)
+        self._mirror = Mirror(self._keep, self._special, self.data.returns_as_data)
 
     def catch_up(self, shared: dict[str, Any]) -> None:
         """Does here what the test has done since its last request."""
@@ -73,7 +73,7 @@ class Objects:
             self.sharing, self._stderr = True, _Stderr()
             sys.stderr = io.TextIOWrapper(self._stderr, "utf-8", "replace", "\n", False, True)
         self._lazy = shared["lazy"]
-        self._data.catch_up(shared)
+        self.data.catch_up(shared)
         self._mirror.forget(shared["forget"])
         self._mirror.apply(shared["rows"], self._decode)
         if "random" in shared:
@@ -85,14 +85,14 @@ class Objects:
         stderr = self._stderr.kept.decode(errors="replace")
         self._stderr.kept.clear()
         effects = {"effects": [value, _bounded(self._mirror.rows), stderr]}
-        if changed := _bounded(self._data.changes):
+        if changed := _bounded(self.data.changes):
             effects["changed"] = changed
         return effects
 
     def copy(self, value: Any) -> Wire:
         try:
             if self.sharing:
-                return wire.encode(value, self._keep, self.take, self._data.returns_as_data)
+                return wire.encode(value, self._keep, self.take, self.data.returns_as_data)
             return wire.encode(value, self._keep, self.take)
         except wire.WireError as error:
             raise TooLarge(error) from None
@@ -104,7 +104,7 @@ class Objects:
         return self._decode(args), {name: self._decode(value) for name, value in kwargs.items()}
 
     def _decode(self, value: Wire) -> Any:
-        return wire.decode(value, self._resolve, self._data.real)
+        return wire.decode(value, self._resolve, self.data.real)
 
     def named(self, name: str) -> Wire:
         value = self._namespace()[name]
@@ -148,7 +148,7 @@ class Objects:
     def _special(self, value: Any) -> Wire:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return {"record": [self._keep(value)]}
-        if (number := self._data.number_of(value)) is not None:
+        if (number := self.data.number_of(value)) is not None:
             return {"lent": [number]}
         is_vast = is_table(value) and value.size > _MAX_CELLS_COPIED
         if id(value) in self._handles or wire.is_generator(value) or is_vast:
@@ -189,7 +189,7 @@ class Objects:
         if tag in ("object", "iterator"):
             return self._kept[content[0]]
         if tag == "lent":
-            return self._data.borrow(content[0], content[1], self._decode)
+            return self.data.borrow(content[0], content[1], self._decode)
         if tag == "function":
             return self._namespace()[content]
         if tag == "source":

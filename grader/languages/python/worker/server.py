@@ -1,7 +1,6 @@
 """The Python worker: loads a submission, then answers requests until it is killed."""
 
 import errno
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -31,6 +30,7 @@ class Server:
         self.pipes.send("ready")
         request = self.pipes.receive()
         self.loader = Loader(self.pipes, request)
+        self.objects.data.own_modules = self.loader.modules
         self.console.on_read = self.loader.on_read
         sys.argv = [self.loader.modules[self.loader.main]["file"]]
         DICE.reading = Reading(*request.get("dice_reading", ()))
@@ -158,7 +158,7 @@ class Server:
             if code.co_filename in self.loader.files:
                 frames.append((code.co_filename, entry.tb_lineno or 1, code.co_name))
             entry = entry.tb_next
-        message = describe(error).replace(os.environ["HOME"] + os.sep, "")[:2000]
+        message = describe(error)[:2000]
         types = [base.__name__ for base in type(error).__mro__[:-1]]
         return {"types": types, "message": message, "frames": frames[-50:]}
 
