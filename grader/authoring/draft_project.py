@@ -2,19 +2,14 @@
 
 import ast
 import os
+from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from grader.authoring.model_answer import BOUNDS, ModelAnswer, new_check
-from grader.authoring.source import name_of
-from grader.checks.context import Context
-from grader.checks.plan import Plan, PlannedCheck
+from grader.authoring.model_answer import ModelAnswer
 from grader.errors import InputError
-from grader.languages.base import Submission
+from grader.languages.base import Program, Submission
 from grader.languages.registry import PYTHON
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.model import FORMAT, Scheme
 
 _MOST_MODULES = 50
 _NOT_THE_ANSWER = "test_*.py", "*_test.py", "conftest.py", "setup.py"
@@ -25,14 +20,13 @@ class ModuleAnswer(ModelAnswer):
 
     def __init__(self, file: str, files: dict[str, Path], sandbox: Sandbox) -> None:
         super().__init__(files[file], sandbox, file)
-        check = PlannedCheck(new_check("draft"), BOUNDS)
-        scheme = Scheme(format=FORMAT, title="", file=file, reference="", checks=(check.spec,))
-        scheme = replace(scheme, project=tuple(files))
-        names = frozenset(filter(None, map(name_of, self.tree.body)))
-        data = {path.name: path.read_bytes() for path in self.provided if path.is_file()}
-        context = Context(Plan(scheme, (check,), names, data, ""), self.path.parent, sandbox)
-        whole = Submission("reference", {name: path.read_bytes() for name, path in files.items()})
-        self.program = PYTHON.prepare(whole, context.assignment, sandbox)
+        self._files = files
+
+    @cached_property
+    def program(self) -> Program:
+        sources = {name: path.read_bytes() for name, path in self._files.items()}
+        assignment = self._context(project=tuple(self._files)).assignment
+        return PYTHON.prepare(Submission("reference", sources), assignment, self._sandbox)
 
     @property
     def starter_file(self) -> str:
@@ -54,9 +48,12 @@ def project_answer(folder: Path, sandbox: Sandbox, main: str = "") -> ModelAnswe
     if main and main not in files:
         raise InputError(f"it has no {main}", f"Give --file one of {', '.join(files)}.", folder)
     modules = {file: ModuleAnswer(file, files, sandbox) for file in files}
+    # A module needs the data of those that it imports.
+    provided = list(dict.fromkeys(path for each in modules.values() for path in each.provided))
+    for module in modules.values():
+        module.provided = provided
     first = modules.pop(main or _main_file(modules))
     first.others = list(modules.values())
-    first.provided = list(dict.fromkeys(p for m in (first, *first.others) for p in m.provided))
     return first
 
 

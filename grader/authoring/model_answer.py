@@ -1,9 +1,11 @@
 """The model answer that a scheme is being drafted from, and what its drafts are made of."""
 
 import ast
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -17,6 +19,7 @@ from grader.checks.context import Context
 from grader.checks.generate import draw, tame_hypothesis
 from grader.checks.plan import Plan, PlannedCheck
 from grader.checks.replay import Outcome, run_one, start_worker
+from grader.languages.base import Program
 from grader.languages.worker import Call, Worker
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
@@ -26,6 +29,7 @@ from grader.scheme.staff_code import with_local_imports
 BOUNDS = ResolvedLimits(seconds=2)
 _SECONDS, _PROGRAM_SECONDS = 0.25, 0.5
 """Inputs that take the model answer longer would leave no room for a student's slower code."""
+_MAY_WRITE = re.compile(r"[wa]b?|write_\w+|save\w*|to_(csv|excel|json|parquet|pickle)")
 
 
 @dataclass
@@ -67,8 +71,15 @@ class ModelAnswer:
         self.others: Sequence[ModelAnswer] = ()
         """The other modules, if it is the main one of a project."""
         self.provided = self._files_beside()
+        self._sandbox = sandbox
+
+    @cached_property
+    def program(self) -> Program:
+        return self._context().reference
+
+    def _context(self, project: tuple[str, ...] = ()) -> Context:
         files = {
-            each.relative_to(self.path.parent).as_posix(): each.read_bytes()
+            each.relative_to(top.parent).as_posix(): each.read_bytes()
             for top in self.provided
             for each in (top.rglob("*") if top.is_dir() else [top])
             if each.is_file()
@@ -80,10 +91,10 @@ class ModelAnswer:
             file=self.file,
             reference=self.path.name,
             checks=(check.spec,),
+            project=project,
         )
         names = frozenset(filter(None, map(name_of, self.tree.body)))
-        plan = Plan(scheme, (check,), names, files, "")
-        self.program = Context(plan, self.path.parent, sandbox).reference
+        return Context(Plan(scheme, (check,), names, files, ""), self.path.parent, self._sandbox)
 
     @property
     def starter_file(self) -> str:
@@ -93,12 +104,18 @@ class ModelAnswer:
         """Lists the modules that it imports, and the data files that it names."""
         folder = self.path.parent
         tops = {each.relative_to(folder).parts[0] for each in with_local_imports(self.path)}
-        texts = [node.value for node in ast.walk(self.tree) if isinstance(node, ast.Constant)]
-        for text in texts:
-            if isinstance(text, str) and "." in text:
-                tops.add(text.removeprefix("./").partition("/")[0])
+        nodes = list(ast.walk(self.tree))
+        values = (node.value for node in nodes if isinstance(node, ast.Constant))
+        texts = {value for value in values if isinstance(value, str)}
         # What it writes may lie beside it from a trial run, and is the answer.
-        tops -= set(opened_files(self.tree, for_writing=True))
+        texts -= set(opened_files(self.tree, for_writing=True))
+        tops |= {text.removeprefix("./").partition("/")[0] for text in texts if "." in text}
+        # A path may be put together, as in `Path("data") / "trips.csv"`, and be read or written.
+        words = texts | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        if not any(map(_MAY_WRITE.fullmatch, words)):
+            for inner in (each for each in folder.iterdir() if each.name in texts):
+                if any(each.name in texts for each in inner.glob("*")):
+                    tops.add(inner.name)
         return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
 
     def outcomes(self, spec: Check, calls: Sequence[Call], afresh: bool = False) -> list[Outcome]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from decimal import Decimal
 from hashlib import sha256
 from pathlib import Path
+from posixpath import join
 
 from msgspec.structs import replace
 
@@ -15,13 +16,14 @@ from grader.bundle.secrecy import refuse_secrets_in
 from grader.bundle.selection import Selection
 from grader.checks.programs.runs import given_to
 from grader.errors import InputError
+from grader.languages.python.imports import home_of
 from grader.notebooks.cells import SUFFIX, is_notebook, new_notebook, without_outputs
 from grader.notebooks.script import python_in
 from grader.planning.staff_files import named_files
 from grader.results.storage import write_atomically
 from grader.scheme.answer_files import starter_files
 from grader.scheme.file import SchemeFile
-from grader.scheme.project import project_files
+from grader.scheme.project import file_of, project_files
 from grader.values.decoding import decode_text
 from grader.values.text import printable
 
@@ -88,6 +90,9 @@ def _handout_name(source: SchemeFile) -> str | None:
 def _handed_out(source: SchemeFile, selection: Selection) -> dict[str, bytes]:
     scheme, folder = source.scheme, source.folder
     files = dict(selection.bundle.provided)
+    # Work in a folder finds them beside it in marking, and so must at home.
+    for home in {home_of(file_of(check, scheme)) for check in scheme.checks if not check.suite}:
+        files |= {join(home, name): data for name, data in selection.bundle.provided.items()}
     for file in project_files(scheme):
         files.setdefault(file, _starter(b"", file))
     for name, path in starter_files(scheme, folder).items():

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from grader.authoring.draft import write_draft
+from grader.authoring.model_answer import ModelAnswer
 from grader.checks.replay import plain
 from grader.errors import InputError
 from helpers import Course, run_grader, write
@@ -265,6 +266,19 @@ def test_helpers_and_data_are_provided_in_any_encoding(drafted):
     draft = drafted(model.encode("utf-16"), files)
     assert set(draft.plan.provided) == {"units.py", "data/rate.txt"}
     assert "In £." in draft.starter
+
+
+def test_a_path_that_is_put_together_is_provided_unless_it_may_be_written(tmp_path, sandbox):
+    write(tmp_path, {"data/rate.txt": "7", "out/answer.txt": "21"})
+    reads = "import os\nrate = open(os.path.join('data', 'rate.txt')).read()\n"
+
+    def provided(model):
+        path = write(tmp_path, {"model.py": model}) / "model.py"
+        return [each.name for each in ModelAnswer(path, sandbox).provided]
+
+    assert provided(reads) == ["data"]
+    assert provided("open(os.path.join('out', 'answer.txt'), 'w')") == []
+    assert provided("open('out/answer.txt', 'w')") == []
 
 
 def test_the_model_answer_may_be_a_link(tmp_path):

@@ -1,6 +1,8 @@
 """Work in several files, where a check names the one that it is on."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -134,3 +136,21 @@ def test_a_package_may_be_handed_in_as_it_is_kept(shop):
         "build/lib/shop/tax.py": STAFF["wrong/tax.py"],
     }
     assert earned(shop.mark(inside)) == earned(shop.mark(installed)) == [1, 1, 1, 1]
+
+
+@pytest.mark.thorough
+def test_a_packages_data_is_drafted_and_handed_out_where_it_is_read(tmp_path):
+    rate = "from pathlib import Path\nN = int((Path(__file__).parent / 'data' / 'n').read_text())\n"
+    work = WORK | {"shop/tax.py": rate + TAX.replace("5", "N")}
+    write(tmp_path / "model", work | {"shop/data/n": "5"})
+    done = run_grader("init", "model", "--out", "out", cwd=tmp_path)
+    assert "the reference earns" in done.stdout, done.stderr
+    assert "runs:" in (tmp_path / "out/scheme.yaml").read_text()
+    assert run_grader("bundle", "out/scheme.yaml", "--out", "bundle", cwd=tmp_path).returncode == 0
+    at_home = [sys.executable, "-m", "shop", "50"]
+    assert subprocess.check_output(at_home, cwd=write(tmp_path / "bundle", work)).strip() == b"60"
+
+
+def test_a_flag_does_not_name_the_workers_folder(shop):
+    result = shop.mark(WORK | {"shop/cart.py": "from .tax import duty\n" + CART})
+    assert "from 'shop.tax' (shop/tax.py)" in result.flags[0]
