@@ -1,11 +1,11 @@
 """Which grader this is, down to its source, which in a checkout changes between versions."""
 
+import os
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
 from grader import __version__
-from grader.values.digest import short_digest
 
 PACKAGE = Path(__file__).resolve().parent
 # Listed by what is left out, so that a new package counts until someone says otherwise.
@@ -22,9 +22,15 @@ def packages() -> list[str]:
 @cache
 def code_digest(*names: str) -> str:
     """Hashes every file of these packages."""
-    paths = sorted(path for name in names for path in (PACKAGE / name).rglob("*.*"))
-    files = [path for path in paths if "__pycache__" not in path.parts and path.is_file()]
-    return short_digest([sha256(path.read_bytes()).digest() for path in files])
+    # Every command pays for this, and with pathlib it takes three times as long.
+    digest = sha256()
+    for name in names:
+        for folder, inner, files in os.walk(PACKAGE / name):
+            inner[:] = sorted(set(inner) - {"__pycache__"})
+            for file in sorted(files):
+                with open(os.path.join(folder, file), "rb", buffering=0) as stream:
+                    digest.update(sha256(stream.read()).digest())
+    return digest.hexdigest()
 
 
 @cache

@@ -1,10 +1,10 @@
 """Sends one run of `check` wherever it was asked to go. Each writer is imported only if used."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import click
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.cli.output import writing_to
@@ -20,8 +20,7 @@ def on_github() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-@dataclass(frozen=True)
-class Outputs:
+class Outputs(Struct, frozen=True):
     as_json: bool
     junit: Path | None
     html: Path | None

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
 from contextlib import ExitStack
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
@@ -14,8 +15,7 @@ class CannotLend(GraderError):
     """The reference has no helper that could be lent. It is for staff to mend."""
 
 
-@dataclass(frozen=True)
-class Loan:
+class Loan(Struct, frozen=True):
     """Some of the reference's helpers, and the work that is to be run with them."""
 
     helpers: Sequence[str]

@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from posixpath import normpath
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from grader.notebooks.cells import Cell, is_notebook, read_cells
 from grader.notebooks.magics import parses, translate
@@ -22,13 +23,12 @@ class Span(NamedTuple):
     """How many of the cell's own lines come before them."""
 
 
-@dataclass
-class Script:
+class Script(Struct):
     text: str = ""
-    spans: list[Span] = field(default_factory=list)
-    written: dict[str, "Script"] = field(default_factory=dict)
+    spans: list[Span] = []
+    written: dict[str, "Script"] = {}
     """The modules that `%%writefile` makes, by their paths, as the last cell leaves them."""
-    left_out: list[tuple[Cell, int]] = field(default_factory=list)
+    left_out: list[tuple[Cell, int]] = []
     """The commands that are not run and might matter, each as its cell and its line there."""
 
     def add(self, cell: Cell, python: str, heading: str = "", skipped: int = 0) -> None:

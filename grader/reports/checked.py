@@ -1,7 +1,6 @@
 """One run of `grader check`: the result, and the marks that it says nothing about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
@@ -54,8 +53,7 @@ def _not_tried_text(not_tried: Sequence[NotTried], hidden_but_tried: bool) -> li
     return lines
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(Struct, frozen=True):
     results: Results
     """With the one submission in it, as staff would see it."""
     work: str

@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.bundle.format import CODE, MANIFEST, is_bundle, read_bundle
@@ -26,8 +26,7 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import Check
 
 
-@dataclass(frozen=True)
-class Checker:
+class Checker(Struct, frozen=True):
     context: Context
     finder: Finder
     not_tried: tuple[NotTried, ...]

@@ -1,12 +1,15 @@
 """Finds a student's work among whatever else is on their machine."""
 
+import dataclasses
 import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.errors import GraderError, InputError
 from grader.intake.disk import id_of, name_inside, read_path
@@ -35,12 +38,11 @@ _IMPORTED_PACKAGE = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)[. ]", re.MULT
 _IMPORT_OR_PATH = re.compile(r"^.*\bimport\b.*|[\"'][^\s\"']+[\"']", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class LocalSubmission:
+class LocalSubmission(Struct, frozen=True):
     submission: Submission
     path: Path
     """The file, folder or archive that was read."""
-    on_disk: dict[str, Path] = field(default_factory=dict)
+    on_disk: dict[str, Path] = {}
 
     def paths(self, sources: dict[str, str]) -> dict[str, str]:
         """Finds where the files that a result names are, from the current folder."""
@@ -63,8 +65,7 @@ def shown(path: Path) -> str:
     return printable(Path(os.path.relpath(path, here) if nearby else path).as_posix())
 
 
-@dataclass(frozen=True)
-class Finder:
+class Finder(Struct, frozen=True):
     assignment: Assignment
     confined: bool
     """Whether the sandbox would make it harmless to run the wrong file."""
@@ -98,7 +99,7 @@ class Finder:
         whole = read_path(folder, self.wanted)
         files = {name: data for name, data in whole.files.items() if folder / name not in self.ours}
         on_disk = {name: folder / name for name in files if (folder / name).is_file()}
-        return LocalSubmission(replace(whole, files=files), folder, on_disk)
+        return LocalSubmission(dataclasses.replace(whole, files=files), folder, on_disk)
 
     def _file(self, main: Path, name: str) -> LocalSubmission:
         """Reads a file with only the neighbours that it mentions, and none of the rest."""

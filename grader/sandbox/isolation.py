@@ -2,16 +2,16 @@
 
 import os
 import sys
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from grader.errors import InputError, suggest
 
 TIERS = ("full", "seccomp", "portable")
 
 
-@dataclass(frozen=True)
-class Isolation:
+class Isolation(Struct, frozen=True):
     forks: bool = False
     landlock: int = 0
     seccomp: bool = False

@@ -3,8 +3,9 @@
 import ast
 import re
 import warnings
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 MAX_LENGTH = 100_000
 UNSTATED: Any = object()
@@ -22,15 +23,13 @@ class ExampleError(ValueError):
     pass
 
 
-@dataclass(frozen=True)
-class Expression:
+class Expression(Struct, frozen=True):
     """A value that is not a literal, such as `date(2024, 1, 31)`. The reference works it out."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(Struct, frozen=True):
     function: str
     args: list[Any]
     kwargs: dict[str, Any]

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Literal, TypeVar
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from grader.scheme.section import Section
 from grader.scheme.times import parse_length, parse_time, parse_zone
@@ -53,8 +52,7 @@ class LatePolicy(Section, frozen=True, kw_only=True):
     ] = "available"
 
 
-@dataclass(frozen=True)
-class Amount:
+class Amount(Struct, frozen=True):
     number: Decimal
     percent: bool
 
@@ -62,8 +60,7 @@ class Amount:
         return marks * self.number / 100 if self.percent else self.number
 
 
-@dataclass(frozen=True)
-class LateRule:
+class LateRule(Struct, frozen=True):
     """A late policy, with its text parsed."""
 
     policy: LatePolicy

@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from weakref import WeakKeyDictionary
@@ -79,16 +80,21 @@ def with_local_imports(path: Path) -> list[Path]:
     """Lists the file, and every module beside it that it imports, directly or not."""
     found = [path]
     for file in found:
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            for node in ast.walk(ast.parse(python_in(file.read_bytes()))):
-                for name in _imported(node):
-                    top = path.parent / name.partition(".")[0]
-                    modules = [top.with_suffix(".py"), *sorted(top.glob("**/*.py"))]
-                    found += [each for each in modules if each.is_file() and each not in found]
+        for name in _imported_by(file.read_bytes()):
+            top = path.parent / name
+            modules = [top.with_suffix(".py"), *sorted(top.glob("**/*.py"))]
+            found += [each for each in modules if each.is_file() and each not in found]
     return found
 
 
-def _imported(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    return [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
+@lru_cache(maxsize=64)  # One command asks about each file several times.
+def _imported_by(data: bytes) -> list[str]:
+    """Lists the first part of each name that a file imports."""
+    names: list[str] = []
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        for node in ast.walk(ast.parse(python_in(data))):
+            if isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                names.append(node.module)
+    return [name.partition(".")[0] for name in names]

@@ -4,13 +4,13 @@ YAML's own guesses are never used: `id: 1.10` and `title: no` are text because t
 """
 
 import re
-from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
 import yaml
+from msgspec import Struct
 from msgspec import inspect as types
 
 from grader.errors import InputError, suggest
@@ -43,12 +43,11 @@ _WANTED: dict[type, tuple[str, str]] = {
 }
 
 
-@dataclass
-class Locations:
+class Locations(Struct):
     """Where each value stands, so that later stages can point at it too."""
 
     path: Path
-    lines: dict[Key, int] = field(default_factory=dict)
+    lines: dict[Key, int] = {}
 
     def error(self, key: Key, cause: str, suggestion: str = "") -> InputError:
         while key and key not in self.lines:

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import NamedTuple, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.scheme.model import Check, Tolerance
 from grader.values.tolerance import is_within
@@ -28,8 +30,7 @@ class Reduced(NamedTuple):
     numbers: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Strictness:
+class Strictness(Struct, frozen=True):
     exact: bool = False
     ignore: frozenset[str] = frozenset()
     tolerance: Tolerance | None = None

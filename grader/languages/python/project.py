@@ -5,9 +5,10 @@ Other checks give a worker compiled modules. A suite's tests import from the dis
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, join
+
+from msgspec import Struct
 
 from grader.languages.python.imports import Layout, is_inside, is_library, relative
 from grader.sandbox.file_names import is_storable, place_on_disk
@@ -21,12 +22,11 @@ _NEVER_LOADED = re.compile(
 _TESTS = re.compile(r"test(s|_.*)?\.py|.*_tests?\.py")
 
 
-@dataclass
-class Project:
+class Project(Struct):
     file: str
     """Where the file that is marked lies."""
-    files: dict[str, bytes] = field(default_factory=dict)
-    modules: dict[str, str] = field(default_factory=dict)
+    files: dict[str, bytes] = {}
+    modules: dict[str, str] = {}
     """For the path of each module that the marked file leads to, its name in the layout."""
 
 

@@ -3,7 +3,8 @@
 import ast
 import re
 import warnings
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 MAX_ERRORS = 200
 _MAX_LINES_BACK = 30
@@ -17,8 +18,7 @@ class Unparsable(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Broken:
+class Broken(Struct, frozen=True):
     """A top-level block, or a method, that was left out."""
 
     line: int
