@@ -30,21 +30,22 @@ def drawn_calls(check: PlannedCheck, context: Context) -> list[Call]:
     source = source_of(check.spec, context)
     if not isinstance(source, SearchStrategy):
         return []
-    return _new(reversed(draw(source, replace(check.spec, cases=_DRAWN), _SEED)), check)
+    drawn = draw(source, replace(check.spec, cases=_DRAWN), _SEED)
+    return _new(reversed(drawn), [case.call for case in check.cases])
 
 
-def varied_calls(check: PlannedCheck) -> list[Call]:
-    """Varies the check's own cases, in ways that keep what a task may take for granted.
+def varied_calls(own: Sequence[Call]) -> list[Call]:
+    """Varies a check's own calls, in ways that keep what a task may take for granted.
 
     Numbers and lengths stay within those seen. If every list was sorted, or had no repeats, so is
     each new one.
     """
-    short = (case.call for case in check.cases if len(repr(case.call)) < _LONGEST_VARIED)
+    short = (call for call in own if len(repr(call)) < _LONGEST_VARIED)
     calls = [call for call in short if call.function != PROGRAM and not call.is_variable]
     del calls[_VARIED:]
     variations = [_variations(call, calls) for call in calls]
     in_turn = (call for row in zip_longest(*variations) for call in row if call)
-    return _new(islice(in_turn, 2 * _VARIED), check)[:_VARIED]
+    return _new(islice(in_turn, 2 * _VARIED), own)[:_VARIED]
 
 
 def _variations(call: Call, calls: Sequence[Call]) -> Iterator[Call]:
@@ -89,8 +90,8 @@ def _items(value: Wire) -> list[Wire] | None:
     return items if isinstance(items, list) else None
 
 
-def _new(calls: Iterable[Call], check: PlannedCheck) -> list[Call]:
-    known = {repr(case.call) for case in check.cases}
+def _new(calls: Iterable[Call], own: Iterable[Call]) -> list[Call]:
+    known = set(map(repr, own))
     return [call for key, call in {repr(c): c for c in calls}.items() if key not in known]
 
 

@@ -13,8 +13,9 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.replay import plain
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.worker.trials.recorder import record
-from grader.languages.worker import Reply
+from grader.languages.worker import Call, Reply
 from grader.locating.exercises import RIGHT, Exercise
+from grader.locating.fresh_cases import varied_calls
 from grader.locating.instrumented import logged_run, without_tests
 from grader.values.compare import Comparison
 from grader.values.wire import Wire
@@ -94,6 +95,13 @@ def shortened(scripts: Sequence[Script]) -> list[Script]:
         if call[4] is None
     ]
     return fewer[:: max(len(fewer) // _SHORTENED, 1)]
+
+
+def varied(scripts: Sequence[Script]) -> list[Script]:
+    """Lists scripts that the tests do not have: each is a lone call, with other arguments."""
+    lone = (script[0] for script in scripts if len(script) == 1)
+    calls = [Call(name, args, kwargs) for _, name, args, kwargs, kept in lone if kept is None]
+    return [[[None, c.function, c.args, c.kwargs, None]] for c in varied_calls(calls)]
 
 
 def _objects_in(value: Wire) -> Iterator[int]:

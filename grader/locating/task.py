@@ -14,7 +14,7 @@ from grader.languages.worker import Reply
 from grader.locating.edits import Lendings
 from grader.locating.exercises import RIGHT, CaseExercise, Exercise
 from grader.locating.fresh_cases import answered, drawn_calls, varied_calls
-from grader.locating.scripts import ScriptExercise, scripts_of, shortened
+from grader.locating.scripts import ScriptExercise, scripts_of, shortened, varied
 from grader.locating.trials import Allowance, Trials, Watched
 from grader.locating.units import units_of
 from grader.scheme.model import PROGRAM
@@ -77,7 +77,8 @@ class Task:
         if name not in self._fresh:
             self._fresh[name] = []
             if self._reference and check.cases:
-                calls = drawn_calls(check, self._context) or varied_calls(check)
+                own = [case.call for case in check.cases]
+                calls = drawn_calls(check, self._context) or varied_calls(own)
                 judge = Judge(check.spec, self._context)
                 _, runs = self._with_reference([CaseExercise(Case(call), judge) for call in calls])
                 quick = (c for c, run in zip(calls, runs, strict=False) if run.steps <= _SLOWEST)
@@ -107,7 +108,8 @@ class Task:
             if self._reference and not check.cases and not self.is_program:
                 scripts = sorted(scripts_of(check, self._context), key=len)
                 exercises += [ScriptExercise(check.spec.id, each) for each in scripts]
-                exercises += [ScriptExercise("", each) for each in shortened(scripts)]
+                fresh = [*shortened(scripts), *varied(scripts)]
+                exercises += [ScriptExercise("", each) for each in fresh]
         return exercises
 
     def _allowances(self) -> list[Allowance]:

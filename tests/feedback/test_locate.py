@@ -240,6 +240,13 @@ def test_a_test_file_whose_name_ends_as_the_works_does(course):
     assert lab.check(reference.replace("14", "15")).fix.lines == (2,)
 
 
+def test_an_edit_that_fits_only_the_tests_own_calls_is_passed_over(course):
+    tests = "def test(submission): assert submission.big(20) and not submission.big(3)"
+    check, work = "- {id: a, marks: 1, pytest: checks.py}", "def big(n):\n    return n == 10\n"
+    lab = course(work.replace("==", ">"), check, ON, {"checks.py": tests})
+    assert "+    return n > 10\n" in lab.check(work).fix.diff  # And not `>=`, which is tried first.
+
+
 def test_a_function_that_is_given_a_callback(course):
     reference = "def twice(f, x):\n    return f(f(x)) + 1\n"
     test = "def test_it(submission):\n    assert submission.twice(lambda n: n * 3, 2) == 19\n"

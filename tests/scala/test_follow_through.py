@@ -39,6 +39,7 @@ def test_a_helper_is_lent_and_the_marked_function_is_not(lab, compiler):
         assert (check.score, check.followed_through) == expected, work
 
 
+@pytest.mark.thorough
 def test_a_helper_that_only_a_programs_statements_call_is_lent(lab):
     reference = "def double(n: int) -> int: return 2 * n\nprint(double(int(input())))"
     check = '- {id: a, marks: 1, stdin: ["4"], follow_through: [double]}'
