@@ -3,11 +3,11 @@
 import os
 import time
 from contextlib import suppress
-from dataclasses import replace
 from textwrap import dedent, indent
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from grader.sandbox.isolation import Isolation, probe
 from helpers import unavailable
