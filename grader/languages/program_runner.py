@@ -169,11 +169,15 @@ def _run_of(args: list[Any], kwargs: dict[str, Any], dice: Sequence[Any]) -> Run
     stdin = args[0] if args else ""
     if not kwargs:
         return Run(stdin, dice=dice)
-    files = {
+    return Run(stdin, kwargs["args"], files_of(kwargs), kwargs.get("dice") or dice)
+
+
+def files_of(kwargs: dict[str, Any]) -> dict[str, bytes]:
+    """Returns the files that a run is given, from the keywords of its call."""
+    return {
         name: content.encode(errors="replace") if isinstance(content, str) else content
         for name, content in wire.decode(kwargs["files"]).items()
     }
-    return Run(stdin, kwargs["args"], files, kwargs.get("dice") or dice)
 
 
 def _changes(before: dict[str, bytes], after: dict[str, bytes]) -> dict[str, bytes | None]:

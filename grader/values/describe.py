@@ -55,6 +55,8 @@ def numpy_items(value: Any) -> Any:
     """Does as `tolist`, which would give times in nanoseconds as whole numbers."""
     if value.dtype.name in ("datetime64[ns]", "timedelta64[ns]"):
         value = value.astype(value.dtype.name.replace("[ns]", "[us]"))
+    elif value.dtype.char in ("g", "G"):  # Python has no long double.
+        value = value.astype(float if value.dtype.char == "g" else complex)
     return value.tolist()
 
 

@@ -280,3 +280,7 @@ def test_a_damaged_message_is_decoded_or_refused():
 def test_a_vast_table_is_refused_before_it_is_copied():
     with pytest.raises(wire.WireError, match="more than 1,000,000 items"):
         wire.encode(pd.DataFrame(np.zeros((600_000, 2))))
+
+
+def test_a_long_double_is_a_float():
+    assert plain([np.longdouble(1.5), np.array([2j], np.clongdouble)]) == [1.5, [2j]]

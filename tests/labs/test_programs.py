@@ -126,6 +126,8 @@ def test_raises_makes_an_exception_an_error_exit(course):
         ("ignore: line-breaks", ["print('Mean:\\n2.5\\nm')"], ["print('mean:\\n2.5 m')"]),
         ("ignore: punctuation", ["print('Mean - 2.5 m.')"], ["print('Mean: -2.5 m')", "print('Mean: 25 m')"]),
         ("ignore: words", ["print('It is 2.50')"], ["print('Mean: 2.5 m, 3')", "print('Mean:')"]),
+        ("ignore: words", ["print('\\x1b[1;32m2.5\\x1b[0m')"], ["print('\\x1b[1m3.5')"]),
+        ("contains: '2', tolerance: 0.5", ["print('\\x1b[1m2\\x1b[0m')"], ["print('\\x1b[2m9')"]),
         ("tolerance: 0.01", ["print('Mean: 2.51 m')"], ["print('Mean: 2.52 m')", "print('mean: 2.5 m')"]),
         ("contains: '2.5'", ["print('Hello\\n2.5!')"], ["print(12.5, 2.55, -2.5)", "exit('2.5')"]),
         ("contains: 'n: 2.5', tolerance: 0.1", ["print('1 n: 9, n: 2.45')"], ["print('n: 9 2.5')"]),
@@ -144,6 +146,28 @@ def test_free_wording_leaves_files_strict_and_tolerance_reaches_them(course):
     rounded = changed("int(n) / 3", "round(int(n) / 3, 2)", changed('"rows"', '"lines"'))
     assert lab.check(rounded + "open('log', 'w')").score == 2
     assert lab.check(changed(".title()", "")).score == 1
+
+
+def test_line_breaks_can_be_ignored_in_json_and_in_no_other_file(course):
+    work = "import json, sys; json.dump([1, {}], open(sys.argv[1], 'w'), indent={})".format
+    checks = """
+        - {id: json, marks: 1, runs: [{args: [o.json]}], ignore: line-breaks}
+        - {id: text, marks: 2, runs: [{args: [o.txt]}], ignore: line-breaks}
+    """
+    lab = course(work(2, 2), checks)
+    assert [lab.mark(work(*each)).score for each in ((2, 4), (2, None), (3, None))] == [3, 1, 0]
+
+
+def test_a_renamed_program_is_run_under_the_schemes_name(course):
+    usage = "import argparse; argparse.ArgumentParser().parse_args()"
+    lab = course(usage, "- {id: a, marks: 1, runs: [{args: -h}]}")
+    assert lab.check({"lab (1).py": usage}).score == 1
+
+
+def test_a_tolerance_on_examples_is_for_their_functions(course):
+    work = "def f(n): return n / {}\nif __name__ == '__main__': print(input())".format
+    lab = course(work(3), "- {id: a, marks: 1, examples: [__main__('4'), f(1)], tolerance: 0.01}")
+    assert [lab.mark(work(n)).score for n in (3.01, 2)] == [1, 0]
 
 
 def test_an_error_message_is_found_on_either_stream(course):

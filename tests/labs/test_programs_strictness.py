@@ -57,5 +57,5 @@ def test_thousands_may_have_commas_where_numbers_go_by_value():
     rule = strictness(ignore=("words",))
     assert rule.same("1234.5", "Pay $1,234.50.") and rule.same("$1,234", "1234")
     assert rule.holds("Pay 1,234.50", "1234.5") and rule.same("1 234", "1,234")
-    assert not rule.same("100,200", "100200") and not rule.for_files().same("1234", "1,234")
+    assert not rule.same("100,200", "100200") and not rule.for_file("a.csv").same("1234", "1,234")
     assert not strictness().same("1234", "1,234")

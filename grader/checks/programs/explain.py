@@ -93,7 +93,7 @@ def fingerprint_of_runs(check: PlannedCheck, wrong: Mapping[int, Outcome], judge
             return index, tuple(run.strictness.reduced(_outputs(run)[1]))
         if fault.kind == "file":
             text = file_text(run.file(fault.about)[1] or b"")
-            return index, *fault, *run.strictness.for_files().reduced(text)
+            return index, *fault, *run.strictness.for_file(fault.about).reduced(text)
         return index, *fault
 
     return short_digest([mistake(*each) for each in wrong.items()]) if wrong else ""
@@ -163,5 +163,5 @@ def _file(name: str, wanted: bytes, got: bytes, strictness: Strictness) -> Dialo
         for data in (wanted, got)
     )
     pieces = [screen.Piece("printed", written)]
-    lines = dialogue.marked_lines(pieces, screen.WITH_PROMPTS, expected, strictness.for_files())
+    lines = dialogue.marked_lines(pieces, screen.WITH_PROMPTS, expected, strictness.for_file(name))
     return Dialogue(tuple(lines), printable(name))

@@ -20,6 +20,7 @@ from grader.languages.worker import Call, Reply
 from grader.scheme.model import Check
 
 _UNWRITTEN = {"SyntaxError", "NotImplementedError", "CompileError"}
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Fault(NamedTuple):
@@ -71,11 +72,19 @@ class RunComparison:
 
     @cached_property
     def expected_pieces(self) -> list[screen.Piece]:
-        return screen.pieces_of(self.expected.screen, self.given.stdin, self.given.rejects)
+        return self._pieces(self.expected.screen)
 
     @cached_property
     def actual_pieces(self) -> list[screen.Piece]:
-        return screen.pieces_of(self.actual.screen, self.given.stdin, self.given.rejects)
+        return self._pieces(self.actual.screen)
+
+    def _pieces(self, output: str) -> list[screen.Piece]:
+        given = self.given
+        is_free = given.contains or given.matches or "words" in self.spec.ignore
+        if is_free and not self.spec.exact:
+            # The digits in a colour's code would pass for an answer, or spoil one.
+            output = _TERMINAL_CODE.sub("", output)
+        return screen.pieces_of(output, given.stdin, given.rejects)
 
     @property
     def views(self) -> tuple[screen.View, ...]:
@@ -207,7 +216,7 @@ class RunComparison:
     def _same_file(self, name: str, wanted: bytes, got: bytes) -> bool:
         if wanted == got or self.spec.exact or not is_text(wanted):
             return wanted == got
-        rule, texts = self.strictness.for_files(), (file_text(wanted), file_text(got))
+        rule, texts = self.strictness.for_file(name), (file_text(wanted), file_text(got))
         if rule.same(*texts):
             return True
         return name.lower().endswith(".csv") and rule.same(*map(_quoted_alike, texts))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from grader.languages.program_runner import files_of
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM, Check
 from grader.scheme.runs import FileFrom, Run, check_run, rolls_of
@@ -83,11 +84,10 @@ def _texts(values: object) -> list[str]:
 
 def given_to(call: Call, spec: Check) -> Given:
     own = call.kwargs
-    files = wire.decode(own["files"]) if own else {}
     return Given(
         call.args[0] if call.args else "",
         own.get("args", []),
-        {k: v.encode(errors="replace") if isinstance(v, str) else v for k, v in files.items()},
+        files_of(own) if own else {},
         [*spec.contains, *own.get("contains", ())],
         [*spec.matches, *own.get("matches", ())],
         [*spec.rejects, *own.get("rejects", ())],
@@ -97,7 +97,7 @@ def given_to(call: Call, spec: Check) -> Given:
 
 def has_transcript(call: Call, spec: Check) -> bool:
     """Tells whether it takes more than the plain comparison of output, which a `stdin` has."""
-    if call.function != PROGRAM:
+    if not spec.runs_program:
         return False
     options = spec.exact, spec.ignore, spec.contains, spec.matches, spec.rejects
     return bool(call.kwargs) or any(options) or spec.tolerance is not None

@@ -47,9 +47,12 @@ class Strictness(Struct, frozen=True):
             ignore.add("spacing")
         return cls(spec.exact, frozenset(ignore), tolerance)
 
-    def for_files(self) -> Self:
-        """Keeps the words, commas and rows of a file, which are its data."""
-        return replace(self, ignore=self.ignore & {"case", "spacing"}, commas_separate=True)
+    def for_file(self, name: str) -> Self:
+        """Keeps the words, commas and rows of a file, which are its data. JSON has no rows."""
+        ignorable = {"case", "spacing"}
+        if name.lower().endswith(".json"):
+            ignorable.add("line-breaks")
+        return replace(self, ignore=self.ignore & ignorable, commas_separate=True)
 
     def same(self, expected: str, printed: str) -> bool:
         if expected == printed or self.exact:

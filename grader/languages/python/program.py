@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from posixpath import basename
 from typing import Any, Self
 
 from msgspec import Struct
@@ -274,6 +275,7 @@ class PythonProgram(InCells):
             if module.spans:
                 described[name]["cell_ends"] = list(map(module.statements_up_to, module.spans))
                 described[name]["provided"] = sorted(self._layout.provided)
+        described[self._main]["script"] = basename(self._assignment.scheme.file)
         if self._statements_to_load is not None:
             described[self._main]["stop"] = self._statements_to_load
         for name, folder in self._layout.namespaces.items():

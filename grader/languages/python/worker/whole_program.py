@@ -45,7 +45,9 @@ def run(
     pipes.reply_on_stdout()
     terminal = _Terminal(pipes, loader, request["press_enter"])
     _time_imports(loader, terminal)
-    sys.argv += request["args"]
+    # A usage message names the program, which a download may have renamed.
+    folder, slash, _ = sys.argv[0].rpartition("/")
+    sys.argv = [folder + slash + loader.modules[loader.main]["script"], *request["args"]]
     if request["dice"]:
         DICE.install(loader.files)
         DICE.fix(request["dice"], lambda way: terminal.note(drew=way))
