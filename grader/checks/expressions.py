@@ -1,7 +1,8 @@
 """Has the reference work out the parts of an example that are not literals."""
 
-import dataclasses
 from typing import Any
+
+from msgspec.structs import replace
 
 from grader.languages.worker import Worker
 from grader.sandbox.process import Stopped
@@ -16,7 +17,7 @@ def worked_out(example: Example, reference: Worker) -> Example:
     def value_of(part: Any) -> Any:
         return _evaluate(part.text, reference) if isinstance(part, Expression) else part
 
-    return dataclasses.replace(
+    return replace(
         example,
         args=[value_of(each) for each in example.args],
         kwargs={name: value_of(each) for name, each in example.kwargs.items()},

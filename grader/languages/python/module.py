@@ -8,8 +8,10 @@ import copy
 import marshal
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from types import CodeType
+
+from msgspec.structs import replace
 
 from grader.languages.python.effects import bound_in, handled_imports, is_exit
 from grader.languages.python.recovery import Recovery, TopLevel, is_main_guard
