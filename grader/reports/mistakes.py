@@ -50,8 +50,18 @@ class Group:
         for describe in _DESCRIPTIONS:
             said = {describe(each) for each in failures}
             if len(said) == 1 and (title := said.pop()):
-                return printable(title, 140)
-        return "They get the same cases wrong in the same way."
+                return printable(f"{self._failed_tests}{title}", 140)
+        return f"{self._failed_tests}They get the same cases wrong in the same way."
+
+    @property
+    def _failed_tests(self) -> str:
+        """Names a suite's tests before a title, since `False is not true` says nothing alone."""
+        failed = [test for test in self.checks[0].tests if test.failure]
+        if not failed:
+            return ""
+        described = next((test for test in failed if test.is_open), failed[0])
+        more = f" and {len(failed) - 1} more" if len(failed) > 1 else ""
+        return f"{described.label}{more}: "
 
     @property
     def comments(self) -> list[str]:

@@ -5,6 +5,8 @@ from decimal import Decimal
 import pytest
 
 from grader.errors import InputError
+from grader.reports.mistakes import Group
+from grader.results.model import not_graded
 
 RIGHT = "def double(x):\n    return 2 * x\n"
 WRONG = "def double(x):\n    return x + 2\n"
@@ -58,6 +60,8 @@ def test_each_test_is_reported(suite, tests):
     assert "double(3)" in failure.test_code
     assert [place.function for place in failure.places] == ["double"]
     assert check.group == lab.check("def double(n): return 2 + n").group
+    title = Group(check.group, [not_graded("", "")], [check]).title
+    assert "test_1 and 1 more: " in title and "3" in title.partition(": ")[2]
     assert check.group != lab.check("def double(n): return n * n").group
     failure = lab.check(on_one("return 1 / 0")).failure
     assert (failure.raised, [place.line for place in failure.places]) == (
