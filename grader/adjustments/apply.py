@@ -16,6 +16,7 @@ from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import LateRule
 from grader.scheme.times import Length
+from grader.values.text import some_of
 
 Extension = datetime | Length | Literal["waived"]
 UNKNOWN_LATENESS = f"It is late, but by how much? Give `submitted` in {ADJUSTMENTS}, or in review."
@@ -134,8 +135,16 @@ class Adjuster:
         )
         for name, count in sorted(withheld.items()):
             yield f"A comment for `{name}` quotes a hidden case, and was withheld from {count}."
+        # A mark that was meant to help holds its student back once a regrade gives them more.
+        lowered = [
+            each.label
+            for each in results
+            if any(part.kind == "override" and part.change < 0 for part in each.adjustments)
+        ]
+        if lowered:
+            yield f"An override gives less than the work would otherwise get: {some_of(lowered)}."
         pairs = [(each, self.sheet.by_id.get(each.id) or StudentAdjustments()) for each in results]
-        untimed = sum(not _submitted(*pair) and not _said_to_be_late(pair[0]) for pair in pairs)
+        untimed = sum(not submitted_at(*pair) and not _said_to_be_late(pair[0]) for pair in pairs)
         if self.late and untimed:
             from_moodle = any(each.origin and each.origin.source == "Moodle" for each in results)
             notice = (
@@ -156,13 +165,13 @@ class Adjuster:
                 yield Adjustment("manual", criterion.title, marks, criterion.id)
 
     def _is_late_by_unknown_time(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
-        settled = _submitted(result, given) or given.extension == "waived"
+        settled = submitted_at(result, given) or given.extension == "waived"
         return bool(self.late and _said_to_be_late(result) and not settled and not given.override)
 
     def _lateness(
         self, result: SubmissionResult, given: StudentAdjustments, earned: Decimal
     ) -> Adjustment | None:
-        rule, submitted, extension = self.late, _submitted(result, given), given.extension
+        rule, submitted, extension = self.late, submitted_at(result, given), given.extension
         if rule is None:
             return None
         if extension == "waived":
@@ -208,7 +217,7 @@ def _groups(result: SubmissionResult) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
-def _submitted(result: SubmissionResult, given: StudentAdjustments) -> datetime | None:
+def submitted_at(result: SubmissionResult, given: StudentAdjustments) -> datetime | None:
     return given.submitted or (result.origin.submitted if result.origin else None)
 
 

@@ -58,7 +58,6 @@ def _names(heading: str, known: Sequence[str]) -> list[str]:
 
     Words in brackets are for the reader, unless they say which check an override is for.
     """
-
     words, aside = _split(heading)
     loosely = [each for each in known if name_key(each) == name_key(words)]
     names = _closely(words, known) or loosely or _OTHER_NAMES.get(heading_key(words), [])

@@ -41,7 +41,7 @@ from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import Criterion, LateRule
 from grader.scheme.times import Length
-from grader.values.text import plural
+from grader.values.text import plural, some_of
 
 _MAX_NAMED = 10
 
@@ -86,8 +86,7 @@ class Merger:
         by_id = {each.id: self.for_one(each) for each in decided}
         notices = [*self.sheet.notices, *self._notices()]
         if again := [each.label for each in decided if self._is_unsettled(each, by_id[each.id])]:
-            some = ", ".join(again[:_MAX_NAMED])
-            notices.append(f"Handed in again after review, and flagged ({len(again)}): {some}.")
+            notices.append(f"Handed in again after review, and flagged: {some_of(again)}.")
         causes = [
             f"{each.label}: {cause}"
             for each in decided
@@ -135,10 +134,10 @@ class Merger:
                 when = "that was early enough for the last run" if self.cut_off else "yet"
                 yield f"{person.label} has an extension, and has handed in nothing {when}."
         if absent:
-            named = ", ".join(f"`{each}`" for each in sorted(absent)[:_MAX_NAMED])
+            named = some_of([f"`{each}`" for each in sorted(absent)])
             yield (
                 f"{STORE} has decisions for {plural(len(absent), 'submission')} that this run did "
-                f"not find, such as {named}. They are kept, and apply if the work comes back."
+                f"not find: {named}. They are kept, and apply if the work comes back."
             )
         marked = Counter(name for owner in owners for name in self.decisions.all(Mark, owner))
         for name in sorted(marked.keys() - self.rubrics.keys()):
@@ -216,18 +215,18 @@ class Merger:
         if isinstance(extension, str):
             return extension
         if self.late:
-            return self._time_in_words(extended(self.late.deadline, extension))
+            return self.time_in_words(extended(self.late.deadline, extension))
         if isinstance(extension, Length):
             return f"{extension.total_seconds() / 3600:g} hours"
-        return self._time_in_words(extension)
+        return self.time_in_words(extension)
 
-    def _time_in_words(self, time: datetime) -> str:
+    def time_in_words(self, time: datetime) -> str:
         return f"{local(self.late, time) if self.late else time:%Y-%m-%d %H:%M %Z}".strip()
 
     def _submitted(self, given: StudentAdjustments, time: datetime) -> None:
         in_sheet, given.submitted = given.submitted, time
-        if in_sheet and self._time_in_words(in_sheet) != self._time_in_words(time):
-            both = self._time_in_words(in_sheet), self._time_in_words(time)
+        if in_sheet and self.time_in_words(in_sheet) != self.time_in_words(time):
+            both = self.time_in_words(in_sheet), self.time_in_words(time)
             given.undecided["submitted"] = _disagreement("submitted", *both)
             given.submitted = None
 

@@ -308,6 +308,12 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
         """Returns name and id, since an id alone says nothing and a name may be two people's."""
         return self.id if self.name in self.id else f"{self.name} ({self.id})"
 
+    @property
+    def search_words(self) -> str:
+        """Returns all that staff may know it by: its label, and its people's names and ids."""
+        people = self.origin.people if self.origin else ()
+        return " ".join([self.label, *(each.search_words for each in people)])
+
     def place(self, file: str, line: int) -> Place:
         """Returns a line of `sources`, with its cell if it is in one."""
         above = [edge for edge in self.cell_edges if edge.file == file and edge.line <= line]

@@ -17,6 +17,10 @@ class Person(Struct, frozen=True, omit_defaults=True):
         first = next(iter(self.ids.values()), "")
         return f"{self.name} ({first})" if self.name and first else self.name or first
 
+    @property
+    def search_words(self) -> str:
+        return " ".join([self.name, *self.ids.values()])
+
 
 class Origin(Struct, frozen=True, omit_defaults=True):
     source: str = ""

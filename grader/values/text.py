@@ -6,6 +6,7 @@ from collections.abc import Sequence
 CUT = "…"
 CONTEXT = 30
 """How many characters are kept on each side of a difference."""
+_MOST_NAMED = 10
 
 # Controls, marks that reorder text, lone surrogates, and what XML forbids.
 _UNPRINTABLE = re.compile(
@@ -42,3 +43,9 @@ def as_text(cell: str) -> str:
 
 def plural(count: object, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def some_of(names: Sequence[str]) -> str:
+    """Lists the first few, and counts the rest."""
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

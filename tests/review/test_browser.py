@@ -162,3 +162,17 @@ def test_an_unsent_comment_outlasts_its_tab_and_never_lands_on_changed_lines(lab
     page.reload()
     expect(page.locator("h1")).to_contain_text("Bob Stone")
     expect(page.locator("#unsent")).to_be_hidden()
+
+
+def test_an_extension_is_given_and_changed_by_keyboard_before_the_work_comes(lab, app):
+    _, page = app
+    lab.edit("roster.csv", "bob,", "gus,Gus Vale,,\nbob,")
+    lab.grade()
+    for length in "2 days", "3 days":
+        press(page, "b", "/", "v", "a", "l", "e")
+        expect(page.locator("#found tbody tr")).to_have_count(1)
+        press(page, "Enter")
+        page.get_by_role("textbox", name="Extension").fill(length)
+        press(page, "Enter")
+        expect(page.locator("#found")).to_contain_text(f"Extension: {length}")
+        press(page, "Escape")

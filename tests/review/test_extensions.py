@@ -36,7 +36,8 @@ def test_it_applies_to_that_persons_work_when_it_comes(lab):
     assert "Notice" not in lab.grade(status=0)
     tab.finish("bob").finish("cy")
     assert (lab["bob"]["score"], lab["cy"]["score"]) == (13.5, 11.5)
-    tab.on("bob").do("SetExtension", remove=True)
+    assert "Handed in 2026-03-12 12:00 GMT" in tab.on("bob").text
+    tab.do("SetExtension", remove=True)
     assert lab["bob"]["score"] == 11.5
     tab.do("Undo")
     assert lab["bob"]["score"] == 13.5
@@ -69,3 +70,17 @@ def test_a_team_whose_people_have_different_ones_waits_for_one(lab):
     assert lab["Owls"]["awaiting"] == ["extension"]
     tab.do("SetExtension", text="3 days")
     assert lab["Owls"]["score"] == 14.5
+
+
+def test_a_team_is_found_by_its_people_unless_marking_is_anonymous(lab):
+    rows = "b7,Bob Stone,Owls\nc3,Cy Marsh,Owls\nb9,Bob Stone,Larks\n"
+    shutil.rmtree(lab.folder / "class")
+    write(lab.folder, {"roster.csv": f"id,name,Group\n{rows}", "class/Owls/lab.py": lab.right})
+    lab.grade(status=0)
+    found = lab.open().show("class", search="stone bob").text
+    assert "Bob Stone (b7), Cy Marsh (c3)" in found and "Bob Stone (b9)" in found
+    assert "For Bob Stone (b7), Cy Marsh (c3)" in lab.open().on("Owls").text
+    assert 'data-words="Owls Bob Stone b7' in (lab.out / "index.html").read_text("utf-8")
+    hidden = lab.open(anonymous=True)
+    assert "Nobody fits" in hidden.show("class", search="stone").text
+    assert "Stone" not in hidden.show("class").html + hidden.on("Owls").html

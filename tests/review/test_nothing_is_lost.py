@@ -56,7 +56,7 @@ def test_a_student_or_a_criterion_that_vanishes_has_its_marks_when_it_returns(la
     shutil.move(lab.folder / "class/bob", lab.folder / "bob")
     lab.edit(SCHEME, "id: design", "id: plan")
     said = lab.grade()
-    assert "such as `bob`" in said and "2 marks for `design`" in said
+    assert "did not find: `bob`" in said and "2 marks for `design`" in said
     shutil.move(lab.folder / "bob", lab.folder / "class/bob")
     lab.edit(SCHEME, "id: plan", "id: design")
     lab.grade()
@@ -68,7 +68,7 @@ def test_new_work_keeps_its_decisions_flagged_and_no_comment_drifts(lab, tab):
     for line in 2, 6:
         tab.do("AddComment", text=f"About {line}", file=0, first=line, last=line)
     write(lab.folder, {"class/bob/lab.py": f"# Second try\n{lab.right}"})
-    assert "Handed in again after review, and flagged (1): Bob Stone" in lab.grade()
+    assert "Handed in again after review, and flagged: Bob Stone" in lab.grade()
     assert "handed in again" in tab.do("TypeMark", 409, criterion="design", marks="0")
     bob = lab["bob"]
     lost, moved = bob["placed_comments"]

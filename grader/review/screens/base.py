@@ -38,6 +38,13 @@ def label_of(result: SubmissionResult, viewer: Viewer) -> str:
     return alias(handle_of(result.id)) if viewer.anonymous else result.label
 
 
+def team_of(result: SubmissionResult, viewer: Viewer) -> str:
+    """Names the people of a team, whom its label does not."""
+    if viewer.anonymous or not result.origin or not result.origin.group:
+        return ""
+    return ", ".join(each.label for each in result.origin.people)
+
+
 def hider(room: Classroom, viewer: Viewer, result: SubmissionResult, *more: object) -> Hide:
     """Returns what to apply to a submission's texts, and to `more`, before this viewer has them."""
     return room.run.veil.over(result, *more) if viewer.anonymous else str

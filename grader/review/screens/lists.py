@@ -10,7 +10,7 @@ from grader.lms.tables import name_key
 from grader.reports.order import without_accents
 from grader.review.classroom import Classroom, Standing, handle_of
 from grader.review.presence import Viewer
-from grader.review.screens.base import draw, hider, label_of, page_of
+from grader.review.screens.base import draw, hider, label_of, page_of, team_of
 
 _ROWS = 50
 _KINDS: dict[str, Callable[[Standing], bool]] = {
@@ -24,6 +24,7 @@ _KINDS: dict[str, Callable[[Standing], bool]] = {
 class Row:
     handle: str
     label: str
+    team: str
     standing: Standing
     flags: list[str]
     other_marker: str
@@ -63,15 +64,19 @@ def class_screen(
     """Lists the submissions that fit the search, and then those who handed in nothing."""
     words = [_searchable(word) for word in search.replace(",", " ").split()]
 
-    def matches(label: str) -> bool:
-        text = _searchable(label) if words else ""
+    def matches(text: str) -> bool:
+        text = _searchable(text) if words else ""
         return all(word in text for word in words)
 
-    found = [each for each in _in_order(room, viewer) if matches(label_of(each.final, viewer))]
+    found = [
+        each
+        for each in _in_order(room, viewer)
+        if matches(label_of(each.final, viewer) if viewer.anonymous else each.final.search_words)
+    ]
     missing = [
         MissingRow(handle, person.label, room.decisions.get(Extension, owner_for(person)))
         for handle, person in room.run.missing.items()
-        if matches(person.label) and not viewer.anonymous
+        if matches(person.search_words) and not viewer.anonymous
     ]
     listed = page_of([*found, *missing], page, _ROWS)
     return draw(
@@ -93,8 +98,8 @@ def _in_order(room: Classroom, viewer: Viewer) -> list[Standing]:
 def _row(room: Classroom, viewer: Viewer, standing: Standing, others: dict[str, str]) -> Row:
     final = standing.final
     flags = list(map(hider(room, viewer, final), final.flags)) if final.flags else []
-    label = label_of(final, viewer)
-    return Row(handle_of(final.id), label, standing, flags, others.get(final.id, ""))
+    label, team = label_of(final, viewer), team_of(final, viewer)
+    return Row(handle_of(final.id), label, team, standing, flags, others.get(final.id, ""))
 
 
 def _searchable(text: str) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from grader.adjustments.apply import submitted_at
 from grader.adjustments.decisions import Comment, Mark, Override, Submitted
 from grader.adjustments.extensions import extensions_for
 from grader.adjustments.merge import placed_comment
@@ -14,7 +15,7 @@ from grader.review.actions.base import version_shown
 from grader.review.anonymous import Hide, veiled
 from grader.review.classroom import Classroom, handle_of
 from grader.review.presence import Viewer
-from grader.review.screens.base import draw, hider, label_of
+from grader.review.screens.base import draw, hider, label_of, team_of
 from grader.values.digest import short_digest
 
 _RECENT_CHANGES = 5
@@ -50,12 +51,14 @@ def submission_screen(
     hide = hider(room, viewer, standing.final, overrides)
     shown = veiled(standing.final, hide) if viewer.anonymous else standing.final
     parts = standing.final.adjustments
+    handed_in = submitted_at(result, standing.given)
     return draw(
         "submission.html",
         room,
         viewer,
         submission=shown,
         label=label_of(result, viewer),
+        team=team_of(result, viewer),
         handle=handle_of(result.id),
         version=version_shown(result),
         position=room.run.order(viewer.anonymous).index(result.id) + 1,
@@ -69,6 +72,7 @@ def submission_screen(
         overrides={name: veiled(each, hide) for name, each in overrides.items()},
         extension=next(iter(extensions_for(decisions, result.id, result.origin).values()), None),
         submitted=decisions.get(Submitted, result.id),
+        handed_in=room.merger.time_in_words(handed_in) if handed_in else "",
         has_deadline=room.merger.has_deadline,
         groups={each.id: room.run.group_of.get((result.id, each.id)) for each in result.checks},
         changes=decisions.history(result.id)[: -_RECENT_CHANGES - 1 : -1],

@@ -2,8 +2,11 @@
 
 import { context } from "./screen.js";
 
+// Another class with the same scheme has groups of the same names.
+const keyOf = (group) => `left out ${document.body.dataset.folder} ${group}`;
+
 export function leftOut(group) {
-  return JSON.parse(localStorage.getItem(`left out ${group}`) ?? "[]");
+  return JSON.parse(localStorage.getItem(keyOf(group)) ?? "[]");
 }
 
 function count() {
@@ -28,7 +31,7 @@ export function watchGroups() {
     const { member } = target.dataset;
     if (!member) return;
     const left = leftOut(context().group).filter((each) => each !== member);
-    localStorage.setItem(`left out ${context().group}`, JSON.stringify(target.checked ? left : [...left, member]));
+    localStorage.setItem(keyOf(context().group), JSON.stringify(target.checked ? left : [...left, member]));
     count();
   });
 }

@@ -18,8 +18,11 @@ export function watchSearch() {
   document.addEventListener("input", ({ target }) => {
     if (target.id === "search") inTurn(() => search(target));
   });
-  document.addEventListener("keydown", ({ target, key }) => {
+  document.addEventListener("keydown", (event) => {
+    const { target, key } = event;
     if (target.id !== "search") return;
+    // The first row may open a form, which this same Enter would then submit.
+    if (key === "Enter") event.preventDefault();
     const first = () => document.querySelector("#found [data-row]");
     if (key === "Enter") inTurn(() => first() && use(first()));
     if (key === "ArrowDown") inTurn(() => first()?.focus());
