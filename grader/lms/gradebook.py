@@ -6,6 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from grader.errors import InputError
 from grader.lms import moodle_words
+from grader.lms.downloads.worksheet import Worksheet
 from grader.lms.feedback import feedback_cell
 from grader.lms.grade_column import GradeColumn, find_grade_column
 from grader.lms.matching import (
@@ -21,9 +22,11 @@ from grader.lms.tables import Row, name_key
 from grader.lms.upload import trim_for_upload, upload_warnings
 from grader.results.model import Results, SubmissionResult, tidy
 from grader.results.origin import Person
+from grader.values.text import some_of
 
 _NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
 _EXCUSED = ("ex", "excused", "exempt")
+_DOWNLOAD_AGAIN = "Download the work again, and grade it with this worksheet."
 
 
 @dataclass
@@ -52,9 +55,13 @@ def fill(results: Results, roster: Roster, column: str | None, scale: bool | Non
         raise nobody_matches(origins, matches, roster)
     writer = _Writer(results, roster, find_grade_column(roster, results.title, column), scale)
     filled = writer.filled
+    # The manual has staff fetch it just before they export, so it may be newer than the download.
+    worksheet = Worksheet(roster.table, roster.worksheet) if roster.layout == "Moodle" else None
     for submission in results.submissions:
         match = matches[submission.id]
         filled.unmatched += [f"{submission.id}: {doubt}" for doubt in match.doubts]
+        if worksheet and (news := worksheet.news(origins[submission.id], match.members)):
+            filled.to_check.append(f"{submission.label}: {news}. {_DOWNLOAD_AGAIN}")
         for member in match.members:
             writer.enter(member, submission)
             team = origins[submission.id].group
@@ -76,8 +83,13 @@ def fill(results: Results, roster: Roster, column: str | None, scale: bool | Non
         elif member not in owners and name_key(member.group) in teams:
             why = f"not in {member.group} when it was marked; grade again with this as --roster"
             filled.withheld.append(writer.left(member, why))
+        elif member not in owners and worksheet and worksheet.says_handed_in(member):
+            why = "the worksheet says that they submitted, but nothing of theirs was marked"
+            filled.to_check.append(f"{writer.left(member, why)}. {_DOWNLOAD_AGAIN}")
         elif member not in owners:
             filled.no_submission.append(writer.left(member))
+    if flagged := list(dict.fromkeys(each.label for _, each in filled.written if each.flags)):
+        filled.to_check.append(f"entered, though flagged on the class page: {some_of(flagged)}")
     filled.to_check += upload_warnings(roster, filled.maximum, results.max_score)
     trim_for_upload(roster)
     return filled

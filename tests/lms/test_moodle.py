@@ -213,3 +213,30 @@ def test_a_long_list_of_incomplete_totals_is_cut_but_names_every_old_mark(term):
     assert said.count("still needs style") == 21 and "24 not entered" in said
     assert "Ada 33 (33): still needs style; the gradebook still has 7" in said
     assert "and 3 more with an incomplete total" in said
+
+
+def test_export_says_what_has_happened_in_moodle_since_the_download(term):
+    def write_sheet(*students):
+        rows = [
+            (f"Participant {n}", f"Ada {n}", status, "", "", "", "", "10", "Yes", time, "-", "")
+            for n, (status, time) in enumerate(students, 1)
+        ]
+        term.write("sheet.csv", table(ENGLISH, *rows))
+
+    late, nothing = ("Submitted for grading", at(11)), ("No submission", "-")
+    write_sheet(late, late, late, nothing, nothing)
+    term.hand_in(*(folder(f"Ada {n}", n) for n in (1, 2, 3)))
+    term.grade("--roster", "sheet.csv")
+    assert "Check" not in term.export("sheet.csv")
+
+    extended = f"Submitted for grading - Extension granted until: {at(16)}", at(11)
+    write_sheet(late, ("Submitted for grading", at(12)), extended, late, nothing)
+    lines = [line.partition(". Download")[0] for line in term.export("sheet.csv").splitlines()]
+    assert lines[:4] == [
+        "No submission: Ada 5 (5)",
+        "Check: Ada 2 (2): it was marked as handed in at 2026-03-11 09:04, "
+        "and the worksheet now says 2026-03-12 09:04",
+        "Check: Ada 3 (3): its deadline in Moodle has changed since it was marked",
+        "Check: Ada 4 (4): the worksheet says that they submitted, "
+        "but nothing of theirs was marked",
+    ]

@@ -13,6 +13,7 @@ from grader.lms import moodle_words as words
 from grader.lms.roster import Member
 from grader.lms.tables import Row, Table
 from grader.lms.worksheet_columns import TIME, WorksheetColumns
+from grader.results.origin import Origin
 from grader.values.text import printable
 
 _KNOWN = words.HANDED_IN, words.DRAFT, words.LATE, words.EXTENDED, words.HARMLESS
@@ -48,6 +49,21 @@ class Worksheet:
             due=max(deadlines, default=None),
             unread_status=printable(" - ".join(dict.fromkeys(unread)), 200),
         )
+
+    def news(self, marked: Origin, members: Sequence[Member]) -> str:
+        """Says how it differs from the earlier worksheet that the work was marked with."""
+        entry = Entry("", marked)
+        self.complete(entry, members)
+        if not entry.origin or marked.source != "Moodle" or not marked.submitted:
+            return ""
+        if entry.origin.submitted not in (None, marked.submitted):
+            return (
+                f"it was marked as handed in at {marked.submitted:%Y-%m-%d %H:%M}, "
+                f"and the worksheet now says {entry.origin.submitted:%Y-%m-%d %H:%M}"
+            )
+        if entry.origin.due != marked.due:
+            return "its deadline in Moodle has changed since it was marked"
+        return ""
 
     def _status(self, row: Row) -> list[str]:
         parts = re.split(r"(?:^| )-(?= |$)", row[self._columns.status])
