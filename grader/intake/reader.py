@@ -83,7 +83,7 @@ class FileReader:
         try:
             if path.is_symlink():
                 raise _Unreadable(f"{path.name} is a symbolic link, and links are not followed.")
-            self._path(path, PurePosixPath(name), path.resolve())
+            self._path(path, PurePosixPath(name), path)
         except _Unreadable as error:
             self._problem = str(error)
         except OSError as error:
@@ -125,13 +125,13 @@ class FileReader:
 
     def _path(self, path: Path, name: PurePosixPath, root: Path) -> None:
         self._count_entry(name)
-        if path.is_symlink():
+        mode = path.lstat().st_mode
+        if stat.S_ISLNK(mode):
             target = Path(os.path.realpath(path))
-            if not (target.is_relative_to(root) and target.is_file()):
+            if not (target.is_relative_to(root.resolve()) and target.is_file()):
                 self._flags.append(f"{name} is a symbolic link, and was not followed.")
                 return
-            path = target
-        mode = path.lstat().st_mode
+            path, mode = target, target.lstat().st_mode
         if stat.S_ISDIR(mode):
             for child in sorted(path.iterdir()):
                 if is_ignored(child.name):
