@@ -1,6 +1,7 @@
 """The plan in the cache, so that a rerun need not run the reference."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -11,6 +12,8 @@ from msgspec.structs import replace
 from grader.checks.plan import Plan
 from grader.regrade.cache import Cache
 from grader.regrade.cache_keys import CacheKeys
+from grader.scheme.file import SchemeFile
+from grader.scheme.staff_reads import from_folder, recording
 from grader.values.digest import short_digest
 
 
@@ -20,10 +23,23 @@ class _SavedPlan(Struct):
     check_keys: dict[str, str]
 
 
-def saved_plan(cache: Cache, keys: CacheKeys, folder: Path) -> Plan | None:
+def saved_plan(source: SchemeFile, cache: Cache, keys: CacheKeys) -> Plan | None:
     """Returns the last run's plan, if nothing that it depends on has changed."""
     saved = cache.get("plan", _SavedPlan)
-    return saved.plan if saved and saved.key == _key(saved.plan, keys, folder) else None
+    if saved and saved.key == _key(saved.plan, keys, source.folder):
+        return replace(saved.plan, scheme=source.scheme)
+    return None
+
+
+def make_and_save_plan(
+    source: SchemeFile, cache: Cache, keys: CacheKeys, make_plan: Callable[[], Plan]
+) -> Plan:
+    """Makes a plan, and saves it with a record of the files that staff code read meanwhile."""
+    with recording() as reads:
+        plan = make_plan()
+    keys.refuse_edited_files()
+    keys.reads.add(from_folder(reads, source.folder.resolve()))
+    return _save(plan, cache, keys, source.folder)
 
 
 def last_plan(cache: Cache) -> Plan | None:
@@ -45,7 +61,7 @@ def _state(name: str, folder: Path) -> object:
     return sorted(os.listdir(path)) if name.endswith("/") and path.is_dir() else path.is_dir()
 
 
-def save_plan(plan: Plan, cache: Cache, keys: CacheKeys, folder: Path) -> Plan:
+def _save(plan: Plan, cache: Cache, keys: CacheKeys, folder: Path) -> Plan:
     """Saves a new plan, and returns it with the limits that its unchanged checks had before.
 
     Whoever is marked today thereby gets the same seconds as classmates whose marks are kept.

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
 from platformdirs import user_cache_path
 
 from grader.checks.plan import Plan
@@ -16,10 +15,9 @@ from grader.checks.shrink import Searches
 from grader.errors import GraderError
 from grader.regrade.cache import open_cache
 from grader.regrade.cache_keys import CacheKeys
-from grader.regrade.saved_plan import save_plan, saved_plan
+from grader.regrade.saved_plan import make_and_save_plan, saved_plan
 from grader.sandbox.isolation import Isolation
 from grader.scheme.file import SchemeFile
-from grader.scheme.staff_reads import from_folder, recording
 from grader.values.digest import short_digest
 
 _MOST_SCHEMES, _MOST_SEARCHES = 50, 20
@@ -46,15 +44,10 @@ class KeptAnswers:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open_cache(self._path, wait_seconds=0) as cache:
                 keys = CacheKeys(source, isolation, cache)
-                if saved := saved_plan(cache, keys, source.folder):
-                    plan = replace(saved, scheme=source.scheme)
+                if plan := saved_plan(source, cache, keys):
                     _repeat_warnings(plan)
                 else:
-                    with recording() as reads:
-                        plan = make_plan()
-                    keys.refuse_edited_files()
-                    keys.reads.add(from_folder(reads, source.folder.resolve()))
-                    plan = save_plan(plan, cache, keys, source.folder)
+                    plan = make_and_save_plan(source, cache, keys, make_plan)
                     _forget_oldest(self._path.parent)
                 self._plan_key = keys.of_plan()
                 key, searches = cache.get("searches", tuple[str, Searches]) or ("", {})

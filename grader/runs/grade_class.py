@@ -31,7 +31,7 @@ from grader.regrade.cache import CACHE, Cache, open_cache
 from grader.regrade.cache_keys import CacheKeys
 from grader.regrade.group_names import with_former_groups
 from grader.regrade.regrader import Regrader
-from grader.regrade.saved_plan import save_plan, saved_plan
+from grader.regrade.saved_plan import make_and_save_plan, saved_plan
 from grader.reports.pages import page_paths
 from grader.results.model import Results, SubmissionResult
 from grader.results.storage import ADJUSTMENTS, STATE
@@ -41,7 +41,6 @@ from grader.runs.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.policy import LateRule, late_rule
-from grader.scheme.staff_reads import from_folder, recording
 from grader.scheme.times import with_year_first
 from grader.values.text import plural
 from grader.version import grader_version
@@ -130,16 +129,13 @@ def plan(run: _Run) -> _Planned:
     if options.fresh:
         run.cache.clear()
     keys = CacheKeys(source, isolation, run.cache)
-    if saved := saved_plan(run.cache, keys, source.folder):
-        current = replace(saved, scheme=source.scheme)
-    else:
+    if not (current := saved_plan(source, run.cache, keys)):
         run.executor.warm_up()
         run.progress.say(f"Running the reference for {source.scheme.title}")
-        with Sandbox(private, isolation) as sandbox, recording() as reads:
-            current = make_plan(source, sandbox)
-        keys.refuse_edited_files()
-        keys.reads.add(from_folder(reads, source.folder.resolve()))
-        current = save_plan(current, run.cache, keys, source.folder)
+        with Sandbox(private, isolation) as sandbox:
+            sandbox.warm_up()
+            make = partial(make_plan, source, sandbox)
+            current = make_and_save_plan(source, run.cache, keys, make)
     course = _with_basis(class_results(current, isolation, ()), current, keys)
     warnings = [warning for check in current.checks for warning in check.warnings]
     course = replace(course, notices=(*course.notices, *warnings))
