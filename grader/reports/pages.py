@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from grader.reports.compiled_templates import keep_compiled_templates
 from grader.reports.order import by_name
 from grader.reports.student_page import Link, Neighbours, staff_page_path, student_page
 from grader.results.model import Results, SubmissionResult
@@ -40,20 +42,18 @@ def page_paths(ids: Iterable[str]) -> dict[str, str]:
     return {each: f"students/{stem}.html" for each, stem in stems.items()}
 
 
-def write_pages(
-    folder: Path, course: Results, submissions: Iterable[SubmissionResult], each: Map = map
-) -> set[Path]:
-    """Writes the pages of one student or many, and returns their paths.
-
-    Staff copies link to their neighbours among the submissions of `course`.
+@contextmanager
+def writing_pages(folder: Path, course: Results, each: Map) -> Iterator[set[Path]]:
+    """Gives the paths of the class's pages, which are all written by the end of the block.
 
     Each page ends with a digest of all that went into it, and is left alone if that holds. Many
-    pages are written a share at a time by `each`, which may be that of a pool of processes.
+    pages are written a share at a time by `each`. If that is a pool's, the block runs meanwhile.
     """
+    keep_compiled_templates()
     shown = course.title, course.max_score, course.manual, course.grader, course.isolation
     shared = to_json((shown, code_digest("reports", "results")))
     pages, neighbours = [], _neighbours(course.submissions)
-    for submission in submissions:
+    for submission in course.submissions:
         if submission.report:
             near = neighbours.get(submission.id, (None, None))
             digest = sha256(shared + to_json(submission)).digest()
@@ -62,11 +62,11 @@ def write_pages(
             pages.append(_Page(staff, submission, True, near, _ending(digest + to_json(near))))
     stale = [page for page in pages if not contents(page.path).endswith(page.ending)]
     write = partial(_write, replace(course, submissions=(), moves=()))
-    if len(stale) > 2 * _SHARE:
-        list(each(write, [stale[i : i + _SHARE] for i in range(0, len(stale), _SHARE)]))
-    else:
-        write(stale)
-    return {page.path for page in pages}
+    shares = [stale[i : i + _SHARE] for i in range(0, len(stale), _SHARE)]
+    # A few take less time here than a pool takes to load the code for them.
+    written = each(write, shares) if len(shares) > 2 else map(write, shares)
+    yield {page.path for page in pages}
+    list(written)
 
 
 def _ending(inputs: bytes) -> bytes:
@@ -81,6 +81,7 @@ def _neighbours(submissions: Iterable[SubmissionResult]) -> dict[str, Neighbours
 
 
 def _write(course: Results, pages: list[_Page]) -> None:
+    keep_compiled_templates()
     for page in pages:
         html = student_page(course, page.submission, page.for_staff, page.neighbours)
         write_atomically(page.path, html.encode() + page.ending)

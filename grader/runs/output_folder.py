@@ -15,7 +15,7 @@ from grader import __version__
 from grader.errors import GraderError, InputError
 from grader.reports.class_page import class_page
 from grader.reports.marks_csv import marks_csv
-from grader.reports.pages import Map, write_pages
+from grader.reports.pages import Map, writing_pages
 from grader.reports.rendering import render
 from grader.results.model import FORMAT, Results
 from grader.results.storage import (
@@ -83,16 +83,16 @@ class OutputFolder:
 
     def _write(self, folder: Path, results: Results, each: Map) -> None:
         """Writes results.json last, so that what it says has reached every other file."""
-        current = write_pages(folder, results, results.submissions, each)
+        with writing_pages(folder, results, each) as current:
+            summaries = {
+                "marks.csv": marks_csv(results),
+                "index.html": class_page(results, similarity_link(self.out)).encode(),
+            }
         for name in PAGE_FOLDERS:
             for path in set((folder / name).iterdir()) - current:
                 is_page = path.suffix == ".html" and _OURS in contents(path)[:1000]
                 if is_page or path.suffix == ".partial":
                     path.unlink()
-        summaries = {
-            "marks.csv": marks_csv(results),
-            "index.html": class_page(results, similarity_link(self.out)).encode(),
-        }
         for name, data in summaries.items():
             if contents(folder / name) != data:
                 write_atomically(folder / name, data)

@@ -4,9 +4,7 @@ import shutil
 
 import pytest
 
-from grader.adjustments.apply import Adjuster, Adjustments, StudentAdjustments
 from grader.errors import InputError
-from grader.reports.pages import write_pages
 from grader.runs.final_marks import readjust
 from helpers import ROOT, results_in, write
 
@@ -31,16 +29,6 @@ def test_marks_that_a_failed_run_withdrew_do_not_come_back(lab):
     lab.grade(status=2)
     with pytest.raises(InputError, match="no current automatic marks"):
         readjust(lab.out)
-
-
-def test_one_student_is_adjusted_and_published_alone(lab):
-    lab.grade()
-    sheet = Adjustments({"bob": StudentAdjustments(comments=["See me."])})
-    bob = Adjuster(lab.results, None, sheet, {}).adjust(lab["bob"])
-    assert write_pages(lab.out, lab.results, [bob]) == {
-        lab.out / each / "bob.html" for each in ("students", "staff")
-    }
-    assert "See me." in lab.page("students/bob")
 
 
 def test_automatic_marks_of_format_1_open(tmp_path):

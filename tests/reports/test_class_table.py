@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from grader.marking.marker import class_results
 from grader.reports.class_page import class_page
-from grader.reports.pages import write_pages
+from grader.reports.pages import writing_pages
 from grader.results.model import not_graded
 from grader.results.origin import Origin, Person
 from grader.sandbox.isolation import Isolation
@@ -43,8 +43,8 @@ def out(tmp_path_factory, sandbox):
     results = class_results(course.plan, Isolation(), submissions)
     for name in "students", "staff":
         (out / name).mkdir()
-    write_pages(out, results, submissions[:5])
-    (out / "index.html").write_text(class_page(results), encoding="utf-8")
+    with writing_pages(out, results, map):
+        (out / "index.html").write_text(class_page(results), encoding="utf-8")
     return out
 
 
