@@ -33,6 +33,7 @@ Matches = Annotated[
 Rejects = Annotated[
     tuple[str, ...], Meta(description="Bad lines of input, after which the program must ask again")
 ]
+_FOR_A_SHELL = frozenset({"<", ">", ">>", "|"})
 _RANGE = re.compile(r"(?:(-?[0-9]{1,15}) *\.\. *)?(-?[0-9]{1,15})")
 
 
@@ -110,6 +111,12 @@ def check_run(run: Run) -> None:
     rolls_of(run.dice)
     if any("\0" in argument for argument in run.arguments):
         raise ValueError("an argument cannot hold a NUL character")
+    if isinstance(run.args, str):
+        unquoted = [word for word in run.arguments if word in run.args.split()]
+        if signs := _FOR_A_SHELL.intersection(unquoted):
+            raise ValueError(f"no shell runs `args`, so `{min(signs)}` must be in quotes")
+        if run.args.startswith(("python ", "python3 ")):
+            raise ValueError("`args` is only what comes after the program's name")
     for name in run.files:
         if not is_plain_path(name):
             raise ValueError(f"`{name}` is not a path inside the program's folder")

@@ -31,6 +31,9 @@ _SPELLING: dict[str | int, str] = {
 }
 _QUOTE_IT = "Put quotes round text that has `: ` or ` #` in it, and indent with spaces, not tabs."
 ONE_TEXT = 'Write all that is typed in one run as one text, such as "3\\n4\\n".'
+_GIVE_FILES = "Give each file as `name: text`, or as `name: {from: path}`."
+_NEVER_BLANK = ("cell", "contains", "matches")
+"""`cell: # Question 1` is blank to YAML, and would check something else without a word."""
 _WANTED: dict[type, tuple[str, str]] = {
     types.BoolType: ("true or false", "Write `true` or `false`."),
     types.IntType: ("a whole number", "Write digits only."),
@@ -203,6 +206,9 @@ class _Reader:
             self.locations.lines[(*key, name)] = name_node.start_mark.line + 1
             if not _is_blank(item):
                 data[name] = self.value(item, fields[name].type, (*key, name))
+            elif name in _NEVER_BLANK:
+                advice = "Give it one, in quotes if it starts with `#`; or remove the key."
+                self.fail(name_node, f"`{name}` has no value", advice)
         for name, each in fields.items():
             if each.required and name not in data:
                 about = getattr(each.type, "extra_json_schema", None) or {}
@@ -240,4 +246,8 @@ class _Reader:
         wanted = [_WANTED[type(option)] for option in options if type(option) in _WANTED]
         found = f"`{text[:40]}`" if isinstance(text, str) else "a list or a mapping"
         cause = f"{_name(key)} must be {' or '.join(kind for kind, _ in wanted)}, not {found}"
-        return self.fail(node, cause, ONE_TEXT if "stdin" in key else wanted[0][1])
+        if "stdin" in key:
+            self.fail(node, cause, ONE_TEXT)
+        if "runs" in key and "files" in key:
+            self.fail(node, cause, _GIVE_FILES)
+        return self.fail(node, cause, wanted[0][1])

@@ -158,6 +158,15 @@ def test_line_breaks_can_be_ignored_in_json_and_in_no_other_file(course):
     assert [lab.mark(work(*each)).score for each in ((2, 4), (2, None), (3, None))] == [3, 1, 0]
 
 
+def test_staff_are_warned_of_a_line_end_that_yaml_has_not_read(course):
+    runs = r"""[{stdin: 'a\n', files: {one: 'a\nb', two: "a\nb"}}]"""
+    (check,) = course("print(input())", f"- {{id: a, marks: 1, runs: {runs}}}").plan.checks
+    assert [each.partition(" a backslash")[0] for each in check.warnings] == [
+        "`one` will hold",
+        "`a` types",
+    ]
+
+
 def test_a_renamed_program_is_run_under_the_schemes_name(course):
     usage = "import argparse; argparse.ArgumentParser().parse_args()"
     lab = course(usage, "- {id: a, marks: 1, runs: [{args: -h}]}")
@@ -260,6 +269,10 @@ def test_those_who_are_wrong_alike_share_a_group(course):
         ("runs: [{stdin: '2'}], exact: true, ignore: case", "cannot go with"),
         ("stdin: ['2'], ignore: status", "only the output"),
         ("compare: f, contains: x", "no effect"),
+        ("runs: [{args: a < in.txt}]", "no shell runs `args`"),
+        ("runs: [{args: python lab.py a}]", "after the program's name"),
+        ("runs: [{files: [in.csv]}]", "name: {from: path}"),
+        ("examples: [total], cell: # Question 1\n   ", "`cell` has no value"),
         ("examples: [f()], ignore: case", "belongs with a whole program"),
         ("stdin: [4], ignore: row-numbers", "belongs with a table"),
         ("stdin: [x, 4]", "the input 'x'(.|\n)*one run as one text"),

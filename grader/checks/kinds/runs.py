@@ -1,12 +1,20 @@
 """`runs`: the whole program, given arguments, input and files."""
 
 import os
+from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.checks.kinds.base import FrozenCases
 from grader.checks.plan import PlannedCheck
-from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs, validate_options
+from grader.checks.programs.planning import (
+    ONE_LINE,
+    PROGRAM_OPTIONS,
+    answer_runs,
+    has_unread_escape,
+    validate_options,
+)
 from grader.checks.programs.runs import call_of
 from grader.checks.reference import Answered, Reference
 from grader.scheme.runs import FileFrom, is_plain_path
@@ -34,11 +42,16 @@ class Runs(FrozenCases):
 
     def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         folder = reference.source.folder
-        warnings = tuple(
-            f"`{name}` will hold the text `{text}`. For that file, write `{{from: {text}}}`."
-            for run in self.spec.runs
-            for name, text in run.files.items()
-            if isinstance(text, str) and is_plain_path(text) and os.path.isfile(folder / text)
-        )
+        warnings = tuple(self._doubts_about_files(folder))
         calls = [call_of(run, folder) for run in self.spec.runs]
         return answer_runs(replace(check, warnings=warnings), calls, reference, (*key, self.key))
+
+    def _doubts_about_files(self, folder: Path) -> Iterator[str]:
+        for name, text in (file for run in self.spec.runs for file in run.files.items()):
+            if isinstance(text, FileFrom):
+                continue
+            if is_plain_path(text) and os.path.isfile(folder / text):
+                advice = f"For that file, write `{{from: {text}}}`."
+                yield f"`{name}` will hold the text `{text}`. {advice}"
+            elif has_unread_escape(text):
+                yield f"`{name}` will hold {ONE_LINE}"

@@ -22,7 +22,11 @@ PROGRAM_OPTIONS = frozenset(
     "partial validator prompts tolerance exact ignore contains matches rejects dice".split()
 )
 _OF_WHOLE_RUNS = {"output", "status", "files", "extra-files"}
-_ONE_LINE = "types a backslash and an `n`. To end a line with `\\n`, put the text in double quotes."
+ONE_LINE = "a backslash and an `n`. To end a line with `\\n`, put the text in double quotes."
+
+
+def has_unread_escape(text: str) -> bool:
+    return "\\n" in text and "\n" not in text
 
 
 def validate_options(spec: Check, at: Locations, key: Key) -> None:
@@ -53,8 +57,8 @@ def answer_runs(
 ) -> Answered:
     """Freezes the runs with what the reference does in each."""
     spec, context = check.spec, reference.context
-    if any("\\n" in call.args[0] and "\n" not in call.args[0] for call in calls):
-        check = replace(check, warnings=(*check.warnings, f"`{spec.id}` {_ONE_LINE}"))
+    if any(has_unread_escape(call.args[0]) for call in calls):
+        check = replace(check, warnings=(*check.warnings, f"`{spec.id}` types {ONE_LINE}"))
     if not any(has_transcript(call, spec) for call in calls):
         return reference.answer(check, calls, key)
     if not all(has_transcript(call, spec) for call in calls):
