@@ -59,8 +59,7 @@ def main(core: str) -> NoReturn:
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests, inbox], daemon=True).start()
     gc.disable()  # Nothing that is loaded here becomes garbage.
-    importlib.import_module("grader.checks.generate")  # For shrinking, while there is time.
-    if job := pickle.loads(inbox.get()):
+    if job := _await_job(inbox):
         _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
     gc.freeze()
     gc.set_threshold(50_000)
@@ -78,6 +77,17 @@ def main(core: str) -> NoReturn:
         with _leaving, suppress(OSError):
             replies.write(pickle.dumps(reply))
             replies.flush()
+
+
+def _await_job(inbox: queue.SimpleQueue[bytes]) -> Job | None:
+    """Waits for the first message. If planning goes on, it loads the code for shrinking."""
+    try:
+        message = inbox.get(timeout=0.01)
+    except queue.Empty:
+        importlib.import_module("grader.checks.generate")
+        message = inbox.get()
+    job: Job | None = pickle.loads(message)
+    return job
 
 
 def _take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
