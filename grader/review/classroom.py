@@ -110,6 +110,12 @@ class Classroom:
     def is_regrading(self) -> bool:
         return self._stamps[0] is None
 
+    def count_left(self, criterion: str = "") -> int:
+        """Counts those that still need a criterion or, if none is named, are in the queue."""
+        if criterion:
+            return sum(criterion in each.unmarked for each in self.standings.values())
+        return sum(each.is_queued for each in self.standings.values())
+
     def stamps(self) -> tuple[Stamp, ...]:
         sheet = self.out / ADJUSTMENTS
         return tuple(map(_stamp, (self.out / AUTOMATIC, sheet, sheet.with_suffix(".xlsx"))))

@@ -20,9 +20,8 @@ def status_of(
     elif trouble:
         cause = "The message may name a student, so it is hidden." if viewer.anonymous else trouble
         warning = f"Your decisions are saved, but the pages cannot be brought up to date. {cause}"
-    queued = sum(each.is_queued for each in room.standings.values())
-    left = sum(only in each.unmarked for each in room.standings.values()) if only else queued
-    count = len(room.standings)
+    queued, count = room.count_left(), len(room.standings)
+    left = room.count_left(only) if only else queued
     return {"warning": warning, "queued": queued, "done": count - left, "count": count}
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+from grader.adjustments.store import Store
 from helpers import write
 
 BEFORE = "--before", "2026-03-09 17:00"
@@ -26,6 +27,7 @@ def test_it_applies_to_that_persons_work_when_it_comes(lab):
     assert "before the deadline" in extend(tab, "stone", "8 March 2026 17:00", 400)
     extend(tab, "stone", "2 days")
     assert "Extension: 2 days" in tab.text
+    assert list(Store(lab.out).read().by_owner) == ["id/bob"]  # Stored files depend on this.
     assert "Bob Stone (bob)" in tab.show("history").text
     assert "Bob Stone (bob) has an extension, and has handed in nothing" in lab.grade(status=0)
     hidden = lab.open(anonymous=True)

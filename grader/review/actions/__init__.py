@@ -3,7 +3,7 @@
 import msgspec
 
 from grader.review.actions import comments, groups, marks, rubrics, times, undo
-from grader.review.actions.base import Action, Conflict, Edit, Refusal
+from grader.review.actions.base import Action, Edit, Refusal
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
@@ -36,10 +36,8 @@ def perform(body: bytes, room: Classroom, viewer: Viewer) -> Edit:
     except (msgspec.DecodeError, UnicodeError) as error:
         raise Refusal(f"The request cannot be read: {error}") from error
     edit = action.edit(room, viewer)
-    for slot in edit.entries:
-        last = room.decisions.last_change(slot)
-        if last and last.number > action.seen and edit.undoes is None:
-            raise Conflict.with_change(last, viewer)
+    if edit.undoes is None:  # An undo has made its own checks.
+        action.refuse_unseen(edit.entries, room, viewer)
     entries = {slot: new for slot, new in edit.entries.items() if room.decisions.at(slot) != new}
     if entries:
         room.save(viewer.marker, edit.summary, entries, edit.undoes)

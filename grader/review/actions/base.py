@@ -1,11 +1,12 @@
 """What all actions share, and the reading of what a marker types."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
 from msgspec import Struct
 
-from grader.adjustments.decisions import Change, Entries, Item
+from grader.adjustments.decisions import Change, Entries, Item, Slot
 from grader.adjustments.rubrics import Rubric
 from grader.lms.numbers import parse_number
 from grader.results.model import CheckResult, SubmissionResult, tidy
@@ -47,6 +48,13 @@ class Action(Struct, kw_only=True, tag_field="action", tag=True):
 
     def edit(self, room: Classroom, viewer: Viewer) -> Edit:
         raise NotImplementedError
+
+    def refuse_unseen(self, slots: Iterable[Slot], room: Classroom, viewer: Viewer) -> None:
+        """Refuses if any of these has changed since the sender's screen was drawn."""
+        for slot in slots:
+            last = room.decisions.last_change(slot)
+            if last and last.number > self.seen:
+                raise Conflict.with_change(last, viewer)
 
 
 class OnSubmission(Action, kw_only=True):

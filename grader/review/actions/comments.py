@@ -87,10 +87,7 @@ class EditComment(_OnComment, kw_only=True):
     def edit(self, room: Classroom, viewer: Viewer) -> Edit:
         slot, comment = self.find(room)
         shared = Slot.of(Wording, CLASS, comment.wording)
-        for each in slot, shared:
-            last = room.decisions.last_change(each)
-            if last and last.number > self.seen:
-                raise Conflict.with_change(last, viewer)
+        self.refuse_unseen([slot, shared], room, viewer)
         if not self.everywhere:
             wording, entries = wording_for(self.text, room)
             return Edit("Edited a comment", entries | {slot: replace(comment, wording=wording)})

@@ -45,7 +45,7 @@ def progress_screen(room: Classroom, viewer: Viewer) -> str:
         viewer,
         criteria=[_progress(room, each) for each in room.run.course.manual],
         final=_tally([each.final.score for each in standings if each.final.score is not None]),
-        queued=sum(each.is_queued for each in standings),
+        queued=room.count_left(),
     )
 
 
@@ -76,10 +76,9 @@ def _progress(room: Classroom, criterion: CriterionInfo) -> Progress:
         if (marks := standing.given.manual.get(criterion.id)) is not None:
             mark = room.decisions.get(Mark, name, criterion.id)
             given.setdefault(mark.marker if mark else ADJUSTMENTS, []).append(marks)
-    left = sum(criterion.id in each.unmarked for each in room.standings.values())
     everyone = _tally([marks for each in given.values() for marks in each])
     by_marker = {marker: _tally(given[marker]) for marker in sorted(given, key=str.casefold)}
-    return Progress(criterion, left, everyone, by_marker)
+    return Progress(criterion, room.count_left(criterion.id), everyone, by_marker)
 
 
 def _tally(marks: Sequence[Decimal]) -> Tally:
