@@ -309,10 +309,10 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
         return self.id if self.name in self.id else f"{self.name} ({self.id})"
 
     @property
-    def search_words(self) -> str:
-        """Returns all that staff may know it by: its label, and its people's names and ids."""
+    def known_as(self) -> list[str]:
+        """Lists what staff may search for: its label, and each of its people's name and ids."""
         people = self.origin.people if self.origin else ()
-        return " ".join([self.label, *(each.search_words for each in people)])
+        return [self.label, *(each.search_words for each in people)]
 
     def place(self, file: str, line: int) -> Place:
         """Returns a line of `sources`, with its cell if it is in one."""

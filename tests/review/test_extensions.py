@@ -81,6 +81,7 @@ def test_a_team_is_found_by_its_people_unless_marking_is_anonymous(lab):
     lab.grade(status=0)
     found = lab.open().show("class", search="stone bob").text
     assert "Bob Stone (b7), Cy Marsh (c3)" in found and "Bob Stone (b9)" in found
+    assert "Nobody fits" in lab.open().show("class", search="bob marsh").text
     assert "For Bob Stone (b7), Cy Marsh (c3)" in lab.open().on("Owls").text
     assert 'data-words="Owls Bob Stone b7' in (lab.out / "index.html").read_text("utf-8")
     hidden = lab.open(anonymous=True)

@@ -65,14 +65,18 @@ def class_screen(
     words = [_searchable(word) for word in search.replace(",", " ").split()]
 
     def matches(text: str) -> bool:
-        text = _searchable(text) if words else ""
+        text = _searchable(text)
         return all(word in text for word in words)
 
-    found = [
-        each
-        for each in _in_order(room, viewer)
-        if matches(label_of(each.final, viewer) if viewer.anonymous else each.final.search_words)
-    ]
+    def is_found(standing: Standing) -> bool:
+        if viewer.anonymous:
+            return matches(label_of(standing.final, viewer))
+        # One at a time, or Tom Ash and Bo Quill's team would be found for Tom Quill.
+        return any(map(matches, standing.final.known_as))
+
+    found = _in_order(room, viewer)
+    if words:
+        found = list(filter(is_found, found))
     missing = [
         MissingRow(handle, person.label, room.decisions.get(Extension, owner_for(person)))
         for handle, person in room.run.missing.items()
