@@ -30,7 +30,12 @@ _WITHOUT_FILES = "n w nn ww wn nw nwn nnn wnn nnw".split()
 
 
 def takes_arguments(tree: ast.Module) -> bool:
-    return bool({"argv", "ArgumentParser"} & _words_in(tree))
+    return bool({"argv", "ArgumentParser"} & words_in(tree))
+
+
+def is_piped_a_table(tree: ast.Module) -> bool:
+    words = words_in(tree)
+    return "stdin" in words and not words.isdisjoint({"csv", "read_csv"})
 
 
 def files_wanted(model: ModelAnswer) -> list[str]:
@@ -56,6 +61,7 @@ def draft_command(model: ModelAnswer, parts: Parts) -> bool:
     # What takes arguments and answers them all alike has only printed its usage.
     if len(best) < 2:
         return False
+    best = _without_unread_arguments(best, model)
     best += list(_with_options(best, model))
     taken = any(check.id == "command" for check in parts.checks)
     name = f"{Path(model.file).stem.strip('_')}-command" if taken else "command"
@@ -68,6 +74,17 @@ def draft_command(model: ModelAnswer, parts: Parts) -> bool:
             new_check("errors", title=title, runs=tuple(refused), ignore=("output",), needs=(name,))
         )
     return True
+
+
+def _without_unread_arguments(runs: list[Run], model: ModelAnswer) -> list[Run]:
+    """Drops last arguments that make no difference, since right work may refuse them."""
+    while runs[0].args:
+        shorter = [replace(run, args=run.args[:-1]) for run in runs]
+        endings = [transcript_of(run, model) for run in shorter]
+        if not all(endings) or endings != [transcript_of(run, model) for run in runs]:
+            break
+        runs = shorter
+    return runs
 
 
 def transcript_of(run: Run, model: ModelAnswer) -> Transcript | None:
@@ -86,16 +103,16 @@ def _attempts(model: ModelAnswer) -> Iterator[list[Run]]:
     """Yields a few runs in each style of arguments, with each guess at the data."""
     tree = model.tree
     fixed = files_wanted(model)
-    opens = {"open", "read_text", "read_csv", "FileType", "loadtxt"} & _words_in(tree)
+    opens = {"open", "read_text", "read_csv", "FileType", "loadtxt"} & words_in(tree)
     styles = [*(_WITH_FILES if opens else ()), *_WITHOUT_FILES] if takes_arguments(tree) else []
     required = [flag for flag, call in _options(tree) if _keyword(call, "required") is True]
     tables = list(_tables(model))
     for style in [*styles, ""]:
-        for suffix, texts in tables if "i" in style or fixed else [("", [""] * _VARIANTS)]:
-            yield [
-                _run(style, required, index, suffix, texts, tree, fixed)
-                for index in range(_VARIANTS)
-            ]
+        is_piped = "i" not in style and is_piped_a_table(tree)
+        has_data = "i" in style or fixed or is_piped
+        for suffix, texts in tables if has_data else [("", [""] * _VARIANTS)]:
+            runs = (_run(style, required, n, suffix, texts, tree, fixed) for n in range(_VARIANTS))
+            yield [replace(run, stdin=texts[n] if is_piped else "") for n, run in enumerate(runs)]
 
 
 def _run(
@@ -169,7 +186,7 @@ def _keywords(tree: ast.Module) -> list[str]:
     return [word for word in dict.fromkeys(words) if word != "__main__"]
 
 
-def _words_in(tree: ast.AST) -> set[str]:
+def words_in(tree: ast.AST) -> set[str]:
     return names_in(tree) | {n.attr for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
 
 

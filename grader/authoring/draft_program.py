@@ -4,19 +4,23 @@ import ast
 import random
 from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.authoring.draft_command import (
     draft_command,
     files_wanted,
+    is_piped_a_table,
     result_of,
     takes_arguments,
     transcript_of,
+    words_in,
 )
 from grader.authoring.model_answer import ModelAnswer, Parts, new_check
 from grader.authoring.source import depends_on_chance, is_asked_for, literal, names_in, opened_files
 from grader.checks.programs import screen
+from grader.scheme.model import Check
 from grader.scheme.runs import Dice, Run
 
 _LINES, _WANTED = 12, 6
@@ -26,14 +30,35 @@ _OTHER_CHANCE = {"time", "now", "today", "secrets", "uuid", "shuffle", "sample",
 
 
 def is_program(tree: ast.Module) -> bool:
-    attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-    reads = {"input", "stdin"} & (names_in(tree) | attributes)
+    reads = {"input", "stdin"} & words_in(tree)
     if reads or takes_arguments(tree) or opened_files(tree, for_writing=True):
         return True
     return not any(map(is_asked_for, tree.body))
 
 
 def draft_program(model: ModelAnswer, parts: Parts) -> None:
+    checks, notes = len(parts.checks), len(parts.notes)
+    _add_checks(model, parts)
+    # Given its own output from a trial run, it would seem to write nothing.
+    if len(parts.checks) > checks and (outputs := _provided_outputs(parts.checks[checks], model)):
+        del parts.checks[checks:], parts.notes[notes:]
+        model.withhold(outputs)
+        _add_checks(model, parts)
+
+
+def _provided_outputs(check: Check, model: ModelAnswer) -> list[Path]:
+    """Lists the files beside the model answer that it writes afresh, whatever they held."""
+    run = replace(check.runs[0] if check.runs else Run(stdin=check.stdin[0]), dice=check.dice)
+    usual, outputs = transcript_of(run, model), []
+    for path in (each for each in model.provided if each.is_file() and each.suffix != ".py"):
+        emptied = transcript_of(replace(run, files=run.files | {path.name: ""}), model)
+        written = emptied.files.get(path.name) if emptied else None
+        if usual and written and written == usual.files.get(path.name, path.read_bytes()):
+            outputs.append(path)
+    return outputs
+
+
+def _add_checks(model: ModelAnswer, parts: Parts) -> None:
     dice = _dice(model.tree)
     if depends_on_chance(model.tree, model.tree) and not dice:
         parts.notes.append(
@@ -41,7 +66,7 @@ def draft_program(model: ModelAnswer, parts: Parts) -> None:
             "Give it a `stdin` check with `dice`, or with a `validator`."
         )
         return
-    is_command = takes_arguments(model.tree) or files_wanted(model)
+    is_command = takes_arguments(model.tree) or files_wanted(model) or is_piped_a_table(model.tree)
     if is_command and not dice and draft_command(model, parts):
         return
     runs = _typed_runs(model, dice)

@@ -96,6 +96,13 @@ class ModelAnswer:
         names = frozenset(filter(None, map(name_of, self.tree.body)))
         return Context(Plan(scheme, (check,), names, files, ""), self.path.parent, self._sandbox)
 
+    def withhold(self, paths: Sequence[Path]) -> None:
+        """Takes these out of `provided`, which the modules of a project share."""
+        self.provided[:] = [each for each in self.provided if each not in paths]
+        while self._workers:
+            self._workers.popitem()[1].process.close()
+        del self.program
+
     @property
     def starter_file(self) -> str:
         return f"starter{PurePosixPath(self.file).suffix}"

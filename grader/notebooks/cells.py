@@ -83,11 +83,8 @@ def _id(stored: dict[str, Any]) -> str:
 
 
 def _labels(stored: dict[str, Any]) -> tuple[str, ...]:
-    match stored.get("metadata"):
-        case dict(metadata):
-            pass
-        case _:
-            metadata = {}
+    if not isinstance(metadata := stored.get("metadata"), dict):
+        return ()
     tags, nbgrader = metadata.get("tags"), metadata.get("nbgrader")
     labels = [*(tags if isinstance(tags, list) else ()), metadata.get("name")]
     labels += [nbgrader.get("grade_id") if isinstance(nbgrader, dict) else None]
@@ -168,10 +165,9 @@ def with_code(text: str, sources: dict[int, str]) -> str:
 def without_outputs(text: str) -> str:
     """Clears what a notebook has saved from its last run. Any other text is left as it is."""
     with suppress(ValueError, LookupError, TypeError, AttributeError):
-        if is_notebook(text.encode()) and json.loads(cleared := with_code(text, {})) != json.loads(
-            text
-        ):
-            return cleared
+        if is_notebook(text.encode()):
+            cleared = with_code(text, {})
+            return text if json.loads(cleared) == json.loads(text) else cleared
     return text
 
 

@@ -2,7 +2,10 @@
 
 import shutil
 
-from helpers import ROOT, results_in, run_grader, scores, write, write_scheme
+import pytest
+
+from grader.authoring.draft import write_draft
+from helpers import ROOT, Course, results_in, run_grader, scores, write, write_scheme
 
 EXAMPLE = ROOT / "docs/examples/program"
 UPPER = "import sys\nopen('out', 'w').write(open(sys.argv[1]).read().upper())\n"
@@ -20,6 +23,35 @@ def test_init_drafts_runs_for_a_command_that_reads_and_writes_csv(tmp_path):
         "check", "out/scheme.yaml", EXAMPLE / "submissions/keeps_the_last.py", cwd=tmp_path
     )
     assert "did not leave what was expected in `out.csv`" in done.stdout
+
+
+@pytest.fixture
+def drafted(tmp_path, sandbox):
+    def draft(model, files):
+        write_draft(write(tmp_path, {"lab.py": model, **files}) / "lab.py", tmp_path / "out")
+        return Course(tmp_path / "out/scheme.yaml", sandbox)
+
+    return draft
+
+
+def test_init_does_not_provide_what_a_trial_run_of_the_model_wrote(drafted):
+    model = "from pathlib import Path\ntext = open('in.txt').read()\nprint('done')\n"
+    writes = "Path('out.txt').open('w').write(text.upper())"
+    lab = drafted(model + writes, {"in.txt": "a", "out.txt": "A"})
+    assert list(lab.plan.provided) == ["in.txt"]
+    assert [lab.mark(work).score for work in (model + writes, model)] == [2, 0]
+
+
+def test_init_gives_no_argument_that_the_model_does_not_read(drafted):
+    model = "import sys\nprint(open(sys.argv[1]).read().upper())\n"
+    lab = drafted(model, {"in.txt": "a\nb\nc\nd\n"})
+    assert lab.mark(model + "assert len(sys.argv) == 2").score == 2
+
+
+def test_init_pipes_a_table_to_a_filter(drafted):
+    model = "import csv, sys\nfor row in csv.DictReader(sys.stdin): print(int(row['age']) + 1)"
+    lab = drafted(model, {})
+    assert [lab.mark(work).score for work in (model, model.replace("+", "-"))] == [2, 0]
 
 
 def test_init_fixes_the_dice_and_finds_what_is_asked_again(tmp_path):
