@@ -37,7 +37,7 @@ class Batch(Struct, frozen=True):
 class Context:
     """One process's view of a course. `folder` is what the scheme's paths are relative to.
 
-    Without `explain_fully` the marks are the same, but a failing call is not retried or shrunk.
+    Without `explain_fully` the marks are the same, but no failing call is retried, shrunk or drawn.
     """
 
     def __init__(

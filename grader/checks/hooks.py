@@ -30,6 +30,8 @@ class CallRecord:
 
 def draw(record: CallRecord, context: Context) -> Picture | None:
     """Asks the hook for a picture. It is only a help, so a failure here costs no mark."""
+    if not context.explain_fully:
+        return None
     hook = getattr(context.support, "draw", None)
     try:
         picture = hook(record) if hook else None

@@ -1,7 +1,7 @@
 """Marks one person's work against a bundle or a scheme."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from grader.bundle.format import CODE, MANIFEST, is_bundle, read_bundle
 from grader.checks.context import Context
 from grader.checks.plan import Plan
-from grader.checks.shrink import searches_in
 from grader.errors import InputError, suggest
 from grader.languages.base import Submission
 from grader.languages.sources import is_untouched
@@ -20,7 +19,7 @@ from grader.marking.marker import class_results, mark
 from grader.planning.load import load_scheme
 from grader.planning.staff_files import private_paths
 from grader.reports.checked import Checked, NotTried, by_people
-from grader.results.model import total
+from grader.results.model import SubmissionResult, total
 from grader.runs.find_work import Finder, LocalSubmission, is_other_language, shown
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import Check
@@ -30,6 +29,7 @@ class Checker(Struct, frozen=True):
     context: Context
     finder: Finder
     not_tried: tuple[NotTried, ...]
+    mark: Callable[[Submission, Context], SubmissionResult]
 
     @property
     def marks(self) -> Decimal:
@@ -37,7 +37,8 @@ class Checker(Struct, frozen=True):
 
     def check(self, work: LocalSubmission, pass_mark: Decimal | None = None) -> Checked:
         context = self.context
-        result = mark(self._python(work) if self.finder.bundle else work.submission, context)
+        submission = self._python(work) if self.finder.bundle else work.submission
+        result = self.mark(submission, context)
         results = class_results(context.plan, context.sandbox.isolation, [result])
         paths = work.paths(result.sources)
         sources = result.sources.values()
@@ -93,7 +94,7 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
         )
         confined = sandbox.isolation.tier == "full"
         finder = Finder(context.assignment, confined, ours, folder, _tested(plan))
-        yield Checker(context, finder, (*left_out, *bundle.not_tried))
+        yield Checker(context, finder, (*left_out, *bundle.not_tried), mark)
 
 
 @contextmanager
@@ -118,9 +119,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
         confined = sandbox.isolation.tier == "full"
         finder = Finder(context.assignment, confined, ours, tested=_tested(plan))
-        searches_in(context).update(kept.searches)
-        yield Checker(context, finder, (*left_out, *by_people(source.scheme)))
-        kept.keep_searches(searches_in(context))
+        yield Checker(context, finder, (*left_out, *by_people(source.scheme)), kept.mark)
 
 
 def _tested(plan: Plan) -> frozenset[str]:
