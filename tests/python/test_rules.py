@@ -26,6 +26,9 @@ def body(text):
         *("xs[0] = 1", "xs.a = 1", "a, xs[0] = 1, 2", "del xs[0]", "n += 1", "global g", "n = 2"),
         *("a = 1; a = 2", "xs.append(1)", "xs.sort()", "list.sort(xs)", "(n := 2)", "g = xs.pop"),
         "for n in xs: pass",
+        "from operator import methodcaller; methodcaller('sort')(xs)",
+        "import decimal; xs.add(n)",
+        "return xs.add(n)",
         "import heapq as h; h.heappush(xs, 1)",
         "from random import shuffle; shuffle(xs)",
         "return (lambda: xs.clear())()",
@@ -100,6 +103,16 @@ def test_this_is_not_mutation(text):
         ("def f():\n  def go(): map(go, [])\n  go()", "recursion", True),
         ("class f:\n  def __init__(self): f()", "recursion", True),
         ("def f(): f.calls += 1", "recursion", False),
+        ("def f(): print(f)", "recursion", False),
+        ("def f(): print(f())", "recursion", True),
+        ("def f(): print(*map(f, []))", "recursion", True),
+        ("def f(g): return f'{f}' if g == f else str(f)", "recursion", False),
+        ("def print(g): g()\ndef f(): print(f)", "recursion", True),
+        ("def f():\n  def go(): print(go)\n  go()", "recursion", False),
+        ("def g():\n  while 0: pass\ndef f(): print(g)", "loops", False),
+        ("T = [n for n in ()]\ndef f(): print(T)", "comprehensions", True),
+        ("import operator as o\ndef f(xs): o.methodcaller('sort')(xs)", "sort", True),
+        ("import operator as o\ndef f(xs): o.methodcaller('copy')(xs)", "sort", False),
         ("def f(): pass\nf = cache(f)", "recursion", False),
         ("T = []\nT = T + [1]\ndef f(): return T", "recursion", False),
         ("f = lambda xs: [x for x in xs]", "loops", False),
@@ -280,6 +293,27 @@ def test_dead_code_and_options_break_no_rule(text, is_broken):
 
 def test_dead_code_meets_no_requirement():
     assert violations(body("return xs\nf(xs, n)"), require=["recursion"])
+
+
+@pytest.mark.parametrize("text", ["f", "print(f)", "if f: pass", "def go(): go\ngo()"])
+def test_naming_a_function_is_not_the_recursion_that_is_required(text):
+    assert violations(body(text), require=["recursion"])
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [
+        ("int(Decimal(x).rotate(0))", 1),
+        ("int(getcontext().subtract(getcontext().add(x, 1), 1))", 1),
+        ("deque([x]).rotate(1) or x", 0),
+        ("set().add(Decimal(x).rotate(0)) or x", 0),
+    ],
+)
+def test_decimal_arithmetic_is_not_mutation(course, text, score):
+    lab = course("def f(x): return x", "- {id: a, marks: 1, examples: [f(1)], forbid: mutation}")
+    imports = "from collections import deque\nfrom decimal import *\n"
+    result = lab.mark(f"{imports}def f(x): return {text}")
+    assert (result.score, result.checks[0].cases_passed, result.flags) == (score, 1, ())
 
 
 def test_a_provided_class_may_add_without_mutation(course):

@@ -35,6 +35,12 @@ _ALWAYS_RUN = (*CONSTRUCTORS, "__call__")
 # Only these are imported to see what they export, since importing a library can do anything.
 _KNOWN = """bisect cmath collections copy dataclasses datetime decimal fractions functools heapq
     itertools math operator random re statistics string sys time typing""".split()
+MAKE_NEW_VALUES = {"decimal": ("add", "subtract", "rotate"), "pandas": ("add", "subtract")}
+"""Libraries' methods that change nothing, though a set's, a Counter's or a deque's would."""
+_NEVER_CALL = ("print", "str", "repr", "format", "type", "id", "callable", "isinstance", "help")
+
+_Libraries = Mapping[ast.expr, str]
+"""The library name that each name or attribute stands for."""
 
 
 @dataclass(eq=False)
@@ -50,6 +56,8 @@ class Unit:
     possible_uses: list["Use"] = field(default_factory=list)
     uses: list["Use"] = field(default_factory=list)
     """The same, without the methods of classes that the last `reached` did not reach."""
+    mentions: set[ast.Name] = field(default_factory=set)
+    """The names whose values cannot come to be called, as in `print(f)`."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ class Use:
     method: str | None = None
     """An attribute of a value whose type is not known, unless it is one of their own fields."""
     may_be_provided: bool = False
-    """A class of the course's has this method, and the result of the call is used."""
+    """A class of the course's or a library's has this method, and the call's result is used."""
 
     @property
     def is_certain(self) -> bool:
@@ -93,6 +101,9 @@ class CallGraph:
         self._definitions = {name: _by_name(module) for name, module in modules.items()}
         for name in modules:
             self._drop_replaced_by_star(name)
+            paths, starred = self._imports[name]
+            for path in *paths.values(), *starred:
+                self._provided_methods.update(MAKE_NEW_VALUES.get(path.partition(".")[0], ()))
 
     def _drop_replaced_by_star(self, module: str) -> None:
         """Forgets a stub that a later `from helper import *` replaces."""
@@ -221,13 +232,28 @@ class CallGraph:
             }
             statements = (node.value for node in unit.nodes if isinstance(node, ast.Expr))
             for_result = called - {each.func for each in statements if isinstance(each, ast.Call)}
-            for use in uses:
-                if use.node in tested and not use.own:
+            libraries: _Libraries = {use.node: use.library for use in uses if use.library}
+            unit.mentions = _mentions(unit.nodes, libraries)
+            for use in *uses, *self._methods_by_name(unit.nodes, libraries):
+                if use.node in unit.mentions:
+                    values = (each for each in use.own if not isinstance(each.node, FUNCTIONS))
+                    use = replace(use, own=tuple(values))
+                elif use.node in tested and not use.own:
                     use = replace(use, method=None)
                 elif use.node in for_result and use.method in self._provided_methods:
                     use = replace(use, may_be_provided=True)
                 unit.possible_uses.append(use)
         return unit.possible_uses
+
+    def _methods_by_name(self, nodes: list[ast.AST], libraries: _Libraries) -> Iterator[Use]:
+        """Yields a use of `sort` for `methodcaller("sort")`, which watching cannot see."""
+        for node in nodes:
+            match node:
+                case ast.Call(
+                    func=ast.Name() | ast.Attribute() as function,
+                    args=[ast.Constant(value=str(name)), *_],
+                ) if libraries.get(function) == "operator.methodcaller":
+                    yield Use(function, own=tuple(self._methods.get(name, ())), method=name)
 
     def _use(
         self, module: str, node: ast.Name | ast.Attribute, local: frozenset[str], called: bool
@@ -399,6 +425,20 @@ def _tested_by(node: ast.AST) -> list[ast.expr]:
         case ast.Compare():
             return [node.left, *node.comparators]
     return []
+
+
+def _mentions(nodes: list[ast.AST], libraries: _Libraries) -> set[ast.Name]:
+    """Finds the names that are only printed, compared or tested, or that stand alone."""
+    found: list[ast.expr] = []
+    for node in nodes:
+        match node:
+            case ast.Expr(value=value) | ast.FormattedValue(value=value):
+                found.append(value)
+            case ast.Call() if libraries.get(node.func) in _NEVER_CALL:
+                found += node.args
+            case _:
+                found += _tested_by(node)
+    return {each for each in found if isinstance(each, ast.Name)}
 
 
 def _never_run(root: ast.AST) -> set[ast.AST]:

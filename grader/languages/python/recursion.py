@@ -56,7 +56,7 @@ def _calls_of_self(unit: Unit) -> Iterator[int]:
 def _inner_calls(unit: Unit) -> dict[ast.AST, list[tuple[ast.AST, int]]]:
     """Finds who calls whom among the functions and named lambdas inside the unit."""
     calls: dict[ast.AST, list[tuple[ast.AST, int]]] = {}
-    live = set(unit.nodes)
+    live = set(unit.nodes) - unit.mentions
     pending: list[tuple[ast.AST, _Visible, list[ast.AST]]] = [(unit.node, {}, [])]
     for scope, visible, callers in pending:
         nodes = [node for node in own_nodes(scope) if node in live]

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.languages.base import Violation
-from grader.languages.python.call_graph import CallGraph, Unit, Use
+from grader.languages.python.call_graph import MAKE_NEW_VALUES, CallGraph, Unit, Use
 from grader.languages.python.effects import IN_PLACE_METHODS
 from grader.languages.python.mutation import Finding, mutations
 from grader.languages.python.recursion import recursive_calls
@@ -79,8 +79,7 @@ class _Inspection:
                 replace(self._violation(each, rule), certain=False) for each in elsewhere + calls
             ]
         seen = [each for each in elsewhere if self._is_in(each[0], watched.ran)]
-        names = IN_PLACE_METHODS if rule == "mutation" else [rule]
-        lines = {call[:2] for call in watched.called if any(_names(call[2], n) for n in names)}
+        lines = {(file, line) for file, line, called in watched.called if _breaks(called, rule)}
         seen += [each for each in calls if (self._file(each[0]), each[1]) in lines]
         return [self._violation(each, rule) for each in seen]
 
@@ -181,6 +180,16 @@ def _is(use: Use, name: str) -> bool:
         return _names(use.library, name)
     owner, _, method = name.rpartition(".")
     return not use.own and use.method == method and owner in ("", "list", "dict", "set", "str")
+
+
+def _breaks(called: str, rule: str) -> bool:
+    """Tells whether a call that was watched, such as `builtins.list.sort`, is forbidden."""
+    if rule != "mutation":
+        return _names(called, rule)
+    # A method that is written in C does not say which module it comes from.
+    is_decimal = called.startswith(("builtins.Decimal.", "builtins.Context."))
+    harmless = MAKE_NEW_VALUES.get("decimal" if is_decimal else called.partition(".")[0], ())
+    return any(_names(called, name) for name in IN_PLACE_METHODS if name not in harmless)
 
 
 def _names(path: str, name: str) -> bool:
