@@ -25,6 +25,7 @@ from grader.sandbox.interpreter import site_folders
 _BY_STRING = re.compile(r"(?:import_module|__import__)\(\s*['\"]([\w.]+)['\"]")
 _FINDS_FILES_ITSELF = re.compile(r"importlib|__import__|pkgutil|runpy|exec\(|open\(.*\.py\b")
 _READS_ITSELF = re.compile(r"__file__|inspect|doctest")
+_QUOTED_SOURCE = re.compile(r"""['"/\\]([\w-]+\.py)['"]""")
 _NEEDS_PACKAGE = re.compile(r"importlib(\.| import )resources|pkgutil|__package__")
 _UNNAMED_PACKAGE = "submission"
 
@@ -241,6 +242,8 @@ class Importer:
         text = "\n".join(self._texts)
         finds_files = bool(_FINDS_FILES_ITSELF.search(text))
         opened = set(self.found.values()) if _READS_ITSELF.search(text) else set()
+        quoted = set(_QUOTED_SOURCE.findall(text))
+        opened.update(file for file in self._files if basename(file) in quoted)
         files = {}
         # The program runs from its own folder, so what lies beside it is also put at the top.
         for folder in dict.fromkeys([root, self.home]):
