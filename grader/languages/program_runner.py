@@ -151,7 +151,7 @@ class ProgramRunner(Worker):
         self._free_seconds = self._worker.START_AND_EXIT_SECONDS + max(0, imports)
 
         def output(count: int) -> str:
-            return b"".join(texts[:count]).decode(errors="replace")
+            return self.with_fixed_folder(b"".join(texts[:count]).decode(errors="replace"))
 
         paused = [(note.pause, index) for index, note in enumerate(notes) if note.pause][:2]
         return Finished(

@@ -21,6 +21,7 @@ from grader.values.wire import Wire
 
 Message = TypeVar("Message")
 _FEW = 10
+_SHOWN_FOLDER = "/home/student"
 # An `OSError` with a class of its own, such as a missing file, is not the machine's doing.
 _FILE_ERRORS = "OSError", "OperationalError", "IOException", "FileSystemException"
 _decoder: Callable[..., msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
@@ -152,6 +153,9 @@ class Worker:
                     continue
                 if reply.limit or reply.missing:
                     reply = self._unusual(reply)
+                if reply.printed:
+                    printed = self.with_fixed_folder(reply.printed)
+                    reply = msgspec.structs.replace(reply, printed=printed)
                 if reply.raised:
                     self._suspect_machine(reply.raised)
                 count -= 1
@@ -163,6 +167,10 @@ class Worker:
 
     def ask(self, message: object, on_callback: CallbackHandler | None = None) -> Reply:
         return next(self.replies(_encode(message).encode(), 1, on_callback))
+
+    def with_fixed_folder(self, output: str) -> str:
+        """Gives the worker's folder one name in what was printed. It has another each time."""
+        return output.replace(self.process.folder, _SHOWN_FOLDER)
 
     def _no_callback(self, *_: object) -> NoReturn:
         self.garbled()

@@ -53,3 +53,16 @@ def test_work_that_fails_only_sometimes_is_flagged(course, work, flagged):
     result = course(DOUBLE, f"- {{id: a, marks: 1, examples: [{examples}]}}").mark(work)
     assert any("only sometimes" in flag for flag in result.flags) is flagged
     assert not ("time" in work and "left over" in result.checks[0].message)
+
+
+def test_the_folder_has_one_name_in_what_a_function_prints(course):
+    lab = course(DOUBLE, "- {id: a, marks: 1, examples: [f(1)]}")
+    failure = lab.check("import os\ndef f(x): print(os.getcwd())").failure
+    assert failure.printed == "/home/student\n"
+
+
+def test_the_folder_has_one_name_in_what_a_program_prints(course):
+    program = "import os\nprint('Saved in', os.getcwd())"
+    lab = course(program, "- {id: a, marks: 1, stdin: ['']}")
+    assert lab.mark(program).score == 1
+    assert "/home/student" in lab.check("print('Saved in .')").message
