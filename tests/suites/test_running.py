@@ -472,3 +472,19 @@ def test_classes_that_need_the_files_order_get_it(suite):
     """
     lab = suite(tests, counts)
     assert (lab.mark(counts).score, lab.mark("def add(): return 1").score) == (12, 6)
+
+
+@pytest.mark.parametrize(("close", "flags"), [("\ndef close(): pass", 1), ("", 0)])
+def test_a_tear_down_that_fails_only_for_the_student_is_flagged(course, close, flags):
+    tests = """
+        import unittest, lab
+        class Tests(unittest.TestCase):
+            def test_f(self): self.assertEqual(lab.f(), 1)
+            @classmethod
+            def tearDownClass(cls): lab.close()
+    """
+    work, check = "def f(): return 1", "- {id: a, marks: 1, suite: test_lab.py}"
+    lab = course(work + close, check, files={"test_lab.py": tests})
+    result = lab.mark(work)
+    assert (result.score, ["tear-down" in each for each in result.flags]) == (1, [True] * flags)
+    assert lab.mark(work + close).flags == ()

@@ -58,6 +58,8 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     """Importing the reference runs a program, so a test that imports the work means to run it."""
     own_reaches: tuple[str, ...] = ()
     """What the guards report even with the reference, and so is the course's own doing."""
+    fails_to_tear_down: bool = False
+    """Even with the reference, tearing down a class or a module raises an error."""
 
     @property
     def functions(self) -> tuple[str, ...]:

@@ -151,6 +151,7 @@ class Planner:
             tests=tuple(tests),
             not_run=tuple(name for name, each in ended.items() if type(each) is not Outcome),
             own_reaches=tuple(run.reaches),
+            fails_to_tear_down=run.not_torn_down is not None,
         )
         self._refuse_own_docstrings(suite)
         self._refuse_lending_to_readers()

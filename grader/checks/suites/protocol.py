@@ -109,6 +109,8 @@ class Event(Struct, frozen=True):
     loading: str | None = None
     """A test file, or the empty name for what all of them need."""
     not_loaded: tuple[str, Problem] | None = None
+    not_torn_down: Problem | None = None
+    """An error in unittest's `tearDownClass` or `tearDownModule`, which belongs to no test."""
     importing: Literal["to load", "in a test"] | None = None
     imported: Literal["", "syntax", "other"] | None = None
     """The kind of error that ended the import of the student's module, if any did."""

@@ -27,6 +27,7 @@ class Run:
     ended: dict[str, Outcome | Stopped] = field(default_factory=dict)
     not_loaded: dict[str, Problem | Stopped] = field(default_factory=dict)
     """By test file. The empty name stands for all of them."""
+    not_torn_down: Problem | None = None
     seconds: dict[str, float] = field(default_factory=dict)
     """The CPU time of each test."""
     reaches: list[str] = field(default_factory=list)
@@ -141,6 +142,8 @@ class Runner:
                 self._loading = event.loading
             elif event.not_loaded:
                 run.not_loaded.setdefault(*event.not_loaded)
+            elif event.not_torn_down:
+                run.not_torn_down = run.not_torn_down or event.not_torn_down
             elif event.importing:
                 self._importing, run.used_work = event.importing, True
             elif event.imported is not None:

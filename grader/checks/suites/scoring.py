@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
-from grader.checks.suites.failures import NOT_REPORTED, Explainer, stopped_failure
+from grader.checks.suites.failures import NOT_REPORTED, Explainer, in_a_line, stopped_failure
 from grader.checks.suites.flags import reaches, replaced_modules
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.protocol import Outcome, Problem
@@ -41,6 +41,9 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
         f"The tests ran with the course's {name}, and not the one that was handed in."
         for name in replaced
     ]
+    if run.not_torn_down and not suite.fails_to_tear_down:
+        why = in_a_line(run.not_torn_down)
+        flags.append(f"{check.spec.id}: a tear-down failed, and no marks were taken: {why}")
     judge = _Judge(suite, workspace, check.bounds, run, watched)
     results = tuple(map(judge.result, suite.tests))
     failed = [(each, each.failure) for each in results if each.failure]

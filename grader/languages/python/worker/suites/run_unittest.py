@@ -149,6 +149,8 @@ class _Result(unittest.TestResult):
             self._problem = self._problem or problem
             return
         # Outside a test, `test` stands for a fixture, and is named like `setUpClass (lab.Tests)`.
+        if test.id().startswith("tearDown") and "raised" in problem:
+            self._session.not_torn_down(problem)
         owner = test.id().partition("(")[2].removesuffix(")")
         for key, (name, each) in list(self._pending.items()):
             kind = type(each)

@@ -75,6 +75,9 @@ class Session:
     def not_loaded(self, file: str, problem: Problem) -> None:
         self.pipes.send({"not_loaded": [file, problem]})
 
+    def not_torn_down(self, problem: Problem) -> None:
+        self.pipes.send({"not_torn_down": problem})
+
     def collected(self, tests: list[dict[str, Any]], needs_pytest: bool = False) -> None:
         self.importer.in_tests = True
         described = tests if self._survey else []
