@@ -9,6 +9,7 @@ from grader.checks import no_screen
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.named_cells import lost_cell_note
+from grader.checks.out_of_reach import out_of_reach_note
 from grader.checks.plan import PlannedCheck
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
@@ -43,9 +44,11 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     if failure is None:
         result = outcome_of(spec, "passed", "", spec.marks)
     else:
-        note = lost_cell_note(spec, program)
-        result = failed(spec, _with_note(failure, note), score)
-        doubts = [*doubts, f"{spec.id}: {note}"] if note else doubts
+        notes = [lost_cell_note(spec, program), out_of_reach_note(failure)]
+        result = failed(spec, failure, score, " ".join(filter(None, notes)))
+        # One failure stands for a whole suite, and staff should hear of the others too.
+        notes += [out_of_reach_note(each.failure) for each in verdict.tests if each.failure]
+        doubts = [*doubts, *(f"{spec.id}: {note}" for note in dict.fromkeys(notes) if note)]
     if verdict.fingerprint:
         # Stored comments are addressed to groups that were named before there were variants.
         undivided = verdict.fingerprint if failure and failure.variant else ""
@@ -59,12 +62,6 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
         fingerprint=fingerprint,
         flags=tuple(printable(flag, 300) for flag in (*verdict.flags, *doubts)),
     )
-
-
-def _with_note(failure: Failure, note: str) -> Failure:
-    if not note:
-        return failure
-    return replace(failure, summary=f"{failure.summary} {note}", self_evident=False)
 
 
 def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict:
@@ -111,7 +108,12 @@ def skipped_for(spec: Check, earlier: Iterable[CheckResult]) -> CheckResult | No
     return None
 
 
-def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckResult:
+def failed(
+    spec: Check, failure: Failure, score: Decimal = Decimal(0), note: str = ""
+) -> CheckResult:
+    former = group_id_from_wording(spec.id, failure.summary)
+    if note:
+        failure = replace(failure, summary=f"{failure.summary} {note}", self_evident=False)
     details = {
         "command": failure.command,
         "input": failure.stdin,
@@ -138,5 +140,4 @@ def failed(spec: Check, failure: Failure, score: Decimal = Decimal(0)) -> CheckR
     result = outcome_of(spec, "partial" if score else "failed", message, score)
     # A hint is about getting the answer right, and would mislead where that was not the trouble.
     hint = "" if failure.cause in ("missing", "rule") else spec.hint
-    former = group_id_from_wording(spec.id, failure.summary)
     return replace(result, failure=failure, hint=hint, former_groups=(former,))

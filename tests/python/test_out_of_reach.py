@@ -1,0 +1,31 @@
+"""Work that fails for want of what it has at home is explained, and flagged."""
+
+import pytest
+
+from helpers import unavailable
+
+CHECK = "- {id: a, marks: 1, examples: [f()]}"
+REFERENCE = "def f(): return 1"
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("open({outside!r}, 'w')", "outside its own folder"),
+        ("from multiprocessing.pool import ThreadPool; ThreadPool(1)", "`multiprocessing`"),
+        ("open('.settings')", "start with a dot"),
+    ],
+)
+def test_the_student_and_staff_are_told(course, sandbox, tmp_path, statement, words):
+    if sandbox.isolation.tier != "full":
+        unavailable("this machine lacks Landlock or seccomp")
+    statement = statement.format(outside=str(tmp_path / "outside.txt"))
+    result = course(REFERENCE, CHECK).mark(f"def f():\n  {statement}\n  return 1")
+    [flag] = result.flags
+    assert (result.score, words in flag, words in result.checks[0].message) == (0, True, True)
+
+
+@pytest.mark.parametrize("statement", ["raise PermissionError('No.')", "open('./absent.txt')"])
+def test_an_error_of_the_works_own_is_not_flagged(course, statement):
+    result = course(REFERENCE, CHECK).mark(f"def f(): {statement}")
+    assert (result.score, result.flags) == (0, ())
