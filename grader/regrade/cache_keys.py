@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.suites.layout import loaded_files
 from grader.errors import GraderError
 from grader.languages.registry import PYTHON, language_version
 from grader.planning.staff_files import staff_files
@@ -107,7 +108,9 @@ class CacheKeys:
         return with_local_imports(self._folder / name) if name else []
 
     def _tests(self, spec: Check) -> list[Path]:
-        return [path for test in kind_of(spec).tests for path in self._code(test.file)]
+        """Lists its test files. Whatever else a suite uses is frozen, and counts as its cases."""
+        proxied = [path for test in kind_of(spec).tests for path in self._code(test.file)]
+        return [*proxied, *(self._folder / name for name in loaded_files(spec, self._folder))]
 
     def _of(self, paths: Iterable[Path]) -> str:
         return short_digest([(self._name(path), self._digests.get(path)) for path in paths])

@@ -342,3 +342,29 @@ def test_what_a_library_reads_for_itself_is_not_tracked(lab):
     write(lab.staff, {"notes.txt": "Unrelated."})
     lab.grade()
     assert lab.ran == []
+
+
+@pytest.mark.slow
+def test_a_mended_suite_alone_is_marked_again(lab):
+    suite = """
+    import unittest, lab, inputs
+    class Tests(unittest.TestCase):
+        def test_double(self): self.assertEqual(lab.double(2), 4)
+        def test_more(self): self.assertEqual(lab.double(inputs.N), 2 * inputs.N)
+    """
+    checks = """
+    - {id: old, marks: 6, suite: tests/test_lab.py}
+    - {id: halves, marks: 4, examples: [half(8)]}
+    """
+    lab.set_scheme(checks, files={"tests/test_lab.py": suite, "tests/inputs.py": "N = 0"})
+    lab.grade()
+    only_the_suite = [(who, "old") for who in IDS]
+    lab.edit("staff/tests/test_lab.py", "(2), 4", "(3), 6")
+    lab.grade()
+    assert lab.ran == only_the_suite
+    assert moves(lab)["bob"] == ("10", "4", "old went from 6 to 0, as its tests changed")
+    lab.edit("staff/tests/test_lab.py", "(3), 6", "(2), 4")
+    lab.grade()
+    lab.edit("staff/tests/inputs.py", "0", "5")
+    lab.grade()
+    assert (lab.ran, lab.marks["bob"]) == (only_the_suite, 4)
