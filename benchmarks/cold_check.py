@@ -6,7 +6,6 @@ python benchmarks/cold_check.py
 import os
 import platform
 import resource
-import shutil
 import statistics
 import subprocess
 import sys
@@ -19,9 +18,12 @@ ROOT = Path(__file__).resolve().parents[1]
 SCHEME = ROOT / "specs/mastermind.yaml"
 GRADER = [sys.executable, "-m", "grader"]
 RUNS = 15
+RIGHT = (ROOT / "reference/mastermind.py").read_text()
+WRONG = (ROOT / "submissions_example/mastermind/cedar/mastermind.py").read_text()
 WORK = {
-    "right": (ROOT / "reference/mastermind.py", 0),
-    "wrong": (ROOT / "submissions_example/mastermind/cedar/mastermind.py", 1),
+    "right": ([RIGHT] * RUNS, 0),
+    "wrong": ([WRONG] * RUNS, 1),
+    "wrong, edited each time": ([f"{WRONG}# {number}\n" for number in range(RUNS)], 1),
 }
 
 
@@ -54,9 +56,12 @@ def main(folder: Path) -> None:
     print(f"First run, which fetches the libraries: {timed(launcher, bundle, 1)[0]:.1f} s\n")
     print(f"| Command | Answer | Wall, median of {RUNS} | Slowest | CPU |\n|---|---|---|---|---|")
     for name, command in commands.items():
-        for answer, (path, status) in WORK.items():
-            shutil.copy(path, bundle / "mastermind.py")
-            walls, cpus = zip(*(timed(command, bundle, status) for _ in range(RUNS)), strict=True)
+        for answer, (versions, status) in WORK.items():
+            times = []
+            for source in versions:
+                (bundle / "mastermind.py").write_text(source)
+                times.append(timed(command, bundle, status))
+            walls, cpus = zip(*times, strict=True)
             figures = statistics.median(walls), max(walls), statistics.median(cpus)
             print(f"| `{name}` | {answer} | " + " | ".join(f"{s:.2f} s" for s in figures) + " |")
 

@@ -19,7 +19,7 @@ import workload
 
 JOBS = 2
 ROUNDS = 7
-PARTS = ("peers", "pytest", "rerun", "scale", "same", "check", "suites", "scala")
+PARTS = ("peers", "pytest", "rerun", "small", "scale", "same", "check", "suites", "scala")
 SCRIPTS = {"check": "cold_check.py", "suites": "suites.py", "scala": "scala.py"}
 
 
@@ -131,6 +131,11 @@ class Benchmark:
         run = grade(self.folder / "ours/scheme.yaml", self.submissions, self.folder / "ours/out")
         met = run.seconds < 2 and run.marks == self.ours.marks
         report("a rerun with nothing changed", f"{run.seconds:.2f} s", "under 2 s", met)
+
+    def small(self) -> None:
+        workload.write_class(small := self.folder / "small class", 10)
+        runs = [self.cold(f"small{number}", small).seconds for number in range(ROUNDS)]
+        report(f"a class of ten, median of {ROUNDS}", f"{statistics.median(runs):.2f} s")
 
     def scale(self) -> None:
         workload.write_class(self.folder / "large class", 10 * self.size)
