@@ -141,7 +141,9 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
     starters = {each.starter_file: _starter(each) for each in (model, *model.others)}
     starter_file = model.starter_file
     if not parts.checks:
-        advice = " ".join(parts.notes) or "It needs a function, a class or a program that prints."
+        errors = [f"{each.problem}." for each in model.program.repairs if each.cause == "error"]
+        advice = " ".join([*errors[:1], *parts.notes])
+        advice = advice or "It needs a function, a class or a program that prints."
         raise InputError("no check could be drafted from it", advice, model.path)
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as name:
         folder = Path(name)

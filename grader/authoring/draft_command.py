@@ -10,8 +10,9 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from grader.authoring.model_answer import ModelAnswer, Parts, new_check
+from grader.authoring.named_paths import opened_files
 from grader.authoring.run_variations import with_other_rows
-from grader.authoring.source import literal, names_in, opened_files
+from grader.authoring.source import literal, names_in
 from grader.checks.output import without_prompts
 from grader.checks.programs.runs import call_of
 from grader.languages.transcript import Transcript

@@ -18,7 +18,8 @@ from grader.authoring.draft_command import (
     words_in,
 )
 from grader.authoring.model_answer import ModelAnswer, Parts, new_check
-from grader.authoring.source import depends_on_chance, is_asked_for, literal, names_in, opened_files
+from grader.authoring.named_paths import opened_files
+from grader.authoring.source import depends_on_chance, is_asked_for, literal, names_in
 from grader.checks.programs import screen
 from grader.scheme.model import Check
 from grader.scheme.runs import Dice, Run

@@ -1,7 +1,5 @@
 """The model answer that a scheme is being drafted from, and what its drafts are made of."""
 
-import ast
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -12,9 +10,10 @@ from typing import Any
 from hypothesis import strategies
 from msgspec.structs import replace
 
+from grader.authoring.named_paths import named_paths, opened_files
 from grader.authoring.notebook_task import steps_of
 from grader.authoring.reference_text import notebook_at
-from grader.authoring.source import name_of, opened_files, parse_file
+from grader.authoring.source import name_of, parse_file
 from grader.checks.context import Context
 from grader.checks.generate import draw, tame_hypothesis
 from grader.checks.plan import Plan, PlannedCheck
@@ -29,7 +28,6 @@ from grader.scheme.staff_code import with_local_imports
 BOUNDS = ResolvedLimits(seconds=2)
 _SECONDS, _PROGRAM_SECONDS = 0.25, 0.5
 """Inputs that take the model answer longer would leave no room for a student's slower code."""
-_MAY_WRITE = re.compile(r"[wa]b?|write_\w+|save\w*|to_(csv|excel|json|parquet|pickle)")
 
 
 @dataclass
@@ -111,18 +109,9 @@ class ModelAnswer:
         """Lists the modules that it imports, and the data files that it names."""
         folder = self.path.parent
         tops = {each.relative_to(folder).parts[0] for each in with_local_imports(self.path)}
-        nodes = list(ast.walk(self.tree))
-        values = (node.value for node in nodes if isinstance(node, ast.Constant))
-        texts = {value for value in values if isinstance(value, str)}
         # What it writes may lie beside it from a trial run, and is the answer.
-        texts -= set(opened_files(self.tree, for_writing=True))
-        tops |= {text.removeprefix("./").partition("/")[0] for text in texts if "." in text}
-        # A path may be put together, as in `Path("data") / "trips.csv"`, and be read or written.
-        words = texts | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        if not any(map(_MAY_WRITE.fullmatch, words)):
-            for inner in (each for each in folder.iterdir() if each.name in texts):
-                if any(each.name in texts for each in inner.glob("*")):
-                    tops.add(inner.name)
+        paths = named_paths(self.tree) - set(opened_files(self.tree, for_writing=True))
+        tops |= {path.partition("/")[0] for path in paths if "." in path}
         return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
 
     def outcomes(self, spec: Check, calls: Sequence[Call], afresh: bool = False) -> list[Outcome]:

@@ -11,7 +11,6 @@ from grader.errors import InputError
 from grader.languages.python.scopes import FUNCTIONS, bound_names
 from grader.notebooks.cells import SUFFIX, NotANotebook
 from grader.notebooks.script import cell_at, python_in
-from grader.scheme.runs import is_plain_path
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 NOT_LITERAL: Any = object()
@@ -139,32 +138,3 @@ def is_asked_for(node: ast.stmt) -> bool:
     """Tells whether students are to write it: it is not a private helper or the author's test."""
     name = name_of(node) or "_"
     return not name.startswith(("_", "test_")) and name not in ("main", "test")
-
-
-def opened_files(tree: ast.Module, for_writing: bool) -> list[str]:
-    """Lists the files that it opens by a name in its source, to write or else to read."""
-    constants = {
-        target.id: node.value
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name)
-    }
-    found = []
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(func=ast.Name(id="open"), args=[path, *rest], keywords=keywords):
-                modes = [*rest[:1], *(each.value for each in keywords if each.arg == "mode")]
-                writes = any(set(str(literal(each))) <= set("wxbt+") - {"r"} for each in modes)
-            case ast.Call(func=ast.Attribute(value=ast.Call(args=[path]), attr="write_text")):
-                writes = True
-            case ast.Call(func=ast.Attribute(attr="to_csv" | "savefig"), args=[path, *_]):
-                writes = True
-            case ast.Call(func=ast.Attribute(attr="read_csv"), args=[path, *_]):
-                writes = False
-            case _:
-                continue
-        name = literal(constants.get(path.id, path) if isinstance(path, ast.Name) else path)
-        if writes == for_writing and isinstance(name, str) and is_plain_path(name):
-            found.append(name)
-    return found

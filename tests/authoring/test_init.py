@@ -268,17 +268,21 @@ def test_helpers_and_data_are_provided_in_any_encoding(drafted):
     assert "In £." in draft.starter
 
 
-def test_a_path_that_is_put_together_is_provided_unless_it_may_be_written(tmp_path, sandbox):
-    write(tmp_path, {"data/rate.txt": "7", "out/answer.txt": "21"})
-    reads = "import os\nrate = open(os.path.join('data', 'rate.txt')).read()\n"
-
-    def provided(model):
-        path = write(tmp_path, {"model.py": model}) / "model.py"
-        return [each.name for each in ModelAnswer(path, sandbox).provided]
-
-    assert provided(reads) == ["data"]
-    assert provided("open(os.path.join('out', 'answer.txt'), 'w')") == []
-    assert provided("open('out/answer.txt', 'w')") == []
+@pytest.mark.parametrize(
+    ("model", "provided"),
+    [
+        ("open(os.path.join('data', 'rate.txt'))", ["data"]),
+        ("DATA = Path(__file__).parent / 'data'\n(DATA / 'rate.txt').read_text()", ["data"]),
+        ("open(os.path.join('out', 'answer.txt'), 'w')", []),
+        ("open('out/answer.txt', 'w')", []),
+        ("OUT = Path('big.csv')\ntable.to_csv(OUT)", []),
+        ("Path('./big.csv').open(mode='w')", []),
+        ("path = path / 'big.csv'\nopen(path, 'a')", ["big.csv"]),
+    ],
+)
+def test_a_path_is_provided_unless_it_is_written(model, provided, tmp_path, sandbox):
+    write(tmp_path, {"data/rate.txt": "7", "out/answer.txt": "21", "big.csv": "", "m.py": model})
+    assert [each.name for each in ModelAnswer(tmp_path / "m.py", sandbox).provided] == provided
 
 
 def test_the_model_answer_may_be_a_link(tmp_path):
@@ -302,6 +306,7 @@ def test_nothing_is_overwritten(name, tmp_path):
         ({}, "cannot be read"),
         ({"lab.py": "x = 1\ndef f(:"}, "lab.py:2: this is not valid Python"),
         ({"lab.py": ""}, "lab.py"),
+        ({"lab.py": "N = open('n')\ndef f(): return N"}, "line 1 of lab.py raised FileNotFound"),
         ({"lab.py": "def apply(f): return f()"}, "no check could be drafted"),
         ({"lab.py": "import absent_module\ndef f(n): return n"}, "absent_module"),
         ({"lab.py": "def f(n): return n", "out": ""}, "not a folder"),

@@ -36,7 +36,7 @@ def drafted(tmp_path, sandbox):
 
 def test_init_does_not_provide_what_a_trial_run_of_the_model_wrote(drafted):
     model = "from pathlib import Path\ntext = open('in.txt').read()\nprint('done')\n"
-    writes = "Path('out.txt').open('w').write(text.upper())"
+    writes = "def _save(name): Path(name).write_text(text.upper())\n_save('out.txt')"
     lab = drafted(model + writes, {"in.txt": "a", "out.txt": "A"})
     assert list(lab.plan.provided) == ["in.txt"]
     assert [lab.mark(work).score for work in (model + writes, model)] == [2, 0]

@@ -140,9 +140,9 @@ def test_a_package_may_be_handed_in_as_it_is_kept(shop):
 
 @pytest.mark.thorough
 def test_a_packages_data_is_drafted_and_handed_out_where_it_is_read(tmp_path):
-    rate = "from pathlib import Path\nN = int((Path(__file__).parent / 'data' / 'n').read_text())\n"
+    rate = "from pathlib import Path\nN = int((Path(__file__).parent / 'data/n.txt').read_text())\n"
     work = WORK | {"shop/tax.py": rate + TAX.replace("5", "N")}
-    write(tmp_path / "model", work | {"shop/data/n": "5"})
+    write(tmp_path / "model", work | {"shop/data/n.txt": "5"})
     done = run_grader("init", "model", "--out", "out", cwd=tmp_path)
     assert "the reference earns" in done.stdout, done.stderr
     assert "runs:" in (tmp_path / "out/scheme.yaml").read_text()
