@@ -13,23 +13,31 @@ from msgspec.structs import replace
 
 from grader.reports.compiled_templates import keep_compiled_templates
 from grader.reports.order import by_name
-from grader.reports.student_page import Link, Neighbours, staff_page_path, student_page
+from grader.reports.student_page import Link, Neighbours, both_pages, staff_page_path
 from grader.results.model import Results, SubmissionResult
 from grader.results.storage import contents, to_json, write_atomically
 from grader.version import code_digest
 
 Map = Callable[..., Iterable[Any]]
 
-_SHARE = 50
+_SHARE = 25
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-class _Page(NamedTuple):
+class _File(NamedTuple):
     path: Path
-    submission: SubmissionResult
-    for_staff: bool
-    neighbours: Neighbours
     ending: bytes
+
+    @property
+    def is_current(self) -> bool:
+        return contents(self.path).endswith(self.ending)
+
+
+class _Pages(NamedTuple):
+    submission: SubmissionResult
+    neighbours: Neighbours
+    files: tuple[_File, _File]
+    """The student's, and the staff's."""
 
 
 def page_paths(ids: Iterable[str]) -> dict[str, str]:
@@ -57,15 +65,15 @@ def writing_pages(folder: Path, course: Results, each: Map) -> Iterator[set[Path
         if submission.report:
             near = neighbours.get(submission.id, (None, None))
             digest = sha256(shared + to_json(submission)).digest()
-            own, staff = folder / submission.report, folder / staff_page_path(submission)
-            pages.append(_Page(own, submission, False, (None, None), _ending(digest)))
-            pages.append(_Page(staff, submission, True, near, _ending(digest + to_json(near))))
-    stale = [page for page in pages if not contents(page.path).endswith(page.ending)]
+            own = _File(folder / submission.report, _ending(digest))
+            staff = _File(folder / staff_page_path(submission), _ending(digest + to_json(near)))
+            pages.append(_Pages(submission, near, (own, staff)))
+    stale = [pair for pair in pages if not all(file.is_current for file in pair.files)]
     write = partial(_write, replace(course, submissions=(), moves=()))
     shares = [stale[i : i + _SHARE] for i in range(0, len(stale), _SHARE)]
     # A few take less time here than a pool takes to load the code for them.
     written = each(write, shares) if len(shares) > 2 else map(write, shares)
-    yield {page.path for page in pages}
+    yield {file.path for pair in pages for file in pair.files}
     list(written)
 
 
@@ -80,8 +88,8 @@ def _neighbours(submissions: Iterable[SubmissionResult]) -> dict[str, Neighbours
     return {each.id: (links[index], links[index + 2]) for index, each in enumerate(ordered)}
 
 
-def _write(course: Results, pages: list[_Page]) -> None:
+def _write(course: Results, pages: list[_Pages]) -> None:
     keep_compiled_templates()
-    for page in pages:
-        html = student_page(course, page.submission, page.for_staff, page.neighbours)
-        write_atomically(page.path, html.encode() + page.ending)
+    for submission, neighbours, files in pages:
+        for file, html in zip(files, both_pages(course, submission, neighbours), strict=True):
+            write_atomically(file.path, html.encode() + file.ending)

@@ -9,7 +9,7 @@ from grader.languages.registry import language_named
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
 from grader.results.model import Place, Results, SubmissionResult, total
-from grader.results.student_view import for_student
+from grader.results.student_view import for_student, has_more_for_staff
 
 
 class Link(NamedTuple):
@@ -20,22 +20,31 @@ class Link(NamedTuple):
 Neighbours = tuple[Link | None, Link | None]
 
 
-def student_page(
-    results: Results,
-    submission: SubmissionResult,
-    for_staff: bool = False,
-    neighbours: Neighbours = (None, None),
-) -> str:
-    shown = submission if for_staff else for_student(submission)
-    if shown.report and not for_staff:
+def student_page(results: Results, submission: SubmissionResult) -> str:
+    shown = for_student(submission)
+    if shown.report:
         # A reason gives its cause, and then what to do about it, which in a class is for staff.
         shown = replace(shown, reason=re.split(r"(?<=\.) (?=[A-Z])", shown.reason)[0])
+    return _page(results, shown, for_staff=False)
+
+
+def both_pages(
+    results: Results, submission: SubmissionResult, neighbours: Neighbours = (None, None)
+) -> tuple[str, str]:
+    """Returns the student's page and the staff's, which mostly differs only by its banner."""
+    own = whole = student_page(results, submission)
+    if has_more_for_staff(submission):
+        whole = _page(results, submission, for_staff=True)
+    banner = render("for_staff.html", submission=submission, neighbours=neighbours)
+    return own, whole.replace("</header>\n", f"</header>\n{banner}", 1)
+
+
+def _page(results: Results, shown: SubmissionResult, for_staff: bool) -> str:
     return render(
         "student.html",
         results=results,
         submission=shown,
         for_staff=for_staff,
-        neighbours=neighbours,
         automatic_most=total([results.max_score, *(-each.max_score for each in results.manual)]),
         **listing_values(shown),
     )

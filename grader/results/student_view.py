@@ -56,6 +56,14 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
     )
 
 
+def has_more_for_staff(result: SubmissionResult) -> bool:
+    """Tells whether `for_student` takes out anything that a page shows, other than flags."""
+    return bool(result.reason) or any(
+        check.hidden or check.fix or is_withheld(check) or not all(t.is_open for t in check.tests)
+        for check in result.checks
+    )
+
+
 def is_withheld(check: CheckResult) -> bool:
     """Tells whether staff know more than the student is told about why it did not pass."""
     has_closed_test = any(test.failure and not test.is_open for test in check.tests)

@@ -12,7 +12,7 @@ from grader.languages.base import Submission
 from grader.locating import search
 from grader.marking.marker import PartlyMarked, class_results, mark
 from grader.reports.explanation import explanation
-from grader.reports.student_page import student_page
+from grader.reports.student_page import both_pages, student_page
 from grader.results.storage import to_json
 from grader.results.student_view import for_student
 from helpers import Course, run_grader, tool, write, write_scheme
@@ -143,7 +143,7 @@ def test_the_student_sees_the_line_and_only_staff_the_edit(lab):
     assert "Look at line 4" in explanation(failed(shown), shown)
     assert "Look at line 4" in student_page(results, result)
     assert edit not in student_page(results, result)
-    assert edit in student_page(results, result, for_staff=True)
+    assert edit in both_pages(results, result)[1]
 
 
 def test_nothing_is_shown_of_a_hidden_check(course):
