@@ -44,6 +44,7 @@ def recording(reads: Reads | None = None) -> Iterator[Reads]:
 @cache
 def listen() -> None:
     """Starts to watch. It is put off until there is staff code, since it can never be undone."""
+    _standard_library()  # Finding it opens files, so the hook must not be the first to ask.
     sys.addaudithook(_on_event)
 
 
