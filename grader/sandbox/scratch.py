@@ -72,7 +72,9 @@ def measure(folder: str, most_entries: int) -> tuple[int, int]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
-            return size, most_entries + 1
+            # Windows refuses for a moment while a folder is being opened or deleted.
+            if sys.platform != "win32":
+                return size, most_entries + 1
     return size, entries
 
 
