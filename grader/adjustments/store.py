@@ -102,7 +102,8 @@ class Store:
         # SQLite refuses what `as_uri` makes of a Windows share.
         address = f"file:{quote(bytes(self.path), safe='')}?mode={mode}"
         try:
-            with closing(sqlite3.connect(address, 10, isolation_level=None, uri=True)) as opened:
+            opened = sqlite3.connect(address, timeout=10, isolation_level=None, uri=True)
+            with closing(opened):
                 yield opened
         except (sqlite3.Error, msgspec.DecodeError) as error:
             if isinstance(error, sqlite3.Error) and error.sqlite_errorcode & 0xFF not in _DAMAGED:

@@ -59,7 +59,7 @@ def open_cache(path: Path, wait_seconds: float = 5) -> Iterator[Cache]:
 
 
 def _connect(path: Path, wait_seconds: float) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, wait_seconds, isolation_level=None)
+    connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None)
     try:
         connection.executescript(_SET_UP)
         if connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
@@ -71,6 +71,6 @@ def _connect(path: Path, wait_seconds: float) -> sqlite3.Connection:
     connection.close()
     for damaged in path.parent.glob(f"{path.name}*"):
         damaged.unlink()
-    connection = sqlite3.connect(path, wait_seconds, isolation_level=None)
+    connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None)
     connection.executescript(_SET_UP)
     return connection
