@@ -197,7 +197,8 @@ def _names_read(code: CodeType) -> Iterator[object]:
     for each in dis.get_instructions(code):
         if isinstance(each.argval, CodeType):
             yield from _names_read(each.argval)
-        elif "LOAD" in each.opname:
+        # From Python 3.12, a comprehension sets its variable aside with the second of these.
+        elif "LOAD" in each.opname and each.opname != "LOAD_FAST_AND_CLEAR":
             yield from each.argval if isinstance(each.argval, tuple) else [each.argval]
 
 
