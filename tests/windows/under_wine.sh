@@ -31,7 +31,7 @@ rm -rf "$home/wheel"
 # pip reads markers as this machine, so what only Windows needs is asked for by name.
 install "$home"/wheel/*.whl colorama tzdata
 
-trap 'wineserver --kill' EXIT
+trap 'wineserver --kill || true' EXIT  # It fails if the server has already left.
 # -P keeps the checkout from standing in for the wheel. Wine's Python needs pipes, not a terminal.
 wine "$home/python/python.exe" -P -m pytest -p no:cacheprovider tests/windows tests/term "$@" \
   </dev/null 2>&1 | cat
