@@ -9,6 +9,7 @@ from grader.checks.cases import run_cases
 from grader.checks.context import Context
 from grader.checks.dice import planned_with_dice, rolls_in, run_with_dice
 from grader.checks.plan import PlannedCheck
+from grader.checks.programs.planning import validate_options
 from grader.checks.reference import Answered, Reference
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
@@ -81,6 +82,10 @@ class Kind(ABC):
 
 class FrozenCases(Kind):
     """A kind that makes the same calls of everyone, and compares with the reference's answers."""
+
+    def validate(self, at: Locations, key: Key) -> None:
+        super().validate(at, key)
+        validate_options(self.spec, at, key)
 
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         answered = self.answer(check, reference, key)

@@ -4,23 +4,19 @@ from contextlib import suppress
 
 from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
-from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs, validate_options
+from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs
 from grader.checks.reference import Answered, Reference
 from grader.errors import InputError
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM
 from grader.scheme.staff_code import staff_error
-from grader.scheme.yaml_file import Key, Locations
+from grader.scheme.yaml_file import Key
 from grader.values.wire import without_arrays
 
 
 class Compare(FrozenCases):
     key = "compare"
     options = CALL_OPTIONS | PROGRAM_OPTIONS | {"inputs", "cases"}
-
-    def validate(self, at: Locations, key: Key) -> None:
-        super().validate(at, key)
-        validate_options(self.spec, at, key)
 
     @property
     def functions(self) -> set[str]:

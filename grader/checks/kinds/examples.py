@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from grader.checks.expressions import worked_out
 from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
-from grader.checks.programs.planning import validate_options
 from grader.checks.reference import Answered, Reference
 from grader.languages.cells import up_to_cell
 from grader.languages.worker import Call
@@ -25,7 +24,6 @@ class Examples(FrozenCases):
 
     def validate(self, at: Locations, key: Key) -> None:
         super().validate(at, key)
-        validate_options(self.spec, at, key)
         for index, text in enumerate(self.spec.examples):
             try:
                 example = parse_example(text)

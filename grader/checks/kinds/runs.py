@@ -13,7 +13,6 @@ from grader.checks.programs.planning import (
     PROGRAM_OPTIONS,
     answer_runs,
     has_unread_escape,
-    validate_options,
 )
 from grader.checks.programs.runs import call_of
 from grader.checks.reference import Answered, Reference
@@ -27,7 +26,6 @@ class Runs(FrozenCases):
 
     def validate(self, at: Locations, key: Key) -> None:
         super().validate(at, key)
-        validate_options(self.spec, at, key)
         folder = at.path.parent
         for index, run in enumerate(self.spec.runs):
             try:

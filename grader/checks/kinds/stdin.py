@@ -2,20 +2,16 @@
 
 from grader.checks.kinds.base import FrozenCases
 from grader.checks.plan import PlannedCheck
-from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs, validate_options
+from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs
 from grader.checks.reference import Answered, Reference
 from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM
-from grader.scheme.yaml_file import Key, Locations
+from grader.scheme.yaml_file import Key
 
 
 class Stdin(FrozenCases):
     key = "stdin"
     options = PROGRAM_OPTIONS
-
-    def validate(self, at: Locations, key: Key) -> None:
-        super().validate(at, key)
-        validate_options(self.spec, at, key)
 
     def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         calls = [Call(PROGRAM, [text]) for text in self.spec.stdin]
