@@ -44,8 +44,7 @@ _ONLY_PROMPTS = (
 
 
 def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdict:
-    judge = Judge(check.spec, context)
-    batch = _batch(check, judge)
+    judge, batch = Judge(check.spec, context), _batch(check, context)
     with ExitStack() as workers:
         outcomes, worker = _outcomes(check, batch.request, program, workers)
         if check.spec.runs_program:
@@ -53,8 +52,7 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
         wrong = {
             index: outcome
             for index, outcome in enumerate(outcomes)
-            if outcome != batch.right_replies[index]
-            and not judge.is_right(check.cases[index], outcome)
+            if not judge.is_right(check.cases[index], outcome)
         }
         if check.cases[0].transcript:
             fingerprint = fingerprint_of_runs(check, wrong, judge)
@@ -79,13 +77,12 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
     )
 
 
-def _batch(check: PlannedCheck, judge: Judge) -> Batch:
-    spec, context = check.spec, judge.context
+def _batch(check: PlannedCheck, context: Context) -> Batch:
+    spec = check.spec
     if spec.id not in context.batches:
         context.batches[spec.id] = Batch(
             request_for(spec, [case.call for case in check.cases]),
             tuple(dict.fromkeys(case.call.function for case in check.cases)),
-            [judge.right_reply(case) for case in check.cases],
         )
     return context.batches[spec.id]
 

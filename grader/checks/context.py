@@ -30,8 +30,6 @@ class Batch(Struct, frozen=True):
 
     request: bytes
     functions: tuple[str, ...]
-    right_replies: list[Reply | None]
-    """For each case, a reply that is known to be right, so that most need no judging."""
 
 
 class Context:

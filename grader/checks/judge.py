@@ -52,13 +52,6 @@ class Judge:
     def is_right(self, case: Case, outcome: Outcome) -> bool:
         return self.ruling(case, outcome).right
 
-    def right_reply(self, case: Case) -> Reply | None:
-        """Returns a reply such that any equal one is right, if the case asks only for a value."""
-        # To `==`, 1 is the same as 1.0 and True.
-        if case == Case(case.call, case.value) and not self.comparison.strict_types:
-            return Reply(case.value)
-        return None
-
     def ruling(self, case: Case, outcome: Outcome) -> Ruling:
         if not isinstance(outcome, Reply):
             return _WRONG

@@ -96,7 +96,6 @@ def test_the_same_work_is_explained_once(pointed, tmp_path):
 def test_a_kept_explanation_never_stands_in_for_a_mark(pointed, monkeypatch):
     right = "def f(n): return 2 * n"
     with monkeypatch.context() as for_once:
-        for_once.setattr(Judge, "right_reply", lambda *_: None)
         for_once.setattr(Judge, "is_right", lambda *_: False)
         assert pointed(right)[0].score == 0
     assert pointed(right)[0].score == 1
