@@ -63,7 +63,7 @@ def writing_pages(folder: Path, course: Results, each: Map) -> Iterator[set[Path
     pages, neighbours = [], _neighbours(course.submissions)
     for submission in course.submissions:
         if submission.report:
-            near = neighbours.get(submission.id, (None, None))
+            near = neighbours[submission.id]
             digest = sha256(shared + to_json(submission)).digest()
             own = _File(folder / submission.report, _ending(digest))
             staff = _File(folder / staff_page_path(submission), _ending(digest + to_json(near)))

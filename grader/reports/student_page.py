@@ -78,11 +78,15 @@ def listing_values(shown: SubmissionResult) -> dict[str, Any]:
 
 def _line_labels(shown: SubmissionResult) -> dict[tuple[str, int], str]:
     """Numbers a notebook's lines as feedback does, so that `7:2` is cell 7, line 2."""
+    # In one pass, since `shown.place` would go through every cell for each line.
+    edges = {(edge.file, edge.line): edge for edge in shown.cell_edges}
     labels = {}
     for file in {edge.file for edge in shown.cell_edges}:
+        edge = Place(file, 1)
         for line in range(1, shown.sources.get(file, "").count("\n") + 2):
-            place = shown.place(file, line)
-            labels[file, line] = f"{place.cell}:{place.cell_line}" if place.cell else ""
+            edge = edges.get((file, line), edge)
+            within = edge.cell_line + line - edge.line
+            labels[file, line] = f"{edge.cell}:{within}" if edge.cell else ""
     return labels
 
 
