@@ -22,7 +22,7 @@ def packages() -> list[str]:
 @cache
 def code_digest(*names: str) -> str:
     """Hashes every file of these packages."""
-    # Every command pays for this, and with pathlib it takes three times as long.
+    # Every command pays for this, and with pathlib it takes twice as long.
     digest = sha256()
     for name in names:
         for folder, inner, files in os.walk(PACKAGE / name):
