@@ -29,7 +29,7 @@ _SHIPPED = (
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
     "follow_through cell suite doctests runs exact ignore contains matches rejects dice file"
 ).split()
-_USED_UP_IN_PLANNING = ("inputs", "cases")
+_USED_UP_IN_PLANNING = ("inputs", "cases", "allow_hollow")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def select(source: SchemeFile, sandbox: Sandbox) -> Selection:
         for check in staff.plan.checks:
             if missing := set(check.spec.needs) - {each.spec.id for each in shipped}:
                 withheld.setdefault(check.spec.id, f"it needs `{min(missing)}`, which is left out")
-            if check.spec in public and check.spec.id not in withheld:
+            if not check.spec.hidden and check.spec.id not in withheld:
                 shipped.append(check)
         selection = selector.selection(shipped, withheld)
         broken = dict(broken_on_their_own(selection.bundle, selection.code, staff))
