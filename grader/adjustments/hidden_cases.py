@@ -1,28 +1,57 @@
-"""Keeps a hidden case out of a comment that goes to a whole group."""
+"""Keeps a hidden case out of a comment that goes to a whole group.
+
+Staff type the comment themselves, so this one secret can only be looked for in the text.
+"""
 
 import re
+from collections.abc import Iterator
 
-from grader.results.model import CheckResult
+from grader.results.model import CheckResult, Failure
 
-_SHORTEST_TELLING_INPUT = 4
-_LITERAL = re.compile(r"(?<=[\[({])[^][(){}]*,[^][(){}]*(?=[])}])|'[^']*'|\d{4,}")
+_SHORTEST_TELLING_TEXT = 4
+_LITERAL = re.compile(
+    r"""(?<=[\[({])[^][(){}]*,[^][(){}]*(?=[])}])|'[^'\n]*'|"[^"\n]*"|\d{4,}|\d+\.\d\d+"""
+)
+_CALL_WITH_LITERAL = re.compile(r"""\w+\([^()]*[\d'"][^()]*\)""")
+_SAYS_NOTHING = {"none", "true", "false", "(nothing)"}
 
 
 def quotes_hidden_case(comment: str, checks: tuple[CheckResult, ...]) -> bool:
-    def inputs(check: CheckResult) -> set[str]:
-        if not (failure := check.failure) or failure.cause in ("missing", "rule"):
-            return set()
-        calls = failure.call.splitlines()
-        arguments = [call.partition("(")[2].removesuffix(")") for call in calls]
-        # A test's own message may give the case away too, as in "The secret was [6, 5, 5, 3]".
-        literals = _LITERAL.findall(f"{failure.call} {failure.summary}")
-        arguments += [failure.command.partition(" ")[2], *(text for _, text in failure.files)]
-        return {squeezed(text) for text in (*calls, *arguments, *literals, failure.stdin or "")}
+    """Returns True if the comment has an input or an answer that only hidden tests show."""
+    hidden: set[str] = set()
+    public: set[str] = set()
+    for check in checks:
+        for failure, is_hidden in _failures(check):
+            (hidden if is_hidden else public).update(map(_squeezed, _quotable(failure)))
+    said = _squeezed(comment)
+    telling = hidden - public - _SAYS_NOTHING
+    return any(len(text) >= _SHORTEST_TELLING_TEXT and text in said for text in telling)
 
-    def squeezed(text: str) -> str:
-        return re.sub(r"[\s'\"`]", "", text).casefold()
 
-    hidden = {text for check in checks if check.hidden for text in inputs(check)}
-    public = {text for check in checks if not check.hidden for text in inputs(check)}
-    said = squeezed(comment)
-    return any(len(text) >= _SHORTEST_TELLING_INPUT and text in said for text in hidden - public)
+def _failures(check: CheckResult) -> Iterator[tuple[Failure, bool]]:
+    """Yields each failure in a check, and whether it is kept from the student."""
+    for test in check.tests:
+        if test.failure:
+            yield test.failure, check.hidden or not test.is_open
+    if not check.tests and check.failure and check.failure.cause not in ("missing", "rule"):
+        yield check.failure, check.hidden
+
+
+def _quotable(failure: Failure) -> Iterator[str]:
+    """Yields the pieces of a failure that would give its case away."""
+    calls = [] if failure.is_variable else failure.call.splitlines()
+    yield from calls
+    yield from (call.partition("(")[2].removesuffix(")") for call in calls)
+    yield from failure.test_code.splitlines()[-1:]
+    yield from _CALL_WITH_LITERAL.findall(failure.test_code)
+    yield from (failure.expected, failure.stdin or "", failure.command.partition(" ")[2])
+    yield from (text for _, text in failure.files)
+    # A test's own message may give the case away too, as in "The secret was [6, 5, 5, 3]".
+    for text in failure.call, failure.summary, failure.test_code, failure.expected:
+        yield from _LITERAL.findall(text)
+    for value in failure.compared:
+        yield from (value, *_LITERAL.findall(value))
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\s'\"`]", "", text).casefold()

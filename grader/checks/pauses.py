@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from grader.checks.context import Context
 from grader.checks.judge import Judge
 from grader.checks.plan import Case
@@ -24,15 +26,23 @@ def with_pauses_settled(
             raised = Raised(["EOFError"], "EOF when reading a line", [(file, line, "")])
             settled[index] = Reply(raised=raised, ran_out=True)
         elif judge.is_right(cases[index], outcome):
-            # One is enough, however many ways out of the program have a pause.
-            context.repairs_in_checks.setdefault(program, [_repair(file, line, program)])
+            _record(
+                replace(_repair(file, line, program), hidden=judge.spec.hidden), program, context
+            )
     return settled
 
 
 def carry_over_pause(rewritten: Program, program: Program, context: Context) -> None:
     """Records the pause that a rewritten copy needed, with no line, since the lines differ."""
-    if rewritten in context.unexplained.repairs_in_checks:
-        context.repairs_in_checks.setdefault(program, [_repair("", 0, program)])
+    for repair in context.unexplained.repairs_in_checks.get(rewritten, ()):
+        _record(replace(_repair("", 0, program), hidden=repair.hidden), program, context)
+
+
+def _record(repair: Repair, program: Program, context: Context) -> None:
+    # One is enough, however many ways out of the program have a pause. A visible one is best.
+    known = context.repairs_in_checks.get(program)
+    if not known or (known[0].hidden and not repair.hidden):
+        context.repairs_in_checks[program] = [repair]
 
 
 def _repair(file: str, line: int, program: Program) -> Repair:

@@ -241,6 +241,8 @@ class Repair(Struct, frozen=True, omit_defaults=True):
     """For top-level code: `input`, `exit`, `error`, `stopped`, `shadowed` or `undefined`."""
     error_type: str = ""
     """The class of the exception, if the cause is `error`."""
+    hidden: bool = False
+    """It was needed only in a worker that held a hidden test, so it is for staff alone."""
 
     @property
     def is_needed_to_load(self) -> bool:

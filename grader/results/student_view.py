@@ -40,6 +40,8 @@ _SHOWN: dict[type[Struct], list[str]] = {
     TestResult: "score max_score visibility".split(),
 }
 _SHOWN_UNLESS_HIDDEN = "message cases cases_passed".split()
+_RELEASED = ("visible", "after_due_date", "after_published")
+"""Tests of these visibilities run in workers that hold nothing which is released later."""
 
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
@@ -51,14 +53,16 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
         flags=(),
         reason="The grader could not run every check." if broken else result.reason,
         origin=result.origin and _shown(result.origin),
-        repairs=tuple(map(_shown, result.repairs)),
+        repairs=tuple(_shown(repair) for repair in result.repairs if not repair.hidden),
         adjustments=tuple(map(_shown, result.adjustments)),
     )
 
 
 def has_more_for_staff(result: SubmissionResult) -> bool:
     """Tells whether `for_student` takes out anything that a page shows, other than flags."""
-    return bool(result.reason) or any(
+    if result.reason or any(repair.hidden for repair in result.repairs):
+        return True
+    return any(
         check.hidden or check.fix or is_withheld(check) or not all(t.is_open for t in check.tests)
         for check in result.checks
     )
@@ -73,7 +77,9 @@ def is_withheld(check: CheckResult) -> bool:
 def once_visible(test: TestResult) -> TestResult:
     """Returns what a student may see of a test, once its visibility allows them to see it."""
     failure = test.failure and _shown(test.failure)
-    if failure and test.message_instead:
+    if test.visibility not in _RELEASED:
+        failure = _verdict_only(test)
+    elif failure and test.message_instead:
         failure = Failure("test", test.message_instead)
     return _shown(test, id=test.id, title=test.title, failure=failure)
 
@@ -81,17 +87,25 @@ def once_visible(test: TestResult) -> TestResult:
 def _test(test: TestResult) -> TestResult:
     if test.visibility == "visible":
         return once_visible(test)
-    failure = test.failure and Failure("test", "This test is hidden, so its details are not shown.")
-    return _shown(test, id="Hidden test", failure=failure)
+    return _shown(test, id="Hidden test", failure=_verdict_only(test))
+
+
+def _verdict_only(test: TestResult) -> Failure | None:
+    if not test.failure:
+        return None
+    summary = f"This test is hidden, so its details are not shown.{_limit_hit(test.failure)}"
+    return Failure("test", summary)
+
+
+def _limit_hit(failure: Failure | None) -> str:
+    return f" Your code went over the {failure.limit} limit." if failure and failure.limit else ""
 
 
 def _check(check: CheckResult) -> CheckResult:
     if check.status == "grader_error":
         return _shown(check, message="The grader could not run this check.")
     if check.hides_its_case:
-        message = "This check is hidden, so its inputs are not shown."
-        if check.failure and check.failure.limit:
-            message += f" Your code went over the {check.failure.limit} limit."
+        message = f"This check is hidden, so its inputs are not shown.{_limit_hit(check.failure)}"
         return _shown(check, message=message)
     details = {name: getattr(check, name) for name in _SHOWN_UNLESS_HIDDEN}
     failure = check.failure and _shown(check.failure)

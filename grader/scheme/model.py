@@ -73,6 +73,10 @@ class Check(Section, frozen=True, kw_only=True):
         str | tuple[str, ...],
         Meta(description="The course's own tests: a file, a folder, `file::name`, or a list"),
     ] = ()
+    visibility: Annotated[
+        Literal["visible", "after_due_date", "after_published", "hidden"],
+        Meta(description="For each test of the suite that has no `@visibility` of its own"),
+    ] = "visible"
     doctests: Annotated[
         Name | tuple[Name, ...],
         Meta(description="Functions and classes whose docstrings in the reference are run"),

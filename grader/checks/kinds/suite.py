@@ -14,7 +14,7 @@ from grader.scheme.yaml_file import Key, Locations
 
 class Suite(Kind):
     key = "suite"
-    options = frozenset({"partial"})
+    options = frozenset({"partial", "visibility"})
 
     def validate(self, at: Locations, key: Key) -> None:
         for test in layout.named_in(self.spec):
@@ -31,11 +31,13 @@ class Suite(Kind):
         return tuple(test.file for test in layout.named_in(self.spec))
 
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+        from grader.checks.suites.hidden_tests import with_hidden_tests_apart
         from grader.checks.suites.planning import plan_suite
 
-        return plan_suite(check, reference, (*key, self.key))
+        answered = plan_suite(check, reference, (*key, self.key))
+        return answered._replace(check=with_hidden_tests_apart(answered.check, reference.context))
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
-        from grader.checks.suites.scoring import run_suite
+        from grader.checks.suites.parts import run_in_parts
 
-        return run_suite(check, program, context)
+        return run_in_parts(check, program, context)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Runner = Literal["unittest", "pytest", "doctest"]
 
@@ -24,6 +25,24 @@ class PlannedTest(Struct, frozen=True, omit_defaults=True):
     """The classes that equal everything, such as that of `mock.ANY`, which it uses on purpose."""
     seconds: float = 0
     """The CPU time that the reference took."""
+    has_visibility: bool = False
+    """Whether a decorator gave it its `visibility`. If not, the check's default applies."""
+
+    @property
+    def is_open(self) -> bool:
+        """Returns True if a student may see at once why the test failed."""
+        return self.visibility == "visible" and not self.hide_errors
+
+
+class Part(Struct, frozen=True):
+    """Some tests of a suite, which run in workers that hold none of its more secret tests."""
+
+    tests: tuple[str, ...]
+    """The ids of the tests whose results come from this part."""
+    runs: tuple[str, ...]
+    """The same ids, and those of the less secret tests, which they may build on."""
+    files: dict[str, bytes]
+    """What these tests use of the suite's files, with the other tests blanked out."""
 
 
 class FrozenSuite(Struct, frozen=True, omit_defaults=True):
@@ -60,6 +79,23 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     """What the guards report even with the reference, and so is the course's own doing."""
     fails_to_tear_down: bool = False
     """Even with the reference, tearing down a class or a module raises an error."""
+    parts: tuple[Part, ...] = ()
+    """If some tests are hidden, the others, least secret first. The rest run with all the files."""
+    in_weighted_suite: bool = False
+    """This is a part of a suite that has weights, though its own tests may have none."""
+
+    def narrowed_to(self, part: Part) -> "FrozenSuite":
+        """Returns the suite as a part's workers get it. Even a hidden test's name is left out."""
+        return replace(
+            self,
+            targets=tuple(dict.fromkeys(test.partition("::")[0] for test in part.runs)),
+            files=part.files,
+            tests=tuple(test for test in self.tests if test.id in part.runs),
+            found=tuple(test for test in self.found if test in part.runs),
+            not_run=tuple(test for test in self.not_run if test in part.runs),
+            parts=(),
+            in_weighted_suite=self.is_weighted,
+        )
 
     @property
     def functions(self) -> tuple[str, ...]:
@@ -71,4 +107,4 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_weighted(self) -> bool:
-        return any(test.weight for test in self.tests)
+        return self.in_weighted_suite or any(test.weight for test in self.tests)

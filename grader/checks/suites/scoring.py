@@ -46,6 +46,16 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
         flags.append(f"{check.spec.id}: a tear-down failed, and no marks were taken: {why}")
     judge = _Judge(suite, workspace, check.bounds, run, watched)
     results = tuple(map(judge.result, suite.tests))
+    return verdict_of(suite, results, (*judge.flags, *flags), sum(run.seconds.values()))
+
+
+def verdict_of(
+    suite: FrozenSuite,
+    results: tuple[TestResult, ...],
+    flags: tuple[str, ...] = (),
+    seconds: float = 0,
+) -> Verdict:
+    """Adds up the results of a suite's tests."""
     failed = [(each, each.failure) for each in results if each.failure]
     mistakes = [(each.id, failure.mistake) for each, failure in failed]
     # The failure that stands for the check is one that its student may see, if there is any.
@@ -56,10 +66,33 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
         shown[0] if shown else None,
         short_digest(mistakes) if mistakes else "",
         suite.functions,
-        (*judge.flags, *flags),
-        sum(run.seconds.values()),
+        flags,
+        seconds,
         tests=results,
         points=_points(results) if suite.is_weighted else None,
+    )
+
+
+def failed_results(suite: FrozenSuite, failure: Failure) -> tuple[TestResult, ...]:
+    """Fails every test of a suite for one reason."""
+    weights = [_decimal(test.weight or 0) if suite.is_weighted else None for test in suite.tests]
+    return tuple(
+        _result(test, failure, None if weight is None else Decimal(0), weight)
+        for test, weight in zip(suite.tests, weights, strict=True)
+    )
+
+
+def _result(
+    test: PlannedTest, failure: Failure | None, score: Decimal | None, weight: Decimal | None
+) -> TestResult:
+    return TestResult(
+        id=printable(test.id),
+        title=printable(test.title, 200),
+        failure=failure,
+        score=score,
+        max_score=weight,
+        visibility=printable(test.visibility),
+        message_instead=printable(test.hide_errors),
     )
 
 
@@ -153,15 +186,7 @@ class _Judge:
         if failure and not failure.places:
             places = filter(None, map(self._program.locate, test.functions))
             failure = replace(failure, places=tuple(places)[-1:])
-        return TestResult(
-            id=printable(test.id),
-            title=printable(test.title, 200),
-            failure=failure,
-            score=score,
-            max_score=weight,
-            visibility=printable(test.visibility),
-            message_instead=printable(test.hide_errors),
-        )
+        return _result(test, failure, score, weight)
 
     def _failure(self, test: PlannedTest, outcome: Outcome | Stopped | None) -> Failure | None:
         if outcome is None:

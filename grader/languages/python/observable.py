@@ -109,7 +109,7 @@ class ObservableProgram(PythonProgram, Observable):
         """Returns a copy whose runs add nothing to this one's repairs."""
         other = copy.copy(self)
         other._options = options
-        other._noted, other._skipped = dict(self._noted), set(self._skipped)
+        other._log, other._hidden_logs = self._log.copy(), []
         return other
 
     def _described(self) -> dict[str, dict[str, Any]]:

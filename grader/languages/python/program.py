@@ -3,6 +3,7 @@
 import ast
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename
 from typing import Any, Self
@@ -71,6 +72,22 @@ class _Progress(Struct):
     stuck: _Trouble | None = None
 
 
+@dataclass
+class _LoadLog:
+    """What workers have found out about the top-level code."""
+
+    noted: dict[Place, Repair] = field(default_factory=dict)
+    knock_ons: set[Place] = field(default_factory=set)
+    skipped: set[Statement] = field(default_factory=set)
+
+    @property
+    def repairs(self) -> list[Repair]:
+        return [repair for place, repair in self.noted.items() if place not in self.knock_ons]
+
+    def copy(self) -> "_LoadLog":
+        return _LoadLog(dict(self.noted), set(self.knock_ons), set(self.skipped))
+
+
 class PythonProgram(InCells):
     def __init__(
         self,
@@ -87,9 +104,8 @@ class PythonProgram(InCells):
         }
         self._assignment, self._sandbox = assignment, sandbox
         self._repairs = repairs
-        self._noted: dict[Place, Repair] = {}
-        self._knock_ons: set[Place] = set()
-        self._skipped: set[Statement] = set()
+        self._log = _LoadLog()
+        self._hidden_logs: list[_LoadLog] = []
         self._hangs = self._restarts = 0
         self._statements_to_load: int | None = None
         """Of the file to mark, if not all."""
@@ -102,14 +118,28 @@ class PythonProgram(InCells):
 
     @property
     def repairs(self) -> Sequence[Repair]:
-        return self._needed if self._assignment.scheme.repairs else ()
+        if not self._assignment.scheme.repairs:
+            return ()
+        logs = [] if self._assignment.whole_program else self._hidden_logs
+        hidden = {repair.place: repair for log in logs for repair in log.repairs}
+        only_hidden = (repair for place, repair in hidden.items() if place not in self._log.noted)
+        return [*self._needed, *(replace(repair, hidden=True) for repair in only_hidden)]
 
     @property
     def _needed(self) -> list[Repair]:
         if self._assignment.whole_program:
             return list(self._repairs)
-        noted = (each for place, each in self._noted.items() if place not in self._knock_ons)
-        return [*self._repairs, *noted]
+        return [*self._repairs, *self._log.repairs]
+
+    def for_hidden_tests(self) -> Self:
+        """Returns a copy for workers that load the work beside hidden tests.
+
+        What they report may quote those tests. It changes no other worker, and only staff see it.
+        """
+        other = copy.copy(self)
+        other._log = _LoadLog(skipped=set(self._log.skipped))
+        self._hidden_logs.append(other._log)
+        return other
 
     @cached_property
     def project(self) -> Project:
@@ -264,7 +294,7 @@ class PythonProgram(InCells):
                 "file": module.file,
                 "code": module.code,
                 "package": module.file.endswith("__init__.py"),
-                "skip": [index for owner, index in self._skipped if owner == name]
+                "skip": [index for owner, index in self._log.skipped if owner == name]
                 + module.left_out,
                 "left_out": module.left_out,
                 "repair": bool(self._assignment.scheme.repairs),
@@ -298,7 +328,7 @@ class PythonProgram(InCells):
                     self._skip((name, index), trouble)
 
     def _skip(self, statement: Statement, trouble: _Trouble) -> None:
-        self._skipped.add(statement)
+        self._log.skipped.add(statement)
         self._finished(statement, trouble)
 
     def _finished(self, statement: Statement, trouble: _Trouble) -> None:
@@ -316,9 +346,9 @@ class PythonProgram(InCells):
             cause, error_type = printable(trouble.cause), printable(trouble.error_type)
             repair = Repair("top-level", message, place, problem, cause, error_type)
             # In a notebook, one table that fails to load would give a flag for every later line.
-            if trouble.is_knock_on and module.spans and place not in self._noted:
-                self._knock_ons.add(place)
-            self._noted.setdefault(place, repair)
+            if trouble.is_knock_on and module.spans and place not in self._log.noted:
+                self._log.knock_ons.add(place)
+            self._log.noted.setdefault(place, repair)
 
     def _recovered(self, module: Module, recovery: Recovery, outcome: _Trouble) -> None:
         defined = [name for name in recovery.names if name in outcome.defined]
@@ -326,13 +356,13 @@ class PythonProgram(InCells):
             return
         statement = recovery.statement
         place = module.place(statement.lineno)
-        if statement in module.statements and (failed := self._noted.get(place)):
+        if statement in module.statements and (failed := self._log.noted.get(place)):
             message = f"{failed.problem}. It was run again without working out its type hints."
-            self._noted[place] = replace(failed, message=message)
+            self._log.noted[place] = replace(failed, message=message)
             return
         binders = (node for node in ast.walk(statement) if binds(node) in defined)
         place = module.place(min((getattr(n, "lineno", 1) for n in binders), default=place.line))
         names = ", ".join(f"`{name}`" for name in defined)
         problem = f"Importing the file does not define {names}"
         message = f"{problem}. It was taken from {place.label} of {module.file}."
-        self._noted.setdefault(place, Repair("top-level", message, place, problem, "undefined"))
+        self._log.noted.setdefault(place, Repair("top-level", message, place, problem, "undefined"))

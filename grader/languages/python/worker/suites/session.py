@@ -132,6 +132,7 @@ def describe_test(test: str, title: str | None, function: object) -> dict[str, A
         "title": (title or "").strip().partition("\n")[0],
         "weight": None if weight is None else float(weight),
         "visibility": str(getattr(function, "__visibility__", None) or "visible"),
+        "has_visibility": bool(getattr(function, "__visibility__", None)),
         "hide_errors": str(getattr(function, "__hide_errors__", None) or ""),
         "leaderboard": hasattr(function, "__leaderboard_column__"),
     }

@@ -1,0 +1,63 @@
+"""Marks a suite a part at a time, so that no visible result comes from beside a hidden test."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.scoring import failed_results, run_suite, verdict_of
+from grader.checks.verdict import Verdict
+from grader.languages.base import NothingToMark, Program
+from grader.languages.python.program import PythonProgram
+from grader.results.model import Failure, TestResult
+from grader.values.text import printable
+
+
+def run_in_parts(check: PlannedCheck, program: Program, context: Context) -> Verdict:
+    suite = check.suite
+    assert suite, "the check has been planned"
+    is_public = not check.spec.hidden and all(test.is_open for test in suite.tests)
+    if (is_public and not suite.parts) or not isinstance(program, PythonProgram):
+        return run_suite(check, program, context)
+    # What is known so far came from no hidden test, so the student may be told of it.
+    program.refuse_unwanted_repairs()
+    results: dict[str, TestResult] = {}
+    flags: dict[str, None] = {}
+    seconds = 0.0
+    for tests, decided in _runs(suite):
+        part = replace(check, suite=tests)
+        if check.spec.hidden or not all(test.is_open for test in tests.tests):
+            verdict = _run_hidden(part, program, context)
+        else:
+            verdict = run_suite(part, program, context)
+        results |= {result.id: result for result in verdict.tests if result.id in decided}
+        flags |= dict.fromkeys(verdict.flags)
+        seconds += verdict.cpu_seconds
+    ordered = tuple(results[printable(test.id)] for test in suite.tests)
+    return verdict_of(suite, ordered, tuple(flags), seconds)
+
+
+def _runs(suite: FrozenSuite) -> Iterator[tuple[FrozenSuite, set[str]]]:
+    """Yields each set of tests to run, and the ids of the results that it decides."""
+    undecided = {test.id for test in suite.tests}
+    for part in suite.parts:
+        if decided := undecided.intersection(part.tests):
+            undecided -= decided
+            yield suite.narrowed_to(part), set(map(printable, decided))
+    if undecided:
+        # A hidden test may build on the visible ones, so those run again, in their usual places.
+        yield suite, set(map(printable, undecided))
+
+
+def _run_hidden(check: PlannedCheck, program: PythonProgram, context: Context) -> Verdict:
+    assert check.suite
+    try:
+        return run_suite(check, program.for_hidden_tests(), context)
+    except NothingToMark as nothing:
+        # Its message may quote a hidden test, and the cause `missing` would have it shown.
+        failure = Failure(
+            "exception", printable(str(nothing), 1000), mistake=printable(nothing.mistake, 1000)
+        )
+        return verdict_of(check.suite, failed_results(check.suite, failure))
