@@ -96,13 +96,17 @@ class CacheKeys:
 
     def refuse_edited_files(self, thorough: bool = True) -> None:
         """Stops the run if a file has been written since, which would split the class in two."""
-        edited = [path for path in self._reread if stamp(path) != self._stamps[path]]
-        if thorough:
-            written = (path for path in self._files if stamp(path) != self._stamps[path])
-            edited += [p for p in written if not p.exists() or _file_digest(p) != self._digests[p]]
-        if edited:
-            name = self._name(edited[0])
-            raise GraderError(f"{name} changed during marking. Run the same command again.")
+        for path in self._files if thorough else self._reread:
+            was, now = self._stamps[path], stamp(path)
+            if now == was:
+                continue
+            # A new hard link or mode changes only the last field, the ctime. Marking may have
+            # read an edit that was then undone, and that shows in the others.
+            is_rewritten = not (now and was) or (path in self._reread and now[:-1] != was[:-1])
+            if is_rewritten or _file_digest(path) != self._digests[path]:
+                name = self._name(path)
+                raise GraderError(f"{name} changed during marking. Run the same command again.")
+            self._stamps[path] = now
 
     def _code(self, name: str | None) -> list[Path]:
         return with_local_imports(self._folder / name) if name else []
