@@ -377,6 +377,8 @@ class Results(Struct, frozen=True):
     """The SHA-256 of the adjustments file that was applied."""
     review_revision: str = ""
     """Names the last change in review.sqlite that was applied."""
+    record_entry: str = ""
+    """Names the state of record.json that the marks were made with."""
 
 
 def not_graded(submission_id: str, reason: str) -> SubmissionResult:
