@@ -1,13 +1,10 @@
 """The zip that staff upload to Gradescope. It holds the whole scheme, answers and all."""
 
-import io
 import os
-import stat
-import zipfile
 from pathlib import Path
 
 from grader.bundle.public_code import StaffCode
-from grader.bundle.runner import fill_in, grader_files, requirements
+from grader.bundle.runner import fill_in, grader_files, requirements, zipped
 from grader.checks.plan import Plan
 from grader.errors import InputError
 from grader.languages.registry import LANGUAGES
@@ -36,14 +33,7 @@ def autograder_zip(source: SchemeFile, plan: Plan) -> bytes:
     imported.update(name for suite in suites for name in suite.libraries)
     files["requirements.txt"] = requirements(imported, source.scheme.checks)
     scripts = {name: fill_in(name) for name in ("setup.sh", "run_autograder")}
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as writer:
-        for name, data in (scripts | files).items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3  # Unix, so that the modes are believed.
-            entry.external_attr = (stat.S_IFREG | (0o755 if name in scripts else 0o644)) << 16
-            writer.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return archive.getvalue()
+    return zipped(scripts | files, executable=scripts)
 
 
 def _files_of(source: SchemeFile, used: list[str]) -> list[Path]:

@@ -8,6 +8,7 @@ import sys
 HERE = os.path.dirname(os.path.abspath(__file__))
 RUNNER = os.path.join(HERE, ".grader")
 REQUIREMENTS = os.path.join(RUNNER, "requirements.txt")
+ARCHIVE = os.path.join(RUNNER, "grader.zip")
 NOT_GRADED = 3
 
 if __name__ == "__main__":
@@ -20,16 +21,56 @@ def give_up(message: str) -> None:  # A syntax error here means Python 2: run py
     sys.exit(NOT_GRADED)
 
 
+def cache_folder() -> str:
+    home = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or home
+    return os.path.join(os.path.abspath(cache), "grader")
+
+
+def move_into_place(staged: str, target: str) -> None:
+    """Renames a finished folder, so that an interrupted one is never taken for a whole one."""
+    try:
+        os.rename(staged, target)
+    except OSError:
+        if not os.path.isdir(target):  # Otherwise another run got there first.
+            raise
+
+
+def unpacked_grader() -> str:
+    """Unpacks the archive once, since grader reads its templates as files. Returns the folder."""
+    import hashlib
+
+    with open(ARCHIVE, "rb") as file:
+        key = hashlib.sha256(file.read()).hexdigest()[:16]
+    target = os.path.join(cache_folder(), "runner-" + key)
+    if os.path.isdir(target):
+        return target
+
+    import atexit
+    import shutil
+    import tempfile
+
+    try:
+        os.makedirs(cache_folder(), 0o700, exist_ok=True)
+        staging = tempfile.mkdtemp(dir=cache_folder())
+    except OSError:
+        # A lab's home folders may be read-only. Unpacking on every run is only slower.
+        staging = tempfile.mkdtemp()
+        target = os.path.join(staging, "runner")
+    atexit.register(shutil.rmtree, staging, ignore_errors=True)
+    shutil.unpack_archive(ARCHIVE, os.path.join(staging, "unpacked"))
+    move_into_place(os.path.join(staging, "unpacked"), target)
+    return target
+
+
 def library_folder() -> str:
     """Names a folder private to this user, this build of Python and this list of libraries."""
     import hashlib
     import sysconfig
 
-    home = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
-    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or home
     build = sys.implementation.cache_tag, getattr(sys, "abiflags", ""), sysconfig.get_platform()
     key = hashlib.sha256(ascii((build, requirements())).encode()).hexdigest()[:16]
-    return os.path.join(os.path.abspath(cache), "grader", key, "site-packages")
+    return os.path.join(cache_folder(), key, "site-packages")
 
 
 def requirements() -> "list[str]":
@@ -89,12 +130,7 @@ def install(target: str) -> None:
                 + "\nTry again, or have these installed some other way: "
                 + REQUIREMENTS
             )
-        try:
-            # All at once, so that an interrupted download is never taken for a whole one.
-            os.rename(os.path.join(staging, "libraries"), target)
-        except OSError:
-            if not os.path.isdir(target):  # Otherwise another run got there first.
-                raise
+        move_into_place(os.path.join(staging, "libraries"), target)
 
 
 def other_pythons() -> "list[list[str]]":
@@ -134,20 +170,25 @@ def hand_over_to_a_newer_python() -> None:
 def main() -> None:
     if tuple(sys.version_info) < (3, 11):
         hand_over_to_a_newer_python()
-    if not os.path.isfile(REQUIREMENTS):
-        give_up("The hidden folder " + RUNNER + " is missing. Copy or unzip the whole folder.")
+    for path in REQUIREMENTS, ARCHIVE:
+        if not os.path.isfile(path):
+            give_up(path + " is missing. Copy or unzip the whole folder, hidden files included.")
+    try:
+        grader = unpacked_grader()
+    except Exception as error:
+        give_up("%s cannot be unpacked: %s\nGet a fresh copy of it." % (ARCHIVE, error))
     libraries = library_folder()
     if not os.path.isdir(libraries) and not all(map(is_installed, requirements())):
         try:
             install(libraries)
         except OSError as error:
             give_up("%s\nSet XDG_CACHE_HOME to a folder that you can write to." % error)
-    sys.path[:0] = [RUNNER, libraries] if os.path.isdir(libraries) else [RUNNER]
+    sys.path[:0] = [grader, libraries] if os.path.isdir(libraries) else [grader]
     try:
         # By name, because this is a script of its own, above every layer of grader.
         run_grader = __import__("grader.cli.main", fromlist=["main"]).main
     except Exception as error:
-        give_up("%r\nDelete %s, or get a fresh copy of %s." % (error, libraries, RUNNER))
+        give_up("%r\nDelete %s, or get a fresh copy of %s." % (error, cache_folder(), RUNNER))
     sys.argv[1:1] = ["check", HERE]
     run_grader()
 

@@ -1,8 +1,11 @@
 """The copy of grader that travels with an assignment, since no package index has it."""
 
+import io
 import re
+import stat
 import sys
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from importlib import metadata
 
@@ -29,6 +32,18 @@ def grader_files() -> dict[str, bytes]:
         and path.stem != "similarity"
         and (path.parent.name not in ("commands", "runs") or path.stem in _TO_CHECK_ONE)
     }
+
+
+def zipped(files: Mapping[str, bytes], executable: Collection[str] = ()) -> bytes:
+    """Makes an archive with no dates in it, so that the same files give the same bytes."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, so that the modes are believed.
+            entry.external_attr = (stat.S_IFREG | (0o755 if name in executable else 0o644)) << 16
+            writer.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()
 
 
 def requirements(imported: Iterable[str], checks: Iterable[Check]) -> bytes:

@@ -116,3 +116,14 @@ def check(bundle, grader):
         return grader("check", bundle, *arguments, **options)
 
     return run
+
+
+@pytest.fixture
+def make(tmp_path, grader):
+    """Bundles a scheme for `double` into `tmp_path / "out"`."""
+
+    def run(checks, files=None, top="", reference="def double(n):\n    return n + n\n", options=()):
+        scheme = write_scheme(tmp_path / "staff", reference, checks, top, files)
+        return grader("bundle", scheme, "--out", tmp_path / "out", *options)
+
+    return run

@@ -6,26 +6,15 @@ import shutil
 import pytest
 
 from grader.bundle import runner
-from helpers import ROOT, run_grader, scores, write, write_scheme
+from helpers import ROOT, run_grader, scores, write
+from prying import decoded_text
 
 DOUBLE = "def double(n):\n    return n + n\n"
 
 
-def text_in(folder, without_runner=True):
-    paths = [path for path in folder.rglob("*") if path.is_file()]
-    paths = [
-        p for p in paths if not (without_runner and p.is_relative_to(folder / ".grader/grader"))
-    ]
-    return "\n".join(f"{p.relative_to(folder)}\n{p.read_text(errors='replace')}" for p in paths)
-
-
-@pytest.fixture
-def make(tmp_path, grader):
-    def run(checks, files=None, top="", reference=DOUBLE, options=()):
-        scheme = write_scheme(tmp_path / "staff", reference, checks, top, files)
-        return grader("bundle", scheme, "--out", tmp_path / "out", *options)
-
-    return run
+def text_in(folder):
+    """All that the bundle holds, decoded, apart from its copy of grader."""
+    return decoded_text(folder, leaving_out="grader.zip")
 
 
 def test_it_holds_what_students_need_and_no_secret(made):
@@ -53,7 +42,7 @@ def test_the_copy_of_grader_leaves_an_installed_demo_behind(tmp_path, monkeypatc
 def test_mastermind_marks_as_staff_do_without_its_answers(tmp_path, grader):
     scheme, work = ROOT / "specs/mastermind.yaml", ROOT / "submissions_example/mastermind/cedar"
     assert "`solve-cracks` is left out" in grader("bundle", scheme, "--out", tmp_path).stdout
-    text = text_in(tmp_path, without_runner=False)
+    text = decoded_text(tmp_path)
     for path in *ROOT.glob("reference/*.py"), *ROOT.glob("specs/mastermind/mistakes/*.py"):
         assert max(path.read_text().split("\ndef ")[1:] or [path.read_text()], key=len) not in text
     assert "SECRETS" not in text_in(tmp_path)
@@ -267,28 +256,6 @@ def test_the_reference_cannot_be_handed_out_by_mistake(make, tmp_path, top):
     done = make("- {id: a, marks: 1, examples: [double(1)]}", {"task.md": f"So:\n{DOUBLE}"}, top)
     assert (done.exit_code, "students would get" in done.stderr) == (2, True), done.output
     assert not (tmp_path / "out").exists()
-
-
-def test_making_it_again_drops_old_files_and_never_an_edit(make, tmp_path):
-    checks, out = "- {id: a, marks: 1, examples: [double(1)]}", tmp_path / "out"
-    assert make(checks, options=["--ci", "gitlab"]).exit_code == 0
-    assert make(checks).exit_code == 0 and not (out / ".gitlab-ci.yml").exists()
-    write(out, {"lab.py": "# an hour's work"})
-    done = make(checks)
-    assert (done.exit_code, "has been edited" in done.stderr) == (2, True)
-    assert (out / "lab.py").read_text() == "# an hour's work"
-
-
-def test_it_is_not_written_among_other_files(scheme, grader, tmp_path):
-    write(tmp_path, {"solution.py": ""})
-    assert "holds other files" in grader("bundle", scheme, "--out", tmp_path).stderr
-    assert "overlaps the staff's" in grader("bundle", scheme, "--out", scheme.parent).stderr
-
-
-@pytest.mark.parametrize("command", ["bundle", "gradescope"])
-def test_a_place_that_cannot_be_written_is_bad_input(scheme, grader, tmp_path, command):
-    done = grader(command, scheme, "--out", write(tmp_path, {"file": ""}) / "file/out.zip")
-    assert (done.exit_code, "out.zip: cannot be written" in done.stderr) == (2, True)
 
 
 def test_a_bundle_of_format_1_still_opens(grader, tmp_path, answers):

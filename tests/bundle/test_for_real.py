@@ -54,7 +54,16 @@ def test_a_python_that_has_the_libraries_fetches_nothing(bundle, answers, tmp_pa
     write(bundle, {"lab.py": answers["right"]})
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
     assert run(sys.executable, "check.py", "--only", "any", env=environment).returncode == 0
-    assert not (tmp_path / "cache").exists()
+    assert not list(tmp_path.rglob("site-packages"))
+
+
+def test_grader_is_unpacked_even_where_no_cache_can_be_written(bundle, answers, tmp_path):
+    write(bundle, {"lab.py": answers["right"]})
+    write(tmp_path, {"file": "", "temporary/.keep": ""})
+    places = {"XDG_CACHE_HOME": str(tmp_path / "file"), "TMPDIR": str(tmp_path / "temporary")}
+    done = run(sys.executable, "check.py", "--only", "any", env=os.environ | places)
+    assert done.returncode == 0, done.stdout
+    assert os.listdir(tmp_path / "temporary") == [".keep"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +149,7 @@ def test_each_push_is_marked_and_staff_can_mark_the_last(bundle, clean, tmp_path
     said, statuses = push({"lab.py": answers["right"]})
     assert (statuses, failures(), "::error" in said) == (["0", "0"], "0", False), said
     assert re.findall("## Lab: (.*)", (tmp_path / "summary.md").read_text()) == ["2.5 / 7", "7 / 7"]
-    said, statuses = push({".grader/grader/marking/marker.py": "raise MemoryError"})
+    said, statuses = push({".grader/grader.zip": "damaged"})
     assert statuses == ["3", "3"] and "::warning title=Not graded::" in said, said
 
     recipe = re.search(r"```sh\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]

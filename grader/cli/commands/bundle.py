@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
+from grader.bundle.destination import check_bundle_folder
 from grader.bundle.selection import select
-from grader.bundle.writing import check_destination, write_bundle
+from grader.bundle.writing import write_bundle
 from grader.cli.options import parse_marks, require_reachable
 from grader.cli.output import writing_to
 from grader.planning.load import load_scheme
@@ -30,7 +31,7 @@ def bundle(scheme: Path, out: Path, ci: tuple[str, ...], pass_mark: Decimal | No
     if pass_mark is not None and not ci:
         raise click.UsageError("--pass-mark has no effect without --ci.")
     source = load_scheme(scheme)
-    check_destination(source, out)
+    check_bundle_folder(source, out)
     with Sandbox(private_paths(source)) as sandbox:
         selection = select(source, sandbox)
     checks, marks = selection.bundle.checks, selection.bundle.marks

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from grader.bundle.destination import check_autograder_path
 from grader.bundle.gradescope import autograder_zip
 from grader.cli.output import writing_to
-from grader.errors import InputError
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan
 from grader.planning.staff_files import private_paths
@@ -21,8 +21,7 @@ from grader.values.text import printable
 )
 def gradescope(scheme: Path, out: Path) -> None:
     """Write an autograder to upload to Gradescope."""
-    if out.suffix.lower() != ".zip":
-        raise InputError("Gradescope takes a zip", "End the name with .zip.", out)
+    check_autograder_path(out)
     source = load_scheme(scheme)
     with Sandbox(private_paths(source)) as sandbox:
         plan = make_plan(source, sandbox)
