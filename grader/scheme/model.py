@@ -184,6 +184,10 @@ class CommonKeys(Section, frozen=True, kw_only=True):
     ] = None
     handout: Annotated[str | None, Meta(description="The task, for students")] = None
     starter: Annotated[str | None, Meta(description="The file that students start from")] = None
+    hand_in: Annotated[
+        tuple[str, ...],
+        Meta(description="What students write, such as `shop/*.py`. The rest is the course's"),
+    ] = ()
     provide: Annotated[
         tuple[str, ...], Meta(description="Data and helper modules put beside every submission")
     ] = ()
