@@ -14,14 +14,16 @@ from msgspec.structs import replace
 from grader.authoring.course_tests import find_tests
 from grader.authoring.draft_classes import draft_class
 from grader.authoring.draft_data import draft_variables, draft_with_data
+from grader.authoring.draft_functions import draft_hidden_examples
 from grader.authoring.draft_program import draft_program, is_program
 from grader.authoring.draft_project import project_answer
 from grader.authoring.draft_suites import draft_from_tests
 from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, draft_files
 from grader.authoring.extract_examples import stated_examples
 from grader.authoring.model_answer import ModelAnswer, Parts, with_unique_ids
+from grader.authoring.redaction import secrets_at
 from grader.authoring.schema import schema_text
-from grader.authoring.source import functions_in, is_asked_for, names_in, parse_file
+from grader.authoring.source import functions_in, is_asked_for, name_of, names_in, parse_file
 from grader.authoring.starter import starter_notebook, starter_text
 from grader.checks.context import Context
 from grader.checks.plan import Plan
@@ -68,6 +70,7 @@ def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str
             parts = draft_from_tests(course, model, sandbox) if course else _parts(model)
         except NothingToMark as error:
             raise InputError(str(error), "Mend this file.", reference) from None
+        _refuse_provided_secrets(model)
         parts.checks = with_unique_ids(parts.checks)
         files = _verified(parts, model, sandbox)
     if copies := _copies(parts, out):
@@ -83,6 +86,16 @@ def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str
         parts.notes,
         parts.names_starter,
     )
+
+
+def _refuse_provided_secrets(model: ModelAnswer) -> None:
+    """Stops at a marked secret in a file that the draft would hand out whole."""
+    for top in model.provided:
+        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+            if path.suffix in (".py", SUFFIX) and path.is_file() and secrets_at(path):
+                cause = "students would be given this file, and a part of it is marked as secret"
+                advice = "If they are to write it, give `init` the model answer's folder."
+                raise InputError(cause, f"Nothing was written. {advice}", path)
 
 
 @contextmanager
@@ -119,12 +132,22 @@ def _has_main_guard(tree: ast.Module) -> bool:
 
 
 def _add_checks(model: ModelAnswer, parts: Parts, may_run: bool = True) -> None:
-    stated, tree = stated_examples(model.tree), model.tree
-    for function in filter(is_asked_for, functions_in(tree).values()):
-        if "input" not in names_in(function):
+    stated, tree = stated_examples(model.public_tree), model.tree
+    asked_for = {name_of(node) for node in model.public_tree.body if is_asked_for(node)}
+    hidden_tests = model.secrets.hidden_tests(model.whole_tree)
+    definitions = [node for node in tree.body if name_of(node)]
+    hidden = stated_examples(ast.Module([*definitions, *hidden_tests], []))
+    hidden = {text: example for text, example in hidden.items() if text not in stated}
+    for function in functions_in(tree).values():
+        if function.name in asked_for and "input" not in names_in(function):
             draft_with_data(function, stated, model, parts)
+            draft_hidden_examples(function, hidden, model, parts)
+    if hidden_tests:
+        parts.notes.append(
+            "Of the hidden tests, only plain calls such as `f(2) == 4` became hidden checks."
+        )
     for node in tree.body:
-        if isinstance(node, ast.ClassDef) and is_asked_for(node) and _has_behaviour(node):
+        if isinstance(node, ast.ClassDef) and node.name in asked_for and _has_behaviour(node):
             draft_class(node, model, parts)
     draft_variables(model.steps, model, parts)
     if may_run and is_program(tree) and (not model.steps or "input" in names_in(tree)):
@@ -183,10 +206,10 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
 def _starter(model: ModelAnswer) -> str:
     if not model.file.endswith(SUFFIX):
         results = [name for step in model.steps for name in step.results]
-        return starter_text(model.tree) + "".join(f"{name} = ...\n" for name in results)
+        return starter_text(model.public_tree) + "".join(f"{name} = ...\n" for name in results)
     if model.steps:
-        return starter_notebook(decode_text(model.path.read_bytes()), model.steps)
-    return new_notebook(starter_text(model.tree).split("\n\n\n"))
+        return starter_notebook(decode_text(model.path.read_bytes()), model.steps, model.secrets)
+    return new_notebook(starter_text(model.public_tree).split("\n\n\n"))
 
 
 def _planned(source: SchemeFile, model: ModelAnswer, sandbox: Sandbox) -> Plan:

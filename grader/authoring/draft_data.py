@@ -22,6 +22,7 @@ from grader.scheme.examples import Example, ExampleError, parse_example
 from grader.scheme.model import Check
 from grader.values import wire
 from grader.values.data import KINDS
+from grader.values.decoding import decode_text
 
 _DATA = {"time", "decimal", "fraction", *(kind.tag for kind in KINDS)}
 _MOST_EXAMPLES = 8
@@ -35,7 +36,7 @@ def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None
         later = [each for after in steps[place + 1 :] for each in after.statements]
         for name in list(step.results):
             is_reused = any(name in changed_by(each) for each in later)
-            cell = _name_for(step, steps) if is_reused else None
+            cell = _name_for(step, model) if is_reused else None
             spec = new_check(name, title=f"`{name}`", examples=(name,), cell=cell)
             case = _answer(name, spec, model)
             if not case:
@@ -47,14 +48,22 @@ def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None
             elif _is_left_to_chance(name, model.tree):
                 parts.notes.append(f"`{name}` is not checked: it uses chance or the clock.")
             else:
-                title = f"`{name}` after cell {step.cell.number}" if cell else spec.title
+                number = step.cell.number
+                number -= sum(dropped < number for dropped in model.secrets.dropped_cells)
+                title = f"`{name}` after cell {number}" if cell else spec.title
                 parts.checks.append(replace(spec, title=title, **options_for([case])))
 
 
-def _name_for(step: Step, steps: list[Step]) -> str | None:
-    cells = [each.cell for each in steps]
-    names = (n for n in names_of(step.cell) if n != step.cell.comment or not holds_code(n))
-    return next((name for name in names if find_cell(cells, name) == step.cell), None)
+def _name_for(step: Step, model: ModelAnswer) -> str | None:
+    """Finds a name that means the step's cell, both in the model answer and in its starter."""
+    public = model.secrets.public_cells(decode_text(model.path.read_bytes()))
+    cell = public[step.cell.number - 1]
+    for name in names_of(cell):
+        is_found = find_cell(public, name) == cell
+        is_found &= find_cell(model.secrets.cells, name) == step.cell
+        if is_found and (name != cell.comment or not holds_code(name)):
+            return name
+    return None
 
 
 def _is_left_to_chance(name: str, tree: ast.Module) -> bool:
@@ -84,7 +93,7 @@ def draft_with_data(
     function: Function, stated: dict[str, Example], model: ModelAnswer, parts: Parts
 ) -> None:
     """Drafts from the file's own calls of it on data, or else as usual, or else from a guess."""
-    if _add_examples(function, _calls_of(function.name, model.tree), model, parts):
+    if _add_examples(function, _calls_of(function.name, model.public_tree), model, parts):
         return
     checks, notes = len(parts.checks), len(parts.notes)
     draft_function(function, stated, model, parts)

@@ -41,6 +41,23 @@ def draft_function(
         parts.notes.append(f"`{function.name}` {problem}.")
 
 
+def draft_hidden_examples(
+    function: Function, stated: dict[str, Example], model: ModelAnswer, parts: Parts
+) -> None:
+    """Drafts a hidden check of the calls that the course's hidden tests make of a function."""
+    drafter = _Drafter(function, stated, model, parts)
+    if depends_on_chance(drafter.reached, model.tree):
+        return
+    examples = drafter.confirmed_examples()
+    cases = list(examples.values())
+    if cases and not drafter.why_uncheckable(cases):
+        drafter.add_examples(examples, options_for(cases))
+        title = f"`{function.name}` on hidden examples"
+        parts.checks[-1] = replace(
+            parts.checks[-1], id=f"{function.name}-hidden", title=title, hidden=True
+        )
+
+
 def draft_comparison(
     function: Function,
     seen: dict[str, Example],

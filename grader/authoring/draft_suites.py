@@ -14,15 +14,18 @@ from msgspec.structs import replace
 from grader.authoring.course_tests import CourseTests
 from grader.authoring.draft_functions import draft_comparison
 from grader.authoring.model_answer import ModelAnswer, Parts, new_check, with_unique_ids
+from grader.authoring.redaction import secrets_at
 from grader.authoring.source import functions_in, is_asked_for, names_in, reached_from
 from grader.authoring.tested_calls import tested_calls
 from grader.authoring.trial import program_of
 from grader.checks.context import Context
-from grader.checks.plan import Plan
+from grader.checks.plan import Plan, PlannedCheck
 from grader.checks.run import run_code
 from grader.checks.suites.docstrings import docstrings_in
-from grader.checks.suites.frozen import PlannedTest
+from grader.checks.suites.frozen import FrozenSuite, PlannedTest
+from grader.checks.suites.runner_scripts import default_visibility
 from grader.errors import InputError
+from grader.locating.instrumented import without_tests
 from grader.planning.make_plan import make_plan
 from grader.results.model import tidy, total
 from grader.sandbox.sandbox import Sandbox
@@ -40,6 +43,7 @@ def draft_from_tests(tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -
         plan = planner.plan(parts.checks)
     else:
         parts.checks, plan = _suite_checks(tests, planner)
+        _keep_secrets(parts, plan, tests)
     for check in plan.checks:
         parts.notes += check.warnings
         for name in check.suite.files if check.suite else ():
@@ -48,6 +52,34 @@ def draft_from_tests(tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -
     context = Context(plan, tests.root, sandbox, explain_fully=False)
     _add_generated(model, parts, context)
     return parts
+
+
+def _keep_secrets(parts: Parts, plan: Plan, tests: CourseTests) -> None:
+    """Gives the checks the runner's visibility, and hides those whose files mark a secret."""
+    (suite,) = (check.suite for check in plan.checks if check.suite)
+    visibility = default_visibility(tests.files, tests.root)
+    modules = [name for name in suite.files if name.endswith(".py")]
+    marked = [name for name in modules if secrets_at(tests.root / name)]
+    for name in marked:
+        parts.notes.append(
+            f"{name} has a part that is marked as secret, so the checks that use it are hidden. "
+            "Move what students may see into another file."
+        )
+    for index, check in enumerate(parts.checks):
+        own = [test for test in suite.tests if _has_test(check, test)]
+        files = {test.id.partition("::")[0] for test in own}
+        # A secret in a helper, or in a test file that another imports, is in every check's files.
+        is_hidden = any(
+            name in files or name not in tests.files or _is_imported(name, files, suite)
+            for name in marked
+        )
+        if not all(test.has_visibility for test in own):
+            check = replace(check, visibility=visibility)
+        parts.checks[index] = replace(check, hidden=is_hidden)
+
+
+def _is_imported(module: str, files: set[str], suite: FrozenSuite) -> bool:
+    return any(PurePosixPath(module).stem.encode() in suite.files[file] for file in files)
 
 
 class _Planner:
@@ -79,14 +111,19 @@ class _Planner:
 
 def _doctest_checks(model: ModelAnswer) -> list[Check]:
     try:
-        owners = docstrings_in(model.tree, PurePosixPath(model.file).stem)
+        owners = docstrings_in(model.whole_tree, PurePosixPath(model.file).stem)
     except ValueError as error:
         raise InputError(f"a docstring cannot be read: {error}", "Mend it.", model.path) from None
     if not owners:
         advice = "After --tests, name the tests' file or folder, or a model answer with doctests."
         raise InputError("it has no docstring with `>>>` examples", advice, model.path)
     names = dict.fromkeys(owner.partition("::")[0] for owner in owners)
-    return [new_check(f"{_slug(name)}-docstring", doctests=name, partial=True) for name in names]
+    public = docstrings_in(model.public_tree, PurePosixPath(model.file).stem)
+    secret = {owner.partition("::")[0] for owner in owners if owners[owner] != public.get(owner)}
+    return [
+        new_check(f"{_slug(name)}-docstring", doctests=name, partial=True, hidden=name in secret)
+        for name in names
+    ]
 
 
 def _suite_checks(tests: CourseTests, planner: _Planner) -> tuple[list[Check], Plan]:
@@ -157,13 +194,18 @@ def _add_generated(model: ModelAnswer, parts: Parts, context: Context) -> None:
     calls = [call for check in context.plan.checks for call in tested_calls(check, context)]
     used = {call.owner for call in calls}
     reached = reached_from(used, model.tree)
+    # Drafted inputs quote the values that were seen, and they go to students.
+    public = [_without_hidden_tests(check, parts) for check in context.plan.checks]
+    seen = calls
+    if public != list(context.plan.checks):
+        seen = [call for check in public if check for call in tested_calls(check, context)]
     before = len(parts.checks)
     for name, function in functions_in(model.tree).items():
         examples = {
             show_call(name, *call.arguments): Example(
                 name, list(call.arguments[0]), call.arguments[1]
             )
-            for call in calls
+            for call in seen
             if call.name == name and call.arguments
         }
         if name not in used:
@@ -178,6 +220,27 @@ def _add_generated(model: ModelAnswer, parts: Parts, context: Context) -> None:
             "The `compare` checks add marks that the course's tests did not give. See that their "
             "inputs are valid for the task and have only one right answer, or delete them."
         )
+
+
+def _without_hidden_tests(check: PlannedCheck, parts: Parts) -> PlannedCheck | None:
+    """Returns a planned check with only the tests that students may read, if it has any."""
+    assert check.suite
+    hidden = [drafted for drafted in parts.checks if drafted.hidden]
+    if check.spec.id in {drafted.id for drafted in hidden}:
+        return None
+    closed = [
+        test.id
+        for test in check.suite.tests
+        if not test.is_open or any(_has_test(drafted, test) for drafted in hidden)
+    ]
+    if len(closed) == len(check.suite.tests):
+        return None
+    return without_tests(check, closed) if closed else check
+
+
+def _has_test(check: Check, test: PlannedTest) -> bool:
+    name = f"{test.id.partition('[')[0]}::"
+    return any(name.startswith(f"{target}::") for target in check.suite_paths)
 
 
 def _ignores_order(model: ModelAnswer, context: Context, name: str) -> bool:

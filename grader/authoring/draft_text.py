@@ -41,6 +41,7 @@ _COMMENTS = {
     "dice": "what `random` gives, however it is asked",
     "pytest": "runs outside the sandbox, and calls into it through `submission`",
     "suite": "the course's own tests, run beside the student's code",
+    "visibility": "as the course's JSONTestRunner has it, for tests with no @visibility",
     "doctests": "the examples in the reference's docstrings",
     "compare": "with the reference, on 100 cases; `cases` sets another number",
     "inputs": f"in {SUPPORT_FILE}: a guess, so make it say which inputs are valid",

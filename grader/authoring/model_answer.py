@@ -1,5 +1,6 @@
 """The model answer that a scheme is being drafted from, and what its drafts are made of."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from grader.authoring.named_paths import named_paths, opened_files
 from grader.authoring.notebook_task import steps_of
+from grader.authoring.redaction import secrets_at
 from grader.authoring.reference_text import notebook_at
 from grader.authoring.source import name_of, parse_file
 from grader.checks.context import Context
@@ -59,11 +61,16 @@ class ModelAnswer:
 
     def __init__(self, path: Path, sandbox: Sandbox, file: str = "") -> None:
         """`file` is what students hand in, if it is not named as the model answer is."""
-        self.tree = parse_file(path)
+        self.whole_tree = parse_file(path)
+        self.secrets = secrets_at(path)
+        self.tree = self.secrets.task_tree(self.whole_tree)
+        """Its code without the hidden tests, from which no public check may be drafted."""
+        self.public_tree = self.secrets.public_tree(self.tree)
+        """What a starter or an example may quote."""
         self.path = path.resolve()
         self.file = file or f"{self.path.stem}{self.path.suffix.lower()}"
         script = notebook_at(path)
-        self.steps = steps_of(script, self.tree) if script else []
+        self.steps = steps_of(script, self.tree, self.secrets) if script else []
         """Its cells, if it is a notebook."""
         self._workers: dict[str, Worker] = {}
         self.others: Sequence[ModelAnswer] = ()
@@ -109,10 +116,16 @@ class ModelAnswer:
         """Lists the modules that it imports, and the data files that it names."""
         folder = self.path.parent
         tops = {each.relative_to(folder).parts[0] for each in with_local_imports(self.path)}
+        tops -= self._only_for_secret_code()
         # What it writes may lie beside it from a trial run, and is the answer.
         paths = named_paths(self.tree) - set(opened_files(self.tree, for_writing=True))
         tops |= {path.partition("/")[0] for path in paths if "." in path}
         return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
+
+    def _only_for_secret_code(self) -> set[str]:
+        """Names the files and folders that only its hidden tests and the like import."""
+        modules = _imported(self.whole_tree) - _imported(self.tree)
+        return modules | {f"{module}.py" for module in modules}
 
     def outcomes(self, spec: Check, calls: Sequence[Call], afresh: bool = False) -> list[Outcome]:
         """Runs the calls. If they take too long, the later ones have no outcome."""
@@ -128,6 +141,16 @@ class ModelAnswer:
             if worker.process.running:
                 found.append(run_one(worker, spec, call))
         return found
+
+
+def _imported(tree: ast.Module) -> set[str]:
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.append(node.module)
+    return {name.partition(".")[0] for name in names}
 
 
 def inputs_code(codes: Sequence[str], names: Sequence[str], by_name: bool) -> str:

@@ -4,7 +4,8 @@ import ast
 import re
 from dataclasses import dataclass, field
 
-from grader.authoring.source import NOT_LITERAL, literal, name_of, names_in
+from grader.authoring.redaction import Secrets
+from grader.authoring.source import NOT_LITERAL, is_asked_for, literal, name_of, names_in
 from grader.languages.python.scopes import IMPORTS, free_names
 from grader.languages.python.variables import changed_by
 from grader.notebooks.cells import Cell
@@ -29,25 +30,36 @@ class Step:
     statements: list[ast.stmt]
     given: list[ast.stmt] = field(default_factory=list)
     """Imports, settings and data, which the starter keeps."""
+    definitions: list[ast.stmt] = field(default_factory=list)
+    """The functions and classes that students are to write, without their secret parts."""
     results: list[str] = field(default_factory=list)
     """The variables that it works out, other than on the way to another."""
 
 
-def steps_of(script: Script, tree: ast.Module) -> list[Step]:
+def steps_of(script: Script, tree: ast.Module, secrets: Secrets | None = None) -> list[Step]:
+    secrets = secrets or Secrets()
+    public_tree = secrets.public_tree(tree)
     steps = []
     worked_out: set[str] = set()
     for span in script.spans:
         own = [each for each in tree.body if span.first_line <= each.lineno <= span.last_line]
         step = Step(span.cell, own)
+        step.definitions = [
+            node
+            for node in public_tree.body
+            if is_asked_for(node) and span.first_line <= node.lineno <= span.last_line
+        ]
         for statement in own:
-            if _is_given(statement, tree) and not names_in(statement) & worked_out:
+            is_given = not secrets.touch(statement) and _is_given(statement, tree)
+            if is_given and not names_in(statement) & worked_out:
                 step.given.append(statement)
             else:
                 worked_out |= changed_by(statement)
         # `total = 0` before a loop is the start of the answer.
         changed = {name for each in own if each not in step.given for name in changed_by(each)}
         step.given = [each for each in step.given if not _is_start_of(changed, each)]
-        step.results = _results([each for each in own if each not in step.given])
+        if span.cell.number not in secrets.in_cells.test_cells:
+            step.results = _results([each for each in own if each not in step.given])
         steps.append(step)
     return steps
 

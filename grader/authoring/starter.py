@@ -6,9 +6,10 @@ import re
 import sys
 
 from grader.authoring.notebook_task import Step, holds_code
+from grader.authoring.redaction import Secrets
 from grader.authoring.source import NOT_LITERAL, Function, is_asked_for, literal, name_of, names_in
 from grader.languages.python.scopes import FUNCTIONS, bound_names
-from grader.notebooks.cells import read_cells, with_code
+from grader.notebooks.cells import read_cells, with_code, without_cells
 from grader.notebooks.magics import translate
 
 _UNWRITTEN = ast.parse("raise NotImplementedError").body
@@ -35,29 +36,34 @@ def starter_text(tree: ast.Module) -> str:
     return f"{heading}\n\n{text}".strip().replace("\n" * 4, "\n" * 3) + f"{ending}\n"
 
 
-def starter_notebook(text: str, steps: list[Step]) -> str:
+def starter_notebook(text: str, steps: list[Step], secrets: Secrets | None = None) -> str:
     """Returns the model notebook with its prose, imports and data, and with no answer or output."""
-    sources = {c.number: "" for c in read_cells(text) if c.kind == "raw" and holds_code(c.source)}
+    secrets = secrets or Secrets()
+    text = secrets.blanked(text)
+    cells = read_cells(text)
+    sources = {c.number: "" for c in cells if c.kind == "raw" and holds_code(c.source)}
     for step in steps:
-        written = translate(step.cell.source).written
+        cell = cells[step.cell.number - 1]
+        written = translate(cell.source).written
         is_data = written and not written.path.endswith(".py")
-        if is_data or _is_all_given(step):
+        has_secret = bool(secrets.in_cells.lines.get(cell.number))
+        if is_data or (_is_all_given(step) and not has_secret):
             continue
         lines = [f"%%writefile {'-a ' if written.appends else ''}{written.path}"] if written else []
-        if step.cell.comment and not holds_code(step.cell.comment):
-            lines.append(f"# {step.cell.comment}")
-        lines += filter(_SETS_UP.match, step.cell.source.split("\n"))
-        for node in step.statements:
+        if cell.comment and not holds_code(cell.comment):
+            lines.append(f"# {cell.comment}")
+        lines += filter(_SETS_UP.match, cell.source.split("\n"))
+        for node in sorted([*step.given, *step.definitions], key=lambda node: node.lineno):
             if node in step.given:
                 lines.append(ast.unparse(node))
-            elif is_asked_for(node):
+            else:
                 lines.append(f"{_spaced(_stub(node)).strip()}\n")
         known = {name for node in step.given for name in bound_names(node)}
         known.update(name for each in steps[: steps.index(step)] for name in _names_set(each))
         # `trips = ...` would throw away the table that the student is to go on with.
         lines += [f"# Work out `{n}` here." if n in known else f"{n} = ..." for n in step.results]
         sources[step.cell.number] = "\n".join(lines)
-    return with_code(text, sources)
+    return without_cells(with_code(text, sources), secrets.dropped_cells)
 
 
 def _is_all_given(step: Step) -> bool:

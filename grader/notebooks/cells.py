@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -50,7 +50,7 @@ def read_cells(text: str) -> list[Cell]:
     cells = []
     sections: dict[int, str] = {}
     try:
-        for number, stored in enumerate(_stored_cells(json.loads(text)), 1):
+        for number, stored in enumerate(stored_cells(json.loads(text)), 1):
             kind = stored["cell_type"]
             source = "".join(stored.get("source", stored.get("input", "")))
             source = source.replace("\r\n", "\n").replace("\r", "\n")
@@ -65,7 +65,8 @@ def read_cells(text: str) -> list[Cell]:
     return cells
 
 
-def _stored_cells(notebook: dict[str, Any]) -> list[dict[str, Any]]:
+def stored_cells(notebook: dict[str, Any]) -> list[dict[str, Any]]:
+    """Lists the cells of a parsed notebook as its file has them."""
     if "worksheets" in notebook:  # Up to version 3 of the format.
         return [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
     return list(notebook["cells"])
@@ -152,13 +153,22 @@ def _words(name: str) -> str:
 def with_code(text: str, sources: dict[int, str]) -> str:
     """Returns a notebook with other code in some cells, by their numbers, and with no outputs."""
     notebook = json.loads(text)
-    for number, stored in enumerate(_stored_cells(notebook), 1):
+    for number, stored in enumerate(stored_cells(notebook), 1):
         if stored["cell_type"] == "code":
             stored.update(outputs=[], execution_count=None)
         if number in sources:
             stored["input" if "input" in stored else "source"] = _lines(sources[number])
     # Widgets keep their state here, and an answer may be among it.
     notebook.get("metadata", {}).pop("widgets", None)
+    return _written(notebook)
+
+
+def without_cells(text: str, numbers: Collection[int]) -> str:
+    """Returns a notebook without the cells that have these numbers."""
+    notebook = json.loads(text)
+    dropped = {id(cell) for n, cell in enumerate(stored_cells(notebook), 1) if n in numbers}
+    for sheet in notebook.get("worksheets", [notebook]):
+        sheet["cells"] = [cell for cell in sheet["cells"] if id(cell) not in dropped]
     return _written(notebook)
 
 

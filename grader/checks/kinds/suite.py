@@ -2,11 +2,14 @@
 
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
+
 from grader.checks.context import Context
 from grader.checks.kinds.base import Kind
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.suites import layout
+from grader.checks.suites.runner_scripts import default_visibility
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
 from grader.scheme.yaml_file import Key, Locations
@@ -34,8 +37,12 @@ class Suite(Kind):
         from grader.checks.suites.hidden_tests import with_hidden_tests_apart
         from grader.checks.suites.planning import plan_suite
 
+        context = reference.context
+        visibility = default_visibility(self.paths, context.folder, self.spec.visibility)
         answered = plan_suite(check, reference, (*key, self.key))
-        return answered._replace(check=with_hidden_tests_apart(answered.check, reference.context))
+        planned = replace(answered.check, spec=replace(check.spec, visibility=visibility))
+        planned = with_hidden_tests_apart(planned, context)
+        return answered._replace(check=replace(planned, spec=answered.check.spec))
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
         from grader.checks.suites.parts import run_in_parts
