@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from grader.checks.context import Batch, Context
 from grader.checks.explain import explain
+from grader.checks.fingerprints import fingerprint_of
+from grader.checks.former_groups import former_fingerprint
 from grader.checks.hooks import CallRecord, draw
 from grader.checks.judge import Judge
 from grader.checks.pauses import with_pauses_settled
 from grader.checks.plan import PlannedCheck
-from grader.checks.programs.explain import fingerprint_of_runs
 from grader.checks.replay import (
     Outcome,
     arguments_of,
@@ -25,9 +26,6 @@ from grader.checks.verdict import MAX_RESTARTS, Verdict
 from grader.languages.base import Observable, Program
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
-from grader.sandbox.process import Stopped
-from grader.values.digest import short_digest
-from grader.values.wire import Wire
 
 _KEEPS_STATE = (
     " On its own this call works: something is left over from earlier calls, such as a global "
@@ -54,10 +52,9 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
             for index, outcome in enumerate(outcomes)
             if not judge.is_right(check.cases[index], outcome)
         }
-        if check.cases[0].transcript:
-            fingerprint = fingerprint_of_runs(check, wrong, judge)
-        else:
-            fingerprint = _fingerprint(wrong, check.spec.prints == "compared")
+        former = former_fingerprint(check, wrong, judge) if wrong else ""
+        # A stored bundle knows its misconceptions by the fingerprints of its own release.
+        fingerprint = former if judge.lenient else fingerprint_of(check, wrong, judge)
         failure = None
         if wrong:
             if all(judge.differs_by_noise(check.cases[each], wrong[each]) for each in wrong):
@@ -74,6 +71,7 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
         fingerprint,
         batch.functions,
         tuple(sorted(judge.flags)[:3]),
+        former_fingerprint=former,
     )
 
 
@@ -101,38 +99,6 @@ def _outcomes(
             break
         request = request_for(spec, [case.call for case in check.cases[len(outcomes) :]])
     return outcomes, worker
-
-
-def _fingerprint(wrong: dict[int, Outcome], prints: bool) -> str:
-    """Hashes the wrong answers, so that those who give the same ones can be grouped."""
-
-    def answer(outcome: Outcome) -> object:
-        if isinstance(outcome, Stopped):
-            return outcome.limit
-        if not outcome.returned:
-            return outcome.raised.types[:1] if outcome.raised else outcome.signature is None
-        if prints:
-            return outcome.printed, outcome.value
-        # Bundles and group ids store this hash, which has always been made without closing braces.
-        return ascii((_as_lists(outcome.value), _as_lists(outcome.arguments))).replace("}", "")
-
-    # Where a limit is hit depends on the machine, so its position is left out.
-    answers = [(isinstance(each, Reply) and index, answer(each)) for index, each in wrong.items()]
-    return short_digest(answers) if wrong else ""
-
-
-def _as_lists(value: Wire) -> Wire:
-    """Replaces each tuple or array with a list, since either is the same mistake."""
-    if type(value) is list:
-        return [item if type(item) is int else _as_lists(item) for item in value]
-    if type(value) is not dict:
-        return value
-    match value:
-        case {"tuple": same} | {"array": [_, _, same]} | {"enum": [_, _, _, True, same]}:
-            return _as_lists(same)
-        case {"dataclass": [_, *parts]} | {"enum": [_, *parts]}:
-            return {"instance": _as_lists(parts)}  # Without its module, which is the file's name.
-    return {tag: _as_lists(content) for tag, content in value.items()}
 
 
 def _smallest_failure(

@@ -24,6 +24,7 @@ from grader.scheme.runs import rolls_of
 from grader.values.compare import Comparison, kind_of
 from grader.values.difference import difference_of
 from grader.values.excerpt import Excerpt
+from grader.values.form import wrong_form
 from grader.values.show import Notation, show, show_call
 from grader.values.table_view import preview, tables_of
 from grader.values.text import plural, printable
@@ -258,6 +259,8 @@ def _describe(
     subject: str, expected: Any, returned: Any, comparison: Comparison, notation: Notation
 ) -> str:
     """Says how the answer is wrong, if there is more to say than the two values do."""
+    if form := wrong_form(expected, returned, comparison, notation):
+        return f"{subject} returned {form}"
     sequences = isinstance(expected, list | tuple) and isinstance(returned, list | tuple)
     same_items = sequences and Comparison(any_order=True).matches(expected, returned)
     if same_items and not comparison.any_order and not Comparison().matches(expected, returned):

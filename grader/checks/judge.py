@@ -1,5 +1,6 @@
 """Whether one outcome is right for one case."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from grader.checks.context import Context
 from grader.checks.hooks import CallRecord
 from grader.checks.output import same_output, without_prompts
 from grader.checks.plan import Case
-from grader.checks.programs.judging import Fault, RunComparison, written_files
+from grader.checks.programs.judging import Fault, RunComparison, has_failed, written_files
 from grader.checks.replay import Outcome, plain, real
 from grader.checks.verdict import WRONG_SHAPE
 from grader.errors import GraderError
@@ -38,16 +39,20 @@ _KEPT_BY_OLD_BUNDLES = 2_000_000
 
 
 class Judge:
-    def __init__(self, spec: Check, context: Context) -> None:
+    def __init__(self, spec: Check, context: Context, lenient: bool = False) -> None:
+        """A `lenient` judge compares as `PlannedCheck.items_only` says."""
         self.spec, self.context = spec, context
+        self.lenient = lenient or any(c.items_only for c in context.plan.checks if c.cases)
         self.flags: set[str] = set()
         strict = context.plan.strict_types(spec)
         tolerance = spec.full_tolerance
         absolute, relative = (tolerance.absolute, tolerance.relative) if tolerance else (None, None)
-        self.comparison = Comparison(strict, spec.any_order, absolute, relative, spec.ignore)
+        self.comparison = Comparison(
+            strict, spec.any_order, absolute, relative, spec.ignore, self.lenient
+        )
         # To renumber a caller's rows is to change them, though `ignore` forgives it in an answer.
         ignore = spec.ignore if spec.arguments == "changed" else ()
-        self.of_arguments = Comparison(strict, False, absolute, relative, ignore)
+        self.of_arguments = replace(self.comparison, any_order=False, ignore=ignore)
 
     def is_right(self, case: Case, outcome: Outcome) -> bool:
         return self.ruling(case, outcome).right
@@ -66,6 +71,16 @@ class Judge:
             return _WRONG
         if case.printed is not None and not self._same_output(case.printed, outcome.printed, False):
             return _WRONG
+        if self.exits_wrongly(case, outcome):
+            return _WRONG
+        return self.ruling_on_value(case, outcome)
+
+    def exits_wrongly(self, case: Case, reply: Reply) -> bool:
+        """Returns True if a plain `stdin` run exits with an error, unlike the reference's."""
+        return has_failed(reply) and not case.exits_with_error and not self.lenient
+
+    def ruling_on_value(self, case: Case, outcome: Reply) -> Ruling:
+        """Judges only what was returned, which for a program is its output."""
         if outcome.value == case.value and not self.comparison.strict_types:
             return _RIGHT
         if self.spec.validator:
@@ -74,16 +89,20 @@ class Judge:
 
     def compare_run(self, case: Case, reply: Reply) -> tuple[RunComparison, Fault | None]:
         """Sets a run of a whole program beside the reference's, and finds what is wrong with it."""
+        run, faults = self.faults_of_run(case, reply)
+        fault = next(faults, None)
+        if fault and fault.kind == "too early":
+            self.flags.add(f"{self.spec.id}: `{fault.about}` {_TOO_EARLY}")
+        return run, fault
+
+    def faults_of_run(self, case: Case, reply: Reply) -> tuple[RunComparison, Iterator[Fault]]:
         run = RunComparison(case, reply, self.spec, self.context.plan.provided)
 
         def validate() -> str | None:
             ruling = self.validate(case, reply.value, run.actual)
             return None if ruling.right else ruling.failure_reason
 
-        fault = run.first_fault(validate)
-        if fault and fault.kind == "too early":
-            self.flags.add(f"{self.spec.id}: `{fault.about}` {_TOO_EARLY}")
-        return run, fault
+        return run, run.faults(validate, self.lenient)
 
     def differs_by_prompts(self, case: Case, outcome: Outcome) -> bool:
         """Tells whether a wrong run may only have printed a prompt that is not known for one."""

@@ -24,6 +24,14 @@ class Case(Struct, frozen=True, omit_defaults=True):
     """What the call must print, if that counts."""
     transcript: Transcript | None = None
     """The reference's run of a whole program, where more counts than its plain output."""
+    exits_with_error: bool = False
+    """Whether the reference's program does. It is set only where there is no `transcript`."""
+
+    def __repr__(self) -> str:
+        # Stored results hold a hash of this text, so a later field is in it only when it is set.
+        names = ["call", "value", "raises", "arguments", "printed", "transcript"]
+        names += ["exits_with_error"] if self.exits_with_error else []
+        return f"Case({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
 
 class PlannedCheck(Struct, frozen=True):
@@ -47,6 +55,14 @@ class PlannedCheck(Struct, frozen=True):
     """The ways in which the reference draws the check's dice."""
     looked_up: tuple[str, ...] = ()
     """The names that a `pytest` check's tests took from the reference."""
+    variables: tuple[str, ...] = ()
+    """Those of `looked_up` that are neither functions nor classes."""
+    items_only: bool = True
+    """Whether a generator, range, deque or view is taken for a list, and an exit status ignored.
+
+    It is so in stored bundles, whose cases do not say which the reference gave, and in a `pytest`
+    check whose tests compare the reference's own generator with a list.
+    """
 
     @property
     def marked(self) -> frozenset[str]:
@@ -91,6 +107,8 @@ class Plan(Struct, frozen=True):
     """What staff code imported or opened while it was planned, by paths from the scheme."""
     files: dict[str, FilePlan] = {}
     """Each that has a check, if the checks are on more than the scheme's own file."""
+    outputs: tuple[str, ...] = ()
+    """The files under `provide` that the reference writes, and so are not in `provided`."""
 
     @property
     def load_seconds(self) -> float:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.checks.context import Context
+from grader.checks.effects import procedures_in, with_effects
 from grader.checks.explain import explain_error
 from grader.checks.judge import Judge
 from grader.checks.no_screen import for_want_of_a_screen
-from grader.checks.output import without_prompts
 from grader.checks.plan import Case, PlannedCheck
 from grader.checks.replay import (
     Outcome,
@@ -26,11 +26,13 @@ from grader.checks.verdict import Verdict
 from grader.errors import InputError, suggest
 from grader.languages.worker import Call, Reply
 from grader.results.model import Failure
+from grader.sandbox.process import Stopped
 from grader.scheme.examples import UNSTATED, Example
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import PROGRAM, Check
 from grader.scheme.yaml_file import ONE_TEXT, Key
 from grader.values import wire
+from grader.values.compare import unlisted_in
 from grader.values.digest import short_digest
 from grader.values.show import show, show_call
 
@@ -85,13 +87,41 @@ class Reference:
             if case is None or not isinstance(outcome, Reply):
                 raise self.gave_no_answer((*key, index), call, outcome)
             cases.append(self._confirmed((*key, index), spec, case, outcome, stated))
-        if all(map(_prints_nothing, cases)):
-            cause = "the reference prints nothing for any of these inputs"
-            advice = "It must be a whole program: call its main function."
-            raise self.error(check_key, cause, advice)
-        frozen = replace(check, cases=tuple(cases), cases_digest=short_digest(cases))
+        frozen = self._comparing_effects(replace(check, cases=tuple(cases)), check_key)
+        frozen = replace(frozen, cases_digest=short_digest(list(frozen.cases)))
         modules = wire.modules_behind([[call.args, *call.kwargs.values()] for call in calls])
         return Answered(replace(frozen, modules=tuple(sorted(modules))), seconds)
+
+    def _comparing_effects(self, check: PlannedCheck, key: Key) -> PlannedCheck:
+        """Has a function that returns nothing compared by what it prints or does to its arguments.
+
+        It leaves alone a check that says what counts: an effect, or a validator.
+        """
+        spec, program = check.spec, self.context.reference
+        if spec.validator or spec.prints == "compared" or spec.arguments == "changed":
+            return check
+        if not (procedures := procedures_in(check.cases, program)):
+            return check
+        stated = self.source.locations.lines
+        watching = spec
+        if (*key, "prints") not in stated:
+            watching = replace(watching, prints="compared")
+        if (*key, "arguments") not in stated and spec.arguments == "ignored":
+            watching = replace(watching, arguments="changed")
+        calls = [case.call for case in check.cases]
+        with start_worker(program, check) as worker:
+            outcomes = list(replay(worker, request_for(watching, calls), len(calls)))
+        if isinstance(outcomes[-1], Stopped):
+            index = len(outcomes) - 1
+            raise self.gave_no_answer(key, calls[index], outcomes[index])
+        pairs = zip(check.cases, outcomes, strict=True)
+        watched = [case_from(watching, case.call, outcome) or case for case, outcome in pairs]
+        cases = with_effects(check.cases, watched, procedures)
+        if any(case.printed is not None for case in cases):
+            spec = replace(spec, prints="compared")
+        if any(case.arguments is not None for case in cases):
+            spec = replace(spec, arguments=watching.arguments)
+        return replace(check, spec=spec, cases=tuple(cases))
 
     def gave_no_answer(self, key: Key, call: Call, outcome: Outcome) -> InputError:
         failure = explain_error(call.function, len(call.args), outcome, self.context.reference)
@@ -125,7 +155,14 @@ class Reference:
         if stated and stated.raises:
             case = Case(case.call, raises=stated.raises)
         elif stated and stated.expected is not UNSTATED:
-            case = replace(case, value=wire.encode(stated.expected), raises=None)
+            case = replace(case, value=wire.encode(stated.expected, typed=True), raises=None)
+            # An example may write out the items of the reference's generator as a list.
+            if (
+                not judge.comparison.strict_types
+                and unlisted_in(plain(case.value), plain(reply.value)) is not None
+                and Judge(spec, self.context, lenient=True).is_right(case, reply)
+            ):
+                case = replace(case, value=reply.value)
         ruling = judge.ruling(case, reply)
         if ruling.right and spec.validator and not case.raises:
             ruling = judge.validate(case, case.value)
@@ -151,11 +188,6 @@ class Reference:
             gave += ", which contradicts this example"
             advice = "Correct the example or the reference, or remove the stated answer."
         raise self.error(key, f"for {call} the reference {gave}", advice)
-
-
-def _prints_nothing(case: Case) -> bool:
-    is_program = case.call.function == PROGRAM and not case.raises
-    return is_program and not without_prompts(case.value).strip()
 
 
 def _holds_object(value: wire.Wire) -> bool:

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.programs.judging import case_of_run
+from grader.checks.programs.judging import case_of_run, has_failed
 from grader.checks.programs.runs import has_transcript
 from grader.languages.base import Program
 from grader.languages.cells import up_to_cell
@@ -67,7 +67,8 @@ def case_from(spec: Check, call: Call, reply: Outcome) -> Case | None:
     before = [*call.args, *call.kwargs.values()]
     arguments = {"ignored": None, "unchanged": before, "changed": reply.arguments}[spec.arguments]
     printed = reply.printed if spec.prints == "compared" else None
-    return Case(call, reply.value, None, arguments, printed) if reply.returned else None
+    case = Case(call, reply.value, None, arguments, printed, exits_with_error=has_failed(reply))
+    return case if reply.returned else None
 
 
 def plain(value: Wire, finish: wire.Finish = simplified) -> Any:

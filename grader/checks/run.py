@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from grader.checks import no_screen
 from grader.checks.context import Context
+from grader.checks.former_groups import former_groups
 from grader.checks.kinds import kind_of
 from grader.checks.named_cells import lost_cell_note
 from grader.checks.out_of_reach import out_of_reach_note
@@ -15,7 +16,7 @@ from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
 from grader.languages.cells import InCells
-from grader.results.groups import group_id, group_id_from_wording
+from grader.results.groups import group_id_from_wording
 from grader.results.model import CheckResult, CheckStatus, Failure, tidy
 from grader.scheme.model import Check
 from grader.values.text import printable
@@ -50,10 +51,7 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
         notes += [out_of_reach_note(each.failure) for each in verdict.tests if each.failure]
         doubts = [*doubts, *(f"{spec.id}: {note}" for note in dict.fromkeys(notes) if note)]
     if verdict.fingerprint:
-        # Stored comments are addressed to groups that were named before there were variants.
-        undivided = verdict.fingerprint if failure and failure.variant else ""
-        former = filter(None, (verdict.worded_fingerprint, undivided))
-        result = replace(result, former_groups=tuple(group_id(spec.id, each) for each in former))
+        result = replace(result, former_groups=former_groups(spec.id, verdict, failure))
     return replace(
         result,
         cases=verdict.total,

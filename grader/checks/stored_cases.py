@@ -40,6 +40,8 @@ class _File(Struct):
 class StoredCases:
     def __init__(self, path: Path, stored: dict[str, _Inputs]) -> None:
         self.path, self._stored, self._current = path, stored, dict(stored)
+        self._settled: set[str] = set()
+        """The checks whose inputs have been given out, which stay the same if planned again."""
 
     @classmethod
     def read(cls, scheme_path: Path) -> "StoredCases":
@@ -47,6 +49,8 @@ class StoredCases:
         return cls(path, read_versioned(path, _File, FORMAT).checks if path.exists() else {})
 
     def calls(self, spec: Check, context: Context) -> list[Call]:
+        if spec.id in self._settled:
+            return self._current[spec.id].calls
         made_from = _inputs_digest(spec, context)
         inputs = self._stored.get(spec.id)
         if inputs and inputs.made_from == made_from and inputs.reads is None and spec.inputs:
@@ -60,6 +64,7 @@ class StoredCases:
             inputs = _Inputs(made_from, calls, _other_reads(reads, spec, context))
         depend_on(inputs.reads or {}, context.folder)
         self._current[spec.id] = inputs
+        self._settled.add(spec.id)
         return inputs.calls
 
     def _with_reads(self, inputs: _Inputs, spec: Check, context: Context) -> _Inputs | None:

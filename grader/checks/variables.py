@@ -10,7 +10,8 @@ from grader.languages.cells import InCells, up_to_cell
 from grader.languages.worker import Reply
 from grader.results.model import Failure, Place
 from grader.scheme.model import Check
-from grader.values.compare import kind_of
+from grader.values.compare import Comparison, kind_of
+from grader.values.form import wrong_form
 from grader.values.text import printable
 
 _GIVES_NONE = "`print`, `sort` and anything with `inplace=True` give None."
@@ -51,6 +52,8 @@ def _what_it_is(case: Case, reply: Reply) -> str:
     expected, value = plain(case.value), plain(reply.value)
     if value is None:
         return f"is None. {_GIVES_NONE}"
+    if form := wrong_form(expected, value, Comparison()):
+        return f"holds {form}"
     are_alike = any(
         isinstance(expected, kinds) and isinstance(value, kinds)
         for kinds in (int | float, list | tuple)

@@ -25,6 +25,8 @@ class Verdict(Struct, frozen=True):
     """Measured for tests, where the reference's time is not otherwise known."""
     worded_fingerprint: str = ""
     """Names the group as format 1 first did, from our sentences, so that old comments arrive."""
+    former_fingerprint: str = ""
+    """As earlier releases hashed the answers, for the same reason."""
     tests: tuple[TestResult, ...] = ()
     points: tuple[Decimal, Decimal] | None = None
     """What was earned and what could have been, where tests have weights of their own."""

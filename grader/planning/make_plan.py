@@ -4,8 +4,11 @@ Whatever is wrong with the scheme or the reference shows here, as an `InputError
 """
 
 import dataclasses
+import time
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -21,7 +24,9 @@ from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark, Program
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
+from grader.planning.proof import hollow_checks
 from grader.planning.rule_names import check_rules
+from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.file import SchemeFile
@@ -37,27 +42,84 @@ LEAST_SECONDS = 1
 
 
 def make_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None) -> Plan:
-    """Runs the reference on every check. With `only`, the rest stay unanswered and must not run."""
+    """Runs the reference on every check, and proves that each fails work that does nothing.
+
+    With `only`, the other checks stay unanswered and must not run.
+    """
+    plan, seconds = unproven_plan(source, sandbox, only)
+    context = Context(plan, source.folder, sandbox, explain_fully=False)
+    for _, refusal in hollow_checks(source, context, seconds):
+        raise refusal
+    return plan
+
+
+def unproven_plan(
+    source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None
+) -> tuple[Plan, dict[str, float]]:
+    """Makes a plan that must not mark anyone yet. Also returns the seconds that each check took."""
     with recording() as reads:
-        plan = _planned(source, sandbox, only)
+        plan, seconds = _planned(source, sandbox, only)
     folder = source.folder.resolve()
     # A file from further away than the next folder is the machine's, and not the course's.
     nearby = {path: digest for path, digest in reads.items() if folder.parent in Path(path).parents}
     names = sorted(name for name in from_folder(nearby, folder) if (folder / name).is_file())
-    return replace(plan, files_read=tuple(names))
+    return replace(plan, files_read=tuple(names)), seconds
 
 
-def _planned(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None) -> Plan:
+class _Answers(NamedTuple):
+    """A plan without its misconceptions, and what the reference did in each check, by id."""
+
+    context: Context
+    seconds: dict[str, float]
+    writes: dict[str, Writes]
+
+
+def _planned(
+    source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None
+) -> tuple[Plan, dict[str, float]]:
+    provided = _provided(source)
+    stored, watcher = StoredCases.read(source.locations.path), WriteWatcher(provided, sandbox)
+    answer = partial(_answer_checks, source, sandbox, only, stored, watcher)
+    context, seconds, writes = answer(provided)
+    if outputs := outputs_among_provided(source, context, watcher, writes):
+        context, seconds, _ = answer({n: data for n, data in provided.items() if n not in outputs})
+    checks = [_with_outputs_noted(check, outputs, writes) for check in context.plan.checks]
+    mistakes = _mistakes(source, context, all_checks=only is None)
+    plan = replace(context.plan, checks=tuple(checks), mistakes=mistakes, outputs=tuple(outputs))
+    return plan, seconds
+
+
+def _with_outputs_noted(
+    check: PlannedCheck, outputs: list[str], writes: dict[str, Writes]
+) -> PlannedCheck:
+    notes = [
+        f"The reference writes {name} in `{check.spec.id}`, so students are not given that file."
+        for name in outputs
+        if name in writes.get(check.spec.id, ())
+    ]
+    return replace(check, warnings=(*check.warnings, *notes))
+
+
+def _answer_checks(
+    source: SchemeFile,
+    sandbox: Sandbox,
+    only: Collection[str] | None,
+    stored: StoredCases,
+    watcher: WriteWatcher,
+    provided: dict[str, bytes],
+) -> _Answers:
     scheme, folder = source.scheme, source.folder
-    context = Context(_unanswered(source), folder, sandbox, explain_fully=False)
+    context = Context(_unanswered(source, provided), folder, sandbox, explain_fully=False)
     _require_limits(context)
-    stored = StoredCases.read(source.locations.path)
     references = _references(source, context, stored)
     checks = list(context.plan.checks)
+    seconds, writes = {}, {}
     for index, check in enumerate(checks):
         if only is None or check.spec.id in only:
-            reference = references[file_of(check.spec, scheme)]
-            checks[index] = _timed(scheme, *_answered(check, reference, ("checks", index)))
+            reference, started = references[file_of(check.spec, scheme)], time.monotonic()
+            with watcher.watching() as writes[check.spec.id]:
+                checks[index] = _timed(scheme, *_answered(check, reference, ("checks", index)))
+            seconds[check.spec.id] = time.monotonic() - started
     stored.save()
     checks = [with_needs_warned_of(c, checks) if c.spec.follow_through else c for c in checks]
     plans = {
@@ -69,8 +131,7 @@ def _planned(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None)
     plan = plans.get(scheme.file, context.plan)
     if project_files(scheme):
         plan = with_files(replace(context.plan, checks=tuple(checks)), plans)
-    context = Context(plan, folder, sandbox, explain_fully=False)
-    return replace(plan, mistakes=_mistakes(source, context, all_checks=only is None))
+    return _Answers(Context(plan, folder, sandbox, explain_fully=False), seconds, writes)
 
 
 def _references(source: SchemeFile, whole: Context, stored: StoredCases) -> dict[str, Reference]:
@@ -80,7 +141,8 @@ def _references(source: SchemeFile, whole: Context, stored: StoredCases) -> dict
         own, context = source, whole
         if project_files(scheme):
             own = source_for(source, file)
-            context = Context(_unanswered(own), whole.folder, whole.sandbox, explain_fully=False)
+            plan = _unanswered(own, whole.plan.provided)
+            context = Context(plan, whole.folder, whole.sandbox, explain_fully=False)
         _usable(source.folder / own.scheme.reference, context)
         references[file] = Reference(own, context, stored)
     return references
@@ -95,15 +157,17 @@ def _require_limits(context: Context) -> None:
         raise InputError(str(error), advice) from None
 
 
-def _unanswered(source: SchemeFile) -> Plan:
+def _unanswered(source: SchemeFile, provided: dict[str, bytes]) -> Plan:
     scheme = source.scheme
     kinds = [kind_of(spec) for spec in scheme.checks]
     functions = {spec.function for spec in scheme.checks if spec.function} - {PROGRAM}
     return Plan(
         scheme,
-        tuple(PlannedCheck(spec, _bounds(scheme, spec)) for spec in scheme.checks),
+        tuple(
+            PlannedCheck(spec, _bounds(scheme, spec), items_only=False) for spec in scheme.checks
+        ),
         frozenset(functions.union(*(kind.functions for kind in kinds))),
-        _provided(source),
+        provided,
         decode_text((source.folder / scheme.starter).read_bytes()) if scheme.starter else "",
         has_tests=any(kind.tests for kind in kinds),
     )

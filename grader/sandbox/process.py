@@ -66,6 +66,8 @@ class Process:
         self._last_printed = b""
         self._given = given
         self.running = True
+        self.on_close: Callable[[], None] | None = None
+        """Called when it has ended, while its folder is still as it left it."""
         self.allow(bounds.seconds, bounds.call_seconds)
 
     def allow(self, seconds: float, call_seconds: float | None = None) -> None:
@@ -260,5 +262,7 @@ class Process:
             return 0
         self.running = False
         code = self._channel.end() if self._exit_code is None else self._exit_code
+        if self.on_close:
+            self.on_close()
         self._release()
         return code

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -29,11 +29,17 @@ class Sandbox:
         """What workers have met that may be the machine's doing, oldest first."""
         self._annexes: dict[tuple[str, ...], Sandbox] = {}
         """One for each entry, or list of libraries, that has a template to itself."""
+        self.on_start: Callable[[Launch, Process], None] | None = None
+        """Called with each new process, before it is given any code."""
 
     def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+        sandbox = self
         if (launch.own_template or launch.preload) and self.isolation.forks:
-            return self._annex((launch.entry, *launch.preload))._start_here(launch, bounds)
-        return self._start_here(launch, bounds)
+            sandbox = self._annex((launch.entry, *launch.preload))
+        process = sandbox._start_here(launch, bounds)
+        if self.on_start:
+            self.on_start(launch, process)
+        return process
 
     def warm_up(self) -> None:
         """Sets the template starting, so that it is ready sooner. A failure shows in `start`."""

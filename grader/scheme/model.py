@@ -46,6 +46,9 @@ class Check(Section, frozen=True, kw_only=True):
     hidden: Annotated[bool, Meta(description="Students see the mark but no inputs")] = False
     partial: Annotated[bool, Meta(description="Give marks for each case or test passed")] = False
     needs: Annotated[tuple[str, ...], Meta(description="Earlier checks that must pass")] = ()
+    allow_hollow: Annotated[
+        bool, Meta(description="Accept the check although work that does nothing passes it")
+    ] = False
     follow_through: Annotated[
         tuple[Name, ...],
         Meta(description="If it fails, try again with the reference's version of these helpers"),

@@ -1,26 +1,25 @@
 """Whether a returned value counts as the expected one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 from math import nan
 from numbers import Number
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.values.data import Array, Column, Instance, Labels, Member, Table
+from grader.values.pairing import can_pair
 from grader.values.tables import Difference, aligned, first_difference
 from grader.values.tolerance import is_within
-from grader.values.wire import Generated
+from grader.values.wire import Generated, Stream, Unlisted
 
 # Enough to forgive the order in which floats were added, and nothing else.
 ROUNDING = 1e-9
 NOISE = 1e-12
 """What may stand for a zero, of which no share can be taken."""
-_MAX_PAIRED = 300
-"""Trying every pairing compares each item with every other."""
 _SEQUENCES = (list, tuple)
 _SETS = (set, frozenset)
 
@@ -32,6 +31,8 @@ class Comparison(Struct, frozen=True):
     relative: float | None = None
     ignore: tuple[str, ...] = ()
     """What does not count in a table."""
+    items_only: bool = False
+    """Takes a generator, range, deque or view for a list, and leaves out an empty array's shape."""
 
     def matches(self, expected: Any, returned: Any) -> bool:
         """Compares two values.
@@ -54,6 +55,13 @@ class Comparison(Struct, frozen=True):
         return first_difference(expected, returned, self._equal, paired, self.strict_types)
 
     def _types_agree(self, expected: Any, returned: Any) -> bool:
+        if self.items_only:
+            if isinstance(returned, Unlisted) and not isinstance(returned, Generated):
+                returned = []
+        elif is_no_list(expected, returned):
+            return False
+        elif isinstance(expected, Array) and isinstance(returned, Array):
+            return expected.shape == returned.shape
         return not self.strict_types or _type_of(expected) is _type_of(returned)
 
     def _equal(self, expected: Any, returned: Any) -> bool:
@@ -71,15 +79,13 @@ class Comparison(Struct, frozen=True):
             return isinstance(returned, _SETS) and self._paired(expected, returned)
         if isinstance(expected, dict):
             return isinstance(returned, dict) and self._same_items(expected, returned)
-        if expected == returned and not self.strict_types:
-            return True
         if isinstance(expected, Table) and isinstance(returned, Table):
             return replace(self, any_order=False).matches(expected, returned)
         if isinstance(expected, Instance) and isinstance(returned, Instance):
             return expected.kind == returned.kind and self._same_items(
                 expected.compared, returned.compared
             )
-        if isinstance(expected, datetime) and expected == returned:
+        if self.strict_types and isinstance(expected, datetime) and expected == returned:
             return bool(expected.utcoffset() == returned.utcoffset())
         if expected == returned:
             return True
@@ -108,40 +114,35 @@ class Comparison(Struct, frozen=True):
     def _paired(self, expected: Collection[Any], returned: Collection[Any]) -> bool:
         if len(expected) != len(returned):
             return False
-        # Sorting pairs up near-equal numbers correctly, and makes the search below linear.
-        spare = sorted(returned, key=_order, reverse=True)
-        for item in sorted(expected, key=_order):
-            for index in reversed(range(len(spare))):
-                if self._equal(item, spare[index]):
-                    del spare[index]
-                    break
-            else:
-                return self._paired_otherwise(list(expected), list(returned))
-        return True
+        # Sorting nearly always brings partners together.
+        wanted, given = sorted(expected, key=_order), sorted(returned, key=_order)
+        if all(map(self._equal, wanted, given)):
+            return True
+        absolute, relative = self.absolute or 0, self.relative or 0
+        if self.absolute is None and self.relative is None:
+            absolute, relative = NOISE, ROUNDING
+        return can_pair(wanted, given, self._equal, absolute, relative)
 
-    def _paired_otherwise(self, expected: list[Any], returned: list[Any]) -> bool:
-        """Tries every pairing. Within a tolerance, a point may take the partner of another."""
-        has_tolerance = self.absolute or self.relative
-        are_numbers = all(isinstance(each, int | float) for each in expected)
-        if not has_tolerance or are_numbers or len(expected) > _MAX_PAIRED:
-            return False
-        near = []
-        for item in expected:
-            near.append([index for index, each in enumerate(returned) if self._equal(item, each)])
-            if not near[-1]:
-                return False
-        partners: dict[int, int] = {}
 
-        def find_partner(item: int, tried: set[int]) -> bool:
-            for index in near[item]:
-                if index not in tried:
-                    tried.add(index)
-                    if index not in partners or find_partner(partners[index], tried):
-                        partners[index] = item
-                        return True
-            return False
+def unlisted_in(expected: Any, returned: Any) -> Unlisted | None:
+    """Finds a generator, range, deque or view that stands where a list or a tuple is expected."""
+    if is_no_list(expected, returned):
+        return cast(Unlisted, returned)
+    if isinstance(expected, Instance) and isinstance(returned, Instance):
+        expected, returned = expected.compared, returned.compared
+    pairs: Iterable[tuple[Any, Any]] = ()
+    if isinstance(expected, dict) and isinstance(returned, dict):
+        pairs = ((value, returned.get(key)) for key, value in expected.items())
+    elif isinstance(expected, _SEQUENCES) and isinstance(returned, _SEQUENCES):
+        pairs = zip(expected, returned, strict=False)
+    found = (unlisted_in(*pair) for pair in pairs)
+    return next((part for part in found if part is not None), None)
 
-        return all(find_partner(item, set()) for item in range(len(expected)))
+
+def is_no_list(expected: Any, returned: Any) -> bool:
+    """Returns True if a list or a tuple is expected, and `returned` only has items like one."""
+    is_list = isinstance(expected, _SEQUENCES) and not isinstance(expected, Unlisted)
+    return is_list and isinstance(returned, Unlisted) and not isinstance(returned, Stream)
 
 
 def _with_one_nan(items: dict[Any, Any]) -> dict[Any, Any]:
@@ -158,6 +159,8 @@ def _with_one_nan(items: dict[Any, Any]) -> dict[Any, Any]:
 
 def _type_of(value: object) -> type:
     """Returns a value's type. Even under `strict_types`, an array is a list."""
+    if isinstance(value, Generated):
+        return Generated
     return list if isinstance(value, Array | Column | Labels) else type(value)
 
 
@@ -181,11 +184,12 @@ def kind_of(value: object) -> str:
         return "a Series" if value.is_series else "a DataFrame"
     if isinstance(value, Instance | Member):
         return f"a `{value.kind}`"
+    if isinstance(value, Unlisted):
+        return value.name
     names = {
         date: "a date",
         datetime: "a datetime",
         timedelta: "a timedelta",
-        Generated: "a generator",
         bool: "True or False",
         int: "a whole number",
         float: "a float",

@@ -14,7 +14,12 @@ from typing import Any
 from grader.values import wire
 from grader.values.wire import Wire, WireError
 
-_FAMILIES: dict[str, tuple[type, ...]] = {"list": (list, deque), "dict": (dict,), "set": (set,)}
+_FAMILIES: dict[str, tuple[type, ...]] = {
+    "list": (list, deque),
+    "deque": (deque,),
+    "dict": (dict,),
+    "set": (set,),
+}
 _CONTAINERS = (list, deque, dict, set)
 
 
@@ -35,7 +40,7 @@ def refill(container: Any, contents: Any) -> None:
 
 
 def family_of(contents: Wire) -> str:
-    """Tells from a row's contents whether it is a "list", a "dict" or a "set"."""
+    """Tells from a row's contents whether it is a "list", a "deque", a "dict" or a "set"."""
     family = "list" if type(contents) is list else next(iter(contents))
     if family not in _FAMILIES:
         raise WireError("it is not a list, a dict or a set")
@@ -51,6 +56,8 @@ class Mirror:
     ) -> None:
         """`special` may give any value a wire form, or None. For the others, see `wire.encode`."""
         self.handle, self.special, self.as_data = handle, special, as_data
+        self.typed = False
+        """Whether a range, deque or dictionary view is sent as such, and not as a list."""
         self.containers: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
         self._as_sent: dict[int, list[Any]] = {}
@@ -97,7 +104,7 @@ class Mirror:
         """Brings this side's containers up to date with the other side's rows."""
         for number, contents in rows:
             if number not in self.containers:
-                kinds = {"list": new_list, "dict": dict, "set": set}
+                kinds = {"list": new_list, "deque": deque, "dict": dict, "set": set}
                 self.adopt(number, kinds[family_of(contents)]())
         for number, contents in rows:
             container = self.containers[number]
@@ -109,7 +116,7 @@ class Mirror:
 
 class _Encoder(wire.Encoder):
     def __init__(self, mirror: Mirror) -> None:
-        super().__init__(mirror.handle, wire.GENERATOR_ITEMS, mirror.as_data)
+        super().__init__(mirror.handle, wire.GENERATOR_ITEMS, mirror.as_data, mirror.typed)
         self._mirror = mirror
 
     def encode(self, value: Any, depth: int) -> Wire:

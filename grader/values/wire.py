@@ -8,7 +8,7 @@ types and the stand-ins of `data.py`, so nothing that a worker sends can run in 
 import math
 import sys
 from collections import UserList, deque
-from collections.abc import Callable, Iterator, KeysView, Mapping, MappingView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from itertools import islice
 from typing import Any, NoReturn, TypeAlias
 
@@ -51,13 +51,57 @@ class Opaque:
         return id(self)
 
 
-class Generated(list[Any]):
-    """The first items of a generator."""
+class Unlisted(list[Any]):
+    """The items of something that Python never takes to equal a list."""
+
+    tag: str
+    name: str
+    """What a beginner would call it."""
+
+
+class Range(Unlisted):
+    tag, name = "range", "a `range`"
+
+
+class Deque(Unlisted):
+    tag, name = "deque", "a `deque`"
+
+
+class Keys(Unlisted):
+    tag, name = "keys", "a dictionary's `keys()`"
+
+
+class Values(Unlisted):
+    tag, name = "values", "a dictionary's `values()`"
+
+
+class Items(Unlisted):
+    tag, name = "items", "a dictionary's `items()`"
+
+
+_SEQUENCES: dict[type, type[Unlisted]] = {
+    range: Range,
+    deque: Deque,
+    KeysView: Keys,
+    ValuesView: Values,
+    ItemsView: Items,
+}
+SEQUENCE_TAGS = frozenset(kind.tag for kind in _SEQUENCES.values())
+
+
+class Generated(Unlisted):
+    """The first items of a generator, or of another iterator such as `map`."""
+
+    tag, name = "generator", "a generator"
 
     def __next__(self) -> Any:
         if not self:
             raise StopIteration
         return self.pop(0)
+
+
+class Stream(Generated):
+    """The first items of a lazy list, which Scala does take to equal a list."""
 
 
 class Record(tuple[Any, ...]):
@@ -87,11 +131,13 @@ def encode(
     other: Callable[[Any], Wire] = _not_plain,
     take: int = GENERATOR_ITEMS,
     as_data: Callable[[Any], bool] = _always,
+    typed: bool = False,
 ) -> Wire:
     """Encodes a value. `other` takes whatever is not plain data; `take` caps each generator.
 
     An array, table, date, dataclass or enum that `as_data` refuses goes as a list or a number if
-    it can, and otherwise to `other`.
+    it can, and otherwise to `other`. A range, deque or dictionary view goes as a list unless
+    `typed` is set, as it is for answers.
     """
     kind = type(value)
     if kind is str or kind is bool or value is None:
@@ -100,7 +146,7 @@ def encode(
         return value
     if kind in (tuple, list) and _few_small_ints(value):
         return {"tuple": list(value)} if kind is tuple else list(value)  # type: ignore[call-overload]
-    return Encoder(other, take, as_data).encode(value, 0)
+    return Encoder(other, take, as_data, typed).encode(value, 0)
 
 
 def _few_small_ints(values: Any) -> bool:
@@ -117,8 +163,13 @@ class Encoder:
     """Encodes one message's values, within one allowance of items."""
 
     def __init__(
-        self, other: Callable[[Any], Wire], take: int, as_data: Callable[[Any], bool] = _always
+        self,
+        other: Callable[[Any], Wire],
+        take: int,
+        as_data: Callable[[Any], bool] = _always,
+        typed: bool = False,
     ) -> None:
+        self.typed = typed
         self.other, self.take, self.as_data, self.room = other, take, as_data, MAX_ITEMS
 
     def encode(self, value: Any, depth: int) -> Wire:
@@ -131,9 +182,9 @@ class Encoder:
             return tagged
         if isinstance(value, tuple):
             return {"tuple": self.items(value, depth)}
-        if isinstance(value, Generated):
-            return {"generator": self.items(value, depth)}
-        if isinstance(value, list):
+        if isinstance(value, Generated) or (self.typed and isinstance(value, Unlisted)):
+            return {value.tag: self.items(value, depth)}
+        if isinstance(value, list | UserList):
             return self.items(value, depth)
         if isinstance(value, int | float | complex | str | bytes | bytearray):
             return _encode_scalar(value)
@@ -143,8 +194,10 @@ class Encoder:
             # Sorted, so that frozen cases do not depend on the hash seed.
             tag = "set" if isinstance(value, set) else "frozenset"
             return {tag: sorted(self.items(value, depth), key=repr)}
-        if isinstance(value, range | deque | UserList | KeysView | MappingView):
-            return self.items(value, depth)
+        for real, stand_in in _SEQUENCES.items():
+            if isinstance(value, real):
+                items = self.items(value, depth)
+                return {stand_in.tag: items} if self.typed else items
         if is_generator(value):
             return {"generator": self.items(list(islice(value, self.take)), depth)}
         return self.library_value(value, depth)
@@ -157,7 +210,7 @@ class Encoder:
         if described is None:
             return None
         # A plain encoder, so that a subclass never takes the parts for the value's own lists.
-        inner = Encoder(self.other, self.take, self.as_data)
+        inner = Encoder(self.other, self.take, self.as_data, self.typed)
         inner.room = self.room + _DESCRIPTION
         tagged = {described.tag: inner.items(described.parts(), depth)}
         self.room = min(self.room, inner.room)
@@ -339,6 +392,8 @@ _COLLECTIONS: dict[str, Callable[[list[Any]], Any]] = {
     "tuple": tuple,
     "record": _record,
     "generator": Generated,
+    "stream": Stream,
+    **{kind.tag: kind for kind in _SEQUENCES.values()},
     "set": lambda items: set(_hashable(items)),
     "frozenset": lambda items: frozenset(_hashable(items)),
     "dict": _dict,

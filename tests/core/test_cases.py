@@ -168,7 +168,7 @@ def test_a_limit_is_per_check_and_costs_only_that_check(course):
 
 def test_a_relative_limit_follows_the_references_time(course):
     slow = "import time\ndef split(n):\n    end = time.process_time() + 0.3\n"
-    slow += "    while time.process_time() < end: pass"
+    slow += "    while time.process_time() < end: pass\n    return n"
     checks = "- {id: a, marks: 1, examples: [split(1)], limits: {seconds: 10x}}"
     assert course(slow, checks).plan.checks[0].bounds.seconds >= 3
     assert course(SPLIT, checks).plan.checks[0].bounds.seconds == 1

@@ -37,7 +37,8 @@ def test_an_assertion_in_a_callback_cannot_be_caught(tested_by):
         def test_polite(submission):
             def f(x):
                 assert x == 1, "Only 1 may be passed."
-            submission.apply(f, 1)
+                return x
+            assert submission.apply(f, 1) == 1
     """)
     work = "def apply(f, x):\n    try: f(2)\n    except BaseException: pass"
     assert lab.check(work).failure.summary == "Only 1 may be passed."
@@ -73,7 +74,8 @@ def test_a_stopped_or_absent_function_cannot_pass_for_an_exception(tested_by, wo
             with {catching}:
                 submission.apply(None, 1)
     """
-    assert tested_by(tests, options=", limits: {seconds: 0.2}").check(work).status == "failed"
+    options = ", limits: {seconds: 0.2}, allow_hollow: true"
+    assert tested_by(tests, options=options).check(work).status == "failed"
 
 
 def test_partial_credit_goes_on_after_a_crash(tested_by):
@@ -204,9 +206,11 @@ def test_approx_works_on_results(tested_by):
 
 
 def test_rules_apply_to_the_functions_that_the_test_called(tested_by):
-    lab = tested_by("def test_it(submission): submission.apply(abs, 1)", options=", forbid: loops")
+    lab = tested_by(
+        "def test_it(submission): assert submission.apply(abs, 1)", options=", forbid: loops"
+    )
     assert lab.check(APPLY + "def other():\n    while False: pass").score == 3
-    assert lab.check("def apply(f, x):\n    for _ in 'a': f(x)").failure.cause == "rule"
+    assert lab.check("def apply(f, x):\n    for _ in 'a': return f(x)").failure.cause == "rule"
 
 
 def test_a_hypothesis_test_can_use_the_fixture(tested_by):

@@ -4,7 +4,8 @@ import pytest
 
 from grader.errors import InputError
 
-CHECK = "- {id: a, marks: 1, pytest: checks.py}"
+# Many of these tests ask only that the work does not do something.
+CHECK = "- {id: a, marks: 1, pytest: checks.py, allow_hollow: true}"
 HEAD = """import collections.abc, inspect, json, os, random, types
 from unittest import mock
 import pytest

@@ -74,7 +74,7 @@ COMPARE = "compare: double\n    inputs: numbers"
         ("marks: 2", "marks: 2\n    function: dubble", 13, ["does not define", "`double`"]),
         ("marks: 2", "marks: 2\n    limits: {seconds: 5s}", 13, ["no unit"]),
         ("marks: 2", "marks: 2\n    validator: pair", 11, ["must return True, False or"]),
-        (COMPARE, "stdin: ['1']", 11, ["prints nothing"]),
+        (COMPARE, "stdin: ['1']", 11, ["passes a program that does nothing"]),
         (COMPARE, "pytest: tests.py::test_alone", 13, ["never uses the `submission`"]),
         (COMPARE, "hint: x", 11, ["nothing to check"]),
         (COMPARE, "pytest: tests.py::test_no", 13, ["the reference fails on double(1)"]),

@@ -265,7 +265,7 @@ def test_those_who_are_wrong_alike_share_a_group(course):
         ("runs: [{stdin: '2', contains: bye}]", "reference fails this run"),
         ("runs: [{stdin: '2', rejects: x}]", "never typed"),
         ("runs: [{stdin: '2', rejects: 2}]", "should ask again"),
-        ("runs: [{stdin: '2'}], ignore: words", "does nothing would pass"),
+        ("runs: [{stdin: '2'}], ignore: words", "passes a program that does nothing"),
         ("runs: [{stdin: '2'}], exact: true, ignore: case", "cannot go with"),
         ("stdin: ['2'], ignore: status", "only the output"),
         ("compare: f, contains: x", "no effect"),

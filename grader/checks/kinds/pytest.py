@@ -86,8 +86,12 @@ class Pytest(Kind):
             verdict = run.verdict()
             # The names that are asked for decide how work is loaded, and the reference is too.
             is_new = reference.ask_for(run.session.looked_up)
-            if not (verdict.failure and is_new):
+            if verdict.failure and is_new:
+                continue
+            if not verdict.failure or check.items_only or not run.session.got_unlisted:
                 break
+            # Stored tests may take the reference's own generator for a list, and so allow any.
+            check = replace(check, items_only=True)
         try:
             reference.require_pass(verdict, at)
         except InputError as error:
@@ -100,6 +104,7 @@ class Pytest(Kind):
             logging.getLogger(__name__).warning("Warning: %s", warning)
         planned = replace(check, absent=tuple(sorted(run.missing)), warnings=warnings)
         planned = replace(planned, looked_up=tuple(sorted(run.session.looked_up)))
+        planned = replace(planned, variables=tuple(sorted(run.session.variables)))
         planned = replace(planned, modules=tuple(sorted(run.session.data.modules)))
         return Answered(planned, verdict.cpu_seconds)
 

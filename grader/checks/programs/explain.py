@@ -1,7 +1,6 @@
 """A run of a program that went wrong, in a beginner's words."""
 
 import shlex
-from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -17,7 +16,6 @@ from grader.languages.worker import Reply
 from grader.results.dialogue import Dialogue
 from grader.results.model import Failure
 from grader.scheme.runs import Roll, rolls_of
-from grader.values.digest import short_digest
 from grader.values.line_diff import line_diff
 from grader.values.text import plural, printable
 
@@ -28,10 +26,12 @@ _NEARLY = {"spacing": "spacing", "case": "capital letters", "punctuation": "punc
 def explain_run(case: Case, reply: Reply, judge: Judge) -> Failure:
     """Explains a run that came to its end, and is wrong."""
     run, fault = judge.compare_run(case, reply)
-    # A plain `stdin` case has no transcript, and only its output can be wrong.
+    # A plain `stdin` case has no transcript, and only its output or its status can be wrong.
     if not case.transcript:
-        reason = judge.ruling(case, reply).failure_reason
-        fault = Fault("validator", reason) if reason else Fault("output")
+        ruling = judge.ruling_on_value(case, reply)
+        fault = Fault("status" if ruling.right else "output")
+        if ruling.failure_reason:
+            fault = Fault("validator", ruling.failure_reason)
     assert fault, "only a wrong run is explained"
     summary = printable(_summary(fault, run), 1000)
     if reply.pause:
@@ -39,7 +39,7 @@ def explain_run(case: Case, reply: Reply, judge: Judge) -> Failure:
             f" It also asked for more input than there is (EOFError on line {reply.pause[1]})."
         )
     shown, diff = [_screen(run, fault)], ""
-    if not case.transcript:
+    if not case.transcript and fault.kind != "status":
         diff = difference(case.value, str(reply.value), judge.spec.prompts == "ignored")
     elif fault.kind == "output":
         diff = line_diff(*(text.rstrip().split("\n") for text in _outputs(run)))
@@ -80,23 +80,38 @@ def dice_text(rolls: list[Roll]) -> str:
     return printable(", ".join(roll.name for roll in rolls), 300)
 
 
-def fingerprint_of_runs(check: PlannedCheck, wrong: Mapping[int, Outcome], judge: Judge) -> str:
-    """Hashes only what is wrong in each run, so that prompts and free wording split no group."""
+def mistake_in_run(check: PlannedCheck, index: int, outcome: Outcome, judge: Judge) -> object:
+    """Returns only what is wrong in a run, so that prompts and free wording split no group."""
+    if not isinstance(outcome, Reply):
+        return outcome.limit
+    run, faults = judge.faults_of_run(check.cases[index], outcome)
+    first = next(faults, None)
+    mistake = _mistake(index, run, first)
+    if not first or first.kind == "crash":
+        return mistake
+    others = list(faults)
+    further = [_mistake(index, run, fault) for fault in others]
+    # The wording is free where a text is looked for, but another number is another answer.
+    if any(fault.kind in ("contains", "matches", "validator") for fault in (first, *others)):
+        further += run.strictness.reduced(_outputs(run)[1]).numbers
+    return (mistake, further) if further else mistake
 
-    def mistake(index: int, outcome: Outcome) -> object:
-        if not isinstance(outcome, Reply):
-            return outcome.limit
-        run, fault = judge.compare_run(check.cases[index], outcome)
-        if fault and fault.kind == "crash":
-            return index, outcome.raised and outcome.raised.types[:1]
-        if not fault or fault.kind == "output":
-            return index, tuple(run.strictness.reduced(_outputs(run)[1]))
-        if fault.kind == "file":
-            text = file_text(run.file(fault.about)[1] or b"")
-            return index, *fault, *run.strictness.for_file(fault.about).reduced(text)
-        return index, *fault
 
-    return short_digest([mistake(*each) for each in wrong.items()]) if wrong else ""
+def first_mistake_in_run(check: PlannedCheck, index: int, outcome: Outcome, judge: Judge) -> object:
+    if not isinstance(outcome, Reply):
+        return outcome.limit
+    return _mistake(index, *judge.compare_run(check.cases[index], outcome))
+
+
+def _mistake(index: int, run: RunComparison, fault: Fault | None) -> object:
+    if fault and fault.kind == "crash":
+        return index, run.reply.raised and run.reply.raised.types[:1]
+    if not fault or fault.kind == "output":
+        return index, tuple(run.strictness.reduced(_outputs(run)[1]))
+    if fault.kind == "file":
+        text = file_text(run.file(fault.about)[1] or b"")
+        return index, *fault, *run.strictness.for_file(fault.about).reduced(text)
+    return index, *fault
 
 
 def _outputs(run: RunComparison) -> tuple[str, str]:
@@ -152,7 +167,7 @@ def _screen(run: RunComparison, fault: Fault) -> Dialogue:
     lines += dialogue.error_lines(run.actual.errors)
     if not pieces and not run.actual.errors.strip():
         lines.insert(0, dialogue.note("nothing was printed"))
-    if run.given.is_whole and (run.actual.status or fault.kind == "status"):
+    if fault.kind == "status" or (run.given.is_whole and run.actual.status):
         lines.append(dialogue.note(f"exit status {run.actual.status}"))
     return Dialogue(tuple(lines))
 

@@ -50,6 +50,14 @@ def is_allowed(reply: Reply, raises: Sequence[str]) -> bool:
     return bool(types.intersection(raises)) and not (types & _UNWRITTEN).difference(raises)
 
 
+def has_failed(reply: Reply) -> bool:
+    """Returns True if the reply is that of a program which exited with an error."""
+    if not reply.transcript or not reply.transcript.status:
+        return False
+    # `exit(input("Press Enter"))` is a closing pause, whose "message" is the line that we typed.
+    return not (reply.pause and reply.transcript.errors.isspace())
+
+
 def case_of_run(call: Call, reply: Reply, spec: Check) -> Case | None:
     """Returns the case that the reference's run makes, or None if it crashed."""
     if not reply.transcript or not is_allowed(reply, spec.raises):
@@ -93,11 +101,12 @@ class RunComparison:
             return (screen.WITH_PROMPTS,)
         return screen.WITH_PROMPTS, screen.WITHOUT_PROMPTS, screen.WITHOUT_QUESTIONS
 
-    def first_fault(self, validate: Callable[[], str | None]) -> Fault | None:
-        """`validate` gives the validator's words, or None if it accepts the run."""
-        return next(self._faults(validate), None)
+    def faults(self, validate: Callable[[], str | None], lenient: bool) -> Iterator[Fault]:
+        """Yields each fault, the one to explain first.
 
-    def _faults(self, validate: Callable[[], str | None]) -> Iterator[Fault]:
+        `validate` gives the validator's words, or None if it accepts the run. With `lenient`, the
+        exit status counts only in `runs`.
+        """
         given, ignore = self.given, self.spec.ignore
         if not is_allowed(self.reply, self.spec.raises):
             yield Fault("crash")
@@ -118,6 +127,9 @@ class RunComparison:
             yield Fault("output")
         if given.is_whole and "files" not in ignore:
             yield from self._file_faults()
+        is_only_typed = not given.is_whole and not lenient and "status" not in ignore
+        if is_only_typed and has_failed(self.reply) and not self.expected.status:
+            yield Fault("status")
 
     def _same_output(self) -> bool:
         pairs = (

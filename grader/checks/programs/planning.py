@@ -47,9 +47,9 @@ def validate_options(spec: Check, at: Locations, key: Key) -> None:
     if spec.exact and (spec.tolerance is not None or set(spec.ignore) - _OF_WHOLE_RUNS):
         cause = "`exact` cannot go with a `tolerance`, nor with an `ignore` of anything in the text"
         raise at.error((*key, "exact"), cause, "Remove one of them.")
-    if spec.stdin and (idle := _OF_WHOLE_RUNS.intersection(spec.ignore)):
-        cause = f"`stdin` compares only the output, so it cannot ignore `{min(idle)}`"
-        raise at.error((*key, "ignore"), cause, "Use `runs` to compare the exit status and files.")
+    if spec.stdin and (idle := _OF_WHOLE_RUNS.intersection(spec.ignore) - {"status"}):
+        cause = f"`stdin` compares the output and no files, so it cannot ignore `{min(idle)}`"
+        raise at.error((*key, "ignore"), cause, "Use `runs` to compare files.")
 
 
 def answer_runs(
@@ -80,11 +80,6 @@ def answer_runs(
             advice = " ".join([*judge.flags, "Mend the reference, or this check."])
             raise reference.error((*key, index), f"the reference fails this run: {said}", advice)
         cases.append(case)
-    idle = Reply("", transcript=Transcript())
-    if not spec.validator and all(judge.is_right(case, idle) for case in cases):
-        cause = "a program that does nothing would pass every one of these runs"
-        advice = "The reference must call its main function, and something it does must count."
-        raise reference.error(key[:-1], cause, advice)
     # A student may hand in the files of their own trial runs, which must not stand for these.
     names = {name for case in cases for name in (case.transcript or Transcript()).files}
     for given in (given_to(call, spec) for call in calls):

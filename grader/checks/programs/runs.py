@@ -1,7 +1,7 @@
 """One run of a whole program, as a `Call`.
 
-Its one argument is what is typed. A run of `runs` also has keywords, and only then are its exit
-status and its files compared.
+Its one argument is what is typed. A run of `runs` also has keywords, and only then are its files
+compared, and must it exit with an error wherever the reference does.
 """
 
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ class Given(NamedTuple):
     matches: list[str]
     rejects: list[str]
     is_whole: bool
-    """Whether its exit status and its files count, and not only its output."""
+    """Whether its files count, and an exit with an error is required of it as of the reference."""
 
 
 def call_of(run: Run, folder: Path) -> Call:

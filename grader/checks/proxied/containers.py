@@ -1,6 +1,7 @@
 """The lists, dicts and sets that a test shares with the student's code."""
 
 import sys
+from collections import deque
 from collections.abc import Callable
 from copy import copy
 from typing import Any
@@ -37,6 +38,25 @@ class _Tuple(_ListEqualsTuple, tuple[Any, ...]):
 
 class _Record(_ListEqualsTuple, wire.Record):
     __hash__ = tuple.__hash__
+
+
+def _range_of(items: list[Any]) -> object:
+    """Rebuilds a range. Items that make none can only have been forged, and stay a list."""
+    if all(type(item) is int for item in items):
+        start = items[0] if items else 0
+        step = (items[1] - start if len(items) > 1 else 1) or 1
+        if list(rebuilt := range(start, start + step * len(items), step)) == items:
+            return rebuilt
+    return items
+
+
+_REAL: dict[type, Callable[[list[Any]], object]] = {
+    wire.Range: _range_of,
+    wire.Deque: deque,
+    wire.Keys: lambda keys: dict.fromkeys(keys).keys(),
+    wire.Values: lambda values: dict(enumerate(values)).values(),
+    wire.Items: lambda pairs: dict(pairs).items(),
+}
 
 
 def plain_type(value: object) -> type:
@@ -119,15 +139,18 @@ class Containers:
     def as_seen(self, value: Any) -> Any:
         """Returns a decoded value as a test sees it."""
         kind = type(value)
-        if self._strict or kind not in (list, tuple, dict, wire.Record) or value in self.mirror:
+        if kind in _REAL:
+            return _REAL[kind]([self.as_seen(item) for item in value])
+        if kind not in (list, tuple, dict, wire.Record) or value in self.mirror:
             return value
         if kind is dict:
             return {key: self.as_seen(item) for key, item in value.items()}
         if kind is wire.Record:
-            record = _Record(map(self.as_seen, value))
+            record = (wire.Record if self._strict else _Record)(map(self.as_seen, value))
             vars(record).update(vars(value))
             return record
-        return (_List if kind is list else _Tuple)(map(self.as_seen, value))
+        lenient = _List if kind is list else _Tuple
+        return (kind if self._strict else lenient)(map(self.as_seen, value))
 
 
 def _references(containers: dict[int, Any], number: int) -> int:
@@ -142,7 +165,7 @@ def require_bounded(value: Any) -> None:
 class _Measure(wire.Encoder):
     def encode(self, value: Any, depth: int) -> Wire:
         # Nothing else is looked into, since it may be a proxy or the test's own generator.
-        is_container = issubclass(type(value), list | tuple | dict | set | frozenset)
+        is_container = issubclass(type(value), list | tuple | dict | set | frozenset | deque)
         return super().encode(value, depth) if is_container else None
 
 

@@ -2,8 +2,12 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, MappingView
+from contextlib import suppress
+from itertools import permutations
 from types import ModuleType
+from typing import Any, cast
 
 import pytest
 from msgspec.structs import replace
@@ -15,7 +19,7 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.proxied.barriers import USE_SUITE, Barriers, provided_modules
 from grader.checks.proxied.exceptions import failure_of
 from grader.checks.proxied.introspection import teach_builtins
-from grader.checks.proxied.proxies import Remote, SubmissionModule
+from grader.checks.proxied.proxies import Remote, RemoteIterator, SubmissionModule, drawn_ahead
 from grader.checks.proxied.session import Session
 from grader.checks.verdict import MAX_RESTARTS, Verdict
 from grader.errors import GraderError
@@ -133,6 +137,8 @@ class Recorder:
             # pytest's further lines vary with its version, and with whether it runs in CI.
             mistake = printable(message.partition("\n")[0], 1000)
             failure = Failure("test", summary, mistake=f"assertion {mistake}")
+            if form := _right_items_in_wrong_form(self._unequal):
+                return replace(failure, summary=f"{summary} {form}")
             if tables := self.session.data.tables_behind(error):
                 return replace(failure, summary="The table is not the expected one.", tables=tables)
             # With a message of their own, staff have chosen what the student is to be told.
@@ -204,6 +210,22 @@ class Recorder:
             self.session.cpu_seconds,
             short_digest(worded) if worded else "",
         )
+
+
+def _right_items_in_wrong_form(unequal: tuple[Any, ...]) -> str:
+    """Says so if a failed `==` set a list beside a generator, range, deque or view of its items."""
+    for value, other in permutations(unequal, 2):
+        if isinstance(value, RemoteIterator):
+            name, items = wire.Generated.name, drawn_ahead(value)
+        elif not isinstance(value, Remote) and isinstance(value, range | deque | MappingView):
+            name, items = f"a `{type(value).__name__}`", list(cast(Iterable[Any], value))
+        else:
+            continue
+        # Comparing proxies would call into the worker, and the test is over.
+        with suppress(wire.WireError):
+            if type(other) in (list, tuple) and wire.encode(items) == wire.encode(list(other)):
+                return f"The items are right, but they are in {name} and not in a list."
+    return ""
 
 
 def _may_be_the_results_doing(error: BaseException) -> bool:

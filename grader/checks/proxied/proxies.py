@@ -39,6 +39,7 @@ class Connection(Protocol):
     def describe(self, remote: "Remote") -> str: ...
     def equals_data(self, remote: "Remote", value: object) -> bool: ...
     def cannot_cross(self, what: str) -> None: ...
+    def contents(self, remote: "Remote") -> Any: ...
 
 
 def is_probe(name: str = "") -> bool:
@@ -84,7 +85,10 @@ class SubmissionModule:
 
 
 class Remote:
-    """A function, class or object that stays in the worker. It never equals plain data."""
+    """A function, class or object that stays in the worker.
+
+    It never equals plain data, unless its class extends a container that holds the same items.
+    """
 
     _session: Connection
 
@@ -116,6 +120,8 @@ class Remote:
             return self._session.act("eq", self, other) is True
         if is_instance(other) or is_member(other):
             return self._session.equals_data(self, other)
+        if other is not None and (contents := self._session.contents(self)) is not None:
+            return bool(contents == other)
         if other is not None and not is_probe():
             kind = other.__class__.__name__
             self._session.cannot_cross(
@@ -161,11 +167,11 @@ def remote_dataclass(names: tuple[str, ...]) -> type[Remote]:
 
 
 class RemoteIterator(Remote):
-    """A generator, drawn an item at a time. Used as a list, it is the rest of its items."""
+    """A generator, drawn an item at a time. If it `is_list`, it equals the rest of its items."""
 
-    def __init__(self, session: Connection, handle: Handle, take: int) -> None:
+    def __init__(self, session: Connection, handle: Handle, take: int, is_list: bool) -> None:
         Remote.__init__(self, session, handle)
-        vars(self).update(_room=take, _rest=None, _error=None)
+        vars(self).update(_room=take, _rest=None, _error=None, _is_list=is_list)
 
     def __iter__(self) -> Iterator[Any]:
         rest = vars(self)["_rest"]
@@ -184,12 +190,14 @@ class RemoteIterator(Remote):
         return self._session.act("next", self)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or _rest(self) == other
+        # Its items are drawn in any case, so that the student can be told if they were right.
+        return self is other or (_rest(self) == other and vars(self)["_is_list"])
 
     def __hash__(self) -> int:
         return id(self)
 
     def __len__(self) -> int:
+        self._require_list("has no len()")
         # `list` asks for a length once it has the iterator, which then gives these items.
         try:
             return len(_rest(self))
@@ -198,14 +206,21 @@ class RemoteIterator(Remote):
             raise
 
     def __getitem__(self, index: Any) -> Any:
+        self._require_list("is not subscriptable")
         return _rest(self)[index]
+
+    def _require_list(self, complaint: str) -> None:
+        if not vars(self)["_is_list"]:
+            raise TypeError(f"a generator {complaint}")
 
     def __contains__(self, item: object) -> bool:
         return any(each == item for each in self)
 
     def __repr__(self) -> str:
         rest = vars(self)["_rest"]
-        return "<generator>" if rest is None else repr(rest)
+        if rest is None:
+            return "<generator>"
+        return repr(rest) if vars(self)["_is_list"] else f"<generator of {rest!r}>"
 
 
 def _rest(iterator: RemoteIterator) -> list[Any]:

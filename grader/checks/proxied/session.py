@@ -12,7 +12,7 @@ import msgspec
 
 from grader.checks.explain import explain_error
 from grader.checks.hooks import CallRecord
-from grader.checks.plan import PlannedCheck
+from grader.checks.plan import Case, PlannedCheck
 from grader.checks.proxied.barriers import USE_SUITE, Barriers
 from grader.checks.proxied.containers import Containers, require_bounded
 from grader.checks.proxied.data import DataExchange
@@ -26,10 +26,11 @@ from grader.checks.proxied.proxies import (
     remote_dataclass,
 )
 from grader.checks.replay import plain
+from grader.checks.variables import about_variable
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program, notation_of
 from grader.languages.cells import up_to_cell
-from grader.languages.worker import Reply, Worker
+from grader.languages.worker import Call, Reply, Worker
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
 from grader.values import wire
@@ -72,6 +73,10 @@ class Session:
         self.is_python = False
         """Whether the worker shares containers and answers questions about types."""
         self.looked_up: set[str] = set()
+        self.variables: set[str] = set()
+        """Those of `looked_up` that were found, and are neither functions nor classes."""
+        self.got_unlisted = False
+        """Whether, while planning, the work has given something that is only like a list."""
         self.missing: dict[str, Failure] = {}
         """The attributes that were asked for and not found."""
         self.used = False
@@ -127,13 +132,34 @@ class Session:
                 return bool(plain(wire.encode(value)) == plain(theirs))
         return False
 
+    def contents(self, remote: Remote) -> Any:
+        """Returns the items of an object whose class extends `list`, `dict` or `set`, or None."""
+        is_object = self.is_python and self.in_test and "object" in handle_of(remote).wire
+        contents = self.act("contents", remote) if is_object else None
+        self.got_unlisted |= contents is not None
+        return contents
+
     def defines(self, name: str) -> bool:
         return self._exchange({"do": "lookup", "name": name}).missing is None
 
     def lookup(self, name: str) -> Any:
         self._function = name
         self.looked_up.add(name)
-        return self._result(self._exchange({"do": "lookup", "name": name}), name, 0)
+        reply = self._exchange({"do": "lookup", "name": name})
+        if reply.missing is not None and name in self._check.variables:
+            self._interrupt(self._missing_variable(name, reply))
+        value = self._result(reply, name, 0)
+        if not (isinstance(reply.value, dict) and reply.value.keys() & {"function", "exception"}):
+            self.variables.add(name)
+        return value
+
+    def _missing_variable(self, name: str, missing: Reply) -> Failure:
+        call = Call(name, [], {wire.VARIABLE: True})
+        # Read as a variable, it may turn out to have been lost to an error.
+        reply = self._exchange({"do": "calls", "calls": [(name, call.args, call.kwargs)]})
+        reply = missing if reply.returned else reply
+        failure = explain_error(name, 0, reply, self._program)
+        return about_variable(failure, Case(call), reply, self._check.spec, self._program)
 
     def call(self, callee: Remote, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         label = self._function = handle_of(callee).label
@@ -209,6 +235,7 @@ class Session:
     def _catch_up(self) -> dict[str, Any]:
         """Returns what the test has done that the student's code must see."""
         shared = self._containers.request() | self.data.request() | {"lazy": self._check.lazy}
+        shared["typed"] = not self._check.items_only
         if self.seeded:
             shared["random"], self.seeded = random.getstate(), False
         return shared
@@ -221,6 +248,8 @@ class Session:
         if not isinstance(reply.value, dict) or "effects" not in reply.value:
             return reply
         self.is_python = True
+        if self._barriers and wire.tags_in(reply.value) & {"iterator", *wire.SEQUENCE_TAGS}:
+            self.got_unlisted = True
         try:
             value, rows, stderr = msgspec.convert(reply.value["effects"], _Effects)
             self._containers.apply(rows, lambda contents: self._decode(contents, "item"))
@@ -356,14 +385,18 @@ class Session:
             return self._remotes[key]
 
         assert self._worker
-        return self._containers.as_seen(self._worker.decode(value, from_handle, self.data.real))
+        decoded = self._worker.decode(value, from_handle, self.data.real)
+        try:
+            return self._containers.as_seen(decoded)
+        except (TypeError, ValueError):
+            self._worker.garbled()  # Such as a dictionary's keys that no dictionary could have.
 
     def _new_remote(self, tag: str, content: Wire, key: int | str, label: str) -> Remote:
         if tag == "function":
             return Remote(self, Handle({tag: key}, printable(str(key), 80)))
         if tag == "iterator":
             take = self._check.spec.take or wire.GENERATOR_ITEMS
-            return RemoteIterator(self, Handle({tag: [key]}, label), take)
+            return RemoteIterator(self, Handle({tag: [key]}, label), take, self._check.items_only)
         kind = remote_dataclass(tuple(content[2])) if content[2:] else Remote
         return kind(self, Handle({"object": [key, ""]}, label))
 

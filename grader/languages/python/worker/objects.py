@@ -5,6 +5,7 @@ import io
 import operator
 import random
 import sys
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
@@ -20,11 +21,28 @@ from grader.values.wire import Wire
 _MAX_STDERR = 100_000
 _MAX_CELLS_COPIED = 200_000
 """A larger table stays here, where a test can still ask it for its shape or a part of it."""
+_CONTAINERS: tuple[Any, ...] = (list, deque, dict, set)
 _set_random_state = random.setstate
 
 
 def _library_class(module: str, name: str) -> Any:
     return getattr(__import__(module, fromlist=[name]), name)
+
+
+def _has_own_class(container: object) -> bool:
+    """Returns True for a subclass of `list`, say, whose methods a copy of the items would lose."""
+    package = type(container).__module__.partition(".")[0]
+    return package not in ("builtins", "collections", "grader")
+
+
+def _contents(value: object) -> object:
+    """Returns a plain copy of a container of the student's own class, or else None."""
+    for kind in _CONTAINERS:
+        if isinstance(value, kind):
+            return (
+                dict(dict.items(value)) if isinstance(value, dict) else kind(kind.__iter__(value))
+            )
+    return None
 
 
 _ACTIONS: dict[str, Callable[..., Any]] = {
@@ -34,6 +52,7 @@ _ACTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, name) for name in operator.__all__},
     "draw": lambda items, count: tuple(islice(items, count)),
     "library_class": _library_class,
+    "contents": _contents,
 }
 
 
@@ -63,6 +82,8 @@ class Objects:
         self._namespace, self._call_back = namespace, call_back
         self._kept: list[Any] = []
         self._handles: dict[int, Wire] = {}
+        self._constructed: set[int] = set()
+        """The objects that a test made itself. Stored tests rely on their equalling no list."""
         self._callbacks: dict[int, Callable[..., Any]] = {}
         self.data = DataExchange(namespace)
         self._mirror = Mirror(self._keep, self._special, self.data.returns_as_data)
@@ -72,7 +93,7 @@ class Objects:
         if not self.sharing:
             self.sharing, self._stderr = True, _Stderr()
             sys.stderr = io.TextIOWrapper(self._stderr, "utf-8", "replace", "\n", False, True)
-        self._lazy = shared["lazy"]
+        self._lazy, self._mirror.typed = shared["lazy"], shared["typed"]
         self.data.catch_up(shared)
         self._mirror.forget(shared["forget"])
         self._mirror.apply(shared["rows"], self._decode)
@@ -93,7 +114,7 @@ class Objects:
         try:
             if self.sharing:
                 return wire.encode(value, self._keep, self.take, self.data.returns_as_data)
-            return wire.encode(value, self._keep, self.take)
+            return wire.encode(value, self._keep, self.take, typed=True)
         except wire.WireError as error:
             raise TooLarge(error) from None
 
@@ -117,6 +138,8 @@ class Objects:
     def act(self, action: str, args: list[Any], kwargs: dict[str, Any]) -> Wire:
         if action == "as_data":
             return {"quoted": wire.encode(args[0], lambda _: {"object": [-1, ""]})}
+        if action == "contents" and not self._mirror.typed and id(args[0]) in self._constructed:
+            return None
         value = _ACTIONS[action](*args, **kwargs)
         if action == "iter" and id(value) not in self._handles:
             # As an object, since `take` is for generators and must not cut a collection short.
@@ -126,8 +149,10 @@ class Objects:
     def result(self, callee: object, value: Any) -> Wire:
         if not self._lazy and wire.is_generator(value):
             value = iter(list(islice(value, self.take)))
-        # What a constructor makes stays an object, even if its class extends `list`.
-        return self._keep(value) if isinstance(callee, type) else self._encode(value)
+        if not isinstance(callee, type):
+            return self._encode(value)
+        self._constructed.add(id(value))
+        return self._keep(value)
 
     def exception(self, error: BaseException) -> Wire:
         """Returns an exception's class, its arguments and its own public attributes."""
@@ -151,7 +176,8 @@ class Objects:
         if (number := self.data.number_of(value)) is not None:
             return {"lent": [number]}
         is_vast = is_table(value) and value.size > _MAX_CELLS_COPIED
-        if id(value) in self._handles or wire.is_generator(value) or is_vast:
+        is_own = isinstance(value, _CONTAINERS) and _has_own_class(value)
+        if id(value) in self._handles or wire.is_generator(value) or is_vast or is_own:
             return self._keep(value)
         return None
 

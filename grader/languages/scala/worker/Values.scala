@@ -154,8 +154,8 @@ final class Encode {
       val encoded = items(pairs.iterator, _ => pair, depth)
       tag("dict", encoded.map(each => Fields(each)("tuple")))
     case set: collection.Set[_] => tag("set", items(set.iterator, _ => shape(0), depth))
-    case rest: Iterator[_] => generated(rest, shape, depth)
-    case all: Iterable[_] if isLazy(all) => generated(all.iterator, shape, depth)
+    case rest: Iterator[_] => generated("generator", rest, shape, depth)
+    case all: Iterable[_] if isLazy(all) => generated("stream", all.iterator, shape, depth)
     case all: Iterable[_] => sequence(all.iterator, shape, depth)
     case array: Array[_] =>
       val all = Iterator.range(0, JavaArray.getLength(array)).map(JavaArray.get(array, _))
@@ -182,8 +182,8 @@ final class Encode {
     if (shape.asTuple) tag("tuple", encoded) else encoded
   }
 
-  private def generated(all: Iterator[Any], shape: Shape, depth: Int): Any =
-    tag("generator", items(all.take(Encode.take), part(shape), depth))
+  private def generated(name: String, all: Iterator[Any], shape: Shape, depth: Int): Any =
+    tag(name, items(all.take(Encode.take), part(shape), depth))
 
   private def items(all: Iterator[Any], shapeOf: Int => Shape, depth: Int): List[Any] = {
     if (depth >= Encode.MostDepth)

@@ -118,9 +118,9 @@ class Bench:
             value = function(*args, **kwargs)
             if isinstance(value, Iterator):
                 value = iter(list(islice(value, exercise["take"] or _MOST_DRAWN)))
-        outcome = {"value": wire.encode(value, _opaque)}
+        outcome = {"value": wire.encode(value, _opaque, typed=True)}
         if exercise["arguments"]:
-            outcome["arguments"] = wire.encode([*args, *kwargs.values()], _opaque)
+            outcome["arguments"] = wire.encode([*args, *kwargs.values()], _opaque, typed=True)
         if exercise["prints"]:
             outcome["printed"] = self.output.getvalue()
         return outcome

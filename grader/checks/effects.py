@@ -1,0 +1,67 @@
+"""Finds the functions whose whole effect is to print, or to change their arguments."""
+
+import ast
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from grader.checks.plan import Case
+from grader.checks.replay import plain
+from grader.languages.base import Program
+from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.scopes import FUNCTIONS, own_nodes
+from grader.scheme.model import PROGRAM
+from grader.values.compare import Comparison
+from grader.values.wire import tags_in
+
+
+def procedures_in(cases: Sequence[Case], reference: Program) -> set[str]:
+    """Names the functions that return None in every case, and never anything else."""
+    calls = [case for case in cases if not case.call.is_variable]
+    names = {case.call.function for case in calls if not case.raises} - {PROGRAM}
+    names -= {case.call.function for case in calls if case.value is not None}
+    if not names:
+        return names
+    assert isinstance(reference, ObservableProgram), "the reference is in Python"
+    # A search that finds nothing in these cases is no procedure, whatever it prints meanwhile.
+    statements = [node for module in reference.own_modules.values() for node in module.tree.body]
+    functions = [node for node in statements if isinstance(node, FUNCTIONS)]
+    return names - {function.name for function in functions if _returns_a_value(function)}
+
+
+def _returns_a_value(function: ast.AST) -> bool:
+    """Returns True for `return index`, and not for `return` or `return print(total)`."""
+    values = (node.value for node in own_nodes(function) if isinstance(node, ast.Return))
+    return any(
+        value and not isinstance(value, ast.Call) and ast.unparse(value) != "None"
+        for value in values
+    )
+
+
+def with_effects(
+    cases: Sequence[Case], watched: Sequence[Case], procedures: Collection[str]
+) -> list[Case]:
+    """Adds to each procedure's cases the effects that it has in any of them.
+
+    `watched` are the same cases, with what each call printed and its arguments afterwards.
+    """
+    own = [case for case in watched if case.call.function in procedures]
+    printers = {case.call.function for case in own if case.printed and case.printed.strip()}
+    changers = {case.call.function for case in own if _changes_arguments(case)}
+    # An object stays in the worker, so an argument that has been given one equals nothing.
+    changers -= {case.call.function for case in own if "object" in tags_in(case.arguments)}
+    result = []
+    for case, seen in zip(cases, watched, strict=True):
+        if case.call.function in printers:
+            case = replace(case, printed=seen.printed)
+        if case.call.function in changers:
+            case = replace(case, arguments=seen.arguments)
+        result.append(case)
+    return result
+
+
+def _changes_arguments(case: Case) -> bool:
+    before = [*case.call.args, *case.call.kwargs.values()]
+    if case.arguments in (None, before):
+        return False
+    return not Comparison(strict_types=True).matches(plain(before), plain(case.arguments))

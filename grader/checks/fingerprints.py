@@ -1,0 +1,62 @@
+"""Hashes a check's wrong answers, so that those who give the same ones can be grouped."""
+
+from collections.abc import Mapping
+
+from grader.checks.former_groups import former_answer
+from grader.checks.judge import Judge
+from grader.checks.plan import Case, PlannedCheck
+from grader.checks.programs.explain import mistake_in_run
+from grader.checks.replay import Outcome
+from grader.languages.worker import Reply
+from grader.values.digest import short_digest
+from grader.values.wire import Wire
+
+
+def fingerprint_of(check: PlannedCheck, wrong: Mapping[int, Outcome], judge: Judge) -> str:
+    """Returns a hash that differs for different answers. `wrong` is by the index of the case."""
+    if not wrong:
+        return ""
+    if check.cases[0].transcript:
+        return short_digest([mistake_in_run(check, *each, judge) for each in wrong.items()])
+    # Where a limit is hit depends on the machine, so its position is left out.
+    return short_digest(
+        [
+            (isinstance(outcome, Reply) and index, _answer(check.cases[index], outcome, judge))
+            for index, outcome in wrong.items()
+        ]
+    )
+
+
+def _answer(case: Case, outcome: Outcome, judge: Judge) -> object:
+    former = former_answer(outcome, judge.spec.prints == "compared")
+    if not isinstance(outcome, Reply) or not outcome.returned:
+        return former
+    strict = judge.comparison.strict_types
+    value, arguments = (_canonical(part, strict) for part in (outcome.value, outcome.arguments))
+    printed = outcome.printed if judge.spec.prints == "compared" else None
+    has_failed = judge.exits_wrongly(case, outcome)
+    # A group keeps its id if the earlier hash held the whole answer. That one dropped every `}`.
+    text = ascii((value, arguments))
+    was_whole = former == text or (former == (printed, value) and arguments is None)
+    if was_whole and "{" not in text and not has_failed:
+        return former
+    return {"value": value, "arguments": arguments, "printed": printed, "failed": has_failed}
+
+
+def _canonical(value: Wire, strict: bool) -> Wire:
+    """Writes alike the values that the check takes to be equal, such as a tuple and a list."""
+    if type(value) is list:
+        return [item if type(item) is int else _canonical(item, strict) for item in value]
+    if type(value) is not dict:
+        return value
+    match value:
+        case {"array": [_, [*shape], _]} if 0 in shape[:-1]:
+            return {"empty array": shape}  # Its items do not show its shape.
+        case {"array": [_, _, same]} | {"enum": [_, _, _, True, same]}:
+            return _canonical(same, strict)
+        case {"tuple": same} if not strict:
+            return _canonical(same, strict)
+        case {"dataclass": [_, *parts]} | {"enum": [_, *parts]}:
+            # Without its module, which is the file's name.
+            return {"instance": _canonical(parts, strict)}
+    return {tag: _canonical(content, strict) for tag, content in value.items()}

@@ -1,0 +1,144 @@
+"""Copies of the reference that do nothing, and which tests of a check they pass."""
+
+import ast
+import dataclasses
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.run import run_code
+from grader.checks.verdict import Verdict
+from grader.errors import GraderError
+from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.python.hollow import functions_of, hollowed
+from grader.languages.python.observable import ObservableProgram
+from grader.languages.registry import PYTHON
+from grader.notebooks.cells import is_notebook
+from grader.scheme.model import PROGRAM
+from grader.values.decoding import read_python
+
+
+class FunctionName(NamedTuple):
+    file: str
+    name: str
+    """`f`, or `Class.f`."""
+
+
+class Hollow(NamedTuple):
+    """Which copy of the reference is meant. The fields are as for `hollowed`."""
+
+    only: FunctionName | None = None
+    top_level: bool = False
+    tripwire: bool = False
+
+
+class HollowCopies:
+    """Makes and runs hollow copies of the reference. In a project, `context` is one file's."""
+
+    def __init__(self, context: Context, seconds: Mapping[str, float]) -> None:
+        """`seconds` is how long each check took with the reference, on the wall clock.
+
+        A loop that waits for a hollow function never ends, so a copy gets little more than that.
+        """
+        self.context = context
+        self._seconds = {name: 1 + 2 * taken for name, taken in seconds.items()}
+        self._files = context.staff_submission(context.reference_path).files
+        reference = context.reference
+        assert isinstance(reference, ObservableProgram), "the reference is in Python"
+        self._cells = {m.file: m for m in reference.own_modules.values() if m.spans}
+        self._trees = {file: module.tree for file, module in self._cells.items()}
+        for file, data in self._files.items():
+            if file.endswith(".py") and not is_notebook(data):
+                # A module that lies beside the reference may never be imported.
+                with suppress(SyntaxError, ValueError):
+                    self._trees[file] = ast.parse(read_python(data).text)
+        self._programs: dict[Hollow, Program] = {}
+
+    @property
+    def functions(self) -> list[FunctionName]:
+        """Lists the reference's functions and methods, apart from any that are empty already."""
+        provided = self.context.plan.provided
+        trees = {file: tree for file, tree in self._trees.items() if file not in provided}
+        names = (FunctionName(f, name) for f in trees for name, _ in functions_of(trees[f]))
+        return list(dict.fromkeys(names))
+
+    def copies_for(self, check: PlannedCheck) -> list[Hollow]:
+        """Lists the wholly hollow copies that the check must fail."""
+        if check.cases:
+            return [Hollow(top_level=True)]
+        if not (check.suite or check.spec.pytest):
+            return []  # Source rules alone call nothing.
+        # Tests may use the reference's constants, and must not fail only for want of those.
+        functions = {function.name.partition(".")[0] for function in self.functions}
+        if check.suite:
+            only_calls = check.marked and PROGRAM not in check.marked and not check.suite.is_script
+        else:
+            only_calls = check.marked <= functions
+        return [Hollow()] if only_calls else [Hollow(), Hollow(top_level=True)]
+
+    def calls_hollow_work_and_passes(self, check: PlannedCheck) -> bool:
+        for hollow in self.copies_for(check):
+            if not self.passes(check, hollow):
+                continue
+            # A test of style, of a constant or of a bare dataclass never reaches what is hollow.
+            if check.spec.runs_program or not self.passes(check, hollow._replace(tripwire=True)):
+                return True
+        return False
+
+    def passes(self, check: PlannedCheck, hollow: Hollow) -> bool:
+        """Returns True if the copy earns the check's full marks, source rules aside."""
+        # With no marks to share out, the tests stop as soon as they can.
+        pass_or_fail = replace(check.spec, partial=False, marks=Decimal(0))
+        verdict = self.run(replace(check, spec=pass_or_fail), hollow)
+        if verdict and verdict.points:
+            earned, possible = verdict.points
+            return earned >= possible
+        return verdict is not None and verdict.failure is None
+
+    def run(
+        self,
+        check: PlannedCheck,
+        hollow: Hollow,
+        runner: Callable[[PlannedCheck, Program, Context], Verdict] = run_code,
+    ) -> Verdict | None:
+        """Runs the check on a copy. Returns None if the copy could not be given a mark at all."""
+        seconds = min(check.bounds.seconds, self._seconds[check.spec.id])
+        hurried = replace(check, bounds=dataclasses.replace(check.bounds, seconds=seconds))
+        try:
+            return runner(hurried, self._program(hollow), self.context)
+        except (NothingToMark, GraderError):
+            return None
+
+    def _program(self, hollow: Hollow) -> Program:
+        if hollow not in self._programs:
+            self._programs[hollow] = self._prepare(hollow)
+        return self._programs[hollow]
+
+    def _prepare(self, hollow: Hollow) -> Program:
+        rewrite = partial(hollowed, top_level=hollow.top_level, tripwire=hollow.tripwire)
+        if hollow.only:
+            trees = {hollow.only.file: rewrite(self._trees[hollow.only.file], hollow.only.name)}
+        else:
+            trees = {file: rewrite(tree) for file, tree in self._trees.items()}
+        files, notebooks = dict(self._files), {}
+        for file, tree in trees.items():
+            if file in self._cells:
+                notebooks[file] = self._cells[file].unparsed(tree)
+            else:
+                files[file] = f"{ast.unparse(tree) or 'pass'}\n".encode()
+        usual = self.context.assignment
+        assignment = dataclasses.replace(
+            usual,
+            scheme=replace(usual.scheme, repairs=True),
+            starter="",
+            load_seconds=min(usual.load_seconds, max(self._seconds.values())),
+        )
+        program = PYTHON.prepare(Submission("hollow", files), assignment, self.context.sandbox)
+        assert isinstance(program, ObservableProgram)
+        return program.rewritten(notebooks) if notebooks else program

@@ -1,0 +1,106 @@
+"""Keeps the reference's own output, left over from a trial run, out of the provided files.
+
+With such a file in its folder, work that writes nothing would seem to have written the answer.
+"""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.project import for_file
+from grader.checks.run import run_code
+from grader.errors import GraderError
+from grader.languages.base import NothingToMark
+from grader.sandbox.channel import Launch
+from grader.sandbox.process import Process
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.file import SchemeFile
+
+_LONG_AGO = 1_000_000_000
+"""The time given to a watched file, so that writing even the same bytes again shows."""
+
+Writes = dict[str, set[bytes]]
+"""For each provided file that was written, what each worker left in it."""
+
+
+class WriteWatcher:
+    """Sees from outside the sandbox which of the provided files are written."""
+
+    def __init__(self, provided: Collection[str], sandbox: Sandbox) -> None:
+        self._provided, self._sandbox = set(provided), sandbox
+        self._names: dict[str, str] = {}
+        """The name of each provided file, by its path in a worker's folder."""
+
+    @contextmanager
+    def watching(self) -> Iterator[Writes]:
+        writes: Writes = {}
+        self._sandbox.on_start = partial(self._started, writes) if self._provided else None
+        try:
+            yield writes
+        finally:
+            self._sandbox.on_start = None
+
+    def _started(self, writes: Writes, launch: Launch, process: Process) -> None:
+        for path in launch.files:
+            # In a project, provided files lie beside the module that is marked.
+            parts = path.split("/")
+            endings = ("/".join(parts[start:]) for start in range(len(parts)))
+            if name := next((ending for ending in endings if ending in self._provided), None):
+                self._names[path] = name
+                with suppress(OSError):
+                    os.utime(Path(process.folder, path), (_LONG_AGO, _LONG_AGO))
+        process.on_close = partial(self._ended, writes, Path(process.folder))
+
+    def _ended(self, writes: Writes, folder: Path) -> None:
+        for path, name in self._names.items():
+            file = folder / path
+            with suppress(OSError):
+                if file.is_file() and not file.is_symlink() and file.stat().st_mtime != _LONG_AGO:
+                    writes.setdefault(name, set()).add(file.read_bytes())
+
+
+def outputs_among_provided(
+    source: SchemeFile, whole: Context, watcher: WriteWatcher, writes: Mapping[str, Writes]
+) -> list[str]:
+    """Names the provided files that the reference makes for itself, and does not need.
+
+    `writes` is what the reference wrote in each check that has been planned. A file that it only
+    updates, such as a database, is an input. Raises `InputError` for one that is both.
+    """
+    checks = [check for check in whole.plan.checks if check.spec.id in writes]
+    writers = [check for check in checks if not check.suite]
+    outputs: list[str] = []
+    for name in sorted({name for check in writers for name in writes[check.spec.id]}):
+        rest = {n: data for n, data in whole.plan.provided.items() if n not in (*outputs, name)}
+        without = Context(replace(whole.plan, provided=rest), whole.folder, whole.sandbox, False)
+        with watcher.watching() as afresh:
+            readers = [check for check in checks if not _passes(check, whole, without)]
+        before = set[bytes]().union(*(written.get(name, ()) for written in writes.values()))
+        made, given = afresh.get(name, set()), whole.plan.provided[name]
+        if given and not readers and made == before:
+            outputs.append(name)
+        elif given and readers and given in made:
+            reader = readers[0].spec.id
+            cause = f"{name} is the reference's own output, and the check `{reader}` reads it"
+            advice = (
+                "Work that wrote nothing would seem to have written it. Take it out of `provide`, "
+                "and have that check read a copy under another name."
+            )
+            raise source.locations.error(("provide",), cause, advice)
+    return outputs
+
+
+def _passes(check: PlannedCheck, whole: Context, without: Context) -> bool:
+    """Runs the reference with fewer files, and judges it by the answers that it gave with all."""
+    fewer = for_file(without, check.spec.file)
+    judging = for_file(whole, check.spec.file) if check.cases else fewer
+    try:
+        return run_code(check, fewer.reference, judging).failure is None
+    except (NothingToMark, GraderError):
+        return False
