@@ -9,15 +9,14 @@ from pathlib import Path
 
 from grader.errors import GraderError, InputError
 from grader.lms.roster import FOLDER, read_roster
-from grader.results.storage import STATE, contents, read_results, to_json, write_atomically
+from grader.results.storage import STATE, read_results, write_atomically
 from grader.similarity.corpus import Author, code_at, code_in, is_marks_folder, open_authors
 from grader.similarity.fingerprints import fingerprints_of
+from grader.similarity.output import PAGE, PAIRS, key_csv, pairs_json, refuse_others_files
 from grader.similarity.ranking import Corpus, Pair, rank_pairs, read_corpus
-from grader.similarity.report import similarity_page
+from grader.similarity.report import aliases_for, similarity_page
 from grader.similarity.tokens import tokens_of
 
-FORMAT = 1
-PAIRS = "similarity.json"
 _GIVEN_EACH_YEAR = re.compile(r"(^|team|group|student|submission)[\W_]*\d{1,3}$")
 
 
@@ -30,6 +29,15 @@ class Options:
     against: Sequence[Path] = ()
     roster: Path | None = None
     anonymous: bool = False
+    key: Path | None = None
+
+    @property
+    def key_file(self) -> Path | None:
+        """Returns where an anonymous report's key goes: by default, beside the report's folder."""
+        if not self.anonymous:
+            return None
+        out = Path(os.path.abspath(self.out)) if self.out.name in ("", "..") else self.out
+        return self.key or out.parent / f"{out.name}-key.csv"
 
 
 def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
@@ -45,13 +53,14 @@ def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
             advice = "Give a download, a folder with one entry for each student, or a marks folder."
             raise InputError("it has fewer than two submissions with code", advice, options.path)
         pairs = rank_pairs(corpus, options.top)
-        page = similarity_page(corpus, pairs, options.top, starter, options.anonymous)
-    listed = [
-        {"a": each.a.id, "b": each.b.id, "score": each.score} for each in pairs[: options.top]
-    ]
+        aliases = aliases_for(corpus, pairs) if options.anonymous else {}
+        page = similarity_page(corpus, pairs, options.top, starter, aliases)
+    if key := options.key_file:
+        key.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(key, key_csv(corpus, aliases))
     options.out.mkdir(parents=True, exist_ok=True)
-    write_atomically(options.out / PAIRS, to_json({"format": FORMAT, "pairs": listed}) + b"\n")
-    write_atomically(options.out / "index.html", page.encode())
+    write_atomically(options.out / PAIRS, pairs_json(pairs[: options.top], aliases))
+    write_atomically(options.out / PAGE, page.encode())
     if is_marks_folder(options.path):
         _link_from_class_page(options.path, options.out)
     return corpus, pairs
@@ -59,14 +68,18 @@ def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
 
 def _check_destination(options: Options) -> None:
     out, advice = options.out.resolve(), "Choose another folder for --out."
-    if out.is_file() or (contents(out / "index.html") and not (out / PAIRS).exists()):
-        raise InputError("the report would overwrite something else", advice, options.out)
+    key, key_advice = options.key_file, "Give --key another file."
+    refuse_others_files(options.out, key)
+    if key and key.resolve().is_relative_to(out):
+        raise InputError("the key would be passed on with the report", key_advice, key)
     for path in map(Path.resolve, [options.path, *options.against]):
         reserved = (
             [path / "students", path / "staff", path / STATE] if is_marks_folder(path) else [path]
         )
         if any(map(out.is_relative_to, reserved)):
             raise InputError("it is among the students' own files", advice, options.out)
+        if key and any(map(key.resolve().is_relative_to, reserved)):
+            raise InputError("it is among the students' own files", key_advice, key)
 
 
 def _given(options: Options) -> list[Mapping[str, str]]:
@@ -109,7 +122,7 @@ def _link_from_class_page(marks: Path, out: Path) -> None:
     from grader.runs.output_folder import SIMILARITY_LINK, similarity_link
 
     with suppress(OSError, ValueError):  # A read-only folder, or another drive.
-        link = Path(os.path.relpath(out.resolve() / "index.html", marks.resolve())).as_posix()
+        link = Path(os.path.relpath(out.resolve() / PAGE, marks.resolve())).as_posix()
         (marks / STATE).mkdir(exist_ok=True)
         write_atomically(marks / STATE / SIMILARITY_LINK, link.encode())
         page = class_page(read_results(marks, adjusted=False), similarity_link(marks))

@@ -41,10 +41,11 @@ class SideBySide:
 
 
 def similarity_page(
-    corpus: Corpus, pairs: Sequence[Pair], top: int, starter: Set[int], anonymous: bool
+    corpus: Corpus, pairs: Sequence[Pair], top: int, starter: Set[int], aliases: dict[Author, str]
 ) -> str:
-    everyone = [*corpus.authors, *(author for author, _ in corpus.left_out)]
-    labels = _aliases(pairs, everyone) if anonymous else {each: each.label for each in everyone}
+    """Renders the page. With `aliases`, it names nobody."""
+    everyone, anonymous = _everyone(corpus), bool(aliases)
+    labels = aliases or {author: author.label for author in everyone}
     closest = dict.fromkeys((each for each in corpus.authors if not each.is_earlier), 0.0)
     for pair in reversed(pairs):
         closest |= {each: pair.score for each in (pair.a, pair.b) if not each.is_earlier}
@@ -91,8 +92,13 @@ def warnings_for(corpus: Corpus) -> list[str]:
     return warnings
 
 
-def _aliases(pairs: Sequence[Pair], everyone: Sequence[Author]) -> dict[Author, str]:
-    """Numbers them as they first appear, which says nothing of the alphabet."""
+def _everyone(corpus: Corpus) -> list[Author]:
+    return [*corpus.authors, *(author for author, _ in corpus.left_out)]
+
+
+def aliases_for(corpus: Corpus, pairs: Sequence[Pair]) -> dict[Author, str]:
+    """Numbers the authors as they first appear in the pairs, and not by the alphabet."""
+    everyone = _everyone(corpus)
     ordered = dict.fromkeys([*(each for pair in pairs for each in (pair.a, pair.b)), *everyone])
     return {
         author: f"{'Earlier student' if author.is_earlier else 'Student'} {number}"

@@ -1,8 +1,10 @@
 """`grader similarity`, on programs that are generated for the purpose."""
 
+import csv
 import json
 import random
 import re
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -14,7 +16,7 @@ from grader.similarity import ranking
 from grader.similarity.fingerprints import fingerprints_of
 from grader.similarity.passages import shared_passages
 from grader.similarity.tokens import tokens_of
-from helpers import run_grader, write, write_scheme
+from helpers import ROOT, run_grader, write, write_scheme
 
 
 def functions(seed, count=4):
@@ -215,3 +217,37 @@ def test_a_roster_must_fit_and_a_dash_is_no_team(compare, tmp_path):
     pairs = compare(HONEST | {"copy/lab.py": program(1)}, "--roster", "own.csv")
     assert next(iter(pairs)) == "copy s1"
     assert "no submission belongs" in compare({}, "--roster", "other.csv", status=2)
+
+
+def test_an_anonymous_report_has_its_key_outside(compare, tmp_path):
+    files = {f"{name}/lab.py": program(3) for name in ("Ada Quill", "=Bo Reed")}
+    pairs = compare(HONEST | files | {"Cy Marsh/marsh.docx": "x"}, "--anonymous", "--top", "3")
+    for path in (tmp_path / "out").iterdir():
+        assert not re.search("Quill|Reed|Marsh", path.read_text("utf-8"))
+    with (tmp_path / "out-key.csv").open(encoding="utf-8-sig") as file:
+        key = {row["alias"]: row for row in csv.DictReader(file)}
+    assert set(pairs) == {f"Student {a} Student {b}" for a, b in ("12", "13", "23")}
+    assert {key[f"Student {n}"]["id"] for n in "123"} == {"Ada Quill", "'=Bo Reed", "s3"}
+    assert [row["id"] for row in key.values() if row["not compared"]] == ["Cy Marsh"]
+    assert "passed on" in compare({}, "--anonymous", "--key", "out/key.csv", status=2)
+    assert compare({}, "--anonymous", "--top", "3") == pairs
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        {"out/similarity.json": '{"mine": 1}'},
+        {"out/similarity.json": '{"format": 1, "pairs": []}', "out/index.html": "mine"},
+        {"out-key.csv": "mine"},
+        {"out/.grader/bundle.json": "mine"},
+    ],
+)
+def test_only_an_earlier_report_is_replaced(compare, tmp_path, theirs):
+    write(tmp_path, theirs)
+    compare(HONEST, "--anonymous", status=2)
+    assert {name: (tmp_path / name).read_text() for name in theirs} == theirs
+
+
+def test_a_report_of_the_last_release_is_replaced(compare, tmp_path):
+    shutil.copytree(ROOT / "tests/samples/release-2/marks/similarity", tmp_path / "out")
+    assert len(compare(HONEST, "--top", "2")) == 2
