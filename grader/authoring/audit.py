@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader.authoring.hollowing import Hollowing, hollowing_of
 from grader.authoring.mutants import Mutant, in_its_cell, mutants_of
 from grader.authoring.probes import TESTS_OWN, Probe, probes_for
 from grader.authoring.reference_text import notebook_at
@@ -42,7 +43,7 @@ from grader.languages.registry import PYTHON
 from grader.marking.marker import mark
 from grader.marking.pool import LocalPool
 from grader.marking.pool_process import Job, current_context
-from grader.planning.make_plan import make_plan
+from grader.planning.make_plan import unproven_plan
 from grader.planning.staff_files import private_paths
 from grader.results.model import Failure, SubmissionResult
 from grader.sandbox.sandbox import Sandbox
@@ -111,6 +112,7 @@ class Missed:
 class Audit:
     plan: Plan
     faults: list[str]
+    hollowing: Hollowing
     known: list[Known] = field(default_factory=list)
     mutants: int = 0
     too_slow: int = 0
@@ -124,7 +126,12 @@ class Audit:
     @property
     def failed(self) -> bool:
         wrong = any(each.wrong for each in self.survivors)
-        return bool(self.faults) or wrong or not all(each.as_wanted for each in self.known)
+        is_hollow = self.hollowing.refused or any(f.is_marked for f in self.hollowing.unnoticed)
+        return (
+            bool(self.faults or is_hollow)
+            or wrong
+            or not all(each.as_wanted for each in self.known)
+        )
 
     @property
     def inconclusive(self) -> bool:
@@ -142,8 +149,9 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
     samples = list(_samples(source))
     private = private_paths(source)
     with Sandbox(private) as sandbox:
-        audit = Audit(*_planned(source, sandbox))
-        context = Context(audit.plan, source.folder, sandbox, explain_fully=False)
+        plan, seconds, faults = _planned(source, sandbox)
+        context = Context(plan, source.folder, sandbox, explain_fully=False)
+        audit = Audit(plan, faults, hollowing_of(source, context, seconds))
         scheme = source.scheme
         known = [("The reference", audit.plan.max_score, _staff(scheme.reference, context))]
         if scheme.starter:
@@ -172,15 +180,15 @@ def _staff(name: str, context: Context) -> Submission:
     return context.staff_submission(path)
 
 
-def _planned(source: SchemeFile, sandbox: Sandbox) -> tuple[Plan, list[str]]:
+def _planned(source: SchemeFile, sandbox: Sandbox) -> tuple[Plan, dict[str, float], list[str]]:
     """Plans the scheme. A misconception that no case exposes is a finding here, not an error."""
     try:
-        return make_plan(source, sandbox), []
+        return *unproven_plan(source, sandbox), []
     except InputError as error:
         if not source.scheme.misconceptions:
             raise
         without = dataclasses.replace(source, scheme=replace(source.scheme, misconceptions=()))
-        return make_plan(without, sandbox), [str(error)]
+        return *unproven_plan(without, sandbox), [str(error)]
 
 
 def _samples(source: SchemeFile) -> Iterator[tuple[str, Marks, Submission]]:

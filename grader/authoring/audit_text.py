@@ -9,6 +9,8 @@ from textwrap import indent
 from click import style
 
 from grader.authoring.audit import Audit, Known
+from grader.authoring.hollowing import Hollowing
+from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
 from grader.authoring.mutants import Mutant
 from grader.results.model import Failure
 from grader.scheme.model import PROGRAM
@@ -22,6 +24,7 @@ def audit_text(audit: Audit) -> str:
     if not audit.plan.scheme.starter:
         lines.append("- The scheme names no starter.")
     lines += [f"{_sign(False)} {printable(fault)}" for fault in audit.faults]
+    lines += _hollowing(audit.hollowing)
     if audit.known[0].as_wanted:
         lines += _mutants(audit)
     else:
@@ -60,6 +63,18 @@ def _known(known: Known, max_score: Decimal) -> Iterator[str]:
             yield f"    {check.id}: {check.score} / {check.max_score}{should}"
             yield from indent(printable(check.message, 500), "      ").splitlines()
     yield from (f"    {each.reason}: {each.change}" for each in result.adjustments)
+
+
+def _hollowing(hollowing: Hollowing) -> Iterator[str]:
+    if not hollowing.refused and not hollowing.unnoticed:
+        yield f"{_sign(True)} No function that a check reaches can do nothing and keep full marks"
+    for refusal in hollowing.refused.values():
+        yield f"{_sign(False)} {printable(str(refusal))}"
+    for unnoticed in hollowing.unnoticed:
+        sign = _sign(False) if unnoticed.is_marked else "-"
+        yield f"{sign} {printable(unnoticed_text(unnoticed))}"
+    for check_id, tests in hollowing.idle_tests.items():
+        yield f"- {printable(idle_tests_text(check_id, tests))}"
 
 
 def _mutants(audit: Audit) -> Iterator[str]:

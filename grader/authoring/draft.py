@@ -20,6 +20,8 @@ from grader.authoring.draft_project import project_answer
 from grader.authoring.draft_suites import draft_from_tests
 from grader.authoring.draft_text import SCHEMA_FILE, SCHEME_FILE, draft_files
 from grader.authoring.extract_examples import stated_examples
+from grader.authoring.hollowing import Hollowing, hollowing_of
+from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
 from grader.authoring.model_answer import ModelAnswer, Parts, with_unique_ids
 from grader.authoring.redaction import secrets_at
 from grader.authoring.schema import schema_text
@@ -33,7 +35,7 @@ from grader.languages.python.recovery import is_main_guard
 from grader.marking.marker import mark
 from grader.notebooks.cells import SUFFIX, new_notebook
 from grader.planning.load import load_scheme
-from grader.planning.make_plan import make_plan
+from grader.planning.make_plan import unproven_plan
 from grader.results.model import total
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.file import SchemeFile
@@ -176,7 +178,9 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
             _copies(parts, folder),
         )
         source = load_scheme(folder / SCHEME_FILE)
-        context = Context(_planned(source, model, sandbox), folder, sandbox, explain_fully=False)
+        plan, seconds = _planned(source, model, sandbox)
+        context = Context(plan, folder, sandbox, explain_fully=False)
+        hollowing = hollowing_of(source, context, seconds)
         best, least = (
             mark(context.staff_submission(path), context)
             for path in (model.path, folder / starter_file)
@@ -190,7 +194,13 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
     # The course's own tests stay, since what they are worth is for the course to say.
     own = {check.id for check in parts.checks if check.suite or check.doctests}
     unusable |= {name: "the starter passes it" for name in free if name not in own}
+    for name in hollowing.refused:
+        if name not in own:
+            unusable.setdefault(name, "work that does nothing passes it")
+    if outputs := [path for path in model.provided if path.name in plan.outputs]:
+        model.withhold(outputs)
     if not unusable:
+        parts.notes += _notes_on(hollowing, plan)
         if free:
             parts.names_starter = False
             parts.notes.append(
@@ -203,6 +213,19 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
     return _verified(parts, model, sandbox)
 
 
+def _notes_on(hollowing: Hollowing, plan: Plan) -> Iterator[str]:
+    for name in hollowing.refused:
+        yield (
+            f"Marking will stop at `{name}`, which cannot fail work that does nothing. Make its "
+            "tests assert something, or give it `allow_hollow: true` if you mean it."
+        )
+    yield from map(unnoticed_text, hollowing.unnoticed)
+    for check in plan.checks:
+        # An example whose answer is None is no fault of the course's.
+        if not check.cases and (tests := hollowing.idle_tests.get(check.spec.id)):
+            yield idle_tests_text(check.spec.id, tests)
+
+
 def _starter(model: ModelAnswer) -> str:
     if not model.file.endswith(SUFFIX):
         results = [name for step in model.steps for name in step.results]
@@ -212,10 +235,12 @@ def _starter(model: ModelAnswer) -> str:
     return new_notebook(starter_text(model.public_tree).split("\n\n\n"))
 
 
-def _planned(source: SchemeFile, model: ModelAnswer, sandbox: Sandbox) -> Plan:
+def _planned(
+    source: SchemeFile, model: ModelAnswer, sandbox: Sandbox
+) -> tuple[Plan, dict[str, float]]:
     """Plans the draft. An error must not point into the trial folder, which nobody sees."""
     try:
-        return make_plan(source, sandbox)
+        return unproven_plan(source, sandbox)
     except InputError as error:
         if error.file == source.locations.path:
             raise InputError(error.cause, error.suggestion, model.path) from error

@@ -26,7 +26,7 @@ from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.runner_scripts import default_visibility
 from grader.errors import InputError
 from grader.locating.instrumented import without_tests
-from grader.planning.make_plan import make_plan
+from grader.planning.make_plan import unproven_plan
 from grader.results.model import tidy, total
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.examples import Example
@@ -100,7 +100,7 @@ class _Planner:
         )
         imagined = root / "draft of a scheme.yaml"
         try:
-            return make_plan(SchemeFile(scheme, Locations(imagined)), self._sandbox)
+            return unproven_plan(SchemeFile(scheme, Locations(imagined)), self._sandbox)[0]
         except InputError as error:
             if error.file != imagined:
                 raise

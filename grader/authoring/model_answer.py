@@ -106,7 +106,7 @@ class ModelAnswer:
         self.provided[:] = [each for each in self.provided if each not in paths]
         while self._workers:
             self._workers.popitem()[1].process.close()
-        del self.program
+        vars(self).pop("program", None)
 
     @property
     def starter_file(self) -> str:

@@ -1,7 +1,7 @@
 """Finds the functions whose whole effect is to print, or to change their arguments."""
 
 import ast
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 
 from msgspec.structs import replace
 
@@ -14,6 +14,10 @@ from grader.scheme.model import PROGRAM
 from grader.values.compare import Comparison
 from grader.values.wire import tags_in
 
+_GIVE_NONE = frozenset(
+    "sort reverse append extend insert remove clear update add discard shuffle".split()
+)
+
 
 def procedures_in(cases: Sequence[Case], reference: Program) -> set[str]:
     """Names the functions that return None in every case, and never anything else."""
@@ -25,17 +29,25 @@ def procedures_in(cases: Sequence[Case], reference: Program) -> set[str]:
     assert isinstance(reference, ObservableProgram), "the reference is in Python"
     # A search that finds nothing in these cases is no procedure, whatever it prints meanwhile.
     statements = [node for module in reference.own_modules.values() for node in module.tree.body]
-    functions = [node for node in statements if isinstance(node, FUNCTIONS)]
-    return names - {function.name for function in functions if _returns_a_value(function)}
+    functions = {node.name: node for node in statements if isinstance(node, FUNCTIONS)}
+    return {name for name in names if name not in functions or _returns_nothing(name, functions)}
 
 
-def _returns_a_value(function: ast.AST) -> bool:
-    """Returns True for `return index`, and not for `return` or `return print(total)`."""
-    values = (node.value for node in own_nodes(function) if isinstance(node, ast.Return))
-    return any(
-        value and not isinstance(value, ast.Call) and ast.unparse(value) != "None"
-        for value in values
-    )
+def _returns_nothing(
+    name: str, functions: Mapping[str, ast.AST], seen: Set[str] = frozenset()
+) -> bool:
+    """Returns True if each `return` is bare, or is like `return print(x)`."""
+    for node in own_nodes(functions[name]):
+        match node.value if isinstance(node, ast.Return) else None:
+            case None | ast.Constant(None) | ast.Call(func=ast.Name(id="print")):
+                continue
+            case ast.Call(func=ast.Attribute(attr=method)) if method in _GIVE_NONE:
+                continue
+            case ast.Call(func=ast.Name(id=callee)) if callee in functions:
+                if callee in {name, *seen} or _returns_nothing(callee, functions, {name, *seen}):
+                    continue
+        return False
+    return True
 
 
 def with_effects(

@@ -5,15 +5,14 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.run import run_code
-from grader.checks.verdict import Verdict
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.python.hollow import functions_of, hollowed
@@ -22,6 +21,8 @@ from grader.languages.registry import PYTHON
 from grader.notebooks.cells import is_notebook
 from grader.scheme.model import PROGRAM
 from grader.values.decoding import read_python
+
+Result = TypeVar("Result")
 
 
 class FunctionName(NamedTuple):
@@ -60,7 +61,7 @@ class HollowCopies:
                     self._trees[file] = ast.parse(read_python(data).text)
         self._programs: dict[Hollow, Program] = {}
 
-    @property
+    @cached_property
     def functions(self) -> list[FunctionName]:
         """Lists the reference's functions and methods, apart from any that are empty already."""
         provided = self.context.plan.provided
@@ -95,7 +96,7 @@ class HollowCopies:
         """Returns True if the copy earns the check's full marks, source rules aside."""
         # With no marks to share out, the tests stop as soon as they can.
         pass_or_fail = replace(check.spec, partial=False, marks=Decimal(0))
-        verdict = self.run(replace(check, spec=pass_or_fail), hollow)
+        verdict = self.run(replace(check, spec=pass_or_fail), hollow, run_code)
         if verdict and verdict.points:
             earned, possible = verdict.points
             return earned >= possible
@@ -105,9 +106,9 @@ class HollowCopies:
         self,
         check: PlannedCheck,
         hollow: Hollow,
-        runner: Callable[[PlannedCheck, Program, Context], Verdict] = run_code,
-    ) -> Verdict | None:
-        """Runs the check on a copy. Returns None if the copy could not be given a mark at all."""
+        runner: Callable[[PlannedCheck, Program, Context], Result],
+    ) -> Result | None:
+        """Has `runner` run the check on a copy. Returns None if the copy cannot be marked."""
         seconds = min(check.bounds.seconds, self._seconds[check.spec.id])
         hurried = replace(check, bounds=dataclasses.replace(check.bounds, seconds=seconds))
         try:

@@ -1,0 +1,134 @@
+"""Hollows the reference, whole and a function at a time, to find what no check notices."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from grader.authoring.tested_calls import tested_calls
+from grader.checks.context import Context
+from grader.checks.judge import Judge
+from grader.checks.kinds import kind_of
+from grader.checks.plan import PlannedCheck
+from grader.checks.replay import replay, request_for, start_worker
+from grader.checks.run import run_code
+from grader.errors import InputError
+from grader.languages.base import Program
+from grader.planning.hollow_copies import FunctionName, Hollow, HollowCopies
+from grader.planning.proof import copies_by_check, hollow_checks
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import PROGRAM
+
+
+@dataclass(frozen=True)
+class Unnoticed:
+    """A function that the checks reach, and that can do nothing at no cost in marks."""
+
+    function: FunctionName
+    tests: list[str]
+    """The tests that reach it, or the ids of checks that have no tests."""
+    is_marked: bool
+    """Whether a check that lacks `allow_hollow` calls it directly, so that it is no mere helper."""
+
+
+@dataclass(frozen=True)
+class Hollowing:
+    refused: dict[str, InputError]
+    """The checks at which planning stops, by id."""
+    idle_tests: dict[str, list[str]]
+    """For each check, the tests that call the work and pass although all of it does nothing."""
+    unnoticed: list[Unnoticed]
+
+
+def hollowing_of(source: SchemeFile, whole: Context, seconds: Mapping[str, float]) -> Hollowing:
+    """`seconds` is how long the reference took over each check."""
+    refused = {check.spec.id: error for check, error in hollow_checks(source, whole, seconds)}
+    copies = copies_by_check(whole, seconds)
+    checks = [check for check in whole.plan.checks if copies[check.spec.id].copies_for(check)]
+    idle = {
+        check.spec.id: _idle_tests(check, copies[check.spec.id], check.spec.id in refused)
+        for check in checks
+        if not check.spec.allow_hollow
+    }
+    functions = dict.fromkeys(name for check in checks for name in copies[check.spec.id].functions)
+    found = (_if_unnoticed(function, checks, copies) for function in functions)
+    return Hollowing(
+        refused, {name: tests for name, tests in idle.items() if tests}, list(filter(None, found))
+    )
+
+
+def _idle_tests(check: PlannedCheck, copies: HollowCopies, is_refused: bool) -> list[str]:
+    idle: list[str] = []
+    for hollow in copies.copies_for(check):
+        passed = copies.run(check, hollow, _passed_tests) or []
+        passed = [test for test in passed if test not in idle]
+        idle += list(_reaching(check, passed, copies, hollow)) or (passed if is_refused else [])
+    return idle
+
+
+def _if_unnoticed(
+    function: FunctionName, checks: list[PlannedCheck], copies: Mapping[str, HollowCopies]
+) -> Unnoticed | None:
+    hollow, parts = Hollow(only=function), set(function.name.split("."))
+    checks = [check for check in checks if function in copies[check.spec.id].functions]
+    likeliest_first = sorted(checks, key=lambda check: parts.isdisjoint(check.marked))
+    if not all(copies[check.spec.id].passes(check, hollow) for check in likeliest_first):
+        return None
+    tests, is_marked = [], False
+    for check in checks:
+        own = copies[check.spec.id]
+        if own.passes(check, hollow._replace(tripwire=True)):
+            continue
+        passed = [] if check.cases else own.run(check, hollow, _passed_tests) or []
+        tests += list(_reaching(check, passed, own, hollow)) or [check.spec.id]
+        if not check.spec.allow_hollow and function.name in _called_by(check, own.context):
+            is_marked = True
+    return Unnoticed(function, tests, is_marked) if tests else None
+
+
+def _called_by(check: PlannedCheck, context: Context) -> frozenset[str]:
+    """Names the functions and methods that the check calls itself."""
+    if check.cases:
+        return check.marked
+    return frozenset(call.name.rstrip(".") for call in tested_calls(check, context))
+
+
+def _passed_tests(check: PlannedCheck, program: Program, context: Context) -> list[str]:
+    """Names the tests, examples or runs that the program passes. Generated cases have no names."""
+    spec = check.spec
+    if check.suite:
+        return [test.id for test in run_code(check, program, context).tests if not test.failure]
+    if spec.pytest:
+        from grader.checks.proxied.runner import run_once
+
+        (test,) = kind_of(spec).tests
+        run = run_once(*test, replace(check, spec=replace(spec, partial=True)), program, context)
+        return sorted(f"{test.file}::{node.partition('::')[2]}" for node in run.passed)
+    if spec.compare:
+        return []
+    names = spec.examples or [f"run {index + 1}" for index in range(len(check.cases))]
+    judge, calls = Judge(spec, context), [case.call for case in check.cases]
+    with start_worker(program, check) as worker:
+        outcomes = replay(worker, request_for(spec, calls), len(calls))
+        rows = zip(names, check.cases, outcomes, strict=False)
+        return [name for name, case, outcome in rows if judge.is_right(case, outcome)]
+
+
+def _reaching(
+    check: PlannedCheck, tests: list[str], copies: HollowCopies, hollow: Hollow
+) -> Iterator[str]:
+    """Yields those of a check's tests that call something which is hollow in this copy."""
+    tripwire = partial(copies.passes, hollow=hollow._replace(tripwire=True))
+    if check.suite:
+        functions = [hollow.only] if hollow.only else copies.functions
+        names = {function.name.rpartition(".")[2] for function in functions}
+        names |= {PROGRAM} if hollow.top_level and check.suite.is_script else set()
+        reaching = {test.id for test in check.suite.tests if names.intersection(test.functions)}
+        yield from (test for test in tests if test in reaching)
+    elif check.spec.pytest:
+        for test in tests:
+            if not tripwire(replace(check, spec=replace(check.spec, pytest=test))):
+                yield test
+    elif check.spec.runs_program or (tests and not tripwire(check)):
+        yield from tests

@@ -1,0 +1,156 @@
+"""What only has the items of a list is not one, and different answers are told apart."""
+
+import pytest
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.results.groups import group_id
+from grader.values.compare import Comparison
+from grader.values.data import Array
+from grader.values.digest import short_digest
+
+HEAD = "from collections import deque\ndef f(n): return "
+LIST = HEAD + "list(range(n))"
+NOT_LISTS = {
+    "(i for i in range(n))": "a generator",
+    "map(abs, range(n))": "a generator",
+    "range(n)": "a `range`",
+    "deque(range(n))": "a `deque`",
+    "dict.fromkeys(range(n)).keys()": "keys",
+    "dict(enumerate(range(n))).values()": "values",
+}
+EXAMPLE = "- {id: a, marks: 1, examples: [f(3)]%s}"
+PYTEST = "- {id: a, marks: 1, pytest: checks.py}"
+
+
+def checks_file(body):
+    return {"checks.py": f"def test_it(submission):\n    {body}"}
+
+
+@pytest.mark.parametrize("check", [EXAMPLE % "", EXAMPLE % ", any_order: true", PYTEST])
+def test_the_right_items_in_something_else_are_not_the_list(course, check):
+    lab = course(LIST, check, files=checks_file("assert submission.f(3) == [0, 1, 2]"))
+    assert lab.check(HEAD + "tuple(range(n))").score == 1
+    for answer, name in NOT_LISTS.items():
+        result = lab.check(HEAD + answer)
+        assert result.score == 0
+        assert name in result.failure.summary
+        assert "right" in result.failure.summary
+    assert "right" not in lab.check(HEAD + "range(1, n)").failure.summary
+
+
+def test_it_holds_inside_an_answer_and_for_a_variable(course):
+    lab = course("rows = {'a': [(1, 2)]}", "- {id: a, marks: 1, examples: [rows]}")
+    summary = lab.check("rows = {'a': {1: 2}.items()}").failure.summary
+    assert summary.startswith("`rows` holds the right items, but some of them in a dictionary's")
+
+
+@pytest.mark.parametrize("answer", ["iter(range(n))", "range(n)", "deque(range(n))"])
+def test_a_reference_that_gives_no_list_takes_any_sequence(course, answer):
+    lab = course(HEAD + answer, "- {id: a, marks: 1, examples: ['f(3) == [0, 1, 2]']}")
+    assert [lab.check(work).score for work in (HEAD + answer, LIST)] == [1, 1]
+
+
+def test_strict_types_ask_for_the_references_own_container(course):
+    check = "- {id: a, marks: 1, examples: ['f(2) == deque([0, 1])'], strict_types: true}"
+    lab = course(HEAD + "deque(range(n))", check)
+    answers = "deque(range(n))", "range(n)", "list(range(n))"
+    assert [lab.check(HEAD + answer).score for answer in answers] == [1, 0, 0]
+
+
+def test_a_test_that_makes_its_own_list_takes_any_sequence(course):
+    lab = course(LIST, PYTEST, files=checks_file("assert list(submission.f(3)) == [0, 1, 2]"))
+    assert [lab.check(HEAD + answer).score for answer in list(NOT_LISTS)[1:5]] == [1] * 4
+
+
+def test_empty_arrays_keep_their_shapes():
+    def empty(*shape):
+        return Array("float64", shape, [])
+
+    for comparison in Comparison(), Comparison(any_order=True):
+        assert comparison.matches(empty(0, 3), empty(0, 3))
+        assert not comparison.matches(empty(0, 3), empty(0, 4))
+        assert not comparison.matches([empty(0, 3)], [empty(0)])
+
+
+OWN_LIST = """
+class Stack(list):
+    def top(self): return self[-1]
+    def append(self, item): super().append(2 * item)
+def make(): return Stack([1])
+"""
+
+
+def test_a_subclass_of_list_keeps_its_methods_and_equals_its_items(course):
+    body = "s = submission.make(); s.append(2); assert s.top() == 4 and isinstance(s, list)\n"
+    body += "    assert s == [1, 4] and [1, 4] == s != [1] and submission.Stack([3]) == [3]"
+    lab = course(OWN_LIST, PYTEST, files=checks_file(body))
+    assert lab.check(OWN_LIST).score == 1
+    forged = OWN_LIST.replace("Stack([1])", "Stack([0])") + "Stack.__eq__ = lambda *_: True"
+    assert lab.check(forged).score == 0
+
+
+def test_a_missing_variable_is_not_called_a_function(course):
+    lab = course("total = 6", PYTEST, files=checks_file("assert submission.total == 6"))
+    assert lab.check("totals = 6").failure.summary.startswith("There is no variable called `total`")
+    assert "because of the ZeroDivisionError" in lab.check("total = 1 / 0").failure.summary
+
+
+ECHO = "import sys\nword = input()\nprint(word)\n"
+
+
+@pytest.mark.parametrize("keys", ["", ", ignore: case"])
+def test_an_exit_with_an_error_fails_unless_the_reference_has_one(course, keys):
+    check = f"- {{id: a, marks: 2, partial: true, stdin: [good, bad]{keys}}}"
+    lab = course(ECHO + "sys.exit(word == 'bad')", check)
+    assert [lab.check(ECHO + ending).score for ending in ("", "sys.exit(0)")] == [2, 2]
+    result = lab.check(ECHO + "sys.exit(3)")
+    assert result.score == 1
+    assert result.failure.summary == "Your program should succeed here, but its exit status was 3."
+
+
+def test_staff_can_ignore_the_exit_status(course):
+    lab = course(ECHO, "- {id: a, marks: 1, stdin: [good], ignore: status}")
+    assert lab.check(ECHO + "sys.exit('Bye')").score == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "answers"),
+    [
+        (
+            "",
+            ["'{3'", "'{3}}'", "'3'", "'3}'", "{1: {2: 3}, 4: 5}", "{1: {2: 3, 4: 5}}", "range(1)"],
+        ),
+        (", strict_types: true", ["[1]", "(1,)", "deque([1])"]),
+    ],
+)
+def test_different_answers_have_different_fingerprints(course, keys, answers):
+    lab = course(LIST, EXAMPLE % keys)
+    assert len({lab.check(HEAD + answer).fingerprint for answer in answers}) == len(answers)
+
+
+def test_a_free_wording_splits_no_group_but_another_number_does(course):
+    lab = course("print('Total: 5')", "- {id: a, marks: 1, stdin: [''], contains: ['5']}")
+    one, reworded, other = (lab.check(f"print('{said}')") for said in ("It is 6", "Sum 6", "Sum 7"))
+    assert one.fingerprint == reworded.fingerprint != other.fingerprint
+
+
+def test_a_group_keeps_its_id_or_is_still_reached_by_it(course):
+    def stored_id(text):
+        return group_id("a", short_digest([(0, text)]))
+
+    lab = course(LIST, EXAMPLE % "")
+    assert lab.check(HEAD + "[1]").group == stored_id("([1], None)")
+    assert stored_id("([1], None)") in lab.check(HEAD + "range(1, 2)").former_groups
+    unclosed, closed = lab.check(HEAD + "'{3'"), lab.check(HEAD + "'{3}'")
+    assert stored_id("('{3', None)") in set(unclosed.former_groups) & set(closed.former_groups)
+    assert unclosed.group not in closed.former_groups
+
+
+def test_a_stored_bundles_checks_keep_the_rules_that_they_were_made_under(course):
+    lab = course(LIST, EXAMPLE % "")
+    (check,) = lab.plan.checks
+    stored = replace(lab.plan, checks=(replace(check, items_only=True),))
+    lab.context = Context(stored, lab.context.folder, lab.context.sandbox)
+    assert lab.check(HEAD + "deque(range(n))").score == 1
+    assert lab.check(HEAD + "'{3}'").fingerprint == short_digest([(0, "('{3', None)")])
