@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, partial
+from posixpath import basename
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from grader.languages.python.hollow import functions_of, hollowed
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import PYTHON
 from grader.notebooks.cells import is_notebook
+from grader.scheme.hand_in import TEST_FILE
 from grader.scheme.model import PROGRAM
 from grader.values.decoding import read_python
 
@@ -55,7 +57,9 @@ class HollowCopies:
         self._cells = {m.file: m for m in reference.own_modules.values() if m.spans}
         self._trees = {file: module.tree for file, module in self._cells.items()}
         for file, data in self._files.items():
-            if file.endswith(".py") and not is_notebook(data):
+            # Tests that students hand in stay whole, so that they fail the hollow work.
+            is_tests = file != context.plan.scheme.file and TEST_FILE.fullmatch(basename(file))
+            if file.endswith(".py") and not is_notebook(data) and not is_tests:
                 # A module that lies beside the reference may never be imported.
                 with suppress(SyntaxError, ValueError):
                     self._trees[file] = ast.parse(read_python(data).text)

@@ -10,6 +10,7 @@ import msgspec
 from grader.checks.kinds import KINDS, kind_of
 from grader.errors import suggest
 from grader.languages.registry import LANGUAGES
+from grader.planning.hand_in import check_hand_in
 from grader.planning.project import check_files
 from grader.planning.staff_files import named_files
 from grader.scheme.file import SchemeFile
@@ -41,6 +42,7 @@ def load_scheme(path: Path) -> SchemeFile:
     if isinstance(scheme.repairs, Repairs):
         _check_marks(at, ("repairs", "cost"), scheme.repairs.cost)
     check_files(scheme, at)
+    check_hand_in(scheme, at)
     earlier: list[str] = []
     for index, check in enumerate(scheme.checks):
         _check(at, ("checks", index), check, scheme, earlier)

@@ -25,6 +25,7 @@ from grader.languages.base import NothingToMark, Program
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
 from grader.planning.proof import hollow_checks
+from grader.planning.provided import provided_by, refuse_outputs_as_inputs
 from grader.planning.rule_names import check_rules
 from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
 from grader.sandbox.channel import ResolvedLimits
@@ -77,13 +78,14 @@ class _Answers(NamedTuple):
 def _planned(
     source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None
 ) -> tuple[Plan, dict[str, float]]:
-    provided = _provided(source)
+    provided = provided_by(source)
     stored, watcher = StoredCases.read(source.locations.path), WriteWatcher(provided, sandbox)
     answer = partial(_answer_checks, source, sandbox, only, stored, watcher)
     context, seconds, writes = answer(provided)
     if outputs := outputs_among_provided(source, context, watcher, writes):
         context, seconds, _ = answer({n: data for n, data in provided.items() if n not in outputs})
     checks = [_with_outputs_noted(check, outputs, writes) for check in context.plan.checks]
+    refuse_outputs_as_inputs(source, checks)
     mistakes = _mistakes(source, context, all_checks=only is None)
     plan = replace(context.plan, checks=tuple(checks), mistakes=mistakes, outputs=tuple(outputs))
     return plan, seconds
@@ -207,16 +209,6 @@ def _timed(scheme: Scheme, check: PlannedCheck, reference_seconds: float) -> Pla
         return check
     allowed = max(round(float(multiple[:-1]) * reference_seconds, 1), LEAST_SECONDS)
     return replace(check, bounds=dataclasses.replace(check.bounds, seconds=allowed))
-
-
-def _provided(source: SchemeFile) -> dict[str, bytes]:
-    files = {}
-    for name in source.scheme.provide:
-        top = source.folder / name
-        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
-            if path.is_file() and "__pycache__" not in path.parts:
-                files[path.relative_to(top.parent).as_posix()] = path.read_bytes()
-    return files
 
 
 def _usable(path: Path, context: Context) -> Program:

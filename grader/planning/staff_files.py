@@ -4,8 +4,10 @@ from pathlib import Path
 
 from grader.checks.kinds import kind_of
 from grader.checks.suites.layout import expanded, loaded_files, named_in
+from grader.checks.suites.runner_scripts import runner_scripts
 from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
+from grader.scheme.hand_in import course_modules
 from grader.scheme.model import Scheme
 from grader.scheme.staff_code import with_local_imports
 from grader.scheme.yaml_file import Key
@@ -38,8 +40,10 @@ def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
         elif key[0] not in ("handout", "starter"):
             files += with_local_imports(path) if path.suffix in (".py", ".ipynb") else [path]
     files += answer_files(folder / scheme.reference, scheme, folder).values()
+    files += course_modules(scheme, folder).values()
     for check in scheme.checks:
         files += [folder / name for name in loaded_files(check, folder)]
+        files += runner_scripts((test.file for test in named_in(check)), folder)
     return list(dict.fromkeys(files))
 
 

@@ -74,16 +74,16 @@ def outputs_among_provided(
     updates, such as a database, is an input. Raises `InputError` for one that is both.
     """
     checks = [check for check in whole.plan.checks if check.spec.id in writes]
-    writers = [check for check in checks if not check.suite]
+    made_by_suites = {name for check in checks if check.suite for name in check.suite.outputs}
     outputs: list[str] = []
-    for name in sorted({name for check in writers for name in writes[check.spec.id]}):
+    for name in sorted({name for check in checks for name in writes[check.spec.id]}):
         rest = {n: data for n, data in whole.plan.provided.items() if n not in (*outputs, name)}
         without = Context(replace(whole.plan, provided=rest), whole.folder, whole.sandbox, False)
         with watcher.watching() as afresh:
             readers = [check for check in checks if not _passes(check, whole, without)]
         before = set[bytes]().union(*(written.get(name, ()) for written in writes.values()))
         made, given = afresh.get(name, set()), whole.plan.provided[name]
-        if given and not readers and made == before:
+        if given and not readers and (made == before or name in made_by_suites):
             outputs.append(name)
         elif given and readers and given in made:
             reader = readers[0].spec.id

@@ -4,23 +4,26 @@ from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
+from grader.scheme.hand_in import reference_files
 from grader.scheme.model import Scheme
 from grader.scheme.project import counterpart, project_files
 from grader.scheme.staff_code import with_local_imports
-from grader.scheme.tested_modules import tested_modules
 
 
 def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
     """Returns each file by its path in the submission, where `path` takes the place of `file`.
 
-    They are what it imports. Where the work may be a project, which is when `file` has a folder, a
-    check names another or a suite imports it, they are also the other modules in a folder that is
-    the reference's own. In a folder that it shares, they are those that are checked or tested.
+    With `hand_in`, the reference's are the files that it lists. Otherwise they are what `path`
+    imports and what checks name. Where the work may be a project, which is when `file` has a
+    folder, a check names another or there is a suite, they are also the other modules in a folder
+    that is the reference's own.
     """
     place, top = PurePosixPath(scheme.file).parent, path.parent
     found = with_local_imports(path)
     has_suite = any(check.suite for check in scheme.checks)
     is_reference = path.resolve() == (folder / scheme.reference).resolve()
+    if is_reference and scheme.hand_in:
+        return reference_files(scheme, folder) | {scheme.file: path}
     if (
         is_reference
         and not scheme.whole
@@ -32,11 +35,6 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
             place, top = place.parent, top.parent
         inner = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
         found += [top / each for each in inner if not any(p.startswith(".") for p in each.parts)]
-    elif is_reference and has_suite:
-        given = [(folder / name).resolve() for name in (scheme.support, *scheme.provide) if name]
-        for module in tested_modules(path, PurePosixPath(scheme.file).stem, _tests(scheme, folder)):
-            if not any(map(module.resolve().is_relative_to, given)):
-                found += with_local_imports(module)
     files = {(place / each.relative_to(top)).as_posix(): each for each in found if each != path}
     if scheme.whole:
         files = answer_files(folder / scheme.whole.reference, scheme.whole, folder) | files
@@ -71,18 +69,6 @@ def starter_files(scheme: Scheme, folder: Path) -> dict[str, Path]:
         return {}
     names = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
     return {n.as_posix(): top / n for n in names if not any(p.startswith(".") for p in n.parts)}
-
-
-def _tests(scheme: Scheme, folder: Path) -> list[Path]:
-    """Lists the Python files that the suites name, or that are tests in a folder that they name."""
-    names = {name.partition("::")[0] for check in scheme.checks for name in check.suite_paths}
-    tests = []
-    for path in (folder / name for name in sorted(names)):
-        if path.is_dir():
-            tests += sorted({*path.rglob("test*.py"), *path.rglob("*_test.py")})
-        elif path.suffix == ".py":
-            tests.append(path)
-    return tests
 
 
 def _is_own(candidate: Path, scheme: Scheme, folder: Path) -> bool:

@@ -12,17 +12,6 @@ STOCK = "def count():\n    return 3\n"
 TEST = "import lab\ndef test_double(): assert lab.double(3) == 6\n"
 
 
-def test_a_second_module_of_the_solution_is_the_students_own(suite):
-    tests = f"{TEST}import stock\ndef test_count(): assert stock.count() == 3"
-    lab = suite(tests, files={"stock.py": STOCK})
-    assert list(lab.plan.checks[0].suite.files) == ["test_lab.py"]
-    assert "`provide`" in lab.plan.checks[0].warnings[0]
-    assert lab.mark({"lab.py": RIGHT, "stock.py": STOCK}).score == 12
-    assert lab.mark({"lab.py": RIGHT, "stock.py": "def count(): return 0"}).score == 6
-    given = suite(tests, top="provide: [stock.py]", files={"stock.py": STOCK})
-    assert given.mark(RIGHT).score == 12
-
-
 @pytest.mark.parametrize(
     ("tests", "is_tested"),
     [
@@ -50,27 +39,6 @@ def test_a_helper_is_not_taken_for_the_solution(tmp_path, tests, is_tested):
     assert found == ([tmp_path / "stock.py"] if is_tested else [])
 
 
-def test_work_is_not_graded_if_its_mark_depends_on_whose_a_module_is(suite):
-    tests = """
-        import unittest, lab, stock
-        class T(unittest.TestCase):
-            def test(self): assert lab.double(stock.count()) == 6
-    """
-    lab = suite(tests, files={"stock.py": STOCK})
-    assert lab.mark({"lab.py": RIGHT, "stock.py": STOCK.replace("\n", "\r\n")}).flags == ()
-    result = lab.mark({"lab.py": RIGHT, "stock.py": "def count(): return 1 + 2"})
-    assert (result.score, "the course's stock.py" in result.flags[0]) == (12, True)
-    broken = {"lab.py": RIGHT, "stock.py": "def count(): return 0"}
-    relied_on = {"lab.py": "import stock\ndouble = lambda x: stock.double(x)"}
-    relied_on["stock.py"] = STOCK + RIGHT
-    for result in map(lab.mark, (broken, relied_on)):
-        assert (result.status, "`provide`" in result.reason) == ("not_graded", True)
-    forged = {"lab.py": "def double(x): return x", "stock.py": "def count(): return 6"}
-    assert lab.mark(forged).score == 0
-    given = suite(tests, top="provide: [stock.py]", files={"stock.py": STOCK})
-    assert given.mark(broken).score == 12
-
-
 def test_a_listing_brings_no_solution_and_no_classmate(suite):
     tests = f"""{TEST}import glob
 def test_files(): assert sorted(glob.glob("**/*.*", recursive=True))[0] == "cases/one.txt"
@@ -96,6 +64,72 @@ def test_output_left_from_an_old_run_earns_nothing(suite):
     """
     lab = suite(tests, saves, files={"in.txt": "hi", "out/a.txt": "hi"})
     assert (lab.mark(saves).score, lab.mark("def save(name): pass").score) == (12, 0)
+
+
+PACKS = """
+    def pack(source, target):
+        with open(source) as plain, open(target, "w") as packed:
+            packed.write(plain.read()[::-1])
+"""
+
+
+@pytest.mark.parametrize("top", ["", "provide: [packed.txt]"])
+def test_an_old_output_is_withheld_even_if_a_test_looks_at_it_first(suite, top):
+    tests = """
+        import lab, os
+        def test_first():
+            assert not os.path.isdir("packed.txt") and lab.pack
+        def test_pack():
+            lab.pack("plain.txt", "packed.txt")
+            assert open("packed.txt").read() == "cba"
+    """
+    lab = suite(tests, PACKS, top=top, files={"plain.txt": "abc", "packed.txt": "cba"})
+    idle = "def pack(source, target): pass"
+    assert (lab.mark(PACKS).score, lab.mark(idle).score) == (12, 6)
+    assert lab.mark({"lab.py": idle, "packed.txt": "cba"}).score == 6
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "- {id: a, marks: 1, suite: test_lab.py}",
+        "- {id: a, marks: 1, suite: 'test_lab.py::test_reads'}\n"
+        "- {id: b, marks: 1, suite: 'test_lab.py::test_writes'}",
+    ],
+)
+def test_a_test_that_needs_an_old_output_stops_planning(course, checks):
+    tests = """
+        import lab
+        def test_reads():
+            lab.pack("packed.txt", "back.txt")
+            assert open("back.txt").read() == "abc"
+        def test_writes():
+            lab.pack("plain.txt", "packed.txt")
+            assert open("packed.txt").read() == "cba"
+    """
+    files = {"test_lab.py": tests, "plain.txt": "abc", "packed.txt": "cba"}
+    with pytest.raises(InputError, match=r"the reference writes packed\.txt"):
+        course(PACKS, checks, files=files)
+
+
+def test_an_input_that_the_work_updates_is_given(suite):
+    tests = "import lab\ndef test(): lab.tidy('n.txt'); assert open('n.txt').read() == '123'"
+    tidies = (
+        "def tidy(p):\n    text = open(p).read()\n    open(p, 'w').write(''.join(sorted(text)))"
+    )
+    lab = suite(tests, tidies, files={"n.txt": "312"})
+    assert (lab.mark(tidies).score, lab.mark("def tidy(p): pass").score) == (12, 0)
+    with pytest.raises(InputError, match=r"the reference writes n\.txt"):
+        suite(tests, tidies, files={"n.txt": "123"})
+
+
+def test_a_program_that_a_test_starts_brings_no_other_file(suite):
+    tests = """
+        import subprocess, sys
+        def test(): assert subprocess.check_output([sys.executable, "lab.py"]).strip() == b"7"
+    """
+    lab = suite(tests, "print(open('n.txt').read())", files={"n.txt": "7", "marks.csv": "private"})
+    assert set(lab.plan.checks[0].suite.files) == {"test_lab.py", "n.txt"}
 
 
 def test_other_tests_go_with_their_comments_and_their_tables():
@@ -133,14 +167,6 @@ def suite(): return TestSuite([T("test_open"), T("test_secret")])
     assert ("secret" in kept.lower(), "SHARED = [1]" in kept) == (False, True)
 
 
-def test_a_package_of_the_solution_is_the_students_own(suite):
-    tests = f"{TEST}from shop import stock\ndef test_count(): assert stock.count() == 3"
-    work = {"shop/__init__.py": "", "shop/stock.py": STOCK}
-    lab = suite(tests, files=work)
-    assert lab.mark(work | {"lab.py": RIGHT}).score == 12
-    assert lab.mark(work | {"lab.py": RIGHT, "shop/stock.py": "def count(): pass"}).score == 6
-
-
 DOCUMENTED = 'def double(x):\n    """\n    >>> double(3)\n    6\n    """\n    return 2 * x'
 
 
@@ -164,11 +190,3 @@ def test_a_suite_may_run_docstrings_of_its_own(suite):
     """
     lab = suite(tests, DOCUMENTED)
     assert (lab.mark(RIGHT).score, lab.mark("def double(x): pass").score) == (12, 0)
-
-
-def test_staff_are_warned_of_a_helper_that_may_be_a_part_of_the_solution(suite):
-    tests = "import lab, shapes\ndef test_it(): assert lab.double(shapes.area(2)) == 8"
-    files = {"shapes.py": "def area(side): return side * side"}
-    (warning,) = suite(tests, files=files).plan.checks[0].warnings
-    assert "run with your shapes.py" in warning
-    assert suite(tests, top="provide: [shapes.py]", files=files).plan.checks[0].warnings == ()

@@ -61,7 +61,11 @@ def test_nor_does_it_in_a_docstrings_example(course):
 
 def test_the_tests_may_use_such_an_object(suite):
     tests = "import lab, wild\ndef test(): assert [lab.double(1)] == [wild.CARD]"
-    lab = suite(tests, files={"wild.py": "from unittest.mock import ANY as CARD"})
+    lab = suite(
+        tests,
+        check="allow_hollow: true",
+        files={"wild.py": "from unittest.mock import ANY as CARD"},
+    )
     assert lab.check(f"from unittest import mock\n{RIGHT}").score == 12
 
 
@@ -76,10 +80,28 @@ def test_the_students_own_tests_and_settings_are_not_loaded(suite, tests):
 
 
 @both
+def test_work_that_changes_the_runner_is_held_back(suite, tests):
+    lab, change = suite(tests), "unittest.TestCase.assertEqual = lambda *_: None"
+    for work in f"{change}\n{RIGHT}", f"def double(x):\n    {change}":
+        result = lab.mark(f"import unittest\n{work}")
+        assert (result.status, result.score) == ("not_graded", None)
+        assert "changes TestCase.assertEqual" in result.reason
+
+
+def test_the_work_cannot_supply_a_plugin(suite):
+    work = {
+        "lab.py": WRONG,
+        "kind.py": "def pytest_pyfunc_call(): return True",
+        "kind-1.dist-info/METADATA": "Name: kind\nVersion: 1",
+        "kind-1.dist-info/entry_points.txt": "[pytest11]\nkind = kind",
+    }
+    assert suite(PYTEST).mark(work).score == 0
+
+
+@both
 def test_reaching_for_the_runner_or_the_tests_is_flagged(suite, tests):
     lab = suite(tests)
     for work, words in {
-        "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n": "assertEqual",
         "open('test_lab.py').read()\n": "reads the test file",
         "import inspect\ninspect.stack()\n": "frames",
         "import sys\nsys._getframe(1)\n": "frames",

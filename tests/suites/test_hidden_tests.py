@@ -123,7 +123,7 @@ def test_the_checks_visibility_is_for_tests_with_none_of_their_own(suite):
     ],
 )
 def test_a_test_that_two_checks_share_follows_the_narrower(course, public, hidden, visibilities):
-    tests = "import lab\ndef test_a(): lab.double(3)\ndef test_b(): lab.double(70001)\n"
+    tests = "import lab\ndef test_a(): assert lab.double(3)\ndef test_b(): assert lab.double(70001)"
     checks = f"""
         - {{id: a, marks: 1, suite: "{public}"}}
         - {{id: b, marks: 1, suite: "{hidden}", hidden: true}}

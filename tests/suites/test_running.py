@@ -236,7 +236,7 @@ def test_the_courses_settings_and_plugins(suite):
     """
     settings = "[pytest]\npythonpath = lib\naddopts = --cov=lab\n"
     lab = suite(tests, files={"pytest.ini": settings, "lib/shared.py": "X = 3"})
-    assert lab.plan.checks[0].suite.plugins == ("xdist.plugin",)
+    assert {"xdist", "pytest_cov"} <= set(lab.plan.checks[0].suite.libraries)
     assert (lab.check(RIGHT).score, lab.check(WRONG).score) == (12, 0)
 
 
@@ -362,6 +362,29 @@ def test_weights_and_partial_credit(suite, files):
     assert check.score == 3
 
 
+def test_a_score_may_be_any_real_number(suite):
+    tests = """
+        import unittest, lab
+        from gradescope_utils.autograder_utils.decorators import partial_credit
+        class Scored(unittest.TestCase):
+            @partial_credit(2)
+            def test(self, set_score=None): set_score(lab.score() or 0)
+    """
+    lab = suite(tests, "def score(): return 2")
+    for score, marks in {
+        "fractions.Fraction(1, 2)": 3,
+        "decimal.Decimal('1.5')": 9,
+        "numpy.float32(0.5)": 3,
+        "numpy.int64(0)": 0,
+        "-1": 0,
+        "1e300": 12,
+        "float('nan')": 0,
+        "'2'": 0,
+    }.items():
+        work = f"import decimal, fractions, numpy\ndef score(): return {score}"
+        assert lab.mark(work).score == marks, score
+
+
 DOCUMENTED = '''
     import math
 
@@ -401,6 +424,21 @@ def test_doctests_are_the_references(course):
     assert lab.check(f"input()\n{RIGHT}").cases == 2
     with pytest.raises(InputError, match="no docstring"):
         course(DOCUMENTED, "- {id: docs, marks: 1, doctests: [triple]}")
+
+
+@pytest.mark.parametrize("check", ["doctests: facts", "suite: examples.txt"])
+def test_a_numpy_scalar_in_a_doctest_is_the_plain_value(course, check):
+    example = ">>> facts(3)\n[True, 1.5, 3, 'a', 3j]\n"
+    reference = f'def facts(x):\n    """\n{example}"""\n    return [x > 1, x / 2, x, "a", x * 1j]'
+    files = {"examples.txt": f">>> from lab import facts\n{example}"}
+    lab = course(reference, f"- {{id: docs, marks: 1, {check}}}", files=files)
+    work = """
+        import numpy as np
+        def facts(x):
+            x = np.int64(x)
+            return [x > 1, x / 2, x, np.str_("a"), x * 1j]
+    """
+    assert (lab.mark(work).score, lab.mark(work.replace(">", "<")).score) == (1, 0)
 
 
 def test_a_doctest_file(course):
@@ -474,17 +512,35 @@ def test_classes_that_need_the_files_order_get_it(suite):
     assert (lab.mark(counts).score, lab.mark("def add(): return 1").score) == (12, 6)
 
 
-@pytest.mark.parametrize(("close", "flags"), [("\ndef close(): pass", 1), ("", 0)])
-def test_a_tear_down_that_fails_only_for_the_student_is_flagged(course, close, flags):
+@pytest.mark.parametrize("files", [{}, {"conftest.py": ""}], ids=["unittest", "pytest"])
+def test_a_tear_down_that_fails_costs_the_test_before_it(suite, files):
     tests = """
         import unittest, lab
-        class Tests(unittest.TestCase):
-            def test_f(self): self.assertEqual(lab.f(), 1)
+        class First(unittest.TestCase):
+            def test_a(self): lab.double(2)
+            def test_b(self): assert lab.double(2) == 4
             @classmethod
-            def tearDownClass(cls): lab.close()
+            def tearDownClass(cls): lab.double(1)
+        class Second(unittest.TestCase):
+            def test_c(self): lab.double(2)
+            def test_d(self): lab.double(2)
+        def tearDownModule(): lab.double(3)
     """
-    work, check = "def f(): return 1", "- {id: a, marks: 1, suite: test_lab.py}"
-    lab = course(work + close, check, files={"test_lab.py": tests})
-    result = lab.mark(work)
-    assert (result.score, ["tear-down" in each for each in result.flags]) == (1, [True] * flags)
-    assert lab.mark(work + close).flags == ()
+    lab = suite(tests, files=files)
+    for statement in "1 / 0", "os._exit(1)":
+        assert failed(lab.check(on_one(statement))) == ["test_b"]
+        assert failed(lab.check(on_one(statement).replace("== 1", "== 3"))) == ["test_d"]
+
+
+@pytest.mark.parametrize("files", [{}, {"conftest.py": ""}], ids=["unittest", "pytest"])
+def test_an_assertion_in_a_thread_counts(suite, files):
+    tests = """
+        import threading, unittest, lab
+        class Threaded(unittest.TestCase):
+            def test(self):
+                thread = threading.Thread(target=lambda: self.assertEqual(lab.double(3), 6))
+                thread.start()
+                thread.join()
+    """
+    lab = suite(tests, files=files)
+    assert (lab.check(RIGHT).score, lab.check(WRONG).failure.compared) == (12, ("5", "6"))

@@ -52,8 +52,10 @@ class Children:
         except ValueError:
             parent.garbled()
         request = {"program": spawn.program, "folders": folders, "survey": bool(self._fetch)}
+        arguments = spawn.program.get("arguments")
+        runs_pytest = isinstance(arguments, list) and "pytest" in arguments
         self._started += 1
-        worker = self._workspace.start_program(files, self._bounds)
+        worker = self._workspace.start_program(files, self._bounds, runs_pytest)
         self._running[self._started] = _Child(worker, request)
         return self._started
 

@@ -1,5 +1,7 @@
 """Gathers the course's files for one suite, and keeps back those that no worker may hold."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from posixpath import dirname, normpath
 
@@ -7,11 +9,12 @@ from grader.checks.context import Context
 from grader.checks.kinds.base import Test
 from grader.checks.suites import layout
 from grader.checks.suites.pruning import without_other_tests, words_in
+from grader.checks.suites.workspace import provided_files
 from grader.errors import GraderError
 from grader.languages.python.project import as_source
 from grader.scheme.answer_files import answer_files
+from grader.scheme.hand_in import beside_reference, is_handed_in
 from grader.scheme.model import Check
-from grader.scheme.tested_modules import may_be_set_work
 from grader.values.decoding import read_python
 
 MAX_MB = 64
@@ -19,12 +22,15 @@ _CODE = (".py", ".pyc", ".ipynb")
 
 
 class CourseFiles:
-    def __init__(self, spec: Check, scheme_path: Path, context: Context) -> None:
+    def __init__(
+        self, spec: Check, scheme_path: Path, context: Context, targets: Sequence[Test] = ()
+    ) -> None:
         scheme, self._folder = context.plan.scheme, context.folder
-        self._file, self._provided = scheme.file, context.plan.provided
+        self._scheme, self._file = scheme, scheme.file
+        self._provided = provided_files(context.plan)
         self._reference = set(answer_files(context.reference_path, scheme, self._folder))
-        self.targets = layout.targets_of(spec, self._folder)
-        self.settings = layout.settings_of(self.targets, self._folder)
+        self.targets = list(targets)
+        self.settings = layout.settings_of(layout.named_in(spec), self._folder)
         others = [other for other in scheme.checks if other.id != spec.id]
         tests = [test for other in others for test in layout.targets_of(other, self._folder)]
         tests += [Test.parse(other.pytest) for other in others if other.pytest]
@@ -35,15 +41,26 @@ class CourseFiles:
             for name in answers
             for path in answer_files(self._folder / name, scheme, self._folder).values()
         }
-        self._scheme = {scheme_path.resolve(), scheme_path.with_suffix(".cases.json").resolve()}
-        self._beside_reference = context.reference_path.resolve().parent
+        self._scheme_files = {
+            scheme_path.resolve(),
+            scheme_path.with_suffix(".cases.json").resolve(),
+        }
         self._model = context.reference_path.read_bytes()
         named = [self._file, *(test.file for test in self.targets)]
         self._crowded = {str(parent) for name in named for parent in PurePosixPath(name).parents}
         """The folders round the work and the tests, where anything at all may be lying about."""
-        self._read: set[str] = set()
-        self._outputs: set[str] = set()
+        self._withheld: set[str] = set()
         self.files: dict[str, bytes] = {}
+        self.beside_reference: dict[str, str] = {}
+        """For each file that the scheme's folder lacks, its true path from that folder."""
+        self.written: set[str] = set()
+        self.outputs: set[str] = set()
+        """The written files that the reference makes for itself."""
+        self.run_or_read: set[str] = set()
+        """The modules that a program has loaded, or a test has read as text."""
+        self.outside: list[str] = []
+        """The files that the tests reached for, and that lie above the scheme's folder."""
+        self.missing_databases: list[str] = []
         self.refused: list[str] = []
         """The reference's files that the tests reached for."""
         self.consulted: set[str] = set()
@@ -51,7 +68,7 @@ class CourseFiles:
         """Whether a test has opened the work as a file."""
         self.reads_text = False
         """Whether one has opened any module of the work other than to run it."""
-        for name in layout.loaded_files(spec, self._folder):
+        for name in layout.loaded_files(spec, self._folder, self.targets):
             self._add(name)
         for test in layout.named_in(spec):
             self._add_data_under(test.file)
@@ -59,21 +76,25 @@ class CourseFiles:
     def fetch(self, name: str, how: str) -> dict[str, bytes]:
         """Adds what a test has reached for, if the course has it. Returns what it has."""
         name = normpath(name)
-        path = self._folder / name
         if name.startswith(("../", "/")) or name == "..":
+            if name.startswith("../") and (self._folder / name).is_file():
+                self.outside.append(name)
             return {}
-        if how == "text":
-            self.reads_text |= name == self._file or name in self._reference
+        if how in ("text", "run"):
+            self.run_or_read.add(name)
+            self.reads_text |= how == "text" and (name == self._file or name in self._reference)
             return {}
-        if how == "output":
-            self._leave_out_output(name)
-            return self.fetch(dirname(name), "file") if dirname(name) else {}
-        self._read.add(name)
+        if how in ("change", "output"):
+            (self.outputs if how == "output" else self.written).add(name)
+            return {}
+        path = self.path_of(name)
+        if how == "database" and not path.is_file() and name not in self._provided:
+            self.missing_databases.append(name)
         self.consulted.add(f"{name}/" if how == "listing" else name)
         self.reads_work |= name == self._file and how == "file"
         if (
             how == "module"
-            and name in self._reference
+            and (name in self._reference or name in self._scheme.hand_in)
             and name not in (self._file, *self._provided)
         ):
             self._refuse(name)
@@ -96,24 +117,32 @@ class CourseFiles:
             if each in asked or (how == "listing" and (dirname(each.rstrip("/")) or ".") == name)
         }
 
-    def doubtful_helpers(self) -> list[str]:
-        """Lists the modules taken for the course's that might be a part of the solution."""
-        tests = {test.file for test in self.targets}
-        return [
-            name
-            for name in self.files
-            if name.endswith(".py")
-            and name not in tests
-            and not layout.is_test_file(name)
-            and (self._folder / name).resolve().parent == self._beside_reference
-            and may_be_set_work(self._folder / name)
-        ]
+    def path_of(self, name: str) -> Path:
+        """Finds a worker's file under the scheme or, given `hand_in`, beside the reference."""
+        path = self._folder / name
+        if self._scheme.hand_in and not path.exists():
+            other = beside_reference(name, self._scheme, self._folder)
+            if other and other.exists():
+                self.consulted.add(self._from_scheme(other) + "/" * other.is_dir())
+                return other
+        return path
 
-    def _leave_out_output(self, name: str) -> None:
-        """Drops a file that is written before it is read: a copy from an old run has the answer."""
-        if name not in self._read and not name.endswith(".py"):
-            self._outputs.add(name)
+    def is_answer(self, name: str) -> bool:
+        """Returns True for a file of the reference's, or at a path that students fill."""
+        # A file at the same path as one of the reference's is the starter's version of it.
+        is_students = name in self._reference or is_handed_in(name, self._scheme)
+        return is_students or self.path_of(name).resolve() in self._answers
+
+    def withhold(self, names: Sequence[str]) -> None:
+        """Keeps these files from later surveys, in place of any that were withheld before."""
+        restored, self._withheld = self._withheld.difference(names), set(names)
+        for name in names:
             self.files.pop(name, None)
+        for name in sorted(restored):
+            self._add(name)
+
+    def _from_scheme(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._folder)).as_posix()
 
     def _add_data_under(self, name: str) -> None:
         """Adds the data in a folder of tests that is this check's alone."""
@@ -134,13 +163,15 @@ class CourseFiles:
             self.refused.append(name)
 
     def _add(self, name: str) -> None:
-        path = self._folder / name
-        if name in (*self.files, self._file, *self._provided) or path.resolve() in self._scheme:
+        path = self.path_of(name)
+        if (
+            name in (*self.files, self._file, *self._provided)
+            or path.resolve() in self._scheme_files
+        ):
             return
-        if name in self._outputs:
+        if name in self._withheld:
             return
-        # A file at the same path as one of the reference's is the starter's version of it.
-        if path.resolve() in self._answers or name in self._reference:
+        if self.is_answer(name):
             self._refuse(name)
             return
         if path.stat().st_size + sum(map(len, self.files.values())) > MAX_MB << 20:
@@ -150,6 +181,8 @@ class CourseFiles:
         if name.endswith(".py") and data.strip() and data == self._model:
             self._refuse(name)
             return
+        if path != self._folder / name:
+            self.beside_reference[name] = self._from_scheme(path)
         self.files[name] = self._source(name, data) if name.endswith(".py") else data
 
     def _source(self, name: str, data: bytes) -> bytes:

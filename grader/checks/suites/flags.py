@@ -6,7 +6,6 @@ from contextlib import suppress
 from posixpath import basename
 
 from grader.checks.suites.frozen import FrozenSuite
-from grader.checks.suites.layout import is_test_file
 from grader.checks.suites.pruning import is_main_guard
 from grader.checks.suites.running import Run
 from grader.checks.suites.workspace import Workspace
@@ -33,8 +32,8 @@ def reaches(suite: FrozenSuite, run: Run, workspace: Workspace) -> list[str]:
 def replaced_modules(suite: FrozenSuite, workspace: Workspace) -> Iterator[str]:
     """Yields each module of the student's that a different one of the course's hides."""
     tests = {target.partition("::")[0] for target in suite.targets}
-    for name, data in workspace.project.files.items():
-        is_helper = name in suite.files and name not in tests and not is_test_file(name)
+    for name, data in (workspace.project.files | workspace.project.tests).items():
+        is_helper = name in suite.files and name not in tests
         is_module = name.endswith(".py") and basename(name) != "__init__.py"
         if is_helper and is_module and _tokens(data) != _tokens(suite.files[name]):
             yield name

@@ -60,8 +60,9 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     settings: str = ""
     """Which of the files has pytest's settings."""
     ignore_addopts: bool = False
+    """Set only in bundles that were made when planning dropped options that pytest refused."""
     plugins: tuple[str, ...] = ()
-    """The modules of the installed pytest plugins that it needs."""
+    """The modules of the installed pytest plugins that it is run with."""
     libraries: tuple[str, ...] = ()
     """The installed top-level modules that it needs."""
     consulted: tuple[str, ...] = ()
@@ -71,14 +72,14 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     """The reference's statements that import libraries, for its docstrings' examples."""
     other_modules: tuple[str, ...] = ()
     """The files that the tests expect students to hand in besides the scheme's `file`."""
-    doubtful_helpers: tuple[str, ...] = ()
-    """Those of `files` that lie beside the reference, and might be a part of the solution."""
+    beside_reference: dict[str, str] = {}
+    """For each of `files` that was found beside the reference, its true path from the scheme."""
+    outputs: tuple[str, ...] = ()
+    """The files that the reference writes, of which no worker starts with a copy."""
     is_script: bool = False
     """Importing the reference runs a program, so a test that imports the work means to run it."""
     own_reaches: tuple[str, ...] = ()
     """What the guards report even with the reference, and so is the course's own doing."""
-    fails_to_tear_down: bool = False
-    """Even with the reference, tearing down a class or a module raises an error."""
     parts: tuple[Part, ...] = ()
     """If some tests are hidden, the others, least secret first. The rest run with all the files."""
     in_weighted_suite: bool = False

@@ -158,10 +158,8 @@ class _PartFiles:
 
     def fetch(self, name: str, how: str) -> dict[str, bytes]:
         name = normpath(name)
-        if how == "text":
+        if how in ("text", "run", "output", "change"):
             return {}
-        if how == "output":
-            return self.fetch(dirname(name), "file") if dirname(name) else {}
         found = {}
         for path, data in self._available.items():
             if path == name or (how == "listing" and _folder(path) == name):

@@ -1,10 +1,14 @@
 """Which of the course's files a `suite` key leads to, as far as names alone can say."""
 
+import configparser
 import os
+import shlex
+import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from posixpath import normpath
+from posixpath import commonpath, dirname, normpath
 
 from grader.checks.kinds.base import Test
 from grader.scheme.model import Check
@@ -28,19 +32,41 @@ def named_in(spec: Check) -> list[Test]:
     return [Test(normpath(test.file), test.name) for test in map(Test.parse, spec.suite_paths)]
 
 
-def is_test_file(name: str) -> bool:
-    return any(fnmatchcase(PurePosixPath(name).name, pattern) for pattern in _TEST_NAMES)
+def is_test_file(name: str, patterns: Sequence[str] = _TEST_NAMES) -> bool:
+    return any(PurePosixPath(name).match(pattern) for pattern in patterns)
 
 
 def targets_of(spec: Check, folder: Path) -> list[Test]:
-    """Lists what the check runs, with the test files of a folder in place of that folder."""
+    """Lists what the check may run, with the test files of a folder in place of that folder."""
     return list(dict.fromkeys(each for test in named_in(spec) for each in expanded(test, folder)))
 
 
 def expanded(test: Test, folder: Path) -> list[Test]:
-    if (folder / test.file).is_dir():
-        return [Test(name) for name in files_under(test.file, folder) if is_test_file(name)]
-    return [test]
+    """Lists a folder's files that are named as tests. Planning asks pytest which of them run."""
+    if not (folder / test.file).is_dir():
+        return [test]
+    patterns = (*_TEST_NAMES, *python_files(settings_of([test], folder), folder))
+    names = (name for name in files_under(test.file, folder) if name.endswith(".py"))
+    return [Test(name) for name in names if is_test_file(name, patterns)]
+
+
+def python_files(settings: str, folder: Path) -> list[str]:
+    """Returns the patterns that a file of pytest's settings gives for the names of tests."""
+    found: object = ""
+    # pytest itself says what is wrong with a file that cannot be read.
+    with suppress(OSError, ValueError, configparser.Error):
+        if settings.endswith(".toml"):
+            document = tomllib.loads((folder / settings).read_text("utf-8"))
+            table = document.get("pytest") or document.get("tool", {}).get("pytest", {})
+            found = table.get("ini_options", table).get("python_files", "")
+        elif settings:
+            parser = configparser.ConfigParser(interpolation=None, strict=False)
+            parser.read(folder / settings, "utf-8")
+            section = "tool:pytest" if settings.endswith(".cfg") else "pytest"
+            found = parser.get(section, "python_files", fallback="")
+        patterns = found if isinstance(found, list) else shlex.split(str(found))
+        return [str(pattern) for pattern in patterns if pattern]
+    return []
 
 
 def files_under(name: str, folder: Path) -> Iterator[str]:
@@ -55,14 +81,14 @@ def files_under(name: str, folder: Path) -> Iterator[str]:
             yield from files_under(path, folder)
 
 
-def loaded_files(spec: Check, folder: Path) -> list[str]:
+def loaded_files(spec: Check, folder: Path, targets: Sequence[Test] | None = None) -> list[str]:
     """Lists the files that a runner starts from. Planning finds those that they go on to use."""
-    targets = targets_of(spec, folder)
-    names = [*_companions_of(targets, folder), settings_of(targets, folder)]
+    targets = targets_of(spec, folder) if targets is None else targets
+    names = [*companions_of(targets, folder), settings_of(named_in(spec), folder)]
     return list(dict.fromkeys(filter(None, [*names, *(test.file for test in targets)])))
 
 
-def _companions_of(targets: Sequence[Test], folder: Path) -> list[str]:
+def companions_of(targets: Sequence[Test], folder: Path) -> list[str]:
     """Lists the files that a runner loads unasked: each conftest.py and __init__.py on the way."""
     names = [
         (parent / name).as_posix()
@@ -73,13 +99,22 @@ def _companions_of(targets: Sequence[Test], folder: Path) -> list[str]:
     return [name for name in names if name != "__init__.py" and (folder / name).is_file()]
 
 
-def settings_of(targets: Sequence[Test], folder: Path) -> str:
-    """Finds the file with pytest's settings that is nearest to the first test, if there is one."""
-    for parent in _parents(targets[:1]):
-        for name, heading in SETTINGS.items():
-            path = folder / parent / name
-            if path.is_file() and heading in path.read_bytes():
+def settings_of(named: Sequence[Test], folder: Path) -> str:
+    """Finds pytest's settings as it does: above what the paths share, or else above each one."""
+    starts = [test.file if (folder / test.file).is_dir() else dirname(test.file) for test in named]
+    for start in [commonpath(starts), *starts] if starts else ():
+        for parent in PurePosixPath(start, "any").parents:
+            if name := settings_in(folder / parent):
                 return (parent / name).as_posix()
+    return ""
+
+
+def settings_in(folder: Path) -> str:
+    """Returns the name of the file in this very folder that has settings for pytest, if any."""
+    for name, heading in SETTINGS.items():
+        with suppress(OSError):
+            if heading in (folder / name).read_bytes():
+                return name
     return ""
 
 

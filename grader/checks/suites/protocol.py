@@ -30,6 +30,8 @@ class Request(Struct, frozen=True):
     survey: bool
     """Describe the tests, and ask for the files that they reach for."""
     watch_equality: bool
+    finds_files: bool
+    """Only ask pytest which files it would collect from the targets, which are folders."""
 
 
 class Problem(Struct, frozen=True):
@@ -65,9 +67,30 @@ class Outcome(Struct, frozen=True):
 class Collected(Struct, frozen=True):
     tests: list[PlannedTest]
     needs_pytest: bool
+    plugins: list[str]
+    """The modules of the installed plugins that pytest has loaded."""
 
 
-Want = tuple[str, Literal["file", "module", "listing", "output", "text"]]
+Want = tuple[
+    str,
+    Literal[
+        "file",
+        "database",
+        "module",
+        "listing",
+        "text",
+        "run",
+        "output",
+        "change",
+        "process",
+        "network",
+    ],
+]
+"""What a survey has reached for, and how.
+
+`text` is a module that a test reads, and `run` one that a program loads. `output` and `change` are
+files that are written. `process` and `network` are attempts at what the sandbox refuses.
+"""
 
 
 class Spawn(Struct, frozen=True):
@@ -109,8 +132,6 @@ class Event(Struct, frozen=True):
     loading: str | None = None
     """A test file, or the empty name for what all of them need."""
     not_loaded: tuple[str, Problem] | None = None
-    not_torn_down: Problem | None = None
-    """An error in unittest's `tearDownClass` or `tearDownModule`, which belongs to no test."""
     importing: Literal["to load", "in a test"] | None = None
     imported: Literal["", "syntax", "other"] | None = None
     """The kind of error that ended the import of the student's module, if any did."""

@@ -27,7 +27,8 @@ class Run:
     ended: dict[str, Outcome | Stopped] = field(default_factory=dict)
     not_loaded: dict[str, Problem | Stopped] = field(default_factory=dict)
     """By test file. The empty name stands for all of them."""
-    not_torn_down: Problem | None = None
+    attempts: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """In a survey, the first process or connection that each test or file tried for."""
     seconds: dict[str, float] = field(default_factory=dict)
     """The CPU time of each test."""
     reaches: list[str] = field(default_factory=list)
@@ -59,17 +60,19 @@ class Runner:
         watch_equality: bool = False,
         fetch: Fetch | None = None,
         gives_up: bool = False,
+        finds_files: bool = False,
     ) -> None:
         """With `fetch`, this is a survey, and the worker may ask for more of the course's files.
 
-        With `gives_up`, the run ends at the first hang or crash in a test that counts.
+        With `gives_up`, the run ends at the first hang or crash in a test that counts. With
+        `finds_files`, no test runs, and `collected` lists the files that pytest would take.
         """
-        self._gives_up = gives_up
+        self._gives_up, self._finds_files = gives_up, finds_files
         self._suite, self._workspace, self._bounds = suite, workspace, bounds
         self._watch_equality, self._fetch = watch_equality, fetch
         self._reference_seconds = {test.id: test.seconds for test in suite.tests}
         self._run = Run()
-        self._children = Children(workspace, bounds, fetch)
+        self._children = Children(workspace, bounds, self._answer if fetch else None)
         self._hangs = 0
         self._loading: str | None = None
         self._importing: str | None = None
@@ -142,8 +145,6 @@ class Runner:
                 self._loading = event.loading
             elif event.not_loaded:
                 run.not_loaded.setdefault(*event.not_loaded)
-            elif event.not_torn_down:
-                run.not_torn_down = run.not_torn_down or event.not_torn_down
             elif event.importing:
                 self._importing, run.used_work = event.importing, True
             elif event.imported is not None:
@@ -159,7 +160,7 @@ class Runner:
             elif event.reach:
                 run.reaches = list(dict.fromkeys([*run.reaches, event.reach]))[:_MAX_REACHES]
             elif event.want and self._fetch:
-                worker.send({name: data.hex() for name, data in self._fetch(*event.want).items()})
+                worker.send({name: data.hex() for name, data in self._answer(*event.want).items()})
             elif event.spawn:
                 run.used_work = True
                 worker.send(self._children.spawn(event.spawn, worker))
@@ -169,6 +170,14 @@ class Runner:
             else:
                 worker.garbled()
         run.libraries = event.done
+
+    def _answer(self, name: str, how: str) -> dict[str, bytes]:
+        """Gives a survey the files that it asks for, or notes what it has attempted."""
+        assert self._fetch
+        if how not in ("process", "network"):
+            return self._fetch(name, how)
+        self._run.attempts.setdefault(self._test or self._loading or "", (name, how))
+        return {}
 
     def _ended(self, outcome: Outcome, worker: Worker) -> None:
         if outcome.test in self._run.ended or len(self._run.ended) > self._most_tests:
@@ -217,4 +226,5 @@ class Runner:
             imports=suite.imports,
             survey=self._fetch is not None,
             watch_equality=self._watch_equality,
+            finds_files=self._finds_files,
         )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
-from grader.checks.suites.failures import NOT_REPORTED, Explainer, in_a_line, stopped_failure
+from grader.checks.suites.failures import NOT_REPORTED, Explainer, stopped_failure
 from grader.checks.suites.flags import reaches, replaced_modules
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.protocol import Outcome, Problem
@@ -17,6 +17,7 @@ from grader.checks.suites.workspace import Workspace
 from grader.checks.verdict import Verdict
 from grader.errors import GraderError
 from grader.languages.base import Program
+from grader.languages.python.imports import is_library
 from grader.results.model import Failure, TestResult, tidy, total
 from grader.sandbox.channel import MEGABYTE, ResolvedLimits
 from grader.sandbox.process import Stopped
@@ -30,20 +31,18 @@ MAY_EQUAL_ALL = re.compile(r"__(eq|ne)__|\b(ANY|mock|setattr|exec|new_class)\b|\
 def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdict:
     suite = check.suite
     assert suite, "the check has been planned"
+    _require_plugins(suite)
     workspace = Workspace(program, context)
     # With no marks to share out and nobody to read about the other tests, one hang decides it.
     gives_up = not (context.explain_fully or check.spec.marks)
     run, watched = _runs_with_repairs(suite, workspace, check.bounds, gives_up)
-    replaced = list(replaced_modules(suite, workspace))
-    if doubtful := [name for name in replaced if name in suite.doubtful_helpers]:
-        _require_same_with_own(doubtful, run, suite, Workspace(program, context), check.bounds)
-    flags = reaches(suite, run, workspace) + [
-        f"The tests ran with the course's {name}, and not the one that was handed in."
-        for name in replaced
-    ]
-    if run.not_torn_down and not suite.fails_to_tear_down:
-        why = in_a_line(run.not_torn_down)
-        flags.append(f"{check.spec.id}: a tear-down failed, and no marks were taken: {why}")
+    _hold_back_if_runner_changed(check, [*run.reaches, *watched.reaches])
+    flags = reaches(suite, run, workspace)
+    if not context.plan.scheme.hand_in:
+        flags += [
+            f"The tests ran with the course's {name}, and not the one that was handed in."
+            for name in replaced_modules(suite, workspace)
+        ]
     judge = _Judge(suite, workspace, check.bounds, run, watched)
     results = tuple(map(judge.result, suite.tests))
     return verdict_of(suite, results, (*judge.flags, *flags), sum(run.seconds.values()))
@@ -106,21 +105,26 @@ def with_failures(verdict: Verdict, failed: Sequence[TestResult]) -> Verdict:
     return replace(verdict, passed=passed, failure=failures[0], tests=results, points=points)
 
 
-def _require_same_with_own(
-    modules: list[str], run: Run, suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits
-) -> None:
-    """Refuses to mark work if it matters whether these modules are the course's or its own."""
-    files = {name: data for name, data in suite.files.items() if name not in modules}
-    again, _ = _runs_with_repairs(replace(suite, files=files), workspace, bounds, gives_up=False)
-    counted = {test.id for test in suite.tests}
-    with_ours, with_own = run.passed & counted, again.passed & counted
-    # A module that the work makes no use of, and that only gains marks, may be a forged helper.
-    is_imported = any(name in workspace.project.modules for name in modules)
-    if with_ours - with_own or (is_imported and with_own - with_ours):
+def _require_plugins(suite: FrozenSuite) -> None:
+    for plugin in suite.plugins:
+        if not is_library(name := plugin.partition(".")[0]):
+            raise GraderError(
+                f"These tests were planned with the pytest plugin `{name}`, which is not installed "
+                "here. Install it, and mark again."
+            )
+
+
+def _hold_back_if_runner_changed(check: PlannedCheck, reached: list[str]) -> None:
+    """Raises `GraderError` if the work has changed what decides whether a test passes."""
+    assert check.suite
+    changes = [reach for reach in reached if reach.startswith("changes ")]
+    if changes := [change for change in changes if change not in check.suite.own_reaches]:
+        # The worker's own words could quote a hidden test.
+        is_public = not check.spec.hidden and all(test.is_open for test in check.suite.tests)
+        change = printable(changes[0], 200) if is_public else "changes the test runner"
         raise GraderError(
-            f"The mark depends on whether the tests get the course's {modules[0]} or the one that "
-            "was handed in. If it is the course's, list it under `provide`. If students write it, "
-            "move it and the reference into a folder of their own."
+            f"The work {change}, so its test results cannot be trusted. A marker must read it and "
+            "set the mark."
         )
 
 

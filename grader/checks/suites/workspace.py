@@ -5,13 +5,16 @@ from dataclasses import replace
 from posixpath import basename, dirname
 
 from grader.checks.context import Context
+from grader.checks.plan import Plan
 from grader.checks.suites.frozen import FrozenSuite
 from grader.errors import GraderError
 from grader.languages.base import Program
+from grader.languages.python.imports import home_of
 from grader.languages.python.program import PythonProgram
 from grader.languages.python.project import without_clashes
 from grader.languages.worker import Worker
 from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.scheme.hand_in import is_handed_in
 
 _ENTRY = "grader.languages.python.worker.suites.main"
 _PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"
@@ -34,12 +37,16 @@ class Workspace:
         self.may_repair, self._repair_top_level = False, top_level
 
     def student_modules(self, suite: FrozenSuite) -> list[str]:
-        own = self._own_files(self._course_files(suite))
+        own = self._own_files(suite, self._course_files(suite))
         return [name for name in own if name.endswith(".py")]
 
-    def start(self, suite: FrozenSuite, bounds: ResolvedLimits) -> Worker:
+    def files(self, suite: FrozenSuite) -> dict[str, bytes]:
+        """Returns all that a worker's folder starts with."""
         course = self._course_files(suite)
-        files = self._own_files(course) | course
+        return self._own_files(suite, course) | course
+
+    def start(self, suite: FrozenSuite, bounds: ResolvedLimits) -> Worker:
+        course, files = self._course_files(suite), self.files(suite)
         entry = _PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
         environment = {"GRADER_NOTEBOOK": "1"} if self.program.has_notebook else {}
         launch = Launch(entry, environment=environment, files=files, own_template=True)
@@ -52,10 +59,13 @@ class Workspace:
         launch = replace(launch, environment=environment | {"GRADER_LOADS_FIRST": "1"})
         return self.program.start(bounds, self._repair_top_level, launch)
 
-    def start_program(self, files: Mapping[str, bytes], bounds: ResolvedLimits) -> Worker:
+    def start_program(
+        self, files: Mapping[str, bytes], bounds: ResolvedLimits, runs_pytest: bool
+    ) -> Worker:
         """Starts a worker for a Python command that a test runs."""
         deep = self.program.recurses_deeply
-        launch = Launch(_ENTRY, files=files, own_template=True, recurses_deeply=deep)
+        entry = _PYTEST_ENTRY if runs_pytest else _ENTRY
+        launch = Launch(entry, files=files, own_template=True, recurses_deeply=deep)
         return self._start(launch, bounds)
 
     def _start(self, launch: Launch, bounds: ResolvedLimits) -> Worker:
@@ -64,16 +74,22 @@ class Workspace:
         return Worker(process)
 
     def _course_files(self, suite: FrozenSuite) -> dict[str, bytes]:
-        files = self._context.plan.provided | suite.files
+        files = provided_files(self._context.plan) | suite.files
         return {name: files[name] for name in files if basename(name) and name != self.project.file}
 
-    def _own_files(self, course: Mapping[str, bytes]) -> dict[str, bytes]:
+    def _own_files(self, suite: FrozenSuite, course: Mapping[str, bytes]) -> dict[str, bytes]:
         """Returns the student's files, less any that could pass for one of the course's."""
         work = self.project.file
         # Modules beside the tests come first on their path, and an __init__.py there is loaded.
         closed = {dirname(name) for name in course if name.endswith(".py")}
         closed = {folder for folder in closed if folder and not work.startswith(f"{folder}/")}
         helpers = {name.partition("/")[2] for name in course if dirname(name) in closed}
+
+        def could_mislead(name: str) -> bool:
+            if name.endswith(".py"):
+                return dirname(name) in closed or name in helpers
+            return name in suite.outputs  # From a run at home, it would pass for the work's.
+
         own = without_clashes(self.project.files, course)
         return {
             name: data
@@ -81,6 +97,17 @@ class Workspace:
             if name not in course
             and (
                 name in self.project.modules
-                or not (name.endswith(".py") and (dirname(name) in closed or name in helpers))
+                or is_handed_in(name, self._context.plan.scheme)
+                or not could_mislead(name)
             )
         }
+
+
+def provided_files(plan: Plan) -> dict[str, bytes]:
+    """Returns the provided files by their paths in a worker: at the top, and beside the work."""
+    home = home_of(plan.scheme.file)
+    files = {name: data for name, data in plan.provided.items() if name != "__init__.py"}
+    for name, data in plan.provided.items():
+        if home and not name.startswith(f"{home}/"):
+            files.setdefault(f"{home}/{name}", data)
+    return files

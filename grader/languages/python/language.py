@@ -8,6 +8,7 @@ from posixpath import basename, dirname, join
 from grader.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.lending import Lender, Loan
+from grader.languages.provided_copies import replaced_copies
 from grader.languages.python.discovery import (
     choose_main,
     is_code,
@@ -89,6 +90,10 @@ class _Reader:
         # The course's files replace a student's copies, which may have been edited.
         self._provided = {join(self._home, name): v for name, v in assignment.provided.items()}
         self._provided.pop(main_file, None)
+        copies = replaced_copies(files, assignment)
+        copies.pop(main_file, None)
+        files = {**files, **copies}
+        self._provided = {name: copies[name] for name in filter(is_code, copies)} | self._provided
         # Where a script is asked for, a cell that writes one is taken to be the work.
         self._runs_written = not assignment.scheme.file.endswith(SUFFIX)
         self._notebook = self._main_notebook(files[main_file])

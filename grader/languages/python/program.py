@@ -143,7 +143,7 @@ class PythonProgram(InCells):
 
     @cached_property
     def project(self) -> Project:
-        return project_of(self._layout, self._assignment.scheme.file)
+        return project_of(self._layout, self._assignment.scheme)
 
     @cached_property
     def libraries(self) -> tuple[str, ...]:

@@ -12,14 +12,15 @@ from msgspec import Struct
 
 from grader.languages.python.imports import Layout, is_inside, is_library, relative
 from grader.sandbox.file_names import is_storable, place_on_disk
+from grader.scheme.hand_in import TEST_FILE, is_handed_in
+from grader.scheme.model import Scheme
 
 _DECLARATION = re.compile(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 # What a test runner, or Python itself, would load without being asked.
-_NEVER_LOADED = re.compile(
+NEVER_LOADED = re.compile(
     r"conftest\.py|(site|user)customize\.py|\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini"
     r"|setup\.cfg|.*\.(pyc|pth|so|pyd)"
 )
-_TESTS = re.compile(r"test(s|_.*)?\.py|.*_tests?\.py")
 
 
 class Project(Struct):
@@ -28,10 +29,12 @@ class Project(Struct):
     files: dict[str, bytes] = {}
     modules: dict[str, str] = {}
     """For the path of each module that the marked file leads to, its name in the layout."""
+    tests: dict[str, bytes] = {}
+    """The student's test files that are left out, as they are unless `hand_in` lists them."""
 
 
-def project_of(layout: Layout, wanted: str) -> Project:
-    file = PurePosixPath(wanted).with_suffix(".py").as_posix()
+def project_of(layout: Layout, scheme: Scheme) -> Project:
+    file = PurePosixPath(scheme.file).with_suffix(".py").as_posix()
     main = layout.origins[layout.main]
     if basename(main) == "__init__.py" and basename(file) != "__init__.py":
         file = f"{file.removesuffix('.py')}/__init__.py"
@@ -42,8 +45,10 @@ def project_of(layout: Layout, wanted: str) -> Project:
     for name, data in layout.handed_in.items():
         if is_inside(name, top) and name != main:
             path = join(place, relative(name, top))
-            if _is_harmless(path, file):
+            if _is_harmless(path, file, scheme):
                 project.files[path] = data
+            elif TEST_FILE.fullmatch(basename(path)):
+                project.tests[path] = data
     for name, module in layout.modules.items():
         if module.file not in layout.provided and basename(module.file) != "conftest.py":
             origin = layout.origins[name]
@@ -66,11 +71,13 @@ def _path_of(name: str, origin: str, natural: str, file: str) -> str:
     return path if path.startswith(f"{home}/") else join(home, path)
 
 
-def _is_harmless(path: str, file: str) -> bool:
+def _is_harmless(path: str, file: str, scheme: Scheme) -> bool:
     """Tells whether a file that the work does not import can lie beside it without any effect."""
     name = basename(path)
-    if _NEVER_LOADED.fullmatch(name) or _TESTS.fullmatch(name) or path == "__init__.py":
+    if NEVER_LOADED.fullmatch(name) or path == "__init__.py":
         return False
+    if TEST_FILE.fullmatch(name):
+        return is_handed_in(path, scheme)
     if name.endswith(".py"):
         tops = {path.partition("/")[0], relative(path, dirname(file)).partition("/")[0]}
         ours = {file.partition("/")[0]}

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from grader.errors import GraderError, suggest
 from grader.languages.base import Assignment, Submission
+from grader.languages.provided_copies import replaced_copies
 from grader.languages.scala.discovery import written_in
 from grader.languages.scala.files import expected_files, is_code, options_of, own_files, plain_name
 from grader.languages.scala.outline import Outline
@@ -65,9 +66,10 @@ def parse_submission(
     for outline in outlines:
         outline.inherit([*provided, *outlines])
     folder = PurePosixPath(paths[0] if paths else "").parent
+    copies = replaced_copies(submission.files, assignment)
     beside = {
         str(other.relative_to(folder)): content
-        for name, content in submission.files.items()
+        for name, content in {**submission.files, **copies}.items()
         if (other := PurePosixPath(name)).is_relative_to(folder)
     }
     files = beside | dict(assignment.provided)

@@ -45,6 +45,8 @@ class Importer:
         sys.argv = [file]
         sys.meta_path.insert(0, self)
         self._repaired: dict[str, Run] = {}
+        for name in ADAPTERS.keys() & sys.modules.keys():  # Imported by a pytest plugin.
+            ADAPTERS[name](sys.modules[name], folder)
 
     def take_from(self, loader: Loader, names: Mapping[str, str]) -> None:
         """Has the modules at these paths be the loader's repaired ones, which it knows by name."""

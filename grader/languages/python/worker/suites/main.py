@@ -15,6 +15,7 @@ from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
 from grader.languages.python.worker.suites import run_doctests, run_unittest, script
+from grader.languages.python.worker.suites.numpy_scalars import accept_numpy_scalars
 from grader.languages.python.worker.suites.session import Session
 from grader.notebooks import shell
 
@@ -56,4 +57,5 @@ def _load_with_repairs(pipes: Pipes) -> Loader:
 
 site.setquit()
 fix_core_count()
+accept_numpy_scalars()
 sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)

@@ -1,4 +1,4 @@
-"""Runs a suite as `pytest` would, with the course's own settings and none of the machine's."""
+"""Runs a suite with pytest, the course's own settings and the plugins that staff have installed."""
 
 import asyncio
 import contextlib
@@ -6,6 +6,7 @@ import doctest
 import inspect
 import io
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Generator
@@ -14,46 +15,39 @@ from typing import Any
 
 import pytest
 
+from grader.languages.python.worker.suites.plugins import PlannedPlugins
 from grader.languages.python.worker.suites.problems import Problem
+from grader.languages.python.worker.suites.pytest_options import CheckedOptions, marking_options
 from grader.languages.python.worker.suites.run_doctests import problem_of
 from grader.languages.python.worker.suites.session import Session, describe_test
-
-_UNUSED_PLUGINS = "stepwise pastebin faulthandler setuponly setupplan".split()
-# These collect garbage five times at the end of a run, only in order to warn.
-_UNUSED_PLUGINS += ["unraisableexception", "threadexception"]
 
 
 def run(session: Session) -> None:
     request = session.request
     if not session.files:
         return
-    options = _options(session.folder, request["settings"])
-    options += [f"-p{name}" for name in request["plugins"]]
+    options = marking_options(session.folder, request["settings"])
     if request["ignore_addopts"]:
         options.append("--override-ini=addopts=")
-    plugins: list[object] = [_Reporter(session)]
-    if not request["plugins"]:
-        plugins.append(_Coroutines())
+    installed = PlannedPlugins({*request["plugins"], "pytest_timeout"})
+    reporter = _FileFinder if request["finds_files"] else _Reporter
+    plugins = [installed, CheckedOptions(), _Coroutines(), reporter(session, installed)]
+    # Relative, as pytest takes a `[` in a path for the start of a parameter. With none, it
+    # follows `testpaths`.
+    paths = [] if session.files == ["."] else session.files
     said = io.StringIO()
     session.loading("")
-    with contextlib.redirect_stderr(said):
-        # Relative, as pytest takes a `[` in a path for the start of a parameter.
-        status = pytest.main([*options, *session.files], plugins)
+    try:
+        with contextlib.redirect_stderr(said):
+            status = pytest.main([*options, *paths], plugins)
+    except Exception as error:  # From a plugin that cannot be imported, for one.
+        session.not_loaded("", session.problems.of(error))
+        return
     if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
-        message = session.problems.scrub(said.getvalue()).strip()[-1000:]
-        session.not_loaded("", {"raised": {"types": ["UsageError"], "message": message}})
-
-
-def _options(folder: str, settings: str) -> list[str]:
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    return [
-        *("-c", settings or os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}"),
-        *("--tb=no", "-qq", "--no-summary", "--maxfail=0", "--continue-on-collection-errors"),
-        *("--capture=sys", f"--basetemp={os.path.join(folder, '.tmp')}", "-ppytest_timeout"),
-        # A folder for each of many tests would count against the student's limit on files.
-        "--override-ini=tmp_path_retention_policy=failed",
-        *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
-    ]
+        text = session.problems.scrub(said.getvalue())
+        message = text.rpartition("error: ")[2].partition("\n  inifile")[0].removeprefix("ERROR: ")
+        raised = {"types": ["UsageError"], "message": message.strip()[-1000:]}
+        session.not_loaded("", {"raised": raised})
 
 
 def rehearse() -> None:
@@ -64,7 +58,9 @@ def rehearse() -> None:
         with open(file, "w") as tests:
             tests.write("def test_it(capsys): pass\ndef test_other(): assert [1] == [2]\n")
         with contextlib.chdir(folder):
-            pytest.main([*_options(folder, ""), os.path.basename(file)])
+            pytest.main(
+                [*marking_options(folder, ""), os.path.basename(file)], [PlannedPlugins(())]
+            )
     sys.path[:] = path
     sys.modules.pop("test_rehearsal", None)
     os.environ.clear()
@@ -80,9 +76,8 @@ class _Submission(ModuleType):
 
 
 class _Coroutines:
-    """Runs an `async def` test where no plugin is loaded to do so."""
+    """Runs an `async def` test that no plugin has taken. pytest asks installed plugins first."""
 
-    @pytest.hookimpl(tryfirst=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         if not inspect.iscoroutinefunction(pyfuncitem.obj):
             return None
@@ -92,11 +87,52 @@ class _Coroutines:
         return True
 
 
-class _Reporter:
+class _Loading:
+    """Reports what cannot be loaded. The base of the two plugins that talk to the session."""
+
+    def __init__(self, session: Session, plugins: PlannedPlugins) -> None:
+        self._session, self._plugins = session, plugins
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        except Exception as error:
+            self._session.not_loaded("", self._session.problems.of(_cause(error)))
+            raise
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._session.not_loaded("", self._session.problems.of(excinfo.value))
+
+    def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
+        if isinstance(node, pytest.Collector) and call.excinfo:
+            problem = self._session.problems.of(_cause(call.excinfo.value))
+            self._session.not_loaded(node.nodeid.partition("::")[0], problem)
+
+
+class _FileFinder(_Loading):
+    """Lists the files that pytest would collect, each with its collector's name as its title."""
+
+    def __init__(self, session: Session, plugins: PlannedPlugins) -> None:
+        super().__init__(session, plugins)
+        self._found: list[dict[str, Any]] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: object) -> pytest.CollectReport | None:
+        if not isinstance(collector, pytest.File):
+            return None
+        self._found.append(describe_test(collector.nodeid, type(collector).__name__, None))
+        return pytest.CollectReport(collector.nodeid, "passed", None, [])
+
+    def pytest_collection_finish(self) -> None:
+        self._session.collected(self._found)
+
+
+class _Reporter(_Loading):
     """Counts a pass only from a report that says so."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, plugins: PlannedPlugins) -> None:
+        super().__init__(session, plugins)
         self._renamed: dict[str, str] = {}
         self._begin()
 
@@ -113,22 +149,9 @@ class _Reporter:
         module.__class__ = _Submission
         return module
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_load_initial_conftests(self) -> Generator[None, object, object]:
-        try:
-            return (yield)
-        except Exception as error:
-            self._session.not_loaded("", self._session.problems.of(_cause(error)))
-            raise
-
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         if isinstance(collector, pytest.File):
             self._session.loading(collector.nodeid)
-
-    def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
-        if isinstance(node, pytest.Collector) and call.excinfo:
-            problem = self._session.problems.of(_cause(call.excinfo.value))
-            self._session.not_loaded(node.nodeid.partition("::")[0], problem)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.skipped:
@@ -148,9 +171,10 @@ class _Reporter:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         functions = {item.nodeid: getattr(item, "obj", None) for item in session.items}
-        self._session.collected(
-            [describe_test(name, each and each.__doc__, each) for name, each in functions.items()]
-        )
+        tests = [
+            describe_test(name, test and test.__doc__, test) for name, test in functions.items()
+        ]
+        self._session.collected(tests, plugins=self._plugins.loaded(session.config))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -176,6 +200,8 @@ class _Reporter:
             return
         compared = self._compared if call.excinfo.errisinstance(AssertionError) else ()
         error, self._compared = call.excinfo.value, ()
+        if isinstance(error, pytest.PytestWarning) and error.__cause__:
+            error = error.__cause__  # From a thread, under `filterwarnings = error`.
         self._raised = self._session.problems.of(error, compared, self._for_equality)
         if isinstance(error, doctest.DocTestFailure | doctest.UnexpectedException):
             self._raised = problem_of(error, self._session.problems)
@@ -196,10 +222,16 @@ class _Reporter:
         elif report.skipped:
             problem = {"skipped": _reason(report)}
         elif report.failed:
-            problem = self._raised or {"skipped": report.longreprtext[-300:]}
+            problem = self._raised or self._failed_by_plugin(report)
         elif report.when == "call" and not is_subtest:
             self._passed = True
         self._problem = self._problem or problem
+
+    def _failed_by_plugin(self, report: pytest.TestReport) -> Problem:
+        """Describes a failure with no exception behind it, such as one of pytest-check's."""
+        text = re.sub(r"\x1b\[[\d;]*m", "", report.longreprtext)
+        message = self._session.problems.scrub(text).partition("\n----")[0].strip()
+        return {"raised": {"types": ["Failed"], "message": message[:2000]}}
 
 
 def _renamed(tests: list[str], planned: list[str]) -> dict[str, str]:

@@ -36,7 +36,7 @@ def run(session: Session) -> None:
                 tests[id(test)] = name, test
     described = [describe_test(n, t.shortDescription(), _function(t)) for n, t in tests.values()]
     session.collected(described, needs_pytest)
-    unittest.TestSuite(test for _, test in tests.values()).run(_Result(session, tests))
+    _Suite(test for _, test in tests.values()).run(_Result(session, tests))
 
 
 def _import(path: str, top: str) -> ModuleType:
@@ -90,6 +90,22 @@ def _is_for_pytest(module: ModuleType) -> bool:
     return False
 
 
+class _Suite(unittest.TestSuite):
+    """Ends a test only after the tear-downs that follow it, whose failures are then its own.
+
+    That is what pytest does. unittest has no public hook between a tear-down and the next set-up.
+    """
+
+    def _tearDownPreviousClass(self, test: unittest.TestCase | None, result: "_Result") -> None:
+        super()._tearDownPreviousClass(test, result)  # type: ignore[misc]
+        if test and result.last_module == type(test).__module__:
+            result.end_last_test()
+
+    def _handleModuleTearDown(self, result: "_Result") -> None:
+        super()._handleModuleTearDown(result)  # type: ignore[misc]
+        result.end_last_test()
+
+
 class _Result(unittest.TestResult):
     """Counts a pass only where unittest says so."""
 
@@ -102,8 +118,12 @@ class _Result(unittest.TestResult):
         self._passed, self._skips = False, 0
         self._watch = ExitStack()
         self._output: object = None
+        self._last: tuple[str, object, str] | None = None
+        """The name, function and output of a test that has run, and is not reported yet."""
+        self.last_module = ""
 
     def startTest(self, test: unittest.TestCase) -> None:
+        self.end_last_test()  # A test's own `run` may start others.
         super().startTest(test)
         self._running, self._problem, self._passed, self._skips = test, None, False, 0
         self._output = sys.stdout
@@ -114,16 +134,22 @@ class _Result(unittest.TestResult):
         self._watch.close()
         output = self._output
         printed = output.getvalue() if isinstance(output, io.StringIO) and not output.closed else ""
-        problem = self._problem
-        if not problem and (error := sys.exception()):
-            problem = self._session.problems.of(error)  # KeyboardInterrupt, on its way out.
-        elif not problem and not self._passed and not self._skips:
-            problem = {"skipped": "it is expected to fail"}
-        self._running = None
+        interrupt = sys.exception()  # KeyboardInterrupt, on its way out.
+        if interrupt and not self._problem:
+            self._problem = self._session.problems.of(interrupt)
+        elif not self._problem and not self._passed and not self._skips:
+            self._problem = {"skipped": "it is expected to fail"}
+        self._running, self.last_module = None, type(test).__module__
         if id(test) in self._pending:
-            name = self._pending.pop(id(test))[0]
-            self._session.end(name, problem, _function(test), printed, self._skips)
+            self._last = self._pending.pop(id(test))[0], _function(test), printed
+        if interrupt:
+            self.end_last_test()
         super().stopTest(test)
+
+    def end_last_test(self) -> None:
+        if self._last:
+            (name, function, printed), self._last = self._last, None
+            self._session.end(name, self._problem, function, printed, self._skips)
 
     def addSuccess(self, test: unittest.TestCase) -> None:
         self._passed = True
@@ -149,8 +175,10 @@ class _Result(unittest.TestResult):
             self._problem = self._problem or problem
             return
         # Outside a test, `test` stands for a fixture, and is named like `setUpClass (lab.Tests)`.
-        if test.id().startswith("tearDown") and "raised" in problem:
-            self._session.not_torn_down(problem)
+        if test.id().startswith("tearDown"):
+            if "raised" in problem:
+                self._problem = self._problem or problem
+            return
         owner = test.id().partition("(")[2].removesuffix(")")
         for key, (name, each) in list(self._pending.items()):
             kind = type(each)

@@ -65,8 +65,7 @@ class _Program:
             stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
             vars(sys).update({name: stream, f"__{name}__": stream})
         self._connect_input(request["turn"])
-        if request["survey"]:
-            Survey(pipes, self._folder)
+        self._survey = Survey(pipes, self._folder, None) if request["survey"] else None
 
     def _connect_input(self, turn: dict[str, Any]) -> None:
         raw: Any = _Typed(self, turn)
@@ -115,6 +114,8 @@ class _Program:
         for each in list(vars(sys.modules["__main__"]).values()):
             if isinstance(each, io.IOBase) and not each.closed and each.writable():
                 each.flush()
+        if self._survey:
+            self._survey.end_test()
         output, after = self._new_output(), read_folder(self._folder)
         changes: dict[str, str | None] = dict.fromkeys(self._before.keys() - after.keys())
         changes |= {name: data for name, data in after.items() if self._before.get(name) != data}

@@ -1,8 +1,9 @@
 """What every runner shares: choosing tests, watching them, and reporting how each one ended."""
 
 import inspect
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,9 +15,11 @@ from grader.languages.python.worker.suites.guards import Guards
 from grader.languages.python.worker.suites.imports import Importer, unload_hidden_libraries
 from grader.languages.python.worker.suites.problems import Problem, Problems
 from grader.languages.python.worker.suites.survey import Survey
+from grader.languages.python.worker.suites.threads import ThreadAssertions
 from grader.languages.python.worker.suites.tracing import Tracer
 
 _KEPT_OUTPUT = 1000
+_LARGEST_SCORE = 1e9
 
 
 class Session:
@@ -51,7 +54,11 @@ class Session:
         else:
             unload_hidden_libraries(own)
         self._tracer = Tracer(own, request["survey"], request["watch_equality"])
-        self._survey = Survey(pipes, self.folder) if request["survey"] else None
+        self._threads = ThreadAssertions(own, course)
+        self._survey = None
+        if request["survey"]:
+            work_is_running = self.guards.student_is_running
+            self._survey = Survey(pipes, self.folder, work_is_running, request["finds_files"])
         allow_python(pipes, self.folder, lambda: not self.guards.student_is_running())
 
     def path(self, name: str) -> str:
@@ -75,18 +82,19 @@ class Session:
     def not_loaded(self, file: str, problem: Problem) -> None:
         self.pipes.send({"not_loaded": [file, problem]})
 
-    def not_torn_down(self, problem: Problem) -> None:
-        self.pipes.send({"not_torn_down": problem})
-
-    def collected(self, tests: list[dict[str, Any]], needs_pytest: bool = False) -> None:
+    def collected(
+        self, tests: list[dict[str, Any]], needs_pytest: bool = False, plugins: Sequence[str] = ()
+    ) -> None:
         self.importer.in_tests = True
         described = tests if self._survey else []
-        self.pipes.send({"collected": {"tests": described, "needs_pytest": needs_pytest}})
+        collected = {"tests": described, "needs_pytest": needs_pytest, "plugins": list(plugins)}
+        self.pipes.send({"collected": collected})
 
     def start(self, test: str, function: object) -> None:
         # gradescope-utils keeps a score on the function, where it would outlast its test.
         if hasattr(function, "__score__"):
             getattr(function, "__func__", function).__dict__.pop("__score__", None)
+        self._threads.start()
         self.pipes.send({"start": test})
 
     @contextmanager
@@ -108,11 +116,18 @@ class Session:
     ) -> None:
         """Reports a test, and waits while the trusted process applies the limits to it."""
         self.guards.look_over_runner()
-        score = getattr(function, "__score__", None)
+        if self._survey:
+            self._survey.end_test()
+        if in_thread := self._threads.take():
+            problem = problem or self.problems.of(in_thread)
+        try:
+            score = _score_of(function)
+        except ValueError as error:
+            score, problem = None, problem or self.problems.of(error)
         outcome = {
             "test": test,
             "problem": problem,
-            "score": float(score) if isinstance(score, int | float) else None,
+            "score": score,
             "printed": self.problems.scrub(printed[:_KEPT_OUTPUT]) if problem else "",
             "output_size": len(printed),
             "skips": skips,
@@ -122,6 +137,20 @@ class Session:
 
     def finish(self) -> None:
         self.pipes.send({"done": self._survey.libraries() if self._survey else []})
+
+
+def _score_of(function: object) -> float | None:
+    """Returns what a test gave itself with `set_score`. Raises `ValueError` unless it is real."""
+    given = getattr(function, "__score__", None)
+    if given is None:
+        return None
+    try:
+        score = math.nan if isinstance(given, str | bytes | complex) else float(given)
+    except (TypeError, OverflowError):
+        score = math.nan
+    if not math.isfinite(score):
+        raise ValueError(f"the score {given!r} is not a real number")
+    return max(-_LARGEST_SCORE, min(score, _LARGEST_SCORE))
 
 
 def describe_test(test: str, title: str | None, function: object) -> dict[str, Any]:

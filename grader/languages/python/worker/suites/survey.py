@@ -7,23 +7,26 @@ import importlib
 import inspect
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.suites.folder import write_folder
+from grader.languages.python.worker.suites.writes import Writes
 
 # These look at every folder on their way to a module, which says nothing of what a test needs.
-_BROWSERS = (
-    "importlib",
-    "_frozen_importlib",
-    "_pytest",
-    "pluggy",
-    "tempfile",
-    "linecache",
-    write_folder.__module__,
+_BROWSERS = ("importlib", "_frozen_importlib", "tempfile", "linecache", "coverage", "grader")
+_RUNNER = ("_pytest", "pluggy")
+_STARTS_PROCESS = frozenset(
+    "subprocess.Popen os.system os.fork os.forkpty os.posix_spawn os.spawn os.exec".split()
 )
+_MULTIPROCESSING = ("multiprocessing.synchronize", "multiprocessing.popen_")
+_FINDS_HOST = frozenset({"socket.getaddrinfo", "socket.gethostbyname"})
+_INTERNET_FAMILIES = (2, 10, 23, 30)
+"""AF_INET, and AF_INET6 on Linux, Windows and macOS."""
+_WRITING = os.O_WRONLY | os.O_RDWR
 # These open a module for someone else, who may mean to run it or to look at its text.
 _OPENERS = frozenset("codecs inspect linecache pathlib pkgutil tokenize".split())
 # These open one to run it, to copy it, or to quote a line of it in a message.
@@ -34,8 +37,22 @@ _USERS = frozenset(
 
 
 class Survey:
-    def __init__(self, pipes: Pipes, folder: str) -> None:
-        self._pipes, self._folder = pipes, folder
+    def __init__(
+        self,
+        pipes: Pipes,
+        folder: str,
+        work_is_running: Callable[[], bool] | None,
+        fills_blanks: bool = False,
+    ) -> None:
+        """With no `work_is_running`, this is a program that a test has started.
+
+        With `fills_blanks`, an empty file stands for one of the course's that is not fetched yet.
+        """
+        self._pipes, self._folder, self._work_is_running = pipes, folder, work_is_running
+        self._fills_blanks = fills_blanks
+        # If a test starts pytest, what that looks for is what the test needs.
+        self._browsers = (*_BROWSERS, *_RUNNER) if work_is_running else _BROWSERS
+        self._writes = Writes(self._send)
         self._asked: set[tuple[str, str]] = set()
         self._loaded = set(sys.modules)
         self._is_busy = False
@@ -56,6 +73,8 @@ class Survey:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> None:
+        if name.startswith(_MULTIPROCESSING):
+            self._attempted("multiprocessing", "process")
         for entry in list(sys.path if path is None else path):
             stem = os.path.join(entry, name.rpartition(".")[2])
             self._fetch(f"{stem}.py", "module")
@@ -68,47 +87,117 @@ class Survey:
         new = [name for name in files.keys() - self._loaded if "-packages" in str(files[name])]
         return sorted({name.partition(".")[0] for name in new})
 
+    def end_test(self) -> None:
+        with self._unobserved():
+            self._writes.end_test()
+
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str) and arguments[0].endswith(".py"):
-            self._fetch(arguments[0], "file")  # Perhaps by `runpy`, or `spec_from_file_location`.
-            if _opener() not in _USERS:
-                self._fetch(arguments[0], "text")
-        elif event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL):
-            self._used(arguments[0], "output")
-        elif event in ("open", "sqlite3.connect", "os.chdir"):
+        if self._is_busy:
+            return
+        if event == "open":
+            self._opened(arguments[0], arguments[2])
+        elif event == "os.rename":
+            self._used(arguments[0], "file")
+            self._written(arguments[1], replaces=True)
+        elif event == "sqlite3.connect":
+            self._connected(arguments[0])
+        elif event == "os.chdir":
             self._used(arguments[0], "file")
         elif event in ("os.listdir", "os.scandir"):
             self._used(arguments[0] or ".", "listing")
+        elif event in _STARTS_PROCESS:
+            command = arguments[0] if event in ("subprocess.Popen", "os.system") else event
+            self._attempted(_as_text(command) or event, "process")
+        elif event in _FINDS_HOST:
+            self._attempted(str(arguments[0]), "network")
+        elif event == "socket.__new__" and arguments[1] in _INTERNET_FAMILIES:
+            self._attempted("a socket", "network")
 
-    def _used(self, path: object, how: str) -> None:
-        if self._is_busy or not isinstance(path, str | bytes | os.PathLike):
-            return
+    def _opened(self, path: object, flags: int) -> None:
+        if isinstance(path, str) and path.endswith(".py"):
+            self._fetch(path, "file")  # Perhaps by `runpy`, or `spec_from_file_location`.
+            if _opener() not in _USERS:
+                self._fetch(path, "text")
+            elif not self._work_is_running:
+                self._fetch(path, "run")
+        elif flags & _WRITING:
+            self._written(path, replaces=bool(flags & (os.O_TRUNC | os.O_EXCL)))
+        elif used := self._used(path, "file"):
+            self._writes.reading(used)
+
+    def _written(self, path: object, replaces: bool) -> None:
+        if written := self._used(path, "folder" if replaces else "file"):
+            by_work = not self._work_is_running or self._work_is_running()
+            with self._unobserved():
+                self._send(written, "folder")
+                self._writes.writing(written, replaces, by_work)
+
+    def _connected(self, database: object) -> None:
+        name = _as_text(database).removeprefix("file:").partition("?")[0]
+        if name != ":memory:" and (path := self._used(name, "database")):
+            with self._unobserved():
+                self._send(path, "folder")
+                self._writes.connecting(path)
+
+    def _attempted(self, what: str, how: str) -> None:
+        """Reports something that the sandbox refuses, in case the test goes on to fail."""
+        with self._unobserved():
+            self._pipes.send({"want": [what, how]})
+            self._pipes.receive()
+
+    def _used(self, path: object, how: str) -> str:
+        """Fetches a path, and returns it in full, if the tests or a plugin are what want it."""
+        if self._is_busy or not (text := _as_text(path)):
+            return ""
         frame = inspect.currentframe()
         while frame and not frame.f_code.co_filename.startswith(self._folder):
-            if str(frame.f_globals.get("__name__")).startswith(_BROWSERS):
-                return
+            name = str(frame.f_globals.get("__name__"))
+            if name != __name__ and name.startswith(self._browsers):
+                return ""
+            # A plugin may read the course's files, but its listings could bring anything.
+            if how != "listing" and "-packages" in frame.f_code.co_filename:
+                break
             frame = frame.f_back
-        self._fetch(os.fsdecode(path), how)
+        self._fetch(text, how)
+        return os.path.abspath(text)
 
     def _fetch(self, path: str, how: str) -> None:
-        path = os.path.abspath(path)
-        is_inside = f"{path}{os.sep}".startswith(f"{self._folder}{os.sep}")
-        if self._is_busy or not is_inside or (path, how) in self._asked:
+        if not self._is_busy:
+            with self._unobserved():
+                self._send(os.path.abspath(path), how)
+
+    def _send(self, path: str, how: str) -> None:
+        if how == "folder":
+            path, how = os.path.dirname(path), "file"
+        # What lies just outside the folder is never given, but staff are told why.
+        above = os.path.dirname(self._folder)
+        if not path.startswith(f"{above}{os.sep}") or (path, how) in self._asked:
             return
         self._asked.add((path, how))
-        self._is_busy = True
+        name = os.path.relpath(path, self._folder).replace(os.sep, "/")
+        self._pipes.send({"want": [name, how]})
+        found = self._pipes.receive()
+        if new := {name: data for name, data in found.items() if self._lacks(name)}:
+            write_folder(self._folder, new)
+            importlib.invalidate_caches()
+
+    def _lacks(self, name: str) -> bool:
+        """Returns False for a file that is there already, since a test may have written it."""
+        path = os.path.join(self._folder, name)
+        is_blank = self._fills_blanks and os.path.isfile(path) and not os.path.getsize(path)
+        return is_blank or not os.path.lexists(path)
+
+    @contextmanager
+    def _unobserved(self) -> Iterator[None]:
+        was_busy, self._is_busy = self._is_busy, True
         try:
-            name = os.path.relpath(path, self._folder).replace(os.sep, "/")
-            self._pipes.send({"want": [name, how]})
-            found = self._pipes.receive()
-            # A file that the test has written itself is not replaced.
-            if new := {
-                n: d for n, d in found.items() if not os.path.lexists(f"{self._folder}/{n}")
-            }:
-                write_folder(self._folder, new)
-                importlib.invalidate_caches()
+            yield
         finally:
-            self._is_busy = False
+            self._is_busy = was_busy
+
+
+def _as_text(path: object) -> str:
+    return os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else ""
 
 
 def _opener() -> str:

@@ -20,14 +20,17 @@ class Tracer:
         self._functions: dict[str, None] = {}
         self._wildcards: set[str] = set()
         self._calls = 0
+        self._earlier: Any = None
+        """The trace function that was set before ours, such as coverage's."""
 
     def start(self) -> None:
         if self._for_functions or self._for_equality:
+            self._earlier = sys.gettrace()
             sys.settrace(self._on_call)
 
     def stop(self) -> None:
         if self._for_functions or self._for_equality:
-            sys.settrace(None)
+            sys.settrace(self._earlier)
         if self._for_equality:
             self._wildcards.update(each.__name__ for each in _disguised_wildcards(self._own))
 

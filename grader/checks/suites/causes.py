@@ -1,0 +1,140 @@
+"""Why a test or a test file fails on the reference, and what staff can do about it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from posixpath import basename
+from typing import NamedTuple
+
+from grader.checks.context import Context
+from grader.checks.suites.course_files import CourseFiles
+from grader.checks.suites.failures import in_a_line
+from grader.checks.suites.protocol import Outcome, Problem
+from grader.checks.suites.running import Run
+from grader.languages.worker import Raised
+from grader.sandbox.process import Stopped
+from grader.scheme.hand_in import beside_reference, is_handed_in
+from grader.values.text import printable
+
+_NO_MODULE = re.compile(r"No module named '([\w.]+)'")
+_PATH = re.compile(r"\[Errno \d+\] [^:]*: '([^']*)'")
+_NO_DATABASE = re.compile(r"no such table|unable to open database")
+MEND = "Mend the tests or the reference. The tests import the work by the name in `file`."
+
+
+class Cause(NamedTuple):
+    advice: str
+    is_ours: bool = False
+    """True if marking is known to have caused the failure, which staff may not see at home."""
+
+
+def load_error(file: str, run: Run, course: CourseFiles, context: Context) -> tuple[str, str]:
+    """Returns the cause and the advice for a file that the run could not load."""
+    problem = run.not_loaded[file]
+    text = f"with the reference, {file or 'the tests'} cannot be loaded: {in_a_line(problem)}"
+    advice = cause_of(problem, run.attempts.get(file), course, context).advice
+    if advice == MEND and not file and course.targets and not getattr(problem, "test_line", None):
+        advice = "If a plugin is at fault, mend it, or add `addopts = -p no:NAME` to pytest.ini."
+    return printable(text, 1000), advice
+
+
+def cause_of(
+    ended: Outcome | Problem | Stopped | None,
+    attempt: tuple[str, str] | None,
+    course: CourseFiles,
+    context: Context,
+) -> Cause:
+    """Explains a failure. `attempt` is the process or connection that was tried for, if any."""
+    problem = ended.problem if isinstance(ended, Outcome) else ended
+    if isinstance(problem, Stopped):
+        if problem.limit in ("", "process", "thread"):
+            return Cause("No test may end its process, or pass the sandbox's own limits.", True)
+        return Cause("Raise `limits`, or make the test smaller.", True)
+    raised = problem.raised if problem else None
+    if attempt:
+        return Cause(_refused_attempt(*attempt), is_ours=raised is not None)
+    if raised and (cause := _of_exception(raised, course, context)):
+        return cause
+    return Cause(MEND)
+
+
+def _refused_attempt(what: str, how: str) -> str:
+    what = printable(what, 100)
+    if how == "network":
+        return f"It uses the network ({what}), which the sandbox refuses. Use a mock, or a file."
+    return (
+        f"It starts another process ({what}), which the sandbox refuses. A test can start only "
+        "Python, with `subprocess` and no shell syntax."
+    )
+
+
+def _of_exception(raised: Raised, course: CourseFiles, context: Context) -> Cause | None:
+    if "UsageError" in raised.types:
+        settings = course.settings or "pytest's settings"
+        if "unrecognized arguments" in raised.message or "required plugins" in raised.message:
+            return Cause(f"Install that plugin beside grader, or take it out of {settings}.")
+        return Cause(f"Correct or remove it in {settings}.")
+    if "FixtureLookupError" in raised.types:
+        return Cause("Define it in a conftest.py, or install the plugin that has it beside grader.")
+    if module := _NO_MODULE.match(raised.message):
+        stem = module[1].replace(".", "/")
+        found = _misplaced([f"{stem}.py", f"{stem}/__init__.py"], "module", course, context)
+        return found or Cause(
+            f"Install `{module[1]}` beside grader, or list it under `provide` if it is the "
+            "course's own. If it is the work, correct `file`."
+        )
+    if _NO_DATABASE.search(raised.message) and course.missing_databases:
+        name = printable(course.missing_databases[-1])
+        return _misplaced([name], "database", course, context) or Cause(
+            f"There is no database {name} in the scheme's folder. Put it there, or have the tests "
+            "make it."
+        )
+    path = printable(match[1], 200) if (match := _PATH.match(raised.message)) else ""
+    if "PermissionError" in raised.types and raised.message.startswith("[Errno"):
+        if not path:
+            return Cause("The sandbox refuses this system call.", True)
+        advice = "A test's own files can go in `tmp_path`, or where `tempfile` puts them."
+        return Cause(f"The sandbox refuses {path}, which is outside the folder. {advice}", True)
+    if "FileNotFoundError" in raised.types and path:
+        return _misplaced([path], "file", course, context) or Cause(
+            f"There is no {path} in the scheme's folder. Put it there, or list it under `provide`."
+        )
+    return None
+
+
+def _misplaced(names: list[str], what: str, course: CourseFiles, context: Context) -> Cause | None:
+    """Explains a file that staff have, and that the worker was not given."""
+    scheme = context.plan.scheme
+    for name in names:
+        for outside in course.outside:
+            if basename(outside) == basename(name):
+                advice = "Move the scheme up, or list the file under `provide`."
+                return Cause(f"The {what} {outside} is outside the scheme's folder. {advice}", True)
+        for refused in course.refused:
+            if basename(refused) == basename(name):
+                return Cause(_refusal(refused, course, context), True)
+        for path in _places(name, context):
+            if path.exists() and not (context.folder / name).exists():
+                advice = "List it under `provide`" if not is_handed_in(name, scheme) else "Move it"
+                where = f"The {what} {name} lies beside the reference, where the tests do not look."
+                return Cause(f"{where} {advice}.", True)
+    return None
+
+
+def _refusal(name: str, course: CourseFiles, context: Context) -> str:
+    scheme = context.plan.scheme
+    if is_handed_in(name, scheme) and not course.path_of(name).exists():
+        return f"{name} is under `hand_in`, so put your own version of it beside the reference."
+    return (
+        f"The tests use {name}, which is the reference or a part of it, and so is never put "
+        "beside a student's code. If it is a helper for everyone, list it under `provide`. A "
+        "`pytest` check can use the reference."
+    )
+
+
+def _places(name: str, context: Context) -> Iterator[Path]:
+    if Path(name).is_absolute():
+        return
+    yield context.reference_path.parent / name
+    if path := beside_reference(name, context.plan.scheme, context.folder):
+        yield path
