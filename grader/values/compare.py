@@ -116,8 +116,14 @@ class Comparison(Struct, frozen=True):
             return False
         # Sorting nearly always brings partners together.
         wanted, given = sorted(expected, key=_order), sorted(returned, key=_order)
-        if all(map(self._equal, wanted, given)):
+        unequal = (pair for pair in zip(wanted, given, strict=True) if not self._equal(*pair))
+        if (pair := next(unequal, None)) is None:
             return True
+        # Most wrong answers lack an item, or have one that is not wanted at all.
+        if not any(self._equal(pair[0], item) for item in given):
+            return False
+        if not any(self._equal(item, pair[1]) for item in wanted):
+            return False
         absolute, relative = self.absolute or 0, self.relative or 0
         if self.absolute is None and self.relative is None:
             absolute, relative = NOISE, ROUNDING

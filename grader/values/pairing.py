@@ -6,6 +6,7 @@ the points near an item: no search looks at a point twice, however many lie with
 """
 
 import cmath
+import random
 import sys
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
@@ -43,10 +44,24 @@ def can_pair(
     if wanted.keys() != given.keys() or any(len(wanted[key]) != len(given[key]) for key in wanted):
         return False
     for outline, items in wanted.items():
-        boxes = [_box_round(item.coordinates, absolute, relative) for item in items]
-        points = [[place for place, _ in item.coordinates] for item in given[outline]]
-        values = [item.value for item in items], [item.value for item in given[outline]]
-        if not _Matching(*values, boxes, points, equal).is_perfect():
+        partners = given[outline]
+        axes = []
+        for axis in range(len(items[0].coordinates)):
+            ranges = [_range_round(*item.coordinates[axis], absolute, relative) for item in items]
+            low, high = zip(*ranges, strict=True)
+            places = [item.coordinates[axis][0] for item in partners]
+            # Items that can be paired can also be paired along any one axis.
+            in_order = sorted(places)
+            if not _overlap(Box(sorted(low), sorted(high)), in_order, in_order):
+                return False
+            if in_order[0] < in_order[-1]:
+                axes.append((low, high, places))
+        lows, highs, points = (
+            [[axis[part][index] for axis in axes] for index in range(len(items))]
+            for part in range(3)
+        )
+        values = [item.value for item in items], [item.value for item in partners]
+        if not _Matching(*values, list(map(Box, lows, highs)), points, equal).is_perfect():
             return False
     return True
 
@@ -112,16 +127,14 @@ def _without_nan(key: Any) -> Any:
     return "nan" if isinstance(key, float) and key != key else key
 
 
-def _box_round(coordinates: list[tuple[float, float]], absolute: float, relative: float) -> Box:
-    low, high = [], []
-    for place, size in coordinates:
-        reach = max(absolute, relative * size if size else 0)
-        reach += _PADDING * (reach + size)
-        if relative and size >= _LARGEST:
-            reach = cmath.inf  # Its true size is not known.
-        low.append(place - reach)
-        high.append(place + reach)
-    return Box(low, high)
+def _range_round(
+    place: float, size: float, absolute: float, relative: float
+) -> tuple[float, float]:
+    if relative and size >= _LARGEST:
+        return -cmath.inf, cmath.inf  # Its true size is not known.
+    reach = max(absolute, relative * size if size else 0)
+    reach += _PADDING * (reach + size)
+    return place - reach, place + reach
 
 
 class _Node:
@@ -131,11 +144,13 @@ class _Node:
         axes = list(zip(*(points[index] for index in indexes), strict=True))
         self.box = Box(list(map(min, axes)), list(map(max, axes)))
         self.indexes, self.children = indexes, list[_Node]()
+        self.axis: int | None = None
+        """Along which the children are in order, unless all the points are alike."""
         if len(indexes) > _LEAF_SIZE:
             widths = [(b - a) / scale for a, b, scale in zip(*self.box, scales, strict=True)]
             if any(widths):
-                widest = widths.index(max(widths))
-                indexes = sorted(indexes, key=lambda index: points[index][widest])
+                self.axis = axis = widths.index(max(widths))
+                indexes = sorted(indexes, key=lambda index: points[index][axis])
             halves = indexes[: len(indexes) // 2], indexes[len(indexes) // 2 :]
             self.children = [_Node(half, points, scales) for half in halves]
 
@@ -155,7 +170,11 @@ class _Pool:
     def _take_from(self, node: _Node, box: Box, accept: Callable[[int], bool]) -> int | None:
         if node in self._empty or not _overlap(box, node.box.low, node.box.high):
             return None
-        for child in node.children:
+        children, axis = node.children, node.axis
+        # Always to prefer one side would leave all the unpaired points on the other.
+        if axis is not None and box.low[axis] + box.high[axis] > 2 * children[1].box.low[axis]:
+            children = children[::-1]
+        for child in children:
             if (found := self._take_from(child, box, accept)) is not None:
                 if self._empty.issuperset(node.children):
                     self._empty.add(node)
@@ -197,7 +216,8 @@ class _Matching:
 
     def is_perfect(self) -> bool:
         waiting = []
-        for item in range(len(self._expected)):
+        # In a shuffled order, those who go without are spread out, and near to spare points.
+        for item in random.Random(0).sample(range(len(self._expected)), len(self._expected)):
             if (free := self._take(item, self._unpaired)) is None:
                 waiting.append(item)
             else:

@@ -267,7 +267,7 @@ def test_those_who_are_wrong_alike_share_a_group(course):
         ("runs: [{stdin: '2', rejects: 2}]", "should ask again"),
         ("runs: [{stdin: '2'}], ignore: words", "passes a program that does nothing"),
         ("runs: [{stdin: '2'}], exact: true, ignore: case", "cannot go with"),
-        ("stdin: ['2'], ignore: status", "only the output"),
+        ("stdin: ['2'], ignore: files", "output and no files"),
         ("compare: f, contains: x", "no effect"),
         ("runs: [{args: a < in.txt}]", "no shell runs `args`"),
         ("runs: [{args: python lab.py a}]", "after the program's name"),
