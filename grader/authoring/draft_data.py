@@ -2,6 +2,7 @@
 
 import ast
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from msgspec.structs import replace
@@ -31,7 +32,7 @@ _SEEDS = ("seed", "random_state")
 
 
 def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None:
-    """Drafts a check for each result of each cell. One that is no answer is taken off its step."""
+    """Drafts checks for each result of each cell. One that is no answer is taken off its step."""
     for place, step in enumerate(steps):
         later = [each for after in steps[place + 1 :] for each in after.statements]
         for name in list(step.results):
@@ -51,7 +52,10 @@ def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None
                 number = step.cell.number
                 number -= sum(dropped < number for dropped in model.secrets.dropped_cells)
                 title = f"`{name}` after cell {number}" if cell else spec.title
-                parts.checks.append(replace(spec, title=title, **options_for([case])))
+                # The value is the answer itself, so students can check only its type and shape.
+                shape = replace(spec, id=f"{name}-shape", marks=Decimal(0), shape_only=True)
+                parts.checks.append(replace(shape, title=f"The type and shape of {title}"))
+                parts.checks.append(replace(spec, title=title, hidden=True, **options_for([case])))
 
 
 def _name_for(step: Step, model: ModelAnswer) -> str | None:

@@ -50,6 +50,8 @@ _COMMENTS = {
     "prints": "it must print what the reference prints",
     "any_order": "the course's tests accept any order too",
     "cell": "the notebook is run only as far as the cell with this tag, comment or heading",
+    "shape_only": "students can check this much, and do not get the value",
+    "hidden": "students see the mark, and a bundle leaves the check out",
     "take": "how many items of a generator are compared",
     "tolerance": "how far a float may be out",
 }

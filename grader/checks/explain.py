@@ -11,7 +11,7 @@ from grader.checks.plan import Case
 from grader.checks.programs.explain import dice_text, explain_run, with_run_shown
 from grader.checks.programs.judging import is_allowed
 from grader.checks.replay import Outcome, arguments_of, plain
-from grader.checks.variables import about_variable
+from grader.checks.variables import explain_variable
 from grader.errors import closest
 from grader.languages.base import Program, notation_of
 from grader.languages.cells import place_in
@@ -40,7 +40,7 @@ _ADVICE = {"CPU time": HANG_ADVICE, "output": " Look for a `{print}` in a loop t
 def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
     failure = _explain_call(case, outcome, judge, program)
     if case.call.is_variable:
-        return about_variable(failure, case, outcome, judge.spec, program)
+        return explain_variable(failure, case, outcome, judge, program)
     return failure
 
 

@@ -20,6 +20,7 @@ from grader.languages.worker import Reply
 from grader.scheme.model import PROGRAM, Check
 from grader.values.compare import NOISE, Comparison
 from grader.values.data import Array, Member
+from grader.values.shape import Shape
 from grader.values.wire import Wire, tags_in
 
 
@@ -81,6 +82,8 @@ class Judge:
 
     def ruling_on_value(self, case: Case, outcome: Reply) -> Ruling:
         """Judges only what was returned, which for a program is its output."""
+        if self.spec.shape_only:
+            return Ruling(Shape(*plain(case.value)).fits(plain(outcome.value), self.comparison))
         if outcome.value == case.value and not self.comparison.strict_types:
             return _RIGHT
         if self.spec.validator:

@@ -40,6 +40,7 @@ _SHOWN: dict[type[Struct], list[str]] = {
     TestResult: "score max_score visibility".split(),
 }
 _SHOWN_UNLESS_HIDDEN = "message cases cases_passed".split()
+_SHOWN_OF_VARIABLE = "summary call returned raised limit places error_type file is_variable".split()
 _RELEASED = ("visible", "after_due_date", "after_published")
 """Tests of these visibilities run in workers that hold nothing which is released later."""
 
@@ -61,6 +62,8 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
 def has_more_for_staff(result: SubmissionResult) -> bool:
     """Tells whether `for_student` takes out anything that a page shows, other than flags."""
     if result.reason or any(repair.hidden for repair in result.repairs):
+        return True
+    if any(check.failure and check.failure.is_variable for check in result.checks):
         return True
     return any(
         check.hidden or check.fix or is_withheld(check) or not all(t.is_open for t in check.tests)
@@ -109,6 +112,9 @@ def _check(check: CheckResult) -> CheckResult:
         return _shown(check, message=message)
     details = {name: getattr(check, name) for name in _SHOWN_UNLESS_HIDDEN}
     failure = check.failure and _shown(check.failure)
+    if failure and failure.is_variable:
+        failure = without_the_answer(failure)
+        details["message"] = failure.summary
     tests = () if check.hidden else tuple(map(_test, check.tests))
     only_closed = not any(test.failure and test.is_open for test in check.tests)
     if failure and failure.cause != "rule" and tests and only_closed:
@@ -120,6 +126,11 @@ def _check(check: CheckResult) -> CheckResult:
     if not check.hidden:
         details["trace"] = check.trace and _shown(check.trace)
     return _shown(check, failure=failure, tests=tests, **details)
+
+
+def without_the_answer(failure: Failure) -> Failure:
+    """Keeps a variable's own value and the summary. The right value could just be pasted in."""
+    return Failure(failure.cause, **{name: getattr(failure, name) for name in _SHOWN_OF_VARIABLE})
 
 
 def _shown(part: Part, **given: Any) -> Part:

@@ -109,6 +109,9 @@ class Check(Section, frozen=True, kw_only=True):
         Meta(description="How far a float may be out; a plain number is an absolute difference"),
     ] = None
     any_order: Annotated[bool, Meta(description="The result's items may be in any order")] = False
+    shape_only: Annotated[
+        bool, Meta(description="Compare only the type and size of each variable in `examples`")
+    ] = False
     raises: Annotated[
         tuple[Name, ...], Meta(description="Exceptions of the reference's that are answers")
     ] = ()

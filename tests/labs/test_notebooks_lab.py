@@ -20,7 +20,7 @@ def lab(tmp_path_factory):
     model["cells"][2]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "SECRET"}]
     (folder / "model.ipynb").write_text(json.dumps(model))
     done = run_grader("init", "model.ipynb", "--file", "trips.ipynb", "--out", "draft", cwd=folder)
-    assert "3 checks: the reference earns 3 / 3, and the starter 0." in done.stdout, done.stderr
+    assert "6 checks: the reference earns 3 / 3, and the starter 0." in done.stdout, done.stderr
     return folder
 
 
@@ -45,7 +45,8 @@ def test_a_class_is_marked_grouped_and_remembered(lab):
     one, other = (results[name]["checks"][2] for name in ("alike", "loses_a_trip"))
     assert one["fingerprint"] == other["fingerprint"]
     page = (lab / "marks" / results["alike"]["report"]).read_text()
-    assert "<td><mark>12.6</mark></td>" in page
+    assert "<td><mark>12.6</mark></td>" in (lab / "marks/staff/alike.html").read_text()
+    assert "has a wrong value at row" in page and "Expected" not in page
     assert "trips.ipynb, cell 7, line 2" in page
     assert "<dt>Variable</dt>" in page
     assert 'data-line="7:2" class="marked"' in page
@@ -70,7 +71,10 @@ def test_a_bundle_checks_the_notebook_and_holds_no_answer(lab):
     assert (bundle / "trips.ipynb").read_text() == (lab / "starter.ipynb").read_text()
     shutil.copy(lab / "submissions/loses_a_trip.ipynb", bundle / "trips.ipynb")
     done = subprocess.run([sys.executable, "check.py"], cwd=bundle, capture_output=True, text=True)
-    assert (done.returncode, "Quay  >12.6<" in done.stdout) == (1, True), done.stdout + done.stderr
+    assert (done.returncode, "at row 'Quay'" in done.stdout) == (1, True), done.stdout + done.stderr
+    done = run_grader("check", bundle, bundle / "trips.ipynb", "--json")
+    failure = json.loads(done.stdout)["checks"][2]["failure"]
+    assert not {"expected", "tables", "difference"} & failure.keys()
 
 
 def test_a_bundle_for_a_script_needs_none_of_these_libraries(tmp_path):

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import astuple, replace
+
 from grader.checks.expressions import worked_out
 from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
+from grader.checks.replay import plain
 from grader.languages.cells import up_to_cell
 from grader.languages.worker import Call
 from grader.scheme.examples import UNSTATED, Example, ExampleError, parse_example
 from grader.scheme.yaml_file import Key, Locations
 from grader.values import wire
+from grader.values.digest import short_digest
+from grader.values.shape import Shape
 
 _ADVICE = (
     "Write `f(1, [2]) == 3` or `total == 6`, each example on a `- ` line of its own, in quotes "
@@ -20,7 +25,7 @@ _ADVICE = (
 
 class Examples(FrozenCases):
     key = "examples"
-    options = CALL_OPTIONS
+    options = CALL_OPTIONS | {"shape_only"}
 
     def validate(self, at: Locations, key: Key) -> None:
         super().validate(at, key)
@@ -30,6 +35,10 @@ class Examples(FrozenCases):
             except ExampleError as error:
                 cause = f"cannot read the example `{text[:80]}`: {error}"
                 raise at.error((*key, self.key, index), cause, _ADVICE) from None
+            is_bare_name = example.is_variable and example.expected is UNSTATED
+            if self.spec.shape_only and (not is_bare_name or self.spec.validator):
+                cause = "`shape_only` is for variables alone, with no stated value or validator"
+                raise at.error((*key, self.key, index), cause, "Give this a check of its own.")
             if (
                 example.is_variable
                 and (self.spec.forbid or self.spec.require)
@@ -52,7 +61,21 @@ class Examples(FrozenCases):
         except wire.WireError as error:
             cause = f"an example cannot be sent to a worker: {error}"
             raise reference.error((*key, self.key), cause, "Use a simpler value.") from None
-        return reference.answer(check, calls, (*key, self.key), examples)
+        whole = replace(check, spec=replace(check.spec, shape_only=False))
+        answered = reference.answer(whole, calls, (*key, self.key), examples)
+        if self.spec.shape_only:
+            return answered._replace(check=_with_shapes(answered.check))
+        return answered
+
+
+def _with_shapes(check: PlannedCheck) -> PlannedCheck:
+    """Puts each value's shape in its place, so that a bundle does not hold the value."""
+    cases = [
+        replace(case, value=wire.encode(list(astuple(Shape.of(plain(case.value))))))
+        for case in check.cases
+    ]
+    spec = replace(check.spec, shape_only=True)
+    return replace(check, spec=spec, cases=tuple(cases), cases_digest=short_digest(cases))
 
 
 def _worked_out(
