@@ -102,7 +102,7 @@ class Roster:
 def read_roster(path: Path, encoding: str | None = None) -> Roster:
     headings = ["id", "email", "username", "student id", *_NAME, *_FIRST_NAME, *_LAST_NAME]
     headings += [name for names in _ID_HEADINGS.values() for name in names]
-    table = read_table(path, headings, encoding, _is_moodles)
+    table = read_table(path, headings, encoding, _is_moodles, is_copied=True)
     return _with_members(table, table.column(*_GROUP))
 
 

@@ -175,11 +175,12 @@ def read_table(
     headings: Iterable[str],
     encoding: str | None = None,
     unheaded: Callable[[list[Row]], bool] | None = None,
+    is_copied: bool = False,
 ) -> Table:
     """Reads a table whose header is the row with the most `headings`, whatever stands above it.
 
     `encoding` applies only to text that is not Unicode. `unheaded` recognises a table by the rows
-    under a header whose words are not known.
+    under a header whose words are not known. A table that `is_copied` may be written out again.
     """
     try:
         with path.open("rb") as file:
@@ -191,7 +192,7 @@ def read_table(
     headings = list(headings)
     keys = set(map(heading_key, headings))
     if data.startswith(b"PK\x03\x04"):
-        texts, used = _sheets_as_text(data, path), "utf_8"
+        texts, used = _sheets_as_text(data, path, is_copied), "utf_8"
     else:
         text, used = _decoded(data, path, encoding)
         texts = {"": text}
@@ -216,13 +217,13 @@ def read_table(
     return table
 
 
-def _sheets_as_text(data: bytes, path: Path) -> dict[str, str]:
+def _sheets_as_text(data: bytes, path: Path, is_copied: bool) -> dict[str, str]:
     from grader.lms.workbook import read_workbook
 
     def line(cells: list[str]) -> str:
         return ",".join(_quoted_if_need_be(cell, ",") for cell in cells) + "\r\n"
 
-    sheets = read_workbook(data, path)
+    sheets = read_workbook(data, path, is_copied)
     return {name: "\ufeff" + "".join(map(line, rows)) for name, rows in sheets.items()}
 
 

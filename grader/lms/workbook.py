@@ -12,6 +12,7 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.escape import unescape
 
 from grader.errors import InputError
 
@@ -19,12 +20,16 @@ MAX_UNPACKED_BYTES = 50_000_000
 MAX_CELLS = 1_000_000
 _FORMULA = re.compile(r"[=+@]|-.")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_LITERAL = re.compile(r'"[^"]*"|\\.')
 _EXACT_DIGITS = 15
 _ADVICE = "Save it as CSV (UTF-8), and give that file."
 
 
-def read_workbook(data: bytes, path: Path) -> dict[str, list[list[str]]]:
-    """Returns the rows of each visible sheet, by its name."""
+def read_workbook(data: bytes, path: Path, is_copied: bool) -> dict[str, list[list[str]]]:
+    """Returns the rows of each visible sheet, by its name.
+
+    If the table `is_copied` to a gradebook, a length of time stays in hours, minutes and seconds.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(info.file_size for info in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -38,7 +43,7 @@ def read_workbook(data: bytes, path: Path) -> dict[str, list[list[str]]]:
             merged = _merged_ranges(data)
             return {
                 sheet.title: _unmerged(
-                    _rows(sheet, formulas[sheet.title], path), merged[sheet.title]
+                    _rows(sheet, formulas[sheet.title], path, is_copied), merged[sheet.title]
                 )
                 for sheet in values.worksheets
                 if sheet.sheet_state == "visible"
@@ -77,7 +82,7 @@ def _unmerged(rows: list[list[str]], ranges: set[bytes]) -> list[list[str]]:
     return rows
 
 
-def _rows(sheet: Any, as_typed: Any, path: Path) -> list[list[str]]:
+def _rows(sheet: Any, as_typed: Any, path: Path, is_copied: bool) -> list[list[str]]:
     # Some programs state a sheet's size wrongly.
     sheet.reset_dimensions()
     as_typed.reset_dimensions()
@@ -92,7 +97,7 @@ def _rows(sheet: Any, as_typed: Any, path: Path) -> list[list[str]]:
             if source.data_type == "f" and cell.value is None and cell.data_type != "str":
                 cause = f"the formula in {source.coordinate} has never been worked out"
                 raise InputError(cause, "Open it in a spreadsheet, and save it.", path, source.row)
-        rows.append([_text(cell.value, cell.number_format or "") for cell in cells])
+        rows.append([_text(cell.value, cell.number_format or "", is_copied) for cell in cells])
         while rows[-1] and not rows[-1][-1]:
             rows[-1].pop()
     while rows and not rows[-1]:
@@ -103,7 +108,7 @@ def _rows(sheet: Any, as_typed: Any, path: Path) -> list[list[str]]:
     return [row + [""] * (width - len(row)) for row in rows]
 
 
-def _text(value: object, number_format: str) -> str:
+def _text(value: object, number_format: str, is_copied: bool) -> str:
     if value is None:
         return ""
     if isinstance(value, datetime):
@@ -112,19 +117,31 @@ def _text(value: object, number_format: str) -> str:
             return value.date().isoformat()
         return (value + timedelta(seconds=0.5)).isoformat(" ", "seconds")
     if isinstance(value, timedelta):
-        return f"{round(value.total_seconds() / 60)} minutes"
-    if isinstance(value, int | float) and not isinstance(value, bool):
+        return _clock(value) if is_copied else f"{round(value.total_seconds() / 60)} minutes"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
         return _number(value, number_format)
+    text: str = unescape(str(value))  # A carriage return is stored as `_x000D_`.
     # In the workbook it is text, but a spreadsheet would run it from a CSV file.
-    return f" {value}" if _FORMULA.match(str(value)) else str(value)
+    return f" {text}" if _FORMULA.match(text) else text
+
+
+def _clock(length: timedelta) -> str:
+    minutes, seconds = divmod(round(abs(length.total_seconds())), 60)
+    return f"{'-' * (length < timedelta())}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
 def _number(value: float, number_format: str) -> str:
     if abs(value) >= 10**_EXACT_DIGITS:
-        return f"{value:.5E}"  # Its last digits are lost, and readers know this form as rounded.
+        return (
+            f"{Decimal(f'{value:.{_EXACT_DIGITS}g}').normalize():E}"  # Readers know it as rounded.
+        )
     number = Decimal(f"{value:.{_EXACT_DIGITS}g}")
-    if "%" in number_format:
+    if "%" in _LITERAL.sub("", number_format):
         return f"{(number * 100).normalize():f}%"
+    if "%" in number_format:  # As in `0"%"`, which only adds the sign.
+        return f"{number:f}%"
     # An id kept as a number shows its leading zeros only through a format such as `000000`.
     digits = len(number_format) if set(number_format) == {"0"} else 0
     return f"{number:f}".zfill(digits)
