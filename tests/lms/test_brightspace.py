@@ -104,3 +104,13 @@ def test_a_waived_penalty_is_said_not_to_move_before(term):
     term.write("marks/adjustments.csv", "id,extension\n1,waived\n")
     assert "does not move --before" in term.grade("--before", "2026-03-09 17:00")
     assert term.marks == {"1": 0}
+
+
+@pytest.mark.parametrize("who", ["N0000001 - Ada Quill-Reed", "Ada Quill- Reed N0000001"])
+def test_a_name_with_no_space_before_its_dash(term, who):
+    early, later = "8 March, 2026 926 PM", "10 March, 2026 1005 AM"
+    term.hand_in(f"41-52 - {who}- {later} - lab.py", wrong=[f"41-52 - {who}- {early} - lab.py"])
+    term.grade()
+    (person,) = term.results["41"].origin.people
+    assert (term.marks, person.ids["student_id"]) == ({"41": 9}, "N0000001")
+    assert person.name.replace(" ", "") == "AdaQuill-Reed"

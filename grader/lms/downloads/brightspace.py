@@ -17,10 +17,11 @@ from grader.lms.downloads.items import Item
 from grader.results.origin import Origin, Person
 from grader.scheme.times import parse_time
 
-# A name may hold ` - `, so the date is found by its year and its clock.
+# A name may hold ` - `, so the date is found by its year and its clock. Some sites put no space
+# between the name and the dash that follows it.
 _NAME = re.compile(
-    r"(?P<folder>(?P<user>\d+)-(?P<assignment>\d+) - (?P<who>.+?)) - "
-    r"(?P<date>(?:(?! - ).)*?(?<!\d)20\d\d(?:(?! - ).)*?)\s(?P<hour>\d\d?)[:_.h]?(?P<minute>\d\d)"
+    r"(?P<folder>(?P<user>\d+)-(?P<assignment>\d+) - (?P<who>.+?)) ?- "
+    r"(?P<date>(?:(?!- ).)*?(?<!\d)20\d\d(?:(?!- ).)*?)\s(?P<hour>\d\d?)[:_.h]?(?P<minute>\d\d)"
     r"(?P<half>\s?[ap]\.?\s?m\.?)?(?: - (?P<file>.+))?",
     re.IGNORECASE,
 )
