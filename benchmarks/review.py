@@ -26,8 +26,9 @@ from grader.adjustments.decisions import Change, Mark, Slot
 from grader.adjustments.store import Store
 from grader.results.storage import read_results
 from grader.runs.automatic_marks import keep_automatic, read_automatic
-from grader.runs.final_marks import current_results, readjust
+from grader.runs.final_marks import current_marks
 from grader.runs.output_folder import OutputFolder
+from grader.runs.settle import settle
 
 GRADER = [sys.executable, "-m", "grader"]
 GRADED = 100
@@ -69,7 +70,7 @@ def write_marks(folder: Path, size: int) -> None:
         change = Change(number, secrets.token_hex(8), "A", datetime.now(UTC), "", None, entries)
         store.append(change, revision)
         revision = change.revision
-    readjust(out)
+    settle(out, accept_loss=True, same=(), different=())  # Publishes the enlarged class.
 
 
 def spread(milliseconds: Iterable[float]) -> str:
@@ -78,7 +79,7 @@ def spread(milliseconds: Iterable[float]) -> str:
 
 
 def count_marked(out: Path) -> int:
-    return sum(each.score is not None for each in current_results(out).submissions)
+    return sum(each.score is not None for each in current_marks(out)[0].submissions)
 
 
 def main(size: int, rounds: int, keep: Path | None) -> None:

@@ -19,7 +19,9 @@ from grader.scheme.times import Length
 from grader.values.text import some_of
 
 Extension = datetime | Length | Literal["waived"]
-UNKNOWN_LATENESS = f"It is late, but by how much? Give `submitted` in {ADJUSTMENTS}, or in review."
+_GIVE_THE_TIME = f"Give `submitted` in {ADJUSTMENTS}, or in review."
+UNKNOWN_LATENESS = f"It is late, but by how much? {_GIVE_THE_TIME}"
+UNREAD_TIME = f"It may be late, since its time cannot be read. {_GIVE_THE_TIME}"
 
 
 @dataclass
@@ -51,6 +53,8 @@ class Adjustments:
     notices: list[str] = field(default_factory=list)
     digest: str = ""
     """The SHA-256 of the file, if there is one."""
+    absent_owners: set[str] = field(default_factory=set)
+    """The keys of those who have a row, and no submission in this run."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +84,9 @@ class Adjuster:
         if so_far() < 0:  # An override took away the marks that had paid for the repairs.
             charge = adjustments[0]
             adjustments[0] = replace(charge, change=total([charge.change, -so_far()]))
-        if self._is_late_by_unknown_time(result, given):
-            undecided.setdefault("submitted", UNKNOWN_LATENESS)
+        if self._lacks_a_needed_time(result, given):
+            is_late = result.origin and result.origin.late
+            undecided.setdefault("submitted", UNKNOWN_LATENESS if is_late else UNREAD_TIME)
         is_timed = not undecided.keys() & {"submitted", "extension"}
         if is_timed and (lateness := self._lateness(result, given, so_far())):
             adjustments.append(lateness)
@@ -144,7 +149,7 @@ class Adjuster:
         if lowered:
             yield f"An override gives less than the work would otherwise get: {some_of(lowered)}."
         pairs = [(each, self.sheet.by_id.get(each.id) or StudentAdjustments()) for each in results]
-        untimed = sum(not submitted_at(*pair) and not _said_to_be_late(pair[0]) for pair in pairs)
+        untimed = sum(not submitted_at(*pair) and not _may_be_late(pair[0]) for pair in pairs)
         if self.late and untimed:
             from_moodle = any(each.origin and each.origin.source == "Moodle" for each in results)
             notice = (
@@ -164,9 +169,9 @@ class Adjuster:
                 marks = total([given.manual[criterion.id]])
                 yield Adjustment("manual", criterion.title, marks, criterion.id)
 
-    def _is_late_by_unknown_time(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
+    def _lacks_a_needed_time(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
         settled = submitted_at(result, given) or given.extension == "waived"
-        return bool(self.late and _said_to_be_late(result) and not settled and not given.override)
+        return bool(self.late and _may_be_late(result) and not settled and not given.override)
 
     def _lateness(
         self, result: SubmissionResult, given: StudentAdjustments, earned: Decimal
@@ -221,5 +226,5 @@ def submitted_at(result: SubmissionResult, given: StudentAdjustments) -> datetim
     return given.submitted or (result.origin.submitted if result.origin else None)
 
 
-def _said_to_be_late(result: SubmissionResult) -> bool:
-    return bool(result.origin and result.origin.late)
+def _may_be_late(result: SubmissionResult) -> bool:
+    return bool(result.origin and (result.origin.late or result.origin.has_unread_time))

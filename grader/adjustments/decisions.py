@@ -181,6 +181,11 @@ class Decisions:
         in_force = self.by_owner.get(owner, {})
         return {slot.name: each for slot, each in in_force.items() if isinstance(each, kind)}
 
+    def versions_judged(self, owner: str) -> set[str]:
+        """Returns the versions of the work that an owner's marks, times and comments are on."""
+        in_force = self.by_owner.get(owner, {}).values()
+        return {d.version for d in in_force if isinstance(d, Mark | Override | Submitted | Comment)}
+
     def text_of(self, comment: Comment) -> str:
         wording = self.get(Wording, CLASS, comment.wording)
         assert wording, "no change removes a wording"

@@ -34,9 +34,10 @@ from grader.adjustments.extensions import (
     owners_in,
 )
 from grader.adjustments.lateness import local
+from grader.adjustments.owners import Owner, Register
 from grader.adjustments.rubrics import Rubric, rubrics_of
 from grader.adjustments.store import STORE
-from grader.results.model import Adjustment, Results, SubmissionResult, tidy, total
+from grader.results.model import IDENTITY, Adjustment, Results, SubmissionResult, tidy, total
 from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import Criterion, LateRule
@@ -44,6 +45,7 @@ from grader.scheme.times import Length
 from grader.values.text import plural, some_of
 
 _MAX_NAMED = 10
+_SETTLE = "Run `grader settle` on the marks folder, which lists the choices."
 
 
 class CutOff(Struct, frozen=True):
@@ -62,10 +64,11 @@ class Merger:
         late: LateRule | None,
         sheet: Adjustments,
         decisions: Decisions,
+        register: Register,
         cut_off: CutOff | None = None,
     ) -> None:
         self.course, self.late, self.cut_off = course, late, cut_off
-        self.sheet, self.decisions = sheet, decisions
+        self.sheet, self.decisions, self.register = sheet, decisions, register
         self.rubrics = rubrics_of(course.manual, criteria, decisions)
         self._checks = {check.id: check for check in course.checks}
 
@@ -76,6 +79,7 @@ class Merger:
 
     def for_class(self) -> Adjustments:
         concerned = self.decisions.by_owner.keys() | self.sheet.by_id.keys()
+        concerned |= {name for name, owner in self.register.current.items() if owner.may_be}
         if self.cut_off:
             concerned |= self.cut_off.extended.keys()
         decided = [
@@ -100,6 +104,13 @@ class Merger:
     def for_one(self, result: SubmissionResult) -> StudentAdjustments:
         in_sheet = self.sheet.by_id.get(result.id)
         given = deepcopy(in_sheet) if in_sheet else StudentAdjustments()
+        if self.earlier_owners(result.id):
+            cause = "Staff decided things for an earlier submission that may be the same student's."
+            given.undecided[IDENTITY] = f"{cause} {_SETTLE}"
+        if self.unknown_versions(result.id):
+            cause = f"{STORE} has decisions under its id, for work that this folder never marked."
+            given.undecided[IDENTITY] = f"{cause} {_SETTLE}"
+            return given
         for name, mark in self.decisions.all(Mark, result.id).items():
             if name in self.rubrics:
                 self._mark(given, self.rubrics[name], mark)
@@ -121,6 +132,21 @@ class Merger:
             given.settled = settled.flags
         return given
 
+    def earlier_owners(self, submission_id: str) -> list[Owner]:
+        """Lists the absent owners who have decisions, and may be this submission's students."""
+        return [
+            owner
+            for owner in self.register.doubts_about(submission_id)
+            if owner.key in self.sheet.absent_owners
+            or self.register.submissions_of(owner)  # A teammate has been given them already.
+            or self.decisions.by_owner.get(self.register.name_if_absent(owner))
+        ]
+
+    def unknown_versions(self, submission_id: str) -> set[str]:
+        """Returns versions that markers judged under this id, and that its owner never had."""
+        judged = self.decisions.versions_judged(submission_id)
+        return judged - self.register.versions_of(submission_id) if judged else judged
+
     def _notices(self) -> Iterator[str]:
         for rubric in self.rubrics.values():
             yield from rubric.notices
@@ -134,7 +160,8 @@ class Merger:
                 when = "that was early enough for the last run" if self.cut_off else "yet"
                 yield f"{person.label} has an extension, and has handed in nothing {when}."
         if absent:
-            named = some_of([f"`{each}`" for each in sorted(absent)])
+            labels = {self.register.name_if_absent(o): o.label for o in self.register.owners}
+            named = some_of(sorted(labels.get(name, name) for name in absent))
             yield (
                 f"{STORE} has decisions for {plural(len(absent), 'submission')} that this run did "
                 f"not find: {named}. They are kept, and apply if the work comes back."
@@ -257,14 +284,10 @@ class Merger:
         return now.timestamp() != self.cut_off.extended.get(result.id, before).timestamp()
 
     def _is_unsettled(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
-        return self._resubmission_flag(result) not in ("", *given.settled)
+        return self._resubmission_flag(result) in set(given.flags) - set(given.settled)
 
     def _resubmission_flag(self, result: SubmissionResult) -> str:
-        in_force = self.decisions.by_owner.get(result.id, {}).values()
-        judged = (
-            d.version for d in in_force if isinstance(d, Mark | Override | Submitted | Comment)
-        )
-        if not (older := sorted(set(judged) - {result.version})):
+        if not (older := sorted(self.decisions.versions_judged(result.id) - {result.version})):
             return ""
         return (
             f"It was handed in again after it was reviewed as {', '.join(older)}. "

@@ -6,7 +6,7 @@ Nothing that was typed into it is ever passed over in silence.
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
@@ -16,11 +16,12 @@ from pathlib import Path
 from grader.adjustments.apply import Adjustments, Extension, StudentAdjustments
 from grader.adjustments.columns import find_columns
 from grader.adjustments.lateness import local, shown
-from grader.errors import InputError, closest
-from grader.lms.tables import ROUNDED_ID, SPREADSHEET_ERROR, Row, Table, loose_id, read_table
-from grader.results.model import Adjustment, Results
-from grader.results.origin import Origin, Person
-from grader.results.storage import adjustments_digest, is_newer
+from grader.adjustments.row_owner import RowOwners
+from grader.adjustments.sheet_file import ABOUT_THE_ROW, find_sheet, sheet_paths
+from grader.errors import InputError
+from grader.lms.tables import SPREADSHEET_ERROR, Row, Table, read_table
+from grader.results.model import IDENTITY, Adjustment, Results
+from grader.results.storage import ADJUSTMENTS, adjustments_digest
 from grader.scheme.policy import COLUMNS, LateRule
 from grader.scheme.times import parse_length, parse_time
 from grader.values.text import as_text, printable
@@ -34,7 +35,6 @@ _GROUP = re.compile(r"group-[0-9a-f]{8}", re.IGNORECASE)
 _VERSION = re.compile(r"v[0-9a-f]{7}")
 _DAY_NUMBER = re.compile(r"[45]\d{4}([.,]\d+)?")
 _OUT_OF = re.compile(r"\(out of (\d+(?:\.\d+)?)\)")
-_ABOUT_THE_ROW = ("id", "name", "version")
 _LATE_COLUMNS = ("extension", "submitted")
 _WRITE_A_TIME = "Write it like `9 March 2026 17:00`, in a column formatted as text."
 
@@ -42,7 +42,7 @@ _WRITE_A_TIME = "Write it like `9 March 2026 17:00`, in a column formatted as te
 def blank_adjustments(results: Results, late: bool, groups: Mapping[str, str]) -> bytes:
     """Writes a row for each submission, and for each group, which is given with its title."""
     manual = [f"{each.id} (out of {each.max_score})" for each in results.manual]
-    header = [*_ABOUT_THE_ROW, *manual, "override", "reason", "comment"]
+    header = [*ABOUT_THE_ROW, *manual, "override", "reason", "comment"]
     if late:
         header += _LATE_COLUMNS
     rows = [[name, title] for name, title in groups.items()]
@@ -55,40 +55,24 @@ def blank_adjustments(results: Results, late: bool, groups: Mapping[str, str]) -
 
 
 def read_adjustments(
-    path: Path,
+    folder: Path,
     course: Results,
     late: LateRule | None,
-    origins: Mapping[str, Origin | None],
+    owners: RowOwners,
     encoding: str | None = None,
     before: datetime | None = None,
 ) -> Adjustments:
-    """Reads the CSV file or the workbook beside it. `origins` has every submission, by its id."""
+    """Reads a marks folder's adjustments.csv, or the workbook that is there in its place."""
     # Hashed first, so that an edit made while it is being read counts as a change.
-    digest = adjustments_digest(path)
-
-    def read(file: Path) -> Adjustments:
-        table = read_table(file, COLUMNS, encoding)
-        sheet = Adjustments(notices=table.notices, digest=digest)
-        return _Reader(table, sheet, course, late, origins, before).read()
-
-    workbook = path.with_suffix(".xlsx")
-    if not (path.exists() and workbook.exists()):
-        return read(workbook if workbook.exists() else path) if digest else Adjustments()
-    # Copying a folder can make the blank CSV file, as the first run wrote it, the newer one.
-    use_workbook = is_newer(workbook, path) or not _has_entries(read_table(path, COLUMNS, encoding))
-    used, unused = (workbook, path) if use_workbook else (path, workbook)
-    sheet = read(used)
-    sheet.notices.append(f"{used.name} was read, and {unused.name} was not. Keep only one of them.")
-    return sheet
-
-
-def _has_entries(table: Table) -> bool:
-    columns = set(range(len(table.header.cells))) - {*table.columns(*_ABOUT_THE_ROW)}
-    return any(row[column] for row in table.rows for column in columns)
-
-
-def _aliases(people: Iterable[Person]) -> set[str]:
-    return {loose_id(text) for each in people for text in (each.name, *each.ids.values()) if text}
+    digest = adjustments_digest(folder / ADJUSTMENTS)
+    if not (path := find_sheet(folder, encoding)):
+        return Adjustments()
+    table = read_table(path, COLUMNS, encoding)
+    sheet = Adjustments(notices=table.notices, digest=digest)
+    for unread in sheet_paths(folder):
+        if unread != path and unread.exists():
+            sheet.notices.append(f"{path.name} was read, as {unread.name} has nothing more in it.")
+    return _Reader(table, sheet, course, late, owners, before).read()
 
 
 class _Reader:
@@ -98,50 +82,31 @@ class _Reader:
         sheet: Adjustments,
         course: Results,
         late: LateRule | None,
-        origins: Mapping[str, Origin | None],
+        owners: RowOwners,
         before: datetime | None,
     ) -> None:
         self.deadline = late.deadline if late else before
-        self.before, missing = before, course.missing
         self.table, self.sheet, self.most = table, sheet, course.max_score
-        self.late, self.origins, self.missing = late, origins, _aliases(missing)
+        self.late, self.before, self.owners = late, before, owners
         self.manual = {each.id: each.max_score for each in course.manual}
         self.checks = {f"override {check.id}": check for check in course.checks}
         self.columns: dict[str, int] = {}
         self.given: dict[tuple[str, str], Row] = {}
-        self.by_loose_id: dict[str, list[str]] = {}
-        self.by_alias: dict[str, list[str]] = {}
-        people = [*missing, *(each for o in origins.values() if o for each in o.people)]
-        self.names = {loose_id(each.name) for each in people if each.name}
-        self.team_of: dict[str, str] = {}
-        for name, origin in origins.items():
-            if origin and len(origin.people) > 1:
-                self.team_of |= dict.fromkeys(_aliases(origin.people), name)
-            if origin and origin.group:
-                self.by_alias.setdefault(loose_id(origin.group), []).append(name)
-            self.by_loose_id.setdefault(loose_id(name), []).append(name)
-            # A row for one member of a team must not change the marks of the others.
-            for alias in _aliases(origin.people if origin and len(origin.people) == 1 else ()):
-                self.by_alias.setdefault(alias, []).append(name)
 
     def read(self) -> Adjustments:
         known = [*COLUMNS, *self.manual, *self.checks]
         self.columns = find_columns(self.table, known, partial(self.notice, self.table.header))
         for row in self.table.rows:
             who = self.cell(row, "id")
-            filled = {name for name in self.columns if self.cell(row, name)} - {*_ABOUT_THE_ROW}
+            filled = {name for name in self.columns if self.cell(row, name)} - {*ABOUT_THE_ROW}
             is_set_aside = who.startswith("#") and not SPREADSHEET_ERROR.fullmatch(who)
-            if not filled or (is_set_aside and who not in self.origins):
+            if not filled or (is_set_aside and not self.owners.is_id(who)):
                 continue
             self.refuse_spreadsheet_errors(row, filled)
-            if _GROUP.fullmatch(who) and who not in self.origins:
+            if _GROUP.fullmatch(who) and not self.owners.is_id(who):
                 self.group(row, who.lower(), filled)
-            elif submission := self.submission(row, who, filled):
-                self.refuse_anothers_name(row, submission)
-                self.refuse_conflicts(row, submission, filled)
-                self.enter(
-                    row, self.sheet.by_id.setdefault(submission, StudentAdjustments()), filled
-                )
+            else:
+                self.student(row, who, filled)
         header = self.table.header
         for name, most in self.manual.items():
             if name not in self.columns:
@@ -170,39 +135,25 @@ class _Reader:
             raise self.table.error(row, cause, "Put it in each member's own row.")
         self.sheet.for_groups.setdefault(name, []).append(printable(self.cell(row, "comment")))
 
-    def submission(self, row: Row, who: str, filled: set[str]) -> str | None:
-        if who in self.origins:
-            return who
-        found = self.by_loose_id.get(loose_id(who)) or self.by_alias.get(loose_id(who), [])
-        if len(found) == 1:
-            return found[0]
-        if found:
-            cause = f"`{who}` could be `{found[0]}` or `{found[1]}`"
-            raise self.table.error(row, cause, "Give one of those ids.")
-        if not who:
-            raise self.table.error(row, "this row has no `id`", "Say whom it is for.")
-        if ROUNDED_ID.fullmatch(who):
-            cause = f"a spreadsheet has rounded an id to `{who}`"
-            raise self.table.error(row, cause, "Type it again, in a column formatted as text.")
-        if team := self.team_of.get(loose_id(who)):
-            cause = f"`{who}` is one member of a team, whose work has the id `{team}`"
-            raise self.table.error(row, cause, "Give that id. It applies to the whole team.")
-        if loose_id(who) in self.missing and filled <= {"extension", "reason"}:
+    def student(self, row: Row, who: str, filled: set[str]) -> None:
+        name, version = self.cell(row, "name"), self.version(row)
+        try:
+            found = self.owners.find(who, name, version, filled <= {"extension", "reason"})
+        except InputError as error:
+            raise self.table.error(row, error.cause, error.suggestion) from None
+        for submission in found.submissions:
+            self.refuse_conflicts(row, submission, filled)
+            self.enter(row, self.sheet.by_id.setdefault(submission, StudentAdjustments()), filled)
+        for submission in found.held:
+            entered = self.sheet.by_id.setdefault(submission, StudentAdjustments())
+            cause = f"Line {row.line} of {self.table.path.name} may be for it, but {found.doubt}"
+            entered.undecided.setdefault(IDENTITY, cause)
+        if found.absent:
+            self.sheet.absent_owners.add(found.absent.key)
+            self.notice(row, f"it is for {found.absent.label}, whom this run did not find.")
+        elif not found.submissions and not found.doubt:
             when = "that is early enough" if self.before else "yet"
             self.notice(row, f"`{who}` has an extension, and has handed in nothing {when}.")
-            return None
-        advice = "To keep the row but leave it unused, start its id with `#`."
-        if meant := closest(who, self.origins):
-            advice = f"Did you mean `{meant}`? {advice}"
-        raise self.table.error(row, f"no submission has the id `{who}`", advice)
-
-    def refuse_anothers_name(self, row: Row, submission: str) -> None:
-        """Refuses a row that names a classmate, as after sorting one column alone."""
-        name, origin = self.cell(row, "name"), self.origins[submission]
-        own = [each.name for each in origin.people if each.name] if origin else []
-        if own and loose_id(name) in self.names and loose_id(name) not in map(loose_id, own):
-            cause = f"`{submission}` is the work of {' and '.join(own)}, but this row names {name}"
-            raise self.table.error(row, cause, "Correct its `id` or its `name`.")
 
     def refuse_conflicts(self, row: Row, submission: str, filled: set[str]) -> None:
         for name in sorted(filled - {"comment", "reason"}):

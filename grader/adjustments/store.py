@@ -54,6 +54,19 @@ class Store:
         with self._connect("rw") as connection:
             return self._revision(connection)
 
+    def has(self, revision: str) -> bool:
+        """Returns True if that change is in the store. An older copy lacks the later ones."""
+        if not self.revision():
+            return False
+        with self._connect("rw") as connection:
+            query = "SELECT 1 FROM changes WHERE revision = ?"
+            return bool(connection.execute(query, [revision]).fetchall())
+
+    def copy_to(self, path: Path) -> None:
+        """Writes a whole copy, even while markers are saving."""
+        with self._connect("rw") as connection, closing(sqlite3.connect(path)) as copy:
+            connection.backup(copy)
+
     def read(self) -> Decisions:
         decisions = Decisions()
         if not self.path.exists():

@@ -12,8 +12,10 @@ from grader.errors import InputError
 from grader.languages.python.discovery import is_code
 from grader.reports.checked import Checked
 from grader.reports.terminal import checked_text
-from grader.results.storage import to_json
+from grader.results.storage import RESULTS, to_json
 from grader.values.text import printable
+
+_BYTES_TO_SEARCH = 1_000_000
 
 
 def on_github() -> bool:
@@ -29,7 +31,7 @@ class Outputs(Struct, frozen=True):
         # `--junit lab.py` is an easy slip for `--junit FILE lab.py`.
         for path in filter(None, [self.html, self.junit]):
             if is_code(path.name) or not _may_be_replaced(path):
-                cause = "the report would overwrite a file that is not a report"
+                cause = "the report would overwrite a file that is not an earlier report of `check`"
                 raise InputError(cause, "Name a new file for it.", path)
 
     def show(self, checked: Checked) -> None:
@@ -75,8 +77,14 @@ def _may_be_replaced(path: Path) -> bool:
     if not path.is_file():
         return True
     with path.open("rb") as file:
-        start = file.read(200).lower()
-    return not start or start.startswith(b"<!doctype html>") or b"<testsuite" in start
+        start = file.read(_BYTES_TO_SEARCH)
+    is_page = b'<meta name="generator" content="grader' in start and b'<p class="total">' in start
+    is_junit = b"<testsuites>" in start and b'<property name="tried"' in start
+    return not start or is_junit or (is_page and not _is_in_marks_folder(path))
+
+
+def _is_in_marks_folder(page: Path) -> bool:
+    return page.parent.name in ("students", "staff") and (page.parent.parent / RESULTS).exists()
 
 
 def _json(checked: Checked) -> bytes:

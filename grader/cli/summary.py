@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from grader.cli.main import NOT_GRADED
-from grader.results.model import Results
+from grader.results.model import IDENTITY, Results
 from grader.results.storage import ADJUSTMENTS
 from grader.values.text import plural, printable
 
@@ -31,10 +31,15 @@ def summarise(results: Results, out: Path) -> int:
         f"Graded {plural(len(graded), 'submission')} ({flagged} flagged); "
         f"{len(unmarked)} not graded."
     )
-    if incomplete := [each for each in graded if each.awaiting]:
-        columns = ", ".join(dict.fromkeys(name for each in incomplete for name in each.awaiting))
+    if held := [each for each in graded if IDENTITY in each.awaiting]:
+        cause = "it is in doubt whose some decisions are"
+        click.echo(f"{len(held)} held back: {cause}. The notices above say what to do.")
+    if incomplete := [each for each in graded if set(each.awaiting) - {IDENTITY}]:
+        names = (name for each in incomplete for name in each.awaiting if name != IDENTITY)
         where = f"in {out / ADJUSTMENTS}, or with `grader review {out}`"
-        click.echo(f"{len(incomplete)} incomplete: fill in {columns} {where}")
+        click.echo(
+            f"{len(incomplete)} incomplete: fill in {', '.join(dict.fromkeys(names))} {where}"
+        )
     click.echo(f"Isolation: {results.isolation}\nReport: {out / 'index.html'}")
     return NOT_GRADED if unmarked else 0
 

@@ -4,13 +4,11 @@ import html
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.lms.roster import Layout
 from grader.results.model import Results, SubmissionResult
-from grader.results.origin import Origin, Person
 from grader.results.student_view import for_student
 from grader.values.text import printable
 
@@ -60,33 +58,6 @@ def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
             where = f"{comment.file}, {shown.place(comment.file, comment.lines[0]).label}"
         yield f"{where}: {comment.text}"
     yield f"Final mark: {shown.score} / {results.max_score}"
-
-
-def feedback_folders(
-    layout: Layout, marked: Iterable[tuple[Person, SubmissionResult]]
-) -> dict[str, SubmissionResult]:
-    """Names the folder through which the LMS hands back each page, where it takes a zip of them."""
-    folders = {}
-    for person, submission in marked:
-        origin = submission.origin or Origin()
-        if layout == "Brightspace" and origin.folder:
-            folders[origin.folder] = submission
-        elif layout.startswith("Moodle") and (number := _moodle_number(person, submission)):
-            words = re.findall(
-                r"[^\W_]+", person.name if origin.source != "Moodle" else submission.name
-            )
-            # Every version of Moodle takes the trailing underscore.
-            name = f"{' '.join(words) or 'Participant'}_{number}_assignsubmission_file_"
-            folders[name] = submission
-    return folders
-
-
-def _moodle_number(person: Person, submission: SubmissionResult) -> str:
-    """Returns the number that the download's own folder had. A team's is not its members'."""
-    origin = submission.origin or Origin()
-    if origin.source == "Moodle":
-        return submission.id if submission.id.isdecimal() else ""
-    return "" if origin.group else person.ids.get("moodle", "")
 
 
 def feedback_zip(folder: Path, folders: Mapping[str, SubmissionResult]) -> bytes:

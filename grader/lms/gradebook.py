@@ -1,11 +1,14 @@
 """Fills in the gradebook that an LMS exported, and accounts for every mark that did not go in."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
 from grader.errors import InputError
+from grader.intake.entry import Entry
 from grader.lms import moodle_words
+from grader.lms.downloads.time_column import times_in
 from grader.lms.downloads.worksheet import Worksheet
 from grader.lms.feedback import feedback_cell
 from grader.lms.grade_column import GradeColumn, find_grade_column
@@ -19,14 +22,14 @@ from grader.lms.matching import (
 from grader.lms.numbers import decimal_marks, parse_number
 from grader.lms.roster import Member, Roster
 from grader.lms.tables import Row, name_key
-from grader.lms.upload import trim_for_upload, upload_warnings
-from grader.results.model import Results, SubmissionResult, tidy
-from grader.results.origin import Person
+from grader.lms.upload import trim_for_upload, upload_obstacles, upload_warnings
+from grader.results.model import IDENTITY, Results, SubmissionResult, tidy
+from grader.results.origin import Origin, Person
 from grader.values.text import some_of
 
 _NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
 _EXCUSED = ("ex", "excused", "exempt")
-_DOWNLOAD_AGAIN = "Download the work again, and grade it with this worksheet."
+_DOWNLOAD_AGAIN = "download the work again, and grade it with this as --roster"
 
 
 @dataclass
@@ -44,9 +47,17 @@ class Filled:
     """People with a submission, whose cell was left as it was, apart from the `incomplete`."""
     incomplete: list[str] = field(default_factory=list)
     """Those whose total still waits for staff, and whose cell has no old mark to mislead."""
+    obstacles: list[str] = field(default_factory=list)
+    """Why the LMS will not take the file as it is."""
 
 
-def fill(results: Results, roster: Roster, column: str | None, scale: bool | None) -> Filled:
+Rescore = Callable[[SubmissionResult, Origin], Decimal | None]
+"""Gives the mark that a submission would have with other times."""
+
+
+def fill(
+    results: Results, roster: Roster, column: str | None, scale: bool | None, rescore: Rescore
+) -> Filled:
     """Enters marks in the roster's table. `scale` must say what to do if the two maxima differ."""
     origins = {each.id: origin_or_name(each.origin, each.id) for each in results.submissions}
     roster = for_submissions(roster, origins.values())
@@ -56,23 +67,19 @@ def fill(results: Results, roster: Roster, column: str | None, scale: bool | Non
     writer = _Writer(results, roster, find_grade_column(roster, results.title, column), scale)
     filled = writer.filled
     # The manual has staff fetch it just before they export, so it may be newer than the download.
-    worksheet = Worksheet(roster.table, roster.worksheet) if roster.layout == "Moodle" else None
+    times = times_in(roster)
     for submission in results.submissions:
-        match = matches[submission.id]
+        match, origin = matches[submission.id], origins[submission.id]
         filled.unmatched += [f"{submission.id}: {doubt}" for doubt in match.doubts]
-        if worksheet and (news := worksheet.news(origins[submission.id], match.members)):
-            filled.to_check.append(f"{submission.label}: {news}. {_DOWNLOAD_AGAIN}")
+        listed = Entry(submission.id, origin)
+        if origin.source in ("Moodle", "") or not origin.submitted:  # Others have their own.
+            times.complete(listed, match.members)
+        news = _news(submission, origin, listed.origin or origin, rescore)
         for member in match.members:
-            writer.enter(member, submission)
-            team = origins[submission.id].group
-            if team and member.group and name_key(member.group) != name_key(team):
-                moved = (
-                    f"{member.person.label} was marked with {team}, but is now in {member.group}"
-                )
-                filled.to_check.append(moved)
-            elif match.by_name:
+            writer.enter(member, submission, news or _change_of_team(member, origin.group))
+            if match.by_name:
                 filled.to_check.append(f"{submission.id} fits {member.person.label} by name alone")
-            elif doubt := canvas_group_doubt(origins[submission.id], match):
+            elif doubt := canvas_group_doubt(origin, match):
                 filled.to_check.append(doubt)
     owners = {member for match in matches.values() for member in match.members}
     in_doubt = {member for match in matches.values() for member in match.candidates}
@@ -83,16 +90,35 @@ def fill(results: Results, roster: Roster, column: str | None, scale: bool | Non
         elif member not in owners and name_key(member.group) in teams:
             why = f"not in {member.group} when it was marked; grade again with this as --roster"
             filled.withheld.append(writer.left(member, why))
-        elif member not in owners and worksheet and worksheet.says_handed_in(member):
+        elif member not in owners and isinstance(times, Worksheet) and times.says_handed_in(member):
             why = "the worksheet says that they submitted, but nothing of theirs was marked"
-            filled.to_check.append(f"{writer.left(member, why)}. {_DOWNLOAD_AGAIN}")
+            filled.withheld.append(writer.left(member, f"{why}; {_DOWNLOAD_AGAIN}"))
         elif member not in owners:
             filled.no_submission.append(writer.left(member))
     if flagged := list(dict.fromkeys(each.label for _, each in filled.written if each.flags)):
         filled.to_check.append(f"entered, though flagged on the class page: {some_of(flagged)}")
     filled.to_check += upload_warnings(roster, filled.maximum, results.max_score)
+    filled.obstacles += upload_obstacles(roster)
     trim_for_upload(roster)
     return filled
+
+
+def _news(submission: SubmissionResult, marked: Origin, listed: Origin, rescore: Rescore) -> str:
+    """Says why a mark does not fit the times that the gradebook lists, if it does not."""
+    if marked.submitted and listed.submitted != marked.submitted:
+        return (
+            f"it was marked as handed in at {marked.submitted:%Y-%m-%d %H:%M}, and the worksheet "
+            f"now says {listed.submitted:%Y-%m-%d %H:%M}; {_DOWNLOAD_AGAIN}"
+        )
+    if listed != marked and rescore(submission, listed) != submission.score:
+        return "the gradebook's times change its late penalty; grade again with this as --roster"
+    return ""
+
+
+def _change_of_team(member: Member, team: str) -> str:
+    if team and member.group and name_key(member.group) != name_key(team):
+        return f"marked with {team}, but now in {member.group}; grade again with this as --roster"
+    return ""
 
 
 class _Writer:
@@ -130,9 +156,15 @@ class _Writer:
             raise InputError("marks cannot be scaled to or from a maximum of 0")
         return theirs
 
-    def enter(self, member: Member, submission: SubmissionResult) -> None:
+    def enter(self, member: Member, submission: SubmissionResult, doubt: str) -> None:
+        """Enters a mark, unless there is a `doubt` about it or the LMS would not take it."""
         if any(name_key(row[self._column.index]) in _EXCUSED for row in member.rows):
             self.filled.excused.append(self.left(member))
+        elif doubt:
+            self.filled.withheld.append(self.left(member, doubt))
+        elif IDENTITY in submission.awaiting:
+            why = "it is in doubt whose some decisions are, as a notice says"
+            self.filled.withheld.append(self.left(member, why))
         elif submission.awaiting:
             listed = self.filled.withheld if self._old_mark(member) else self.filled.incomplete
             listed.append(self.left(member, f"still needs {', '.join(submission.awaiting)}"))
@@ -169,7 +201,7 @@ class _Writer:
         if self._layout == "Moodle" and most is not None and mark > most:
             return f"Moodle ignores {mark}, which is above its maximum of {most}"
         if self._layout == "Brightspace" and most is not None and mark > most:
-            self.filled.to_check.append(
+            self.filled.obstacles.append(
                 f"Brightspace caps {mark} at {most}, unless the item may exceed its maximum"
             )
         return ""

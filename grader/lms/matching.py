@@ -101,7 +101,7 @@ def canvas_group_doubt(origin: Origin, match: Match) -> str:
 
 def same_name(one: str, other: str) -> bool:
     """Compares names, whatever the order of the words, and even if one has more of them."""
-    if name_key(one) in _rotations(other) or name_key(other) in _rotations(one):
+    if name_key(one) in name_spellings(other) or name_key(other) in name_spellings(one):
         return True
     shorter, longer = sorted((set(_words(one)), set(_words(other))), key=len)
     return len(shorter) > 1 and shorter <= longer
@@ -111,7 +111,8 @@ def _words(name: str) -> list[str]:
     return [word for part in re.split(r"[\s,_()-]+", name) if (word := name_key(part))]
 
 
-def _rotations(name: str) -> set[str]:
+def name_spellings(name: str) -> set[str]:
+    """Returns the name run together, starting at each of its words: `adaquill` and `quillada`."""
     words = _words(name)
     return {"".join(words[cut:] + words[:cut]) for cut in range(len(words))}
 
@@ -128,7 +129,7 @@ class _Index:
                 self._loose[kind, loose_id(value)].append(member)
                 if kind == "email":
                     self._loose[kind, value.partition("@")[0].casefold()].append(member)
-            for key in _rotations(member.person.name):
+            for key in name_spellings(member.person.name):
                 self._names[key].append(member)
             for key in group_keys(member.group):
                 self._groups[key].append(member)

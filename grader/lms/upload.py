@@ -50,16 +50,21 @@ def _brightspace_columns(table: Table) -> list[int]:
 
 
 def upload_warnings(roster: Roster, maximum: Decimal | None, ours: Decimal) -> list[str]:
-    """Lists what could make the LMS refuse the file, and that the file itself cannot settle."""
-    warnings, columns = [], roster.worksheet
+    """Lists what staff must look at in the LMS, since the file does not say."""
     if maximum is None and roster.layout in ("Moodle gradebook", "Brightspace"):
-        warnings.append(f"the file gives no maximum, so see that the item is out of {ours}")
+        return [f"the file gives no maximum, so see that the item is out of {ours}"]
+    return []
+
+
+def upload_obstacles(roster: Roster) -> list[str]:
+    """Lists what will make the LMS refuse the file, or some of its rows."""
+    obstacles, columns = [], roster.worksheet
     if roster.layout == "Moodle":
         if columns.graded is None and not roster.table.columns("Last modified (grade)"):
             cause = "Moodle refuses a worksheet with no `Last modified (grade)` column"
-            warnings.append(f"{cause}, so export into one as Moodle wrote it")
+            obstacles.append(f"{cause}, so export into one as Moodle wrote it")
         answers = {row[columns.can_change] for row in roster.table.rows}
         if len(answers) > 1 and not {*map(name_key, answers)} & {*map(name_key, moodle_words.NO)}:
             heading = roster.table.header[columns.can_change]
-            warnings.append(f"Moodle ignores some of these rows, as `{heading}` shows")
-    return warnings
+            obstacles.append(f"Moodle ignores some of these rows, as `{heading}` shows")
+    return obstacles

@@ -20,6 +20,8 @@ from grader.values.difference import Difference
 from grader.values.table_view import Tables
 
 FORMAT = 1
+IDENTITY = "identity"
+"""What a total is `awaiting` while it is in doubt whose some decisions are."""
 
 CheckStatus = Literal["passed", "partial", "failed", "skipped", "grader_error"]
 Cause = Literal["answer", "exception", "limit", "test", "missing", "rule"]
@@ -297,8 +299,7 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
 
     @property
     def version(self) -> str:
-        """Starts with a letter, so that a spreadsheet leaves it alone."""
-        return f"v{self.digest[:7]}"
+        return version_of(self.digest)
 
     @property
     def name(self) -> str:
@@ -383,6 +384,11 @@ class Results(Struct, frozen=True):
 
 def not_graded(submission_id: str, reason: str) -> SubmissionResult:
     return SubmissionResult(submission_id, "not_graded", None, (reason,), None, (), reason)
+
+
+def version_of(digest: str) -> str:
+    """Names a version of some work. It starts with a letter, so a spreadsheet leaves it alone."""
+    return f"v{digest[:7]}"
 
 
 def total(marks: Iterable[Decimal]) -> Decimal:

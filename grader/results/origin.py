@@ -39,5 +39,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """Its own deadline in the LMS, by an override or an extension."""
     unread_status: str = ""
     """What the LMS says of it in words that we cannot read, and that may excuse lateness."""
+    has_unread_time: bool = False
+    """The roster says when it was handed in, in a way that cannot be read beyond doubt."""
     folder: str = ""
     """The name by which the LMS knows where its feedback goes."""

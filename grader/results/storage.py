@@ -13,6 +13,10 @@ from grader.results.model import FORMAT, Results
 RESULTS, ADJUSTMENTS = "results.json", "adjustments.csv"
 STATE = ".grader"
 """Where `grade` keeps its work. results.json is outside it only after a run has finished."""
+FAILED_START = Path(STATE, "failed-start")
+"""Left by a run that stopped on bad input. The pages stand, but are not what staff asked for."""
+_UNFINISHED = "its marking is unfinished, or has failed"
+_RUN_AGAIN = "Run the same `grader grade` command again; it marks only what is left."
 
 Stored = TypeVar("Stored")
 to_json = msgspec.json.Encoder(decimal_format="number").encode
@@ -76,40 +80,29 @@ def read_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
 def read_results(folder: Path, adjusted: bool = True) -> Results:
     """Reads a marks folder, refusing marks that may be out of date.
 
-    Without `adjusted`, a change to the adjustments since the last run does not matter.
+    Without `adjusted`, it does not matter if the adjustments have changed since the marks were
+    published, or a later run could not start.
     """
-    advice = "Run the same `grader grade` command again; it marks only what is left."
     if (folder / STATE).is_dir() and not (folder / RESULTS).exists():
-        raise InputError("its marking is unfinished, or has failed", advice, folder)
+        raise InputError(_UNFINISHED, _RUN_AGAIN, folder)
     results = read_versioned(folder / RESULTS, Results, FORMAT)
-    sheet = folder / ADJUSTMENTS
-    if adjusted and results.adjustments_digest and (digest := adjustments_digest(sheet)):
-        # A folder of the first release has the digest of the CSV alone, even beside a workbook.
-        alone = (
-            ""
-            if is_newer(sheet.with_suffix(".xlsx"), sheet)
-            else sha256(contents(sheet)).hexdigest()
-        )
-        if results.adjustments_digest not in (digest, alone):
-            raise InputError("it has changed since these marks were worked out", advice, sheet)
+    if adjusted:
+        refuse_outdated(results, folder)
     return results
 
 
+def refuse_outdated(results: Results, folder: Path) -> None:
+    if (folder / FAILED_START).exists():
+        raise InputError(_UNFINISHED, _RUN_AGAIN, folder)
+    sheet, applied = folder / ADJUSTMENTS, results.adjustments_digest
+    if applied and adjustments_digest(sheet) not in ("", applied):
+        raise InputError("it has changed since these marks were worked out", _RUN_AGAIN, sheet)
+
+
 def adjustments_digest(sheet: Path) -> str:
-    """Hashes adjustments.csv and adjustments.xlsx together. With neither, returns nothing.
-
-    Spreadsheets urge their own format on saving, and edits in one that we cannot read are refused.
-    """
+    """Hashes adjustments.csv and adjustments.xlsx together. With neither, returns nothing."""
     present = [path for path in (sheet, sheet.with_suffix(".xlsx")) if path.exists()]
-    for other in map(sheet.with_suffix, (".xls", ".ods", ".numbers")):
-        if other.exists() and all(is_newer(other, path) for path in present):
-            cause = f"it is newer than {sheet.name}, and only CSV and .xlsx files are read"
-            raise InputError(cause, f"Save it as CSV, over {sheet.name}.", other)
     return sha256(b"".join(map(Path.read_bytes, present))).hexdigest() if present else ""
-
-
-def is_newer(path: Path, other: Path) -> bool:
-    return path.exists() and (not other.exists() or path.stat().st_mtime > other.stat().st_mtime)
 
 
 def write_results(folder: Path, results: Results) -> None:

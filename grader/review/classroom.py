@@ -12,18 +12,23 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from grader.adjustments.apply import UNKNOWN_LATENESS, Adjuster, StudentAdjustments
-from grader.adjustments.decisions import CLASS, Change, Entries, Item, Wording
+from grader.adjustments.apply import UNKNOWN_LATENESS, UNREAD_TIME, Adjuster, StudentAdjustments
+from grader.adjustments.decisions import CLASS, Change, Decisions, Entries, Item, Wording
 from grader.adjustments.extensions import owner_for, owners_in
+from grader.adjustments.merge import Merger
+from grader.adjustments.owners import Register
 from grader.adjustments.store import Store
 from grader.errors import InputError, in_sentences
 from grader.reports.mistakes import Group, group_by_mistake
 from grader.reports.order import by_name
-from grader.results.model import SubmissionResult
+from grader.results.model import Results, SubmissionResult
 from grader.results.storage import ADJUSTMENTS, read_results
 from grader.review.anonymous import Veil
-from grader.runs.automatic_marks import AUTOMATIC, Automatic, read_automatic
-from grader.runs.final_marks import refuse_lost_store, versions_seen
+from grader.runs.automatic_marks import AUTOMATIC, Automatic, StaffEntries, read_automatic
+from grader.runs.final_marks import versions_seen
+from grader.runs.losses import open_record, refuse_lost_revision
+from grader.runs.output_folder import OutputFolder
+from grader.runs.record import RECORD
 
 Stamp = tuple[int, int, int] | None
 
@@ -44,7 +49,7 @@ class Standing:
     @property
     def flags_to_settle(self) -> list[str]:
         """Lists the flags that need only a look. The others last until the mark is decided."""
-        lasting = [*self.given.undecided.values(), UNKNOWN_LATENESS]
+        lasting = [*self.given.undecided.values(), UNKNOWN_LATENESS, UNREAD_TIME]
         is_graded = self.final.status == "graded"
         return [flag for flag in self.final.flags if is_graded and flag not in lasting]
 
@@ -94,15 +99,17 @@ class Run:
 
 
 class Classroom:
+    decisions: Decisions
+    _register: Register
+
     def __init__(self, out: Path) -> None:
         self.out, self.lock, self._store = out, threading.Lock(), Store(out)
         self._stamps = self.stamps()
         self._versions_seen = versions_seen(published := read_results(out, adjusted=False))
-        self.run = Run(read_automatic(out))
-        self._sheet, self.decisions = self.run.automatic.read_sheet(out), self._store.read()
-        refuse_lost_store(published, self.decisions.revision, out)
+        self._read_run(published)
         self.trouble = ""
         """Why the files could not be read again. What was last read is shown meanwhile."""
+        self._tried: object = None
         self.standings: dict[str, Standing] = {}
         self._adjust_all()
 
@@ -122,29 +129,44 @@ class Classroom:
 
     def follow_files(self) -> None:
         """Reads again whatever has changed on the disk."""
-        revision = self._store.revision()
-        if revision not in ("", self.decisions.revision):  # Staff have put a copy in its place.
-            self.decisions = self._store.read()
-            self._adjust_all()
         before, self._stamps = self._stamps, self.stamps()
-        if before == self._stamps or self.is_regrading:
+        revision = self._store.revision()
+        is_replaced = revision != self.decisions.revision  # Staff have put a copy in its place.
+        files = self._stamps, revision, _stamp(self.out / RECORD)
+        is_news = files != self._tried if self.trouble else before != self._stamps or is_replaced
+        if self.is_regrading or not is_news:
             return
+        self._tried = files
         try:
-            if before[0] != self._stamps[0]:
-                self.run = Run(read_automatic(self.out))
-            self._sheet, self.trouble = self.run.automatic.read_sheet(self.out), ""
+            is_new_run = before[0] != self._stamps[0]
+            if not is_new_run:  # The record knows only of changes that have been published.
+                refuse_lost_revision(self.decisions.revision, self.out)
+            if is_new_run or is_replaced or self.trouble:
+                self._read_run(OutputFolder(self.out).last_results())
+            else:
+                self._sheet = self.run.automatic.read_sheet(self._register, self.out)
+            self.trouble = ""
         except (InputError, OSError) as error:
             self.trouble = in_sentences(error)
         self._adjust_all()
+
+    def _read_run(self, published: Results | None) -> None:
+        """Reads everything or nothing, so that no decision is set beside another run's ids."""
+        automatic = read_automatic(self.out)
+        entries = automatic.read_entries(open_record(self.out, published).owners, self.out)
+        self.run, (self._register, self._sheet, self.decisions) = Run(automatic), entries
+
+    def _new_merger(self) -> Merger:
+        return self.run.automatic.merger(StaffEntries(self._register, self._sheet, self.decisions))
 
     def save(self, marker: str, summary: str, entries: Entries, undoes: int | None = None) -> None:
         """Stores a change, and only then applies it."""
         number, now = len(self.decisions.changes) + 1, datetime.now(UTC).replace(microsecond=0)
         change = Change(number, secrets.token_hex(8), marker, now, summary, undoes, entries)
-        self._store.append(change, after=self.decisions.revision)
+        self._store.append(self._register.as_stored(change), after=self.decisions.revision)
         self.decisions.apply(change)
         if any(slot.owner == CLASS for slot in entries):
-            self.merger = self.run.automatic.merger(self._sheet, self.decisions)
+            self.merger = self._new_merger()
         for owner in self._affected_by(change):
             if result := self.run.by_owner.get(owner):
                 self.standings[result.id] = self._standing(result)
@@ -166,7 +188,7 @@ class Classroom:
         return list(adjuster.notices([each.final for each in self.standings.values()]))
 
     def _adjust_all(self) -> None:
-        self.merger = self.run.automatic.merger(self._sheet, self.decisions)
+        self.merger = self._new_merger()
         self.standings = {name: self._standing(each) for name, each in self.run.by_id.items()}
         for name, each in self.standings.items():
             self._versions_seen[name] = each.final.adjusted_version or each.final.version

@@ -16,7 +16,7 @@ from grader.review.app import create_app
 from grader.review.classroom import Classroom
 from grader.review.publisher import Publisher
 from grader.runs.final_marks import refresh
-from grader.runs.output_folder import has_results
+from grader.runs.output_folder import require_marks_folder
 
 HOST, USUAL_PORT = "127.0.0.1", 8770
 _LARGEST_REQUEST = 1_000_000
@@ -24,8 +24,7 @@ _LARGEST_REQUEST = 1_000_000
 
 def serve(out: Path, port: int | None, anonymous: bool, ready: Callable[[str], None]) -> str:
     """Calls `ready` with the address. At the end, returns why the output is behind, if it is."""
-    if not has_results(out):
-        raise InputError("it has no marks", "Give the folder that `grader grade` wrote.", out)
+    require_marks_folder(out)
     room, token = Classroom(out), secrets.token_hex(16)
     with _only_app(out), _listen(port) as listener:
         refresh(out)  # The last app may have been killed before it had published.

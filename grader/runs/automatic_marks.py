@@ -1,16 +1,22 @@
 """The marks before any adjustment, kept so that adjusting needs neither scheme nor download."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from grader.adjustments.apply import Adjustments
 from grader.adjustments.decisions import Decisions
 from grader.adjustments.merge import CutOff, Merger
+from grader.adjustments.owners import Owner, Register
+from grader.adjustments.recognise import recognise_results
+from grader.adjustments.row_owner import RowOwners
 from grader.adjustments.sheet import read_adjustments
+from grader.adjustments.store import Store
 from grader.errors import InputError
 from grader.results.model import Results
-from grader.results.storage import ADJUSTMENTS, STATE, read_versioned, to_json, write_atomically
+from grader.results.storage import STATE, read_versioned, to_json, write_atomically
 from grader.runs.output_folder import OutputFolder
 from grader.scheme.policy import Criterion, LatePolicy, LateRule, late_rule
 from grader.scheme.yaml_file import Locations
@@ -18,6 +24,12 @@ from grader.scheme.yaml_file import Locations
 FORMAT = 1
 AUTOMATIC = Path(STATE, "automatic.json")
 """It exists only while the marks in it are current."""
+
+
+class StaffEntries(NamedTuple):
+    register: Register
+    sheet: Adjustments
+    decisions: Decisions
 
 
 class Automatic(Struct):
@@ -32,14 +44,22 @@ class Automatic(Struct):
     def late_rule(self) -> LateRule | None:
         return late_rule(self.late, Locations(AUTOMATIC)) if self.late else None
 
-    def read_sheet(self, out: Path) -> Adjustments:
-        origins = {each.id: each.origin for each in self.results.submissions}
-        before = self.cut_off.before if self.cut_off else None
-        sheet = out / ADJUSTMENTS
-        return read_adjustments(sheet, self.results, self.late_rule, origins, self.encoding, before)
+    def read_entries(self, known: Sequence[Owner], out: Path) -> StaffEntries:
+        """Reads what staff have decided, and works out whose each decision is in this run."""
+        register = recognise_results(known, self.results)
+        decisions = register.as_of_this_run(Store(out).read())
+        return StaffEntries(register, self.read_sheet(register, out), decisions)
 
-    def merger(self, sheet: Adjustments, decisions: Decisions) -> Merger:
-        return Merger(self.results, self.criteria, self.late_rule, sheet, decisions, self.cut_off)
+    def read_sheet(self, register: Register, out: Path) -> Adjustments:
+        origins = {each.id: each.origin for each in self.results.submissions}
+        owners = RowOwners(register, origins, self.results.missing)
+        before = self.cut_off.before if self.cut_off else None
+        return read_adjustments(out, self.results, self.late_rule, owners, self.encoding, before)
+
+    def merger(self, entries: StaffEntries) -> Merger:
+        register, sheet, decisions = entries
+        late = self.late_rule
+        return Merger(self.results, self.criteria, late, sheet, decisions, register, self.cut_off)
 
 
 def read_automatic(out: Path) -> Automatic:

@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.errors import GraderError, InputError
 from grader.lms.roster import FOLDER, read_roster
 from grader.results.storage import STATE, read_results, write_atomically
+from grader.runs.losses import open_record
 from grader.similarity.corpus import Author, code_at, code_in, is_marks_folder, open_authors
 from grader.similarity.fingerprints import fingerprints_of
 from grader.similarity.output import PAGE, PAIRS, key_csv, pairs_json, refuse_others_files
@@ -42,6 +43,8 @@ class Options:
 
 def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
     _check_destination(options)
+    if is_marks_folder(options.path):  # Its class page is written again, and must be right.
+        open_record(options.path, read_results(options.path, adjusted=False))
     starter = set[int]().union(*(fingerprints_of(tokens_of(each)) for each in _given(options)))
     roster = read_roster(options.roster) if options.roster else None
     with ExitStack() as stack:

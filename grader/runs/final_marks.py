@@ -5,8 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.adjustments.apply import Adjuster, Adjustments
-from grader.adjustments.decisions import Decisions
+from grader.adjustments.apply import Adjuster
 from grader.adjustments.sheet import blank_adjustments
 from grader.adjustments.store import STORE, Store
 from grader.errors import InputError
@@ -14,32 +13,33 @@ from grader.regrade.changes import find_changes
 from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.reports.pages import Map
 from grader.results.model import Results
-from grader.results.storage import ADJUSTMENTS, adjustments_digest, read_results, write_atomically
-from grader.runs.automatic_marks import AUTOMATIC, Automatic, read_automatic
-from grader.runs.output_folder import OutputFolder, open_folder, writing_lock
+from grader.results.storage import (
+    ADJUSTMENTS,
+    adjustments_digest,
+    read_results,
+    refuse_outdated,
+    write_atomically,
+)
+from grader.runs.automatic_marks import AUTOMATIC, Automatic, StaffEntries, read_automatic
+from grader.runs.losses import open_record
+from grader.runs.output_folder import OutputFolder, writing_lock
+from grader.runs.record import Record, save_record
 from grader.scheme.policy import LateRule
 
 _SECONDS_TO_WAIT = 120
 
 
-def adjust(
-    automatic: Automatic, sheet: Adjustments, decisions: Decisions, previous: Results | None
-) -> Results:
+def adjust(automatic: Automatic, entries: StaffEntries, previous: Results | None) -> Results:
     """Applies what staff have entered, and notes whose marks differ from the `previous` ones."""
-    entered = automatic.merger(sheet, decisions).for_class()
-    if previous and previous.review_revision and not decisions.revision:
-        entered.notices.append(
-            f"The last run used {STORE}, which is missing or empty now. "
-            "To have the markers' decisions back, restore it and run again."
-        )
+    entered = automatic.merger(entries).for_class()
     adjuster = Adjuster(automatic.results, automatic.late_rule, entered, versions_seen(previous))
     submissions = [adjuster.adjust(each) for each in automatic.results.submissions]
     final = replace(
         automatic.results,
         submissions=tuple(submissions),
         notices=tuple(adjuster.notices(submissions)),
-        adjustments_digest=sheet.digest,
-        review_revision=decisions.revision,
+        adjustments_digest=entries.sheet.digest,
+        review_revision=entries.decisions.revision,
     )
     return replace(final, moves=find_changes(previous, final)) if previous else final
 
@@ -51,22 +51,22 @@ def versions_seen(published: Results | None) -> dict[str, str]:
 
 
 def publish(
-    final: Results, folder: OutputFolder, late: LateRule | None, each: Map = map
+    final: Results, record: Record, folder: OutputFolder, late: LateRule | None, each: Map = map
 ) -> Results:
     """Writes the pages and summaries, and a blank adjustments.csv if there was none."""
     if not final.adjustments_digest:
         digest = _start_sheet(folder.out / ADJUSTMENTS, final, bool(late))
         final = replace(final, adjustments_digest=digest)
+    final = _recorded(final, record, folder.out)
     folder.publish(final, each)
     return final
 
 
-def readjust(out: Path) -> Results:
-    """Applies adjustments.csv and the markers' decisions again, from the marks folder alone."""
-    automatic = read_automatic(out)
-    with open_folder(out) as folder:
-        final = adjust(automatic, automatic.read_sheet(out), Store(out).read(), folder.previous())
-        return publish(final, folder, automatic.late_rule)
+def _recorded(final: Results, record: Record, out: Path) -> Results:
+    """Notes in the record which decisions the marks are made with, before anyone can see them."""
+    record = record.with_decisions(final.review_revision, out)
+    save_record(record, out)
+    return replace(final, record_entry=record.entry)
 
 
 def refresh(out: Path, seconds: float = _SECONDS_TO_WAIT) -> Results:
@@ -75,28 +75,31 @@ def refresh(out: Path, seconds: float = _SECONDS_TO_WAIT) -> Results:
     If this is cut short, results.json still names an older revision, and the next call finishes.
     """
     with writing_lock(out, seconds):
-        published, decisions = read_results(out, adjusted=False), Store(out).read()
-        refuse_lost_store(published, decisions.revision, out)
-        entered = decisions.revision, adjustments_digest(out / ADJUSTMENTS)
+        published = read_results(out, adjusted=False)
+        record = open_record(out, published)
+        entered = Store(out).revision(), adjustments_digest(out / ADJUSTMENTS)
         if entered == (published.review_revision, published.adjustments_digest):
             return published
         automatic = read_automatic(out)
         refuse_other_run(automatic, published, out)
-        final = adjust(automatic, automatic.read_sheet(out), decisions, published)
+        final = adjust(automatic, automatic.read_entries(record.owners, out), published)
         final = replace(final, moves=published.moves)  # They are those of the last run of `grade`.
+        final = _recorded(final, record, out)
         OutputFolder(out).refresh(final)
         return final
 
 
-def current_results(out: Path) -> Results:
+def current_marks(out: Path) -> tuple[Results, Record]:
     """Reads a marks folder, first publishing any decision that has not reached it."""
-    published, revision = read_results(out), Store(out).revision()
-    if revision in ("", published.review_revision):
-        return published
+    published = read_results(out, adjusted=False)
+    record = open_record(out, published)
+    refuse_outdated(published, out)
+    if Store(out).revision() == published.review_revision:
+        return published, record
     if not (out / AUTOMATIC).is_file():
         cause = f"{STORE} has changed since these marks were worked out"
         raise InputError(cause, "Run the same `grader grade` command again.", out)
-    return refresh(out)
+    return refresh(out), record
 
 
 def refuse_other_run(automatic: Automatic, published: Results, out: Path) -> None:
@@ -109,12 +112,6 @@ def refuse_other_run(automatic: Automatic, published: Results, out: Path) -> Non
     if marks(automatic.results) != marks(published):
         advice = "Run the same `grader grade` command again, with this grader."
         raise InputError("its results were written by another grader", advice, out)
-
-
-def refuse_lost_store(published: Results, revision: str, out: Path) -> None:
-    if published.review_revision and not revision:
-        advice = "Restore it. To go on without those decisions, run `grader grade` again."
-        raise InputError("it is missing or empty, and the marks depend on it", advice, out / STORE)
 
 
 def _start_sheet(sheet: Path, results: Results, late: bool) -> str:

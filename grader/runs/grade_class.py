@@ -1,7 +1,7 @@
 """One run of `grade`: plan, read, mark, adjust, publish."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import partial
@@ -13,10 +13,15 @@ from msgspec.structs import replace
 from grader.adjustments.apply import Adjustments
 from grader.adjustments.extensions import cut_offs
 from grader.adjustments.merge import CutOff
+from grader.adjustments.owners import Register
+from grader.adjustments.recognise import recognise
+from grader.adjustments.row_owner import RowOwners
 from grader.adjustments.sheet import read_adjustments
+from grader.adjustments.sheet_file import find_sheet, has_entries
 from grader.adjustments.store import Store
 from grader.checks.plan import Plan
 from grader.errors import InputError
+from grader.intake.entry import Entry
 from grader.languages.registry import PYTHON, language_version
 from grader.lms.downloads import Download, open_class
 from grader.marking.cluster import Cluster
@@ -33,13 +38,18 @@ from grader.regrade.group_names import with_former_groups
 from grader.regrade.regrader import Regrader
 from grader.regrade.saved_plan import make_and_save_plan, saved_plan
 from grader.reports.pages import page_paths
-from grader.results.model import Results, SubmissionResult
-from grader.results.storage import ADJUSTMENTS, STATE
+from grader.results.model import Results, SubmissionResult, version_of
+from grader.results.storage import STATE
+from grader.runs.assignment import assignment_of, refuse_other_download, refuse_other_scheme
 from grader.runs.automatic_marks import FORMAT, Automatic, forget_automatic, keep_automatic
 from grader.runs.final_marks import adjust, publish
+from grader.runs.losses import open_record
 from grader.runs.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
+from grader.runs.record import Record, save_record
+from grader.runs.run_inputs import Inputs, LastRun, Request, is_same_scheme
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.file import SchemeFile
 from grader.scheme.policy import LateRule, late_rule
 from grader.scheme.times import with_year_first
 from grader.values.text import plural
@@ -50,16 +60,13 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Options:
-    scheme: Path
-    submissions: Path
+    request: Request
     out: Path
     jobs: int | None = None
     allow_weak_isolation: bool = False
-    roster: Path | None = None
-    before: datetime | None = None
     fresh: bool = False
     dask: str | None = None
-    encoding: str | None = None
+    same_assignment: bool = False
 
 
 class Progress(Protocol):
@@ -72,9 +79,11 @@ class _Run:
     """What a run holds open from start to finish."""
 
     options: Options
+    inputs: Inputs
+    source: SchemeFile
     progress: Progress
-    folder: OutputFolder
     previous: Results | None
+    record: Record
     cache: Cache
     executor: LocalPool | Cluster
     resources: ExitStack
@@ -90,40 +99,70 @@ class _Planned:
 
 
 def grade_class(options: Options, progress: Progress) -> Results:
-    with _open_run(options, progress) as run:
-        planned = plan(run)
-        download, sheet, cut_off = read(run, planned)
+    with open_folder(options.out) as folder, ExitStack() as resources:
+        previous = folder.last_results()
+        record = open_record(options.out, previous)
+        scheme = options.request.scheme_for(record.last_run, options.out)
+        with folder.starting():
+            run = _start(scheme, options, progress, previous, record, resources)
+            planned = plan(run)
+            download, cut_off = read(run, planned)
+        record = _begin_marking(run, folder)
         automatic = mark(run, planned, download, cut_off)
         # Read only now, since markers may have been at work meanwhile.
-        final = adjust(automatic, sheet, Store(options.out).read(), run.previous)
-        return publish(final, run.folder, planned.late, run.executor.map)
+        entries = automatic.read_entries(record.owners, options.out)
+        record = replace(record, owners=entries.register.owners)
+        save_record(record, options.out)
+        keep_automatic(automatic, folder)
+        final = adjust(automatic, entries, _renumbered(previous, entries.register))
+        return publish(final, record, folder, planned.late, run.executor.map)
 
 
-@contextmanager
-def _open_run(options: Options, progress: Progress) -> Iterator[_Run]:
-    _keep_apart(options.out, options.scheme, options.submissions)
-    with ExitStack() as resources:
-        # Old marks are withdrawn before anything can fail.
-        folder = resources.enter_context(open_folder(options.out))
-        forget_automatic(folder)
-        cache = resources.enter_context(open_cache(folder.state / CACHE))
-        executor: LocalPool | Cluster
-        if options.dask:
-            executor = Cluster(options.dask, options.allow_weak_isolation, options.jobs)
-        else:
-            executor = resources.enter_context(LocalPool(options.jobs))
-        yield _Run(options, progress, folder, folder.previous(), cache, executor, resources)
+def _start(
+    scheme: Path,
+    options: Options,
+    progress: Progress,
+    previous: Results | None,
+    record: Record,
+    resources: ExitStack,
+) -> _Run:
+    """Completes the inputs from the last run, and sees that the scheme is this folder's."""
+    request, out, last = options.request, options.out, record.last_run
+    source = load_scheme(scheme)
+    if record.assignment and record.owners and not options.same_assignment:
+        # An earlier grader recorded only the name of the scheme's file.
+        is_named = not last.scheme and bool(previous and scheme.name in previous.files)
+        is_same_file = is_named or is_same_scheme(last, scheme, out)
+        refuse_other_scheme(record.assignment, assignment_of(source), is_same_file, out)
+    inputs = request.completed(last, out)
+    _keep_apart(out, inputs.scheme, inputs.submissions)
+    if taken := request.taken_from_last_run(inputs):
+        progress.say(f"As in the last run: {' '.join(taken)}")
+    cache = resources.enter_context(open_cache(out / STATE / CACHE))
+    executor: LocalPool | Cluster
+    if options.dask:
+        executor = Cluster(options.dask, options.allow_weak_isolation, options.jobs)
+    else:
+        executor = resources.enter_context(LocalPool(options.jobs))
+    return _Run(options, inputs, source, progress, previous, record, cache, executor, resources)
+
+
+def _begin_marking(run: _Run, folder: OutputFolder) -> Record:
+    """Withdraws the last marks, and records this run so that it can be resumed."""
+    folder.withdraw()
+    forget_automatic(folder)
+    last_run = LastRun.of(run.inputs, folder.out)
+    record = replace(run.record, assignment=assignment_of(run.source), last_run=last_run)
+    save_record(record, folder.out)
+    return record
 
 
 def plan(run: _Run) -> _Planned:
-    """Loads the scheme and has the reference answer it, unless the cache has that plan."""
-    options = run.options
-    source, isolation = load_scheme(options.scheme), probe()
+    """Has the reference answer the scheme, unless the cache has that plan."""
+    options, inputs, source, isolation = run.options, run.inputs, run.source, probe()
     late = late_rule(source.scheme.late, source.locations) if source.scheme.late else None
-    refuse_students_tests(source, options.submissions)
-    private = private_paths(
-        source, *filter(None, [options.submissions, options.out, options.roster])
-    )
+    refuse_students_tests(source, inputs.submissions)
+    private = private_paths(source, *filter(None, [inputs.submissions, options.out, inputs.roster]))
     if not options.allow_weak_isolation:
         require_isolation(isolation, private)
     if options.fresh:
@@ -145,41 +184,51 @@ def plan(run: _Run) -> _Planned:
     return _Planned(Job(current, source.folder, private, isolation), keys, late, course)
 
 
-def read(run: _Run, planned: _Planned) -> tuple[Download, Adjustments, CutOff | None]:
+def read(run: _Run, planned: _Planned) -> tuple[Download, CutOff | None]:
     """Finds the submissions and what staff entered, so that bad input shows before marking."""
-    options, late, before = run.options, planned.late, run.options.before
+    inputs, late, before, out = run.inputs, planned.late, run.inputs.before, run.options.out
     if before and late and not before.tzinfo:
         before = before.replace(tzinfo=late.deadline.tzinfo)
-    scheme, decisions, extended = planned.job.plan.scheme, Store(options.out).read(), {}
+    wanted, stored, extended = run.source.scheme.file_name, Store(out).read(), {}
     opening = partial(
-        open_class,
-        options.submissions,
-        options.roster,
-        wanted=scheme.file_name,
-        encoding=options.encoding,
+        open_class, inputs.submissions, inputs.roster, wanted=wanted, encoding=inputs.encoding
     )
     if before:
         # Extensions decide which attempt is marked, so they are read first, against all attempts.
         with opening(before=None) as everything:
-            sheet = _read_sheet(run, planned, everything, before)
+            register, sheet = _read_sheet(run, planned, everything, before)
             origins = {entry.id: entry.origin for entry in everything.entries}
-            extended = cut_offs(sheet, decisions, origins, before)
+            extended = cut_offs(sheet, register.as_of_this_run(stored), origins, before)
     download = run.resources.enter_context(opening(before=before, extended=extended))
     if download.source:
         found = plural(len(download.entries), "submission")
         run.progress.say(f"Found {found} from {download.source}")
-    if late and run.previous and download.source == "Moodle" and not options.roster:
-        _refuse_to_lose_times(run.previous)
-    cut_off = CutOff(before, extended, before is not options.before) if before else None
-    return download, _read_sheet(run, planned, download, before), cut_off
+    if not run.options.same_assignment and inputs.before == run.record.last_run.before:
+        readable = (entry for entry in download.entries if not entry.problem)
+        refuse_other_download(run.record.owners, (_version(e, wanted) for e in readable), out)
+    if (sheet_file := find_sheet(out, inputs.encoding)) and has_entries(
+        sheet_file, inputs.encoding
+    ):
+        _read_sheet(run, planned, download, before)
+    return download, CutOff(before, extended, before is not inputs.before) if before else None
 
 
 def _read_sheet(
     run: _Run, planned: _Planned, download: Download, before: datetime | None
-) -> Adjustments:
+) -> tuple[Register, Adjustments]:
     origins = {entry.id: entry.origin for entry in download.entries}
-    course, sheet = replace(planned.course, missing=download.missing), run.options.out / ADJUSTMENTS
-    return read_adjustments(sheet, course, planned.late, origins, run.options.encoding, before)
+    wanted = run.source.scheme.file_name
+    versions = {entry.id: _version(entry, wanted) for entry in download.entries}
+    register = recognise(run.record.owners, origins, versions, download.missing)
+    owners, encoding = RowOwners(register, origins, download.missing), run.inputs.encoding
+    sheet = read_adjustments(
+        run.options.out, planned.course, planned.late, owners, encoding, before
+    )
+    return register, sheet
+
+
+def _version(entry: Entry, wanted: str) -> str:
+    return version_of(entry.read(wanted).digest)
 
 
 def mark(run: _Run, planned: _Planned, download: Download, cut_off: CutOff | None) -> Automatic:
@@ -198,11 +247,18 @@ def mark(run: _Run, planned: _Planned, download: Download, cut_off: CutOff | Non
     if run.previous:
         results = with_former_groups(results, run.previous)
     scheme = planned.job.plan.scheme
-    automatic = Automatic(
-        FORMAT, results, scheme.late, run.options.encoding, scheme.manual, cut_off
+    return Automatic(FORMAT, results, scheme.late, run.inputs.encoding, scheme.manual, cut_off)
+
+
+def _renumbered(previous: Results | None, register: Register) -> Results | None:
+    """Gives the last results today's ids, so that each mark is compared with its own student's."""
+    if not previous or not register.renumbered:
+        return previous
+    moved = register.renumbered
+    results = [r for r in previous.submissions if r.id in moved or r.id not in moved.values()]
+    return replace(
+        previous, submissions=tuple(replace(r, id=moved.get(r.id, r.id)) for r in results)
     )
-    keep_automatic(automatic, run.folder)
-    return automatic
 
 
 def _with_basis(course: Results, plan: Plan, keys: CacheKeys) -> Results:
@@ -242,9 +298,3 @@ def _keep_apart(out: Path, scheme: Path, submissions: Path) -> None:
         for path in scheme, submissions:
             if path.resolve().is_relative_to(out.resolve() / name):
                 raise InputError(f"reports go in its `{name}`, where {path} is", advice, out)
-
-
-def _refuse_to_lose_times(previous: Results) -> None:
-    if any(each.origin and each.origin.submitted for each in previous.submissions):
-        cause = "the last run took its times from Moodle's worksheet, and this one has none"
-        raise InputError(cause, "Give the worksheet as --roster, or late work has no penalty.")

@@ -1,24 +1,29 @@
 """A class's output folder, which shows marks only while they are current.
 
-A run first withdraws the last run's output into the state folder, works on it there, and puts it
-back as its last step. Moving needs no free space, so this holds on a full disk too.
+Once its inputs are known to be good, a run withdraws the last run's output into the state folder,
+works on it there, and puts it back as its last step. Moving needs no free space, so this holds on a
+full disk too.
 """
 
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import filelock
+from msgspec import Raw, Struct
 
 from grader import __version__
 from grader.errors import GraderError, InputError
+from grader.regrade.cache import CACHE
 from grader.reports.class_page import class_page
 from grader.reports.marks_csv import marks_csv
 from grader.reports.pages import Map, writing_pages
 from grader.reports.rendering import render
 from grader.results.model import FORMAT, Results
 from grader.results.storage import (
+    FAILED_START,
     RESULTS,
     STATE,
     contents,
@@ -27,6 +32,8 @@ from grader.results.storage import (
     write_atomically,
     write_results,
 )
+from grader.runs.assignment import OtherAssignment
+from grader.runs.record import RECORD, Record
 
 SIMILARITY_LINK = "similarity.txt"
 """In the state folder: the path to the last similarity report that was made from these marks."""
@@ -37,12 +44,21 @@ _OURS = b'<meta name="generator" content="grader'
 _ANOTHER = "Choose another folder for --out."
 
 
+class _AnyResults(Struct):
+    """What results.json has in every format, and another program's file of that name has not."""
+
+    grader: str
+    submissions: list[Raw]
+
+
 class OutputFolder:
     def __init__(self, out: Path) -> None:
         self.out, self.state = out, out / STATE
         self._pending, self._previous = self.state / "pending", self.state / "previous.json"
+        self.is_withdrawn = False
 
     def withdraw(self) -> None:
+        self.is_withdrawn = True
         # `export` goes by results.json, so that is the first to leave and the last to return.
         with suppress(FileNotFoundError):
             (self.out / RESULTS).replace(self._previous)
@@ -56,15 +72,29 @@ class OutputFolder:
                 unfinished.unlink()
         self.say_unfinished()
 
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """Keeps the last marks from `export`, though not their pages, if a run cannot start."""
+        try:
+            yield
+        except OtherAssignment:
+            raise
+        except BaseException:
+            with suppress(OSError):
+                (self.out / FAILED_START).touch()
+            raise
+        (self.out / FAILED_START).unlink(missing_ok=True)
+
     def say_unfinished(self, cause: str = "") -> None:
         with suppress(OSError):
             page = render("unfinished.html", version=__version__, cause=cause)
             write_atomically(self.out / "index.html", page.encode())
 
-    def previous(self) -> Results | None:
-        """Returns the results of the last run that finished."""
-        with suppress(InputError):
-            return read_versioned(self._previous, Results, FORMAT)
+    def last_results(self) -> Results | None:
+        """Returns the results of the last run that finished, even if they are withdrawn."""
+        for path in self.out / RESULTS, self._previous:
+            with suppress(InputError):
+                return read_versioned(path, Results, FORMAT)
         return None
 
     def publish(self, results: Results, each: Map = map) -> None:
@@ -105,14 +135,31 @@ def similarity_link(out: Path) -> str:
     return link if link and (out / link).is_file() else ""
 
 
-def has_results(out: Path) -> bool:
-    return (out / STATE).is_dir() or (out / RESULTS).is_file()
+def is_marks_folder(out: Path) -> bool:
+    """Returns True for a folder that `grade` has begun, with this grader or an earlier one."""
+    if is_bundle(out):
+        return False
+    if any((out / STATE / name).is_file() for name in (CACHE, "previous.json", "lock")):
+        return True
+    for path, kind in (out / RECORD, Record), (out / RESULTS, _AnyResults):
+        with suppress(InputError):
+            return bool(read_versioned(path, kind, sys.maxsize))
+    return False
+
+
+def is_bundle(folder: Path) -> bool:
+    return (folder / STATE / "bundle.json").exists()
+
+
+def require_marks_folder(out: Path) -> None:
+    if not is_marks_folder(out):
+        raise InputError("it has no marks", "Give the folder that `grader grade` wrote.", out)
 
 
 @contextmanager
 def open_folder(out: Path) -> Iterator[OutputFolder]:
-    """Locks the folder and withdraws its marks. Only `publish` brings any back."""
-    folder, is_new = OutputFolder(out), not has_results(out)
+    """Locks the folder. If its marks are then withdrawn, only `publish` brings any back."""
+    folder, is_new = OutputFolder(out), not is_marks_folder(out)
     made = [path for path in (out, *out.parents) if not path.exists()]
     if is_new:
         _refuse_other_files(out)
@@ -122,12 +169,12 @@ def open_folder(out: Path) -> Iterator[OutputFolder]:
         raise InputError(f"cannot be made: {error.strerror}", _ANOTHER, out) from error
     with _locked(folder) as lock, writing_lock(out) as writing:
         refuse_if_open(*(out / name for name in _OUTPUT))
-        folder.withdraw()
         try:
             yield folder
         except (InputError, GraderError, OSError) as error:
-            folder.say_unfinished(str(error))
-            if is_new and isinstance(error, InputError):
+            if folder.is_withdrawn:
+                folder.say_unfinished(str(error))
+            elif is_new:
                 writing.release()
                 lock.release()
                 _leave_no_trace(folder, made)
@@ -147,7 +194,9 @@ def writing_lock(out: Path, seconds: float = -1) -> AbstractContextManager[filel
 
 
 def _refuse_other_files(out: Path) -> None:
-    for name in _OUTPUT:
+    if any(map(is_bundle, [out.resolve(), *out.resolve().parents])):
+        raise InputError("it is in a bundle, which students are given", _ANOTHER, out)
+    for name in *_OUTPUT, RECORD, STATE:
         path = out / name
         if path.is_file() or (path.is_dir() and any(path.iterdir())):
             raise InputError(f"it has a `{name}` that grader did not write", _ANOTHER, out)
@@ -157,7 +206,6 @@ def _leave_no_trace(folder: OutputFolder, made: list[Path]) -> None:
     """Removes what was made for a first run whose input turned out to be bad."""
     with suppress(OSError):
         shutil.rmtree(folder.state)
-        (folder.out / "index.html").unlink()
         for path in made:
             path.rmdir()
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from grader.adjustments.recognise import recognise
+from grader.adjustments.row_owner import RowOwners
 from grader.adjustments.sheet import read_adjustments
 from grader.errors import InputError
 from grader.marking.marker import class_results
@@ -15,9 +17,11 @@ def decided(tmp_path, sandbox):
     def read(sheet, checks=("a",), top=""):
         listed = "\n".join(f"- {{id: {name}, marks: 2, examples: [f()]}}" for name in checks)
         source = load_scheme(write_scheme(tmp_path, "def f(): return 1", listed, top))
-        path = write(tmp_path, {"adjustments.csv": sheet}) / "adjustments.csv"
+        write(tmp_path, {"adjustments.csv": sheet})
         course = class_results(make_plan(source, sandbox), sandbox.isolation, ())
-        return read_adjustments(path, course, None, {"ann": None})
+        origins = {"ann": None}
+        owners = RowOwners(recognise((), origins, {"ann": "v0000000"}, ()), origins, ())
+        return read_adjustments(tmp_path, course, None, owners)
 
     return read
 
@@ -77,3 +81,28 @@ def test_marks_given_out_of_an_earlier_maximum_are_pointed_out(decided):
     sheet, manual = "id,style (out of 2)\nann,2", "manual: [{id: style, marks: %s}]"
     assert decided(sheet, top=manual % "2.0").notices == []
     assert "`style` is now out of 5, not 2" in decided(sheet, top=manual % 5).notices[0]
+
+
+@pytest.mark.parametrize("heading", ["Remarks", "Section", "Marked by", "Extension approved by"])
+def test_a_column_of_staffs_own_is_passed_over(decided, heading):
+    sheet = decided(f"id,{heading},override,reason,extension\nann,Seen,1,x,")
+    assert sheet.by_id["ann"].override.change == 1
+    assert f"passed over as your own: `{heading}`" in sheet.notices[0]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "overide",
+        "Commnet",
+        "extention",
+        "stlye",
+        "Style mark",
+        "override b",
+        "Mark",
+        "old (out of 2)",
+    ],
+)
+def test_a_column_that_seems_meant_to_count_is_refused(decided, heading):
+    with pytest.raises(InputError, match="nothing reads the column"):
+        decided(f"id,{heading}\nann,1", top="manual: [{id: style, marks: 2}]")

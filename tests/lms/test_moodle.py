@@ -81,12 +81,9 @@ def test_each_team_gets_its_own_page_under_its_own_number(term, heading, marker)
         term.grade(*options)
         term.export("sheet.csv")
         assert [each[5 + len(marker)] for each in term.filled[1:]] == ["10", "10", "0", "0"]
-        pages = {name.split("_")[1]: page for name, page in term.feedback.items()}
-        assert (len(term.feedback), "10 / 10" in pages["58"], ">0 / 10" in pages["59"]) == (
-            2,
-            True,
-            True,
-        )
+        # 59 is the second team's number, and also that of a member of the first.
+        marks = {name.split("_")[1]: ">10 / 10" in page for name, page in term.feedback.items()}
+        assert marks == {"58": True, "61": False, "62": False}
 
 
 def test_a_draft_in_unknown_words_is_flagged(term):
@@ -146,7 +143,7 @@ def test_someone_who_joined_or_left_a_team_after_marking_is_named(term):
     term.grade("--roster", "old.csv")
     said = term.export("new.csv", status=3)
     assert "Not entered: Di Oak (3): not in Otters when it was marked" in said
-    assert "Ann Reed (1) was marked with Hares, but is now in Otters" in said
+    assert "Not entered: Ann Reed (1): marked with Hares, but now in Otters" in said
 
 
 @pytest.mark.parametrize(
@@ -190,12 +187,12 @@ def test_a_long_group_name_is_not_the_status(term):
     assert term.marks == {"58": 10}
 
 
-def test_a_worksheet_that_moodle_would_refuse_is_filled_in_with_a_warning(term):
+def test_a_worksheet_that_moodle_would_refuse_is_no_success(term):
     row = "Participant 1", "Ada Quill", "Submitted", "", "", "", "", "10", "Yes", at(9)
     term.write("sheet.csv", table(ENGLISH[:-2], row))
     term.hand_in(folder("Ada Quill", 1))
     term.grade()
-    assert "Check: Moodle refuses a worksheet with no `Last" in term.export("sheet.csv", status=0)
+    assert "Upload: Moodle refuses a worksheet with no `Last" in term.export("sheet.csv", status=3)
     assert term.filled[1][6] == "10"
 
 
@@ -231,12 +228,13 @@ def test_export_says_what_has_happened_in_moodle_since_the_download(term):
 
     extended = f"Submitted for grading - Extension granted until: {at(16)}", at(11)
     write_sheet(late, ("Submitted for grading", at(12)), extended, late, nothing)
-    lines = [line.partition(". Download")[0] for line in term.export("sheet.csv").splitlines()]
-    assert lines[:4] == [
+    said = term.export("sheet.csv", status=3)
+    assert [line.partition(";")[0] for line in said.splitlines()][:4] == [
         "No submission: Ada 5 (5)",
-        "Check: Ada 2 (2): it was marked as handed in at 2026-03-11 09:04, "
+        "Not entered: Ada 2 (2): it was marked as handed in at 2026-03-11 09:04, "
         "and the worksheet now says 2026-03-12 09:04",
-        "Check: Ada 3 (3): its deadline in Moodle has changed since it was marked",
-        "Check: Ada 4 (4): the worksheet says that they submitted, "
+        "Not entered: Ada 3 (3): the gradebook's times change its late penalty",
+        "Not entered: Ada 4 (4): the worksheet says that they submitted, "
         "but nothing of theirs was marked",
     ]
+    assert [row[6] for row in term.filled[1:]] == ["8", "", "", "", ""]

@@ -8,6 +8,7 @@ import pytest
 
 from grader.errors import InputError
 from grader.results.storage import read_results
+from grader.runs.final_marks import current_marks
 from helpers import ROOT, write
 
 MANUAL = "manual: [{id: style, title: Readable code, marks: 2}]"
@@ -148,11 +149,11 @@ def test_a_comment_cannot_give_a_hidden_case_away(lab):
 
 def test_edits_saved_as_a_workbook_are_not_passed_over(lab):
     lab.grade()
-    os.utime(lab.out / "adjustments.csv", (1, 1))
     write(lab.out, {"adjustments.ods": b"PK"})
-    with pytest.raises(InputError, match="Save it as CSV"):
-        read_results(lab.out)
-    assert "Save it as CSV" in lab.grade(status=2)
+    os.utime(lab.out / "adjustments.ods", (1, 1))
+    with pytest.raises(InputError, match="only CSV and"):
+        current_marks(lab.out)
+    assert "move it out of the folder" in lab.grade(status=2)
 
 
 def test_a_roster_lists_the_missing_and_lets_a_row_name_a_person(lab):

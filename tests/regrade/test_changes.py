@@ -175,14 +175,14 @@ def test_what_was_not_graded_is_always_tried_again(lab):
     ("file", "old", "new"),
     [("model.py", "2 * n", "1 / 0"), ("scheme.yaml", "marks: 6", "marcs: 6")],
 )
-def test_a_failed_regrade_shows_no_mark_and_loses_none(lab, file, old, new):
+def test_a_mistake_in_the_scheme_leaves_the_pages_but_stops_export(lab, file, old, new):
     lab.grade()
     write(lab.out, {"students/mine.txt": "kept"})
+    pages = lab.page("index"), lab.page("students/ann")
     lab.edit(f"staff/{file}", old, new)
     for _ in range(2):
         lab.grade(status=2)
-        assert {p.name for p in lab.out.iterdir()} == {".grader", "adjustments.csv", "index.html"}
-    assert "Marking is unfinished" in lab.page("index")
+        assert (lab.page("index"), lab.page("students/ann")) == pages
     with pytest.raises(InputError, match="unfinished, or has failed"):
         read_results(lab.out)
     lab.edit(f"staff/{file}", new, old)
@@ -211,6 +211,18 @@ def test_editing_the_reference_during_a_run_spoils_that_run(lab, monkeypatch):
     monkeypatch.setattr(LocalPool, "mark", meddling)
     assert "model.py changed during marking" in lab.grade(status=3)
     assert not (lab.out / "results.json").exists()
+
+
+def test_a_new_hard_link_to_the_reference_is_no_edit(lab, monkeypatch):
+    mark_class = LocalPool.mark
+
+    def linking(*arguments):
+        (lab.folder / "link").hardlink_to(lab.staff / "model.py")
+        return mark_class(*arguments)
+
+    monkeypatch.setattr(LocalPool, "mark", linking)
+    lab.grade()
+    assert lab.marks["ann"] == 10
 
 
 def test_results_carry_what_an_appeal_needs(lab):

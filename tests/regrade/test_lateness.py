@@ -141,8 +141,9 @@ def test_moodles_times_are_not_lost_in_silence(lab):
     assert "Notice: No time" in CliRunner().invoke(cli, list(map(str, arguments))).output
     lab.grade("--roster", sheet)
     assert lab.marks == {"1": 5} and "granted an extension" in lab["1"].flags[0]
-    assert "Give the worksheet as --roster" in lab.grade(status=2)
-    assert "Moved" not in lab.grade("--roster", sheet)
+    assert "Moved" not in lab.grade()
+    sheet.unlink()
+    assert "--forget roster" in lab.grade(status=2)
 
 
 @pytest.mark.parametrize(("before", "mark"), [("17:00", 6), ("17:00:00", 0)])

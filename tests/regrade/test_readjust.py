@@ -2,10 +2,8 @@
 
 import shutil
 
-import pytest
-
-from grader.errors import InputError
-from grader.runs.final_marks import readjust
+from grader.runs.final_marks import refresh
+from grader.runs.settle import settle
 from helpers import ROOT, results_in, write
 
 LATE = "late: {deadline: 2026-03-09 17:00, timezone: UTC, rate: 1 mark per day}"
@@ -18,23 +16,18 @@ def test_the_download_and_the_scheme_are_not_needed(lab):
     shutil.rmtree(lab.work)
     shutil.rmtree(lab.staff)
     lab.adjust("id,override,reason,submitted\nbob,7,Appeal,\nann,,,2026-03-10 09:00")
-    assert [change.id for change in readjust(lab.out).moves] == ["007", "ann", "bob"]
+    refresh(lab.out)
     assert lab.marks == {"007": 4, "ann": 9, "bob": 7}
     assert "7 / 10" in lab.page("students/bob")
-
-
-def test_marks_that_a_failed_run_withdrew_do_not_come_back(lab):
-    lab.grade()
-    lab.edit("staff/scheme.yaml", "marks: 6", "marks: six")
-    lab.grade(status=2)
-    with pytest.raises(InputError, match="no current automatic marks"):
-        readjust(lab.out)
 
 
 def test_automatic_marks_of_format_1_open(tmp_path):
     stored = (ROOT / "tests/samples/automatic-1.json").read_bytes()
     sheet = (ROOT / "tests/samples/release-1/marks/adjustments.csv").read_bytes()
-    readjust(write(tmp_path, {".grader/automatic.json": stored, "adjustments.csv": sheet}))
+    write(
+        tmp_path, {".grader/automatic.json": stored, ".grader/lock": "", "adjustments.csv": sheet}
+    )
+    settle(tmp_path, accept_loss=True, same=(), different=())
     released = results_in(ROOT / "tests/samples/release-1/marks")
     for name, entry in results_in(tmp_path).items():
         assert entry["score"] == released[name]["score"]

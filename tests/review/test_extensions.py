@@ -22,7 +22,7 @@ def extend(tab, search, text, status=200):
 def test_it_applies_to_that_persons_work_when_it_comes(lab):
     shutil.rmtree(lab.folder / "class")
     hand_in(lab, "aq17", 9)
-    lab.grade(status=0)
+    lab.grade("--same-assignment", status=0)
     tab = lab.open()
     assert "before the deadline" in extend(tab, "stone", "8 March 2026 17:00", 400)
     extend(tab, "stone", "2 days")
@@ -62,7 +62,7 @@ def test_a_team_whose_people_have_different_ones_waits_for_one(lab):
     rows = "bob,Bob Stone,Owls\ncy,Cy Marsh,Owls\naq17,Ada Quill,Larks\n"
     shutil.rmtree(lab.folder / "class")
     write(lab.folder, {"roster.csv": f"id,name,Group\n{rows}", "class/Larks/lab.py": lab.right})
-    lab.grade(status=0)
+    lab.grade("--same-assignment", status=0)
     tab = lab.open()
     extend(tab, "stone", "2 days")
     extend(tab, "marsh", "3 days")
@@ -78,7 +78,7 @@ def test_a_team_is_found_by_its_people_unless_marking_is_anonymous(lab):
     rows = "b7,Bob Stone,Owls\nc3,Cy Marsh,Owls\nb9,Bob Stone,Larks\n"
     shutil.rmtree(lab.folder / "class")
     write(lab.folder, {"roster.csv": f"id,name,Group\n{rows}", "class/Owls/lab.py": lab.right})
-    lab.grade(status=0)
+    lab.grade("--same-assignment", status=0)
     found = lab.open().show("class", search="stone bob").text
     assert "Bob Stone (b7), Cy Marsh (c3)" in found and "Bob Stone (b9)" in found
     assert "Nobody fits" in lab.open().show("class", search="bob marsh").text

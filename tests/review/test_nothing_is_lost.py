@@ -56,7 +56,7 @@ def test_a_student_or_a_criterion_that_vanishes_has_its_marks_when_it_returns(la
     shutil.move(lab.folder / "class/bob", lab.folder / "bob")
     lab.edit(SCHEME, "id: design", "id: plan")
     said = lab.grade()
-    assert "did not find: `bob`" in said and "2 marks for `design`" in said
+    assert "did not find: Bob Stone (bob)" in said and "2 marks for `design`" in said
     shutil.move(lab.folder / "bob", lab.folder / "class/bob")
     lab.edit(SCHEME, "id: plan", "id: design")
     lab.grade()
@@ -185,10 +185,10 @@ def test_a_store_that_is_damaged_newer_or_missing_is_never_passed_over(lab, tab)
     lab.store.unlink()
     assert "Restore it" in lab.run("review", lab.out, status=2)
     lab.store.write_bytes(b"not a database" * 20)
-    assert "Restore it from a copy" in lab.grade(status=2)
+    assert "it is damaged" in lab.grade(status=2)
     assert lab.store.read_bytes() == b"not a database" * 20
     lab.store.unlink()
-    assert "missing or empty" in lab.grade()
+    assert "missing or empty" in lab.grade(status=2)
 
 
 def test_a_folder_of_the_first_release_says_what_to_run(lab, tmp_path):

@@ -4,12 +4,16 @@ import click
 
 from grader.cli import progress
 from grader.cli.summary import summarise
+from grader.errors import InputError
 from grader.languages.registry import is_available, language_named
 from grader.reports.demo_page import demo_page
 from grader.results.model import Results
-from grader.results.storage import write_atomically
+from grader.results.storage import contents, write_atomically
 from grader.runs.grade_class import Options, grade_class
+from grader.runs.run_inputs import Request
 from grader.version import PACKAGE
+
+_OWN_TITLE = b"<title>grader demo</title>"
 
 
 @click.command()
@@ -22,13 +26,15 @@ from grader.version import PACKAGE
 )
 def demo(out: Path) -> int:
     """Mark the example classes of the bundled assignments."""
+    if out.is_file() or ((page := contents(out / "index.html")) and _OWN_TITLE not in page):
+        raise InputError("the demo would overwrite something else", "Choose another --out.", out)
     root = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
     classes, status = {}, 0
     for scheme in sorted((root / "specs").glob("*.yaml"), reverse=True):
         name = scheme.stem
         # These submissions are our own, so any isolation will do.
         submissions = root / "submissions_example" / name
-        options = Options(scheme, submissions, out / name, allow_weak_isolation=True)
+        options = Options(Request(scheme, submissions), out / name, allow_weak_isolation=True)
         classes[name] = results = grade_class(options, progress)
         outcome = summarise(results, out / name)
         if outcome and _only_a_toolchain_is_lacking(results):

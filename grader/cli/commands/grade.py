@@ -8,6 +8,7 @@ from grader.cli import progress
 from grader.cli.options import encoding_option
 from grader.cli.summary import summarise
 from grader.runs.grade_class import Options, grade_class
+from grader.runs.run_inputs import OPTIONAL, Request
 from grader.scheme.times import parse_time
 
 
@@ -18,9 +19,14 @@ def _last_moment(text: str) -> datetime:
 
 
 @click.command()
-@click.argument("scheme", type=click.Path(path_type=Path))
-@click.argument("submissions", type=click.Path(path_type=Path))
-@click.option("--out", required=True, type=click.Path(path_type=Path), help="Where reports go.")
+@click.argument("scheme", type=click.Path(path_type=Path), required=False)
+@click.argument("submissions", type=click.Path(path_type=Path), required=False)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="This assignment's own marks folder.",
+)
 @click.option(
     "--roster",
     type=click.Path(path_type=Path),
@@ -40,9 +46,20 @@ def _last_moment(text: str) -> datetime:
     "--allow-weak-isolation", is_flag=True, help="Mark even where the sandbox cannot guard files."
 )
 @encoding_option
+@click.option(
+    "--forget",
+    multiple=True,
+    type=click.Choice(OPTIONAL),
+    help="Go without this option, though the last run had it.",
+)
+@click.option(
+    "--same-assignment",
+    is_flag=True,
+    help="Say that the scheme and the download, however changed, are this folder's assignment.",
+)
 def grade(
-    scheme: Path,
-    submissions: Path,
+    scheme: Path | None,
+    submissions: Path | None,
     out: Path,
     roster: Path | None,
     before: datetime | None,
@@ -51,13 +68,18 @@ def grade(
     fresh: bool,
     allow_weak_isolation: bool,
     encoding: str | None,
+    forget: tuple[str, ...],
+    same_assignment: bool,
 ) -> int:
     """Mark a class.
 
     SUBMISSIONS is an LMS's download, or a folder in which each subfolder, archive or file is one
     submission. Run it again to resume, to mark what has changed, or to apply adjustments.csv.
+    The folder remembers both, with --roster, --before and --encoding, so `grader grade --out DIR`
+    repeats the last run.
     """
-    options = Options(
-        scheme, submissions, out, jobs, allow_weak_isolation, roster, before, fresh, dask, encoding
-    )
+    if scheme and not submissions and scheme.suffix.lower() not in (".yaml", ".yml"):
+        scheme, submissions = None, scheme
+    request = Request(scheme, submissions, roster, before, encoding, forget)
+    options = Options(request, out, jobs, allow_weak_isolation, fresh, dask, same_assignment)
     return summarise(grade_class(options, progress), out)

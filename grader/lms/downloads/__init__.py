@@ -75,7 +75,11 @@ def open_class(
         if before and source not in _HAVE_HISTORY:
             cause = "--before needs earlier attempts, which only git clones and "
             cause += "Blackboard's and Brightspace's downloads have"
-            raise InputError(cause, "Leave it out, and give the scheme a late policy.", path)
+            raise InputError(
+                cause,
+                "Leave it out, or add --forget before, and give the scheme a late policy.",
+                path,
+            )
         if before and not found.entries:
             cause = "there are no submissions in it from before that time"
             raise InputError(cause, "Check --before.", path)

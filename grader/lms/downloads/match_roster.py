@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from grader.intake.entry import Entry
 from grader.lms.downloads.found import Found
+from grader.lms.downloads.time_column import times_in
 from grader.lms.downloads.worksheet import Worksheet
 from grader.lms.matching import (
     Match,
@@ -25,14 +26,13 @@ def match_roster(found: Found, roster: Roster) -> list[Person]:
     seen = {member for match in matches.values() for member in match.members + match.candidates}
     if not seen:
         raise nobody_matches(origins, matches, roster)
-    worksheet = Worksheet(roster.table, roster.worksheet) if roster.layout == "Moodle" else None
+    times = times_in(roster)
     for entry in found.entries:
         _name_owners(entry, origins[entry.id], matches[entry.id])
-        if worksheet:
-            worksheet.complete(entry, matches[entry.id].members)
+        times.complete(entry, matches[entry.id].members)
     missing = [member for member in roster.members if member not in seen]
     for member in missing:
-        if worksheet and worksheet.says_handed_in(member):
+        if isinstance(times, Worksheet) and times.says_handed_in(member):
             why = "the worksheet says that they submitted, but the download has nothing of theirs"
             found.unassigned.append(f"{member.person.label}: {why}")
     # Adjustments name someone whose work came too late by the id that the download has.

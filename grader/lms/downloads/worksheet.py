@@ -13,7 +13,6 @@ from grader.lms import moodle_words as words
 from grader.lms.roster import Member
 from grader.lms.tables import Row, Table
 from grader.lms.worksheet_columns import TIME, WorksheetColumns
-from grader.results.origin import Origin
 from grader.values.text import printable
 
 _KNOWN = words.HANDED_IN, words.DRAFT, words.LATE, words.EXTENDED, words.HARMLESS
@@ -31,7 +30,8 @@ class Worksheet:
             return
         rows = [member.rows[0] for member in members]
         parts = [part for row in rows for part in self._status(row)]
-        submitted = self._latest(entry, [row[self._columns.submitted] for row in rows])
+        written = [row[self._columns.submitted] for row in rows]
+        submitted = self._latest(entry, written) or entry.origin.submitted
         deadlines = [time for row in rows if (time := self._deadline(entry, row))]
         for first in dict.fromkeys(part for row in rows for part in self._status(row)[:1]):
             if words.DRAFT.match(first):
@@ -46,24 +46,10 @@ class Worksheet:
             entry.origin,
             submitted=submitted,
             late=any(map(words.LATE.search, parts)),
+            has_unread_time=not submitted and not set(written) <= {"", "-"},
             due=max(deadlines, default=None),
             unread_status=printable(" - ".join(dict.fromkeys(unread)), 200),
         )
-
-    def news(self, marked: Origin, members: Sequence[Member]) -> str:
-        """Says how it differs from the earlier worksheet that the work was marked with."""
-        entry = Entry("", marked)
-        self.complete(entry, members)
-        if not entry.origin or marked.source != "Moodle" or not marked.submitted:
-            return ""
-        if entry.origin.submitted not in (None, marked.submitted):
-            return (
-                f"it was marked as handed in at {marked.submitted:%Y-%m-%d %H:%M}, "
-                f"and the worksheet now says {entry.origin.submitted:%Y-%m-%d %H:%M}"
-            )
-        if entry.origin.due != marked.due:
-            return "its deadline in Moodle has changed since it was marked"
-        return ""
 
     def _status(self, row: Row) -> list[str]:
         parts = re.split(r"(?:^| )-(?= |$)", row[self._columns.status])

@@ -1,0 +1,30 @@
+"""A copy of all that a marks folder holds and no run can make again."""
+
+import io
+import tempfile
+import zipfile
+from pathlib import Path
+
+from grader.adjustments.sheet_file import sheet_paths
+from grader.adjustments.store import STORE, Store
+from grader.results.storage import to_json
+from grader.runs.losses import open_record
+from grader.runs.output_folder import OutputFolder, require_marks_folder
+from grader.runs.record import RECORD
+
+
+def backup_zip(out: Path) -> bytes:
+    """Packs the record and the decisions. It takes no lock, so markers and runs carry on."""
+    require_marks_folder(out)
+    # The record comes first: the store may then be ahead of it, which is no loss.
+    record = open_record(out, OutputFolder(out).last_results())
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        archive.writestr(RECORD, to_json(record) + b"\n")
+        for sheet in filter(Path.exists, sheet_paths(out)):
+            archive.write(sheet, sheet.name)
+        if (store := Store(out)).revision():
+            with tempfile.TemporaryDirectory() as folder:
+                store.copy_to(Path(folder, STORE))
+                archive.write(Path(folder, STORE), STORE)
+    return data.getvalue()

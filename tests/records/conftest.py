@@ -1,0 +1,119 @@
+"""A course with two assignments, run by the real commands in this process."""
+
+import csv
+import json
+import re
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+
+from grader.checks.context import Context
+from grader.cli.main import cli
+from grader.marking.marker import mark
+from grader.marking.pool import LocalPool
+from grader.review.app import create_app
+from grader.review.classroom import Classroom, handle_of
+from grader.runs.final_marks import refresh
+from helpers import results_in, write, write_scheme
+
+RIGHT = "def double(n):\n    return 2 * n\n"
+CHECKS = "- {id: doubles, marks: 8, examples: [double(3)]}"
+
+
+class Course:
+    def __init__(self, folder):
+        self.folder, self.out = folder, folder / "marks"
+        write_scheme(folder / "lab1", RIGHT, CHECKS)
+
+    def write(self, name, content):
+        write(self.folder, {name: content})
+
+    def edit(self, name, old, new):
+        path = self.folder / name
+        assert old in path.read_text("utf-8")
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+
+    def download(self, files):
+        """Replaces the download. Each file is right work, which its text tells from others'."""
+        shutil.rmtree(self.folder / "class", ignore_errors=True)
+        work = {
+            name: text if name.endswith(".yml") else f"{RIGHT}# {text}"
+            for name, text in files.items()
+        }
+        write(self.folder / "class", work)
+
+    def moodle(self, **numbers):
+        """Each student's work stays the same from one download to the next."""
+        self.download(
+            {f"{name} X_{n}_assignsubmission_file/lab.py": name for name, n in numbers.items()}
+        )
+
+    def run(self, *arguments, status=0):
+        done = CliRunner().invoke(cli, list(map(str, arguments)))
+        assert done.exit_code == status and "Traceback" not in done.output, done.output
+        return done.output
+
+    def grade(self, *options, status=0):
+        return self.run(
+            "grade", "lab1/scheme.yaml", "class", "--out", "marks", *options, status=status
+        )
+
+    def settle(self, *options, status=0):
+        return self.run("settle", "marks", *options, status=status)
+
+    def export(self, status=0):
+        """Returns the marks that a roster of the current ids is filled in with."""
+        self.write("book.csv", "id\n" + "".join(f"{name}\n" for name in self.marks))
+        self.said = self.run(
+            "export", "marks", "--gradebook", "book.csv", "--out", "filled.csv", status=status
+        )
+        if status != 2:
+            with (self.folder / "filled.csv").open(encoding="utf-8") as file:
+                return {row["id"]: row["Lab"] for row in csv.DictReader(file)}
+        return None
+
+    def open_review(self):
+        publisher = SimpleNamespace(wake=lambda: None, trouble="")
+        return create_app(Classroom(self.out), publisher, "TOKEN", False).test_client()
+
+    def override(self, name, marks, app=None, status=200):
+        """Sets a final mark in review, with a reason that names the mark."""
+        app, query = app or self.open_review(), {"token": "TOKEN", "marker": "Kim"}
+        screen = app.get(f"/screens/submissions/{handle_of(name)}", query_string=query).json
+        context = json.loads(re.search("data-context='(.*?)'", screen["html"])[1])
+        body = {"action": "SetOverride", "marks": str(marks), "reason": f"Appeal {marks}"}
+        reply = app.post("/changes", query_string=query, json=context | body)
+        assert reply.status_code == status, reply.text
+        if status == 200:
+            refresh(self.out)
+
+    @property
+    def marks(self):
+        return {name: entry["score"] for name, entry in results_in(self.out).items()}
+
+    def page(self, name):
+        return (self.out / "students" / f"{name}.html").read_text("utf-8")
+
+    def files(self):
+        return {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch, sandbox):
+    def mark_here(_, job, submissions):
+        context = Context(job.plan, job.folder, sandbox)
+        return (mark(submission, context) for submission in submissions)
+
+    monkeypatch.setattr(LocalPool, "mark", mark_here)
+    monkeypatch.setattr(LocalPool, "warm_up", lambda _: None)
+    monkeypatch.chdir(tmp_path)
+    return Course(tmp_path)
+
+
+@pytest.fixture
+def marked(course):
+    course.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo"})
+    course.grade()
+    return course
