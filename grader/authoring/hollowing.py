@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -18,7 +17,6 @@ from grader.languages.base import Program
 from grader.planning.hollow_copies import FunctionName, Hollow, HollowCopies
 from grader.planning.proof import copies_by_check, hollow_checks
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import PROGRAM
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def hollowing_of(source: SchemeFile, whole: Context, seconds: Mapping[str, float
     copies = copies_by_check(whole, seconds)
     checks = [check for check in whole.plan.checks if copies[check.spec.id].copies_for(check)]
     idle = {
-        check.spec.id: _idle_tests(check, copies[check.spec.id], check.spec.id in refused)
+        check.spec.id: _idle_tests(check, copies[check.spec.id])
         for check in checks
         if not check.spec.allow_hollow
     }
@@ -58,12 +56,12 @@ def hollowing_of(source: SchemeFile, whole: Context, seconds: Mapping[str, float
     )
 
 
-def _idle_tests(check: PlannedCheck, copies: HollowCopies, is_refused: bool) -> list[str]:
+def _idle_tests(check: PlannedCheck, copies: HollowCopies) -> list[str]:
     idle: list[str] = []
     for hollow in copies.copies_for(check):
         passed = copies.run(check, hollow, _passed_tests) or []
         passed = [test for test in passed if test not in idle]
-        idle += list(_reaching(check, passed, copies, hollow)) or (passed if is_refused else [])
+        idle += _reaching(check, passed, copies, hollow)
     return idle
 
 
@@ -119,16 +117,19 @@ def _reaching(
     check: PlannedCheck, tests: list[str], copies: HollowCopies, hollow: Hollow
 ) -> Iterator[str]:
     """Yields those of a check's tests that call something which is hollow in this copy."""
-    tripwire = partial(copies.passes, hollow=hollow._replace(tripwire=True))
-    if check.suite:
-        functions = [hollow.only] if hollow.only else copies.functions
-        names = {function.name.rpartition(".")[2] for function in functions}
-        names |= {PROGRAM} if hollow.top_level and check.suite.is_script else set()
-        reaching = {test.id for test in check.suite.tests if names.intersection(test.functions)}
-        yield from (test for test in tests if test in reaching)
+    if not tests:
+        return
+    tripwire = hollow._replace(tripwire=True)
+    if suite := check.suite:
+        # Each test that reaches the tripwire costs a process, so the others are left out.
+        kept = tuple(test for test in suite.tests if test.id in tests)
+        others = [test.id for test in suite.tests if test.id not in tests]
+        fewer = replace(suite, tests=kept, not_run=(*suite.not_run, *others))
+        unharmed = copies.run(replace(check, suite=fewer), tripwire, _passed_tests) or []
+        yield from (test for test in tests if test not in unharmed)
     elif check.spec.pytest:
         for test in tests:
-            if not tripwire(replace(check, spec=replace(check.spec, pytest=test))):
+            if not copies.passes(replace(check, spec=replace(check.spec, pytest=test)), tripwire):
                 yield test
-    elif check.spec.runs_program or (tests and not tripwire(check)):
+    elif check.spec.runs_program or not copies.passes(check, tripwire):
         yield from tests

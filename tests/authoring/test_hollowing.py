@@ -56,6 +56,29 @@ def test_audit_hollows_one_function_at_a_time(tmp_path, keys, idle):
     assert said in audit_text(audit)
 
 
+def test_a_test_that_only_calls_a_method_is_named(tmp_path):
+    model = """
+        class Tally:
+            count = 0
+            def add(self): self.count += 1
+            def reset(self): self.count = 0
+    """
+    tests = """
+        import unittest
+        from lab import Tally
+        class T(unittest.TestCase):
+            def test_add(self): tally = Tally(); tally.add(); assert tally.count == 1
+            def test_reset(self): tally = Tally(); tally.reset(); assert tally.count == 0
+            def test_start(self): assert Tally.count == 0
+    """
+    write(tmp_path, {"c/lab.py": model, "c/test_lab.py": tests})
+    draft = write_draft(tmp_path / "c/lab.py", tmp_path / "draft", tmp_path / "c/test_lab.py")
+    notes = "\n".join(draft.notes)
+    assert "`Tally.reset` in lab.py can do nothing" in notes
+    assert "It is called by test_lab.py::T::test_reset, and" in notes
+    assert "`, test_lab.py::T::test_reset passes when" in notes
+
+
 def test_init_says_which_check_will_stop_marking(tmp_path, sandbox):
     tests = TESTS.replace(
         "    def test_banner", "class Screen(unittest.TestCase):\n    def test_it"
