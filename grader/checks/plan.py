@@ -55,6 +55,8 @@ class PlannedCheck(Struct, frozen=True):
     """The ways in which the reference draws the check's dice."""
     looked_up: tuple[str, ...] = ()
     """The names that a `pytest` check's tests took from the reference."""
+    recursive: tuple[str, ...] = ()
+    """Under `require: recursion`, the functions whose cases are seen to call for it."""
     variables: tuple[str, ...] = ()
     """Those of `looked_up` that are neither functions nor classes."""
     items_only: bool = True

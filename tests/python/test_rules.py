@@ -4,6 +4,7 @@ from textwrap import dedent
 
 import pytest
 
+from grader.errors import InputError
 from grader.languages.python.call_graph import CallGraph
 from grader.languages.python.module import compile_module
 from grader.languages.python.rules import inspect
@@ -26,6 +27,12 @@ def body(text):
         *("xs[0] = 1", "xs.a = 1", "a, xs[0] = 1, 2", "del xs[0]", "n += 1", "global g", "n = 2"),
         *("a = 1; a = 2", "xs.append(1)", "xs.sort()", "list.sort(xs)", "(n := 2)", "g = xs.pop"),
         "for n in xs: pass",
+        "t = 0\n[t := t + x for x in xs]",
+        "return [[n := x for x in row] for row in xs]",
+        "return sum(x for x in xs if (n := n - 1))",
+        "return [(t := t + x if i else x) for i, x in enumerate(xs)]",
+        "return (lambda t: [t := x for x in xs])(0)",
+        "return (a := 1), (a := 2)",
         "from operator import methodcaller; methodcaller('sort')(xs)",
         "import decimal; xs.add(n)",
         "return xs.add(n)",
@@ -51,6 +58,10 @@ def test_mutation_is_found(text):
         "if n:\n  a = 1\n  return a\na = 2",
         "for x in xs: y = x\nfor x in xs: y = x",
         "while (a := n): pass",
+        "return [y for x in xs if (y := n(x))] + [y for x in xs if (y := x)]",
+        "return [(a := 1) if n else (a := 2)]",
+        "return [(lambda: (n := 1))() for x in xs]",
+        "return (m := [m for m in xs])",
         "try: a = n()\nexcept ValueError: a = 0",
         "match n:\n  case [a]: b = a\n  case a: b = a",
         "_, _, a = xs",
@@ -295,9 +306,97 @@ def test_dead_code_meets_no_requirement():
     assert violations(body("return xs\nf(xs, n)"), require=["recursion"])
 
 
-@pytest.mark.parametrize("text", ["f", "print(f)", "if f: pass", "def go(): go\ngo()"])
-def test_naming_a_function_is_not_the_recursion_that_is_required(text):
-    assert violations(body(text), require=["recursion"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("f", "print(f)", "if f: pass", "def go(): go\ngo()", "g = f", "g = {1: [f]}"),
+        *("f.n = getattr(f, 'n', 0)", "g = lambda: f(xs, n)", "n.debug('%s', f)"),
+        "import logging; logging.log(1, '%s', f)",
+    ],
+)
+def test_naming_a_function_is_plainly_not_recursion(text):
+    assert [each.certain for each in violations(body(text), require=["recursion"])] == [True]
+    assert violations(body(text), ["recursion"]) == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(n):\n  g = f\n  return g(n)",
+        "def f(n): return g(n)\ng = f",
+        "def f(xs): return max(xs, key=f)",
+        "def f(xs): return list(map(lambda x: f(x), xs))",
+        "class f:\n  @property\n  def size(self): return self.size",
+    ],
+)
+def test_a_call_by_another_route_is_plainly_recursion(source):
+    assert [each.certain for each in violations(source, ["recursion"])][:1] == [True]
+    assert violations(source, require=["recursion"]) == []
+
+
+LOOP = "\n    return len(range(n))"
+COUNT = "def f(n): return n and 1 + f(n - 1)"
+
+
+@pytest.mark.parametrize(
+    ("work", "recurses"),
+    [
+        (f"def keep(g): pass\ndef f(n):\n    keep(f){LOOP}", False),
+        (f"def f(n):\n    table = [lambda: f(n)]\n    n = n * len(table){LOOP}", False),
+        ("def call(g, n): return g(n)\ndef f(n): return n and 1 + call(f, n - 1)", True),
+        ("def f(n): return n and 1 + [f][0](n - 1)", True),
+    ],
+)
+def test_whether_a_stored_function_is_called_is_watched(course, work, recurses):
+    checks = """
+        - {id: a, marks: 1, examples: [f(2)], require: recursion}
+        - {id: b, marks: 1, examples: [f(2)], forbid: recursion}
+    """
+    result = course(COUNT, checks).mark(work)
+    assert ([c.score for c in result.checks], result.flags) == ([recurses, not recurses], ())
+
+
+def test_a_required_call_must_happen_where_the_cases_call_for_it(course):
+    checks = """
+        - {id: deep, marks: 1, examples: [f(5)], require: recursion}
+        - {id: shallow, marks: 1, examples: [f(1)], require: recursion}
+    """
+    lab = course(COUNT, checks)
+    decoy = f"def f(n):\n    if n < 0: return f(-n){LOOP}"
+    sooner = "def f(n): return n if n < 3 else 1 + f(n - 1)"
+    cached = f"from functools import cache\n@cache\n{COUNT}\nf(9)"
+    marks = [[check.score for check in lab.mark(work).checks] for work in (decoy, sooner, cached)]
+    assert marks == [[0, 1], [1, 1], [1, 1]]
+
+
+NUMPY_MODEL = "import numpy as np\ndef f(): return int(np.sum([1]))"
+
+
+def test_a_rule_may_name_anything_that_could_be_found(course):
+    names = """sorted, list.sort, deepcopy, most_common, os.path.join, path.join, datetime.now,
+        xml.etree.ElementTree.parse, argsort, numpy.linalg.inv, sympy.solve, var, units.convert"""
+    check = f"- {{id: a, marks: 1, examples: [f()], forbid: [{' '.join(names.split())}]}}"
+    lab = course(NUMPY_MODEL, check, "provide: [units.py]", {"units.py": "def convert(): pass"})
+    assert lab.check("def f(): return 1").score == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "advice"),
+    [
+        ("forbid: sortd", "`sorted`?"),
+        ("forbid: Sorted", "`sorted`?"),
+        ("forbid: list.srot", "`list.sort`?"),
+        ("forbid: itertool.product", "`itertools.product`?"),
+        ("require: itertools.prodcut", "`itertools.product`?"),
+        ("forbid: np.sort", "`numpy.sort`?"),
+        ("forbid: mutaton", "`mutation`?"),
+        ("forbid: qqqzzz", "Name a built-in"),
+    ],
+)
+def test_a_rule_that_names_nothing_known_is_refused(course, rule, advice):
+    with pytest.raises(InputError) as refusal:
+        course(NUMPY_MODEL, f"- {{id: a, marks: 1, examples: [f()], {rule}}}")
+    assert advice in refusal.value.suggestion
 
 
 @pytest.mark.parametrize(

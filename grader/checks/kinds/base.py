@@ -11,6 +11,7 @@ from grader.checks.dice import planned_with_dice, rolls_in, run_with_dice
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.planning import validate_options
 from grader.checks.reference import Answered, Reference
+from grader.checks.source_rules import with_recursion_seen
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
 from grader.scheme.model import Check
@@ -90,8 +91,10 @@ class FrozenCases(Kind):
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         answered = self.answer(check, reference, key)
         if rolls_in(answered.check):
-            return planned_with_dice(answered, reference, key, partial(self.answer, check))
-        return answered
+            answered = planned_with_dice(answered, reference, key, partial(self.answer, check))
+        return answered._replace(
+            check=with_recursion_seen(answered.check, reference.context.reference)
+        )
 
     @abstractmethod
     def answer(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:

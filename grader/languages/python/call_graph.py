@@ -37,7 +37,10 @@ _KNOWN = """bisect cmath collections copy dataclasses datetime decimal fractions
     itertools math operator random re statistics string sys time typing""".split()
 MAKE_NEW_VALUES = {"decimal": ("add", "subtract", "rotate"), "pandas": ("add", "subtract")}
 """Libraries' methods that change nothing, though a set's, a Counter's or a deque's would."""
-_NEVER_CALL = ("print", "str", "repr", "format", "type", "id", "callable", "isinstance", "help")
+_NEVER_CALL = """print str repr format type id callable isinstance help hasattr getattr setattr
+    delattr vars dir hash bool logging inspect pprint warnings""".split()
+"""Built-ins and modules that do not call a function that they are given."""
+_LOGS_OR_FORMATS = ("debug", "info", "warning", "error", "format")
 
 _Libraries = Mapping[ast.expr, str]
 """The library name that each name or attribute stands for."""
@@ -214,6 +217,8 @@ class CallGraph:
     def _read(self, unit: Unit) -> list[Use]:
         if not unit.nodes:
             apart = _unused_inner_functions(unit.node) | _never_run(unit.node)
+            lambdas = (v for v in _unused_values(unit.node) if isinstance(v, ast.Lambda))
+            apart |= {node for unused in lambdas for node in ast.walk(unused)}
             apart |= {node for method in self._methods_of(unit) for node in ast.walk(method.node)}
             scoped = [(node, local) for node, local in walk_scoped(unit.node) if node not in apart]
             unit.nodes = [node for node, _ in scoped]
@@ -428,17 +433,52 @@ def _tested_by(node: ast.AST) -> list[ast.expr]:
 
 
 def _mentions(nodes: list[ast.AST], libraries: _Libraries) -> set[ast.Name]:
-    """Finds the names that are only printed, compared or tested, or that stand alone."""
+    """Finds the names that are only printed, compared, tested or kept, or that stand alone."""
     found: list[ast.expr] = []
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
     for node in nodes:
         match node:
             case ast.Expr(value=value) | ast.FormattedValue(value=value):
                 found.append(value)
-            case ast.Call() if libraries.get(node.func) in _NEVER_CALL:
+            case ast.Call() if _only_looks(node, libraries, called):
                 found += node.args
             case _:
                 found += _tested_by(node)
+    found += _unused_values(nodes[0])
+    for value in found:
+        if isinstance(value, ast.Tuple | ast.List | ast.Set):
+            found += value.elts
+        elif isinstance(value, ast.Dict):
+            found += filter(None, [*value.keys, *value.values])
     return {each for each in found if isinstance(each, ast.Name)}
+
+
+def _only_looks(call: ast.Call, libraries: _Libraries, called: set[ast.expr]) -> bool:
+    """Returns True for a call that neither calls its arguments nor hands them on to be called."""
+    if library := libraries.get(call.func):
+        return library.partition(".")[0] in _NEVER_CALL and call not in called
+    return isinstance(call.func, ast.Attribute) and call.func.attr in _LOGS_OR_FORMATS
+
+
+def _unused_values(root: ast.AST) -> list[ast.expr]:
+    """Finds the values that a function gives to local variables which it never reads."""
+    if not isinstance(root, FUNCTIONS):
+        return []
+    nodes = list(ast.walk(root))
+    read = {n.id for n in nodes if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Store)}
+    read.update(name for n in nodes if isinstance(n, ast.Global) for name in n.names)
+    if read & {"eval", "exec", "locals", "vars"}:
+        return []
+    unused = []
+    for scope in (node for node in nodes if isinstance(node, FUNCTIONS)):
+        for node in own_nodes(scope):
+            match node:
+                case (
+                    ast.Assign(targets=[ast.Name(id=name)], value=value)
+                    | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
+                ) if name not in read:
+                    unused.append(value)
+    return unused
 
 
 def _never_run(root: ast.AST) -> set[ast.AST]:

@@ -1,11 +1,19 @@
 """The `mutation` rule: code that changes a value, or gives a name a second one."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from grader.languages.python.call_graph import Unit
 from grader.languages.python.effects import IN_PLACE_METHODS
-from grader.languages.python.scopes import CALLABLES, LEAVES, binds, own_nodes
+from grader.languages.python.scopes import (
+    CALLABLES,
+    COMPREHENSIONS,
+    LEAVES,
+    binds,
+    free_names,
+    own_nodes,
+)
 
 Finding = tuple[int, str]
 
@@ -88,16 +96,35 @@ class _Rebindings:
 
     def bind(self, node: ast.AST, bound: set[str]) -> set[str]:
         nodes = list(own_nodes(ast.Expr(node)))  # type: ignore[arg-type]
+        walruses = list(_walruses(nodes))
         # `total = total + 1` can only work if the name has a value from an earlier turn.
-        read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-        names = set()
-        for each in nodes:
-            if (name := binds(each)) and name != "_":
-                walrus = any(isinstance(n, ast.NamedExpr) and n.target is each for n in nodes)
-                if name in bound or (name in read and isinstance(node, ast.Assign) and not walrus):
-                    self.found.append((getattr(each, "lineno", 1), f"gives `{name}` a new value"))
-                names.add(name)
-        return bound | names
+        reused = {w.target for w in walruses if w.target.id in free_names(w.value)}
+        if isinstance(node, ast.Assign):
+            read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+            targets = (name for target in node.targets for name in ast.walk(target))
+            reused.update(
+                name for name in targets if isinstance(name, ast.Name) and name.id in read
+            )
+        # Only one branch of `a if b else c` runs, so each may bind the same name.
+        if not any(isinstance(inner, ast.IfExp) for inner in nodes):
+            direct = [inner.target for inner in nodes if isinstance(inner, ast.NamedExpr)]
+            counts = Counter(target.id for target in direct)
+            reused.update(target for target in direct if counts[target.id] > 1)
+        for binder in dict.fromkeys([*nodes, *(walrus.target for walrus in walruses)]):
+            name = binds(binder)
+            if name and name != "_" and (name in bound or binder in reused):
+                self.found.append((getattr(binder, "lineno", 1), f"gives `{name}` a new value"))
+        # As in a loop, what a comprehension binds belongs to its turn.
+        return bound | {name for inner in nodes if (name := binds(inner))}
+
+
+def _walruses(nodes: Iterable[ast.AST]) -> Iterator[ast.NamedExpr]:
+    """Yields each `:=` that binds in this scope, as one inside a comprehension does."""
+    for node in nodes:
+        if isinstance(node, ast.NamedExpr):
+            yield node
+        elif isinstance(node, COMPREHENSIONS):
+            yield from _walruses(own_nodes(node))
 
 
 def _listed(branch: list[ast.stmt] | ast.expr) -> Iterable[ast.AST]:

@@ -23,6 +23,8 @@ from grader.results.model import Place
 from grader.scheme.model import NAMED_RULES
 
 _BY_NAME = ("getattr", "eval", "exec", "globals", "locals", "vars", "__import__", "__builtins__")
+_UNWATCHED = ("threading.", "concurrent.", "multiprocessing.")
+"""What these run happens out of the watcher's sight."""
 _Found = tuple[Unit, int, str]
 
 
@@ -32,6 +34,18 @@ class _Watched(Struct, array_like=True):
     ran: set[tuple[str, int]]
     recursed: set[tuple[str, int]]
     called: set[tuple[str, int, str]]
+    deepest: int = 0
+    """The most calls of one function that were under way at once."""
+
+
+def recursion_depth(report: object) -> int | None:
+    """Reads from a watched worker's report how deeply the work recursed. 1 is not at all."""
+    try:
+        watched = msgspec.convert(report, _Watched)
+    except msgspec.ValidationError:
+        return None
+    is_threaded = any(name.startswith(_UNWATCHED) for _, _, name in watched.called)
+    return None if is_threaded else watched.deepest
 
 
 def inspect(
@@ -66,10 +80,7 @@ class _Inspection:
         if plain:
             return [self._violation(each, rule) for each in plain]
         if rule == "recursion":
-            possible = _findings(self._possible(), rule, certain=False)
-            watched = self._watched if possible else None
-            seen = [each for each in possible if watched and self._is_in(each[0], watched.recursed)]
-            return [self._violation(each, rule) for each in seen]
+            return self._recursion_in_doubt()
         units = self._possible()
         elsewhere, calls = _findings(units, rule, certain=True), self._possible_calls(units, rule)
         if not elsewhere and not calls:
@@ -83,6 +94,15 @@ class _Inspection:
         seen += [each for each in calls if (self._file(each[0]), each[1]) in lines]
         return [self._violation(each, rule) for each in seen]
 
+    def _recursion_in_doubt(self) -> list[Violation]:
+        """Settles by watching whether a function that is passed on, or a method, calls itself."""
+        possible = _recursion(self._possible(), certain=False, references=True)
+        if possible and (watched := self._watched):
+            seen = [found for found in possible if self._is_in(found[0], watched.recursed)]
+            return [self._violation(found, "recursion") for found in seen]
+        passed_on = _recursion(self._graph.reached(self._roots), certain=True, references=True)
+        return [replace(self._violation(found, "recursion"), certain=False) for found in passed_on]
+
     def lacking(self, rule: str) -> list[Violation]:
         if _satisfies(self._graph.reached(self._roots), rule):
             return []
@@ -93,6 +113,8 @@ class _Inspection:
         units = self._possible()
         if not (watched := self._watched):
             may_satisfy = _satisfies(units, rule) or any(each.name == rule for each in units)
+            if rule == "recursion":
+                may_satisfy |= bool(_recursion(units, certain=False, references=True))
             return [replace(violation, certain=not may_satisfy)]
         if rule == "recursion":
             return [] if watched.recursed else [violation]
@@ -157,8 +179,12 @@ def _not_their_own(
 
 def _findings(units: list[Unit], rule: str, certain: bool) -> list[tuple[Unit, int, str]]:
     if rule == "recursion":
-        return [(unit, line, "calls itself") for unit, line in recursive_calls(units, certain)]
+        return _recursion(units, certain, references=False)
     return [(unit, *found) for unit in units for found in sorted(set(_within(unit, rule)))]
+
+
+def _recursion(units: list[Unit], certain: bool, references: bool) -> list[_Found]:
+    return [(*call, "calls itself") for call in recursive_calls(units, certain, references)]
 
 
 def _within(unit: Unit, rule: str) -> Iterator[Finding]:

@@ -17,10 +17,11 @@ class Watcher:
         self._recursed: set[CodeType] = set()
         self._called: set[tuple[str, int, str]] = set()
         self._depths: Counter[CodeType] = Counter()
+        self._deepest = 0
         sys.setprofile(self._on_event)
 
-    def report(self) -> list[list[Any]] | None:
-        """Returns the functions that ran, those that recursed, and their calls of libraries."""
+    def report(self) -> list[Any] | None:
+        """Returns what ran and recursed, the calls of libraries, and the deepest recursion."""
         # Python removes a profiler that fails, as it does when the stack is full.
         if sys.getprofile() != self._on_event:
             return None
@@ -29,7 +30,7 @@ class Watcher:
             [[code.co_filename, code.co_firstlineno] for code in codes]
             for codes in (self._ran, self._recursed)
         )
-        return [ran, recursed, [list(each) for each in self._called]]
+        return [ran, recursed, [list(each) for each in self._called], self._deepest]
 
     def _on_event(self, frame: FrameType, event: str, called: Any) -> None:
         code = frame.f_code
@@ -47,6 +48,7 @@ class Watcher:
             if self._depths[code] > 0 and not is_wrapper and code.co_name != "<genexpr>":
                 self._recursed.add(code)
             self._depths[code] += 1
+            self._deepest = max(self._deepest, self._depths[code])
         elif event == "return":
             self._depths[code] -= 1
 
