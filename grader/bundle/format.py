@@ -42,6 +42,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     """Inside `CODE`: what `support` and each check's `pytest` are relative to."""
     whole_program: bool = False
     locate: bool = False
+    hand_in: tuple[str, ...] = ()
     files: dict[str, FilePlan] = {}
     starters: tuple[str, ...] = ()
     """The files of a project that are handed out, for students to fill in."""
@@ -68,6 +69,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
             strict_types=self.strict_types,
             repairs=self.repairs,
             locate=self.locate,
+            hand_in=self.hand_in,
         )
         functions = frozenset(self.functions)
         plan = Plan(scheme, self.checks, functions, self.provided, self.starter, self.mistakes)

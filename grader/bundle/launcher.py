@@ -75,7 +75,7 @@ def library_folder() -> str:
 
 def requirements() -> "list[str]":
     with open(REQUIREMENTS, encoding="utf-8") as file:
-        return file.read().split()
+        return [line.strip() for line in file if line.strip() and not line.startswith("#")]
 
 
 def is_installed(requirement: str) -> bool:
@@ -83,14 +83,19 @@ def is_installed(requirement: str) -> bool:
     from importlib import metadata
 
     def numbers(version: str) -> "list[int]":
-        return [int(part) for part in re.findall(r"\d+", version)]
+        found = [int(part) for part in re.findall(r"\d+", version.partition("+")[0])]
+        return found + [0] * (3 - len(found))
 
-    name, _, version = requirement.replace(">=", "==").partition("==")
+    name, operator, version = [*re.split("([>=~]=)", requirement), "", ""][:3]
     try:
         have = numbers(metadata.version(name))
     except metadata.PackageNotFoundError:
         return False
-    return have == numbers(version) if "==" in requirement else have >= numbers(version)
+    wanted = numbers(version)
+    if operator == "==":
+        return have == wanted
+    # `~=2.4.6` allows any later 2.4, and nothing else.
+    return have >= wanted and (operator != "~=" or have[:2] == wanted[:2])
 
 
 def install(target: str) -> None:
@@ -127,7 +132,8 @@ def install(target: str) -> None:
             give_up(
                 "The libraries could not be fetched. Are you connected to the internet?\n  "
                 + "\n  ".join(said)
-                + "\nTry again, or have these installed some other way: "
+                + "\nIf you are, use the version of Python that is named in this file, or "
+                + "have its libraries installed some other way: "
                 + REQUIREMENTS
             )
         move_into_place(os.path.join(staging, "libraries"), target)

@@ -2,12 +2,14 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.bundle.pruning import Piece, pieces_of, source_of
 from grader.checks.kinds import kind_of
 from grader.checks.suites.layout import targets_of
+from grader.errors import InputError
 from grader.notebooks.script import python_in
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check
@@ -124,6 +126,14 @@ class StaffCode:
             modules.update(submodule if member else files)
             if member and files and not submodule:
                 yield files[-1], wanted if member == "*" else member
+
+    def libraries_in(self, paths: Iterable[Path]) -> set[str]:
+        """Lists the top-level modules that these files import by name, other than the course's."""
+        names: list[Name] = []
+        for path in (path for path in paths if path.suffix in (".py", ".ipynb")):
+            with suppress(InputError):  # A starter need not be valid Python.
+                names += [(path, name) for piece in self.pieces(path) for name in piece.defines]
+        return self.reach(names).libraries
 
     def sources(self, reached: Reached) -> dict[Path, str]:
         return {

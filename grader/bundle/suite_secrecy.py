@@ -10,9 +10,6 @@ from grader.checks.suites.layout import expanded, named_in
 
 
 def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
-    for test in suite.tests:
-        if test.visibility != "visible" or test.hide_errors:
-            return f"it has {test.id}, whose decorators keep it from students"
     public = [Test.parse(target) for target in suite.targets]
     support = plan.scheme.support and normpath(plan.scheme.support)
     for check in (check for check in plan.checks if check.spec.hidden):
@@ -29,6 +26,9 @@ def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
                 return f"it has {part[0]}, which belongs to the hidden check `{spec.id}`"
         if support in suite.files and (spec.inputs or spec.validator):
             return f"it imports {support}, which the hidden check `{spec.id}` uses"
+    for test in suite.tests:
+        if not test.is_open:
+            return f"it has {test.id}, which is kept from students"
     return None
 
 

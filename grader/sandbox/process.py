@@ -102,6 +102,10 @@ class Process:
     def note_mishap(self, mishap: Mishap) -> None:
         self._on_mishap(mishap, self.bounds)
 
+    def wrap_channel(self, wrapper: Callable[[Channel], Channel]) -> None:
+        """Passes all that it sends and prints through a wrapper, before any limit counts it."""
+        self._channel = wrapper(self._channel)
+
     def send(self, line: bytes) -> None:
         self._channel.send(line + b"\n")
 

@@ -97,15 +97,16 @@ def _on_event(event: str, args: tuple[Any, ...]) -> None:
         return  # It is searching `sys.path`, and only what it finds matters.
     if event == "os.mkdir":
         folder = os.path.abspath(os.fsdecode(args[0]))
-        if "pytest-of-" in folder or (_is_staff(caller) and not os.path.exists(folder)):
+        if "pytest-of-" in folder or (is_staff(caller) and not os.path.exists(folder)):
             _written.add(folder)
-    elif _is_staff(caller):
+    elif is_staff(caller):
         is_write = event == "open" and args[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT)
         with suppress(ValueError, TypeError):  # The call itself will refuse such a path.
             _note(os.path.abspath(os.fsdecode(args[0] or ".")), is_listing, bool(is_write))
 
 
-def _is_staff(frame: FrameType | None) -> bool:
+def is_staff(frame: FrameType | None) -> bool:
+    """Returns True if the frame is staff code, or a library that staff code has called."""
     while frame:
         file = frame.f_code.co_filename
         if file.startswith(f"{PACKAGE}{os.sep}"):

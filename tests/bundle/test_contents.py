@@ -170,7 +170,7 @@ def test_a_class_loses_its_hidden_methods_and_data(make, tmp_path):
     ids=["whole file", "hidden test", "reference", "misconception", "fixture", "hook", "data file"],
 )
 def test_a_check_that_needs_a_secret_is_left_out(make, tmp_path, public, tests, why):
-    tests += "; submission.double(1)"
+    tests += "; assert submission.double(1)"
     files = {"checks.py": f"{tests}\n{HIDDEN}", "wrong.py": "def double(n): return 5", "n.txt": "1"}
     checks = PUBLIC_AND_HIDDEN % (public, "::test_b")
     checks += "    - {id: later, marks: 1, examples: [double(1)], needs: [public]}"
@@ -197,13 +197,14 @@ def test_a_list_that_is_split_between_public_and_hidden_stays_with_staff(make, g
 
 def test_what_pytest_runs_for_hidden_tests_too_is_listed(make):
     tests = "import pytest\n@pytest.fixture(autouse=True)\ndef before(): pass\n"
-    tests += "def test_a(submission): submission.double(1)\n"
+    tests += "def test_a(submission): assert submission.double(1)\n"
     done = make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests + HIDDEN})
     assert "Students can read `before`" in done.stdout
 
 
 def test_a_name_that_is_reused_for_hidden_cases_stays_with_staff(make, tmp_path):
-    test = "@pytest.mark.parametrize('n', cases)\ndef test_%s(submission, n): submission.double(n)"
+    test = "@pytest.mark.parametrize('n', cases)\ndef test_%s(submission, n): "
+    test += "assert submission.double(n)"
     tests = f"import pytest\ncases = [1]\n{test % 'a'}\ncases = [424242]\n{test % 'b'}\n"
     done = make(PUBLIC_AND_HIDDEN % ("::test_a", "::test_b"), {"checks.py": tests})
     assert "it uses a part of `cases`" in done.stdout
@@ -213,12 +214,13 @@ def test_a_name_that_is_reused_for_hidden_cases_stays_with_staff(make, tmp_path)
 def test_staff_are_told_of_hidden_cases_that_a_public_check_hands_out(make):
     checks = """
         - {id: shown, marks: 1, compare: double, inputs: some}
-        - {id: same, marks: 1, compare: double, inputs: some, hidden: true}
+        - {id: repeats, marks: 1, compare: double, inputs: more}
+        - {id: same, marks: 1, compare: double, inputs: more, hidden: true}
         - {id: partly, marks: 1, examples: [double(1), double(9)], hidden: true}
         - {id: apart, marks: 1, examples: [double(8)], hidden: true}
     """
-    said = make(checks, {"support.py": "some = [(1,), (2,)]"}).stdout
-    assert "can read 2 of the 2 cases of the hidden check `same`, in `shown`." in said
+    said = make(checks, {"support.py": "some = [(1,), (2,)]\nmore = [(3,), (4,)]"}).stdout
+    assert "`repeats` is left out: it has every case of the hidden check `same`." in said
     assert "1 of the 2 cases of the hidden check `partly`" in said and "apart" not in said
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from grader.authoring.notebook_task import steps_of
 from grader.authoring.starter import starter_notebook
-from grader.bundle.secrecy import refuse_secrets_in
+from grader.bundle.writing import prove_bundle
 from grader.errors import InputError
 from grader.notebooks.cells import find_cell, read_cells
 from grader.notebooks.script import script_of
@@ -312,9 +312,11 @@ def test_a_drafted_starter_holds_no_answer_that_was_set_aside():
 
 def test_the_model_is_not_handed_out_however_it_was_saved(lab, tmp_path):
     lab(["x = 1", "y = x"], "examples: [y]")
+    scheme = tmp_path / "scheme.yaml"
+    files = {"start.ipynb": notebook("## Lab", "x = 1", "y = x")}
+    write(tmp_path, files | {scheme.name: b"starter: start.ipynb\n" + scheme.read_bytes()})
     with pytest.raises(InputError, match="students would get the reference"):
-        files = {"lab.ipynb": notebook("## Lab", "x = 1", "y = x")}
-        refuse_secrets_in(files, load_scheme(tmp_path / "scheme.yaml"))
+        prove_bundle(load_scheme(scheme), tmp_path / "out")
 
 
 def test_a_file_that_is_written_still_counts_where_a_script_is_asked_for(course):

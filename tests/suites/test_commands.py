@@ -121,7 +121,7 @@ def test_files_that_only_a_run_reveals_travel_too(tmp_path, sandbox):
     plan = Course(scheme, sandbox).plan
     wanted = {"checks.py", "model.py", "x.txt", "wanted.py"}
     assert set(_pack(Job(plan, scheme.parent, (), sandbox.isolation), False).files) == wanted
-    zipped = zipfile.ZipFile(io.BytesIO(autograder_zip(load_scheme(scheme), plan))).namelist()
+    zipped = zipfile.ZipFile(io.BytesIO(autograder_zip(load_scheme(scheme))[0])).namelist()
     assert {name[6:] for name in zipped if name.startswith("staff/")} == {*wanted, "scheme.yaml"}
 
 

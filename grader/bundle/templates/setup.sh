@@ -6,7 +6,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 usable='import ctypes, ensurepip, sys; ctypes.CDLL("libseccomp.so.2"); sys.exit(sys.version_info < (3, 11))'
 find_python() {
-  for python in python3 python3.{14,13,12,11}; do
+  # The libraries are held to versions that are known to exist for the first of these.
+  for python in python{{ python }} python3 python3.{14,13,12,11}; do
     "$python" -c "$usable" 2>/dev/null && return
   done
   return 1

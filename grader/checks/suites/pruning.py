@@ -1,164 +1,205 @@
-"""Blanks the tests that a check does not run out of a file that it shares with other checks.
+"""Cuts a suite's modules down to what some of its tests use. Every line keeps its number.
 
-Every line keeps its number. What only those tests use, such as a table of cases, goes with them.
+It starts from the tests to keep and follows the names in them. A statement that is reached only
+from other tests, such as their table of cases, goes with those tests.
 """
 
 import ast
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import PurePosixPath
 
-from grader.languages.python.scopes import FUNCTIONS
+from grader.checks.suites.statements import (
+    Statement,
+    blanked,
+    is_main_guard,
+    statements_of,
+    words_in,
+)
+from grader.languages.python.scopes import is_docstring
 
-_ADDS = ("append", "extend", "insert", "add", "update")
-# A runner finds these by itself, though no code mentions them.
-_IMPLICIT = re.compile(r"pytest\w*|load_tests|(set_?up|tear_?down)\w*|__\w+__", re.IGNORECASE)
+__all__ = ["Modules", "is_main_guard", "without_other_tests", "words_in"]
+
+_LOOKS_UP_NAMES = {"globals", "vars", "locals", "getattr", "eval", "exec", "getmembers", "dir"}
 
 
 def without_other_tests(text: str, chosen: Collection[str], used_elsewhere: Collection[str]) -> str:
     """Keeps the `chosen` tests, such as `Class::test_a`, and whatever they or other files use."""
-    try:
-        tree = ast.parse(text)
-    except SyntaxError:
-        return text  # The runner will say what is wrong with it.
-    paths = [name.partition("[")[0].split("::") for name in chosen]
-    methods = list(_other_methods(tree, paths))
-    wanted = {*used_elsewhere, *(path[0] for path in paths)}
-    tests = [each for each in tree.body if _is_test(each)]
-    theirs = _reached(tree, _words([*tests, *methods]), tests)
-    defined = {name for each in tree.body for name in _defined(each)}
-    optional = [each for each in theirs if _names(each) <= defined and not _is_implicit(each)]
-    # No runner enters a main block or an old `suite()`, and either may name every test.
-    optional += filter(is_main_guard, tree.body)
-    test_names = {name for each in (*tests, *filter(_is_test, methods)) for name in _names(each)}
-    optional += [each for each in tree.body if _gathers(each, test_names)]
-    roots = [each for each in tree.body if each not in optional]
-    while True:
-        kept = _reached(tree, wanted | _words(roots, methods), roots, methods)
-        used = _words(kept, methods)
-        if not (called := [each for each in methods if _names(each) & used]):
-            break
-        methods = [each for each in methods if each not in called]
-    return _blanked(text, tree, [each for each in optional if each not in kept], methods)
+    module = Modules({"": text}, is_whole_suite=False)
+    return module.cut_down([f"::{name}" for name in chosen], used_elsewhere).get("", text)
 
 
-def _gathers(node: ast.stmt, tests: set[str]) -> bool:
-    """Tells whether it is a plain function that names some of the tests."""
-    is_plain = isinstance(node, ast.FunctionDef) and not _is_implicit(node)
-    return is_plain and bool(_words([node]) & tests)
+class Modules:
+    """Some modules of a suite, by path. Those that Python cannot parse are passed over."""
 
+    def __init__(self, sources: Mapping[str, str], is_whole_suite: bool = True) -> None:
+        self._sources, self._is_whole_suite = sources, is_whole_suite
+        self._files: dict[str, list[Statement]] = {}
+        for file, text in sources.items():
+            with suppress(SyntaxError, ValueError):
+                self._files[file] = statements_of(ast.parse(text), file)
+        self._names = {part for file in sources for part in PurePosixPath(file[:-3]).parts}
+        self.statements = [statement for found in self._files.values() for statement in found]
+        self._defining: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            if not self._is_foreign_import(statement):
+                for name in statement.defines:
+                    self._defining[name].append(statement)
 
-def is_main_guard(node: ast.stmt) -> bool:
-    match node:
-        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), orelse=[]):
+    def used_by(self, tests: Iterable[str]) -> set[str]:
+        """Lists the names that these tests lead to. Each is an id: `file::Class::name`."""
+        return self._reach(self._tests(tests), set())[1]
+
+    def imported_names(self) -> set[str]:
+        """Lists each part of each name in the modules' imports and `pytest_plugins`."""
+        nodes = {node for statement in self.statements for node in ast.walk(statement.node)}
+        imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+        plugins = [statement.node for statement in self._defining.get("pytest_plugins", ())]
+        return words_in(" ".join(map(ast.unparse, [*imports, *plugins])))
+
+    def cut_down(
+        self,
+        tests: Collection[str],
+        used_elsewhere: Collection[str] = (),
+        used_by_others: Collection[str] = (),
+        keep_unused: bool = True,
+    ) -> dict[str, str]:
+        """Returns each module with what the `tests` need, and nothing that only others use.
+
+        `keep_unused` keeps comments, and the definitions that no test is seen to use.
+        """
+        chosen = self._tests(tests)
+        roots = chosen + [s for s in self.statements if s.is_implicit and not s.owner]
+        words = {*used_elsewhere, *(name for test in tests for name in _path(test)[:1])}
+        other_tests = [s for s in self.statements if s.is_test and s not in chosen]
+        classes = [statement for statement in chosen if statement.members]
+        theirs = {*used_by_others, *self._reach([*other_tests, *classes], set())[1]}
+        theirs &= self._defining.keys()
+        test_names = {name for test in other_tests for name in test.defines}
+        kept, words = self._reach(roots, words)
+        # A name that is worked out as the tests run cannot be followed.
+        keeps_definitions = keep_unused or bool(words & _LOOKS_UP_NAMES)
+        while True:
+            theirs_only = (theirs | test_names) - words
+            more = [
+                statement
+                for statement in self.statements
+                if statement not in kept
+                and (statement.owner is None or statement.owner in kept)
+                and not statement.uses & (test_names - words)
+                and self._stays(statement, theirs_only, chosen, keeps_definitions)
+            ]
+            if not more:
+                break
+            kept, words = self._reach([*kept, *more], words)
+        return {
+            file: blanked(self._sources[file], statements, kept, comments=keep_unused)
+            for file, statements in self._files.items()
+        }
+
+    def _stays(
+        self, statement: Statement, theirs: set[str], chosen: list[Statement], keep_unused: bool
+    ) -> bool:
+        """Decides on a statement that no chosen test names. Only other tests use `theirs`."""
+        node, owner = statement.node, statement.owner
+        if self._is_foreign_import(statement):
             return True
-    return False
+        if is_main_guard(node):
+            return False
+        if is_docstring(node):
+            return keep_unused or ">>>" in ast.unparse(node)
+        if owner and not self._may_lose(statement, owner, chosen):
+            return True
+        if statement.is_test or (statement.defines and statement.defines <= theirs):
+            return False
+        if owner:
+            return True  # A library may use it, as unittest does `maxDiff`.
+        if statement.only_defines:
+            return keep_unused and not self._reach([statement], set())[1] & theirs
+        return True
 
+    def _may_lose(self, member: Statement, owner: Statement, chosen: list[Statement]) -> bool:
+        """Returns False if code that cannot be seen from here may depend on a class's member."""
+        assert isinstance(owner.node, ast.ClassDef)
+        bases = words_in(" ".join(map(ast.unparse, owner.node.bases)))
+        is_plain = bases <= {"unittest", "TestCase", "object"} and not owner.node.decorator_list
+        if self._is_whole_suite:
+            return owner.is_test or is_plain or member.is_test
+        is_split = any(owner in self._with_bases(test) for test in chosen)
+        return is_split and (is_plain or member.is_test)
 
-def words_in(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
+    def _is_foreign_import(self, statement: Statement) -> bool:
+        """Returns True for an import of the work or a library. Its failure may decide a mark."""
+        node, alias = statement.node, statement.alias
+        if alias is None:
+            return False
+        if isinstance(node, ast.ImportFrom) and node.module:
+            # A package may be shared between the course and the work.
+            return node.module.rpartition(".")[2] not in self._names or (
+                alias.name not in self._names and not self._is_module(node.module)
+            )
+        return alias.name.rpartition(".")[2] not in self._names
 
+    def _is_module(self, dotted: str) -> bool:
+        ending = f"/{dotted.replace('.', '/')}.py"
+        return any(f"/{file}".endswith(ending) for file in self._sources)
 
-def _other_methods(tree: ast.Module, paths: list[list[str]]) -> Iterator[ast.stmt]:
-    """Yields the tests that are not chosen, and their tables, in classes chosen only in part."""
-    wanted = {path[-1] for path in paths}
-    bases = _words(b for each in tree.body if isinstance(each, ast.ClassDef) for b in each.bases)
-    has_whole_class = any(len(path) == 1 for path in paths)
-    for each in tree.body:
-        if isinstance(each, ast.ClassDef) and [each.name] not in paths:
-            is_base = each.name in bases
-            if is_base and (has_whole_class or not paths):
+    def _tests(self, ids: Iterable[str]) -> list[Statement]:
+        """Finds the functions, classes and methods that the ids name, inherited ones included."""
+        found: list[Statement] = []
+        for test in ids:
+            in_file = self._files.get(test.partition("::")[0], [])
+            candidates = [statement for statement in in_file if not statement.owner]
+            matches: list[Statement] = []
+            for name in _path(test):
+                matches = [statement for statement in candidates if name in statement.defines]
+                if any(match.alias for match in matches):
+                    imported = {name for match in matches for name in match.uses}
+                    matches += [s for word in imported for s in self._defining.get(word, ())]
+                found += matches
+                classes = [base for match in matches for base in self._with_bases(match)]
+                candidates = [member for owner in classes for member in owner.members]
+            # The id of a class stands for all of its tests.
+            while matches and candidates:
+                found += [member for member in candidates if member.is_test]
+                candidates = [member for owner in candidates for member in owner.members]
+        return list(dict.fromkeys(found))
+
+    def _with_bases(self, statement: Statement) -> list[Statement]:
+        classes = [statement]
+        for found in classes:
+            if isinstance(found.node, ast.ClassDef) or found.alias:
+                names = words_in(" ".join(map(ast.unparse, getattr(found.node, "bases", ()))))
+                for name in found.uses if found.alias else names:
+                    classes += [s for s in self._defining.get(name, ()) if s not in classes]
+        return classes
+
+    def _reach(
+        self, statements: Iterable[Statement], words: set[str]
+    ) -> tuple[set[Statement], set[str]]:
+        """Follows names from some statements and words. Returns all that is reached of both."""
+        reached: set[Statement] = set()
+        start, words = set(statements), set(words)
+        pending = [*start, *(s for word in words for s in self._defining.get(word, ()))]
+        while pending:
+            statement = pending.pop()
+            if statement in reached or (statement.owner and statement.owner not in reached):
                 continue
-            if is_base or any(path[0] == each.name for path in paths):
-                others = [m for m in each.body if _is_test(m) and not _names(m) & wanted]
-                yield from others
-                # A base class in another file might use any attribute.
-                if _words(each.bases) <= {"unittest", "TestCase", "object"}:
-                    tables = [m for m in each.body if isinstance(m, ast.Assign | ast.AnnAssign)]
-                    yield from (m for m in tables if _names(m) & _words(others))
+            reached.add(statement)
+            if self._is_foreign_import(statement):
+                continue
+            # A method's name says nothing about one of that name in another class.
+            names = statement.uses if statement.owner else statement.uses | statement.defines
+            for word in names - words:
+                pending += self._defining.get(word, ())
+            words |= names
+            for member in statement.members:
+                if member in start or member.is_implicit or member.defines & words:
+                    pending.append(member)
+        return reached, words
 
 
-def _is_test(node: ast.stmt) -> bool:
-    if isinstance(node, ast.ClassDef):
-        return node.name.startswith("Test") or any(map(_is_test, node.body))
-    return isinstance(node, FUNCTIONS) and node.name.startswith("test")
-
-
-def _is_implicit(node: ast.stmt) -> bool:
-    decorators = ast.walk(ast.Tuple(getattr(node, "decorator_list", [])))
-    renamed_or_automatic = any(
-        isinstance(each, ast.keyword) and each.arg in ("autouse", "name") for each in decorators
-    )
-    return renamed_or_automatic or any(map(_IMPLICIT.fullmatch, _names(node)))
-
-
-def _names(node: ast.stmt) -> set[str]:
-    """Names what a statement defines, or the table that it does nothing but add to."""
-    match node:
-        case (
-            ast.AugAssign(target=ast.Name(id=name))
-            | ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name))])
-        ):
-            return {name}
-        case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr=method))):
-            return {name} if method in _ADDS else set()
-        case ast.For(body=body, orelse=[]) if all(map(_names, body)):
-            return {name for each in body for name in _names(each)}
-    return _defined(node)
-
-
-def _defined(node: ast.stmt) -> set[str]:
-    """Names what a definition or a plain assignment binds."""
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return {node.name}
-        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-            return {name}
-        case ast.Assign(targets=[ast.Tuple(elts=targets)]):
-            return {each.id for each in targets if isinstance(each, ast.Name)}
-    return set()
-
-
-def _words(nodes: Iterable[ast.AST], apart_from: Collection[ast.stmt] = ()) -> set[str]:
-    """Lists the names that the code may use. A fixture is used as a parameter, or by a string."""
-    words: set[str] = set()
-    pending = list(nodes)
-    while pending:
-        match node := pending.pop():
-            case ast.Name(id=word) | ast.Attribute(attr=word) | ast.arg(arg=word):
-                words.add(word)
-            case ast.Constant(value=str(word)):
-                words.add(word)
-        pending += [child for child in ast.iter_child_nodes(node) if child not in apart_from]
-    return words
-
-
-def _reached(
-    tree: ast.Module, words: set[str], start: list[ast.stmt], apart_from: Collection[ast.stmt] = ()
-) -> list[ast.stmt]:
-    """Extends `start` with the top-level statements that the words lead to."""
-    reached = list(start)
-    while more := [each for each in tree.body if each not in reached and _names(each) & words]:
-        reached += more
-        words = words | _words(more, apart_from)
-    return reached
-
-
-def _blanked(
-    text: str, tree: ast.Module, statements: list[ast.stmt], methods: list[ast.stmt]
-) -> str:
-    lines = text.split("\n")
-    code_ends = {getattr(node, "end_lineno", 0) for node in ast.walk(tree)}
-    for node in (*methods, *statements):
-        first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-        last = node.end_lineno or first
-        margin, rest = lines[node.lineno - 1][: node.col_offset], lines[last - 1].encode()
-        if margin.strip() or rest[node.end_col_offset :].lstrip().startswith(b";"):
-            continue  # It shares a line with another statement.
-        # The comments above a test may say as much as the test does.
-        top = first
-        while top > 1 and top - 1 not in code_ends and lines[top - 2].lstrip()[:1] in ("", "#"):
-            top -= 1
-        lines[top - 1 : last] = [""] * (last - top + 1)
-        if node in methods:
-            lines[first - 1] = f"{margin}pass"
-    return "\n".join(lines)
+def _path(test: str) -> list[str]:
+    """Returns the names in a test's id, after its file and without its parameters."""
+    return test.partition("::")[2].partition("[")[0].split("::")

@@ -4,13 +4,10 @@ from pathlib import Path
 import click
 
 from grader.bundle.destination import check_bundle_folder
-from grader.bundle.selection import select
-from grader.bundle.writing import write_bundle
+from grader.bundle.writing import prove_bundle, write_bundle
 from grader.cli.options import parse_marks, require_reachable
 from grader.cli.output import writing_to
 from grader.planning.load import load_scheme
-from grader.planning.staff_files import private_paths
-from grader.sandbox.sandbox import Sandbox
 from grader.values.text import plural, printable
 
 
@@ -26,21 +23,28 @@ from grader.values.text import plural, printable
 @click.option(
     "--pass-mark", callback=parse_marks, metavar="MARKS", help="With --ci: what a push must earn."
 )
-def bundle(scheme: Path, out: Path, ci: tuple[str, ...], pass_mark: Decimal | None) -> None:
+@click.option(
+    "--similar-starter",
+    is_flag=True,
+    help="The starter is meant to be close to the reference, as in a debugging exercise.",
+)
+def bundle(
+    scheme: Path, out: Path, ci: tuple[str, ...], pass_mark: Decimal | None, similar_starter: bool
+) -> None:
     """Write what students receive, without the answers."""
     if pass_mark is not None and not ci:
         raise click.UsageError("--pass-mark has no effect without --ci.")
     source = load_scheme(scheme)
     check_bundle_folder(source, out)
-    with Sandbox(private_paths(source)) as sandbox:
-        selection = select(source, sandbox)
+    proved = prove_bundle(source, out, similar_starter)
+    selection = proved.selection
     checks, marks = selection.bundle.checks, selection.bundle.marks
     require_reachable(pass_mark, marks)
     with writing_to(out):
-        launcher = write_bundle(source, selection, out, ci, pass_mark)
+        launcher = write_bundle(source, proved, out, ci, pass_mark)
     out_of = selection.bundle.max_score
     lines = [
-        *selection.notes,
+        *proved.notes,
         f"Wrote {out}: {plural(len(checks), 'public check')}, worth {marks} of {out_of} marks.",
         f"Hand out the whole folder, with its hidden files. Students run: python {launcher}",
     ]

@@ -6,11 +6,8 @@ from grader.bundle.destination import check_autograder_path
 from grader.bundle.gradescope import autograder_zip
 from grader.cli.output import writing_to
 from grader.planning.load import load_scheme
-from grader.planning.make_plan import make_plan
-from grader.planning.staff_files import private_paths
 from grader.results.model import total
 from grader.results.storage import write_atomically
-from grader.sandbox.sandbox import Sandbox
 from grader.values.text import printable
 
 
@@ -23,11 +20,11 @@ def gradescope(scheme: Path, out: Path) -> None:
     """Write an autograder to upload to Gradescope."""
     check_autograder_path(out)
     source = load_scheme(scheme)
-    with Sandbox(private_paths(source)) as sandbox:
-        plan = make_plan(source, sandbox)
-    archive = autograder_zip(source, plan)
+    archive, notes = autograder_zip(source)
     with writing_to(out):
         write_atomically(out, archive)
     marks = total(check.marks for check in source.scheme.checks)
+    for note in notes:
+        click.echo(printable(note))
     click.echo(printable(f"Wrote {out}. Set the assignment's autograder points to {marks}."))
     click.echo("It holds the reference and the hidden checks, so keep it from students.")

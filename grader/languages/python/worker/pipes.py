@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from grader.languages.python.worker import journal
+
 # Bound now, so that a student's own `json.py` or monkeypatch changes nothing.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=repr).encode
 _decode = json.JSONDecoder().raw_decode
@@ -32,6 +34,7 @@ class Pipes:
         os.dup2(nothing, 0)
         os.close(nothing)
         os.dup2(2, 1)
+        journal.start_if_asked()
 
     def reply_on_stdout(self) -> None:
         """Makes the reply pipe the standard output of a whole program."""

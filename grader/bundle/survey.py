@@ -1,0 +1,89 @@
+"""What the reference is seen to do in each check, on the public side and on the hidden side."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from posixpath import basename
+
+from msgspec.structs import replace
+
+from grader.bundle.observation import Observation, ObservingSandbox, SeenCall
+from grader.checks.context import Context
+from grader.checks.kinds import kind_of
+from grader.checks.plan import PlannedCheck
+from grader.checks.programs.runs import given_to
+from grader.checks.replay import arguments_of, plain
+from grader.languages.python.worker.journal import values_in
+from grader.scheme.model import PROGRAM
+
+
+@dataclass
+class Side:
+    """Some checks, and what was seen of each, by id."""
+
+    checks: list[PlannedCheck] = field(default_factory=list)
+    seen: dict[str, Observation] = field(default_factory=dict)
+
+    def opens(self, name: str) -> bool:
+        return any(observation.opens(name) for observation in self.seen.values())
+
+    def names(self, name: str) -> bool:
+        """Returns True if the tests read the file, or a case tells the reference to."""
+        if not self.opens(name):
+            return False
+        file = basename(name)
+        if any(file in map(basename, seen.opened_by_tests) for seen in self.seen.values()):
+            return True
+        calls = (call for check in self.checks for call in self.calls_of(check))
+        return any(file in str(value) for call in calls for value in call.given)
+
+    def calls_of(self, check: PlannedCheck) -> Iterator[SeenCall]:
+        """Yields a check's frozen cases, and the calls that its tests were seen to make."""
+        for case in check.cases:
+            answer = tuple(values_in(plain(case.value)))
+            if case.call.function == PROGRAM:
+                run = given_to(case.call, check.spec)
+                yield SeenCall(PROGRAM, (*run.args, run.stdin), answer)
+                for data in run.files.values():
+                    yield SeenCall(PROGRAM, (data.decode(errors="replace"),), ())
+            elif case.call.is_variable:
+                yield SeenCall(case.call.function, (), answer)
+            else:
+                args, kwargs = arguments_of(case.call)
+                yield SeenCall(
+                    case.call.function, tuple(values_in([args, *kwargs.values()])), answer
+                )
+        yield from sorted(self.seen[check.spec.id].calls, key=repr)
+
+
+@dataclass(frozen=True)
+class Survey:
+    public: Side
+    hidden: Side
+
+    def is_task_data(self, name: str) -> bool:
+        """Returns True if the reference itself opens a file of this name."""
+        seen = *self.public.seen.values(), *self.hidden.seen.values()
+        return any(basename(name) in map(basename, one.opened_by_work) for one in seen)
+
+
+def survey(staff: Context, sandbox: ObservingSandbox, withheld: Collection[str]) -> Survey:
+    """Runs every check. The cases of a `withheld` one are neither public nor hidden."""
+    public, hidden = Side(), Side()
+    for check in staff.plan.checks:
+        suite = check.suite
+        if check.spec.hidden:
+            hidden.checks.append(check)
+        elif suite and not all(test.is_open for test in suite.tests):
+            hidden.checks.append(check)
+            for part in map(suite.narrowed_to, suite.parts):
+                if all(test.is_open for test in part.tests):
+                    public.checks.append(replace(check, suite=part))
+        elif check.spec.id not in withheld:
+            public.checks.append(check)
+    for side in public, hidden:
+        for check in side.checks:
+            # Frozen cases are known already, and only a secret makes the others worth finding.
+            has_tests = bool(check.suite or kind_of(check.spec).tests)
+            calls = has_tests and bool(hidden.checks)
+            side.seen[check.spec.id] = sandbox.observe(check, staff, calls)
+    return Survey(public, hidden)

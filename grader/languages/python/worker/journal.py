@@ -1,0 +1,103 @@
+"""Reports what the reference really does in a worker, for `bundle` and `gradescope`.
+
+Each entry is a line of JSON on standard error, between two markers. Unlike the reply pipe, that is
+free in every kind of worker. A student's worker never keeps a journal.
+"""
+
+import json
+import os
+import sys
+from itertools import islice
+from types import FrameType
+from typing import Any
+
+VARIABLE = "GRADER_JOURNAL"
+"""Its value is a JSON list of the names of the files whose calls are to be reported."""
+START, END = b"\0journal:", b"\0\n"
+_MOST_CALLS = 20_000
+_MOST_VALUES = 200
+_LONGEST_TEXT = 2000
+_CAN_RESUME = 0x20 | 0x80 | 0x200  # A generator or a coroutine.
+
+
+class Journal:
+    def __init__(self, own_files: list[str]) -> None:
+        self._own = frozenset(own_files)
+        self._descriptor = os.dup(2)  # pytest may capture the usual one.
+        self._folder = os.getcwd()
+        self._written: set[bytes] = set()
+        self._outermost: FrameType | None = None
+        self._arguments: list[str | int | float] = []
+        self._calls = 0
+
+    def start(self) -> None:
+        for module in list(sys.modules.values()):  # Those that the template loaded.
+            self._note_code(getattr(module, "__file__", None))
+        sys.addaudithook(self._audit)
+        if self._own:
+            sys.setprofile(self._on_event)
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "exec":
+            self._note_code(getattr(arguments[0], "co_filename", None))
+        elif event == "import":
+            self._note_code(arguments[1])  # It is set only for an extension module.
+        elif event in ("open", "sqlite3.connect") and isinstance(arguments[0], str | os.PathLike):
+            path = os.path.abspath(arguments[0])
+            if path.startswith(f"{self._folder}{os.sep}"):
+                name = os.path.relpath(path, self._folder).replace(os.sep, "/")
+                is_work = self._outermost or not self._own
+                self._write("work opens" if is_work else "tests open", name)
+
+    def _note_code(self, file: object) -> None:
+        if isinstance(file, str) and "-packages" in file:
+            inside = file.rpartition("-packages")[2].replace(os.sep, "/").lstrip("/")
+            self._write("library", inside.partition("/")[0].partition(".")[0])
+
+    def _on_event(self, frame: FrameType, event: str, returned: object) -> None:
+        """Reports each call that enters the work from outside, as that call ends."""
+        if self._outermost is None:
+            code = frame.f_code
+            if event == "call" and os.path.basename(code.co_filename) in self._own:
+                self._outermost = frame
+                is_function = code.co_name.isidentifier()
+                is_resumed = code.co_flags & _CAN_RESUME and frame.f_lineno > code.co_firstlineno
+                names = code.co_varnames if is_function and not is_resumed else ()
+                variables = frame.f_locals
+                self._arguments = values_in([variables[n] for n in names if n in variables])
+        elif event == "return" and frame is self._outermost:
+            self._outermost = None
+            self._write("call", [frame.f_code.co_name, self._arguments, values_in(returned)])
+            self._calls += 1
+            if self._calls > _MOST_CALLS:
+                sys.setprofile(None)
+
+    def _write(self, kind: str, detail: object) -> None:
+        entry = START + json.dumps([kind, detail]).encode() + END
+        if entry not in self._written:
+            self._written.add(entry)
+            while entry:
+                entry = entry[os.write(self._descriptor, entry) :]
+
+
+def values_in(value: object) -> list[str | int | float]:
+    """Lists the numbers and strings in plain data, in order. It runs none of the work's code."""
+    found: list[str | int | float] = []
+    pending: list[Any] = [value]
+    for _ in range(_MOST_VALUES):
+        if not pending:
+            break
+        item = pending.pop()
+        if type(item) is float or (type(item) is int and item.bit_length() < _LONGEST_TEXT):
+            found.append(item)
+        elif type(item) is str:
+            found.append(item[:_LONGEST_TEXT])
+        elif type(item) in (list, tuple, set, frozenset, dict):
+            items = item.items() if type(item) is dict else item
+            pending += reversed(list(islice(items, _MOST_VALUES)))
+    return found
+
+
+def start_if_asked() -> None:
+    if asked := os.environ.pop(VARIABLE, ""):
+        Journal(json.loads(asked)).start()
