@@ -38,6 +38,7 @@ def autograder_zip(source: SchemeFile) -> tuple[bytes, list[str]]:
             loaded |= sandbox.observe(check, staff).libraries
     suites = [check.suite for check in plan.checks if check.suite]
     used = [*plan.files_read, *(name for suite in suites for name in suite.files)]
+    used += [path for suite in suites for path in suite.beside_reference.values()]
     paths = _files_of(source, used)
     top = Path(os.path.commonpath([path.parent for path in paths]))
     scheme = paths[0].relative_to(top).as_posix()

@@ -38,7 +38,7 @@ def parted_suite(check: PlannedCheck, survey: Survey, proof: Proof, staff: Conte
         raise CannotBeParted(
             f"its tests fail once {', '.join(lost)} is cut down to what they are seen to use"
         )
-    suite = replace(suite, files=files, consulted=())
+    suite = replace(suite, files=files, consulted=(), beside_reference={})
     modules = modules_of(suite)
     for statement in Modules(modules).statements:
         is_shared = statement.file in shared and statement.defines & hidden_names
