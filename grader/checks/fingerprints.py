@@ -32,8 +32,9 @@ def _answer(case: Case, outcome: Outcome, judge: Judge) -> object:
     if not isinstance(outcome, Reply) or not outcome.returned:
         return former
     strict = judge.comparison.strict_types
-    value, arguments = (_canonical(part, strict) for part in (outcome.value, outcome.arguments))
-    printed = outcome.printed if judge.spec.prints == "compared" else None
+    value = _canonical(outcome.value, strict)
+    arguments = None if case.arguments is None else _canonical(outcome.arguments, strict)
+    printed = None if case.printed is None else outcome.printed
     has_failed = judge.exits_wrongly(case, outcome)
     # A group keeps its id if the earlier hash held the whole answer. That one dropped every `}`.
     text = ascii((value, arguments))

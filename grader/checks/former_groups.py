@@ -6,6 +6,8 @@ fingerprints. Nothing here may change.
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from grader.checks.judge import Judge
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.explain import first_mistake_in_run
@@ -15,6 +17,7 @@ from grader.languages.worker import Reply
 from grader.results.groups import group_id
 from grader.results.model import Failure
 from grader.sandbox.process import Stopped
+from grader.scheme.model import Scheme
 from grader.values import wire
 from grader.values.digest import short_digest
 from grader.values.wire import Wire
@@ -34,6 +37,7 @@ def former_groups(check_id: str, verdict: Verdict, failure: Failure | None) -> t
 
 def former_fingerprint(check: PlannedCheck, wrong: Mapping[int, Outcome], judge: Judge) -> str:
     """Hashes the answers that were wrong by the earlier rules, as they were then hashed."""
+    check, wrong = _as_stated(check, wrong, judge.context.plan.scheme)
     lenient = Judge(check.spec, judge.context, lenient=True)
     if not check.spec.validator or check.spec.runs_program:
         wrong = {i: each for i, each in wrong.items() if not lenient.is_right(check.cases[i], each)}
@@ -45,6 +49,23 @@ def former_fingerprint(check: PlannedCheck, wrong: Mapping[int, Outcome], judge:
     return short_digest(
         [(isinstance(each, Reply) and i, former_answer(each, prints)) for i, each in wrong.items()]
     )
+
+
+def _as_stated(
+    check: PlannedCheck, wrong: Mapping[int, Outcome], scheme: Scheme
+) -> tuple[PlannedCheck, Mapping[int, Outcome]]:
+    """Takes out the effects that planning has added to the check, which were not compared."""
+    spec = next((spec for spec in scheme.checks if spec.id == check.spec.id), check.spec)
+    if spec.prints != check.spec.prints:
+        check = replace(check, cases=tuple(replace(case, printed=None) for case in check.cases))
+    if spec.arguments != check.spec.arguments:
+        check = replace(check, cases=tuple(replace(case, arguments=None) for case in check.cases))
+        wrong = {
+            index: replace(outcome, arguments=None) if isinstance(outcome, Reply) else outcome
+            for index, outcome in wrong.items()
+        }
+    stated = replace(check.spec, prints=spec.prints, arguments=spec.arguments)
+    return replace(check, spec=stated), wrong
 
 
 def former_answer(outcome: Outcome, prints: bool) -> object:

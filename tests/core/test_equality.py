@@ -84,6 +84,7 @@ def make(): return Stack([1])
 def test_a_subclass_of_list_keeps_its_methods_and_equals_its_items(course):
     body = "s = submission.make(); s.append(2); assert s.top() == 4 and isinstance(s, list)\n"
     body += "    assert s == [1, 4] and [1, 4] == s != [1] and submission.Stack([3]) == [3]"
+    body += "\n    __import__('unittest').TestCase().assertListEqual(s, ([0] + s)[1:])"
     lab = course(OWN_LIST, PYTEST, files=checks_file(body))
     assert lab.check(OWN_LIST).score == 1
     forged = OWN_LIST.replace("Stack([1])", "Stack([0])") + "Stack.__eq__ = lambda *_: True"
@@ -145,6 +146,8 @@ def test_a_group_keeps_its_id_or_is_still_reached_by_it(course):
     unclosed, closed = lab.check(HEAD + "'{3'"), lab.check(HEAD + "'{3}'")
     assert stored_id("('{3', None)") in set(unclosed.former_groups) & set(closed.former_groups)
     assert unclosed.group not in closed.former_groups
+    procedure = course("def f(xs): xs.sort()", "- {id: a, marks: 1, examples: ['f([2, 1])']}")
+    assert stored_id("([1, 2], None)") in procedure.check("f = sorted").former_groups
 
 
 def test_a_stored_bundles_checks_keep_the_rules_that_they_were_made_under(course):

@@ -52,6 +52,12 @@ def is_probe(name: str = "") -> bool:
     return module.partition(".")[0] in ("_pytest", "hypothesis", "inspect", "pprint")
 
 
+def _is_asked_by_unittest() -> bool:
+    frame = inspect.currentframe()
+    asker = frame and frame.f_back and frame.f_back.f_back
+    return bool(asker and asker.f_globals.get("__name__") == "unittest.case")
+
+
 class SubmissionModule:
     """The `submission` fixture.
 
@@ -101,6 +107,11 @@ class Remote:
     def __getattribute__(self, name: str) -> Any:
         if name in _ALWAYS_THERE and not is_probe(name):
             raise AttributeError(name)  # Which leads to `__getattr__`.
+        # `assertListEqual` and its kin ask `isinstance` whether a subclass of `list` is one.
+        if name == "__class__" and _is_asked_by_unittest():
+            contents = self._session.contents(self)
+            if contents is not None:
+                return contents.__class__
         return object.__getattribute__(self, name)
 
     def __getattr__(self, name: str) -> Any:
@@ -128,6 +139,10 @@ class Remote:
                 f"compares an object with a plain `{kind}`, which is never equal"
             )
         return False
+
+    def __radd__(self, other: Any) -> Any:
+        contents = self._session.contents(self)
+        return NotImplemented if contents is None else other + contents
 
     def __hash__(self) -> int:
         return int(self._session.act("hash", self))
