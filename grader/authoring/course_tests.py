@@ -10,9 +10,11 @@ from pathlib import Path
 
 from grader.authoring.extract_examples import doctests_in
 from grader.authoring.source import parse_file
+from grader.checks.kinds.base import Test
 from grader.checks.suites import layout
 from grader.errors import InputError
 from grader.languages.python.scopes import bound_names
+from grader.scheme.tested_modules import tested_modules
 from grader.values.decoding import decode_text
 
 
@@ -20,8 +22,10 @@ from grader.values.decoding import decode_text
 class CourseTests:
     root: Path
     """The folder from which they are run."""
+    path: str
+    """The file or folder that was given, from the root."""
     files: list[str]
-    """From the root."""
+    """Those that are named as tests, from the root."""
     imported: str
     """The file that they import, or else the reference's own name."""
 
@@ -31,20 +35,22 @@ def find_tests(path: Path, reference: Path, tree: ast.Module) -> CourseTests:
         raise InputError("there is no such file or folder", "Check the path after --tests.", path)
     given, reference = path.resolve(), reference.resolve()
     root = _root(given if given.is_dir() else given.parent, reference)
-    files = [given.relative_to(root).as_posix()]
-    if given.is_dir():
-        files = list(filter(layout.is_test_file, layout.files_under(files[0], root)))
+    root = _with_settings(root, reference) or root
+    named = given.relative_to(root).as_posix()
+    files = [test.file for test in layout.expanded(Test(named), root)]
     if not files:
         advice = "A folder's tests are its test*.py and *_test.py. Name any other file in full."
         raise InputError("there is no test file in this folder", advice, path)
     # A conftest.py or a helper may do the importing for the tests.
     sources = [root / name for name in files]
     beside = {each for source in sources for each in source.parent.glob("*.py")} - {reference}
-    own = {name for node in tree.body for name in bound_names(node)}
+    # What the reference imports is another module's, which the tests may well import too.
+    definitions = [node for node in tree.body if not isinstance(node, ast.Import | ast.ImportFrom)]
+    own = {name for node in definitions for name in bound_names(node)}
     imported = _imported(sources, own, reference) or _imported(
         sorted(beside.difference(sources)), own, reference, sure=True
     )
-    return CourseTests(root, files, imported or f"{reference.stem}.py")
+    return CourseTests(root, named, files, imported or f"{reference.stem}.py")
 
 
 def _root(folder: Path, reference: Path) -> Path:
@@ -59,6 +65,27 @@ def _root(folder: Path, reference: Path) -> Path:
         elif each == root and each.parent.name.lower() not in ("test", "tests"):
             break
     return root
+
+
+def _with_settings(root: Path, reference: Path) -> Path | None:
+    """Finds the folder with pytest's settings, up to one above what holds the reference too."""
+    shared = next((up for up in (root, *root.parents) if reference.is_relative_to(up)), root)
+    folders = [up for up in (root, *root.parents) if up.is_relative_to(shared.parent)]
+    return next((folder for folder in folders if layout.settings_in(folder)), None)
+
+
+def students_files(tests: CourseTests, reference: Path, file: str) -> list[Path]:
+    """Lists the files beside the reference that the tests seem to expect students to write."""
+    sources = [tests.root / name for name in tests.files if name.endswith(".py")]
+    modules = tested_modules(reference, Path(file).stem, sources)
+    # A file of tests that the course's tests name, without importing it, is one that they run.
+    texts = b" ".join(source.read_bytes() for source in sources)
+    own_tests = [
+        path
+        for path in sorted(reference.parent.glob("*.py"))
+        if layout.is_test_file(path.name) and path not in sources and path.name.encode() in texts
+    ]
+    return [*modules, *own_tests]
 
 
 def _imported(sources: list[Path], own: set[str], reference: Path, sure: bool = False) -> str:

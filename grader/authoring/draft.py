@@ -53,8 +53,13 @@ class Draft:
     starter_earns_nothing: bool
 
 
-def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str = "") -> Draft:
-    """Drafts a scheme round the course's `tests`, or else from the model answer alone."""
+def write_draft(
+    reference: Path, out: Path, tests: Path | None = None, file: str = "", add_checks: bool = False
+) -> Draft:
+    """Drafts a scheme round the course's `tests`, or else from the model answer alone.
+
+    With `add_checks`, generated comparisons add marks to those of the `tests`.
+    """
     is_project = reference.is_dir()
     if is_project and tests:
         raise InputError("--tests goes with one file", "Give the project's main file.", reference)
@@ -69,7 +74,9 @@ def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str
                 model = project_answer(reference, sandbox, file)
             else:
                 model = ModelAnswer(reference, sandbox, file or (course.imported if course else ""))
-            parts = draft_from_tests(course, model, sandbox) if course else _parts(model)
+            parts = (
+                draft_from_tests(course, model, sandbox, add_checks) if course else _parts(model)
+            )
         except NothingToMark as error:
             raise InputError(str(error), "Mend this file.", reference) from None
         _refuse_provided_secrets(model)
@@ -92,7 +99,7 @@ def write_draft(reference: Path, out: Path, tests: Path | None = None, file: str
 
 def _refuse_provided_secrets(model: ModelAnswer) -> None:
     """Stops at a marked secret in a file that the draft would hand out whole."""
-    for top in model.provided:
+    for top in model.given:
         for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
             if path.suffix in (".py", SUFFIX) and path.is_file() and secrets_at(path):
                 cause = "students would be given this file, and a part of it is marked as secret"

@@ -4,14 +4,14 @@ import ast
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
-from grader.authoring.course_tests import CourseTests
+from grader.authoring.course_tests import CourseTests, students_files
 from grader.authoring.draft_functions import draft_comparison
 from grader.authoring.model_answer import ModelAnswer, Parts, new_check, with_unique_ids
 from grader.authoring.redaction import secrets_at
@@ -32,16 +32,20 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.examples import Example
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import FORMAT, PROGRAM, Check, Scheme
+from grader.scheme.tested_modules import may_be_set_work
 from grader.scheme.yaml_file import Locations
 from grader.values.show import show_call
 
 
-def draft_from_tests(tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -> Parts:
+def draft_from_tests(
+    tests: CourseTests, model: ModelAnswer, sandbox: Sandbox, add_checks: bool
+) -> Parts:
     parts, planner = Parts(), _Planner(tests, model, sandbox)
     if [tests.root / name for name in tests.files] == [model.path]:
         parts.checks = with_unique_ids(_doctest_checks(model))
         plan = planner.plan(parts.checks)
     else:
+        model.leave_to_students(students_files(tests, model.path, model.file))
         parts.checks, plan = _suite_checks(tests, planner)
         _keep_secrets(parts, plan, tests)
     for check in plan.checks:
@@ -49,9 +53,35 @@ def draft_from_tests(tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -
         for name in check.suite.files if check.suite else ():
             if (tests.root / name).is_file():
                 parts.course_files[name] = tests.root / name
+    parts.notes += _notes_on_owners(plan, model, tests)
     context = Context(plan, tests.root, sandbox, explain_fully=False)
-    _add_generated(model, parts, context)
+    _add_generated(model, parts, context, add_checks)
     return parts
+
+
+def _notes_on_owners(plan: Plan, model: ModelAnswer, tests: CourseTests) -> Iterator[str]:
+    """Asks staff to confirm whose the modules beside the model answer are."""
+    if students := model.hand_in[1:]:
+        yield (
+            f"`hand_in` says that students write {', '.join(students)}. Take out any that the "
+            "course gives them."
+        )
+    suites = [check.suite for check in plan.checks if check.suite]
+    used = [_path_of(name, suite, tests) for suite in suites for name in suite.files]
+    helpers = {
+        path.name
+        for path in (*used, *model.given)
+        if path.suffix == ".py" and path.parent == model.path.parent and may_be_set_work(path)
+    }
+    if helpers:
+        yield (
+            f"Students are given your {', '.join(sorted(helpers))}. List under `hand_in`, and not "
+            "under `provide`, any that they are to write."
+        )
+
+
+def _path_of(name: str, suite: FrozenSuite, tests: CourseTests) -> Path:
+    return (tests.root / suite.beside_reference.get(name, name)).resolve()
 
 
 def _keep_secrets(parts: Parts, plan: Plan, tests: CourseTests) -> None:
@@ -59,7 +89,7 @@ def _keep_secrets(parts: Parts, plan: Plan, tests: CourseTests) -> None:
     (suite,) = (check.suite for check in plan.checks if check.suite)
     visibility = default_visibility(tests.files, tests.root)
     modules = [name for name in suite.files if name.endswith(".py")]
-    marked = [name for name in modules if secrets_at(tests.root / name)]
+    marked = [name for name in modules if secrets_at(_path_of(name, suite, tests))]
     for name in marked:
         parts.notes.append(
             f"{name} has a part that is marked as secret, so the checks that use it are hidden. "
@@ -95,7 +125,8 @@ class _Planner:
             title="",
             file=model.file,
             reference=os.fspath(model.path),
-            provide=tuple(map(os.fspath, model.provided)),
+            hand_in=model.hand_in,
+            provide=tuple(map(os.fspath, model.given)),
             checks=tuple(checks),
         )
         imagined = root / "draft of a scheme.yaml"
@@ -104,9 +135,13 @@ class _Planner:
         except InputError as error:
             if error.file != imagined:
                 raise
-            advice = f"The model answer was run as {model.file}; --file gives it another name."
+            advice = error.suggestion
+            if "`file`" in advice:
+                advice += (
+                    f" The model answer was run as {model.file}; --file gives it another name."
+                )
             place = root / self._tests.files[0] if len(self._tests.files) == 1 else root
-            raise InputError(error.cause, f"{error.suggestion} {advice}", place) from error
+            raise InputError(error.cause, advice, place) from error
 
 
 def _doctest_checks(model: ModelAnswer) -> list[Check]:
@@ -128,8 +163,10 @@ def _doctest_checks(model: ModelAnswer) -> list[Check]:
 
 def _suite_checks(tests: CourseTests, planner: _Planner) -> tuple[list[Check], Plan]:
     """Splits the tests as finely as can be done without any of them ceasing to pass."""
-    whole = new_check("tests", suite=tuple(tests.files), partial=True)
-    plan = planner.plan([whole])
+    plan = planner.plan([new_check("tests", suite=tests.path, partial=True)])
+    # The runner has said which of a folder's files are tests.
+    files = [target for check in plan.checks if check.suite for target in check.suite.targets]
+    whole = new_check("tests", suite=tuple(files), partial=True)
     counted = _counted(plan)
     weighted = any(test.weight for test in counted)
     for by_file in False, True:
@@ -189,15 +226,15 @@ def _slug(name: str) -> str:
     return "-".join(word for word in words if word not in ("test", "tests"))
 
 
-def _add_generated(model: ModelAnswer, parts: Parts, context: Context) -> None:
-    """Adds a comparison for each function that the tests call, and so the task must ask for."""
+def _add_generated(model: ModelAnswer, parts: Parts, context: Context, add_checks: bool) -> None:
+    """Notes the functions that no test calls. With `add_checks`, compares those that one does."""
     calls = [call for check in context.plan.checks for call in tested_calls(check, context)]
     used = {call.owner for call in calls}
     reached = reached_from(used, model.tree)
     # Drafted inputs quote the values that were seen, and they go to students.
     public = [_without_hidden_tests(check, parts) for check in context.plan.checks]
     seen = calls
-    if public != list(context.plan.checks):
+    if add_checks and public != list(context.plan.checks):
         seen = [call for check in public if check for call in tested_calls(check, context)]
     before = len(parts.checks)
     for name, function in functions_in(model.tree).items():
@@ -211,7 +248,12 @@ def _add_generated(model: ModelAnswer, parts: Parts, context: Context) -> None:
         if name not in used:
             if calls and is_asked_for(function) and function not in reached:
                 parts.notes.append(f"No test calls `{name}`. If the task asks for it, add a check.")
-        elif any(examples) and is_asked_for(function) and not _reads_input(name, model.tree):
+        elif (
+            add_checks
+            and any(examples)
+            and is_asked_for(function)
+            and not _reads_input(name, model.tree)
+        ):
             draft_comparison(
                 function, examples, model, parts, partial(_ignores_order, model, context)
             )

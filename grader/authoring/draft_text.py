@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from grader.authoring.draft_runs_text import dice_text, run_lines
 from grader.authoring.model_answer import ModelAnswer, Parts
 from grader.languages.python.scopes import free_names
+from grader.scheme.hand_in import hand_in_line
 from grader.scheme.model import FORMAT, Check, Tolerance
 
 SCHEME_FILE, SUPPORT_FILE = "scheme.yaml", "support.py"
@@ -104,16 +105,17 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         f"# A draft. Set the marks and the inputs, then run: grader audit {SCHEME_FILE}",
         f"format: {FORMAT}",
         f"title: {_scalar(_title(model))}",
-        f"file: {_scalar(model.file)}  # what students hand in",
+        f"file: {_scalar(model.file)}  # what is marked",
+        f"{hand_in_line(model.hand_in)}  # what students write; all else is the course's",
         f"reference: {path(model.path)}  # paths are relative to this file",
     ]
     if parts.names_starter:
         lines.append(f"starter: {model.starter_file}  # it must earn no marks")
     if parts.support:
         lines.append(f"support: {SUPPORT_FILE}")
-    if model.provided:
+    if model.given:
         lines.append("provide:  # students get these too, so none may hold part of the answer")
-        lines += [f"  - {path(each)}" for each in model.provided]
+        lines += [f"  - {path(each)}" for each in model.given]
     lines.append("locate: true  # point students at the line to mend; it changes no mark")
     lines += ["limits: {seconds: 5, memory_mb: 512}  # CPU time for each check", ""]
     for note in parts.notes:

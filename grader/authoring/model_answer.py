@@ -76,6 +76,7 @@ class ModelAnswer:
         self.others: Sequence[ModelAnswer] = ()
         """The other modules, if it is the main one of a project."""
         self.provided = self._files_beside()
+        self._students_files: list[Path] = []
         self._sandbox = sandbox
 
     @cached_property
@@ -100,6 +101,29 @@ class ModelAnswer:
         )
         names = frozenset(filter(None, map(name_of, self.tree.body)))
         return Context(Plan(scheme, (check,), names, files, ""), self.path.parent, self._sandbox)
+
+    @property
+    def hand_in(self) -> tuple[str, ...]:
+        """Lists what students write, by its paths in a submission."""
+        home = PurePosixPath(self.file).parent
+        # A module for its secret code alone must not pass for the course's, and be handed out.
+        secret = [self.path.parent / name for name in sorted(self._only_for_secret_code())]
+        beside = [*self._students_files, *(path for path in secret if path.exists())]
+        names = [(home / path.relative_to(self.path.parent)).as_posix() for path in beside]
+        return tuple(dict.fromkeys([self.file, *(other.file for other in self.others), *names]))
+
+    def leave_to_students(self, paths: Sequence[Path]) -> None:
+        """Makes these files, which lie beside the model answer, a part of what is handed in."""
+        self._students_files += paths
+
+    @property
+    def given(self) -> list[Path]:
+        """Lists what the scheme provides: all that the model answer needs, and is not handed in."""
+        return [
+            path
+            for path in self.provided
+            if not any(own.is_relative_to(path) for own in self._students_files)
+        ]
 
     def withhold(self, paths: Sequence[Path]) -> None:
         """Takes these out of `provided`, which the modules of a project share."""

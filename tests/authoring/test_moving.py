@@ -2,10 +2,13 @@
 
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 import yaml
 
+from grader.authoring.draft import write_draft
 from helpers import ROOT, Course, run_grader, write, write_scheme
 
 PAGE = (ROOT / "docs/moving-a-course.md").read_text(encoding="utf-8")
@@ -26,9 +29,11 @@ def test_the_pages_commands_print_what_is_shown(tmp_path):
 
 @pytest.fixture
 def draft(tmp_path):
-    def run(files, tests):
+    def run(files, tests, *options):
         write(tmp_path, files)
-        done = run_grader("init", "model.py", "--tests", tests, "--out", "out", cwd=tmp_path)
+        done = run_grader(
+            "init", "model.py", "--tests", tests, "--out", "out", *options, cwd=tmp_path
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout, yaml.safe_load((tmp_path / "out/scheme.yaml").read_text())
 
@@ -53,7 +58,8 @@ def test_generated_cases_ask_for_no_more_than_the_tests_do(draft, tmp_path, sand
             assert work.parity(1) == work.ODD != work.parity(2)
     """
     data = "[[1, [1]], [6, [1, 2, 3, 6]]]"
-    said, _ = draft({"model.py": model, "tests/test_a.py": tests, "tests/n.json": data}, "tests")
+    files = {"model.py": model, "tests/test_a.py": tests, "tests/n.json": data}
+    said, _ = draft(files, "tests", "--add-checks")
     assert "No test calls `spare`" in said
     lab = Course(tmp_path / "out/scheme.yaml", sandbox)
     other = """
@@ -63,6 +69,72 @@ def test_generated_cases_ask_for_no_more_than_the_tests_do(draft, tmp_path, sand
     """
     assert lab.mark(other).score == lab.plan.max_score == 4
     assert lab.mark(other.replace("n % d == 0", "6 % d == 0")).score == 2
+
+
+def drafted(model, tests):
+    """Drafts a scheme in this process. Returns its path and what it says."""
+    out = model.parent.parent / "drafted"
+    write_draft(model, out, tests)
+    return out / "scheme.yaml", yaml.safe_load((out / "scheme.yaml").read_text())
+
+
+def test_init_says_whose_files_are_whose_and_adds_no_marks(tmp_path, sandbox):
+    work = {
+        "lab.py": "import stock, units\ndef worth(price): return price * stock.count() * units.ONE",
+        "stock.py": "def count(): return 3",
+    }
+    tests = """
+        import lab, stock
+        def test_worth(): assert lab.worth(2) == 6
+        def test_count(): assert stock.count() == 3
+    """
+    course = write(tmp_path / "course", work | {"units.py": "ONE = 1", "test_lab.py": tests})
+    path, scheme = drafted(course / "lab.py", course / "test_lab.py")
+    assert (scheme["hand_in"], scheme["provide"]) == (
+        ["lab.py", "stock.py"],
+        ["../course/units.py"],
+    )
+    lab = Course(path, sandbox)
+    assert lab.mark(work).score == lab.plan.max_score == 2
+    assert lab.mark(work | {"stock.py": "def count(): return 0"}).score == 0
+
+
+def test_init_finds_helpers_and_a_database_beside_the_model(tmp_path, sandbox):
+    shop = """
+        from store import connect, Item
+        def size(): return len(connect().execute("select * from items").fetchall())
+    """
+    files = {
+        "pytest.ini": "[pytest]\npython_files = check_*.py",
+        "app/shop.py": shop,
+        "app/store.py": """
+            import pathlib, sqlite3
+            class Item: pass
+            def connect(): return sqlite3.connect(pathlib.Path(__file__).parent / "db/items.db")
+        """,
+        "app/expected.py": "SIZE = 0",
+        "app/db/items.db": b"",
+        "app/checks/check_size.py": """
+            import expected, shop
+            from store import connect, Item
+            def test_size(): assert shop.size() == expected.SIZE
+        """,
+    }
+    course = write(tmp_path / "course", files)
+    with closing(sqlite3.connect(course / "app/db/items.db")) as database:
+        database.execute("create table items (name)")
+    path, scheme = drafted(course / "app/shop.py", course / "app/checks")
+    assert scheme["hand_in"] == ["shop.py"]
+    lab = Course(path, sandbox)
+    assert (lab.mark(shop).score, lab.mark("def size(): return 1").score) == (1, 0)
+
+
+def test_init_finds_a_helper_that_only_doctests_import(tmp_path, sandbox):
+    examples = ">>> import rules\n>>> f(rules.X)\n4\n"
+    model = f'def f(x):\n    """\n{examples}"""\n    return 2 * x'
+    course = write(tmp_path / "course", {"lab.py": model, "rules.py": "X = 2"})
+    lab = Course(drafted(course / "lab.py", course / "lab.py")[0], sandbox)
+    assert (lab.mark("f = lambda x: x + x").score, lab.mark("f = lambda x: x").score) == (1, 0)
 
 
 def test_tests_that_need_each_other_stay_together_and_free_marks_are_named(draft):

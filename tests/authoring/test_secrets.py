@@ -246,7 +246,7 @@ def test_a_docstring_with_a_hidden_example_is_hidden(tmp_path):
 def test_the_runners_visibility_is_written_into_the_scheme(tmp_path):
     runner = "from x import JSONTestRunner as Runner\nRunner(visibility='after_published')"
     files = {"lab.py": DOUBLE, "tests/test_lab.py": GRADESCOPE_TESTS, "run_tests.py": runner}
-    _, checks = draft(tmp_path, "lab.py", files, tests=tmp_path / "tests")
+    _, checks = draft(tmp_path, "lab.py", files, tests=tmp_path / "tests", add_checks=True)
     visibilities = [checks[name].get("visibility") for name in ("public-tests", "plain-tests")]
     assert visibilities == [None, "after_published"]
     assert "70001" not in (tmp_path / "out/support.py").read_text("utf-8")

@@ -112,7 +112,7 @@ def test_a_course_from_start_to_finish(teams, python, tmp_path):
     folder = course.write_old_course(tmp_path / "course")
     terminal = Terminal(python, folder)
 
-    terminal.run("grader init model.py --tests test_lab.py --out lab")
+    terminal.run("grader init model.py --tests test_lab.py --add-checks --out lab")
     draft = (folder / "lab/scheme.yaml").read_text("utf-8")
     # Wine gives our own CPU time as a worker's, so `init` may find the model too slow for cases.
     if IS_WINDOWS:

@@ -21,13 +21,22 @@ from grader.values.text import plural, printable
     default="",
     help="What students hand in.  [default: what the tests import, or the reference's name]",
 )
-def init(reference: Path, out: Path, tests: Path | None, file: str) -> None:
+@click.option(
+    "--add-checks",
+    is_flag=True,
+    help="With --tests, also compare the tested functions on generated inputs, for more marks.",
+)
+def init(reference: Path, out: Path, tests: Path | None, file: str, add_checks: bool) -> None:
     """Draft a working scheme and a starter file from a model answer, or its folder."""
     is_inside = not Path(file).is_absolute() and ".." not in Path(file).parts
     if file and not (file.endswith((".py", ".ipynb")) and is_inside):
         advice = "give a name such as lab.py, src/lab.py or lab.ipynb"
         raise click.BadParameter(advice, param_hint="--file")
-    draft = write_draft(reference, out, tests, Path(file).as_posix() if file else "")
+    if add_checks and not tests:
+        raise click.UsageError(
+            "--add-checks goes with --tests. Without tests, every check is drafted."
+        )
+    draft = write_draft(reference, out, tests, Path(file).as_posix() if file else "", add_checks)
     starter = ", and the starter 0" if draft.starter_earns_nothing else ""
     lines = [
         *(f"Wrote {path}" for path in draft.files),
