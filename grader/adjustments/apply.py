@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.adjustments.hidden_cases import quotes_hidden_case
 from grader.adjustments.lateness import late_penalty, local, shown
-from grader.results.model import Adjustment, Results, SubmissionResult, total
+from grader.results.model import CONFIRMATION, Adjustment, Results, SubmissionResult, total
 from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import LateRule
@@ -40,6 +40,8 @@ class StudentAdjustments:
     items: list[AppliedItem] = field(default_factory=list)
     placed: list[PlacedComment] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    to_confirm: list[str] = field(default_factory=list)
+    """Flags that put a mark from staff in doubt. The total waits until they are settled."""
     settled: tuple[str, ...] = ()
     """Flags that a marker has looked into."""
     undecided: dict[str, str] = field(default_factory=dict)
@@ -103,11 +105,16 @@ class Adjuster:
             if not quotes_hidden_case(text, result.checks)
         ]
         version = self._version_judged(result, given)
+        to_confirm = [*given.to_confirm]
         if version and version != result.version:
-            flags.append(
+            flags.append(  # review.sqlite names a settled flag by its words, so they must stay.
                 f"Its adjustments were made for an older version, {version}. They still apply. "
                 f"If they should, set `version` to {result.version} in {ADJUSTMENTS}."
             )
+            if given.manual or given.checks or given.override or given.submitted:
+                to_confirm.append(flags[-1])
+        if set(to_confirm) - set(given.settled):
+            awaiting.append(CONFIRMATION)
         settled = [flag for flag in flags if marked and flag in given.settled]
         return replace(
             result,

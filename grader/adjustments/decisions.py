@@ -181,10 +181,14 @@ class Decisions:
         in_force = self.by_owner.get(owner, {})
         return {slot.name: each for slot, each in in_force.items() if isinstance(each, kind)}
 
-    def versions_judged(self, owner: str) -> set[str]:
-        """Returns the versions of the work that an owner's marks, times and comments are on."""
-        in_force = self.by_owner.get(owner, {}).values()
-        return {d.version for d in in_force if isinstance(d, Mark | Override | Submitted | Comment)}
+    def versions_judged(self, owner: str, comments: bool = True) -> set[str]:
+        """Returns the versions of the work that an owner's marks, times and `comments` are on."""
+        return {
+            made.version
+            for made in self.by_owner.get(owner, {}).values()
+            if isinstance(made, Mark | Override | Submitted)
+            or (comments and isinstance(made, Comment))
+        }
 
     def text_of(self, comment: Comment) -> str:
         wording = self.get(Wording, CLASS, comment.wording)

@@ -127,6 +127,8 @@ class Merger:
             given.undecided.setdefault("extension", f"{cause} Run `grader grade` again.")
         if flag := self._resubmission_flag(result):
             given.flags.append(flag)
+            if self.decisions.versions_judged(result.id, comments=False) - {result.version}:
+                given.to_confirm.append(flag)
         settled = self.decisions.get(Settled, result.id)
         if settled and settled.version == result.version:
             given.settled = settled.flags
@@ -202,6 +204,8 @@ class Merger:
         if check and not any(each.id == check for each in result.checks):
             cause = f"Review gives {override.marks} for `{check}`, a check that it no longer has."
             given.flags.append(f"{cause} That mark does not count.")
+            if not self.decisions.get(Override, result.id):
+                given.to_confirm.append(given.flags[-1])
             return
         now = automatic_mark(result, check)
         if override.automatic not in (None, now) and override.version == result.version:

@@ -6,11 +6,15 @@ from pathlib import Path
 import click
 
 from grader.cli.main import NOT_GRADED
-from grader.results.model import IDENTITY, Results
+from grader.results.model import CONFIRMATION, IDENTITY, Results
 from grader.results.storage import ADJUSTMENTS
 from grader.values.text import plural, printable
 
 _MAX_LINES = 20
+_HELD = {
+    IDENTITY: "it is in doubt whose some decisions are. The notices above say what to do.",
+    CONFIRMATION: "a mark from staff may be out of date. Each one's flags say what to do.",
+}
 
 
 def summarise(results: Results, out: Path) -> int:
@@ -31,11 +35,11 @@ def summarise(results: Results, out: Path) -> int:
         f"Graded {plural(len(graded), 'submission')} ({flagged} flagged); "
         f"{len(unmarked)} not graded."
     )
-    if held := [each for each in graded if IDENTITY in each.awaiting]:
-        cause = "it is in doubt whose some decisions are"
-        click.echo(f"{len(held)} held back: {cause}. The notices above say what to do.")
-    if incomplete := [each for each in graded if set(each.awaiting) - {IDENTITY}]:
-        names = (name for each in incomplete for name in each.awaiting if name != IDENTITY)
+    for awaited, cause in _HELD.items():
+        if held := sum(awaited in each.awaiting for each in graded):
+            click.echo(f"{held} held back: {cause}")
+    if incomplete := [each for each in graded if set(each.awaiting) - _HELD.keys()]:
+        names = (name for each in incomplete for name in each.awaiting if name not in _HELD)
         where = f"in {out / ADJUSTMENTS}, or with `grader review {out}`"
         click.echo(
             f"{len(incomplete)} incomplete: fill in {', '.join(dict.fromkeys(names))} {where}"

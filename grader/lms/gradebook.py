@@ -23,7 +23,7 @@ from grader.lms.numbers import decimal_marks, parse_number
 from grader.lms.roster import Member, Roster
 from grader.lms.tables import Row, name_key
 from grader.lms.upload import trim_for_upload, upload_obstacles, upload_warnings
-from grader.results.model import IDENTITY, Results, SubmissionResult, tidy
+from grader.results.model import CONFIRMATION, IDENTITY, Results, SubmissionResult, tidy
 from grader.results.origin import Origin, Person
 from grader.values.text import some_of
 
@@ -164,6 +164,9 @@ class _Writer:
             self.filled.withheld.append(self.left(member, doubt))
         elif IDENTITY in submission.awaiting:
             why = "it is in doubt whose some decisions are, as a notice says"
+            self.filled.withheld.append(self.left(member, why))
+        elif CONFIRMATION in submission.awaiting:
+            why = "a mark from staff is for older work, or a check that has gone; see its flags"
             self.filled.withheld.append(self.left(member, why))
         elif submission.awaiting:
             listed = self.filled.withheld if self._old_mark(member) else self.filled.incomplete

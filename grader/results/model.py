@@ -22,6 +22,8 @@ from grader.values.table_view import Tables
 FORMAT = 1
 IDENTITY = "identity"
 """What a total is `awaiting` while it is in doubt whose some decisions are."""
+CONFIRMATION = "confirmation"
+"""What it awaits while a mark from staff is for older work, or a check that has gone."""
 
 CheckStatus = Literal["passed", "partial", "failed", "skipped", "grader_error"]
 Cause = Literal["answer", "exception", "limit", "test", "missing", "rule"]

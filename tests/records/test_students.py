@@ -1,5 +1,6 @@
 """A decision follows its student where that is certain, and otherwise holds the total back."""
 
+import os
 import random
 import shlex
 import shutil
@@ -30,7 +31,7 @@ def decide(request, course):
 def gradescope(course, *teams):
     files, listed = {}, ""
     for number, team in enumerate(teams):
-        files[f"submission_{number}/lab.py"] = team[0]
+        files[f"submission_{number}/lab.py"] = "The first team's" if "bo" in team else team[0]
         listed += f"submission_{number}:\n  :submitters:\n"
         listed += "".join(f"  - :name: {name} X\n    :email: {name}@u.example\n" for name in team)
     course.download(files | {"submission_metadata.yml": listed})
@@ -60,7 +61,7 @@ def test_an_id_with_another_name_is_held_until_staff_say_who_it_is(course, decid
     course.moodle(Ada=1, Bo=2)
     course.grade()
     decide("2", 3)
-    course.moodle(Ada=1, Cy=2)
+    os.rename("class/Bo X_2_assignsubmission_file", "class/Cy X_2_assignsubmission_file")
     for _ in range(2):
         assert "1 held back" in course.grade()
         assert (course.marks, "Appeal" in course.page("2")) == ({"1": 8, "2": None}, False)
@@ -91,12 +92,12 @@ def test_a_name_alone_is_not_certain_but_an_email_is(course, decide):
     course.download({"Bo X_7_assignsubmission_file/lab.py": "New work"})
     shutil.copytree("marks", "before")
     course.grade("--forget", "roster")
-    assert course.marks == {"7": None}
+    assert "Appeal" not in course.page("7")
     shutil.rmtree("marks")
     shutil.copytree("before", "marks")
     course.edit("roster.csv", "Participant 2", "Participant 7")
     course.grade()
-    assert course.marks == {"7": 3}
+    assert "Appeal 3" in course.page("7")
 
 
 def test_a_team_that_changes_is_held_and_nobody_sees_anothers_reason(course, decide):
@@ -206,3 +207,10 @@ def test_a_record_of_format_1_opens_whole(course):
     shutil.copytree(samples / "record-1", course.folder, dirs_exist_ok=True)
     course.run("grade", "--out", "marks")
     assert course.marks == {"11": 15, "12": None, "14": 9, "15": 14, "23": 6.5}
+
+
+def test_a_mark_for_older_work_is_not_exported(marked, decide):
+    decide("bo", 0)
+    marked.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo, second try"})
+    assert "1 held back" in marked.grade()
+    assert marked.export(status=3) == {"ada": "8", "bo": ""}

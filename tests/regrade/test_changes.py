@@ -239,7 +239,9 @@ def test_a_folder_of_other_things_is_left_alone(lab):
     write(lab.out, {"staff/notes.txt": "mine"})
     assert "`staff` that grader did not write" in lab.grade(status=2)
     assert [path.name for path in lab.out.iterdir()] == ["staff"]
-    lab.out = lab.folder
+    shutil.rmtree(lab.out)
+    lab.grade()
+    lab.scheme = shutil.copytree(lab.staff, lab.out / "staff/lab") / "scheme.yaml"
     assert "reports go in its `staff`" in lab.grade(status=2)
 
 

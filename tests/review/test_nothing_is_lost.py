@@ -73,11 +73,11 @@ def test_new_work_keeps_its_decisions_flagged_and_no_comment_drifts(lab, tab):
     bob = lab["bob"]
     lost, moved = bob["placed_comments"]
     assert ("lines" in lost, lost["quote"], moved["lines"]) == (False, "    return n * n", [7, 7])
-    assert (bob["score"], len(bob["flags"])) == (14.5, 3)
+    assert (bob["score"], len(bob["flags"])) == (None, 3)
     assert "<pre>    return n * n</pre>About 2" in lab.page("bob")
     assert "Line 7. Written on line 6 of an earlier version" in lab.page("bob")
     tab.do("Settle", flags=tab.control("flags"))
-    assert lab["bob"]["flags"] == []
+    assert (lab["bob"]["flags"], lab["bob"]["score"]) == ([], 14.5)
     lab.edit("class/bob/lab.py", "# Second try", "def other(n):\n    return n // 2")
     lab.grade()
     assert lab["bob"]["flags"]
@@ -114,6 +114,8 @@ def test_an_extension_that_moves_the_cut_off_waits_for_a_regrade(lab):
     assert lab["bob"]["awaiting"] == ["extension"]
     lab.grade("--before", "2026-03-28 17:00", status=0)
     tab.on("bob").do("TypeMark", criterion="design", marks="2")
+    assert lab["bob"]["awaiting"] == ["confirmation"]  # Style was marked on the earlier attempt.
+    tab.do("Settle", flags=tab.control("flags"))
     assert lab["bob"]["score"] == 13.5
 
 
@@ -205,7 +207,7 @@ def test_automatic_marks_of_an_earlier_run_are_not_published(lab, tab):
     tab.finish("cy")
     write(lab.out, {".grader/automatic.json": earlier})  # As the first release would leave it.
     assert "written by another grader" in lab.run("review", lab.out, status=2)
-    assert results_in(lab.out)["bob"]["score"] == 14.5
+    assert results_in(lab.out)["bob"]["automatic"] == 10
 
 
 def test_a_save_that_was_cut_short_is_rolled_back(lab, tab):
