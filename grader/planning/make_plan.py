@@ -20,6 +20,7 @@ from grader.checks.project import for_file
 from grader.checks.reference import Answered, Reference
 from grader.checks.run import run_code
 from grader.checks.stored_cases import StoredCases
+from grader.checks.suites.shared_files import without_hidden_parts
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark, Program
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
@@ -85,6 +86,7 @@ def _planned(
     if outputs := outputs_among_provided(source, context, watcher, writes):
         context, seconds, _ = answer({n: data for n, data in provided.items() if n not in outputs})
     checks = [_with_outputs_noted(check, outputs, writes) for check in context.plan.checks]
+    checks = [without_hidden_parts(check, context) for check in checks]
     refuse_outputs_as_inputs(source, checks)
     mistakes = _mistakes(source, context, all_checks=only is None)
     plan = replace(context.plan, checks=tuple(checks), mistakes=mistakes, outputs=tuple(outputs))

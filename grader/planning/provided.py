@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from grader.checks.plan import PlannedCheck
+from grader.scheme.backups import is_backup_of_code
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules, is_handed_in
 
@@ -15,7 +16,7 @@ def provided_by(source: SchemeFile) -> dict[str, bytes]:
         for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
             given_as = path.relative_to(top.parent).as_posix()
             is_students = is_handed_in(given_as, source.scheme)
-            if path.is_file() and "__pycache__" not in path.parts and not is_students:
+            if path.is_file() and not is_backup_of_code(given_as) and not is_students:
                 paths[given_as] = path
     return {name: path.read_bytes() for name, path in paths.items()}
 

@@ -21,3 +21,8 @@ def is_backup(path: str) -> bool:
     if _FOLDERS.intersection(parts):
         return True
     return any(fnmatchcase(name, pattern) for name in parts[-1:] for pattern in _FILES)
+
+
+def is_backup_of_code(path: str) -> bool:
+    """Returns True for a backup that no worker may hold. A task may well use one of its data."""
+    return is_backup(path) and any(suffix in path.lower() for suffix in (".py", ".ipynb"))

@@ -13,6 +13,7 @@ from grader.checks.suites.workspace import provided_files
 from grader.errors import GraderError
 from grader.languages.python.project import as_source
 from grader.scheme.answer_files import answer_files
+from grader.scheme.backups import is_backup_of_code
 from grader.scheme.hand_in import beside_reference, is_handed_in
 from grader.scheme.model import Check
 from grader.values.decoding import read_python
@@ -169,7 +170,7 @@ class CourseFiles:
             or path.resolve() in self._scheme_files
         ):
             return
-        if name in self._withheld:
+        if name in self._withheld or is_backup_of_code(name):
             return
         if self.is_answer(name):
             self._refuse(name)
