@@ -11,9 +11,11 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
+from grader.results.groups import group_id
 from helpers import results_in, write, write_scheme
 from prying import decoded, decoded_text
 
@@ -38,7 +40,6 @@ TOP = """
     hand_in: [lab.py, spelling.py]
     starter: start.py
     provide: [data]
-    locate: true
     misconceptions: [{name: cnry_mistakename, file: wrong.py, hint: Twice.}]
 """
 CHECKS = """
@@ -95,7 +96,8 @@ FILES = {
 
         # cnry_comment
         def test_kept(hard):
-            text = "cnry_suite " + " ".join([hard, HARD, pathlib.Path("tests/hard.txt").read_text()])
+            data = pathlib.Path("tests/hard.txt").read_text()
+            text = " ".join(["cnry_suite", hard, HARD, data])
             assert shout(text) == 2 * text.upper()
 
         def test_open(easy):
@@ -178,9 +180,12 @@ MASTER = [
 ]
 
 
+PLANTED = set(re.findall(r"cnry_([a-z]+)", Path(__file__).read_text(encoding="utf-8")))
+
+
 def canaries(text):
-    # An expected answer has the word in capitals, and twice over.
-    return set(re.findall(r"cnry_((?:(?!cnry_)[a-z])+)", text.lower()))
+    text = text.lower()  # An expected answer has the word in capitals.
+    return {kind for kind in PLANTED if f"cnry_{kind}" in text}
 
 
 class Term:
@@ -210,10 +215,10 @@ class Term:
         self.staff_read = decoded_text(marks / "staff")
         # A marker pastes each hidden failure into the comment for its group, and keeps a note.
         comments = {
-            check["group"]: check["message"]
+            group_id(check["id"], check["fingerprint"]): check["message"]
             for entry in results_in(marks).values()
             for check in entry["checks"]
-            if check.get("group") and not check["id"].startswith("open")
+            if check.get("fingerprint") and not check["id"].startswith("open")
         }
         assert comments
         with (marks / "adjustments.csv").open("w", newline="", encoding="utf-8") as file:
@@ -246,6 +251,16 @@ class Term:
         # With the scheme, --json is for staff, and shows the hidden inputs.
         said = [self.run("check", bundle, work, "--json", statuses=[1]) for work in self.work]
         self.received["check of a bundle, JSON"] = decoded("\n".join(said).encode())
+
+    def locate(self):
+        """The search for a line to mend is slow, so it gets one piece of work and three checks."""
+        scheme = self.scheme.with_name("locating.yaml")
+        scheme.write_text(f"locate: true\n{self.scheme.read_text()}")
+        only = [f"--only={check}" for check in ("example", "suite", "open-example")]
+        page = self.folder / "located.html"
+        work = [*self.work][1]
+        said = self.run("check", scheme, work, *only, "--html", page, statuses=[1])
+        self.received["check, with locate"] = said + decoded(page.read_bytes())
 
     def gradescope(self):
         root = write(self.folder / "autograder", {"results/.keep": ""})
@@ -292,6 +307,7 @@ def test_no_command_gives_a_student_any_secret(tmp_path, grader, sandbox):
     term = Term(tmp_path, grader)
     term.grade_and_export()
     term.bundle_and_check()
+    term.locate()
     term.gradescope()
     term.init()
     # The search can fail: the work did meet the secrets, and each output has the public word.
