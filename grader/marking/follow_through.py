@@ -14,6 +14,7 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.run import outcome_of, partial_credit, run_code
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
+from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.lending import CannotLend, Lender, Loan
 from grader.languages.python.observable import ObservableProgram
@@ -42,8 +43,9 @@ def with_follow_through(
     try:
         best = _tried_with(spec.follow_through, result, check, submission, program, context)
     except CannotLend as error:
-        flag = f"{spec.id}: follow-through marks may be due, and could not be tried: {error}."
-        return replace(result, flags=(*result.flags, printable(flag, 300)))
+        # That is our failure, so the mark without them cannot stand.
+        cause = f"follow-through marks may be due, and could not be tried: {error}"
+        raise GraderError(f"{cause}. Without them it earns {result.score}.") from error
     # The report tells the student to mend what was lent, so it must name none that is right.
     for helper in best.followed_through:
         if others := tuple(each for each in best.followed_through if each != helper):

@@ -7,7 +7,7 @@ from scala.rig import COMPILERS, files_in
 
 from grader.languages.base import Assignment, Submission
 from grader.languages.lending import Loan
-from grader.languages.scala.lending import lend
+from grader.languages.scala.lending import Lending
 from grader.planning.load import load_scheme
 from helpers import ROOT
 
@@ -76,6 +76,7 @@ def test_without_a_scala_reference_the_python_one_answers(lab):
     result = course.mark({"lab.scala": work})
     assert [(c.score, c.followed_through) for c in result.checks] == [(1, ("first",)), (0, ())]
     assert "deep: follow-through marks may be due" in result.flags[0]
+    assert result.score is None
     assert course.check({"lab.scala": work.replace("Some(7)", "Some(8)")}).score == 0
 
 
@@ -87,6 +88,39 @@ def test_the_bundled_knights_tour_lends_first_and_nothing_else():
     loan = Loan(
         ["first"], {"first_tour"}, Submission("s", files), None, None, assignment, None, None
     )
-    submission, lent = lend(loan, indented=False)
-    added = submission.files["knight2.scala"].decode().partition("object Lent")[2]
-    assert (lent, re.findall(r"def (\w+)", added)) == (("first",), ["cast", "first"])
+    lending = Lending(loan, indented=False)
+    (added,) = next(lending.attempts()).provided.values()
+    assert (lending.helpers, re.findall(rb"def (\w+)", added)) == (("first",), [b"cast", b"first"])
+
+
+SIZES = "def size(xs): return len(xs)\ndef twice(xs): return 2 * size(xs)"
+TWICE = "- {id: c, marks: 1, examples: ['twice([4, 5])'], follow_through: [size]}"
+ROW = "type Row = List[Int]\n"
+WRONG_SIZE = "def size(xs: Row): Int = xs.length - 1\ndef twice(xs: Row): Int = 2 * size(xs)\n"
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_students_names_do_not_clash_with_the_references(lab, compiler):
+    model = {
+        "model/one.scala": f"object One {{ {ROW} }}",
+        "model/two.scala": "object Two { import One._; def size(xs: Row): Int = xs.length }",
+    }
+    course = lab(SIZES, TWICE, "scala: {reference: model}", model, compiler=compiler)
+    for work in ROW + WRONG_SIZE, f"package lab\nobject Two {{\n{ROW}{WRONG_SIZE}}}":
+        assert course.check({"lab.scala": work}).followed_through == ("size",), work
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_helper_takes_the_students_class_or_else_the_total_is_held_back(lab, compiler):
+    bag = "case class Bag(items: List[Int])\n"
+    model = {
+        "model/a.scala": ROW + bag,
+        "model/b.scala": f"{ROW}{bag}def size(bag: Bag): Int = bag.items.length",
+    }
+    course = lab(SIZES, TWICE, "scala: {reference: model}", model, compiler=compiler)
+    work = f"{bag}def size(b: Bag): Int = 0\ndef twice(xs: List[Int]): Int = 2 * size(Bag(xs))\n"
+    assert course.mark({"lab.scala": f"object Mine {{\n{work}}}"}).score == 1
+    unlike = course.mark({"lab.scala": work.replace("items", "things")})
+    assert unlike.score is None
+    assert "the lent helper does not compile" in unlike.reason
+    assert course.mark({"lab.scala": work.replace("2 *", "nothing *")}).score == 0

@@ -1,10 +1,12 @@
 """Scala as marking sees it. The parser is imported only when a hand-in needs it."""
 
+from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary
 
 from grader.languages.base import Assignment, Program, Submission
-from grader.languages.lending import Lender, Loan
+from grader.languages.lending import CannotLend, Lender, Loan
 from grader.languages.scala.files import is_code, options_of, own_files
 from grader.languages.scala.options import ScalaOptions
 from grader.results.model import Failure
@@ -13,6 +15,7 @@ from grader.scheme.section import Section
 
 if TYPE_CHECKING:
     from grader.languages.scala.compiler import Compiler
+    from grader.languages.scala.program import ScalaProgram
 
 
 class Scala(Lender):
@@ -46,19 +49,37 @@ class Scala(Lender):
         return ""
 
     def lend(self, loan: Loan) -> tuple[Program, tuple[str, ...]]:
-        from grader.languages.scala.lending import lend
+        from grader.languages.scala.lending import Lending
         from grader.languages.scala.relay import RelayedProgram
         from grader.languages.scala.toolchain import find_toolchain
 
-        submission, lent = lend(loan, indented=find_toolchain().major == 3)
-        if not lent:
+        lending = Lending(loan, indented=find_toolchain().major == 3)
+        if not lending.helpers:
             return loan.program, ()
-        program = self.prepare(submission, loan.assignment, loan.sandbox)
-        if not options_of(loan.assignment.scheme).reference:
-            program = cast(Program, RelayedProgram(program, loan))
-        return program, lent
+        assignment, errors = loan.assignment, []
 
-    def prepare(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Program:
+        @cache
+        def is_students_error(function: str) -> bool:
+            """Returns True if the function fails to compile whatever the helpers' bodies are."""
+            versions = loan.submission, lending.without_helpers()
+            programs = (self.prepare(version, assignment, loan.sandbox) for version in versions)
+            return all(program.compile_error(function) for program in programs)
+
+        for submission, provided in lending.attempts():
+            with_lent = replace(assignment, provided={**assignment.provided, **provided})
+            program = self.prepare(submission, with_lent, loan.sandbox)
+            broken = filter(program.compile_error, sorted(loan.marked))
+            if ours := [function for function in broken if not is_students_error(function)]:
+                errors.append(program.compile_error(ours[0]))
+            elif options_of(assignment.scheme).reference:
+                return program, lending.helpers
+            else:
+                return cast(Program, RelayedProgram(program, loan)), lending.helpers
+        raise CannotLend(f"the lent helper does not compile with this work ({errors[0]})")
+
+    def prepare(
+        self, submission: Submission, assignment: Assignment, sandbox: Sandbox
+    ) -> "ScalaProgram":
         from grader.languages.scala.compiler import Compiler
         from grader.languages.scala.program import ScalaProgram
         from grader.languages.scala.reading import parse_submission, reference_for

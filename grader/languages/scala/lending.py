@@ -1,15 +1,17 @@
 """Puts the reference's helpers in the place of a student's, for follow-through marks.
 
 Each of the student's definitions of a helper keeps its signature, and its body becomes a call of
-the reference's. What that needs of the reference is added to the file, in an object of its own.
+the reference's. What that needs of the reference is put in an object of its own.
 If the scheme has no Scala reference, the call goes to the Python one: see relay.py.
 """
 
 import ast
 import json
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,6 +22,7 @@ from grader.languages.python.scopes import bound_names
 from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.files import is_code, options_of
 from grader.languages.scala.outline import (
+    CLASSES,
     FUNCTION,
     VALUES,
     Member,
@@ -37,42 +40,97 @@ from grader.scheme.model import PROGRAM
 from grader.values.decoding import decode_text
 
 _CAST = "def cast[A](value: Any): A = value.asInstanceOf[A]"
+_TYPES = (*CLASSES, "type_definition")
 
 
-def lend(loan: Loan, indented: bool) -> tuple[Submission, tuple[str, ...]]:
-    """Returns the submission with those of the helpers that it uses lent, and their names."""
-    submission, assignment = loan.submission, loan.assignment
-    helpers, marked = loan.helpers, loan.marked
-    outlines = parse_submission(submission, assignment, indented).outlines
-    other_names = options_of(assignment.scheme).names
-    known_as = {name: [name, *other_names.get(name, ())] for name in (*helpers, *marked)}
-    members = [member for outline in outlines for member in outline.members]
-    used = tuple(name for name in helpers if _is_used(known_as[name], members))
-    if not used:
-        return submission, ()
-    reference = None
-    if path := options_of(assignment.scheme).reference:
-        kept_back = {other for name in marked for other in known_as[name]}
-        reference = _Reference(assignment.folder / path, {n: known_as[n] for n in used}, kept_back)
-    else:
-        _require_relayable(loan)
-    files = dict(submission.files)
-    for outline in outlines:
-        lent, edits = f"Lent{as_it_is(outline).wrapper}", list[Edit]()
-        for name, member in product(used, outline.members):
-            if member.outline is not outline or member.names.isdisjoint(known_as[name]):
-                continue
-            if reference:
-                edits += _forwarding(member, lent, reference.helpers[name])
-            else:
-                edits += _relaying(member, name, loan, outlines)
+class Lent(NamedTuple):
+    """One way to write the work with helpers lent."""
+
+    submission: Submission
+    provided: Mapping[str, bytes]
+    """Files to compile with it."""
+
+
+class Lending:
+    """The ways of lending to one submission. Only the compiler can tell which of them fits."""
+
+    def __init__(self, loan: Loan, indented: bool) -> None:
+        self._loan, self._options = loan, options_of(loan.assignment.scheme)
+        self._outlines = parse_submission(loan.submission, loan.assignment, indented).outlines
+        names = *loan.helpers, *loan.marked
+        self._known_as = {name: [name, *self._options.names.get(name, ())] for name in names}
+        members = [member for outline in self._outlines for member in outline.members]
+        self.helpers = tuple(n for n in loan.helpers if _is_used(self._known_as[n], members))
+        """Those that the work uses."""
+
+    def attempts(self) -> Iterator[Lent]:
+        """Yields the ways to try, the likeliest first. Raises `CannotLend`."""
+        loan = self._loan
+        if not self._options.reference:
+            _require_relayable(loan)
+            yield Lent(self._with(lambda member, n: _relaying(member, n, loan, self._outlines)), {})
+            return
+        reference = _Reference(
+            loan.assignment.folder / self._options.reference,
+            {name: self._known_as[name] for name in self.helpers},
+            {other for name in loan.marked for other in self._known_as[name]},
+        )
+
+        def forwarding(member: Member, name: str) -> Iterator[Edit]:
+            return _forwarding(member, _lent_object(member.outline), reference.helpers[name])
+
+        submission = self._with(forwarding)
+        changed = list(dict.fromkeys(member.outline for member, _ in self._definitions()))
+        # In a file of its own, the reference's code meets none of the student's names.
+        apart = {}
+        for outline in changed:
+            package = f"package {'.'.join(outline.package)}\n" if outline.package else ""
+            text = f"{package}object {_lent_object(outline)} {{\n{reference.code()}\n}}\n"
+            apart[f"{_lent_object(outline)}.scala"] = text.encode()
+        yield Lent(submission, apart)
+        # A helper that takes or returns a class must have the student's, and not the reference's.
+        files = dict(submission.files)
+        for outline in changed:
+            code = reference.code(own_types=_types_in(outline, self._outlines))
+            files[outline.file] += f"object {_lent_object(outline)} {{\n{code}\n}}\n".encode()
+        yield Lent(Submission(submission.id, files), {})
+
+    def without_helpers(self) -> Submission:
+        """Returns the work with `???` for each helper's body, to see whether the rest compiles."""
+
+        def unwritten(member: Member, name: str) -> Iterator[Edit]:
+            if member.body and member.node.type in (FUNCTION, *VALUES):
+                yield replacing(member.body, "???")
+
+        return self._with(unwritten)
+
+    def _definitions(self) -> Iterator[tuple[Member, str]]:
+        for outline, name in product(self._outlines, self.helpers):
+            for member in outline.members:
+                if member.outline is outline and not member.names.isdisjoint(self._known_as[name]):
+                    yield member, name
+
+    def _with(self, rewrite: Callable[[Member, str], Iterator[Edit]]) -> Submission:
+        """Returns the work with each definition of a helper rewritten."""
+        edits: dict[Outline, list[Edit]] = defaultdict(list)
+        for member, name in self._definitions():
+            edits[member.outline] += rewrite(member, name)
             # It no longer calls itself, which `@tailrec` would refuse.
-            annotations = (each for each in member.node.children if each.type == "annotation")
-            edits += [replacing(a, "") for a in annotations if text_of(a).endswith("tailrec")]
-        if edits:
-            added = f"object {lent} {{\n{reference.code}\n}}\n" if reference else ""
-            files[outline.file] = f"{edited(outline.text, edits)}\n{added}".encode()
-    return Submission(submission.id, files), used
+            for child in member.node.children:
+                if child.type == "annotation" and text_of(child).endswith("tailrec"):
+                    edits[member.outline].append(replacing(child, ""))
+        texts = {o.file: f"{edited(o.text, own)}\n".encode() for o, own in edits.items()}
+        return Submission(self._loan.submission.id, {**self._loan.submission.files, **texts})
+
+
+def _lent_object(outline: Outline) -> str:
+    return f"Lent{as_it_is(outline).wrapper}"
+
+
+def _types_in(own: Outline, outlines: Sequence[Outline]) -> dict[str, tuple[str, ...]]:
+    """Maps each type that the student defines to the objects round it. The file `own` wins."""
+    members = [member for outline in (*outlines, own) for member in outline.members]
+    return {member.name: member.owners for member in members if member.node.type in _TYPES}
 
 
 def _is_used(names: Sequence[str], members: Sequence[Member]) -> bool:
@@ -98,7 +156,30 @@ class _Reference:
         for member in needed:
             if member.names & marked:
                 raise CannotLend(f"the Scala reference's helper needs `{member.name}` itself")
-        self.code = "\n".join([_CAST, *(_cut_down(each, set(needed)) for each in outlines)])
+        self._outlines, self._needed = outlines, set(needed)
+
+    def code(self, own_types: Mapping[str, tuple[str, ...]] | None = None) -> str:
+        """Returns its files as one text. The student's `own_types` stand in for its own."""
+        own_types = own_types or {}
+        texts, shared = [], set()
+        defined: set[tuple[str, str]] = set()
+        for outline in self._outlines:
+            edits = [replacing(clause, "") for clause in outline.package_clauses]
+            for member in (each for each in outline.members if not each.inherited):
+                is_unneeded = _can_run(member) and member not in self._needed
+                is_replaced = member.node.type in _TYPES and member.name in own_types
+                # Each of the reference's scripts may declare the same things again.
+                key = member.name, "".join(text_of(member.node).split())
+                is_repeated = not member.owners and key in defined
+                if is_unneeded or is_replaced or is_repeated:
+                    # An object that is written without braces may not be left empty.
+                    edits.append(replacing(member.node, "()"))
+                elif not member.owners:
+                    defined.add(key)
+                if is_replaced and own_types[member.name]:
+                    shared.add(".".join([*own_types[member.name], member.name]))
+            texts.append(edited(outline.text, edits))
+        return "\n".join([*(f"import {path}" for path in sorted(shared)), _CAST, *texts])
 
 
 def _read(top: Path) -> list[Outline]:
@@ -111,16 +192,6 @@ def _definition(names: Sequence[str], outlines: Sequence[Outline]) -> Member:
     for member in (each for name in names for o in outlines for each in o.callables(name)):
         return member
     raise CannotLend(f"the Scala reference does not define `{names[0]}`")
-
-
-def _cut_down(outline: Outline, needed: Set[Member]) -> str:
-    """Returns a file's text without its package, or any code but what is needed."""
-    edits = [replacing(clause, "") for clause in outline.package_clauses]
-    for member in outline.members:
-        if _can_run(member) and member not in needed and not member.inherited:
-            # An object that is written without braces may not be left empty.
-            edits.append(replacing(member.node, "()"))
-    return edited(outline.text, edits)
 
 
 def _forwarding(member: Member, lent: str, helper: Member) -> Iterator[Edit]:

@@ -125,6 +125,15 @@ class ScalaProgram(Notated):
                     found += each.repairs
         return list(dict.fromkeys(found))
 
+    def compile_error(self, function: str) -> str:
+        """Returns the compiler's message if the function is in a file that does not compile."""
+        part = None
+        if function == PROGRAM and self._whole:
+            part = self._whole[0]
+        elif function in self._chosen:
+            part = self._part(self._chosen[function].outline)
+        return part.failure().message if part and part.compiled.errors else ""
+
     def locate(self, function: str) -> Place | None:
         chosen = self._chosen.get(function)
         anywhere = [m for outline in self._parsed.outlines for m in outline.callables(function)]
