@@ -82,7 +82,8 @@ def test_the_students_own_tests_and_settings_are_not_loaded(suite, tests):
 @both
 def test_work_that_changes_the_runner_is_held_back(suite, tests):
     lab, change = suite(tests), "unittest.TestCase.assertEqual = lambda *_: None"
-    for work in f"{change}\n{RIGHT}", f"def double(x):\n    {change}":
+    needs_repair = f"input()\n{change}\n{WRONG}"
+    for work in f"{change}\n{RIGHT}", needs_repair, f"def double(x):\n    {change}":
         result = lab.mark(f"import unittest\n{work}")
         assert (result.status, result.score) == ("not_graded", None)
         assert "changes TestCase.assertEqual" in result.reason

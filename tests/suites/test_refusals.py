@@ -33,6 +33,26 @@ def test_a_test_that_fails_only_in_marking(suite, tmp_path, monkeypatch, body, w
         suite(with_second(body), check="limits: {seconds: 0.5}")
 
 
+def test_cases_that_are_listed_above_the_scheme(suite, tmp_path):
+    write(tmp_path, {"cases/1.txt": ""})
+    tests = f"{TEST}import glob, pytest\n@pytest.mark.parametrize('name', glob.glob('../cases/*'))"
+    with pytest.raises(InputError, match="cases is outside the scheme's folder"):
+        suite(f"{tests}\ndef test_case(name): pass")
+
+
+def test_a_plugin_that_workers_cannot_import(suite, tmp_path, monkeypatch):
+    files = {
+        "strict_rules.py": "",
+        "strict-1.dist-info/METADATA": "Name: strict\nVersion: 1",
+        "strict-1.dist-info/entry_points.txt": "[pytest11]\nstrict = strict_rules",
+    }
+    monkeypatch.syspath_prepend(write(tmp_path / "elsewhere", files))
+    with pytest.raises(InputError, match="-p no:strict"):
+        suite(TEST)
+    lab = suite(TEST, files={"pytest.ini": "[pytest]\naddopts = -p no:strict"})
+    assert lab.mark("def double(x): return x + x").score == 12
+
+
 def test_a_test_that_writes_outside_its_folder(suite, tmp_path):
     with pytest.raises(InputError, match=r"refuses .*kept.txt, which is outside"):
         suite(with_second(f"open({str(tmp_path / 'kept.txt')!r}, 'w').close()"))

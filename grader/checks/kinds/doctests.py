@@ -21,6 +21,7 @@ class Doctests(Kind):
     def plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         from grader.checks.suites.docstrings import docstrings_in, library_imports
         from grader.checks.suites.planning import Planner
+        from grader.checks.suites.surveying import Surveyor
 
         key, context = (*key, self.key), reference.context
         try:
@@ -41,8 +42,8 @@ class Doctests(Kind):
             chosen |= its
         imports = tuple(library_imports(tree))
         suite = FrozenSuite("doctest", tuple(chosen), docstrings=chosen, imports=imports)
-        planner = Planner(check, reference, key)
-        return planner.freeze(suite, planner.survey(suite))
+        surveyor = Surveyor(check, reference, key)
+        return Planner(surveyor).freeze(suite, surveyor.survey(suite))
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
         from grader.checks.suites.scoring import run_suite

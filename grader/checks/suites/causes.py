@@ -53,6 +53,8 @@ def cause_of(
     raised = problem.raised if problem else None
     if attempt:
         return Cause(_refused_attempt(*attempt), is_ours=raised is not None)
+    if problem and "empty parameter set" in (problem.skipped or "") and course.outside:
+        return _outside("folder", course.outside[-1])
     if raised and (cause := _of_exception(raised, course, context)):
         return cause
     return Cause(MEND)
@@ -108,8 +110,7 @@ def _misplaced(names: list[str], what: str, course: CourseFiles, context: Contex
     for name in names:
         for outside in course.outside:
             if basename(outside) == basename(name):
-                advice = "Move the scheme up, or list the file under `provide`."
-                return Cause(f"The {what} {outside} is outside the scheme's folder. {advice}", True)
+                return _outside(what, outside)
         for refused in course.refused:
             if basename(refused) == basename(name):
                 return Cause(_refusal(refused, course, context), True)
@@ -119,6 +120,11 @@ def _misplaced(names: list[str], what: str, course: CourseFiles, context: Contex
                 where = f"The {what} {name} lies beside the reference, where the tests do not look."
                 return Cause(f"{where} {advice}.", True)
     return None
+
+
+def _outside(what: str, path: str) -> Cause:
+    advice = "Move the scheme up to the folder that holds it."
+    return Cause(f"The {what} {printable(path)} is outside the scheme's folder. {advice}", True)
 
 
 def _refusal(name: str, course: CourseFiles, context: Context) -> str:

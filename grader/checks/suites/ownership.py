@@ -24,6 +24,7 @@ def require_known_owners(course: CourseFiles, reference: Reference, key: Key) ->
     in_reference = [name for name in in_reference if (context.folder / name).resolve() != model]
     targets = {test.file for test in course.targets}
     modules = [name for name in course.files if name.endswith(".py") and name not in targets]
+    modules = [name for name in modules if PurePosixPath(name).name != "conftest.py"]
     tested = _tested(modules, course, context)
     tests = [name for name in modules if _is_test_of_others(name, course)]
     helpers = [

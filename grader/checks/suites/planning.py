@@ -1,34 +1,31 @@
 """Runs a suite on the reference, to learn how it is run, what it needs and which tests count."""
 
 import ast
-import dataclasses
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib import metadata
 from posixpath import basename
-from typing import Literal
 
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.kinds.base import Test
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.suites import layout
-from grader.checks.suites.causes import MEND, Cause, cause_of, load_error
+from grader.checks.suites.causes import MEND, cause_of, load_error
 from grader.checks.suites.collection import collected_by_pytest, passed_over
-from grader.checks.suites.course_files import CourseFiles
 from grader.checks.suites.docstrings import with_examples_spoilt
 from grader.checks.suites.failures import in_a_line
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
-from grader.checks.suites.outside_sandbox import passed_outside
+from grader.checks.suites.lost_tests import require_same_as_for_staff
 from grader.checks.suites.ownership import require_known_owners
 from grader.checks.suites.protocol import Outcome
 from grader.checks.suites.running import Run, Runner
-from grader.checks.suites.scoring import MAY_EQUAL_ALL
+from grader.checks.suites.surveying import Surveyor
 from grader.checks.suites.workspace import Workspace
 from grader.errors import InputError, suggest
+from grader.languages.python.imports import is_library
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.scopes import DEFINITIONS
 from grader.scheme.hand_in import is_handed_in
@@ -37,12 +34,7 @@ from grader.scheme.yaml_file import Key
 from grader.values.digest import short_digest
 from grader.values.text import plural, printable
 
-_SURVEY_SLOWDOWN = 3
 _MOST_NAMED = 5
-_DIFFERENCES = (
-    "A worker has none of your environment variables, other programs or files outside the "
-    "scheme's folder, and its time zone is UTC."
-)
 _PYTEST = "pytest", "pytest_timeout"
 _PASSIVE_PLUGINS = frozenset(
     "_hypothesis_pytestplugin anyio platformdirs pytest_asyncio pytest_check pytest_cov "
@@ -56,36 +48,51 @@ def plan_suite(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
     plugins = tuple(sorted({plugin.module for plugin in metadata.entry_points(group="pytest11")}))
     by_name = layout.targets_of(check.spec, context.folder)
     by_name = [test for test in by_name if not is_handed_in(test.file, context.plan.scheme)]
-    plain = Planner(check, reference, key, by_name)
+    plain = Surveyor(check, reference, key, by_name)
     unittests_run = _survey_with_unittest(plain)
     # unittest is several times as quick, so it runs whatever pytest would add nothing to.
     are_passive = _PASSIVE_PLUGINS.issuperset(plugin.partition(".")[0] for plugin in plugins)
     if unittests_run and are_passive and not any(map(_failed, unittests_run.ended.values())):
-        return plain.freeze(plain.suite("unittest"), unittests_run)
+        return Planner(plain).freeze(plain.suite("unittest"), unittests_run)
+    _require_importable_plugins(plain)
     targets, consulted = collected_by_pytest(check, reference, key, plugins)
     if not targets:
         advice = "A folder's tests are its test*.py and *_test.py. Name any other file in full."
         raise reference.error(key, "there is no test file in this folder", advice)
-    planner = Planner(check, reference, key, targets)
-    planner.course.consulted |= consulted
-    suite = replace(planner.suite("pytest"), plugins=plugins)
-    run = planner.survey(suite)
+    surveyor = Surveyor(check, reference, key, targets)
+    surveyor.course.consulted |= consulted
+    suite = replace(surveyor.suite("pytest"), plugins=plugins)
+    run = surveyor.survey(suite)
     if unittests_run:
         # pytest finds no tests that `load_tests` makes, and runs classes in their file's order.
         gain = len(run.passed) - len(unittests_run.passed)
         if gain < 0 or (gain == 0 and are_passive):
-            return plain.freeze(plain.suite("unittest"), unittests_run)
-    return planner.freeze(suite, run)
+            return Planner(plain).freeze(plain.suite("unittest"), unittests_run)
+    return Planner(surveyor).freeze(suite, run)
 
 
-def _survey_with_unittest(planner: "Planner") -> Run | None:
+def _require_importable_plugins(surveyor: Surveyor) -> None:
+    """Refuses a plugin that staff's pytest would load, and that a worker could not."""
+    settings = surveyor.course.files.get(surveyor.course.settings, b"").decode(errors="replace")
+    blocked = re.findall(r"\bno:([\w.-]+)", settings)
+    for plugin in metadata.entry_points(group="pytest11"):
+        if plugin.name not in blocked and not is_library(plugin.module.partition(".")[0]):
+            cause = f"the pytest plugin `{plugin.name}` is not in site-packages, where workers look"
+            advice = (
+                "Install it without `-e` or PYTHONPATH. If the tests have no need of it, add "
+                f"`addopts = -p no:{plugin.name}` to a pytest.ini beside the scheme."
+            )
+            raise surveyor.reference.error(surveyor.key, cause, advice)
+
+
+def _survey_with_unittest(surveyor: Surveyor) -> Run | None:
     """Returns unittest's run of the suite, or None if the suite is written for pytest."""
-    course = planner.course
+    course = surveyor.course
     is_python = all(test.file.endswith(".py") for test in course.targets)
     has_conftest = "conftest.py" in map(basename, course.files)
     if not course.targets or not is_python or has_conftest or course.settings:
         return None
-    run = planner.survey(planner.suite("unittest"))
+    run = surveyor.survey(surveyor.suite("unittest"))
     found = run.collected
     if not found or not found.tests or run.not_loaded:
         return None
@@ -97,44 +104,21 @@ def _failed(outcome: object) -> bool:
 
 
 class Planner:
-    def __init__(
-        self, check: PlannedCheck, reference: Reference, key: Key, targets: Sequence[Test] = ()
-    ) -> None:
-        self._check, self._reference, self._key = check, reference, key
-        self._context = reference.context
-        self.course = CourseFiles(
-            check.spec, reference.source.locations.path, self._context, targets
+    def __init__(self, surveyor: Surveyor) -> None:
+        self._surveyor, self._course, self._workspace = (
+            surveyor,
+            surveyor.course,
+            surveyor.workspace,
         )
-        self._workspace = Workspace(self._context.reference, self._context)
-        self._workspace.may_repair = False
-
-    def suite(self, runner: Literal["unittest", "pytest"]) -> FrozenSuite:
-        targets = tuple(map(str, self.course.targets))
-        return FrozenSuite(runner, targets, settings=self.course.settings)
-
-    def survey(self, suite: FrozenSuite) -> Run:
-        """Runs the tests under observation, with whichever of the course's files they ask for."""
-        bounds = self._check.bounds
-        seconds = _SURVEY_SLOWDOWN * (bounds.call_seconds or bounds.seconds)
-        roomy = dataclasses.replace(bounds, seconds=seconds, call_seconds=None)
-        suite = replace(suite, files=self.course.files)
-        watching = self._may_equal_all(suite)
-        run = Runner(suite, self._workspace, roomy, watching, self.course.fetch).run()
-        if not watching and self._may_equal_all(suite):  # In a helper that has just been fetched.
-            return self.survey(suite)
-        return run
-
-    def _may_equal_all(self, suite: FrozenSuite) -> bool:
-        texts = [*self._workspace.program.sources.values()]
-        texts += [data.decode(errors="replace") for data in suite.files.values()]
-        return any(map(MAY_EQUAL_ALL.search, texts))
+        self._check, self._reference, self._key = surveyor.check, surveyor.reference, surveyor.key
+        self._context = surveyor.reference.context
 
     def freeze(self, suite: FrozenSuite, survey: Run) -> Answered:
         """Runs the tests once more, just as a student's will be, and keeps those that pass."""
-        course = self.course
+        course = self._course
         require_known_owners(course, self._reference, self._key)
         self._require_loaded(survey)
-        survey = self._without_written_files(suite, survey)
+        survey = self._surveyor.without_written_files(suite, survey)
         found = survey.collected.tests if survey.collected else []
         self._require_found(suite, found)
         plugins = tuple(sorted(survey.collected.plugins)) if survey.collected else ()
@@ -173,7 +157,7 @@ class Planner:
             name, why = next(iter(lost.items()), (found[0].id, "it is for a leaderboard"))
             advice = causes[name].advice if causes else MEND
             raise self._error(f"the reference passes none of the tests. {name}: {why}", advice)
-        self._require_same_as_for_staff(suite, lost, causes, survey)
+        require_same_as_for_staff(suite, lost, causes, survey, self._surveyor)
         if not run.used_work and not course.reads_work:
             file = self._workspace.project.file
             raise self._error(f"these tests never import {file}, so they say nothing about it")
@@ -200,60 +184,10 @@ class Planner:
         frozen = replace(self._check, suite=suite, cases_digest=digest, warnings=warnings)
         return Answered(frozen, max(test.seconds for test in tests))
 
-    def _without_written_files(self, suite: FrozenSuite, survey: Run) -> Run:
-        """Withholds each file that the run writes, since a copy from an old run has the answer.
-
-        One that the tests cannot do without stays, if it is an input that they update.
-        """
-        course, outputs = self.course, set(self.course.outputs)
-        written = sorted(course.written & course.files.keys())
-        if not written:
-            return survey
-        course.withhold(written)
-        if (without := self.survey(suite)).passed >= survey.passed:
-            return without
-        unneeded: list[str] = []
-        for name in written:
-            course.withhold([*unneeded, name])
-            failing = survey.passed - (without if len(written) == 1 else self.survey(suite)).passed
-            if not failing:
-                unneeded.append(name)
-            elif name in outputs:
-                cause = f"the reference writes {name}, and {min(failing)} needs an old copy of it"
-                advice = (
-                    "With that copy, work that writes nothing would pass. Have the test read a "
-                    "copy under another name, or make the file first."
-                )
-                raise self._error(cause, advice)
-        course.withhold(unneeded)
-        return self.survey(suite)
-
     def _require_loaded(self, run: Run) -> None:
         for file, problem in run.not_loaded.items():
             if getattr(problem, "skipped", None) is None or not run.ended:
-                raise self._error(*load_error(file, run, self.course, self._context))
-
-    def _require_same_as_for_staff(
-        self, suite: FrozenSuite, lost: dict[str, str], causes: dict[str, Cause], survey: Run
-    ) -> None:
-        """Refuses a test that fails only in marking, whose marks would go to the other tests."""
-        leave_out = "To mark without this test, skip it or leave it out of `suite`."
-        for test, cause in causes.items():
-            if cause.is_ours:
-                text = f"{test} cannot run in marking: {lost[test]}"
-                raise self._error(text, f"{cause.advice} {leave_out}")
-        if suite.runner == "doctest" or not (lost or survey.not_loaded):
-            return
-        files, work = self._workspace.files(suite), self._workspace.project.file
-        seconds = self._check.bounds.seconds + _SURVEY_SLOWDOWN * sum(survey.seconds.values())
-        for test in sorted(passed_outside(suite, files, self._context.folder, work, seconds)):
-            skipped_file = survey.not_loaded.get(test.partition("::")[0])
-            if test in lost or skipped_file:
-                why = lost.get(test) or in_a_line(skipped_file)
-                advice = causes[test].advice if test in causes else MEND
-                advice = _DIFFERENCES if advice == MEND else advice
-                text = f"{test} passes under pytest, but not in marking: {why}"
-                raise self._error(text, f"{advice} {leave_out}")
+                raise self._error(*load_error(file, run, self._course, self._context))
 
     def _require_found(self, suite: FrozenSuite, found: list[PlannedTest]) -> None:
         for target in suite.targets:
@@ -300,7 +234,7 @@ class Planner:
 
     def _refuse_lending_to_readers(self) -> None:
         """Refuses `follow_through` where the tests would judge the text that lending rewrites."""
-        if self._check.spec.follow_through and self.course.reads_text:
+        if self._check.spec.follow_through and self._course.reads_text:
             cause = "these tests read the work's source, which is rewritten when a helper is lent"
             advice = (
                 "Give the tests that read it a check of their own, as `file::name`, with no "
@@ -318,7 +252,7 @@ class Planner:
                 f"so these count for nobody: {'; '.join(named[:_MOST_NAMED])}{more}."
             )
         if suite.runner == "pytest":
-            warnings += passed_over(self._check, self.course, self._reference)
+            warnings += passed_over(self._check, self._course, self._reference)
         if suite.runner != "doctest" and not suite.settings:
             above = [p / n for p in self._context.folder.parents if (n := layout.settings_in(p))]
             warnings += [

@@ -27,6 +27,15 @@ _READS_SOURCE = frozenset(
 State = list[tuple[Any, dict[str, Any]]]
 
 
+def runner_state() -> State:
+    """Returns the members of each module and class that decides whether a test passes."""
+    owners: list[Any] = []
+    for name, classes in _RUNNER.items():
+        if module := sys.modules.get(name):
+            owners += [module, *(getattr(module, each, Guards) for each in classes.split())]
+    return [(owner, dict(vars(owner))) for owner in owners]
+
+
 class Guards:
     def __init__(
         self, own: Collection[str], course: Collection[str], report: Callable[[str], None]
@@ -34,15 +43,8 @@ class Guards:
         self._own, self._course, self._send = own, course, report
         self._reported: set[str] = set()
         self._is_looking = False
-        self._state = self.runner_state()
+        self._state = runner_state()
         sys.addaudithook(self._audit)
-
-    def runner_state(self) -> State:
-        owners: list[Any] = []
-        for name, classes in _RUNNER.items():
-            if module := sys.modules.get(name):
-                owners += [module, *(getattr(module, each, Guards) for each in classes.split())]
-        return [(owner, dict(vars(owner))) for owner in owners]
 
     def restore_runner(self, before: State) -> None:
         """Undoes what the student's top-level code did to the runner."""

@@ -10,7 +10,7 @@ from types import ModuleType
 
 from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
-from grader.languages.python.worker.suites.guards import Guards
+from grader.languages.python.worker.suites.guards import Guards, runner_state
 from grader.languages.python.worker.suites.libraries import ADAPTERS
 
 _RUNNERS = ("grader", "unittest", "doctest", "pytest", "_pytest", "pluggy")
@@ -105,7 +105,7 @@ class Importer:
             return run(module)
         self._depth += 1
         self._pipes.send({"importing": "in a test" if self.in_tests else "to load"})
-        before = self._guards.runner_state()
+        before = runner_state()
         error = ""
         try:
             return run(module)

@@ -15,6 +15,7 @@ from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
 from grader.languages.python.worker.suites import run_doctests, run_unittest, script
+from grader.languages.python.worker.suites.guards import runner_state
 from grader.languages.python.worker.suites.numpy_scalars import accept_numpy_scalars
 from grader.languages.python.worker.suites.session import Session
 from grader.notebooks import shell
@@ -31,14 +32,19 @@ def main() -> None:
     pipes.open()
     if os.environ.pop("GRADER_NOTEBOOK", ""):
         shell.install({})
-    loader = _load_with_repairs(pipes) if os.environ.pop("GRADER_LOADS_FIRST", "") else None
-    if loader is None:
+    loader, untouched = None, None
+    if os.environ.pop("GRADER_LOADS_FIRST", ""):
+        untouched = runner_state()
+        loader = _load_with_repairs(pipes)
+    else:
         pipes.send("ready")
     request: dict[str, Any] = pipes.receive()
     random.seed(0)
     if "program" in request:
         script.run(pipes, request)
     session = Session(pipes, request, loader)
+    if untouched:
+        session.guards.restore_runner(untouched)
     RUNNERS[request["runner"]](session)
     session.finish()
     os._exit(0)

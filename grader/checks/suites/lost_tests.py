@@ -1,0 +1,44 @@
+"""Refuses a test that fails only in marking, whose marks would otherwise go to the other tests."""
+
+from collections.abc import Mapping
+
+from grader.checks.suites.causes import MEND, Cause
+from grader.checks.suites.failures import in_a_line
+from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.outside_sandbox import passed_outside
+from grader.checks.suites.running import Run
+from grader.checks.suites.surveying import SLOWDOWN, Surveyor
+from grader.values.text import printable
+
+_LEAVE_OUT = "To mark without this test, skip it or leave it out of `suite`."
+_DIFFERENCES = (
+    "A worker has none of your environment variables, other programs or files outside the "
+    "scheme's folder, and its time zone is UTC."
+)
+
+
+def require_same_as_for_staff(
+    suite: FrozenSuite,
+    lost: Mapping[str, str],
+    causes: Mapping[str, Cause],
+    survey: Run,
+    surveyor: Surveyor,
+) -> None:
+    """Raises `InputError` unless each lost test fails for staff too. `lost` says how each ended."""
+    reference, key, workspace = surveyor.reference, surveyor.key, surveyor.workspace
+    for test, cause in causes.items():
+        if cause.is_ours:
+            text = printable(f"{test} cannot run in marking: {lost[test]}", 1000)
+            raise reference.error(key, text, f"{cause.advice} {_LEAVE_OUT}")
+    if suite.runner == "doctest" or not (lost or survey.not_loaded):
+        return
+    seconds = surveyor.check.bounds.seconds + SLOWDOWN * sum(survey.seconds.values())
+    folder, work = reference.context.folder, workspace.project.file
+    for test in sorted(passed_outside(suite, workspace.files(suite), folder, work, seconds)):
+        skipped_file = survey.not_loaded.get(test.partition("::")[0])
+        if test in lost or skipped_file:
+            why = lost.get(test) or in_a_line(skipped_file)
+            has_own_advice = test in causes and causes[test].advice != MEND
+            advice = causes[test].advice if has_own_advice else _DIFFERENCES
+            text = printable(f"{test} passes under pytest, but not in marking: {why}", 1000)
+            raise reference.error(key, text, f"{advice} {_LEAVE_OUT}")

@@ -1,0 +1,81 @@
+"""Runs a suite on the reference under observation, to learn which files it needs."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from grader.checks.kinds.base import Test
+from grader.checks.plan import PlannedCheck
+from grader.checks.reference import Reference
+from grader.checks.suites.course_files import CourseFiles
+from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.running import Run, Runner
+from grader.checks.suites.scoring import MAY_EQUAL_ALL
+from grader.checks.suites.workspace import Workspace
+from grader.scheme.yaml_file import Key
+from grader.values.text import printable
+
+SLOWDOWN = 3
+"""How many times its limit a test may take while it is observed."""
+
+
+class Surveyor:
+    def __init__(
+        self, check: PlannedCheck, reference: Reference, key: Key, targets: Sequence[Test] = ()
+    ) -> None:
+        self.check, self.reference, self.key = check, reference, key
+        context = reference.context
+        self.course = CourseFiles(check.spec, reference.source.locations.path, context, targets)
+        self.workspace = Workspace(context.reference, context)
+        self.workspace.may_repair = False
+
+    def suite(self, runner: Literal["unittest", "pytest"]) -> FrozenSuite:
+        targets = tuple(map(str, self.course.targets))
+        return FrozenSuite(runner, targets, settings=self.course.settings)
+
+    def survey(self, suite: FrozenSuite) -> Run:
+        """Runs the tests under observation, with whichever of the course's files they ask for."""
+        bounds = self.check.bounds
+        seconds = SLOWDOWN * (bounds.call_seconds or bounds.seconds)
+        roomy = dataclasses.replace(bounds, seconds=seconds, call_seconds=None)
+        suite = replace(suite, files=self.course.files)
+        watching = self._may_equal_all(suite)
+        run = Runner(suite, self.workspace, roomy, watching, self.course.fetch).run()
+        if not watching and self._may_equal_all(suite):  # In a helper that has just been fetched.
+            return self.survey(suite)
+        return run
+
+    def _may_equal_all(self, suite: FrozenSuite) -> bool:
+        texts = [*self.workspace.program.sources.values()]
+        texts += [data.decode(errors="replace") for data in suite.files.values()]
+        return any(map(MAY_EQUAL_ALL.search, texts))
+
+    def without_written_files(self, suite: FrozenSuite, survey: Run) -> Run:
+        """Withholds each file that the run writes, since a copy from an old run has the answer.
+
+        One that the tests cannot do without stays, if it is an input that they update.
+        """
+        course, outputs = self.course, set(self.course.outputs)
+        written = sorted(course.written & course.files.keys())
+        if not written:
+            return survey
+        course.withhold(written)
+        if (without := self.survey(suite)).passed >= survey.passed:
+            return without
+        unneeded: list[str] = []
+        for name in written:
+            course.withhold([*unneeded, name])
+            failing = survey.passed - (without if len(written) == 1 else self.survey(suite)).passed
+            if not failing:
+                unneeded.append(name)
+            elif name in outputs:
+                cause = f"the reference writes {name}, and {min(failing)} needs an old copy of it"
+                advice = (
+                    "With that copy, work that writes nothing would pass. Have the test read a "
+                    "copy under another name, or make the file first."
+                )
+                raise self.reference.error(self.key, printable(cause), advice)
+        course.withhold(unneeded)
+        return self.survey(suite)
