@@ -60,7 +60,7 @@ class CourseFiles:
         self.run_or_read: set[str] = set()
         """The modules that a program has loaded, or a test has read as text."""
         self.outside: list[str] = []
-        """The files that the tests reached for, and that lie above the scheme's folder."""
+        """The paths that the tests reached for, and that lie above the scheme's folder."""
         self.missing_databases: list[str] = []
         self.refused: list[str] = []
         """The reference's files that the tests reached for."""
@@ -78,7 +78,7 @@ class CourseFiles:
         """Adds what a test has reached for, if the course has it. Returns what it has."""
         name = normpath(name)
         if name.startswith(("../", "/")) or name == "..":
-            if name.startswith("../") and (self._folder / name).is_file():
+            if name.startswith("../") and (self._folder / name).exists():
                 self.outside.append(name)
             return {}
         if how in ("text", "run"):
