@@ -16,7 +16,7 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.run import run_code
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program, Submission
-from grader.languages.python.hollow import functions_of, hollowed
+from grader.languages.python.hollow import computes_variables, functions_of, hollowed
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import PYTHON
 from grader.notebooks.cells import is_notebook
@@ -85,7 +85,10 @@ class HollowCopies:
             only_calls = check.marked and PROGRAM not in check.marked and not check.suite.is_script
         else:
             only_calls = check.marked <= functions
-        return [Hollow()] if only_calls else [Hollow(), Hollow(top_level=True)]
+        # Nor must they fail only because a constant can no longer be worked out.
+        if only_calls and not any(map(computes_variables, self._trees.values())):
+            return [Hollow()]
+        return [Hollow(), Hollow(top_level=True)]
 
     def calls_hollow_work_and_passes(self, check: PlannedCheck) -> bool:
         for hollow in self.copies_for(check):

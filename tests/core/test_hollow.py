@@ -46,6 +46,16 @@ HOLLOW = {
     "method": (STACK, "pytest: checks.py", proxied("submission.Stack().push(1)")),
     "tested-variable": ("total = 6", "pytest: checks.py", proxied("submission.total == 6")),
     "suite": (DOUBLE, "suite: test_lab.py", suite("print(lab.double(2) == 4)")),
+    "suite-that-loops": (
+        "def f(): yield 1",
+        "suite: test_lab.py",
+        suite("for n in lab.f(): assert n"),
+    ),
+    "suite-with-a-computed-constant": (
+        DOUBLE + "FIVE = double(2) + 1",
+        "suite: test_lab.py",
+        suite("lab.double(lab.FIVE)"),
+    ),
     "suite-that-catches-all": (
         "LIMIT = 2\n" + DOUBLE,
         "suite: test_lab.py",

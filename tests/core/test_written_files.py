@@ -36,6 +36,14 @@ def test_a_program_must_write_the_file_itself(course):
     assert idle.failure.summary == "Your program did not write `data/packed.txt`."
 
 
+def test_a_run_cannot_be_given_the_file_that_it_writes(course):
+    plain, packed = (f"data/{name}.txt: {{from: data/{name}.txt}}" for name in ("plain", "packed"))
+    check, program = "- {id: a, marks: 1, runs: [{files: {%s}}]}", PACK + "print(pack())"
+    assert course(program, check % plain, "", FILES).check(program).score == 1
+    with pytest.raises(InputError, match=r"given `data/packed\.txt` just as the reference writes"):
+        course(program, check % f"{plain}, {packed}", "", FILES)
+
+
 def test_an_output_that_another_check_reads_stops_planning(course):
     checks = "- {id: a, marks: 1, examples: [pack()]}\n- {id: b, marks: 1, examples: [unpack()]}"
     with pytest.raises(InputError, match="own output, and the check `b` reads it"):

@@ -16,6 +16,8 @@ from grader.checks.programs.planning import (
 )
 from grader.checks.programs.runs import call_of
 from grader.checks.reference import Answered, Reference
+from grader.checks.replay import run_one, start_worker
+from grader.languages.worker import Reply
 from grader.scheme.runs import FileFrom, is_plain_path
 from grader.scheme.yaml_file import Key, Locations
 
@@ -42,7 +44,34 @@ class Runs(FrozenCases):
         folder = reference.source.folder
         warnings = tuple(self._doubts_about_files(folder))
         calls = [call_of(run, folder) for run in self.spec.runs]
-        return answer_runs(replace(check, warnings=warnings), calls, reference, (*key, self.key))
+        answered = answer_runs(
+            replace(check, warnings=warnings), calls, reference, (*key, self.key)
+        )
+        self._refuse_outputs_as_inputs(answered.check, reference, key)
+        return answered
+
+    def _refuse_outputs_as_inputs(
+        self, check: PlannedCheck, reference: Reference, key: Key
+    ) -> None:
+        """Refuses a run that is given, `from` the course's folder, the file that it is to write."""
+        folder = reference.source.folder
+        for index, (run, case) in enumerate(zip(self.spec.runs, check.cases, strict=True)):
+            changed = case.transcript.files if case.transcript else {}
+            for name, file in run.files.items():
+                if not isinstance(file, FileFrom) or name in changed:
+                    continue
+                others = {other: given for other, given in run.files.items() if other != name}
+                with start_worker(reference.context.reference, check) as worker:
+                    outcome = run_one(
+                        worker, self.spec, call_of(replace(run, files=others), folder)
+                    )
+                ended = outcome.transcript if isinstance(outcome, Reply) else None
+                if ended and ended.files.get(name) == (folder / file.path).read_bytes():
+                    cause = f"this run is given `{name}` just as the reference writes it"
+                    advice = (
+                        "Work that wrote nothing would pass. Remove it, or give other contents."
+                    )
+                    raise reference.error((*key, self.key, index), cause, advice)
 
     def _doubts_about_files(self, folder: Path) -> Iterator[str]:
         for name, text in (file for run in self.spec.runs for file in run.files.items()):

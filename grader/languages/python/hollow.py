@@ -32,6 +32,17 @@ def functions_of(scope: ast.AST, prefix: str = "") -> Iterator[tuple[str, Functi
             yield from ((prefix + name, node.value) for name in bound_names(node))
 
 
+def computes_variables(module: ast.Module) -> bool:
+    """Returns True if a top-level assignment uses one of the module's own functions or classes."""
+    own = {name.partition(".")[0] for name, _ in functions_of(module)}
+    assignments = (node for node in module.body if isinstance(node, ast.Assign | ast.AnnAssign))
+    return any(
+        isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in own
+        for assignment in assignments
+        for node in ast.walk(assignment)
+    )
+
+
 def hollowed(
     module: ast.Module, only: str | None = None, top_level: bool = False, tripwire: bool = False
 ) -> ast.Module:
@@ -71,7 +82,11 @@ def _empty(function: Function, tripwire: bool) -> None:
         function.body = ast.parse(_TRIPWIRE if tripwire else "None", mode="eval").body
     else:
         docstring = [statement for statement in function.body[:1] if is_docstring(statement)]
-        function.body = [*docstring, *ast.parse(_TRIPWIRE if tripwire else "pass").body]
+        body = _TRIPWIRE if tripwire else "pass"
+        # A generator stays one, or a test that only loops over it would fail by a TypeError.
+        if any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function)):
+            body += "\nreturn\nyield"
+        function.body = [*docstring, *ast.parse(body).body]
 
 
 def _root(decorator: ast.expr) -> str:
