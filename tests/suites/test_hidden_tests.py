@@ -133,6 +133,22 @@ def test_a_test_that_two_checks_share_follows_the_narrower(course, public, hidde
     assert "70001" not in seen_by_student(result)
 
 
+def test_a_file_that_keeps_a_hidden_checks_test_gives_only_verdicts(course):
+    tests = """
+        import lab, pytest
+        @pytest.mark.parametrize("x", [3, 70001], ids=["small", "large"])
+        def test_it(x): assert lab.double(x) == 2 * x
+    """
+    checks = """
+        - {id: a, marks: 1, suite: "test_lab.py::test_it[small]"}
+        - {id: b, marks: 1, suite: "test_lab.py::test_it[large]", hidden: true}
+    """
+    made = course(RIGHT, checks, files={"test_lab.py": tests})
+    assert "the hidden test_lab.py::test_it cannot be taken out" in made.plan.checks[0].warnings[0]
+    assert made.mark(RIGHT).score == 2
+    assert "70001" not in seen_by_student(made.mark(ECHO))
+
+
 @pytest.mark.parametrize(("repairs", "score"), [("{cost: 1}", 3), ("false", 2)])
 def test_a_repair_beside_a_hidden_suite_is_for_staff_alone(course, repairs, score):
     checks = """

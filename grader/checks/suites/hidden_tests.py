@@ -5,9 +5,10 @@ visible tests get a `Part` of their own, with the hidden tests left out of its f
 tests that Gradescope shows at each later date. The reference proves that each part works.
 """
 
+import ast
 import dataclasses
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, normpath
 
@@ -22,6 +23,7 @@ from grader.checks.suites.pruning import without_other_tests, words_in
 from grader.checks.suites.running import Runner
 from grader.checks.suites.workspace import Workspace
 from grader.languages.python.project import as_source
+from grader.languages.python.scopes import FUNCTIONS
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.model import Check
 from grader.values.decoding import read_python
@@ -39,12 +41,13 @@ def with_hidden_tests_apart(check: PlannedCheck, context: Context) -> PlannedChe
     assert suite, "the check has been planned"
     if check.spec.hidden:
         return check
-    suite = replace(suite, tests=tuple(_with_visibility(suite.tests, check.spec, context)))
-    if all(_released_at(test) == 0 for test in suite.tests):
+    others = _HiddenChecks(check.spec, context)
+    suite = replace(suite, tests=tuple(_with_visibility(suite.tests, check.spec, others)))
+    if all(test.is_open for test in suite.tests) and not others.test_in(suite.files, suite):
         return check
     parts, warnings, withheld = [], [], set()
     for date in sorted({_released_at(test) for test in suite.tests} - {len(_RELEASE_ORDER)}):
-        part, problem = _plan_part(suite, date, check.bounds, context)
+        part, problem = _plan_part(suite, date, others, check.bounds, context)
         parts += [part] if part.tests else []
         due = [test.id for test in suite.tests if _released_at(test) == date]
         if lost := [test for test in due if test not in part.tests]:
@@ -77,17 +80,54 @@ def _released_at(test: PlannedTest) -> int:
     return _RELEASE_ORDER.index(test.visibility)
 
 
+class _HiddenChecks:
+    """The tests that the scheme's hidden checks name, as one visible check meets them."""
+
+    def __init__(self, spec: Check, context: Context) -> None:
+        self._own = layout.named_in(spec)
+        hidden = (check for check in context.plan.scheme.checks if check.hidden)
+        self._hidden = [target for check in hidden for target in _targets(check)]
+
+    def hide(self, test: str) -> bool:
+        """With a public `file::test_a` and a hidden `file`, the narrower name decides."""
+        return _narrowest(self._hidden, test) > _narrowest(self._own, test)
+
+    def test_in(self, files: Mapping[str, bytes], suite: FrozenSuite) -> str | None:
+        """Names a hidden check's test whose source is in these files, if there is one."""
+        # The parameters of one test stand together in its source.
+        split = {str(target).partition("[")[0] for target in self._hidden if "[" in target.name}
+        # A visible test may be inherited from a class that is not itself named.
+        visible = {_method(test.id) for test in suite.tests if test.is_open}
+        for file, data in files.items() if self._hidden else ():
+            for test in _tests_defined(file, data):
+                if test in split or (self.hide(test) and _method(test) not in visible):
+                    return test
+        return None
+
+
+def _tests_defined(file: str, data: bytes) -> Iterator[str]:
+    try:
+        statements = ast.parse(read_python(data).text).body if file.endswith(".py") else []
+    except (SyntaxError, ValueError):
+        return
+    pending = [(file, statement) for statement in statements]
+    for owner, node in pending:
+        if isinstance(node, ast.ClassDef):
+            pending += [(f"{owner}::{node.name}", member) for member in node.body]
+        elif isinstance(node, FUNCTIONS) and node.name.startswith("test"):
+            yield f"{owner}::{node.name}"
+
+
+def _method(test: str) -> str:
+    return test.partition("[")[0].rpartition("::")[2]
+
+
 def _with_visibility(
-    tests: Sequence[PlannedTest], spec: Check, context: Context
+    tests: Sequence[PlannedTest], spec: Check, others: _HiddenChecks
 ) -> Iterator[PlannedTest]:
     """Applies the check's default visibility, and hides the tests that a hidden check picks out."""
-    own = layout.named_in(spec)
-    hidden = [
-        target for other in context.plan.scheme.checks if other.hidden for target in _targets(other)
-    ]
     for test in tests:
-        # With a public `file::test_a` and a hidden `file`, the narrower name decides.
-        if _narrowest(hidden, test) > _narrowest(own, test):
+        if others.hide(test.id):
             yield replace(test, visibility="hidden")
         elif test.has_visibility:
             yield test
@@ -102,19 +142,19 @@ def _targets(spec: Check) -> list[Test]:
     return [Test(normpath(file), name)]
 
 
-def _narrowest(targets: Sequence[Test], test: PlannedTest) -> int:
+def _narrowest(targets: Sequence[Test], test: str) -> int:
     """Returns the length of the longest target that includes the test, or -1 if none does."""
     names = ["" if target.file == "." else str(target) for target in targets]
     including = [
         name
         for name in names
-        if name in ("", test.id) or test.id.startswith((f"{name}/", f"{name}::", f"{name}["))
+        if name in ("", test) or test.startswith((f"{name}/", f"{name}::", f"{name}["))
     ]
     return max(map(len, including), default=-1)
 
 
 def _plan_part(
-    suite: FrozenSuite, date: int, bounds: ResolvedLimits, context: Context
+    suite: FrozenSuite, date: int, others: _HiddenChecks, bounds: ResolvedLimits, context: Context
 ) -> tuple[Part, str]:
     """Returns the part for a date, and the reason to give if it lacks a test of that date."""
     released = [test.id for test in suite.tests if _released_at(test) <= date]
@@ -130,9 +170,10 @@ def _plan_part(
     searching = replace(searching, targets=suite.narrowed_to(part).targets)
     survey = Runner(searching, workspace, roomy, fetch=files.fetch).run()
     found = survey.collected.tests if survey.collected else []
-    if left := [test.id for test in found if test.id in secret]:
+    left = next((test.id for test in found if test.id in secret), None)
+    if left := left or others.test_in(files.held, suite):
         return part, (
-            f"the hidden {left[0]} cannot be taken out of its file. Give the hidden tests a file "
+            f"the hidden {left} cannot be taken out of its file. Give the hidden tests a file "
             "of their own."
         )
     passed = Runner(suite.narrowed_to(part), workspace, bounds).run().passed
