@@ -152,4 +152,4 @@ def test_the_same_tests_pass(course, tmp_path, files):
 
 def test_a_soft_assertion_is_explained(course):
     lab = course(RIGHT, "- {id: a, marks: 1, suite: tests}", files=COURSES["pytest-check"])
-    assert "check 5 == 6" in lab.check(WRONG).failure.summary
+    assert lab.check(WRONG).failure.summary == "FAILURE: check 5 == 6"

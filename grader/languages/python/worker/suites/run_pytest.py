@@ -230,6 +230,8 @@ class _Reporter(_Loading):
     def _failed_by_plugin(self, report: pytest.TestReport) -> Problem:
         """Describes a failure with no exception behind it, such as one of pytest-check's."""
         text = re.sub(r"\x1b\[[\d;]*m", "", report.longreprtext)
+        if text.startswith(report.nodeid):  # A summary, which the rest repeats.
+            text = text.partition("\n\n")[2] or text
         message = self._session.problems.scrub(text).partition("\n----")[0].strip()
         return {"raised": {"types": ["Failed"], "message": message[:2000]}}
 
