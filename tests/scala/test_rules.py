@@ -207,3 +207,20 @@ def test_source_that_is_slow_to_analyse_cannot_hold_up_the_class(monkeypatch):
 
 def test_deep_nesting_is_read():
     assert broken(f"def f = {'(' * 3000}{{ var x = 1; x }}{')' * 3000}")
+
+
+@pytest.mark.parametrize(
+    ("statements", "recurses"),
+    [
+        ("val h = f _; n", False),
+        ("val h: Int => Int = f; n", False),
+        ("val h = (k: Int) => f(k); n", False),
+        ("def go(k: Int): Int = { val h = go(_); k }; go(n)", False),
+        ("val h = f _; h(n)", True),
+        ("val h = f(n); n", True),
+    ],
+)
+def test_a_function_value_that_is_never_used_is_no_recursion(statements, recurses):
+    source = f"def f(n: Int): Int = {{ {statements} }}"
+    assert bool(broken(source, ["recursion"])) is recurses
+    assert bool(broken(source, [], ["recursion"])) is not recurses

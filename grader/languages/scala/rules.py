@@ -1,5 +1,7 @@
 """`forbid` and `require`, read from the syntax tree of the code that a function reaches."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from tree_sitter import Node
@@ -19,6 +21,7 @@ from grader.languages.scala.outline import (
     descendants,
     members_of,
     name_of,
+    text_of,
 )
 from grader.languages.scala.uses import uses_in
 from grader.languages.timeout import analysis_timeout
@@ -26,6 +29,8 @@ from grader.languages.violations import forbidden, lacking
 from grader.scheme.model import NAMED_RULES
 
 _KEYWORDS = ("var", "return", "while")
+_ETA = re.compile(r"[\w.]+(\s+_|\(_(\s*,\s*_)*\))")
+"""A method made into a function value: `f _` or `f(_)`."""
 
 
 @analysis_timeout()
@@ -129,9 +134,24 @@ def _certain_calls(graph: CallGraph, member: Member) -> Iterator[tuple[Member, N
     """Yields the calls that can only be to one definition, and so to no other overload."""
     if member.node.type not in (FUNCTION, *VALUES):
         return
+    unused = _in_unused_functions(member)
     for use, own in graph.uses(member):
-        if use.kind == "value" and len(own) == 1:
+        if use.kind == "value" and len(own) == 1 and use.node not in unused:
             yield own[0], use.node
+
+
+def _in_unused_functions(member: Member) -> set[Node]:
+    """Finds the nodes of function values, as in `val g = f _`, that are kept and never used."""
+    nodes = list(descendants(member.node))
+    counts = Counter(text_of(node) for node in nodes if node.type == "identifier")
+    unused: set[Node] = set()
+    for node in nodes[1:] if member.node.type == FUNCTION else ():
+        value, declared = node.child_by_field_name("value"), node.child_by_field_name("type")
+        if node.type in VALUES and value and all(counts[name] == 1 for name in defined_by(node)):
+            is_named = value.type == "identifier" and declared and declared.type == "function_type"
+            if is_named or value.type == "lambda_expression" or _ETA.fullmatch(text_of(value)):
+                unused.update(descendants(value))
+    return unused
 
 
 def _leads_back(graph: CallGraph, start: Member, member: Member) -> bool:
@@ -148,9 +168,10 @@ def _inner_calls(member: Member, certain: bool) -> dict[Node, list[tuple[Node, N
     for name, function in inner:
         named.setdefault(name, []).append(function)
     calls: dict[Node, list[tuple[Node, Node]]] = {function: [] for _, function in inner}
+    unused = _in_unused_functions(member) if inner else set()
     for function, made in calls.items():
         for use in uses_in(function, ()):
-            if use.kind == "value" and (meant := named.get(use.path[0])):
+            if use.kind == "value" and use.node not in unused and (meant := named.get(use.path[0])):
                 nearest = _nearest(meant, use.node)
                 if len(nearest) == 1 or not certain:
                     made += [(each, use.node) for each in nearest or meant]
