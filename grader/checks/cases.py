@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from grader.checks.context import Batch, Context
 from grader.checks.explain import explain
-from grader.checks.fingerprints import fingerprint_of
+from grader.checks.fingerprints import wrong_answers
 from grader.checks.former_groups import former_fingerprint
 from grader.checks.hooks import CallRecord, draw
 from grader.checks.judge import Judge
@@ -26,6 +26,7 @@ from grader.checks.verdict import MAX_RESTARTS, Verdict
 from grader.languages.base import Observable, Program
 from grader.languages.worker import Reply, Worker
 from grader.results.model import Failure
+from grader.values.digest import short_digest
 
 _KEEPS_STATE = (
     " On its own this call works: something is left over from earlier calls, such as a global "
@@ -52,9 +53,10 @@ def run_cases(check: PlannedCheck, program: Program, context: Context) -> Verdic
             for index, outcome in enumerate(outcomes)
             if not judge.is_right(check.cases[index], outcome)
         }
-        former = former_fingerprint(check, wrong, judge) if wrong else ""
+        fingerprint = former = former_fingerprint(check, wrong, judge) if wrong else ""
         # A stored bundle knows its misconceptions by the fingerprints of its own release.
-        fingerprint = former if judge.lenient else fingerprint_of(check, wrong, judge)
+        if wrong and not judge.lenient:
+            fingerprint = short_digest(wrong_answers(check, wrong, judge))
         failure = None
         if wrong:
             if all(judge.differs_by_noise(check.cases[each], wrong[each]) for each in wrong):

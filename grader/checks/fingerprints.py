@@ -1,4 +1,4 @@
-"""Hashes a check's wrong answers, so that those who give the same ones can be grouped."""
+"""What a check's fingerprint is a hash of, so that those who are wrong alike can be grouped."""
 
 from collections.abc import Mapping
 
@@ -8,23 +8,18 @@ from grader.checks.plan import Case, PlannedCheck
 from grader.checks.programs.explain import mistake_in_run
 from grader.checks.replay import Outcome
 from grader.languages.worker import Reply
-from grader.values.digest import short_digest
 from grader.values.wire import Wire
 
 
-def fingerprint_of(check: PlannedCheck, wrong: Mapping[int, Outcome], judge: Judge) -> str:
-    """Returns a hash that differs for different answers. `wrong` is by the index of the case."""
-    if not wrong:
-        return ""
+def wrong_answers(check: PlannedCheck, wrong: Mapping[int, Outcome], judge: Judge) -> list[object]:
+    """Writes each answer so that only equal ones are alike. `wrong` is by the case's index."""
     if check.cases[0].transcript:
-        return short_digest([mistake_in_run(check, *each, judge) for each in wrong.items()])
+        return [mistake_in_run(check, index, outcome, judge) for index, outcome in wrong.items()]
     # Where a limit is hit depends on the machine, so its position is left out.
-    return short_digest(
-        [
-            (isinstance(outcome, Reply) and index, _answer(check.cases[index], outcome, judge))
-            for index, outcome in wrong.items()
-        ]
-    )
+    return [
+        (isinstance(outcome, Reply) and index, _answer(check.cases[index], outcome, judge))
+        for index, outcome in wrong.items()
+    ]
 
 
 def _answer(case: Case, outcome: Outcome, judge: Judge) -> object:
