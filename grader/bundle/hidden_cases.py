@@ -72,8 +72,12 @@ class HiddenCases:
             if want and _squeezed(source) not in examples
         }
         self._by_call: dict[tuple[str, ...], HiddenCase] = {}
+        # Two calls that differ only in their punctuation cannot be told apart.
+        ambiguous = {(call.function, *_tokens_of(call.given)) for call in shown}
         for case in self.cases:
-            self._by_call.setdefault((case.call.function, *case.given), case)
+            key = case.call.function, *case.given
+            if key not in ambiguous and (case.given or not case.call.given):
+                self._by_call.setdefault(key, case)
 
     def found_in(self, text: str, is_data: bool = False, is_shared: bool = False) -> str | None:
         """Describes a hidden case or doctest that the text holds.
@@ -141,9 +145,14 @@ class HiddenCases:
         return None
 
     def passed_only_by_hidden(self, values: set[Value]) -> HiddenCase | None:
-        """Finds a case with one of these values in its input, which no public check has."""
+        """Finds a case with one of these values, which no public check has."""
         secret = values - self.public_values
-        return next((case for case in self.cases if secret.intersection(case.call.given)), None)
+        # A table may hold a common answer, such as a day's name, for some other purpose.
+        rare = {value for value in secret if _rarity(_tokens_of([value])) >= _RARE_IN_A_CALL}
+        for case in self.cases:
+            if secret.intersection(case.call.given) or rare.intersection(case.call.returned):
+                return case
+        return None
 
 
 def _doctests(check: PlannedCheck) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,9 @@ TOP_LEVEL = "its top-level code"
 NEAR = 0.85
 """The share of a function that must be found again for a copy to be near."""
 _TINY = 14
-"""Up to this many nodes, two functions may be alike by chance, unless their names agree too."""
+"""Up to this many nodes, a function of another name is a copy only if every node agrees."""
+_TRIVIAL = 6
+"""Up to this many, as in `return 2 * n`, even that may be chance."""
 _RUN = 4
 """Words are compared in runs of this length."""
 _WORD = re.compile(r"\w+|[-+*/%<>=!&|^~\[\]]")
@@ -110,6 +112,8 @@ def units_of(tree: ast.Module, nested: bool = False) -> list[Unit]:
                 units.append(
                     Unit(prefix + node.name, tuple(node.body), f"{node.name} {parameters}")
                 )
+            elif nested and isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+                units.append(Unit(ast.unparse(node.targets[0]), (ast.Return(node.value.body),)))
             if isinstance(node, ast.ClassDef):
                 add(node, f"{prefix}{node.name}.")
             elif not isinstance(node, ast.expr) and (nested or not isinstance(node, FUNCTIONS)):
@@ -167,7 +171,7 @@ def _is_near(original: Unit, unit: Unit) -> bool:
         if original.name == TOP_LEVEL:
             return original.words == unit.words
         if original.name.rpartition(".")[2] != unit.name.rpartition(".")[2]:
-            return False
+            return len(ours) > _TRIVIAL and ours == theirs
     if len(theirs) < NEAR * len(ours):
         return False
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)

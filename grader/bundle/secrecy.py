@@ -52,6 +52,7 @@ class Secrets:
 
 def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
     """Warns of each hidden check whose cases a public one hands out, as the same `inputs` do."""
+    shipped = [check for check in shipped if not check.spec.shape_only]
     public = {check.spec.id: {dumps(case.call) for case in check.cases} for check in shipped}
     for check in (check for check in plan.checks if check.spec.hidden):
         calls = {dumps(case.call) for case in check.cases}

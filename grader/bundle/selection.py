@@ -21,13 +21,14 @@ from grader.bundle.trial import broken_on_their_own
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
-from grader.notebooks.cells import SUFFIX, without_outputs
+from grader.notebooks.cells import SUFFIX
 from grader.planning.make_plan import make_plan
 from grader.planning.staff_files import staff_files
 from grader.reports.checked import NotTried, by_people
 from grader.results.model import total
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Check
+from grader.values.decoding import decode_text
 
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
@@ -168,19 +169,19 @@ class Selector:
                 n: data for n, data in plan.provided.items() if n not in self._withheld_files
             },
             files={
-                file: replace(own, starter=self._starter(file, own.starter))
+                file: replace(own, starter=self._starter(file) if own.starter else "")
                 for file, own in plan.files.items()
             },
-            starter=without_outputs(plan.starter),
+            starter=self._starter(scheme.file) if scheme.starter else "",
             support=self._relative(str(scheme.support)) if has_support else None,
             folder=code.folder.relative_to(top).as_posix(),
         )
         files = {p.relative_to(top).as_posix(): text for p, text in code.sources(reached).items()}
         return Selection(bundle, files, reached.libraries | self._libraries(shipped), notes)
 
-    def _starter(self, file: str, text: str) -> str:
-        """Returns a project's starter for one file, only if that is handed out, and so proved."""
-        return without_outputs(text) if self.starters.get(file) else ""
+    def _starter(self, file: str) -> str:
+        """Returns a starter as it is handed out, which is the only form that has been proved."""
+        return decode_text(self.starters.get(file, b""))
 
     def _libraries(self, shipped: list[PlannedCheck]) -> set[str]:
         seen = [self.survey.public.seen[check.spec.id] for check in shipped]

@@ -32,6 +32,7 @@ _DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAEr
 _BASE64 = re.compile(
     r"""[\w+/-]{24,}+(?:(?:\\n)?["']?\s*\n\s*b?["']?[\w+/-]++)*+={0,2}""", re.ASCII
 )
+_SHORT_BASE64 = re.compile(r"(?<![\w+/])(?=[A-Za-z0-9+/=]{8,24}(?![\w+/=]))[A-Za-z0-9+/]+=*")
 _HEX = re.compile(r"\b(?:[0-9a-fA-F]{2}){16,}\b")
 _PDF_STREAM = re.compile(rb"stream\r?\n(.*?)endstream", re.DOTALL)
 _PDF_STRING = re.compile(rb"\(((?:\\.|[^\\()])*)\)|(-\d{3,}|\]|Tj)", re.DOTALL)
@@ -82,7 +83,9 @@ def _as_text(data: bytes) -> str:
 def _readable(data: bytes) -> str:
     """Returns the text in binary data. Dropping the zeros also reads UTF-16 that has no mark."""
     runs = re.findall(rb"[\t\n\r -~]{6,}", data.replace(b"\0", b""))
-    return b"\n".join(runs).decode().replace("\r\n", "\n")
+    text = b"\n".join(runs).decode().replace("\r\n", "\n")
+    # The length that a pickle puts before a string may be printable too.
+    return re.sub(r"(?m)^[^\s#]{1,4}(?=def )", "", text)
 
 
 def _members(data: bytes, room: int) -> Iterator[tuple[str, bytes]]:
@@ -132,6 +135,10 @@ def _encoded(data: bytes, text: str) -> Iterator[tuple[str, bytes]]:
         yield "", plain.replace("\xa0", " ").encode(errors="replace")
     for run in _HEX.findall(text):
         yield from _if_meaningful("hex", bytes.fromhex(run))
+    for run in set(_SHORT_BASE64.findall(text[: 1 << 20])):
+        with suppress(binascii.Error):
+            if re.fullmatch(rb"[\n -~]+", decoded := base64.b64decode(run, validate=True)):
+                yield "base64", decoded
     for run in _BASE64.findall(text):
         lines = re.split(r"""(?:\\n)?["']?\s*\n\s*(?:b["']|["'])?""", run.rstrip("="))
         # The last line may be a word that follows the encoded text, so it is cut to fit.

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import marshal
+import pickle
 import tarfile
 import textwrap
 import zlib
@@ -41,7 +42,7 @@ def scaled(n):
     >>> scaled(3)
     21
     """
-    return 7 * n
+    return 7 * n + n % 3
 '''
 MODEL = HELPER + ANSWER
 RENAMED = (
@@ -127,6 +128,9 @@ LEAKS = {
     "notebook": (notebook(("markdown", "# Hi"), ("code", RENAMED)), "the reference"),
     "compiled": (marshal.dumps(compile(MODEL + DOCTEST, "", "exec")), "the reference"),
     "a case as a call": (b"Try commonest( 'zq81k heron heron' ).", "hidden check `kept`"),
+    "a short function": (b"times = lambda k: 7 * k + k % 3", "the reference's `scaled`"),
+    "a pickle": (pickle.dumps([RENAMED.lstrip()]), "the reference"),
+    "a case in base64": (base64.b64encode(b"zq81k heron heron"), "hidden check `kept`"),
     "a case as data": (b"text,word\nzq81k heron heron,heron\n", "hidden check `kept`"),
     "a case in a PDF": (PDF, "hidden check `kept`"),
     "a marked test": (
@@ -188,6 +192,12 @@ def test_a_starter_that_earns_hidden_marks_is_named(make):
     done = make(CHECKS, {"s.py": BUGGY}, "starter: s.py", MODEL, ["--similar-starter"])
     assert done.exit_code == 0, done.output
     assert "The starter, s.py, earns 1 of 1 on the hidden check `kept`." in done.stdout
+
+
+def test_a_notebook_starter_for_a_script_leaves_its_text_behind(make, tmp_path):
+    files = {"s.ipynb": notebook(("markdown", f"```python{ANSWER}```"), ("code", STUB))}
+    assert make(CHECKS, files, "starter: s.ipynb", MODEL).exit_code == 0
+    assert "counts.get" not in decoded_text(tmp_path / "out", leaving_out="grader.zip")
 
 
 def test_a_hint_is_searched_too(make):

@@ -50,6 +50,14 @@ def test_what_may_decide_a_mark_is_kept_though_no_test_names_it():
 
 
 PARTED = {
+    "cases that differ in punctuation": (
+        SPLIT,
+        {
+            "test_lab.py": "from lab import double\n"
+            "def test_a(): assert double('one two three') == 2 * 'one two three'\n"
+            "def test_b(): assert double('one, two, three') and double(424242)\n"
+        },
+    ),
     "unused code and comments": (
         SPLIT,
         {"test_lab.py": f"'424242'\nfrom lab import *\n# 424242\nOLD = [424242]\n{BOTH}# 424242"},
