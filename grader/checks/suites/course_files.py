@@ -8,7 +8,8 @@ from posixpath import dirname, normpath
 from grader.checks.context import Context
 from grader.checks.kinds.base import Test
 from grader.checks.suites import layout
-from grader.checks.suites.pruning import without_other_tests, words_in
+from grader.checks.suites.pruning import without_other_tests
+from grader.checks.suites.statements import words_in
 from grader.checks.suites.workspace import provided_files
 from grader.errors import GraderError
 from grader.languages.python.project import as_source

@@ -6,8 +6,8 @@ from contextlib import suppress
 from posixpath import basename
 
 from grader.checks.suites.frozen import FrozenSuite
-from grader.checks.suites.pruning import is_main_guard
 from grader.checks.suites.running import Run
+from grader.checks.suites.statements import is_main_guard
 from grader.checks.suites.workspace import Workspace
 from grader.values.decoding import read_python
 

@@ -19,8 +19,9 @@ from grader.checks.kinds.base import Test
 from grader.checks.plan import PlannedCheck
 from grader.checks.suites import layout
 from grader.checks.suites.frozen import FrozenSuite, Part, PlannedTest
-from grader.checks.suites.pruning import without_other_tests, words_in
+from grader.checks.suites.pruning import without_other_tests
 from grader.checks.suites.running import Runner
+from grader.checks.suites.statements import words_in
 from grader.checks.suites.workspace import Workspace
 from grader.languages.python.project import as_source
 from grader.languages.python.scopes import FUNCTIONS

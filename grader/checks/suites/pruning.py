@@ -19,8 +19,6 @@ from grader.checks.suites.statements import (
 )
 from grader.languages.python.scopes import is_docstring
 
-__all__ = ["Modules", "is_main_guard", "without_other_tests", "words_in"]
-
 _LOOKS_UP_NAMES = {"globals", "vars", "locals", "getattr", "eval", "exec", "getmembers", "dir"}
 
 

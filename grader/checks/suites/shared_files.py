@@ -13,8 +13,9 @@ from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.suites.frozen import FrozenSuite
-from grader.checks.suites.pruning import Modules, words_in
+from grader.checks.suites.pruning import Modules
 from grader.checks.suites.running import Runner
+from grader.checks.suites.statements import words_in
 from grader.checks.suites.workspace import Workspace
 from grader.languages.python.project import as_source
 from grader.values.decoding import read_python
