@@ -12,7 +12,13 @@ from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.pruning import Modules
-from grader.checks.suites.shared_files import cut_down, modules_of, still_passes, used_by
+from grader.checks.suites.shared_files import (
+    cut_down,
+    given_to_work,
+    modules_of,
+    still_passes,
+    used_by,
+)
 from grader.scheme.backups import is_backup
 
 
@@ -25,10 +31,11 @@ def parted_suite(check: PlannedCheck, survey: Survey, proof: Proof, staff: Conte
     suite = check.suite
     assert suite, "the check has been planned"
     hidden = [other.suite for other in survey.hidden.checks if other.suite]
-    shared = {name for other in hidden for name in other.files if name in suite.files}
+    given = given_to_work(suite, staff)
+    shared = {name for other in hidden for name in other.files if name in suite.files} - given
     hidden_names = used_by(hidden)
     tried: list[dict[str, bytes]] = []
-    for files in _smaller_versions(check, survey, shared, hidden_names):
+    for files in _smaller_versions(check, survey, shared, given, hidden_names):
         if files not in tried:
             tried.append(files)
             if files == suite.files or still_passes(check, suite, files, staff):
@@ -56,7 +63,7 @@ def parted_suite(check: PlannedCheck, survey: Survey, proof: Proof, staff: Conte
 
 
 def _smaller_versions(
-    check: PlannedCheck, survey: Survey, shared: set[str], hidden_names: set[str]
+    check: PlannedCheck, survey: Survey, shared: set[str], given: set[str], hidden_names: set[str]
 ) -> Iterator[dict[str, bytes]]:
     """Yields the suite's files with less and less taken out."""
     suite = check.suite
@@ -68,8 +75,8 @@ def _smaller_versions(
     unread = {name for name in shared - needed if files.get(name) and not seen.opens(name)}
     for kept in files.keys() - unread, files.keys():
         fewer = replace(suite, files={name: files[name] for name in files if name in kept})
-        yield cut_down(fewer, hidden_names, keep_unused=False)
-        yield cut_down(fewer, hidden_names)
+        yield cut_down(fewer, hidden_names, given, keep_unused=False)
+        yield cut_down(fewer, hidden_names, given)
     if not shared & modules.keys():
         yield files
 

@@ -104,6 +104,17 @@ def test_a_suite_ships_without_what_it_does_not_need(make, grader, tmp_path, nam
         assert grader("check", tmp_path / "out", tmp_path / "out").exit_code == status
 
 
+def test_a_module_that_the_work_may_import_is_never_cut_down(course):
+    files = {
+        "rates.py": "TWO = 2\nFOUR = 4\n",
+        "test_a.py": "import lab, rates\ndef test(): assert lab.double(1) == rates.TWO",
+        "test_b.py": "import lab, rates\ndef test(): assert lab.double(2) == rates.FOUR",
+    }
+    files["task.md"] = "You may use the constants in rates.py."
+    lab = course("def double(n): return 2 * n", APART, "hand_in: [lab.py]\nhandout: task.md", files)
+    assert lab.mark("from rates import FOUR\ndef double(n): return FOUR * n // 2").score == 2
+
+
 def sharing(cases):
     loops = [f"def test_{x}(): assert all(double(n) for n, _ in CASES['{x}'])\n" for x in "ab"]
     return f"import json\nfrom lab import double\nCASES = {cases}\n{''.join(loops)}"

@@ -4,6 +4,7 @@ A conftest.py or a module of cases often serves both. The reference proves that 
 still pass with what is left.
 """
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -18,6 +19,7 @@ from grader.checks.suites.running import Runner
 from grader.checks.suites.statements import words_in
 from grader.checks.suites.workspace import Workspace
 from grader.languages.python.project import as_source
+from grader.scheme.answer_files import answer_files
 from grader.values.decoding import read_python
 
 _LOADED_UNASKED = ("conftest", "__init__")
@@ -32,7 +34,7 @@ def without_hidden_parts(check: PlannedCheck, context: Context) -> PlannedCheck:
 
     def parted(visible: FrozenSuite, secret: Sequence[FrozenSuite]) -> dict[str, bytes]:
         if any(visible.files.keys() & other.files.keys() for other in secret):
-            files = cut_down(visible, used_by(secret))
+            files = cut_down(visible, used_by(secret), given_to_work(visible, context))
             if files != visible.files and still_passes(check, visible, files, context):
                 return files
         return visible.files
@@ -51,13 +53,36 @@ def used_by(suites: Sequence[FrozenSuite]) -> set[str]:
     return set().union(*(Modules(modules_of(suite)).used_by(suite.found) for suite in suites))
 
 
+def given_to_work(suite: FrozenSuite, context: Context) -> set[str]:
+    """Lists the suite's files that belong to the task. Right work may use any part of one."""
+    scheme, folder = context.plan.scheme, context.folder
+    paths = [folder / name for name in (scheme.starter, scheme.handout) if name]
+    paths += answer_files(context.reference_path, scheme, folder).values()
+    task = b"\n".join(path.read_bytes() for path in paths).decode("latin-1")
+    imports = words_in(" ".join(re.findall(r"\b(?:from|import) .*", task)))
+    tests = {test.partition("::")[0] for test in suite.found}
+    given = set()
+    for name in suite.files.keys() - tests:
+        path = PurePosixPath(name)
+        module = path.parent.name if path.stem == "__init__" else path.stem
+        is_imported = path.suffix == ".py" and module in imports
+        is_named = path.stem not in _LOADED_UNASKED and path.name in task
+        if is_imported or is_named or name in context.plan.provided:
+            given.add(name)
+    return given
+
+
 def cut_down(
-    suite: FrozenSuite, used_by_others: Collection[str], keep_unused: bool = True
+    suite: FrozenSuite,
+    used_by_others: Collection[str],
+    kept_whole: Collection[str],
+    keep_unused: bool = True,
 ) -> dict[str, bytes]:
     """Returns the suite's files, with its modules cut down to what its own tests need."""
-    modules = modules_of(suite)
-    # Settings and doctest files may name fixtures and helpers.
+    modules = {name: text for name, text in modules_of(suite).items() if name not in kept_whole}
+    # Settings, doctest files and the modules that stay whole may name fixtures and helpers.
     texts = {suite.settings, *(test.partition("::")[0] for test in suite.found)} - modules.keys()
+    texts.update(name for name in kept_whole if name.endswith(".py"))
     words = words_in(" ".join(suite.files.get(name, b"").decode("latin-1") for name in texts))
     cut = Modules(modules).cut_down(suite.found, words, used_by_others, keep_unused)
     changed = {name: as_source(text) for name, text in cut.items() if text != modules[name]}
