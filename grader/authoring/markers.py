@@ -39,10 +39,17 @@ _EDGE_ALONE = re.compile(rf"{_EDGE}( NO PROMPT| EXPORT)?")
 _EDGE_ANYWHERE = re.compile(rf"\b{_EDGE}\b")
 _LINE_MARKERS = (
     (re.compile(r"# ?SOLUTION\b"), Secret.SOLUTION),
-    (re.compile(r"# ?HIDDEN( TESTS?)?\W*$"), Secret.HIDDEN_TEST),
+    (re.compile(r"# ?HIDDEN( TESTS?)?(\W*$|\s*[-:(\d])"), Secret.HIDDEN_TEST),
     (re.compile(r"# ?(IGNORE|SEED)\s*$|^\s*#+ (HASHED )?AUTOTEST\b"), Secret.STAFF_ONLY),
 )
 _WRITTEN_SOLUTION = re.compile(r"\W*(?:SOLUTION\b|(?i:solution)[*_]*:|[*_]+(?i:solution)[*_.]+)")
+_MARKER_AT_END = re.compile(r"[^#\s].*# ?(SOLUTION|HIDDEN)\s*$")
+_OTHER_WRITTEN_SOLUTION = re.compile(
+    r"""\bSOLUTION[*_]*:|(?i:\{\.?solution\}|class=["']solution\b|<summary>\W*solution\b)"""
+)
+_LABEL = re.compile(r"(?<=[A-Za-z])[*_]*(:|\s+[-–—(]|\s+[Qq]?\d).*")
+"""What may follow a marker's words, as in `HIDDEN TEST 2` or `SOLUTION: use a loop`."""
+_STAFF_HEADING = re.compile(r"MARK(ING)? SCHEME|MODEL (ANSWER|SOLUTION)S?")
 _HIDDEN_IN_CONFIG = re.compile(r"""\s*["']?hidden["']?\s*:(?!\s*(?i:false|no)\b)""")
 _DEFINITION = re.compile(r"@|(async )?def (?!_*test)|class (?!Test)")
 
@@ -51,7 +58,9 @@ _SECRET_WORDS = set(
     "STAFF RUBRIC SCHEME".split()
 )
 _EDGE_WORDS = {"BEGIN", "BEGINS", "START", "STARTS", "END", "ENDS", "STOP"}
-_FILLER_WORDS = set("OF THE ONLY KEY MODEL MARK MARKING TEST TESTS CODE CELL BLOCK HERE".split())
+_FILLER_WORDS = set(
+    "OF THE ONLY KEY MODEL MARK MARKING TEST TESTS CODE CELL BLOCK HERE NOTE NOTES".split()
+)
 _ADVICE = (
     "Nothing was written. Put secrets between `BEGIN SOLUTION` and `END SOLUTION`, or likewise "
     "`HIDDEN TESTS` or `MARK SCHEME`. If it marks no secret, reword it."
@@ -232,13 +241,19 @@ def _unclosed(block: str, line: int) -> MarkerError:
 
 
 def _marker_for_its_line(line: str, kind: str) -> Secret | None:
-    found = (secret for pattern, secret in _LINE_MARKERS if pattern.search(line))
-    return next(found, None) if kind in ("code", "file") else None
+    # Prose may speak of a marker in the middle of a sentence.
+    if kind not in ("code", "file") and not _MARKER_AT_END.search(line):
+        return None
+    secret = next((secret for pattern, secret in _LINE_MARKERS if pattern.search(line)), None)
+    # With no code before it, it would hide only itself, and not what it stands above.
+    return None if line.lstrip().startswith("#") and secret != Secret.STAFF_ONLY else secret
 
 
 def _marker_for_what_follows(lines: list[str], number: int, kind: str) -> Secret | None:
     """Reads a marker that stands on a line of its own, or that opens a written solution."""
     line, words = lines[number - 1], _words(lines[number - 1])
+    if (heading := _words(_LABEL.sub("", line))) in line:
+        words = heading
     is_prose = kind in ("markdown", "raw")
     is_shouted = words in line
     if is_prose and (_WRITTEN_SOLUTION.match(line) or (line[:1] == "#" and words == "SOLUTION")):
@@ -276,7 +291,8 @@ def _extent(lines: list[str], number: int, kind: str) -> range:
 
 def _refuse_unknown(lines: list[str], number: int, kind: str) -> None:
     line = lines[number - 1]
-    if kind in ("code", "file"):
+    is_code = kind in ("code", "file")
+    if is_code:
         text = line.partition("#")[2]
     else:
         is_in_fence = sum(other.lstrip().startswith("```") for other in lines[: number - 1]) % 2
@@ -288,8 +304,23 @@ def _refuse_unknown(lines: list[str], number: int, kind: str) -> None:
     is_opening = first == "BEGIN" or (
         first == "START" and any(_words(later).startswith("END") for later in lines[number:])
     )
+    is_secret |= _heads_a_secret(line, text, is_code)
     if is_secret or (is_shouted and is_opening and others):
         raise MarkerError(f"`{line.strip()[:80]}` is a marker that is not understood", number)
+
+
+def _heads_a_secret(line: str, text: str, is_code: bool) -> bool:
+    """Returns True for a line such as `ANSWER: 42`. `text` is its comment, or its prose."""
+    heading = _LABEL.sub("", text)
+    if heading.isupper() and _only_marker_words(_words(heading)):
+        return True
+    if is_code and re.match(r"\s*#+ ?SOLUTION\b", line):
+        return True
+    if not is_code and _OTHER_WRITTEN_SOLUTION.search(text):
+        return True
+    # A docstring may hold one. Python has no two words with only a space between them.
+    heading = _LABEL.sub("", text or line)
+    return bool(_STAFF_HEADING.fullmatch(heading.strip(" \t#*_=-\"'").upper()))
 
 
 def _only_marker_words(words: str) -> bool:

@@ -167,6 +167,12 @@ def test_an_otter_notebook(tmp_path):
         (cell("### START CODE HERE ###\ny = 2\n### END CODE HERE ###"), "not understood"),
         (cell("y = 2  # INSTRUCTOR ONLY"), "not understood"),
         (cell("# solution starts\ny = 2"), "not understood"),
+        (cell("# SOLUTION START\ny = 2\n# SOLUTION END"), "not understood"),
+        (cell("# INSTRUCTOR NOTE: it is 2"), "not understood"),
+        (cell('"""Task.\n\nMARK SCHEME: one for 2\n"""'), "not understood"),
+        (cell("Why?\n\n## Mark scheme\nOne for 2.", "markdown"), "not understood"),
+        (cell("Why? **SOLUTION:** It is 2.", "markdown"), "not understood"),
+        (cell(":::{solution}\nIt is 2.\n:::", "markdown"), "not understood"),
         (cell("<!-- BEGIN RUBRIC -->\nTwo marks.", "markdown"), "not understood"),
         (cell("y = 2", tags=["instructor-only"]), "tag `instructor-only`"),
         (cell("y = 2", solution2="hidden"), "has `solution2`"),
@@ -182,8 +188,27 @@ def test_a_doubtful_marker_stops_it(tmp_path, doubtful, cause):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        cell("# HIDDEN TEST 1\nassert double(70001)"),
+        cell("# HIDDEN TESTS: edge cases\nassert double(70001)"),
+        cell("n = 1\n# HIDDEN - a large one\nassert double(70001)"),
+        cell("assert double(70001)  # HIDDEN (large)"),
+        cell("# SOLUTION: by doubling\nn = 70001"),
+        cell("Why?\n\n```python\nn = 70001  # SOLUTION\n```", "markdown"),
+    ],
+)
+def test_a_marker_may_have_a_label_or_end_a_line_of_prose(tmp_path, marked):
+    model = notebook(cell(DOUBLE), marked)
+    secrets = secrets_at(write(tmp_path, {"lab.ipynb": model}) / "lab.ipynb")
+    assert "70001" not in secrets.blanked(model.decode())
+
+
 def test_ordinary_words_are_no_markers(tmp_path):
     model = notebook(
+        cell("# HIDDEN LAYER 2\n# Answer: below\nANSWER: int = 0\nmark_scheme: dict = {}"),
+        cell("The mark scheme is online. A `# SOLUTION` line is removed.", "markdown"),
         cell("# hidden layer\nn = 5  # hidden\n# YOUR ANSWER HERE\n# the solution is\n# END"),
         cell('begin_tests()\nsql = "BEGIN TRANSACTION"', tags=["answer", "hide-cell"]),
         cell("Solutions are due.\n```\nBEGIN TRANSACTION\n```\n**Answer:**", "markdown"),
