@@ -47,7 +47,7 @@ _MARKER_AT_END = re.compile(r"[^#\s].*# ?(SOLUTION|HIDDEN)\s*$")
 _OTHER_WRITTEN_SOLUTION = re.compile(
     r"""\bSOLUTION[*_]*:|(?i:\{\.?solution\}|class=["']solution\b|<summary>\W*solution\b)"""
 )
-_LABEL = re.compile(r"(?<=[A-Za-z])[*_]*(:|\s+[-–—(]|\s+[Qq]?\d).*")
+_LABEL = re.compile(r"(?<=[A-Za-z])[*_]*(:|\s+[-\u2013\u2014(]|\s+[Qq]?\d).*")
 """What may follow a marker's words, as in `HIDDEN TEST 2` or `SOLUTION: use a loop`."""
 _STAFF_HEADING = re.compile(r"MARK(ING)? SCHEME|MODEL (ANSWER|SOLUTION)S?")
 _HIDDEN_IN_CONFIG = re.compile(r"""\s*["']?hidden["']?\s*:(?!\s*(?i:false|no)\b)""")
