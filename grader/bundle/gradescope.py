@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-from grader.bundle.observation import ObservingSandbox
 from grader.bundle.public_code import StaffCode
 from grader.bundle.requirements import (
     FOR_CHECKING,
@@ -16,6 +15,7 @@ from grader.bundle.runner import fill_in, grader_files, zipped
 from grader.checks.context import Context
 from grader.languages.registry import LANGUAGES
 from grader.planning.make_plan import make_plan
+from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import named_files, private_paths, staff_files
 from grader.scheme.file import SchemeFile
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from posixpath import basename, join
 
-from grader.bundle.survey import Survey
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.languages.base import Submission
@@ -12,10 +11,12 @@ from grader.languages.python.imports import home_of
 from grader.marking.marker import mark
 from grader.notebooks.cells import SUFFIX, is_notebook, new_notebook, without_outputs
 from grader.notebooks.script import python_in
+from grader.planning.survey import Survey
 from grader.results.model import SubmissionResult
 from grader.scheme.answer_files import starter_files
 from grader.scheme.backups import is_backup
 from grader.scheme.file import SchemeFile
+from grader.scheme.hand_in import course_modules
 from grader.scheme.project import file_of, project_files
 from grader.values.decoding import decode_text
 
@@ -69,6 +70,15 @@ def withheld_files(source: SchemeFile, plan: Plan, survey: Survey) -> dict[str, 
         elif survey.hidden.names(name) and not survey.public.opens(name) and not is_in_task:
             withheld[name] = "only hidden checks use it, and the handout does not name it"
     return withheld
+
+
+def modules_left_to_the_course(source: SchemeFile) -> Iterator[str]:
+    """Names each module of the reference that students get only because `hand_in` omits it."""
+    for name in course_modules(source.scheme, source.folder):
+        yield (
+            f"Students get {name}, which the reference imports. If it is part of the answer, add "
+            "it to `hand_in` and run `bundle` again. If not, list it under `provide`."
+        )
 
 
 def mark_starters(starters: dict[str, bytes], staff: Context) -> SubmissionResult:

@@ -7,11 +7,9 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from grader.bundle.answers import Answers, answer_paths
-from grader.bundle.hidden_cases import HiddenCases
 from grader.bundle.marked_secrets import marked_secret_in
 from grader.bundle.near_copies import comments_and_strings, parsed
 from grader.bundle.secrecy import Secrets
-from grader.bundle.survey import Survey
 from grader.bundle.unpacking import Layer, TooMuchToSearch, layers_of
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
@@ -20,6 +18,8 @@ from grader.errors import InputError
 from grader.languages.python.scopes import FUNCTIONS, is_docstring
 from grader.notebooks.cells import NotANotebook, is_notebook, read_cells, with_code
 from grader.notebooks.script import python_in
+from grader.planning.hidden_cases import HiddenCases
+from grader.planning.survey import Survey
 from grader.scheme.file import SchemeFile
 from grader.values.decoding import decode_text
 

@@ -65,6 +65,16 @@ def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
             )
 
 
+def variables_given_away(shipped: list[PlannedCheck]) -> Iterator[str]:
+    """Warns of each public check that needs a variable's value, which is the answer itself."""
+    for check in (check for check in shipped if not check.spec.shape_only):
+        if names := [f"`{case.call.function}`" for case in check.cases if case.call.is_variable]:
+            yield (
+                f"Students can dig the right value of {', '.join(names)} out of the bundle. To "
+                f"prevent that, hide `{check.spec.id}`, and add a check with `shape_only: true`."
+            )
+
+
 def repeats_a_hidden_check(check: PlannedCheck, plan: Plan) -> str | None:
     """Says so if shipping the check would leave a hidden one with no case of its own."""
     shown = set(map(dumps, check.cases))

@@ -9,21 +9,26 @@ from msgspec.structs import asdict, replace
 
 from grader.bundle import handouts
 from grader.bundle.format import FORMAT, Bundle
-from grader.bundle.observation import ObservingSandbox
 from grader.bundle.proof import Proof
 from grader.bundle.public_code import Name, Reached, StaffCode
 from grader.bundle.requirements import imports_by_staff_code, libraries_of_suites
-from grader.bundle.secrecy import Secrets, hidden_cases_in, repeats_a_hidden_check
+from grader.bundle.secrecy import (
+    Secrets,
+    hidden_cases_in,
+    repeats_a_hidden_check,
+    variables_given_away,
+)
 from grader.bundle.suite_files import CannotBeParted, parted_suite, values_in_tables
 from grader.bundle.suite_secrecy import shared_with_hidden, why_secret
-from grader.bundle.survey import survey
 from grader.bundle.trial import broken_on_their_own
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
 from grader.notebooks.cells import SUFFIX
-from grader.planning.make_plan import make_plan
+from grader.planning.make_plan import proven_plan
+from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import staff_files
+from grader.planning.survey import survey
 from grader.reports.checked import NotTried, by_people
 from grader.results.model import total
 from grader.scheme.file import SchemeFile
@@ -55,8 +60,8 @@ class Selector:
 
     def __init__(self, source: SchemeFile, sandbox: ObservingSandbox) -> None:
         with imports_by_staff_code() as imported:
-            self.plan = plan = make_plan(source, sandbox)
-        self.scheme, self.code = source.scheme, StaffCode(source)
+            self.plan = plan = proven_plan(source, sandbox)
+        self._source, self.scheme, self.code = source, source.scheme, StaffCode(source)
         # What staff code names is installed only if the part that names it is shipped.
         named = self.code.libraries_in(staff_files(source.scheme, source.folder))
         self._loaded_indirectly = imported - named
@@ -130,6 +135,8 @@ class Selector:
         notes = [f"`{spec.id}` is left out: {self._withheld[spec.id]}." for spec in left_out]
         notes += [f"{name} is left out: {why}." for name, why in self._withheld_files.items()]
         notes += hidden_cases_in(shipped, plan)
+        notes += variables_given_away(shipped)
+        notes += handouts.modules_left_to_the_course(self._source)
         suites = [check.suite for check in shipped if check.suite]
         if common := sorted(set().union(*(shared_with_hidden(suite, plan) for suite in suites))):
             notes.append(f"Students can read {', '.join(common)}, which hidden checks also use.")

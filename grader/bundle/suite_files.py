@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from grader.bundle.observation import Value
 from grader.bundle.proof import Proof
-from grader.bundle.survey import Survey
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.suites.frozen import FrozenSuite
@@ -19,6 +17,8 @@ from grader.checks.suites.shared_files import (
     still_passes,
     used_by,
 )
+from grader.planning.observation import Value
+from grader.planning.survey import Survey
 from grader.scheme.backups import is_backup
 
 

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from grader.bundle import destination, handouts
 from grader.bundle.format import CODE, HOME, MANIFEST, Bundle, dumps
-from grader.bundle.observation import ObservingSandbox
 from grader.bundle.proof import Proof
 from grader.bundle.requirements import FOR_CHECKING, requirements_for
 from grader.bundle.runner import fill_in, grader_files, zipped
 from grader.bundle.selection import Selection, Selector
 from grader.checks.programs.runs import given_to
 from grader.errors import InputError
+from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import private_paths
 from grader.results.storage import write_atomically
 from grader.scheme.answer_files import starter_files

@@ -1,10 +1,20 @@
 """Refuses a `hand_in` that contradicts the rest of its scheme."""
 
-from posixpath import basename, normpath
+import ast
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from posixpath import basename, dirname, join, normpath
 
 from grader.checks.kinds import kind_of
+from grader.checks.plan import PlannedCheck
+from grader.checks.suites.shared_files import modules_of
+from grader.checks.suites.statements import words_in
 from grader.languages.python.project import NEVER_LOADED
-from grader.scheme.hand_in import hand_in_line, is_handed_in
+from grader.languages.python.scopes import FUNCTIONS
+from grader.notebooks.script import python_in
+from grader.scheme.file import SchemeFile
+from grader.scheme.hand_in import course_modules, hand_in_line, is_handed_in, reference_files
 from grader.scheme.model import Scheme
 from grader.scheme.project import file_of
 from grader.scheme.runs import is_plain_path
@@ -39,3 +49,47 @@ def check_hand_in(scheme: Scheme, at: Locations) -> None:
                 cause = f"{name} is under `hand_in`, so it cannot hold the course's tests"
                 advice = "Narrow `hand_in`, or give the course's tests another name."
                 raise at.error(("checks", index, kind.key), cause, advice)
+
+
+def refuse_answers_left_to_the_course(source: SchemeFile, checks: Sequence[PlannedCheck]) -> None:
+    """Raises `InputError` if a module that `hand_in` omits defines what students are to write."""
+    scheme, folder = source.scheme, source.folder
+    modules = course_modules(scheme, folder)
+    if not modules:
+        return
+    own = _definitions(reference_files(scheme, folder).values())
+    asked = _definitions([folder / scheme.starter] if scheme.starter else []) - own
+    tested = []
+    for check in checks:
+        asked.update(check.spec.follow_through)
+        asked.update(case.call.function for case in check.cases)
+        # Tests may well use a class of the course's, along with something of the student's.
+        if own.isdisjoint(check.marked):
+            asked.update(check.marked)
+            if check.suite and not check.marked:
+                tested.append(words_in(" ".join(modules_of(check.suite).values())))
+    for name, path in modules.items():
+        # A suite that never names the module can reach it only through the student's file.
+        through_work = set().union(*(words for words in tested if path.stem not in words))
+        if answers := sorted((asked | through_work) & _definitions([path])):
+            cause = (
+                f"{name} is not under `hand_in`, so students would be given it, but it defines "
+                f"`{answers[0]}`, which they are to write"
+            )
+            line = hand_in_line([*scheme.hand_in, _in_submission(name, scheme)])
+            advice = f"If it is meant for them, list it under `provide`. Otherwise write: {line}"
+            raise source.locations.error(("hand_in",), cause, advice)
+
+
+def _in_submission(module: str, scheme: Scheme) -> str:
+    return join(dirname(scheme.file.removesuffix("/__init__.py")), module)
+
+
+def _definitions(paths: Iterable[Path]) -> set[str]:
+    """Names the top-level functions and classes of the Python files and notebooks."""
+    names = set()
+    for path in (path for path in paths if path.suffix in (".py", ".ipynb")):
+        with suppress(SyntaxError, ValueError):
+            body = ast.parse(python_in(path.read_bytes())).body
+            names |= {node.name for node in body if isinstance(node, (*FUNCTIONS, ast.ClassDef))}
+    return names

@@ -23,11 +23,13 @@ from grader.checks.stored_cases import StoredCases
 from grader.checks.suites.shared_files import without_hidden_parts
 from grader.errors import GraderError, InputError
 from grader.languages.base import NothingToMark, Program
+from grader.planning.hand_in import refuse_answers_left_to_the_course
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
 from grader.planning.proof import hollow_checks
 from grader.planning.provided import provided_by, refuse_outputs_as_inputs
 from grader.planning.rule_names import check_rules
+from grader.planning.shared_cases import with_shared_cases_withheld
 from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
@@ -44,10 +46,13 @@ LEAST_SECONDS = 1
 
 
 def make_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None) -> Plan:
-    """Runs the reference on every check, and proves that each fails work that does nothing.
+    """Makes the plan to mark with. With `only`, other checks stay unanswered and must not run."""
+    plan = proven_plan(source, sandbox, only)
+    return with_shared_cases_withheld(source, Context(plan, source.folder, sandbox))
 
-    With `only`, the other checks stay unanswered and must not run.
-    """
+
+def proven_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None) -> Plan:
+    """Runs the reference on every check, and proves that each fails work that does nothing."""
     plan, seconds = unproven_plan(source, sandbox, only)
     context = Context(plan, source.folder, sandbox, explain_fully=False)
     for _, refusal in hollow_checks(source, context, seconds):
@@ -88,6 +93,7 @@ def _planned(
     checks = [_with_outputs_noted(check, outputs, writes) for check in context.plan.checks]
     checks = [without_hidden_parts(check, context) for check in checks]
     refuse_outputs_as_inputs(source, checks)
+    refuse_answers_left_to_the_course(source, checks)
     mistakes = _mistakes(source, context, all_checks=only is None)
     plan = replace(context.plan, checks=tuple(checks), mistakes=mistakes, outputs=tuple(outputs))
     return plan, seconds

@@ -278,3 +278,14 @@ def test_a_bundle_of_format_1_still_opens(grader, tmp_path, answers):
 def test_a_newer_or_damaged_bundle_is_refused(grader, tmp_path, content, cause):
     done = grader("check", write(tmp_path, {".grader/bundle.json": content}))
     assert (done.exit_code, cause in done.stderr) == (2, True)
+
+
+def test_staff_are_told_of_a_variables_value_and_of_a_module_that_hand_in_omits(make):
+    checks = """
+        - {id: value, marks: 1, examples: [total]}
+        - {id: form, marks: 1, examples: [items], shape_only: true}
+    """
+    reference = "from stock import PRICE\ntotal = 3 * PRICE\nitems = [total]\n"
+    said = make(checks, {"stock.py": "PRICE = 7"}, "hand_in: [lab.py]", reference).output
+    assert "the right value of `total`" in said and "`items`" not in said
+    assert "Students get stock.py" in said

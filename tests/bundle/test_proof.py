@@ -14,12 +14,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.bundle.observation import ObservingSandbox
 from grader.bundle.selection import Selector
 from grader.bundle.unpacking import layers_of
 from grader.bundle.writing import prove_bundle
 from grader.errors import InputError
 from grader.planning.load import load_scheme
+from grader.planning.observation import ObservingSandbox
 from helpers import write, write_scheme, zipped
 from prying import decoded_text
 

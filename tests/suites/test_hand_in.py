@@ -167,3 +167,28 @@ def test_a_provided_file_replaces_a_copy_wherever_that_lies(course, check):
     # This module has only its name in common with the course's.
     own = {"lab.py": "from lib.stock import total", "lib/stock.py": "def total(): return 7"}
     assert lab.mark(own).score == 1
+
+
+@pytest.mark.parametrize(
+    "check", ["examples: [double(3)]", "pytest: checks.py", "suite: test_lab.py"]
+)
+def test_a_module_that_holds_the_answer_is_not_left_to_the_course(course, check):
+    files = {
+        "method.py": RIGHT,
+        "checks.py": "def test(submission): assert submission.double(3) == 6",
+        "test_lab.py": TEST,
+    }
+    model, checks = "from method import double", f"- {{id: a, marks: 1, {check}}}"
+    with pytest.raises(InputError, match="defines `double`, which they are to write") as refusal:
+        course(model, checks, "hand_in: [lab.py]", files)
+    line = re.search(r"hand_in: \[.*\]", str(refusal.value))[0]
+    lab = course(model, checks, line, files)
+    assert (lab.mark(model).score, lab.mark(RIGHT).score) == (0, 1)
+
+
+def test_nor_is_a_helper_that_the_starter_asks_for(course):
+    model = "from stock import count\ndef total(): return count() + 1"
+    files = {"stock.py": STOCK, "start.py": "def count(): ...\ndef total(): ..."}
+    top = "hand_in: [lab.py]\nstarter: start.py"
+    with pytest.raises(InputError, match="defines `count`"):
+        course(model, "- {id: a, marks: 1, examples: [total()]}", top, files)

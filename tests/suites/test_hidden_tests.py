@@ -193,3 +193,30 @@ def test_a_comment_may_quote_a_visible_test_but_no_hidden_one(suite):
         assert quotes_hidden_case(comment, checks)
     for comment in "Try double(1234).", "You return None. Use a word such as `ab`.":
         assert not quotes_hidden_case(comment, checks)
+
+
+SHARED_TABLE = f"""{HEAD}
+    class Doubling(unittest.TestCase):
+        def setUp(self):
+            self.numbers = NUMBERS
+        def test_open(self): self.assertEqual(double(self.numbers[0]), 6)
+        @visibility("hidden")
+        def test_kept(self): self.assertGreater(double(self.numbers[-1] + 0), 0)
+"""
+
+
+@pytest.mark.parametrize(
+    "numbers", ["[3, 70123]", "[*map(int, pathlib.Path('numbers.txt').read_text().split())]"]
+)
+def test_visible_tests_that_share_a_table_with_hidden_ones_give_only_verdicts(suite, numbers):
+    lab = suite(SHARED_TABLE.replace("NUMBERS", numbers), files={"numbers.txt": "3 70123"})
+    assert "70123" not in seen_by_student(lab.mark(ECHO))
+    assert "which holds a case of the hidden check" in lab.plan.checks[0].warnings[0]
+    assert lab.mark("def double(x):\n    return 6 * (x == 3)").score == 6
+
+
+def test_a_shared_table_with_no_hidden_case_leaves_visible_tests_open(suite):
+    tests = SHARED_TABLE.replace("NUMBERS", "[3]").replace("+ 0", "+ 70123")
+    lab = suite(tests)
+    assert "ValueError: ([3], [])" in seen_by_student(lab.mark(ECHO))
+    assert not lab.plan.checks[0].warnings

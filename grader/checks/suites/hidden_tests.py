@@ -33,7 +33,7 @@ from grader.values.text import plural, printable
 
 _RELEASE_ORDER = ("visible", "after_due_date", "after_published")
 _SURVEY_SLOWDOWN = 3
-_RUNS_WITH_HIDDEN = "This test runs together with hidden tests, so its details are not shown."
+RUNS_WITH_HIDDEN = "This test runs together with hidden tests, so its details are not shown."
 
 
 def with_hidden_tests_apart(check: PlannedCheck, context: Context) -> PlannedCheck:
@@ -60,7 +60,7 @@ def with_hidden_tests_apart(check: PlannedCheck, context: Context) -> PlannedChe
                 )
             )
     tests = [
-        replace(test, hide_errors=_RUNS_WITH_HIDDEN) if test.id in withheld else test
+        replace(test, hide_errors=RUNS_WITH_HIDDEN) if test.id in withheld else test
         for test in suite.tests
     ]
     for warning in warnings:

@@ -13,9 +13,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.bundle.observation import SeenCall, Value
-from grader.bundle.survey import Survey
 from grader.checks.plan import PlannedCheck
+from grader.planning.observation import SeenCall, Value
+from grader.planning.survey import Survey
 from grader.values.text import printable
 
 _TOKEN = re.compile(r"(?<![\w)\]])-?\d+(?:\.\d+)?(?!\w)|\w+")

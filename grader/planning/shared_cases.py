@@ -1,0 +1,102 @@
+"""Finds hidden cases that visible checks' workers still hold once the hidden tests are cut out.
+
+A table or a data file may serve both kinds of test. It cannot be cut safely, since the reference
+passing with less does not show that every student's mark would stay the same.
+"""
+
+import ast
+import logging
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.suites.hidden_tests import RUNS_WITH_HIDDEN
+from grader.checks.suites.pruning import Modules
+from grader.checks.suites.shared_files import given_to_work, modules_of
+from grader.languages.python.scopes import is_docstring
+from grader.notebooks.script import python_in
+from grader.planning.hidden_cases import HiddenCases
+from grader.planning.observation import ObservingSandbox
+from grader.planning.staff_files import private_paths
+from grader.planning.survey import survey
+from grader.scheme.file import SchemeFile
+from grader.values.decoding import decode_text
+from grader.values.digest import short_digest
+from grader.values.text import printable
+
+
+def with_shared_cases_withheld(source: SchemeFile, context: Context) -> Plan:
+    """Returns the plan, with only verdicts from visible tests whose files hold a hidden case."""
+    plan = context.plan
+    shared = {check.spec.id: dict(_shared_texts(check, context)) for check in plan.checks}
+    if not any(shared.values()):
+        return plan
+    files = {file for texts in shared.values() for file in texts}
+    sharing = (check for check in plan.checks if check.suite and files & check.suite.files.keys())
+    suites = replace(plan, checks=tuple(sharing))
+    with ObservingSandbox(private_paths(source), context.sandbox.isolation) as sandbox:
+        seen = survey(Context(suites, source.folder, sandbox, explain_fully=False), sandbox, ())
+    cases = HiddenCases(seen, python_in(context.reference_path.read_bytes()))
+    checks = []
+    for check in plan.checks:
+        for file, text in shared[check.spec.id].items():
+            if case := cases.found_in(text, seen.is_task_data(file), is_shared=True):
+                why = f"its visible tests need {file}, which holds {case}"
+                check = _with_verdicts_only(check, why)
+                break
+        checks.append(check)
+    return replace(plan, checks=tuple(checks))
+
+
+def _shared_texts(check: PlannedCheck, context: Context) -> Iterator[tuple[str, str]]:
+    """Yields each file that the check's visible tests share with hidden ones, less its tests."""
+    suite = check.suite
+    if not suite or check.spec.hidden or not any(test.is_open for test in suite.tests):
+        return
+    secret = [other.suite for other in context.plan.checks if other.suite and _is_secret(other)]
+    visible = suite.narrowed_to(suite.parts[0]) if suite.parts else suite
+    names = {name for other in secret for name in other.files if name in visible.files}
+    names -= {*given_to_work(visible, context), visible.settings}
+    modules = modules_of(visible)
+    for name in sorted(names):
+        text = _tables_in(modules[name]) if name in modules else decode_text(visible.files[name])
+        if text:
+            yield name, text
+
+
+def _is_secret(check: PlannedCheck) -> bool:
+    suite = check.suite
+    return check.spec.hidden or bool(suite and not all(test.is_open for test in suite.tests))
+
+
+def _tables_in(module: str) -> str:
+    """Returns the statements of a module, other than its tests, that have a number or a string."""
+    tables = []
+    for statement in Modules({"": module}).statements:
+        if statement.is_test or statement.members or is_docstring(statement.node):
+            continue
+        if any(isinstance(node, ast.Constant) for node in ast.walk(statement.node)):
+            tables.append(ast.unparse(statement.node))
+    return "\n".join(tables)
+
+
+def _with_verdicts_only(check: PlannedCheck, why: str) -> PlannedCheck:
+    """Hides why each test fails. The tests keep their workers and files, so no mark changes."""
+    suite = check.suite
+    assert suite
+    tests = tuple(
+        replace(test, hide_errors=test.hide_errors or RUNS_WITH_HIDDEN) for test in suite.tests
+    )
+    warning = printable(
+        f"In `{check.spec.id}`, students get only verdicts: {why}. Give the hidden cases a name "
+        "or a file of their own."
+    )
+    logging.getLogger(__name__).warning("Warning: %s", warning)
+    return replace(
+        check,
+        warnings=(*check.warnings, warning),
+        suite=replace(suite, tests=tests),
+        cases_digest=short_digest((check.cases_digest, RUNS_WITH_HIDDEN)),
+    )
