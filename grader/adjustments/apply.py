@@ -52,6 +52,8 @@ class StudentAdjustments:
 class Adjustments:
     by_id: dict[str, StudentAdjustments] = field(default_factory=dict)
     for_groups: dict[str, list[str]] = field(default_factory=dict)
+    withheld: set[str] = field(default_factory=set)
+    """Those comments to groups that nobody gets, even a student who passed the hidden test."""
     notices: list[str] = field(default_factory=list)
     digest: str = ""
     """The SHA-256 of the file, if there is one."""
@@ -102,7 +104,7 @@ class Adjuster:
         comments = [
             text
             for _, text in self._group_comments(result)
-            if not quotes_hidden_case(text, result.checks)
+            if text not in self.sheet.withheld and not quotes_hidden_case(text, result.checks)
         ]
         version = self._version_judged(result, given)
         to_confirm = [*given.to_confirm]

@@ -4,9 +4,9 @@ Staff type the comment themselves, so this one secret can only be looked for in 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
-from grader.results.model import CheckResult, Failure
+from grader.results.model import CheckResult, Failure, SubmissionResult
 
 _SHORTEST_TELLING_TEXT = 4
 _LITERAL = re.compile(
@@ -18,14 +18,31 @@ _SAYS_NOTHING = {"none", "true", "false", "(nothing)"}
 
 def quotes_hidden_case(comment: str, checks: tuple[CheckResult, ...]) -> bool:
     """Returns True if the comment has an input or an answer that only hidden tests show."""
+    said = _squeezed(comment)
+    return any(text in said for text in _hidden_texts(checks, _quotable))
+
+
+def quoting_hidden_calls(
+    comments: Collection[str], results: Iterable[SubmissionResult]
+) -> set[str]:
+    """Finds the comments with a hidden call that anyone in the class failed, and so staff saw."""
+    if not comments:
+        return set()
+    calls = _hidden_texts((check for result in results for check in result.checks), _calls)
+    said = {comment: _squeezed(comment) for comment in comments}
+    return {comment for comment in said if any(call in said[comment] for call in calls)}
+
+
+def _hidden_texts(
+    checks: Iterable[CheckResult], pieces_of: Callable[[Failure], Iterator[str]]
+) -> set[str]:
     hidden: set[str] = set()
     public: set[str] = set()
     for check in checks:
         for failure, is_hidden in _failures(check):
-            (hidden if is_hidden else public).update(map(_squeezed, _quotable(failure)))
-    said = _squeezed(comment)
+            (hidden if is_hidden else public).update(map(_squeezed, pieces_of(failure)))
     telling = hidden - public - _SAYS_NOTHING
-    return any(len(text) >= _SHORTEST_TELLING_TEXT and text in said for text in telling)
+    return {text for text in telling if len(text) >= _SHORTEST_TELLING_TEXT}
 
 
 def _failures(check: CheckResult) -> Iterator[tuple[Failure, bool]]:
@@ -35,6 +52,10 @@ def _failures(check: CheckResult) -> Iterator[tuple[Failure, bool]]:
             yield test.failure, check.hidden or not test.is_open
     if not check.tests and check.failure and check.failure.cause not in ("missing", "rule"):
         yield check.failure, check.hidden
+
+
+def _calls(failure: Failure) -> Iterator[str]:
+    yield from _CALL_WITH_LITERAL.findall(f"{failure.call}\n{failure.test_code}")
 
 
 def _quotable(failure: Failure) -> Iterator[str]:

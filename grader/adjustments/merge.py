@@ -33,6 +33,7 @@ from grader.adjustments.extensions import (
     owner_for,
     owners_in,
 )
+from grader.adjustments.hidden_cases import quoting_hidden_calls
 from grader.adjustments.lateness import local
 from grader.adjustments.owners import Owner, Register
 from grader.adjustments.rubrics import Rubric, rubrics_of
@@ -99,7 +100,10 @@ class Merger:
         notices += causes[:_MAX_NAMED]
         if causes[_MAX_NAMED:]:
             notices.append(f"{len(causes) - _MAX_NAMED} more like that are among the flags.")
-        return replace(self.sheet, by_id=self.sheet.by_id | by_id, notices=notices)
+        comments = [text for texts in self.sheet.for_groups.values() for text in texts]
+        withheld = quoting_hidden_calls(comments, self.course.submissions)
+        by_id = self.sheet.by_id | by_id
+        return replace(self.sheet, by_id=by_id, notices=notices, withheld=withheld)
 
     def for_one(self, result: SubmissionResult) -> StudentAdjustments:
         in_sheet = self.sheet.by_id.get(result.id)

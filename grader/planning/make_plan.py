@@ -27,7 +27,11 @@ from grader.planning.hand_in import refuse_answers_left_to_the_course
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
 from grader.planning.proof import hollow_checks
-from grader.planning.provided import provided_by, refuse_outputs_as_inputs
+from grader.planning.provided import (
+    provided_by,
+    refuse_outputs_as_inputs,
+    with_hidden_data_warned_of,
+)
 from grader.planning.rule_names import check_rules
 from grader.planning.shared_cases import with_shared_cases_withheld
 from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
@@ -92,6 +96,7 @@ def _planned(
         context, seconds, _ = answer({n: data for n, data in provided.items() if n not in outputs})
     checks = [_with_outputs_noted(check, outputs, writes) for check in context.plan.checks]
     checks = [without_hidden_parts(check, context) for check in checks]
+    checks = with_hidden_data_warned_of(source, context.plan.provided, checks)
     refuse_outputs_as_inputs(source, checks)
     refuse_answers_left_to_the_course(source, checks)
     mistakes = _mistakes(source, context, all_checks=only is None)

@@ -1,11 +1,17 @@
 """The files that the course gives to every submission."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Collection, Sequence
+from posixpath import basename
+
+from msgspec.structs import replace
 
 from grader.checks.plan import PlannedCheck
+from grader.checks.suites.shared_files import modules_of
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules, is_handed_in
+from grader.values.text import printable
 
 
 def provided_by(source: SchemeFile) -> dict[str, bytes]:
@@ -30,3 +36,35 @@ def refuse_outputs_as_inputs(source: SchemeFile, checks: Sequence[PlannedCheck])
             cause = f"the reference writes {name} in `{writer}`, and this check gets an old copy"
             advice = "Delete that copy. If a test reads it, have it read one under another name."
             raise source.locations.error(("checks", index), cause, advice)
+
+
+def with_hidden_data_warned_of(
+    source: SchemeFile, provided: Collection[str], checks: Sequence[PlannedCheck]
+) -> list[PlannedCheck]:
+    """Warns of provided data that only a hidden check names, since every worker can read it."""
+    data = [name for name in provided if not name.endswith(".py")]
+    if not data or not any(check.spec.hidden for check in checks):
+        return list(checks)
+    scheme = source.scheme
+    task = [name for name in (scheme.reference, scheme.starter, scheme.handout) if name]
+    texts = [(source.folder / name).read_bytes().decode(errors="replace") for name in task]
+    public = "\n".join([*texts, *(_inputs_of(check) for check in checks if not check.spec.hidden)])
+    unnamed = [name for name in data if basename(name) not in public]
+    warned = []
+    for check in checks:
+        inputs = _inputs_of(check) if check.spec.hidden and unnamed else ""
+        if names := [name for name in unnamed if basename(name) in inputs]:
+            warning = printable(
+                f"The hidden check `{check.spec.id}` uses {names[0]}, but work can read "
+                "all of `provide` in any check. To keep it secret, take it out of `provide`, and "
+                "use it from a hidden `suite` or under a run's `files`."
+            )
+            logging.getLogger(__name__).warning("Warning: %s", warning)
+            check = replace(check, warnings=(*check.warnings, warning))
+        warned.append(check)
+    return warned
+
+
+def _inputs_of(check: PlannedCheck) -> str:
+    tests = modules_of(check.suite).values() if check.suite else ()
+    return "\n".join([*tests, *(repr(case.call) for case in check.cases)])

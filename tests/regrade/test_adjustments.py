@@ -147,6 +147,19 @@ def test_a_comment_cannot_give_a_hidden_case_away(lab):
     assert "withheld from 2" in lab.results.notices[0]
 
 
+def test_nor_a_hidden_case_that_only_classmates_failed(lab):
+    lab.set_scheme("""
+        - {id: open, marks: 1, examples: [double(-3)]}
+        - {id: secret, marks: 1, hidden: true, examples: [double(86421)]}
+    """)
+    write(lab.work, {"cy/lab.py": "def double(n): return abs(2 * n)"})
+    lab.grade()
+    lab.adjust(f"id,comment\n{lab['cy'].checks[0].group},Compare double(86421)")
+    lab.grade()
+    assert "86421" not in lab.page("students/cy")
+    assert "withheld from 1" in lab.results.notices[0]
+
+
 def test_edits_saved_as_a_workbook_are_not_passed_over(lab):
     lab.grade()
     write(lab.out, {"adjustments.ods": b"PK"})

@@ -220,3 +220,25 @@ def test_a_shared_table_with_no_hidden_case_leaves_visible_tests_open(suite):
     lab = suite(tests)
     assert "ValueError: ([3], [])" in seen_by_student(lab.mark(ECHO))
     assert not lab.plan.checks[0].warnings
+
+
+def test_provided_data_that_only_a_hidden_check_names_is_warned_of(course):
+    checks = """
+        - {id: open, marks: 1, examples: ['read("small.txt")']}
+        - {id: again, marks: 1, hidden: true, examples: ['read("small.txt")']}
+        - {id: kept, marks: 1, hidden: true, examples: ['read("large.txt")']}
+    """
+    model, files = "def read(name): return open(name).read()", {"small.txt": "a", "large.txt": "b"}
+    lab = course(model, checks, "provide: [small.txt, large.txt]", files)
+    (warning,) = (warning for check in lab.plan.checks for warning in check.warnings)
+    assert "`kept` uses large.txt" in warning
+
+
+@pytest.mark.parametrize("name", ["doubles.{}", "doubles_{}", "doubles().{}"])
+def test_a_name_made_from_a_hidden_input_is_never_suggested(course, name):
+    checks = "- {id: a, marks: 1, hidden: true, examples: [note(701), double(1)], partial: true}"
+    note = f"def note(x):\n    globals()[{name!r}.format(x)] = note\n    return x\n"
+    work = note + "def doubles(): ...\ndel doubles\n"
+    result = course(note + RIGHT, checks).mark(work)
+    assert "There is no function called `double`" in seen_by_student(result)
+    assert "701" not in for_student(result).checks[0].message
