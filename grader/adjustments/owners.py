@@ -6,15 +6,16 @@ which never changes, and a `Register` translates between keys and the ids of the
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.adjustments.decisions import Change, Decisions, Slot
+from grader.adjustments.decisions import CLASS, Change, Decisions, Slot
 from grader.adjustments.extensions import owner_for
 from grader.lms.tables import loose_id
 from grader.results.origin import Person
+from grader.values.digest import short_digest
 
 
 class Owner(Struct, frozen=True, omit_defaults=True):
@@ -39,11 +40,32 @@ class Owner(Struct, frozen=True, omit_defaults=True):
         return [name for name in (self.group, *(person.name for person in self.people)) if name]
 
     @property
+    def sole_id(self) -> str:
+        """An id for adjustments.csv that no other owner can ever have."""
+        return f"{self.key.partition('/')[0]}/k{short_digest(self.key)[:6]}"
+
+    @property
     def label(self) -> str:
         names = ", ".join(person.name for person in self.people if person.name)
         if self.group:
             names = f"{self.group}: {names}"
         return f"{names} ({self.ids[-1]})" if names else self.ids[-1]
+
+
+def with_strays(known: Sequence[Owner], stored: Decisions) -> list[Owner]:
+    """Adds an owner for each key that the store has and the record lacks.
+
+    The store may be another folder's, or have outlived its record. Nothing is then known of such
+    an owner but an id that they once had, and the work that markers saw.
+    """
+    keys = {CLASS, *(owner.key for owner in known)}
+    owners = list(known)
+    for key, decided in stored.by_owner.items():
+        if decided and key not in keys:
+            versions, parts = sorted(stored.versions_judged(key)), key.split("/")
+            is_person = len(parts) > 1 and not versions  # As in `moodle/7301`.
+            owners.append(Owner(key, (parts[is_person],), versions=tuple(versions or ["unknown"])))
+    return owners
 
 
 class Register:
@@ -81,6 +103,10 @@ class Register:
     @property
     def owners(self) -> tuple[Owner, ...]:
         return tuple(self.by_key.values())
+
+    def key_of(self, name: str) -> str:
+        """Returns the key for a submission's id, or for a missing person's slot owner."""
+        return self._keys.get(name, name)
 
     def holders_of(self, submission_id: str) -> list[Owner]:
         """Lists the owners who have ever had this id."""
@@ -120,7 +146,7 @@ class Register:
         """Returns a marker's change with keys in place of ids."""
 
         def stored(slot: Slot) -> Slot:
-            return slot._replace(owner=self._keys.get(slot.owner, slot.owner))
+            return slot._replace(owner=self.key_of(slot.owner))
 
         return replace(change, entries={stored(s): made for s, made in change.entries.items()})
 
@@ -136,6 +162,6 @@ class Register:
 
     def name_if_absent(self, owner: Owner) -> str:
         """Returns a name for an absent owner's decisions that nobody in this run looks under."""
-        if owner.key in self.current or not owner.versions:
+        if owner.key in self.current or "/" in owner.key:
             return f"{owner.key}/earlier"
         return owner.key

@@ -36,7 +36,11 @@ def recognise(
     matched = {owner.key for owner in matches.values()}
     others = [replace(owner, is_current=False) for owner in known if owner.key not in matched]
     taken = {owner.key for owner in known}
-    found_people = _trace_missing(others, seen, missing, taken)
+    found_people = _trace_missing(others, seen, matches, missing, taken)
+    others = [
+        _updated_missing(owner, found_people[owner.key][0]) if owner.key in found_people else owner
+        for owner in others
+    ]
     absent = _Index(owner for owner in others if owner.key not in found_people)
     current, renumbered = {}, {}
     for name, new in seen.items():
@@ -47,7 +51,8 @@ def recognise(
                 renumbered[old.ids[-1]] = name
         else:
             # Even another email proves nothing, since that changes with a student's name.
-            suspects = [suspect.key for suspect in absent.like(new)]
+            alike = *absent.like(new), *absent.with_the_work_of(new)
+            suspects = [suspect.key for suspect in alike]
             suspects += [moved_work[name].key] if name in moved_work else []
             doubts = {*owner.may_be, *suspects} - {owner.key, *owner.same_as}
             owner = replace(owner, may_be=tuple(sorted(doubts)))
@@ -59,6 +64,10 @@ def recognise_results(known: Sequence[Owner], results: Results) -> Register:
     origins = {result.id: result.origin for result in results.submissions}
     versions = {result.id: result.version for result in results.submissions}
     return recognise(known, origins, versions, results.missing)
+
+
+def as_missing(person: Person, key: str = "") -> Owner:
+    return Owner(key, (*person.ids.values(),) or (person.name,), (person,))
 
 
 def _as_owner(submission_id: str, origin: Origin | None, version: str) -> Owner:
@@ -98,6 +107,8 @@ def _certain_matches(
     taken = {owner.key for owner in matches.values()}
     # With no names to go by, an id proves nothing once work has changed hands.
     unsure = {owner.key for name, owner in moved_work.items() if not seen[name].names}
+    is_renumbered = any(map(_has_only_a_number, (seen[name] for name in moved_work)))
+    namesakes = Counter(tuple(map(name_key, new.names)) for new in seen.values())
     index = _Index(known)
     claims: dict[str, list[str]] = defaultdict(list)
     for name, new in seen.items():
@@ -108,6 +119,9 @@ def _certain_matches(
             for old in index.with_an_id_of(new)
             if old.key not in taken and old.key not in unsure and _certainly_same(old, new)
         ]
+        is_nondescript = not new.names or namesakes[tuple(map(name_key, new.names))] > 1
+        if is_renumbered and is_nondescript and _has_only_a_number(new):
+            fitting = [old for old in fitting if new.versions[-1] in old.versions]
         if fitting:
             best = max(fitting, key=lambda old: (old.ids[-1] == name, old.is_current))
             claims[best.key].append(name)
@@ -120,21 +134,43 @@ def _certain_matches(
     return matches
 
 
+def _has_only_a_number(owner: Owner) -> bool:
+    """Returns True if the only id is a Moodle number, which can be dealt again."""
+    return [list(person.ids) for person in owner.people] == [["moodle"]]
+
+
 def _trace_missing(
-    others: list[Owner], seen: Mapping[str, Owner], missing: Sequence[Person], taken: set[str]
+    others: list[Owner],
+    seen: Mapping[str, Owner],
+    matches: Mapping[str, Owner],
+    missing: Sequence[Person],
+    taken: set[str],
 ) -> dict[str, tuple[Person, str]]:
     """Finds in this run those who were once missing, and adds the newly missing to `others`."""
     once_missing = _Index(owner for owner in others if not owner.versions)
     everyone = [(person, name) for name, owner in seen.items() for person in owner.people]
+
+    def records_of(person: Person) -> list[Owner]:
+        alike = once_missing.like(as_missing(person))
+        return [old for old in alike if _is_missing_person(old, person)]
+
     found: dict[str, tuple[Person, str]] = {}
     for person, submission_id in [*everyone, *((person, "") for person in missing)]:
-        new = Owner("", (*person.ids.values(),) or (person.name,), (person,))
-        same = [old for old in once_missing.like(new) if _is_missing_person(old, person)]
+        new, same = as_missing(person), records_of(person)
         if not same and not submission_id:
             same = [replace(new, key=_free_key(owner_for(person), new, taken))]
             others += same
         found |= {old.key: (person, submission_id) for old in same}
+    for name, earlier in matches.items():  # Their work may have led them to a new id.
+        if earlier.ids[-1] != name and len(earlier.people) == len(seen[name].people) == 1:
+            found |= {old.key: (seen[name].people[0], name) for old in records_of(*earlier.people)}
     return found
+
+
+def _updated_missing(old: Owner, person: Person) -> Owner:
+    known = old.people[0]
+    person = Person(person.name or known.name, known.ids | person.ids)
+    return replace(old, ids=_ending_with(old.ids, as_missing(person).ids), people=(person,))
 
 
 def _is_missing_person(old: Owner, person: Person) -> bool:
@@ -147,6 +183,8 @@ def _certainly_same(old: Owner, new: Owner) -> bool:
     same_id = old.ids[-1] == new.ids[-1]
     if same_id and (old.people, old.group) == (new.people, new.group):
         return True
+    if new.people and not old.people:  # Only the store knows this owner.
+        return same_id and new.versions[-1] in old.versions
     if same_id and not (old.names and new.names):
         return not _certainly_others(old, new)
     if bool(old.group) != bool(new.group):  # Only one of the runs had a roster with the teams.
@@ -214,11 +252,16 @@ class _Index:
     def __init__(self, owners: Iterable[Owner]) -> None:
         self._owners = list(owners)
         self._by_id = self._by(_ids_of)
+        self._by_work = self._by(lambda owner: () if owner.names else owner.versions)
         self._by_name: dict[str, list[Owner]] | None = None
 
     def with_an_id_of(self, owner: Owner) -> list[Owner]:
         found = (other for text in _ids_of(owner) for other in self._by_id.get(text, ()))
         return list({other.key: other for other in found}.values())
+
+    def with_the_work_of(self, owner: Owner) -> list[Owner]:
+        """Lists those who have handed in the same files, and have no name to tell them by."""
+        return self._by_work.get(owner.versions[-1], [])
 
     def like(self, owner: Owner) -> list[Owner]:
         """Lists those who share an id or a name with the owner."""

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from grader.adjustments.owners import Owner, Register
 from grader.errors import InputError, closest
@@ -22,9 +23,8 @@ class Addressees:
     submissions: list[str] = field(default_factory=list)
     absent: Owner | None = None
     """The row's owner, who has no submission in this run."""
-    held: list[str] = field(default_factory=list)
-    """The submissions that the row may be for, whose totals wait until `doubt` is mended."""
-    doubt: str = ""
+    held: dict[str, str] = field(default_factory=dict)
+    """The submissions that the row may be for, each with the doubt that holds its total back."""
 
 
 class RowOwners:
@@ -49,6 +49,10 @@ class RowOwners:
                 for alias in _aliases(origin.people):
                     self._by_alias[alias].append(name)
 
+    @cached_property
+    def _by_sole_id(self) -> dict[str, Owner]:
+        return {owner.sole_id: owner for owner in self._register.owners}
+
     def is_id(self, text: str) -> bool:
         return text in self._origins
 
@@ -60,9 +64,8 @@ class RowOwners:
             holders = _narrowed(holders, name, version)
         reached = {tuple(self._register.submissions_of(owner)) for owner in holders}
         if len(reached) > 1:
-            held = [found for owner in holders for found in self._may_be_for(owner)]
-            doubt = "its id has been more than one student's. Put the student's name in the row."
-            return Addressees(held=held, doubt=doubt)
+            held = (found for owner in holders for found in self._may_be_for(owner))
+            return Addressees(held={found: self._shared_id_doubt(found) for found in held})
         if submissions := next(iter(reached), ()):
             return self._checked(list(submissions), name, version)
         if is_extension and not named and loose_id(who) in self._missing:
@@ -82,6 +85,8 @@ class RowOwners:
 
     def _holders(self, who: str, named: str | None) -> list[Owner]:
         """Lists the owners whom `who` names now, or has ever named."""
+        if "/" in who and who in self._by_sole_id:
+            return [self._by_sole_id[who]]
         earlier = self._register.holders_of(who)
         earlier = [owner for owner in earlier if who in owner.ids] or earlier
         # Someone who was missing is known by their own ids, which do not stand for their team.
@@ -94,6 +99,14 @@ class RowOwners:
         suspects = self._register.current.items()
         doubtful = [name for name, other in suspects if owner.key in other.may_be]
         return self._register.submissions_of(owner) or doubtful
+
+    def _shared_id_doubt(self, submission_id: str) -> str:
+        # A name cannot always mend it: a team keeps its name when its members change.
+        sole_id = self._register.current[submission_id].sole_id
+        return (
+            f"its id has been more than one student's or team's. For this work, make its `id` "
+            f"{sole_id}. For other work, give the `name`, or start its `id` with `#`."
+        )
 
     def _checked(self, submissions: list[str], name: str, version: str) -> Addressees:
         """Holds a row back if its `name` or `version` is not that of the work that it reaches."""
@@ -115,10 +128,10 @@ class RowOwners:
                 f"it was written for {version}, which this folder never marked for this student. "
                 f"If it is for this work, set its `version` to {owner.versions[-1]}."
             )
-            return Addressees(held=submissions, doubt=doubt)
+            return Addressees(held=dict.fromkeys(submissions, doubt))
         if name and names and not is_known_version and not _shares_a_word(name, names):
             doubt = "it has another student's name. Correct its `id` or its `name`."
-            return Addressees(held=submissions, doubt=doubt)
+            return Addressees(held=dict.fromkeys(submissions, doubt))
         return Addressees(submissions)
 
     def _nobody(self, who: str) -> InputError:

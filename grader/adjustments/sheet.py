@@ -144,14 +144,14 @@ class _Reader:
         for submission in found.submissions:
             self.refuse_conflicts(row, submission, filled)
             self.enter(row, self.sheet.by_id.setdefault(submission, StudentAdjustments()), filled)
-        for submission in found.held:
+        for submission, doubt in found.held.items():
             entered = self.sheet.by_id.setdefault(submission, StudentAdjustments())
-            cause = f"Line {row.line} of {self.table.path.name} may be for it, but {found.doubt}"
+            cause = f"Line {row.line} of {self.table.path.name} may be for it, but {doubt}"
             entered.undecided.setdefault(IDENTITY, cause)
         if found.absent:
             self.sheet.absent_owners.add(found.absent.key)
             self.notice(row, f"it is for {found.absent.label}, whom this run did not find.")
-        elif not found.submissions and not found.doubt:
+        elif not found.submissions and not found.held:
             when = "that is early enough" if self.before else "yet"
             self.notice(row, f"`{who}` has an extension, and has handed in nothing {when}.")
 

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
+from msgspec.structs import replace
+
 from grader.errors import InputError
 from grader.intake.entry import Entry
 from grader.lms import moodle_words
-from grader.lms.downloads.time_column import times_in
+from grader.lms.downloads.time_column import TimeColumn, times_in
 from grader.lms.downloads.worksheet import Worksheet
 from grader.lms.feedback import feedback_cell
 from grader.lms.grade_column import GradeColumn, find_grade_column
@@ -24,7 +26,7 @@ from grader.lms.roster import Member, Roster
 from grader.lms.tables import Row, name_key
 from grader.lms.upload import trim_for_upload, upload_obstacles, upload_warnings
 from grader.results.model import CONFIRMATION, IDENTITY, Results, SubmissionResult, tidy
-from grader.results.origin import Origin, Person
+from grader.results.origin import TIMED_BY_ROSTER, Origin, Person
 from grader.values.text import some_of
 
 _NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
@@ -71,10 +73,8 @@ def fill(
     for submission in results.submissions:
         match, origin = matches[submission.id], origins[submission.id]
         filled.unmatched += [f"{submission.id}: {doubt}" for doubt in match.doubts]
-        listed = Entry(submission.id, origin)
-        if origin.source in ("Moodle", "") or not origin.submitted:  # Others have their own.
-            times.complete(listed, match.members)
-        news = _news(submission, origin, listed.origin or origin, rescore)
+        listed = _as_listed(submission.id, origin, match.members, times)
+        news = _news(submission, origin, listed, rescore)
         for member in match.members:
             writer.enter(member, submission, news or _change_of_team(member, origin.group))
             if match.by_name:
@@ -103,13 +103,26 @@ def fill(
     return filled
 
 
+def _as_listed(
+    submission_id: str, origin: Origin, members: list[Member], times: Worksheet | TimeColumn
+) -> Origin:
+    """Returns the origin with the gradebook's times, unless the download had its own."""
+    if origin.submitted and origin.source not in TIMED_BY_ROSTER:
+        return origin
+    entry = Entry(submission_id, replace(origin, submitted=None))
+    times.complete(entry, members)
+    listed = entry.origin or origin
+    if origin.submitted and not listed.submitted:
+        return replace(listed, submitted=origin.submitted, has_unread_time=False)
+    return listed
+
+
 def _news(submission: SubmissionResult, marked: Origin, listed: Origin, rescore: Rescore) -> str:
     """Says why a mark does not fit the times that the gradebook lists, if it does not."""
-    if marked.submitted and listed.submitted != marked.submitted:
-        return (
-            f"it was marked as handed in at {marked.submitted:%Y-%m-%d %H:%M}, and the worksheet "
-            f"now says {listed.submitted:%Y-%m-%d %H:%M}; {_DOWNLOAD_AGAIN}"
-        )
+    then, now = (f"{o.submitted:%Y-%m-%d %H:%M}" if o.submitted else "" for o in (marked, listed))
+    if then and now != then:
+        cause = f"it was marked as handed in at {then}, and the gradebook now says {now}"
+        return f"{cause}; {_DOWNLOAD_AGAIN}"
     if listed != marked and rescore(submission, listed) != submission.score:
         return "the gradebook's times change its late penalty; grade again with this as --roster"
     return ""

@@ -4,6 +4,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
+TIMED_BY_ROSTER = ("Moodle", "Canvas", "")
+"""The sources whose downloads have no times of handing in."""
+
 
 class Person(Struct, frozen=True, omit_defaults=True):
     name: str = ""

@@ -11,7 +11,7 @@ from grader.reports.student_page import student_page
 from grader.results.model import SubmissionResult
 from grader.review.actions import perform
 from grader.review.actions.base import Conflict, Refusal
-from grader.review.classroom import Classroom, handle_of
+from grader.review.classroom import Classroom
 from grader.review.guard import why_refused, with_safe_headers
 from grader.review.navigation import Way, destination
 from grader.review.presence import Presence, Viewer
@@ -202,7 +202,7 @@ class _Routes:
     def _submission(self, result: SubmissionResult) -> Json:
         other = self._others().get(result.id, "")
         html = submission_screen(self.room, self.viewer, result, self.only, other)
-        address = f"submissions/{handle_of(result.id)}"
+        address = f"submissions/{self.room.run.handle(result.id)}"
         return self._screen(html, result.id) | {"address": address}
 
     def _screen(self, html: str, submission_id: str = "") -> Json:

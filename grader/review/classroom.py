@@ -54,26 +54,33 @@ class Standing:
         return [flag for flag in self.final.flags if is_graded and flag not in lasting]
 
 
-def handle_of(submission_id: str) -> str:
-    """Names a submission in addresses, which must not say whose it is."""
-    return sha256(submission_id.encode()).hexdigest()[:12]
+def handle_of(key: str) -> str:
+    """Names an owner in addresses, which must not say who they are."""
+    return sha256(key.encode()).hexdigest()[:12]
 
 
 class Run:
     """What one run of `grade` found, indexed."""
 
-    def __init__(self, automatic: Automatic) -> None:
-        self.automatic, self.course = automatic, automatic.results
-        self.by_handle = {handle_of(each.id): each for each in self.course.submissions}
+    def __init__(self, automatic: Automatic, register: Register) -> None:
+        self.automatic, self.course, self._register = automatic, automatic.results, register
+        self.by_handle = {self.handle(each.id): each for each in self.course.submissions}
         self.by_id = {each.id: each for each in self.course.submissions}
         self.by_owner = self.by_id | {
             owner: each for each in self.course.submissions for owner in owners_in(each.origin)
         }
         """Finds the submission that a slot's owner stands for."""
-        self.missing = {handle_of(owner_for(each)): each for each in self.course.missing}
+        self.missing = {self.handle(owner_for(each)): each for each in self.course.missing}
         """Those who handed in nothing, by handle."""
         self._by_name = [each.id for each in by_name(self.course.submissions)]
         self._by_alias = [self.by_handle[handle].id for handle in sorted(self.by_handle)]
+
+    def handle(self, name: str) -> str:
+        """Returns the handle for a submission's id, or for a missing person's slot owner.
+
+        It comes from the key, so an open screen stays with its student if a regrade renumbers them.
+        """
+        return handle_of(self._register.key_of(name))
 
     def order(self, anonymous: bool) -> list[str]:
         """Lists the ids. Alphabetical order would give an anonymous student away."""
@@ -105,8 +112,10 @@ class Classroom:
     def __init__(self, out: Path) -> None:
         self.out, self.lock, self._store = out, threading.Lock(), Store(out)
         self._stamps = self.stamps()
-        self._versions_seen = versions_seen(published := read_results(out, adjusted=False))
-        self._read_run(published)
+        self._read_run(published := read_results(out, adjusted=False))
+        seen = versions_seen(published).items()
+        self._versions_seen = {self.run.handle(name): version for name, version in seen}
+        """By handle, which outlasts an id."""
         self.trouble = ""
         """Why the files could not be read again. What was last read is shown meanwhile."""
         self._tried: object = None
@@ -154,7 +163,8 @@ class Classroom:
         """Reads everything or nothing, so that no decision is set beside another run's ids."""
         automatic = read_automatic(self.out)
         entries = automatic.read_entries(open_record(self.out, published).owners, self.out)
-        self.run, (self._register, self._sheet, self.decisions) = Run(automatic), entries
+        self.run = Run(automatic, entries.register)
+        self._register, self._sheet, self.decisions = entries
 
     def _new_merger(self) -> Merger:
         return self.run.automatic.merger(StaffEntries(self._register, self._sheet, self.decisions))
@@ -190,13 +200,15 @@ class Classroom:
     def _adjust_all(self) -> None:
         self.merger = self._new_merger()
         self.standings = {name: self._standing(each) for name, each in self.run.by_id.items()}
-        for name, each in self.standings.items():
-            self._versions_seen[name] = each.final.adjusted_version or each.final.version
+        for handle, result in self.run.by_handle.items():
+            final = self.standings[result.id].final
+            self._versions_seen[handle] = final.adjusted_version or final.version
 
     def _standing(self, result: SubmissionResult) -> Standing:
         given, course = self.merger.for_one(result), self.run.course
         entered = replace(self._sheet, by_id={result.id: given})
-        final = Adjuster(course, self.merger.late, entered, self._versions_seen).adjust(result)
+        seen = {result.id: self._versions_seen.get(self.run.handle(result.id), result.version)}
+        final = Adjuster(course, self.merger.late, entered, seen).adjust(result)
         unmarked = tuple(each.id for each in course.manual if each.id not in given.manual)
         return Standing(given, final, () if given.override else unmarked)
 

@@ -18,6 +18,8 @@ _ADVICE = "Choose a new folder for --out. If it is the same assignment, add --sa
 _DEFINED_NAME = re.compile(rb"\b(?:def|class) +(\w+)")
 _SMALLEST_CLASS = 5
 """In a smaller class, everyone may well have handed in again."""
+_SHARED_BY_CHANCE = 0.2
+"""Some of any class hand in an empty file, or the last assignment's."""
 
 
 class OtherAssignment(InputError):
@@ -75,10 +77,19 @@ def _difference(old: Assignment, new: Assignment, is_same_file: bool) -> str:
     return f"it has another reference, and another {'place' if same_title else 'title'}"
 
 
-def refuse_other_download(known: Sequence[Owner], versions: Iterable[str], out: Path) -> None:
-    """Refuses a download in which none of the work is any that the folder has marked."""
+def refuse_other_download(
+    known: Sequence[Owner], versions: Iterable[str], size: int, out: Path
+) -> None:
+    """Refuses a download, of `size` submissions, that has hardly any of the folder's work."""
     count = sum(owner.is_current for owner in known)
+    if count < _SMALLEST_CLASS:
+        return
     marked = {version for owner in known for version in owner.versions}
-    if count >= _SMALLEST_CLASS and marked.isdisjoint(versions):
-        cause = f"none of the {count} submissions that it has marks for is in this download"
-        raise OtherAssignment(f"{cause}, which may be another assignment's", _ADVICE, out)
+    found = 0
+    for version in versions:
+        found += version in marked
+        if found > _SHARED_BY_CHANCE * min(count, size):
+            return
+    share = f"only {found}" if found else "none"
+    cause = f"this download has {share} of the {count} submissions that it has marks for"
+    raise OtherAssignment(f"{cause}, and may be another assignment's", _ADVICE, out)

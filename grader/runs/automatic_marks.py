@@ -9,7 +9,7 @@ from msgspec import Struct
 from grader.adjustments.apply import Adjustments
 from grader.adjustments.decisions import Decisions
 from grader.adjustments.merge import CutOff, Merger
-from grader.adjustments.owners import Owner, Register
+from grader.adjustments.owners import Owner, Register, with_strays
 from grader.adjustments.recognise import recognise_results
 from grader.adjustments.row_owner import RowOwners
 from grader.adjustments.sheet import read_adjustments
@@ -46,8 +46,9 @@ class Automatic(Struct):
 
     def read_entries(self, known: Sequence[Owner], out: Path) -> StaffEntries:
         """Reads what staff have decided, and works out whose each decision is in this run."""
-        register = recognise_results(known, self.results)
-        decisions = register.as_of_this_run(Store(out).read())
+        stored = Store(out).read()
+        register = recognise_results(with_strays(known, stored), self.results)
+        decisions = register.as_of_this_run(stored)
         return StaffEntries(register, self.read_sheet(register, out), decisions)
 
     def read_sheet(self, register: Register, out: Path) -> Adjustments:

@@ -9,18 +9,21 @@ from grader.adjustments.sheet_file import sheet_paths
 from grader.adjustments.store import STORE, Store
 from grader.results.storage import to_json
 from grader.runs.losses import open_record
-from grader.runs.output_folder import OutputFolder, require_marks_folder
+from grader.runs.output_folder import PREVIOUS, OutputFolder, require_marks_folder
 from grader.runs.record import RECORD
 
 
 def backup_zip(out: Path) -> bytes:
-    """Packs the record and the decisions. It takes no lock, so markers and runs carry on."""
+    """Packs the record, the decisions and the last results, with no lock to stop anyone."""
     require_marks_folder(out)
     # The record comes first: the store may then be ahead of it, which is no loss.
-    record = open_record(out, OutputFolder(out).last_results())
+    last = OutputFolder(out).last_results()
+    record = open_record(out, last)
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr(RECORD, to_json(record) + b"\n")
+        if last:  # Only these say which work a row with no `version` was written for.
+            archive.writestr(PREVIOUS.as_posix(), to_json(last))
         for sheet in filter(Path.exists, sheet_paths(out)):
             archive.write(sheet, sheet.name)
         if (store := Store(out)).revision():

@@ -11,9 +11,10 @@ from typing import Protocol, TypeVar
 from msgspec.structs import replace
 
 from grader.adjustments.apply import Adjustments
+from grader.adjustments.decisions import Decisions
 from grader.adjustments.extensions import cut_offs
 from grader.adjustments.merge import CutOff
-from grader.adjustments.owners import Register
+from grader.adjustments.owners import Register, with_strays
 from grader.adjustments.recognise import recognise
 from grader.adjustments.row_owner import RowOwners
 from grader.adjustments.sheet import read_adjustments
@@ -46,7 +47,7 @@ from grader.runs.final_marks import adjust, publish
 from grader.runs.losses import open_record
 from grader.runs.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.runs.record import Record, save_record
-from grader.runs.run_inputs import Inputs, LastRun, Request, is_same_scheme
+from grader.runs.run_inputs import Inputs, LastRun, Request, is_same_path, refuse_old_times
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.file import SchemeFile
@@ -132,7 +133,7 @@ def _start(
     if record.assignment and record.owners and not options.same_assignment:
         # An earlier grader recorded only the name of the scheme's file.
         is_named = not last.scheme and bool(previous and scheme.name in previous.files)
-        is_same_file = is_named or is_same_scheme(last, scheme, out)
+        is_same_file = is_named or is_same_path(last.scheme, scheme, out)
         refuse_other_scheme(record.assignment, assignment_of(source), is_same_file, out)
     inputs = request.completed(last, out)
     _keep_apart(out, inputs.scheme, inputs.submissions)
@@ -196,30 +197,45 @@ def read(run: _Run, planned: _Planned) -> tuple[Download, CutOff | None]:
     if before:
         # Extensions decide which attempt is marked, so they are read first, against all attempts.
         with opening(before=None) as everything:
-            register, sheet = _read_sheet(run, planned, everything, before)
+            register, sheet = _read_sheet(run, planned, everything, before, stored)
             origins = {entry.id: entry.origin for entry in everything.entries}
             extended = cut_offs(sheet, register.as_of_this_run(stored), origins, before)
     download = run.resources.enter_context(opening(before=before, extended=extended))
     if download.source:
         found = plural(len(download.entries), "submission")
         run.progress.say(f"Found {found} from {download.source}")
-    if not run.options.same_assignment and inputs.before == run.record.last_run.before:
-        readable = (entry for entry in download.entries if not entry.problem)
-        refuse_other_download(run.record.owners, (_version(e, wanted) for e in readable), out)
+    _check_download(run, download, bool(late))
     if (sheet_file := find_sheet(out, inputs.encoding)) and has_entries(
         sheet_file, inputs.encoding
     ):
-        _read_sheet(run, planned, download, before)
+        _read_sheet(run, planned, download, before, stored)
     return download, CutOff(before, extended, before is not inputs.before) if before else None
 
 
+def _check_download(run: _Run, download: Download, has_late_policy: bool) -> None:
+    """Sees that the download is this folder's, and that a remembered roster still fits it."""
+    inputs, out, last = run.inputs, run.options.out, run.record.last_run
+    known, wanted = run.record.owners, run.source.scheme.file_name
+    readable = [entry for entry in download.entries if not entry.problem]
+    # Another time may pick other attempts for everyone, from the same download.
+    is_retimed = inputs.before != last.before and is_same_path(
+        last.submissions, inputs.submissions, out
+    )
+    if not (run.options.same_assignment or is_retimed):
+        refuse_other_download(known, (_version(e, wanted) for e in readable), len(readable), out)
+    if has_late_policy and inputs.roster and not run.options.request.roster and run.previous:
+        work = ((entry, _version(entry, wanted)) for entry in readable)
+        refuse_old_times(run.previous, work, inputs.roster)
+
+
 def _read_sheet(
-    run: _Run, planned: _Planned, download: Download, before: datetime | None
+    run: _Run, planned: _Planned, download: Download, before: datetime | None, stored: Decisions
 ) -> tuple[Register, Adjustments]:
     origins = {entry.id: entry.origin for entry in download.entries}
     wanted = run.source.scheme.file_name
     versions = {entry.id: _version(entry, wanted) for entry in download.entries}
-    register = recognise(run.record.owners, origins, versions, download.missing)
+    known = with_strays(run.record.owners, stored)
+    register = recognise(known, origins, versions, download.missing)
     owners, encoding = RowOwners(register, origins, download.missing), run.inputs.encoding
     sheet = read_adjustments(
         run.options.out, planned.course, planned.late, owners, encoding, before

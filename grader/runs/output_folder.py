@@ -37,6 +37,8 @@ from grader.runs.record import RECORD, Record
 
 SIMILARITY_LINK = "similarity.txt"
 """In the state folder: the path to the last similarity report that was made from these marks."""
+PREVIOUS = Path(STATE, "previous.json")
+"""The last results, while they are withdrawn."""
 PAGE_FOLDERS = ("students", "staff")
 _OUTPUT = (*PAGE_FOLDERS, "marks.csv", "index.html", RESULTS)
 """In the order in which they are put back."""
@@ -54,7 +56,7 @@ class _AnyResults(Struct):
 class OutputFolder:
     def __init__(self, out: Path) -> None:
         self.out, self.state = out, out / STATE
-        self._pending, self._previous = self.state / "pending", self.state / "previous.json"
+        self._pending, self._previous = self.state / "pending", out / PREVIOUS
         self.is_withdrawn = False
 
     def withdraw(self) -> None:
@@ -139,7 +141,7 @@ def is_marks_folder(out: Path) -> bool:
     """Returns True for a folder that `grade` has begun, with this grader or an earlier one."""
     if is_bundle(out):
         return False
-    if any((out / STATE / name).is_file() for name in (CACHE, "previous.json", "lock")):
+    if any((out / STATE / name).is_file() for name in (CACHE, PREVIOUS.name, "lock")):
         return True
     for path, kind in (out / RECORD, Record), (out / RESULTS, _AnyResults):
         with suppress(InputError):

@@ -5,11 +5,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.adjustments.recognise import recognise_results
+from grader.adjustments.decisions import Decisions
+from grader.adjustments.extensions import owners_in
+from grader.adjustments.owners import Owner, with_strays
+from grader.adjustments.recognise import as_missing, recognise_results
 from grader.adjustments.sheet_file import sheet_paths
 from grader.adjustments.store import Store
 from grader.errors import InputError
 from grader.results.model import Results
+from grader.results.origin import Origin
 from grader.results.storage import ADJUSTMENTS, adjustments_digest
 from grader.runs.assignment import assignment_in
 from grader.runs.automatic_marks import Automatic, read_automatic
@@ -20,22 +24,19 @@ _TOO_LATE = ("it came too late", "that is early enough")
 
 
 def record_from_results(results: Results, out: Path) -> Record:
-    """Takes every decision to be for whoever had its id in the last run."""
     automatic = None
     with suppress(InputError):
         automatic = read_automatic(out)
-    decisions, owners = Store(out).read(), recognise_results((), results).by_key
-    for result in results.submissions:
-        # Where an id may have changed hands since, its decisions are held and not trusted.
-        if not results.record_entry:
-            judged = {*decisions.versions_judged(result.id), result.adjusted_version}
-            earlier = sorted(judged - {"", result.version})
-            owners[result.id] = replace(owners[result.id], versions=(*earlier, result.version))
+    decisions = Store(out).read()
+    if results.record_entry:  # The record is lost, and an id may have changed hands.
+        owners = recognise_results(with_strays((), decisions), results).owners
+    else:
+        owners = _owners_by_id(results, decisions)
     record = replace(
         blank_record(),
         assignment=assignment_in(results),
         last_run=_last_run(results, automatic),
-        owners=tuple(owners.values()),
+        owners=owners,
         revision=results.review_revision,
     )
     if results.adjustments_digest == adjustments_digest(out / ADJUSTMENTS):
@@ -44,6 +45,21 @@ def record_from_results(results: Results, out: Path) -> Record:
     elif results.adjustments_digest and not any(path.exists() for path in sheet_paths(out)):
         return replace(record, sheet=AppliedSheet(ADJUSTMENTS, results.adjustments_digest, 0, True))
     return record
+
+
+def _owners_by_id(results: Results, decisions: Decisions) -> tuple[Owner, ...]:
+    """Takes every decision to be for whoever had its id in the last run, as that run did."""
+    owners = recognise_results((), results).by_key
+    people = list(results.missing)
+    for result in results.submissions:
+        judged = {*decisions.versions_judged(result.id), result.adjusted_version}
+        earlier = sorted(judged - {"", result.version})
+        owners[result.id] = replace(owners[result.id], versions=(*earlier, result.version))
+        people += result.origin.people if result.origin else ()
+    for person in people:  # They may have been given an extension while they were missing.
+        for key in decisions.by_owner.keys() & owners_in(Origin(people=(person,))):
+            owners.setdefault(key, as_missing(person, key))
+    return tuple(owners.values())
 
 
 def _last_run(results: Results, automatic: Automatic | None) -> LastRun:

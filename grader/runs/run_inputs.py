@@ -1,7 +1,7 @@
 """What a run of `grade` was given, which its marks folder remembers for the next run."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +11,10 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from grader.errors import InputError
+from grader.intake.entry import Entry
+from grader.results.model import Results
+from grader.results.origin import TIMED_BY_ROSTER
+from grader.values.text import some_of
 
 OPTIONAL = ("roster", "before", "encoding")
 
@@ -83,8 +87,34 @@ class Request:
         ]
 
 
-def is_same_scheme(last: LastRun, scheme: Path, out: Path) -> bool:
-    return last.scheme == _from(out, scheme)
+def is_same_path(remembered: str, path: Path, out: Path) -> bool:
+    return remembered == _from(out, path)
+
+
+def refuse_old_times(previous: Results, work: Iterable[tuple[Entry, str]], roster: Path) -> None:
+    """Refuses a roster that gave the last run its times, and has no new time for new work.
+
+    `work` is each entry with its version. An earlier attempt's time would spare it a late penalty.
+    """
+    times = {
+        result.id: result.origin.submitted
+        for result in previous.submissions
+        if result.origin and result.origin.source in TIMED_BY_ROSTER
+    }
+    if not any(times.values()):
+        return
+    marked = {(result.id, result.version) for result in previous.submissions}
+    untimed = [
+        entry.id
+        for entry, version in work
+        if (entry.id, version) not in marked
+        and entry.origin
+        and entry.origin.submitted in (None, times.get(entry.id))
+    ]
+    if untimed:
+        cause = f"it is the last run's roster, with no new time for new work: {some_of(untimed)}"
+        advice = "Give a new copy as --roster. If its times are right, give this one."
+        raise InputError(cause, advice, roster)
 
 
 def _from(out: Path, path: Path) -> str:

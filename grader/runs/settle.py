@@ -28,7 +28,9 @@ def open_questions(out: Path) -> Iterator[str]:
         if earlier := merger.earlier_owners(name):
             yield f"{owner.label} is held back. Decisions were made for someone who has gone."
             for other in earlier:
-                yield f"  To give it those of {other.label}: {same} {shlex.quote(other.key)}"
+                files = "the same" if owner.versions[-1] in other.versions else "other"
+                whose = f"{other.label}, who had {files} files" if other.versions else other.label
+                yield f"  To give it those of {whose}: {same} {shlex.quote(other.key)}"
             yield f"  To give it none of them: {command} --different {shlex.quote(name)}"
         if versions := ", ".join(sorted(merger.unknown_versions(name))):
             yield f"{owner.label} is held back. Its decisions are for unknown work: {versions}."
@@ -50,7 +52,9 @@ def settle(
         if not (out / AUTOMATIC).is_file():
             return None
         automatic = read_automatic(out)
-        final = adjust(automatic, automatic.read_entries(record.owners, out), last)
+        entries = automatic.read_entries(record.owners, out)
+        record = replace(record, owners=entries.register.owners)  # An older record lacks some.
+        final = adjust(automatic, entries, last)
         folder.withdraw()
         keep_automatic(automatic, folder)  # An open review app then reads everything again.
         return publish(final, record, folder, automatic.late_rule)
@@ -83,7 +87,9 @@ def _with_answers(
         owner = owner_of(name)
         if key in (other.key for other in register.doubts_about(name)):
             given = tuple(dict.fromkeys([*owner.same_as, key, *owners[key].same_as]))
-            owners[owner.key] = replace(owner, same_as=given, may_be=())
+            # An extension from when they were missing is a question of its own.
+            left = (other for other in owner.may_be if other != key and not owners[other].versions)
+            owners[owner.key] = replace(owner, same_as=given, may_be=tuple(left))
         elif key == name and (versions := merger.unknown_versions(name)):
             owners[owner.key] = replace(owner, versions=(*sorted(versions), *owner.versions))
         else:

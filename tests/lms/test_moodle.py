@@ -232,7 +232,7 @@ def test_export_says_what_has_happened_in_moodle_since_the_download(term):
     assert [line.partition(";")[0] for line in said.splitlines()][:4] == [
         "No submission: Ada 5 (5)",
         "Not entered: Ada 2 (2): it was marked as handed in at 2026-03-11 09:04, "
-        "and the worksheet now says 2026-03-12 09:04",
+        "and the gradebook now says 2026-03-12 09:04",
         "Not entered: Ada 3 (3): the gradebook's times change its late penalty",
         "Not entered: Ada 4 (4): the worksheet says that they submitted, "
         "but nothing of theirs was marked",

@@ -14,12 +14,13 @@ from grader.cli.main import cli
 from grader.marking.marker import mark
 from grader.marking.pool import LocalPool
 from grader.review.app import create_app
-from grader.review.classroom import Classroom, handle_of
+from grader.review.classroom import Classroom
 from grader.runs.final_marks import refresh
 from helpers import results_in, write, write_scheme
 
 RIGHT = "def double(n):\n    return 2 * n\n"
 CHECKS = "- {id: doubles, marks: 8, examples: [double(3)]}"
+QUERY = {"token": "TOKEN", "marker": "Kim"}
 
 
 class Course:
@@ -50,6 +51,10 @@ class Course:
             {f"{name} X_{n}_assignsubmission_file/lab.py": name for name, n in numbers.items()}
         )
 
+    def add_late_policy(self):
+        late = "late: {deadline: 2026-03-09 17:00, timezone: UTC, rate: 50% per day}"
+        self.edit("lab1/scheme.yaml", "checks:", f"{late}\nchecks:")
+
     def run(self, *arguments, status=0):
         done = CliRunner().invoke(cli, list(map(str, arguments)))
         assert done.exit_code == status and "Traceback" not in done.output, done.output
@@ -76,18 +81,26 @@ class Course:
 
     def open_review(self):
         publisher = SimpleNamespace(wake=lambda: None, trouble="")
-        return create_app(Classroom(self.out), publisher, "TOKEN", False).test_client()
+        self.room = Classroom(self.out)
+        return create_app(self.room, publisher, "TOKEN", False).test_client()
 
-    def override(self, name, marks, app=None, status=200):
-        """Sets a final mark in review, with a reason that names the mark."""
-        app, query = app or self.open_review(), {"token": "TOKEN", "marker": "Kim"}
-        screen = app.get(f"/screens/submissions/{handle_of(name)}", query_string=query).json
-        context = json.loads(re.search("data-context='(.*?)'", screen["html"])[1])
-        body = {"action": "SetOverride", "marks": str(marks), "reason": f"Appeal {marks}"}
-        reply = app.post("/changes", query_string=query, json=context | body)
+    def screen(self, name, app):
+        """Returns what a submission's screen sends with each change."""
+        app.get("/screens/queue", query_string=QUERY)  # The app catches up with any regrade.
+        screen = app.get(f"/screens/submissions/{self.room.run.handle(name)}", query_string=QUERY)
+        return json.loads(re.search("data-context='(.*?)'", screen.json["html"])[1])
+
+    def change(self, app, body, status=200):
+        reply = app.post("/changes", query_string=QUERY, json=body)
         assert reply.status_code == status, reply.text
         if status == 200:
             refresh(self.out)
+
+    def override(self, name, marks, app=None, status=200):
+        """Sets a final mark in review, with a reason that names the mark."""
+        app = app or self.open_review()
+        body = {"action": "SetOverride", "marks": str(marks), "reason": f"Appeal {marks}"}
+        self.change(app, self.screen(name, app) | body, status)
 
     @property
     def marks(self):

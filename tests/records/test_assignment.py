@@ -66,7 +66,34 @@ def test_another_assignments_download_is_refused(course):
     course.grade()
     course.download({f"s{n}/lab.py": f"second {n}" for n in range(5)})
     assert "none of the 5 submissions" in course.grade(status=2)
+    course.edit("class/s0/lab.py", "second", "first")
+    assert "only 1 of the 5 submissions" in course.grade(status=2)
     course.grade("--same-assignment")
+
+
+def test_another_time_excuses_other_attempts_but_not_another_download(course):
+    days = [(n, day) for n in range(5) for day in ("08", "15", "22")]
+    course.download({f"Lab_s{n}_attempt_2026-03-{d}-10-00-00_lab.py": d for n, d in days})
+    course.grade("--before", "2026-03-09 17:00")
+    course.grade("--before", "2026-03-16 17:00")
+    os.rename("class", "next")
+    course.run("grade", "next", "--out", "marks", "--before", "2026-03-23 17:00", status=2)
+
+
+def test_new_work_is_not_given_the_time_in_a_remembered_roster(course):
+    course.add_late_policy()
+    course.write("roster.csv", "id,Submitted\nada,2026-03-09 10:00\nbo,2026-03-09 11:00\n")
+    course.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo"})
+    course.grade("--roster", "roster.csv")
+    course.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo, late"})
+    assert "no new time for new work: bo" in course.grade(status=2)
+    course.grade("--roster", "roster.csv")
+    course.edit("roster.csv", "09 11:00", "10 11:00")
+    said = course.run("export", "marks", "--gradebook", "roster.csv", "--out", "a.csv", status=3)
+    assert "now says 2026-03-10 11:00" in said
+    course.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo, late and mended"})
+    course.grade()
+    assert course.marks == {"ada": 8, "bo": 4}
 
 
 @pytest.mark.parametrize("release", ["release-1", "release-2"])

@@ -120,6 +120,18 @@ def test_a_backup_restores_a_lost_folder_but_not_in_silence_over_later_marks(dec
     assert decided.export() == {"ada": "7", "bo": "7"}
 
 
+def test_a_restored_backup_still_holds_a_row_that_was_for_older_work(marked):
+    sheet(marked, 0)
+    marked.grade()
+    marked.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo, second try"})
+    marked.grade()
+    marked.run("backup", "marks", "--out", "backup.zip")
+    shutil.rmtree("marks")
+    shutil.unpack_archive("backup.zip", "marks")
+    marked.run("grade", "--out", "marks")
+    assert marked.marks == {"ada": 8, "bo": None}
+
+
 @pytest.mark.parametrize("name", ["review.sqlite", "adjustments.csv"])
 def test_a_released_folder_notices_too(course, name):
     shutil.copytree(ROOT / "tests/samples/release-2/marks", course.out)

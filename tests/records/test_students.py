@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shlex
 import shutil
 
@@ -141,7 +142,7 @@ def test_a_row_with_only_an_id_that_has_changed_hands_is_held(course):
     course.write("marks/adjustments.csv", "id,name,override,reason\n2,,3,Appeal\n")
     course.grade()
     course.moodle(Ada=2, Bo=1)
-    assert "Put the student's name in the row" in course.grade()
+    assert "more than one student's" in course.grade()
     assert course.marks == {"1": None, "2": None}
     course.edit("marks/adjustments.csv", "2,,3", "2,Bo X,3")
     course.grade()
@@ -214,3 +215,132 @@ def test_a_mark_for_older_work_is_not_exported(marked, decide):
     marked.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo, second try"})
     assert "1 held back" in marked.grade()
     assert marked.export(status=3) == {"ada": "8", "bo": ""}
+
+
+def test_a_row_can_be_given_to_a_team_whose_members_have_changed(course):
+    course.write("roster.csv", "Canvas ID,Name,Group\n4101,Ada X,Otters\n4102,Bo X,Otters\n")
+    course.download({"otters_4101_900_lab.py": "Ours"})
+    course.grade("--roster", "roster.csv")
+    course.edit("roster.csv", "4102,Bo", "4103,Cy")
+    course.edit("marks/adjustments.csv", ",,,", ",3,Appeal,")
+    sole_id = re.search(r"make its `id` (\S+)\. ", course.grade())[1]
+    assert course.marks == {"4101": None}
+    course.edit("marks/adjustments.csv", "4101,", f"{sole_id},")
+    course.grade()
+    assert course.marks == {"4101": 3}
+
+
+@pytest.mark.parametrize("name", ["Participant", "Ada X"])
+def test_a_number_that_has_been_dealt_again_does_not_tell_the_nameless_apart(course, decide, name):
+    def hand_in(*works):
+        numbered = enumerate(works, 1)
+        course.download({f"{name}_{n}_assignsubmission_file/lab.py": w for n, w in numbered})
+        course.grade()
+
+    hand_in("First try", "Starter", "Starter", "Own")
+    decide("2", 3)
+    hand_in("Starter", "Second try", "Own", "Starter")
+    assert (course.marks["1"], course.marks["4"], "Appeal" in course.page("2")) == (
+        None,
+        None,
+        False,
+    )
+
+
+def test_an_open_screen_stays_with_its_student_through_a_renumbering(course):
+    course.moodle(Ada=1, Bo=2)
+    course.grade()
+    app = course.open_review()
+    course.override("2", 5, app)
+    screen = course.screen("2", app)
+    course.moodle(Ada=2, Bo=1)
+    course.grade()
+    course.change(app, screen | {"action": "SetOverride", "marks": "0", "reason": "Copied"})
+    assert course.marks == {"1": 0, "2": 8}
+    course.change(app, {"action": "Undo", "seen": 2})
+    assert course.marks == {"1": 5, "2": 8}
+
+
+def test_an_open_screen_saves_nothing_to_another_student_with_the_same_files(course):
+    course.download({"Bo X_2_assignsubmission_file/lab.py": "Starter"})
+    course.grade()
+    screen = course.screen("2", app := course.open_review())
+    course.download({"Ada X_2_assignsubmission_file/lab.py": "Starter"})
+    course.grade()
+    course.change(app, screen | {"action": "SetOverride", "marks": "0", "reason": "No"}, status=400)
+
+
+def test_a_lost_record_holds_both_the_ids_old_owner_and_its_new_one(course):
+    course.moodle(Ada=1, Bo=2)
+    course.grade()
+    course.override("2", 3)
+    course.moodle(Ada=2, Bo=1)
+    course.grade()
+    os.remove("marks/record.json")
+    course.settle("--accept-loss")
+    assert course.marks == {"1": None, "2": None}
+    choose(course, "the same files")
+    choose(course, "none of them")
+    course.grade()
+    assert course.marks == {"1": 3, "2": 8}
+
+
+def test_an_extension_in_another_folders_store_is_held(course):
+    course.add_late_policy()
+    course.download({"ada/lab.py": "Ada", "bo/lab.py": "Bo"})
+    course.grade()
+    app = course.open_review()
+    course.change(app, course.screen("bo", app) | {"action": "SetExtension", "text": "2 days"})
+    course.out.rename("lab-1-marks")
+    course.out.mkdir()
+    shutil.copy("lab-1-marks/review.sqlite", course.out)
+    course.grade()
+    assert course.marks == {"ada": 8, "bo": None}
+
+
+def test_another_folders_store_is_held_in_a_folder_that_has_been_marked(marked):
+    marked.override("bo", 3)
+    marked.out.rename("lab-1-marks")
+    marked.download({"ada/lab.py": "Lab 2", "bo/lab.py": "Lab 2 too"})
+    marked.grade()
+    shutil.copy("lab-1-marks/review.sqlite", marked.out)
+    assert marked.export(status=3) == {"ada": "8", "bo": ""}
+    choose(marked, "If that was their work")
+    assert "Appeal 3" in marked.page("bo")
+
+
+@pytest.fixture
+def extended(course):
+    """Bo was given an extension while missing, and has since handed in."""
+    course.add_late_policy()
+    course.write("roster.csv", "Identifier,Full name\nParticipant 1,Ada X\nParticipant 2,Bo X\n")
+    course.moodle(Ada=1)
+    course.grade("--roster", "roster.csv")
+    app = course.open_review()
+    (person,) = course.room.run.missing
+    course.change(app, {"action": "ExtendMissing", "seen": 0, "person": person, "text": "2 days"})
+    course.moodle(Ada=1, Bo=2)
+    course.grade("--forget", "roster")
+    return course
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_an_extension_from_before_the_work_came_follows_a_renumbering(extended, has_record):
+    if not has_record:  # As an earlier release left the folder.
+        os.remove("marks/record.json")
+        results = extended.out / "results.json"
+        results.write_text(re.sub(r'("record_entry": ?)"\w+"', r'\1""', results.read_text()))
+    extended.moodle(Ada=2, Bo=1)
+    for _ in range(2):
+        extended.grade()
+        assert ["Extension" in extended.page(number) for number in "12"] == [True, False]
+        assert extended.marks == {"1": 8, "2": 8}
+
+
+def test_settling_who_handed_in_does_not_drop_their_earlier_extension(extended):
+    extended.override("2", 3)
+    extended.download({"Bo X_7_assignsubmission_file/lab.py": "New work"})
+    extended.grade()
+    extended.settle("--same", "7", "2")
+    choose(extended, "those of Bo X")
+    assert "Extension" in extended.page("7")

@@ -14,7 +14,7 @@ from grader.review.actions.base import (
     read_reason,
 )
 from grader.review.actions.comments import entry_for, refuse_hidden_cases, wording_for
-from grader.review.classroom import Classroom, handle_of
+from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.values.digest import short_digest
 from grader.values.text import plural
@@ -35,7 +35,7 @@ class _OnGroup(Action, kw_only=True):
         group = room.run.groups.get(self.group)
         if not group or version_of(group) != self.version:
             raise Conflict("A regrade has changed who is in this group. Look through it again.")
-        members = [each for each in group.members if handle_of(each.id) not in self.left_out]
+        members = [one for one in group.members if room.run.handle(one.id) not in self.left_out]
         if not members:
             raise Refusal("Everyone in the group is left out.")
         return members

@@ -12,7 +12,7 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
 from grader.reports.rendering import environment
 from grader.results.model import SubmissionResult, tidy
 from grader.review.anonymous import Hide, alias
-from grader.review.classroom import Classroom, handle_of
+from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
 Row = TypeVar("Row")
@@ -34,8 +34,8 @@ def page_of(rows: Sequence[Row], number: int, size: int) -> Page[Row]:
     return Page(rows[(number - 1) * size : number * size], number, pages, len(rows))
 
 
-def label_of(result: SubmissionResult, viewer: Viewer) -> str:
-    return alias(handle_of(result.id)) if viewer.anonymous else result.label
+def label_of(room: Classroom, viewer: Viewer, result: SubmissionResult) -> str:
+    return alias(room.run.handle(result.id)) if viewer.anonymous else result.label
 
 
 def team_of(result: SubmissionResult, viewer: Viewer) -> str:

@@ -9,7 +9,7 @@ from grader.reports.student_page import listing_values
 from grader.results.model import SubmissionResult
 from grader.review.actions.groups import version_of
 from grader.review.anonymous import veiled
-from grader.review.classroom import Classroom, handle_of
+from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, label_of, page_of
 
@@ -70,8 +70,8 @@ def _group_row(room: Classroom, viewer: Viewer, group: Group) -> GroupRow:
 def _member(room: Classroom, viewer: Viewer, result: SubmissionResult) -> Member:
     shown = veiled(result, hider(room, viewer, result)) if viewer.anonymous else result
     return Member(
-        handle_of(result.id),
-        label_of(result, viewer),
+        room.run.handle(result.id),
+        label_of(room, viewer, result),
         listing_values(shown),
         room.decisions.all(Override, result.id),
         len(room.decisions.all(Comment, result.id)),

@@ -8,7 +8,7 @@ from grader.adjustments.decisions import Extension
 from grader.adjustments.extensions import owner_for
 from grader.lms.tables import name_key
 from grader.reports.order import without_accents
-from grader.review.classroom import Classroom, Standing, handle_of
+from grader.review.classroom import Classroom, Standing
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, label_of, page_of, team_of
 
@@ -70,7 +70,7 @@ def class_screen(
 
     def is_found(standing: Standing) -> bool:
         if viewer.anonymous:
-            return matches(label_of(standing.final, viewer))
+            return matches(label_of(room, viewer, standing.final))
         # One at a time, or Tom Ash and Bo Quill's team would be found for Tom Quill.
         return any(map(matches, standing.final.known_as))
 
@@ -102,8 +102,8 @@ def _in_order(room: Classroom, viewer: Viewer) -> list[Standing]:
 def _row(room: Classroom, viewer: Viewer, standing: Standing, others: dict[str, str]) -> Row:
     final = standing.final
     flags = list(map(hider(room, viewer, final), final.flags)) if final.flags else []
-    label, team = label_of(final, viewer), team_of(final, viewer)
-    return Row(handle_of(final.id), label, team, standing, flags, others.get(final.id, ""))
+    label, team = label_of(room, viewer, final), team_of(final, viewer)
+    return Row(room.run.handle(final.id), label, team, standing, flags, others.get(final.id, ""))
 
 
 def _searchable(text: str) -> str:

@@ -8,7 +8,7 @@ from grader.adjustments.decisions import CLASS, Change, Mark
 from grader.results.model import CriterionInfo, tidy
 from grader.results.storage import ADJUSTMENTS
 from grader.review.actions.undo import undone
-from grader.review.classroom import Classroom, handle_of
+from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, label_of, page_of
 
@@ -63,9 +63,9 @@ def _whose(room: Classroom, viewer: Viewer, owners: set[str]) -> tuple[str, str]
     results = {each.id: each for each in map(room.run.by_owner.get, owners) if each}
     if len(results) == 1:
         _, result = results.popitem()
-        return handle_of(result.id), label_of(result, viewer)
+        return room.run.handle(result.id), label_of(room, viewer, result)
     if len(owners) == 1 and not viewer.anonymous:
-        person = room.run.missing.get(handle_of(*owners))
+        person = room.run.missing.get(room.run.handle(*owners))
         return "", person.label if person else ""
     return "", ""
 

@@ -13,7 +13,7 @@ from grader.results.model import SubmissionResult, total
 from grader.results.staff_feedback import PlacedComment
 from grader.review.actions.base import version_shown
 from grader.review.anonymous import Hide, veiled
-from grader.review.classroom import Classroom, handle_of
+from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, label_of, team_of
 from grader.values.digest import short_digest
@@ -57,9 +57,9 @@ def submission_screen(
         room,
         viewer,
         submission=shown,
-        label=label_of(result, viewer),
+        label=label_of(room, viewer, result),
         team=team_of(result, viewer),
-        handle=handle_of(result.id),
+        handle=room.run.handle(result.id),
         version=version_shown(result),
         position=room.run.order(viewer.anonymous).index(result.id) + 1,
         only=only,
