@@ -10,7 +10,7 @@ from grader.checks.replay import plain
 from grader.languages.base import Program
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.scopes import FUNCTIONS, own_nodes
-from grader.scheme.model import PROGRAM
+from grader.scheme.model import PROGRAM, Check
 from grader.values.compare import Comparison
 from grader.values.wire import tags_in
 
@@ -70,6 +70,27 @@ def with_effects(
             case = replace(case, arguments=seen.arguments)
         result.append(case)
     return result
+
+
+def doubt_about_effects(spec: Check, cases: Sequence[Case]) -> tuple[str, str] | None:
+    """Returns the cause and the mend, if the effects in `cases` may not be what staff ask for."""
+    printers = {case.call.function for case in cases if case.printed is not None}
+    changers = {case.call.function for case in cases if case.arguments is not None}
+    if spec.arguments != "changed":
+        changers = set()
+    # One of the two may be an accident, such as a progress message or a list that is used up.
+    if both := sorted(printers & changers):
+        cause = f"in the reference, `{both[0]}` returns nothing, prints, and changes its arguments"
+        mend = "Say what students must do: add `prints: compared`, `arguments: changed`, or both."
+        return cause, mend
+    if not (printers or changers) or any(case.value is not None for case in cases):
+        return None
+    mend = "Remove it to ask for just what the reference does, or else use a `pytest` check."
+    if spec.any_order:
+        return "`any_order` applies to what is returned, and the reference returns nothing", mend
+    if spec.tolerance is not None and not changers:
+        return "`tolerance` does not apply to what a function prints", mend
+    return None
 
 
 def _changes_arguments(case: Case) -> bool:

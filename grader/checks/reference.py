@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.effects import procedures_in, with_effects
+from grader.checks.effects import doubt_about_effects, procedures_in, with_effects
 from grader.checks.explain import explain_error
 from grader.checks.judge import Judge
 from grader.checks.no_screen import for_want_of_a_screen
@@ -121,6 +121,8 @@ class Reference:
             spec = replace(spec, prints="compared")
         if any(case.arguments is not None for case in cases):
             spec = replace(spec, arguments=watching.arguments)
+        if doubt := doubt_about_effects(spec, cases):
+            raise self.error(key, *doubt)
         return replace(check, spec=spec, cases=tuple(cases))
 
     def gave_no_answer(self, key: Key, call: Call, outcome: Outcome) -> InputError:

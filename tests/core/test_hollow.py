@@ -170,9 +170,35 @@ def test_generated_cases_are_compared_by_their_effect(course):
     assert lab.check("def tidy(xs): xs.reverse()").score == 0
 
 
-@pytest.mark.parametrize(("keys", "score"), [("", 0), (", prints: ignored", 1)])
-def test_a_function_with_both_effects_is_compared_by_both_unless_staff_say(course, keys, score):
+@pytest.mark.parametrize(
+    ("keys", "scores"),
+    [
+        ("prints: compared", [0, 1]),
+        ("arguments: changed", [1, 0]),
+        ("prints: ignored", [1, 0]),
+        ("prints: compared, arguments: changed", [0, 0]),
+    ],
+)
+def test_staff_say_which_of_two_effects_counts(course, keys, scores):
     reference = "def tidy(xs): xs.sort(); print('Sorted')"
-    lab = course(reference, f"- {{id: a, marks: 1, examples: ['tidy([2, 1])']{keys}}}")
-    assert lab.check("def tidy(xs): xs.sort()").score == score
-    assert lab.check("def tidy(xs): print('Sorted')").score == 0
+    lab = course(reference, f"- {{id: a, marks: 1, examples: ['tidy([2, 1])'], {keys}}}")
+    works = "def tidy(xs): xs.sort()", "def tidy(xs): print('Sorted')"
+    assert [lab.check(work).score for work in works] == scores
+
+
+@pytest.mark.parametrize(
+    ("body", "keys", "words"),
+    [
+        ("xs.sort(); print(xs[-1])", "", "prints, and changes its arguments"),
+        ("xs[:] = set(xs)", ", any_order: true", "`any_order` applies to what is returned"),
+        ("print(sum(xs) / 3)", ", tolerance: 0.01", "`tolerance` does not apply"),
+    ],
+)
+def test_an_effect_that_right_work_may_not_share_is_not_assumed(course, body, keys, words):
+    with pytest.raises(InputError, match=words):
+        course(f"def f(xs): {body}", f"- {{id: a, marks: 1, examples: ['f([2, 1, 2])']{keys}}}")
+
+
+def test_a_tolerance_reaches_arguments_that_are_compared_unasked(course):
+    check = "- {id: a, marks: 1, examples: ['f([1])'], tolerance: 0.01}"
+    assert course("def f(xs): xs[0] /= 3", check).check("def f(xs): xs[0] *= 0.333").score == 1
