@@ -56,8 +56,8 @@ def with_recursion_seen(check: PlannedCheck, reference: Program) -> PlannedCheck
 
 def _recursion_that_never_happens(check: PlannedCheck, program: Program) -> Iterator[Violation]:
     """Finds a recursive call that is written, as under `if n < 0`, but that no case reaches."""
-    # Work that keeps state may have filled a cache before it could be watched.
-    if isinstance(program, Observable) and program.is_stateless:
+    # Honest recursion goes no deeper than a cache that the top level or an earlier case has filled.
+    if isinstance(program, Observable) and program.keeps_no_cache:
         for name in check.recursive:
             if recursion_depth(_watch(check, name, program, whole=True)) == 1:
                 message = f"`{name}` must use recursion, but on these inputs it never calls itself."

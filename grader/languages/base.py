@@ -117,6 +117,11 @@ class Observable(ABC):
     def is_stateless(self) -> bool:
         """Tells whether a used worker is sure to answer as a fresh one would."""
 
+    @property
+    @abstractmethod
+    def keeps_no_cache(self) -> bool:
+        """Tells whether each call is sure to work out its answer afresh."""
+
     @abstractmethod
     def with_seed(self, seed: int) -> Program:
         """Returns the same program, with other luck."""

@@ -369,6 +369,17 @@ def test_a_required_call_must_happen_where_the_cases_call_for_it(course):
     assert marks == [[0, 1], [1, 1], [1, 1]]
 
 
+def test_code_at_the_top_level_hides_no_dead_call_and_may_fill_a_cache(course):
+    lab = course(COUNT, "- {id: a, marks: 1, examples: [f(5)], require: recursion}")
+    decoy = f"def f(n):\n    if n < 0: return f(-n){LOOP}\n"
+    endings = "print(f(3))", "tried = [f(1)]", "if __name__ == '__main__': n = input(); f(int(n))"
+    assert [lab.check(decoy + ending).score for ending in endings] == [0, 0, 0]
+    memo = "memo = {0: 0}\ndef f(n):\n    if n not in memo: memo[n] = 1 + f(n - 1)\n"
+    assert lab.check(memo + "    return memo[n]\nprint(f(9))").score == 1
+    warmed = f"from functools import cache\n{COUNT}\nf = cache(f)\nfor n in range(9): f(n)"
+    assert lab.check(warmed).score == 1
+
+
 NUMPY_MODEL = "import numpy as np\ndef f(): return int(np.sum([1]))"
 
 

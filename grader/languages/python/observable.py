@@ -32,6 +32,10 @@ class ObservableProgram(PythonProgram, Observable):
         return all(map(traits.is_stateless, self._modules.values()))
 
     @cached_property
+    def keeps_no_cache(self) -> bool:
+        return traits.keeps_no_cache(self._modules.values())
+
+    @cached_property
     def _puts_objects_in_sets(self) -> bool:
         return traits.puts_objects_in_sets(self._modules.values())
 

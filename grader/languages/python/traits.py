@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 
 from grader.languages.base import Chance
+from grader.languages.python.effects import bound_in
 from grader.languages.python.module import Module
 from grader.languages.python.recovery import is_main_guard
-from grader.languages.python.scopes import IMPORTS
+from grader.languages.python.scopes import CALLABLES, IMPORTS, walk_scoped
 
 _UNSEEDED = re.compile(
     r"\b((import|from)\b.*\bsecrets\b|SystemRandom|urandom|uuid[14]|getpid|(numpy|np)\.random"
@@ -35,6 +36,35 @@ def is_stateless(module: Module) -> bool:
     return (
         is_plain and not _MAY_KEEP_STATE.search(module.text) and not _UNSEEDED.search(module.text)
     )
+
+
+def keeps_no_cache(modules: Iterable[Module]) -> bool:
+    """Returns True if functions have nowhere to keep an answer, whatever the top level runs."""
+    modules = list(modules)
+    if any(_MAY_KEEP_STATE.search(module.text) for module in modules):
+        return False
+    statements = [statement for module in modules for statement in module.tree.body]
+    read = set[str]().union(*map(_read_by_functions, statements))
+    for statement in statements:
+        if _holds_nothing(statement):
+            continue
+        defines = any(isinstance(node, (*CALLABLES, ast.ClassDef)) for node in ast.walk(statement))
+        if defines or read.intersection(bound_in(statement)):
+            return False
+    return True
+
+
+def _read_by_functions(statement: ast.stmt) -> set[str]:
+    """Names what a function may read from the top level of its own module, or of another."""
+    if not isinstance(statement, (*CALLABLES, *IMPORTS)):
+        return set()
+    names = {node.name for node in ast.walk(statement) if isinstance(node, ast.alias)}
+    for node, local in walk_scoped(statement):
+        if isinstance(node, ast.Name) and node.id not in local:
+            names.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            names.add(node.attr)
+    return names
 
 
 def puts_objects_in_sets(modules: Iterable[Module]) -> bool:
