@@ -4,6 +4,7 @@ With such a file in its folder, work that writes nothing would seem to have writ
 """
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -24,6 +25,12 @@ from grader.scheme.file import SchemeFile
 
 _LONG_AGO = 1_000_000_000
 """The time given to a watched file, so that writing even the same bytes again shows."""
+_CODE = (".py", ".ipynb")
+_COPES_WITH_ABSENCE = re.compile(
+    rb"exists|is_?file|listdir|iterdir|glob\(|access\(|except|suppress"
+)
+_WRITES = re.compile(rb"write|dump|save|\.to_?[a-z]|connect|copy|shelve|file ?=")
+"""Code that lacks either kind of word keeps no cache, and is spared the runs that look for one."""
 
 Writes = dict[str, set[bytes]]
 """For each provided file that was written, what each worker left in it."""
@@ -77,8 +84,7 @@ def outputs_among_provided(
     made_by_suites = {name for check in checks if check.suite for name in check.suite.outputs}
     outputs: list[str] = []
     for name in sorted({name for check in checks for name in writes[check.spec.id]}):
-        rest = {n: data for n, data in whole.plan.provided.items() if n not in (*outputs, name)}
-        without = Context(replace(whole.plan, provided=rest), whole.folder, whole.sandbox, False)
+        without = _without([*outputs, name], whole)
         with watcher.watching() as afresh:
             readers = [check for check in checks if not _passes(check, whole, without)]
         before = set[bytes]().union(*(written.get(name, ()) for written in writes.values()))
@@ -93,7 +99,56 @@ def outputs_among_provided(
                 "and have that check read a copy under another name."
             )
             raise source.locations.error(("provide",), cause, advice)
+    _refuse_caches(source, whole, watcher, writes)
     return outputs
+
+
+def _refuse_caches(
+    source: SchemeFile, whole: Context, watcher: WriteWatcher, writes: Mapping[str, Writes]
+) -> None:
+    """Refuses a provided file that the reference makes only when it is absent, as a cache is."""
+    provided = whole.plan.provided
+    code = whole.staff_submission(whole.reference_path).files | provided
+    text = b"\n".join(data for name, data in code.items() if name.endswith(_CODE))
+    if not (_COPES_WITH_ABSENCE.search(text) and _WRITES.search(text)):
+        return
+    written = {name for by_name in writes.values() for name in by_name}
+    names = [n for n in provided if provided[n] and n not in written and not n.endswith(_CODE)]
+    for check in whole.plan.checks:
+        if check.spec.id not in writes or not (check.cases or check.spec.pytest):
+            continue
+        if name := _made_when_absent(names, check, whole, watcher):
+            cause = f"{name} is the reference's own output, which it makes when the file is absent"
+            advice = (
+                "Work that only read it would seem to have worked it out. Take it out of "
+                "`provide`. If students are meant to have it, stop the reference from making it."
+            )
+            raise source.locations.error(("provide",), cause, advice)
+
+
+def _made_when_absent(
+    names: list[str], check: PlannedCheck, whole: Context, watcher: WriteWatcher
+) -> str | None:
+    """Finds one of the files that the reference makes again, just as provided, if it is missing.
+
+    The files are withheld together, and then by halves if the reference needs any of them.
+    """
+    if not names:
+        return None
+    provided = whole.plan.provided
+    with watcher.watching() as afresh:
+        passes = _passes(check, whole, _without(names, whole))
+    if remade := [name for name in names if provided[name] in afresh.get(name, ())]:
+        return remade[0]
+    if passes or len(names) == 1:
+        return None
+    halves = names[: len(names) // 2], names[len(names) // 2 :]
+    return next(filter(None, (_made_when_absent(h, check, whole, watcher) for h in halves)), None)
+
+
+def _without(names: Collection[str], whole: Context) -> Context:
+    rest = {name: data for name, data in whole.plan.provided.items() if name not in names}
+    return Context(replace(whole.plan, provided=rest), whole.folder, whole.sandbox, False)
 
 
 def _passes(check: PlannedCheck, whole: Context, without: Context) -> bool:

@@ -59,3 +59,20 @@ def test_a_file_that_the_reference_updates_is_an_input(course, update):
     program = f"NAME = 'data/plain.txt'\n{update}\nprint('Saved')"
     lab = course(program, "- {id: a, marks: 1, stdin: ['']}", TOP, FILES)
     assert lab.plan.provided == FILES
+
+
+@pytest.mark.parametrize(
+    ("ending", "keys"),
+    [("def f(): return cached()", "examples: [f()]"), ("print(cached())", "stdin: ['']")],
+)
+def test_a_cache_that_the_reference_makes_when_it_is_absent_stops_planning(course, ending, keys):
+    cached = "import os\ndef cached():\n    os.path.exists('data/packed.txt') or pack()\n"
+    reference, check = (
+        f"{PACK}{cached}    return unpack()\n{ending}",
+        f"- {{id: a, marks: 1, {keys}}}",
+    )
+    with pytest.raises(InputError, match=r"packed\.txt is the reference's own output, which"):
+        course(reference, check, TOP, FILES)
+    # With other contents it is not the reference's work, but data for which it has a default.
+    files = FILES | {"data/packed.txt": b"xyz"}
+    assert course(reference, check, TOP, files).plan.provided == files
