@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from grader.checks.former_groups import former_answer
 from grader.checks.judge import Judge
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.programs.explain import mistake_in_run
+from grader.checks.programs.explain import mistake_in_run, texts_sought
 from grader.checks.replay import Outcome
 from grader.languages.worker import Reply
 from grader.values.wire import Wire
@@ -14,7 +14,8 @@ from grader.values.wire import Wire
 def wrong_answers(check: PlannedCheck, wrong: Mapping[int, Outcome], judge: Judge) -> list[object]:
     """Writes each answer so that only equal ones are alike. `wrong` is by the case's index."""
     if check.cases[0].transcript:
-        return [mistake_in_run(check, index, outcome, judge) for index, outcome in wrong.items()]
+        sought = texts_sought(check)
+        return [mistake_in_run(check, *each, judge, sought) for each in wrong.items()]
     # Where a limit is hit depends on the machine, so its position is left out.
     return [
         (isinstance(outcome, Reply) and index, _answer(check.cases[index], outcome, judge))

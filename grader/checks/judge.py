@@ -18,7 +18,7 @@ from grader.errors import GraderError
 from grader.languages.transcript import Transcript
 from grader.languages.worker import Reply
 from grader.scheme.model import PROGRAM, Check
-from grader.values.compare import NOISE, Comparison
+from grader.values.compare import NOISE, Comparison, is_no_list
 from grader.values.data import Array, Member
 from grader.values.shape import Shape
 from grader.values.wire import Wire, tags_in
@@ -31,6 +31,7 @@ class Ruling(Struct, frozen=True):
 
 
 _RIGHT, _WRONG = Ruling(True), Ruling(False)
+_NOT_A_LIST = "The result must be a list, and is {}. Put `list(...)` round it."
 _TOO_EARLY = (
     "is only in the work's banner or prompts, and did not count, since the reference says it "
     "after reading."
@@ -87,6 +88,9 @@ class Judge:
         if outcome.value == case.value and not self.comparison.strict_types:
             return _RIGHT
         if self.spec.validator:
+            # A validator is handed a generator or a range as a list, and so could not object.
+            if not self.lenient and is_no_list(plain(case.value), plain(outcome.value)):
+                return Ruling(False, _NOT_A_LIST.format(plain(outcome.value).name))
             return self.validate(case, outcome.value)
         return Ruling(self._same(case, plain(outcome.value)))
 

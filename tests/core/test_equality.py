@@ -136,6 +136,51 @@ def test_a_free_wording_splits_no_group_but_another_number_does(course):
     assert one.fingerprint == reworded.fingerprint != other.fingerprint
 
 
+def test_a_misconceptions_hint_goes_to_no_other_words(course):
+    parity = "print('{}', ['{}', '{}'][int(input()) % 2])".format
+    runs = "[{stdin: '2', contains: even}, {stdin: '3', contains: odd}]"
+    top = "misconceptions: [{name: Swapped, file: swapped.py, hint: Swap them.}]"
+    files = {"swapped.py": parity("It is", "odd", "even")}
+    lab = course(parity("It is", "even", "odd"), f"- {{id: a, marks: 1, runs: {runs}}}", top, files)
+    assert lab.check(parity("That one is", "odd", "even")).hint == "Swap them."
+    others = [lab.check(work) for work in ("input()", parity("It is", "yes", "no"))]
+    assert [result.hint for result in others] == ["", ""]
+    assert others[0].group != others[1].group
+
+
+@pytest.mark.parametrize("keys", ["matches: 'even'", "validator: is_even"])
+def test_other_words_are_another_answer_to_a_pattern_or_a_validator(course, keys):
+    files = {"support.py": "def is_even(call): return 'even' in call.returned"}
+    lab = course("print('2 is even')", f"- {{id: a, marks: 1, stdin: [''], {keys}}}", files=files)
+    assert lab.check("print('2 is odd')").group != lab.check("print('2 is prime')").group
+
+
+def test_answers_that_fail_one_assertion_are_told_apart(course):
+    files = {"checks.py": "def test_it(submission): assert submission.f() == 3, 'Not right'"}
+    lab = course("def f(): return 3", "- {id: a, marks: 1, pytest: checks.py}", files=files)
+    one, alike, other = (lab.check(f"def f(): return {answer}") for answer in ("1", "3 - 2", "2"))
+    assert one.group == alike.group != other.group
+    stored_id = group_id("a", short_digest([("test_it", "assertion Not right")]))
+    assert stored_id in set(one.former_groups) & set(other.former_groups)
+
+
+def test_a_validator_is_not_asked_about_a_generator_in_place_of_a_list(course):
+    files = {"support.py": "def two(call): return sorted(call.returned or []) == [1, 2]"}
+    check = "- {id: a, marks: 1, examples: [f()], validator: two}"
+    lab = course("def f(): return [1, 2]", check, files=files)
+    answers = "(2, 1)", "iter([1, 2])", "range(1, 3)"
+    results = [lab.check(f"def f(): return {answer}") for answer in answers]
+    assert [result.score for result in results] == [1, 0, 0]
+    assert "must be a list, and is a `range`" in results[2].message
+
+
+def test_a_students_subclass_of_list_can_be_sliced(course):
+    files = {"checks.py": "def test_it(submission): assert submission.f()[:0:-1] == [3, 2]"}
+    lab = course("def f(): return [1, 2, 3]", "- {id: a, marks: 1, pytest: checks.py}", files=files)
+    work = "class Row(list): pass\ndef f(): return Row({})".format
+    assert [lab.check(work(items)).score for items in ([1, 2, 3], [3, 2, 1])] == [1, 0]
+
+
 def test_a_group_keeps_its_id_or_is_still_reached_by_it(course):
     def stored_id(text):
         return group_id("a", short_digest([(0, text)]))

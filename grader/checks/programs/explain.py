@@ -1,6 +1,7 @@
 """A run of a program that went wrong, in a beginner's words."""
 
 import shlex
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from grader.checks.plan import Case, PlannedCheck
 from grader.checks.programs import dialogue, screen
 from grader.checks.programs.judging import Fault, RunComparison, file_text, is_text
 from grader.checks.programs.runs import given_to
-from grader.checks.programs.strictness import Strictness
+from grader.checks.programs.strictness import NUMBER, Strictness
 from grader.checks.replay import Outcome
 from grader.languages.worker import Reply
 from grader.results.dialogue import Dialogue
@@ -20,6 +21,7 @@ from grader.values.line_diff import line_diff
 from grader.values.text import plural, printable
 
 _MOST_FILES, _LONGEST_FILE = 5, 2000
+_FREELY_WORDED = ("contains", "matches", "validator")
 _NEARLY = {"spacing": "spacing", "case": "capital letters", "punctuation": "punctuation"}
 
 
@@ -80,7 +82,15 @@ def dice_text(rolls: list[Roll]) -> str:
     return printable(", ".join(roll.name for roll in rolls), 300)
 
 
-def mistake_in_run(check: PlannedCheck, index: int, outcome: Outcome, judge: Judge) -> object:
+def texts_sought(check: PlannedCheck) -> list[str]:
+    """Lists what `contains` looks for, in any of the check's runs."""
+    runs = (given_to(case.call, check.spec) for case in check.cases)
+    return sorted({text for run in runs for text in run.contains})
+
+
+def mistake_in_run(
+    check: PlannedCheck, index: int, outcome: Outcome, judge: Judge, sought: Iterable[str]
+) -> object:
     """Returns only what is wrong in a run, so that prompts and free wording split no group."""
     if not isinstance(outcome, Reply):
         return outcome.limit
@@ -91,10 +101,27 @@ def mistake_in_run(check: PlannedCheck, index: int, outcome: Outcome, judge: Jud
         return mistake
     others = list(faults)
     further = [_mistake(index, run, fault) for fault in others]
-    # The wording is free where a text is looked for, but another number is another answer.
-    if any(fault.kind in ("contains", "matches", "validator") for fault in (first, *others)):
-        further += run.strictness.reduced(_outputs(run)[1]).numbers
+    unsaid = [each for each in (first, *others) if each.kind in _FREELY_WORDED]
+    if unsaid:
+        further += _said_instead(run, unsaid, sought)
     return (mistake, further) if further else mistake
+
+
+def _said_instead(run: RunComparison, faults: list[Fault], sought: Iterable[str]) -> list[str]:
+    """Picks the answer out of freely worded output. Where that cannot be told, all of it counts.
+
+    `sought` are the texts that the check looks for, in any of its runs.
+    """
+    expected, printed = _outputs(run)
+    holds = run.strictness.holds
+    words, numbers = run.strictness.reduced(printed)
+    # The run may have said "odd", which is another run's answer, where "even" is looked for.
+    rivals = [text for text in sought if holds(printed, text) and not holds(expected, text)]
+    is_told = all(
+        fault.kind == "contains" and (numbers if NUMBER.search(fault.about) else rivals)
+        for fault in faults
+    )
+    return [*numbers, *rivals] if is_told else [*numbers, words]
 
 
 def first_mistake_in_run(check: PlannedCheck, index: int, outcome: Outcome, judge: Judge) -> object:

@@ -200,15 +200,22 @@ class Recorder:
             raise GraderError(f"{unused}, so it says nothing about the student's work. {USE_SUITE}")
         mistakes = [(_name(test), each.mistake) for test, each in self._failures.items()]
         worded = [(_name(test), each.summary) for test, each in self._failures.items()]
+        # An assertion with a message of its own reads the same whatever the work returned.
+        answers = [
+            (_name(test), each.returned)
+            for test, each in self._failures.items()
+            if each.returned not in each.mistake
+        ]
         return Verdict(
             passed,
             self._collected,
             next(iter(self._failures.values()), None),
-            short_digest(mistakes) if mistakes else "",
+            short_digest(mistakes + answers) if mistakes else "",
             tuple(self.session.functions),
             tuple(self._flags[:3]),
             self.session.cpu_seconds,
             short_digest(worded) if worded else "",
+            former_fingerprint=short_digest(mistakes) if mistakes else "",
         )
 
 

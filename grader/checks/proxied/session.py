@@ -203,6 +203,8 @@ class Session:
             raise
 
     def act(self, action: str, *args: Any, label: str = "result") -> Any:
+        if action == "getitem" and self.is_python and type(args[1]) is slice:
+            return self.act("getslice", args[0], args[1].start, args[1].stop, args[1].step)
         request = {"do": "act", "action": action, "args": self._share(args), "kwargs": {}}
         return self._result(self._exchange(request), label, len(args))
 

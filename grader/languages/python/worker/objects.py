@@ -51,6 +51,7 @@ _ACTIONS: dict[str, Callable[..., Any]] = {
     **{each.__name__: each for each in (str, repr, bool, int, float)},
     **{name: getattr(operator, name) for name in operator.__all__},
     "draw": lambda items, count: tuple(islice(items, count)),
+    "getslice": lambda items, *bounds: items[slice(*bounds)],
     "library_class": _library_class,
     "contents": _contents,
 }
