@@ -108,7 +108,7 @@ def _refuse_caches(
 ) -> None:
     """Refuses a provided file that the reference makes only when it is absent, as a cache is."""
     provided = whole.plan.provided
-    code = whole.staff_submission(whole.reference_path).files | provided
+    code = {**whole.staff_submission(whole.reference_path).files, **provided}
     text = b"\n".join(data for name, data in code.items() if name.endswith(_CODE))
     if not (_COPES_WITH_ABSENCE.search(text) and _WRITES.search(text)):
         return
