@@ -39,6 +39,7 @@ from grader.adjustments.owners import Owner, Register
 from grader.adjustments.rubrics import Rubric, rubrics_of
 from grader.adjustments.store import STORE
 from grader.results.model import IDENTITY, Adjustment, Results, SubmissionResult, tidy, total
+from grader.results.origin import Origin
 from grader.results.staff_feedback import AppliedItem, PlacedComment
 from grader.results.storage import ADJUSTMENTS
 from grader.scheme.policy import Criterion, LateRule
@@ -55,6 +56,8 @@ class CutOff(Struct, frozen=True):
     before: datetime
     extended: dict[str, datetime]
     in_course_zone: bool
+    too_late: dict[str, Origin] = {}
+    """By id, the work that has no attempt early enough to be marked."""
 
 
 class Merger:
@@ -126,7 +129,7 @@ class Merger:
             self._submitted(given, submitted.time)
         for comment in self.decisions.all(Comment, result.id).values():
             self._comment(given, result, comment)
-        if self._needs_another_attempt(result):
+        if self._cut_off_shift(result.id, result.origin):
             cause = "Its extension has changed, and with it which attempt --before takes."
             given.undecided.setdefault("extension", f"{cause} Run `grader grade` again.")
         if flag := self._resubmission_flag(result):
@@ -137,6 +140,11 @@ class Merger:
         if settled and settled.version == result.version:
             given.settled = settled.flags
         return given
+
+    def newly_extended(self) -> list[str]:
+        """Lists the ids of work that came too late, and whose extension has grown since."""
+        too_late = self.cut_off.too_late.items() if self.cut_off else ()
+        return [name for name, origin in too_late if self._cut_off_shift(name, origin) > 0]
 
     def earlier_owners(self, submission_id: str) -> list[Owner]:
         """Lists the absent owners who have decisions, and may be this submission's students."""
@@ -281,15 +289,16 @@ class Merger:
                 now = f"{result.place(placed.file, placed.lines[0]).label} of {placed.file}"
                 given.flags.append(f"{written} has followed its code to {now}.")
 
-    def _needs_another_attempt(self, result: SubmissionResult) -> bool:
+    def _cut_off_shift(self, name: str, origin: Origin | None) -> float:
+        """Returns the seconds by which extensions have moved a cut-off since the run."""
         if not self.cut_off:
-            return False
+            return 0
         before = self.cut_off.before
         if self.cut_off.in_course_zone and self.late:  # JSON keeps the offset, and not the zone.
             before = before.astimezone(self.late.deadline.tzinfo)
-        moved = cut_offs(self.sheet, self.decisions, {result.id: result.origin}, before)
-        now = moved.get(result.id, before)
-        return now.timestamp() != self.cut_off.extended.get(result.id, before).timestamp()
+        moved = cut_offs(self.sheet, self.decisions, {name: origin}, before)
+        now = moved.get(name, before)
+        return now.timestamp() - self.cut_off.extended.get(name, before).timestamp()
 
     def _is_unsettled(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
         return self._resubmission_flag(result) in set(given.flags) - set(given.settled)

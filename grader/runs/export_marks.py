@@ -41,7 +41,10 @@ def export_marks(
     refuse_bad_target(out, gradebook, folder)
     results, record = current_marks(folder)
     roster = read_roster(gradebook, encoding or record.last_run.encoding)
-    filled = fill(results, roster, column, scale, _Retimer(results, record, folder).score)
+    retimer = _Retimer(results, record, folder)
+    filled = fill(results, roster, column, scale, retimer.score)
+    why = "an extension may now let in work that --before set aside; run `grader grade` again"
+    filled.withheld += [f"{name}: {why}" for name in retimer.newly_extended()]
     files, feedback = {out: roster.table.to_bytes()}, None
     folders = feedback_folders(roster, results, filled.written)
     if folders or roster.layout == "Moodle":
@@ -58,7 +61,7 @@ def export_marks(
 
 @dataclass(frozen=True)
 class _Retimer:
-    """Works out what a mark would be with the gradebook's times, where the run had others."""
+    """Works out how the marks would differ with times that the run did not have."""
 
     results: Results
     record: Record
@@ -72,6 +75,10 @@ class _Retimer:
         merger, automatic = self._merger, replace(self._automatic[published.id], origin=origin)
         entered = Adjustments(by_id={published.id: merger.for_one(automatic)})
         return Adjuster(merger.course, merger.late, entered, {}).adjust(automatic).score
+
+    def newly_extended(self) -> list[str]:
+        has_cut_off = self.record.last_run.before and (self.folder / AUTOMATIC).is_file()
+        return self._merger.newly_extended() if has_cut_off else []
 
     @cached_property
     def _merger(self) -> Merger:

@@ -209,7 +209,11 @@ def read(run: _Run, planned: _Planned) -> tuple[Download, CutOff | None]:
         sheet_file, inputs.encoding
     ):
         _read_sheet(run, planned, download, before, stored)
-    return download, CutOff(before, extended, before is not inputs.before) if before else None
+    if not before:
+        return download, None
+    in_time = {entry.id for entry in download.entries}
+    too_late = {name: origin for name, origin in origins.items() if origin and name not in in_time}
+    return download, CutOff(before, extended, before is not inputs.before, too_late)
 
 
 def _check_download(run: _Run, download: Download, has_late_policy: bool) -> None:

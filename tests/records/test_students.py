@@ -344,3 +344,18 @@ def test_settling_who_handed_in_does_not_drop_their_earlier_extension(extended):
     extended.settle("--same", "7", "2")
     choose(extended, "those of Bo X")
     assert "Extension" in extended.page("7")
+
+
+def test_export_waits_for_work_that_a_new_extension_lets_in(course):
+    days = {"ada": "08", "bo": "10"}
+    course.download({f"Lab_{n}_attempt_2026-03-{d}-10-00-00_lab.py": n for n, d in days.items()})
+    course.write("marks/adjustments.csv", "id,extension\nbo,1 hour\n")
+    course.grade("--before", "2026-03-09 17:00")
+    assert course.export() == {"ada": "8"}
+    app = course.open_review()
+    (person,) = course.room.run.missing
+    course.change(app, {"action": "ExtendMissing", "seen": 0, "person": person, "text": "2 days"})
+    course.export(status=3)
+    course.edit("marks/adjustments.csv", "bo,1 hour", "")
+    course.grade()
+    assert course.export() == {"ada": "8", "bo": "8"}
