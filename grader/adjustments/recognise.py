@@ -107,8 +107,8 @@ def _certain_matches(
     taken = {owner.key for owner in matches.values()}
     # With no names to go by, an id proves nothing once work has changed hands.
     unsure = {owner.key for name, owner in moved_work.items() if not seen[name].names}
-    is_renumbered = any(map(_has_only_a_number, (seen[name] for name in moved_work)))
-    namesakes = Counter(tuple(map(name_key, new.names)) for new in seen.values())
+    is_renumbered = any(_has_only_a_number(seen[name]) for name in moved_work)
+    nondescript = _nondescript(seen) if is_renumbered else set()
     index = _Index(known)
     claims: dict[str, list[str]] = defaultdict(list)
     for name, new in seen.items():
@@ -119,8 +119,7 @@ def _certain_matches(
             for old in index.with_an_id_of(new)
             if old.key not in taken and old.key not in unsure and _certainly_same(old, new)
         ]
-        is_nondescript = not new.names or namesakes[tuple(map(name_key, new.names))] > 1
-        if is_renumbered and is_nondescript and _has_only_a_number(new):
+        if name in nondescript:
             fitting = [old for old in fitting if new.versions[-1] in old.versions]
         if fitting:
             best = max(fitting, key=lambda old: (old.ids[-1] == name, old.is_current))
@@ -132,6 +131,14 @@ def _certain_matches(
         elif len(claimants) == 1:
             matches[claimants[0]] = old
     return matches
+
+
+def _nondescript(seen: Mapping[str, Owner]) -> set[str]:
+    """Finds the submissions that only a Moodle number tells apart: anonymous, or by namesakes."""
+    names = {name: tuple(map(name_key, new.names)) for name, new in seen.items()}
+    uses = Counter(names.values())
+    unnamed = (name for name, key in names.items() if not key or uses[key] > 1)
+    return {name for name in unnamed if _has_only_a_number(seen[name])}
 
 
 def _has_only_a_number(owner: Owner) -> bool:
