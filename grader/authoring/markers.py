@@ -244,9 +244,12 @@ def _marker_for_its_line(line: str, kind: str) -> Secret | None:
     # Prose may speak of a marker in the middle of a sentence.
     if kind not in ("code", "file") and not _MARKER_AT_END.search(line):
         return None
-    secret = next((secret for pattern, secret in _LINE_MARKERS if pattern.search(line)), None)
-    # With no code before it, it would hide only itself, and not what it stands above.
-    return None if line.lstrip().startswith("#") and secret != Secret.STAFF_ONLY else secret
+    for pattern, secret in _LINE_MARKERS:
+        # With nothing before it, a marker would hide only itself, and not what it stands above.
+        match = pattern.search(line)
+        if match and (line[: match.start()].strip("# \t") or secret == Secret.STAFF_ONLY):
+            return secret
+    return None
 
 
 def _marker_for_what_follows(lines: list[str], number: int, kind: str) -> Secret | None:

@@ -195,6 +195,7 @@ def test_a_doubtful_marker_stops_it(tmp_path, doubtful, cause):
         cell("# HIDDEN TESTS: edge cases\nassert double(70001)"),
         cell("n = 1\n# HIDDEN - a large one\nassert double(70001)"),
         cell("assert double(70001)  # HIDDEN (large)"),
+        cell("n = 1\n# It comes to 70001  # SOLUTION NO PROMPT"),
         cell("# SOLUTION: by doubling\nn = 70001"),
         cell("Why?\n\n```python\nn = 70001  # SOLUTION\n```", "markdown"),
     ],
