@@ -65,7 +65,8 @@ def _seems_ours(heading: str, known: Sequence[str], absent: Sequence[str]) -> bo
     key = name_key(words)
     if key in _WORDS_FOR_A_MARK or key.startswith("override") or aside.startswith("out of"):
         return True
-    if get_close_matches(key, list(map(name_key, known)), n=1, cutoff=_MISSPELLING):
+    ours = [name_key(name) for name in known if name != "id"]  # That one is there, or is missed.
+    if get_close_matches(key, ours, n=1, cutoff=_MISSPELLING):
         return True
     # `Late extension` may be meant as `extension`, but not if that column is there too.
     phrase = f" {_spaced(words)} "

@@ -83,7 +83,9 @@ def test_marks_given_out_of_an_earlier_maximum_are_pointed_out(decided):
     assert "`style` is now out of 5, not 2" in decided(sheet, top=manual % 5).notices[0]
 
 
-@pytest.mark.parametrize("heading", ["Remarks", "Section", "Marked by", "Extension approved by"])
+@pytest.mark.parametrize(
+    "heading", ["Remarks", "SID", "Section", "Marked by", "Extension approved by"]
+)
 def test_a_column_of_staffs_own_is_passed_over(decided, heading):
     sheet = decided(f"id,{heading},override,reason,extension\nann,Seen,1,x,")
     assert sheet.by_id["ann"].override.change == 1
