@@ -27,6 +27,7 @@ class Entry:
     files: list[tuple[str, Readable]] = field(default_factory=list)
     """Each under the name that the student gave it."""
     problem: str = ""
+    _digest: str = field(default="", init=False, compare=False)
 
     def flag(self, message: str) -> None:
         origin = self.origin or Origin()
@@ -39,6 +40,11 @@ class Entry:
         reader = FileReader()
         self._add_files(reader, wanted)
         return reader.submission(self.id)
+
+    def digest(self, wanted: str) -> str:
+        """Hashes the files. A run asks several times, and they are read only once for it."""
+        self._digest = self._digest or self.read(wanted).digest
+        return self._digest
 
     def _add_files(self, reader: FileReader, wanted: str) -> None:
         for name, item in self.files:

@@ -30,7 +30,7 @@ class Regrader:
         saved = self._saved(entry.id)
         if not saved or (saved.check_keys, saved.loading) != (self._check_keys, self._loading):
             return None
-        return saved.result if entry.read(self._wanted).digest == saved.result.digest else None
+        return saved.result if entry.digest(self._wanted) == saved.result.digest else None
 
     def to_mark(self, entry: Entry) -> Submission:
         """Reads the work, and adds whichever of its saved checks still hold."""

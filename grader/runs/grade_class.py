@@ -248,7 +248,7 @@ def _read_sheet(
 
 
 def _version(entry: Entry, wanted: str) -> str:
-    return version_of(entry.read(wanted).digest)
+    return version_of(entry.digest(wanted))
 
 
 def mark(run: _Run, planned: _Planned, download: Download, cut_off: CutOff | None) -> Automatic:
