@@ -82,6 +82,8 @@ def write_draft(
         _refuse_provided_secrets(model)
         parts.checks = with_unique_ids(parts.checks)
         files = _verified(parts, model, sandbox)
+    if course and out.resolve() == course.root:
+        parts.course_files.clear()  # Even settings from further up are found where they are.
     if copies := _copies(parts, out):
         parts.notes.append(
             "The tests are copied beside the scheme, so from now on edit the copies."

@@ -53,6 +53,8 @@ def draft_from_tests(
         for name in check.suite.files if check.suite else ():
             if (tests.root / name).is_file():
                 parts.course_files[name] = tests.root / name
+            elif check.suite and name == check.suite.settings:  # From a folder further up.
+                parts.course_files[name] = _path_of(name, check.suite, tests)
     parts.notes += _notes_on_owners(plan, model, tests)
     context = Context(plan, tests.root, sandbox, explain_fully=False)
     _add_generated(model, parts, context, add_checks)

@@ -41,8 +41,8 @@ class Hollowing:
 
 def hollowing_of(source: SchemeFile, whole: Context, seconds: Mapping[str, float]) -> Hollowing:
     """`seconds` is how long the reference took over each check."""
-    refused = {check.spec.id: error for check, error in hollow_checks(source, whole, seconds)}
     copies = copies_by_check(whole, seconds)
+    refused = {check.spec.id: error for check, error in hollow_checks(source, whole, copies)}
     checks = [check for check in whole.plan.checks if copies[check.spec.id].copies_for(check)]
     idle = {
         check.spec.id: _idle_tests(check, copies[check.spec.id])
@@ -120,12 +120,9 @@ def _reaching(
     if not tests:
         return
     tripwire = hollow._replace(tripwire=True)
-    if suite := check.suite:
+    if check.suite:
         # Each test that reaches the tripwire costs a process, so the others are left out.
-        kept = tuple(test for test in suite.tests if test.id in tests)
-        others = [test.id for test in suite.tests if test.id not in tests]
-        fewer = replace(suite, tests=kept, not_run=(*suite.not_run, *others))
-        unharmed = copies.run(replace(check, suite=fewer), tripwire, _passed_tests) or []
+        unharmed = copies.passed_among(check, tests, tripwire)
         yield from (test for test in tests if test not in unharmed)
     elif check.spec.pytest:
         for test in tests:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.run import run_code
+from grader.checks.verdict import Verdict
 from grader.errors import GraderError
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.python.hollow import computes_variables, functions_of, hollowed
@@ -39,6 +40,7 @@ class Hollow(NamedTuple):
     only: FunctionName | None = None
     top_level: bool = False
     tripwire: bool = False
+    says_true: bool = False
 
 
 class HollowCopies:
@@ -64,6 +66,7 @@ class HollowCopies:
                 with suppress(SyntaxError, ValueError):
                     self._trees[file] = ast.parse(read_python(data).text)
         self._programs: dict[Hollow, Program] = {}
+        self._verdicts: dict[tuple[str, Hollow], Verdict | None] = {}
 
     @cached_property
     def functions(self) -> list[FunctionName]:
@@ -101,13 +104,30 @@ class HollowCopies:
 
     def passes(self, check: PlannedCheck, hollow: Hollow) -> bool:
         """Returns True if the copy earns the check's full marks, source rules aside."""
-        # With no marks to share out, the tests stop as soon as they can.
-        pass_or_fail = replace(check.spec, partial=False, marks=Decimal(0))
-        verdict = self.run(replace(check, spec=pass_or_fail), hollow, run_code)
+        verdict = self.verdict(check, hollow)
         if verdict and verdict.points:
             earned, possible = verdict.points
             return earned >= possible
         return verdict is not None and verdict.failure is None
+
+    def verdict(self, check: PlannedCheck, hollow: Hollow) -> Verdict | None:
+        """Runs the check on a copy, as far as the first hang or crash. A suite is run once."""
+        key = check.spec.id, hollow
+        if not check.suite or key not in self._verdicts:
+            # With no marks to share out, the tests stop as soon as they can.
+            pass_or_fail = replace(check.spec, partial=False, marks=Decimal(0))
+            self._verdicts[key] = self.run(replace(check, spec=pass_or_fail), hollow, run_code)
+        return self._verdicts[key]
+
+    def passed_among(self, check: PlannedCheck, tests: list[str], hollow: Hollow) -> list[str]:
+        """Runs only these of a suite's tests on a copy, and returns those that pass."""
+        suite = check.suite
+        assert suite, "the check is a planned suite"
+        kept = tuple(test for test in suite.tests if test.id in tests)
+        others = [test.id for test in suite.tests if test.id not in tests]
+        fewer = replace(suite, tests=kept, not_run=(*suite.not_run, *others), parts=())
+        verdict = self.run(replace(check, suite=fewer), hollow, run_code)
+        return [test.id for test in verdict.tests if not test.failure] if verdict else []
 
     def run(
         self,
@@ -129,7 +149,12 @@ class HollowCopies:
         return self._programs[hollow]
 
     def _prepare(self, hollow: Hollow) -> Program:
-        rewrite = partial(hollowed, top_level=hollow.top_level, tripwire=hollow.tripwire)
+        rewrite = partial(
+            hollowed,
+            top_level=hollow.top_level,
+            tripwire=hollow.tripwire,
+            says_true=hollow.says_true,
+        )
         if hollow.only:
             trees = {hollow.only.file: rewrite(self._trees[hollow.only.file], hollow.only.name)}
         else:

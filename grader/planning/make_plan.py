@@ -26,7 +26,7 @@ from grader.languages.base import NothingToMark, Program
 from grader.planning.hand_in import refuse_answers_left_to_the_course
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
-from grader.planning.proof import hollow_checks
+from grader.planning.proof import prove_checks
 from grader.planning.provided import (
     provided_by,
     refuse_outputs_as_inputs,
@@ -59,9 +59,7 @@ def proven_plan(source: SchemeFile, sandbox: Sandbox, only: Collection[str] | No
     """Runs the reference on every check, and proves that each fails work that does nothing."""
     plan, seconds = unproven_plan(source, sandbox, only)
     context = Context(plan, source.folder, sandbox, explain_fully=False)
-    for _, refusal in hollow_checks(source, context, seconds):
-        raise refusal
-    return plan
+    return prove_checks(source, context, seconds)
 
 
 def unproven_plan(

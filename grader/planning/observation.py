@@ -14,6 +14,7 @@ from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
+from grader.checks.suites.workspace import LAZY_PYTEST_ENTRY, PYTEST_ENTRY
 from grader.languages.python.worker import journal
 from grader.sandbox.channel import Channel, Launch, ResolvedLimits
 from grader.sandbox.process import Process
@@ -72,7 +73,10 @@ class ObservingSandbox(Sandbox):
         if observation is None:
             return super().start(launch, bounds)
         environment = {**launch.environment, journal.VARIABLE: json.dumps(self._own_files)}
-        process = super().start(dataclasses.replace(launch, environment=environment), bounds)
+        # The usual template imports every installed plugin, and each would seem to be needed.
+        entry = LAZY_PYTEST_ENTRY if launch.entry == PYTEST_ENTRY else launch.entry
+        launch = dataclasses.replace(launch, entry=entry, environment=environment)
+        process = super().start(launch, bounds)
         process.wrap_channel(lambda channel: _JournalReader(channel, observation))
         return process
 

@@ -40,7 +40,9 @@ def test_gradescope_gets_the_very_versions_and_a_suites_plugins(make, grader, tm
     test = "import lab\ndef test(check): check.equal(lab.total(), 3)"
     files = {"rain.xlsx": workbook(), "test_a.py": test}
     make("- {id: a, marks: 1, suite: test_a.py}", files, "provide: [rain.xlsx]", READS_A_WORKBOOK)
-    assert "pytest-check~=" in (tmp_path / "out/.grader/requirements.txt").read_text()
+    requirements = (tmp_path / "out/.grader/requirements.txt").read_text()
+    assert "pytest-check~=" in requirements
+    assert not [name for name in ("xdist", "execnet", "pytest-cov") if name in requirements]
     grader("gradescope", tmp_path / "staff/scheme.yaml", "--out", tmp_path / "a.zip")
     lines = zipfile.Path(tmp_path / "a.zip", "requirements.txt").read_text().splitlines()
     for name in "numpy", "openpyxl", "pytest-check":

@@ -142,7 +142,11 @@ def by_pytest(folder):
 
 @pytest.mark.parametrize("files", COURSES.values(), ids=COURSES)
 def test_the_same_tests_pass(course, tmp_path, files):
-    lab = course(RIGHT, "- {id: a, marks: 1, partial: true, suite: tests}", files=files)
+    # A test that fails only by an exception in a thread passes work that does nothing.
+    hollow = "allow_hollow: true" if "test_thread" in files["tests/test_a.py"] else ""
+    lab = course(
+        RIGHT, f"- {{id: a, marks: 1, partial: true, suite: tests, {hollow}}}", files=files
+    )
     right, wrong = lab.mark(RIGHT), lab.mark(WRONG)
     assert (right.score, right.flags, wrong.flags, lab.plan.checks[0].warnings) == (1, (), (), ())
     ours = [(test.id.rpartition("::")[2], not test.failure) for test in wrong.checks[0].tests]
@@ -153,3 +157,29 @@ def test_the_same_tests_pass(course, tmp_path, files):
 def test_a_soft_assertion_is_explained(course):
     lab = course(RIGHT, "- {id: a, marks: 1, suite: tests}", files=COURSES["pytest-check"])
     assert lab.check(WRONG).failure.summary == "FAILURE: check 5 == 6"
+
+
+def test_settings_above_the_scheme_apply(course, tmp_path):
+    settings = "[pytest]\nfilterwarnings = error\npython_files = check_*.py\ntestpaths = other"
+    write(tmp_path, {"pytest.ini": settings})
+    files = {
+        "check_a.py": f"{EASY}def test_thread(): lab.in_background()",
+        "other/check_b.py": HARD,
+    }
+    lab = course(RIGHT, "- {id: a, marks: 3, partial: true, suite: .}", files=files)
+    assert (lab.mark(RIGHT).score, lab.mark(WRONG).score) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("test", "needed"),
+    [
+        ("def test_plain(): pass", set()),
+        ("def test_mock(mocker): pass", {"pytest_mock"}),
+        ("def test_by_fixture(worker_id): pass", {"xdist", "pytest_mock", "pytest_cov"}),
+    ],
+)
+def test_marking_needs_no_plugin_that_is_idle(course, test, needed):
+    lab = course(RIGHT, "- {id: a, marks: 1, suite: test_a.py}", files={"test_a.py": EASY + test})
+    plugins = {name.partition(".")[0] for name in lab.plan.checks[0].suite.plugins}
+    assert plugins & {"xdist", "pytest_mock", "pytest_cov"} == needed
+    assert lab.mark(RIGHT).score == 1

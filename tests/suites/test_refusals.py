@@ -21,7 +21,7 @@ def with_second(body):
         ("open('../above.txt')", "above.txt is outside the scheme's folder"),
         ("import model", "which is the reference"),
         ("bytes(600 << 20)", "passes under pytest, but not in marking: MemoryError"),
-        ("while True: pass", "Raise `limits`"),
+        ("while True: pass", "Raise `limits`.*seconds: 10x"),
         ("assert os.environ.get('COURSE')", "passes under pytest(?s:.*)environment variables"),
         ("os.environ.get('COURSE') or __import__('pytest').skip()", "passes under pytest"),
     ],
@@ -88,3 +88,32 @@ def test_an_option_that_cannot_work_is_refused_by_name(course, option, words):
     files = {"test_lab.py": TEST, "pytest.ini": f"[pytest]\naddopts = {option}"}
     with pytest.raises(InputError, match=words):
         course("def double(x): return 2 * x", "- {id: a, marks: 1, suite: .}", files=files)
+
+
+STALE = "def test_stale(): assert lab.double(1) == 3\n"
+
+
+def leaves_a_trace(tmp_path):
+    """Returns a module that can make a file only if it is run outside the sandbox."""
+    return f"try: open({str(tmp_path / 'trace')!r}, 'w')\nexcept OSError: pass\n"
+
+
+def test_a_stray_module_never_runs_outside_the_sandbox(suite, tmp_path):
+    files = dict.fromkeys(["sitecustomize.py", "random.py"], leaves_a_trace(tmp_path))
+    suite(TEST + STALE, files=files)
+    assert not (tmp_path / "trace").exists()
+
+
+def test_a_submissions_tests_never_run_outside_the_sandbox(course, tmp_path):
+    files = {"test_lab.py": TEST + STALE, "class/ann/lab.py": ""}
+    files["class/ann/test_mine.py"] = leaves_a_trace(tmp_path)
+    with pytest.raises(InputError, match=r"class/ann/test_mine.py .* may be a student's"):
+        course("def double(x): return 2 * x", "- {id: a, marks: 1, suite: .}", files=files)
+    assert not (tmp_path / "trace").exists()
+
+
+def test_a_conftest_above_the_scheme(suite, tmp_path):
+    write(tmp_path, {"pytest.ini": "", "conftest.py": ""})
+    with pytest.raises(InputError, match=r"pytest would load \.\./conftest.py"):
+        suite(TEST)
+    assert suite(TEST, files={"pytest.ini": ""}).mark("def double(x): return x + x").score == 12

@@ -544,3 +544,47 @@ def test_an_assertion_in_a_thread_counts(suite, files):
     """
     lab = suite(tests, files=files)
     assert (lab.check(RIGHT).score, lab.check(WRONG).failure.compared) == (12, ("5", "6"))
+
+
+@pytest.mark.parametrize("runner", ["", "import pytest"])
+def test_a_tear_down_counts_after_a_test_that_does_not(suite, runner):
+    tests = f"""
+        import lab, unittest
+        {runner}
+        class Tests(unittest.TestCase):
+            @classmethod
+            def tearDownClass(cls): assert lab.double(3) == 6
+            def test_a(self): self.assertEqual(lab.double(2), 4)
+            @unittest.skip("next week")
+            def test_b(self): pass
+    """
+    lab = suite(tests)
+    assert lab.mark("def double(x): return x + x").score == 12
+    assert lab.mark("def double(x): return x * x").score == 0
+
+
+def test_a_limit_leaves_twice_the_references_time(suite):
+    tests = """
+        import lab, time, unittest
+        class Tests(unittest.TestCase):
+            def test_slow(self):
+                end = time.process_time() + 0.55
+                while time.process_time() < end: pass
+                self.assertEqual(lab.double(2), 4)
+    """
+    (check,) = suite(tests, check="limits: {seconds: 1}").plan.checks
+    assert check.bounds.seconds >= 2 * check.suite.tests[0].seconds > 1
+    assert "over half of its 1 s" in check.warnings[0]
+
+
+def test_blind_tests_are_named_and_sound_ones_are_not(suite):
+    tests = """
+        import lab
+        def test_double(): assert lab.double(3) == 6
+        def test_zero(): assert not lab.double(0)
+        def test_name(): assert lab.double
+        def test_prints(): print("ok" if lab.double(1) else "FAILED")
+    """
+    (warning,) = suite(tests).plan.checks[0].warnings
+    assert "earns 25% of `old`, from test_lab.py::test_prints. " in warning
+    assert not suite(tests, check="allow_hollow: true").plan.checks[0].warnings

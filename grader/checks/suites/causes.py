@@ -9,17 +9,22 @@ from typing import NamedTuple
 from grader.checks.context import Context
 from grader.checks.suites.course_files import CourseFiles
 from grader.checks.suites.failures import in_a_line
+from grader.checks.suites.layout import is_test_file
 from grader.checks.suites.protocol import Outcome, Problem
 from grader.checks.suites.running import Run
 from grader.languages.worker import Raised
 from grader.sandbox.process import Stopped
-from grader.scheme.hand_in import beside_reference, is_handed_in
+from grader.scheme.hand_in import beside_reference, hand_in_line, is_handed_in
 from grader.values.text import printable
 
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _PATH = re.compile(r"\[Errno \d+\] [^:]*: '([^']*)'")
 _NO_DATABASE = re.compile(r"no such table|unable to open database")
 MEND = "Mend the tests or the reference. The tests import the work by the name in `file`."
+_MORE_TIME = (
+    "Raise `limits`, or make the test smaller. With `limits: {seconds: 10x}` and no "
+    "`call_seconds`, each test gets ten times as long as the reference's slowest."
+)
 
 
 class Cause(NamedTuple):
@@ -49,6 +54,8 @@ def cause_of(
     if isinstance(problem, Stopped):
         if problem.limit in ("", "process", "thread"):
             return Cause("No test may end its process, or pass the sandbox's own limits.", True)
+        if problem.limit in ("CPU time", "wall-clock time"):
+            return Cause(_MORE_TIME, True)
         return Cause("Raise `limits`, or make the test smaller.", True)
     raised = problem.raised if problem else None
     if attempt:
@@ -72,7 +79,9 @@ def _refused_attempt(what: str, how: str) -> str:
 
 def _of_exception(raised: Raised, course: CourseFiles, context: Context) -> Cause | None:
     if "UsageError" in raised.types:
-        settings = course.settings or "pytest's settings"
+        settings = course.settings_path or "pytest's settings"
+        if settings.startswith("../"):
+            settings += ", or give the scheme's folder a pytest.ini of its own"
         if "unrecognized arguments" in raised.message or "required plugins" in raised.message:
             return Cause(f"Install that plugin beside grader, or take it out of {settings}.")
         return Cause(f"Correct or remove it in {settings}.")
@@ -131,6 +140,12 @@ def _refusal(name: str, course: CourseFiles, context: Context) -> str:
     scheme = context.plan.scheme
     if is_handed_in(name, scheme) and not course.path_of(name).exists():
         return f"{name} is under `hand_in`, so put your own version of it beside the reference."
+    if not scheme.hand_in and is_test_file(name):
+        line = hand_in_line([scheme.file, name])
+        return (
+            f"The tests use {name}, which lies with the reference. If students write it, add "
+            f"`{line}` to the scheme. If it is a helper for everyone, list it under `provide`."
+        )
     return (
         f"The tests use {name}, which is the reference or a part of it, and so is never put "
         "beside a student's code. If it is a helper for everyone, list it under `provide`. A "

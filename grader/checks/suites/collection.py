@@ -58,7 +58,9 @@ def _files_in(
     # Only the names matter to pytest. The survey fills in any file that a conftest reads.
     blanks = {file: b"" for file in names if file not in ("__init__.py", *context.plan.provided)}
     files = {f"{name}/": b""} | blanks | course.files
-    suite = FrozenSuite("pytest", (name,), files, settings=course.settings, plugins=plugins)
+    # A bare `.` follows `testpaths`, as pytest does only when it is run beside its settings.
+    target = f"{name}/" if course.settings != course.settings_path else name
+    suite = FrozenSuite("pytest", (target,), files, settings=course.settings, plugins=plugins)
     workspace = Workspace(context.reference, context)
     workspace.may_repair = False
     run = Runner(suite, workspace, check.bounds, fetch=course.fetch, finds_files=True).run()
@@ -84,7 +86,7 @@ def _files_in(
 def passed_over(check: PlannedCheck, course: CourseFiles, reference: Reference) -> Iterator[str]:
     """Warns of each file of tests that unittest would find, and pytest's default names miss."""
     folder = reference.context.folder
-    if layout.python_files(course.settings, folder):
+    if layout.python_files(course.settings_path, folder):
         return
     for test in layout.targets_of(check.spec, folder):
         is_missed = test not in course.targets and not layout.is_test_file(

@@ -32,7 +32,10 @@ class CourseFiles:
         self._provided = provided_files(context.plan)
         self._reference = set(answer_files(context.reference_path, scheme, self._folder))
         self.targets = list(targets)
-        self.settings = layout.settings_of(layout.named_in(spec), self._folder)
+        self.settings_path = layout.settings_of(layout.named_in(spec), self._folder)
+        """Where pytest's settings are, from the scheme's folder."""
+        self.settings = self.settings_path.rpartition("../")[2]
+        """Where a worker has those settings. A file from above the scheme goes at the top."""
         others = [other for other in scheme.checks if other.id != spec.id]
         tests = [test for other in others for test in layout.targets_of(other, self._folder)]
         tests += [Test.parse(other.pytest) for other in others if other.pytest]
@@ -71,7 +74,7 @@ class CourseFiles:
         self.reads_text = False
         """Whether one has opened any module of the work other than to run it."""
         for name in layout.loaded_files(spec, self._folder, self.targets):
-            self._add(name)
+            self._add(self.settings if name == self.settings_path else name)
         for test in layout.named_in(spec):
             self._add_data_under(test.file)
 
@@ -121,7 +124,7 @@ class CourseFiles:
 
     def path_of(self, name: str) -> Path:
         """Finds a worker's file under the scheme or, given `hand_in`, beside the reference."""
-        path = self._folder / name
+        path = self._folder / (self.settings_path if name == self.settings else name)
         if self._scheme.hand_in and not path.exists():
             other = beside_reference(name, self._scheme, self._folder)
             if other and other.exists():

@@ -100,13 +100,25 @@ def companions_of(targets: Sequence[Test], folder: Path) -> list[str]:
 
 
 def settings_of(named: Sequence[Test], folder: Path) -> str:
-    """Finds pytest's settings as it does: above what the paths share, or else above each one."""
+    """Finds pytest's settings as it does: above what the paths share, or else above each one.
+
+    The path is from the scheme's folder, and starts with `../` if the file lies above that.
+    """
     starts = [test.file if (folder / test.file).is_dir() else dirname(test.file) for test in named]
     for start in [commonpath(starts), *starts] if starts else ():
         for parent in PurePosixPath(start, "any").parents:
             if name := settings_in(folder / parent):
                 return (parent / name).as_posix()
+    for levels, above in enumerate(folder.resolve().parents if named else (), 1):
+        if name := settings_in(above):
+            return "../" * levels + name
     return ""
+
+
+def conftest_above(settings: str, folder: Path) -> str:
+    """Finds a conftest.py above the scheme's folder that pytest would load with these settings."""
+    names = ("../" * levels + "conftest.py" for levels in range(1, settings.count("../") + 1))
+    return next((name for name in names if (folder / name).is_file()), "")
 
 
 def settings_in(folder: Path) -> str:

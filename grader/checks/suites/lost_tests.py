@@ -1,10 +1,12 @@
 """Refuses a test that fails only in marking, whose marks would otherwise go to the other tests."""
 
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 from grader.checks.suites.causes import MEND, Cause
 from grader.checks.suites.failures import in_a_line
 from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.layout import named_in
 from grader.checks.suites.outside_sandbox import passed_outside
 from grader.checks.suites.running import Run
 from grader.checks.suites.surveying import SLOWDOWN, Surveyor
@@ -34,7 +36,9 @@ def require_same_as_for_staff(
         return
     seconds = surveyor.check.bounds.seconds + SLOWDOWN * sum(survey.seconds.values())
     folder, work = reference.context.folder, workspace.project.file
-    for test in sorted(passed_outside(suite, workspace.files(suite), folder, work, seconds)):
+    _refuse_students_code(suite, surveyor)
+    files = workspace.files(suite) | _reference_in_place(surveyor)
+    for test in sorted(passed_outside(suite, files, folder, work, seconds)):
         skipped_file = survey.not_loaded.get(test.partition("::")[0])
         if test in lost or skipped_file:
             why = lost.get(test) or in_a_line(skipped_file)
@@ -42,3 +46,34 @@ def require_same_as_for_staff(
             advice = causes[test].advice if has_own_advice else _DIFFERENCES
             text = printable(f"{test} passes under pytest, but not in marking: {why}", 1000)
             raise reference.error(key, text, f"{advice} {_LEAVE_OUT}")
+
+
+def _reference_in_place(surveyor: Surveyor) -> dict[str, bytes]:
+    """Returns the reference at its own path, for a test that is skipped if it cannot import it."""
+    context = surveyor.reference.context
+    path, folder = context.reference_path.resolve(), context.folder.resolve()
+    if not path.is_relative_to(folder):
+        return {}
+    return {path.relative_to(folder).as_posix(): path.read_bytes()}
+
+
+def _refuse_students_code(suite: FrozenSuite, surveyor: Surveyor) -> None:
+    """Stops before a module runs unconfined if its folder looks like a submission.
+
+    A folder under `suite` may hold a whole class, and only `grade` is told where that lies.
+    """
+    context = surveyor.reference.context
+    scheme = context.plan.scheme
+    staffs = [(context.folder / n).resolve() for n in (scheme.reference, scheme.starter) if n]
+    named = [PurePosixPath(test.file) for test in named_in(surveyor.check.spec)]
+    for module in (PurePosixPath(name) for name in suite.files if name.endswith(".py")):
+        for parent in module.parents:
+            work = context.folder / parent / scheme.file
+            is_named = any(path.is_relative_to(parent) for path in named)
+            if not is_named and work.is_file() and work.resolve() not in staffs:
+                cause = (
+                    f"{module} lies with {parent / scheme.file}, so it may be a student's, and "
+                    "cannot be run outside the sandbox to learn why a test fails on the reference"
+                )
+                advice = f"Name the course's own tests under `suite`, or move {parent} elsewhere."
+                raise surveyor.reference.error(surveyor.key, printable(cause), advice)

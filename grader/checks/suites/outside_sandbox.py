@@ -1,6 +1,7 @@
 """Runs a suite on the reference as staff would, to learn whether a failure is marking's doing.
 
-Only staff's own tests and reference are run here, and on a copy of their folder.
+The only code here is the reference and what the suite loaded in the sandbox. Any other module in
+the scheme's folder may be a student's, so the copy has only that folder's data.
 """
 
 import json
@@ -20,19 +21,20 @@ from grader.checks.suites.frozen import FrozenSuite
 
 _MOST_FILES = 2000
 _START_SECONDS = 60
+_RUNNABLE = (".py", ".pyc", ".pyw", ".ipynb", ".pth", ".so", ".pyd")
 
 
 def passed_outside(
     suite: FrozenSuite, files: Mapping[str, bytes], folder: Path, work: str, seconds: float
 ) -> set[str]:
-    """Returns the tests that plain pytest passes, with `files` laid over the course's `folder`."""
+    """Returns the tests that plain pytest passes, with `files` laid over `folder`'s data."""
     if not find_spec("pytest"):  # As on Gradescope, where staff have planned the suite before.
         return set()
     from grader.languages.python.worker.suites.pytest_options import marking_options
 
     with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as name:
         copy, log = Path(name, "course").resolve(), Path(name, "log")
-        _copy_folder(folder, copy)
+        _copy_data(folder, copy)
         for file, data in files.items():
             (copy / file).parent.mkdir(parents=True, exist_ok=True)
             (copy / file).write_bytes(data)
@@ -60,7 +62,7 @@ def passed_outside(
     return finished - {test for test, _, passed in phases if not passed}
 
 
-def _copy_folder(source: Path, target: Path) -> None:
+def _copy_data(source: Path, target: Path) -> None:
     """Copies the nearest files first, up to a limit, since a whole class may lie further in."""
     target.mkdir()
     files, room = _MOST_FILES, MAX_MB << 20
@@ -69,6 +71,8 @@ def _copy_folder(source: Path, target: Path) -> None:
         with suppress(OSError):
             (target / folder.relative_to(source)).mkdir(exist_ok=True)
             for path in sorted(folder.iterdir()):
+                if path.suffix.lower() in _RUNNABLE or _is_package_metadata(path):
+                    continue
                 if path.is_file() and path.stat().st_size <= room:
                     files, room = files - 1, room - path.stat().st_size
                     shutil.copyfile(path, target / path.relative_to(source))
@@ -76,6 +80,11 @@ def _copy_folder(source: Path, target: Path) -> None:
                     pending.append(path)
                 if not files:
                     return
+
+
+def _is_package_metadata(path: Path) -> bool:
+    """Returns True for a folder in which pytest would look for plugins to load."""
+    return path.suffix in (".dist-info", ".egg-info")
 
 
 def _is_tooling(folder: Path) -> bool:

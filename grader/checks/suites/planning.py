@@ -1,10 +1,11 @@
 """Runs a suite on the reference, to learn how it is run, what it needs and which tests count."""
 
 import ast
+import dataclasses
 import logging
+import math
 import re
 from collections.abc import Iterator
-from importlib import metadata
 from posixpath import basename
 
 from msgspec.structs import replace
@@ -20,12 +21,17 @@ from grader.checks.suites.failures import in_a_line
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.lost_tests import require_same_as_for_staff
 from grader.checks.suites.ownership import require_known_owners
+from grader.checks.suites.plugins import (
+    are_passive,
+    installed_plugins,
+    require_importable_plugins,
+    without_idle_plugins,
+)
 from grader.checks.suites.protocol import Outcome
 from grader.checks.suites.running import Run, Runner
 from grader.checks.suites.surveying import Surveyor
 from grader.checks.suites.workspace import Workspace
 from grader.errors import InputError, suggest
-from grader.languages.python.imports import is_library
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.scopes import DEFINITIONS
 from grader.scheme.hand_in import is_handed_in
@@ -36,25 +42,23 @@ from grader.values.text import plural, printable
 
 _MOST_NAMED = 5
 _PYTEST = "pytest", "pytest_timeout"
-_PASSIVE_PLUGINS = frozenset(
-    "_hypothesis_pytestplugin anyio platformdirs pytest_asyncio pytest_check pytest_cov "
-    "pytest_mock pytest_order pytest_timeout xdist".split()
-)
-"""These do nothing to a suite that has no settings, and imports neither them nor pytest."""
+_TIME_TO_SPARE = 2
+"""The least multiple of the reference's time that a test gets, since one run's time varies."""
 
 
 def plan_suite(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
     context = reference.context
-    plugins = tuple(sorted({plugin.module for plugin in metadata.entry_points(group="pytest11")}))
+    plugins = installed_plugins()
     by_name = layout.targets_of(check.spec, context.folder)
     by_name = [test for test in by_name if not is_handed_in(test.file, context.plan.scheme)]
     plain = Surveyor(check, reference, key, by_name)
+    _refuse_conftest_above(plain)
     unittests_run = _survey_with_unittest(plain)
     # unittest is several times as quick, so it runs whatever pytest would add nothing to.
-    are_passive = _PASSIVE_PLUGINS.issuperset(plugin.partition(".")[0] for plugin in plugins)
-    if unittests_run and are_passive and not any(map(_failed, unittests_run.ended.values())):
+    all_passive = are_passive(plugins)
+    if unittests_run and all_passive and not any(map(_failed, unittests_run.ended.values())):
         return Planner(plain).freeze(plain.suite("unittest"), unittests_run)
-    _require_importable_plugins(plain)
+    require_importable_plugins(plain)
     targets, consulted = collected_by_pytest(check, reference, key, plugins)
     if not targets:
         advice = "A folder's tests are its test*.py and *_test.py. Name any other file in full."
@@ -66,23 +70,20 @@ def plan_suite(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
     if unittests_run:
         # pytest finds no tests that `load_tests` makes, and runs classes in their file's order.
         gain = len(run.passed) - len(unittests_run.passed)
-        if gain < 0 or (gain == 0 and are_passive):
+        if gain < 0 or (gain == 0 and all_passive):
             return Planner(plain).freeze(plain.suite("unittest"), unittests_run)
     return Planner(surveyor).freeze(suite, run)
 
 
-def _require_importable_plugins(surveyor: Surveyor) -> None:
-    """Refuses a plugin that staff's pytest would load, and that a worker could not."""
-    settings = surveyor.course.files.get(surveyor.course.settings, b"").decode(errors="replace")
-    blocked = re.findall(r"\bno:([\w.-]+)", settings)
-    for plugin in metadata.entry_points(group="pytest11"):
-        if plugin.name not in blocked and not is_library(plugin.module.partition(".")[0]):
-            cause = f"the pytest plugin `{plugin.name}` is not in site-packages, where workers look"
-            advice = (
-                "Install it without `-e` or PYTHONPATH. If the tests have no need of it, add "
-                f"`addopts = -p no:{plugin.name}` to a pytest.ini beside the scheme."
-            )
-            raise surveyor.reference.error(surveyor.key, cause, advice)
+def _refuse_conftest_above(surveyor: Surveyor) -> None:
+    folder = surveyor.reference.context.folder
+    if conftest := layout.conftest_above(surveyor.course.settings_path, folder):
+        cause = f"pytest would load {conftest}, which is outside the scheme's folder"
+        advice = (
+            "Move the scheme up to that folder. If the tests have no need of that file, put an "
+            "empty pytest.ini beside the scheme."
+        )
+        raise surveyor.reference.error(surveyor.key, cause, advice)
 
 
 def _survey_with_unittest(surveyor: Surveyor) -> Run | None:
@@ -122,8 +123,7 @@ class Planner:
         found = survey.collected.tests if survey.collected else []
         self._require_found(suite, found)
         plugins = tuple(sorted(survey.collected.plugins)) if survey.collected else ()
-        libraries = [*survey.libraries, *(plugin.partition(".")[0] for plugin in plugins)]
-        libraries += _PYTEST if suite.runner == "pytest" else ()
+        libraries = [*survey.libraries, *(_PYTEST if suite.runner == "pytest" else ())]
         suite = replace(
             suite,
             files=dict(course.files),
@@ -140,7 +140,7 @@ class Planner:
             outputs=tuple(sorted(course.outputs - course.files.keys())),
             is_script=_is_script(self._context),
         )
-        run = Runner(suite, self._workspace, self._check.bounds).run()
+        suite, run = self._run_with_fewest_plugins(suite, survey)
         self._require_loaded(run)
         ended, passed = survey.ended | run.ended, run.passed
         tests = [
@@ -167,6 +167,7 @@ class Planner:
             not_run=tuple(name for name, each in ended.items() if type(each) is not Outcome),
             own_reaches=tuple(run.reaches),
         )
+        suite = self._with_tear_downs_counted(suite)
         self._refuse_own_docstrings(suite)
         self._refuse_lending_to_readers()
         # These help to find the file to mark, so the names of the other modules' would mislead.
@@ -179,10 +180,45 @@ class Planner:
         lasting = replace(suite, tests=tuple(steady), libraries=(), consulted=(), outputs=())
         digest = short_digest(lasting)
         warnings = *self._warnings(suite, lost, len(found)), *self._short_scores(tests, run)
-        for warning in warnings:
-            logging.getLogger(__name__).warning("Warning: %s", warning)
+        slowest = max(tests, key=lambda test: test.seconds)
         frozen = replace(self._check, suite=suite, cases_digest=digest, warnings=warnings)
-        return Answered(frozen, max(test.seconds for test in tests))
+        frozen = _with_time_to_spare(frozen, slowest)
+        for warning in frozen.warnings:
+            logging.getLogger(__name__).warning("Warning: %s", warning)
+        return Answered(frozen, slowest.seconds)
+
+    def _run(self, suite: FrozenSuite) -> Run:
+        return Runner(suite, self._workspace, self._check.bounds).run()
+
+    def _run_with_fewest_plugins(self, suite: FrozenSuite, survey: Run) -> tuple[FrozenSuite, Run]:
+        """Runs the suite without the plugins that seem idle, or with all if a test needs one."""
+        fewer = without_idle_plugins(suite.plugins, self._workspace.files(suite).values())
+        if fewer != suite.plugins:
+            idle = {plugin.partition(".")[0] for plugin in suite.plugins if plugin not in fewer}
+            libraries = tuple(name for name in suite.libraries if name not in idle)
+            lean = replace(suite, plugins=fewer, libraries=libraries)
+            if (run := self._run(lean)).passed >= survey.passed:
+                return lean, run
+        return suite, self._run(suite)
+
+    def _with_tear_downs_counted(self, suite: FrozenSuite) -> FrozenSuite:
+        """Leaves out the tests that count for nobody and come last in their class or file.
+
+        A failing tear-down fails the test before it, so that test must be one that counts. The
+        tests stay if the others need them to have run.
+        """
+        counted = {test.id for test in suite.tests}
+        last, followed = [], set[str]()
+        for test in reversed(suite.found):
+            group = test.partition("[")[0].rpartition("::")[0]
+            if test in counted:
+                followed.add(group)
+            elif group not in followed and test not in suite.not_run:
+                last.append(test)
+        if not last or suite.runner == "doctest":
+            return suite
+        shorter = replace(suite, not_run=(*suite.not_run, *reversed(last)))
+        return shorter if self._run(shorter).passed >= counted else suite
 
     def _require_loaded(self, run: Run) -> None:
         for file, problem in run.not_loaded.items():
@@ -253,13 +289,6 @@ class Planner:
             )
         if suite.runner == "pytest":
             warnings += passed_over(self._check, self._course, self._reference)
-        if suite.runner != "doctest" and not suite.settings:
-            above = [p / n for p in self._context.folder.parents if (n := layout.settings_in(p))]
-            warnings += [
-                f"In `{name}`, the tests run without the settings in {path}, which is outside the "
-                "scheme's folder. If they need those, copy them to a pytest.ini beside the scheme."
-                for path in above[:1]
-            ]
         return [printable(warning) for warning in warnings]
 
 
@@ -275,6 +304,23 @@ def _with_findings(test: PlannedTest, survey: Run, run: Run) -> PlannedTest:
         wildcards=tuple(seen.wildcards),
         seconds=run.seconds[test.id],
     )
+
+
+def _with_time_to_spare(check: PlannedCheck, slowest: PlannedTest) -> PlannedCheck:
+    """Raises a limit so near the reference's time that a copy of the reference might fail."""
+    bounds = check.bounds
+    limit = bounds.call_seconds or bounds.seconds
+    needed = math.ceil(10 * _TIME_TO_SPARE * slowest.seconds) / 10
+    if needed <= limit:
+        return check
+    warning = printable(
+        f"In `{check.spec.id}`, {slowest.id} takes the reference over half of its {limit:g} s, so "
+        "each test gets twice what that one took. To allow slower work, raise `limits`."
+    )
+    bounds = dataclasses.replace(
+        bounds, seconds=max(needed, bounds.seconds), call_seconds=bounds.call_seconds and needed
+    )
+    return replace(check, bounds=bounds, warnings=(*check.warnings, warning))
 
 
 def _is_script(context: Context) -> bool:

@@ -110,7 +110,8 @@ def _require_plugins(suite: FrozenSuite) -> None:
         if not is_library(name := plugin.partition(".")[0]):
             raise GraderError(
                 f"These tests were planned with the pytest plugin `{name}`, which is not installed "
-                "here. Install it, and mark again."
+                "here. Install it, and mark again. If the tests have no need of it, staff can add "
+                "`addopts = -p no:NAME` to their pytest.ini."
             )
 
 

@@ -17,7 +17,8 @@ from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.scheme.hand_in import is_handed_in
 
 _ENTRY = "grader.languages.python.worker.suites.main"
-_PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"
+PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"
+LAZY_PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_lazy_main"
 _START_SECONDS = 60
 
 
@@ -47,7 +48,7 @@ class Workspace:
 
     def start(self, suite: FrozenSuite, bounds: ResolvedLimits) -> Worker:
         course, files = self._course_files(suite), self.files(suite)
-        entry = _PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
+        entry = PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
         environment = {"GRADER_NOTEBOOK": "1"} if self.program.has_notebook else {}
         launch = Launch(entry, environment=environment, files=files, own_template=True)
         deep = self.program.recurses_deeply
@@ -64,7 +65,7 @@ class Workspace:
     ) -> Worker:
         """Starts a worker for a Python command that a test runs."""
         deep = self.program.recurses_deeply
-        entry = _PYTEST_ENTRY if runs_pytest else _ENTRY
+        entry = PYTEST_ENTRY if runs_pytest else _ENTRY
         launch = Launch(entry, files=files, own_template=True, recurses_deeply=deep)
         return self._start(launch, bounds)
 

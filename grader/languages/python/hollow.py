@@ -44,12 +44,17 @@ def computes_variables(module: ast.Module) -> bool:
 
 
 def hollowed(
-    module: ast.Module, only: str | None = None, top_level: bool = False, tripwire: bool = False
+    module: ast.Module,
+    only: str | None = None,
+    top_level: bool = False,
+    tripwire: bool = False,
+    says_true: bool = False,
 ) -> ast.Module:
     """Returns a copy of the module in which every function, or `only` that one, returns None.
 
     With `top_level`, its variables are None too, and its other top-level code is dropped.
     With `tripwire`, whatever would have done nothing ends the process, to show that it was reached.
+    With `says_true`, the functions return or yield True, for tests that expect a false answer.
     """
     module = copy.deepcopy(module)
     # A decorator that has itself been hollowed would leave no function to call.
@@ -62,7 +67,7 @@ def hollowed(
     }
     for name, function in list(functions_of(module)):
         if only in (None, name):
-            _empty(function, tripwire)
+            _empty(function, tripwire, says_true and not name.endswith(".__init__"))
     if only is None:
         for node in ast.walk(module):
             if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
@@ -77,15 +82,18 @@ def _does_nothing(statement: ast.stmt) -> bool:
     return is_constant or isinstance(statement, ast.Pass)
 
 
-def _empty(function: Function, tripwire: bool) -> None:
+def _empty(function: Function, tripwire: bool, says_true: bool) -> None:
     if isinstance(function, ast.Lambda):
-        function.body = ast.parse(_TRIPWIRE if tripwire else "None", mode="eval").body
+        answer = "True" if says_true else "None"
+        function.body = ast.parse(_TRIPWIRE if tripwire else answer, mode="eval").body
     else:
         docstring = [statement for statement in function.body[:1] if is_docstring(statement)]
         body = _TRIPWIRE if tripwire else "pass"
         # A generator stays one, or a test that only loops over it would fail by a TypeError.
         if any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function)):
-            body += "\nreturn\nyield"
+            body += "\nyield True" if says_true else "\nreturn\nyield"
+        elif says_true:
+            body = "return True"
         function.body = [*docstring, *ast.parse(body).body]
 
 

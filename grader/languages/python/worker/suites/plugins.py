@@ -12,14 +12,18 @@ _real_distributions = metadata.distributions
 _installed: list[tuple[metadata.Distribution, list[metadata.EntryPoint]]] = []
 
 
-def import_plugins() -> None:
-    """Imports each plugin. One that is broken fails again in the worker, which reports it."""
+def find_plugins() -> None:
     for distribution in _real_distributions():
         if entry_points := list(distribution.entry_points.select(group="pytest11")):
             _installed.append((distribution, entry_points))
-            for entry_point in entry_points:
-                with suppress(Exception):
-                    importlib.import_module(entry_point.module)
+
+
+def import_plugins() -> None:
+    """Imports each plugin. One that is broken fails again in the worker, which reports it."""
+    for _, entry_points in _installed:
+        for entry_point in entry_points:
+            with suppress(Exception):
+                importlib.import_module(entry_point.module)
 
 
 class _Distribution(metadata.Distribution):
