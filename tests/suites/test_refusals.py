@@ -21,7 +21,7 @@ def with_second(body):
         ("open('../above.txt')", "above.txt is outside the scheme's folder"),
         ("import model", "which is the reference"),
         ("bytes(600 << 20)", "passes under pytest, but not in marking: MemoryError"),
-        ("while True: pass", "Raise `limits`.*seconds: 10x"),
+        ("while True: pass", "3 times its limit(?s:.*)Raise `limits`.*seconds: 10x"),
         ("assert os.environ.get('COURSE')", "passes under pytest(?s:.*)environment variables"),
         ("os.environ.get('COURSE') or __import__('pytest').skip()", "passes under pytest"),
     ],

@@ -31,6 +31,8 @@ def require_same_as_for_staff(
     for test, cause in causes.items():
         if cause.is_ours:
             text = printable(f"{test} cannot run in marking: {lost[test]}", 1000)
+            if getattr(survey.ended.get(test), "limit", "") == "CPU time":
+                text += f" in planning, which is {SLOWDOWN} times its limit"
             raise reference.error(key, text, f"{cause.advice} {_LEAVE_OUT}")
     if suite.runner == "doctest" or not (lost or survey.not_loaded):
         return
