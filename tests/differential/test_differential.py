@@ -54,7 +54,11 @@ def python(folder, files, arguments, typed=""):
 def program_is_right(files, tmp_path):
     for index, (typed, answer) in enumerate(ANSWERS.items()):
         done = python(tmp_path / str(index), files, ["lab.py"], typed)
-        if done.stdout.rstrip() != answer.encode() or b"Traceback" in done.stderr:
+        if (
+            done.stdout.rstrip() != answer.encode()
+            or done.returncode
+            or b"Traceback" in done.stderr
+        ):
             return False
     return True
 
