@@ -117,6 +117,7 @@ def test_output_that_an_old_bundle_cut_short_still_passes(course):
     assert [lab.check(work).score for work in (longer, longer.replace("x", "y"))] == [1, 0]
 
 
+@pytest.mark.slow
 def test_inputs_share_the_checks_time_but_libraries_are_paid_for_once(course):
     spin = "import time\nend = time.process_time() + 0.15\nwhile time.process_time() < end: pass\n"
     checks = "- {id: a, marks: 1, stdin: [a, b, c, d, e, f], limits: {seconds: 0.5}}"

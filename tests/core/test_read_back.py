@@ -7,6 +7,8 @@ import pytest
 from grader.results.storage import read_results, to_json
 from helpers import run_grader, write, write_scheme
 
+pytestmark = pytest.mark.slow
+
 RIGHT = "def f(n: bool): return n\nif __name__ == '__main__': print(f(input()))"
 KINDS = {
     "examples": "examples: [f(1), f(0)], partial: true",

@@ -44,6 +44,7 @@ def test_its_marks_are_exported(folder):
     assert entered == {name: str(each["score"] or "") for name, each in RELEASED.items()}
 
 
+@pytest.mark.slow
 def test_a_regrade_keeps_every_mark_and_comment(folder):
     for options in [], ["--fresh"]:
         assert what_students_get(regrade(folder, *options)) == what_students_get(RELEASED)

@@ -46,6 +46,7 @@ def test_export_fills_in_the_worksheet_as_the_release_did(folder):
     assert (folder / "again.csv").read_bytes() == (SAMPLE / "filled.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_regrade_keeps_every_decision_and_the_similarity_report(folder):
     done = run_grader(*GRADE, "--roster", "worksheet.csv", cwd=folder)
     assert done.returncode == 0, done.stderr

@@ -9,6 +9,8 @@ import pytest
 
 from helpers import results_in, run_grader, write, write_scheme
 
+pytestmark = pytest.mark.slow
+
 RIGHT = "def double(n):\n    return 2 * n\n"
 HALF = "def double(n):\n    return 4\n"
 CHECKS = """

@@ -54,6 +54,7 @@ def resume(command, out):
 
 
 @posix
+@pytest.mark.slow
 def test_a_second_run_is_refused_and_a_killed_one_resumes(command, tmp_path):
     out, hold = tmp_path / "out", write(tmp_path / "staff", {"hold": ""}) / "hold"
     first = subprocess.Popen([*GRADER, *map(str, command)], stderr=subprocess.DEVNULL)
@@ -73,6 +74,7 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(command, tmp_path):
 
 
 @posix
+@pytest.mark.slow
 def test_a_disk_that_fills_while_marking(command, tmp_path):
     import resource
 
