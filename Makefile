@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-QUICK := tests/core tests/python tests/regrade tests/lms tests/test_project.py
 
 .PHONY: demo test test-all test-quick test-windows lint benchmark
 
@@ -14,10 +13,10 @@ test-all: .venv/installed
 	$(BIN)/pytest -n auto --dist worksteal
 
 test-quick: .venv/installed
-	$(BIN)/pytest -n auto --dist worksteal -m "not slow" $(QUICK)
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 test-windows: .venv/installed
-	tests/windows/under_wine.sh
+	tests/commands/under_wine.sh
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/run.py

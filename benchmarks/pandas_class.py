@@ -14,8 +14,8 @@ import workload
 from run import JOBS, peak_memory, report
 
 from grader.checks.context import Context
-from grader.intake.disk import read_path
 from grader.languages.python import program
+from grader.marking.intake.disk import read_path
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan

@@ -18,12 +18,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from grader.checks.context import Context
-from grader.errors import InputError
+from grader.core.errors import InputError
+from grader.core.results.model import CheckResult
 from grader.languages.base import Submission
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan
-from grader.results.model import CheckResult
 from grader.sandbox.sandbox import Sandbox
 
 # Gradescope's runner, with the seed that a worker has, since one of the sample's scores is random.

@@ -22,13 +22,13 @@ import workload
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
-from grader.adjustments.decisions import Change, Mark, Slot
-from grader.adjustments.store import Store
-from grader.results.storage import read_results
-from grader.runs.automatic_marks import keep_automatic, read_automatic
-from grader.runs.final_marks import current_marks
-from grader.runs.output_folder import OutputFolder
-from grader.runs.settle import settle
+from grader.core.results.storage import read_results
+from grader.records.adjustments.decisions import Change, Mark, Slot
+from grader.records.adjustments.store import Store
+from grader.records.automatic_marks import keep_automatic, read_automatic
+from grader.records.final_marks import current_marks
+from grader.records.output_folder import OutputFolder
+from grader.records.settle import settle
 
 GRADER = [sys.executable, "-m", "grader"]
 GRADED = 100

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.base import Assignment, Submission
 from grader.languages.scala import jvm
 from grader.languages.scala.language import Scala

@@ -6,13 +6,13 @@ __version__ = "0.1.0"
 __all__ = ["Cell", "Picture"]
 
 if TYPE_CHECKING:
-    from grader.results.picture import Cell, Picture
+    from grader.core.results.picture import Cell, Picture
 
 
 def __getattr__(name: str) -> object:
     # Imported on demand, so that `import grader` stays quick.
     if name in __all__:
-        from grader.results import picture
+        from grader.core.results import picture
 
         return getattr(picture, name)
     raise AttributeError(f"module 'grader' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-from grader.cli.main import main
+from grader.commands.cli.main import main
 
 if __name__ == "__main__":
     main()

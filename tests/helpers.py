@@ -14,11 +14,11 @@ import msgspec
 import pytest
 
 from grader.checks.context import Context
+from grader.core.results.storage import to_json
 from grader.languages.base import Submission
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan
-from grader.results.storage import to_json
 
 ROOT = Path(__file__).resolve().parents[1]
 GRADER = [sys.executable, "-m", "grader"]

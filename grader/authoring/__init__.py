@@ -1,1 +1,5 @@
-"""Help for whoever writes a scheme: a first draft, a JSON Schema, and an audit."""
+"""What staff do before marking.
+
+`init` drafts a scheme from a model answer, `audit` tests a scheme, and `bundle` packs one for
+students, CI and Gradescope. `schema` describes schemes to editors.
+"""

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from grader.authoring.tested_calls import tested_calls
+from grader.authoring.audit.tested_calls import tested_calls
+from grader.checks.calls.judge import Judge
+from grader.checks.calls.replay import replay, request_for, start_worker
 from grader.checks.context import Context
-from grader.checks.judge import Judge
 from grader.checks.kinds import kind_of
 from grader.checks.plan import PlannedCheck
-from grader.checks.replay import replay, request_for, start_worker
 from grader.checks.run import run_code
-from grader.errors import InputError
+from grader.core.errors import InputError
 from grader.languages.base import Program
 from grader.planning.hollow_copies import FunctionName, Hollow, HollowCopies
 from grader.planning.proof import copies_by_check, hollow_checks
@@ -98,7 +98,7 @@ def _passed_tests(check: PlannedCheck, program: Program, context: Context) -> li
     if check.suite:
         return [test.id for test in run_code(check, program, context).tests if not test.failure]
     if spec.pytest:
-        from grader.checks.proxied.runner import run_once
+        from grader.checks.scripted.runner import run_once
 
         (test,) = kind_of(spec).tests
         run = run_once(*test, replace(check, spec=replace(spec, partial=True)), program, context)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from grader.notebooks.cells import Cell
+from grader.core.notebook_file import Cell
 
 
 class Secret(Enum):

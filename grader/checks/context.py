@@ -11,11 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.checks.plan import Case, Plan
+from grader.core.notebook_file import is_notebook
+from grader.core.results.model import Repair
 from grader.languages.base import Assignment, Program, Submission
+from grader.languages.protocol.worker import Reply
 from grader.languages.registry import PYTHON
-from grader.languages.worker import Reply
-from grader.notebooks.cells import is_notebook
-from grader.results.model import Repair
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.answer_files import answer_files

@@ -7,14 +7,15 @@ from math import factorial
 
 from msgspec.structs import replace
 
-from grader.checks.cases import run_cases
+from grader.checks.calls.cases import run_cases
+from grader.checks.calls.replay import Outcome, replay, request_for, start_worker
 from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
-from grader.checks.replay import Outcome, replay, request_for, start_worker
 from grader.checks.verdict import Verdict
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.base import Observable, Program
+from grader.languages.protocol.worker import Reply
 from grader.languages.python.worker.dice import (
     BY_PLACE,
     FIXED,
@@ -25,7 +26,6 @@ from grader.languages.python.worker.dice import (
     SHUFFLED,
     Reading,
 )
-from grader.languages.worker import Reply
 from grader.scheme.runs import Roll, rolls_of
 from grader.scheme.yaml_file import Key
 

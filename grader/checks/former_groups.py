@@ -8,19 +8,19 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from grader.checks.judge import Judge
+from grader.checks.calls.judge import Judge
+from grader.checks.calls.replay import Outcome
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.explain import first_mistake_in_run
-from grader.checks.replay import Outcome
 from grader.checks.verdict import Verdict
-from grader.languages.worker import Reply
-from grader.results.groups import group_id
-from grader.results.model import Failure
+from grader.core.results.groups import group_id
+from grader.core.results.model import Failure
+from grader.core.values import wire
+from grader.core.values.digest import short_digest
+from grader.core.values.wire import Wire
+from grader.languages.protocol.worker import Reply
 from grader.sandbox.process import Stopped
 from grader.scheme.model import Scheme
-from grader.values import wire
-from grader.values.digest import short_digest
-from grader.values.wire import Wire
 
 
 def former_groups(check_id: str, verdict: Verdict, failure: Failure | None) -> tuple[str, ...]:

@@ -17,10 +17,10 @@ from hypothesis.errors import NoSuchExample
 
 from grader.checks.context import Context
 from grader.checks.programs.runs import generated_call
+from grader.core.values import wire
+from grader.languages.protocol.worker import Call
 from grader.languages.python.worker.hypothesis_profile import load_repeatable_profile
-from grader.languages.worker import Call
 from grader.scheme.model import PROGRAM, Check
-from grader.values import wire
 
 DEFAULT_CASES = 100
 MAX_CASES = 100_000

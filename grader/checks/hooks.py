@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.results.picture import Picture
-from grader.values.text import printable
+from grader.core.results.picture import Picture
+from grader.core.values.text import printable
 
 MAX_CELLS = 2500
 

@@ -4,9 +4,9 @@ import re
 
 from msgspec.structs import replace
 
+from grader.core.results.model import Failure
 from grader.languages.base import Program
 from grader.languages.python.worker.no_screen import WINDOW_LIBRARIES, NoScreen, no_screen
-from grader.results.model import Failure
 
 FLAG = "the work seems to need a window, and marking has no screen. Consider marking it by hand."
 # Tk raises an error. These wait for events that never come, or end the process.

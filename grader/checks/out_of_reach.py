@@ -2,7 +2,7 @@
 
 import re
 
-from grader.results.model import Failure
+from grader.core.results.model import Failure
 
 # With no number, it is an error that the work raised itself.
 _REFUSED = re.compile(r"PermissionError: \[Errno \d+\]")

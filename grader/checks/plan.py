@@ -5,13 +5,13 @@ from decimal import Decimal
 from msgspec import Struct
 
 from grader.checks.suites.frozen import FrozenSuite
-from grader.languages.transcript import Transcript
-from grader.languages.worker import Call
-from grader.results.model import CheckInfo, total
+from grader.core.results.model import CheckInfo, total
+from grader.core.values.data import Crossing
+from grader.core.values.wire import Wire
+from grader.languages.protocol.transcript import Transcript
+from grader.languages.protocol.worker import Call
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.model import Check, Scheme
-from grader.values.data import Crossing
-from grader.values.wire import Wire
 
 
 class Case(Struct, frozen=True, omit_defaults=True):

@@ -5,13 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from grader.checks.context import Context
-from grader.checks.effects import doubt_about_effects, procedures_in, with_effects
-from grader.checks.explain import explain_error
-from grader.checks.judge import Judge
-from grader.checks.no_screen import for_want_of_a_screen
-from grader.checks.plan import Case, PlannedCheck
-from grader.checks.replay import (
+from grader.checks.calls.effects import doubt_about_effects, procedures_in, with_effects
+from grader.checks.calls.explain import explain_error
+from grader.checks.calls.judge import Judge
+from grader.checks.calls.replay import (
     Outcome,
     arguments_of,
     case_from,
@@ -20,21 +17,24 @@ from grader.checks.replay import (
     request_for,
     start_worker,
 )
+from grader.checks.calls.variables import about_variable
+from grader.checks.context import Context
+from grader.checks.no_screen import for_want_of_a_screen
+from grader.checks.plan import Case, PlannedCheck
 from grader.checks.stored_cases import StoredCases
-from grader.checks.variables import about_variable
 from grader.checks.verdict import Verdict
-from grader.errors import InputError, suggest
-from grader.languages.worker import Call, Reply
-from grader.results.model import Failure
+from grader.core.errors import InputError, suggest
+from grader.core.results.model import Failure
+from grader.core.values import wire
+from grader.core.values.compare import unlisted_in
+from grader.core.values.digest import short_digest
+from grader.core.values.show import show, show_call
+from grader.languages.protocol.worker import Call, Reply
 from grader.sandbox.process import Stopped
 from grader.scheme.examples import UNSTATED, Example
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import PROGRAM, Check
 from grader.scheme.yaml_file import ONE_TEXT, Key
-from grader.values import wire
-from grader.values.compare import unlisted_in
-from grader.values.digest import short_digest
-from grader.values.show import show, show_call
 
 
 class Answered(NamedTuple):

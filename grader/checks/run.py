@@ -14,12 +14,12 @@ from grader.checks.out_of_reach import out_of_reach_note
 from grader.checks.plan import PlannedCheck
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
+from grader.core.results.groups import group_id_from_wording
+from grader.core.results.model import CheckResult, CheckStatus, Failure, tidy
+from grader.core.values.text import printable
 from grader.languages.base import Program
 from grader.languages.cells import InCells
-from grader.results.groups import group_id_from_wording
-from grader.results.model import CheckResult, CheckStatus, Failure, tidy
 from grader.scheme.model import Check
-from grader.values.text import printable
 
 _HUNDREDTH = Decimal("0.01")
 

@@ -11,12 +11,19 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
+from grader.checks.calls.judge import Judge
+from grader.checks.calls.replay import (
+    Outcome,
+    case_from,
+    replay,
+    request_for,
+    run_one,
+    start_worker,
+)
 from grader.checks.context import Context
-from grader.checks.judge import Judge
 from grader.checks.plan import Case, PlannedCheck
-from grader.checks.replay import Outcome, case_from, replay, request_for, run_one, start_worker
 from grader.languages.base import Program
-from grader.languages.worker import Call, Worker
+from grader.languages.protocol.worker import Call, Worker
 from grader.sandbox.process import Stopped
 
 MAX_CALLS = 300

@@ -6,13 +6,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from grader.checks.calls.replay import plain, replay, request_for, run_one
 from grader.checks.plan import PlannedCheck
-from grader.checks.replay import plain, replay, request_for, run_one
+from grader.core.results.model import Failure
+from grader.core.values.text import printable
 from grader.languages.base import Observable, Program, Violation
-from grader.languages.python.rules import recursion_depth
-from grader.languages.worker import Call, Reply
-from grader.results.model import Failure
-from grader.values.text import printable
+from grader.languages.protocol.worker import Call, Reply
+from grader.languages.python.rules.violations import recursion_depth
 
 _MAX_VIOLATIONS = 10
 _PAST_BASE_CASES = 4

@@ -7,8 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from grader.checks.context import Context
-from grader.languages.worker import Call
-from grader.results.storage import read_versioned, to_json, write_atomically
+from grader.core.results.storage import read_versioned, to_json, write_atomically
+from grader.core.values.decoding import decode_text
+from grader.core.values.digest import short_digest
+from grader.languages.protocol.worker import Call
 from grader.scheme.model import Check
 from grader.scheme.staff_code import READS_ON_IMPORT, with_local_imports
 from grader.scheme.staff_reads import (
@@ -19,8 +21,6 @@ from grader.scheme.staff_reads import (
     is_library,
     recording,
 )
-from grader.values.decoding import decode_text
-from grader.values.digest import short_digest
 
 FORMAT = 1
 

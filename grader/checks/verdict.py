@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from grader.results.model import Failure, TestResult
+from grader.core.results.model import Failure, TestResult
 
 # Staff code that has passed the reference and then raises one of these has most likely been handed
 # a value of the wrong shape. The student fails, and staff get a flag. Any other error is ours.

@@ -8,13 +8,13 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Protocol
 
-from grader.languages.worker import Worker
-from grader.results.model import Failure, Place, Repair
+from grader.core.results.model import Failure, Place, Repair
+from grader.core.values.show import PYTHON, Notation
+from grader.languages.protocol.worker import Worker
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import Scheme
 from grader.scheme.section import Section
-from grader.values.show import PYTHON, Notation
 
 
 @dataclass(frozen=True)

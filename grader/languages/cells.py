@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 
+from grader.core.results.model import Place
 from grader.languages.base import Program
-from grader.results.model import Place
 
 
 class InCells(ABC):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from msgspec import Struct
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.base import Assignment, Program, Submission
 from grader.sandbox.sandbox import Sandbox
 

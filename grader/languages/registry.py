@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.base import Assignment, Language, Submission
 from grader.languages.python.language import Python
 from grader.languages.scala.language import Scala

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.core.notebook_file import NotANotebook, is_notebook
+from grader.core.results.model import Repair
 from grader.languages.base import Assignment
-from grader.notebooks.cells import NotANotebook, is_notebook
 from grader.notebooks.script import script_of
-from grader.results.model import Repair
 
 MAX_CHARACTERS = 500_000
 

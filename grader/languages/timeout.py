@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 
 ANALYSIS_SECONDS = 10.0
 

@@ -1,7 +1,7 @@
 """The words for a broken rule, which are the same in every language."""
 
+from grader.core.results.model import Place
 from grader.languages.base import Violation
-from grader.results.model import Place
 from grader.scheme.model import NAMED_RULES, PROGRAM
 
 

@@ -7,10 +7,10 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from grader.errors import InputError
-from grader.results.model import Results, SubmissionResult
-from grader.results.student_view import for_student
-from grader.values.text import printable
+from grader.core.errors import InputError
+from grader.core.results.model import Results, SubmissionResult
+from grader.core.results.student_view import for_student
+from grader.core.values.text import printable
 
 _LONGEST_MESSAGE = 200
 _INDENT = re.compile(r"(?<=<br>)[ \t]+")

@@ -8,11 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from grader.core.results.model import Results, SubmissionResult
+from grader.core.results.origin import Origin, Person
 from grader.lms.matching import for_submissions
 from grader.lms.roster import Member, Roster, group_keys
 from grader.lms.tables import name_key
-from grader.results.model import Results, SubmissionResult
-from grader.results.origin import Origin, Person
 
 Marked = Sequence[tuple[Person, SubmissionResult]]
 

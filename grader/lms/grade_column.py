@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from grader.core.values.text import as_text
 from grader.lms import moodle_words
 from grader.lms.numbers import parse_number
 from grader.lms.roster import Roster, points_possible
 from grader.lms.tables import Row, Table, heading_key
-from grader.values.text import as_text
 
 _HEADINGS = {
     "Canvas": re.compile(r"(?P<title>.+) \((?P<id>\d+)\)", re.DOTALL),

@@ -7,8 +7,10 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from msgspec.structs import replace
 
-from grader.errors import InputError
-from grader.intake.entry import Entry
+from grader.core.errors import InputError
+from grader.core.results.model import CONFIRMATION, IDENTITY, Results, SubmissionResult, tidy
+from grader.core.results.origin import TIMED_BY_ROSTER, Origin, Person
+from grader.core.values.text import some_of
 from grader.lms import moodle_words
 from grader.lms.downloads.time_column import TimeColumn, times_in
 from grader.lms.downloads.worksheet import Worksheet
@@ -25,9 +27,7 @@ from grader.lms.numbers import decimal_marks, parse_number
 from grader.lms.roster import Member, Roster
 from grader.lms.tables import Row, name_key
 from grader.lms.upload import trim_for_upload, upload_obstacles, upload_warnings
-from grader.results.model import CONFIRMATION, IDENTITY, Results, SubmissionResult, tidy
-from grader.results.origin import TIMED_BY_ROSTER, Origin, Person
-from grader.values.text import some_of
+from grader.marking.intake.entry import Entry
 
 _NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
 _EXCUSED = ("ex", "excused", "exempt")

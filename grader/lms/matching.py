@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from grader.errors import InputError
+from grader.core.errors import InputError
+from grader.core.results.origin import Origin, Person
 from grader.lms.roster import FOLDER, UNSURE_CANVAS, Member, Roster, group_keys, with_groups
 from grader.lms.tables import loose_id, name_key
-from grader.results.origin import Origin, Person
 
 _LMS_NUMBERS = ("canvas", "moodle", "brightspace", UNSURE_CANVAS)
 _ANY_KIND = ("id", "username", "email", "student_id", "github", "canvas", "moodle")

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from grader.errors import InputError
+from grader.core.errors import InputError
+from grader.core.results.origin import Person
+from grader.core.values.text import printable
 from grader.lms import moodle_words
 from grader.lms.tables import (
     ROUNDED_ID,
@@ -24,8 +26,6 @@ from grader.lms.worksheet_columns import (
     looks_like_worksheet,
     worksheet_columns,
 )
-from grader.results.origin import Person
-from grader.values.text import printable
 
 Layout = Literal["Canvas", "Moodle", "Moodle gradebook", "Blackboard", "Brightspace", "plain"]
 """`Moodle` is an assignment's grading worksheet."""

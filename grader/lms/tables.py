@@ -18,9 +18,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from grader.errors import InputError
+from grader.core.errors import InputError
+from grader.core.values.decoding import encoding_of
 from grader.lms.numbers import decimal_marks, parse_number
-from grader.values.decoding import encoding_of
 
 MAX_BYTES = 50_000_000
 SPREADSHEET_ERROR = re.compile(

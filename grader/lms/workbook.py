@@ -14,7 +14,7 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 
 MAX_UNPACKED_BYTES = 50_000_000
 MAX_CELLS = 1_000_000

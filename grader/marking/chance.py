@@ -8,8 +8,8 @@ from grader.checks.context import Context
 from grader.checks.dice import rolls_in
 from grader.checks.plan import PlannedCheck
 from grader.checks.run import run_code
+from grader.core.results.model import CheckResult
 from grader.languages.base import Observable, Program
-from grader.results.model import CheckResult
 
 _MAX_RERUNS = 8
 _MAX_SECONDS = 10

@@ -9,19 +9,19 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.pauses import carry_over_pause
 from grader.checks.plan import PlannedCheck
+from grader.checks.programs.pauses import carry_over_pause
 from grader.checks.run import outcome_of, partial_credit, run_code
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.core.results.model import CheckResult, tidy
+from grader.core.values.text import printable
 from grader.languages.base import NothingToMark, Program, Submission
 from grader.languages.lending import CannotLend, Lender, Loan
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import language_of
-from grader.results.model import CheckResult, tidy
 from grader.scheme.model import PROGRAM, Check
-from grader.values.text import printable
 
 
 def with_follow_through(
@@ -110,7 +110,7 @@ def _without_unearned(
     if not doubtful:
         return verdict
     from grader.checks.suites.scoring import with_failures
-    from grader.languages.python.lending import lend, with_helpers_broken
+    from grader.languages.python.edits.lending import lend, with_helpers_broken
 
     reference = context.reference
     assert isinstance(program, ObservableProgram) and isinstance(reference, ObservableProgram)

@@ -4,10 +4,10 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from grader.errors import InputError
+from grader.core.errors import InputError
+from grader.core.version import PACKAGE
 from grader.sandbox.interpreter import import_folders, installed_copies
 from grader.sandbox.isolation import Isolation
-from grader.version import PACKAGE
 
 
 def require_isolation(isolation: Isolation, private: Iterable[Path]) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from grader.checks.context import Context
-from grader.languages.worker import mishap_behind
-from grader.results.model import SubmissionResult
+from grader.core.results.model import SubmissionResult
+from grader.languages.protocol.worker import mishap_behind
 
 
 def without_machine_trouble(

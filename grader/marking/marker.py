@@ -12,18 +12,8 @@ from grader.checks.context import Context
 from grader.checks.plan import KnownMistake, Plan, PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import failed, outcome_of, run_check, skipped_for
-from grader.errors import GraderError
-from grader.languages.base import Language, NothingToMark, Program, Submission
-from grader.languages.cells import cell_edges
-from grader.languages.python.observable import ObservableProgram
-from grader.languages.registry import language_of
-from grader.marking.chance import with_luck_flagged
-from grader.marking.follow_through import with_follow_through
-from grader.marking.machine_trouble import without_machine_trouble
-from grader.marking.project import merged
-from grader.marking.unread_files import unread_work
-from grader.marking.unstorable_files import unstorable_work, without_unstorable
-from grader.results.model import (
+from grader.core.errors import GraderError
+from grader.core.results.model import (
     FORMAT,
     Adjustment,
     CheckResult,
@@ -35,10 +25,20 @@ from grader.results.model import (
     not_graded,
     total,
 )
+from grader.core.values.text import printable
+from grader.languages.base import Language, NothingToMark, Program, Submission
+from grader.languages.cells import cell_edges
+from grader.languages.python.observable import ObservableProgram
+from grader.languages.registry import language_of
+from grader.marking.chance import with_luck_flagged
+from grader.marking.follow_through import with_follow_through
+from grader.marking.machine_trouble import without_machine_trouble
+from grader.marking.project import merged
+from grader.marking.unread_files import unread_work
+from grader.marking.unstorable_files import unstorable_work, without_unstorable
 from grader.sandbox.isolation import Isolation
 from grader.scheme.model import Repairs
 from grader.scheme.project import file_of
-from grader.values.text import printable
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _mark_in(
     repairs = [*program.repairs, *context.repairs_in_checks.pop(program, ())]
     locates = context.plan.scheme.locate and context.explain_fully
     if locates and isinstance(program, ObservableProgram) and any(c.failure for c in checks):
-        from grader.locating.pointing import with_pointers
+        from grader.marking.locating.pointing import with_pointers
 
         checks = with_pointers(checks, known.keys(), program, context)
     result = assemble(submission.id, checks, context, repairs, dict(program.sources))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from grader.checks.plan import Plan
 from grader.checks.run import skipped_for
-from grader.results.model import CheckResult, Repair, SubmissionResult
+from grader.core.results.model import CheckResult, Repair, SubmissionResult
 
 
 class Merged(NamedTuple):

@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
+from grader.core.results.model import SubmissionResult
 from grader.languages.base import Assignment, Submission
 from grader.languages.sources import is_untouched
-from grader.results.model import SubmissionResult
 
 
 def unread_work(submission: Submission, result: SubmissionResult, assignment: Assignment) -> str:

@@ -3,8 +3,8 @@
 import dataclasses
 from posixpath import basename
 
+from grader.core.results.model import SubmissionResult
 from grader.languages.base import Assignment, Language, Submission
-from grader.results.model import SubmissionResult
 from grader.sandbox import file_names
 
 

@@ -12,7 +12,7 @@ import warnings
 from contextlib import suppress
 from typing import NamedTuple
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 
 _RUNS_ITS_CODE = ("time", "prun", "capture")
 _WRITES = ("writefile", "file")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from grader.notebooks.cells import Cell, is_notebook, read_cells
+from grader.core.notebook_file import Cell, is_notebook, read_cells
+from grader.core.values.decoding import decode_text, read_python
 from grader.notebooks.magics import parses, translate
-from grader.values.decoding import decode_text, read_python
 
 
 class Span(NamedTuple):

@@ -10,8 +10,8 @@ from grader.checks.kinds import kind_of
 from grader.checks.plan import PlannedCheck
 from grader.checks.suites.shared_files import modules_of
 from grader.checks.suites.statements import words_in
-from grader.languages.python.project import NEVER_LOADED
-from grader.languages.python.scopes import FUNCTIONS
+from grader.languages.python.analysis.scopes import FUNCTIONS
+from grader.languages.python.loading.project import NEVER_LOADED
 from grader.notebooks.script import python_in
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules, hand_in_line, is_handed_in, reference_files

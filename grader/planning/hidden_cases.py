@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grader.checks.plan import PlannedCheck
+from grader.core.values.text import printable
 from grader.planning.observation import SeenCall, Value
 from grader.planning.survey import Survey
-from grader.values.text import printable
 
 _TOKEN = re.compile(r"(?<![\w)\]])-?\d+(?:\.\d+)?(?!\w)|\w+")
 _NOT_VALUES = re.compile(r"\b(?:True|False|None)\b|\b\w+=(?!=)")

@@ -15,15 +15,15 @@ from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.run import run_code
 from grader.checks.verdict import Verdict
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.core.notebook_file import is_notebook
+from grader.core.values.decoding import read_python
 from grader.languages.base import NothingToMark, Program, Submission
-from grader.languages.python.hollow import computes_variables, functions_of, hollowed
+from grader.languages.python.edits.hollow import computes_variables, functions_of, hollowed
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import PYTHON
-from grader.notebooks.cells import is_notebook
 from grader.scheme.hand_in import TEST_FILE
 from grader.scheme.model import PROGRAM
-from grader.values.decoding import read_python
 
 Result = TypeVar("Result")
 

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Reference
-from grader.errors import suggest
+from grader.core.errors import suggest
 from grader.languages.graph import reachable
 from grader.languages.lending import CannotLend
+from grader.languages.python.analysis.scopes import FUNCTIONS
 from grader.languages.python.observable import ObservableProgram
-from grader.languages.python.scopes import FUNCTIONS
 from grader.scheme.yaml_file import Key
 
 
 def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:
-    from grader.languages.python.lending import helpers_in, lend
+    from grader.languages.python.edits.lending import helpers_in, lend
 
     program, key = reference.context.reference, (*key, "follow_through")
     assert isinstance(program, ObservableProgram), "the reference is in Python"

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from grader.checks.kinds import KINDS, kind_of
-from grader.errors import suggest
+from grader.core.errors import suggest
 from grader.languages.registry import LANGUAGES
 from grader.planning.hand_in import check_hand_in
 from grader.planning.project import check_files

@@ -21,7 +21,8 @@ from grader.checks.reference import Answered, Reference
 from grader.checks.run import run_code
 from grader.checks.stored_cases import StoredCases
 from grader.checks.suites.shared_files import without_hidden_parts
-from grader.errors import GraderError, InputError
+from grader.core.errors import GraderError, InputError
+from grader.core.values.decoding import decode_text
 from grader.languages.base import NothingToMark, Program
 from grader.planning.hand_in import refuse_answers_left_to_the_course
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
@@ -42,7 +43,6 @@ from grader.scheme.model import PROGRAM, Check, Scheme
 from grader.scheme.project import file_of, project_files
 from grader.scheme.staff_reads import from_folder, recording
 from grader.scheme.yaml_file import Key
-from grader.values.decoding import decode_text
 
 REFERENCE_SECONDS = 60
 """What the reference may take when the limit is a multiple of its own time."""

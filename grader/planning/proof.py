@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.plan import Plan, PlannedCheck
 from grader.checks.project import for_file
-from grader.errors import InputError
+from grader.core.errors import InputError
+from grader.core.values.text import printable
 from grader.planning.blind_tests import blind_tests
 from grader.planning.hollow_copies import HollowCopies
 from grader.scheme.file import SchemeFile
 from grader.scheme.project import file_of
-from grader.values.text import printable
 
 _MOST_NAMED = 5
 _ASSERT = "Make its tests assert what the work returns or does. Printing a failure fails none."

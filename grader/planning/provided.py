@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from grader.checks.plan import PlannedCheck
 from grader.checks.suites.shared_files import modules_of
+from grader.core.values.text import printable
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules, is_handed_in
-from grader.values.text import printable
 
 
 def provided_by(source: SchemeFile) -> dict[str, bytes]:

@@ -7,8 +7,8 @@ import keyword
 import re
 
 from grader.checks.context import Context
-from grader.errors import closest, suggest
-from grader.languages.python.known_names import KnownNames
+from grader.core.errors import closest, suggest
+from grader.languages.python.rules.known_names import KnownNames
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import NAMED_RULES, Check
 from grader.scheme.yaml_file import Key

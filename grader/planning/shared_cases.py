@@ -15,16 +15,16 @@ from grader.checks.plan import Plan, PlannedCheck
 from grader.checks.suites.hidden_tests import RUNS_WITH_HIDDEN
 from grader.checks.suites.pruning import Modules
 from grader.checks.suites.shared_files import given_to_work, modules_of
-from grader.languages.python.scopes import is_docstring
+from grader.core.values.decoding import decode_text
+from grader.core.values.digest import short_digest
+from grader.core.values.text import printable
+from grader.languages.python.analysis.scopes import is_docstring
 from grader.notebooks.script import python_in
 from grader.planning.hidden_cases import HiddenCases
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import private_paths
 from grader.planning.survey import survey
 from grader.scheme.file import SchemeFile
-from grader.values.decoding import decode_text
-from grader.values.digest import short_digest
-from grader.values.text import printable
 
 
 def with_shared_cases_withheld(source: SchemeFile, context: Context) -> Plan:

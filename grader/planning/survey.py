@@ -6,11 +6,11 @@ from posixpath import basename
 
 from msgspec.structs import replace
 
+from grader.checks.calls.replay import arguments_of, plain
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.runs import given_to
-from grader.checks.replay import arguments_of, plain
 from grader.languages.python.worker.journal import values_in
 from grader.planning.observation import Observation, ObservingSandbox, SeenCall
 from grader.scheme.model import PROGRAM

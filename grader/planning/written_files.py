@@ -16,7 +16,7 @@ from grader.checks.context import Context
 from grader.checks.plan import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.base import NothingToMark
 from grader.sandbox.channel import Launch
 from grader.sandbox.process import Process

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
-from grader.results.origin import Origin
+from grader.core.results.origin import Origin
 
 _SHORTEST = 2
 _EMAIL = r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"

@@ -7,10 +7,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.results.model import CheckResult, Results, SubmissionResult, total
-from grader.results.student_view import for_student
+from grader.core.results.model import CheckResult, Results, SubmissionResult, total
+from grader.core.results.student_view import for_student
+from grader.core.values.text import plural, printable
 from grader.scheme.model import Scheme
-from grader.values.text import plural, printable
 
 Reason = Literal["hidden", "staff", "manual", "only"]
 _WHY: dict[Reason, str] = {

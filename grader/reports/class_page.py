@@ -6,11 +6,11 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
+from grader.core.results.model import CheckInfo, Results, SubmissionResult, tidy, total
 from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.reports.order import by_name
 from grader.reports.rendering import render
 from grader.reports.student_page import staff_page_path
-from grader.results.model import CheckInfo, Results, SubmissionResult, tidy, total
 
 _BANDS = 10
 _FEWEST_FOR_A_WARNING = 5

@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup
 
-from grader.values.text import printable
+from grader.core.values.text import printable
 
 _FENCED = re.compile(r"\n?^```[\w+-]*[ \t]*\n(.*?)(?:\n```[ \t]*$\n?|\Z)", re.MULTILINE | re.DOTALL)
 

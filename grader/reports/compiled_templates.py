@@ -12,8 +12,8 @@ import jinja2
 from jinja2.bccache import Bucket
 from platformdirs import user_cache_path
 
+from grader.core.version import code_digest
 from grader.reports.rendering import environment
-from grader.version import code_digest
 
 
 class _CompiledTemplates(jinja2.FileSystemBytecodeCache):

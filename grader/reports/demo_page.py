@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from grader.core.results.model import CheckResult, Results, SubmissionResult
+from grader.core.results.student_view import for_student
 from grader.reports.mistakes import group_by_mistake
 from grader.reports.rendering import render
 from grader.reports.student_page import listing_values
-from grader.results.model import CheckResult, Results, SubmissionResult
-from grader.results.student_view import for_student
 
 Test = Callable[[SubmissionResult, CheckResult], object]
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from grader.results.dialogue import Dialogue, Line, Span
-from grader.results.model import Failure
-from grader.values.text import printable
+from grader.core.results.dialogue import Dialogue, Line, Span
+from grader.core.results.model import Failure
+from grader.core.values.text import printable
 
 _MOST_GIVEN = 10
 _COLOURS = {"-": "green", "+": "red"}

@@ -6,12 +6,12 @@ from textwrap import indent
 from click import style, unstyle
 from msgspec.structs import replace
 
+from grader.core.results.model import CheckResult, Failure, Place, SubmissionResult
+from grader.core.values.excerpt import Excerpt
+from grader.core.values.table_view import Grid
+from grader.core.values.text import plural, printable
 from grader.languages.registry import language_named
 from grader.reports.dialogue import dialogue_lines, given_lines
-from grader.results.model import CheckResult, Failure, Place, SubmissionResult
-from grader.values.excerpt import Excerpt
-from grader.values.table_view import Grid
-from grader.values.text import plural, printable
 
 _LONGEST_VALUE = 300
 _MOST_EXPLAINED = 10

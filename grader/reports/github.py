@@ -3,9 +3,9 @@
 import os
 import re
 
+from grader.core.values.text import printable
 from grader.reports.checked import Checked
 from grader.reports.explanation import explanation, title_of
-from grader.values.text import printable
 
 SUMMARY_BYTES = 1_048_576
 """GitHub drops a longer summary whole."""

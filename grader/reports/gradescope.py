@@ -2,10 +2,10 @@
 
 from click import unstyle
 
+from grader.core.results.model import CheckResult, SubmissionResult, TestResult
+from grader.core.results.student_view import for_student, once_visible
+from grader.core.values.text import printable
 from grader.reports.explanation import explanation, failure_lines, title_of
-from grader.results.model import CheckResult, SubmissionResult, TestResult
-from grader.results.student_view import for_student, once_visible
-from grader.values.text import printable
 
 _LONGEST_OUTPUT = 20_000
 _VISIBILITIES = ("visible", "after_due_date", "after_published", "hidden")

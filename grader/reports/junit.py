@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from grader.core.values.text import printable
 from grader.reports.checked import Checked
 from grader.reports.explanation import explanation, title_of
-from grader.values.text import printable
 
 _LONGEST_TEXT = 20_000
 _TAGS = {"partial": "failure", "failed": "failure", "skipped": "skipped", "grader_error": "error"}

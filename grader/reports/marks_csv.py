@@ -3,8 +3,8 @@
 import csv
 import io
 
-from grader.results.model import Results, total
-from grader.values.text import as_text
+from grader.core.results.model import Results, total
+from grader.core.values.text import as_text
 
 _BEFORE, _AFTER = ("id", "status", "score", "max_score"), ("adjustments", "flags", "name")
 

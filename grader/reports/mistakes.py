@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from grader.core.results.model import CheckResult, Failure, Results, SubmissionResult
+from grader.core.values.text import printable
 from grader.reports.sample import SampleLine, sample_of
-from grader.results.model import CheckResult, Failure, Results, SubmissionResult
-from grader.values.text import printable
 
 _MAX_GROUPS, _MAX_WITH_SINGLES = 300, 60
 

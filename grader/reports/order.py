@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from grader.results.model import SubmissionResult
+from grader.core.results.model import SubmissionResult
 
 
 def by_name(submissions: Iterable[SubmissionResult]) -> list[SubmissionResult]:

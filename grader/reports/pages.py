@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from grader.core.results.model import Results, SubmissionResult
+from grader.core.results.storage import contents, to_json, write_atomically
+from grader.core.version import code_digest
 from grader.reports.compiled_templates import keep_compiled_templates
 from grader.reports.order import by_name
 from grader.reports.student_page import Link, Neighbours, both_pages, staff_page_path
-from grader.results.model import Results, SubmissionResult
-from grader.results.storage import contents, to_json, write_atomically
-from grader.version import code_digest
 
 Map = Callable[..., Iterable[Any]]
 
@@ -59,7 +59,7 @@ def writing_pages(folder: Path, course: Results, each: Map) -> Iterator[set[Path
     """
     keep_compiled_templates()
     shown = course.title, course.max_score, course.manual, course.grader, course.isolation
-    shared = to_json((shown, code_digest("reports", "results")))
+    shared = to_json((shown, code_digest("reports", "core/results")))
     pages, neighbours = [], _neighbours(course.submissions)
     for submission in course.submissions:
         if submission.report:

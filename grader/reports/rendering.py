@@ -11,9 +11,9 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from grader.core.values.line_diff import marked_lines
+from grader.core.values.text import plural, printable
 from grader.reports.comments import comment_html
-from grader.values.line_diff import marked_lines
-from grader.values.text import plural, printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 STATUS = {

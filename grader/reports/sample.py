@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from grader.results.model import CheckResult, SubmissionResult
-from grader.values.text import printable
+from grader.core.results.model import CheckResult, SubmissionResult
+from grader.core.values.text import printable
 
 _MOST_LINES = 20
 _DEFINITION = re.compile(r"\s*(\w+ )*?def ")

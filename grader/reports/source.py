@@ -8,8 +8,8 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
+from grader.core.values.text import printable
 from grader.reports.python_lexer import QuickPythonLexer
-from grader.values.text import printable
 
 # The lexers' patterns can take quadratic time, so anything unusually large is left plain.
 _MAX_CHARACTERS = 100_000

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from grader.core.results.model import Place, Results, SubmissionResult, total
+from grader.core.results.student_view import for_student, has_more_for_staff
 from grader.languages.registry import language_named
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
-from grader.results.model import Place, Results, SubmissionResult, total
-from grader.results.student_view import for_student, has_more_for_staff
 
 
 class Link(NamedTuple):

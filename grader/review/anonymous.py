@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from grader.core.results.model import Failure, SubmissionResult
+from grader.core.results.origin import Person
 from grader.reports.order import without_accents
-from grader.results.model import Failure, SubmissionResult
-from grader.results.origin import Person
 from grader.similarity.corpus import Author
 from grader.similarity.names import ClassNames
 

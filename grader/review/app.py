@@ -6,9 +6,12 @@ from typing import Any, get_args
 from flask import Flask, Response, abort, g, request, send_from_directory
 from werkzeug.exceptions import HTTPException
 
-from grader.errors import GraderError, InputError, in_sentences
+from grader.core.errors import GraderError, InputError, in_sentences
+from grader.core.results.model import SubmissionResult
+from grader.core.values.digest import short_digest
+from grader.core.values.text import printable
+from grader.records.output_folder import similarity_link
 from grader.reports.student_page import student_page
-from grader.results.model import SubmissionResult
 from grader.review.actions import perform
 from grader.review.actions.base import Conflict, Refusal
 from grader.review.classroom import Classroom
@@ -23,9 +26,6 @@ from grader.review.screens.progress import history_screen, progress_screen
 from grader.review.screens.submission import submission_screen
 from grader.review.status import news_of, status_of
 from grader.review.suggestions import suggestions
-from grader.runs.output_folder import similarity_link
-from grader.values.digest import short_digest
-from grader.values.text import printable
 
 Json = dict[str, Any]
 

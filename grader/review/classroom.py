@@ -12,23 +12,28 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from grader.adjustments.apply import UNKNOWN_LATENESS, UNREAD_TIME, Adjuster, StudentAdjustments
-from grader.adjustments.decisions import CLASS, Change, Decisions, Entries, Item, Wording
-from grader.adjustments.extensions import owner_for, owners_in
-from grader.adjustments.merge import Merger
-from grader.adjustments.owners import Register
-from grader.adjustments.store import Store
-from grader.errors import InputError, in_sentences
+from grader.core.errors import InputError, in_sentences
+from grader.core.results.model import Results, SubmissionResult
+from grader.core.results.storage import ADJUSTMENTS, read_results
+from grader.records.adjustments.apply import (
+    UNKNOWN_LATENESS,
+    UNREAD_TIME,
+    Adjuster,
+    StudentAdjustments,
+)
+from grader.records.adjustments.decisions import CLASS, Change, Decisions, Entries, Item, Wording
+from grader.records.adjustments.extensions import owner_for, owners_in
+from grader.records.adjustments.merge import Merger
+from grader.records.adjustments.owners import Register
+from grader.records.adjustments.store import Store
+from grader.records.automatic_marks import AUTOMATIC, Automatic, StaffEntries, read_automatic
+from grader.records.final_marks import versions_seen
+from grader.records.losses import open_record, refuse_lost_revision
+from grader.records.output_folder import OutputFolder
+from grader.records.record import RECORD
 from grader.reports.mistakes import Group, group_by_mistake
 from grader.reports.order import by_name
-from grader.results.model import Results, SubmissionResult
-from grader.results.storage import ADJUSTMENTS, read_results
 from grader.review.anonymous import Veil
-from grader.runs.automatic_marks import AUTOMATIC, Automatic, StaffEntries, read_automatic
-from grader.runs.final_marks import versions_seen
-from grader.runs.losses import open_record, refuse_lost_revision
-from grader.runs.output_folder import OutputFolder
-from grader.runs.record import RECORD
 
 Stamp = tuple[int, int, int] | None
 

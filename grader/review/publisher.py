@@ -14,8 +14,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from grader.errors import GraderError, InputError, in_sentences
-from grader.runs.final_marks import refresh
+from grader.core.errors import GraderError, InputError, in_sentences
+from grader.records.final_marks import refresh
 from grader.sandbox.interpreter import OUT_OF_REACH_OF_CTRL_C
 
 _SECONDS_BETWEEN_LOOKS = 1

@@ -10,13 +10,13 @@ from pathlib import Path
 import filelock
 from waitress.server import create_server
 
-from grader.errors import InputError
-from grader.results.storage import STATE
+from grader.core.errors import InputError
+from grader.core.results.storage import STATE
+from grader.records.final_marks import refresh
+from grader.records.output_folder import require_marks_folder
 from grader.review.app import create_app
 from grader.review.classroom import Classroom
 from grader.review.publisher import Publisher
-from grader.runs.final_marks import refresh
-from grader.runs.output_folder import require_marks_folder
 
 HOST, USUAL_PORT = "127.0.0.1", 8770
 _LARGEST_REQUEST = 1_000_000

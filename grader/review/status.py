@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grader.adjustments.decisions import CLASS, Wording
+from grader.records.adjustments.decisions import CLASS, Wording
 from grader.review.actions.base import version_shown
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer

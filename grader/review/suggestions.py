@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from grader.adjustments.decisions import CLASS, Wording
+from grader.records.adjustments.decisions import CLASS, Wording
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.sandbox import broker, confine, interpreter, machine, seccomp
 from grader.sandbox.addresses import fixed_addresses
 from grader.sandbox.channel import MEGABYTE, Launch, ResolvedLimits

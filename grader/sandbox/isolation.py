@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from grader.errors import InputError, suggest
+from grader.core.errors import InputError, suggest
 
 TIERS = ("full", "seccomp", "portable")
 

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from typing import IO
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.sandbox import file_names, interpreter, janitor
 from grader.sandbox.channel import Launch, ResolvedLimits
 

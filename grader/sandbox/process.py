@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.sandbox import cpu_affinity, machine, scratch
 from grader.sandbox.channel import MEGABYTE, Channel, ResolvedLimits
 from grader.sandbox.machine import MAX_THREADS, Mishap

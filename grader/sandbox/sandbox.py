@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.sandbox import machine, scratch
 from grader.sandbox.channel import Launch, Launcher, ResolvedLimits
 from grader.sandbox.isolation import Isolation, probe

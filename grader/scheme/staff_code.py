@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from weakref import WeakKeyDictionary
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from grader.notebooks.script import python_in
 from grader.scheme.staff_reads import Reads, is_library, listen, recording
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from grader.version import PACKAGE
+from grader.core.version import PACKAGE
 
 Reads = dict[str, str]
 """The digest of each file when it was first read. A folder's name ends with `/`."""

@@ -7,7 +7,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
-from grader.errors import closest
+from grader.core.errors import closest
 from grader.scheme.dates_in_words import in_numbers
 
 _SHORT_DATE = re.compile(r"\D*(\d\d)[-/.](\d\d?)[-/.](\d\d)(?!\d)")

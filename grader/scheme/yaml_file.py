@@ -13,8 +13,8 @@ import yaml
 from msgspec import Struct
 from msgspec import inspect as types
 
-from grader.errors import InputError, suggest
-from grader.values.decoding import decode_text
+from grader.core.errors import InputError, suggest
+from grader.core.values.decoding import decode_text
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30

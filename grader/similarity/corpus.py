@@ -8,22 +8,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from grader.errors import GraderError
-from grader.intake.disk import read_path
-from grader.intake.entry import Entry
+from grader.core.errors import GraderError
+from grader.core.notebook_file import NotANotebook, is_notebook
+from grader.core.results.model import CheckResult, Results, SubmissionResult
+from grader.core.results.origin import Origin, Person
+from grader.core.results.storage import RESULTS, STATE, read_results
+from grader.core.values.decoding import decode_text
 from grader.languages.registry import language_named
 from grader.languages.sources import MAX_CHARACTERS
 from grader.lms.downloads import open_class
 from grader.lms.matching import for_submissions, match_all, nobody_matches, origin_or_name
 from grader.lms.roster import FOLDER, Roster
 from grader.lms.tables import name_key
-from grader.notebooks.cells import NotANotebook, is_notebook
+from grader.marking.intake.disk import read_path
+from grader.marking.intake.entry import Entry
 from grader.notebooks.script import script_of
-from grader.results.model import CheckResult, Results, SubmissionResult
-from grader.results.origin import Origin, Person
-from grader.results.storage import RESULTS, STATE, read_results
 from grader.similarity.tokens import lexer_for
-from grader.values.decoding import decode_text
 
 _LONGEST_LINE = 5000
 _COPY = re.compile(r"(\s*\(\d+\)|[\s_-]+(copy|attempt|resubmission)[\s_-]*\d*)+$", re.IGNORECASE)

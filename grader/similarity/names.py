@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from grader.core.results.origin import Origin, Person
 from grader.lms.tables import name_key
 from grader.reports.anonymity import identifying_words
-from grader.results.origin import Origin, Person
 from grader.similarity.corpus import Author
 
 _WORD = re.compile(r"[^\W_]+")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from grader.errors import InputError
-from grader.results.storage import STATE, to_json
+from grader.core.errors import InputError
+from grader.core.results.storage import STATE, to_json
+from grader.core.values.text import as_text
 from grader.similarity.corpus import Author
 from grader.similarity.ranking import Corpus, Pair
-from grader.values.text import as_text
 
 FORMAT = 1
 PAIRS, PAGE = "similarity.json", "index.html"

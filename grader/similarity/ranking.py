@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.timeout import analysis_timeout
 from grader.similarity.corpus import Author
 from grader.similarity.fingerprints import fingerprints_of

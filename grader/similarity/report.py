@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from markupsafe import Markup
 
 from grader import __version__
+from grader.core.values.text import printable
 from grader.languages.graph import reachable
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
@@ -17,7 +18,6 @@ from grader.similarity.names import ClassNames
 from grader.similarity.passages import shared_passages
 from grader.similarity.ranking import Corpus, Pair
 from grader.similarity.tokens import Token, lexer_for, tokens_of
-from grader.values.text import printable
 
 MAX_LISTED, MAX_SIDE_BY_SIDE = 500, 50
 _SHORT_TASK_TOKENS, _SMALL_CLASS = 150, 10

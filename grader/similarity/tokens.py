@@ -12,7 +12,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from pygments.token import Comment, Name, String
 
-from grader.languages.python.discovery import is_code as is_python
+from grader.languages.python.loading.discovery import is_code as is_python
 
 Kind = Literal["name", "string", "other", "ignored"]
 

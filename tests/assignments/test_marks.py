@@ -5,9 +5,11 @@ import shutil
 import pytest
 import yaml
 
+from grader.core.results.storage import read_results
 from grader.reports.demo_page import demo_page
-from grader.results.storage import read_results
 from helpers import ROOT, Course, results_in, run_grader, scores, tool
+
+pytestmark = pytest.mark.slow
 
 NAMES = ["mastermind", "knights_tour"]
 

@@ -2,8 +2,12 @@
 
 import runpy
 
+import pytest
+
 from grader.checks.hooks import CallRecord
 from helpers import ROOT
+
+pytestmark = pytest.mark.slow
 
 SUPPORT = runpy.run_path(str(ROOT / "specs" / "knights_tour_support.py"))
 LEGAL = [(1, 2), (2, 1)]

@@ -8,6 +8,8 @@ import pytest
 from grader.scheme.staff_code import load_module
 from helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 mastermind = load_module(ROOT / "reference/mastermind.py")
 knight = load_module(ROOT / "reference/knights_tour.py")
 support = load_module(ROOT / "specs/knights_tour_support.py")

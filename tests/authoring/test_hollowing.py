@@ -2,12 +2,14 @@
 
 import pytest
 
-from grader.authoring.audit import audit_scheme
-from grader.authoring.audit_text import audit_text
-from grader.authoring.draft import write_draft
-from grader.errors import InputError
+from grader.authoring.audit.audit import audit_scheme
+from grader.authoring.audit.audit_text import audit_text
+from grader.authoring.init.draft import write_draft
+from grader.core.errors import InputError
 from grader.planning.load import load_scheme
 from helpers import Course, write, write_scheme
+
+pytestmark = pytest.mark.slow
 
 MODEL = """
 def points(word):

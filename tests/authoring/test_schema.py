@@ -7,6 +7,8 @@ from jsonschema import Draft202012Validator
 from grader.planning.load import written_form
 from helpers import ROOT, run_grader
 
+pytestmark = pytest.mark.slow
+
 SCHEMES = [*ROOT.glob("specs/*.yaml"), *ROOT.glob("docs/examples/*/*.yaml")]
 HEAD = "{format: 1, title: 2025, file: a.py, reference: b.py, checks: [%s]}"
 

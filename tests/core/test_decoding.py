@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.values.decoding import decode_text, read_python
+from grader.core.values.decoding import decode_text, read_python
 
 TABLE = "id,comment\n1,{}\n2,Well done\n"
 

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from grader.values.compare import Comparison
-from grader.values.pairing import can_pair
+from grader.core.values.compare import Comparison
+from grader.core.values.pairing import can_pair
 
 NUMBERS = st.sampled_from(
     [0, 1, 1.0, True, 1.5, 2, -1, Fraction(3, 2), Decimal("2.5"), 1j, 10**400, float("nan")]

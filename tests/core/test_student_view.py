@@ -4,9 +4,9 @@ from decimal import Decimal
 
 import msgspec
 
-from grader.results import student_view
-from grader.results.model import CheckResult, Failure, SubmissionResult
-from grader.results.storage import to_json
+from grader.core.results import student_view
+from grader.core.results.model import CheckResult, Failure, SubmissionResult
+from grader.core.results.storage import to_json
 
 
 def test_a_new_field_is_private(monkeypatch):

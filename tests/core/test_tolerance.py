@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.values.compare import Comparison
+from grader.core.values.compare import Comparison
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.values import wire
-from grader.values.compare import Comparison
-from grader.values.decoding import decode_text
-from grader.values.show import show
-from grader.values.text import printable
+from grader.core.values import wire
+from grader.core.values.compare import Comparison
+from grader.core.values.decoding import decode_text
+from grader.core.values.show import show
+from grader.core.values.text import printable
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False)
 scalars |= st.text() | st.binary() | st.fractions() | st.integers(-(2**200), 2**200)

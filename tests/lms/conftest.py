@@ -6,10 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from grader.checks.context import Context
-from grader.cli.main import cli
+from grader.commands.cli.main import cli
+from grader.core.results.storage import read_results
+from grader.marking.executors.pool import LocalPool
 from grader.marking.marker import mark
-from grader.marking.pool import LocalPool
-from grader.results.storage import read_results
 from helpers import write, write_scheme
 
 RIGHT = "def f(n): return n + 1"

@@ -2,13 +2,13 @@
 
 import pytest
 
-from grader.adjustments.recognise import recognise
-from grader.adjustments.row_owner import RowOwners
-from grader.adjustments.sheet import read_adjustments
-from grader.errors import InputError
+from grader.core.errors import InputError
 from grader.marking.marker import class_results
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan
+from grader.records.adjustments.recognise import recognise
+from grader.records.adjustments.row_owner import RowOwners
+from grader.records.adjustments.sheet import read_adjustments
 from helpers import write, write_scheme
 
 

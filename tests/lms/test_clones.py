@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from grader.intake.reader import MAX_FILE_BYTES
 from grader.lms.downloads import open_class
+from grader.marking.intake.reader import MAX_FILE_BYTES
 from helpers import run_grader, tool, write, write_scheme
 
 DEADLINE = datetime(2026, 3, 9, 12, tzinfo=UTC)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from grader.lms.downloads import open_class
 from grader.lms.moodle_words import worksheet_time
 from helpers import as_bytes, write

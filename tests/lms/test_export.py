@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from grader.cli.main import cli
-from grader.results.model import FORMAT, CheckResult, Failure, Results, SubmissionResult
-from grader.results.origin import Origin, Person
-from grader.results.storage import write_results
+from grader.commands.cli.main import cli
+from grader.core.results.model import FORMAT, CheckResult, Failure, Results, SubmissionResult
+from grader.core.results.origin import Origin, Person
+from grader.core.results.storage import write_results
 from helpers import as_bytes, write
 
 

@@ -7,7 +7,7 @@ from datetime import date, datetime
 import pytest
 from openpyxl import Workbook
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from grader.lms import workbook
 from grader.lms.tables import read_table
 

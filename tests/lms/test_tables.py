@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.errors import InputError
+from grader.core.errors import InputError
 from grader.lms.numbers import parse_number
 from grader.lms.tables import read_table
 

@@ -10,12 +10,12 @@ import pytest
 from click.testing import CliRunner
 
 from grader.checks.context import Context
-from grader.cli.main import cli
+from grader.commands.cli.main import cli
+from grader.marking.executors.pool import LocalPool
 from grader.marking.marker import mark
-from grader.marking.pool import LocalPool
+from grader.records.final_marks import refresh
 from grader.review.app import create_app
 from grader.review.classroom import Classroom
-from grader.runs.final_marks import refresh
 from helpers import results_in, write, write_scheme
 
 RIGHT = "def double(n):\n    return 2 * n\n"

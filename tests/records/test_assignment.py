@@ -7,6 +7,8 @@ import pytest
 
 from helpers import ROOT, results_in
 
+pytestmark = pytest.mark.slow
+
 TRIPLE = [("model.py", "double", "triple"), ("scheme.yaml", "double(", "triple(")]
 RETITLED = [("scheme.yaml", "title: Lab", "title: Doubling")]
 MENDED_CHECK = [("scheme.yaml", "double(3)", "double(3), double(4)")]

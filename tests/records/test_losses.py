@@ -9,6 +9,8 @@ import pytest
 
 from helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 def sheet(course, marks):
     course.write("marks/adjustments.csv", f"id,override,reason\nbo,{marks},Appeal\n")

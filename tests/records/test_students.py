@@ -8,9 +8,11 @@ import shutil
 
 import pytest
 
-from grader.adjustments.recognise import recognise
-from grader.results.origin import Origin, Person
+from grader.core.results.origin import Origin, Person
+from grader.records.adjustments.recognise import recognise
 from helpers import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(params=["review", "sheet"])

@@ -5,13 +5,15 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
+from grader.core.results.model import not_graded
+from grader.core.results.origin import Origin, Person
 from grader.marking.marker import class_results
 from grader.reports.class_page import class_page
 from grader.reports.pages import writing_pages
-from grader.results.model import not_graded
-from grader.results.origin import Origin, Person
 from grader.sandbox.isolation import Isolation
 from helpers import Course, write_scheme
+
+pytestmark = pytest.mark.slow
 
 NAMES = ["Zoë Ash", "Łukasz Birch", "ada Quill", "Émile O'Fir", "Mo Elm"]
 RAISES = "def f():\n    raise ValueError('a    b')"

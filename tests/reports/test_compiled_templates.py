@@ -5,6 +5,8 @@ import pytest
 
 from grader.reports import compiled_templates
 
+pytestmark = pytest.mark.slow
+
 
 def page(folder, **settings):
     cache = compiled_templates._CompiledTemplates(str(folder))

@@ -3,13 +3,15 @@
 import pytest
 from msgspec.structs import replace
 
+from grader.core.results.groups import group_id
+from grader.core.results.model import Place
 from grader.marking.marker import class_results
 from grader.reports.mistakes import group_by_mistake
 from grader.reports.sample import sample_of
-from grader.results.groups import group_id
-from grader.results.model import Place
 from grader.sandbox.isolation import Isolation
 from helpers import Course, write_scheme
+
+pytestmark = pytest.mark.slow
 
 WORK = {
     "blak": "def f(n):\n    return blak",

@@ -7,6 +7,8 @@ import pytest
 from grader.reports.pages import page_paths
 from helpers import results_in, run_grader, write, write_scheme
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</pre><script>document.title = 'changed'</script><img src=x>"
 CHECKS = """
 - {id: public, title: Doubles, marks: 9, examples: [double(2)]}

@@ -5,14 +5,16 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
+from grader.core.results.model import not_graded
+from grader.core.results.origin import Person
 from grader.marking.marker import class_results
 from grader.reports.class_page import class_page
 from grader.reports.mistakes import group_by_mistake
 from grader.reports.student_page import student_page
-from grader.results.model import not_graded
-from grader.results.origin import Person
 from grader.sandbox.isolation import Isolation
 from helpers import Course, write_scheme
+
+pytestmark = pytest.mark.slow
 
 CHECKS = """
 - {id: doubles, marks: 2, examples: [double(300), double(3)]}

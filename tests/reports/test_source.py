@@ -11,6 +11,8 @@ from grader.reports.python_lexer import QuickPythonLexer
 from grader.reports.source import highlighted_lines
 from helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 pieces = st.sampled_from([*"a1 \n\n#'\"<&\\", "'''", '"""', "/*", "*/", "//", "def ", "f'{"])
 
 
@@ -44,6 +46,6 @@ def test_the_short_cut_changes_no_colour():
         found = [each for each in tokens if any(each[1] in kind for kind in kinds)]
         return [each for each in found if each[1] is not Name.Builtin.Pseudo]
 
-    for path in (ROOT / "grader/values").glob("*.py"):
+    for path in (ROOT / "grader/core/values").glob("*.py"):
         text = path.read_text(encoding="utf-8")
         assert coloured(QuickPythonLexer(), text) == coloured(PythonLexer(), text), path.name

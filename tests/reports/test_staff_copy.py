@@ -5,9 +5,11 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
+from grader.core.results import model
+from grader.core.results.model import CheckResult, Failure, Fix, Results, SubmissionResult
 from grader.reports.student_page import both_pages
-from grader.results import model
-from grader.results.model import CheckResult, Failure, Fix, Results, SubmissionResult
+
+pytestmark = pytest.mark.slow
 
 SECRET = "The secret"
 ZERO, ONE = Decimal(0), Decimal(1)

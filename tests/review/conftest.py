@@ -12,11 +12,12 @@ import pytest
 from click.testing import CliRunner
 
 from grader.checks.context import Context
-from grader.cli.main import cli
-from grader.marking import marker, pool
+from grader.commands.cli.main import cli
+from grader.marking import marker
+from grader.marking.executors import pool
+from grader.records.final_marks import refresh
 from grader.review.app import create_app
 from grader.review.classroom import Classroom, handle_of
-from grader.runs.final_marks import refresh
 from helpers import GRADER, results_in, write, write_scheme
 
 RIGHT = "def double(n):\n    return 2 * n\n\n\ndef half(n):\n    return n // 2\n"

@@ -2,8 +2,12 @@
 
 import shutil
 
-from grader.adjustments.store import Store
+import pytest
+
+from grader.records.adjustments.store import Store
 from helpers import write
+
+pytestmark = pytest.mark.slow
 
 BEFORE = "--before", "2026-03-09 17:00"
 

@@ -8,6 +8,8 @@ from grader.review import presence
 from grader.review.classroom import handle_of
 from helpers import write
 
+pytestmark = pytest.mark.slow
+
 EVERYONE = "aq17", "bob", "cy", "dee", "eve", "fay"
 
 

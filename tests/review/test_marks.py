@@ -4,6 +4,8 @@ import pytest
 
 from grader.review.classroom import handle_of
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_decision_reaches_every_output_with_no_rerun(lab, tab):
     tab.finish("bob").do("AddComment", text="Square is not double.", file=0, first=2, last=2)

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from helpers import write
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_comment_on_a_notebook_is_placed_by_its_cell(lab):

@@ -12,10 +12,13 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
+from grader.commands import grade_class
+from grader.records import output_folder
+from grader.records.final_marks import refresh
 from grader.review.classroom import handle_of
-from grader.runs import grade_class, output_folder
-from grader.runs.final_marks import refresh
 from helpers import ROOT, results_in, write
+
+pytestmark = pytest.mark.slow
 
 SCHEME = "staff/scheme.yaml"
 

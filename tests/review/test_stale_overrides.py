@@ -1,5 +1,9 @@
 """An override outlasts a regrade, so staff are told when the mark under it moves."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_part_marks_that_a_mended_check_has_overtaken_are_flagged(lab, tab):
     tab.on("bob").do("SetOverride", check="doubles", marks="2", reason="Nearly.")

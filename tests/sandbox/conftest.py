@@ -2,10 +2,10 @@ from contextlib import ExitStack
 from functools import cache
 
 import pytest
-from sandbox.rig import CHECKS, REFERENCE, isolation, submission
 
 from grader.sandbox.sandbox import Sandbox
 from helpers import Course, write_scheme
+from sandbox.rig import CHECKS, REFERENCE, isolation, submission
 
 
 @pytest.fixture(scope="session")

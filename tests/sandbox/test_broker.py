@@ -4,10 +4,12 @@ import errno
 import os
 
 import pytest
-from sandbox.rig import assert_passed
 
 from grader.sandbox import broker
 from helpers import write
+from sandbox.rig import assert_passed
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -8,6 +8,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+
+from grader.languages.protocol.worker import Worker
+from grader.languages.python.program import ENTRY
+from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.sandbox.sandbox import Sandbox
+from helpers import Course, write, write_scheme
 from sandbox.rig import (
     CHECKS,
     REFERENCE,
@@ -20,11 +26,7 @@ from sandbox.rig import (
     submission,
 )
 
-from grader.languages.python.program import ENTRY
-from grader.languages.worker import Worker
-from grader.sandbox.channel import Launch, ResolvedLimits
-from grader.sandbox.sandbox import Sandbox
-from helpers import Course, write, write_scheme
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

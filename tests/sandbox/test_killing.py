@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
+
+from grader.sandbox.sandbox import Sandbox
+from helpers import GRADER, Course, results_in, write, write_scheme
 from sandbox.rig import (
     CHECKS,
     REFERENCE,
@@ -21,8 +24,7 @@ from sandbox.rig import (
     waits_for_the_test,
 )
 
-from grader.sandbox.sandbox import Sandbox
-from helpers import GRADER, Course, results_in, write, write_scheme
+pytestmark = pytest.mark.slow
 
 WAITS = submission(waits_for_the_test())
 both_tiers = pytest.mark.parametrize("tier", ["full", "portable"])

@@ -1,11 +1,11 @@
 """Each limit is named in the result, and an accident costs only its own check."""
 
 import pytest
-from sandbox.rig import assert_passed
 
 from grader.sandbox import process
+from sandbox.rig import assert_passed
 
-pytestmark = pytest.mark.parametrize("tier", ["full", "portable"])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("tier", ["full", "portable"])]
 
 STUBBORN = """
     for number in signal.SIGALRM, signal.SIGXCPU, signal.SIGINT, signal.SIGTERM:

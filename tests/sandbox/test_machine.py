@@ -11,6 +11,9 @@ from textwrap import dedent
 
 import psutil
 import pytest
+
+from grader.sandbox import machine, process
+from helpers import GRADER, results_in, write, write_scheme
 from sandbox.rig import (
     CHECKS,
     REFERENCE,
@@ -22,8 +25,7 @@ from sandbox.rig import (
     waits_for_the_test,
 )
 
-from grader.sandbox import machine, process
-from helpers import GRADER, results_in, write, write_scheme
+pytestmark = pytest.mark.slow
 
 NO_SPACE = "raise OSError(28, 'No space left on device')"
 

@@ -3,9 +3,11 @@
 import os
 
 import pytest
-from sandbox.rig import assert_passed
 
 from helpers import Course, write_scheme
+from sandbox.rig import assert_passed
+
+pytestmark = pytest.mark.slow
 
 PROGRAMS = {
     "threads": """

@@ -8,9 +8,12 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from sandbox.rig import needs_root
+import pytest
 
 from helpers import ROOT, unavailable
+from sandbox.rig import needs_root
+
+pytestmark = pytest.mark.slow
 
 PYTHON, USER = "/usr/bin/python3", 54321
 TESTS = ["tests/sandbox/test_guards.py", "tests/sandbox/test_programs.py"]

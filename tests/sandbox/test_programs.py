@@ -1,14 +1,16 @@
 """A worker that is another program, and not a fork of Python."""
 
 import pytest
-from sandbox.rig import isolation
 
-from grader.errors import GraderError
-from grader.languages.worker import Worker
+from grader.core.errors import GraderError
+from grader.languages.protocol.worker import Worker
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 from helpers import write
+from sandbox.rig import isolation
+
+pytestmark = pytest.mark.slow
 
 SYSTEM = ("/bin/sh", "/lib", "/lib64", "/usr/lib")
 every_tier = pytest.mark.parametrize("tier", ["full", "seccomp", "portable"])

@@ -7,6 +7,8 @@ import pytest
 
 from grader.sandbox import scratch
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("platform", "entries"), [("linux", 11), ("win32", 0)])
 def test_a_folder_that_cannot_be_listed_is_over_the_limit_except_on_windows(

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from sandbox.rig import CHECKS, REFERENCE, assert_passed, isolation, needs_root, submission
 
-from grader.cli.commands.doctor import doctor
-from grader.errors import InputError
+from grader.commands.cli.subcommands.doctor import doctor
+from grader.core.errors import InputError
 from grader.marking.isolation_policy import require_isolation
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.sandbox import Sandbox
 from grader.sandbox.usage import Usage
 from helpers import Course, results_in, run_grader, write, write_scheme
+from sandbox.rig import CHECKS, REFERENCE, assert_passed, isolation, needs_root, submission
+
+pytestmark = pytest.mark.slow
 
 FLAG = "--allow-weak-isolation"
 TWICE = "def twice(f, x):\n    import fractions\n    return f(f(x))\n"
@@ -123,8 +125,9 @@ def test_the_portable_tier_imports_nothing_that_only_linux_has():
         import sys
         for name in "confine forked landlock libc seccomp template".split():
             sys.modules["grader.sandbox." + name] = None
-        import grader.marking.pool, grader.marking.isolation_policy, grader.sandbox.janitor
-        from grader.cli.commands.doctor import doctor
+        import grader.marking.executors.pool
+        import grader.marking.isolation_policy, grader.sandbox.janitor
+        from grader.commands.cli.subcommands.doctor import doctor
         doctor([])
     """
     environment = os.environ | {"GRADER_ISOLATION": "portable"}

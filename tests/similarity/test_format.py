@@ -2,8 +2,12 @@
 
 import json
 
-from grader.runs.compare_class import Options, compare_class
+import pytest
+
+from grader.commands.compare_class import Options, compare_class
 from helpers import ROOT
+
+pytestmark = pytest.mark.slow
 
 SAMPLES = ROOT / "tests/samples"
 

@@ -11,12 +11,14 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.cli.main import cli
+from grader.commands.cli.main import cli
 from grader.similarity import ranking
 from grader.similarity.fingerprints import fingerprints_of
 from grader.similarity.passages import shared_passages
 from grader.similarity.tokens import tokens_of
 from helpers import ROOT, run_grader, write, write_scheme
+
+pytestmark = pytest.mark.slow
 
 
 def functions(seed, count=4):

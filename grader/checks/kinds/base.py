@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar, NamedTuple
 
-from grader.checks.cases import run_cases
+from grader.checks.calls.cases import run_cases
 from grader.checks.context import Context
 from grader.checks.dice import planned_with_dice, rolls_in, run_with_dice
 from grader.checks.plan import PlannedCheck

@@ -6,12 +6,12 @@ from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs
 from grader.checks.reference import Answered, Reference
-from grader.errors import InputError
-from grader.languages.worker import Call
+from grader.core.errors import InputError
+from grader.core.values.wire import without_arrays
+from grader.languages.protocol.worker import Call
 from grader.scheme.model import PROGRAM
 from grader.scheme.staff_code import staff_error
 from grader.scheme.yaml_file import Key
-from grader.values.wire import without_arrays
 
 
 class Compare(FrozenCases):

@@ -9,7 +9,7 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.verdict import Verdict
-from grader.errors import suggest
+from grader.core.errors import suggest
 from grader.languages.base import Program
 from grader.scheme.yaml_file import Key
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from msgspec.structs import astuple, replace
 
-from grader.checks.expressions import worked_out
+from grader.checks.calls.expressions import worked_out
+from grader.checks.calls.replay import plain
 from grader.checks.kinds.base import CALL_OPTIONS, FrozenCases
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
-from grader.checks.replay import plain
+from grader.core.values import wire
+from grader.core.values.digest import short_digest
+from grader.core.values.shape import Shape
 from grader.languages.cells import up_to_cell
-from grader.languages.worker import Call
+from grader.languages.protocol.worker import Call
 from grader.scheme.examples import UNSTATED, Example, ExampleError, parse_example
 from grader.scheme.yaml_file import Key, Locations
-from grader.values import wire
-from grader.values.digest import short_digest
-from grader.values.shape import Shape
 
 _ADVICE = (
     "Write `f(1, [2]) == 3` or `total == 6`, each example on a `- ` line of its own, in quotes "

@@ -12,7 +12,7 @@ from grader.checks.kinds.base import Kind, Test
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.verdict import Verdict
-from grader.errors import GraderError, InputError
+from grader.core.errors import GraderError, InputError
 from grader.languages.base import Program
 from grader.scheme.model import Check
 from grader.scheme.yaml_file import Key
@@ -48,9 +48,9 @@ class Pytest(Kind):
 
     def _with_identity(self, found: Answered, reference: Reference, key: Key) -> Answered:
         """Makes sure that a test of whether an array was copied can fail, or else refuses it."""
-        from grader.checks.proxied.barriers import USE_SUITE
-        from grader.checks.proxied.identity import asks_about_memory, compares_identities
-        from grader.checks.proxied.runner import run_once
+        from grader.checks.scripted.barriers import USE_SUITE
+        from grader.checks.scripted.identity import asks_about_memory, compares_identities
+        from grader.checks.scripted.runner import run_once
 
         check, context = found.check, reference.context
         (test,) = self.tests
@@ -73,8 +73,8 @@ class Pytest(Kind):
     def _plan(self, check: PlannedCheck, reference: Reference, key: Key) -> Answered:
         import logging
 
-        from grader.checks.proxied.barriers import USE_SUITE, Barriers
-        from grader.checks.proxied.runner import run_once
+        from grader.checks.scripted.barriers import USE_SUITE, Barriers
+        from grader.checks.scripted.runner import run_once
 
         at = (*key, self.key)
         while True:
@@ -109,6 +109,6 @@ class Pytest(Kind):
         return Answered(planned, verdict.cpu_seconds)
 
     def run(self, check: PlannedCheck, program: Program, context: Context) -> Verdict:
-        from grader.checks.proxied.runner import run_tests
+        from grader.checks.scripted.runner import run_tests
 
         return run_tests(*self.tests[0], check, program, context)

@@ -1,14 +1,14 @@
 """A check that has only `forbid` or `require`. All that it runs is a look for the function."""
 
+from grader.checks.calls.explain import explain_error
+from grader.checks.calls.replay import replay
 from grader.checks.context import Context
-from grader.checks.explain import explain_error
 from grader.checks.kinds.base import Kind
 from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
-from grader.checks.replay import replay
 from grader.checks.verdict import Verdict
 from grader.languages.base import Program
-from grader.languages.worker import Reply, lookup_request
+from grader.languages.protocol.worker import Reply, lookup_request
 from grader.scheme.yaml_file import Key
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.checks.calls.replay import run_one, start_worker
 from grader.checks.kinds.base import FrozenCases
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.planning import (
@@ -16,8 +17,7 @@ from grader.checks.programs.planning import (
 )
 from grader.checks.programs.runs import call_of
 from grader.checks.reference import Answered, Reference
-from grader.checks.replay import run_one, start_worker
-from grader.languages.worker import Reply
+from grader.languages.protocol.worker import Reply
 from grader.scheme.runs import FileFrom, is_plain_path
 from grader.scheme.yaml_file import Key, Locations
 

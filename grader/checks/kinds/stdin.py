@@ -4,7 +4,7 @@ from grader.checks.kinds.base import FrozenCases
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.planning import PROGRAM_OPTIONS, answer_runs
 from grader.checks.reference import Answered, Reference
-from grader.languages.worker import Call
+from grader.languages.protocol.worker import Call
 from grader.scheme.model import PROGRAM
 from grader.scheme.yaml_file import Key
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from grader.checks.programs.screen import Piece, View, text_of
 from grader.checks.programs.strictness import NUMBER, Strictness
-from grader.results.dialogue import Line, Span, Style
-from grader.values.excerpt import visible
-from grader.values.text import CONTEXT, CUT, plural, printable
+from grader.core.results.dialogue import Line, Span, Style
+from grader.core.values.excerpt import visible
+from grader.core.values.text import CONTEXT, CUT, plural, printable
 
 _BEFORE, _AFTER, _WIDTH = 15, 20, 200
 _MOST_MISSING, _MOST_ERRORS = 10, 8

@@ -5,20 +5,20 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from grader.checks.judge import Judge
-from grader.checks.output import difference
+from grader.checks.calls.judge import Judge
+from grader.checks.calls.replay import Outcome
 from grader.checks.plan import Case, PlannedCheck
 from grader.checks.programs import dialogue, screen
 from grader.checks.programs.judging import Fault, RunComparison, file_text, is_text
+from grader.checks.programs.output import difference
 from grader.checks.programs.runs import given_to
 from grader.checks.programs.strictness import NUMBER, Strictness
-from grader.checks.replay import Outcome
-from grader.languages.worker import Reply
-from grader.results.dialogue import Dialogue
-from grader.results.model import Failure
+from grader.core.results.dialogue import Dialogue
+from grader.core.results.model import Failure
+from grader.core.values.line_diff import line_diff
+from grader.core.values.text import plural, printable
+from grader.languages.protocol.worker import Reply
 from grader.scheme.runs import Roll, rolls_of
-from grader.values.line_diff import line_diff
-from grader.values.text import plural, printable
 
 _MOST_FILES, _LONGEST_FILE = 5, 2000
 _FREELY_WORDED = ("contains", "matches", "validator")

@@ -13,10 +13,10 @@ from grader.checks.plan import Case
 from grader.checks.programs import screen
 from grader.checks.programs.runs import given_to
 from grader.checks.programs.strictness import Strictness
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.languages.protocol.transcript import Transcript
+from grader.languages.protocol.worker import Call, Reply
 from grader.languages.timeout import analysis_timeout
-from grader.languages.transcript import Transcript
-from grader.languages.worker import Call, Reply
 from grader.scheme.model import Check
 
 _UNWRITTEN = {"SyntaxError", "NotImplementedError", "CompileError"}

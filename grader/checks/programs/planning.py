@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from grader.checks.judge import Judge
+from grader.checks.calls.judge import Judge
+from grader.checks.calls.replay import case_from, replay, request_for, start_worker
 from grader.checks.plan import PlannedCheck
 from grader.checks.programs.explain import explain_run
 from grader.checks.programs.runs import given_to, has_transcript
 from grader.checks.programs.screen import lines_of
 from grader.checks.reference import Answered, Reference
-from grader.checks.replay import case_from, replay, request_for, start_worker
-from grader.languages.transcript import Transcript
-from grader.languages.worker import Call, Reply
+from grader.core.values.digest import short_digest
+from grader.languages.protocol.transcript import Transcript
+from grader.languages.protocol.worker import Call, Reply
 from grader.scheme.model import Check
 from grader.scheme.runs import OF_TABLES, Run, check_run, is_plain_path
 from grader.scheme.yaml_file import Key, Locations
-from grader.values.digest import short_digest
 
 PROGRAM_OPTIONS = frozenset(
     "partial validator prompts tolerance exact ignore contains matches rejects dice".split()

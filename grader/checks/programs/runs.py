@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from grader.languages.program_runner import files_of
-from grader.languages.worker import Call
+from grader.core.values import wire
+from grader.languages.protocol.program_runner import files_of
+from grader.languages.protocol.worker import Call
 from grader.scheme.model import PROGRAM, Check
 from grader.scheme.runs import FileFrom, Run, check_run, rolls_of
-from grader.values import wire
 
 MAX_FILE_MB = 16
 

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.core.values.tolerance import is_within
 from grader.scheme.model import Check, Tolerance
-from grader.values.tolerance import is_within
 
 NUMBER = re.compile(
     r"(?=[-.0-9])"  # This alone makes a long text several times quicker to search.

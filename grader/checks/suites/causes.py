@@ -12,10 +12,10 @@ from grader.checks.suites.failures import in_a_line
 from grader.checks.suites.layout import is_test_file
 from grader.checks.suites.protocol import Outcome, Problem
 from grader.checks.suites.running import Run
-from grader.languages.worker import Raised
+from grader.core.values.text import printable
+from grader.languages.protocol.worker import Raised
 from grader.sandbox.process import Stopped
 from grader.scheme.hand_in import beside_reference, hand_in_line, is_handed_in
-from grader.values.text import printable
 
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _PATH = re.compile(r"\[Errno \d+\] [^:]*: '([^']*)'")

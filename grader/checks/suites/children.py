@@ -9,7 +9,7 @@ import msgspec
 
 from grader.checks.suites.protocol import ChildEvent, Resume, Spawn, Turn
 from grader.checks.suites.workspace import Workspace
-from grader.languages.worker import Worker
+from grader.languages.protocol.worker import Worker
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Stopped
 

@@ -11,13 +11,13 @@ from grader.checks.suites import layout
 from grader.checks.suites.pruning import without_other_tests
 from grader.checks.suites.statements import words_in
 from grader.checks.suites.workspace import provided_files
-from grader.errors import GraderError
-from grader.languages.python.project import as_source
+from grader.core.errors import GraderError
+from grader.core.values.decoding import read_python
+from grader.languages.python.loading.project import as_source
 from grader.scheme.answer_files import answer_files
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.hand_in import beside_reference, is_handed_in
 from grader.scheme.model import Check
-from grader.values.decoding import read_python
 
 MAX_MB = 64
 _CODE = (".py", ".pyc", ".ipynb")

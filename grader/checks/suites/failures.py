@@ -8,16 +8,16 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
-from grader.checks.explain import HANG_ADVICE, error_variant, short_traceback
+from grader.checks.calls.explain import HANG_ADVICE, error_variant, short_traceback
 from grader.checks.suites.protocol import Outcome, Problem
+from grader.core.results.model import Cause, Failure, Place
+from grader.core.values.decoding import read_python
+from grader.core.values.difference import difference_in_text
+from grader.core.values.text import printable
 from grader.languages.base import Program
 from grader.languages.cells import place_in
-from grader.languages.worker import Raised
-from grader.results.model import Cause, Failure, Place
+from grader.languages.protocol.worker import Raised
 from grader.sandbox.process import Stopped
-from grader.values.decoding import read_python
-from grader.values.difference import difference_in_text
-from grader.values.text import printable
 
 _LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 1000
 _LONGEST_TEST = 280

@@ -9,7 +9,7 @@ from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.running import Run
 from grader.checks.suites.statements import is_main_guard
 from grader.checks.suites.workspace import Workspace
-from grader.values.decoding import read_python
+from grader.core.values.decoding import read_python
 
 _RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
 

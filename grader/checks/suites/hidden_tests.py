@@ -23,13 +23,13 @@ from grader.checks.suites.pruning import without_other_tests
 from grader.checks.suites.running import Runner
 from grader.checks.suites.statements import words_in
 from grader.checks.suites.workspace import Workspace
-from grader.languages.python.project import as_source
-from grader.languages.python.scopes import FUNCTIONS
+from grader.core.values.decoding import read_python
+from grader.core.values.digest import short_digest
+from grader.core.values.text import plural, printable
+from grader.languages.python.analysis.scopes import FUNCTIONS
+from grader.languages.python.loading.project import as_source
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.model import Check
-from grader.values.decoding import read_python
-from grader.values.digest import short_digest
-from grader.values.text import plural, printable
 
 _RELEASE_ORDER = ("visible", "after_due_date", "after_published")
 _SURVEY_SLOWDOWN = 3

@@ -10,7 +10,7 @@ from grader.checks.suites.layout import named_in
 from grader.checks.suites.outside_sandbox import passed_outside
 from grader.checks.suites.running import Run
 from grader.checks.suites.surveying import SLOWDOWN, Surveyor
-from grader.values.text import printable
+from grader.core.values.text import printable
 
 _LEAVE_OUT = "To mark without this test, skip it or leave it out of `suite`."
 _DIFFERENCES = (

@@ -6,11 +6,11 @@ from grader.checks.context import Context
 from grader.checks.reference import Reference
 from grader.checks.suites import layout
 from grader.checks.suites.course_files import CourseFiles
+from grader.core.values.text import printable
 from grader.scheme.answer_files import answer_files
 from grader.scheme.hand_in import hand_in_line
 from grader.scheme.tested_modules import may_be_set_work, tested_modules
 from grader.scheme.yaml_file import Key
-from grader.values.text import printable
 
 
 def require_known_owners(course: CourseFiles, reference: Reference, key: Key) -> None:

@@ -9,10 +9,10 @@ from grader.checks.plan import PlannedCheck
 from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.scoring import failed_results, run_suite, verdict_of
 from grader.checks.verdict import Verdict
+from grader.core.results.model import Failure, TestResult
+from grader.core.values.text import printable
 from grader.languages.base import NothingToMark, Program
 from grader.languages.python.program import PythonProgram
-from grader.results.model import Failure, TestResult
-from grader.values.text import printable
 
 
 def run_in_parts(check: PlannedCheck, program: Program, context: Context) -> Verdict:

@@ -31,14 +31,14 @@ from grader.checks.suites.protocol import Outcome
 from grader.checks.suites.running import Run, Runner
 from grader.checks.suites.surveying import Surveyor
 from grader.checks.suites.workspace import Workspace
-from grader.errors import InputError, suggest
+from grader.core.errors import InputError, suggest
+from grader.core.values.digest import short_digest
+from grader.core.values.text import plural, printable
+from grader.languages.python.analysis.scopes import DEFINITIONS
 from grader.languages.python.observable import ObservableProgram
-from grader.languages.python.scopes import DEFINITIONS
 from grader.scheme.hand_in import is_handed_in
 from grader.scheme.model import PROGRAM
 from grader.scheme.yaml_file import Key
-from grader.values.digest import short_digest
-from grader.values.text import plural, printable
 
 _MOST_NAMED = 5
 _PYTEST = "pytest", "pytest_timeout"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib import metadata
 
 from grader.checks.suites.surveying import Surveyor
-from grader.languages.python.imports import is_library
+from grader.languages.python.loading.imports import is_library
 
 _PASSIVE = {
     "_hypothesis_pytestplugin": b"hypothesis",

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from grader.checks.suites.frozen import PlannedTest, Runner
-from grader.languages.worker import Raised
+from grader.languages.protocol.worker import Raised
 
 
 class Request(Struct, frozen=True):

@@ -17,7 +17,7 @@ from grader.checks.suites.statements import (
     statements_of,
     words_in,
 )
-from grader.languages.python.scopes import is_docstring
+from grader.languages.python.analysis.scopes import is_docstring
 
 _LOOKS_UP_NAMES = {"globals", "vars", "locals", "getattr", "eval", "exec", "getmembers", "dir"}
 

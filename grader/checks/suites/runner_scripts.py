@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
-from grader.errors import InputError
-from grader.values.decoding import read_python
+from grader.core.errors import InputError
+from grader.core.values.decoding import read_python
 
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 """From the least secret to the most."""

@@ -9,7 +9,7 @@ from grader.checks.suites.children import Children, Fetch
 from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.protocol import Collected, Event, Outcome, Problem, Request
 from grader.checks.suites.workspace import Workspace
-from grader.languages.worker import Worker
+from grader.languages.protocol.worker import Worker
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Stopped
 

@@ -15,14 +15,14 @@ from grader.checks.suites.protocol import Outcome, Problem
 from grader.checks.suites.running import NeedsRepair, Run, Runner
 from grader.checks.suites.workspace import Workspace
 from grader.checks.verdict import Verdict
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.core.results.model import Failure, TestResult, tidy, total
+from grader.core.values.digest import short_digest
+from grader.core.values.text import printable
 from grader.languages.base import Program
-from grader.languages.python.imports import is_library
-from grader.results.model import Failure, TestResult, tidy, total
+from grader.languages.python.loading.imports import is_library
 from grader.sandbox.channel import MEGABYTE, ResolvedLimits
 from grader.sandbox.process import Stopped
-from grader.values.digest import short_digest
-from grader.values.text import printable
 
 MAY_EQUAL_ALL = re.compile(r"__(eq|ne)__|\b(ANY|mock|setattr|exec|new_class)\b|\btype\([^()]*,")
 """Source with none of these is spared the tracing that finds an object equal to everything."""

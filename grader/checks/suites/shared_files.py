@@ -18,9 +18,9 @@ from grader.checks.suites.pruning import Modules
 from grader.checks.suites.running import Runner
 from grader.checks.suites.statements import words_in
 from grader.checks.suites.workspace import Workspace
-from grader.languages.python.project import as_source
+from grader.core.values.decoding import read_python
+from grader.languages.python.loading.project import as_source
 from grader.scheme.answer_files import answer_files
-from grader.values.decoding import read_python
 
 _LOADED_UNASKED = ("conftest", "__init__")
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from grader.languages.python.scopes import FUNCTIONS, binds, free_names, own_nodes
+from grader.languages.python.analysis.scopes import FUNCTIONS, binds, free_names, own_nodes
 
 _ADDS = ("append", "extend", "insert", "add", "update", "setdefault", "sort", "reverse")
 # A runner finds these by itself, though no code mentions them.

@@ -14,8 +14,8 @@ from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.running import Run, Runner
 from grader.checks.suites.scoring import MAY_EQUAL_ALL
 from grader.checks.suites.workspace import Workspace
+from grader.core.values.text import printable
 from grader.scheme.yaml_file import Key
-from grader.values.text import printable
 
 SLOWDOWN = 3
 """How many times its limit a test may take while it is observed."""

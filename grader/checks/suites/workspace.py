@@ -7,12 +7,12 @@ from posixpath import basename, dirname
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.checks.suites.frozen import FrozenSuite
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.base import Program
-from grader.languages.python.imports import home_of
+from grader.languages.protocol.worker import Worker
+from grader.languages.python.loading.imports import home_of
+from grader.languages.python.loading.project import without_clashes
 from grader.languages.python.program import PythonProgram
-from grader.languages.python.project import without_clashes
-from grader.languages.worker import Worker
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.scheme.hand_in import is_handed_in
 

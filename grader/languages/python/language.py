@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from posixpath import basename, dirname, join
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.core.notebook_file import SUFFIX
+from grader.core.results.model import Failure, Repair
+from grader.core.values.decoding import Source
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.lending import Lender, Loan
 from grader.languages.provided_copies import replaced_copies
-from grader.languages.python.discovery import (
+from grader.languages.python.loading.discovery import (
     choose_main,
     is_code,
     is_named,
@@ -17,20 +20,17 @@ from grader.languages.python.discovery import (
     read_notebook,
     read_source,
 )
-from grader.languages.python.imports import Importer, Layout, home_of, relative
-from grader.languages.python.module import Module, compile_module
+from grader.languages.python.loading.imports import Importer, Layout, home_of, relative
+from grader.languages.python.loading.module import Module, compile_module
+from grader.languages.python.loading.syntax import Unparsable
 from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.repeat import how_to_repeat
-from grader.languages.python.syntax import Unparsable
 from grader.languages.sources import encoding_repair, is_untouched
 from grader.languages.timeout import analysis_timeout
-from grader.notebooks.cells import SUFFIX
 from grader.notebooks.script import Script
-from grader.results.model import Failure, Repair
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.project import project_files
 from grader.scheme.section import Section
-from grader.values.decoding import Source
 
 _MAX_COMMANDS_NOTED = 5
 
@@ -59,7 +59,7 @@ class Python(Lender):
 
     @analysis_timeout()
     def lend(self, loan: Loan) -> tuple[Program, tuple[str, ...]]:
-        from grader.languages.python.lending import lend
+        from grader.languages.python.edits.lending import lend
 
         assert isinstance(loan.program, ObservableProgram)
         assert isinstance(loan.reference, ObservableProgram)

@@ -8,12 +8,13 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from grader.languages.base import Chance, Observable, Violation
-from grader.languages.python import rules, traits
-from grader.languages.python.module import Module, compile_module
+from grader.languages.protocol.worker import Worker
+from grader.languages.python.analysis import traits
+from grader.languages.python.loading.module import Module, compile_module
 from grader.languages.python.program import PythonProgram
+from grader.languages.python.rules import violations as rules
 from grader.languages.python.worker.watcher import REPORT
 from grader.languages.timeout import analysis_timeout
-from grader.languages.worker import Worker
 from grader.notebooks.script import respanned
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox

@@ -11,25 +11,25 @@ from typing import Any, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.core.notebook_file import find_cell, last_added_to
+from grader.core.results.model import Place, Repair
+from grader.core.values.text import printable
 from grader.languages.base import Assignment, NothingToMark, Violation
 from grader.languages.cells import InCells
-from grader.languages.python import rules
-from grader.languages.python.call_graph import CallGraph
-from grader.languages.python.imports import Layout
-from grader.languages.python.module import Module
-from grader.languages.python.preloading import libraries_to_preload
-from grader.languages.python.project import Project, project_of
-from grader.languages.python.recovery import Recovery
-from grader.languages.python.scopes import DEFINITIONS, binds
-from grader.languages.python.variables import changed_by
+from grader.languages.protocol.worker import Worker
+from grader.languages.python.analysis.call_graph import CallGraph
+from grader.languages.python.analysis.scopes import DEFINITIONS, binds
+from grader.languages.python.analysis.variables import changed_by
+from grader.languages.python.loading.imports import Layout
+from grader.languages.python.loading.module import Module
+from grader.languages.python.loading.preloading import libraries_to_preload
+from grader.languages.python.loading.project import Project, project_of
+from grader.languages.python.loading.recovery import Recovery
+from grader.languages.python.rules import violations as rules
 from grader.languages.timeout import analysis_timeout
-from grader.languages.worker import Worker
-from grader.notebooks.cells import find_cell, last_added_to
-from grader.results.model import Place, Repair
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
-from grader.values.text import printable
 
 ENTRY = "grader.languages.python.worker.main"
 # Each hang costs a whole time limit, so after two, only definitions are tried.

@@ -9,7 +9,7 @@ import keyword
 import shlex
 from pathlib import Path, PurePosixPath
 
-from grader.results.model import Failure
+from grader.core.results.model import Failure
 
 _LONGEST = 1000
 _BUILT_IN = {"float", "set", "frozenset", "bytearray"}

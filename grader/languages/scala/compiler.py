@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.languages.protocol.worker import Worker
 from grader.languages.scala import jvm
 from grader.languages.scala.toolchain import Toolchain
-from grader.languages.worker import Worker
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox

@@ -5,11 +5,11 @@ from pathlib import PurePosixPath
 
 import msgspec
 
+from grader.core.values.decoding import decode_text
 from grader.languages.base import Assignment, Submission
 from grader.languages.scala.options import ScalaOptions
 from grader.languages.sources import is_provided
 from grader.scheme.model import Scheme
-from grader.values.decoding import decode_text
 
 _CODE = re.compile(r"\.(scala|sc)(\.txt|\.scala)*$", re.IGNORECASE)
 _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?)+$")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.core.results.storage import write_atomically
 from grader.languages.scala.toolchain import Toolchain
-from grader.results.storage import write_atomically
 from grader.sandbox.channel import Launch
 
 RUNTIME = "grader-runtime.jar"

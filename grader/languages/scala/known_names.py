@@ -4,7 +4,7 @@ import re
 import zipfile
 from functools import cache
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 from grader.languages.base import Assignment
 from grader.languages.scala.files import is_code, options_of
 from grader.languages.scala.toolchain import find_toolchain

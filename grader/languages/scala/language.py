@@ -5,11 +5,11 @@ from functools import cache
 from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary
 
+from grader.core.results.model import Failure
 from grader.languages.base import Assignment, Program, Submission
 from grader.languages.lending import CannotLend, Lender, Loan
 from grader.languages.scala.files import is_code, options_of, own_files
 from grader.languages.scala.options import ScalaOptions
-from grader.results.model import Failure
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.section import Section
 

@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from grader.core.values.decoding import decode_text
 from grader.languages.base import Submission
 from grader.languages.lending import CannotLend, Loan
-from grader.languages.python.needs import statements_for
-from grader.languages.python.scopes import bound_names
+from grader.languages.python.analysis.needs import statements_for
+from grader.languages.python.analysis.scopes import bound_names
 from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.files import is_code, options_of
 from grader.languages.scala.outline import (
@@ -37,7 +38,6 @@ from grader.languages.scala.rewrite import Edit, as_it_is, edited, replacing
 from grader.languages.scala.shapes import Hints
 from grader.languages.scala.targets import list_sizes, parameter_groups, shape_of
 from grader.scheme.model import PROGRAM
-from grader.values.decoding import decode_text
 
 _CAST = "def cast[A](value: Any): A = value.asInstanceOf[A]"
 _TYPES = (*CLASSES, "type_definition")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from grader.core.values.show import Entry, Notation, in_order, show
+from grader.core.values.wire import Generated
 from grader.languages.scala.shapes import ANY, Shape
-from grader.values.show import Entry, Notation, in_order, show
-from grader.values.wire import Generated
 
 _COLLECTIONS = ("List", "Vector", "Array", "Set", "Iterator")
 _WORDS = {

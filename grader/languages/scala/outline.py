@@ -8,9 +8,9 @@ from functools import cache
 import tree_sitter_scala
 from tree_sitter import Language, Node, Parser
 
+from grader.core.results.model import Place
 from grader.languages.graph import reachable
 from grader.languages.scala.layout import joined
-from grader.results.model import Place
 
 EARLIER = "_earlier_"
 """In the name that a definition is given when a script defines the same name again."""

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from grader.languages.protocol.worker import Raised
 from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.compiler import Compiled
 from grader.languages.scala.outline import Outline, as_written
 from grader.languages.scala.rewrite import Rewritten, as_it_is
 from grader.languages.timeout import analysis_timeout
-from grader.languages.worker import Raised
 
 Compile = Callable[[Mapping[str, str]], Compiled]
 Rewrite = Callable[[Outline], Rewritten]

@@ -9,8 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
+from grader.core.results.model import Place, Repair
 from grader.languages.base import Assignment, Notated, Violation
+from grader.languages.protocol.worker import Reply, Worker
 from grader.languages.scala import jvm, rules
 from grader.languages.scala.compiler import Compiler
 from grader.languages.scala.discovery import Candidate, candidates
@@ -31,8 +33,6 @@ from grader.languages.scala.targets import (
 )
 from grader.languages.scala.top_level import without_top_level
 from grader.languages.sources import Ambiguous
-from grader.languages.worker import Reply, Worker
-from grader.results.model import Place, Repair
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Process, Stopped
 from grader.sandbox.sandbox import Sandbox

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from grader.errors import GraderError, suggest
+from grader.core.errors import GraderError, suggest
+from grader.core.results.model import Repair
+from grader.core.values.decoding import Source, decode_text, read_utf8
 from grader.languages.base import Assignment, Submission
 from grader.languages.provided_copies import replaced_copies
 from grader.languages.scala.discovery import written_in
@@ -15,9 +17,7 @@ from grader.languages.scala.shapes import Reference, read_reference
 from grader.languages.sources import MAX_CHARACTERS, encoding_repair, is_untouched, refuse_if_large
 from grader.languages.timeout import analysis_timeout
 from grader.notebooks.script import python_in
-from grader.results.model import Repair
 from grader.scheme.model import Scheme
-from grader.values.decoding import Source, decode_text, read_utf8
 
 
 @dataclass(frozen=True)

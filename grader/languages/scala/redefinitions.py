@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from tree_sitter import Node
 
+from grader.core.results.model import Place, Repair
 from grader.languages.scala.outline import (
     CLASSES,
     EARLIER,
@@ -15,7 +16,6 @@ from grader.languages.scala.outline import (
     text_of,
 )
 from grader.languages.scala.rewrite import Edit, edited, replacing
-from grader.results.model import Place, Repair
 
 _NOT_SCALA = re.compile(r"\A#!.*|^:(load|paste)\b.*", re.MULTILINE)
 _LONGEST_TYPE = 2000

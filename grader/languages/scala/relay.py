@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from grader.core.values.wire import Wire
 from grader.languages.base import Program
 from grader.languages.lending import CannotLend, Loan
-from grader.languages.worker import CallbackHandler, Reply, Worker
+from grader.languages.protocol.worker import CallbackHandler, Reply, Worker
 from grader.sandbox.channel import ResolvedLimits
-from grader.values.wire import Wire
 
 _DEEPEST = 80
 """Of calls within calls, each of which takes several frames here and in the reference's worker."""

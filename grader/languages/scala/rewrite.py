@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from tree_sitter import Node
 
+from grader.core.results.model import Repair
 from grader.languages.scala.outline import (
     OBJECTS,
     Member,
@@ -15,7 +16,6 @@ from grader.languages.scala.outline import (
     parents_of,
     text_of,
 )
-from grader.results.model import Repair
 
 Edit = tuple[int, int, bytes]
 _EXIT = re.compile(r"(java\.lang\.)?System\.exit|(scala\.)?sys\.exit")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from grader.errors import GraderError
+from grader.core.errors import GraderError
 
 VARIABLE = "GRADER_SCALAC"
 _HOW = (

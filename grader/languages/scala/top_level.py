@@ -4,6 +4,8 @@ from collections.abc import Set
 
 from tree_sitter import Node
 
+from grader.core.results.model import Place, Repair
+from grader.core.values.text import plural
 from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.mutation import mutations
 from grader.languages.scala.outline import (
@@ -19,8 +21,6 @@ from grader.languages.scala.outline import (
 from grader.languages.scala.rewrite import Edit, Rewritten, edited, needed_edits, replacing
 from grader.languages.scala.uses import is_named_argument
 from grader.languages.timeout import analysis_timeout
-from grader.results.model import Place, Repair
-from grader.values.text import plural
 
 _CHANGES = frozenset(
     """

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from grader.errors import InputError
-from grader.intake.entry import Entry
-from grader.intake.reader import is_ignored
+from grader.core.errors import InputError
+from grader.core.results.origin import Person
 from grader.lms.downloads.blackboard import read_blackboard
 from grader.lms.downloads.brightspace import read_brightspace
 from grader.lms.downloads.canvas import read_canvas
@@ -24,7 +23,8 @@ from grader.lms.downloads.items import DiskItem, Item
 from grader.lms.downloads.moodle import read_moodle
 from grader.lms.downloads.plain import read_plain
 from grader.lms.roster import read_roster
-from grader.results.origin import Person
+from grader.marking.intake.entry import Entry
+from grader.marking.intake.reader import is_ignored
 
 __all__ = ["Download", "open_class"]
 

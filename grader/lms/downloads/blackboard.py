@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from grader.errors import InputError
-from grader.intake.entry import Entry
+from grader.core.errors import InputError
+from grader.core.results.origin import Origin, Person
+from grader.core.values.decoding import decode_text
+from grader.core.values.text import printable
 from grader.lms.downloads.attempts import Attempt, choose_attempt, compared_with_others
 from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
 from grader.lms.downloads.items import Item
-from grader.results.origin import Origin, Person
-from grader.values.decoding import decode_text
-from grader.values.text import printable
+from grader.marking.intake.entry import Entry
 
 # The word `attempt` may be translated, so the time is the anchor.
 _NAME = re.compile(

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from grader.errors import InputError
-from grader.intake.entry import Entry
-from grader.intake.reader import is_ignored
+from grader.core.errors import InputError
+from grader.core.results.origin import Origin, Person
 from grader.lms.downloads.attempts import Attempt, choose_attempt, compared_with_others
 from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
 from grader.lms.downloads.items import Item
-from grader.results.origin import Origin, Person
+from grader.marking.intake.entry import Entry
+from grader.marking.intake.reader import is_ignored
 from grader.scheme.times import parse_time
 
 # A name may hold ` - `, so the date is found by its year and its clock. Some sites put no space

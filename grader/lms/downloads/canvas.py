@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from grader.intake.entry import Entry
+from grader.core.results.origin import Origin, Person
 from grader.languages.base import Submission
 from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
 from grader.lms.downloads.items import Item
 from grader.lms.roster import UNSURE_CANVAS
-from grader.results.origin import Origin, Person
+from grader.marking.intake.entry import Entry
 
 _REST = r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)"
 _ANONYMOUS = re.compile(rf"(?P<name>)(?P<late>LATE_)?(?P<user>anon_[A-Za-z0-9]{{5}})_{_REST}")

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from grader.errors import InputError
-from grader.intake.entry import Entry
+from grader.core.errors import InputError
+from grader.core.results.origin import Origin, Person
+from grader.core.values.text import plural
 from grader.lms.downloads.found import Found, Request, mostly
 from grader.lms.downloads.items import DiskItem, Item
 from grader.lms.downloads.plain import read_plain
 from grader.lms.roster import FOLDER
-from grader.results.origin import Origin, Person
-from grader.values.text import plural
+from grader.marking.intake.entry import Entry
 
 
 def read_clones(items: Sequence[Item], request: Request) -> Found | None:

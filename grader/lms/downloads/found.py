@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from grader.intake.entry import Entry, Readable
+from grader.core.results.origin import Person
 from grader.lms.downloads.items import Item
 from grader.lms.roster import Roster
-from grader.results.origin import Person
+from grader.marking.intake.entry import Entry, Readable
 
 ONLY_TEXT = "Only a text entry or a link was handed in, so it needs a person to look at it."
 NOBODYS = "its name does not say whose it is"

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from grader.intake.reader import MAX_FILE_BYTES, FileReader, is_ignored
+from grader.core.values.text import printable
 from grader.lms.downloads.git_objects import GitError, Objects, own_file
-from grader.values.text import printable
+from grader.marking.intake.reader import MAX_FILE_BYTES, FileReader, is_ignored
 
 _HASH = re.compile(r"[0-9a-f]{40}")
 _COMMIT = re.compile(

@@ -16,7 +16,7 @@ from functools import cached_property
 from hashlib import sha1
 from pathlib import Path
 
-from grader.intake.reader import MAX_FILE_BYTES, MAX_TOTAL_BYTES
+from grader.marking.intake.reader import MAX_FILE_BYTES, MAX_TOTAL_BYTES
 
 _KINDS = {1: b"commit", 2: b"tree", 3: b"blob", 4: b"tag"}
 _OFFSET_DELTA, _HASH_DELTA = 6, 7

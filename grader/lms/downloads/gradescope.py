@@ -9,13 +9,13 @@ from typing import Any
 
 import yaml
 
-from grader.errors import InputError
-from grader.intake.entry import Entry
+from grader.core.errors import InputError
+from grader.core.results.origin import Origin, Person
+from grader.core.values.decoding import decode_text
+from grader.core.values.text import printable
 from grader.lms.downloads.found import Found, Request, mostly
 from grader.lms.downloads.items import Item
-from grader.results.origin import Origin, Person
-from grader.values.decoding import decode_text
-from grader.values.text import printable
+from grader.marking.intake.entry import Entry
 
 _METADATA = "submission_metadata.yml"
 _METADATA_BYTES = 1_000_000_000

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from grader.errors import InputError
-from grader.intake.entry import Readable
-from grader.intake.reader import FileReader
-from grader.values.text import printable
+from grader.core.errors import InputError
+from grader.core.values.text import printable
+from grader.marking.intake.entry import Readable
+from grader.marking.intake.reader import FileReader
 
 ADVICE = "Give the LMS's download, or a folder with a subfolder, archive or file for each student."
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from grader.intake.entry import Entry
+from grader.core.results.origin import Origin, Person
 from grader.lms.downloads.found import Found
 from grader.lms.downloads.time_column import times_in
 from grader.lms.downloads.worksheet import Worksheet
@@ -15,7 +15,7 @@ from grader.lms.matching import (
     origin_or_name,
 )
 from grader.lms.roster import UNSURE_CANVAS, Roster
-from grader.results.origin import Origin, Person
+from grader.marking.intake.entry import Entry
 
 
 def match_roster(found: Found, roster: Roster) -> list[Person]:

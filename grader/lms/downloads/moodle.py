@@ -6,11 +6,11 @@ The number is a participant's or a group's, and only the worksheet can tell whic
 import re
 from collections.abc import Sequence
 
-from grader.intake.entry import Entry
+from grader.core.results.origin import Origin, Person
 from grader.lms import moodle_words
 from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
 from grader.lms.downloads.items import Item
-from grader.results.origin import Origin, Person
+from grader.marking.intake.entry import Entry
 
 _NAME = re.compile(
     r"(?P<name>.*?)(?:_(?P<number>\d+))?_assignsubmission_(?P<plugin>[a-z0-9]+)(?:_(?P<file>.*))?"

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from grader.intake.disk import id_of_file, name_inside
-from grader.intake.entry import Entry
-from grader.intake.reader import FileReader
 from grader.lms.downloads.found import Found, is_paperwork
 from grader.lms.downloads.items import Item
+from grader.marking.intake.disk import id_of_file, name_inside
+from grader.marking.intake.entry import Entry
+from grader.marking.intake.reader import FileReader
 
 
 class PlainEntry(Entry):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from grader.intake.entry import Entry
 from grader.lms.downloads.worksheet import Worksheet
 from grader.lms.roster import Member, Roster
 from grader.lms.tables import Table
+from grader.marking.intake.entry import Entry
 from grader.scheme.times import parse_time
 
 _HEADINGS = (

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from grader.intake.entry import Entry
+from grader.core.values.text import printable
 from grader.lms import moodle_words as words
 from grader.lms.roster import Member
 from grader.lms.tables import Row, Table
 from grader.lms.worksheet_columns import TIME, WorksheetColumns
-from grader.values.text import printable
+from grader.marking.intake.entry import Entry
 
 _KNOWN = words.HANDED_IN, words.DRAFT, words.LATE, words.EXTENDED, words.HARMLESS
 

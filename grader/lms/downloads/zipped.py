@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from grader.errors import InputError
-from grader.intake.reader import FileReader, is_ignored
+from grader.core.errors import InputError
 from grader.lms.downloads.items import ADVICE, Item, tidy_name
+from grader.marking.intake.reader import FileReader, is_ignored
 
 _UTF8_FLAG = 0x800
 

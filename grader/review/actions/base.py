@@ -6,14 +6,14 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from grader.adjustments.decisions import Change, Entries, Item, Slot
-from grader.adjustments.rubrics import Rubric
+from grader.core.results.model import CheckResult, SubmissionResult, tidy
+from grader.core.values.digest import short_digest
+from grader.core.values.text import printable
 from grader.lms.numbers import parse_number
-from grader.results.model import CheckResult, SubmissionResult, tidy
+from grader.records.adjustments.decisions import Change, Entries, Item, Slot
+from grader.records.adjustments.rubrics import Rubric
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
-from grader.values.digest import short_digest
-from grader.values.text import printable
 
 _LONGEST_TEXT = 10_000
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from grader.adjustments.anchors import anchor_at, lines_of
-from grader.adjustments.decisions import CLASS, Anchor, Comment, Decision, Slot, Wording
-from grader.adjustments.hidden_cases import quotes_hidden_case
-from grader.results.model import SubmissionResult
+from grader.core.results.model import SubmissionResult
+from grader.core.values.text import plural
+from grader.records.adjustments.anchors import anchor_at, lines_of
+from grader.records.adjustments.decisions import CLASS, Anchor, Comment, Decision, Slot, Wording
+from grader.records.adjustments.hidden_cases import quotes_hidden_case
 from grader.review.actions.base import Conflict, Edit, OnSubmission, Refusal, check_of, read_text
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
-from grader.values.text import plural
 
 
 def wording_for(text: str, room: Classroom) -> tuple[str, dict[Slot, Decision]]:

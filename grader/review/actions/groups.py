@@ -1,9 +1,11 @@
 """Actions on a mistake group. Each member gets a decision of their own, in one change."""
 
-from grader.adjustments.decisions import Comment, Decision, Override, Slot
-from grader.adjustments.merge import automatic_mark
+from grader.core.results.model import SubmissionResult
+from grader.core.values.digest import short_digest
+from grader.core.values.text import plural
+from grader.records.adjustments.decisions import Comment, Decision, Override, Slot
+from grader.records.adjustments.merge import automatic_mark
 from grader.reports.mistakes import Group
-from grader.results.model import SubmissionResult
 from grader.review.actions.base import (
     Action,
     Conflict,
@@ -16,8 +18,6 @@ from grader.review.actions.base import (
 from grader.review.actions.comments import entry_for, refuse_hidden_cases, wording_for
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
-from grader.values.digest import short_digest
-from grader.values.text import plural
 
 
 def version_of(group: Group) -> str:

@@ -1,8 +1,10 @@
 """Actions on one submission's mark."""
 
-from grader.adjustments.decisions import Decision, Mark, Override, Settled, Slot
-from grader.adjustments.merge import automatic_mark
-from grader.results.model import SubmissionResult
+from grader.core.results.model import SubmissionResult
+from grader.core.values.digest import short_digest
+from grader.core.values.text import plural
+from grader.records.adjustments.decisions import Decision, Mark, Override, Settled, Slot
+from grader.records.adjustments.merge import automatic_mark
 from grader.review.actions.base import (
     Conflict,
     Edit,
@@ -16,8 +18,6 @@ from grader.review.actions.base import (
 )
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
-from grader.values.digest import short_digest
-from grader.values.text import plural
 
 
 class ToggleItem(OnSubmission, kw_only=True):

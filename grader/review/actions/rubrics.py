@@ -6,9 +6,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from grader.adjustments.decisions import CLASS, Decision, Item, Mark, Slot, Start
-from grader.adjustments.rubrics import Rubric, item_slot
-from grader.results.model import tidy
+from grader.core.results.model import tidy
+from grader.core.values.text import plural
+from grader.records.adjustments.decisions import CLASS, Decision, Item, Mark, Slot, Start
+from grader.records.adjustments.rubrics import Rubric, item_slot
 from grader.review.actions.base import (
     Action,
     Conflict,
@@ -21,7 +22,6 @@ from grader.review.actions.base import (
 )
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
-from grader.values.text import plural
 
 _LONGEST_TITLE = 500
 

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from datetime import datetime
 
-from grader.adjustments.decisions import Extension, Slot, Submitted
-from grader.adjustments.extensions import extensions_for, owner_for
-from grader.adjustments.lateness import local, shown
-from grader.adjustments.sheet import WAIVED, WRITE_AN_EXTENSION
+from grader.records.adjustments.decisions import Extension, Slot, Submitted
+from grader.records.adjustments.extensions import extensions_for, owner_for
+from grader.records.adjustments.lateness import local, shown
+from grader.records.adjustments.sheet import WAIVED, WRITE_AN_EXTENSION
 from grader.review.actions.base import Action, Conflict, Edit, OnSubmission, Refusal
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer

@@ -1,6 +1,14 @@
 """Undoing a change, which is itself a change: the history only grows."""
 
-from grader.adjustments.decisions import Change, Decision, Decisions, Item, Slot, Start, Wording
+from grader.records.adjustments.decisions import (
+    Change,
+    Decision,
+    Decisions,
+    Item,
+    Slot,
+    Start,
+    Wording,
+)
 from grader.review.actions.base import Action, Conflict, Edit, Refusal
 from grader.review.actions.rubrics import holders
 from grader.review.classroom import Classroom

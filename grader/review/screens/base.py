@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
 
+from grader.core.results.model import SubmissionResult, tidy
 from grader.reports.rendering import environment
-from grader.results.model import SubmissionResult, tidy
 from grader.review.anonymous import Hide, alias
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer

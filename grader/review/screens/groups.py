@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from grader.adjustments.decisions import Comment, Override
+from grader.core.results.model import SubmissionResult
+from grader.records.adjustments.decisions import Comment, Override
 from grader.reports.mistakes import Group
 from grader.reports.student_page import listing_values
-from grader.results.model import SubmissionResult
 from grader.review.actions.groups import version_of
 from grader.review.anonymous import veiled
 from grader.review.classroom import Classroom

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from grader.adjustments.decisions import Extension
-from grader.adjustments.extensions import owner_for
 from grader.lms.tables import name_key
+from grader.records.adjustments.decisions import Extension
+from grader.records.adjustments.extensions import owner_for
 from grader.reports.order import without_accents
 from grader.review.classroom import Classroom, Standing
 from grader.review.presence import Viewer

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from grader.adjustments.decisions import CLASS, Change, Mark
-from grader.results.model import CriterionInfo, tidy
-from grader.results.storage import ADJUSTMENTS
+from grader.core.results.model import CriterionInfo, tidy
+from grader.core.results.storage import ADJUSTMENTS
+from grader.records.adjustments.decisions import CLASS, Change, Mark
 from grader.review.actions.undo import undone
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer

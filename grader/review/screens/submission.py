@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from grader.adjustments.apply import submitted_at
-from grader.adjustments.decisions import Comment, Mark, Override, Submitted
-from grader.adjustments.extensions import extensions_for
-from grader.adjustments.merge import placed_comment
-from grader.adjustments.rubrics import Rubric
+from grader.core.results.model import SubmissionResult, total
+from grader.core.results.staff_feedback import PlacedComment
+from grader.core.values.digest import short_digest
+from grader.records.adjustments.apply import submitted_at
+from grader.records.adjustments.decisions import Comment, Mark, Override, Submitted
+from grader.records.adjustments.extensions import extensions_for
+from grader.records.adjustments.merge import placed_comment
+from grader.records.adjustments.rubrics import Rubric
 from grader.reports.student_page import listing_values
-from grader.results.model import SubmissionResult, total
-from grader.results.staff_feedback import PlacedComment
 from grader.review.actions.base import version_shown
 from grader.review.anonymous import Hide, veiled
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, label_of, team_of
-from grader.values.digest import short_digest
 
 _RECENT_CHANGES = 5
 

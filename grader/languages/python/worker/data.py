@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
-from grader.values import wire
-from grader.values.data import Data, Instance
-from grader.values.describe import is_array, is_instance, is_member, is_table
-from grader.values.rebuild import MADE_HERE, fill_in, rebuild
-from grader.values.wire import Wire
+from grader.core.values import wire
+from grader.core.values.data import Data, Instance
+from grader.core.values.describe import is_array, is_instance, is_member, is_table
+from grader.core.values.rebuild import MADE_HERE, fill_in, rebuild
+from grader.core.values.wire import Wire
 
 _WATCHED_REQUESTS = 6
 """For how long what a test passed is watched for changes. Each look encodes it again."""

@@ -12,11 +12,11 @@ from itertools import islice
 from types import FunctionType
 from typing import Any
 
+from grader.core.values import wire
+from grader.core.values.describe import is_instance, is_table
+from grader.core.values.mirror import Mirror
+from grader.core.values.wire import Wire
 from grader.languages.python.worker.data import DataExchange
-from grader.values import wire
-from grader.values.describe import is_instance, is_table
-from grader.values.mirror import Mirror
-from grader.values.wire import Wire
 
 _MAX_STDERR = 100_000
 _MAX_CELLS_COPIED = 200_000

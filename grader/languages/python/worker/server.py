@@ -8,6 +8,8 @@ from itertools import islice
 from types import FunctionType
 from typing import Any
 
+from grader.core.values import wire
+from grader.core.values.wire import Wire
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.dice import DICE, Reading
 from grader.languages.python.worker.expressions import evaluate
@@ -16,8 +18,6 @@ from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.objects import Objects, TooLarge
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.variables import Unset
-from grader.values import wire
-from grader.values.wire import Wire
 
 
 class Server:

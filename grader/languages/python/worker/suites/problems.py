@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from types import FrameType
 from typing import Any
 
+from grader.core.values.text import cut_alike
 from grader.languages.python.worker.no_screen import in_plain_words
-from grader.values.text import cut_alike
 
 Problem = dict[str, Any]
 

@@ -12,12 +12,12 @@ from itertools import islice
 from types import CodeType, ModuleType
 from typing import Any
 
+from grader.core.values import wire
+from grader.core.values.wire import Wire
 from grader.languages.python.worker.server import Server
 from grader.languages.python.worker.trials.programs import Keyboard, files_set_out
 from grader.languages.python.worker.trials.steps import Counter, OutOfSteps
 from grader.languages.python.worker.whole_program import LINE_READ, PROMPT_END, PROMPT_START
-from grader.values import wire
-from grader.values.wire import Wire
 
 _MOST_PRINTED = 20_000
 _MOST_DRAWN = 1000

@@ -17,7 +17,7 @@ _MOST_EVENTS_IN_A_CALL = 50_000
 
 def record(files: list[str], log: str) -> None:
     """Writes a line for each call from outside: its object, name, arguments and result's number."""
-    wire = sys.modules["grader.values.wire"]
+    wire = sys.modules["grader.core.values.wire"]
     file = _opened(log)
     os.write(file, b"null\n")  # A new worker has new objects.
     objects: dict[int, tuple[int, object]] = {}

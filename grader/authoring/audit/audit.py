@@ -1,0 +1,429 @@
+"""Tests a scheme: known submissions must get their marks, and wrong mutants must lose some."""
+
+import ast
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import partial
+from itertools import compress
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.authoring.audit.mutants import Mutant, in_its_cell, mutants_of
+from grader.authoring.audit.probes import TESTS_OWN, Probe, probes_for
+from grader.authoring.audit.reference_text import notebook_at
+from grader.authoring.audit.trial import (
+    Fate,
+    Trial,
+    fate_of,
+    in_any_order,
+    load_seconds,
+    program_of,
+    smallest_first,
+    trial_of,
+    wrong_answer,
+)
+from grader.authoring.audit.walks import Walk, walks_for, wrong_step
+from grader.authoring.hollowing import Hollowing, hollowing_of
+from grader.authoring.init.source import (
+    functions_in,
+    is_asked_for,
+    name_of,
+    parse_file,
+    reached_from,
+)
+from grader.checks.context import Context
+from grader.checks.kinds import kind_of
+from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.project import for_file
+from grader.checks.run import run_code
+from grader.core.errors import GraderError, InputError, suggest
+from grader.core.results.model import Failure, SubmissionResult
+from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.python.analysis.scopes import bound_names
+from grader.languages.python.analysis.variables import statements_behind
+from grader.languages.registry import PYTHON
+from grader.marking.executors.pool import LocalPool
+from grader.marking.executors.pool_process import Job, current_context
+from grader.marking.intake.disk import read_path
+from grader.marking.marker import mark
+from grader.planning.make_plan import unproven_plan
+from grader.planning.staff_files import private_paths
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.file import SchemeFile
+from grader.scheme.model import PROGRAM
+
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+Marks = Decimal | dict[str, Decimal]
+"""A total, or the marks for some checks."""
+
+_ENOUGH_INPUTS = 20
+_MOST_UNPROVEN = 0.25
+
+
+@dataclass(frozen=True)
+class Known:
+    """A submission whose marks are known beforehand."""
+
+    name: str
+    wanted: Marks
+    result: SubmissionResult
+
+    @property
+    def as_wanted(self) -> bool:
+        if isinstance(self.wanted, Decimal):
+            return self.result.score == self.wanted
+        scores = {check.id: check.score for check in self.result.checks}
+        return self.result.score is not None and self.wanted.items() <= scores.items()
+
+
+@dataclass(frozen=True)
+class Survivor:
+    """A mutant that earns full marks."""
+
+    mutant: Mutant
+    failure: Failure | None
+    """On one of the further inputs."""
+    is_guess: bool
+    """Whether that input may not be a valid one."""
+    evidence: int
+    """How many inputs it was tried on."""
+    reached: bool
+    """Whether any check calls the code that was changed."""
+
+    @property
+    def wrong(self) -> bool:
+        return self.failure is not None and self.failure.cause != "limit" and not self.is_guess
+
+    @property
+    def unproven(self) -> bool:
+        """Tells whether there is too little to go on to call it either wrong or harmless."""
+        differs = self.is_guess and self.failure is not None and self.failure.cause != "limit"
+        return self.reached and not self.wrong and (differs or self.evidence < _ENOUGH_INPUTS)
+
+
+@dataclass(frozen=True)
+class Missed:
+    """A mutant that passes the course's own tests, and that another check catches."""
+
+    mutant: Mutant
+    caught_by: str
+    failure: Failure
+
+
+@dataclass
+class Audit:
+    plan: Plan
+    faults: list[str]
+    hollowing: Hollowing
+    known: list[Known] = field(default_factory=list)
+    mutants: int = 0
+    too_slow: int = 0
+    survivors: list[Survivor] = field(default_factory=list)
+    probes: dict[str, list[Probe]] = field(default_factory=dict)
+    """By function."""
+    walks: dict[str, list[Walk]] = field(default_factory=dict)
+    """By class."""
+    missed: list[Missed] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        wrong = any(each.wrong for each in self.survivors)
+        is_hollow = self.hollowing.refused or any(f.is_marked for f in self.hollowing.unnoticed)
+        return (
+            bool(self.faults or is_hollow)
+            or wrong
+            or not all(each.as_wanted for each in self.known)
+        )
+
+    @property
+    def inconclusive(self) -> bool:
+        """Tells whether too many mutants are unproven. A few always are, being harmless."""
+        reached = self.mutants - sum(not each.reached for each in self.survivors)
+        unproven = sum(each.unproven for each in self.survivors)
+        return unproven > _MOST_UNPROVEN * reached
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed and not self.inconclusive
+
+
+def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
+    samples = list(_samples(source))
+    private = private_paths(source)
+    with Sandbox(private) as sandbox:
+        plan, seconds, faults = _planned(source, sandbox)
+        context = Context(plan, source.folder, sandbox, explain_fully=False)
+        audit = Audit(plan, faults, hollowing_of(source, context, seconds))
+        scheme = source.scheme
+        known = [("The reference", audit.plan.max_score, _staff(scheme.reference, context))]
+        if scheme.starter:
+            known.append(("The starter", Decimal(0), _staff(scheme.starter, context)))
+        wanted = [*known, *samples]
+        job = Job(audit.plan, source.folder, private, sandbox.isolation)
+        try:
+            with LocalPool(jobs) as executor:
+                executor.job = job
+                results = executor.map(_mark, [submission for *_, submission in wanted])
+                for (name, marks, _), result in zip(wanted, results, strict=True):
+                    audit.known.append(Known(name, marks, result))
+                # If the reference loses marks then so does every mutant, which shows nothing.
+                if audit.known[0].as_wanted:
+                    for file in audit.plan.files or [scheme.file]:
+                        _Mutation(audit, for_file(context, file), executor, progress).run()
+        except BrokenExecutor as error:
+            raise GraderError("A process that was running the audit died.") from error
+    return audit
+
+
+def _staff(name: str, context: Context) -> Submission:
+    path = context.folder / name
+    if path.suffix.lower() not in PYTHON.suffixes:
+        return read_path(path, context.plan.scheme.file)
+    return context.staff_submission(path)
+
+
+def _planned(source: SchemeFile, sandbox: Sandbox) -> tuple[Plan, dict[str, float], list[str]]:
+    """Plans the scheme. A misconception that no case exposes is a finding here, not an error."""
+    try:
+        return *unproven_plan(source, sandbox), []
+    except InputError as error:
+        if not source.scheme.misconceptions:
+            raise
+        without = dataclasses.replace(source, scheme=replace(source.scheme, misconceptions=()))
+        return *unproven_plan(without, sandbox), [str(error)]
+
+
+def _samples(source: SchemeFile) -> Iterator[tuple[str, Marks, Submission]]:
+    ids = [check.id for check in source.scheme.checks]
+    error = source.locations.error
+    for index, sample in enumerate(source.scheme.samples):
+        path = source.folder / sample.path
+        if not path.exists():
+            advice = "Paths are relative to the scheme and use `/`."
+            raise error(("samples", index, "path"), f"there is no `{sample.path}`", advice)
+        if sample.marks == {}:
+            advice = "Give the total, or the marks for at least one check."
+            raise error(("samples", index, "marks"), "`marks` is empty", advice)
+        by_check = sample.marks if isinstance(sample.marks, dict) else {}
+        for name in by_check:
+            if name not in ids:
+                key = "samples", index, "marks", name
+                raise error(key, f"there is no check `{name}`", suggest(name, ids))
+        yield sample.path, sample.marks, read_path(path, source.scheme.file)
+
+
+class _Mutation:
+    def __init__(
+        self, audit: Audit, context: Context, executor: Executor, progress: Progress
+    ) -> None:
+        self.audit, self.context, self.executor, self.progress = audit, context, executor, progress
+        self.tree = parse_file(context.reference_path)
+        self.loading = load_seconds(context)
+        self.file, checks = context.plan.scheme.file, context.plan.checks
+        needed = {name for check in audit.plan.checks for name in check.spec.needs}
+        counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
+        self.trials = sorted(executor.map(_time, counted), key=_cost)
+        self.suites = [trial for trial in self.trials if trial.check.suite]
+        calls = [case.call for check in counted for case in check.cases]
+        names = {call.function for call in calls if call.is_variable}
+        self.variables = {name: statements_behind([name], self.tree.body) for name in names}
+        """The statements behind each variable that is checked."""
+
+    def run(self) -> None:
+        whole_program = any(PROGRAM in trial.functions for trial in self.trials)
+        prints = any(trial.check.spec.prints == "compared" for trial in self.trials)
+        behind = {statement for each in self.variables.values() for statement in each}
+        mutants = mutants_of(self.tree, whole_program, prints, behind)
+        if script := notebook_at(self.context.reference_path):
+            mutants = [in_its_cell(each, script) for each in mutants]
+        if self.audit.plan.files:
+            mutants = [dataclasses.replace(each, file=self.file) for each in mutants]
+        self.audit.mutants += len(mutants)
+        # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
+        unchanged = ast.unparse(self.tree)
+        controls = [*self.trials[:1], *self.suites]
+        control = self.executor.submit(_fate, self.file, self.loading, unchanged, controls)
+        first = [self.trials_for(mutant) or self.trials for mutant in mutants]
+        sources = [mutant.source for mutant in mutants]
+        running = self.executor.map(partial(_fate, self.file, self.loading), sources, first)
+        results = list(self.progress(running, len(mutants), "Marking mutants"))
+        if control.result()[0] != "full marks":
+            raise GraderError("The reference did not pass a second time; does it vary by run?")
+        alive = []
+        for mutant, (fate, catch) in zip(mutants, results, strict=True):
+            self.audit.too_slow += fate == "too slow"
+            if fate == "full marks":
+                alive.append(mutant)
+            elif catch:
+                self.audit.missed.append(Missed(mutant, *catch))
+        if self.audit.plan.files:
+            elsewhere = partial(_passes_elsewhere, self.file)
+            alive = list(compress(alive, self.executor.map(elsewhere, [m.source for m in alive])))
+        self.audit.survivors += self.survivors(alive)
+
+    def survivors(self, alive: Sequence[Mutant]) -> list[Survivor]:
+        names = [self.names_for(mutant) for mutant in alive]
+        for name in dict.fromkeys(name for each in names for name in each):
+            self.prepare_inputs(name)
+        hunts = []
+        for mutant, own in zip(alive, names, strict=True):
+            probes = [self.audit.probes[name] for name in own]
+            walks = [walk for name in own for walk in self.audit.walks[name]]
+            hunt = partial(
+                _hunt, self.file, self.loading, mutant.source, probes, walks, self.skipped(mutant)
+            )
+            hunts.append(self.executor.submit(hunt))
+        waiting = self.progress((each.result() for each in hunts), len(hunts), "Trying more inputs")
+        return [
+            Survivor(mutant, failure, is_guess, sum(map(self.evidence, own)), bool(own))
+            for mutant, own, (survives, failure, is_guess) in zip(
+                alive, names, waiting, strict=True
+            )
+            if survives
+        ]
+
+    def prepare_inputs(self, name: str) -> None:
+        if name in self.variables:
+            self.audit.probes[name], self.audit.walks[name] = [], []
+            return
+        self.audit.probes[name] = probes_for(name, self.trials, self.tree, self.context)
+        calls = [call for trial in self.trials for call in trial.calls]
+        self.audit.walks[name] = walks_for(name, calls, self.tree, self.context.reference)
+
+    def evidence(self, name: str) -> int:
+        """Counts the inputs on which a mutant's answers are compared with the reference's."""
+        # A variable has one value, so a mutant that leaves it the same is right.
+        if name in self.variables or any(each.is_declared for each in self.audit.probes[name]):
+            return _ENOUGH_INPUTS
+        # A wrong guess often runs, but gets one answer to everything.
+        probes = [
+            each.trial
+            for each in self.audit.probes[name]
+            if not each.is_guess or len({repr(case.value) for case in each.trial.check.cases}) > 1
+        ]
+        cases = [case for trial in (*self.trials, *probes) for case in trial.check.cases]
+        walks = self.audit.walks[name]
+        return sum(case.call.function == name for case in cases) + len(walks)
+
+    def reaches(self, function: str, mutant: Mutant) -> bool:
+        statement = self.tree.body[mutant.statement]
+        if function in self.variables:
+            return statement in self.variables[function]
+        if function == PROGRAM or not bound_names(statement):
+            return True
+        return statement in reached_from([function], self.tree)
+
+    def trials_for(self, mutant: Mutant) -> list[Trial]:
+        # A suite can reach anything, such as a constant, without a call.
+        return [
+            trial
+            for trial in self.trials
+            if trial.check.suite or any(self.reaches(name, mutant) for name in trial.functions)
+        ]
+
+    def skipped(self, mutant: Mutant) -> list[Trial]:
+        tried = {each.check.spec.id for each in self.trials_for(mutant) or self.trials}
+        return [each for each in self.trials if each.check.spec.id not in tried]
+
+    def names_for(self, mutant: Mutant) -> list[str]:
+        """Lists the functions and classes through which further inputs would reach the mutant."""
+        used = dict.fromkeys(name for trial in self.trials for name in trial.functions)
+        names = [name for name in used if self.reaches(name, mutant)]
+        statement = self.tree.body[mutant.statement]
+        # A public function that a course's tests never call is something that they miss.
+        if self.suites and not names and is_asked_for(statement):
+            return [name for name in [name_of(statement)] if name in functions_in(self.tree)]
+        return names
+
+
+def _cost(trial: Trial) -> float:
+    start_up = 0.1 if kind_of(trial.check.spec).tests else 0
+    return sum(trial.seconds) + start_up
+
+
+# What follows runs in the pool.
+
+
+def _context() -> Context:
+    context = current_context()
+    context.explain_fully = False
+    return context
+
+
+def _mark(submission: Submission) -> SubmissionResult:
+    return mark(submission, _context())
+
+
+def _time(check: PlannedCheck) -> Trial:
+    return trial_of(check, for_file(_context(), check.spec.file))
+
+
+def _passes_elsewhere(file: str, source: str) -> bool:
+    """Tells whether a project with this mutant in it passes the checks on its other files."""
+    whole = _context()
+    files = {**whole.staff_submission(whole.reference_path).files, file: source.encode()}
+    for context in (for_file(whole, other) for other in whole.plan.files if other != file):
+        program = PYTHON.prepare(Submission("mutant", files), context.assignment, context.sandbox)
+        try:
+            if any(
+                run_code(c, program, context).failure for c in context.plan.checks if c.spec.marks
+            ):
+                return False
+        except NothingToMark:
+            return False
+    return True
+
+
+def _fate(
+    file: str, loading: float, source: str, trials: Sequence[Trial]
+) -> tuple[Fate, tuple[str, Failure] | None]:
+    """Marks a mutant. If it gets past the suites, also gives the check and case that catch it."""
+    context = for_file(_context(), file)
+    program = program_of(source, loading, context)
+    suites = [trial for trial in trials if trial.check.suite]
+    if suites and (fate := fate_of(program, suites, context)) != "full marks":
+        return fate, None
+    others = [trial for trial in trials if not trial.check.suite]
+    fate = fate_of(program, others, context)
+    if suites and fate == "loses marks":
+        for trial in others:
+            if failure := wrong_answer(program, [smallest_first(trial)], context):
+                return fate, (trial.check.spec.id, failure)
+    return fate, None
+
+
+def _hunt(
+    file: str,
+    loading: float,
+    source: str,
+    probes: Sequence[Sequence[Probe]],
+    walks: Sequence[Walk],
+    skipped: Sequence[Trial],
+) -> tuple[bool, Failure | None, bool]:
+    """Looks for a wrong answer, and confirms that the checks which were skipped miss it too.
+
+    Returns whether the mutant survives, the failure, and whether its input is only a guess.
+    """
+    context = for_file(_context(), file)
+    program = program_of(source, loading, context)
+    every = [probe for own in probes for probe in _as_lenient_as_the_tests(own, program)]
+    failure = wrong_answer(program, [each.trial for each in every if not each.is_guess], context)
+    if walks and not failure:
+        failure = wrong_step(program, walks)
+    guess = None
+    if not failure:
+        guess = wrong_answer(program, [each.trial for each in every if each.is_guess], context)
+    survives = not (failure or guess) or fate_of(program, skipped, context) == "full marks"
+    return survives, failure or guess, guess is not None
+
+
+def _as_lenient_as_the_tests(probes: Sequence[Probe], program: Program) -> Sequence[Probe]:
+    """Ignores order, if the tests have let this mutant answer their own calls in another."""
+    own = [each.trial for each in probes if each.origin == TESTS_OWN]
+    if not wrong_answer(program, own, _context()):
+        return probes
+    return [dataclasses.replace(each, trial=in_any_order(each.trial)) for each in probes]

@@ -1,0 +1,158 @@
+"""An audit for a terminal. What fails it comes last, where the eye lands."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import PurePath
+from textwrap import indent
+
+from click import style
+
+from grader.authoring.audit.audit import Audit, Known
+from grader.authoring.audit.mutants import Mutant
+from grader.authoring.hollowing import Hollowing
+from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
+from grader.core.results.model import Failure
+from grader.core.values.text import plural, printable
+from grader.scheme.model import PROGRAM
+
+_LONGEST = 200
+
+
+def audit_text(audit: Audit) -> str:
+    lines = [line for known in audit.known for line in _known(known, audit.plan.max_score)]
+    if not audit.plan.scheme.starter:
+        lines.append("- The scheme names no starter.")
+    lines += [f"{_sign(False)} {printable(fault)}" for fault in audit.faults]
+    lines += _hollowing(audit.hollowing)
+    if audit.known[0].as_wanted:
+        lines += _mutants(audit)
+    else:
+        lines.append("- No mutants were tried, because the reference must earn full marks first.")
+    verdict = "The scheme passes its audit."
+    if audit.failed:
+        verdict = "The scheme fails its audit."
+    elif audit.inconclusive:
+        lines.append("\nAdd examples or tests, type hints in the reference, or a `compare` check.")
+        verdict = "The scheme fails its audit: nothing is proven about too many mutants."
+    return "\n".join([*lines, "", style(verdict, bold=True)])
+
+
+def _sign(good: bool) -> str:
+    return style("✓", "green") if good else style("✗", "red")
+
+
+def _known(known: Known, max_score: Decimal) -> Iterator[str]:
+    result, wanted = known.result, known.wanted
+    head = f"{_sign(known.as_wanted)} {printable(known.name)}"
+    if result.score is None:
+        yield f"{head} was not graded: {result.reason}"
+        return
+    should = f", and should earn {wanted}" if isinstance(wanted, Decimal) else ""
+    yield f"{head} earns {result.score} / {max_score}{'' if known.as_wanted else should}"
+    if known.as_wanted:
+        return
+    for check in result.checks:
+        if isinstance(wanted, dict):
+            due = wanted.get(check.id, check.score)
+            should, shown = f", and should be {due}", due != check.score
+        else:
+            should = ""
+            shown = bool(check.score) if result.score > wanted else check.status != "passed"
+        if shown:
+            yield f"    {check.id}: {check.score} / {check.max_score}{should}"
+            yield from indent(printable(check.message, 500), "      ").splitlines()
+    yield from (f"    {each.reason}: {each.change}" for each in result.adjustments)
+
+
+def _hollowing(hollowing: Hollowing) -> Iterator[str]:
+    if not hollowing.refused and not hollowing.unnoticed:
+        yield f"{_sign(True)} No function that a check reaches can do nothing and keep full marks"
+    for refusal in hollowing.refused.values():
+        yield f"{_sign(False)} {printable(str(refusal))}"
+    for unnoticed in hollowing.unnoticed:
+        sign = _sign(False) if unnoticed.is_marked else "-"
+        yield f"{sign} {printable(unnoticed_text(unnoticed))}"
+    for check_id, tests in hollowing.idle_tests.items():
+        yield f"- {printable(idle_tests_text(check_id, tests))}"
+
+
+def _mutants(audit: Audit) -> Iterator[str]:
+    file = PurePath(audit.plan.scheme.reference).name
+    wrong = [(each, each.failure) for each in audit.survivors if each.failure and each.wrong]
+    others = [each for each in audit.survivors if not each.wrong]
+    caught = audit.mutants - len(audit.survivors)
+    slow = f", {audit.too_slow} of them for being far slower than the reference"
+    total = plural(audit.mutants, "mutant")
+    sign = _sign(not wrong and not audit.inconclusive)
+    yield f"{sign} {caught} of {total} were caught{slow if audit.too_slow else ''}"
+    if not audit.mutants:
+        yield "    The reference has nothing to mutate, so nothing is proven about wrong answers."
+    yield from _inputs_tried(audit)
+    if audit.missed:
+        yield f"\nMissed by the course's tests, and caught by another check ({len(audit.missed)}):"
+    for missed in audit.missed:
+        yield f"  {_change(missed.mutant, file)}  (caught by {missed.caught_by})"
+        yield from (f"      {line}" for line in _evidence(missed.failure))
+    groups = {
+        "no wrong answer was found": [e for e in others if e.reached and not e.unproven],
+        "nothing is proven, for want of valid inputs; read these yourself": [
+            each for each in others if each.unproven
+        ],
+    }
+    for why, survivors in groups.items():
+        if survivors:
+            yield f"\nFull marks, and {why} ({len(survivors)}):"
+        for each in survivors:
+            yield f"  {_change(each.mutant, file)}"
+            if each.failure and each.failure.cause == "limit":
+                yield f"      hit a limit on {printable(_input(each.failure), _LONGEST)}"
+            elif each.failure:
+                yield "      It is wrong if this guess is a valid input:"
+                yield from (f"      {line}" for line in _evidence(each.failure))
+    unreached = Counter(each.mutant.within for each in others if not each.reached)
+    if unreached:
+        yield f"\nFull marks, because no check reaches the code ({unreached.total()}):"
+        yield from (f"  {plural(n, 'mutant')} of `{name}`" for name, n in unreached.items())
+    if wrong:
+        yield style(f"\nFull marks, but WRONG ({len(wrong)}):", "red")
+        for each, failure in wrong:
+            yield f"  {_change(each.mutant, file)}"
+            yield from (f"      {line}" for line in _evidence(failure))
+        yield "\nAdd these inputs to the scheme or its tests, or raise `cases`. If one is invalid,"
+        yield "say which are valid, with a `compare` check and `inputs`."
+
+
+def _inputs_tried(audit: Audit) -> Iterator[str]:
+    for function, probes in audit.probes.items():
+        name = "the program" if function == PROGRAM else f"`{function}`"
+        tried = [(len(p.trial.check.cases), p.origin) for p in probes if p.trial.check.cases]
+        if walks := audit.walks[function]:
+            tried.append((len(walks), "the tests' calls in other orders"))
+        for number, origin in tried:
+            count = plural(number, "more input")
+            yield f"    The rest were tried on {count} for {name}, from {origin}."
+
+
+def _change(mutant: Mutant, file: str) -> str:
+    before, after = (printable(each, _LONGEST) for each in (mutant.before, mutant.after))
+    line = f", cell {mutant.cell}, line {mutant.line}" if mutant.cell else f":{mutant.line}"
+    return f"{printable(mutant.file or file)}{line}: {before}  →  {after}"
+
+
+def _input(failure: Failure) -> str:
+    if failure.command:
+        given = [f"{name} {text!r}" for name, text in failure.files]
+        given += [f"input {failure.stdin!r}"] if failure.stdin else []
+        return printable(", with ".join([failure.command, *given]), 2 * _LONGEST)
+    return failure.call or f"input {failure.stdin!r}"
+
+
+def _evidence(failure: Failure) -> Iterator[str]:
+    yield _input(failure)
+    values = {"expected": failure.expected, "returned": failure.returned, "raised": failure.raised}
+    values = {} if failure.diff else values
+    yield from (f"  {k:<10}{printable(v, _LONGEST)}" for k, v in values.items() if v)
+    yield from (f"  {line}" for line in failure.diff.splitlines()[:6])
+    if failure.has_other_answers or (failure.command and not failure.raised):
+        yield failure.summary

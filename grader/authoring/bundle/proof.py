@@ -1,0 +1,186 @@
+"""Searches what students are about to receive, in every encoding, for what they must not have."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from grader.authoring.bundle.answers import Answers, answer_paths
+from grader.authoring.bundle.marked_secrets import marked_secret_in
+from grader.authoring.bundle.near_copies import comments_and_strings, parsed
+from grader.authoring.bundle.secrecy import Secrets
+from grader.authoring.bundle.unpacking import Layer, TooMuchToSearch, layers_of
+from grader.checks.kinds import kind_of
+from grader.checks.plan import Plan
+from grader.checks.suites.layout import targets_of
+from grader.core.errors import InputError
+from grader.core.notebook_file import NotANotebook, is_notebook, read_cells, with_code
+from grader.core.values.decoding import decode_text
+from grader.languages.python.analysis.scopes import FUNCTIONS, is_docstring
+from grader.notebooks.script import python_in
+from grader.planning.hidden_cases import HiddenCases
+from grader.planning.survey import Survey
+from grader.scheme.file import SchemeFile
+
+_MEND = {
+    "answer": "Take it out of `starter`, `handout`, `provide` and the hints.",
+    "case": "Take it out, or give the hidden check other cases. If students are meant to see "
+    "this one, add it to a public check.",
+    "starter": "Leave the students' part out of it. If it is meant to be this close, as in a "
+    "debugging exercise, add --similar-starter.",
+    "added": "Move it out of the bundle's folder.",
+}
+
+
+class Proof:
+    def __init__(
+        self,
+        source: SchemeFile,
+        plan: Plan,
+        survey: Survey,
+        secrets: Secrets,
+        starters: Mapping[str, bytes],
+    ) -> None:
+        self._scheme_path, self._survey = source.locations.path, survey
+        self._answers = Answers(source, plan, map(python_in, starters.values()))
+        self._reference = decode_text((source.folder / source.scheme.reference).read_bytes())
+        self._reference_code = _reference_code(source)
+        self.cases = HiddenCases(survey, "\n".join([self._reference_code, *plan.provided]))
+        self._secret_files = dict(_secret_files(source))
+        self._hidden_tests = {
+            ast.dump(piece.node): f"`{piece.node.name}`, of the hidden check `{check}`"
+            for piece, check in secrets.hidden_code.items()
+            if isinstance(piece.node, FUNCTIONS)
+        }
+
+    def leak_in_check(self, files: Mapping[str, bytes], shared: Collection[str] = ()) -> str | None:
+        """Says what the files of a public check would give away. Hidden tests read the `shared`."""
+        for name, data in files.items():
+            is_data = self._is_task_data(name)
+            for layer in self._layers(name, data):
+                what = self._answers.copied_in(layer) or marked_secret_in(
+                    layer.text, self._reference
+                )
+                what = what or self.cases.found_in(layer.text, is_data, name in shared)
+                if what:
+                    return f"it needs {layer.place}, which holds {what}"
+        return None
+
+    def require_no_leak(self, files: Mapping[str, bytes], were_added: bool = False) -> None:
+        """Raises `InputError` if a file holds a secret. Staff put those that `were_added` there."""
+        for name, data in files.items():
+            for layer in self._layers(name, data):
+                if what := self._secret_file_in(layer) or self._answers.copied_in(layer):
+                    raise self._refusal(what, layer.place, "added" if were_added else "answer")
+                if what := self._hidden_part_in(layer, name):
+                    raise self._refusal(what, layer.place, "added" if were_added else "case")
+
+    def require_unfinished(
+        self, starters: Mapping[str, bytes], earns_full_marks: bool, may_be_similar: bool
+    ) -> None:
+        """Raises `InputError` if a starter is the reference, or holds a secret beside its code."""
+        for name, data in starters.items():
+            code = python_in(data) if name.endswith((".py", ".ipynb")) else ""
+            for layer in self._layers(name, data):
+                if what := self._secret_file_in(layer):
+                    raise self._refusal(what, layer.place, "answer")
+                if what := self._hidden_part_in(layer, name):
+                    raise self._refusal(what, layer.place, "case")
+            what = self._answers.copied_in_starter(code, earns_full_marks)
+            if what and not may_be_similar:
+                raise self._refusal(what, name, "starter")
+            for text in _beside_the_code(data, code):
+                for layer in self._layers(name, text.encode(errors="replace")):
+                    if what := self._answers.copied_in(layer):
+                        raise self._refusal(what, f"the comments or text of {name}", "answer")
+
+    def resembles_reference(self, starters: Mapping[str, bytes]) -> bool:
+        return any(self._answers.copied_in_starter(python_in(d), True) for d in starters.values())
+
+    def _layers(self, name: str, data: bytes) -> Iterator[Layer]:
+        try:
+            yield from layers_of(name, data)
+        except TooMuchToSearch:
+            cause = f"{name} unpacks to too much to be searched for answers"
+            raise InputError(cause, "Hand it out in some other way.", self._scheme_path) from None
+
+    def _refusal(self, what: str, place: str, mend: str) -> InputError:
+        advice = f"{_MEND[mend]} Nothing was written."
+        return InputError(f"students would get {what}, in {place}", advice, self._scheme_path)
+
+    def _is_task_data(self, name: str) -> bool:
+        """Returns True if the reference opens or imports the file."""
+        path = PurePosixPath(name)
+        pattern = rf"^\s*(from|import) .*\b{re.escape(path.stem)}\b"
+        is_imported = path.suffix == ".py" and re.search(pattern, self._reference_code, re.M)
+        return bool(is_imported) or self._survey.is_task_data(name)
+
+    def _secret_file_in(self, layer: Layer) -> str | None:
+        text = _squeezed(_code_in(layer.text))
+        found = (what for secret, what in self._secret_files.items() if secret in text)
+        return next(found, None) or marked_secret_in(layer.text, self._reference)
+
+    def _hidden_part_in(self, layer: Layer, name: str) -> str | None:
+        if self._hidden_tests and "def " in layer.text and (tree := parsed(layer.text)):
+            for node in ast.walk(tree):
+                if isinstance(node, FUNCTIONS) and ast.dump(node) in self._hidden_tests:
+                    return self._hidden_tests[ast.dump(node)]
+        return self.cases.found_in(layer.text, self._is_task_data(name))
+
+
+def _beside_the_code(data: bytes, code: str) -> Iterator[str]:
+    """Yields a starter's comments and strings, and all of a notebook but its code."""
+    if tree := parsed(code):
+        yield comments_and_strings(code, tree)
+    if is_notebook(data):
+        text = decode_text(data)
+        yield with_code(text, {cell.number: "" for cell in read_cells(text) if cell.kind == "code"})
+
+
+def _reference_code(source: SchemeFile) -> str:
+    """Returns the reference without its comments and docstrings."""
+    tree = parsed(python_in((source.folder / source.scheme.reference).read_bytes()))
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, ast.Expr) and is_docstring(node):
+            node.value = ast.Constant(None)
+    return ast.unparse(tree) if tree else ""
+
+
+def _secret_files(source: SchemeFile) -> Iterator[tuple[str, str]]:
+    """Yields the text of each file that stays with staff, without its spaces, and what it is."""
+    scheme, folder, scheme_path = source.scheme, source.folder, source.locations.path
+    paths = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
+    for spec in (spec for spec in scheme.checks if spec.hidden):
+        used = [test.file for test in (*kind_of(spec).tests, *targets_of(spec, folder))]
+        if scheme.support and (spec.inputs or spec.validator):
+            used.append(scheme.support)
+        paths |= {folder / name: f"the hidden check `{spec.id}`" for name in used}
+    for language, section in scheme.sections.items():
+        if section.get("reference"):
+            paths[folder / section["reference"]] = f"the reference for {language}"
+    for path, what in (paths | answer_paths(source)).items():
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            text = _code_in(decode_text(file.read_bytes())) if file.is_file() else ""
+            if text.strip() and not _is_bare_package(file, text):
+                yield _squeezed(text), what
+
+
+def _code_in(text: str) -> str:
+    """Returns a notebook's code, which is the same however it was saved, or else the whole text."""
+    if is_notebook(text.encode(errors="replace")):
+        with suppress(NotANotebook):
+            cells = read_cells(text.removeprefix("\ufeff"))
+            return "\n".join(cell.source for cell in cells if cell.kind == "code")
+    return text
+
+
+def _squeezed(text: str) -> str:
+    return f" {' '.join(text.split())} "
+
+
+def _is_bare_package(path: Path, source: str) -> bool:
+    """Returns True for an `__init__.py` with nothing in it that a starter's would not have."""
+    tree = parsed(source) if path.name == "__init__.py" else None
+    code = *FUNCTIONS, ast.ClassDef, ast.Lambda, ast.Call
+    return tree is not None and not any(isinstance(node, code) for node in ast.walk(tree))

@@ -1,0 +1,234 @@
+"""One Python file as separate pieces, each of which can be kept or left out."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from grader.languages.python.analysis.scopes import (
+    FUNCTIONS,
+    binds,
+    free_names,
+    is_docstring,
+    own_nodes,
+)
+
+_MAY_BE_FIXTURES = (*FUNCTIONS, ast.ImportFrom)
+_NAME_FIXTURES = ("usefixtures", "getfixturevalue")
+_CALLED_BY_PYTEST = re.compile(r"pytest(mark|_\w+)|(setup|teardown)_\w+|(setUp|tearDown)Module")
+_RUNS_UNASKED = re.compile(r"^(__|pytest|set_?up|tear_?down)|autouse=True", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Piece:
+    """A top-level statement, one name of an import, or a member of a class of tests."""
+
+    node: ast.stmt
+    text: str
+    defines: set[str]
+    """The names that it binds or changes. A member defines `Class::member`."""
+    uses: set[str]
+    is_test: bool = False
+    is_implicit: bool = False
+    """pytest uses it without being asked."""
+
+
+def pieces_of(text: str) -> list[Piece]:
+    lines, body = text.split("\n"), ast.parse(text).body
+    functions = {node.name: node for node in body if isinstance(node, FUNCTIONS)}
+    modules = {binds(name) for node in body if isinstance(node, ast.Import) for name in node.names}
+    mentions = {node: _mentions(node) for node in body}
+    pieces: list[Piece] = []
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            outside = set().union(*(mentions[each] for each in body if each is not node))
+            pieces += _class_pieces(node, lines, outside)
+        elif isinstance(node, FUNCTIONS):
+            decorators = " ".join(map(ast.unparse, node.decorator_list))
+            names = {node.name, *re.findall(r"fixture\(.*\bname='(\w+)'", decorators)}
+            names |= _changed_by_calling(node.decorator_list, functions)
+            piece = Piece(node, _source(node, lines), names, _uses(node))
+            piece.is_test = node.name.startswith("test") and "fixture" not in decorators
+            piece.is_implicit = "autouse=True" in decorators
+            pieces.append(piece)
+        elif not _only_when_run(node):
+            for each in _one_name_each(node):
+                changed = _changed(each, functions, modules)
+                pieces.append(Piece(each, ast.unparse(each), changed, _uses(each)))
+    fixtures = {n for p in pieces if isinstance(p.node, _MAY_BE_FIXTURES) for n in p.defines}
+    data = {name for piece in pieces for name in piece.defines} - fixtures
+    for piece in pieces:
+        # A parameter names a fixture, and never data that happens to have the same name.
+        piece.uses |= _parameters(piece.node) - data
+        piece.is_implicit |= any(map(_CALLED_BY_PYTEST.fullmatch, piece.defines))
+    return pieces
+
+
+def source_of(pieces: Iterable[Piece]) -> str:
+    return "".join(f"{piece.text}\n\n" for piece in pieces)
+
+
+def _source(node: ast.stmt, lines: list[str]) -> str:
+    """Returns a statement as it was typed, because Hypothesis seeds a test from its text."""
+    return "\n".join(lines[_first_line(node) - 1 : node.end_lineno])
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+
+
+def _class_pieces(node: ast.ClassDef, lines: list[str], outside: set[str]) -> Iterator[Piece]:
+    tests = [n for n in node.body if isinstance(n, FUNCTIONS) and n.name.startswith("test")]
+    bases = " ".join(map(ast.unparse, node.bases))
+    collected = node.name.startswith("Test") or "TestCase" in bases
+    if not tests:
+        yield Piece(node, _source(node, lines), {node.name}, _uses(node), collected)
+        return
+    members = [each for each in node.body if not is_docstring(each)]
+    helpers = _helpers_of(tests, members, outside)
+    rest = [each for each in members if each not in tests and each not in helpers]
+    node.body = [ast.Pass()]
+    heading = ast.unparse(node).rpartition("\n")[0]
+    node.body = rest
+    indent = lines[tests[0].lineno - 1][: tests[0].col_offset]
+
+    def typed(member: ast.stmt) -> str:
+        is_data = isinstance(member, ast.Assign | ast.AnnAssign)
+        return indent + ast.unparse(member) if is_data else _source(member, lines)
+
+    kept = [*map(typed, rest)] or [f"{indent}pass"]
+    yield Piece(node, "\n".join([heading, *kept]), {node.name}, _uses(node), collected)
+    for member in (each for each in members if each not in rest):
+        name = f"{node.name}::{_member_name(member)}"
+        beside = {f"{node.name}::{each}" for each in _mentions(member) & {*helpers.values()}}
+        uses = {node.name, *beside, *_uses(member)}
+        yield Piece(member, typed(member), {name}, uses, collected and member in tests)
+
+
+def _helpers_of(
+    tests: Iterable[ast.stmt], members: list[ast.stmt], outside: set[str]
+) -> dict[ast.stmt, str]:
+    """Finds the members of a class that only its tests name, and that can go where they go."""
+    named = set().union(*map(_mentions, members)) - outside
+    helpers = {
+        member: name
+        for member in members
+        if (name := _member_name(member)) in named
+        and member not in tests
+        and not _RUNS_UNASKED.search(f"{name} {ast.unparse(member)}")
+    }
+    while True:
+        rest = (each for each in members if each not in tests and each not in helpers)
+        needed = set().union(*map(_mentions, rest))
+        if needed.isdisjoint(helpers.values()):
+            return helpers
+        helpers = {member: name for member, name in helpers.items() if name not in needed}
+
+
+def _member_name(member: ast.stmt) -> str:
+    match member:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return ""
+
+
+def _mentions(root: ast.stmt) -> set[str]:
+    """Lists every word that could refer to a member of a class."""
+    words = set()
+    for node in ast.walk(root):
+        match node:
+            case ast.Name(id=word, ctx=ast.Load()) | ast.Attribute(attr=word) | ast.arg(arg=word):
+                words.add(word)
+            case ast.Constant(value=str(word)) if word:
+                words.add(word)
+    return words
+
+
+def _only_when_run(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
+    match node:
+        case ast.Import():
+            return [ast.Import([name]) for name in node.names]
+        case ast.ImportFrom():
+            return [ast.ImportFrom(node.module, [name], node.level) for name in node.names]
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)):
+            pairs = [ast.Assign([n], v, lineno=0) for n, v in zip(names, values, strict=False)]
+            independent = not free_names(node) & {binds(name) for name in names}
+            starred = any(isinstance(each, ast.Starred) for each in (*names, *values))
+            return [*pairs] if independent and not starred else [node]
+    return [node]
+
+
+def _uses(root: ast.stmt) -> set[str]:
+    names = free_names(root)
+    # Two loops over `n` have nothing to do with each other.
+    if not isinstance(root, (*FUNCTIONS, ast.ClassDef)):
+        for loop in (each for each in (root, *own_nodes(root)) if isinstance(each, ast.For)):
+            names -= {binds(each) for each in ast.walk(loop.target)} - free_names(loop.iter)
+    for node in ast.walk(root):
+        # These are worked out in the module's scope, and `free_names` leaves some of them out.
+        outer = [getattr(node, field, None) for field in ("annotation", "returns")]
+        for part in filter(None, [*outer, *getattr(node, "decorator_list", ())]):
+            names |= free_names(part)
+        if isinstance(node, ast.AugAssign) and node is root:
+            names |= _bases([node.target])
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _NAME_FIXTURES:
+            names |= {str(a.value) for a in node.args if isinstance(a, ast.Constant)}
+    return names
+
+
+def _parameters(root: ast.stmt) -> set[str]:
+    """Lists the parameters of its tests and fixtures."""
+    names = set()
+    for node in ast.walk(root):
+        if isinstance(node, FUNCTIONS):
+            decorators = " ".join(map(ast.unparse, node.decorator_list))
+            if node.name.startswith("test") or "fixture" in decorators:
+                names |= {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
+    return names
+
+
+def _bases(nodes: Iterable[ast.expr]) -> set[str]:
+    """Returns `a` for each of `a`, `a.b`, `a[0]` and `a.b().c`."""
+    names = set()
+    for node in nodes:
+        while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+            node = node.func if isinstance(node, ast.Call) else node.value
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+    return names
+
+
+Functions = dict[str, ast.FunctionDef | ast.AsyncFunctionDef]
+
+
+def _changed(root: ast.stmt, functions: Functions, modules: set[str | None]) -> set[str]:
+    names: set[str] = set()
+    for node in (root, *own_nodes(root)):
+        names.update(filter(None, [binds(node)]))
+        if isinstance(node, ast.Attribute | ast.Subscript | ast.Name):
+            names |= set() if isinstance(node.ctx, ast.Load) else _bases([node])
+        elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+            owner = _bases([call.func])
+            if isinstance(call.func, ast.Attribute) and not owner & modules:
+                names |= owner  # CASES.append(...)
+            else:
+                # random.shuffle(CASES), or else random.seed(0)
+                names |= _bases(call.args[:1]) or owner & modules
+                names |= _changed_by_calling([call], functions)
+    return names
+
+
+def _changed_by_calling(calls: Iterable[ast.expr], functions: Functions) -> set[str]:
+    names: set[str] = set()
+    for function in filter(None, map(functions.get, _bases(calls))):
+        inside = [each for each in ast.walk(function) if isinstance(each, ast.stmt)]
+        changed = set().union(*(_changed(each, {}, set()) for each in inside))
+        names |= changed & free_names(function)
+        names.update(*(each.names for each in inside if isinstance(each, ast.Global)))
+    return names

@@ -1,0 +1,110 @@
+"""Which of the staff's code belongs to the answers or to hidden checks, going by its names."""
+
+import ast
+from collections.abc import Iterator
+
+from grader.authoring.bundle.answers import answer_paths
+from grader.authoring.bundle.format import dumps
+from grader.authoring.bundle.pruning import Piece
+from grader.authoring.bundle.public_code import Reached, StaffCode
+from grader.checks.kinds import kind_of
+from grader.checks.plan import Plan, PlannedCheck
+from grader.core.values.text import plural
+from grader.scheme.file import SchemeFile
+
+
+class Secrets:
+    def __init__(self, source: SchemeFile, code: StaffCode) -> None:
+        self._answers, checks = answer_paths(source), source.scheme.checks
+        named_in_public = {
+            name for spec in checks if not spec.hidden for name in (spec.inputs, spec.validator)
+        }
+        self.hidden_code: dict[Piece, str] = {}
+        self.hidden_uses: dict[Piece, str] = {}
+        """All that hidden checks run, shared helpers included, each with a check's id."""
+        for spec in (spec for spec in checks if spec.hidden):
+            own = [*code.tests(spec), *code.suite_tests(spec)]
+            own += code.in_support(*{spec.inputs, spec.validator} - named_in_public)
+            # This hook holds the cases of all the tests in its file.
+            own += [(path, "pytest_generate_tests") for path, _ in code.tests(spec)]
+            for piece in code.defining(own):
+                # A class is only the frame around its tests, which are pieces of their own.
+                if not (isinstance(piece.node, ast.ClassDef) and kind_of(spec).paths):
+                    self.hidden_code[piece] = spec.id
+            reached = code.reach([*code.roots(spec), *code.in_support(spec.inputs)])
+            for piece in reached.all_pieces():
+                if not isinstance(piece.node, ast.Import | ast.ImportFrom):
+                    self.hidden_uses[piece] = spec.id
+
+    def given_away_by(self, reached: Reached) -> str | None:
+        for path, what in self._answers.items():
+            if path in reached.pieces:
+                return f"it uses {path.name}, which is {what} or a part of it"
+        pieces = sorted(reached.all_pieces(), key=lambda piece: piece.text)
+        for piece in pieces:
+            name = min(piece.defines, default="")
+            if hidden := self.hidden_code.get(piece):
+                return f"it uses `{name}`, which belongs to the hidden check `{hidden}`"
+            if (hidden := self.hidden_uses.get(piece)) and _only_in_part(piece, reached):
+                return f"it uses a part of `{name}`, which the hidden check `{hidden}` also uses"
+        return None
+
+
+def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
+    """Warns of each hidden check whose cases a public one hands out, as the same `inputs` do."""
+    shipped = [check for check in shipped if not check.spec.shape_only]
+    public = {check.spec.id: {dumps(case.call) for case in check.cases} for check in shipped}
+    for check in (check for check in plan.checks if check.spec.hidden):
+        calls = {dumps(case.call) for case in check.cases}
+        if sharing := [name for name, shown in public.items() if shown & calls]:
+            known = calls & set().union(*public.values())
+            yield (
+                f"Students can read {len(known)} of the {plural(len(calls), 'case')} of the hidden "
+                f"check `{check.spec.id}`, in {', '.join(f'`{name}`' for name in sharing)}. "
+                "To keep them hidden, give it other inputs."
+            )
+
+
+def variables_given_away(shipped: list[PlannedCheck]) -> Iterator[str]:
+    """Warns of each public check that needs a variable's value, which is the answer itself."""
+    for check in (check for check in shipped if not check.spec.shape_only):
+        if names := [f"`{case.call.function}`" for case in check.cases if case.call.is_variable]:
+            yield (
+                f"Students can dig the right value of {', '.join(names)} out of the bundle. To "
+                f"prevent that, hide `{check.spec.id}`, and add a check with `shape_only: true`."
+            )
+
+
+def repeats_a_hidden_check(check: PlannedCheck, plan: Plan) -> str | None:
+    """Says so if shipping the check would leave a hidden one with no case of its own."""
+    shown = set(map(dumps, check.cases))
+    for hidden in (other for other in plan.checks if other.spec.hidden and other.cases):
+        spec = hidden.spec
+        # Its secret may be a rule or a limit. Drawn cases may include a few examples by chance.
+        asks_more = spec.forbid or spec.require or spec.limits != check.spec.limits
+        is_chance = check.spec.inputs and not spec.inputs
+        if not asks_more and not is_chance and shown.issuperset(map(dumps, hidden.cases)):
+            return f"it has every case of the hidden check `{spec.id}`"
+    return None
+
+
+def _only_in_part(data: Piece, reached: Reached) -> bool:
+    """Tells whether it is one of several values of a name, or every use is like `CASES[:3]`."""
+    name = min(data.defines, default="")
+    beside = next(pieces for pieces in reached.pieces.values() if data in pieces)
+    values = [
+        piece
+        for piece in beside
+        if isinstance(piece.node, ast.Assign | ast.AnnAssign) and name in piece.defines - piece.uses
+    ]
+    if len(values) > 1:
+        return True
+    nodes = [node for piece in reached.all_pieces() for node in ast.walk(piece.node)]
+    uses = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+    parts = [
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice | ast.Constant)
+    ]
+    uses = [use for use in uses if use.id == name]
+    return bool(uses) and all(use in parts for use in uses)

@@ -1,0 +1,284 @@
+"""Drafts a scheme from a model answer, and sees that it works before writing anything."""
+
+import ast
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.authoring.hollowing import Hollowing, hollowing_of
+from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
+from grader.authoring.init.course_tests import find_tests
+from grader.authoring.init.draft_classes import draft_class
+from grader.authoring.init.draft_data import draft_variables, draft_with_data
+from grader.authoring.init.draft_functions import draft_hidden_examples
+from grader.authoring.init.draft_program import draft_program, is_program
+from grader.authoring.init.draft_project import project_answer
+from grader.authoring.init.draft_suites import draft_from_tests
+from grader.authoring.init.draft_text import SCHEMA_FILE, SCHEME_FILE, draft_files
+from grader.authoring.init.extract_examples import stated_examples
+from grader.authoring.init.model_answer import ModelAnswer, Parts, with_unique_ids
+from grader.authoring.init.redaction import secrets_at
+from grader.authoring.init.source import functions_in, is_asked_for, name_of, names_in, parse_file
+from grader.authoring.init.starter import starter_notebook, starter_text
+from grader.authoring.schema import schema_text
+from grader.checks.context import Context
+from grader.checks.plan import Plan
+from grader.core.errors import GraderError, InputError
+from grader.core.notebook_file import SUFFIX, new_notebook
+from grader.core.results.model import total
+from grader.core.values.decoding import decode_text
+from grader.languages.base import NothingToMark
+from grader.languages.python.loading.recovery import is_main_guard
+from grader.marking.marker import mark
+from grader.planning.load import load_scheme
+from grader.planning.make_plan import unproven_plan
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.file import SchemeFile
+
+_ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
+
+
+@dataclass(frozen=True)
+class Draft:
+    files: list[Path]
+    checks: int
+    marks: Decimal
+    notes: list[str]
+    starter_earns_nothing: bool
+
+
+def write_draft(
+    reference: Path, out: Path, tests: Path | None = None, file: str = "", add_checks: bool = False
+) -> Draft:
+    """Drafts a scheme round the course's `tests`, or else from the model answer alone.
+
+    With `add_checks`, generated comparisons add marks to those of the `tests`.
+    """
+    is_project = reference.is_dir()
+    if is_project and tests:
+        raise InputError("--tests goes with one file", "Give the project's main file.", reference)
+    if not is_project and reference.suffix.lower() not in (".py", SUFFIX):
+        advice = "Give the model answer's .py file, its notebook or its folder."
+        raise InputError("this is not a Python file", advice, reference)
+    _refuse_to_overwrite(out, [SCHEME_FILE, f"starter{Path(file or reference).suffix.lower()}"])
+    course = find_tests(tests, reference, parse_file(reference)) if tests else None
+    with Sandbox([reference.resolve()]) as sandbox, _without_warnings():
+        try:
+            if is_project:
+                model = project_answer(reference, sandbox, file)
+            else:
+                model = ModelAnswer(reference, sandbox, file or (course.imported if course else ""))
+            parts = (
+                draft_from_tests(course, model, sandbox, add_checks) if course else _parts(model)
+            )
+        except NothingToMark as error:
+            raise InputError(str(error), "Mend this file.", reference) from None
+        _refuse_provided_secrets(model)
+        parts.checks = with_unique_ids(parts.checks)
+        files = _verified(parts, model, sandbox)
+    if course and out.resolve() == course.root:
+        parts.course_files.clear()  # Even settings from further up are found where they are.
+    if copies := _copies(parts, out):
+        parts.notes.append(
+            "The tests are copied beside the scheme, so from now on edit the copies."
+        )
+    files |= draft_files(parts, model, out) | {SCHEMA_FILE: schema_text()}
+    written = _write(out, files, copies)
+    return Draft(
+        written,
+        len(parts.checks),
+        total(c.marks for c in parts.checks),
+        parts.notes,
+        parts.names_starter,
+    )
+
+
+def _refuse_provided_secrets(model: ModelAnswer) -> None:
+    """Stops at a marked secret in a file that the draft would hand out whole."""
+    for top in model.given:
+        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+            if path.suffix in (".py", SUFFIX) and path.is_file() and secrets_at(path):
+                cause = "students would be given this file, and a part of it is marked as secret"
+                advice = "If they are to write it, give `init` the model answer's folder."
+                raise InputError(cause, f"Nothing was written. {advice}", path)
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Silences planning, which is done several times. Its warnings become notes."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _copies(parts: Parts, folder: Path) -> dict[str, bytes]:
+    """Returns those of the course's files that are not in the folder already."""
+    return {
+        name: path.read_bytes()
+        for name, path in parts.course_files.items()
+        if (folder / name).resolve() != path.resolve()
+    }
+
+
+def _parts(model: ModelAnswer) -> Parts:
+    parts = Parts()
+    _add_checks(model, parts)
+    for other in model.others:
+        count = len(parts.checks)
+        _add_checks(other, parts, may_run=_has_main_guard(other.tree))
+        parts.checks[count:] = [replace(check, file=other.file) for check in parts.checks[count:]]
+    return parts
+
+
+def _has_main_guard(tree: ast.Module) -> bool:
+    return any(map(is_main_guard, tree.body))
+
+
+def _add_checks(model: ModelAnswer, parts: Parts, may_run: bool = True) -> None:
+    stated, tree = stated_examples(model.public_tree), model.tree
+    asked_for = {name_of(node) for node in model.public_tree.body if is_asked_for(node)}
+    hidden_tests = model.secrets.hidden_tests(model.whole_tree)
+    definitions = [node for node in tree.body if name_of(node)]
+    hidden = stated_examples(ast.Module([*definitions, *hidden_tests], []))
+    hidden = {text: example for text, example in hidden.items() if text not in stated}
+    for function in functions_in(tree).values():
+        if function.name in asked_for and "input" not in names_in(function):
+            draft_with_data(function, stated, model, parts)
+            draft_hidden_examples(function, hidden, model, parts)
+    if hidden_tests:
+        parts.notes.append(
+            "Of the hidden tests, only plain calls such as `f(2) == 4` became hidden checks."
+        )
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef) and node.name in asked_for and _has_behaviour(node):
+            draft_class(node, model, parts)
+    draft_variables(model.steps, model, parts)
+    if may_run and is_program(tree) and (not model.steps or "input" in names_in(tree)):
+        draft_program(model, parts)
+
+
+def _has_behaviour(node: ast.ClassDef) -> bool:
+    is_exception = any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
+    return bool(functions_in(node)) and not is_exception
+
+
+def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, str]:
+    """Drops any check that the starter passes. Gives the files, with the frozen cases."""
+    starters = {each.starter_file: _starter(each) for each in (model, *model.others)}
+    starter_file = model.starter_file
+    if not parts.checks:
+        errors = [f"{each.problem}." for each in model.program.repairs if each.cause == "error"]
+        advice = " ".join([*errors[:1], *parts.notes])
+        advice = advice or "It needs a function, a class or a program that prints."
+        raise InputError("no check could be drafted from it", advice, model.path)
+    with tempfile.TemporaryDirectory(prefix="grader-draft-") as name:
+        folder = Path(name)
+        _write(
+            folder,
+            draft_files(parts, model, folder) | starters,
+            _copies(parts, folder),
+        )
+        source = load_scheme(folder / SCHEME_FILE)
+        plan, seconds = _planned(source, model, sandbox)
+        context = Context(plan, folder, sandbox, explain_fully=False)
+        hollowing = hollowing_of(source, context, seconds)
+        best, least = (
+            mark(context.staff_submission(path), context)
+            for path in (model.path, folder / starter_file)
+        )
+        if best.score is None or least.score is None:
+            raise GraderError(best.reason or least.reason)
+        cases = {each.name: each.read_text("utf-8") for each in folder.glob("*.cases.json")}
+    failed = [each.id for each in best.checks if each.status != "passed"]
+    free = [each.id for each in least.checks if each.score]
+    unusable = dict.fromkeys(failed, "the reference does not pass it")
+    # The course's own tests stay, since what they are worth is for the course to say.
+    own = {check.id for check in parts.checks if check.suite or check.doctests}
+    unusable |= {name: "the starter passes it" for name in free if name not in own}
+    for name in hollowing.refused:
+        if name not in own:
+            unusable.setdefault(name, "work that does nothing passes it")
+    if outputs := [path for path in model.provided if path.name in plan.outputs]:
+        model.withhold(outputs)
+    if not unusable:
+        parts.notes += _notes_on(hollowing, plan)
+        if free:
+            parts.names_starter = False
+            parts.notes.append(
+                f"{starter_file}, which has no working code, earns {least.score} from "
+                f"{', '.join(free)}. Once it earns nothing, add `starter: {starter_file}`."
+            )
+        return cases | starters
+    parts.checks = [check for check in parts.checks if check.id not in unusable]
+    parts.notes += [f"The check `{name}` was left out: {why}." for name, why in unusable.items()]
+    return _verified(parts, model, sandbox)
+
+
+def _notes_on(hollowing: Hollowing, plan: Plan) -> Iterator[str]:
+    for name in hollowing.refused:
+        yield (
+            f"Marking will stop at `{name}`, which cannot fail work that does nothing. Make its "
+            "tests assert something, or give it `allow_hollow: true` if you mean it."
+        )
+    yield from map(unnoticed_text, hollowing.unnoticed)
+    for check in plan.checks:
+        # An example whose answer is None is no fault of the course's.
+        if not check.cases and (tests := hollowing.idle_tests.get(check.spec.id)):
+            yield idle_tests_text(check.spec.id, tests)
+
+
+def _starter(model: ModelAnswer) -> str:
+    if not model.file.endswith(SUFFIX):
+        results = [name for step in model.steps for name in step.results]
+        return starter_text(model.public_tree) + "".join(f"{name} = ...\n" for name in results)
+    if model.steps:
+        return starter_notebook(decode_text(model.path.read_bytes()), model.steps, model.secrets)
+    return new_notebook(starter_text(model.public_tree).split("\n\n\n"))
+
+
+def _planned(
+    source: SchemeFile, model: ModelAnswer, sandbox: Sandbox
+) -> tuple[Plan, dict[str, float]]:
+    """Plans the draft. An error must not point into the trial folder, which nobody sees."""
+    try:
+        return unproven_plan(source, sandbox)
+    except InputError as error:
+        if error.file == source.locations.path:
+            raise InputError(error.cause, error.suggestion, model.path) from error
+        file = error.file.resolve() if isinstance(error.file, Path) else error.file
+        raise InputError(error.cause, error.suggestion, file, error.line) from error
+
+
+def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file, not a folder", _ELSEWHERE, folder)
+    for path in (folder / name for name in names):
+        if path.exists() or path.is_symlink():
+            raise InputError("this already exists", _ELSEWHERE, path)
+
+
+def _write(folder: Path, texts: dict[str, str], copies: dict[str, bytes]) -> list[Path]:
+    for name in texts.keys() & copies.keys():
+        raise InputError(f"the tests use a {name}, and so does the draft", "Rename the course's.")
+    files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()} | copies
+    _refuse_to_overwrite(folder, list(files))
+    written: list[Path] = []
+    try:
+        for name in sorted(files):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("xb") as file:
+                written.append(folder / name)
+                file.write(files[name])
+    except OSError as error:
+        for path in written:
+            path.unlink()
+        raise InputError(f"cannot be written: {error.strerror}", _ELSEWHERE, folder) from error
+    return written

@@ -1,0 +1,140 @@
+"""What can be read from a model answer without running it."""
+
+import ast
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from grader.authoring.audit.reference_text import notebook_at
+from grader.core.errors import InputError
+from grader.core.notebook_file import SUFFIX, NotANotebook
+from grader.languages.python.analysis.scopes import FUNCTIONS, bound_names
+from grader.notebooks.script import cell_at, python_in
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+NOT_LITERAL: Any = object()
+_BELOW, _ABOVE = (ast.Lt, ast.GtE), (ast.LtE, ast.Gt)
+
+
+def parse_file(path: Path) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(python_in(path.read_bytes()))
+            awaits = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if path.suffix == SUFFIX else 0
+            compile(tree, path.name, "exec", awaits, dont_inherit=True)
+            return tree
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", "Check the path.", path) from None
+    except NotANotebook as error:
+        raise InputError(str(error), "Open it in Jupyter, and save it again.", path) from None
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = f"this is not valid Python: {getattr(error, 'msg', error)}"
+        if script := notebook_at(path):
+            cell, line = cell_at(script.spans, getattr(error, "lineno", None) or 0)
+            raise InputError(f"cell {cell}, line {line}: {cause}", "Mend it.", path) from None
+        raise InputError(cause, "Mend it.", path, getattr(error, "lineno", 1)) from None
+
+
+def functions_in(scope: ast.Module | ast.ClassDef) -> dict[str, Function]:
+    return {node.name: node for node in scope.body if isinstance(node, FUNCTIONS)}
+
+
+def name_of(node: ast.stmt) -> str:
+    """Returns the name of a function or class, and otherwise nothing."""
+    return node.name if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ""
+
+
+def parameters_of(function: Function) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args]
+
+
+def literal(node: ast.expr | str) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return NOT_LITERAL
+
+
+def is_usable(number: float) -> bool:
+    """Tells whether inputs can be drawn up to it: it is finite, and not about to overflow."""
+    return abs(number) < 1e300
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def reached_from(names: Iterable[str], tree: ast.Module) -> list[ast.stmt]:
+    """Finds the top-level definitions of these names, and of every name that they mention."""
+    wanted = set(names)
+    found: list[ast.stmt] = []
+    while more := [s for s in tree.body if s not in found and wanted & set(bound_names(s))]:
+        found += more
+        wanted.update(*map(names_in, more))
+    return found
+
+
+def boundaries(function: Function, parameter: str, tree: ast.Module) -> list[Any]:
+    """Lists the values that the function's own comparisons single out: -1 and 0, for `n < 0`."""
+    constants = {
+        name: node.value
+        for node in tree.body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+        for name in bound_names(node)
+    }
+    found: list[Any] = []
+    for node in ast.walk(function):
+        if not isinstance(node, ast.Compare):
+            continue
+        sides = [node.left, *node.comparators]
+        for left, operator, right in zip(sides, node.ops, sides[1:], strict=False):
+            for own, other, below in (left, right, _BELOW), (right, left, _ABOVE):
+                if isinstance(own, ast.Name) and own.id == parameter:
+                    value = literal(constants.get(getattr(other, "id", ""), other))
+                    found += _either_side(value, operator, isinstance(operator, below))
+    return [each for each in dict.fromkeys(found) if isinstance(each, str) or is_usable(each)]
+
+
+def _either_side(value: Any, operator: ast.cmpop, below: bool) -> list[Any]:
+    if isinstance(operator, _BELOW + _ABOVE):
+        return [value, value - 1 if below else value + 1] if type(value) in (int, float) else []
+    values = sorted(value, key=repr) if isinstance(value, list | tuple | set | dict) else [value]
+    return [each for each in values if type(each) in (int, float, str)]
+
+
+def raised_by(root: ast.AST) -> tuple[str, ...]:
+    """Lists the exceptions that this code raises on purpose."""
+    raised = [node.exc for node in ast.walk(root) if isinstance(node, ast.Raise)]
+    names = {getattr(getattr(each, "func", each), "id", "") for each in raised}
+    return tuple(sorted(name for name in names - {"NotImplementedError"} if name[:1].isupper()))
+
+
+def depends_on_chance(root: ast.AST, tree: ast.Module) -> bool:
+    """Tells whether this part of the file uses random numbers or the clock."""
+    names = {
+        name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias, name in zip(node.names, bound_names(node), strict=True)
+        if (getattr(node, "module", None) or alias.name) in ("random", "secrets", "time", "uuid")
+    }
+    attributes = {node.attr for node in ast.walk(root) if isinstance(node, ast.Attribute)}
+    return bool(names & names_in(root) or attributes & {"now", "today"})
+
+
+def returns_named_constant(function: Function, tree: ast.Module) -> bool:
+    """Tells whether it answers with a constant of the file's, whose value may be anyone's pick."""
+    assignments = [node for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign)]
+    constants = {name for node in assignments for name in bound_names(node)}
+    answers = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
+    for answer in answers:
+        if isinstance(answer, ast.IfExp):
+            answers += [answer.body, answer.orelse]
+    return any(isinstance(answer, ast.Name) and answer.id in constants for answer in answers)
+
+
+def is_asked_for(node: ast.stmt) -> bool:
+    """Tells whether students are to write it: it is not a private helper or the author's test."""
+    name = name_of(node) or "_"
+    return not name.startswith(("_", "test_")) and name not in ("main", "test")

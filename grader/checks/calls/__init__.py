@@ -1,0 +1,1 @@
+"""Checks that call functions and read variables: `examples` and `compare`."""

@@ -1,0 +1,152 @@
+"""Marks one person's work against a bundle or a scheme."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.authoring.bundle.format import CODE, MANIFEST, is_bundle, read_bundle
+from grader.checks.context import Context
+from grader.checks.plan import Plan
+from grader.commands.find_work import Finder, LocalSubmission, is_other_language, shown
+from grader.core.errors import InputError, suggest
+from grader.core.results.model import SubmissionResult, total
+from grader.languages.base import Submission
+from grader.languages.sources import is_untouched
+from grader.marking.marker import class_results, mark
+from grader.planning.load import load_scheme
+from grader.planning.staff_files import private_paths
+from grader.reports.checked import Checked, NotTried, by_people
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.model import Check
+
+
+class Checker(Struct, frozen=True):
+    context: Context
+    finder: Finder
+    not_tried: tuple[NotTried, ...]
+    mark: Callable[[Submission, Context], SubmissionResult]
+
+    @property
+    def marks(self) -> Decimal:
+        return total(check.spec.marks for check in self.context.plan.checks)
+
+    def check(self, work: LocalSubmission, pass_mark: Decimal | None = None) -> Checked:
+        context = self.context
+        submission = self._python(work) if self.finder.bundle else work.submission
+        result = self.mark(submission, context)
+        results = class_results(context.plan, context.sandbox.isolation, [result])
+        paths = work.paths(result.sources)
+        sources = result.sources.values()
+        untouched = bool(sources) and all(
+            is_untouched(each, context.assignment) for each in sources
+        )
+        return Checked(
+            results, shown(work.path), self.marks, self.not_tried, paths, pass_mark, untouched
+        )
+
+    def _python(self, work: LocalSubmission) -> Submission:
+        """Returns the Python alone. Other languages need the reference, and tools of their own."""
+        if other := self.finder.other_language(work.submission):
+            advice = f"Work in {other.name} is marked by staff after you hand it in."
+            raise InputError("a bundle checks Python only", advice, shown(work.path))
+        files = {k: v for k, v in work.submission.files.items() if not is_other_language(k)}
+        return dataclasses.replace(work.submission, files=files)
+
+
+@contextmanager
+def open_checker(target: Path, only: Sequence[str] = ()) -> Iterator[Checker]:
+    """Opens a bundle or a scheme. `only` names the checks to run, with all that they need."""
+    if target.resolve().match(MANIFEST):
+        target = target.resolve().parents[1]
+    if target.is_dir() and not is_bundle(target):
+        advice = "Give a scheme's YAML file, or a bundle with its hidden .grader folder."
+        raise InputError("this folder is not a bundle", advice, target)
+    opened = _open_bundle(target.resolve(), only) if target.is_dir() else _open_scheme(target, only)
+    with opened as checker:
+        yield checker
+
+
+@contextmanager
+def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
+    bundle = read_bundle(folder)
+    if not bundle.checks:
+        # Passing none of none must not earn a green tick.
+        advice = "Staff run every check after you hand in."
+        raise InputError("this bundle has no public check", advice, folder)
+    for each in bundle.not_tried:
+        if each.id in only:
+            raise InputError(f"only staff can run `{each.id}`", "Leave it out of --only.")
+    plan = bundle.plan()
+    plan, left_out = _narrowed(plan, _chosen(plan.scheme.checks, only))
+    code = folder / CODE / bundle.folder
+    theirs = {bundle.file, *bundle.provided, *bundle.starters}
+    ours = frozenset(folder / name for name in bundle.written if name not in theirs)
+    with Sandbox([folder]) as sandbox:
+        context = Context(plan, code, sandbox)
+        # Hidden checks have a say in how work is loaded, so that cannot be worked out here.
+        context.assignment = dataclasses.replace(
+            context.assignment, load_seconds=bundle.load_seconds, whole_program=bundle.whole_program
+        )
+        confined = sandbox.isolation.tier == "full"
+        finder = Finder(context.assignment, confined, ours, folder, _tested(plan))
+        yield Checker(context, finder, (*left_out, *bundle.not_tried), mark)
+
+
+@contextmanager
+def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
+    from grader.marking.regrade.user_cache import KeptAnswers, plans_folder  # No bundle has this.
+
+    def planned() -> Plan:
+        from grader.planning.make_plan import make_plan
+
+        return make_plan(source, sandbox, chosen if only else None)
+
+    source = load_scheme(path)
+    chosen, private = _chosen(source.scheme.checks, only), private_paths(source)
+    with Sandbox([*private, plans_folder()]) as sandbox:
+        sandbox.warm_up()
+        kept = KeptAnswers(source, sorted(chosen) if only else [])
+        whole = kept.plan(sandbox.isolation, planned)
+        plan, left_out = _narrowed(whole, chosen)
+        context = Context(plan, source.folder, sandbox)
+        context.assignment = Context(whole, source.folder, sandbox).assignment
+        provided = [(source.folder / name).resolve() for name in source.scheme.provide]
+        ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
+        confined = sandbox.isolation.tier == "full"
+        finder = Finder(context.assignment, confined, ours, tested=_tested(plan))
+        yield Checker(context, finder, (*left_out, *by_people(source.scheme)), kept.mark)
+
+
+def _tested(plan: Plan) -> frozenset[str]:
+    suites = [check.suite for check in plan.checks if check.suite]
+    imported = {Path(name).stem for suite in suites for name in suite.other_modules}
+    return frozenset(imported.union(*(Path(file).with_suffix("").parts for file in plan.files)))
+
+
+def _chosen(checks: Sequence[Check], only: Sequence[str]) -> set[str]:
+    ids = [check.id for check in checks]
+    for name in only:
+        if name not in ids:
+            raise InputError(f"there is no check `{name}` to run", suggest(name, ids))
+    chosen = set(only or ids)
+    for check in reversed(checks):
+        if check.id in chosen:
+            chosen.update(check.needs)
+    return chosen
+
+
+def _narrowed(plan: Plan, chosen: set[str]) -> tuple[Plan, list[NotTried]]:
+    checks = tuple(check for check in plan.checks if check.spec.id in chosen)
+    specs = tuple(check.spec for check in checks)
+    left_out = [
+        NotTried("hidden" if spec.hidden else "only", total([spec.marks]), spec.id, spec.label)
+        for spec in plan.scheme.checks
+        if spec.id not in chosen
+    ]
+    scheme = replace(plan.scheme, checks=specs, manual=(), late=None)
+    return replace(plan, scheme=scheme, checks=checks), left_out

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import click
+
+from grader.authoring.init.draft import write_draft
+from grader.authoring.init.draft_text import SCHEME_FILE
+from grader.core.values.text import plural, printable
+
+
+@click.command()
+@click.argument("reference", type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="Where the draft goes.")
+@click.option(
+    "--tests",
+    type=click.Path(path_type=Path),
+    help="The course's unittest, pytest or doctest file, or a folder of them.",
+)
+@click.option(
+    "--file",
+    metavar="NAME",
+    default="",
+    help="What students hand in.  [default: what the tests import, or the reference's name]",
+)
+@click.option(
+    "--add-checks",
+    is_flag=True,
+    help="With --tests, also compare the tested functions on generated inputs, for more marks.",
+)
+def init(reference: Path, out: Path, tests: Path | None, file: str, add_checks: bool) -> None:
+    """Draft a working scheme and a starter file from a model answer, or its folder."""
+    is_inside = not Path(file).is_absolute() and ".." not in Path(file).parts
+    if file and not (file.endswith((".py", ".ipynb")) and is_inside):
+        advice = "give a name such as lab.py, src/lab.py or lab.ipynb"
+        raise click.BadParameter(advice, param_hint="--file")
+    if add_checks and not tests:
+        raise click.UsageError(
+            "--add-checks goes with --tests. Without tests, every check is drafted."
+        )
+    draft = write_draft(reference, out, tests, Path(file).as_posix() if file else "", add_checks)
+    starter = ", and the starter 0" if draft.starter_earns_nothing else ""
+    lines = [
+        *(f"Wrote {path}" for path in draft.files),
+        f"{plural(draft.checks, 'check')}: the reference earns {draft.marks} / {draft.marks}"
+        f"{starter}.",
+        *(f"To do: {note}" for note in draft.notes),
+        f"Next, read the draft, then run: grader audit {out / SCHEME_FILE}",
+    ]
+    click.echo(printable("\n".join(lines)))

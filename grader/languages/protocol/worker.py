@@ -1,0 +1,206 @@
+"""The trusted end of the protocol that every language's worker speaks.
+
+One JSON object to a line; docs/adding-a-language.md lists the messages. Whatever arrives may have
+been written by the student, so it is size-capped, validated, and only ever becomes plain data.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from functools import cache
+from typing import Any, Literal, NoReturn, Self, TypeVar, cast
+
+import msgspec
+from msgspec import Struct
+
+from grader.core.errors import GraderError
+from grader.core.values import wire
+from grader.core.values.wire import Wire
+from grader.languages.protocol.transcript import Transcript
+from grader.sandbox.machine import Mishap
+from grader.sandbox.process import Process, Stopped
+
+Message = TypeVar("Message")
+_FEW = 10
+_SHOWN_FOLDER = "/home/student"
+# An `OSError` with a class of its own, such as a missing file, is not the machine's doing.
+_FILE_ERRORS = "OSError", "OperationalError", "IOException", "FileSystemException"
+_decoder: Callable[..., msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Call(Struct, frozen=True, array_like=True):
+    function: str
+    args: list[Wire]
+    kwargs: dict[str, Wire] = {}
+
+    @property
+    def is_variable(self) -> bool:
+        """Tells whether it only reads the variable that `function` names."""
+        return wire.VARIABLE in self.kwargs
+
+
+class Raised(Struct, frozen=True):
+    types: list[str]
+    """The exception's class, then its bases."""
+    message: str
+    frames: list[tuple[str, int, str]] = []
+    """File, line and function, in the student's own code only."""
+
+
+class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
+    """How one call ended. With none of `raised`, `missing` and `signature`, it returned."""
+
+    value: Wire = None
+    raised: Raised | None = None
+    missing: list[str] | None = None
+    """There is no such function; these are the names that do exist."""
+    signature: str | None = None
+    """The arguments do not fit this, the student's own signature."""
+    printed: str = ""
+    arguments: list[Wire] | None = None
+    """As they were after the call, if that was asked for."""
+    limit: Literal["memory", "scratch", "result"] | None = None
+    callback: tuple[int, list[Wire], dict[str, Wire]] | None = None
+    ran_out: bool = False
+    """A whole program read past the end of its input before it raised."""
+    pause: tuple[str, int] | None = None
+    """The file and line of a closing "Press Enter", which we pressed for a whole program."""
+    transcript: Transcript | None = None
+    drew: tuple[str, ...] = ()
+    """The ways in which it drew on fixed dice."""
+
+    @property
+    def returned(self) -> bool:
+        return self.raised is None and self.missing is None and self.signature is None
+
+
+CallbackHandler = Callable[[int, list[Wire], dict[str, Wire]], dict[str, Wire]]
+
+
+def calls_request(calls: Sequence[Call], **options: object) -> bytes:
+    rows = [(call.function, call.args, call.kwargs) for call in calls]
+    # With no JSON object but each call's keywords, the arguments need no decoding, which
+    # saves a quarter of the time that small cases take.
+    untagged = _encode(rows).count("{") == len(rows)
+    return _encode({"do": "calls", "calls": rows, "untagged": untagged, **options}).encode()
+
+
+def lookup_request(name: str) -> bytes:
+    return _encode({"do": "lookup", "name": name}).encode()
+
+
+def mishap_behind(error_type: str, message: str) -> Mishap | None:
+    """Names the trouble on the machine that would look like this exception from inside."""
+    if error_type == "KeyboardInterrupt":
+        return "signal"
+    if error_type == "RuntimeError" and "can't start new thread" in message:
+        return "threads"
+    return "files" if error_type in _FILE_ERRORS else None
+
+
+class Worker:
+    START_AND_EXIT_SECONDS = 0.03
+    """Roughly what a whole program pays for having a process to itself."""
+
+    def __init__(self, process: Process, functions: Set[str] = frozenset()) -> None:
+        """`functions` are those that the scheme asks for: none is a misspelling of another."""
+        self.process, self._functions = process, functions
+        try:
+            if self.receive(str) != "ready":
+                self.garbled()
+        except Stopped as stopped:
+            # No student code has run yet.
+            cause = f"it {stopped.what_happened}. {stopped.printed}".strip()
+            raise GraderError(f"A worker did not start: {cause}") from None
+
+    def send(self, message: object) -> None:
+        self.process.send(_encode(message).encode())
+
+    def receive(self, kind: type[Message]) -> Message:
+        return self._parse(self.process.receive(), kind)
+
+    def _parse(self, line: bytes, kind: type[Message]) -> Message:
+        try:
+            try:
+                return cast(Message, _decoder(kind).decode(line))
+            except msgspec.DecodeError:
+                # msgspec refuses lone surrogates, which are valid in Python strings.
+                return msgspec.convert(json.loads(line), kind)
+        except (ValueError, msgspec.ValidationError, RecursionError):
+            self.garbled()
+
+    def _parse_replies(self, lines: list[bytes]) -> Iterable[Reply]:
+        try:
+            return list(map(_decoder(Reply).decode, lines))
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            # One at a time, so that those before a bad one still count.
+            return (self._parse(line, Reply) for line in lines)
+
+    def garbled(self) -> NoReturn:
+        self.process.stop("wrote to the pipe that carries its answers")
+
+    def replies(
+        self, request: bytes, count: int, on_callback: CallbackHandler | None = None
+    ) -> Iterator[Reply]:
+        """Sends a batch, and yields a reply for each call until the worker is `Stopped`."""
+        self.process.send(request)
+        self.process.begin_call()
+        while count:
+            answered = count
+            for reply in self._parse_replies(self.process.receive_many(count, count > _FEW)):
+                if reply.callback:
+                    self.send((on_callback or self._no_callback)(*reply.callback))
+                    continue
+                if reply.limit or reply.missing:
+                    reply = self._unusual(reply)
+                if reply.printed:
+                    printed = self.with_fixed_folder(reply.printed)
+                    reply = msgspec.structs.replace(reply, printed=printed)
+                if reply.raised:
+                    self._suspect_machine(reply.raised)
+                count -= 1
+                if not count:
+                    self.process.settle()
+                yield reply
+            if count < answered:
+                self.process.begin_call()
+
+    def ask(self, message: object, on_callback: CallbackHandler | None = None) -> Reply:
+        return next(self.replies(_encode(message).encode(), 1, on_callback))
+
+    def with_fixed_folder(self, output: str) -> str:
+        """Gives the worker's folder one name in what was printed. It has another each time."""
+        return output.replace(self.process.folder, _SHOWN_FOLDER)
+
+    def _no_callback(self, *_: object) -> NoReturn:
+        self.garbled()
+
+    def _suspect_machine(self, raised: Raised) -> None:
+        if mishap := mishap_behind(raised.types[0] if raised.types else "", raised.message):
+            self.process.note_mishap(mishap)
+
+    def _unusual(self, reply: Reply) -> Reply:
+        if reply.limit == "memory":
+            self.process.out_of_memory()
+        if reply.limit == "scratch":
+            self.process.out_of_space()
+        if reply.limit == "result":
+            self.too_large(reply.printed[:200])
+        others = [name for name in reply.missing or () if name not in self._functions]
+        return msgspec.structs.replace(reply, missing=others)
+
+    def decode(self, value: Wire, *hooks: Callable[..., Any]) -> Any:
+        """Decodes a value, with the hooks of `wire.decode`."""
+        try:
+            return wire.decode(value, *hooks)
+        except wire.WireError as error:
+            self.too_large(str(error))
+
+    def too_large(self, why: str) -> NoReturn:
+        self.process.stop(f"returned a value that cannot be checked: {why}", "result size")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.close()

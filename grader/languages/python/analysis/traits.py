@@ -1,0 +1,104 @@
+"""What in a program's source could make one run of it differ from another."""
+
+import ast
+import re
+from collections.abc import Iterable
+
+from grader.languages.base import Chance
+from grader.languages.python.analysis.effects import bound_in
+from grader.languages.python.analysis.scopes import CALLABLES, IMPORTS, walk_scoped
+from grader.languages.python.loading.module import Module
+from grader.languages.python.loading.recovery import is_main_guard
+
+_UNSEEDED = re.compile(
+    r"\b((import|from)\b.*\bsecrets\b|SystemRandom|urandom|uuid[14]|getpid|(numpy|np)\.random"
+    r"|numpy import .*\brandom|time import .*\b(time|perf_counter|monotonic|process_time)(_ns)? as"
+    r"|(seed|Random|default_rng)\(\s*(None)?\s*\)"
+    r"|((time|perf_counter|monotonic|process_time)(_ns)?|localtime|gmtime|today)\(\)|(utc)?now\()"
+)
+_SEEDS_NUMPY = re.compile(r"\b(numpy|np)\.random\.(seed|default_rng)\(\s*(seed\s*=\s*)?\d")
+_MAY_KEEP_STATE = re.compile(r"\bglobal|setattr|random|__dict__|\bvars\(|\bopen\(|\.\w+\s*\S?=[^=]")
+_SETS = re.compile(r"\b(set|frozenset|hash)\b|\.keys\(\)")
+
+
+def chance_in(modules: Iterable[Module], whole_program: bool) -> Chance:
+    text = "\n".join(each.text if whole_program else _without_guards(each) for each in modules)
+    if _SEEDS_NUMPY.search(text):
+        text = re.sub(r"(numpy|np)\.random", "random", text)
+    if _UNSEEDED.search(text):
+        return "unseeded"
+    return "seeded" if "random" in text else "none"
+
+
+def is_stateless(module: Module) -> bool:
+    """Tells whether it is plain that no call can leave anything behind for the next."""
+    is_plain = all(map(_holds_nothing, module.tree.body))
+    return (
+        is_plain and not _MAY_KEEP_STATE.search(module.text) and not _UNSEEDED.search(module.text)
+    )
+
+
+def keeps_no_cache(modules: Iterable[Module]) -> bool:
+    """Returns True if functions have nowhere to keep an answer, whatever the top level runs."""
+    modules = list(modules)
+    if any(_MAY_KEEP_STATE.search(module.text) for module in modules):
+        return False
+    statements = [statement for module in modules for statement in module.tree.body]
+    read = set[str]().union(*map(_read_by_functions, statements))
+    for statement in statements:
+        if _holds_nothing(statement):
+            continue
+        defines = any(isinstance(node, (*CALLABLES, ast.ClassDef)) for node in ast.walk(statement))
+        if defines or read.intersection(bound_in(statement)):
+            return False
+    return True
+
+
+def _read_by_functions(statement: ast.stmt) -> set[str]:
+    """Names what a function may read from the top level of its own module, or of another."""
+    if not isinstance(statement, (*CALLABLES, *IMPORTS)):
+        return set()
+    names = {node.name for node in ast.walk(statement) if isinstance(node, ast.alias)}
+    for node, local in walk_scoped(statement):
+        if isinstance(node, ast.Name) and node.id not in local:
+            names.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            names.add(node.attr)
+    return names
+
+
+def puts_objects_in_sets(modules: Iterable[Module]) -> bool:
+    """Tells whether its own objects may be in sets, and can safely be given another hash."""
+    modules = list(modules)
+    if not any("class" in each.text for each in modules):
+        return False
+    nodes = [node for each in modules for node in ast.walk(each.tree)]
+    # With two bases, a hash that was given to the first would hide the second's.
+    if any(isinstance(node, ast.ClassDef) and len(node.bases) > 1 for node in nodes):
+        return False
+    has_literal = any(isinstance(node, ast.Set | ast.SetComp) for node in nodes)
+    return has_literal or any(_SETS.search(each.text) for each in modules)
+
+
+def _without_guards(module: Module) -> str:
+    if "__name__" not in module.text:
+        return module.text
+    lines = module.text.split("\n")
+    for guard in filter(is_main_guard, reversed(module.tree.body)):
+        del lines[guard.lineno - 1 : guard.end_lineno]
+    return "\n".join(lines)
+
+
+def _holds_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.FunctionDef(args=args, decorator_list=[]):
+            return all(map(_is_constant, filter(None, [*args.defaults, *args.kw_defaults])))
+        case ast.Assign(value=value) | ast.Expr(value=value):
+            return _is_constant(value)
+    return isinstance(statement, IMPORTS)
+
+
+def _is_constant(value: ast.expr) -> bool:
+    if isinstance(value, ast.Tuple):
+        return all(map(_is_constant, value.elts))
+    return isinstance(value, ast.Constant)

@@ -1,0 +1,246 @@
+"""Puts the reference's helpers in the place of a student's, for follow-through marks.
+
+Each of the student's definitions of a helper is replaced where it stands, so aliases, default
+arguments and imports from other files all get the lent one. It runs in a module of its own, which
+holds only what it needs of the reference, and never a function that is being marked.
+"""
+
+import ast
+import copy
+from collections.abc import Collection, Mapping, Sequence, Set
+
+from grader.languages.lending import CannotLend
+from grader.languages.python.analysis.needs import (
+    is_future_import,
+    mentions_in,
+    names_in,
+    statements_for,
+)
+from grader.languages.python.analysis.scopes import (
+    FUNCTIONS,
+    IMPORTS,
+    bound_names,
+    definitions,
+    free_names,
+    is_docstring,
+)
+from grader.languages.python.edits.shared_state import STUDENTS_GLOBALS, reaching_out, state_of
+from grader.languages.python.loading.module import Module
+from grader.languages.python.observable import ObservableProgram
+
+_NAMED = (*FUNCTIONS, ast.ClassDef)
+
+
+def lend(
+    program: ObservableProgram,
+    reference: ObservableProgram,
+    helpers: Sequence[str],
+    marked: Set[str],
+) -> tuple[ObservableProgram, tuple[str, ...]]:
+    """Returns the program with those of the helpers that it uses lent, and their names."""
+    own = program.own_modules
+    used = tuple(name for name in helpers if _is_used(name, own.values(), marked))
+    if not used:
+        return program, ()
+    # A course's module that the student also imports is shared, so that its classes are the same.
+    shared = program.modules.keys() - own.keys()
+    lender = _Lender({n: m for n, m in reference.modules.items() if n not in shared}, marked)
+    trees = {name: _with_syntax_errors(module, used) for name, module in own.items()}
+    homes = helpers_in(reference)
+    for home in dict.fromkeys(homes[name] for name in used):
+        names = [name for name in used if homes[name] == home]
+        for tree in trees.values():
+            _replace(names, tree, home, lender, trees.values())
+    texts = {own[name].file: own[name].unparsed(tree) for name, tree in trees.items()}
+    return program.rewritten(texts), used
+
+
+def helpers_in(reference: ObservableProgram) -> dict[str, str]:
+    """Returns each name that could be lent, with the module whose top level defines it."""
+    modules = reversed(list(reference.own_modules.items()))
+    return {helper: name for name, module in modules for helper in _defined_in(module.tree)}
+
+
+def with_helpers_broken(reference: ObservableProgram, helpers: Sequence[str]) -> ObservableProgram:
+    """Returns the reference with helpers that look the same, and raise when they are called."""
+    texts = {}
+    for module in reference.own_modules.values():
+        tree = copy.deepcopy(module.tree)
+        named = [each for each in definitions(tree) if set(bound_names(each)) & set(helpers)]
+        for node in (node for each in named for node in ast.walk(each)):
+            if isinstance(node, FUNCTIONS):
+                start = 1 if is_docstring(node.body[0]) else 0
+                node.body[start:start] = ast.parse("raise NotImplementedError").body
+        texts[module.file] = module.unparsed(tree)
+    return reference.rewritten(texts)
+
+
+def _with_syntax_errors(module: Module, helpers: Collection[str]) -> ast.Module:
+    """Copies the tree, and puts back each broken assignment, which withdraws an earlier value."""
+    tree = copy.deepcopy(module.tree)
+    for broken in module.broken:
+        if broken.assigns and broken.assigns not in helpers:
+            # A name is written out as it stands.
+            statement = ast.Expr(ast.Name(f"{broken.assigns} = ?", ast.Load()), lineno=broken.line)
+            tree.body.insert(sum(each.lineno < broken.line for each in tree.body), statement)
+    return tree
+
+
+def _defined_in(tree: ast.Module) -> set[str]:
+    found = (each for each in definitions(tree) if not isinstance(each, IMPORTS))
+    return {name for each in found for name in bound_names(each)}
+
+
+def _is_used(helper: str, modules: Collection[Module], marked: Set[str]) -> bool:
+    """Tells whether the marked functions may call it. If not, a second run would be wasted."""
+    statements = [each for module in modules for each in module.tree.body]
+    defined = {name for each in statements for name in bound_names(each)}
+    if len(modules) == 1 and marked and marked <= defined:
+        statements = statements_for(marked, next(iter(modules)).tree, {helper})
+    others = (each for each in statements if bound_names(each) != [helper] or len(modules) > 1)
+    return any(helper in mentions_in(each) for each in others)
+
+
+class _Lender:
+    """Writes expressions that build cut-down copies of the reference's modules."""
+
+    def __init__(self, modules: Mapping[str, Module], marked: Set[str]) -> None:
+        self._modules, self._marked = modules, marked
+        self._importing: list[str] = []
+
+    def module(self, name: str, wanted: Collection[str], shared: Set[str] = frozenset()) -> str:
+        """Writes an expression for a copy of a module that has only what `wanted` needs.
+
+        For the global variables in `shared`, the copy uses those of the module that builds it.
+        """
+        if name in self._importing:
+            raise CannotLend(f"the reference's module `{name}` imports itself in a circle")
+        self._importing.append(name)
+        needed = reaching_out(self._needed(name, wanted, shared), shared)
+        used = {*wanted, *(name for each in needed for name in mentions_in(each))}
+        code = "\n".join(self._as_code(each, name, used) for each in needed)
+        self._importing.pop()
+        empty = "__import__('types').ModuleType(__name__)"
+        given = f"m.__dict__.update({STUDENTS_GLOBALS}=__import__('builtins').globals())"
+        run = f"__import__('builtins').exec({code!r}, m.__dict__)"
+        return f"(lambda m: {given} or {run} or m)({empty})"
+
+    def state_shared_with(self, student: ast.Module, name: str, helpers: list[str]) -> set[str]:
+        """Names the variables through which the helpers and the student's own code may talk."""
+        others = (each for each in student.body if set(bound_names(each)).isdisjoint(helpers))
+        theirs = set[str]().union(*map(_variables_in, others))
+        ours = state_of(self._modules[name].tree, self._needed(name, helpers))
+        return (ours & theirs) - set(helpers)
+
+    def parameters_of(self, name: str, helper: str) -> ast.arguments | None:
+        body = reversed(self._modules[name].tree.body)
+        last = next((each for each in body if helper in bound_names(each)), None)
+        return last.args if isinstance(last, FUNCTIONS) else None
+
+    def taken_from_student(self, name: str, wanted: Collection[str]) -> set[str]:
+        """Names what the helpers use and must be the student's: classes, and what is marked.
+
+        The student's `except Full:` would not catch the reference's `Full`.
+        """
+        needed = self._needed(name, wanted)
+        classes = {each.name for each in needed if isinstance(each, ast.ClassDef)}
+        return (classes - set(wanted)) | (self._marked & set().union(*map(names_in, needed)))
+
+    def _needed(
+        self, name: str, wanted: Collection[str], shared: Set[str] = frozenset()
+    ) -> list[ast.stmt]:
+        return statements_for(wanted, self._modules[name].tree, self._marked | shared)
+
+    def _as_code(self, statement: ast.stmt, importer: str, used: Set[str]) -> str:
+        """Writes a statement, with an import of the reference's own module built in its place."""
+        if isinstance(statement, ast.Import) and statement.names[0].name in self._modules:
+            alias = statement.names[0]
+            return f"{alias.asname or alias.name} = {self.module(alias.name, used)}"
+        if isinstance(statement, ast.ImportFrom):
+            alias, source = statement.names[0], self._source_of(statement, importer)
+            if (inner := f"{source}.{alias.name}") in self._modules:
+                return f"{alias.asname or alias.name} = {self.module(inner, used)}"
+            if source in self._modules and alias.name == "*":
+                return f"globals().update({self.module(source, used)}.__dict__)"
+            if source in self._modules:
+                lent = self.module(source, [alias.name])
+                return f"{alias.asname or alias.name} = {lent}.{alias.name}"
+        return ast.unparse(statement)
+
+    def _source_of(self, statement: ast.ImportFrom, importer: str) -> str:
+        parts = importer.split(".")
+        if self._modules[importer].file.endswith("__init__.py"):
+            parts.append("__init__")
+        package = parts[: -statement.level] if statement.level else []
+        return ".".join(filter(None, [*package, statement.module]))
+
+
+def _variables_in(statement: ast.stmt) -> set[str]:
+    """Finds the global variables that it uses, unless all that it does is to start one off."""
+    if isinstance(statement, ast.Assign | ast.AnnAssign) and not free_names(statement):
+        return set()
+    declared = (node.names for node in ast.walk(statement) if isinstance(node, ast.Global))
+    inside = [] if isinstance(statement, _NAMED) else [statement, *definitions(statement)]
+    return free_names(statement).union(*declared, *map(bound_names, inside))
+
+
+def _renamed_parameters(theirs: ast.stmt, ours: ast.arguments | None) -> dict[str, str]:
+    """Pairs the student's names for a helper's parameters with the reference's, by position."""
+    if not ours or not isinstance(theirs, FUNCTIONS):
+        return {}
+    pairs = zip(theirs.args.args, ours.args, strict=False)
+    return {one.arg: other.arg for one, other in pairs if one.arg != other.arg}
+
+
+def _replace(
+    helpers: list[str], tree: ast.Module, home: str, lender: _Lender, trees: Collection[ast.Module]
+) -> None:
+    """Rewrites one of the student's modules, to use helpers from the reference's `home`."""
+    anywhere = set[str]().union(*map(_defined_in, trees))
+    absent = [name for name in helpers if name not in anywhere and name in names_in(tree)]
+    if not absent and _defined_in(tree).isdisjoint(helpers):
+        return
+    lent = f"__lent_{home.replace('.', '_')}__"
+    theirs = lender.taken_from_student(home, helpers)
+    shared = lender.state_shared_with(tree, home, helpers)
+    keywords = {n.arg for each in trees for n in ast.walk(each) if isinstance(n, ast.keyword)}
+
+    def binding(name: str) -> list[ast.stmt]:
+        return ast.parse(f"{name} = {lent}.{name}").body
+
+    def rewritten(statement: ast.stmt, nested: bool) -> list[ast.stmt]:
+        names = bound_names(statement)
+        if isinstance(statement, _NAMED) and statement.name in (absent if nested else helpers):
+            renamed = _renamed_parameters(statement, lender.parameters_of(home, statement.name))
+            if keywords.isdisjoint(renamed):
+                return binding(statement.name)
+            named = f"{{{renamed!r}.get(key, key): value for key, value in named.items()}}"
+            call = f"{lent}.{statement.name}(*given, **{named})"
+            return ast.parse(f"{statement.name} = lambda *given, **named: {call}").body
+        if isinstance(statement, FUNCTIONS):
+            rewrite_blocks(statement, nested=True)
+        elif not isinstance(statement, ast.ClassDef):
+            rewrite_blocks(statement, nested)
+        after: list[ast.stmt] = []
+        for name in () if nested else names:
+            if name in theirs:
+                after += ast.parse(f"{lent}.{name} = {name}").body
+            # `score = cache(score)` wraps the lent one, and `score = lambda ...` would replace it.
+            elif name in helpers and name not in names_in(statement):
+                after += binding(name)
+        return [statement, *after]
+
+    def rewrite_blocks(node: ast.AST, nested: bool) -> None:
+        for field in "body", "orelse", "finalbody":
+            if isinstance(block := getattr(node, field, None), list):
+                block[:] = [new for each in block for new in rewritten(each, nested)]
+        for handler in getattr(node, "handlers", ()):
+            rewrite_blocks(handler, nested)
+
+    rewrite_blocks(tree, nested=False)
+    opening = ast.parse(f"{lent} = {lender.module(home, helpers, shared)}").body
+    opening += [each for name in absent for each in binding(name)]
+    start = max((i + 1 for i, each in enumerate(tree.body) if is_future_import(each)), default=0)
+    if not start and ast.get_docstring(tree) is not None:
+        start = 1
+    tree.body[start:start] = opening

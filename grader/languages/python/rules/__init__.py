@@ -1,0 +1,1 @@
+"""`forbid` and `require` for Python. `violations` applies them."""

@@ -1,0 +1,120 @@
+"""Gives each failed check a fix, or else the steps of its failing call."""
+
+import ast
+import logging
+from collections.abc import Iterator, Sequence, Set
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from grader.checks.context import Context
+from grader.checks.plan import PlannedCheck
+from grader.checks.run import run_code
+from grader.core.results.model import CheckResult, Fix
+from grader.languages.python.observable import ObservableProgram
+from grader.marking.locating.mending import Mender
+from grader.marking.locating.tracing import with_trace
+from grader.sandbox.process import Stopped
+
+_REACH_OUTSIDE = "os pathlib shutil socket subprocess urllib requests".split()
+
+
+def with_pointers(
+    results: Sequence[CheckResult], kept: Set[str], program: ObservableProgram, context: Context
+) -> list[CheckResult]:
+    """Returns the results, with the same marks. `kept` are the ids of those from the cache."""
+    by_id = {result.id: result for result in results}
+    failed = [check for check in context.plan.checks if _can_point(by_id[check.spec.id], check)]
+    if all(check.spec.id in kept for check in failed):
+        return list(results)
+    # What a student is shown owes nothing to a hidden check.
+    passed = [
+        check
+        for check in context.plan.checks
+        if not check.spec.hidden and _passed_alone(by_id[check.spec.id])
+    ]
+    # Nothing can be said of a program whose answers change from run to run.
+    is_repeatable = program.chance != "unseeded"
+    may_edit = is_repeatable and not _could_do_harm(program, context)
+    mender = Mender(program, passed, context)
+    for checks in _alike(failed):
+        fixes: dict[str, Fix] = {}
+        with _costing_no_mark(context):
+            if may_edit:
+                fixes = mender.fixes(checks)
+        for check in checks:
+            name = check.spec.id
+            with _costing_no_mark(context):
+                if name in kept:
+                    by_id[name] = _afresh(by_id[name], check, program, context)
+                if name in fixes:
+                    by_id[name] = _with_fix(by_id[name], fixes[name], program)
+                elif is_repeatable:
+                    by_id[name] = with_trace(by_id[name], check, program, context)
+    return list(by_id.values())
+
+
+def _can_point(result: CheckResult, check: PlannedCheck) -> bool:
+    failure = result.failure
+    if not failure or failure.cause in ("missing", "rule") or failure.never_ran:
+        return False
+    # Tests are slow to run again: not worth it for staff alone, nor where they hog memory or sleep.
+    return bool(check.cases) or (not result.hidden and failure.limit in ("", "CPU time"))
+
+
+def _could_do_harm(program: ObservableProgram, context: Context) -> bool:
+    """Tells whether edited code might, say, delete the wrong folder, with nothing to stop it."""
+    if context.sandbox.isolation.tier == "full":
+        return False
+    imported = set()
+    for node in (node for each in program.modules.values() for node in ast.walk(each.tree)):
+        match node:
+            case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
+                imported.add(name.partition(".")[0])
+    return not imported.isdisjoint(_REACH_OUTSIDE)
+
+
+def _passed_alone(result: CheckResult) -> bool:
+    return result.status == "passed" and not result.followed_through
+
+
+def _alike(checks: Sequence[PlannedCheck]) -> list[list[PlannedCheck]]:
+    """Groups the checks that one edit must mend together. Those that are hidden come last."""
+    groups: dict[object, list[PlannedCheck]] = {}
+    for check in sorted(checks, key=lambda each: (each.spec.hidden, not each.cases)):
+        key = check.spec.hidden, check.marked, "" if check.cases else check.spec.id
+        groups.setdefault(key, []).append(check)
+    return list(groups.values())
+
+
+@contextmanager
+def _costing_no_mark(context: Context) -> Iterator[None]:
+    """Keeps whatever edited code does from being taken for our failure, or the machine's."""
+    mishaps = context.sandbox.mishaps
+    known = len(mishaps)
+    try:
+        yield
+    except (Exception, Stopped):
+        logging.getLogger(__name__).debug("No line could be pointed at.", exc_info=True)
+    del mishaps[known:]
+
+
+def _afresh(
+    result: CheckResult, check: PlannedCheck, program: ObservableProgram, context: Context
+) -> CheckResult:
+    """Returns a result from the cache as it was before anything was found for it."""
+    if not result.fix and not result.trace:
+        return result
+    again = run_code(check, program, context).failure
+    failure = result.failure and replace(result.failure, places=again.places if again else ())
+    return replace(result, failure=failure, fix=None, trace=None)
+
+
+def _with_fix(result: CheckResult, fix: Fix, program: ObservableProgram) -> CheckResult:
+    if program.has_notebook:
+        fix = replace(fix, in_cells=tuple(program.place(fix.file, line) for line in fix.lines))
+    failure = result.failure
+    # A traceback is worth keeping, and the line of the `def` is not.
+    if failure and not failure.raised and not result.tests:
+        failure = replace(failure, places=fix.places)
+    return replace(result, failure=failure, fix=fix)

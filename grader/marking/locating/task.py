@@ -1,0 +1,158 @@
+"""All that the search knows about some checks before it meets any student's work."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from grader.checks.calls.judge import Judge
+from grader.checks.context import Context
+from grader.checks.plan import Case, PlannedCheck
+from grader.checks.shrink import size
+from grader.languages.protocol.worker import Reply
+from grader.languages.python.observable import ObservableProgram
+from grader.marking.locating.edits import Lendings
+from grader.marking.locating.exercises import RIGHT, CaseExercise, Exercise
+from grader.marking.locating.fresh_cases import answered, drawn_calls, varied_calls
+from grader.marking.locating.scripts import ScriptExercise, scripts_of, shortened, varied
+from grader.marking.locating.trials import Allowance, Trials, Watched
+from grader.marking.locating.units import units_of
+from grader.scheme.model import PROGRAM
+
+_MOST_CASES, _LARGEST_CASE = 1000, 4000
+_FEW_CASES = 50
+_LEAST_STEPS, _MULTIPLE_OF_REFERENCE = 1500, 8
+_SLOWEST, _STEPS_FOR_REFERENCE = 4000, 250_000
+_BLANKS: tuple[object, ...] = (0, False, True, None, "", [], -1, 1)
+
+
+def task_for(checks: Sequence[PlannedCheck], context: Context) -> "Task":
+    """Returns the task of these checks, which each process works out once."""
+    key = Task, *(check.spec.id for check in checks)
+    if key not in context.prepared:
+        context.prepared[key] = Task(checks, context)
+    task: Task = context.prepared[key]
+    return task
+
+
+class Task:
+    """Some checks of the same functions. It is worked out once, and is the same for everyone."""
+
+    def __init__(self, checks: Sequence[PlannedCheck], context: Context) -> None:
+        self.checks, self._context = checks, context
+        self.functions = checks[0].marked
+        self.is_program = PROGRAM in self.functions
+        self._reference = context.reference if context.has_reference else None
+        self._fresh: dict[str, list[Case]] = {}
+        self.exercises: list[Exercise] = [*self._from_cases(), *self._from_tests()]
+        self.allowances = self._allowances()
+
+    def fresh(self, check: PlannedCheck) -> PlannedCheck | None:
+        """Returns the check with cases that it does not have, if there is a way to make any."""
+        cases = self._fresh_cases(check)
+        # Checks are told apart by their ids, and no scheme can have this one.
+        spec = replace(check.spec, id=f"{check.spec.id} fresh", partial=False)
+        return replace(check, spec=spec, cases=tuple(cases)) if cases else None
+
+    @cached_property
+    def lendings(self) -> Lendings:
+        if not isinstance(self._reference, ObservableProgram):
+            return Lendings()
+        units = units_of(self._reference, self.functions)
+        return Lendings((unit.text for unit in units), self.is_program)
+
+    @cached_property
+    def blanks(self) -> list[str]:
+        """Lists, as source, the first few answers such as `0` and `[]` that the checks expect."""
+        answers = [answer for each in self.exercises for answer in each.answers]
+        found = {repr(each) for each in answers if type(each) in (int, bool, str, list, type(None))}
+        return [repr(each) for each in _BLANKS if repr(each) in found][:3]
+
+    @cached_property
+    def has_text(self) -> bool:
+        return self.is_program or any(_has_text(each.described()) for each in self.exercises[:100])
+
+    def _fresh_cases(self, check: PlannedCheck) -> list[Case]:
+        name = check.spec.id
+        if name not in self._fresh:
+            self._fresh[name] = []
+            if self._reference and check.cases:
+                own = [case.call for case in check.cases]
+                calls = drawn_calls(check, self._context) or varied_calls(own)
+                judge = Judge(check.spec, self._context)
+                _, runs = self._with_reference([CaseExercise(Case(call), judge) for call in calls])
+                quick = (c for c, run in zip(calls, runs, strict=False) if run.steps <= _SLOWEST)
+                self._fresh[name] = answered(list(quick), check, self._context)
+        return self._fresh[name]
+
+    def _from_cases(self) -> list[CaseExercise]:
+        exercises = []
+        for check in self.checks:
+            cases = list(check.cases[:: max(len(check.cases) // _MOST_CASES, 1)])
+            # So few cases would let many a wrong edit through. Half of the fresh ones stay unseen.
+            if sum(len(each.cases) for each in self.checks) < _FEW_CASES:
+                cases += self._fresh_cases(check)[::2]
+            judge = Judge(check.spec, self._context)
+            exercises += [CaseExercise(case, judge) for case in cases if self._can_run(case)]
+        return sorted(exercises, key=lambda each: size(each.case.call))
+
+    def _can_run(self, case: Case) -> bool:
+        if case.call.is_variable:
+            return False  # Any edit that happened on the one value would seem to mend it.
+        is_run = case.call.function == PROGRAM
+        return size(case.call)[0] <= _LARGEST_CASE and is_run == self.is_program
+
+    def _from_tests(self) -> list[Exercise]:
+        exercises: list[Exercise] = []
+        for check in self.checks:
+            if self._reference and not check.cases and not self.is_program:
+                scripts = sorted(scripts_of(check, self._context), key=len)
+                exercises += [ScriptExercise(check.spec.id, each) for each in scripts]
+                fresh = [*shortened(scripts), *varied(scripts)]
+                exercises += [ScriptExercise("", each) for each in fresh]
+        return exercises
+
+    def _allowances(self) -> list[Allowance]:
+        """Leaves out the exercises that are slow even with the reference, and sets the scripts'."""
+        if not self._reference:
+            return [(index, 2 * _LEAST_STEPS) for index in range(len(self.exercises))]
+        outcomes, runs = self._with_reference(self.exercises)
+        allowances = []
+        for index, run in enumerate(runs):
+            exercise, outcome = self.exercises[index], outcomes[run.outcome]
+            if isinstance(exercise, ScriptExercise):
+                if not isinstance(outcome.value, list):
+                    continue
+                # Where no test goes, an exception may be the reference's accident.
+                if not exercise.check and any("raised" in each for each in outcome.value):
+                    continue
+                exercise.expected = outcome.value
+            if exercise.nearness(outcome) == RIGHT:
+                allowances.append((index, _LEAST_STEPS + _MULTIPLE_OF_REFERENCE * run.steps))
+        return allowances
+
+    def _with_reference(self, exercises: Sequence[Exercise]) -> tuple[list[Reply], list[Watched]]:
+        """Runs the reference on as many as a count of steps allows."""
+        if not exercises:
+            return [], []
+        assert isinstance(self._reference, ObservableProgram)
+        units, bounds = units_of(self._reference, self.functions), self.checks[0].bounds
+        with Trials(self._reference, units, exercises, bounds, self.is_program) as trials:
+            on = [(index, _SLOWEST) for index in range(len(exercises))]
+            return trials.outcomes, trials.watch({}, on, _STEPS_FOR_REFERENCE)
+
+
+def _has_text(described: dict[str, object]) -> bool:
+    """Tells whether an exercise has a string among its arguments."""
+    call, script = described.get("call"), described.get("script")
+    given = [call[1:]] if isinstance(call, list) else []
+    given += [each[2:4] for each in script] if isinstance(script, list) else []
+    return _holds_text(given)
+
+
+def _holds_text(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_text, value.values()))
+    if isinstance(value, list):
+        return any(map(_holds_text, value))
+    return isinstance(value, str)

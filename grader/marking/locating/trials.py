@@ -1,0 +1,102 @@
+"""The trusted end of a worker for trials. Outcomes come back, and are judged here."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+from msgspec import Struct
+
+from grader.languages.protocol.worker import Reply
+from grader.languages.python.observable import ObservableProgram
+from grader.marking.locating.exercises import Exercise
+from grader.marking.locating.units import Unit, Version
+from grader.sandbox.channel import ResolvedLimits
+
+_ENTRY = "grader.languages.python.worker.trials.main"
+_BACKSTOP_SECONDS = 30
+"""A search ends long before this, at a count of steps. It is for code that no count can stop."""
+
+Allowance = tuple[int, int]
+"""An exercise's index, and the steps that it may take."""
+
+
+class _Batch(Struct):
+    new: list[Reply]
+    rows: list[list[int]]
+    used: int
+    lines: list[list[tuple[int, int]]]
+    steps: list[int]
+
+
+class Watched(NamedTuple):
+    """One run of an exercise."""
+
+    outcome: int
+    lines: frozenset[tuple[int, int]]
+    """Those that ran, each as its unit and its line in that."""
+    steps: int
+
+
+class Trials:
+    """Runs versions of one program. Each distinct outcome has a number."""
+
+    def __init__(
+        self,
+        program: ObservableProgram,
+        units: Sequence[Unit],
+        exercises: Sequence[Exercise],
+        bounds: ResolvedLimits,
+        is_program: bool,
+    ) -> None:
+        self._exercises = exercises
+        self.outcomes: list[Reply] = []
+        self._nearness: dict[tuple[int, int], float] = {}
+        self.steps = 0
+        """All that the program has taken so far."""
+        bounds = dataclasses.replace(bounds, seconds=_BACKSTOP_SECONDS, call_seconds=None)
+        self.worker = program.start_at(_ENTRY, bounds, load=not is_program)
+        try:
+            self.worker.send(
+                {
+                    "units": [(unit.module, unit.text) for unit in units],
+                    "exercises": [exercise.described() for exercise in exercises],
+                    "is_program": is_program,
+                    "keeps_state": not program.is_stateless,
+                }
+            )
+            self.worker.receive(dict)
+        except BaseException:
+            self.worker.process.close()
+            raise
+
+    def run(
+        self, versions: Sequence[Version], on: Sequence[Allowance], steps: int
+    ) -> list[list[int]]:
+        """Returns each version's outcomes. They end early if it runs away, or `steps` run out."""
+        return self._ask(versions, on, steps, watch=False).rows
+
+    def watch(self, version: Version, on: Sequence[Allowance], steps: int) -> list[Watched]:
+        batch = self._ask([version], on, steps, watch=True)
+        return list(map(Watched, batch.rows[0], map(frozenset, batch.lines), batch.steps))
+
+    def nearness(self, exercise: int, outcome: int) -> float:
+        key = exercise, outcome
+        if key not in self._nearness:
+            self._nearness[key] = self._exercises[exercise].nearness(self.outcomes[outcome])
+        return self._nearness[key]
+
+    def _ask(
+        self, versions: Sequence[Version], on: Sequence[Allowance], steps: int, watch: bool
+    ) -> _Batch:
+        self.worker.process.begin_call()
+        self.worker.send({"versions": versions, "on": on, "steps": steps, "watch": watch})
+        batch = self.worker.receive(_Batch)
+        self.outcomes += batch.new
+        self.steps += max(batch.used, 0)
+        return batch
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.worker.process.close()

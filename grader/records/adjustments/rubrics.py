@@ -1,0 +1,78 @@
+"""A criterion's rubric: the scheme's items, with what markers have added and edited."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from grader.core.results.model import CriterionInfo, tidy, total
+from grader.core.values.text import printable
+from grader.records.adjustments.decisions import CLASS, Decisions, Item, Mark, Slot, Start
+from grader.scheme.policy import Criterion
+
+
+@dataclass(frozen=True)
+class Rubric:
+    criterion: CriterionInfo
+    items: dict[str, Item]
+    """By id, in the order of their number keys."""
+    starts_full: bool
+    scheme_says_start: bool
+    notices: tuple[str, ...]
+
+    def marks(self, mark: Mark) -> Decimal | None:
+        """Works out a mark, or returns None if it no longer fits the criterion."""
+        most = self.criterion.max_score
+        if mark.typed is not None:
+            return mark.typed if mark.typed <= most else None
+        if not all(name in self.items for name in mark.items):
+            return None
+        start = most if self.starts_full else Decimal(0)
+        earned = total([start, *(self.items[name].marks for name in mark.items)])
+        return max(Decimal(0), min(earned, most))
+
+
+def item_slot(item: Item) -> Slot:
+    return Slot.of(Item, CLASS, f"{item.criterion}/{item.id}")
+
+
+def rubrics_of(
+    criteria: Iterable[CriterionInfo], in_scheme: Iterable[Criterion], decisions: Decisions
+) -> dict[str, Rubric]:
+    written = {each.id: each for each in in_scheme}
+    return {each.id: _rubric(each, written.get(each.id), decisions) for each in criteria}
+
+
+def _rubric(criterion: CriterionInfo, written: Criterion | None, decisions: Decisions) -> Rubric:
+    items, notices = {}, []
+    for each in written.rubric if written else ():
+        title, marks = printable(each.title), tidy(each.marks)
+        items[each.id] = Item(criterion.id, each.id, title, marks, (title, marks))
+    only_adds = any(each.marks > 0 for each in items.values())
+    for edit in decisions.all(Item, CLASS).values():
+        if edit.criterion != criterion.id:
+            continue
+        if edit.in_scheme is None:
+            items[edit.id] = edit
+        elif current := items.get(edit.id):
+            items[edit.id] = item = _latest(current, edit)
+            if edit.marks not in (edit.in_scheme[1], item.marks):
+                notices.append(
+                    f"The rubric item `{item.id}` was made {edit.marks} in review, and then "
+                    f"{item.marks} in the scheme. The scheme's counts."
+                )
+    stated, chosen = written and written.start, decisions.get(Start, CLASS, criterion.id)
+    start = stated or (chosen and chosen.at) or ("zero" if only_adds else "full")
+    return Rubric(criterion, items, start == "full", bool(stated), tuple(notices))
+
+
+def _latest(current: Item, edit: Item) -> Item:
+    """Takes the title and the marks from the edit, unless the scheme has changed them since."""
+    assert edit.in_scheme
+    title, marks = edit.in_scheme
+    return replace(
+        current,
+        title=edit.title if current.title == title else current.title,
+        marks=edit.marks if current.marks == marks else current.marks,
+    )

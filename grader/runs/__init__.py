@@ -1,1 +1,0 @@
-"""What the commands do, a step at a time: `grade_class` for a class, `check_one` for a student."""

@@ -1,0 +1,3 @@
+from watched_lab import lab
+
+__all__ = ["lab"]
