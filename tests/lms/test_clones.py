@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from grader.core.errors import InputError
 from grader.lms.downloads import open_class
 from grader.marking.intake.reader import MAX_FILE_BYTES
 from helpers import run_grader, tool, write, write_scheme
@@ -122,6 +123,28 @@ def test_a_history_that_is_borrowed_or_broken_is_not_marked(clones):
     assert "shallow, partial or damaged" in work["lab-1-q"]
     assert "not a git clone" in work["loose"]
     assert work["lab-1-ada-q"] == {"src/lab.py": b"on time"}
+
+
+@pytest.mark.parametrize("way", ["alternates", "link"])
+def test_a_classmates_objects_are_not_read(clones, way):
+    shutil.copytree(clones / "lab-1-q", clones / "lab-1-di")
+    theirs, own = (clones / name / ".git/objects" for name in ("lab-1-q", "lab-1-di"))
+    for file in list(own.glob("pack/*")):
+        file.unlink()
+        if way == "link":
+            file.symlink_to(theirs / "pack" / file.name)
+    if way == "alternates":
+        write(own, {"info/alternates": f"{theirs}\n"})
+    git(clones / "lab-1-di", "show")
+    with open_class(clones, before=DEADLINE) as found:
+        assert "borrows from another" in work_in(found)["lab-1-di"]
+
+
+@pytest.mark.parametrize("before", [None, DEADLINE])
+def test_clones_are_refused_without_git(clones, monkeypatch, before):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InputError, match="git is needed"), open_class(clones, before=before):
+        pass
 
 
 def test_a_damaged_branch_is_taken_neither_for_no_work_nor_for_older_work(clones):

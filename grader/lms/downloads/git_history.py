@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from grader.core.values.text import printable
-from grader.lms.downloads.git_objects import GitError, Objects, own_file
+from grader.lms.downloads.git_objects import GitError, Objects
 from grader.marking.intake.reader import MAX_FILE_BYTES, FileReader, is_ignored
 
 _HASH = re.compile(r"[0-9a-f]{40}")
@@ -82,7 +82,13 @@ def _has_branches(clone: Path) -> bool:
 
 
 def _text(clone: Path, *parts: str) -> str:
-    if not (path := own_file(clone, *parts)):
+    """Reads an ordinary file under `.git`. A link could lead to another student's work."""
+    path = clone
+    for part in ".git", *parts:
+        path /= part
+        if os.path.islink(path):
+            return ""
+    if not os.path.isfile(path):
         return ""
     with open(path, encoding="utf-8", errors="replace") as file:
         return file.read(MAX_FILE_BYTES).strip()
