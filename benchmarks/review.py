@@ -23,7 +23,7 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from grader.core.results.storage import read_results
-from grader.records.adjustments.decisions import Change, Mark, Slot
+from grader.records.adjustments.decisions import Mark, ReviewChange, Slot
 from grader.records.adjustments.store import Store
 from grader.records.automatic_marks import keep_automatic, read_automatic
 from grader.records.final_marks import current_marks
@@ -67,7 +67,9 @@ def write_marks(folder: Path, size: int) -> None:
     store, revision = Store(out), ""
     for number, each in enumerate(everyone[size // 2 :], 1):
         entries = {Slot.of(Mark, each.id, "style"): Mark("A", each.version, Decimal(2), ("clear",))}
-        change = Change(number, secrets.token_hex(8), "A", datetime.now(UTC), "", None, entries)
+        change = ReviewChange(
+            number, secrets.token_hex(8), "A", datetime.now(UTC), "", None, entries
+        )
         store.append(change, revision)
         revision = change.revision
     settle(out, accept_loss=True, same=(), different=())  # Publishes the enlarged class.

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from grader.core.results.model import Results, SubmissionResult
 from grader.core.results.origin import Origin, Person
 from grader.lms.matching import for_submissions
-from grader.lms.roster import Member, Roster, group_keys
+from grader.lms.roster import Roster, RosterMember, group_keys
 from grader.lms.tables import name_key
 
 Marked = Sequence[tuple[Person, SubmissionResult]]
@@ -34,14 +34,14 @@ def feedback_folders(
 
 class _MoodleNumbers:
     def __init__(self, roster: Roster, results: Results) -> None:
-        groups: dict[str, list[Member]] = defaultdict(list)
+        groups: dict[str, list[RosterMember]] = defaultdict(list)
         for member in roster.members:
             for key in group_keys(member.group):
                 groups[key].append(member)
         people = [*(member.person for member in roster.members), *results.missing]
         self._teams: dict[str, list[Person]] = {}
         """The members of each team in the download, by the team's number."""
-        found: set[Member] = set()
+        found: set[RosterMember] = set()
         for work in results.submissions:
             origin, listed = work.origin or Origin(), groups.get(name_key(work.name), [])
             if origin.source == "Moodle" and work.id.isdecimal() and (origin.group or listed):

@@ -24,7 +24,7 @@ from grader.lms.matching import (
     origin_or_name,
 )
 from grader.lms.numbers import decimal_marks, parse_number
-from grader.lms.roster import Member, Roster
+from grader.lms.roster import Roster, RosterMember
 from grader.lms.tables import Row, name_key
 from grader.lms.upload import trim_for_upload, upload_obstacles, upload_warnings
 from grader.marking.intake.entry import Entry
@@ -104,7 +104,7 @@ def fill(
 
 
 def _as_listed(
-    submission_id: str, origin: Origin, members: list[Member], times: Worksheet | TimeColumn
+    submission_id: str, origin: Origin, members: list[RosterMember], times: Worksheet | TimeColumn
 ) -> Origin:
     """Returns the origin with the gradebook's times, unless the download had its own."""
     if origin.submitted and origin.source not in TIMED_BY_ROSTER:
@@ -128,7 +128,7 @@ def _news(submission: SubmissionResult, marked: Origin, listed: Origin, rescore:
     return ""
 
 
-def _change_of_team(member: Member, team: str) -> str:
+def _change_of_team(member: RosterMember, team: str) -> str:
     if team and member.group and name_key(member.group) != name_key(team):
         return f"marked with {team}, but now in {member.group}; grade again with this as --roster"
     return ""
@@ -169,7 +169,7 @@ class _Writer:
             raise InputError("marks cannot be scaled to or from a maximum of 0")
         return theirs
 
-    def enter(self, member: Member, submission: SubmissionResult, doubt: str) -> None:
+    def enter(self, member: RosterMember, submission: SubmissionResult, doubt: str) -> None:
         """Enters a mark, unless there is a `doubt` about it or the LMS would not take it."""
         if any(name_key(row[self._column.index]) in _EXCUSED for row in member.rows):
             self.filled.excused.append(self.left(member))
@@ -196,12 +196,12 @@ class _Writer:
                 self._write(row, mark, submission)
             self.filled.written.append((member.person, submission))
 
-    def left(self, member: Member, why: str = "") -> str:
+    def left(self, member: RosterMember, why: str = "") -> str:
         old = self._old_mark(member)
         details = "; ".join(filter(None, [why, old and f"the gradebook still has {old}"]))
         return f"{member.person.label}: {details}" if details else member.person.label
 
-    def _old_mark(self, member: Member) -> str:
+    def _old_mark(self, member: RosterMember) -> str:
         cell = member.rows[0][self._column.index]
         return "" if name_key(cell) in _NO_MARK_YET else cell
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from grader.core.errors import InputError
 from grader.core.results.origin import Origin, Person
-from grader.lms.roster import FOLDER, UNSURE_CANVAS, Member, Roster, group_keys, with_groups
+from grader.lms.roster import FOLDER, UNSURE_CANVAS, Roster, RosterMember, group_keys, with_groups
 from grader.lms.tables import loose_id, name_key
 
 _LMS_NUMBERS = ("canvas", "moodle", "brightspace", UNSURE_CANVAS)
@@ -24,11 +24,11 @@ _COMPARABLE = {
 
 @dataclass
 class Match:
-    members: list[Member] = field(default_factory=list)
+    members: list[RosterMember] = field(default_factory=list)
     """Whose work it is."""
     doubts: list[str] = field(default_factory=list)
     """Why someone who handed it in was not matched."""
-    candidates: list[Member] = field(default_factory=list)
+    candidates: list[RosterMember] = field(default_factory=list)
     """Those whose work it may be, so they cannot be called missing."""
     group: str = ""
     by_name: bool = False
@@ -49,7 +49,7 @@ def match_all(origins: Mapping[str, Origin], roster: Roster) -> dict[str, Match]
     """Matches each submission to the roster. Nobody is matched to more than one."""
     index = _Index(roster.members, origins.values())
     matches = {name: index.match(origin) for name, origin in origins.items()}
-    claims: dict[Member, list[str]] = defaultdict(list)
+    claims: dict[RosterMember, list[str]] = defaultdict(list)
     for name, match in matches.items():
         for member in match.members:
             claims[member].append(name)
@@ -118,11 +118,11 @@ def name_spellings(name: str) -> set[str]:
 
 
 class _Index:
-    def __init__(self, members: Iterable[Member], origins: Iterable[Origin]) -> None:
-        self._exact: dict[tuple[str, str], list[Member]] = defaultdict(list)
-        self._loose: dict[tuple[str, str], list[Member]] = defaultdict(list)
-        self._names: dict[str, list[Member]] = defaultdict(list)
-        self._groups: dict[str, list[Member]] = defaultdict(list)
+    def __init__(self, members: Iterable[RosterMember], origins: Iterable[Origin]) -> None:
+        self._exact: dict[tuple[str, str], list[RosterMember]] = defaultdict(list)
+        self._loose: dict[tuple[str, str], list[RosterMember]] = defaultdict(list)
+        self._names: dict[str, list[RosterMember]] = defaultdict(list)
+        self._groups: dict[str, list[RosterMember]] = defaultdict(list)
         for member in members:
             for kind, value in member.person.ids.items():
                 self._exact[kind, value].append(member)
@@ -187,10 +187,10 @@ class _Index:
         else:
             match.doubts.append(f"{person.label} is not listed")
 
-    def _by_ids(self, person: Person) -> tuple[list[Member], list[Member]]:
+    def _by_ids(self, person: Person) -> tuple[list[RosterMember], list[RosterMember]]:
         """Finds those whom the ids fit, and those whom a number fits although the name does not."""
-        found: list[Member] = []
-        refused: list[Member] = []
+        found: list[RosterMember] = []
+        refused: list[RosterMember] = []
         # A worksheet that lacks the participant's number is another assignment's.
         decisive = [pair for pair in person.ids.items() if pair[0] in self._lms_kinds]
         for kind, value in decisive or person.ids.items():
@@ -204,16 +204,16 @@ class _Index:
                 (found if _confirms(person, kind, member) else refused).append(member)
         return list(dict.fromkeys(found)), refused
 
-    def _with_id(self, kinds: Iterable[str], value: str) -> list[Member]:
+    def _with_id(self, kinds: Iterable[str], value: str) -> list[RosterMember]:
         exact = [each for kind in kinds for each in self._exact.get((kind, value), ())]
         loose = loose_id(value)
         return exact or [each for kind in kinds for each in self._loose.get((kind, loose), ())]
 
-    def _group(self, person: Person) -> list[Member]:
+    def _group(self, person: Person) -> list[RosterMember]:
         names = [person.name, *_clone_names(person)]
         return next(filter(None, (self._groups.get(name_key(name)) for name in names)), [])
 
-    def _by_name(self, person: Person) -> list[Member]:
+    def _by_name(self, person: Person) -> list[RosterMember]:
         """Finds members by name. A namesake whose id is known to be another is someone else."""
         named = self._names.get(name_key(person.name or person.ids.get(FOLDER, "")), [])
         kinds = {kind.removesuffix("?") for kind in person.ids}
@@ -221,7 +221,7 @@ class _Index:
         return named if rivals else []
 
 
-def _confirms(person: Person, kind: str, member: Member) -> bool:
+def _confirms(person: Person, kind: str, member: RosterMember) -> bool:
     """Tells whether the name bears out a number, which may be a group's or match by chance."""
     listed = member.person
     if kind not in _LMS_NUMBERS or (kind == "canvas" and kind in listed.ids):

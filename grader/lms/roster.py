@@ -70,7 +70,7 @@ _MOODLE_ITEM = re.compile(r"^(Assignment: .+|Course total) \((Real|Percentage|Le
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class RosterMember:
     person: Person
     rows: list[Row]
     """More than one if the person is listed again, as for a second section."""
@@ -81,7 +81,7 @@ class Member:
 class Roster:
     table: Table
     layout: Layout
-    members: list[Member]
+    members: list[RosterMember]
     identity_columns: frozenset[int]
     worksheet: WorksheetColumns
     """Empty unless it is Moodle's worksheet."""
@@ -129,7 +129,7 @@ def _with_members(table: Table, group: int | None) -> Roster:
     layout, id_columns = _layout(table)
     worksheet = worksheet_columns(table) if layout == "Moodle" else WorksheetColumns()
     names = _name_columns(table, layout, worksheet)
-    members: dict[object, Member] = {}
+    members: dict[object, RosterMember] = {}
     for row in table.rows:
         ids = {kind: text for kind, n in id_columns.items() if (text := _id(table, row, n, layout))}
         name = printable(" ".join(" ".join(row[column] for column in names).split()))
@@ -138,7 +138,9 @@ def _with_members(table: Table, group: int | None) -> Roster:
             ids["moodle"] = number[2] if number else ""
         if _is_a_person(name, ids):
             same = (name, *ids.items(), row[group]) if ids else row
-            members.setdefault(same, Member(Person(name, ids), [], row[group])).rows.append(row)
+            members.setdefault(same, RosterMember(Person(name, ids), [], row[group])).rows.append(
+                row
+            )
     if not members:
         raise InputError("it lists nobody", "It needs a row for each student.", table.path)
     headed = table.columns(*_NAME, *_FIRST_NAME, *_LAST_NAME)

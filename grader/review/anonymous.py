@@ -34,12 +34,12 @@ _BYLINE = re.compile(
 _SHORTEST_IN_A_WORD = 4
 
 
-class Veil:
+class Anonymiser:
     def __init__(self, everyone: Iterable[SubmissionResult]) -> None:
         self._names = ClassNames(map(_author, everyone))
 
-    def over(self, result: SubmissionResult, *more: object) -> Hide:
-        """Returns what hides the names in a result's texts, and in `more`."""
+    def hider_for(self, result: SubmissionResult, *more: object) -> Hide:
+        """Returns a function that hides the names in a result's texts, and in `more`."""
         pattern = self._names.pattern([_author(result)], "\n".join(_texts((result, more))))
         words = re.findall(r"[^\W\d_]+", f"{result.name} {without_accents(result.name)}")
         # As in `QuillSolver`, where no boundary shows the end of the name.
@@ -63,26 +63,26 @@ def alias(handle: str) -> str:
     return f"Student {handle[:6].upper()}"
 
 
-def veiled(value: Value, hide: Hide) -> Value:
+def anonymised(value: Value, hide: Hide) -> Value:
     """Copies a result, or any part of one, with `hide` applied to its texts."""
     copy: Any = value
     if isinstance(value, str):
         copy = hide(value)
     elif isinstance(value, Failure) and _may_split_a_name(value, hide):
-        copy = veiled(replace(value, difference=None, dialogues=()), hide)
+        copy = anonymised(replace(value, difference=None, dialogues=()), hide)
     elif isinstance(value, Struct):
         fields = asdict(value).items()
-        copy = replace(value, **{k: veiled(v, hide) for k, v in fields if k not in _KEPT})
+        copy = replace(value, **{k: anonymised(v, hide) for k, v in fields if k not in _KEPT})
     elif isinstance(value, dict):
-        copy = {veiled(key, hide): veiled(each, hide) for key, each in value.items()}
+        copy = {anonymised(key, hide): anonymised(each, hide) for key, each in value.items()}
     elif isinstance(value, list | tuple):
-        copy = tuple(veiled(each, hide) for each in value)
+        copy = tuple(anonymised(each, hide) for each in value)
     result: Value = copy
     return result
 
 
 def _may_split_a_name(failure: Failure, hide: Hide) -> bool:
-    """Tells whether highlighting a difference could cut a name in two, which nothing then finds."""
+    """Returns True if highlighting a difference could cut a name in two, and so let it show."""
     texts = failure.expected, failure.returned, failure.diff, *failure.compared
     return bool(failure.difference or failure.dialogues) and any(hide(t) != t for t in texts)
 
@@ -94,7 +94,7 @@ def _texts(value: object) -> list[str]:
         found.append(text)
         return text
 
-    veiled(value, collect)
+    anonymised(value, collect)
     return found
 
 

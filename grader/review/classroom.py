@@ -21,7 +21,14 @@ from grader.records.adjustments.apply import (
     Adjuster,
     StudentAdjustments,
 )
-from grader.records.adjustments.decisions import CLASS, Change, Decisions, Entries, Item, Wording
+from grader.records.adjustments.decisions import (
+    CLASS,
+    Decisions,
+    Entries,
+    Item,
+    ReviewChange,
+    Wording,
+)
 from grader.records.adjustments.extensions import owner_for, owners_in
 from grader.records.adjustments.merge import Merger
 from grader.records.adjustments.owners import Register
@@ -33,7 +40,7 @@ from grader.records.output_folder import OutputFolder
 from grader.records.record import RECORD
 from grader.reports.mistakes import Group, group_by_mistake
 from grader.reports.order import by_name
-from grader.review.anonymous import Veil
+from grader.review.anonymous import Anonymiser
 
 Stamp = tuple[int, int, int] | None
 
@@ -64,7 +71,7 @@ def handle_of(key: str) -> str:
     return sha256(key.encode()).hexdigest()[:12]
 
 
-class Run:
+class ClassIndex:
     """What one run of `grade` found, indexed."""
 
     def __init__(self, automatic: Automatic, register: Register) -> None:
@@ -92,8 +99,8 @@ class Run:
         return self._by_alias if anonymous else self._by_name
 
     @cached_property
-    def veil(self) -> Veil:
-        return Veil(self.course.submissions)
+    def anonymiser(self) -> Anonymiser:
+        return Anonymiser(self.course.submissions)
 
     @cached_property
     def groups(self) -> dict[str, Group]:
@@ -168,7 +175,7 @@ class Classroom:
         """Reads everything or nothing, so that no decision is set beside another run's ids."""
         automatic = read_automatic(self.out)
         entries = automatic.read_entries(open_record(self.out, published).owners, self.out)
-        self.run = Run(automatic, entries.register)
+        self.run = ClassIndex(automatic, entries.register)
         self._register, self._sheet, self.decisions = entries
 
     def _new_merger(self) -> Merger:
@@ -177,7 +184,7 @@ class Classroom:
     def save(self, marker: str, summary: str, entries: Entries, undoes: int | None = None) -> None:
         """Stores a change, and only then applies it."""
         number, now = len(self.decisions.changes) + 1, datetime.now(UTC).replace(microsecond=0)
-        change = Change(number, secrets.token_hex(8), marker, now, summary, undoes, entries)
+        change = ReviewChange(number, secrets.token_hex(8), marker, now, summary, undoes, entries)
         self._store.append(self._register.as_stored(change), after=self.decisions.revision)
         self.decisions.apply(change)
         if any(slot.owner == CLASS for slot in entries):
@@ -186,7 +193,7 @@ class Classroom:
             if result := self.run.by_owner.get(owner):
                 self.standings[result.id] = self._standing(result)
 
-    def _affected_by(self, change: Change) -> set[str]:
+    def _affected_by(self, change: ReviewChange) -> set[str]:
         """Returns the owners of its slots, and whoever may share one that it has altered."""
         owners = {slot.owner for slot in change.entries}
         for slot, new in change.entries.items():

@@ -20,7 +20,9 @@ def suggestions(room: Classroom, viewer: Viewer, typed: str) -> list[tuple[str, 
     ]
     found.sort(key=lambda each: -each[1])
     safe = (
-        each for each in found if not (viewer.anonymous and room.run.veil.names_someone(each[0]))
+        each
+        for each in found
+        if not (viewer.anonymous and room.run.anonymiser.names_someone(each[0]))
     )
     return list(islice(safe, _MOST))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from grader.lms.downloads.worksheet import Worksheet
-from grader.lms.roster import Member, Roster
+from grader.lms.roster import Roster, RosterMember
 from grader.lms.tables import Table
 from grader.marking.intake.entry import Entry
 from grader.scheme.times import parse_time
@@ -23,7 +23,7 @@ class TimeColumn:
     def __init__(self, table: Table) -> None:
         self._columns = table.columns(*_HEADINGS)
 
-    def complete(self, entry: Entry, members: Sequence[Member]) -> None:
+    def complete(self, entry: Entry, members: Sequence[RosterMember]) -> None:
         """Gives an entry the roster's time, unless its download had one."""
         if not entry.origin or entry.origin.submitted:
             return

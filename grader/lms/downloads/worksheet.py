@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.core.values.text import printable
 from grader.lms import moodle_words as words
-from grader.lms.roster import Member
+from grader.lms.roster import RosterMember
 from grader.lms.tables import Row, Table
 from grader.lms.worksheet_columns import TIME, WorksheetColumns
 from grader.marking.intake.entry import Entry
@@ -22,10 +22,10 @@ class Worksheet:
     def __init__(self, table: Table, columns: WorksheetColumns) -> None:
         self._table, self._columns = table, columns
 
-    def says_handed_in(self, member: Member) -> bool:
+    def says_handed_in(self, member: RosterMember) -> bool:
         return bool(words.HANDED_IN.match(member.rows[0][self._columns.status]))
 
-    def complete(self, entry: Entry, members: Sequence[Member]) -> None:
+    def complete(self, entry: Entry, members: Sequence[RosterMember]) -> None:
         if not entry.origin or not members:
             return
         rows = [member.rows[0] for member in members]

@@ -121,7 +121,7 @@ class Slot(NamedTuple):
 Entries = Mapping[Slot, Decision | None]
 
 
-class Change(Struct, frozen=True):
+class ReviewChange(Struct, frozen=True):
     """What one keystroke or form did."""
 
     number: int
@@ -138,18 +138,18 @@ class Decisions:
     """Every change so far, and the decisions that they leave in force."""
 
     def __init__(self) -> None:
-        self.changes: list[Change] = []
+        self.changes: list[ReviewChange] = []
         self.by_owner: dict[str, dict[Slot, Decision]] = {}
         self.wording_uses = Counter[str]()
         self.item_uses = Counter[tuple[str, str]]()
         """By criterion and item."""
-        self._history: dict[str, list[Change]] = {}
+        self._history: dict[str, list[ReviewChange]] = {}
 
     @property
     def revision(self) -> str:
         return self.changes[-1].revision if self.changes else ""
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: ReviewChange) -> None:
         self.changes.append(change)
         for owner in {slot.owner for slot in change.entries}:
             self._history.setdefault(owner, []).append(change)
@@ -195,10 +195,10 @@ class Decisions:
         assert wording, "no change removes a wording"
         return wording.text
 
-    def history(self, owner: str) -> list[Change]:
+    def history(self, owner: str) -> list[ReviewChange]:
         return self._history.get(owner, [])
 
-    def last_change(self, slot: Slot, before: int | None = None) -> Change | None:
+    def last_change(self, slot: Slot, before: int | None = None) -> ReviewChange | None:
         """Finds the latest change to a slot, or the latest with a number below `before`."""
         for change in reversed(self.history(slot.owner)):
             if slot in change.entries and (before is None or change.number < before):

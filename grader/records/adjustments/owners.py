@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from grader.core.results.origin import Person
 from grader.core.values.digest import short_digest
 from grader.lms.tables import loose_id
-from grader.records.adjustments.decisions import CLASS, Change, Decisions, Slot
+from grader.records.adjustments.decisions import CLASS, Decisions, ReviewChange, Slot
 from grader.records.adjustments.extensions import owner_for
 
 
@@ -142,7 +142,7 @@ class Register:
             decisions.apply(replace(change, entries=entries))
         return decisions
 
-    def as_stored(self, change: Change) -> Change:
+    def as_stored(self, change: ReviewChange) -> ReviewChange:
         """Returns a marker's change with keys in place of ids."""
 
         def stored(slot: Slot) -> Slot:

@@ -14,7 +14,7 @@ from urllib.parse import quote
 import msgspec
 
 from grader.core.errors import GraderError, InputError
-from grader.records.adjustments.decisions import Change, Decision, Decisions, Slot
+from grader.records.adjustments.decisions import Decision, Decisions, ReviewChange, Slot
 
 STORE = "review.sqlite"
 FORMAT = 1
@@ -81,10 +81,10 @@ class Store:
             for row in copy.execute("SELECT * FROM changes ORDER BY number"):
                 number, revision, marker, time, summary, undoes = row
                 when, made = datetime.fromisoformat(time), entries.get(number, {})
-                decisions.apply(Change(number, revision, marker, when, summary, undoes, made))
+                decisions.apply(ReviewChange(number, revision, marker, when, summary, undoes, made))
         return decisions
 
-    def append(self, change: Change, after: str) -> None:
+    def append(self, change: ReviewChange, after: str) -> None:
         """Saves a change whole or not at all, and returns only once it is on the disk."""
         with self._connect("rw" if after else "rwc") as connection:
             connection.execute("PRAGMA synchronous = EXTRA")

@@ -1,9 +1,9 @@
-"""What a marker can do. Each action works out an `Edit`, which `perform` checks and saves."""
+"""What a marker can do. Each action works out a `PendingChange`, which `perform` saves."""
 
 import msgspec
 
 from grader.review.actions import comments, groups, marks, rubrics, times, undo
-from grader.review.actions.base import Action, Edit, Refusal
+from grader.review.actions.base import Action, PendingChange, Refusal
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
@@ -29,7 +29,7 @@ _AnyAction = (
 )
 
 
-def perform(body: bytes, room: Classroom, viewer: Viewer) -> Edit:
+def perform(body: bytes, room: Classroom, viewer: Viewer) -> PendingChange:
     """Does what a request asks, unless that would replace what its sender has not seen."""
     try:
         action: Action = msgspec.json.decode(body, type=_AnyAction, strict=False)

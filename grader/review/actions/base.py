@@ -10,7 +10,7 @@ from grader.core.results.model import CheckResult, SubmissionResult, tidy
 from grader.core.values.digest import short_digest
 from grader.core.values.text import printable
 from grader.lms.numbers import parse_number
-from grader.records.adjustments.decisions import Change, Entries, Item, Slot
+from grader.records.adjustments.decisions import Entries, Item, ReviewChange, Slot
 from grader.records.adjustments.rubrics import Rubric
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
@@ -26,7 +26,7 @@ class Conflict(Refusal):
     """The request was made from a screen that is out of date."""
 
     @classmethod
-    def with_change(cls, change: Change, viewer: Viewer) -> "Conflict":
+    def with_change(cls, change: ReviewChange, viewer: Viewer) -> "Conflict":
         who = "You, perhaps in another tab," if change.marker == viewer.marker else change.marker
         return cls(
             f"{who} changed this at {change.time.astimezone():%H:%M} ({change.summary}). "
@@ -35,7 +35,7 @@ class Conflict(Refusal):
 
 
 @dataclass(frozen=True)
-class Edit:
+class PendingChange:
     summary: str
     """For the history. It names no student and quotes no comment, so it can stay anonymous."""
     entries: Entries
@@ -46,7 +46,7 @@ class Action(Struct, kw_only=True, tag_field="action", tag=True):
     seen: int
     """How many changes there had been when the sender's screen was drawn."""
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         raise NotImplementedError
 
     def refuse_unseen(self, slots: Iterable[Slot], room: Classroom, viewer: Viewer) -> None:

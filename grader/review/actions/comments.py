@@ -10,7 +10,14 @@ from grader.core.values.text import plural
 from grader.records.adjustments.anchors import anchor_at, lines_of
 from grader.records.adjustments.decisions import CLASS, Anchor, Comment, Decision, Slot, Wording
 from grader.records.adjustments.hidden_cases import quotes_hidden_case
-from grader.review.actions.base import Conflict, Edit, OnSubmission, Refusal, check_of, read_text
+from grader.review.actions.base import (
+    Conflict,
+    OnSubmission,
+    PendingChange,
+    Refusal,
+    check_of,
+    read_text,
+)
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
@@ -49,7 +56,7 @@ class AddComment(OnSubmission, kw_only=True):
     first: int = 0
     last: int = 0
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result, anchor, where = self.result(room), None, "the whole"
         if self.check:
             where = check_of(result, self.check).title or self.check
@@ -60,7 +67,7 @@ class AddComment(OnSubmission, kw_only=True):
                 where += f" to {result.place(anchor.file, self.last).label}"
         wording, entries = wording_for(self.text, room)
         comment = Comment(wording, viewer.marker, result.version, self.check, anchor)
-        return Edit(f"Commented on {where}", entries | entry_for(comment, result.id, room))
+        return PendingChange(f"Commented on {where}", entries | entry_for(comment, result.id, room))
 
     def _anchor(self, result: SubmissionResult, number: int) -> Anchor:
         if 0 <= number < len(result.sources):
@@ -84,13 +91,15 @@ class EditComment(_OnComment, kw_only=True):
     text: str
     everywhere: bool = False
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         slot, comment = self.find(room)
         shared = Slot.of(Wording, CLASS, comment.wording)
         self.refuse_unseen([slot, shared], room, viewer)
         if not self.everywhere:
             wording, entries = wording_for(self.text, room)
-            return Edit("Edited a comment", entries | {slot: replace(comment, wording=wording)})
+            return PendingChange(
+                "Edited a comment", entries | {slot: replace(comment, wording=wording)}
+            )
         text = read_text(self.text, "Write the comment first.")
         readers = [
             result
@@ -100,9 +109,11 @@ class EditComment(_OnComment, kw_only=True):
         ]
         if len(readers) > 1:
             refuse_hidden_cases(text, readers)
-        return Edit(f"Edited a comment in {plural(len(readers), 'place')}", {shared: Wording(text)})
+        return PendingChange(
+            f"Edited a comment in {plural(len(readers), 'place')}", {shared: Wording(text)}
+        )
 
 
 class DeleteComment(_OnComment, kw_only=True):
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
-        return Edit("Deleted a comment", {self.find(room)[0]: None})
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
+        return PendingChange("Deleted a comment", {self.find(room)[0]: None})

@@ -9,7 +9,7 @@ from grader.reports.mistakes import Group
 from grader.review.actions.base import (
     Action,
     Conflict,
-    Edit,
+    PendingChange,
     Refusal,
     check_of,
     read_marks,
@@ -44,7 +44,7 @@ class _OnGroup(Action, kw_only=True):
 class CommentOnGroup(_OnGroup, kw_only=True):
     text: str
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         members = self.members(room)
         check = check_of(members[0], self.check)
         refuse_hidden_cases(self.text, members)
@@ -53,14 +53,14 @@ class CommentOnGroup(_OnGroup, kw_only=True):
             comment = Comment(wording, viewer.marker, each.version, check.id)
             entries |= entry_for(comment, each.id, room)
         count = plural(len(members), "submission")
-        return Edit(f"Commented on {check.title or check.id} for {count}", entries)
+        return PendingChange(f"Commented on {check.title or check.id} for {count}", entries)
 
 
 class MarkGroup(_OnGroup, kw_only=True):
     marks: str
     reason: str
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         members = self.members(room)
         check = check_of(members[0], self.check)
         marks, reason = read_marks(self.marks, check.max_score), read_reason(self.reason)
@@ -77,4 +77,4 @@ class MarkGroup(_OnGroup, kw_only=True):
         summary = f"Set the mark for {check.title or check.id} to {marks} for {count}"
         if kept := len(members) - len(entries):
             summary += f"; {kept} kept a mark of their own"
-        return Edit(summary, entries)
+        return PendingChange(summary, entries)

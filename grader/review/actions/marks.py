@@ -7,8 +7,8 @@ from grader.records.adjustments.decisions import Decision, Mark, Override, Settl
 from grader.records.adjustments.merge import automatic_mark
 from grader.review.actions.base import (
     Conflict,
-    Edit,
     OnSubmission,
+    PendingChange,
     Refusal,
     check_of,
     item_of,
@@ -24,7 +24,7 @@ class ToggleItem(OnSubmission, kw_only=True):
     criterion: str
     item: str
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result, rubric = self.result(room), rubric_of(room, self.criterion)
         item, old = item_of(rubric, self.item), room.decisions.get(Mark, result.id, self.criterion)
         had = old.items if old else ()
@@ -33,29 +33,31 @@ class ToggleItem(OnSubmission, kw_only=True):
         summary = f"{verb} “{item.title}” in {rubric.criterion.title}"
         mark = Mark(viewer.marker, result.version, rubric.criterion.max_score, tuple(items))
         # With no item the criterion is unmarked, and not full marks.
-        return Edit(summary, {Slot.of(Mark, result.id, self.criterion): mark if items else None})
+        return PendingChange(
+            summary, {Slot.of(Mark, result.id, self.criterion): mark if items else None}
+        )
 
 
 class TypeMark(OnSubmission, kw_only=True):
     criterion: str
     marks: str
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result, rubric = self.result(room), rubric_of(room, self.criterion)
         most, old = rubric.criterion.max_score, room.decisions.get(Mark, result.id, self.criterion)
         items = tuple(name for name in rubric.items if old and name in old.items)
         mark = Mark(viewer.marker, result.version, most, items, read_marks(self.marks, most))
         summary = f"Gave {mark.typed} for {rubric.criterion.title}"
-        return Edit(summary, {Slot.of(Mark, result.id, self.criterion): mark})
+        return PendingChange(summary, {Slot.of(Mark, result.id, self.criterion): mark})
 
 
 class ClearMark(OnSubmission, kw_only=True):
     criterion: str
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result, rubric = self.result(room), rubric_of(room, self.criterion)
         slot = Slot.of(Mark, result.id, self.criterion)
-        return Edit(f"Cleared the mark for {rubric.criterion.title}", {slot: None})
+        return PendingChange(f"Cleared the mark for {rubric.criterion.title}", {slot: None})
 
 
 class SetOverride(OnSubmission, kw_only=True):
@@ -64,7 +66,7 @@ class SetOverride(OnSubmission, kw_only=True):
     reason: str = ""
     remove: bool = False
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result = self.result(room)
         slot = Slot.of(Override, result.id, self.check)
         what, most = "the final mark", room.run.course.max_score
@@ -72,27 +74,29 @@ class SetOverride(OnSubmission, kw_only=True):
             check = check_of(result, self.check)
             what, most = f"the mark for {check.title or check.id}", check.max_score
         if self.remove:
-            return Edit(f"Took back the override of {what}", {slot: None})
+            return PendingChange(f"Took back the override of {what}", {slot: None})
         marks, reason = read_marks(self.marks, most), read_reason(self.reason)
         earned = automatic_mark(result, self.check)
         override = Override(marks, reason, result.version, automatic=earned)
         entries: dict[Slot, Decision] = {slot: override}
         if result.status == "not_graded":  # The reason is a flag too, and this answers it.
             entries |= _settling([result.reason], result, room)
-        return Edit(f"Set {what} to {override.marks}", entries)
+        return PendingChange(f"Set {what} to {override.marks}", entries)
 
 
 class Settle(OnSubmission, kw_only=True):
     flags: str
     """A digest of those that were on the screen."""
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result = self.result(room)
         if not (flags := room.standings[result.id].flags_to_settle):
             raise Refusal("Nothing here can be settled except by giving a mark.")
         if short_digest(flags) != self.flags:
             raise Conflict("Its flags have changed. The screen now shows them.")
-        return Edit(f"Settled {plural(len(flags), 'flag')}", _settling(flags, result, room))
+        return PendingChange(
+            f"Settled {plural(len(flags), 'flag')}", _settling(flags, result, room)
+        )
 
 
 def _settling(flags: list[str], result: SubmissionResult, room: Classroom) -> dict[Slot, Decision]:

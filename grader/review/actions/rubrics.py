@@ -13,7 +13,7 @@ from grader.records.adjustments.rubrics import Rubric, item_slot
 from grader.review.actions.base import (
     Action,
     Conflict,
-    Edit,
+    PendingChange,
     Refusal,
     item_of,
     read_number,
@@ -63,7 +63,7 @@ class _WithItem(Action, kw_only=True):
 
 
 class AddItem(_WithItem, kw_only=True):
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         rubric = rubric_of(room, self.criterion)
         item = Item(self.criterion, secrets.token_hex(4), *self.read(rubric))
         if any(each.title == item.title for each in rubric.items.values()):
@@ -75,13 +75,15 @@ class AddItem(_WithItem, kw_only=True):
         takes = item.marks < 0 if item.marks else self.effect == "takes"
         if takes != rubric.starts_full and is_first and not (is_used or rubric.scheme_says_start):
             entries[Slot.of(Start, CLASS, self.criterion)] = Start("full" if takes else "zero")
-        return Edit(f"Added “{item.title}” ({item.marks:+}) to {rubric.criterion.title}", entries)
+        return PendingChange(
+            f"Added “{item.title}” ({item.marks:+}) to {rubric.criterion.title}", entries
+        )
 
 
 class EditItem(_WithItem, kw_only=True):
     item: str
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         rubric = rubric_of(room, self.criterion)
         old = item_of(rubric, self.item)
         title, marks = self.read(rubric)
@@ -89,14 +91,14 @@ class EditItem(_WithItem, kw_only=True):
             f"Changed “{old.title}” ({old.marks:+}) to “{title}” ({marks:+}) "
             f"for {_how_many(holders(room, old))}"
         )
-        return Edit(summary, {item_slot(old): replace(old, title=title, marks=marks)})
+        return PendingChange(summary, {item_slot(old): replace(old, title=title, marks=marks)})
 
 
 class DeleteItem(Action, kw_only=True):
     criterion: str
     item: str
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         item = item_of(rubric_of(room, self.criterion), self.item)
         if item.in_scheme:
             raise Refusal("This item is in the scheme. Remove it there, and run `grader grade`.")
@@ -104,18 +106,18 @@ class DeleteItem(Action, kw_only=True):
         for slot, mark in (marks := holders(room, item)).items():
             left = tuple(name for name in mark.items if name != item.id)
             entries[slot] = replace(mark, items=left) if left or mark.typed is not None else None
-        return Edit(f"Deleted “{item.title}” from {_how_many(marks)}", entries)
+        return PendingChange(f"Deleted “{item.title}” from {_how_many(marks)}", entries)
 
 
 class SetStart(Action, kw_only=True):
     criterion: str
     at: Literal["full", "zero"]
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         rubric = rubric_of(room, self.criterion)
         if rubric.scheme_says_start:
             raise Refusal("The scheme's `start` decides this. Change it there.")
         summed = {s: m for s, m in marks_for(room, self.criterion).items() if m.typed is None}
         start = rubric.criterion.max_score if self.at == "full" else 0
         summary = f"Made {rubric.criterion.title} start from {start} for {_how_many(summed)}"
-        return Edit(summary, {Slot.of(Start, CLASS, self.criterion): Start(self.at)})
+        return PendingChange(summary, {Slot.of(Start, CLASS, self.criterion): Start(self.at)})

@@ -7,7 +7,7 @@ from grader.records.adjustments.decisions import Extension, Slot, Submitted
 from grader.records.adjustments.extensions import extensions_for, owner_for
 from grader.records.adjustments.lateness import local, shown
 from grader.records.adjustments.sheet import WAIVED, WRITE_AN_EXTENSION
-from grader.review.actions.base import Action, Conflict, Edit, OnSubmission, Refusal
+from grader.review.actions.base import Action, Conflict, OnSubmission, PendingChange, Refusal
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.scheme.times import parse_length, parse_time
@@ -17,11 +17,11 @@ class SetExtension(OnSubmission, kw_only=True):
     text: str = ""
     remove: bool = False
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result = self.result(room)
         summary, extension = _read_extension(self.text, self.remove, room)
         replaced = dict.fromkeys(extensions_for(room.decisions, result.id, result.origin))
-        return Edit(summary, {**replaced, Slot.of(Extension, result.id): extension})
+        return PendingChange(summary, {**replaced, Slot.of(Extension, result.id): extension})
 
 
 class ExtendMissing(Action, kw_only=True):
@@ -31,25 +31,25 @@ class ExtendMissing(Action, kw_only=True):
     text: str = ""
     remove: bool = False
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         if not (person := room.run.missing.get(self.person)):
             raise Conflict("Since the last regrade they are not missing. Look for their work.")
         summary, extension = _read_extension(self.text, self.remove, room)
-        return Edit(summary, {Slot.of(Extension, owner_for(person)): extension})
+        return PendingChange(summary, {Slot.of(Extension, owner_for(person)): extension})
 
 
 class SetSubmitted(OnSubmission, kw_only=True):
     text: str = ""
     remove: bool = False
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result = self.result(room)
         slot = Slot.of(Submitted, result.id)
         if self.remove:
-            return Edit("Took back the time of handing in", {slot: None})
+            return PendingChange("Took back the time of handing in", {slot: None})
         time = _read_time(self.text, room, "Write it like `9 March 2026 17:00`.", needs_clock=True)
         summary = f"Set the time of handing in to {shown(time).strip()}"
-        return Edit(summary, {slot: Submitted(time, result.version)})
+        return PendingChange(summary, {slot: Submitted(time, result.version)})
 
 
 def _read_extension(text: str, remove: bool, room: Classroom) -> tuple[str, Extension | None]:

@@ -1,15 +1,15 @@
 """Undoing a change, which is itself a change: the history only grows."""
 
 from grader.records.adjustments.decisions import (
-    Change,
     Decision,
     Decisions,
     Item,
+    ReviewChange,
     Slot,
     Start,
     Wording,
 )
-from grader.review.actions.base import Action, Conflict, Edit, Refusal
+from grader.review.actions.base import Action, Conflict, PendingChange, Refusal
 from grader.review.actions.rubrics import holders
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
@@ -28,7 +28,7 @@ class Undo(Action, kw_only=True):
     change: int | None = None
     """Without it, the marker's own latest change is meant."""
 
-    def edit(self, room: Classroom, viewer: Viewer) -> Edit:
+    def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         change = self._change(room.decisions, viewer)
         entries: dict[Slot, Decision | None] = {}
         for slot, made in change.entries.items():
@@ -49,9 +49,9 @@ class Undo(Action, kw_only=True):
         while original.undoes:
             verb = "Redid" if verb == "Undid" else "Undid"
             original = room.decisions.changes[original.undoes - 1]
-        return Edit(f"{verb}: {original.summary}", entries, change.number)
+        return PendingChange(f"{verb}: {original.summary}", entries, change.number)
 
-    def _change(self, decisions: Decisions, viewer: Viewer) -> Change:
+    def _change(self, decisions: Decisions, viewer: Viewer) -> ReviewChange:
         for unseen in decisions.changes[self.seen :]:
             # An undo that is sent twice must not go back two steps.
             if unseen.marker == viewer.marker and not self.change:
@@ -65,6 +65,6 @@ class Undo(Action, kw_only=True):
         raise Refusal("That has been undone already." if self.change else "Nothing to undo.")
 
 
-def _refuse_if_applied(item: Item, adding: Change, room: Classroom) -> None:
+def _refuse_if_applied(item: Item, adding: ReviewChange, room: Classroom) -> None:
     if holders(room, item).keys() - adding.entries.keys():
         raise Refusal(f"“{item.title}” has been applied since. Delete the item instead.")

@@ -15,20 +15,20 @@ from grader.review.anonymous import Hide, alias
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
-Row = TypeVar("Row")
+SubmissionRow = TypeVar("Row")
 
 
 @dataclass(frozen=True)
-class Page(Generic[Row]):
+class Page(Generic[SubmissionRow]):
     """A part of a long list."""
 
-    rows: Sequence[Row]
+    rows: Sequence[SubmissionRow]
     number: int
     pages: int
     count: int
 
 
-def page_of(rows: Sequence[Row], number: int, size: int) -> Page[Row]:
+def page_of(rows: Sequence[SubmissionRow], number: int, size: int) -> Page[SubmissionRow]:
     pages = max(ceil(len(rows) / size), 1)
     number = min(max(number, 1), pages)
     return Page(rows[(number - 1) * size : number * size], number, pages, len(rows))
@@ -47,7 +47,7 @@ def team_of(result: SubmissionResult, viewer: Viewer) -> str:
 
 def hider(room: Classroom, viewer: Viewer, result: SubmissionResult, *more: object) -> Hide:
     """Returns what to apply to a submission's texts, and to `more`, before this viewer has them."""
-    return room.run.veil.over(result, *more) if viewer.anonymous else str
+    return room.run.anonymiser.hider_for(result, *more) if viewer.anonymous else str
 
 
 @cache

@@ -8,7 +8,7 @@ from grader.records.adjustments.decisions import Comment, Override
 from grader.reports.mistakes import Group
 from grader.reports.student_page import listing_values
 from grader.review.actions.groups import version_of
-from grader.review.anonymous import veiled
+from grader.review.anonymous import anonymised
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, label_of, page_of
@@ -26,7 +26,7 @@ class GroupRow:
 
 
 @dataclass(frozen=True)
-class Member:
+class GroupMember:
     handle: str
     label: str
     listing: dict[str, Any]
@@ -51,7 +51,7 @@ def group_screen(room: Classroom, viewer: Viewer, group: Group, page: int) -> st
         viewer,
         row=_group_row(room, viewer, group),
         version=version_of(group),
-        check=veiled(check, hide),
+        check=anonymised(check, hide),
         page=listed,
         members=[_member(room, viewer, each) for each in listed.rows],
     )
@@ -67,9 +67,9 @@ def _group_row(room: Classroom, viewer: Viewer, group: Group) -> GroupRow:
     return GroupRow(group, title, commented, overridden)
 
 
-def _member(room: Classroom, viewer: Viewer, result: SubmissionResult) -> Member:
-    shown = veiled(result, hider(room, viewer, result)) if viewer.anonymous else result
-    return Member(
+def _member(room: Classroom, viewer: Viewer, result: SubmissionResult) -> GroupMember:
+    shown = anonymised(result, hider(room, viewer, result)) if viewer.anonymous else result
+    return GroupMember(
         room.run.handle(result.id),
         label_of(room, viewer, result),
         listing_values(shown),

@@ -21,7 +21,7 @@ _KINDS: dict[str, Callable[[Standing], bool]] = {
 
 
 @dataclass(frozen=True)
-class Row:
+class SubmissionRow:
     handle: str
     label: str
     team: str
@@ -99,11 +99,15 @@ def _in_order(room: Classroom, viewer: Viewer) -> list[Standing]:
     return [room.standings[name] for name in room.run.order(viewer.anonymous)]
 
 
-def _row(room: Classroom, viewer: Viewer, standing: Standing, others: dict[str, str]) -> Row:
+def _row(
+    room: Classroom, viewer: Viewer, standing: Standing, others: dict[str, str]
+) -> SubmissionRow:
     final = standing.final
     flags = list(map(hider(room, viewer, final), final.flags)) if final.flags else []
     label, team = label_of(room, viewer, final), team_of(final, viewer)
-    return Row(room.run.handle(final.id), label, team, standing, flags, others.get(final.id, ""))
+    return SubmissionRow(
+        room.run.handle(final.id), label, team, standing, flags, others.get(final.id, "")
+    )
 
 
 def _searchable(text: str) -> str:

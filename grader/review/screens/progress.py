@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from grader.core.results.model import CriterionInfo, tidy
 from grader.core.results.storage import ADJUSTMENTS
-from grader.records.adjustments.decisions import CLASS, Change, Mark
+from grader.records.adjustments.decisions import CLASS, Mark, ReviewChange
 from grader.review.actions.undo import undone
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
@@ -31,7 +31,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class HistoryRow:
-    change: Change
+    change: ReviewChange
     is_undone: bool
     handle: str
     label: str

@@ -13,7 +13,7 @@ from grader.records.adjustments.merge import placed_comment
 from grader.records.adjustments.rubrics import Rubric
 from grader.reports.student_page import listing_values
 from grader.review.actions.base import version_shown
-from grader.review.anonymous import Hide, veiled
+from grader.review.anonymous import Hide, anonymised
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, label_of, team_of
@@ -49,7 +49,7 @@ def submission_screen(
     standing, decisions = room.standings[result.id], room.decisions
     overrides = decisions.all(Override, result.id)
     hide = hider(room, viewer, standing.final, overrides)
-    shown = veiled(standing.final, hide) if viewer.anonymous else standing.final
+    shown = anonymised(standing.final, hide) if viewer.anonymous else standing.final
     parts = standing.final.adjustments
     handed_in = submitted_at(result, standing.given)
     return draw(
@@ -69,7 +69,7 @@ def submission_screen(
         criteria=[_criterion(room, result, each) for each in room.merger.rubrics.values()],
         comments=_comments(room, result, hide),
         sheet_comments=[hide(text) for text in _from_the_sheet(room, result)],
-        overrides={name: veiled(each, hide) for name, each in overrides.items()},
+        overrides={name: anonymised(each, hide) for name, each in overrides.items()},
         extension=next(iter(extensions_for(decisions, result.id, result.origin).values()), None),
         submitted=decisions.get(Submitted, result.id),
         handed_in=room.merger.time_in_words(handed_in) if handed_in else "",
@@ -91,7 +91,7 @@ def _comments(room: Classroom, result: SubmissionResult, hide: Hide) -> list[Com
     views = []
     for name, comment in room.decisions.all(Comment, result.id).items():
         text, uses = room.decisions.text_of(comment), room.decisions.wording_uses[comment.wording]
-        placed = veiled(placed_comment(text, comment, result), hide)
+        placed = anonymised(placed_comment(text, comment, result), hide)
         views.append(CommentView(name, placed, comment.marker, uses, placed.text == text))
     return views
 
