@@ -20,6 +20,7 @@ from grader.records.adjustments.sheet import blank_adjustments
 from grader.records.adjustments.store import STORE, Store
 from grader.records.automatic_marks import AUTOMATIC, Automatic, StaffEntries, read_automatic
 from grader.records.losses import open_record
+from grader.records.migrations import refuse_other_run
 from grader.records.output_folder import OutputFolder, writing_lock
 from grader.records.record import Record, save_record
 from grader.reports.mistakes import group_by_mistake, worth_showing
@@ -100,18 +101,6 @@ def current_marks(out: Path) -> tuple[Results, Record]:
         cause = f"{STORE} has changed since these marks were worked out"
         raise InputError(cause, "Run the same `grader grade` command again.", out)
     return refresh(out), record
-
-
-def refuse_other_run(automatic: Automatic, published: Results, out: Path) -> None:
-    """Refuses automatic marks that an older grader, which does not keep them, has left behind."""
-
-    def marks(results: Results) -> object:
-        work = [(s.id, s.digest, [c.score for c in s.checks]) for s in results.submissions]
-        return results.files, work
-
-    if marks(automatic.results) != marks(published):
-        advice = "Run the same `grader grade` command again, with this grader."
-        raise InputError("its results were written by another grader", advice, out)
 
 
 def _start_sheet(sheet: Path, results: Results, late: bool) -> str:

@@ -7,8 +7,8 @@ from grader.core.errors import InputError
 from grader.core.results.model import Results
 from grader.records.adjustments.sheet_file import find_sheet, has_entries
 from grader.records.adjustments.store import STORE, Store
+from grader.records.migrations import record_from_results
 from grader.records.record import RECORD, Record, blank_record, digest_of, read_record
-from grader.records.record_migration import record_from_results
 
 
 def load_record(out: Path, last: Results | None) -> Record:

@@ -1,4 +1,4 @@
-"""Works out the record of a marks folder that was written before there was record.json."""
+"""Opens marks folders that earlier releases wrote."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +24,7 @@ _TOO_LATE = ("it came too late", "that is early enough")
 
 
 def record_from_results(results: Results, out: Path) -> Record:
+    """Opens a folder that has results.json and no record.json, by working the record out."""
     automatic = None
     with suppress(InputError):
         automatic = read_automatic(out)
@@ -47,6 +48,18 @@ def record_from_results(results: Results, out: Path) -> Record:
     return record
 
 
+def refuse_other_run(automatic: Automatic, published: Results, out: Path) -> None:
+    """Refuses a stale automatic.json, left when a release that has none graded the folder again."""
+
+    def marks(results: Results) -> object:
+        work = [(s.id, s.digest, [c.score for c in s.checks]) for s in results.submissions]
+        return results.files, work
+
+    if marks(automatic.results) != marks(published):
+        advice = "Run the same `grader grade` command again, with this grader."
+        raise InputError("its results were written by another grader", advice, out)
+
+
 def _owners_by_id(results: Results, decisions: Decisions) -> tuple[Owner, ...]:
     """Takes every decision to be for whoever had its id in the last run, as that run did."""
     owners = recognise_results((), results).by_key
@@ -63,6 +76,7 @@ def _owners_by_id(results: Results, decisions: Decisions) -> tuple[Owner, ...]:
 
 
 def _last_run(results: Results, automatic: Automatic | None) -> LastRun:
+    """Recovers the options of a run that did not record them, and names those that it cannot."""
     origins = [result.origin for result in results.submissions if result.origin]
     cut_off = automatic.cut_off if automatic else None
     had_before = bool(cut_off) or any(origin.commit for origin in origins)
