@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from grader.core.results.model import Results, SubmissionResult
 from grader.core.results.storage import contents, to_json, write_atomically
 from grader.core.version import code_digest
-from grader.reports.compiled_templates import keep_compiled_templates
 from grader.reports.order import by_name
 from grader.reports.student_page import Link, Neighbours, both_pages, staff_page_path
 
@@ -57,7 +56,6 @@ def writing_pages(folder: Path, course: Results, each: Map) -> Iterator[set[Path
     Each page ends with a digest of all that went into it, and is left alone if that holds. Many
     pages are written a share at a time by `each`. If that is a pool's, the block runs meanwhile.
     """
-    keep_compiled_templates()
     shown = course.title, course.max_score, course.manual, course.grader, course.isolation
     shared = to_json((shown, code_digest("reports", "core/results")))
     pages, neighbours = [], _neighbours(course.submissions)
@@ -89,7 +87,6 @@ def _neighbours(submissions: Iterable[SubmissionResult]) -> dict[str, Neighbours
 
 
 def _write(course: Results, pages: list[_Pages]) -> None:
-    keep_compiled_templates()
     for submission, neighbours, files in pages:
         for file, html in zip(files, both_pages(course, submission, neighbours), strict=True):
             write_atomically(file.path, html.encode() + file.ending)
