@@ -15,20 +15,20 @@ from grader.review.anonymous import Hide, alias
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
-SubmissionRow = TypeVar("Row")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Page(Generic[SubmissionRow]):
+class Page(Generic[Item]):
     """A part of a long list."""
 
-    rows: Sequence[SubmissionRow]
+    rows: Sequence[Item]
     number: int
     pages: int
     count: int
 
 
-def page_of(rows: Sequence[SubmissionRow], number: int, size: int) -> Page[SubmissionRow]:
+def page_of(rows: Sequence[Item], number: int, size: int) -> Page[Item]:
     pages = max(ceil(len(rows) / size), 1)
     number = min(max(number, 1), pages)
     return Page(rows[(number - 1) * size : number * size], number, pages, len(rows))
