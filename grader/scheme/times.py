@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
 from grader.core.errors import closest
-from grader.scheme.dates_in_words import in_numbers
+from grader.scheme.dates_in_words import readings_in_words
 
 _SHORT_DATE = re.compile(r"\D*(\d\d)[-/.](\d\d?)[-/.](\d\d)(?!\d)")
 _EARLIEST_YEAR = 2020
@@ -72,7 +72,7 @@ def _likelier(text: str, one: datetime, other: datetime, near: datetime | None) 
         if len(likely) == 1:
             return likely[0]
     elif one.year >= _EARLIEST_YEAR:
-        return one  # As stored schemes have always been read.
+        return one  # The year comes last, and `grade` says so if this is its deadline.
     days = " or ".join(f"{each.day} {each:%B %Y}" for each in (one, other))
     raise ValueError(f"`{text}` could be {days}")
 
@@ -91,7 +91,7 @@ def _readings(text: str) -> list[tuple[datetime, bool]]:
     try:
         return [_reading(plain, day_first) for day_first in orders]
     except ValueError:
-        return [_reading(in_numbers(text), day_first=False)]
+        return readings_in_words(text)
 
 
 def _reading(text: str, day_first: bool) -> tuple[datetime, bool]:

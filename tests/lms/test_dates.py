@@ -16,6 +16,7 @@ LANGUAGES = (
 )
 
 
+@pytest.mark.slow
 @given(
     st.datetimes(datetime(2020, 1, 1), datetime(2040, 1, 1)),
     st.sampled_from(LANGUAGES),
@@ -27,6 +28,7 @@ def test_a_date_in_any_language_is_read(time, language, clock):
     assert parse_time(text) == time.replace(second=0, microsecond=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", [*LANGUAGES, "cy"])
 def test_every_weekday_is_read(language):
     pattern = f"{Locale(language).date_formats['full'].pattern}, HH:mm"
@@ -36,11 +38,22 @@ def test_every_weekday_is_read(language):
 
 
 @pytest.mark.parametrize(
-    "text", ["9 listopada 2026 17:00", "9 März 2026 17:00 CET", "9 Blah 2026", "31 Februar 2026"]
+    "text",
+    ["9 März 2026 17:00 CET", "9 Blah 2026", "31 Februar 2026", "Montag, 3/4/2026", "9. Mrz 26"],
 )
 def test_words_in_doubt_are_refused(text):
     with pytest.raises(ValueError, match="not a date"):
         parse_time(text)
+
+
+def test_a_month_that_two_languages_share_needs_its_weekday():
+    with pytest.raises(ValueError, match="could be 9 October or 9 November"):
+        parse_time("9 listopada 2026 17:00")
+    assert parse_time("poniedziałek, 9 listopada 2026 17:00").month == 11
+
+
+def test_the_hungarian_morning_is_not_taken_for_a_filler():
+    assert parse_time("2026. május 18., hétfő, 12:21 de.") == datetime(2026, 5, 18, 0, 21)
 
 
 def test_the_deadline_shows_which_end_of_a_short_date_is_the_year():

@@ -20,7 +20,7 @@ from grader.planning.staff_files import named_files, private_paths, staff_files
 from grader.scheme.file import SchemeFile
 
 # The scheme is read and planned there. Work in any language is parsed before it is passed over.
-_FOR_PLANNING = ("babel", "hypothesis", "ipython", "packaging", "python-dateutil")
+_FOR_PLANNING = ("dateparser", "hypothesis", "ipython", "packaging", "python-dateutil")
 
 
 def autograder_zip(source: SchemeFile) -> tuple[bytes, list[str]]:
