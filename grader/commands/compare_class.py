@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.core.errors import GraderError, InputError
+from grader.core.results.model import Results
 from grader.core.results.storage import STATE, read_results, write_atomically
 from grader.lms.roster import FOLDER, read_roster
 from grader.records.losses import open_record
-from grader.similarity.corpus import Author, code_at, code_in, is_marks_folder, open_authors
+from grader.records.output_folder import is_marks_folder
+from grader.similarity.corpus import Author, code_at, code_in, open_authors
 from grader.similarity.fingerprints import fingerprints_of
 from grader.similarity.output import PAGE, PAIRS, key_csv, pairs_json, refuse_others_files
 from grader.similarity.ranking import Corpus, Pair, rank_pairs, read_corpus
@@ -48,9 +50,11 @@ def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
     starter = set[int]().union(*(fingerprints_of(tokens_of(each)) for each in _given(options)))
     roster = read_roster(options.roster) if options.roster else None
     with ExitStack() as stack:
-        authors = stack.enter_context(open_authors(options.path, roster))
+        authors = stack.enter_context(open_authors(_results_or_download(options.path), roster))
         for path in options.against:
-            authors += _as_earlier(stack.enter_context(open_authors(path)), path)
+            authors += _as_earlier(
+                stack.enter_context(open_authors(_results_or_download(path))), path
+            )
         corpus = read_corpus(authors, starter)
         if len(corpus.authors) < 2:
             advice = "Give a download, a folder with one entry for each student, or a marks folder."
@@ -67,6 +71,10 @@ def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
     if is_marks_folder(options.path):
         _link_from_class_page(options.path, options.out)
     return corpus, pairs
+
+
+def _results_or_download(path: Path) -> Results | Path:
+    return read_results(path, adjusted=False) if is_marks_folder(path) else path
 
 
 def _check_destination(options: Options) -> None:

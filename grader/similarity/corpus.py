@@ -12,7 +12,6 @@ from grader.core.errors import GraderError
 from grader.core.notebook_file import NotANotebook, is_notebook
 from grader.core.results.model import CheckResult, Results, SubmissionResult
 from grader.core.results.origin import Origin, Person
-from grader.core.results.storage import RESULTS, STATE, read_results
 from grader.core.values.decoding import decode_text
 from grader.languages.registry import language_named
 from grader.languages.sources import MAX_CHARACTERS
@@ -64,16 +63,13 @@ class Author:
         return f"{', '.join(self.names)} ({self.id})" if self.names else self.id
 
 
-def is_marks_folder(path: Path) -> bool:
-    return (path / RESULTS).is_file() or (path / STATE).is_dir()
-
-
 @contextmanager
-def open_authors(path: Path, roster: Roster | None = None) -> Iterator[list[Author]]:
-    if is_marks_folder(path):
-        yield _identified(_from_results(read_results(path, adjusted=False)), roster)
+def open_authors(source: Path | Results, roster: Roster | None = None) -> Iterator[list[Author]]:
+    """Opens a download, or takes the work from a marks folder's results."""
+    if isinstance(source, Results):
+        yield _identified(_from_results(source), roster)
         return
-    with open_class(path) as download:
+    with open_class(source) as download:
         authors = [Author(e.id, e.origin, partial(_code_of, e)) for e in download.entries]
         yield _identified(authors, roster)
 
