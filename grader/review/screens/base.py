@@ -15,20 +15,20 @@ from grader.review.anonymous import Hide, alias
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
-Item = TypeVar("Item")
+Listed = TypeVar("Listed")
 
 
 @dataclass(frozen=True)
-class Page(Generic[Item]):
+class Page(Generic[Listed]):
     """A part of a long list."""
 
-    rows: Sequence[Item]
+    rows: Sequence[Listed]
     number: int
     pages: int
     count: int
 
 
-def page_of(rows: Sequence[Item], number: int, size: int) -> Page[Item]:
+def page_of(rows: Sequence[Listed], number: int, size: int) -> Page[Listed]:
     pages = max(ceil(len(rows) / size), 1)
     number = min(max(number, 1), pages)
     return Page(rows[(number - 1) * size : number * size], number, pages, len(rows))
