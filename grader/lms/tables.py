@@ -19,7 +19,7 @@ from itertools import islice
 from pathlib import Path
 
 from grader.core.errors import InputError
-from grader.core.values.decoding import encoding_of
+from grader.core.values.decoding import encoding_of, is_in_other_code_page
 from grader.lms.numbers import decimal_marks, parse_number
 
 MAX_BYTES = 50_000_000
@@ -192,7 +192,7 @@ def read_table(
     headings = list(headings)
     keys = set(map(heading_key, headings))
     if data.startswith(b"PK\x03\x04"):
-        texts, used = _sheets_as_text(data, path, is_copied), "utf_8"
+        texts, used = _sheets_as_text(data, path, is_copied), "utf-8"
     else:
         text, used = _decoded(data, path, encoding)
         texts = {"": text}
@@ -230,12 +230,15 @@ def _sheets_as_text(data: bytes, path: Path, is_copied: bool) -> dict[str, str]:
 def _decoded(data: bytes, path: Path, stated: str | None) -> tuple[str, str]:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an old workbook, or has a password", _SAVE_AS_CSV, path)
-    encoding = encoding_of(data)
-    if stated and encoding != "utf_8" and b"\0" not in data:
-        encoding = stated
-    # With the byte order named, the mark stays in the text and is written back as it was.
-    if encoding in ("utf_16", "utf_32"):
-        encoding += "_le" if data.startswith(codecs.BOM_UTF16_LE) else "_be"
+    # With no `-sig`, and the byte order named, the mark stays in the text and is written back.
+    encoding = encoding_of(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    if not encoding.startswith("utf") and b"\0" not in data:
+        if not stated and is_in_other_code_page(data):
+            advice = "Save it as CSV (UTF-8), or give `grade` its --encoding, such as cp1251."
+            raise InputError("it is neither Unicode nor Windows-1252", advice, path)
+        encoding = stated or encoding
     try:
         text = data.decode(encoding)
     except UnicodeError as error:

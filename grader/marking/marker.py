@@ -34,7 +34,7 @@ from grader.marking.chance import with_luck_flagged
 from grader.marking.follow_through import with_follow_through
 from grader.marking.machine_trouble import without_machine_trouble
 from grader.marking.project import merged
-from grader.marking.unread_files import unread_work
+from grader.marking.unread_files import garbled_work, unread_work
 from grader.marking.unstorable_files import unstorable_work, without_unstorable
 from grader.sandbox.isolation import Isolation
 from grader.scheme.model import Repairs
@@ -57,7 +57,7 @@ def mark(submission: Submission, context: Context) -> SubmissionResult:
         language = language_of(submission, context.assignment)
         storable, needed = without_unstorable(submission, language, context.assignment)
         result = without_machine_trouble(partial(_mark, language, storable, context), context)
-        if cause := unstorable_work(needed, result):
+        if cause := unstorable_work(needed, result) or garbled_work(submission, result, language):
             raise GraderError(cause)
         if submission.unread and (cause := unread_work(submission, result, context.assignment)):
             raise GraderError(cause)

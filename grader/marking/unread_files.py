@@ -4,7 +4,8 @@ import re
 from pathlib import PurePosixPath
 
 from grader.core.results.model import SubmissionResult
-from grader.languages.base import Assignment, Submission
+from grader.core.values.decoding import is_garbled_source
+from grader.languages.base import Assignment, Language, Submission
 from grader.languages.sources import is_untouched
 
 
@@ -26,6 +27,19 @@ def unread_work(submission: Submission, result: SubmissionResult, assignment: As
             return cause
         if any(PurePosixPath(name).name in text for text in texts):
             return cause
+    return ""
+
+
+def garbled_work(submission: Submission, result: SubmissionResult, language: Language) -> str:
+    """Says which file's misread text may have cost marks, or nothing if none can have."""
+    if all(check.status == "passed" for check in result.checks):
+        return ""
+    for name, data in submission.files.items():
+        if language.is_code(name) and is_garbled_source(data):
+            return (
+                f"{name} is neither Unicode nor Windows-1252, so its text may have been misread. "
+                "Save it as UTF-8, and mark it again."
+            )
     return ""
 
 

@@ -35,6 +35,7 @@ from grader.planning.provided import (
 )
 from grader.planning.rule_names import check_rules
 from grader.planning.shared_cases import with_shared_cases_withheld
+from grader.planning.staff_files import refuse_garbled_code
 from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
@@ -66,6 +67,7 @@ def unproven_plan(
     source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None = None
 ) -> tuple[Plan, dict[str, float]]:
     """Makes a plan that must not mark anyone yet. Also returns the seconds that each check took."""
+    refuse_garbled_code(source)
     with recording() as reads:
         plan, seconds = _planned(source, sandbox, only)
     folder = source.folder.resolve()

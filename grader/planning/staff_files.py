@@ -5,6 +5,9 @@ from pathlib import Path
 from grader.checks.kinds import kind_of
 from grader.checks.suites.layout import expanded, loaded_files, named_in
 from grader.checks.suites.runner_scripts import runner_scripts
+from grader.core.errors import InputError
+from grader.core.values.decoding import is_garbled_source
+from grader.languages.registry import LANGUAGES
 from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules
@@ -51,6 +54,14 @@ def private_paths(source: SchemeFile, *others: Path) -> tuple[Path, ...]:
     """Lists what no submission may read."""
     files = [source.locations.path, *staff_files(source.scheme, source.folder)]
     return tuple(dict.fromkeys(path.resolve() for path in (*files, source.folder, *others)))
+
+
+def refuse_garbled_code(source: SchemeFile) -> None:
+    """Stops a reference or a test whose misread strings would fail every right answer."""
+    for path in staff_files(source.scheme, source.folder):
+        is_code = any(language.is_code(path.name) for language in LANGUAGES)
+        if is_code and path.is_file() and is_garbled_source(path.read_bytes()):
+            raise InputError("it is neither Unicode nor Windows-1252", "Save it as UTF-8.", path, 1)
 
 
 def refuse_students_tests(source: SchemeFile, submissions: Path) -> None:

@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec import inspect as types
 
 from grader.core.errors import InputError, suggest
-from grader.core.values.decoding import decode_text
+from grader.core.values.decoding import decode_text, is_in_other_code_page
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
@@ -85,6 +85,8 @@ def _read(path: Path) -> str:
     if len(data) > MAX_BYTES:
         cause = f"it is larger than the limit of {MAX_BYTES:,} bytes"
         raise InputError(cause, "Move long lists of cases to the support file.", path, 1)
+    if is_in_other_code_page(data):
+        raise InputError("it is neither Unicode nor Windows-1252", "Save it as UTF-8.", path, 1)
     # Text pasted from a web page is often indented with no-break spaces.
     indent = re.compile("^[ \xa0]*(-\xa0)?(\\w+:\xa0)?", re.MULTILINE)
     return indent.sub(lambda match: match[0].replace("\xa0", " "), decode_text(data))

@@ -81,7 +81,7 @@ def test_workbooks_that_are_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("comment", "encoding"),
-    [("Błąd w pętli", "cp1250"), ("做得很好", "gbk"), ("Größe", "mac_roman")],
+    [("Błąd w pętli", "cp1250"), ("Größe", "mac_roman")],
 )
 def test_a_code_page_is_named_and_can_be_stated(term, comment, encoding):
     term.hand_in("1/lab.py")
@@ -91,6 +91,19 @@ def test_a_code_page_is_named_and_can_be_stated(term, comment, encoding):
     assert "not Unicode" not in term.grade("--roster", "roster.csv", "--encoding", encoding)
     assert (term.results["1"].name, term.results["1"].comments) == ("Łucja Wąs", (comment,))
     assert "cp1250" in term.grade("--encoding", "polish", status=2)
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"), [("做得很好", "gbk"), ("Иванов", "cp1251"), ("すずき", "cp932")]
+)
+def test_a_table_in_another_script_needs_its_encoding(term, words, encoding):
+    term.hand_in("1/lab.py")
+    term.grade()
+    term.write("marks/adjustments.csv", f"id,comment\n1,{words}\n".encode(encoding))
+    assert "--encoding" in term.grade(status=2)
+    term.write("roster.csv", f"ID,Name\n1,{words}\n".encode(encoding))
+    term.grade("--roster", "roster.csv", "--encoding", encoding)
+    assert (term.results["1"].name, term.results["1"].comments) == (words, (words,))
 
 
 def test_feedback_that_a_code_page_lacks_is_not_lost(term):

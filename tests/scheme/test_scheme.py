@@ -122,6 +122,12 @@ def test_any_way_of_saving_works(encoding, tmp_path):
     assert load_scheme(tmp_path / "b.yaml").scheme == load_scheme(tmp_path / "a.yaml").scheme
 
 
+def test_a_scheme_in_another_code_page_is_refused(tmp_path):
+    write(tmp_path, FILES | {"s.yaml": GOOD.replace("Café", "Задача").encode("cp1251", "replace")})
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        load_scheme(tmp_path / "s.yaml")
+
+
 def test_yaml_makes_no_guesses(tmp_path):
     text = GOOD.replace("id: one", "id: 1.10").replace("Café", "no")
     write(

@@ -19,7 +19,7 @@ from grader.sandbox.interpreter import site_folders
 from grader.scheme.model import Check
 from grader.scheme.staff_reads import is_staff
 
-FOR_CHECKING = "charset-normalizer click jinja2 msgspec psutil pygments pyyaml".split()
+FOR_CHECKING = "click jinja2 msgspec psutil pygments pyyaml".split()
 """The distributions that `grader check` itself imports."""
 _DEPENDS_ON_PLATFORM = re.compile(r"sys_platform|platform_|os_name")
 

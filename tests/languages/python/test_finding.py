@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.core.errors import GraderError
+from grader.core.errors import GraderError, InputError
 from grader.languages.base import Assignment, NothingToMark
 from grader.languages.python.loading.discovery import find_main
 from grader.scheme.model import Scheme
@@ -78,6 +78,22 @@ def lab(course):
 def test_the_work_is_found(lab, files, flagged):
     result = lab.mark(files)
     assert (result.score, bool(result.flags)) == (1, flagged)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding", "stray"),
+    [("Привет", "cp1251", b""), ("こんにちは", "cp932", b""), ("café", "utf-8", b"# it\x92s")],
+)
+def test_text_that_is_misread_costs_no_marks(course, word, encoding, stray):
+    right, check = f"def greet(): return '{word}'\n", "- {id: a, marks: 1, examples: [greet()]}"
+    saved = right.encode(encoding) + stray
+    lab = course(right, check)
+    result = lab.mark({"lab.py": saved})
+    assert (result.status, "Save it as UTF-8" in result.reason) == ("not_graded", True)
+    in_a_comment = b"# " + saved + f"\ndef greet(): return {word!a}".encode()
+    assert lab.mark({"lab.py": in_a_comment}).score == 1
+    with pytest.raises(InputError, match="neither Unicode"):
+        course(saved, check)
 
 
 @pytest.mark.parametrize(
