@@ -1,33 +1,34 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 .PHONY: demo test test-all test-quick test-windows lint benchmark
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/grader demo --out reports
 
-test: .venv/installed
+test: $(VENV)/installed
 	$(BIN)/pytest -n auto --dist worksteal -m "not thorough"
 
-test-all: .venv/installed
+test-all: $(VENV)/installed
 	$(BIN)/pytest -n auto --dist worksteal
 
-test-quick: .venv/installed
+test-quick: $(VENV)/installed
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
-test-windows: .venv/installed
+test-windows: $(VENV)/installed
 	tests/commands/under_wine.sh
 
-benchmark: .venv/installed
+benchmark: $(VENV)/installed
 	$(BIN)/python benchmarks/run.py
 
-lint: .venv/installed
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	$(BIN)/python -m compileall -q grader  # Workers write no bytecode of their own.
 	touch $@
