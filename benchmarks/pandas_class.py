@@ -14,7 +14,7 @@ import workload
 from run import JOBS, peak_memory, report
 
 from grader.checks.context import Context
-from grader.languages.python import program
+from grader.languages.python import build as program
 from grader.marking.intake.disk import read_path
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme

@@ -20,7 +20,7 @@ from xml.etree import ElementTree
 from grader.checks.context import Context
 from grader.core.errors import InputError
 from grader.core.results.model import CheckResult
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from grader.core.errors import GraderError
-from grader.languages.base import Assignment, Submission
+from grader.languages.api import Assignment, Submission
 from grader.languages.scala import jvm
 from grader.languages.scala.language import Scala
 from grader.languages.scala.toolchain import VARIABLE, find_toolchain

@@ -15,7 +15,7 @@ import pytest
 
 from grader.checks.context import Context
 from grader.core.results.storage import to_json
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import make_plan

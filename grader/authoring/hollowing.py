@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from grader.authoring.audit.tested_calls import tested_calls
-from grader.checks.calls.judge import Judge
-from grader.checks.calls.replay import replay, request_for, start_worker
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
-from grader.checks.plan import PlannedCheck
-from grader.checks.run import run_code
+from grader.checks.planned import PlannedCheck
+from grader.checks.programs.plan import PlannedRuns
+from grader.checks.scripted.plan import PlannedScript
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.errors import InputError
-from grader.languages.base import Program
 from grader.planning.hollow_copies import FunctionName, Hollow, HollowCopies
 from grader.planning.proof import copies_by_check, hollow_checks
 from grader.scheme.file import SchemeFile
@@ -59,7 +59,7 @@ def hollowing_of(source: SchemeFile, whole: Context, seconds: Mapping[str, float
 def _idle_tests(check: PlannedCheck, copies: HollowCopies) -> list[str]:
     idle: list[str] = []
     for hollow in copies.copies_for(check):
-        passed = copies.run(check, hollow, _passed_tests) or []
+        passed = copies.run(check, hollow, kind_of(check.spec).passed_parts) or []
         passed = [test for test in passed if test not in idle]
         idle += _reaching(check, passed, copies, hollow)
     return idle
@@ -78,7 +78,11 @@ def _if_unnoticed(
         own = copies[check.spec.id]
         if own.passes(check, hollow._replace(tripwire=True)):
             continue
-        passed = [] if check.cases else own.run(check, hollow, _passed_tests) or []
+        passed = (
+            []
+            if isinstance(check, PlannedCases)
+            else own.run(check, hollow, kind_of(check.spec).passed_parts) or []
+        )
         tests += list(_reaching(check, passed, own, hollow)) or [check.spec.id]
         if not check.spec.allow_hollow and function.name in _called_by(check, own.context):
             is_marked = True
@@ -87,30 +91,9 @@ def _if_unnoticed(
 
 def _called_by(check: PlannedCheck, context: Context) -> frozenset[str]:
     """Names the functions and methods that the check calls itself."""
-    if check.cases:
+    if isinstance(check, PlannedCases):
         return check.marked
     return frozenset(call.name.rstrip(".") for call in tested_calls(check, context))
-
-
-def _passed_tests(check: PlannedCheck, program: Program, context: Context) -> list[str]:
-    """Names the tests, examples or runs that the program passes. Generated cases have no names."""
-    spec = check.spec
-    if check.suite:
-        return [test.id for test in run_code(check, program, context).tests if not test.failure]
-    if spec.pytest:
-        from grader.checks.scripted.runner import run_once
-
-        (test,) = kind_of(spec).tests
-        run = run_once(*test, replace(check, spec=replace(spec, partial=True)), program, context)
-        return sorted(f"{test.file}::{node.partition('::')[2]}" for node in run.passed)
-    if spec.compare:
-        return []
-    names = spec.examples or [f"run {index + 1}" for index in range(len(check.cases))]
-    judge, calls = Judge(spec, context), [case.call for case in check.cases]
-    with start_worker(program, check) as worker:
-        outcomes = replay(worker, request_for(spec, calls), len(calls))
-        rows = zip(names, check.cases, outcomes, strict=False)
-        return [name for name, case, outcome in rows if judge.is_right(case, outcome)]
 
 
 def _reaching(
@@ -120,13 +103,13 @@ def _reaching(
     if not tests:
         return
     tripwire = hollow._replace(tripwire=True)
-    if check.suite:
+    if isinstance(check, PlannedSuite):
         # Each test that reaches the tripwire costs a process, so the others are left out.
         unharmed = copies.passed_among(check, tests, tripwire)
         yield from (test for test in tests if test not in unharmed)
-    elif check.spec.pytest:
+    elif isinstance(check, PlannedScript):
         for test in tests:
             if not copies.passes(replace(check, spec=replace(check.spec, pytest=test)), tripwire):
                 yield test
-    elif check.spec.runs_program or not copies.passes(check, tripwire):
+    elif isinstance(check, PlannedRuns) or not copies.passes(check, tripwire):
         yield from tests

@@ -7,29 +7,20 @@ from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.checks.plan import Case, Plan
+from grader.checks.cases.plan import Case
+from grader.checks.plan import Plan
 from grader.core.notebook_file import is_notebook
 from grader.core.results.model import Repair
-from grader.languages.base import Assignment, Program, Submission
-from grader.languages.protocol.worker import Reply
-from grader.languages.registry import PYTHON
-from grader.sandbox.process import Stopped
+from grader.languages.api import Assignment, Build, Submission
+from grader.languages.registry import language_of_scheme
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.answer_files import answer_files
 from grader.scheme.staff_code import load_module
 from grader.scheme.staff_notebook import load_notebook
 
-_Failing = tuple[Case, Reply | Stopped]
-
-
-class Batch(Struct, frozen=True):
-    """What is worked out from a check's cases once, for the whole class."""
-
-    request: bytes
-    functions: tuple[str, ...]
+_Failing = tuple[Case, Any]
 
 
 class Context:
@@ -44,13 +35,12 @@ class Context:
         self.plan, self.folder, self.sandbox = plan, folder.resolve(), sandbox
         self.explain_fully = explain_fully
         self.has_reference = self.reference_path.is_file()
-        self.repairs_in_checks: WeakKeyDictionary[Program, list[Repair]] = WeakKeyDictionary()
+        self.repairs_in_checks: WeakKeyDictionary[Build, list[Repair]] = WeakKeyDictionary()
         """Those that only a right answer makes into repairs, so a program cannot list them."""
-        self.batches: dict[str, Batch] = {}
-        self.failing_cases: WeakKeyDictionary[Program, dict[str, _Failing]] = WeakKeyDictionary()
+        self.failing_cases: WeakKeyDictionary[Build, dict[str, _Failing]] = WeakKeyDictionary()
         """The one that each failed check's explanation is about, and its outcome, by id."""
         self.prepared: dict[object, Any] = {}
-        """What the search for a fix works out once, for the whole class."""
+        """What shrinking and the search for a fix work out once, for the whole class."""
 
     @cached_property
     def unexplained(self) -> "Context":
@@ -66,7 +56,7 @@ class Context:
     @cached_property
     def assignment(self) -> Assignment:
         plan = self.plan
-        whole = any(check.spec.runs_program for check in plan.checks)
+        whole = plan.scheme.runs_program
         return Assignment(
             plan.scheme,
             self.folder,
@@ -85,9 +75,9 @@ class Context:
         return load_module(self.folder / name, self.folder) if name else None
 
     @cached_property
-    def reference(self) -> Program:
-        """Prepares the reference for the sandbox, where it has the students' own limits."""
-        return self.staff_program(self.reference_path)
+    def reference(self) -> Build:
+        """Builds the reference for the sandbox, where it has the students' own limits."""
+        return self.staff_build(self.reference_path)
 
     def reference_module(self) -> ModuleType:
         """Loads a fresh copy of the reference in this process, for its type hints and for tests."""
@@ -101,7 +91,8 @@ class Context:
         files = answer_files(path, self.plan.scheme, self.folder)
         return Submission(path.stem, {name: each.read_bytes() for name, each in files.items()})
 
-    def staff_program(self, path: Path) -> Program:
+    def staff_build(self, path: Path) -> Build:
         scheme = replace(self.plan.scheme, repairs=True)
         assignment = dataclasses.replace(self.assignment, scheme=scheme, starter="")
-        return PYTHON.prepare(self.staff_submission(path), assignment, self.sandbox)
+        language = language_of_scheme(scheme)
+        return language.build(self.staff_submission(path), assignment, self.sandbox)

@@ -1,39 +1,42 @@
 """One check of any kind, from a verdict to a mark."""
 
+import re
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 
 from msgspec.structs import replace
 
-from grader.checks import no_screen
 from grader.checks.context import Context
-from grader.checks.former_groups import former_groups
 from grader.checks.kinds import kind_of
-from grader.checks.named_cells import lost_cell_note
-from grader.checks.out_of_reach import out_of_reach_note
-from grader.checks.plan import PlannedCheck
+from grader.checks.migrations import former_groups
+from grader.checks.planned import PlannedCheck
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.core.results.groups import group_id_from_wording
 from grader.core.results.model import CheckResult, CheckStatus, Failure, tidy
 from grader.core.values.text import printable
-from grader.languages.base import Program
-from grader.languages.cells import InCells
-from grader.scheme.model import Check
+from grader.languages.api import Build
+from grader.scheme.checks import Check
 
 _HUNDREDTH = Decimal("0.01")
+_NEEDS_SCREEN = (
+    "the work seems to need a window, and marking has no screen. Consider marking it by hand."
+)
+# With no number, it is an error that the work raised itself.
+_REFUSED = re.compile(r"PermissionError: \[Errno \d+\]")
+_DOTFILE = re.compile(r"FileNotFoundError: \[Errno \d+\].*['/]\.\w")
 
 
-def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckResult:
+def run_check(check: PlannedCheck, build: Build, context: Context) -> CheckResult:
     """Runs the check, applies its source rules, and gives its mark."""
     spec = check.spec
-    verdict = run_code(check, program, context)
+    verdict = run_code(check, build, context)
     score = partial_credit(spec, verdict)
     failure, fingerprint = verdict.failure, verdict.fingerprint
     functions = [spec.function] if spec.function else verdict.functions
-    broken, doubts = apply_rules(check, functions, program)
-    if failure and (screenless := no_screen.for_want_of_a_screen(failure, program)):
-        failure, doubts = screenless, [*doubts, f"{spec.id}: {no_screen.FLAG}"]
+    broken, doubts = apply_rules(check, functions, build)
+    if failure and (screenless := build.explain_missing_display(failure)):
+        failure, doubts = screenless, [*doubts, f"{spec.id}: {_NEEDS_SCREEN}"]
     if broken:
         if failure is None or score or verdict.tests:
             failure, fingerprint = replace(broken, variant=broken.mistake), fingerprint or "rule"
@@ -45,10 +48,10 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     if failure is None:
         result = outcome_of(spec, "passed", "", spec.marks)
     else:
-        notes = [lost_cell_note(spec, program), out_of_reach_note(failure)]
+        notes = [_lost_cell_note(check.options.cell, build), _out_of_reach_note(failure)]
         result = failed(spec, failure, score, " ".join(filter(None, notes)))
         # One failure stands for a whole suite, and staff should hear of the others too.
-        notes += [out_of_reach_note(each.failure) for each in verdict.tests if each.failure]
+        notes += [_out_of_reach_note(each.failure) for each in verdict.tests if each.failure]
         doubts = [*doubts, *(f"{spec.id}: {note}" for note in dict.fromkeys(notes) if note)]
     if verdict.fingerprint:
         result = replace(result, former_groups=former_groups(spec.id, verdict, failure))
@@ -62,19 +65,37 @@ def run_check(check: PlannedCheck, program: Program, context: Context) -> CheckR
     )
 
 
-def run_code(check: PlannedCheck, program: Program, context: Context) -> Verdict:
+def run_code(check: PlannedCheck, build: Build, context: Context) -> Verdict:
     """Runs the check without its source rules."""
-    kind, cell = kind_of(check.spec), check.spec.cell
-    verdict = kind.run(check, program, context)
-    if not (verdict.failure and cell and isinstance(program, InCells)):
-        return verdict
+    kind, cell = kind_of(check.spec), check.options.cell
+    verdict = kind.run(check, build, context)
     # The student may have finished the answer in cells of their own.
-    if longer := program.with_added_cells(cell):
-        later = kind.run(check, longer, context)
+    if verdict.failure and cell and build.has_added_cells(cell):
+        longer = replace(check, options=replace(check.options, added_cells=True))
+        later = kind.run(longer, build, context)
         if later.passed > verdict.passed:
             flag = f"{check.spec.id}: marked after the cells that follow on from `{cell}`."
             return replace(later, flags=(*later.flags, flag))
     return verdict
+
+
+def _lost_cell_note(cell: str | None, build: Build) -> str:
+    """Says that the whole notebook was run, since a later cell may be what spoilt the answer."""
+    if not cell or not build.lacks_cell(cell):
+        return ""
+    return f"The notebook has no cell called `{cell}`, so it was checked after its last cell."
+
+
+def _out_of_reach_note(failure: Failure) -> str:
+    """Says so if a failure may come of something that the work has at home, and not here."""
+    if _REFUSED.match(failure.raised):
+        return (
+            "Marking may have refused something that works elsewhere: code cannot use files "
+            "outside its own folder, other processes, `multiprocessing` or the network."
+        )
+    if _DOTFILE.match(failure.raised):
+        return "Files and folders whose names start with a dot are left out of marking."
+    return ""
 
 
 def partial_credit(spec: Check, verdict: Verdict) -> Decimal:

@@ -1,7 +1,7 @@
 """Marks one person's work against a bundle or a scheme."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -12,24 +12,24 @@ from msgspec.structs import replace
 from grader.authoring.bundle.format import CODE, MANIFEST, is_bundle, read_bundle
 from grader.checks.context import Context
 from grader.checks.plan import Plan
+from grader.checks.suites.plan import PlannedSuite
 from grader.commands.find_work import Finder, LocalSubmission, is_other_language, shown
 from grader.core.errors import InputError, suggest
-from grader.core.results.model import SubmissionResult, total
-from grader.languages.base import Submission
+from grader.core.results.model import total
+from grader.languages.api import Submission
 from grader.languages.sources import is_untouched
 from grader.marking.marker import class_results, mark
 from grader.planning.load import load_scheme
 from grader.planning.staff_files import private_paths
 from grader.reports.checked import Checked, NotTried, by_people
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.model import Check
+from grader.scheme.checks import Check
 
 
 class Checker(Struct, frozen=True):
     context: Context
     finder: Finder
     not_tried: tuple[NotTried, ...]
-    mark: Callable[[Submission, Context], SubmissionResult]
 
     @property
     def marks(self) -> Decimal:
@@ -38,7 +38,7 @@ class Checker(Struct, frozen=True):
     def check(self, work: LocalSubmission, pass_mark: Decimal | None = None) -> Checked:
         context = self.context
         submission = self._python(work) if self.finder.bundle else work.submission
-        result = self.mark(submission, context)
+        result = mark(submission, context)
         results = class_results(context.plan, context.sandbox.isolation, [result])
         paths = work.paths(result.sources)
         sources = result.sources.values()
@@ -94,12 +94,12 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
         )
         confined = sandbox.isolation.tier == "full"
         finder = Finder(context.assignment, confined, ours, folder, _tested(plan))
-        yield Checker(context, finder, (*left_out, *bundle.not_tried), mark)
+        yield Checker(context, finder, (*left_out, *bundle.not_tried))
 
 
 @contextmanager
 def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
-    from grader.marking.regrade.user_cache import KeptAnswers, plans_folder  # No bundle has this.
+    from grader.marking.regrade.user_cache import kept_plan, plans_folder
 
     def planned() -> Plan:
         from grader.planning.make_plan import make_plan
@@ -110,8 +110,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
     chosen, private = _chosen(source.scheme.checks, only), private_paths(source)
     with Sandbox([*private, plans_folder()]) as sandbox:
         sandbox.warm_up()
-        kept = KeptAnswers(source, sorted(chosen) if only else [])
-        whole = kept.plan(sandbox.isolation, planned)
+        whole = kept_plan(source, sorted(chosen) if only else [], sandbox.isolation, planned)
         plan, left_out = _narrowed(whole, chosen)
         context = Context(plan, source.folder, sandbox)
         context.assignment = Context(whole, source.folder, sandbox).assignment
@@ -119,11 +118,11 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
         confined = sandbox.isolation.tier == "full"
         finder = Finder(context.assignment, confined, ours, tested=_tested(plan))
-        yield Checker(context, finder, (*left_out, *by_people(source.scheme)), kept.mark)
+        yield Checker(context, finder, (*left_out, *by_people(source.scheme)))
 
 
 def _tested(plan: Plan) -> frozenset[str]:
-    suites = [check.suite for check in plan.checks if check.suite]
+    suites = [check.suite for check in plan.checks_of(PlannedSuite)]
     imported = {Path(name).stem for suite in suites for name in suite.other_modules}
     return frozenset(imported.union(*(Path(file).with_suffix("").parts for file in plan.files)))
 

@@ -107,11 +107,11 @@ def _given(options: Options) -> list[Mapping[str, str]]:
 def _given_by_scheme(marks: Path) -> dict[str, str]:
     """Takes the starter and provided files from the last plan. Without it, rarity must do."""
     from grader.marking.regrade.cache import CACHE, open_cache
-    from grader.marking.regrade.saved_plan import last_plan
+    from grader.marking.regrade.saved_plan import last_handed_out
 
     if (marks / STATE / CACHE).exists():
         with suppress(GraderError), open_cache(marks / STATE / CACHE) as cache:
-            if plan := last_plan(cache):
+            if plan := last_handed_out(cache):
                 return code_in(plan.provided) | {f"starter/{plan.scheme.file}": plan.starter}
     return {}
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from grader.core.errors import GraderError, InputError
 from grader.core.values.decoding import decode_text
 from grader.core.values.text import printable
-from grader.languages.base import Assignment, Language, NothingToMark, Submission
+from grader.languages.api import Assignment, Language, NothingToMark, Submission
 from grader.languages.python.loading.discovery import (
     LAUNCHER_MARK,
     find_main,

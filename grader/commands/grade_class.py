@@ -285,7 +285,7 @@ def _with_basis(course: Results, plan: Plan, keys: CacheKeys) -> Results:
     """Adds what an appeal needs: the limits that were enforced, and what the marks depend on."""
     checks = []
     for check in plan.checks:
-        limits = {name: float(value) for name, value in asdict(check.bounds).items() if value}
+        limits = {name: float(value) for name, value in asdict(check.limits).items() if value}
         checks.append(replace(check.info, limits=limits, basis=keys.of_check(check)))
     return replace(course, checks=tuple(checks), files=keys.files)
 

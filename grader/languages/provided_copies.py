@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from posixpath import basename
 
-from grader.languages.base import Assignment
+from grader.languages.api import Assignment
 from grader.scheme.hand_in import is_handed_in
 from grader.scheme.project import project_files
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from grader.core.errors import GraderError
 from grader.core.notebook_file import NotANotebook, is_notebook
 from grader.core.results.model import Repair
-from grader.languages.base import Assignment
+from grader.languages.api import Assignment
 from grader.notebooks.script import script_of
 
 MAX_CHARACTERS = 500_000

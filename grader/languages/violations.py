@@ -1,8 +1,8 @@
 """The words for a broken rule, which are the same in every language."""
 
 from grader.core.results.model import Place
-from grader.languages.base import Violation
-from grader.scheme.model import NAMED_RULES, PROGRAM
+from grader.languages.capabilities.rules import Violation
+from grader.scheme.checks import NAMED_RULES, PROGRAM
 
 
 def forbidden(function: str, helper: str, what: str, place: Place, rule: str) -> Violation:

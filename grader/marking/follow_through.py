@@ -8,27 +8,28 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
 from grader.checks.programs.pauses import carry_over_pause
 from grader.checks.run import outcome_of, partial_credit, run_code
 from grader.checks.source_rules import apply_rules
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.verdict import Verdict
 from grader.core.errors import GraderError
 from grader.core.results.model import CheckResult, tidy
 from grader.core.values.text import printable
-from grader.languages.base import NothingToMark, Program, Submission
-from grader.languages.lending import CannotLend, Lender, Loan
-from grader.languages.python.observable import ObservableProgram
-from grader.languages.registry import language_of
-from grader.scheme.model import PROGRAM, Check
+from grader.languages.api import Build, NothingToMark
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.lending import CannotLend, Lender, Loan
+from grader.languages.capabilities.rules import Rules
+from grader.scheme.checks import PROGRAM, Check
 
 
 def with_follow_through(
     result: CheckResult,
     check: PlannedCheck,
-    submission: Submission,
-    program: Program,
+    build: Build,
     context: Context,
 ) -> CheckResult:
     """Returns the result, with a higher mark if the check earns one once its helpers are right."""
@@ -38,10 +39,10 @@ def with_follow_through(
     if not context.has_reference:
         is_missing = failure.cause == "missing"
         return result if is_missing else replace(result, may_follow_through=spec.follow_through)
-    if _plainly_breaks_a_rule(check, program):
+    if _plainly_breaks_a_rule(check, build):
         return result
     try:
-        best = _tried_with(spec.follow_through, result, check, submission, program, context)
+        best = _tried_with(spec.follow_through, result, check, build, context)
     except CannotLend as error:
         # That is our failure, so the mark without them cannot stand.
         cause = f"follow-through marks may be due, and could not be tried: {error}"
@@ -50,7 +51,7 @@ def with_follow_through(
     for helper in best.followed_through:
         if others := tuple(each for each in best.followed_through if each != helper):
             with suppress(CannotLend):
-                fewer = _tried_with(others, result, check, submission, program, context)
+                fewer = _tried_with(others, result, check, build, context)
                 best = fewer if fewer.score >= best.score else best
     return best
 
@@ -59,8 +60,7 @@ def _tried_with(
     helpers: tuple[str, ...],
     result: CheckResult,
     check: PlannedCheck,
-    submission: Submission,
-    program: Program,
+    build: Build,
     context: Context,
 ) -> CheckResult:
     """Runs the check with these helpers lent, and returns `result` unless that earns more."""
@@ -68,11 +68,12 @@ def _tried_with(
     assert failure
     try:
         with ExitStack() as workers:
-            second, lent = _lend(helpers, check, submission, program, context, workers)
+            loan = Loan(context.reference, helpers, check.marked, workers)
+            second, lent = require(build, Lender).borrow(loan)
             if not lent:
                 return result
             verdict = run_code(check, second, context.unexplained)
-            verdict = _without_unearned(verdict, lent, result, check, program, context)
+            verdict = _without_unearned(verdict, lent, result, check, build, context)
     except NothingToMark:
         return result
     score = partial_credit(spec, verdict) if verdict.failure else spec.marks
@@ -80,12 +81,12 @@ def _tried_with(
     if (verdict.failure and score <= result.score) or set(verdict.functions) & set(lent):
         return result
     # The rules are about the student's own source, helpers and all, if that can be read.
-    inspected = second if failure.error_type == "CompileError" else program
+    inspected = second if failure.error_type == "CompileError" else build
     functions = [spec.function] if spec.function else verdict.functions
     broken, doubts = apply_rules(check, functions, inspected)
     if broken:
         return result
-    carry_over_pause(second, program, context)
+    carry_over_pause(second, build, context)
     flags = dict.fromkeys([*result.flags, *(printable(each, 300) for each in doubts)])
     return replace(_raised(result, spec, verdict, score), followed_through=lent, flags=tuple(flags))
 
@@ -95,14 +96,14 @@ def _without_unearned(
     lent: tuple[str, ...],
     first: CheckResult,
     check: PlannedCheck,
-    program: Program,
+    build: Build,
     context: Context,
 ) -> Verdict:
     """Fails again each test that a helper passes just by being there, as for its docstring.
 
     Such a test calls none of the work's functions, and passes even with a helper that raises.
     """
-    if not check.suite:
+    if not isinstance(check, PlannedSuite):
         return verdict
     idle = {printable(test.id) for test in check.suite.tests if set(test.functions) <= {PROGRAM}}
     gained = {test.id for test in verdict.tests if test.id in idle and not test.failure}
@@ -110,51 +111,27 @@ def _without_unearned(
     if not doubtful:
         return verdict
     from grader.checks.suites.scoring import with_failures
-    from grader.languages.python.edits.lending import lend, with_helpers_broken
 
-    reference = context.reference
-    assert isinstance(program, ObservableProgram) and isinstance(reference, ObservableProgram)
-    broken, _ = lend(program, with_helpers_broken(reference, lent), lent, check.marked)
-    tests = run_code(check, broken, context.unexplained).tests
+    with ExitStack() as workers:
+        loan = Loan(context.reference, lent, check.marked, workers, broken=True)
+        tests = run_code(check, require(build, Lender).borrow(loan)[0], context.unexplained).tests
     passed = {test.id for test in tests if not test.failure}
     unearned = [test for test in doubtful if test.id in passed]
     return with_failures(verdict, unearned) if unearned else verdict
 
 
-def _plainly_breaks_a_rule(check: PlannedCheck, program: Program) -> bool:
+def _plainly_breaks_a_rule(check: PlannedCheck, build: Build) -> bool:
     """Tells whether a second run can be spared, since it could earn nothing."""
     spec = check.spec
-    if not (check.cases and (spec.forbid or spec.require)):
+    if not (isinstance(check, PlannedCases) and (spec.forbid or spec.require)):
         return False
     functions = [spec.function] if spec.function else sorted(check.marked)
     found = (
-        each for name in functions for each in program.inspect(name, spec.forbid, spec.require)
+        each
+        for name in functions
+        for each in require(build, Rules).inspect(name, spec.forbid, spec.require)
     )
     return any(each.certain for each in found)
-
-
-def _lend(
-    helpers: tuple[str, ...],
-    check: PlannedCheck,
-    submission: Submission,
-    program: Program,
-    context: Context,
-    workers: ExitStack,
-) -> tuple[Program, tuple[str, ...]]:
-    language = language_of(submission, context.assignment)
-    if not isinstance(language, Lender):
-        raise CannotLend(f"no helper can be lent in {language.name}")
-    loan = Loan(
-        helpers=helpers,
-        marked=check.marked,
-        submission=submission,
-        program=program,
-        reference=context.reference,
-        assignment=context.assignment,
-        sandbox=context.sandbox,
-        workers=workers,
-    )
-    return language.lend(loan)
 
 
 def _raised(result: CheckResult, spec: Check, verdict: Verdict, score: Decimal) -> CheckResult:

@@ -4,29 +4,29 @@ from collections.abc import Callable
 
 from grader.checks.context import Context
 from grader.core.results.model import SubmissionResult
-from grader.languages.protocol.worker import mishap_behind
+from grader.languages.protocol.worker import host_fault_behind
 
 
-def without_machine_trouble(
+def retry_on_host_failure(
     mark: Callable[[], SubmissionResult], context: Context
 ) -> SubmissionResult:
     """Marks the work, twice if need be. Raises `GraderError` if the machine may be to blame."""
     sandbox = context.sandbox
-    known_mishaps = len(sandbox.mishaps)
+    known_faults = len(sandbox.host_faults)
     result = mark()
     if not _lost_anything(result):
         return result
-    while_loading = (mishap_behind(each.error_type, each.problem) for each in result.repairs)
-    if len(sandbox.mishaps) > known_mishaps or any(while_loading):
+    while_loading = (host_fault_behind(each.error_type, each.problem) for each in result.repairs)
+    if len(sandbox.host_faults) > known_faults or any(while_loading):
         # An accident from outside does not come twice, and the code's own does.
-        known_mishaps = len(sandbox.mishaps)
+        known_faults = len(sandbox.host_faults)
         result = mark()
         if not _lost_anything(result):
             return result
-        sandbox.rule_out_machine(known_mishaps)
+        sandbox.rule_out_machine(known_faults)
     # The code may have caught the error that a full disk gave it.
-    for bounds in {check.bounds for check in context.plan.checks}:
-        sandbox.require_room(bounds)
+    for limits in {check.limits for check in context.plan.checks}:
+        sandbox.require_room(limits)
     return result
 
 

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from grader import __version__
 from grader.checks.context import Context
-from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.checks.plan import KnownMistake, Plan
+from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import failed, outcome_of, run_check, skipped_for
 from grader.core.errors import GraderError
@@ -19,6 +20,7 @@ from grader.core.results.model import (
     CheckResult,
     CriterionInfo,
     Failure,
+    Place,
     Repair,
     Results,
     SubmissionResult,
@@ -26,13 +28,12 @@ from grader.core.results.model import (
     total,
 )
 from grader.core.values.text import printable
-from grader.languages.base import Language, NothingToMark, Program, Submission
-from grader.languages.cells import cell_edges
-from grader.languages.python.observable import ObservableProgram
+from grader.languages.api import Build, Language, NothingToMark, Submission
+from grader.languages.python.build import PythonBuild
 from grader.languages.registry import language_of
-from grader.marking.chance import with_luck_flagged
+from grader.marking.chance import flag_flaky_result
 from grader.marking.follow_through import with_follow_through
-from grader.marking.machine_trouble import without_machine_trouble
+from grader.marking.machine_trouble import retry_on_host_failure
 from grader.marking.project import merged
 from grader.marking.unread_files import garbled_work, unread_work
 from grader.marking.unstorable_files import unstorable_work, without_unstorable
@@ -56,7 +57,7 @@ def mark(submission: Submission, context: Context) -> SubmissionResult:
             raise GraderError(submission.problem)
         language = language_of(submission, context.assignment)
         storable, needed = without_unstorable(submission, language, context.assignment)
-        result = without_machine_trouble(partial(_mark, language, storable, context), context)
+        result = retry_on_host_failure(partial(_mark, language, storable, context), context)
         if cause := unstorable_work(needed, result) or garbled_work(submission, result, language):
             raise GraderError(cause)
         if submission.unread and (cause := unread_work(submission, result, context.assignment)):
@@ -103,7 +104,7 @@ def _mark_in(
     if context.plan.files:
         return _mark_project(language, submission, context, kept)
     try:
-        program = language.prepare(submission, context.assignment, context.sandbox)
+        build = language.build(submission, context.assignment, context.sandbox)
     except NothingToMark as nothing:
         checks = [_nothing_to_mark(check, nothing) for check in context.plan.checks]
         return assemble(submission.id, checks, context)
@@ -111,15 +112,28 @@ def _mark_in(
     checks = []
     for check in context.plan.checks:
         saved = known.get(check.spec.id)
-        checks.append(_mark_check(check, checks, submission, program, context, saved))
-    repairs = [*program.repairs, *context.repairs_in_checks.pop(program, ())]
+        checks.append(_mark_check(check, checks, build, context, saved))
+    repairs = [*build.repairs, *context.repairs_in_checks.pop(build, ())]
     locates = context.plan.scheme.locate and context.explain_fully
-    if locates and isinstance(program, ObservableProgram) and any(c.failure for c in checks):
+    if locates and isinstance(build, PythonBuild) and any(c.failure for c in checks):
         from grader.marking.locating.pointing import with_pointers
 
-        checks = with_pointers(checks, known.keys(), program, context)
-    result = assemble(submission.id, checks, context, repairs, dict(program.sources))
-    return replace(result, flags=(*result.flags, *program.flags), cell_edges=cell_edges(program))
+        checks = with_pointers(checks, known.keys(), build, context)
+    result = assemble(submission.id, checks, context, repairs, dict(build.sources))
+    return replace(result, flags=(*result.flags, *build.flags), cell_edges=_cell_edges(build))
+
+
+def _cell_edges(build: Build) -> tuple[Place, ...]:
+    """Lists the lines of `sources` on which a cell begins, or that come just after one."""
+    edges = []
+    for file, text in build.sources.items() if build.has_notebook else ():
+        cell = 0
+        for line in range(1, text.count("\n") + 1):
+            place = build.place(file, line)
+            if place.cell != cell:
+                edges.append(place)
+            cell = place.cell
+    return tuple(edges)
 
 
 def _mark_project(
@@ -147,8 +161,7 @@ def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult
 def _mark_check(
     check: PlannedCheck,
     earlier: Sequence[CheckResult],
-    submission: Submission,
-    program: Program,
+    build: Build,
     context: Context,
     known: CheckResult | None,
 ) -> CheckResult:
@@ -159,8 +172,8 @@ def _mark_check(
         unnamed = replace(known, misconception="", hint=check.spec.hint)
         return unnamed if known.misconception else known
     try:
-        result = with_luck_flagged(run_check(check, program, context), check, program, context)
-        return with_follow_through(result, check, submission, program, context)
+        result = flag_flaky_result(run_check(check, build, context), check, build, context)
+        return with_follow_through(result, check, build, context)
     except NothingToMark as nothing:
         return _nothing_to_mark(check, nothing)
     except Exception as error:

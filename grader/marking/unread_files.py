@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from grader.core.results.model import SubmissionResult
 from grader.core.values.decoding import is_garbled_source
-from grader.languages.base import Assignment, Language, Submission
+from grader.languages.api import Assignment, Language, Submission
 from grader.languages.sources import is_untouched
 
 

@@ -4,7 +4,7 @@ import dataclasses
 from posixpath import basename
 
 from grader.core.results.model import SubmissionResult
-from grader.languages.base import Assignment, Language, Submission
+from grader.languages.api import Assignment, Language, Submission
 from grader.sandbox import file_names
 
 

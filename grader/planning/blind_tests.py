@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from grader.checks.plan import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.planning.hollow_copies import HollowCopies
 
 _MOST_NAMED = 5
@@ -20,14 +20,14 @@ class BlindTests(NamedTuple):
         return f"Work that does nothing earns {self.share:.0%} of `{check_id}`, from {names}."
 
 
-def blind_tests(check: PlannedCheck, copies: HollowCopies) -> BlindTests | None:
+def blind_tests(check: PlannedSuite, copies: HollowCopies) -> BlindTests | None:
     """Returns the tests that call the work, and pass whether it answers None or True.
 
     The second answer clears a sound test of a false one, such as `assertFalse(is_leap(1900))`.
     """
     suite = check.suite
     # Under `needs`, work must pass another check before it earns anything here.
-    if not suite or check.spec.needs or not (check.spec.partial or suite.is_weighted):
+    if check.spec.needs or not (check.spec.partial or suite.is_weighted):
         return None
     hollow = copies.copies_for(check)[0]
     verdict = copies.verdict(check, hollow)

@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import basename, dirname, join, normpath
 
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.kinds import kind_of
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import modules_of
 from grader.checks.suites.statements import words_in
 from grader.languages.python.analysis.scopes import FUNCTIONS
@@ -48,7 +50,7 @@ def check_hand_in(scheme: Scheme, at: Locations) -> None:
             if is_handed_in(name, scheme):
                 cause = f"{name} is under `hand_in`, so it cannot hold the course's tests"
                 advice = "Narrow `hand_in`, or give the course's tests another name."
-                raise at.error(("checks", index, kind.key), cause, advice)
+                raise at.error(("checks", index, check.key), cause, advice)
 
 
 def refuse_answers_left_to_the_course(source: SchemeFile, checks: Sequence[PlannedCheck]) -> None:
@@ -62,11 +64,12 @@ def refuse_answers_left_to_the_course(source: SchemeFile, checks: Sequence[Plann
     tested = []
     for check in checks:
         asked.update(check.spec.follow_through)
-        asked.update(case.call.function for case in check.cases)
+        if isinstance(check, PlannedCases):
+            asked.update(check.called)
         # Tests may well use a class of the course's, along with something of the student's.
         if own.isdisjoint(check.marked):
             asked.update(check.marked)
-            if check.suite and not check.marked:
+            if isinstance(check, PlannedSuite) and not check.marked:
                 tested.append(words_in(" ".join(modules_of(check.suite).values())))
     for name, path in modules.items():
         # A suite that never names the module can reach it only through the student's file.

@@ -13,10 +13,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.checks.plan import PlannedCheck
+from grader.checks.kinds import kind_of
+from grader.checks.planned import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.values.text import printable
 from grader.planning.observation import SeenCall, Value
 from grader.planning.survey import Survey
+from grader.scheme.checks import ExamplesCheck
 
 _TOKEN = re.compile(r"(?<![\w)\]])-?\d+(?:\.\d+)?(?!\w)|\w+")
 _NOT_VALUES = re.compile(r"\b(?:True|False|None)\b|\b\w+=(?!=)")
@@ -56,7 +59,7 @@ class HiddenCases:
         self.public_values = {value for call in shown for value in (*call.given, *call.returned)}
         shown_calls = {(call.function, call.given or call.returned) for call in shown}
         self.cases = [
-            HiddenCase(check.spec.id, call, bool(check.spec.inputs))
+            HiddenCase(check.spec.id, call, "inputs" in kind_of(check.spec).support_names)
             for check in hidden
             for call in survey.hidden.calls_of(check)
             if (call.function, call.given or call.returned) not in shown_calls
@@ -64,7 +67,8 @@ class HiddenCases:
         texts = [_joined(_tokens_of((*call.given, *call.returned))) for call in shown]
         self._known = "|".join([*texts, _joined(_tokens_in(task))])
         examples = {_squeezed(source) for check in public for source, _ in _doctests(check)}
-        examples |= {_squeezed(e.partition("==")[0]) for c in public for e in c.spec.examples}
+        written = (check.spec for check in public if isinstance(check.spec, ExamplesCheck))
+        examples |= {_squeezed(e.partition("==")[0]) for spec in written for e in spec.examples}
         self._doctests = {
             _squeezed(f">>>{source}{want}"): (check.spec.id, source.strip())
             for check in hidden
@@ -157,7 +161,7 @@ class HiddenCases:
 
 def _doctests(check: PlannedCheck) -> Iterator[tuple[str, str]]:
     """Yields the source and the expected output of each example, from docstrings and text files."""
-    if not check.suite:
+    if not isinstance(check, PlannedSuite):
         return
     texts = list(check.suite.docstrings.values())
     for name in {test.partition("::")[0] for test in check.suite.found}:

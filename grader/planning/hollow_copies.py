@@ -11,19 +11,23 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
+from grader.checks.programs.plan import PlannedRuns
 from grader.checks.run import run_code
+from grader.checks.scripted.plan import PlannedScript
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.verdict import Verdict
 from grader.core.errors import GraderError
 from grader.core.notebook_file import is_notebook
 from grader.core.values.decoding import read_python
-from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.api import Build, NothingToMark, Submission
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.edits.hollow import computes_variables, functions_of, hollowed
-from grader.languages.python.observable import ObservableProgram
 from grader.languages.registry import PYTHON
+from grader.scheme.checks import PROGRAM
 from grader.scheme.hand_in import TEST_FILE
-from grader.scheme.model import PROGRAM
 
 Result = TypeVar("Result")
 
@@ -54,9 +58,16 @@ class HollowCopies:
         self.context = context
         self._seconds = {name: 1 + 2 * taken for name, taken in seconds.items()}
         self._files = context.staff_submission(context.reference_path).files
-        reference = context.reference
-        assert isinstance(reference, ObservableProgram), "the reference is in Python"
-        self._cells = {m.file: m for m in reference.own_modules.values() if m.spans}
+        self._assignment, reference = context.assignment, context.reference
+        modules = reference.own_modules.values() if isinstance(reference, PythonBuild) else ()
+        if not modules:
+            # A reference that cannot be edited has a stand-in in Python, with the same names.
+            names = sorted({name for check in context.plan.checks for name in check.marked})
+            stub = "".join(f"def {name}(*args, **kwargs): return 1\n" for name in names)
+            self._files = {"hollow.py": stub.encode()}
+            scheme = replace(context.plan.scheme, file="hollow.py")
+            self._assignment = dataclasses.replace(context.assignment, scheme=scheme)
+        self._cells = {module.file: module for module in modules if module.spans}
         self._trees = {file: module.tree for file, module in self._cells.items()}
         for file, data in self._files.items():
             # Tests that students hand in stay whole, so that they fail the hollow work.
@@ -65,7 +76,7 @@ class HollowCopies:
                 # A module that lies beside the reference may never be imported.
                 with suppress(SyntaxError, ValueError):
                     self._trees[file] = ast.parse(read_python(data).text)
-        self._programs: dict[Hollow, Program] = {}
+        self._builds: dict[Hollow, Build] = {}
         self._verdicts: dict[tuple[str, Hollow], Verdict | None] = {}
 
     @cached_property
@@ -78,13 +89,13 @@ class HollowCopies:
 
     def copies_for(self, check: PlannedCheck) -> list[Hollow]:
         """Lists the wholly hollow copies that the check must fail."""
-        if check.cases:
+        if isinstance(check, PlannedCases):
             return [Hollow(top_level=True)]
-        if not (check.suite or check.spec.pytest):
+        if not isinstance(check, PlannedSuite | PlannedScript):
             return []  # Source rules alone call nothing.
         # Tests may use the reference's constants, and must not fail only for want of those.
         functions = {function.name.partition(".")[0] for function in self.functions}
-        if check.suite:
+        if isinstance(check, PlannedSuite):
             only_calls = check.marked and PROGRAM not in check.marked and not check.suite.is_script
         else:
             only_calls = check.marked <= functions
@@ -98,7 +109,9 @@ class HollowCopies:
             if not self.passes(check, hollow):
                 continue
             # A test of style, of a constant or of a bare dataclass never reaches what is hollow.
-            if check.spec.runs_program or not self.passes(check, hollow._replace(tripwire=True)):
+            if isinstance(check, PlannedRuns) or not self.passes(
+                check, hollow._replace(tripwire=True)
+            ):
                 return True
         return False
 
@@ -113,16 +126,15 @@ class HollowCopies:
     def verdict(self, check: PlannedCheck, hollow: Hollow) -> Verdict | None:
         """Runs the check on a copy, as far as the first hang or crash. A suite is run once."""
         key = check.spec.id, hollow
-        if not check.suite or key not in self._verdicts:
+        if not isinstance(check, PlannedSuite) or key not in self._verdicts:
             # With no marks to share out, the tests stop as soon as they can.
             pass_or_fail = replace(check.spec, partial=False, marks=Decimal(0))
             self._verdicts[key] = self.run(replace(check, spec=pass_or_fail), hollow, run_code)
         return self._verdicts[key]
 
-    def passed_among(self, check: PlannedCheck, tests: list[str], hollow: Hollow) -> list[str]:
+    def passed_among(self, check: PlannedSuite, tests: list[str], hollow: Hollow) -> list[str]:
         """Runs only these of a suite's tests on a copy, and returns those that pass."""
         suite = check.suite
-        assert suite, "the check is a planned suite"
         kept = tuple(test for test in suite.tests if test.id in tests)
         others = [test.id for test in suite.tests if test.id not in tests]
         fewer = replace(suite, tests=kept, not_run=(*suite.not_run, *others), parts=())
@@ -133,22 +145,22 @@ class HollowCopies:
         self,
         check: PlannedCheck,
         hollow: Hollow,
-        runner: Callable[[PlannedCheck, Program, Context], Result],
+        runner: Callable[[PlannedCheck, Build, Context], Result],
     ) -> Result | None:
         """Has `runner` run the check on a copy. Returns None if the copy cannot be marked."""
-        seconds = min(check.bounds.seconds, self._seconds[check.spec.id])
-        hurried = replace(check, bounds=dataclasses.replace(check.bounds, seconds=seconds))
+        seconds = min(check.limits.seconds, self._seconds[check.spec.id])
+        hurried = replace(check, limits=dataclasses.replace(check.limits, seconds=seconds))
         try:
-            return runner(hurried, self._program(hollow), self.context)
+            return runner(hurried, self._build(hollow), self.context)
         except (NothingToMark, GraderError):
             return None
 
-    def _program(self, hollow: Hollow) -> Program:
-        if hollow not in self._programs:
-            self._programs[hollow] = self._prepare(hollow)
-        return self._programs[hollow]
+    def _build(self, hollow: Hollow) -> Build:
+        if hollow not in self._builds:
+            self._builds[hollow] = self._prepare(hollow)
+        return self._builds[hollow]
 
-    def _prepare(self, hollow: Hollow) -> Program:
+    def _prepare(self, hollow: Hollow) -> Build:
         rewrite = partial(
             hollowed,
             top_level=hollow.top_level,
@@ -165,13 +177,13 @@ class HollowCopies:
                 notebooks[file] = self._cells[file].unparsed(tree)
             else:
                 files[file] = f"{ast.unparse(tree) or 'pass'}\n".encode()
-        usual = self.context.assignment
+        usual = self._assignment
         assignment = dataclasses.replace(
             usual,
             scheme=replace(usual.scheme, repairs=True),
             starter="",
             load_seconds=min(usual.load_seconds, max(self._seconds.values())),
         )
-        program = PYTHON.prepare(Submission("hollow", files), assignment, self.context.sandbox)
-        assert isinstance(program, ObservableProgram)
-        return program.rewritten(notebooks) if notebooks else program
+        build = PYTHON.build(Submission("hollow", files), assignment, self.context.sandbox)
+        assert isinstance(build, PythonBuild)
+        return build.rewritten(notebooks) if notebooks else build

@@ -4,53 +4,79 @@ import re
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
+from typing import Annotated, Any
 
 import msgspec
+from msgspec import Meta
 
-from grader.checks.kinds import KINDS, kind_of
+from grader.checks.kinds import kind_of
+from grader.checks.needs import require_capabilities
 from grader.core.errors import suggest
-from grader.languages.registry import LANGUAGES
+from grader.languages.registry import LANGUAGES, language_of_file
 from grader.planning.hand_in import check_hand_in
 from grader.planning.project import check_files
 from grader.planning.staff_files import named_files
+from grader.scheme.checks import AnyCheck, Check, CheckError, given_keys, typed_check, written_check
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import FORMAT, Check, CommonKeys, Repairs, Scheme
+from grader.scheme.model import FORMAT, CommonKeys, Repairs, Scheme
 from grader.scheme.policy import COLUMNS, Criterion, late_rule
+from grader.scheme.section import Section
 from grader.scheme.yaml_file import Key, Locations, read_yaml
 
-_PYTHON_FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*\.(py|ipynb)")
+_FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*")
 
 
 @cache
 def written_form() -> type[CommonKeys]:
     """Returns the type that a scheme's file must fit: the common keys, and each language's."""
-    sections = [(each.key, each.options | None, None) for each in LANGUAGES if each.options]
-    return msgspec.defstruct("Scheme", sections, bases=(CommonKeys,), frozen=True, kw_only=True)  # type: ignore[return-value]
+    fields: list[Any] = [("checks", Annotated[tuple[written_check(), ...], Meta(min_length=1)])]  # type: ignore[misc]
+    fields += [(each.key, each.options | None, None) for each in LANGUAGES if each.options]
+    return msgspec.defstruct("Scheme", fields, bases=(CommonKeys,), frozen=True, kw_only=True)  # type: ignore[return-value]
 
 
 def load_scheme(path: Path) -> SchemeFile:
     written, at = read_yaml(path, written_form(), FORMAT)
     keys = msgspec.structs.asdict(written)
     common = {name: keys.pop(name) for name in CommonKeys.__struct_fields__}
+    common["checks"] = tuple(_typed(check, at, i) for i, check in enumerate(common["checks"]))
     sections = {key: msgspec.to_builtins(section) for key, section in keys.items() if section}
     scheme = Scheme(**common, sections=sections)
     for key, name in named_files(scheme).items():
         _check_exists(at, key, name)
-    if not _PYTHON_FILE.fullmatch(scheme.file):
-        advice = "Give a name such as `lab1.py`, `lab1.ipynb` or `src/lab1.py`, with no `..`."
-        raise at.error(("file",), f"`{scheme.file}` is not the name of a Python file", advice)
+    _check_language(at, scheme)
     if isinstance(scheme.repairs, Repairs):
         _check_marks(at, ("repairs", "cost"), scheme.repairs.cost)
     check_files(scheme, at)
     check_hand_in(scheme, at)
+    source = SchemeFile(scheme, at)
     earlier: list[str] = []
     for index, check in enumerate(scheme.checks):
         _check(at, ("checks", index), check, scheme, earlier)
+        require_capabilities(source, ("checks", index), kind_of(check).needs())
         earlier.append(check.id)
     _check_manual(at, scheme)
     if scheme.late:
         late_rule(scheme.late, at)
-    return SchemeFile(scheme, at)
+    return source
+
+
+def _typed(written: Section, at: Locations, index: int) -> AnyCheck:
+    try:
+        return typed_check(given_keys(written))
+    except CheckError as error:
+        raise at.error(("checks", index, error.key), str(error), error.advice) from None
+
+
+def _check_language(at: Locations, scheme: Scheme) -> None:
+    language = language_of_file(scheme.file)
+    if not language or not _FILE.fullmatch(scheme.file):
+        names = " or ".join(known.name for known in LANGUAGES)
+        advice = "Give a name such as `lab1.py`, `lab1.ipynb` or `src/lab1.py`, with no `..`."
+        raise at.error(("file",), f"`{scheme.file}` is not the name of a {names} file", advice)
+    other = language_of_file(scheme.reference)
+    if other not in (None, language):
+        cause = f"the reference must be in {language.name}, as {scheme.file} is"
+        raise at.error(("reference",), cause, "Correct `reference` or `file`.")
 
 
 def _check_exists(at: Locations, key: Key, name: str) -> None:
@@ -107,30 +133,13 @@ def _check(at: Locations, key: Key, check: Check, scheme: Scheme, earlier: list[
     if check.id in earlier:
         raise at.error((*key, "id"), f"duplicate check id `{check.id}`", "Rename one of them.")
     _check_marks(at, (*key, "marks"), check.marks)
-    _check_kind(at, key, check)
     for needed in check.needs:
         if needed not in earlier:
             cause = f"`{needed}` is not an earlier check"
             raise at.error((*key, "needs"), cause, suggest(needed, earlier) or "Move it above.")
-    for name in ("inputs", "validator"):
-        if getattr(check, name) and not scheme.support:
-            advice = "Add `support: FILE.py` at the top of the scheme, and define it there."
-            raise at.error((*key, name), f"`{name}` needs a support file", advice)
-    kind_of(check).validate(at, key)
-
-
-def _check_kind(at: Locations, key: Key, check: Check) -> None:
-    given = [name for name in KINDS if getattr(check, name)]
-    if len(given) > 1:
-        cause = f"a check cannot have both `{given[0]}` and `{given[1]}`"
-        raise at.error((*key, given[1]), cause, "Split it into two checks.")
-    if not given and not (check.function and (check.forbid or check.require)):
-        advice = f"Add one of {', '.join(KINDS)}; or `function` with `forbid` or `require`."
-        raise at.error(key, f"the check `{check.id}` has nothing to check", advice)
-    plain = Check(id=check.id, marks=check.marks)
-    for option in Check.__struct_fields__:
-        owners = [name for name, kind in KINDS.items() if option in kind.options]
-        is_set = getattr(check, option) != getattr(plain, option)
-        if is_set and owners and option not in kind_of(check).options:
-            advice = f"Remove it; it belongs with {' or '.join(owners)}."
-            raise at.error((*key, option), f"`{option}` has no effect on this check", advice)
+    kind = kind_of(check)
+    if kind.support_names and not scheme.support:
+        name = next(iter(kind.support_names))
+        advice = "Add `support: FILE.py` at the top of the scheme, and define it there."
+        raise at.error((*key, name), f"`{name}` needs a support file", advice)
+    kind.validate(at, key)

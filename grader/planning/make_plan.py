@@ -4,6 +4,7 @@ Whatever is wrong with the scheme or the reference shows here, as an `InputError
 """
 
 import dataclasses
+import logging
 import time
 from collections.abc import Collection
 from functools import partial
@@ -12,18 +13,23 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from grader.checks.cases.plan import PlannedCases
+from grader.checks.cases.stored import StoredCases
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
-from grader.checks.named_cells import require_cell
-from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.checks.needs import missing_from_other_languages
+from grader.checks.plan import KnownMistake, Plan
+from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.reference import Answered, Reference
 from grader.checks.run import run_code
-from grader.checks.stored_cases import StoredCases
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import without_hidden_parts
 from grader.core.errors import GraderError, InputError
 from grader.core.values.decoding import decode_text
-from grader.languages.base import NothingToMark, Program
+from grader.languages.api import Build, NothingToMark
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.running import Functions
 from grader.planning.hand_in import refuse_answers_left_to_the_course
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
@@ -39,8 +45,9 @@ from grader.planning.staff_files import refuse_garbled_code
 from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.checks import PROGRAM, Check
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import PROGRAM, Check, Scheme
+from grader.scheme.model import Scheme
 from grader.scheme.project import file_of, project_files
 from grader.scheme.staff_reads import from_folder, recording
 from grader.scheme.yaml_file import Key
@@ -95,7 +102,9 @@ def _planned(
     if outputs := outputs_among_provided(source, context, watcher, writes):
         context, seconds, _ = answer({n: data for n, data in provided.items() if n not in outputs})
     checks = [_with_outputs_noted(check, outputs, writes) for check in context.plan.checks]
-    checks = [without_hidden_parts(check, context) for check in checks]
+    checks = [
+        without_hidden_parts(c, context) if isinstance(c, PlannedSuite) else c for c in checks
+    ]
     checks = with_hidden_data_warned_of(source, context.plan.provided, checks)
     refuse_outputs_as_inputs(source, checks)
     refuse_answers_left_to_the_course(source, checks)
@@ -166,7 +175,7 @@ def _references(source: SchemeFile, whole: Context, stored: StoredCases) -> dict
 def _require_limits(context: Context) -> None:
     try:
         for check in context.plan.checks:
-            context.sandbox.require_limits(check.bounds)
+            context.sandbox.require_limits(check.limits)
     except GraderError as error:
         advice = "Raise that limit, or lower the scheme's `limits`."
         raise InputError(str(error), advice) from None
@@ -179,7 +188,7 @@ def _unanswered(source: SchemeFile, provided: dict[str, bytes]) -> Plan:
     return Plan(
         scheme,
         tuple(
-            PlannedCheck(spec, _bounds(scheme, spec), items_only=False) for spec in scheme.checks
+            PlannedCheck(spec=spec, limits=_resolved_limits(scheme, spec)) for spec in scheme.checks
         ),
         frozenset(functions.union(*(kind.functions for kind in kinds))),
         provided,
@@ -188,53 +197,57 @@ def _unanswered(source: SchemeFile, provided: dict[str, bytes]) -> Plan:
     )
 
 
-def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered[PlannedCheck]:
     kind = kind_of(check.spec)
     try:
         check_rules(check.spec, key, reference.source, reference.context)
-        require_cell(check.spec, reference, key)
-        answered = kind.plan(check, reference, key)
+        answered = kind.plan(check.limits, reference, key)
+        for lack in missing_from_other_languages(reference.source.scheme, kind.needs()):
+            warning = f"In `{check.spec.id}`, {lack}"
+            logging.getLogger(__name__).warning("Warning: %s", warning)
+            warned = replace(answered.check, warnings=(*answered.check.warnings, warning))
+            answered = answered._replace(check=warned)
         if check.spec.follow_through:
             check_helpers(answered.check, reference, key)
         return answered
     except (GraderError, NothingToMark) as error:
         advice = "This happened with the reference, so no student was marked."
         raise reference.error(
-            (*key, kind.key) if kind.tests else key, str(error), advice
+            (*key, check.spec.key) if kind.tests else key, str(error), advice
         ) from error
 
 
-def _limits(scheme: Scheme, spec: Check) -> dict[str, float | str]:
+def _stated_limits(scheme: Scheme, spec: Check) -> dict[str, float | str]:
     given = [*asdict(scheme.limits).items(), *asdict(spec.limits).items()]
     return {name: value for name, value in given if value is not None}
 
 
-def _bounds(scheme: Scheme, spec: Check) -> ResolvedLimits:
-    limits = _limits(scheme, spec)
+def _resolved_limits(scheme: Scheme, spec: Check) -> ResolvedLimits:
+    limits = _stated_limits(scheme, spec)
     if isinstance(limits.get("seconds"), str):
         limits["seconds"] = REFERENCE_SECONDS
     return ResolvedLimits(**limits)  # type: ignore[arg-type]
 
 
 def _timed(scheme: Scheme, check: PlannedCheck, reference_seconds: float) -> PlannedCheck:
-    multiple = _limits(scheme, check.spec).get("seconds")
+    multiple = _stated_limits(scheme, check.spec).get("seconds")
     if not isinstance(multiple, str):
         return check
     allowed = max(round(float(multiple[:-1]) * reference_seconds, 1), LEAST_SECONDS)
-    return replace(check, bounds=dataclasses.replace(check.bounds, seconds=allowed))
+    return replace(check, limits=dataclasses.replace(check.limits, seconds=allowed))
 
 
-def _usable(path: Path, context: Context) -> Program:
+def _usable(path: Path, context: Context) -> Build:
     """Loads a staff implementation, refusing the repairs that would hide a mistake in it."""
     try:
         is_reference = path.resolve() == context.reference_path.resolve()
-        program = context.reference if is_reference else context.staff_program(path)
+        build = context.reference if is_reference else context.staff_build(path)
         if context.plan.functions or context.plan.has_tests:
-            roomiest = max(context.plan.checks, key=lambda check: check.bounds.memory_mb)
-            program.start(roomiest.bounds).process.close()
+            roomiest = max(context.plan.checks, key=lambda check: check.limits.memory_mb)
+            require(build, Functions).start(roomiest.limits).process.close()
     except (NothingToMark, GraderError) as error:
         raise InputError(str(error), "Mend this file.", path, 1) from None
-    for repair in program.repairs:
+    for repair in build.repairs:
         if repair.cause == "input":
             break  # What comes after it fails for want of that input.
         if repair.place and (repair.kind == "syntax" or repair.cause == "error"):
@@ -246,7 +259,7 @@ def _usable(path: Path, context: Context) -> Program:
             file = path if repair.place.file == context.plan.scheme.file_name else repair.place.file
             cause = repair.problem.replace(context.plan.scheme.file_name, path.name)
             raise InputError(cause, advice, file, None if repair.place.cell else repair.place.line)
-    return program
+    return build
 
 
 def _mistakes(source: SchemeFile, whole: Context, all_checks: bool) -> tuple[KnownMistake, ...]:
@@ -256,12 +269,11 @@ def _mistakes(source: SchemeFile, whole: Context, all_checks: bool) -> tuple[Kno
         files = sorted(whole.plan.files, key=lambda file: file != source.scheme.file)
         alike = [file for file in files if Path(file).name == Path(known.file).name]
         context = for_file(whole, next(iter(alike or files), None))
-        program = _usable(source.folder / known.file, context)
+        build = _usable(source.folder / known.file, context)
         fingerprints = {
-            check.spec.id: run_code(check, program, context).fingerprint
-            for check in context.plan.checks
-            if check.cases
-            and all(map(program.locate, {case.call.function for case in check.cases}))
+            check.spec.id: run_code(check, build, context).fingerprint
+            for check in context.plan.checks_of(PlannedCases)
+            if all(name == PROGRAM or build.locate(name) for name in check.called)
         }
         if all_checks and not any(fingerprints.values()):
             cause = f"the misconception `{known.name}` fails none of the cases"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
 from grader.checks.suites.workspace import LAZY_PYTEST_ENTRY, PYTEST_ENTRY
@@ -58,25 +58,25 @@ class ObservingSandbox(Sandbox):
     def observe(self, check: PlannedCheck, staff: Context, calls: bool = False) -> Observation:
         """Runs the check. Without `calls` it is quicker, and credits every file to the work."""
         context = for_file(staff, check.spec.file)
-        bounds = check.bounds
-        roomy = dataclasses.replace(bounds, seconds=_SLOWDOWN * bounds.seconds, call_seconds=None)
+        limits = check.limits
+        roomy = dataclasses.replace(limits, seconds=_SLOWDOWN * limits.seconds, call_seconds=None)
         self._observation = observation = Observation()
         self._own_files = _names_in_workers(context) if calls else ()
         try:
-            run_code(replace(check, bounds=roomy), context.reference, context)
+            run_code(replace(check, limits=roomy), context.reference, context)
         finally:
             self._observation = None
         return observation
 
-    def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+    def start(self, launch: Launch, limits: ResolvedLimits) -> Process:
         observation = self._observation
         if observation is None:
-            return super().start(launch, bounds)
+            return super().start(launch, limits)
         environment = {**launch.environment, journal.VARIABLE: json.dumps(self._own_files)}
         # The usual template imports every installed plugin, and each would seem to be needed.
         entry = LAZY_PYTEST_ENTRY if launch.entry == PYTEST_ENTRY else launch.entry
         launch = dataclasses.replace(launch, entry=entry, environment=environment)
-        process = super().start(launch, bounds)
+        process = super().start(launch, limits)
         process.wrap_channel(lambda channel: _JournalReader(channel, observation))
         return process
 
@@ -92,6 +92,7 @@ class _JournalReader:
 
     def __init__(self, channel: Channel, observation: Observation) -> None:
         self.pid, self.send, self.end = channel.pid, channel.send, channel.end
+        self.close_input = channel.close_input
         self._channel, self._observation = channel, observation
         self._unfinished = b""
 

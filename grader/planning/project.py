@@ -1,11 +1,12 @@
 """Plans a scheme whose checks are on several files, one file at a time."""
 
 import dataclasses
-import re
 
 from msgspec.structs import replace
 
 from grader.checks.plan import FilePlan, Plan
+from grader.languages.registry import language_of_file, language_of_scheme
+from grader.scheme.checks import SuiteCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Scheme
 from grader.scheme.project import counterpart, scheme_for
@@ -15,16 +16,17 @@ from grader.scheme.yaml_file import Locations
 
 def check_files(scheme: Scheme, at: Locations) -> None:
     """Raises `InputError` for a check's `file` that the reference does not have."""
+    language = language_of_scheme(scheme)
     for index, check in enumerate(scheme.checks):
         key = "checks", index, "file"
         if not check.file:
             continue
-        if check.suite:
+        if isinstance(check, SuiteCheck):
             raise at.error(
                 key, "`file` has no effect on a suite", "Its tests import what they need."
             )
-        if not is_plain_path(check.file) or not re.search(r"\.(py|ipynb)$", check.file):
-            cause = f"`{check.file}` is not the path of a Python file"
+        if not is_plain_path(check.file) or language_of_file(check.file) is not language:
+            cause = f"`{check.file}` is not the path of a {language.name} file"
             raise at.error(key, cause, "Write it from the top of the project, as in `shop/tax.py`.")
         answer = counterpart(scheme.reference, scheme, check.file)
         if not (at.path.parent / answer).is_file():
@@ -49,7 +51,7 @@ def with_files(whole: Plan, parts: dict[str, Plan]) -> Plan:
             tuple(sorted(part.functions)),
             part.starter,
             part.load_seconds,
-            any(check.spec.runs_program for check in part.checks),
+            part.scheme.runs_program,
         )
         for file, part in parts.items()
     }

@@ -6,7 +6,9 @@ from posixpath import basename
 
 from msgspec.structs import replace
 
-from grader.checks.plan import PlannedCheck
+from grader.checks.cases.plan import PlannedCases
+from grader.checks.planned import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import modules_of
 from grader.core.values.text import printable
 from grader.scheme.backups import is_backup_of_code
@@ -29,9 +31,10 @@ def provided_by(source: SchemeFile) -> dict[str, bytes]:
 
 def refuse_outputs_as_inputs(source: SchemeFile, checks: Sequence[PlannedCheck]) -> None:
     """Raises `InputError` if one suite is given a file that the reference writes in another."""
-    writers = {name: check for check in checks if check.suite for name in check.suite.outputs}
-    for index, check in enumerate(checks):
-        for name in sorted(writers.keys() & check.suite.files.keys()) if check.suite else ():
+    suites = {index: check for index, check in enumerate(checks) if isinstance(check, PlannedSuite)}
+    writers = {name: check for check in suites.values() for name in check.suite.outputs}
+    for index, check in suites.items():
+        for name in sorted(writers.keys() & check.suite.files.keys()):
             writer = writers[name].spec.id
             cause = f"the reference writes {name} in `{writer}`, and this check gets an old copy"
             advice = "Delete that copy. If a test reads it, have it read one under another name."
@@ -66,5 +69,6 @@ def with_hidden_data_warned_of(
 
 
 def _inputs_of(check: PlannedCheck) -> str:
-    tests = modules_of(check.suite).values() if check.suite else ()
-    return "\n".join([*tests, *(repr(case.call) for case in check.cases)])
+    if isinstance(check, PlannedSuite):
+        return "\n".join(modules_of(check.suite).values())
+    return repr([case.given for case in check.cases]) if isinstance(check, PlannedCases) else ""

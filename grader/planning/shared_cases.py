@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.plan import Plan
 from grader.checks.suites.hidden_tests import RUNS_WITH_HIDDEN
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.pruning import Modules
 from grader.checks.suites.shared_files import given_to_work, modules_of
 from grader.core.values.decoding import decode_text
@@ -30,32 +31,32 @@ from grader.scheme.file import SchemeFile
 def with_shared_cases_withheld(source: SchemeFile, context: Context) -> Plan:
     """Returns the plan, with only verdicts from visible tests whose files hold a hidden case."""
     plan = context.plan
-    shared = {check.spec.id: dict(_shared_texts(check, context)) for check in plan.checks}
+    every_suite = plan.checks_of(PlannedSuite)
+    shared = {check.spec.id: dict(_shared_texts(check, context)) for check in every_suite}
     if not any(shared.values()):
         return plan
     files = {file for texts in shared.values() for file in texts}
-    sharing = (check for check in plan.checks if check.suite and files & check.suite.files.keys())
+    sharing = (check for check in every_suite if files & check.suite.files.keys())
     suites = replace(plan, checks=tuple(sharing))
     with ObservingSandbox(private_paths(source), context.sandbox.isolation) as sandbox:
         seen = survey(Context(suites, source.folder, sandbox, explain_fully=False), sandbox, ())
     cases = HiddenCases(seen, python_in(context.reference_path.read_bytes()))
-    checks = []
-    for check in plan.checks:
+    withheld = {}
+    for check in every_suite:
         for file, text in shared[check.spec.id].items():
             if case := cases.found_in(text, seen.is_task_data(file), is_shared=True):
                 why = f"its visible tests need {file}, which holds {case}"
-                check = _with_verdicts_only(check, why)
+                withheld[check.spec.id] = _with_verdicts_only(check, why)
                 break
-        checks.append(check)
-    return replace(plan, checks=tuple(checks))
+    return replace(plan, checks=tuple(withheld.get(check.spec.id, check) for check in plan.checks))
 
 
-def _shared_texts(check: PlannedCheck, context: Context) -> Iterator[tuple[str, str]]:
+def _shared_texts(check: PlannedSuite, context: Context) -> Iterator[tuple[str, str]]:
     """Yields each file that the check's visible tests share with hidden ones, less its tests."""
     suite = check.suite
-    if not suite or check.spec.hidden or not any(test.is_open for test in suite.tests):
+    if check.spec.hidden or not any(test.is_open for test in suite.tests):
         return
-    secret = [other.suite for other in context.plan.checks if other.suite and _is_secret(other)]
+    secret = [other.suite for other in context.plan.checks_of(PlannedSuite) if _is_secret(other)]
     visible = suite.narrowed_to(suite.parts[0]) if suite.parts else suite
     names = {name for other in secret for name in other.files if name in visible.files}
     names -= {*given_to_work(visible, context), visible.settings}
@@ -66,9 +67,8 @@ def _shared_texts(check: PlannedCheck, context: Context) -> Iterator[tuple[str, 
             yield name, text
 
 
-def _is_secret(check: PlannedCheck) -> bool:
-    suite = check.suite
-    return check.spec.hidden or bool(suite and not all(test.is_open for test in suite.tests))
+def _is_secret(check: PlannedSuite) -> bool:
+    return check.spec.hidden or not all(test.is_open for test in check.suite.tests)
 
 
 def _tables_in(module: str) -> str:
@@ -82,10 +82,9 @@ def _tables_in(module: str) -> str:
     return "\n".join(tables)
 
 
-def _with_verdicts_only(check: PlannedCheck, why: str) -> PlannedCheck:
+def _with_verdicts_only(check: PlannedSuite, why: str) -> PlannedSuite:
     """Hides why each test fails. The tests keep their workers and files, so no mark changes."""
     suite = check.suite
-    assert suite
     tests = tuple(
         replace(test, hide_errors=test.hide_errors or RUNS_WITH_HIDDEN) for test in suite.tests
     )

@@ -25,9 +25,8 @@ def named_files(scheme: Scheme) -> dict[Key, str]:
     files |= {("misconceptions", i, "file"): m.file for i, m in enumerate(scheme.misconceptions)}
     files |= {(key, "reference"): each.get("reference") for key, each in scheme.sections.items()}
     for index, check in enumerate(scheme.checks):
-        kind = kind_of(check)
-        for number, path in enumerate(kind.paths):
-            files["checks", index, kind.key, number] = path
+        for number, path in enumerate(kind_of(check).paths):
+            files["checks", index, check.key, number] = path
     return {key: name for key, name in files.items() if name is not None}
 
 

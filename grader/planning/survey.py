@@ -6,14 +6,16 @@ from posixpath import basename
 
 from msgspec.structs import replace
 
-from grader.checks.calls.replay import arguments_of, plain
+from grader.checks.calls.plan import CallCase, PlannedCalls
+from grader.checks.calls.values import arguments_of, plain
 from grader.checks.context import Context
-from grader.checks.kinds import kind_of
-from grader.checks.plan import PlannedCheck
-from grader.checks.programs.runs import given_to
+from grader.checks.planned import PlannedCheck
+from grader.checks.programs.plan import PlannedRuns, RunCase
+from grader.checks.scripted.plan import PlannedScript
+from grader.checks.suites.plan import PlannedSuite
 from grader.languages.python.worker.journal import values_in
 from grader.planning.observation import Observation, ObservingSandbox, SeenCall
-from grader.scheme.model import PROGRAM
+from grader.scheme.checks import PROGRAM
 
 
 @dataclass
@@ -38,21 +40,24 @@ class Side:
 
     def calls_of(self, check: PlannedCheck) -> Iterator[SeenCall]:
         """Yields a check's frozen cases, and the calls that its tests were seen to make."""
-        for case in check.cases:
-            answer = tuple(values_in(plain(case.value)))
-            if case.call.function == PROGRAM:
-                run = given_to(case.call, check.spec)
-                yield SeenCall(PROGRAM, (*run.args, run.stdin), answer)
-                for data in run.files.values():
-                    yield SeenCall(PROGRAM, (data.decode(errors="replace"),), ())
-            elif case.call.is_variable:
-                yield SeenCall(case.call.function, (), answer)
-            else:
-                args, kwargs = arguments_of(case.call)
-                yield SeenCall(
-                    case.call.function, tuple(values_in([args, *kwargs.values()])), answer
-                )
+        if isinstance(check, PlannedRuns):
+            yield from (seen for case in check.cases for seen in _seen_in_run(case))
+        elif isinstance(check, PlannedCalls):
+            yield from map(_seen_in_call, check.cases)
         yield from sorted(self.seen[check.spec.id].calls, key=repr)
+
+
+def _seen_in_run(case: RunCase) -> Iterator[SeenCall]:
+    answer = tuple(values_in(case.expected.output))
+    yield SeenCall(PROGRAM, (*case.run.args, case.run.stdin), answer)
+    for data in (case.run.files or {}).values():
+        yield SeenCall(PROGRAM, (data.decode(errors="replace"),), ())
+
+
+def _seen_in_call(case: CallCase) -> SeenCall:
+    args, kwargs = arguments_of(case.call)
+    given = () if case.call.is_variable else tuple(values_in([args, *kwargs.values()]))
+    return SeenCall(case.call.function, given, tuple(values_in(plain(case.value))))
 
 
 @dataclass(frozen=True)
@@ -70,12 +75,11 @@ def survey(staff: Context, sandbox: ObservingSandbox, withheld: Collection[str])
     """Runs every check. The cases of a `withheld` one are neither public nor hidden."""
     public, hidden = Side(), Side()
     for check in staff.plan.checks:
-        suite = check.suite
         if check.spec.hidden:
             hidden.checks.append(check)
-        elif suite and not all(test.is_open for test in suite.tests):
+        elif isinstance(check, PlannedSuite) and not all(t.is_open for t in check.suite.tests):
             hidden.checks.append(check)
-            for part in map(suite.narrowed_to, suite.parts):
+            for part in map(check.suite.narrowed_to, check.suite.parts):
                 if all(test.is_open for test in part.tests):
                     public.checks.append(replace(check, suite=part))
         elif check.spec.id not in withheld:
@@ -83,7 +87,7 @@ def survey(staff: Context, sandbox: ObservingSandbox, withheld: Collection[str])
     for side in public, hidden:
         for check in side.checks:
             # Frozen cases are known already, and only a secret makes the others worth finding.
-            has_tests = bool(check.suite or kind_of(check.spec).tests)
+            has_tests = isinstance(check, PlannedSuite | PlannedScript)
             calls = has_tests and bool(hidden.checks)
             side.seen[check.spec.id] = sandbox.observe(check, staff, calls)
     return Survey(public, hidden)

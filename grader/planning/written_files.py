@@ -12,12 +12,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
+from grader.checks.scripted.plan import PlannedScript
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.errors import GraderError
-from grader.languages.base import NothingToMark
+from grader.languages.api import NothingToMark
 from grader.sandbox.channel import Launch
 from grader.sandbox.process import Process
 from grader.sandbox.sandbox import Sandbox
@@ -81,7 +84,7 @@ def outputs_among_provided(
     updates, such as a database, is an input. Raises `InputError` for one that is both.
     """
     checks = [check for check in whole.plan.checks if check.spec.id in writes]
-    made_by_suites = {name for check in checks if check.suite for name in check.suite.outputs}
+    made_by_suites = {name for c in whole.plan.checks_of(PlannedSuite) for name in c.suite.outputs}
     outputs: list[str] = []
     for name in sorted({name for check in checks for name in writes[check.spec.id]}):
         without = _without([*outputs, name], whole)
@@ -115,7 +118,7 @@ def _refuse_caches(
     written = {name for by_name in writes.values() for name in by_name}
     names = [n for n in provided if provided[n] and n not in written and not n.endswith(_CODE)]
     for check in whole.plan.checks:
-        if check.spec.id not in writes or not (check.cases or check.spec.pytest):
+        if check.spec.id not in writes or not isinstance(check, PlannedCases | PlannedScript):
             continue
         if name := _made_when_absent(names, check, whole, watcher):
             cause = f"{name} is the reference's own output, which it makes when the file is absent"
@@ -154,7 +157,7 @@ def _without(names: Collection[str], whole: Context) -> Context:
 def _passes(check: PlannedCheck, whole: Context, without: Context) -> bool:
     """Runs the reference with fewer files, and judges it by the answers that it gave with all."""
     fewer = for_file(without, check.spec.file)
-    judging = for_file(whole, check.spec.file) if check.cases else fewer
+    judging = for_file(whole, check.spec.file) if isinstance(check, PlannedCases) else fewer
     try:
         return run_code(check, fewer.reference, judging).failure is None
     except (NothingToMark, GraderError):

@@ -43,7 +43,7 @@ def assignment_of(source: SchemeFile) -> Assignment:
     defined = set(_DEFINED_NAME.findall(reference))
     checks = {}
     for check in source.scheme.checks:
-        spec = to_json([check.examples, check.compare, check.function])
+        spec = to_json(check.subjects)
         checks[check.id] = short_digest(sorted(defined.intersection(re.findall(rb"\w+", spec))))
     lines = sorted({short_digest(line.split())[:8] for line in reference.splitlines() if line})
     return Assignment(source.scheme.title, checks, (sha256(reference).hexdigest(),), tuple(lines))

@@ -69,7 +69,7 @@ def listing_values(shown: SubmissionResult) -> dict[str, Any]:
         for test in check.tests:
             for place in test.failure.places[-1:] if test.failure else ():
                 note(place, check.title or check.id)
-    language = language_named(shown.language).lexer
+    language = language_named(shown.language).key
     sources = {file: highlighted_lines(text, language) for file, text in shown.sources.items()}
     file_numbers = {file: number for number, file in enumerate(sources)}
     values = {"sources": sources, "file_numbers": file_numbers, "notes": notes}

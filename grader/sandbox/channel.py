@@ -44,6 +44,9 @@ class Channel(Protocol):
     def send(self, data: bytes) -> None:
         """Queues a request; it never blocks."""
 
+    def close_input(self) -> None:
+        """Ends the process's standard input, once all that is queued has been written."""
+
     def read(self, timeout: float) -> tuple[bytes | None, bytes]:
         """Returns any reply bytes (None once the pipe has closed), and any printed bytes."""
 
@@ -52,6 +55,6 @@ class Channel(Protocol):
 
 
 class Launcher(Protocol):
-    def launch(self, launch: Launch, bounds: ResolvedLimits, scratch: str) -> Channel: ...
+    def launch(self, launch: Launch, limits: ResolvedLimits, scratch: str) -> Channel: ...
 
     def close(self) -> None: ...

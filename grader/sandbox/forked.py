@@ -54,12 +54,12 @@ class ForkingLauncher:
         with suppress(BrokenPipeError), open(writer, "wb") as pipe:
             pipe.write(marshal.dumps(settings))
 
-    def launch(self, launch: Launch, bounds: ResolvedLimits, scratch: str) -> "ForkedChannel":
+    def launch(self, launch: Launch, limits: ResolvedLimits, scratch: str) -> "ForkedChannel":
         # One byte over, so that a file which reaches the limit is seen to be too large.
-        rlimits = {"FSIZE": int(bounds.scratch_mb * MEGABYTE) + 1, "NOFILE": machine.OPEN_FILES}
+        rlimits = {"FSIZE": int(limits.scratch_mb * MEGABYTE) + 1, "NOFILE": machine.OPEN_FILES}
         if launch.entry:
             # A JVM reserves far more than it uses, so another program's memory is only watched.
-            rlimits |= {"AS": bounds.memory_mb * MEGABYTE, "STACK": machine.STACK}
+            rlimits |= {"AS": limits.memory_mb * MEGABYTE, "STACK": machine.STACK}
         request = {
             "entry": launch.entry,
             "preload": launch.preload,
@@ -77,6 +77,8 @@ class ForkingLauncher:
                 # Opening /dev/stdout checks the pipe's own permissions.
                 os.fchmod(stdout, 0o622)
                 os.fchmod(stderr, 0o622)
+                if launch.argv:
+                    os.fchmod(stdin, 0o644)
             pid = self.ask(request, [stdin, stdout, stderr, theirs.fileno()])
         except BaseException:
             _close(requests, replies, printed, ours.detach())
@@ -131,7 +133,8 @@ class ForkedChannel:
         """`answer` deals with what the worker asks of the broker."""
         self.pid, self._launcher, self._answer = pid, launcher, answer
         self._requests, self._replies, self._printed, self._broker = descriptors
-        self._unsent = memoryview(b"")
+        self._unsent, self._is_last = memoryview(b""), False
+        self._descriptors = set(descriptors)
         self._poll = select.poll()
         for descriptor in self._replies, self._printed, self._broker:
             self._poll.register(descriptor, select.POLLIN)
@@ -142,6 +145,10 @@ class ForkedChannel:
         self._poll.register(self._requests, select.POLLOUT)
         self._write()
 
+    def close_input(self) -> None:
+        self._is_last = True
+        self.send(b"")
+
     def _write(self) -> None:
         try:
             self._unsent = self._unsent[os.write(self._requests, self._unsent) :]
@@ -151,6 +158,9 @@ class ForkedChannel:
             self._unsent = memoryview(b"")
         if not self._unsent:
             self._poll.unregister(self._requests)
+            if self._is_last:
+                self._descriptors.remove(self._requests)
+                os.close(self._requests)
 
     def read(self, timeout: float) -> tuple[bytes | None, bytes]:
         reply: bytes | None = b""
@@ -179,4 +189,4 @@ class ForkedChannel:
         try:
             return self._launcher.ask(self.pid)
         finally:
-            _close(self._requests, self._replies, self._printed, self._broker)
+            _close(*self._descriptors)

@@ -18,8 +18,8 @@ class LogReader:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._sandbox, name)
 
-    def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
-        process = self._sandbox.start(launch, bounds)
+    def start(self, launch: Launch, limits: ResolvedLimits) -> Process:
+        process = self._sandbox.start(launch, limits)
         close = process.close
 
         def read_and_close() -> int:

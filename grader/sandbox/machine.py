@@ -19,22 +19,22 @@ OPEN_FILES = 256
 MAX_THREADS = 128
 STACK = 100 * MEGABYTE
 
-Mishap = Literal["signal", "overflow", "files", "threads"]
+HostFault = Literal["signal", "overflow", "files", "threads"]
 """Trouble that may be the student's doing, or the machine's."""
 
 
-def low_disk(bounds: ResolvedLimits) -> str:
+def low_disk(limits: ResolvedLimits) -> str:
     """Says what the temporary folder lacks, or nothing."""
-    return _full_disk(_likely_megabytes(bounds))
+    return _full_disk(_likely_megabytes(limits))
 
 
-def shortage_after_mishap(mishap: Mishap, bounds: ResolvedLimits) -> str:
-    """Looks harder for what would explain a mishap. It is too slow to ask every time."""
-    if mishap == "files":
-        return _full_disk(bounds.scratch_mb) or _write_refused(_likely_megabytes(bounds))
-    if mishap == "threads":
+def shortage_after_fault(fault: HostFault, limits: ResolvedLimits) -> str:
+    """Looks harder for what would explain a host fault. It is too slow to ask every time."""
+    if fault == "files":
+        return _full_disk(limits.scratch_mb) or _write_refused(_likely_megabytes(limits))
+    if fault == "threads":
         return _few_threads()
-    return _small_stack() if mishap == "overflow" else ""
+    return _small_stack() if fault == "overflow" else ""
 
 
 def ended_by_ulimit(number: int) -> bool:
@@ -47,24 +47,24 @@ def ended_by_ulimit(number: int) -> bool:
     return limited and number == signal.SIGXCPU
 
 
-def _likely_megabytes(bounds: ResolvedLimits) -> float:
+def _likely_megabytes(limits: ResolvedLimits) -> float:
     # A scheme may allow far more than anyone writes.
-    return min(bounds.scratch_mb, ResolvedLimits.scratch_mb)
+    return min(limits.scratch_mb, ResolvedLimits.scratch_mb)
 
 
-def low_ulimit(bounds: ResolvedLimits, isolation: Isolation) -> str:
+def low_ulimit(limits: ResolvedLimits, isolation: Isolation) -> str:
     """Names a limit of the command's own that is below the worker's, or nothing."""
     if sys.platform == "win32":
         return ""
     import resource
 
-    memory, files = bounds.memory_mb * MEGABYTE, bounds.scratch_mb * MEGABYTE
+    memory, files = limits.memory_mb * MEGABYTE, limits.scratch_mb * MEGABYTE
     # A forked worker raises these to their hard limits. Any other inherits the soft ones.
     raised = 1 if isolation.forks else 0
     needs = (
-        ("-v", resource.RLIMIT_AS, raised, memory, f"{bounds.memory_mb} MB of memory"),
-        ("-d", resource.RLIMIT_DATA, 0, memory, f"{bounds.memory_mb} MB of memory"),
-        ("-f", resource.RLIMIT_FSIZE, raised, files, f"{bounds.scratch_mb:g} MB of files"),
+        ("-v", resource.RLIMIT_AS, raised, memory, f"{limits.memory_mb} MB of memory"),
+        ("-d", resource.RLIMIT_DATA, 0, memory, f"{limits.memory_mb} MB of memory"),
+        ("-f", resource.RLIMIT_FSIZE, raised, files, f"{limits.scratch_mb:g} MB of files"),
         ("-n", resource.RLIMIT_NOFILE, raised, OPEN_FILES, f"{OPEN_FILES} open files"),
     )
     for option, which, side, needed, allowed in needs:

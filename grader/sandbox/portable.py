@@ -26,7 +26,7 @@ class PortableLauncher:
             **interpreter.OUT_OF_REACH_OF_CTRL_C,
         )
 
-    def launch(self, launch: Launch, bounds: ResolvedLimits, scratch: str) -> "PortableChannel":
+    def launch(self, launch: Launch, limits: ResolvedLimits, scratch: str) -> "PortableChannel":
         homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch)
         try:
             process = subprocess.Popen(
@@ -99,7 +99,11 @@ class PortableChannel:
         return None
 
     def send(self, data: bytes) -> None:
-        self._requests.put(data)
+        if data:
+            self._requests.put(data)
+
+    def close_input(self) -> None:
+        self._requests.put(b"")
 
     def read(self, timeout: float) -> tuple[bytes | None, bytes]:
         try:

@@ -14,7 +14,7 @@ from typing import NamedTuple, NoReturn
 from grader.core.errors import GraderError
 from grader.sandbox import cpu_affinity, machine, scratch
 from grader.sandbox.channel import MEGABYTE, Channel, ResolvedLimits
-from grader.sandbox.machine import MAX_THREADS, Mishap
+from grader.sandbox.machine import MAX_THREADS, HostFault
 from grader.sandbox.usage import Usage
 
 MAX_REPLY_MB = 16
@@ -48,17 +48,17 @@ class Process:
     def __init__(
         self,
         channel: Channel,
-        bounds: ResolvedLimits,
+        limits: ResolvedLimits,
         folder: str,
         given: tuple[int, int],
         confined: bool,
         release: Callable[[], None],
-        on_mishap: Callable[[Mishap, ResolvedLimits], None],
+        on_host_fault: Callable[[HostFault, ResolvedLimits], None],
     ) -> None:
         """`given` is the bytes and entries that we put in the folder, which do not count."""
-        self.bounds, self.folder = bounds, folder
+        self.limits, self.folder = limits, folder
         self._channel, self._confined, self._release = channel, confined, release
-        self._on_mishap = on_mishap
+        self._on_host_fault = on_host_fault
         self._usage = Usage(channel.pid)
         self._exit_code: int | None = None
         self._replies: deque[bytes] = deque()
@@ -68,7 +68,7 @@ class Process:
         self.running = True
         self.on_close: Callable[[], None] | None = None
         """Called when it has ended, while its folder is still as it left it."""
-        self.allow(bounds.seconds, bounds.call_seconds)
+        self.allow(limits.seconds, limits.call_seconds)
 
     def allow(self, seconds: float, call_seconds: float | None = None) -> None:
         """Starts a new time budget."""
@@ -99,8 +99,8 @@ class Process:
     def own_cpu_seconds(self) -> float:
         return self._usage.cpu_seconds() - self._cpu_at_start
 
-    def note_mishap(self, mishap: Mishap) -> None:
-        self._on_mishap(mishap, self.bounds)
+    def note_host_fault(self, fault: HostFault) -> None:
+        self._on_host_fault(fault, self.limits)
 
     def wrap_channel(self, wrapper: Callable[[Channel], Channel]) -> None:
         """Passes all that it sends and prints through a wrapper, before any limit counts it."""
@@ -108,6 +108,11 @@ class Process:
 
     def send(self, line: bytes) -> None:
         self._channel.send(line + b"\n")
+
+    def type_in(self, data: bytes) -> None:
+        """Gives a plain program the whole of its standard input."""
+        self._channel.send(data)
+        self._channel.close_input()
 
     def give(self, files: Mapping[str, bytes], unwanted: Iterable[str]) -> None:
         """Changes what is in its folder. It is only for a process that has run no student code."""
@@ -175,8 +180,8 @@ class Process:
     def _count_output(self, printed: bytes) -> None:
         self._printed += len(printed)
         self._last_printed = (self._last_printed + printed)[-1000:]
-        if self._printed > self.bounds.output_mb * MEGABYTE:
-            self.stop(f"printed more than the {self.bounds.output_mb:g} MB allowed", "output")
+        if self._printed > self.limits.output_mb * MEGABYTE:
+            self.stop(f"printed more than the {self.limits.output_mb:g} MB allowed", "output")
 
     def _tick(self, silent: bool) -> None:
         now, cpu = time.monotonic(), self._usage.cpu_seconds()
@@ -193,7 +198,7 @@ class Process:
             self._check_time(cpu - self._cpu_at_call, self._waited_in_call, self._call_seconds)
         self.settle(self._usage.deleted_bytes())
         memory, threads = self._usage.memory_and_threads()
-        if memory > self.bounds.memory_mb * MEGABYTE:
+        if memory > self.limits.memory_mb * MEGABYTE:
             self.out_of_memory()
         self._check_threads(threads)
         if self._elapsed > 30 * self._seconds + 120:
@@ -208,7 +213,7 @@ class Process:
         size, entries = scratch.measure(self.folder, given_entries + scratch.MAX_ENTRIES)
         if entries - given_entries > scratch.MAX_ENTRIES:
             self.stop(f"made more than the {scratch.MAX_ENTRIES} files allowed", "scratch space")
-        if size + deleted_bytes - given_size > self.bounds.scratch_mb * MEGABYTE:
+        if size + deleted_bytes - given_size > self.limits.scratch_mb * MEGABYTE:
             self.out_of_space()
 
     def _check_threads(self, threads: int) -> None:
@@ -220,15 +225,15 @@ class Process:
             self.stop(f"used more than the {seconds:g} s of CPU time allowed", "CPU time")
         if waited > seconds + WAITING_GRACE:
             if self._usage.is_suspended():
-                self.note_mishap("signal")
+                self.note_host_fault("signal")
             waiting = f"slept or waited for more than {seconds + WAITING_GRACE:g} s"
             self.stop(f"{waiting}, the wall-clock time allowed", "wall-clock time")
 
     def out_of_memory(self) -> NoReturn:
-        self.stop(f"needed more than the {self.bounds.memory_mb} MB of memory allowed", "memory")
+        self.stop(f"needed more than the {self.limits.memory_mb} MB of memory allowed", "memory")
 
     def out_of_space(self) -> NoReturn:
-        allowed = f"{self.bounds.scratch_mb:g} MB of files allowed"
+        allowed = f"{self.limits.scratch_mb:g} MB of files allowed"
         self.stop(f"wrote more than the {allowed}", "scratch space")
 
     def stop(self, what_happened: str, limit: str = "") -> NoReturn:
@@ -254,10 +259,10 @@ class Process:
             self.close()
             raise GraderError("The worker was stopped by `ulimit -t`, which is too low here.")
         if code >= _WINDOWS_CRASH:
-            self.note_mishap("signal")
+            self.note_host_fault("signal")
             self.stop(f"crashed (0x{code:X})")
         if code < 0:
-            self.note_mishap("overflow" if -code == signal.SIGSEGV else "signal")
+            self.note_host_fault("overflow" if -code == signal.SIGSEGV else "signal")
             names = {number.value: number.name for number in signal.Signals}
             self.stop(f"crashed ({names.get(-code, f'signal {-code}')})")
 

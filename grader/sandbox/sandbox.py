@@ -25,18 +25,18 @@ class Sandbox:
         self._root = ""
         self._starting = threading.Lock()
         self._spare_folders: list[str] = []
-        self.mishaps: list[tuple[machine.Mishap, ResolvedLimits]] = []
+        self.host_faults: list[tuple[machine.HostFault, ResolvedLimits]] = []
         """What workers have met that may be the machine's doing, oldest first."""
         self._annexes: dict[tuple[str, ...], Sandbox] = {}
         """One for each entry, or list of libraries, that has a template to itself."""
         self.on_start: Callable[[Launch, Process], None] | None = None
         """Called with each new process, before it is given any code."""
 
-    def start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+    def start(self, launch: Launch, limits: ResolvedLimits) -> Process:
         sandbox = self
         if (launch.own_template or launch.preload) and self.isolation.forks:
             sandbox = self._annex((launch.entry, *launch.preload))
-        process = sandbox._start_here(launch, bounds)
+        process = sandbox._start_here(launch, limits)
         if self.on_start:
             self.on_start(launch, process)
         return process
@@ -47,16 +47,16 @@ class Sandbox:
             if not self._launcher:
                 self._open()
 
-    def _start_here(self, launch: Launch, bounds: ResolvedLimits) -> Process:
-        self.require_limits(bounds)
+    def _start_here(self, launch: Launch, limits: ResolvedLimits) -> Process:
+        self.require_limits(limits)
         with self._starting:
             try:
-                return self._start(launch, bounds)
+                return self._start(launch, limits)
             except (GraderError, OSError):
                 # Something may have killed the template, or emptied /tmp. A new one gets one try.
                 self.close()
             try:
-                return self._start(launch, bounds)
+                return self._start(launch, limits)
             except OSError as error:
                 raise GraderError(f"A worker could not be started: {error}") from error
 
@@ -64,26 +64,26 @@ class Sandbox:
         with self._starting:
             if imports not in self._annexes:
                 self._annexes[imports] = Sandbox(self._private, self.isolation)
-                self._annexes[imports].mishaps = self.mishaps
+                self._annexes[imports].host_faults = self.host_faults
             return self._annexes[imports]
 
-    def require_limits(self, bounds: ResolvedLimits) -> None:
+    def require_limits(self, limits: ResolvedLimits) -> None:
         """Raises `GraderError` if our own ulimits would hold a worker below these limits."""
-        _refuse(machine.low_ulimit(bounds, self.isolation))
+        _refuse(machine.low_ulimit(limits, self.isolation))
 
-    def require_room(self, bounds: ResolvedLimits) -> None:
+    def require_room(self, limits: ResolvedLimits) -> None:
         """Raises `GraderError` if the disk has less room than a worker may use."""
-        _refuse(machine.low_disk(bounds))
+        _refuse(machine.low_disk(limits))
 
-    def rule_out_machine(self, first_mishap: int) -> None:
-        """Raises `GraderError` if a shortage could explain a mishap, from that one onwards."""
-        for mishap, bounds in dict.fromkeys(self.mishaps[first_mishap:]):
-            _refuse(machine.shortage_after_mishap(mishap, bounds))
+    def rule_out_machine(self, first_fault: int) -> None:
+        """Raises `GraderError` if a shortage could explain a host fault, from that one onwards."""
+        for fault, limits in dict.fromkeys(self.host_faults[first_fault:]):
+            _refuse(machine.shortage_after_fault(fault, limits))
 
-    def _note_mishap(self, mishap: machine.Mishap, bounds: ResolvedLimits) -> None:
-        self.mishaps.append((mishap, bounds))
+    def _note_host_fault(self, fault: machine.HostFault, limits: ResolvedLimits) -> None:
+        self.host_faults.append((fault, limits))
 
-    def _start(self, launch: Launch, bounds: ResolvedLimits) -> Process:
+    def _start(self, launch: Launch, limits: ResolvedLimits) -> Process:
         launcher = self._launcher or self._open()
         # Folders are reused, so that the template need not build their Landlock rules again.
         spare = self._spare_folders
@@ -98,9 +98,9 @@ class Sandbox:
                 return  # A folder that is not known to be empty is never used again.
             spare.append(folder)
 
-        channel = launcher.launch(launch, bounds, folder)
+        channel = launcher.launch(launch, limits, folder)
         confined = self.isolation.seccomp
-        return Process(channel, bounds, folder, given, confined, release, self._note_mishap)
+        return Process(channel, limits, folder, given, confined, release, self._note_host_fault)
 
     def _open(self) -> Launcher:
         temporary = os.path.realpath(tempfile.gettempdir())

@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
+from grader.scheme.checks import SuiteCheck
 from grader.scheme.hand_in import reference_files
 from grader.scheme.model import Scheme
 from grader.scheme.project import counterpart, project_files
@@ -20,7 +21,7 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
     """
     place, top = PurePosixPath(scheme.file).parent, path.parent
     found = with_local_imports(path)
-    has_suite = any(check.suite for check in scheme.checks)
+    has_suite = any(isinstance(check, SuiteCheck) for check in scheme.checks)
     is_reference = path.resolve() == (folder / scheme.reference).resolve()
     if is_reference and scheme.hand_in:
         return reference_files(scheme, folder) | {scheme.file: path}
@@ -75,9 +76,10 @@ def _is_own(candidate: Path, scheme: Scheme, folder: Path) -> bool:
     """Tells whether a folder holds neither the scheme, nor tests, nor what students are given."""
     named = [scheme.support, scheme.starter, *scheme.provide]
     for check in scheme.checks:
-        named += [check.pytest, *check.suite_paths]
+        named += check.test_paths
     # `grader init` copies tests beside the scheme, and leaves the originals with the reference.
-    tests = [name.partition("::")[0] for check in scheme.checks for name in check.suite_paths]
+    suites = [check for check in scheme.checks if isinstance(check, SuiteCheck)]
+    tests = [name.partition("::")[0] for check in suites for name in check.test_paths]
     if any((candidate / name).is_file() for name in tests):
         return False
     others = [folder, *(folder / name.partition("::")[0] for name in named if name)]

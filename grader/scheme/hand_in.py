@@ -12,6 +12,7 @@ from posixpath import basename, dirname, join, normpath
 import yaml
 
 from grader.notebooks.script import python_in
+from grader.scheme.checks import ScriptedCheck
 from grader.scheme.model import Scheme
 
 TEST_FILE = re.compile(r"test(s|_.*)?\.py|.*_tests?\.py")
@@ -109,7 +110,11 @@ def _named_by_scheme(scheme: Scheme, folder: Path) -> set[Path]:
     """Returns the files that have another role, whichever pattern or import they match."""
     names = [scheme.reference, scheme.support, scheme.starter]
     names += [misconception.file for misconception in scheme.misconceptions]
-    names += [check.pytest.partition("::")[0] for check in scheme.checks if check.pytest]
+    names += [
+        check.pytest.partition("::")[0]
+        for check in scheme.checks
+        if isinstance(check, ScriptedCheck)
+    ]
     return {(folder / name).resolve() for name in names if name}
 
 

@@ -4,7 +4,8 @@ from posixpath import dirname, join, normpath, relpath
 
 from msgspec.structs import replace
 
-from grader.scheme.model import Check, Scheme
+from grader.scheme.checks import Check
+from grader.scheme.model import Scheme
 
 
 def file_of(check: Check, scheme: Scheme) -> str:

@@ -2,11 +2,13 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, field
 
+from grader.core.values.text import printable
 from grader.scheme.section import Section
 
 Ignorable = Literal[
@@ -51,7 +53,7 @@ class FileFrom(Section, frozen=True, kw_only=True):
     path: Annotated[str, Meta(description="A file, relative to the scheme")] = field(name="from")
 
 
-class Run(Section, frozen=True, kw_only=True):
+class RunSpec(Section, frozen=True, kw_only=True):
     args: Annotated[
         str | tuple[str, ...], Meta(description="Command-line arguments: a list, or as in a shell")
     ] = ()
@@ -86,6 +88,10 @@ def rolls_of(dice: tuple[Dice, ...]) -> list[Roll]:
     return [_roll(roll, each.of) for each in dice for roll in each.rolls]
 
 
+def dice_text(rolls: Sequence[Roll]) -> str:
+    return printable(", ".join(roll.name for roll in rolls), 300)
+
+
 def _roll(roll: str, of: tuple[str, ...]) -> Roll:
     if not of:
         if not re.fullmatch(r"0|0?\.[0-9]+", roll):
@@ -106,7 +112,7 @@ def _roll(roll: str, of: tuple[str, ...]) -> Roll:
     return Roll(of.index(roll), len(of), roll, is_named=True)
 
 
-def check_run(run: Run) -> None:
+def check_run(run: RunSpec) -> None:
     """Raises `ValueError`, with a sentence for staff, if the run cannot be made."""
     rolls_of(run.dice)
     if any("\0" in argument for argument in run.arguments):

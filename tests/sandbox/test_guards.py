@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from grader.languages.protocol.worker import Worker
-from grader.languages.python.program import ENTRY
+from grader.languages.python.build import ENTRY
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from helpers import Course, write, write_scheme

@@ -35,14 +35,16 @@ from grader.authoring.init.source import (
     parse_file,
     reached_from,
 )
+from grader.checks.calls.plan import PlannedCalls
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
-from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.plan import Plan
+from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
 from grader.core.errors import GraderError, InputError, suggest
 from grader.core.results.model import Failure, SubmissionResult
-from grader.languages.base import NothingToMark, Program, Submission
+from grader.languages.api import Build, NothingToMark, Submission
 from grader.languages.python.analysis.scopes import bound_names
 from grader.languages.python.analysis.variables import statements_behind
 from grader.languages.registry import PYTHON
@@ -53,8 +55,8 @@ from grader.marking.marker import mark
 from grader.planning.make_plan import unproven_plan
 from grader.planning.staff_files import private_paths
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.checks import PROGRAM
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import PROGRAM
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 Marks = Decimal | dict[str, Decimal]
@@ -227,15 +229,18 @@ class _Mutation:
         needed = {name for check in audit.plan.checks for name in check.spec.needs}
         counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
         self.trials = sorted(executor.map(_time, counted), key=_cost)
-        self.suites = [trial for trial in self.trials if trial.check.suite]
-        calls = [case.call for check in counted for case in check.cases]
+        self.suites = [trial for trial in self.trials if trial.is_suite]
+        calls = [case.call for c in counted if isinstance(c, PlannedCalls) for case in c.cases]
         names = {call.function for call in calls if call.is_variable}
         self.variables = {name: statements_behind([name], self.tree.body) for name in names}
         """The statements behind each variable that is checked."""
 
     def run(self) -> None:
         whole_program = any(PROGRAM in trial.functions for trial in self.trials)
-        prints = any(trial.check.spec.prints == "compared" for trial in self.trials)
+        prints = any(
+            isinstance(t.check, PlannedCalls) and t.check.spec.prints == "compared"
+            for t in self.trials
+        )
         behind = {statement for each in self.variables.values() for statement in each}
         mutants = mutants_of(self.tree, whole_program, prints, behind)
         if script := notebook_at(self.context.reference_path):
@@ -303,11 +308,11 @@ class _Mutation:
         probes = [
             each.trial
             for each in self.audit.probes[name]
-            if not each.is_guess or len({repr(case.value) for case in each.trial.check.cases}) > 1
+            if not each.is_guess or len({repr(case.value) for case in each.trial.cases}) > 1
         ]
-        cases = [case for trial in (*self.trials, *probes) for case in trial.check.cases]
+        cases = [case for trial in (*self.trials, *probes) for case in trial.cases]
         walks = self.audit.walks[name]
-        return sum(case.call.function == name for case in cases) + len(walks)
+        return sum(case.function == name for case in cases) + len(walks)
 
     def reaches(self, function: str, mutant: Mutant) -> bool:
         statement = self.tree.body[mutant.statement]
@@ -322,7 +327,7 @@ class _Mutation:
         return [
             trial
             for trial in self.trials
-            if trial.check.suite or any(self.reaches(name, mutant) for name in trial.functions)
+            if trial.is_suite or any(self.reaches(name, mutant) for name in trial.functions)
         ]
 
     def skipped(self, mutant: Mutant) -> list[Trial]:
@@ -367,10 +372,10 @@ def _passes_elsewhere(file: str, source: str) -> bool:
     whole = _context()
     files = {**whole.staff_submission(whole.reference_path).files, file: source.encode()}
     for context in (for_file(whole, other) for other in whole.plan.files if other != file):
-        program = PYTHON.prepare(Submission("mutant", files), context.assignment, context.sandbox)
+        build = PYTHON.build(Submission("mutant", files), context.assignment, context.sandbox)
         try:
             if any(
-                run_code(c, program, context).failure for c in context.plan.checks if c.spec.marks
+                run_code(c, build, context).failure for c in context.plan.checks if c.spec.marks
             ):
                 return False
         except NothingToMark:
@@ -383,15 +388,15 @@ def _fate(
 ) -> tuple[Fate, tuple[str, Failure] | None]:
     """Marks a mutant. If it gets past the suites, also gives the check and case that catch it."""
     context = for_file(_context(), file)
-    program = program_of(source, loading, context)
-    suites = [trial for trial in trials if trial.check.suite]
-    if suites and (fate := fate_of(program, suites, context)) != "full marks":
+    build = program_of(source, loading, context)
+    suites = [trial for trial in trials if trial.is_suite]
+    if suites and (fate := fate_of(build, suites, context)) != "full marks":
         return fate, None
-    others = [trial for trial in trials if not trial.check.suite]
-    fate = fate_of(program, others, context)
+    others = [trial for trial in trials if not trial.is_suite]
+    fate = fate_of(build, others, context)
     if suites and fate == "loses marks":
         for trial in others:
-            if failure := wrong_answer(program, [smallest_first(trial)], context):
+            if failure := wrong_answer(build, [smallest_first(trial)], context):
                 return fate, (trial.check.spec.id, failure)
     return fate, None
 
@@ -409,21 +414,21 @@ def _hunt(
     Returns whether the mutant survives, the failure, and whether its input is only a guess.
     """
     context = for_file(_context(), file)
-    program = program_of(source, loading, context)
-    every = [probe for own in probes for probe in _as_lenient_as_the_tests(own, program)]
-    failure = wrong_answer(program, [each.trial for each in every if not each.is_guess], context)
+    build = program_of(source, loading, context)
+    every = [probe for own in probes for probe in _as_lenient_as_the_tests(own, build)]
+    failure = wrong_answer(build, [each.trial for each in every if not each.is_guess], context)
     if walks and not failure:
-        failure = wrong_step(program, walks)
+        failure = wrong_step(build, walks)
     guess = None
     if not failure:
-        guess = wrong_answer(program, [each.trial for each in every if each.is_guess], context)
-    survives = not (failure or guess) or fate_of(program, skipped, context) == "full marks"
+        guess = wrong_answer(build, [each.trial for each in every if each.is_guess], context)
+    survives = not (failure or guess) or fate_of(build, skipped, context) == "full marks"
     return survives, failure or guess, guess is not None
 
 
-def _as_lenient_as_the_tests(probes: Sequence[Probe], program: Program) -> Sequence[Probe]:
+def _as_lenient_as_the_tests(probes: Sequence[Probe], build: Build) -> Sequence[Probe]:
     """Ignores order, if the tests have let this mutant answer their own calls in another."""
     own = [each.trial for each in probes if each.origin == TESTS_OWN]
-    if not wrong_answer(program, own, _context()):
+    if not wrong_answer(build, own, _context()):
         return probes
     return [dataclasses.replace(each, trial=in_any_order(each.trial)) for each in probes]

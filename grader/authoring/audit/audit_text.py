@@ -14,7 +14,7 @@ from grader.authoring.hollowing import Hollowing
 from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
 from grader.core.results.model import Failure
 from grader.core.values.text import plural, printable
-from grader.scheme.model import PROGRAM
+from grader.scheme.checks import PROGRAM
 
 _LONGEST = 200
 
@@ -126,7 +126,7 @@ def _mutants(audit: Audit) -> Iterator[str]:
 def _inputs_tried(audit: Audit) -> Iterator[str]:
     for function, probes in audit.probes.items():
         name = "the program" if function == PROGRAM else f"`{function}`"
-        tried = [(len(p.trial.check.cases), p.origin) for p in probes if p.trial.check.cases]
+        tried = [(len(p.trial.cases), p.origin) for p in probes if p.trial.cases]
         if walks := audit.walks[function]:
             tried.append((len(walks), "the tests' calls in other orders"))
         for number, origin in tried:

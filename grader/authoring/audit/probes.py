@@ -33,15 +33,18 @@ from grader.authoring.init.source import (
     reached_from,
     returns_named_constant,
 )
-from grader.checks.calls.judge import Judge
-from grader.checks.calls.replay import arguments_of, case_from, plain
+from grader.checks.calls.plan import CallCase, CallsSpec, PlannedCalls
+from grader.checks.calls.values import arguments_of, plain
+from grader.checks.cases.generate import input_for, source_of
+from grader.checks.cases.plan import Case, PlannedCases
 from grader.checks.context import Context
-from grader.checks.generate import call_for, source_of
-from grader.checks.plan import Case, PlannedCheck
-from grader.checks.shrink import size
+from grader.checks.kinds import judge_of, kind_of
+from grader.checks.planned import PlannedCheck
+from grader.checks.programs.inputs import RunInput
+from grader.checks.programs.plan import PlannedRuns
 from grader.core.values import wire
 from grader.languages.protocol.worker import Call
-from grader.scheme.model import PROGRAM, Check
+from grader.scheme.checks import PROGRAM, AnyCheck, CallsCheck, CompareCheck, GeneratedCheck
 
 PROBES = 1000
 """For each check that has inputs to draw on."""
@@ -68,38 +71,58 @@ def probes_for(
     function: str, trials: Sequence[Trial], tree: ast.Module, context: Context
 ) -> list[Probe]:
     """Draws more of the scheme's own `inputs`, or, only without them, works from what it has."""
-    own = [each for each in trials if function in each.functions and each.check.cases]
+    own = [each for each in trials if function in each.functions and each.cases]
     found = []
     for trial in own:
-        if calls := _more_inputs(trial.check, context):
-            spec = trial.check.spec
+        spec = trial.check.spec
+        if isinstance(spec, GeneratedCheck) and (inputs := _more_inputs(spec, context)):
             origin = f"`{spec.inputs}`" if spec.inputs else "the type hints"
-            found.append(Probe(_answered(trial, spec, calls, context), origin, is_declared=True))
-    if function == PROGRAM and not found:
-        # Each check has its own kind of run and its own strictness, so none can stand for another.
-        plain_ones = [
-            each for each in own if not (each.check.cases[0].transcript or each.check.spec.dice)
-        ]
-        for group in [plain_ones, *([each] for each in own if each not in plain_ones)]:
-            found += _from_examples(function, group, tree, context) if group else []
-    elif own and not found:
-        found = _from_examples(function, own, tree, context)
+            found.append(Probe(_answered(trial, spec, inputs, context), origin, is_declared=True))
+    if own and not found:
+        found = (
+            _from_runs(own, context)
+            if function == PROGRAM
+            else _from_examples(function, own, tree, context)
+        )
     if function in functions_in(tree):
         made = [each for trial in trials for each in trial.calls if each.name == function]
         # A function that tests give a callback or an object cannot be called without one.
         if not own and (not made or any(each.arguments for each in made)):
             found = _from_tests(function, made, trials[0].check, tree, context)
-    return [probe for probe in found if probe.trial.check.cases or probe.is_declared]
+    return [probe for probe in found if probe.trial.cases or probe.is_declared]
+
+
+def _from_runs(trials: Sequence[Trial], context: Context) -> list[Probe]:
+    """Varies the runs. Each check has its own strictness, so only the plain ones share theirs."""
+    probes, plain_ones = [], []
+    for trial in trials:
+        check = trial.check
+        assert isinstance(check, PlannedRuns)
+        runs = [case.run for case in check.cases]
+        if check.is_plain(runs[0]) and not check.spec.dice:
+            plain_ones.append(trial)
+        else:
+            varied = vary_runs(runs, check.spec.rejects, _RUNS)
+            probes.append(_answered(trial, check.spec, varied, context))
+    if plain_ones:
+        typed = [case.run.stdin for trial in plain_ones for case in trial.cases]
+        trial = max(
+            plain_ones, key=lambda each: "validator" in kind_of(each.check.spec).support_names
+        )
+        varied = [RunInput(text) for text in vary_typing(typed, PROBES // 4)]
+        probes.insert(0, _answered(trial, trial.check.spec, varied, context))
+    return [Probe(probe, "variations of the examples") for probe in probes]
 
 
 def _from_examples(
     function: str, own: Sequence[Trial], tree: ast.Module, context: Context
 ) -> list[Probe]:
-    cases = [case for each in own for case in each.check.cases if case.call.function == function]
-    if any(each.check.spec.compare for each in own) and not _like_examples(cases):
+    cases = [case for each in own for case in each.cases if case.function == function]
+    if any(isinstance(each.check.spec, CompareCheck) for each in own) and not _like_examples(cases):
         return []
     # An answer is wrong only if the most lenient of the function's checks would refuse it.
-    trial = max(own, key=lambda each: _leniency(each.check.spec))
+    trial = max(own, key=_leniency)
+    assert isinstance(trial.check, PlannedCalls)
     raises = tuple({case.raises: None for case in cases if case.raises})
     spec = replace(trial.check.spec, raises=(*trial.check.spec.raises, *raises))
     return _beyond(function, cases, "the examples", trial, spec, tree, context)
@@ -119,14 +142,14 @@ def _from_tests(
     ):
         return []
     # Everything is noted at first, to learn which of it is the function's way of answering.
-    spec = new_check("probe", compare=function, raises=raised_by(reached), take=_FEW)
+    spec = new_check(CompareCheck, "probe", compare=function, raises=raised_by(reached), take=_FEW)
     noting = replace(spec, arguments="changed", prints="compared")
-    blank = Trial(PlannedCheck(spec, like.bounds), (function,), (_SECONDS_EACH,))
+    blank = Trial(PlannedCalls(spec=spec, limits=like.limits), (function,), (_SECONDS_EACH,))
     calls = [_call(function, *each.arguments) for each in made if each.arguments]
-    cases = _answered(blank, noting, calls, context).check.cases
+    cases = _answered(blank, noting, calls, context).cases
     spec = replace(spec, **options_for(cases) if cases else {})
     same = _answered(blank, spec, calls, context)
-    more = _beyond(function, same.check.cases, TESTS_OWN, blank, spec, tree, context)
+    more = _beyond(function, same.cases, TESTS_OWN, blank, spec, tree, context)
     return [Probe(same, TESTS_OWN), *more]
 
 
@@ -136,22 +159,18 @@ def _call(function: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Call:
 
 def _beyond(
     function: str,
-    cases: Sequence[Case],
+    cases: Sequence[CallCase],
     source: str,
     trial: Trial,
-    spec: Check,
+    spec: CallsSpec,
     tree: ast.Module,
     context: Context,
 ) -> list[Probe]:
     """Varies the cases. If they leave little to vary, it goes by the parameters' types too."""
-    if function == PROGRAM and trial.check.cases[0].transcript:
-        own = [case.call for case in trial.check.cases]
-        calls = vary_runs(own, spec.rejects, _RUNS)
-    else:
-        calls = list(_variations(function, cases, tree))
+    calls = list(_variations(function, cases, tree))
     found = [Probe(_answered(trial, spec, calls, context), f"variations of {source}")]
     definition = functions_in(tree).get(function)
-    if definition and len(found[0].trial.check.cases) < _PLENTY:
+    if definition and len(found[0].trial.cases) < _PLENTY:
         calls, hinted = _from_types(definition, cases, tree)
         origin = "the type hints" if hinted else "a guess at its parameters"
         found.append(Probe(_answered(trial, spec, calls, context), origin, not hinted))
@@ -159,7 +178,7 @@ def _beyond(
 
 
 def _from_types(
-    function: Function, cases: Sequence[Case], tree: ast.Module
+    function: Function, cases: Sequence[CallCase], tree: ast.Module
 ) -> tuple[list[Call], bool]:
     """Returns calls of the function, and whether type hints vouch for all of their arguments."""
     parameters = parameters_of(function)
@@ -173,7 +192,7 @@ def _from_types(
         shapes = shapes_for(parameter, function, [each for each in seen if each], tree)
         alike = [each for each in shapes if each.kind in {type(x).__name__ for x in seen}]
         options.append([dataclasses.replace(each, span=None) for each in alike or shapes])
-    spec = new_check("probe", compare=function.name)
+    spec = new_check(CompareCheck, "probe", compare=function.name)
     calls = []
     for shapes in islice(combinations(options), _GUESSES):
         ladders = [strategies_for(shape) for shape in shapes]
@@ -188,14 +207,13 @@ def _from_types(
     return calls, all(is_hinted(each, tree) for each in parameters)
 
 
-def _leniency(spec: Check) -> tuple[bool, ...]:
+def _leniency(trial: Trial) -> tuple[bool, ...]:
+    spec = trial.check.spec
+    assert isinstance(spec, CallsCheck)
     return bool(spec.validator), spec.any_order, bool(spec.tolerance), spec.arguments == "changed"
 
 
-def _more_inputs(check: PlannedCheck, context: Context) -> list[Call]:
-    spec = check.spec
-    if not spec.compare:
-        return []
+def _more_inputs(spec: GeneratedCheck, context: Context) -> list[Any]:
     source = source_of(spec, context)
     draws: list[Any] = []
 
@@ -207,12 +225,12 @@ def _more_inputs(check: PlannedCheck, context: Context) -> list[Call]:
         settings = hypothesis.settings(max_examples=PROBES)
         with suppress(NoSuchExample), warnings.catch_warnings(action="ignore"):
             hypothesis.find(source, keep, settings=settings, random=random.Random(1))
-        return [call_for(spec, each) for each in draws]
+        return [input_for(spec, each) for each in draws]
     rest = list(islice(source, spec.cases, spec.cases + 20 * PROBES)) if spec.cases else []
-    return [call_for(spec, each) for each in random.Random(1).sample(rest, min(len(rest), PROBES))]
+    return [input_for(spec, each) for each in random.Random(1).sample(rest, min(len(rest), PROBES))]
 
 
-def _like_examples(cases: Sequence[Case]) -> bool:
+def _like_examples(cases: Sequence[CallCase]) -> bool:
     """Tells whether the inputs are few and flat. Variations would break nested data's rules."""
 
     def flat(value: Any) -> bool:
@@ -222,11 +240,7 @@ def _like_examples(cases: Sequence[Case]) -> bool:
     return len(cases) <= _FEW and all(flat(x) for case in cases for x in plain(case.call.args))
 
 
-def _variations(function: str, cases: Sequence[Case], tree: ast.Module) -> Iterator[Call]:
-    if function == PROGRAM:
-        typed = vary_typing([case.call.args[0] for case in cases], PROBES // 4)
-        yield from (Call(PROGRAM, [text]) for text in typed)
-        return
+def _variations(function: str, cases: Sequence[CallCase], tree: ast.Module) -> Iterator[Call]:
     by_form: dict[tuple[int, tuple[str, ...]], list[tuple[Any, ...]]] = defaultdict(list)
     for case in cases:
         args, kwargs = arguments_of(case.call)
@@ -265,29 +279,28 @@ def _also_valid(
     return also
 
 
-def _answered(trial: Trial, spec: Check, calls: Sequence[Call], context: Context) -> Trial:
-    """Keeps the calls that the reference answers promptly, acceptably and alike in any order."""
-    frozen = {repr(case.call) for case in trial.check.cases}
-    fresh = sorted({repr(c): c for c in calls if repr(c) not in frozen}.values(), key=size)
-    check, judge = PlannedCheck(spec, trial.check.bounds), Judge(spec, context)
-    limit = allowed(max(trial.seconds))
+def _answered(trial: Trial, spec: AnyCheck, inputs: Sequence[Any], context: Context) -> Trial:
+    """Keeps the inputs that the reference answers promptly, acceptably and alike in any order."""
+    frozen = {repr(case.given) for case in trial.cases}
+    new = {repr(given): given for given in inputs if repr(given) not in frozen}
+    fresh = sorted(new.values(), key=lambda given: given.size)
+    assert isinstance(trial.check, PlannedCases)
+    check = replace(trial.check, spec=spec, cases=())
+    judge, limit = judge_of(check, context), allowed(max(trial.seconds))
     kept: list[tuple[Case, float]] = []
     spent = 0.0
-    answers = timed_answers(context.reference, check, fresh, limit, _MAX_STOPS)
-    for call, (outcome, seconds) in zip(fresh, answers, strict=False):
-        case = case_from(spec, call, outcome)
-        validated = case and spec.validator and not case.raises
-        if case and not (validated and not judge.validate(case, case.value).right):
+    answers = timed_answers(judge, fresh, limit, _MAX_STOPS)
+    for given, (outcome, seconds) in zip(fresh, answers, strict=False):
+        if (case := judge.case_from(given, outcome)) and judge.accepts_own_answer(case):
             kept.append((case, seconds))
         if (spent := spent + seconds) > _SECONDS_IN_ALL:
             break
-    backwards = [case.call for case, _ in reversed(kept)]
-    again = timed_answers(context.reference, check, backwards, 2 * limit, _MAX_STOPS)
+    backwards = [case.given for case, _ in reversed(kept)]
+    again = timed_answers(judge, backwards, 2 * limit, _MAX_STOPS)
     kept = [
         (case, seconds)
         for (case, seconds), (outcome, _) in zip(reversed(kept), again, strict=False)
         if judge.is_right(case, outcome)
     ][::-1]
-    cases = tuple(case for case, _ in kept)
-    functions = tuple({case.call.function for case in cases})
-    return Trial(replace(check, cases=cases), functions, tuple(seconds for _, seconds in kept))
+    check = replace(check, cases=tuple(case for case, _ in kept))
+    return Trial(check, check.called, tuple(seconds for _, seconds in kept))

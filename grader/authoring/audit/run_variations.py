@@ -2,30 +2,29 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from grader.authoring.audit.variations import vary_typing
+from grader.checks.programs.comparison import is_text
+from grader.checks.programs.inputs import RunInput
 from grader.checks.programs.screen import lines_of
-from grader.core.values import wire
-from grader.languages.protocol.worker import Call
-from grader.scheme.model import PROGRAM
 
 _SEPARATOR = re.compile(r"([,;\t|])")
 
 
-def vary_runs(calls: Sequence[Call], rejects: Sequence[str], count: int) -> list[Call]:
+def vary_runs(runs: Sequence[RunInput], rejects: Sequence[str], count: int) -> list[RunInput]:
     """Changes one thing in each: a word that is typed, a number among the arguments, or a file."""
     chooser = random.Random(0)
-    texts = [call.args[0] for call in calls]
-    typed = vary_typing(texts, 4 * count)
+    typed = vary_typing([run.stdin for run in runs], 4 * count)
     found = []
     for _ in range(count):
-        call = chooser.choice(calls)
-        bad = [*rejects, *call.kwargs.get("rejects", ())]
-        alike = [text for text in typed if _outline(text, bad) == _outline(call.args[0], bad)]
-        options = [Call(PROGRAM, [chooser.choice(alike)], call.kwargs)] if alike else []
-        for keywords in _other_keywords(call, calls, chooser) if call.kwargs else ():
-            options.append(Call(PROGRAM, call.args, call.kwargs | keywords))
+        run = chooser.choice(runs)
+        bad = [*rejects, *run.rejects]
+        alike = [text for text in typed if _outline(text, bad) == _outline(run.stdin, bad)]
+        options = [replace(run, stdin=chooser.choice(alike))] if alike else []
+        options += _with_other_arguments_or_files(run, runs, chooser)
         found += chooser.sample(options, min(len(options), 1))
     return found
 
@@ -34,22 +33,19 @@ def _outline(typed: str, bad: Sequence[str]) -> list[bool]:
     return [line in bad for line in lines_of(typed)]
 
 
-def _other_keywords(
-    call: Call, calls: Sequence[Call], chooser: random.Random
-) -> list[dict[str, wire.Wire]]:
-    changes: list[dict[str, wire.Wire]] = []
-    args = call.kwargs["args"]
+def _with_other_arguments_or_files(
+    run: RunInput, runs: Sequence[RunInput], chooser: random.Random
+) -> Iterator[RunInput]:
+    args, files = run.args, run.files or {}
     for index, argument in enumerate(args):
         if re.fullmatch(r"-?[0-9.]+", argument):
-            same_shape = [each for each in calls if len(each.kwargs["args"]) == len(args)]
-            others = vary_typing([each.kwargs["args"][index] for each in same_shape], 5)
-            for other in others[:1] and [chooser.choice(others)]:
-                changes.append({"args": [*args[:index], other, *args[index + 1 :]]})
-    files = wire.decode(call.kwargs["files"])
-    for name, text in files.items():
-        if isinstance(text, str) and text.count("\n") > 1:
-            changes.append({"files": wire.encode(files | {name: with_other_rows(text, chooser)})})
-    return changes
+            seen = [other.args[index] for other in runs if len(other.args) == len(args)]
+            if others := vary_typing(seen, 5):
+                yield replace(run, args=(*args[:index], chooser.choice(others), *args[index + 1 :]))
+    for name, data in files.items():
+        if is_text(data) and data.count(b"\n") > 1:
+            other_rows = with_other_rows(data.decode(), chooser).encode()
+            yield replace(run, files=files | {name: other_rows})
 
 
 def with_other_rows(text: str, chooser: random.Random) -> str:

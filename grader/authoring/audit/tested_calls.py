@@ -12,11 +12,11 @@ from grader.authoring.audit import recorder
 from grader.authoring.audit.reference_text import like_reference
 from grader.authoring.init.source import NOT_LITERAL, literal, name_of, parse_file
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
 from grader.core.errors import GraderError
 from grader.core.values import wire
-from grader.languages.base import NothingToMark, Submission
+from grader.languages.api import NothingToMark, Submission
 from grader.languages.registry import PYTHON
 from grader.sandbox.log_reader import LogReader
 
@@ -49,7 +49,7 @@ def tested_calls(check: PlannedCheck, context: Context) -> list[TestedCall]:
     listening = Context(context.plan, context.folder, sandbox, explain_fully=False)  # type: ignore[arg-type]
     # A test that notices the notes, and stops, costs only the calls that it had yet to make.
     with suppress(GraderError, NothingToMark):
-        program = PYTHON.prepare(Submission("noting", files), context.assignment, listening.sandbox)
+        program = PYTHON.build(Submission("noting", files), context.assignment, listening.sandbox)
         run_code(replace(check, spec=replace(check.spec, partial=True)), program, listening)
     calls = map(_parsed, dict.fromkeys(sandbox.lines))
     return [call for call in calls if call.owner in names]

@@ -12,19 +12,22 @@ from grader.authoring.audit.tested_calls import TestedCall
 from grader.authoring.audit.variations import vary
 from grader.authoring.init.model_answer import new_check
 from grader.authoring.init.source import raised_by
-from grader.checks.plan import PlannedCheck
 from grader.checks.scripted.exceptions import failure_of
+from grader.checks.scripted.plan import PlannedScript
 from grader.checks.scripted.proxies import Remote, handle_of
 from grader.checks.scripted.session import Interrupted, Session
 from grader.core.results.model import Failure
 from grader.core.values import wire
 from grader.core.values.compare import Comparison
 from grader.core.values.show import show, show_call
-from grader.languages.base import Program
+from grader.languages.api import Build
 from grader.sandbox.channel import ResolvedLimits
+from grader.scheme.checks import ScriptedCheck
 
 _WALKS, _LONGEST, _VARIED = 80, 6, 12
-_CHECK = PlannedCheck(new_check("walk", take=20), ResolvedLimits(seconds=2))
+_CHECK = PlannedScript(
+    spec=new_check(ScriptedCheck, "walk", take=20), limits=ResolvedLimits(seconds=2)
+)
 _COMPARISON = Comparison(any_order=True, absolute=1e-6, relative=1e-6)
 
 
@@ -43,7 +46,7 @@ Walk = list[tuple[TestedCall, Answer]]
 
 
 def walks_for(
-    name: str, calls: Sequence[TestedCall], tree: ast.Module, reference: Program
+    name: str, calls: Sequence[TestedCall], tree: ast.Module, reference: Build
 ) -> list[Walk]:
     """Makes walks, short ones first. Each ends before an error or an answer that varies."""
     known = [c for c in calls if c.owner == name and (c.arguments or c.is_attribute)]
@@ -90,10 +93,10 @@ def _with_variations(calls: Sequence[TestedCall]) -> dict[str, list[TestedCall]]
     return by_name
 
 
-def wrong_step(program: Program, walks: Sequence[Walk]) -> Failure | None:
+def wrong_step(build: Build, walks: Sequence[Walk]) -> Failure | None:
     """Finds the first walk on which a program's answer is not the reference's."""
     routes = [[step for step, _ in walk] for walk in walks]
-    for walk, answers in zip(walks, _answers(routes, program), strict=False):
+    for walk, answers in zip(walks, _answers(routes, build), strict=False):
         for index, ((_, expected), answer) in enumerate(zip(walk, answers, strict=False)):
             same = _COMPARISON.matches(expected.value, answer.value)
             if not same or expected.raises != answer.raises:
@@ -110,9 +113,9 @@ def _text(step: TestedCall) -> str:
     return show_call(f"it.{member}" if member else f"it = {step.name}", *step.arguments)
 
 
-def _answers(routes: Sequence[Sequence[TestedCall]], program: Program) -> Iterator[list[Answer]]:
+def _answers(routes: Sequence[Sequence[TestedCall]], build: Build) -> Iterator[list[Answer]]:
     """Yields the answers on each route, until the worker hits a limit."""
-    with closing(Session(_CHECK, program, strict_types=True)) as session:
+    with closing(Session(_CHECK, build, strict_types=True)) as session:
         for route in routes:
             session.begin_test()
             session.in_test = False  # What it prints is not for the terminal.

@@ -14,9 +14,13 @@ from grader.authoring.bundle.near_copies import (
     units_of,
 )
 from grader.authoring.bundle.unpacking import Layer
+from grader.checks.calls.plan import PlannedCalls
 from grader.checks.plan import Plan
+from grader.checks.planned import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.notebooks.script import python_in
 from grader.scheme.answer_files import answer_files
+from grader.scheme.checks import PROGRAM
 from grader.scheme.file import SchemeFile
 
 REFERENCE = "the reference"
@@ -53,12 +57,7 @@ class Answers:
 
     def __init__(self, source: SchemeFile, plan: Plan, starters: Iterable[str]) -> None:
         self._marked = {name for check in plan.checks for name in check.marked}
-        marks_top_level = any(
-            check.spec.runs_program
-            or (check.suite and check.suite.is_script)
-            or any(case.call.is_variable for case in check.cases)
-            for check in plan.checks
-        )
+        marks_top_level = any(_marks_top_level(check) for check in plan.checks)
         self._files = []
         for path, what in answer_paths(source).items():
             text = python_in(path.read_bytes()) if path.suffix in (".py", ".ipynb") else ""
@@ -116,3 +115,9 @@ def _is_compiled_in(source: str, names: set[str], data: bytes) -> bool:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
     wanted = [code.co_code for code in codes if code.co_qualname in names]
     return bool(wanted) and all(bytecode in data for bytecode in wanted)
+
+
+def _marks_top_level(check: PlannedCheck) -> bool:
+    if isinstance(check, PlannedCalls):
+        return any(case.call.is_variable for case in check.cases)
+    return check.suite.is_script if isinstance(check, PlannedSuite) else PROGRAM in check.called

@@ -8,14 +8,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from grader.checks.plan import FilePlan, KnownMistake, Plan, PlannedCheck
+from grader.checks.plan import AnyPlanned, FilePlan, KnownMistake, Plan
 from grader.core.errors import InputError
 from grader.core.results.model import total
 from grader.reports.checked import NotTried
 from grader.scheme import model
 from grader.scheme.model import Repairs, Scheme
 
-FORMAT = 1
+FORMAT = 2
 # Hidden, so that no reader of submissions looks inside, even if the whole folder is handed in.
 HOME = ".grader"
 MANIFEST = f"{HOME}/bundle.json"
@@ -28,7 +28,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     format: int
     title: str
     file: str
-    checks: tuple[PlannedCheck, ...]
+    checks: tuple[AnyPlanned, ...]
     not_tried: tuple[NotTried, ...]
     mistakes: tuple[KnownMistake, ...]
     strict_types: bool
@@ -73,7 +73,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
         )
         functions = frozenset(self.functions)
         plan = Plan(scheme, self.checks, functions, self.provided, self.starter, self.mistakes)
-        return msgspec.structs.replace(plan, files=self.files)
+        return msgspec.structs.replace(plan, files=self.files, is_format_1=self.format == 1)
 
 
 def is_bundle(folder: Path) -> bool:
@@ -92,6 +92,13 @@ def read_bundle(folder: Path) -> Bundle:
         if data["format"] > FORMAT:
             cause = f"it has format {data['format']}, and this grader reads up to format {FORMAT}"
             raise InputError(cause, "Run the bundle's own check.py, or upgrade grader.", path)
+        if data["format"] == 1:
+            from grader.authoring.bundle.migrations import checks_of_format_1
+
+            return msgspec.structs.replace(
+                msgspec.convert(data | {"checks": []}, Bundle),
+                checks=checks_of_format_1(data["checks"]),
+            )
         return msgspec.convert(data, Bundle)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", advice, path) from error

@@ -6,16 +6,18 @@ from posixpath import basename, join
 
 from grader.checks.context import Context
 from grader.checks.plan import Plan
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.notebook_file import SUFFIX, is_notebook, new_notebook, without_outputs
 from grader.core.results.model import SubmissionResult
 from grader.core.values.decoding import decode_text
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.languages.python.loading.imports import home_of
 from grader.marking.marker import mark
 from grader.notebooks.script import python_in
 from grader.planning.survey import Survey
 from grader.scheme.answer_files import starter_files
 from grader.scheme.backups import is_backup
+from grader.scheme.checks import SuiteCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules
 from grader.scheme.project import file_of, project_files
@@ -50,7 +52,11 @@ def handout_name(source: SchemeFile) -> str | None:
 def other_handouts(source: SchemeFile, provided: dict[str, bytes]) -> dict[str, bytes]:
     scheme, files = source.scheme, dict(provided)
     # Work in a folder finds them beside it in marking, and so must at home.
-    for home in {home_of(file_of(check, scheme)) for check in scheme.checks if not check.suite}:
+    for home in {
+        home_of(file_of(check, scheme))
+        for check in scheme.checks
+        if not isinstance(check, SuiteCheck)
+    }:
         files |= {join(home, name): data for name, data in provided.items()}
     if scheme.handout:
         files[str(handout_name(source))] = (source.folder / scheme.handout).read_bytes()
@@ -88,7 +94,7 @@ def mark_starters(starters: dict[str, bytes], staff: Context) -> SubmissionResul
 def hidden_marks_of(result: SubmissionResult, plan: Plan) -> Iterator[str]:
     """Names each hidden check, or hidden test of a suite, on which the starter earns something."""
     for check, outcome in zip(plan.checks, result.checks, strict=False):
-        tests = check.suite.tests if check.suite else ()
+        tests = check.suite.tests if isinstance(check, PlannedSuite) else ()
         hidden = {test.id for test in tests if test.visibility != "visible"}
         passed = [test.id for test in outcome.tests if test.id in hidden and not test.failure]
         if check.spec.hidden and outcome.score:

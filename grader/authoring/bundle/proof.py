@@ -153,7 +153,7 @@ def _secret_files(source: SchemeFile) -> Iterator[tuple[str, str]]:
     paths = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
     for spec in (spec for spec in scheme.checks if spec.hidden):
         used = [test.file for test in (*kind_of(spec).tests, *targets_of(spec, folder))]
-        if scheme.support and (spec.inputs or spec.validator):
+        if scheme.support and kind_of(spec).support_names:
             used.append(scheme.support)
         paths |= {folder / name: f"the hidden check `{spec.id}`" for name in used}
     for language, section in scheme.sections.items():

@@ -11,8 +11,8 @@ from grader.checks.kinds import kind_of
 from grader.checks.suites.layout import targets_of
 from grader.core.errors import InputError
 from grader.notebooks.script import python_in
+from grader.scheme.checks import Check
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import Check
 from grader.scheme.staff_code import staff_error
 
 Name = tuple[Path, str]
@@ -80,7 +80,7 @@ class StaffCode:
             for name in piece.defines
             if piece.is_implicit
         ]
-        return [*tests, *implicit, *self.in_support(spec.validator)]
+        return [*tests, *implicit, *self.in_support(kind_of(spec).support_names.get("validator"))]
 
     def defining(self, names: Iterable[Name]) -> set[Piece]:
         return {

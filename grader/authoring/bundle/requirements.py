@@ -14,9 +14,10 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from grader.checks.kinds import kind_of
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.sandbox.interpreter import site_folders
-from grader.scheme.model import Check
+from grader.scheme.checks import Check
 from grader.scheme.staff_reads import is_staff
 
 FOR_CHECKING = "click jinja2 msgspec psutil pygments pyyaml".split()
@@ -67,7 +68,7 @@ def requirements_for(
 
 def libraries_of_suites(checks: Iterable[PlannedCheck]) -> set[str]:
     """Lists what planning found that the suites need, pytest's plugins included."""
-    suites = [check.suite for check in checks if check.suite]
+    suites = [check.suite for check in checks if isinstance(check, PlannedSuite)]
     return {name.partition(".")[0] for s in suites for name in (*s.libraries, *s.plugins)}
 
 

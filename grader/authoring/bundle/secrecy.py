@@ -1,37 +1,41 @@
 """Which of the staff's code belongs to the answers or to hidden checks, going by its names."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from grader.authoring.bundle.answers import answer_paths
 from grader.authoring.bundle.format import dumps
 from grader.authoring.bundle.pruning import Piece
 from grader.authoring.bundle.public_code import Reached, StaffCode
+from grader.checks.calls.plan import CallCase, PlannedCalls
+from grader.checks.cases.plan import Case, PlannedCases
 from grader.checks.kinds import kind_of
-from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.plan import Plan
+from grader.checks.planned import PlannedCheck
 from grader.core.values.text import plural
+from grader.scheme.checks import Check
 from grader.scheme.file import SchemeFile
 
 
 class Secrets:
     def __init__(self, source: SchemeFile, code: StaffCode) -> None:
         self._answers, checks = answer_paths(source), source.scheme.checks
-        named_in_public = {
-            name for spec in checks if not spec.hidden for name in (spec.inputs, spec.validator)
-        }
+        public = (kind_of(spec) for spec in checks if not spec.hidden)
+        named_in_public = {name for kind in public for name in kind.support_names.values()}
         self.hidden_code: dict[Piece, str] = {}
         self.hidden_uses: dict[Piece, str] = {}
         """All that hidden checks run, shared helpers included, each with a check's id."""
         for spec in (spec for spec in checks if spec.hidden):
             own = [*code.tests(spec), *code.suite_tests(spec)]
-            own += code.in_support(*{spec.inputs, spec.validator} - named_in_public)
+            named = kind_of(spec).support_names
+            own += code.in_support(*set(named.values()) - named_in_public)
             # This hook holds the cases of all the tests in its file.
             own += [(path, "pytest_generate_tests") for path, _ in code.tests(spec)]
             for piece in code.defining(own):
                 # A class is only the frame around its tests, which are pieces of their own.
                 if not (isinstance(piece.node, ast.ClassDef) and kind_of(spec).paths):
                     self.hidden_code[piece] = spec.id
-            reached = code.reach([*code.roots(spec), *code.in_support(spec.inputs)])
+            reached = code.reach([*code.roots(spec), *code.in_support(named.get("inputs"))])
             for piece in reached.all_pieces():
                 if not isinstance(piece.node, ast.Import | ast.ImportFrom):
                     self.hidden_uses[piece] = spec.id
@@ -52,10 +56,9 @@ class Secrets:
 
 def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
     """Warns of each hidden check whose cases a public one hands out, as the same `inputs` do."""
-    shipped = [check for check in shipped if not check.spec.shape_only]
-    public = {check.spec.id: {dumps(case.call) for case in check.cases} for check in shipped}
-    for check in (check for check in plan.checks if check.spec.hidden):
-        calls = {dumps(case.call) for case in check.cases}
+    public = {c.spec.id: {dumps(case.given) for case in _answers_in(c)} for c in shipped}
+    for check in (check for check in plan.checks_of(PlannedCases) if check.spec.hidden):
+        calls = {dumps(case.given) for case in check.cases}
         if sharing := [name for name, shown in public.items() if shown & calls]:
             known = calls & set().union(*public.values())
             yield (
@@ -65,10 +68,17 @@ def hidden_cases_in(shipped: list[PlannedCheck], plan: Plan) -> Iterator[str]:
             )
 
 
+def _answers_in(check: PlannedCheck) -> Sequence[Case]:
+    """Lists the cases whose answers a check hands out."""
+    is_shape = isinstance(check, PlannedCalls) and check.shape_only
+    return check.cases if isinstance(check, PlannedCases) and not is_shape else ()
+
+
 def variables_given_away(shipped: list[PlannedCheck]) -> Iterator[str]:
     """Warns of each public check that needs a variable's value, which is the answer itself."""
-    for check in (check for check in shipped if not check.spec.shape_only):
-        if names := [f"`{case.call.function}`" for case in check.cases if case.call.is_variable]:
+    for check in shipped:
+        calls = [case.call for case in _answers_in(check) if isinstance(case, CallCase)]
+        if names := [f"`{call.function}`" for call in calls if call.is_variable]:
             yield (
                 f"Students can dig the right value of {', '.join(names)} out of the bundle. To "
                 f"prevent that, hide `{check.spec.id}`, and add a check with `shape_only: true`."
@@ -77,15 +87,19 @@ def variables_given_away(shipped: list[PlannedCheck]) -> Iterator[str]:
 
 def repeats_a_hidden_check(check: PlannedCheck, plan: Plan) -> str | None:
     """Says so if shipping the check would leave a hidden one with no case of its own."""
-    shown = set(map(dumps, check.cases))
-    for hidden in (other for other in plan.checks if other.spec.hidden and other.cases):
+    shown = set(map(dumps, _answers_in(check)))
+    for hidden in (other for other in plan.checks_of(PlannedCases) if other.spec.hidden):
         spec = hidden.spec
         # Its secret may be a rule or a limit. Drawn cases may include a few examples by chance.
         asks_more = spec.forbid or spec.require or spec.limits != check.spec.limits
-        is_chance = check.spec.inputs and not spec.inputs
+        is_chance = _has_inputs(check.spec) and not _has_inputs(spec)
         if not asks_more and not is_chance and shown.issuperset(map(dumps, hidden.cases)):
             return f"it has every case of the hidden check `{spec.id}`"
     return None
+
+
+def _has_inputs(spec: Check) -> bool:
+    return "inputs" in kind_of(spec).support_names
 
 
 def _only_in_part(data: Piece, reached: Reached) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from grader.authoring.bundle import handouts
 from grader.authoring.bundle.format import FORMAT, Bundle
@@ -23,7 +23,9 @@ from grader.authoring.bundle.suite_secrecy import shared_with_hidden, why_secret
 from grader.authoring.bundle.trial import broken_on_their_own
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
-from grader.checks.plan import KnownMistake, Plan, PlannedCheck
+from grader.checks.plan import KnownMistake, Plan
+from grader.checks.planned import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import total
 from grader.core.values.decoding import decode_text
@@ -32,16 +34,16 @@ from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import staff_files
 from grader.planning.survey import survey
 from grader.reports.checked import NotTried, by_people
+from grader.scheme.checks import given_keys
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import Check
 
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
     "follow_through cell suite doctests runs exact ignore contains matches rejects dice file "
-    "shape_only"
+    "shape_only allow_hollow"
 ).split()
-_USED_UP_IN_PLANNING = ("inputs", "cases", "allow_hollow", "visibility")
+"""A key that is not listed here, or used up by its kind's `for_bundle`, stays with staff."""
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,9 @@ class Selector:
     def _names_a_secret(self, check: PlannedCheck) -> str | None:
         """Says why a check is left out, where that can be seen without running it."""
         spec = check.spec
-        defaults = asdict(Check(id="", marks=spec.marks))
-        for name, value in asdict(spec).items():
-            if name not in (*_SHIPPED, *_USED_UP_IN_PLANNING) and value != defaults[name]:
-                return f"a bundle cannot carry its `{name}`"
-        if check.suite:
+        if unknown := given_keys(kind_of(spec).for_bundle(str)).keys() - set(_SHIPPED):
+            return f"a bundle cannot carry its `{min(unknown)}`"
+        if isinstance(check, PlannedSuite):
             return why_secret(check.suite, self.plan, self.code.folder)
         reached = self.code.reach(self.code.roots(spec))
         if kind_of(spec).tests and "reference" in reached.undefined:
@@ -114,7 +114,7 @@ class Selector:
         for name, why in self._withheld_files.items():
             if self.survey.public.seen[check.spec.id].opens(name):
                 raise CannotBeParted(f"it reads {name}, and {why}")
-        if check.suite:
+        if isinstance(check, PlannedSuite):
             return replace(check, suite=parted_suite(check, self.survey, self.proof, self.staff))
         if leak := self._leak_in(self.code.reach(self.code.roots(check.spec))):
             raise CannotBeParted(leak)
@@ -137,7 +137,7 @@ class Selector:
         notes += hidden_cases_in(shipped, plan)
         notes += variables_given_away(shipped)
         notes += handouts.modules_left_to_the_course(self._source)
-        suites = [check.suite for check in shipped if check.suite]
+        suites = [check.suite for check in shipped if isinstance(check, PlannedSuite)]
         if common := sorted(set().union(*(shared_with_hidden(suite, plan) for suite in suites))):
             notes.append(f"Students can read {', '.join(common)}, which hidden checks also use.")
         roots: list[Name] = [root for check in shipped for root in code.roots(check.spec)]
@@ -194,16 +194,17 @@ class Selector:
         seen = [self.survey.public.seen[check.spec.id] for check in shipped]
         # A hidden suite's workers load its own tools, which are of no use to students.
         hidden = self.survey.hidden
-        seen += [hidden.seen[check.spec.id] for check in hidden.checks if not check.suite]
+        seen += [
+            hidden.seen[check.spec.id]
+            for check in hidden.checks
+            if not isinstance(check, PlannedSuite)
+        ]
         names = libraries_of_suites(shipped).union(*(one.libraries for one in seen))
         names |= self._loaded_indirectly
         return names | {"IPython"} if self.scheme.file.endswith(SUFFIX) else names
 
     def _for_students(self, check: PlannedCheck) -> PlannedCheck:
-        spec = Check(
-            **{name: value for name, value in asdict(check.spec).items() if name in _SHIPPED}
-        )
-        return replace(check, spec=kind_of(spec).with_files(self._relative), warnings=())
+        return replace(check, spec=kind_of(check.spec).for_bundle(self._relative), warnings=())
 
     def _relative(self, name: str) -> str:
         folder = self.code.folder

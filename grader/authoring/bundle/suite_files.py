@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from grader.authoring.bundle.proof import Proof
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
 from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.pruning import Modules
 from grader.checks.suites.shared_files import (
     cut_down,
@@ -26,11 +26,10 @@ class CannotBeParted(Exception):
     """A public check needs something secret. The message says what."""
 
 
-def parted_suite(check: PlannedCheck, survey: Survey, proof: Proof, staff: Context) -> FrozenSuite:
+def parted_suite(check: PlannedSuite, survey: Survey, proof: Proof, staff: Context) -> FrozenSuite:
     """Returns the suite as students get it. Raises `CannotBeParted`."""
     suite = check.suite
-    assert suite, "the check has been planned"
-    hidden = [other.suite for other in survey.hidden.checks if other.suite]
+    hidden = [other.suite for other in survey.hidden.checks if isinstance(other, PlannedSuite)]
     given = given_to_work(suite, staff)
     shared = {name for other in hidden for name in other.files if name in suite.files} - given
     hidden_names = used_by(hidden)
@@ -63,11 +62,10 @@ def parted_suite(check: PlannedCheck, survey: Survey, proof: Proof, staff: Conte
 
 
 def _smaller_versions(
-    check: PlannedCheck, survey: Survey, shared: set[str], given: set[str], hidden_names: set[str]
+    check: PlannedSuite, survey: Survey, shared: set[str], given: set[str], hidden_names: set[str]
 ) -> Iterator[dict[str, bytes]]:
     """Yields the suite's files with less and less taken out."""
     suite = check.suite
-    assert suite
     files = {name: data for name, data in suite.files.items() if not is_backup(name)}
     # Listing a folder brings all of its files, though the public tests may read only some.
     seen, modules = survey.public.seen[check.spec.id], modules_of(suite)

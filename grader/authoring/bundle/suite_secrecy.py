@@ -3,10 +3,12 @@
 from pathlib import Path
 from posixpath import normpath
 
-from grader.checks.kinds.base import Test
+from grader.checks.kind import Test
+from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
 from grader.checks.suites.frozen import FrozenSuite
-from grader.checks.suites.layout import expanded, named_in
+from grader.checks.suites.layout import expanded, tests_named_in
+from grader.checks.suites.plan import PlannedSuite
 
 
 def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
@@ -14,17 +16,13 @@ def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
     support = plan.scheme.support and normpath(plan.scheme.support)
     for check in (check for check in plan.checks if check.spec.hidden):
         spec = check.spec
-        named = named_in(spec)
-        if spec.pytest:
-            file, name = Test.parse(spec.pytest)
-            named.append(Test(normpath(file), name))
-        parts = [expanded(test, folder) for test in named]
-        if check.suite and check.suite.docstrings:
+        parts = [expanded(test, folder) for test in tests_named_in(spec)]
+        if isinstance(check, PlannedSuite) and check.suite.docstrings:
             parts += [[Test.parse(target)] for target in check.suite.targets]
         for part in parts:
             if all(any(_includes(ours, theirs) for ours in public) for theirs in part):
                 return f"it has {part[0]}, which belongs to the hidden check `{spec.id}`"
-        if support in suite.files and (spec.inputs or spec.validator):
+        if support in suite.files and kind_of(spec).support_names:
             return f"it imports {support}, which the hidden check `{spec.id}` uses"
     for test in suite.tests:
         if not test.is_open:
@@ -34,7 +32,7 @@ def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
 
 def shared_with_hidden(suite: FrozenSuite, plan: Plan) -> set[str]:
     """Names the helpers and data that a hidden suite also uses."""
-    hidden = [check.suite for check in plan.checks if check.spec.hidden and check.suite]
+    hidden = [check.suite for check in plan.checks_of(PlannedSuite) if check.spec.hidden]
     return {
         name
         for name, data in suite.files.items()

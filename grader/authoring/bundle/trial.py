@@ -7,9 +7,9 @@ from contextlib import chdir
 from pathlib import Path
 
 from grader.authoring.bundle.format import Bundle
-from grader.checks.calls.judge import Judge
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.kinds import kind_of
+from grader.checks.kinds import judge_of, kind_of
 from grader.checks.project import for_file
 from grader.checks.run import run_code
 from grader.core.errors import GraderError, InputError
@@ -41,11 +41,10 @@ def broken_on_their_own(
                         )
                     if (ours.passed, ours.total) != (theirs.passed, theirs.total):
                         raise GraderError(f"{ours.passed} tests pass, not {theirs.passed}")
-                judge = Judge(check.spec, alone)
-                for case in check.cases:
-                    validated = check.spec.validator and not case.raises
-                    if validated and not judge.validate(case, case.value).right:
-                        raise GraderError("its validator rejects the reference")
+                if isinstance(check, PlannedCases) and not all(
+                    map(judge_of(check, alone).accepts_own_answer, check.cases)
+                ):
+                    raise GraderError("its validator rejects the reference")
             except (GraderError, InputError) as error:
                 cause = str(getattr(error, "cause", error)).replace(f"{temporary}{os.sep}", "")
                 yield check.spec.id, f"it does not work without the staff's other files ({cause})"

@@ -14,7 +14,8 @@ from grader.authoring.bundle.proof import Proof
 from grader.authoring.bundle.requirements import FOR_CHECKING, requirements_for
 from grader.authoring.bundle.runner import fill_in, grader_files, zipped
 from grader.authoring.bundle.selection import Selection, Selector
-from grader.checks.programs.runs import given_to
+from grader.checks.calls.plan import PlannedCalls
+from grader.checks.programs.plan import PlannedRuns
 from grader.core.errors import InputError
 from grader.core.results.storage import write_atomically
 from grader.core.values.text import printable
@@ -22,6 +23,7 @@ from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import private_paths
 from grader.scheme.answer_files import starter_files
 from grader.scheme.backups import is_backup
+from grader.scheme.checks import RunsCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.project import project_files
 
@@ -74,18 +76,19 @@ def _prove_starters(selector: Selector, similar_starter: bool) -> list[str]:
 def _manifest_parts(bundle: Bundle) -> dict[str, bytes]:
     """Returns what bundle.json holds, apart from the starters and files that are proved alone."""
     parts: dict[str, bytes] = {}
-    checks = []
+    checks, answers = [], []
     for check in bundle.checks:
-        for case in (case for case in check.cases if case.transcript):
-            for name, data in given_to(case.call, check.spec).files.items():
-                parts[f"the file {name} of run {len(parts) + 1}, in `{check.spec.id}`"] = data
-        checks.append(replace(check.spec, runs=()))
+        spec = check.spec
+        checks.append(replace(spec, runs=()) if isinstance(spec, RunsCheck) else spec)
+        if isinstance(check, PlannedCalls):
+            answers += [[case.value, case.printed] for case in check.cases]
+        for case in check.cases if isinstance(check, PlannedRuns) else ():
+            answers.append([case.expected.output, case.expected.files])
+            for name, data in (case.run.files or {}).items():
+                parts[f"the file {name} of run {len(parts) + 1}, in `{spec.id}`"] = data
     parts[f"the titles, hints or examples in {MANIFEST}"] = dumps(
         [bundle.title, checks, bundle.not_tried, [mistake.hint for mistake in bundle.mistakes]]
     )
-    answers = [
-        (case.value, case.printed, case.transcript) for c in bundle.checks for case in c.cases
-    ]
     parts[f"the public answers in {MANIFEST}"] = dumps(answers)
     return parts
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.authoring.init.extract_examples import doctests_in
 from grader.authoring.init.source import parse_file
-from grader.checks.kinds.base import Test
+from grader.checks.kind import Test
 from grader.checks.suites import layout
 from grader.core.errors import InputError
 from grader.core.values.decoding import decode_text

@@ -27,18 +27,20 @@ from grader.authoring.init.redaction import secrets_at
 from grader.authoring.init.source import functions_in, is_asked_for, name_of, names_in, parse_file
 from grader.authoring.init.starter import starter_notebook, starter_text
 from grader.authoring.schema import schema_text
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.core.errors import GraderError, InputError
 from grader.core.notebook_file import SUFFIX, new_notebook
 from grader.core.results.model import total
 from grader.core.values.decoding import decode_text
-from grader.languages.base import NothingToMark
+from grader.languages.api import NothingToMark
 from grader.languages.python.loading.recovery import is_main_guard
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import unproven_plan
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.checks import DoctestsCheck, SuiteCheck
 from grader.scheme.file import SchemeFile
 
 _ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
@@ -175,7 +177,7 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
     starters = {each.starter_file: _starter(each) for each in (model, *model.others)}
     starter_file = model.starter_file
     if not parts.checks:
-        errors = [f"{each.problem}." for each in model.program.repairs if each.cause == "error"]
+        errors = [f"{each.problem}." for each in model.build.repairs if each.cause == "error"]
         advice = " ".join([*errors[:1], *parts.notes])
         advice = advice or "It needs a function, a class or a program that prints."
         raise InputError("no check could be drafted from it", advice, model.path)
@@ -201,7 +203,7 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
     free = [each.id for each in least.checks if each.score]
     unusable = dict.fromkeys(failed, "the reference does not pass it")
     # The course's own tests stay, since what they are worth is for the course to say.
-    own = {check.id for check in parts.checks if check.suite or check.doctests}
+    own = {check.id for check in parts.checks if isinstance(check, SuiteCheck | DoctestsCheck)}
     unusable |= {name: "the starter passes it" for name in free if name not in own}
     for name in hollowing.refused:
         if name not in own:
@@ -231,7 +233,9 @@ def _notes_on(hollowing: Hollowing, plan: Plan) -> Iterator[str]:
     yield from map(unnoticed_text, hollowing.unnoticed)
     for check in plan.checks:
         # An example whose answer is None is no fault of the course's.
-        if not check.cases and (tests := hollowing.idle_tests.get(check.spec.id)):
+        if not isinstance(check, PlannedCases) and (
+            tests := hollowing.idle_tests.get(check.spec.id)
+        ):
             yield idle_tests_text(check.spec.id, tests)
 
 

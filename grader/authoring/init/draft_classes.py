@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.authoring.init.draft_text import TESTS_FILE
 from grader.authoring.init.extract_examples import doctests_in
-from grader.authoring.init.model_answer import BOUNDS, ModelAnswer, Parts, drawn, new_check
+from grader.authoring.init.model_answer import LIMITS, ModelAnswer, Parts, drawn, new_check
 from grader.authoring.init.shapes import Shape, combinations, shapes_for, strategies_for
 from grader.authoring.init.source import (
     Function,
@@ -21,20 +21,22 @@ from grader.authoring.init.source import (
     parameters_of,
     raised_by,
 )
-from grader.checks.calls.replay import plain
-from grader.checks.plan import PlannedCheck
+from grader.checks.calls.values import plain
 from grader.checks.scripted.exceptions import failure_of
+from grader.checks.scripted.plan import PlannedScript
 from grader.checks.scripted.proxies import Remote, RemoteIterator, SubmissionModule
 from grader.checks.scripted.session import Interrupted, Session
 from grader.core.values import wire
 from grader.core.values.show import show
 from grader.languages.python.analysis.scopes import bound_names
+from grader.scheme.checks import CompareCheck, ScriptedCheck
 
 _ROUNDS = 2
 _MAX_TRIES = 30
 _ROOMY, _SMALL = "1000", ("1", "0")
 _ANOTHER = Shape("another")
 # A doctest's lines run outside the sandbox, here and in the drafted test, so they get only these.
+_SCRIPT = PlannedScript(spec=new_check(ScriptedCheck, "draft"), limits=LIMITS)
 _HARMLESS = """abs all any bool dict enumerate filter float frozenset hasattr int isinstance iter
 len list map max min next range repr reversed round set sorted str sum tuple zip""".split()
 _OPERATORS = {
@@ -91,7 +93,9 @@ def _asserts(lines: list[str]) -> bool:
 def _add_test(parts: Parts, check: str, title: str, marks: int, lines: list[str]) -> None:
     test = f"test_{check.replace('-', '_')}"
     parts.tests.append(f"def {test}(submission):\n" + indent("\n".join(lines), "    "))
-    parts.checks.append(new_check(check, title=title, marks=marks, pytest=f"{TESTS_FILE}::{test}"))
+    parts.checks.append(
+        new_check(ScriptedCheck, check, title=title, marks=marks, pytest=f"{TESTS_FILE}::{test}")
+    )
 
 
 class _Script:
@@ -104,7 +108,7 @@ class _Script:
 
     def result_of(self, step: str) -> Any:
         """Runs a step after those so far, in a new worker. An exception is returned, not raised."""
-        session = Session(PlannedCheck(new_check("draft"), BOUNDS), self.model.program, True)
+        session = Session(_SCRIPT, self.model.build, True)
         harmless = {name: getattr(builtins, name) for name in _HARMLESS}
         names = {"submission": SubmissionModule(session), "__builtins__": harmless}
         session.in_test = False  # What the model answer prints is not for the terminal.
@@ -339,7 +343,9 @@ class _Tour:
             return "second"
         ladder = strategies_for(shape)
         code = ladder[-1] if narrow else ladder[len(ladder) // 2]
-        calls = drawn(f"st.tuples({code})", new_check("draft", compare="draft", cases=12))
+        calls = drawn(
+            f"st.tuples({code})", new_check(CompareCheck, "draft", compare="draft", cases=12)
+        )
         # A different draw each time, and never the first, which is always zero or empty.
         self.turn += 5
         return show(plain(calls[-1 - self.turn % max(len(calls) - 1, 1)].args[0]))

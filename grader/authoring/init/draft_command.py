@@ -13,14 +13,12 @@ from grader.authoring.audit.run_variations import with_other_rows
 from grader.authoring.init.model_answer import ModelAnswer, Parts, new_check
 from grader.authoring.init.named_paths import opened_files
 from grader.authoring.init.source import literal, names_in
-from grader.checks.programs.output import without_prompts
-from grader.checks.programs.runs import call_of
+from grader.checks.programs.screen import without_prompts
 from grader.core.values.decoding import decode_text
-from grader.languages.protocol.transcript import Transcript
-from grader.languages.protocol.worker import Reply
-from grader.scheme.runs import Run
+from grader.languages.protocol.runs import RunResult, Transcript
+from grader.scheme.checks import RunsCheck
+from grader.scheme.runs import RunSpec
 
-_SPEC = new_check("command", runs=(Run(),))
 _DATA = ".csv", ".tsv", ".txt", ".json", ".log", ".dat"
 _WORDS = "apple Level banana apple noon Zebra banana".split()
 _VARIANTS, _MOST_TRIES = 4, 400
@@ -48,9 +46,9 @@ def files_wanted(model: ModelAnswer) -> list[str]:
 
 def draft_command(model: ModelAnswer, parts: Parts) -> bool:
     """Adds the checks, and tells whether any run was found in which the model answer works."""
-    best: list[Run] = []
+    best: list[RunSpec] = []
     for runs in islice(_attempts(model), _MOST_TRIES):
-        found: dict[str, Run] = {}
+        found: dict[str, RunSpec] = {}
         for run in runs:
             ended = transcript_of(run, model)
             if not ended or ended.status or not (result := result_of(ended)):
@@ -66,18 +64,25 @@ def draft_command(model: ModelAnswer, parts: Parts) -> bool:
     best += list(_with_options(best, model))
     taken = any(check.id == "command" for check in parts.checks)
     name = f"{Path(model.file).stem.strip('_')}-command" if taken else "command"
-    parts.checks.append(new_check(name, title="The command", marks=2, runs=tuple(best)))
-    mistakes = [Run(), replace(best[0], files={})]
+    parts.checks.append(new_check(RunsCheck, name, title="The command", marks=2, runs=tuple(best)))
+    mistakes = [RunSpec(), replace(best[0], files={})]
     refused = [run for run in mistakes if (ended := transcript_of(run, model)) and ended.status]
     if refused:
         title = "It exits with an error when it is used wrongly"
         parts.checks.append(
-            new_check("errors", title=title, runs=tuple(refused), ignore=("output",), needs=(name,))
+            new_check(
+                RunsCheck,
+                "errors",
+                title=title,
+                runs=tuple(refused),
+                ignore=("output",),
+                needs=(name,),
+            )
         )
     return True
 
 
-def _without_unread_arguments(runs: list[Run], model: ModelAnswer) -> list[Run]:
+def _without_unread_arguments(runs: list[RunSpec], model: ModelAnswer) -> list[RunSpec]:
     """Drops last arguments that make no difference, since right work may refuse them."""
     while runs[0].args:
         shorter = [replace(run, args=run.args[:-1]) for run in runs]
@@ -88,10 +93,10 @@ def _without_unread_arguments(runs: list[Run], model: ModelAnswer) -> list[Run]:
     return runs
 
 
-def transcript_of(run: Run, model: ModelAnswer) -> Transcript | None:
+def transcript_of(run: RunSpec, model: ModelAnswer) -> Transcript | None:
     """Runs the model answer. Returns None if it crashes."""
-    outcome = model.outcomes(_SPEC, [call_of(run, Path())])[0]
-    return outcome.transcript if isinstance(outcome, Reply) and outcome.returned else None
+    outcome = model.run(run)
+    return outcome.transcript if isinstance(outcome, RunResult) and outcome.returned else None
 
 
 def result_of(ended: Transcript) -> str:
@@ -100,7 +105,7 @@ def result_of(ended: Transcript) -> str:
     return f"{output}{ended.files or ''}{ended.status or ''}"
 
 
-def _attempts(model: ModelAnswer) -> Iterator[list[Run]]:
+def _attempts(model: ModelAnswer) -> Iterator[list[RunSpec]]:
     """Yields a few runs in each style of arguments, with each guess at the data."""
     tree = model.tree
     fixed = files_wanted(model)
@@ -124,7 +129,7 @@ def _run(
     texts: Sequence[str],
     tree: ast.Module,
     fixed: Sequence[str],
-) -> Run:
+) -> RunSpec:
     """Makes one run. The last arguments go to the `flags` that argparse requires."""
     words = _keywords(tree) or _WORDS
     args, files = [], dict.fromkeys(fixed, texts[index])
@@ -140,10 +145,10 @@ def _run(
             args.append(words[(index + place) % len(words)])
     for place, flag in zip(reversed(range(len(args))), reversed(flags), strict=False):
         args.insert(place, flag)
-    return Run(args=tuple(args), files=dict(files))
+    return RunSpec(args=tuple(args), files=dict(files))
 
 
-def _with_options(runs: Sequence[Run], model: ModelAnswer) -> Iterator[Run]:
+def _with_options(runs: Sequence[RunSpec], model: ModelAnswer) -> Iterator[RunSpec]:
     """Yields a run for each of argparse's options that makes a difference."""
     for flag, call in _options(model.tree):
         choices = _keyword(call, "choices")

@@ -10,20 +10,23 @@ from msgspec.structs import replace
 from grader.authoring.init.data_examples import guessed_calls
 from grader.authoring.init.draft_functions import draft_function, options_for
 from grader.authoring.init.extract_examples import doctests_in
-from grader.authoring.init.model_answer import BOUNDS, ModelAnswer, Parts, new_check
+from grader.authoring.init.model_answer import LIMITS, ModelAnswer, Parts, new_check
 from grader.authoring.init.notebook_task import Step, holds_code
 from grader.authoring.init.source import Function, depends_on_chance, name_of
 from grader.checks.calls.expressions import worked_out
-from grader.checks.calls.replay import case_from, run_one, start_worker
-from grader.checks.kinds.examples import call_of
-from grader.checks.plan import Case, PlannedCheck
+from grader.checks.calls.kind import call_of
+from grader.checks.calls.plan import CallCase, PlannedCalls
+from grader.checks.calls.runner import case_from, replay
 from grader.core.notebook_file import find_cell, names_of
 from grader.core.values import wire
 from grader.core.values.data import KINDS
 from grader.core.values.decoding import decode_text
+from grader.languages.api import StartOptions
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.running import Functions
 from grader.languages.python.analysis.variables import changed_by, statements_behind
+from grader.scheme.checks import ExamplesCheck
 from grader.scheme.examples import Example, ExampleError, parse_example
-from grader.scheme.model import Check
 
 _DATA = {"time", "decimal", "fraction", *(kind.tag for kind in KINDS)}
 _MOST_EXAMPLES = 8
@@ -38,7 +41,7 @@ def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None
         for name in list(step.results):
             is_reused = any(name in changed_by(each) for each in later)
             cell = _name_for(step, model) if is_reused else None
-            spec = new_check(name, title=f"`{name}`", examples=(name,), cell=cell)
+            spec = new_check(ExamplesCheck, name, title=f"`{name}`", examples=(name,), cell=cell)
             case = _answer(name, spec, model)
             if not case:
                 step.results.remove(name)  # Such as a figure, or a fitted model.
@@ -83,11 +86,13 @@ def _is_left_to_chance(name: str, tree: ast.Module) -> bool:
     return not is_seeded if draws else depends_on_chance(used, tree)
 
 
-def _answer(text: str, spec: Check, model: ModelAnswer) -> Case | None:
+def _answer(text: str, spec: ExamplesCheck, model: ModelAnswer) -> CallCase | None:
     """Returns the case that the example makes, if the model answer gives it data for an answer."""
-    with start_worker(model.program, PlannedCheck(spec, BOUNDS)) as worker, suppress(ExampleError):
+    options = StartOptions(spec.cell)
+    with require(model.build, Functions).start(LIMITS, options) as worker, suppress(ExampleError):
         call = call_of(worked_out(parse_example(text), worker))
-        case = case_from(spec, call, run_one(worker, spec, call))
+        request = PlannedCalls(spec=spec, limits=LIMITS).request_for([call])
+        case = case_from(spec, call, next(replay(worker, request, 1)))
         if case and case.value is not None and "object" not in wire.tags_in(case.value):
             return case
     return None
@@ -109,8 +114,8 @@ def draft_with_data(
 
 def _add_examples(function: Function, calls: list[str], model: ModelAnswer, parts: Parts) -> bool:
     """Adds a check of those that the model answers, if any is given data. Says whether it did."""
-    spec = new_check(function.name, title=f"`{function.name}`", marks=2)
-    cases: dict[str, Case] = {}
+    spec = new_check(ExamplesCheck, function.name, title=f"`{function.name}`", marks=2)
+    cases: dict[str, CallCase] = {}
     for text in calls[:_MOST_EXAMPLES]:
         if case := _answer(text, spec, model):
             cases[text] = case

@@ -18,14 +18,15 @@ from grader.authoring.init.source import (
     reached_from,
     returns_named_constant,
 )
-from grader.checks.calls.replay import arguments_of, case_from, plain
-from grader.checks.plan import Case
+from grader.checks.calls.plan import CallCase
+from grader.checks.calls.runner import case_from
+from grader.checks.calls.values import arguments_of, plain
 from grader.core.values import wire
 from grader.core.values.compare import Comparison
 from grader.core.values.show import show_call
 from grader.languages.protocol.worker import Call, Reply
+from grader.scheme.checks import CompareCheck, ExamplesCheck, Tolerance
 from grader.scheme.examples import UNSTATED, Example
-from grader.scheme.model import Tolerance
 
 _SAMPLE = 15
 _STARRED = 3
@@ -101,6 +102,7 @@ class _Drafter:
         self.by_name = False
         self.reached = ast.Module(reached_from([self.name], model.tree), [])
         self.spec = new_check(
+            CompareCheck,
             self.name,
             compare=self.name,
             raises=raised_by(self.reached),
@@ -127,11 +129,13 @@ class _Drafter:
         self.add_comparison(codes, options)
         return ""
 
-    def add_examples(self, examples: dict[str, Case], options: dict[str, Any]) -> None:
+    def add_examples(self, examples: dict[str, CallCase], options: dict[str, Any]) -> None:
         raises = tuple({case.raises: None for case in examples.values() if case.raises})
         more = {"examples": tuple(examples), "raises": raises}
         title = f"`{self.name}` on the examples"
-        self.parts.checks.append(new_check(f"{self.name}-examples", title=title, **more, **options))
+        self.parts.checks.append(
+            new_check(ExamplesCheck, f"{self.name}-examples", title=title, **more, **options)
+        )
 
     def add_comparison(self, codes: list[str], options: dict[str, Any]) -> None:
         inputs = f"{self.name}_inputs"
@@ -142,9 +146,9 @@ class _Drafter:
         # An exception that these inputs never cause would still be an answer for wider ones.
         more = {"compare": self.name, "inputs": inputs, "raises": self.spec.raises, "marks": 2}
         title = f"`{self.name}` on any input" if codes else f"`{self.name}`"
-        self.parts.checks.append(new_check(self.name, title=title, **more, **options))
+        self.parts.checks.append(new_check(CompareCheck, self.name, title=title, **more, **options))
 
-    def confirmed_examples(self) -> dict[str, Case]:
+    def confirmed_examples(self) -> dict[str, CallCase]:
         found = {}
         for text, example in self.stated.items():
             call = _call(example)
@@ -158,9 +162,9 @@ class _Drafter:
                 self.parts.notes.append(f"The example `{text[:200]}` was left out: {why}.")
         return found
 
-    def inputs(self) -> tuple[list[str] | None, list[Case]]:
+    def inputs(self) -> tuple[list[str] | None, list[CallCase]]:
         """Strategies that never fail, with their cases; or else whichever cases did work."""
-        best: tuple[tuple[bool, int], list[list[str]], list[Case]] = (False, -1), [], []
+        best: tuple[tuple[bool, int], list[list[str]], list[CallCase]] = (False, -1), [], []
         for shapes in combinations(self.shapes()):
             ladders = [strategies_for(each) for each in shapes]
             narrow, tried = self.answered([ladder[-1] for ladder in ladders], _SAMPLE)
@@ -180,7 +184,7 @@ class _Drafter:
             return None, []
         return self.widened(ladders) or (None, list({repr(c): c for c in some}.values()))
 
-    def widened(self, ladders: list[list[str]]) -> tuple[list[str], list[Case]] | None:
+    def widened(self, ladders: list[list[str]]) -> tuple[list[str], list[CallCase]] | None:
         widest = [ladder[0] for ladder in ladders]
         if cases := self.all_answered(widest):
             return widest, cases
@@ -223,20 +227,20 @@ class _Drafter:
             self.names += [f"*{signature.vararg.arg}"] * _STARRED
         return options
 
-    def answered(self, codes: Sequence[str], count: int | None) -> tuple[list[Case], int]:
+    def answered(self, codes: Sequence[str], count: int | None) -> tuple[list[CallCase], int]:
         calls = drawn(inputs_code(codes, self.names, self.by_name), replace(self.spec, cases=count))
         outcomes = self.model.outcomes(self.spec, calls, afresh=count is None)
         cases = [case_from(self.spec, *each) for each in zip(calls, outcomes, strict=False)]
         return [case for case in cases if case], len(calls)
 
-    def all_answered(self, codes: Sequence[str]) -> list[Case]:
+    def all_answered(self, codes: Sequence[str]) -> list[CallCase]:
         for count in _SAMPLE, None:
             cases, tried = self.answered(codes, count)
             if len(cases) < tried:
                 return []
         return cases
 
-    def why_uncheckable(self, cases: Sequence[Case]) -> str:
+    def why_uncheckable(self, cases: Sequence[CallCase]) -> str:
         returned = [case for case in cases if not case.raises]
         if not returned:
             return "no plain input that it accepts was found. Add `examples` or a `pytest` check"
@@ -252,19 +256,19 @@ class _Drafter:
         return ""
 
 
-def _agrees(example: Example, case: Case) -> bool:
+def _agrees(example: Example, case: CallCase) -> bool:
     if example.raises or example.expected is UNSTATED:
         return example.raises in (None, case.raises)
     return not case.raises and Comparison().matches(example.expected, plain(case.value))
 
 
-def _changed(case: Case) -> list[Any] | None:
+def _changed(case: CallCase) -> list[Any] | None:
     """Returns the arguments afterwards, if the call changed them."""
     before = [*case.call.args, *case.call.kwargs.values()]
     return case.arguments if case.arguments != before else None
 
 
-def options_for(cases: Sequence[Case]) -> dict[str, Any]:
+def options_for(cases: Sequence[CallCase]) -> dict[str, Any]:
     """Chooses the keys that a check needs, from how the reference answers."""
     options: dict[str, Any] = {}
     if all(case.value is None for case in cases):

@@ -21,8 +21,8 @@ from grader.authoring.init.model_answer import ModelAnswer, Parts, new_check
 from grader.authoring.init.named_paths import opened_files
 from grader.authoring.init.source import depends_on_chance, is_asked_for, literal, names_in
 from grader.checks.programs import screen
-from grader.scheme.model import Check
-from grader.scheme.runs import Dice, Run
+from grader.scheme.checks import AnyCheck, RunsCheck, StdinCheck
+from grader.scheme.runs import Dice, RunSpec
 
 _LINES, _WANTED = 12, 6
 _WORDS = ("apple", "Level", "banana", "Zebra", "noon", "tree", "apple")
@@ -47,9 +47,11 @@ def draft_program(model: ModelAnswer, parts: Parts) -> None:
         _add_checks(model, parts)
 
 
-def _provided_outputs(check: Check, model: ModelAnswer) -> list[Path]:
+def _provided_outputs(check: AnyCheck, model: ModelAnswer) -> list[Path]:
     """Lists the files beside the model answer that it writes afresh, whatever they held."""
-    run = replace(check.runs[0] if check.runs else Run(stdin=check.stdin[0]), dice=check.dice)
+    assert isinstance(check, RunsCheck | StdinCheck)
+    first = check.runs[0] if isinstance(check, RunsCheck) else RunSpec(stdin=check.stdin[0])
+    run = replace(first, dice=check.dice)
     usual, outputs = transcript_of(run, model), []
     for path in (each for each in model.provided if each.is_file() and each.suffix != ".py"):
         emptied = transcript_of(replace(run, files=run.files | {path.name: ""}), model)
@@ -77,23 +79,27 @@ def _add_checks(model: ModelAnswer, parts: Parts) -> None:
             f"List some under `{'runs' if is_command else 'stdin'}`."
         )
         return
-    check = new_check("program", title="The whole program", marks=2, dice=dice)
+    keys = {"title": "The whole program", "marks": 2, "dice": dice}
     endings = [transcript_of(run, model) for run in runs]
     if any(each and (each.files or each.status) for each in endings):
-        parts.checks.append(replace(check, runs=tuple(replace(run, dice=()) for run in runs)))
+        whole = tuple(replace(run, dice=()) for run in runs)
+        parts.checks.append(new_check(RunsCheck, "program", runs=whole, **keys))
     else:
-        parts.checks.append(replace(check, stdin=tuple(run.stdin for run in runs)))
+        inputs = tuple(run.stdin for run in runs)
+        parts.checks.append(new_check(StdinCheck, "program", stdin=inputs, **keys))
     if bad := _rejected_lines(runs[0], model):
         typed = _typed(bad) + runs[0].stdin
         title = "Bad input is asked for again"
         parts.checks.append(
-            new_check("bad-input", title=title, stdin=(typed,), rejects=tuple(bad), dice=dice)
+            new_check(
+                StdinCheck, "bad-input", title=title, stdin=(typed,), rejects=tuple(bad), dice=dice
+            )
         )
 
 
-def _typed_runs(model: ModelAnswer, dice: tuple[Dice, ...]) -> list[Run]:
+def _typed_runs(model: ModelAnswer, dice: tuple[Dice, ...]) -> list[RunSpec]:
     def result(lines: list[str]) -> str:
-        ended = transcript_of(Run(stdin=_typed(lines), dice=dice), model)
+        ended = transcript_of(RunSpec(stdin=_typed(lines), dice=dice), model)
         return result_of(ended) if ended else ""
 
     def shortest(lines: list[str], whole: str) -> str:
@@ -112,14 +118,14 @@ def _typed_runs(model: ModelAnswer, dice: tuple[Dice, ...]) -> list[Run]:
         found = max(found, answers, key=len)
         if len(found) >= _WANTED - 1 or list(found.values()) == [""]:
             break
-    return [Run(stdin=typed, dice=dice) for typed in found.values()]
+    return [RunSpec(stdin=typed, dice=dice) for typed in found.values()]
 
 
 def _typed(lines: list[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _rejected_lines(run: Run, model: ModelAnswer) -> list[str]:
+def _rejected_lines(run: RunSpec, model: ModelAnswer) -> list[str]:
     """Finds first lines after which it asks again, and then goes on as if they were never typed."""
 
     def outcome(bad: list[str]) -> tuple[str, int] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.authoring.init.model_answer import ModelAnswer
 from grader.core.errors import InputError
-from grader.languages.base import Program, Submission
+from grader.languages.api import Build, Submission
 from grader.languages.registry import PYTHON
 from grader.sandbox.sandbox import Sandbox
 
@@ -23,10 +23,10 @@ class ModuleAnswer(ModelAnswer):
         self._files = files
 
     @cached_property
-    def program(self) -> Program:
+    def build(self) -> Build:
         sources = {name: path.read_bytes() for name, path in self._files.items()}
         assignment = self._context(project=tuple(self._files)).assignment
-        return PYTHON.prepare(Submission("reference", sources), assignment, self._sandbox)
+        return PYTHON.build(Submission("reference", sources), assignment, self._sandbox)
 
     @property
     def starter_file(self) -> str:

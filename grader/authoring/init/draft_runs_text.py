@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from grader.scheme.runs import Dice, Run
+from grader.scheme.runs import Dice, RunSpec
 
 
-def run_lines(runs: Sequence[Run]) -> list[str]:
+def run_lines(runs: Sequence[RunSpec]) -> list[str]:
     lines = []
     for run in runs:
         keys = [f"args: {list_text(run.args)}"]

@@ -19,10 +19,11 @@ from grader.authoring.init.model_answer import ModelAnswer, Parts, new_check, wi
 from grader.authoring.init.redaction import secrets_at
 from grader.authoring.init.source import functions_in, is_asked_for, names_in, reached_from
 from grader.checks.context import Context
-from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.plan import Plan
 from grader.checks.run import run_code
 from grader.checks.suites.docstrings import docstrings_in
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.runner_scripts import default_visibility
 from grader.core.errors import InputError
 from grader.core.results.model import tidy, total
@@ -30,9 +31,10 @@ from grader.core.values.show import show_call
 from grader.marking.locating.instrumented import without_tests
 from grader.planning.make_plan import unproven_plan
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.checks import PROGRAM, AnyCheck, DoctestsCheck, SuiteCheck
 from grader.scheme.examples import Example
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import FORMAT, PROGRAM, Check, Scheme
+from grader.scheme.model import FORMAT, Scheme
 from grader.scheme.tested_modules import may_be_set_work
 from grader.scheme.yaml_file import Locations
 
@@ -48,12 +50,12 @@ def draft_from_tests(
         model.leave_to_students(students_files(tests, model.path, model.file))
         parts.checks, plan = _suite_checks(tests, planner)
         _keep_secrets(parts, plan, tests)
-    for check in plan.checks:
+    for check in plan.checks_of(PlannedSuite):
         parts.notes += check.warnings
-        for name in check.suite.files if check.suite else ():
+        for name in check.suite.files:
             if (tests.root / name).is_file():
                 parts.course_files[name] = tests.root / name
-            elif check.suite and name == check.suite.settings:  # From a folder further up.
+            elif name == check.suite.settings:  # From a folder further up.
                 parts.course_files[name] = _path_of(name, check.suite, tests)
     parts.notes += _notes_on_owners(plan, model, tests)
     context = Context(plan, tests.root, sandbox, explain_fully=False)
@@ -68,7 +70,7 @@ def _notes_on_owners(plan: Plan, model: ModelAnswer, tests: CourseTests) -> Iter
             f"`hand_in` says that students write {', '.join(students)}. Take out any that the "
             "course gives them."
         )
-    suites = [check.suite for check in plan.checks if check.suite]
+    suites = [check.suite for check in plan.checks_of(PlannedSuite)]
     used = [_path_of(name, suite, tests) for suite in suites for name in suite.files]
     helpers = {
         path.name
@@ -88,7 +90,7 @@ def _path_of(name: str, suite: FrozenSuite, tests: CourseTests) -> Path:
 
 def _keep_secrets(parts: Parts, plan: Plan, tests: CourseTests) -> None:
     """Gives the checks the runner's visibility, and hides those whose files mark a secret."""
-    (suite,) = (check.suite for check in plan.checks if check.suite)
+    (suite,) = (check.suite for check in plan.checks_of(PlannedSuite))
     visibility = default_visibility(tests.files, tests.root)
     modules = [name for name in suite.files if name.endswith(".py")]
     marked = [name for name in modules if secrets_at(_path_of(name, suite, tests))]
@@ -120,7 +122,7 @@ class _Planner:
     def __init__(self, tests: CourseTests, model: ModelAnswer, sandbox: Sandbox) -> None:
         self._tests, self._model, self._sandbox = tests, model, sandbox
 
-    def plan(self, checks: Sequence[Check]) -> Plan:
+    def plan(self, checks: Sequence[AnyCheck]) -> Plan:
         model, root = self._model, self._tests.root
         scheme = Scheme(
             format=FORMAT,
@@ -146,7 +148,7 @@ class _Planner:
             raise InputError(error.cause, advice, place) from error
 
 
-def _doctest_checks(model: ModelAnswer) -> list[Check]:
+def _doctest_checks(model: ModelAnswer) -> list[AnyCheck]:
     try:
         owners = docstrings_in(model.whole_tree, PurePosixPath(model.file).stem)
     except ValueError as error:
@@ -158,17 +160,23 @@ def _doctest_checks(model: ModelAnswer) -> list[Check]:
     public = docstrings_in(model.public_tree, PurePosixPath(model.file).stem)
     secret = {owner.partition("::")[0] for owner in owners if owners[owner] != public.get(owner)}
     return [
-        new_check(f"{_slug(name)}-docstring", doctests=name, partial=True, hidden=name in secret)
+        new_check(
+            DoctestsCheck,
+            f"{_slug(name)}-docstring",
+            doctests=name,
+            partial=True,
+            hidden=name in secret,
+        )
         for name in names
     ]
 
 
-def _suite_checks(tests: CourseTests, planner: _Planner) -> tuple[list[Check], Plan]:
+def _suite_checks(tests: CourseTests, planner: _Planner) -> tuple[list[AnyCheck], Plan]:
     """Splits the tests as finely as can be done without any of them ceasing to pass."""
-    plan = planner.plan([new_check("tests", suite=tests.path, partial=True)])
+    plan = planner.plan([new_check(SuiteCheck, "tests", suite=tests.path, partial=True)])
     # The runner has said which of a folder's files are tests.
-    files = [target for check in plan.checks if check.suite for target in check.suite.targets]
-    whole = new_check("tests", suite=tuple(files), partial=True)
+    files = [target for check in plan.checks_of(PlannedSuite) for target in check.suite.targets]
+    whole = new_check(SuiteCheck, "tests", suite=tuple(files), partial=True)
     counted = _counted(plan)
     weighted = any(test.weight for test in counted)
     for by_file in False, True:
@@ -185,7 +193,7 @@ def _suite_checks(tests: CourseTests, planner: _Planner) -> tuple[list[Check], P
 
 
 def _counted(plan: Plan) -> list[PlannedTest]:
-    return [test for check in plan.checks if check.suite for test in check.suite.tests]
+    return [test for check in plan.checks_of(PlannedSuite) for test in check.suite.tests]
 
 
 def _group(test: PlannedTest) -> str:
@@ -199,7 +207,7 @@ def _group(test: PlannedTest) -> str:
 
 def _check(
     key: tuple[str, str], groups: dict[tuple[str, str], list[PlannedTest]], weighted: bool
-) -> Check:
+) -> AnyCheck:
     file, group = key
     tests = groups[key]
     targets = tuple(
@@ -210,6 +218,7 @@ def _check(
     is_class = all(test.id.startswith(f"{file}::{group}::") for test in tests)
     name = group if is_class or targets != (file,) else ""
     return new_check(
+        SuiteCheck,
         f"{_slug(name) or _slug(PurePosixPath(file).stem) or 'course'}-tests",
         marks=_marks(tests, weighted),
         suite=targets[0] if len(targets) == 1 else targets,
@@ -234,7 +243,7 @@ def _add_generated(model: ModelAnswer, parts: Parts, context: Context, add_check
     used = {call.owner for call in calls}
     reached = reached_from(used, model.tree)
     # Drafted inputs quote the values that were seen, and they go to students.
-    public = [_without_hidden_tests(check, parts) for check in context.plan.checks]
+    public = [_without_hidden_tests(check, parts) for check in context.plan.checks_of(PlannedSuite)]
     seen = calls
     if add_checks and public != list(context.plan.checks):
         seen = [call for check in public if check for call in tested_calls(check, context)]
@@ -266,9 +275,8 @@ def _add_generated(model: ModelAnswer, parts: Parts, context: Context, add_check
         )
 
 
-def _without_hidden_tests(check: PlannedCheck, parts: Parts) -> PlannedCheck | None:
+def _without_hidden_tests(check: PlannedSuite, parts: Parts) -> PlannedSuite | None:
     """Returns a planned check with only the tests that students may read, if it has any."""
-    assert check.suite
     hidden = [drafted for drafted in parts.checks if drafted.hidden]
     if check.spec.id in {drafted.id for drafted in hidden}:
         return None
@@ -282,9 +290,9 @@ def _without_hidden_tests(check: PlannedCheck, parts: Parts) -> PlannedCheck | N
     return without_tests(check, closed) if closed else check
 
 
-def _has_test(check: Check, test: PlannedTest) -> bool:
+def _has_test(check: AnyCheck, test: PlannedTest) -> bool:
     name = f"{test.id.partition('[')[0]}::"
-    return any(name.startswith(f"{target}::") for target in check.suite_paths)
+    return any(name.startswith(f"{target}::") for target in check.test_paths)
 
 
 def _ignores_order(model: ModelAnswer, context: Context, name: str) -> bool:

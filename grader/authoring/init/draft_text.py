@@ -7,13 +7,12 @@ import re
 import textwrap
 from pathlib import Path
 
-from msgspec.structs import asdict
-
 from grader.authoring.init.draft_runs_text import dice_text, run_lines
 from grader.authoring.init.model_answer import ModelAnswer, Parts
 from grader.languages.python.analysis.scopes import free_names
+from grader.scheme.checks import Check, Tolerance, given_keys
 from grader.scheme.hand_in import hand_in_line
-from grader.scheme.model import FORMAT, Check, Tolerance
+from grader.scheme.model import FORMAT
 
 SCHEME_FILE, SUPPORT_FILE = "scheme.yaml", "support.py"
 TESTS_FILE, SCHEMA_FILE = "checks.py", "scheme.schema.json"
@@ -133,8 +132,8 @@ def _title(model: ModelAnswer) -> str:
 
 
 def _check(check: Check, explained: set[str]) -> list[str]:
-    plain = asdict(Check(id=check.id, marks=check.marks - 1))
-    given = {key: value for key, value in asdict(check).items() if value != plain[key]}
+    given = given_keys(check)
+    del given["id"]
     lines = [f"  - id: {_scalar(check.id)}"]
     for key in sorted(given, key=lambda key: (*_ORDER, key).index(key)):
         value = given[key]

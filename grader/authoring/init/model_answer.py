@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from hypothesis import strategies
 from msgspec.structs import replace
@@ -16,25 +16,33 @@ from grader.authoring.init.named_paths import named_paths, opened_files
 from grader.authoring.init.notebook_task import steps_of
 from grader.authoring.init.redaction import secrets_at
 from grader.authoring.init.source import name_of, parse_file
-from grader.checks.calls.replay import Outcome, run_one, start_worker
+from grader.checks.calls.plan import CallsSpec, PlannedCalls
+from grader.checks.calls.runner import CallRunner, Outcome
+from grader.checks.cases.generate import sample_inputs, tame_hypothesis
 from grader.checks.context import Context
-from grader.checks.generate import draw, tame_hypothesis
-from grader.checks.plan import Plan, PlannedCheck
-from grader.languages.base import Program
-from grader.languages.protocol.worker import Call, Worker
+from grader.checks.plan import Plan
+from grader.checks.planned import PlannedCheck
+from grader.checks.programs.inputs import frozen_run
+from grader.checks.programs.plan import PlannedRuns
+from grader.checks.programs.runner import ProgramRunner, RunOutcome
+from grader.languages.api import Build
+from grader.languages.protocol.worker import Call
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.model import FORMAT, Check, Scheme
+from grader.scheme.checks import AnyCheck, Check, CompareCheck, RulesCheck, RunsCheck
+from grader.scheme.model import FORMAT, Scheme
+from grader.scheme.runs import RunSpec
 from grader.scheme.staff_code import with_local_imports
 
-BOUNDS = ResolvedLimits(seconds=2)
+Spec = TypeVar("Spec", bound=Check)
+LIMITS = ResolvedLimits(seconds=2)
 _SECONDS, _PROGRAM_SECONDS = 0.25, 0.5
 """Inputs that take the model answer longer would leave no room for a student's slower code."""
 
 
 @dataclass
 class Parts:
-    checks: list[Check] = field(default_factory=list)
+    checks: list[AnyCheck] = field(default_factory=list)
     support: list[str] = field(default_factory=list)
     tests: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -44,12 +52,12 @@ class Parts:
     names_starter: bool = True
 
 
-def new_check(name: str, **options: Any) -> Check:
-    return Check(id=name, marks=Decimal(options.pop("marks", 1)), **options)
+def new_check(kind: type[Spec], name: str, **options: Any) -> Spec:
+    return kind(id=name, marks=Decimal(options.pop("marks", 1)), **options)
 
 
-def with_unique_ids(checks: Sequence[Check]) -> list[Check]:
-    unique: dict[str, Check] = {}
+def with_unique_ids(checks: Sequence[AnyCheck]) -> list[AnyCheck]:
+    unique: dict[str, AnyCheck] = {}
     for number, check in enumerate(checks, 1):
         name = f"{check.id}-{number}" if check.id in unique else check.id
         unique[name] = replace(check, id=name)
@@ -72,7 +80,7 @@ class ModelAnswer:
         script = notebook_at(path)
         self.steps = steps_of(script, self.tree, self.secrets) if script else []
         """Its cells, if it is a notebook."""
-        self._workers: dict[str, Worker] = {}
+        self._runners: dict[str, CallRunner] = {}
         self.others: Sequence[ModelAnswer] = ()
         """The other modules, if it is the main one of a project."""
         self.provided = self._files_beside()
@@ -80,7 +88,7 @@ class ModelAnswer:
         self._sandbox = sandbox
 
     @cached_property
-    def program(self) -> Program:
+    def build(self) -> Build:
         return self._context().reference
 
     def _context(self, project: tuple[str, ...] = ()) -> Context:
@@ -90,7 +98,7 @@ class ModelAnswer:
             for each in (top.rglob("*") if top.is_dir() else [top])
             if each.is_file()
         }
-        check = PlannedCheck(new_check("draft"), BOUNDS)
+        check = PlannedCheck(spec=new_check(RulesCheck, "draft"), limits=LIMITS)
         scheme = Scheme(
             format=FORMAT,
             title="",
@@ -128,9 +136,9 @@ class ModelAnswer:
     def withhold(self, paths: Sequence[Path]) -> None:
         """Takes these out of `provided`, which the modules of a project share."""
         self.provided[:] = [each for each in self.provided if each not in paths]
-        while self._workers:
-            self._workers.popitem()[1].process.close()
-        vars(self).pop("program", None)
+        while self._runners:
+            self._runners.popitem()[1].close()
+        vars(self).pop("build", None)
 
     @property
     def starter_file(self) -> str:
@@ -151,20 +159,25 @@ class ModelAnswer:
         modules = _imported(self.whole_tree) - _imported(self.tree)
         return modules | {f"{module}.py" for module in modules}
 
-    def outcomes(self, spec: Check, calls: Sequence[Call], afresh: bool = False) -> list[Outcome]:
+    def outcomes(
+        self, spec: CallsSpec, calls: Sequence[Call], afresh: bool = False
+    ) -> list[Outcome]:
         """Runs the calls. If they take too long, the later ones have no outcome."""
         # Guesses share a worker, since the model answer's imports may take longer than they do.
-        worker = self._workers.get(spec.id)
-        if worker and afresh:
-            worker.process.close()
-        if not worker or not worker.process.running:
-            worker = self._workers[spec.id] = start_worker(self.program, PlannedCheck(spec, BOUNDS))
-        found: list[Outcome] = []
-        worker.process.allow(_PROGRAM_SECONDS if spec.runs_program else _SECONDS)
-        for call in calls:
-            if worker.process.running:
-                found.append(run_one(worker, spec, call))
-        return found
+        runner = self._runners.get(spec.id)
+        if runner and afresh:
+            runner.close()
+        if not runner or not runner.running:
+            check = PlannedCalls(spec=spec, limits=LIMITS)
+            runner = self._runners[spec.id] = CallRunner(check, self.build)
+        runner.allow(_SECONDS)
+        return [runner.run_one(call) for call in calls if runner.running]
+
+    def run(self, run: RunSpec) -> RunOutcome:
+        check = PlannedRuns(spec=new_check(RunsCheck, "draft"), limits=LIMITS)
+        with ProgramRunner(check, self.build) as runner:
+            runner.allow(_PROGRAM_SECONDS)
+            return runner.run_one(frozen_run(run, Path()))
 
 
 def _imported(tree: ast.Module) -> set[str]:
@@ -187,9 +200,9 @@ def inputs_code(codes: Sequence[str], names: Sequence[str], by_name: bool) -> st
     return f"st.tuples({lines}\n)" if lines else "st.tuples()"
 
 
-def drawn(code: str, spec: Check) -> list[Call]:
+def drawn(code: str, spec: CompareCheck) -> list[Call]:
     """Lists the very calls that this strategy will give once it is in the support file."""
     tame_hypothesis()
     # The code is our own, from `shapes`: all that it takes from the model answer is literals.
-    calls = draw(eval(code, {"st": strategies}), spec)
+    calls = sample_inputs(eval(code, {"st": strategies}), spec)
     return list({repr(call): call for call in calls}.values())

@@ -1,19 +1,17 @@
-"""A wrong outcome in a beginner's words."""
+"""A call's wrong outcome in a beginner's words."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from grader.checks.calls.judge import Judge
-from grader.checks.calls.replay import Outcome, arguments_of, plain
+from grader.checks.calls.plan import CallCase
+from grader.checks.calls.printed import difference, same_output
+from grader.checks.calls.runner import Outcome
+from grader.checks.calls.values import arguments_of, plain
 from grader.checks.calls.variables import explain_variable
-from grader.checks.plan import Case
-from grader.checks.programs.explain import dice_text, explain_run, with_run_shown
-from grader.checks.programs.judging import is_allowed
-from grader.checks.programs.output import difference, same_output
-from grader.core.errors import closest
-from grader.core.results.model import Cause, Failure, Place
+from grader.checks.explain import explain_exception, explain_missing, explain_stop, places_of
+from grader.core.results.model import Failure
 from grader.core.values.compare import Comparison, kind_of
 from grader.core.values.difference import difference_of
 from grader.core.values.excerpt import Excerpt
@@ -21,45 +19,34 @@ from grader.core.values.form import wrong_form
 from grader.core.values.show import Notation, show, show_call
 from grader.core.values.table_view import preview, tables_of
 from grader.core.values.text import plural, printable
-from grader.languages.base import Program, notation_of
-from grader.languages.cells import place_in
-from grader.languages.protocol.worker import Call, Raised, Reply
+from grader.languages.api import Build
+from grader.languages.protocol.worker import Call, Reply
 from grader.languages.violations import subject_of
 from grader.sandbox.process import Stopped
-from grader.scheme.model import PROGRAM
-from grader.scheme.runs import rolls_of
+from grader.scheme.runs import dice_text
 
-_MAX_FRAMES = 8
+if TYPE_CHECKING:
+    from grader.checks.calls.judge import CallJudge
+
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|\w+")
-_ONE_MISTAKE = ("NotImplementedError", "RecursionError", "SystemExit", "KeyError", "IndexError")
-"""Errors whose message says nothing more of what went wrong."""
-HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
-_ADVICE = {"CPU time": HANG_ADVICE, "output": " Look for a `{print}` in a loop that never ends."}
 
 
-def explain(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
-    failure = _explain_call(case, outcome, judge, program)
+def explain(case: CallCase, outcome: Outcome, judge: "CallJudge", build: Build) -> Failure:
+    failure = _explain_call(case, outcome, judge, build)
     if case.call.is_variable:
-        return explain_variable(failure, case, outcome, judge, program)
+        return explain_variable(failure, case, outcome, judge, build)
     return failure
 
 
-def _explain_call(case: Case, outcome: Outcome, judge: Judge, program: Program) -> Failure:
-    call, notation = case.call, notation_of(case.call.function, program)
-    excuses = judge.spec.raises if case.transcript else ()
-    if call.function == PROGRAM and isinstance(outcome, Reply) and is_allowed(outcome, excuses):
-        failure = explain_run(case, outcome, judge)
-    elif isinstance(outcome, Reply) and outcome.returned:
+def _explain_call(case: CallCase, outcome: Outcome, judge: "CallJudge", build: Build) -> Failure:
+    call, notation = case.call, build.notation(case.call.function)
+    if isinstance(outcome, Reply) and outcome.returned:
         failure = _wrong_answer(case, outcome, judge, notation)
     else:
-        failure = explain_error(call.function, len(call.args) + len(call.kwargs), outcome, program)
+        failure = explain_error(call.function, len(call.args) + len(call.kwargs), outcome, build)
     if failure.cause == "missing":
         return failure
-    failure = replace(failure, places=failure.places or places_of(call.function, program))
-    if call.function == PROGRAM:
-        if outcome.ran_out:
-            failure = replace(failure, summary=_past_the_input(failure, call.args[0]))
-        return with_run_shown(failure, case, outcome, judge)
+    failure = replace(failure, places=failure.places or places_of(call.function, build))
     expected = failure.expected or (case.raises and f"raises {notation.word(case.raises)}")
     expected = expected or preview(plain(case.value))
     expected = expected or show(plain(case.value), notation=notation.of_result())
@@ -67,107 +54,32 @@ def _explain_call(case: Case, outcome: Outcome, judge: Judge, program: Program) 
         failure,
         call=show_call(call.function, *arguments_of(call), notation),
         expected="" if failure.diff else expected,
-        dice=dice_text(rolls_of(judge.spec.dice)),
+        dice=dice_text(judge.check.rolls),
     )
 
 
-def _past_the_input(failure: Failure, typed: str) -> str:
-    lines = plural(len(typed.splitlines()), "line")
-    if failure.error_type != "EOFError":
-        return (
-            f"{failure.summary} By then it had read past the end of its input, which has {lines}."
-        )
-    where = f" (EOFError {failure.places[-1].where})" if failure.places else ""
-    return (
-        f"Your program asked for more input than there is{where}. This input has {lines}, and all "
-        "of it had been read. Read only what the task describes."
-    )
-
-
-def places_of(function: str, program: Program) -> tuple[Place, ...]:
-    place = program.locate(function) if function != PROGRAM else None
-    return (place,) if place else ()
-
-
-def explain_error(function: str, arguments: int, outcome: Outcome, program: Program) -> Failure:
+def explain_error(function: str, arguments: int, outcome: Outcome, build: Build) -> Failure:
     """Explains a call that did not return."""
-    subject = subject_of(function)
     if isinstance(outcome, Stopped):
-        print_ = notation_of(function, program).word("print")
-        advice = _ADVICE.get(outcome.limit, "").format(print=print_)
-        summary = f"{subject} {outcome.what_happened}.{advice}"
-        cause: Cause = "limit" if outcome.limit else "exception"
-        mistake = f"stopped {function} {outcome.limit}"
-        return Failure(cause, printable(summary), limit=outcome.limit, mistake=mistake)
+        return explain_stop(function, outcome, build)
     if outcome.raised:
-        failure = _exception(function, outcome.raised, program)
-        mistake = f"raised {function} {failure.error_type}"
-        return replace(failure, printed=printable(outcome.printed, 500), mistake=mistake)
+        failure = explain_exception(function, outcome.raised, build)
+        return replace(failure, printed=printable(outcome.printed, 500))
     if outcome.signature is not None:
+        given, own = plural(arguments, "argument"), printable(outcome.signature, 200)
         summary = (
-            f"{subject} is called with {plural(arguments, 'argument')}, which does not fit your "
-            f"`{printable(outcome.signature, 200)}`. Its parameters must be those in the task."
+            f"{subject_of(function)} is called with {given}, which does not fit your `{own}`. "
+            "Its parameters must be those in the task."
         )
         return Failure("exception", summary, mistake=f"signature {function}")
-    summary = f"There is no function called {subject}."
-    # Only names that are in the source: one made up at run time could spell out a hidden input.
-    similar = closest(function, [name[:80] for name in (outcome.missing or ())[:500]])
-    mistake, variant = f"missing {function}", ""
-    if similar and program.locate(similar):
-        mistake, variant = f"{mistake} {printable(similar)}", "misnamed"
-        summary += f" Did you mean to give that name to `{printable(similar)}`?"
-    places = places_of(similar or function, program)
-    return Failure("missing", summary, places=places, mistake=mistake, variant=variant)
+    return explain_missing(function, outcome.missing or (), build)
 
 
-def _exception(function: str, raised: Raised, program: Program) -> Failure:
-    subject, notation = subject_of(function), notation_of(function, program)
-    kind = printable(raised.types[0] if raised.types else "an exception", 80)
-    lengths = {file: text.count("\n") + 1 for file, text in program.sources.items()}
-    frames = [
-        place_in(program, file, line, printable(name, 80))
-        for file, line, name in raised.frames
-        if 0 < line <= lengths.get(file, 0)
-    ]
-    places = short_traceback(frames)
-    where = f" {places[-1].where}" if places else ""
-    summary = {
-        "NotImplementedError": f"{subject} has not been written yet.",
-        "SyntaxError": f"{subject} cannot run, because of a syntax error{where}.",
-        "CompileError": f"{subject} cannot run, because its file does not compile{where}.",
-        "RecursionError": f"{subject} recursed too deeply{where}, and overflowed the stack.",
-        "WrongDice": f"{subject} draws its random number from the wrong range{where}.",
-        "SystemExit": f"{subject} exited the program{where}, instead of returning.",
-    }.get(kind, f"{subject} raised {kind}{where}.")
-    name, message = notation.word(kind), printable(raised.message, 1000)
-    # Scala's `???` is no exception's name, and needs no message.
-    text = f"{name}: {message}" if message not in ("", name) and name != "???" else name
-    variant = error_variant(kind, message)
-    return Failure(
-        "exception", summary, raised=text, places=places, error_type=kind, variant=variant
-    )
-
-
-def short_traceback(frames: list[Place]) -> tuple[Place, ...]:
-    """Keeps the innermost few places, each once: deep recursion repeats the same lines."""
-    return tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
-
-
-def error_variant(kind: str, message: str) -> str:
-    """Reduces an error's message to what two students with the same slip would share."""
-    if kind in _ONE_MISTAKE:
-        return ""
-    first_line = message.partition("\n")[0][:200]
-    if kind not in ("NameError", "AttributeError", "ModuleNotFoundError", "TypeError"):
-        first_line = re.sub(r"""'[^']*'|"[^"]*\"""", "", first_line)
-    return re.sub(r"0x\w+|-?\b\d[\d.]*|(?<=\.) Did you mean.*", "", first_line)
-
-
-def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) -> Failure:
+def _wrong_answer(case: CallCase, reply: Reply, judge: "CallJudge", notation: Notation) -> Failure:
     subject, returned = subject_of(case.call.function), plain(reply.value)
     reason = printable(judge.ruling(case, reply).failure_reason, 1000)
-    if case.printed is not None and not same_output(case.printed, reply.printed, False):
-        diff = printable(difference(case.printed, reply.printed, False))
+    if case.printed is not None and not same_output(case.printed, reply.printed):
+        diff = printable(difference(case.printed, reply.printed))
         instead = not reply.printed and returned is not None and case.value is None
         what = (
             "returned its answer instead of printing it" if instead else "printed the wrong thing"
@@ -205,7 +117,9 @@ def _wrong_answer(case: Case, reply: Reply, judge: Judge, notation: Notation) ->
     )
 
 
-def _wrong_arguments(case: Case, reply: Reply, judge: Judge, notation: Notation) -> Failure:
+def _wrong_arguments(
+    case: CallCase, reply: Reply, judge: "CallJudge", notation: Notation
+) -> Failure:
     def after(values: list[Any]) -> str:
         shown = (show(each, notation=notation.of_argument(i)) for i, each in enumerate(values))
         return f"afterwards {', '.join(shown)}"

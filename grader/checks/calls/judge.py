@@ -1,51 +1,45 @@
-"""Whether one outcome is right for one case."""
+"""Whether one call's outcome is right for its case."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.checks.calls.replay import Outcome, plain, real
+from grader.checks import migrations
+from grader.checks.calls.explain import explain
+from grader.checks.calls.plan import CallCase, PlannedCalls
+from grader.checks.calls.printed import same_output
+from grader.checks.calls.runner import CallRunner, Outcome, case_from
+from grader.checks.calls.values import arguments_of, plain, real
+from grader.checks.cases.judge import Judge, Ruling
 from grader.checks.context import Context
 from grader.checks.hooks import CallRecord
-from grader.checks.plan import Case
-from grader.checks.programs.judging import Fault, RunComparison, has_failed, written_files
-from grader.checks.programs.output import same_output, without_prompts
-from grader.checks.verdict import WRONG_SHAPE
-from grader.core.errors import GraderError
+from grader.core.results.model import Failure
 from grader.core.values.compare import NOISE, Comparison, is_no_list
 from grader.core.values.data import Array, Member
 from grader.core.values.shape import Shape
 from grader.core.values.wire import Wire, tags_in
-from grader.languages.protocol.transcript import Transcript
-from grader.languages.protocol.worker import Reply
-from grader.scheme.model import PROGRAM, Check
-
-
-class Ruling(Struct, frozen=True):
-    right: bool
-    failure_reason: str = ""
-    """The validator's own words, if it gave any."""
-
+from grader.languages.api import Build
+from grader.languages.protocol.worker import Call, Reply
 
 _RIGHT, _WRONG = Ruling(True), Ruling(False)
 _NOT_A_LIST = "The result must be a list, and is {}. Put `list(...)` round it."
-_TOO_EARLY = (
-    "is only in the work's banner or prompts, and did not count, since the reference says it "
-    "after reading."
+_KEEPS_STATE = (
+    " On its own this call works: something is left over from earlier calls, such as a global "
+    "variable or a default argument that gets changed."
 )
-_KEPT_BY_OLD_BUNDLES = 2_000_000
-"""Bundles from the first release hold only this many bytes of the reference's output."""
+_ONLY_NOISE = (
+    "each wrong number is within 1e-12 of the expected one. If that is only rounding, give the "
+    "check a `tolerance`."
+)
 
 
-class Judge:
-    def __init__(self, spec: Check, context: Context, lenient: bool = False) -> None:
-        """A `lenient` judge compares as `PlannedCheck.items_only` says."""
-        self.spec, self.context = spec, context
-        self.lenient = lenient or any(c.items_only for c in context.plan.checks if c.cases)
-        self.flags: set[str] = set()
+class CallJudge(Judge[PlannedCalls, CallCase, Reply]):
+    most_shrinking_tries = 300
+
+    def __init__(self, check: PlannedCalls, context: Context, lenient: bool = False) -> None:
+        super().__init__(check, context, lenient)
+        self.spec = spec = check.spec
         strict = context.plan.strict_types(spec)
         tolerance = spec.full_tolerance
         absolute, relative = (tolerance.absolute, tolerance.relative) if tolerance else (None, None)
@@ -56,137 +50,125 @@ class Judge:
         ignore = spec.ignore if spec.arguments == "changed" else ()
         self.of_arguments = replace(self.comparison, any_order=False, ignore=ignore)
 
-    def is_right(self, case: Case, outcome: Outcome) -> bool:
+    def start(self, build: Build) -> CallRunner:
+        return CallRunner(self.check, build)
+
+    def case_from(self, given: Call, outcome: Outcome) -> CallCase | None:
+        return case_from(self.spec, given, outcome)
+
+    def is_right(self, case: CallCase, outcome: Outcome) -> bool:
         return self.ruling(case, outcome).right
 
-    def ruling(self, case: Case, outcome: Outcome) -> Ruling:
+    def ruling(self, case: CallCase, outcome: Outcome) -> Ruling:
         if not isinstance(outcome, Reply):
             return _WRONG
-        if case.transcript:
-            return _WRONG if self.compare_run(case, outcome)[1] else _RIGHT
         if case.raises:
-            types = outcome.raised.types if outcome.raised else []
-            # A function that is broken or unwritten has not raised `Exception` on purpose.
-            unwritten = {"SyntaxError", "NotImplementedError"}.intersection(types) - {case.raises}
-            return Ruling(case.raises in types and not unwritten)
+            return Ruling(bool(outcome.raised and outcome.raised.is_one_of([case.raises])))
         if not outcome.returned or (case.arguments and not self.arguments_agree(case, outcome)):
             return _WRONG
-        if case.printed is not None and not self._same_output(case.printed, outcome.printed, False):
+        if case.printed is not None and not self.prints_agree(case.printed, outcome.printed):
             return _WRONG
-        if self.exits_wrongly(case, outcome):
-            return _WRONG
-        return self.ruling_on_value(case, outcome)
-
-    def exits_wrongly(self, case: Case, reply: Reply) -> bool:
-        """Returns True if a plain `stdin` run exits with an error, unlike the reference's."""
-        return has_failed(reply) and not case.exits_with_error and not self.lenient
-
-    def ruling_on_value(self, case: Case, outcome: Reply) -> Ruling:
-        """Judges only what was returned, which for a program is its output."""
-        if self.spec.shape_only:
+        if self.check.shape_only:
             return Ruling(Shape(*plain(case.value)).fits(plain(outcome.value), self.comparison))
         if outcome.value == case.value and not self.comparison.strict_types:
             return _RIGHT
-        if self.spec.validator:
-            # A validator is handed a generator or a range as a list, and so could not object.
-            if not self.lenient and is_no_list(plain(case.value), plain(outcome.value)):
-                return Ruling(False, _NOT_A_LIST.format(plain(outcome.value).name))
-            return self.validate(case, outcome.value)
-        return Ruling(self._same(case, plain(outcome.value)))
+        if not self.spec.validator:
+            return Ruling(self.comparison.matches(plain(case.value), plain(outcome.value)))
+        # A validator is handed a generator or a range as a list, and so could not object.
+        if not self.lenient and is_no_list(plain(case.value), plain(outcome.value)):
+            return Ruling(False, _NOT_A_LIST.format(plain(outcome.value).name))
+        return self.validate(case, outcome.value)
 
-    def compare_run(self, case: Case, reply: Reply) -> tuple[RunComparison, Fault | None]:
-        """Sets a run of a whole program beside the reference's, and finds what is wrong with it."""
-        run, faults = self.faults_of_run(case, reply)
-        fault = next(faults, None)
-        if fault and fault.kind == "too early":
-            self.flags.add(f"{self.spec.id}: `{fault.about}` {_TOO_EARLY}")
-        return run, fault
-
-    def faults_of_run(self, case: Case, reply: Reply) -> tuple[RunComparison, Iterator[Fault]]:
-        run = RunComparison(case, reply, self.spec, self.context.plan.provided)
-
-        def validate() -> str | None:
-            ruling = self.validate(case, reply.value, run.actual)
-            return None if ruling.right else ruling.failure_reason
-
-        return run, run.faults(validate, self.lenient)
-
-    def differs_by_prompts(self, case: Case, outcome: Outcome) -> bool:
-        """Tells whether a wrong run may only have printed a prompt that is not known for one."""
-        if case.call.function != PROGRAM or self.spec.validator:
-            return False
-        if not isinstance(outcome, Reply) or not outcome.returned:
-            return False
-        return RunComparison(case, outcome, self.spec, {}).differs_by_prompts()
-
-    def differs_by_noise(self, case: Case, outcome: Outcome) -> bool:
-        """Tells whether a wrong answer would be right if tiny numbers all counted as zero."""
-        spec = self.spec
-        if spec.tolerance is not None or spec.validator or not isinstance(outcome, Reply):
-            return False
-        if case.call.function == PROGRAM:
-            return False
-        expected, returned = plain(case.value), plain(outcome.value)
-        lenient = replace(self.comparison, absolute=NOISE)
-        return lenient.matches(expected, returned) and not self._same(case, returned)
-
-    def arguments_agree(self, case: Case, reply: Reply) -> bool:
+    def arguments_agree(self, case: CallCase, reply: Reply) -> bool:
         return case.arguments is None or self.of_arguments.matches(
             plain(case.arguments), plain(reply.arguments)
         )
 
-    def _same(self, case: Case, returned: Any) -> bool:
-        if case.call.function == PROGRAM:
-            return self._same_output(case.value, str(returned), self.spec.prompts == "ignored")
-        return self.comparison.matches(plain(case.value), returned)
+    def prints_agree(self, expected: str, printed: str) -> bool:
+        if self.context.plan.is_format_1:
+            printed = migrations.cut_like(expected, printed)
+        return same_output(expected, printed)
 
-    def _same_output(self, expected: str, printed: str, ignore_prompts: bool) -> bool:
-        if same_output(expected, printed, ignore_prompts):
-            return True
-        if self.context.has_reference:
-            return False
-        # A cut through a character leaves a replacement for it, which is up to two bytes longer.
-        was_cut = 0 <= len(expected.encode(errors="replace")) - _KEPT_BY_OLD_BUNDLES <= 2
-        start = printed.encode(errors="replace")[:_KEPT_BY_OLD_BUNDLES].decode(errors="replace")
-        return was_cut and same_output(expected, start, ignore_prompts)
+    def validate(self, case: CallCase, value: Wire) -> Ruling:
+        """Asks the validator. An array reaches it as a list, unless the case itself has arrays."""
+        call = case.call
+        tags = tags_in([case.value, call.args, *call.kwargs.values()])
+        arrays = not tags.isdisjoint({Array.tag, Member.tag})
+        decoded = partial(real, module=self.context.support, arrays=arrays)
+        args, kwargs = decoded(call.args), {name: decoded(v) for name, v in call.kwargs.items()}
+        record = CallRecord(call.function, tuple(args), kwargs, decoded(value), decoded(case.value))
+        return self.ask_validator(str(self.spec.validator), record)
 
-    def _ask_validator(self, case: Case, value: Wire, written: dict[str, Any]) -> Any:
-        """Gives it arrays as lists, so that either will do, unless it cannot cope with lists."""
-        validator = getattr(self.context.support, str(self.spec.validator))
-        try:
-            record = self._record(case, value, arrays=False)
-            record.written.update(written)
-            return validator(record)
-        except WRONG_SHAPE:
-            parts = [value, case.value, case.call.args, *case.call.kwargs.values()]
-            if tags_in(parts).isdisjoint({Array.tag, Member.tag}):
-                raise
-        return validator(self._record(case, value, arrays=True))
+    def accepts_own_answer(self, case: CallCase) -> bool:
+        return not self.spec.validator or bool(case.raises) or self.validate(case, case.value).right
 
-    def _record(self, case: Case, value: Wire, arrays: bool) -> CallRecord:
-        call, decoded = case.call, partial(real, module=self.context.support, arrays=arrays)
-        returned, expected = decoded(value), decoded(case.value)
-        if call.function == PROGRAM:
-            returned, expected = without_prompts(str(returned)), without_prompts(expected)
-        kwargs = {name: decoded(each) for name, each in call.kwargs.items()}
-        return CallRecord(call.function, tuple(decoded(call.args)), kwargs, returned, expected)
+    def explain(self, case: CallCase, outcome: Outcome, build: Build) -> Failure:
+        return explain(case, outcome, self, build)
 
-    def validate(self, case: Case, value: Wire, transcript: Transcript | None = None) -> Ruling:
-        name = self.spec.validator
-        try:
-            answer = self._ask_validator(case, value, written_files(transcript or case.transcript))
-        except AssertionError as error:
-            return Ruling(False, str(error))
-        except WRONG_SHAPE as error:
-            self.flags.add(f"The validator `{name}` raised {type(error).__name__}: {error}")
-            return Ruling(False, "The result does not have the form that the task asks for.")
-        except Exception as error:
-            cause = f"The validator `{name}` raised {type(error).__name__}: {error}"
-            raise GraderError(cause) from error
-        if isinstance(answer, str):
-            return Ruling(False, answer)
-        # Anything true would otherwise pass, such as the pair `(False, "why")`.
-        if answer and type(answer).__name__ not in ("bool", "bool_"):
-            cause = f"The validator `{name}` returned {answer!r:.80}."
-            raise GraderError(f"{cause} It must return True, False or a sentence.")
-        return Ruling(bool(answer))
+    def record(self, case: CallCase, result: Reply) -> CallRecord:
+        values = plain(result.value), plain(case.value)
+        return CallRecord(case.call.function, *arguments_of(case.call), *values)
+
+    def is_worth_retrying(self, result: Reply) -> bool:
+        return result.missing is None
+
+    def keeps_state(self, failure: Failure, build: Build) -> Failure:
+        if build.chance == "unseeded":
+            return failure
+        summary, variant = failure.summary + _KEEPS_STATE, f"{failure.variant} keeps state"
+        return replace(failure, summary=summary, self_evident=False, variant=variant)
+
+    def doubt_about(self, case: CallCase, outcome: Outcome) -> str:
+        """Says so if a wrong answer would be right were tiny numbers all counted as zero."""
+        if self.spec.tolerance is not None or self.spec.validator or not isinstance(outcome, Reply):
+            return ""
+        values = plain(case.value), plain(outcome.value)
+        is_near = replace(self.comparison, absolute=NOISE).matches(*values)
+        return _ONLY_NOISE if is_near and not self.comparison.matches(*values) else ""
+
+    def wrong_answers(self, wrong: Mapping[int, Outcome]) -> list[object]:
+        # Where a limit is hit depends on the machine, so its position is left out.
+        return [
+            (isinstance(outcome, Reply) and index, self._answer(self.check.cases[index], outcome))
+            for index, outcome in wrong.items()
+        ]
+
+    def _answer(self, case: CallCase, outcome: Outcome) -> object:
+        former = migrations.former_answer(outcome, self.spec.prints == "compared")
+        if not isinstance(outcome, Reply) or not outcome.returned:
+            return former
+        strict = self.comparison.strict_types
+        value = _canonical(outcome.value, strict)
+        arguments = None if case.arguments is None else _canonical(outcome.arguments, strict)
+        printed = None if case.printed is None else outcome.printed
+        if migrations.held_whole_answer(former, value, arguments, printed):
+            return former
+        return {"value": value, "arguments": arguments, "printed": printed}
+
+    def former_fingerprint(self, wrong: Mapping[int, Outcome]) -> str:
+        check, wrong = migrations.as_stated(self.check, wrong, self.context.plan.scheme)
+        if not check.spec.validator:
+            lenient = CallJudge(check, self.context, lenient=True)
+            wrong = {
+                i: got for i, got in wrong.items() if not lenient.is_right(check.cases[i], got)
+            }
+        return migrations.former_fingerprint(wrong, check.spec.prints == "compared")
+
+
+def _canonical(value: Wire, strict: bool) -> Wire:
+    """Writes alike the values that the check takes to be equal, such as a tuple and a list."""
+    if type(value) is list:
+        return [item if type(item) is int else _canonical(item, strict) for item in value]
+    if type(value) is not dict:
+        return value
+    match value:
+        case {"array": [_, [*shape], _]} if 0 in shape[:-1]:
+            return {"empty array": shape}  # Its items do not show its shape.
+        case {"array": [_, _, same]} | {"enum": [_, _, _, True, same]}:
+            return _canonical(same, strict)
+        case {"tuple": same} if not strict:
+            return _canonical(same, strict)
+        case {"dataclass": [_, *parts]} | {"enum": [_, *parts]}:
+            # Without its module, which is the file's name.
+            return {"instance": _canonical(parts, strict)}
+    return {tag: _canonical(content, strict) for tag, content in value.items()}

@@ -3,13 +3,13 @@
 A variable's value is the answer itself, so a summary says how it differs and never what is right.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from grader.checks.calls.judge import Judge
-from grader.checks.calls.replay import Outcome, plain
-from grader.checks.plan import Case
+from grader.checks.calls.plan import CallCase
+from grader.checks.calls.runner import Outcome
+from grader.checks.calls.values import plain
 from grader.core.errors import closest
 from grader.core.results.model import Failure, Place
 from grader.core.results.student_view import without_the_answer
@@ -20,10 +20,11 @@ from grader.core.values.shape import Shape
 from grader.core.values.show import show
 from grader.core.values.tables import aligned
 from grader.core.values.text import printable
-from grader.languages.base import Program
-from grader.languages.cells import InCells, up_to_cell
+from grader.languages.api import Build, StartOptions
 from grader.languages.protocol.worker import Reply
-from grader.scheme.model import Check
+
+if TYPE_CHECKING:
+    from grader.checks.calls.judge import CallJudge
 
 _GIVES_NONE = "`print`, `sort` and anything with `inplace=True` give None."
 _TABLE_FAULTS = {
@@ -37,34 +38,32 @@ _TABLE_FAULTS = {
 
 
 def explain_variable(
-    failure: Failure, case: Case, outcome: Outcome, judge: Judge, program: Program
+    failure: Failure, case: CallCase, outcome: Outcome, judge: "CallJudge", build: Build
 ) -> Failure:
     """Explains a variable that a case has judged wrong."""
-    failure = about_variable(failure, case, outcome, judge.spec, program)
+    failure = about_variable(failure, case.call.function, outcome, judge.check.options, build)
     if isinstance(outcome, Reply) and outcome.returned and not judge.spec.validator:
         what = _what_it_is(case, outcome, judge)
         summary = printable(f"`{case.call.function}` {what or 'does not have the right value.'}")
         failure = replace(failure, summary=summary, self_evident=not what)
     # A check of the shape has no value to show, and a bundle has no staff to show it to.
-    if judge.spec.shape_only or not judge.context.has_reference:
+    if judge.check.shape_only or not judge.context.has_reference:
         shown = without_the_answer(failure)
         return replace(shown, mistake=failure.mistake, variant=failure.variant)
     return failure
 
 
 def about_variable(
-    failure: Failure, case: Case, outcome: Outcome, spec: Check | None, program: Program
+    failure: Failure, name: str, outcome: Outcome, options: StartOptions, build: Build
 ) -> Failure:
     """Rewords the failure of a call as that of a variable, and points to the line that set it."""
-    name, cell = case.call.function, spec and spec.cell
-    program = up_to_cell(program, cell or None)
     failure = replace(failure, is_variable=True)
     if not isinstance(outcome, Reply):
         return failure
     if outcome.missing is not None:
-        return _missing(name, outcome.missing, cell or None, program)
+        return _missing(name, outcome.missing, options, build)
     places = failure.places if outcome.raised else ()
-    places = places or _places(name, program)
+    places = places or _places(name, options, build)
     summary = failure.summary
     if failure.error_type == "NotImplementedError":
         summary = f"`{name}` has not been worked out yet."
@@ -80,13 +79,13 @@ def about_variable(
     return replace(failure, summary=summary, places=places)
 
 
-def _what_it_is(case: Case, reply: Reply, judge: Judge) -> str:
+def _what_it_is(case: CallCase, reply: Reply, judge: "CallJudge") -> str:
     expected, value, comparison = plain(case.value), plain(reply.value), judge.comparison
     if value is None:
         return f"is None. {_GIVES_NONE}"
-    if not judge.spec.shape_only and (form := wrong_form(expected, value, Comparison())):
+    if not judge.check.shape_only and (form := wrong_form(expected, value, Comparison())):
         return f"holds {form}"
-    shape = Shape(*expected) if judge.spec.shape_only else Shape.of(expected)
+    shape = Shape(*expected) if judge.check.shape_only else Shape.of(expected)
     if not shape.fits(value, comparison):
         return f"is {printable(str(Shape.of(value)), 80)}, not {shape}."
     if replace(comparison, strict_types=False).matches(expected, value):
@@ -131,26 +130,27 @@ def _how_table_differs(expected: Table, table: Table, comparison: Comparison) ->
     return f"has {_TABLE_FAULTS.get(at.what, 'a wrong value')}{where}."
 
 
-def _missing(name: str, others: list[str], cell: str | None, program: Program) -> Failure:
-    has_cell = cell and isinstance(program, InCells) and not program.lacks_cell(cell)
+def _missing(name: str, others: list[str], options: StartOptions, build: Build) -> Failure:
+    cell = options.cell
+    has_cell = cell and not build.lacks_cell(cell)
     when = f" by the end of the cell `{cell}`" if has_cell else ""
     summary, mistake, variant = (
         f"There is no variable called `{name}`{when}.",
         f"missing {name}",
         "",
     )
-    if places := _places(name, program):
+    if places := _places(name, options, build):
         summary = f"`{name}` was never set: the code {places[0].where} did not get that far."
         return Failure("missing", summary, places=places, mistake=mistake, variant="unfinished")
     # Only names that are in the source: one made up at run time could say anything.
     similar = closest(name, [each[:80] for each in others[:500]])
-    places = _places(similar, program) if similar else ()
+    places = _places(similar, options, build) if similar else ()
     if similar and places:
         mistake, variant = f"{mistake} {printable(similar)}", "misnamed"
         summary += f" Did you mean to give that name to `{printable(similar)}`?"
     return Failure("missing", summary, places=places, mistake=mistake, variant=variant)
 
 
-def _places(name: str, program: Program) -> tuple[Place, ...]:
-    place = program.locate_variable(name) if isinstance(program, InCells) else program.locate(name)
+def _places(name: str, options: StartOptions, build: Build) -> tuple[Place, ...]:
+    place = build.locate_variable(name, options)
     return (place,) if place else ()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from grader.languages.python.worker.whole_program import LINE_READ, PROMPT_END, PROMPT_START
+from grader.languages.protocol.marks import LINE_READ, PROMPT_END, PROMPT_START
 
 _MARKED = re.compile(f"{PROMPT_START}([^{PROMPT_START}{PROMPT_END}]*){PROMPT_END}")
 _ASKS = re.compile(
@@ -30,6 +30,14 @@ class Piece(NamedTuple):
     role: Role
     """A `question` is printed just before a line is read. A `complaint` follows a bad line."""
     text: str
+
+
+def as_printed(output: str) -> str:
+    return output.replace(PROMPT_START, "").replace(PROMPT_END, "").replace(LINE_READ, "")
+
+
+def without_prompts(output: str) -> str:
+    return _MARKED.sub("", output)
 
 
 def lines_of(typed: str) -> list[str]:

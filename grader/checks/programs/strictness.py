@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.core.values.tolerance import is_within
-from grader.scheme.model import Check, Tolerance
+from grader.scheme.checks import ProgramCheck, Tolerance
 
 NUMBER = re.compile(
     r"(?=[-.0-9])"  # This alone makes a long text several times quicker to search.
@@ -38,7 +38,7 @@ class Strictness(Struct, frozen=True):
     """Whether `1,234` is always two numbers, as it is in a CSV file."""
 
     @classmethod
-    def of(cls, spec: Check) -> Self:
+    def of(cls, spec: ProgramCheck) -> Self:
         tolerance, ignore = spec.full_tolerance, set(spec.ignore)
         if "words" in ignore:
             ignore.add("line-breaks")
@@ -57,6 +57,8 @@ class Strictness(Struct, frozen=True):
     def same(self, expected: str, printed: str) -> bool:
         if expected == printed or self.exact:
             return expected == printed
+        if not self.ignore and not self.tolerance:
+            return self._tidied(expected) == self._tidied(printed)
         if self.agree(self.reduced(expected), self.reduced(printed)):
             return True
         if self._may_group(expected, printed):

@@ -12,9 +12,10 @@ from itertools import count
 from traceback import walk_tb
 from typing import Any
 
+from grader.checks.scripted.plan import PlannedScript
 from grader.core.values import wire
 from grader.core.values.compare import Comparison
-from grader.core.values.data import Crossing, Data
+from grader.core.values.data import Data, Member
 from grader.core.values.describe import is_array, is_instance, is_member, is_table
 from grader.core.values.rebuild import fill_in, rebuild
 from grader.core.values.table_view import Tables, tables_of
@@ -25,13 +26,13 @@ _AS_PANDAS_COMPARES = Comparison(absolute=1e-8, relative=1e-5)
 
 
 class DataExchange:
-    def __init__(self, crossing: Crossing, provided: Set[str]) -> None:
+    def __init__(self, check: PlannedScript, provided: Set[str]) -> None:
         """`provided` are the course's own modules, whose classes are the same on both sides."""
-        self.crossing, self._provided = crossing, provided
+        self._check, self._provided = check, provided
         self.modules: set[str] = set()
         """Those that the types of what the test has passed come from."""
         self.got_array = False
-        """Whether a result has come back as an array."""
+        """Whether a result has come back as an array, or as an `IntEnum`'s member."""
         self._received: list[Any] = []
         self._classes: dict[str, type] = {}
         self._lent: dict[int, Any] = {}
@@ -41,22 +42,21 @@ class DataExchange:
 
     def request(self) -> dict[str, Any]:
         loaded = sorted(name for name in self._provided if name in sys.modules)
-        return {"crossing": self.crossing, "modules": loaded}
+        return {"modules": loaded, "arrays": self._check.arrays, "own": self._check.own_arrays}
 
     def sends_as_data(self, value: Any) -> bool:
+        """Notes the value's class and module. Whatever can be sent as data is."""
         kind = type(value)
         if is_instance(value) or is_member(value):
             self._classes[kind.__name__] = kind
         top = kind.__module__.partition(".")[0]
         if top in ("numpy", "pandas", *self._provided):
             self.modules.add(kind.__module__ if top in self._provided else top)
-        return self.crossing != "none"
+        return True
 
     def lend(self, value: Any, encode: Callable[[Any], Wire]) -> Wire:
         """Encodes what may be changed in place, under a number. Returns None for anything else."""
-        if self.crossing == "none" or not (
-            is_array(value) or is_table(value) or is_instance(value)
-        ):
+        if not (is_array(value) or is_table(value) or is_instance(value)):
             return None
         number = self._numbers.setdefault(id(value), next(self._serials))
         self._lent[number] = value
@@ -67,7 +67,7 @@ class DataExchange:
 
     def real(self, value: Data) -> Any:
         made = rebuild(value, self._find_class)
-        self.got_array |= is_array(made)
+        self.got_array |= is_array(made) or (isinstance(value, Member) and value.is_plain)
         if is_table(made):
             self._received = [*self._received[-_TABLES_REMEMBERED:], made]
         return made

@@ -12,14 +12,14 @@ from typing import Any, cast
 import pytest
 from msgspec.structs import replace
 
-from grader.checks.calls.explain import places_of
 from grader.checks.context import Context
+from grader.checks.explain import places_of
 from grader.checks.hooks import draw
-from grader.checks.plan import PlannedCheck
-from grader.checks.scripted.barriers import USE_SUITE, Barriers, provided_modules
 from grader.checks.scripted.exceptions import failure_of
 from grader.checks.scripted.introspection import teach_builtins
+from grader.checks.scripted.plan import PlannedScript
 from grader.checks.scripted.proxies import Remote, RemoteIterator, SubmissionModule, drawn_ahead
+from grader.checks.scripted.proxy_warnings import USE_SUITE, ProxyWarnings, provided_modules
 from grader.checks.scripted.session import Session
 from grader.checks.verdict import MAX_RESTARTS, Verdict
 from grader.core.errors import GraderError
@@ -30,23 +30,23 @@ from grader.core.values.difference import difference_of
 from grader.core.values.digest import short_digest
 from grader.core.values.show import show
 from grader.core.values.text import printable
-from grader.languages.base import Program, notation_of
+from grader.languages.api import Build
 
 
 class Recorder:
     def __init__(
         self,
-        check: PlannedCheck,
-        program: Program,
+        check: PlannedScript,
+        build: Build,
         context: Context,
         disguised: str = "",
-        barriers: Barriers | None = None,
+        watcher: ProxyWarnings | None = None,
     ) -> None:
         """See `Session` for `disguised`. With it, every test is run, whatever the others did."""
-        self._check, self._program, self._context = check, program, context
+        self._check, self._build, self._context = check, build, context
         self._disguised = disguised
         strict, provided = context.plan.strict_types(check.spec), provided_modules(context)
-        self.session = Session(check, program, strict, disguised, provided, barriers)
+        self.session = Session(check, build, strict, disguised, provided, watcher)
         self.said = ""
         """What pytest printed."""
         self.missing: dict[str, dict[str, Failure]] = {}
@@ -170,14 +170,14 @@ class Recorder:
         if record is None or failure.cause == "missing":
             return failure
         shown = session.answered and not isinstance(record.returned, Remote)
-        notation = notation_of(record.function, self._program).of_result()
+        notation = self._build.notation(record.function).of_result()
         is_told = shown and failure.cause == "test" and not failure.compared
         return replace(
             failure,
             call="\n".join(session.steps),
             returned=show(record.returned, notation=notation) if is_told else "",
             printed=printable(session.printed, 500),
-            places=failure.places or places_of(record.function, self._program),
+            places=failure.places or places_of(record.function, self._build),
             picture=draw(record, self._context),
         )
 

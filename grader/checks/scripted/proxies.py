@@ -182,11 +182,11 @@ def remote_dataclass(names: tuple[str, ...]) -> type[Remote]:
 
 
 class RemoteIterator(Remote):
-    """A generator, drawn an item at a time. If it `is_list`, it equals the rest of its items."""
+    """A generator, drawn an item at a time."""
 
-    def __init__(self, session: Connection, handle: Handle, take: int, is_list: bool) -> None:
+    def __init__(self, session: Connection, handle: Handle, take: int) -> None:
         Remote.__init__(self, session, handle)
-        vars(self).update(_room=take, _rest=None, _error=None, _is_list=is_list)
+        vars(self).update(_room=take, _rest=None)
 
     def __iter__(self) -> Iterator[Any]:
         rest = vars(self)["_rest"]
@@ -194,9 +194,6 @@ class RemoteIterator(Remote):
 
     def __next__(self) -> Any:
         state = vars(self)
-        if (error := state["_error"]) is not None:
-            state["_error"] = None
-            raise error
         if state["_rest"]:
             return state["_rest"].pop(0)
         if state["_room"] <= 0:
@@ -206,36 +203,25 @@ class RemoteIterator(Remote):
 
     def __eq__(self, other: object) -> bool:
         # Its items are drawn in any case, so that the student can be told if they were right.
-        return self is other or (_rest(self) == other and vars(self)["_is_list"])
+        if self is not other:
+            _rest(self)
+        return self is other
 
     def __hash__(self) -> int:
         return id(self)
 
     def __len__(self) -> int:
-        self._require_list("has no len()")
-        # `list` asks for a length once it has the iterator, which then gives these items.
-        try:
-            return len(_rest(self))
-        except TypeError as error:
-            vars(self)["_error"] = error  # `list` takes this one to mean "no length", and goes on.
-            raise
+        raise TypeError("a generator has no len()")
 
     def __getitem__(self, index: Any) -> Any:
-        self._require_list("is not subscriptable")
-        return _rest(self)[index]
-
-    def _require_list(self, complaint: str) -> None:
-        if not vars(self)["_is_list"]:
-            raise TypeError(f"a generator {complaint}")
+        raise TypeError("a generator is not subscriptable")
 
     def __contains__(self, item: object) -> bool:
         return any(each == item for each in self)
 
     def __repr__(self) -> str:
         rest = vars(self)["_rest"]
-        if rest is None:
-            return "<generator>"
-        return repr(rest) if vars(self)["_is_list"] else f"<generator of {rest!r}>"
+        return "<generator>" if rest is None else f"<generator of {rest!r}>"
 
 
 def _rest(iterator: RemoteIterator) -> list[Any]:

@@ -14,13 +14,13 @@ from typing import Any
 import pytest
 
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
-from grader.checks.scripted.barriers import Barriers
+from grader.checks.scripted.plan import PlannedScript
 from grader.checks.scripted.plugin import Recorder
 from grader.checks.scripted.proxies import is_probe
+from grader.checks.scripted.proxy_warnings import ProxyWarnings
 from grader.checks.scripted.session import Session
 from grader.checks.verdict import Verdict
-from grader.languages.base import Program
+from grader.languages.api import Build
 from grader.scheme.staff_code import importing_from
 
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
@@ -31,17 +31,17 @@ _UNUSED_PLUGINS = (
 
 
 def run_tests(
-    file: str, test: str, check: PlannedCheck, program: Program, context: Context
+    file: str, test: str, check: PlannedScript, build: Build, context: Context
 ) -> Verdict:
     """Runs the tests, failing any that took a missing method for the exception that it wanted.
 
     A test may ask on purpose whether an attribute exists. It then handles `AttributeError` alone,
     and fails when run again with another exception in its place. `raises(Exception)` does not.
     """
-    run = run_once(file, test, check, program, context)
+    run = run_once(file, test, check, build, context)
     for name, askers in sorted(run.missing.items()):
         if name not in check.absent and run.passed & askers.keys():
-            again = run_once(file, test, check, program, context, disguised=name)
+            again = run_once(file, test, check, build, context, disguised=name)
             for fooled in sorted(run.passed & again.passed & askers.keys()):
                 run.fail(fooled, askers[fooled])
     return run.verdict()
@@ -50,18 +50,18 @@ def run_tests(
 def run_once(
     file: str,
     test: str,
-    check: PlannedCheck,
-    program: Program,
+    check: PlannedScript,
+    build: Build,
     context: Context,
     disguised: str = "",
-    barriers: Barriers | None = None,
+    watcher: ProxyWarnings | None = None,
 ) -> Recorder:
     if find_spec("hypothesis"):  # A bundle has it only if its tests need it.
-        from grader.checks.generate import tame_hypothesis
+        from grader.checks.cases.generate import tame_hypothesis
 
         tame_hypothesis()
     path = (context.folder / file).resolve()
-    recorder, said = Recorder(check, program, context, disguised, barriers), io.StringIO()
+    recorder, said = Recorder(check, build, context, disguised, watcher), io.StringIO()
     try:
         with (
             importing_from(path.parent, context.folder),
@@ -73,7 +73,7 @@ def run_once(
             for name, value in _ENVIRONMENT.items():
                 patch.setenv(name, value)
             patch.setattr(random, "seed", _seeding_both_sides(recorder.session))
-            plugins: list[object] = [recorder, barriers] if barriers else [recorder]
+            plugins: list[object] = [recorder, watcher] if watcher else [recorder]
             target = str(path)
             if "[" in target:
                 # pytest would take it for the start of a parameter, so it starts beside the file.
@@ -124,9 +124,9 @@ def _name_freed(name: str) -> Iterator[None]:
             sys.modules[name] = other
 
 
-def _options(path: Path, check: PlannedCheck) -> list[str]:
+def _options(path: Path, check: PlannedScript) -> list[str]:
     # Where there is no alarm signal, the clock cannot be stopped while the student's code runs.
-    seconds = check.bounds.seconds
+    seconds = check.limits.seconds
     timeout = 10 + 2 * seconds if hasattr(signal, "SIGALRM") else 200 + 35 * seconds
     return [
         *("-c", os.devnull, f"--rootdir={path.parent}", f"--confcutdir={path.parent}"),

@@ -11,14 +11,13 @@ from typing import Any, NoReturn
 import msgspec
 
 from grader.checks.calls.explain import explain_error
-from grader.checks.calls.replay import plain
+from grader.checks.calls.values import plain
 from grader.checks.calls.variables import about_variable
 from grader.checks.hooks import CallRecord
-from grader.checks.plan import Case, PlannedCheck
-from grader.checks.scripted.barriers import USE_SUITE, Barriers
 from grader.checks.scripted.containers import Containers, require_bounded
 from grader.checks.scripted.data import DataExchange
 from grader.checks.scripted.exceptions import Exceptions, Lineage, failure_of, lineage_from_names
+from grader.checks.scripted.plan import PlannedScript
 from grader.checks.scripted.proxies import (
     Handle,
     Remote,
@@ -27,6 +26,7 @@ from grader.checks.scripted.proxies import (
     handle_of,
     remote_dataclass,
 )
+from grader.checks.scripted.proxy_warnings import USE_SUITE, ProxyWarnings
 from grader.core.errors import GraderError
 from grader.core.results.model import Failure
 from grader.core.values import wire
@@ -34,8 +34,9 @@ from grader.core.values.mirror import Mirror
 from grader.core.values.show import show_call
 from grader.core.values.text import printable
 from grader.core.values.wire import Wire
-from grader.languages.base import NothingToMark, Program, notation_of
-from grader.languages.cells import up_to_cell
+from grader.languages.api import Build, NothingToMark
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.running import Functions
 from grader.languages.protocol.worker import Call, Reply, Worker
 from grader.sandbox.process import Stopped
 
@@ -56,18 +57,18 @@ class _NotAnAttributeError(Exception):
 class Session:
     def __init__(
         self,
-        check: PlannedCheck,
-        program: Program,
+        check: PlannedScript,
+        build: Build,
         strict_types: bool,
         disguised: str = "",
         provided: Set[str] = frozenset(),
-        barriers: Barriers | None = None,
+        watcher: ProxyWarnings | None = None,
     ) -> None:
         """If the attribute `disguised` is missing, what is raised is no `AttributeError`.
 
-        `provided` are the course's own modules. `barriers` is given only while planning.
+        `provided` are the course's own modules. `watcher` is given only while planning.
         """
-        self._disguised, self._barriers = disguised, barriers
+        self._disguised, self._watcher = disguised, watcher
         self.seeded = False
         """Whether the test has called `random.seed` since its last request."""
         self.is_python = False
@@ -75,18 +76,16 @@ class Session:
         self.looked_up: set[str] = set()
         self.variables: set[str] = set()
         """Those of `looked_up` that were found, and are neither functions nor classes."""
-        self.got_unlisted = False
-        """Whether, while planning, the work has given something that is only like a list."""
         self.missing: dict[str, Failure] = {}
         """The attributes that were asked for and not found."""
         self.used = False
-        self._check, self._program = check, up_to_cell(program, check.spec.cell)
+        self._check, self._build = check, require(build, Functions)
         self._worker: Worker | None = None
         self._callbacks: list[Callable[..., Any]] = []
         self._callback_numbers: dict[int, int] = {}
         self._exceptions = Exceptions(provided)
         self._remotes: dict[int | str, Remote] = {}
-        self.data = DataExchange(check.crossing, provided)
+        self.data = DataExchange(check, provided)
         mirror = Mirror(self._by_handle, self._special, self._sends_as_data)
         self._containers = Containers(mirror, strict_types)
         self._depth = 0
@@ -121,8 +120,8 @@ class Session:
         return handle.label
 
     def cannot_cross(self, what: str) -> None:
-        if self._barriers and self.in_test:
-            self._barriers.note(what)
+        if self._watcher and self.in_test:
+            self._watcher.note(what)
 
     def equals_data(self, remote: Remote, value: object) -> bool:
         """Compares an object with a dataclass or enum of the test's, which never leaves here."""
@@ -135,9 +134,7 @@ class Session:
     def contents(self, remote: Remote) -> Any:
         """Returns the items of an object whose class extends `list`, `dict` or `set`, or None."""
         is_object = self.is_python and self.in_test and "object" in handle_of(remote).wire
-        contents = self.act("contents", remote) if is_object else None
-        self.got_unlisted |= contents is not None
-        return contents
+        return self.act("contents", remote) if is_object else None
 
     def defines(self, name: str) -> bool:
         return self._exchange({"do": "lookup", "name": name}).missing is None
@@ -158,13 +155,13 @@ class Session:
         # Read as a variable, it may turn out to have been lost to an error.
         reply = self._exchange({"do": "calls", "calls": [(name, call.args, call.kwargs)]})
         reply = missing if reply.returned else reply
-        failure = explain_error(name, 0, reply, self._program)
-        return about_variable(failure, Case(call), reply, self._check.spec, self._program)
+        failure = explain_error(name, 0, reply, self._build)
+        return about_variable(failure, name, reply, self._check.options, self._build)
 
     def call(self, callee: Remote, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         label = self._function = handle_of(callee).label
-        if self._barriers:
-            self._barriers.before_call([*args, *kwargs.values()])
+        if self._watcher:
+            self._watcher.before_call([*args, *kwargs.values()])
         given = self._share(args)
         named = dict(zip(kwargs, self._share(kwargs.values()), strict=True))
         if function := handle_of(callee).wire.get("function"):
@@ -177,7 +174,7 @@ class Session:
             request = {"do": "act", "action": "call", "args": [handle_of(callee).wire, *given]}
             request["kwargs"] = named
         self.in_test, was_in_test = False, self.in_test
-        notation = notation_of(label, self._program)
+        notation = self._build.notation(label)
         self.steps = [*self.steps[-9:], show_call(label, args, kwargs, notation)]
         self.in_test = was_in_test
         record = self.record = CallRecord(label, args, kwargs)
@@ -218,7 +215,7 @@ class Session:
             with self._students_turn():
                 if not self._worker or not self._worker.process.running:
                     self._remotes.clear()
-                    self._worker = self._program.start(self._check.bounds)
+                    self._worker = self._build.start(self._check.limits, self._check.options)
                 reply = self._worker.ask(request, self._call_back)
             return self._after_effects(reply)
         except Stopped as stopped:
@@ -236,8 +233,7 @@ class Session:
 
     def _catch_up(self) -> dict[str, Any]:
         """Returns what the test has done that the student's code must see."""
-        shared = self._containers.request() | self.data.request() | {"lazy": self._check.lazy}
-        shared["typed"] = not self._check.items_only
+        shared = self._containers.request() | self.data.request()
         if self.seeded:
             shared["random"], self.seeded = random.getstate(), False
         return shared
@@ -250,8 +246,6 @@ class Session:
         if not isinstance(reply.value, dict) or "effects" not in reply.value:
             return reply
         self.is_python = True
-        if self._barriers and wire.tags_in(reply.value) & {"iterator", *wire.SEQUENCE_TAGS}:
-            self.got_unlisted = True
         try:
             value, rows, stderr = msgspec.convert(reply.value["effects"], _Effects)
             self._containers.apply(rows, lambda contents: self._decode(contents, "item"))
@@ -266,7 +260,7 @@ class Session:
 
     def _stopped(self, stopped: Stopped) -> NoReturn:
         self.stops += 1
-        self._interrupt(explain_error(self._function, 0, stopped, self._program))
+        self._interrupt(explain_error(self._function, 0, stopped, self._build))
 
     def _interrupt(self, failure: Failure) -> NoReturn:
         self.interruption = self.interruption or failure
@@ -309,7 +303,7 @@ class Session:
             if not self._depth:
                 self._containers.drop_old()
             return value
-        failure = explain_error(self._function, arguments, reply, self._program)
+        failure = explain_error(self._function, arguments, reply, self._build)
         if not reply.raised or "SyntaxError" in reply.raised.types:
             self._interrupt(failure)
         message = reply.raised.message
@@ -398,7 +392,7 @@ class Session:
             return Remote(self, Handle({tag: key}, printable(str(key), 80)))
         if tag == "iterator":
             take = self._check.spec.take or wire.GENERATOR_ITEMS
-            return RemoteIterator(self, Handle({tag: [key]}, label), take, self._check.items_only)
+            return RemoteIterator(self, Handle({tag: [key]}, label), take)
         kind = remote_dataclass(tuple(content[2])) if content[2:] else Remote
         return kind(self, Handle({"object": [key, ""]}, label))
 

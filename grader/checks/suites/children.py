@@ -31,8 +31,8 @@ class _Child:
 class Children:
     """Those of one worker. Each uses the time of the test that is waiting for it."""
 
-    def __init__(self, workspace: Workspace, bounds: ResolvedLimits, fetch: Fetch | None) -> None:
-        self._workspace, self._bounds, self._fetch = workspace, bounds, fetch
+    def __init__(self, workspace: Workspace, limits: ResolvedLimits, fetch: Fetch | None) -> None:
+        self._workspace, self._limits, self._fetch = workspace, limits, fetch
         self._running: dict[int, _Child] = {}
         self._started = self._started_earlier = 0
         self.seconds = 0.0
@@ -55,7 +55,7 @@ class Children:
         arguments = spawn.program.get("arguments")
         runs_pytest = isinstance(arguments, list) and "pytest" in arguments
         self._started += 1
-        worker = self._workspace.start_program(files, self._bounds, runs_pytest)
+        worker = self._workspace.start_program(files, self._limits, runs_pytest)
         self._running[self._started] = _Child(worker, request)
         return self._started
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from grader.checks.kinds.base import Test
-from grader.checks.plan import PlannedCheck
+from grader.checks.kind import Test
 from grader.checks.reference import Reference
 from grader.checks.suites import layout
 from grader.checks.suites.causes import load_error
 from grader.checks.suites.course_files import CourseFiles
 from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.running import Runner
 from grader.checks.suites.workspace import Workspace
 from grader.scheme.yaml_file import Key
@@ -19,7 +19,7 @@ _PYTESTS_NAMES = ("test_*.py", "*_test.py")
 
 
 def collected_by_pytest(
-    check: PlannedCheck, reference: Reference, key: Key, plugins: tuple[str, ...]
+    check: PlannedSuite, reference: Reference, key: Key, plugins: tuple[str, ...]
 ) -> tuple[list[Test], set[str]]:
     """Returns the check's targets, with test files for each folder, and the paths looked at."""
     targets: list[Test] = []
@@ -42,7 +42,7 @@ def collected_by_pytest(
 def _files_in(
     name: str,
     course: CourseFiles,
-    check: PlannedCheck,
+    check: PlannedSuite,
     reference: Reference,
     key: Key,
     plugins: tuple[str, ...],
@@ -63,7 +63,7 @@ def _files_in(
     suite = FrozenSuite("pytest", (target,), files, settings=course.settings, plugins=plugins)
     workspace = Workspace(context.reference, context)
     workspace.may_repair = False
-    run = Runner(suite, workspace, check.bounds, fetch=course.fetch, finds_files=True).run()
+    run = Runner(suite, workspace, check.limits, fetch=course.fetch, finds_files=True).run()
     for file in run.not_loaded:
         raise reference.error(key, *load_error(file, run, course, context))
     found = []
@@ -83,7 +83,7 @@ def _files_in(
     return found
 
 
-def passed_over(check: PlannedCheck, course: CourseFiles, reference: Reference) -> Iterator[str]:
+def passed_over(check: PlannedSuite, course: CourseFiles, reference: Reference) -> Iterator[str]:
     """Warns of each file of tests that unittest would find, and pytest's default names miss."""
     folder = reference.context.folder
     if layout.python_files(course.settings_path, folder):

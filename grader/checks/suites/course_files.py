@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from posixpath import dirname, normpath
 
 from grader.checks.context import Context
-from grader.checks.kinds.base import Test
+from grader.checks.kind import Test
 from grader.checks.suites import layout
 from grader.checks.suites.pruning import without_other_tests
 from grader.checks.suites.statements import words_in
@@ -16,8 +16,8 @@ from grader.core.values.decoding import read_python
 from grader.languages.python.loading.project import as_source
 from grader.scheme.answer_files import answer_files
 from grader.scheme.backups import is_backup_of_code
+from grader.scheme.checks import Check, ScriptedCheck
 from grader.scheme.hand_in import beside_reference, is_handed_in
-from grader.scheme.model import Check
 
 MAX_MB = 64
 _CODE = (".py", ".pyc", ".ipynb")
@@ -38,7 +38,7 @@ class CourseFiles:
         """Where a worker has those settings. A file from above the scheme goes at the top."""
         others = [other for other in scheme.checks if other.id != spec.id]
         tests = [test for other in others for test in layout.targets_of(other, self._folder)]
-        tests += [Test.parse(other.pytest) for other in others if other.pytest]
+        tests += [Test.parse(other.pytest) for other in others if isinstance(other, ScriptedCheck)]
         self._others = {normpath(test.file) for test in tests}
         answers = [scheme.reference, *(each.file for each in scheme.misconceptions)]
         self._answers = {

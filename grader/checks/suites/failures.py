@@ -8,14 +8,13 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
-from grader.checks.calls.explain import HANG_ADVICE, error_variant, short_traceback
+from grader.checks.explain import HANG_ADVICE, error_variant, short_traceback
 from grader.checks.suites.protocol import Outcome, Problem
 from grader.core.results.model import Cause, Failure, Place
 from grader.core.values.decoding import read_python
 from grader.core.values.difference import difference_in_text
 from grader.core.values.text import printable
-from grader.languages.base import Program
-from grader.languages.cells import place_in
+from grader.languages.api import Build
 from grader.languages.protocol.worker import Raised
 from grader.sandbox.process import Stopped
 
@@ -51,11 +50,11 @@ def stopped_failure(stopped: Stopped) -> Failure:
 
 class Explainer:
     def __init__(
-        self, course: Mapping[str, bytes], modules: Mapping[str, str], program: Program
+        self, course: Mapping[str, bytes], modules: Mapping[str, str], build: Build
     ) -> None:
         """`modules` gives the name in `program.sources` of each student's file in the worker."""
-        self._course, self._modules, self._sources = course, modules, program.sources
-        self._program = program
+        self._course, self._modules, self._sources = course, modules, build.sources
+        self._build = build
 
     def failure(self, problem: Problem) -> Failure:
         if problem.skipped is not None:
@@ -109,7 +108,7 @@ class Explainer:
 
     def _places(self, raised: Raised) -> tuple[Place, ...]:
         frames = [
-            place_in(self._program, name, line, printable(function, 80))
+            self._build.place(name, line, printable(function, 80))
             for file, line, function in raised.frames
             if (name := self._modules.get(file, "")) in self._sources
             and 0 < line <= self._sources[name].count("\n") + 1

@@ -20,7 +20,7 @@ def reaches(suite: FrozenSuite, run: Run, workspace: Workspace) -> list[str]:
     tests = _import_names(target.partition("::")[0] for target in suite.targets)
     theirs = (tests | _RUNNERS_OWN) - set(workspace.project.modules.values())
     imported: set[str] = set()
-    for text in workspace.program.sources.values():
+    for text in workspace.build.sources.values():
         # Most work has none of these words, and is spared the parsing.
         if any(name.rpartition(".")[2] in text for name in theirs):
             with suppress(SyntaxError, ValueError, RecursionError):

@@ -15,10 +15,10 @@ from posixpath import basename, dirname, normpath
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.kinds.base import Test
-from grader.checks.plan import PlannedCheck
+from grader.checks.kind import Test
 from grader.checks.suites import layout
 from grader.checks.suites.frozen import FrozenSuite, Part, PlannedTest
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.pruning import without_other_tests
 from grader.checks.suites.running import Runner
 from grader.checks.suites.statements import words_in
@@ -29,17 +29,16 @@ from grader.core.values.text import plural, printable
 from grader.languages.python.analysis.scopes import FUNCTIONS
 from grader.languages.python.loading.project import as_source
 from grader.sandbox.channel import ResolvedLimits
-from grader.scheme.model import Check
+from grader.scheme.checks import Check, SuiteCheck
 
 _RELEASE_ORDER = ("visible", "after_due_date", "after_published")
 _SURVEY_SLOWDOWN = 3
 RUNS_WITH_HIDDEN = "This test runs together with hidden tests, so its details are not shown."
 
 
-def with_hidden_tests_apart(check: PlannedCheck, context: Context) -> PlannedCheck:
+def with_hidden_tests_apart(check: PlannedSuite, context: Context) -> PlannedSuite:
     """Returns the check, with a part for each date on which some of its tests may be explained."""
     suite = check.suite
-    assert suite, "the check has been planned"
     if check.spec.hidden:
         return check
     others = _HiddenChecks(check.spec, context)
@@ -48,7 +47,7 @@ def with_hidden_tests_apart(check: PlannedCheck, context: Context) -> PlannedChe
         return check
     parts, warnings, withheld = [], [], set()
     for date in sorted({_released_at(test) for test in suite.tests} - {len(_RELEASE_ORDER)}):
-        part, problem = _plan_part(suite, date, others, check.bounds, context)
+        part, problem = _plan_part(suite, date, others, check.limits, context)
         parts += [part] if part.tests else []
         due = [test.id for test in suite.tests if _released_at(test) == date]
         if lost := [test for test in due if test not in part.tests]:
@@ -87,7 +86,7 @@ class _HiddenChecks:
     def __init__(self, spec: Check, context: Context) -> None:
         self._own = layout.named_in(spec)
         hidden = (check for check in context.plan.scheme.checks if check.hidden)
-        self._hidden = [target for check in hidden for target in _targets(check)]
+        self._hidden = [target for check in hidden for target in layout.tests_named_in(check)]
 
     def hide(self, test: str) -> bool:
         """With a public `file::test_a` and a hidden `file`, the narrower name decides."""
@@ -133,14 +132,9 @@ def _with_visibility(
         elif test.has_visibility:
             yield test
         else:
-            yield replace(test, visibility=spec.visibility)
-
-
-def _targets(spec: Check) -> list[Test]:
-    if not spec.pytest:
-        return layout.named_in(spec)
-    file, name = Test.parse(spec.pytest)
-    return [Test(normpath(file), name)]
+            yield replace(
+                test, visibility=spec.visibility if isinstance(spec, SuiteCheck) else "visible"
+            )
 
 
 def _narrowest(targets: Sequence[Test], test: str) -> int:
@@ -155,7 +149,7 @@ def _narrowest(targets: Sequence[Test], test: str) -> int:
 
 
 def _plan_part(
-    suite: FrozenSuite, date: int, others: _HiddenChecks, bounds: ResolvedLimits, context: Context
+    suite: FrozenSuite, date: int, others: _HiddenChecks, limits: ResolvedLimits, context: Context
 ) -> tuple[Part, str]:
     """Returns the part for a date, and the reason to give if it lacks a test of that date."""
     released = [test.id for test in suite.tests if _released_at(test) <= date]
@@ -164,8 +158,8 @@ def _plan_part(
     part = Part(tests=(), runs=tuple(released), files=files.held)
     workspace = Workspace(context.reference, context)
     workspace.may_repair = False
-    seconds = _SURVEY_SLOWDOWN * (bounds.call_seconds or bounds.seconds)
-    roomy = dataclasses.replace(bounds, seconds=seconds, call_seconds=None)
+    seconds = _SURVEY_SLOWDOWN * (limits.call_seconds or limits.seconds)
+    roomy = dataclasses.replace(limits, seconds=seconds, call_seconds=None)
     # The runner is allowed to find the secret tests, which shows whether they are really gone.
     searching = suite.narrowed_to(replace(part, runs=(*released, *secret)))
     searching = replace(searching, targets=suite.narrowed_to(part).targets)
@@ -177,7 +171,7 @@ def _plan_part(
             f"the hidden {left} cannot be taken out of its file. Give the hidden tests a file "
             "of their own."
         )
-    passed = Runner(suite.narrowed_to(part), workspace, bounds).run().passed
+    passed = Runner(suite.narrowed_to(part), workspace, limits).run().passed
     due = [test.id for test in suite.tests if _released_at(test) == date and test.id in passed]
     problem = "the reference fails it without the hidden tests. Make it independent of them."
     return replace(part, tests=tuple(due)), problem

@@ -36,7 +36,7 @@ def require_same_as_for_staff(
             raise reference.error(key, text, f"{cause.advice} {_LEAVE_OUT}")
     if suite.runner == "doctest" or not (lost or survey.not_loaded):
         return
-    seconds = surveyor.check.bounds.seconds + SLOWDOWN * sum(survey.seconds.values())
+    seconds = surveyor.check.limits.seconds + SLOWDOWN * sum(survey.seconds.values())
     folder, work = reference.context.folder, workspace.project.file
     _refuse_students_code(suite, surveyor)
     files = workspace.files(suite) | _reference_in_place(surveyor)

@@ -11,7 +11,6 @@ from posixpath import basename
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
 from grader.checks.reference import Answered, Reference
 from grader.checks.suites import layout
 from grader.checks.suites.causes import MEND, cause_of, load_error
@@ -21,6 +20,7 @@ from grader.checks.suites.failures import in_a_line
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.lost_tests import require_same_as_for_staff
 from grader.checks.suites.ownership import require_known_owners
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.plugins import (
     are_passive,
     installed_plugins,
@@ -35,9 +35,9 @@ from grader.core.errors import InputError, suggest
 from grader.core.values.digest import short_digest
 from grader.core.values.text import plural, printable
 from grader.languages.python.analysis.scopes import DEFINITIONS
-from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.build import PythonBuild
+from grader.scheme.checks import PROGRAM
 from grader.scheme.hand_in import is_handed_in
-from grader.scheme.model import PROGRAM
 from grader.scheme.yaml_file import Key
 
 _MOST_NAMED = 5
@@ -46,7 +46,7 @@ _TIME_TO_SPARE = 2
 """The least multiple of the reference's time that a test gets, since one run's time varies."""
 
 
-def plan_suite(check: PlannedCheck, reference: Reference, key: Key) -> Answered:
+def plan_suite(check: PlannedSuite, reference: Reference, key: Key) -> Answered[PlannedSuite]:
     context = reference.context
     plugins = installed_plugins()
     by_name = layout.targets_of(check.spec, context.folder)
@@ -114,7 +114,7 @@ class Planner:
         self._check, self._reference, self._key = surveyor.check, surveyor.reference, surveyor.key
         self._context = surveyor.reference.context
 
-    def freeze(self, suite: FrozenSuite, survey: Run) -> Answered:
+    def freeze(self, suite: FrozenSuite, survey: Run) -> Answered[PlannedSuite]:
         """Runs the tests once more, just as a student's will be, and keeps those that pass."""
         course = self._course
         require_known_owners(course, self._reference, self._key)
@@ -171,9 +171,9 @@ class Planner:
         self._refuse_own_docstrings(suite)
         self._refuse_lending_to_readers()
         # These help to find the file to mark, so the names of the other modules' would mislead.
-        program = self._workspace.program
-        places = {name: program.locate(name) for name in suite.functions}
-        main = next(iter(program.sources))
+        build = self._workspace.build
+        places = {name: build.locate(name) for name in suite.functions}
+        main = next(iter(build.sources))
         self._reference.ask_for({name for name, at in places.items() if at and at.file == main})
         # Times and temporary names vary from run to run, and which libraries are loaded is no mark.
         steady = [replace(test, seconds=0) for test in tests]
@@ -188,7 +188,7 @@ class Planner:
         return Answered(frozen, slowest.seconds)
 
     def _run(self, suite: FrozenSuite) -> Run:
-        return Runner(suite, self._workspace, self._check.bounds).run()
+        return Runner(suite, self._workspace, self._check.limits).run()
 
     def _run_with_fewest_plugins(self, suite: FrozenSuite, survey: Run) -> tuple[FrozenSuite, Run]:
         """Runs the suite without the plugins that seem idle, or with all if a test needs one."""
@@ -251,14 +251,14 @@ class Planner:
     def _refuse_own_docstrings(self, suite: FrozenSuite) -> None:
         """Refuses tests that fail once the examples in the reference's docstrings are spoilt."""
         context = self._reference.context
-        program = context.reference
-        assert isinstance(program, ObservableProgram), "the reference is in Python"
-        spoilt = {file: with_examples_spoilt(text) for file, text in program.sources.items()}
-        if spoilt == program.sources or not any(b"doctest" in d for d in suite.files.values()):
+        build = context.reference
+        assert isinstance(build, PythonBuild), "the reference is in Python"
+        spoilt = {file: with_examples_spoilt(text) for file, text in build.sources.items()}
+        if spoilt == build.sources or not any(b"doctest" in d for d in suite.files.values()):
             return
-        workspace = Workspace(program.rewritten(spoilt), context)
+        workspace = Workspace(build.rewritten(spoilt), context)
         workspace.may_repair = False
-        passed = Runner(suite, workspace, self._check.bounds).run().passed
+        passed = Runner(suite, workspace, self._check.limits).run().passed
         for test in suite.tests:
             if test.id not in passed:
                 cause = f"{test.id} runs the work's own docstrings, which a student can rewrite"
@@ -306,10 +306,10 @@ def _with_findings(test: PlannedTest, survey: Run, run: Run) -> PlannedTest:
     )
 
 
-def _with_time_to_spare(check: PlannedCheck, slowest: PlannedTest) -> PlannedCheck:
+def _with_time_to_spare(check: PlannedSuite, slowest: PlannedTest) -> PlannedSuite:
     """Raises a limit so near the reference's time that a copy of the reference might fail."""
-    bounds = check.bounds
-    limit = bounds.call_seconds or bounds.seconds
+    limits = check.limits
+    limit = limits.call_seconds or limits.seconds
     needed = math.ceil(10 * _TIME_TO_SPARE * slowest.seconds) / 10
     if needed <= limit:
         return check
@@ -317,10 +317,10 @@ def _with_time_to_spare(check: PlannedCheck, slowest: PlannedTest) -> PlannedChe
         f"In `{check.spec.id}`, {slowest.id} takes the reference over half of its {limit:g} s, so "
         "each test gets twice what that one took. To allow slower work, raise `limits`."
     )
-    bounds = dataclasses.replace(
-        bounds, seconds=max(needed, bounds.seconds), call_seconds=bounds.call_seconds and needed
+    limits = dataclasses.replace(
+        limits, seconds=max(needed, limits.seconds), call_seconds=limits.call_seconds and needed
     )
-    return replace(check, bounds=bounds, warnings=(*check.warnings, warning))
+    return replace(check, limits=limits, warnings=(*check.warnings, warning))
 
 
 def _is_script(context: Context) -> bool:

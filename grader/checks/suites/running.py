@@ -56,7 +56,7 @@ class Runner:
         self,
         suite: FrozenSuite,
         workspace: Workspace,
-        bounds: ResolvedLimits,
+        limits: ResolvedLimits,
         watch_equality: bool = False,
         fetch: Fetch | None = None,
         gives_up: bool = False,
@@ -68,11 +68,11 @@ class Runner:
         `finds_files`, no test runs, and `collected` lists the files that pytest would take.
         """
         self._gives_up, self._finds_files = gives_up, finds_files
-        self._suite, self._workspace, self._bounds = suite, workspace, bounds
+        self._suite, self._workspace, self._limits = suite, workspace, limits
         self._watch_equality, self._fetch = watch_equality, fetch
         self._reference_seconds = {test.id: test.seconds for test in suite.tests}
         self._run = Run()
-        self._children = Children(workspace, bounds, self._answer if fetch else None)
+        self._children = Children(workspace, limits, self._answer if fetch else None)
         self._hangs = 0
         self._loading: str | None = None
         self._importing: str | None = None
@@ -86,7 +86,7 @@ class Runner:
             self._loading = self._importing = self._test = None
             stopped = None
             try:
-                worker = self._workspace.start(self._suite, self._bounds)
+                worker = self._workspace.start(self._suite, self._limits)
                 with worker, closing(self._children):
                     self._listen(worker)
             except Stopped as error:
@@ -201,7 +201,7 @@ class Runner:
 
     def _allowance(self, test: str | None) -> float:
         """Returns the CPU time that one test may take."""
-        seconds = self._bounds.call_seconds or self._bounds.seconds
+        seconds = self._limits.call_seconds or self._limits.seconds
         if test not in self._reference_seconds:
             return seconds
         hurried = round(_HURRIED_MULTIPLE * self._reference_seconds[test], 1)

@@ -7,10 +7,10 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
 from grader.checks.suites.failures import NOT_REPORTED, Explainer, stopped_failure
 from grader.checks.suites.flags import reaches, replaced_modules
 from grader.checks.suites.frozen import FrozenSuite, PlannedTest
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.protocol import Outcome, Problem
 from grader.checks.suites.running import NeedsRepair, Run, Runner
 from grader.checks.suites.workspace import Workspace
@@ -19,7 +19,7 @@ from grader.core.errors import GraderError
 from grader.core.results.model import Failure, TestResult, tidy, total
 from grader.core.values.digest import short_digest
 from grader.core.values.text import printable
-from grader.languages.base import Program
+from grader.languages.api import Build
 from grader.languages.python.loading.imports import is_library
 from grader.sandbox.channel import MEGABYTE, ResolvedLimits
 from grader.sandbox.process import Stopped
@@ -28,14 +28,13 @@ MAY_EQUAL_ALL = re.compile(r"__(eq|ne)__|\b(ANY|mock|setattr|exec|new_class)\b|\
 """Source with none of these is spared the tracing that finds an object equal to everything."""
 
 
-def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdict:
+def run_suite(check: PlannedSuite, build: Build, context: Context) -> Verdict:
     suite = check.suite
-    assert suite, "the check has been planned"
     _require_plugins(suite)
-    workspace = Workspace(program, context)
+    workspace = Workspace(build, context, check.options)
     # With no marks to share out and nobody to read about the other tests, one hang decides it.
     gives_up = not (context.explain_fully or check.spec.marks)
-    run, watched = _runs_with_repairs(suite, workspace, check.bounds, gives_up)
+    run, watched = _runs_with_repairs(suite, workspace, check.limits, gives_up)
     _hold_back_if_runner_changed(check, [*run.reaches, *watched.reaches])
     flags = reaches(suite, run, workspace)
     if not context.plan.scheme.hand_in:
@@ -43,7 +42,7 @@ def run_suite(check: PlannedCheck, program: Program, context: Context) -> Verdic
             f"The tests ran with the course's {name}, and not the one that was handed in."
             for name in replaced_modules(suite, workspace)
         ]
-    judge = _Judge(suite, workspace, check.bounds, run, watched)
+    judge = _Judge(suite, workspace, check.limits, run, watched)
     results = tuple(map(judge.result, suite.tests))
     return verdict_of(suite, results, (*judge.flags, *flags), sum(run.seconds.values()))
 
@@ -115,9 +114,8 @@ def _require_plugins(suite: FrozenSuite) -> None:
             )
 
 
-def _hold_back_if_runner_changed(check: PlannedCheck, reached: list[str]) -> None:
+def _hold_back_if_runner_changed(check: PlannedSuite, reached: list[str]) -> None:
     """Raises `GraderError` if the work has changed what decides whether a test passes."""
-    assert check.suite
     changes = [reach for reach in reached if reach.startswith("changes ")]
     if changes := [change for change in changes if change not in check.suite.own_reaches]:
         # The worker's own words could quote a hidden test.
@@ -130,26 +128,26 @@ def _hold_back_if_runner_changed(check: PlannedCheck, reached: list[str]) -> Non
 
 
 def _runs_with_repairs(
-    suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits, gives_up: bool
+    suite: FrozenSuite, workspace: Workspace, limits: ResolvedLimits, gives_up: bool
 ) -> tuple[Run, Run]:
     try:
-        return _runs(suite, workspace, bounds, gives_up)
+        return _runs(suite, workspace, limits, gives_up)
     except NeedsRepair as needed:
         workspace.repair(needed.top_level)
-        return _runs(suite, workspace, bounds, gives_up)
+        return _runs(suite, workspace, limits, gives_up)
 
 
 def _runs(
-    suite: FrozenSuite, workspace: Workspace, bounds: ResolvedLimits, gives_up: bool
+    suite: FrozenSuite, workspace: Workspace, limits: ResolvedLimits, gives_up: bool
 ) -> tuple[Run, Run]:
     """Returns the run that decides each test, and the one in which equality was watched."""
     files = workspace.project.files
     sources = [files[name].decode(errors="replace") for name in workspace.student_modules(suite)]
     must_watch = any(map(MAY_EQUAL_ALL.search, sources))
-    watched = Runner(suite, workspace, bounds, must_watch, gives_up=gives_up).run()
+    watched = Runner(suite, workspace, limits, must_watch, gives_up=gives_up).run()
     if must_watch and not watched.passed.issuperset(test.id for test in suite.tests):
         # Tracing slows the code down, so no test fails by it.
-        return Runner(suite, workspace, bounds, gives_up=gives_up).run(), watched
+        return Runner(suite, workspace, limits, gives_up=gives_up).run(), watched
     return watched, watched
 
 
@@ -163,15 +161,15 @@ class _Judge:
         self,
         suite: FrozenSuite,
         workspace: Workspace,
-        bounds: ResolvedLimits,
+        limits: ResolvedLimits,
         run: Run,
         watched: Run,
     ) -> None:
-        self._suite, self._bounds, self._run, self._watched = suite, bounds, run, watched
-        self._program = workspace.program
+        self._suite, self._limits, self._run, self._watched = suite, limits, run, watched
+        self._build = workspace.build
         modules = workspace.project.modules.items()
-        names = {path: self._program.source_name(module) for path, module in modules}
-        self._explainer = Explainer(suite.files, names, self._program)
+        names = {path: self._build.modules[module].file for path, module in modules}
+        self._explainer = Explainer(suite.files, names, self._build)
         self.flags: dict[str, None] = {}
 
     def result(self, test: PlannedTest) -> TestResult:
@@ -189,7 +187,7 @@ class _Judge:
                 summary = f"This test gave {score} of its {weight} points."
                 failure = Failure("test", summary, mistake=f"score {score}")
         if failure and not failure.places:
-            places = filter(None, map(self._program.locate, test.functions))
+            places = filter(None, map(self._build.locate, test.functions))
             failure = replace(failure, places=tuple(places)[-1:])
         return _result(test, failure, score, weight)
 
@@ -200,8 +198,8 @@ class _Judge:
             return self._explained(reason) if reason else NOT_REPORTED
         if isinstance(outcome, Stopped):
             return stopped_failure(outcome)
-        if outcome.output_size > self._bounds.output_mb * MEGABYTE:
-            too_much = f"printed more than the {self._bounds.output_mb:g} MB allowed"
+        if outcome.output_size > self._limits.output_mb * MEGABYTE:
+            too_much = f"printed more than the {self._limits.output_mb:g} MB allowed"
             return stopped_failure(Stopped(too_much, "output"))
         if outcome.problem:
             failure = self._explained(outcome.problem)

@@ -11,9 +11,9 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.pruning import Modules
 from grader.checks.suites.running import Runner
 from grader.checks.suites.statements import words_in
@@ -25,12 +25,12 @@ from grader.scheme.answer_files import answer_files
 _LOADED_UNASKED = ("conftest", "__init__")
 
 
-def without_hidden_parts(check: PlannedCheck, context: Context) -> PlannedCheck:
+def without_hidden_parts(check: PlannedSuite, context: Context) -> PlannedSuite:
     """Returns the check, with nothing in its visible tests' files that only hidden tests use."""
     suite = check.suite
-    if suite is None or check.spec.hidden:
+    if check.spec.hidden:
         return check
-    hidden = [other.suite for other in context.plan.checks if other.spec.hidden and other.suite]
+    hidden = [other.suite for other in context.plan.checks_of(PlannedSuite) if other.spec.hidden]
 
     def parted(visible: FrozenSuite, secret: Sequence[FrozenSuite]) -> dict[str, bytes]:
         if any(visible.files.keys() & other.files.keys() for other in secret):
@@ -103,11 +103,11 @@ def modules_of(suite: FrozenSuite) -> dict[str, str]:
 
 
 def still_passes(
-    check: PlannedCheck, suite: FrozenSuite, files: Mapping[str, bytes], context: Context
+    check: PlannedSuite, suite: FrozenSuite, files: Mapping[str, bytes], context: Context
 ) -> bool:
     """Returns True if the reference passes every test of the suite with these files."""
     context = for_file(context, check.spec.file)
     workspace = Workspace(context.reference, context)
     workspace.may_repair = False
-    passed = Runner(replace(suite, files=dict(files)), workspace, check.bounds).run().passed
+    passed = Runner(replace(suite, files=dict(files)), workspace, check.limits).run().passed
     return all(test.id in passed for test in suite.tests)

@@ -6,11 +6,11 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from grader.checks.kinds.base import Test
-from grader.checks.plan import PlannedCheck
+from grader.checks.kind import Test
 from grader.checks.reference import Reference
 from grader.checks.suites.course_files import CourseFiles
 from grader.checks.suites.frozen import FrozenSuite
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.running import Run, Runner
 from grader.checks.suites.scoring import MAY_EQUAL_ALL
 from grader.checks.suites.workspace import Workspace
@@ -23,12 +23,12 @@ SLOWDOWN = 3
 
 class Surveyor:
     def __init__(
-        self, check: PlannedCheck, reference: Reference, key: Key, targets: Sequence[Test] = ()
+        self, check: PlannedSuite, reference: Reference, key: Key, targets: Sequence[Test] = ()
     ) -> None:
         self.check, self.reference, self.key = check, reference, key
         context = reference.context
         self.course = CourseFiles(check.spec, reference.source.locations.path, context, targets)
-        self.workspace = Workspace(context.reference, context)
+        self.workspace = Workspace(context.reference, context, check.options)
         self.workspace.may_repair = False
 
     def suite(self, runner: Literal["unittest", "pytest"]) -> FrozenSuite:
@@ -37,9 +37,9 @@ class Surveyor:
 
     def survey(self, suite: FrozenSuite) -> Run:
         """Runs the tests under observation, with whichever of the course's files they ask for."""
-        bounds = self.check.bounds
-        seconds = SLOWDOWN * (bounds.call_seconds or bounds.seconds)
-        roomy = dataclasses.replace(bounds, seconds=seconds, call_seconds=None)
+        limits = self.check.limits
+        seconds = SLOWDOWN * (limits.call_seconds or limits.seconds)
+        roomy = dataclasses.replace(limits, seconds=seconds, call_seconds=None)
         suite = replace(suite, files=self.course.files)
         watching = self._may_equal_all(suite)
         run = Runner(suite, self.workspace, roomy, watching, self.course.fetch).run()
@@ -48,7 +48,7 @@ class Surveyor:
         return run
 
     def _may_equal_all(self, suite: FrozenSuite) -> bool:
-        texts = [*self.workspace.program.sources.values()]
+        texts = [*self.workspace.build.sources.values()]
         texts += [data.decode(errors="replace") for data in suite.files.values()]
         return any(map(MAY_EQUAL_ALL.search, texts))
 

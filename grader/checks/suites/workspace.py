@@ -8,11 +8,11 @@ from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.checks.suites.frozen import FrozenSuite
 from grader.core.errors import GraderError
-from grader.languages.base import Program
+from grader.languages.api import USUAL, Build, StartOptions
 from grader.languages.protocol.worker import Worker
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.imports import home_of
 from grader.languages.python.loading.project import without_clashes
-from grader.languages.python.program import PythonProgram
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.scheme.hand_in import is_handed_in
 
@@ -25,11 +25,12 @@ _START_SECONDS = 60
 class Workspace:
     """Starts workers in which the work is imported as it is, until `repair` is called."""
 
-    def __init__(self, program: Program, context: Context) -> None:
-        if not isinstance(program, PythonProgram):
+    def __init__(self, build: Build, context: Context, options: StartOptions = USUAL) -> None:
+        if not isinstance(build, PythonBuild):
             raise GraderError("A course's Python tests cannot be run on work in another language.")
-        self.program, self._context = program, context
-        self.project = program.project
+        self._options = options
+        self.build, self._context = build, context
+        self.project = build.project
         self.may_repair = True
         self._repair_top_level: bool | None = None
 
@@ -46,31 +47,31 @@ class Workspace:
         course = self._course_files(suite)
         return self._own_files(suite, course) | course
 
-    def start(self, suite: FrozenSuite, bounds: ResolvedLimits) -> Worker:
+    def start(self, suite: FrozenSuite, limits: ResolvedLimits) -> Worker:
         course, files = self._course_files(suite), self.files(suite)
         entry = PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
-        environment = {"GRADER_NOTEBOOK": "1"} if self.program.has_notebook else {}
+        environment = {"GRADER_NOTEBOOK": "1"} if self.build.has_notebook else {}
         launch = Launch(entry, environment=environment, files=files, own_template=True)
-        deep = self.program.recurses_deeply
+        deep = self.build.recurses_deeply
         deep |= any(b"setrecursionlimit" in data for data in course.values())
-        launch = replace(launch, preload=self.program.libraries, recurses_deeply=deep)
+        launch = replace(launch, preload=self.build.libraries, recurses_deeply=deep)
         if self._repair_top_level is None:
-            self.program.refuse_unwanted_repairs()
-            return self._start(launch, bounds)
+            self.build.refuse_unwanted_repairs()
+            return self._start(launch, limits)
         launch = replace(launch, environment=environment | {"GRADER_LOADS_FIRST": "1"})
-        return self.program.start(bounds, self._repair_top_level, launch)
+        return self.build.start_worker(launch, limits, self._options, self._repair_top_level)
 
     def start_program(
-        self, files: Mapping[str, bytes], bounds: ResolvedLimits, runs_pytest: bool
+        self, files: Mapping[str, bytes], limits: ResolvedLimits, runs_pytest: bool
     ) -> Worker:
         """Starts a worker for a Python command that a test runs."""
-        deep = self.program.recurses_deeply
+        deep = self.build.recurses_deeply
         entry = PYTEST_ENTRY if runs_pytest else _ENTRY
         launch = Launch(entry, files=files, own_template=True, recurses_deeply=deep)
-        return self._start(launch, bounds)
+        return self._start(launch, limits)
 
-    def _start(self, launch: Launch, bounds: ResolvedLimits) -> Worker:
-        process = self._context.sandbox.start(launch, bounds)
+    def _start(self, launch: Launch, limits: ResolvedLimits) -> Worker:
+        process = self._context.sandbox.start(launch, limits)
         process.allow(_START_SECONDS)
         return Worker(process)
 

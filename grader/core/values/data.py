@@ -6,14 +6,7 @@ from the real thing, and `rebuild.py` does the reverse.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, Self, TypeAlias
-
-Crossing = Literal["none", "most", "own", "all"]
-"""Which arrays, tables, dates, dataclasses and enums cross as data in a `pytest` check.
-
-With `most`, an array comes back as a list, and an `IntEnum`'s member as a number. With `own`,
-an array that the test itself passed is an exception, and comes back as that very array.
-"""
+from typing import Any, Self, TypeAlias
 
 _ITEMS_SHOWN = 1000
 

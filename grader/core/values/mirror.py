@@ -53,10 +53,11 @@ class Mirror:
         handle: Callable[[Any], Wire],
         special: Callable[[Any], Wire],
         as_data: Callable[[Any], bool],
+        typed: bool = False,
     ) -> None:
         """`special` may give any value a wire form, or None. For the others, see `wire.encode`."""
         self.handle, self.special, self.as_data = handle, special, as_data
-        self.typed = False
+        self.typed = typed
         """Whether a range, deque or dictionary view is sent as such, and not as a list."""
         self.containers: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}

@@ -313,17 +313,6 @@ def _decode(wire: Wire, other: Callable[[str, Wire], Any], finish: Finish, depth
     return other(tag, content)
 
 
-def without_arrays(wire: Wire) -> Wire:
-    """Returns the wire form with a list in place of each array."""
-    if type(wire) is list:
-        return [without_arrays(item) for item in wire]
-    if type(wire) is not dict:
-        return wire
-    if data.Array.tag in wire:
-        return without_arrays(wire[data.Array.tag][-1])
-    return {tag: without_arrays(content) for tag, content in wire.items()}
-
-
 def tags_in(wire: Wire) -> set[str]:
     """Lists the tags of every part of a value."""
     tags: set[str] = set()

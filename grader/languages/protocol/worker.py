@@ -5,7 +5,7 @@ been written by the student, so it is size-capped, validated, and only ever beco
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from functools import cache
 from typing import Any, Literal, NoReturn, Self, TypeVar, cast
 
@@ -15,12 +15,12 @@ from msgspec import Struct
 from grader.core.errors import GraderError
 from grader.core.values import wire
 from grader.core.values.wire import Wire
-from grader.languages.protocol.transcript import Transcript
-from grader.sandbox.machine import Mishap
+from grader.sandbox.machine import HostFault
 from grader.sandbox.process import Process, Stopped
 
 Message = TypeVar("Message")
 _FEW = 10
+_UNWRITTEN = {"SyntaxError", "NotImplementedError", "CompileError"}
 _SHOWN_FOLDER = "/home/student"
 # An `OSError` with a class of its own, such as a missing file, is not the machine's doing.
 _FILE_ERRORS = "OSError", "OperationalError", "IOException", "FileSystemException"
@@ -38,6 +38,12 @@ class Call(Struct, frozen=True, array_like=True):
         """Tells whether it only reads the variable that `function` names."""
         return wire.VARIABLE in self.kwargs
 
+    @property
+    def size(self) -> tuple[int, str]:
+        """Orders calls from the simplest."""
+        text = repr((self.args, self.kwargs))
+        return len(text), text
+
 
 class Raised(Struct, frozen=True):
     types: list[str]
@@ -45,6 +51,11 @@ class Raised(Struct, frozen=True):
     message: str
     frames: list[tuple[str, int, str]] = []
     """File, line and function, in the student's own code only."""
+
+    def is_one_of(self, names: Collection[str]) -> bool:
+        """Returns True for one of these exceptions. Broken or unwritten code is no `Exception`."""
+        types = set(self.types)
+        return not types.isdisjoint(names) and not (types & _UNWRITTEN).difference(names)
 
 
 class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -61,11 +72,6 @@ class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
     """As they were after the call, if that was asked for."""
     limit: Literal["memory", "scratch", "result"] | None = None
     callback: tuple[int, list[Wire], dict[str, Wire]] | None = None
-    ran_out: bool = False
-    """A whole program read past the end of its input before it raised."""
-    pause: tuple[str, int] | None = None
-    """The file and line of a closing "Press Enter", which we pressed for a whole program."""
-    transcript: Transcript | None = None
     drew: tuple[str, ...] = ()
     """The ways in which it drew on fixed dice."""
 
@@ -89,7 +95,7 @@ def lookup_request(name: str) -> bytes:
     return _encode({"do": "lookup", "name": name}).encode()
 
 
-def mishap_behind(error_type: str, message: str) -> Mishap | None:
+def host_fault_behind(error_type: str, message: str) -> HostFault | None:
     """Names the trouble on the machine that would look like this exception from inside."""
     if error_type == "KeyboardInterrupt":
         return "signal"
@@ -98,10 +104,12 @@ def mishap_behind(error_type: str, message: str) -> Mishap | None:
     return "files" if error_type in _FILE_ERRORS else None
 
 
-class Worker:
-    START_AND_EXIT_SECONDS = 0.03
-    """Roughly what a whole program pays for having a process to itself."""
+def with_fixed_folder(output: str, process: Process) -> str:
+    """Gives the process's folder one name in what was printed. It has another each time."""
+    return output.replace(process.folder, _SHOWN_FOLDER)
 
+
+class Worker:
     def __init__(self, process: Process, functions: Set[str] = frozenset()) -> None:
         """`functions` are those that the scheme asks for: none is a misspelling of another."""
         self.process, self._functions = process, functions
@@ -117,9 +125,9 @@ class Worker:
         self.process.send(_encode(message).encode())
 
     def receive(self, kind: type[Message]) -> Message:
-        return self._parse(self.process.receive(), kind)
+        return self.parse(self.process.receive(), kind)
 
-    def _parse(self, line: bytes, kind: type[Message]) -> Message:
+    def parse(self, line: bytes, kind: type[Message]) -> Message:
         try:
             try:
                 return cast(Message, _decoder(kind).decode(line))
@@ -134,7 +142,7 @@ class Worker:
             return list(map(_decoder(Reply).decode, lines))
         except (ValueError, msgspec.DecodeError, RecursionError):
             # One at a time, so that those before a bad one still count.
-            return (self._parse(line, Reply) for line in lines)
+            return (self.parse(line, Reply) for line in lines)
 
     def garbled(self) -> NoReturn:
         self.process.stop("wrote to the pipe that carries its answers")
@@ -151,13 +159,16 @@ class Worker:
                 if reply.callback:
                     self.send((on_callback or self._no_callback)(*reply.callback))
                     continue
-                if reply.limit or reply.missing:
-                    reply = self._unusual(reply)
+                if reply.limit:
+                    self.reached_limit(reply.limit, reply.printed)
+                if reply.missing:
+                    others = [name for name in reply.missing if name not in self._functions]
+                    reply = msgspec.structs.replace(reply, missing=others)
                 if reply.printed:
-                    printed = self.with_fixed_folder(reply.printed)
+                    printed = with_fixed_folder(reply.printed, self.process)
                     reply = msgspec.structs.replace(reply, printed=printed)
                 if reply.raised:
-                    self._suspect_machine(reply.raised)
+                    self.suspect_host(reply.raised)
                 count -= 1
                 if not count:
                     self.process.settle()
@@ -168,26 +179,20 @@ class Worker:
     def ask(self, message: object, on_callback: CallbackHandler | None = None) -> Reply:
         return next(self.replies(_encode(message).encode(), 1, on_callback))
 
-    def with_fixed_folder(self, output: str) -> str:
-        """Gives the worker's folder one name in what was printed. It has another each time."""
-        return output.replace(self.process.folder, _SHOWN_FOLDER)
-
     def _no_callback(self, *_: object) -> NoReturn:
         self.garbled()
 
-    def _suspect_machine(self, raised: Raised) -> None:
-        if mishap := mishap_behind(raised.types[0] if raised.types else "", raised.message):
-            self.process.note_mishap(mishap)
+    def suspect_host(self, raised: Raised) -> None:
+        if fault := host_fault_behind(raised.types[0] if raised.types else "", raised.message):
+            self.process.note_host_fault(fault)
 
-    def _unusual(self, reply: Reply) -> Reply:
-        if reply.limit == "memory":
+    def reached_limit(self, limit: str, printed: str = "") -> NoReturn:
+        """Stops the worker, which has reported that it reached one of its limits."""
+        if limit == "memory":
             self.process.out_of_memory()
-        if reply.limit == "scratch":
+        if limit == "scratch":
             self.process.out_of_space()
-        if reply.limit == "result":
-            self.too_large(reply.printed[:200])
-        others = [name for name in reply.missing or () if name not in self._functions]
-        return msgspec.structs.replace(reply, missing=others)
+        self.too_large(printed[:200])
 
     def decode(self, value: Wire, *hooks: Callable[..., Any]) -> Any:
         """Decodes a value, with the hooks of `wire.decode`."""

@@ -9,9 +9,9 @@ from grader.core.errors import GraderError
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import Failure, Repair
 from grader.core.values.decoding import Source
-from grader.languages.base import Assignment, Program, Submission
-from grader.languages.lending import Lender, Loan
+from grader.languages.api import Assignment, Build, Language, Submission
 from grader.languages.provided_copies import replaced_copies
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.discovery import (
     choose_main,
     is_code,
@@ -23,24 +23,25 @@ from grader.languages.python.loading.discovery import (
 from grader.languages.python.loading.imports import Importer, Layout, home_of, relative
 from grader.languages.python.loading.module import Module, compile_module
 from grader.languages.python.loading.syntax import Unparsable
-from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.repeat import how_to_repeat
+from grader.languages.python.rules.known_names import KnownNames
 from grader.languages.sources import encoding_repair, is_untouched
 from grader.languages.timeout import analysis_timeout
 from grader.notebooks.script import Script
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.checks import NAMED_RULES
 from grader.scheme.project import project_files
-from grader.scheme.section import Section
 
 _MAX_COMMANDS_NOTED = 5
 
 
-class Python(Lender):
+class Python(Language):
     name = "Python"
-    key = lexer = "python"
-    suffixes: tuple[str, ...] = (".py", ".ipynb")
-    options: type[Section] | None = None
-    libraries: tuple[str, ...] = ()
+    suffixes = (".py", ".ipynb")
+
+    @property
+    def build_type(self) -> type[Build]:
+        return PythonBuild
 
     def version(self) -> str:
         return platform.python_version()
@@ -48,27 +49,22 @@ class Python(Lender):
     def is_code(self, path: str) -> bool:
         return is_code(path)
 
-    def has_work(self, submission: Submission, assignment: Assignment) -> bool:
-        return any(map(is_code, submission.files))
-
     def work(self, submission: Submission, assignment: Assignment) -> list[set[str]]:
         return python_work(submission.files, assignment)
 
     def how_to_repeat(self, failure: Failure, path: str) -> str:
         return how_to_repeat(failure, path)
 
-    @analysis_timeout()
-    def lend(self, loan: Loan) -> tuple[Program, tuple[str, ...]]:
-        from grader.languages.python.edits.lending import lend
+    def knows_rule(self, rule: str, reference: Build, assignment: Assignment) -> bool:
+        return rule in _known_names(reference, assignment)
 
-        assert isinstance(loan.program, ObservableProgram)
-        assert isinstance(loan.reference, ObservableProgram)
-        return lend(loan.program, loan.reference, loan.helpers, loan.marked)
+    def closest_rule(self, rule: str, reference: Build, assignment: Assignment) -> str | None:
+        return _known_names(reference, assignment).closest_to(rule, NAMED_RULES)
 
     @analysis_timeout()
-    def prepare(
+    def build(
         self, submission: Submission, assignment: Assignment, sandbox: Sandbox
-    ) -> ObservableProgram:
+    ) -> PythonBuild:
         choice = choose_main(submission.files, assignment)
         reader = _Reader(submission.files, choice.path, assignment)
         layout = reader.layout()
@@ -78,7 +74,16 @@ class Python(Lender):
             state = "is the starter, unchanged" if main.tree.body else "has no code in it"
             flags.append(f"{main.file} {state}.")
         flags += reader.commands_left_out()
-        return ObservableProgram(layout, reader.repairs, flags, assignment, sandbox)
+        return PythonBuild(layout, reader.repairs, flags, assignment, sandbox)
+
+
+def _known_names(reference: Build, assignment: Assignment) -> KnownNames:
+    provided = {
+        name: data.decode(errors="replace")
+        for name, data in assignment.provided.items()
+        if name.endswith(".py")
+    }
+    return KnownNames({**provided, **reference.sources})
 
 
 class _Reader:

@@ -16,7 +16,7 @@ from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 
 _HEAP_MB = 768
-BOUNDS = ResolvedLimits(seconds=60, memory_mb=_HEAP_MB + 2 * jvm.OVERHEAD_MB, scratch_mb=64)
+LIMITS = ResolvedLimits(seconds=60, memory_mb=_HEAP_MB + 2 * jvm.OVERHEAD_MB, scratch_mb=64)
 _MAX_REMEMBERED = 256
 # The compiler runs a student's code only as a macro, and none can be defined without one of these
 # words. Scala 2 lets an escape spell a keyword. A match in a comment costs only time.
@@ -63,7 +63,7 @@ class Compiler:
             return Compiled([("", 0, f"the compiler {what}")])
 
     def _start(self, sandbox: Sandbox) -> Worker:
-        worker = Worker(sandbox.start(jvm.compiler_launch(self.toolchain, _HEAP_MB), BOUNDS))
+        worker = Worker(sandbox.start(jvm.compiler_launch(self.toolchain, _HEAP_MB), LIMITS))
         try:
             # If this fails, the fault is ours, and must not pass for a student's compile error.
             problem = str(self._ask(worker, {"Trial.scala": "object Trial"}).errors or "")
@@ -87,6 +87,6 @@ class Compiler:
         options = ["-classpath", path, "-encoding", "UTF-8", "-nowarn", "-language:postfixOps"]
         if self.toolchain.major == 3:
             options.append("-color:never")
-        worker.process.allow(BOUNDS.seconds)
+        worker.process.allow(LIMITS.seconds)
         worker.send({"sources": dict(sources), "options": [*options, *more]})
         return worker.receive(Compiled)

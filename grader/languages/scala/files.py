@@ -1,12 +1,12 @@
 """Which of a student's files are their own Scala. This needs no parser."""
 
 import re
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import msgspec
 
 from grader.core.values.decoding import decode_text
-from grader.languages.base import Assignment, Submission
+from grader.languages.api import Assignment, Submission
 from grader.languages.scala.options import ScalaOptions
 from grader.languages.sources import is_provided
 from grader.scheme.model import Scheme
@@ -27,6 +27,13 @@ def plain_name(path: str) -> str:
 
 def options_of(scheme: Scheme) -> ScalaOptions:
     return msgspec.convert(scheme.sections.get("scala", {}), ScalaOptions)
+
+
+def scala_reference(assignment: Assignment) -> Path | None:
+    """Returns the file or folder of the model answer in Scala, if the scheme has one."""
+    scheme = assignment.scheme
+    name = scheme.reference if is_code(scheme.file) else options_of(scheme).reference
+    return assignment.folder / name if name else None
 
 
 def expected_files(scheme: Scheme) -> list[str]:

@@ -5,8 +5,8 @@ import zipfile
 from functools import cache
 
 from grader.core.errors import GraderError
-from grader.languages.base import Assignment
-from grader.languages.scala.files import is_code, options_of
+from grader.languages.api import Assignment
+from grader.languages.scala.files import is_code, options_of, scala_reference
 from grader.languages.scala.toolchain import find_toolchain
 
 _WORD = re.compile(rb"[A-Za-z_]\w*")
@@ -22,8 +22,7 @@ def may_be_known(rule: str, assignment: Assignment) -> bool:
         return True  # With no compiler, no Scala is marked here.
     options = options_of(assignment.scheme)
     texts = [data for name, data in assignment.provided.items() if is_code(name)]
-    if options.reference:
-        top = assignment.folder / options.reference
+    if top := scala_reference(assignment):
         texts += [path.read_bytes() for path in (top, *top.rglob("*")) if is_code(path.name)]
     own = {word for text in texts for word in _WORD.findall(text)}
     own.update(name.encode() for names in options.names.values() for name in names)

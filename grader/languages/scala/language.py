@@ -1,32 +1,36 @@
 """Scala as marking sees it. The parser is imported only when a hand-in needs it."""
 
-from dataclasses import replace
-from functools import cache
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from grader.core.results.model import Failure
-from grader.languages.base import Assignment, Program, Submission
-from grader.languages.lending import CannotLend, Lender, Loan
-from grader.languages.scala.files import is_code, options_of, own_files
+from grader.core.errors import closest
+from grader.languages.api import Assignment, Build, Language, Submission
+from grader.languages.scala.files import is_code, own_files
 from grader.languages.scala.options import ScalaOptions
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.section import Section
+from grader.scheme.checks import NAMED_RULES
 
 if TYPE_CHECKING:
     from grader.languages.scala.compiler import Compiler
-    from grader.languages.scala.program import ScalaProgram
+
+_OWN_RULES = ("var", *(f"scala.{rule}" for rule in (*NAMED_RULES, "var", "return", "while")))
 
 
-class Scala(Lender):
+class Scala(Language):
     name = "Scala"
-    key = lexer = "scala"
-    suffixes: tuple[str, ...] = (".scala", ".sc")
-    options: type[Section] | None = ScalaOptions
-    libraries: tuple[str, ...] = ("platformdirs", "tree_sitter", "tree_sitter_scala")
+    suffixes = (".scala", ".sc")
+    options = ScalaOptions
+    libraries = ("platformdirs", "tree_sitter", "tree_sitter_scala")
+    accepted_for = ("Python",)
 
     def __init__(self) -> None:
         self._compilers: WeakKeyDictionary[Sandbox, Compiler] = WeakKeyDictionary()
+
+    @property
+    def build_type(self) -> type[Build]:
+        from grader.languages.scala.build import ScalaBuild
+
+        return ScalaBuild
 
     def version(self) -> str:
         from grader.languages.scala.toolchain import find_toolchain
@@ -45,49 +49,27 @@ class Scala(Lender):
 
         return scala_work(submission, assignment)
 
-    def how_to_repeat(self, failure: Failure, path: str) -> str:
-        return ""
+    def knows_rule(self, rule: str, reference: Build, assignment: Assignment) -> bool:
+        if rule in _OWN_RULES:
+            return True
+        scheme = assignment.scheme
+        is_expected = self.key in scheme.sections or is_code(scheme.file)
+        if not is_expected and not rule.startswith(("scala.", "java.")):
+            return False
+        from grader.languages.scala.known_names import may_be_known
 
-    def lend(self, loan: Loan) -> tuple[Program, tuple[str, ...]]:
-        from grader.languages.scala.lending import Lending
-        from grader.languages.scala.relay import RelayedProgram
-        from grader.languages.scala.toolchain import find_toolchain
+        return may_be_known(rule, assignment)
 
-        lending = Lending(loan, indented=find_toolchain().major == 3)
-        if not lending.helpers:
-            return loan.program, ()
-        assignment, errors = loan.assignment, []
+    def closest_rule(self, rule: str, reference: Build, assignment: Assignment) -> str | None:
+        return closest(rule, _OWN_RULES) if rule.startswith("scala.") else None
 
-        @cache
-        def is_students_error(function: str) -> bool:
-            """Returns True if the function fails to compile whatever the helpers' bodies are."""
-            versions = loan.submission, lending.without_helpers()
-            programs = (self.prepare(version, assignment, loan.sandbox) for version in versions)
-            return all(program.compile_error(function) for program in programs)
-
-        for submission, provided in lending.attempts():
-            with_lent = replace(assignment, provided={**assignment.provided, **provided})
-            program = self.prepare(submission, with_lent, loan.sandbox)
-            broken = filter(program.compile_error, sorted(loan.marked))
-            if ours := [function for function in broken if not is_students_error(function)]:
-                errors.append(program.compile_error(ours[0]))
-            elif options_of(assignment.scheme).reference:
-                return program, lending.helpers
-            else:
-                return cast(Program, RelayedProgram(program, loan)), lending.helpers
-        raise CannotLend(f"the lent helper does not compile with this work ({errors[0]})")
-
-    def prepare(
-        self, submission: Submission, assignment: Assignment, sandbox: Sandbox
-    ) -> "ScalaProgram":
+    def build(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Build:
+        from grader.languages.scala.build import ScalaBuild
         from grader.languages.scala.compiler import Compiler
-        from grader.languages.scala.program import ScalaProgram
-        from grader.languages.scala.reading import parse_submission, reference_for
         from grader.languages.scala.toolchain import find_toolchain
 
         toolchain = find_toolchain()
         compiler = self._compilers.get(sandbox)
         if not compiler or compiler.toolchain != toolchain:
             compiler = self._compilers[sandbox] = Compiler(toolchain)
-        parsed = parse_submission(submission, assignment, indented=toolchain.major == 3)
-        return ScalaProgram(parsed, reference_for(assignment), assignment, compiler, sandbox)
+        return ScalaBuild(submission, assignment, compiler, sandbox)

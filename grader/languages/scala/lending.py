@@ -16,12 +16,12 @@ from typing import NamedTuple
 import msgspec
 
 from grader.core.values.decoding import decode_text
-from grader.languages.base import Submission
-from grader.languages.lending import CannotLend, Loan
+from grader.languages.api import Assignment, Submission
+from grader.languages.capabilities.lending import CannotLend, Loan
 from grader.languages.python.analysis.needs import statements_for
 from grader.languages.python.analysis.scopes import bound_names
 from grader.languages.scala.call_graph import CallGraph
-from grader.languages.scala.files import is_code, options_of
+from grader.languages.scala.files import is_code, options_of, scala_reference
 from grader.languages.scala.outline import (
     CLASSES,
     FUNCTION,
@@ -32,12 +32,12 @@ from grader.languages.scala.outline import (
     descendants,
     text_of,
 )
-from grader.languages.scala.reading import parse_submission, reference_for
+from grader.languages.scala.reading import reference_for
 from grader.languages.scala.relay import number_of
 from grader.languages.scala.rewrite import Edit, as_it_is, edited, replacing
 from grader.languages.scala.shapes import Hints
 from grader.languages.scala.targets import list_sizes, parameter_groups, shape_of
-from grader.scheme.model import PROGRAM
+from grader.scheme.checks import PROGRAM
 
 _CAST = "def cast[A](value: Any): A = value.asInstanceOf[A]"
 _TYPES = (*CLASSES, "type_definition")
@@ -54,9 +54,12 @@ class Lent(NamedTuple):
 class Lending:
     """The ways of lending to one submission. Only the compiler can tell which of them fits."""
 
-    def __init__(self, loan: Loan, indented: bool) -> None:
-        self._loan, self._options = loan, options_of(loan.assignment.scheme)
-        self._outlines = parse_submission(loan.submission, loan.assignment, indented).outlines
+    def __init__(
+        self, loan: Loan, work: Submission, outlines: Sequence[Outline], assignment: Assignment
+    ) -> None:
+        self._loan, self._work, self._outlines, self._assignment = loan, work, outlines, assignment
+        self._options = options_of(assignment.scheme)
+        self.reference_path = scala_reference(assignment)
         names = *loan.helpers, *loan.marked
         self._known_as = {name: [name, *self._options.names.get(name, ())] for name in names}
         members = [member for outline in self._outlines for member in outline.members]
@@ -66,12 +69,12 @@ class Lending:
     def attempts(self) -> Iterator[Lent]:
         """Yields the ways to try, the likeliest first. Raises `CannotLend`."""
         loan = self._loan
-        if not self._options.reference:
+        if not self.reference_path:
             _require_relayable(loan)
-            yield Lent(self._with(lambda member, n: _relaying(member, n, loan, self._outlines)), {})
+            yield Lent(self._with(self._relaying), {})
             return
         reference = _Reference(
-            loan.assignment.folder / self._options.reference,
+            self.reference_path,
             {name: self._known_as[name] for name in self.helpers},
             {other for name in loan.marked for other in self._known_as[name]},
         )
@@ -104,6 +107,22 @@ class Lending:
 
         return self._with(unwritten)
 
+    def _relaying(self, member: Member, name: str) -> Iterator[Edit]:
+        """Yields the edit that makes a student's definition ask the Python reference."""
+        body = member.node.child_by_field_name("body")
+        if body is None or member.node.type != FUNCTION:
+            return
+        hints = reference_for(self._assignment).functions.get(name, Hints())
+        shape = json.dumps(msgspec.json.encode(shape_of(member, hints, self._outlines)).decode())
+        given = ", ".join(
+            [str(number_of(name, self._loan.helpers)), shape, *_parameter_names(member)]
+        )
+        # With a declared type the student's body is not needed, and so need not even compile.
+        own = (
+            "???" if member.node.child_by_field_name("return_type") else f"{{\n{text_of(body)}\n}}"
+        )
+        yield replacing(body, f"_root_.grader.Relayed({given})({own})")
+
     def _definitions(self) -> Iterator[tuple[Member, str]]:
         for outline, name in product(self._outlines, self.helpers):
             for member in outline.members:
@@ -120,7 +139,7 @@ class Lending:
                 if child.type == "annotation" and text_of(child).endswith("tailrec"):
                     edits[member.outline].append(replacing(child, ""))
         texts = {o.file: f"{edited(o.text, own)}\n".encode() for o, own in edits.items()}
-        return Submission(self._loan.submission.id, {**self._loan.submission.files, **texts})
+        return Submission(self._work.id, {**self._work.files, **texts})
 
 
 def _lent_object(outline: Outline) -> str:
@@ -224,19 +243,6 @@ def _require_relayable(loan: Loan) -> None:
         raise CannotLend(f"the reference's helper needs `{marked[0]}` itself")
     if PROGRAM in loan.marked:
         raise CannotLend("a whole program in Scala needs a Scala `reference` to lend from")
-
-
-def _relaying(member: Member, name: str, loan: Loan, outlines: Sequence[Outline]) -> Iterator[Edit]:
-    """Yields the edit that makes a student's definition ask the Python reference."""
-    body = member.node.child_by_field_name("body")
-    if body is None or member.node.type != FUNCTION:
-        return
-    hints = reference_for(loan.assignment).functions.get(name, Hints())
-    shape = json.dumps(msgspec.json.encode(shape_of(member, hints, outlines)).decode())
-    given = ", ".join([str(number_of(name, loan.helpers)), shape, *_parameter_names(member)])
-    # With a declared type the student's body is not needed, and so need not even compile.
-    own = "???" if member.node.child_by_field_name("return_type") else f"{{\n{text_of(body)}\n}}"
-    yield replacing(body, f"_root_.grader.Relayed({given})({own})")
 
 
 def _parameter_names(member: Member) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from grader.core.errors import GraderError, suggest
 from grader.core.results.model import Repair
 from grader.core.values.decoding import Source, decode_text, read_utf8
-from grader.languages.base import Assignment, Submission
+from grader.languages.api import Assignment, Submission
 from grader.languages.provided_copies import replaced_copies
 from grader.languages.scala.discovery import written_in
 from grader.languages.scala.files import expected_files, is_code, options_of, own_files, plain_name
@@ -95,7 +95,9 @@ def _outline(
 
 
 def reference_for(assignment: Assignment) -> Reference:
-    """Reads the reference's hints. Where there is no reference, the student's types are enough."""
+    """Reads the reference's hints. Without a Python one, the student's types are enough."""
+    if is_code(assignment.scheme.file):
+        return read_reference("")
     path = assignment.folder / assignment.scheme.reference
     try:
         reference = read_reference(python_in(path.read_bytes()))

@@ -6,13 +6,10 @@ have numbers from 0 up, so the helpers have them from -1 down.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from grader.core.values.wire import Wire
-from grader.languages.base import Program
-from grader.languages.lending import CannotLend, Loan
+from grader.languages.capabilities.lending import CannotLend
 from grader.languages.protocol.worker import CallbackHandler, Reply, Worker
-from grader.sandbox.channel import ResolvedLimits
 
 _DEEPEST = 80
 """Of calls within calls, each of which takes several frames here and in the reference's worker."""
@@ -22,21 +19,7 @@ def number_of(helper: str, helpers: Sequence[str]) -> int:
     return -1 - helpers.index(helper)
 
 
-class RelayedProgram:
-    """A program that is the same but for its workers."""
-
-    def __init__(self, program: Program, loan: Loan) -> None:
-        self._program, self._loan = program, loan
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._program, name)
-
-    def start(self, bounds: ResolvedLimits, load: bool = True) -> Worker:
-        reference = self._loan.workers.enter_context(self._loan.reference.start(bounds))
-        return _Relay(self._program.start(bounds, load), reference, self._loan.helpers)
-
-
-class _Relay(Worker):
+class Relay(Worker):
     def __init__(self, own: Worker, reference: Worker, helpers: Sequence[str]) -> None:
         self.process, self._own, self._reference = own.process, own, reference
         self._helpers = {number_of(name, helpers): name for name in helpers}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tree_sitter import Node
 
-from grader.languages.base import Violation
+from grader.languages.capabilities.rules import Violation
 from grader.languages.graph import cycles, reachable
 from grader.languages.scala.call_graph import CallGraph, is_library
 from grader.languages.scala.mutation import Finding, mutations
@@ -26,7 +26,7 @@ from grader.languages.scala.outline import (
 from grader.languages.scala.uses import uses_in
 from grader.languages.timeout import analysis_timeout
 from grader.languages.violations import forbidden, lacking
-from grader.scheme.model import NAMED_RULES
+from grader.scheme.checks import NAMED_RULES
 
 _KEYWORDS = ("var", "return", "while")
 _ETA = re.compile(r"[\w.]+(\s+_|\(_(\s*,\s*_)*\))")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from grader.core.results.origin import Origin, Person
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
 from grader.lms.downloads.items import Item
 from grader.lms.roster import UNSURE_CANVAS

@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.core.errors import InputError
 from grader.core.results.model import SubmissionResult
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.executors.dask_worker import Shipment, mark_on_worker, versions
 from grader.marking.executors.dispatch import mark_with
 from grader.marking.executors.pool_process import Job

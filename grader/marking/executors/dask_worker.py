@@ -14,7 +14,7 @@ from typing import NamedTuple
 from grader.core.errors import InputError
 from grader.core.results.model import SubmissionResult, not_graded
 from grader.core.version import grader_version
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.executors.pool import LocalPool
 from grader.marking.executors.pool_process import Job, mark_in_pool
 from grader.marking.isolation_policy import require_isolation

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from itertools import islice
 
 from grader.core.results.model import SubmissionResult, not_graded
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 
 Task = Callable[[Submission], SubmissionResult]
 

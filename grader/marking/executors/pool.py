@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from grader.core.results.model import SubmissionResult
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.executors.dispatch import mark_with
 from grader.marking.executors.pool_process import Job, mark_in_pool
 from grader.sandbox.interpreter import OUT_OF_REACH_OF_CTRL_C

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.core.results.model import SubmissionResult
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.marker import mark
 from grader.sandbox.cpu_affinity import keep_to_one_core
 from grader.sandbox.isolation import Isolation
@@ -84,7 +84,7 @@ def _await_job(inbox: queue.SimpleQueue[bytes]) -> Job | None:
     try:
         message = inbox.get(timeout=0.01)
     except queue.Empty:
-        importlib.import_module("grader.checks.generate")
+        importlib.import_module("grader.checks.cases.generate")
         message = inbox.get()
     job: Job | None = pickle.loads(message)
     return job

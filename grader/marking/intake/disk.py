@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePosixPath
 
 from grader.core.values.text import printable
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.languages.registry import LANGUAGES
 from grader.marking.intake.reader import ARCHIVE, FileReader
 

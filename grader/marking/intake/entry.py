@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from grader.core.results.origin import Origin
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.intake.reader import FileReader
 
 

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.languages.registry import LANGUAGES
 from grader.marking.intake.archives import (
     COMPRESSIONS,

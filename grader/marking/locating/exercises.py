@@ -4,14 +4,16 @@ from abc import ABC, abstractmethod
 from base64 import b64encode
 from typing import Any
 
-from grader.checks.calls.judge import Judge
-from grader.checks.calls.replay import plain
-from grader.checks.plan import Case
-from grader.checks.programs.runs import given_to
+from grader.checks.calls.plan import CallCase
+from grader.checks.calls.values import plain
+from grader.checks.cases.judge import AnyJudge
+from grader.checks.cases.plan import Case
+from grader.checks.programs.inputs import RunInput
+from grader.checks.programs.plan import RunCase
 from grader.core.errors import GraderError
 from grader.core.values.wire import Wire
-from grader.languages.protocol.worker import Reply
-from grader.scheme.model import PROGRAM
+from grader.languages.protocol.runs import RunResult
+from grader.languages.protocol.worker import Call, Reply
 
 RIGHT = 1.0
 
@@ -25,7 +27,7 @@ class Exercise(ABC):
         """Returns what the worker needs in order to run it, which is never the answer."""
 
     @abstractmethod
-    def nearness(self, outcome: Reply) -> float:
+    def nearness(self, outcome: Any) -> float:
         """Returns `RIGHT` for a right outcome, and less for one that has further to go."""
 
     @property
@@ -35,27 +37,10 @@ class Exercise(ABC):
 
 
 class CaseExercise(Exercise):
-    def __init__(self, case: Case, judge: Judge) -> None:
-        self.case, self._judge, self.check = case, judge, judge.spec.id
+    def __init__(self, case: Any, judge: AnyJudge) -> None:
+        self.case, self._judge, self.check = case, judge, judge.check.spec.id
 
-    def described(self) -> dict[str, Any]:
-        call, spec = self.case.call, self._judge.spec
-        if call.function == PROGRAM:
-            given = given_to(call, spec)
-            files = {name: b64encode(data).decode() for name, data in given.files.items()}
-            return {
-                "stdin": given.stdin,
-                "args": given.args,
-                "files": files if given.is_whole else None,
-            }
-        return {
-            "call": [call.function, call.args, call.kwargs],
-            "arguments": spec.arguments != "ignored",
-            "prints": spec.prints != "ignored",
-            "take": spec.take,
-        }
-
-    def nearness(self, outcome: Reply) -> float:
+    def nearness(self, outcome: Any) -> float:
         if outcome.limit:
             return 0
         try:
@@ -63,12 +48,28 @@ class CaseExercise(Exercise):
                 return RIGHT
         except GraderError:  # A validator need not cope with all that edited code returns.
             return 0
-        # Any answer is nearer than an exception, and one of the right type is nearer still.
-        if not outcome.returned:
-            return 0.1
+        # Any answer is nearer than an exception.
+        return self._nearness_of_answer(outcome) if outcome.returned else 0.1
+
+    @abstractmethod
+    def _nearness_of_answer(self, outcome: Any) -> float: ...
+
+
+class CallExercise(CaseExercise):
+    case: CallCase
+
+    def described(self) -> dict[str, Any]:
+        call, spec = self.case.call, self._judge.check.spec
+        return {
+            "call": [call.function, call.args, call.kwargs],
+            "arguments": spec.arguments != "ignored",
+            "prints": spec.prints != "ignored",
+            "take": spec.take,
+        }
+
+    def _nearness_of_answer(self, outcome: Reply) -> float:
         if isinstance(outcome.value, str) and isinstance(self.case.value, str):
-            lines = self.case.value.split("\n")
-            return 0.3 + 0.4 * len(set(lines).intersection(outcome.value.split("\n"))) / len(lines)
+            return _nearness_of_text(self.case.value, outcome.value)
         if outcome.value is None:
             return 0.15
         return 0.3 if type(plain(outcome.value)) is type(plain(self.case.value)) else 0.2
@@ -76,3 +77,32 @@ class CaseExercise(Exercise):
     @property
     def answers(self) -> list[Wire]:
         return [self.case.value]
+
+
+class RunExercise(CaseExercise):
+    case: RunCase
+
+    def described(self) -> dict[str, Any]:
+        run = self.case.run
+        files = {name: b64encode(data).decode() for name, data in (run.files or {}).items()}
+        return {"stdin": run.stdin, "args": run.args, "files": None if run.files is None else files}
+
+    def _nearness_of_answer(self, outcome: RunResult) -> float:
+        return _nearness_of_text(self.case.expected.output, outcome.transcript.output)
+
+    @property
+    def answers(self) -> list[Wire]:
+        return [self.case.expected.output]
+
+
+def _nearness_of_text(expected: str, actual: str) -> float:
+    lines = expected.split("\n")
+    return 0.3 + 0.4 * len(set(lines).intersection(actual.split("\n"))) / len(lines)
+
+
+def exercise_of(case: Case, judge: AnyJudge) -> CaseExercise:
+    return (RunExercise if isinstance(case, RunCase) else CallExercise)(case, judge)
+
+
+def unanswered_exercise(given: Call | RunInput, judge: AnyJudge) -> CaseExercise:
+    return exercise_of(RunCase(given) if isinstance(given, RunInput) else CallCase(given), judge)

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from random import Random
+from typing import Any
 
 from msgspec.structs import replace
 
-from grader.checks.calls.replay import case_from, replay, request_for, start_worker
+from grader.checks.cases.judge import AnyJudge
+from grader.checks.cases.plan import Case, PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import Case, PlannedCheck
+from grader.checks.programs.plan import PlannedRuns
 from grader.core.values.wire import Wire
 from grader.languages.protocol.worker import Call
-from grader.scheme.model import PROGRAM
+from grader.scheme.checks import GeneratedCheck
 
 _DRAWN, _VARIED = 100, 120
 _RUNS_OF_A_PROGRAM = 10
@@ -19,19 +21,19 @@ _LONGEST_VARIED = 2000
 _SEED = 1
 
 
-def drawn_calls(check: PlannedCheck, context: Context) -> list[Call]:
+def drawn_inputs(check: PlannedCases, context: Context) -> list[Any]:
     """Draws more from the check's strategy, if it has one."""
-    if not check.spec.compare:
+    if not isinstance(check.spec, GeneratedCheck):
         return []
     from hypothesis.strategies import SearchStrategy
 
-    from grader.checks.generate import draw, source_of
+    from grader.checks.cases.generate import sample_inputs, source_of
 
     source = source_of(check.spec, context)
     if not isinstance(source, SearchStrategy):
         return []
-    drawn = draw(source, replace(check.spec, cases=_DRAWN), _SEED)
-    return _new(reversed(drawn), [case.call for case in check.cases])
+    drawn = sample_inputs(source, replace(check.spec, cases=_DRAWN), _SEED)
+    return _new(reversed(drawn), [case.given for case in check.cases])
 
 
 def varied_calls(own: Sequence[Call]) -> list[Call]:
@@ -41,7 +43,7 @@ def varied_calls(own: Sequence[Call]) -> list[Call]:
     each new one.
     """
     short = (call for call in own if len(repr(call)) < _LONGEST_VARIED)
-    calls = [call for call in short if call.function != PROGRAM and not call.is_variable]
+    calls = [call for call in short if not call.is_variable]
     del calls[_VARIED:]
     variations = [_variations(call, calls) for call in calls]
     in_turn = (call for row in zip_longest(*variations) for call in row if call)
@@ -95,13 +97,12 @@ def _new(calls: Iterable[Call], own: Iterable[Call]) -> list[Call]:
     return [call for key, call in {repr(c): c for c in calls}.items() if key not in known]
 
 
-def answered(calls: Sequence[Call], check: PlannedCheck, context: Context) -> list[Case]:
-    """Returns a case for each call that the reference answers."""
-    if check.spec.runs_program:
-        calls = calls[:_RUNS_OF_A_PROGRAM]
-    if not calls:
+def answered(inputs: Sequence[Any], judge: AnyJudge) -> list[Case]:
+    """Returns a case for each input that the reference answers."""
+    if isinstance(judge.check, PlannedRuns):
+        inputs = inputs[:_RUNS_OF_A_PROGRAM]
+    if not inputs:
         return []
-    with start_worker(context.reference, check) as worker:
-        outcomes = list(replay(worker, request_for(check.spec, calls), len(calls)))
-    cases = (case_from(check.spec, *pair) for pair in zip(calls, outcomes, strict=False))
-    return [case for case in cases if case]
+    with judge.start(judge.context.reference) as runner:
+        cases = map(judge.case_from, inputs, runner.replay(inputs))
+        return [case for case in cases if case]

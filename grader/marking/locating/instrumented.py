@@ -9,12 +9,13 @@ from functools import cache
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
+from grader.checks.suites.plan import PlannedSuite
 from grader.checks.verdict import Verdict
 from grader.core.errors import GraderError
-from grader.languages.base import NothingToMark
-from grader.languages.python.observable import ObservableProgram
+from grader.languages.api import NothingToMark
+from grader.languages.python.build import PythonBuild
 from grader.sandbox.log_reader import LogReader
 
 _LOG = ".notes"
@@ -22,7 +23,7 @@ _LOG = ".notes"
 
 def logged_run(
     check: PlannedCheck,
-    program: ObservableProgram,
+    build: PythonBuild,
     context: Context,
     add: Callable[..., None],
     *more: object,
@@ -34,19 +35,18 @@ def logged_run(
     sandbox = LogReader(context.sandbox, _LOG)
     listening = Context(context.plan, context.folder, sandbox, explain_fully=False)  # type: ignore[arg-type]
     listening.assignment = context.assignment
-    file, text = next((each.file, each.text) for each in program.own_modules.values())
-    files = [each.rpartition("/")[2] for each in program.sources]
+    file, text = next((each.file, each.text) for each in build.own_modules.values())
+    files = [each.rpartition("/")[2] for each in build.sources]
     code = f"{_module_source(add)}\n{add.__name__}(*{(files, _LOG, *more)!r})"
     added = f"{text}\n__import__('builtins').exec({code!r}, {{'__name__': 'added'}})\n"
     with suppress(GraderError, NothingToMark):
-        instrumented = program.rewritten({file: added}, listening.sandbox)
+        instrumented = build.rewritten({file: added}, listening.sandbox)
         return run_code(check, instrumented, listening), sandbox.lines
     return None, sandbox.lines
 
 
-def without_tests(check: PlannedCheck, ids: Collection[str]) -> PlannedCheck:
+def without_tests(check: PlannedSuite, ids: Collection[str]) -> PlannedSuite:
     """Returns a check that has a suite, less some of its tests."""
-    assert check.suite
     tests = tuple(test for test in check.suite.tests if test.id not in ids)
     suite = replace(check.suite, tests=tests, not_run=(*check.suite.not_run, *ids))
     return replace(check, suite=suite)

@@ -6,23 +6,26 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from grader.checks.calls.plan import PlannedCalls
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_check, run_code
 from grader.core.errors import GraderError
 from grader.core.results.model import Fix
-from grader.languages.base import NothingToMark
+from grader.languages.api import NothingToMark
 from grader.languages.python.analysis.scopes import FUNCTIONS, bound_names, definitions
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.syntax import Unparsable
-from grader.languages.python.observable import ObservableProgram
 from grader.languages.python.worker.trials.recorder import limit
-from grader.marking.locating.edits import Code, Edit, edits_of
-from grader.marking.locating.edits.code import Surroundings
+from grader.marking.locating.edits import Edit, edits_of
+from grader.marking.locating.edits.code import Code, Surroundings
 from grader.marking.locating.instrumented import logged_run
 from grader.marking.locating.search import WORK, EditsOf, Search
 from grader.marking.locating.task import Task, task_for
 from grader.marking.locating.trials import Trials
 from grader.marking.locating.units import Unit, Version, fix_of, texts_of, units_of
+from grader.scheme.checks import GeneratedCheck
 
 _MOST_CONFIRMATIONS = 6
 _LONGEST_UNIT = 200
@@ -33,7 +36,7 @@ _STEPS_FOR_TESTS, _STEPS_TO_START_TESTS = 1_000_000, 130_000
 
 class _Mended(NamedTuple):
     fix: Fix
-    program: ObservableProgram
+    build: PythonBuild
     names: frozenset[str]
     """What the edited statements define."""
 
@@ -42,18 +45,22 @@ class Mender:
     """Mends one program. A fix that it has found is tried on later checks before any search."""
 
     def __init__(
-        self, program: ObservableProgram, passed: Sequence[PlannedCheck], context: Context
+        self, build: PythonBuild, passed: Sequence[PlannedCheck], context: Context
     ) -> None:
         """`passed` are the checks that the work passes, and must still pass when it is edited."""
-        self._program, self._passed, self._context = program, passed, context
+        self._build, self._passed, self._context = build, passed, context
         self._found: list[_Mended] = []
 
     def fixes(self, failed: Sequence[PlannedCheck]) -> dict[str, Fix]:
         """Finds a fix for as many as it can of some checks that call the same functions."""
-        units = units_of(self._program, failed[0].marked)
+        units = units_of(self._build, failed[0].marked)
         if not units:
             return {}
-        alike = [each for each in self._passed if each.cases and each.marked == failed[0].marked]
+        alike = [
+            each
+            for each in self._passed
+            if isinstance(each, PlannedCases) and each.marked == failed[0].marked
+        ]
         ids = {each.spec.id for each in (*failed, *alike)}
         task = task_for([c for c in self._context.plan.checks if c.spec.id in ids], self._context)
         reached = frozenset[str]().union(*(unit.names for unit in units))
@@ -65,11 +72,11 @@ class Mender:
     def _searched(
         self, failed: Sequence[PlannedCheck], task: Task, units: list[Unit]
     ) -> dict[str, Fix]:
-        edits = _Editor(self._program, units, task, self._passed).edits_of
+        edits = _Editor(self._build, units, task, self._passed).edits_of
         if not task.allowances:
             return self._first_confirmed(self._blindly(failed, units, edits), failed, task, units)
-        bounds, exercises = failed[0].bounds, task.exercises
-        with Trials(self._program, units, exercises, bounds, task.is_program) as trials:
+        limits, exercises = failed[0].limits, task.exercises
+        with Trials(self._build, units, exercises, limits, task.is_program) as trials:
             search = Search(trials, units, edits, task.allowances)
             # A check that fails on none of the exercises, such as for slowness, is another matter.
             wrong = {exercises[index].check for index in search.wrong}
@@ -78,14 +85,16 @@ class Mender:
                 return {}
             if fixes := self._first_confirmed(search.winners(), failed, task, units):
                 return fixes
-            if not failed[0].cases:
+            if not isinstance(failed[0], PlannedCases):
                 # Tests may ask for less than that the work agrees with the reference in all things.
                 nearest = iter(search.nearest()[:_NEAREST_TESTED])
                 return self._first_confirmed(
                     self._bounded(nearest, failed, units), failed, task, units
                 )
             # Different slips may each fail a check. What a strategy tests, its examples do too.
-            if len(failed) > 1 and not any(check.spec.compare for check in failed):
+            if len(failed) > 1 and not any(
+                isinstance(check.spec, GeneratedCheck) for check in failed
+            ):
                 for check in failed:
                     others = wrong - {check.spec.id}
                     own = [
@@ -99,7 +108,7 @@ class Mender:
         self, failed: Sequence[PlannedCheck], units: list[Unit], edits: EditsOf
     ) -> Iterator[Version]:
         """Yields the likeliest edits that pass, where only the tests themselves can tell."""
-        if failed[0].cases and not failed[0].spec.runs_program:
+        if isinstance(failed[0], PlannedCalls):
             return
         every = [(edit, i) for i, unit in enumerate(units) for edit in edits(i, unit.text)]
         likeliest = sorted(every, key=lambda pair: pair[0].cost)
@@ -112,7 +121,7 @@ class Mender:
         """Yields the versions that pass the first check within a count of steps."""
         steps = 0
         for version in versions:
-            edited = self._program.rewritten(texts_of(version, units, self._program.sources))
+            edited = self._build.rewritten(texts_of(version, units, self._build.sources))
             counts = _STEPS_FOR_TESTS, _STEPS_TO_START_TESTS
             verdict, log = logged_run(failed[0], edited, self._context, limit, *counts)
             if verdict and not verdict.failure:
@@ -133,11 +142,11 @@ class Mender:
         """Returns, for each check, the first of a few versions that passes when it is marked."""
         confirmations = 0
         for version in versions:
-            texts = texts_of(version, units, self._program.sources)
-            if not (fix := fix_of(texts, self._program)):
+            texts = texts_of(version, units, self._build.sources)
+            if not (fix := fix_of(texts, self._build)):
                 continue
             names = frozenset[str]().union(*(units[index].names for index in version))
-            mended = _Mended(fix, self._program.rewritten(texts), names)
+            mended = _Mended(fix, self._build.rewritten(texts), names)
             at_risk = [c for c in self._passed if c.marked & names or c in task.checks]
             if all(self._passes(check, mended, task) for check in (*failed, *at_risk)):
                 self._found.append(mended)
@@ -151,9 +160,9 @@ class Mender:
         """Marks the edited work as any other, rules included, and then on fresh cases."""
         context = self._context.unexplained
         with suppress(GraderError, NothingToMark):
-            if run_check(check, mended.program, context).status == "passed":
+            if run_check(check, mended.build, context).status == "passed":
                 fresh = check not in self._passed and task.fresh(check)
-                return not fresh or not run_code(fresh, mended.program, context).failure
+                return not fresh or not run_code(fresh, mended.build, context).failure
         return False
 
 
@@ -162,13 +171,13 @@ class _Editor:
 
     def __init__(
         self,
-        program: ObservableProgram,
+        build: PythonBuild,
         units: Sequence[Unit],
         task: Task,
         passed: Sequence[PlannedCheck],
     ) -> None:
         self._units, self._lendings = units, task.lendings
-        trees = [module.tree for module in program.own_modules.values()]
+        trees = [module.tree for module in build.own_modules.values()]
         names = {name for tree in trees for each in definitions(tree) for name in bound_names(each)}
         attributes = [*dict.fromkeys(name for tree in trees for name in _attributes_in(tree))]
         self._around = Surroundings(names, attributes, task.blanks, task.has_text, task.is_program)

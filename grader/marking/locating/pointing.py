@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
 from grader.core.results.model import CheckResult, Fix
-from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.build import PythonBuild
 from grader.marking.locating.mending import Mender
 from grader.marking.locating.tracing import with_trace
 from grader.sandbox.process import Stopped
@@ -20,7 +21,7 @@ _REACH_OUTSIDE = "os pathlib shutil socket subprocess urllib requests".split()
 
 
 def with_pointers(
-    results: Sequence[CheckResult], kept: Set[str], program: ObservableProgram, context: Context
+    results: Sequence[CheckResult], kept: Set[str], build: PythonBuild, context: Context
 ) -> list[CheckResult]:
     """Returns the results, with the same marks. `kept` are the ids of those from the cache."""
     by_id = {result.id: result for result in results}
@@ -34,9 +35,9 @@ def with_pointers(
         if not check.spec.hidden and _passed_alone(by_id[check.spec.id])
     ]
     # Nothing can be said of a program whose answers change from run to run.
-    is_repeatable = program.chance != "unseeded"
-    may_edit = is_repeatable and not _could_do_harm(program, context)
-    mender = Mender(program, passed, context)
+    is_repeatable = build.chance != "unseeded"
+    may_edit = is_repeatable and not _could_do_harm(build, context)
+    mender = Mender(build, passed, context)
     for checks in _alike(failed):
         fixes: dict[str, Fix] = {}
         with _costing_no_mark(context):
@@ -46,11 +47,11 @@ def with_pointers(
             name = check.spec.id
             with _costing_no_mark(context):
                 if name in kept:
-                    by_id[name] = _afresh(by_id[name], check, program, context)
+                    by_id[name] = _afresh(by_id[name], check, build, context)
                 if name in fixes:
-                    by_id[name] = _with_fix(by_id[name], fixes[name], program)
+                    by_id[name] = _with_fix(by_id[name], fixes[name], build)
                 elif is_repeatable:
-                    by_id[name] = with_trace(by_id[name], check, program, context)
+                    by_id[name] = with_trace(by_id[name], check, build, context)
     return list(by_id.values())
 
 
@@ -59,15 +60,17 @@ def _can_point(result: CheckResult, check: PlannedCheck) -> bool:
     if not failure or failure.cause in ("missing", "rule") or failure.never_ran:
         return False
     # Tests are slow to run again: not worth it for staff alone, nor where they hog memory or sleep.
-    return bool(check.cases) or (not result.hidden and failure.limit in ("", "CPU time"))
+    return isinstance(check, PlannedCases) or (
+        not result.hidden and failure.limit in ("", "CPU time")
+    )
 
 
-def _could_do_harm(program: ObservableProgram, context: Context) -> bool:
+def _could_do_harm(build: PythonBuild, context: Context) -> bool:
     """Tells whether edited code might, say, delete the wrong folder, with nothing to stop it."""
     if context.sandbox.isolation.tier == "full":
         return False
     imported = set()
-    for node in (node for each in program.modules.values() for node in ast.walk(each.tree)):
+    for node in (node for each in build.modules.values() for node in ast.walk(each.tree)):
         match node:
             case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
                 imported.add(name.partition(".")[0])
@@ -81,8 +84,14 @@ def _passed_alone(result: CheckResult) -> bool:
 def _alike(checks: Sequence[PlannedCheck]) -> list[list[PlannedCheck]]:
     """Groups the checks that one edit must mend together. Those that are hidden come last."""
     groups: dict[object, list[PlannedCheck]] = {}
-    for check in sorted(checks, key=lambda each: (each.spec.hidden, not each.cases)):
-        key = check.spec.hidden, check.marked, "" if check.cases else check.spec.id
+    for check in sorted(
+        checks, key=lambda each: (each.spec.hidden, not isinstance(each, PlannedCases))
+    ):
+        key = (
+            check.spec.hidden,
+            check.marked,
+            "" if isinstance(check, PlannedCases) else check.spec.id,
+        )
         groups.setdefault(key, []).append(check)
     return list(groups.values())
 
@@ -90,29 +99,29 @@ def _alike(checks: Sequence[PlannedCheck]) -> list[list[PlannedCheck]]:
 @contextmanager
 def _costing_no_mark(context: Context) -> Iterator[None]:
     """Keeps whatever edited code does from being taken for our failure, or the machine's."""
-    mishaps = context.sandbox.mishaps
-    known = len(mishaps)
+    host_faults = context.sandbox.host_faults
+    known = len(host_faults)
     try:
         yield
     except (Exception, Stopped):
         logging.getLogger(__name__).debug("No line could be pointed at.", exc_info=True)
-    del mishaps[known:]
+    del host_faults[known:]
 
 
 def _afresh(
-    result: CheckResult, check: PlannedCheck, program: ObservableProgram, context: Context
+    result: CheckResult, check: PlannedCheck, build: PythonBuild, context: Context
 ) -> CheckResult:
     """Returns a result from the cache as it was before anything was found for it."""
     if not result.fix and not result.trace:
         return result
-    again = run_code(check, program, context).failure
+    again = run_code(check, build, context).failure
     failure = result.failure and replace(result.failure, places=again.places if again else ())
     return replace(result, failure=failure, fix=None, trace=None)
 
 
-def _with_fix(result: CheckResult, fix: Fix, program: ObservableProgram) -> CheckResult:
-    if program.has_notebook:
-        fix = replace(fix, in_cells=tuple(program.place(fix.file, line) for line in fix.lines))
+def _with_fix(result: CheckResult, fix: Fix, build: PythonBuild) -> CheckResult:
+    if build.has_notebook:
+        fix = replace(fix, in_cells=tuple(build.place(fix.file, line) for line in fix.lines))
     failure = result.failure
     # A traceback is worth keeping, and the line of the `def` is not.
     if failure and not failure.raised and not result.tests:

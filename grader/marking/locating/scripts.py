@@ -8,13 +8,14 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from grader.checks.calls.replay import plain
+from grader.checks.calls.values import plain
 from grader.checks.context import Context
-from grader.checks.plan import PlannedCheck
+from grader.checks.planned import PlannedCheck
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.values.compare import Comparison
 from grader.core.values.wire import Wire
 from grader.languages.protocol.worker import Call, Reply
-from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.worker.trials.recorder import record
 from grader.marking.locating.exercises import RIGHT, Exercise
 from grader.marking.locating.fresh_cases import varied_calls
@@ -63,8 +64,8 @@ def _agree(expected: dict[str, Wire], seen: dict[str, Wire]) -> bool:
 def scripts_of(check: PlannedCheck, context: Context) -> list[Script]:
     """Lists the calls that the tests make, with those that share an object in one script."""
     reference = context.reference
-    assert isinstance(reference, ObservableProgram)
-    if check.suite:
+    assert isinstance(reference, PythonBuild)
+    if isinstance(check, PlannedSuite):
         closed = [test.id for test in check.suite.tests if test.visibility != "visible"]
         check = without_tests(check, closed)
     _, lines = logged_run(check, reference, context, record)

@@ -2,22 +2,30 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from msgspec.structs import replace
 
-from grader.checks.calls.judge import Judge
+from grader.checks.calls.plan import CallCase
+from grader.checks.cases.plan import Case, PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import Case, PlannedCheck
-from grader.checks.shrink import size
-from grader.languages.protocol.worker import Reply
-from grader.languages.python.observable import ObservableProgram
-from grader.marking.locating.edits import Lendings
-from grader.marking.locating.exercises import RIGHT, CaseExercise, Exercise
-from grader.marking.locating.fresh_cases import answered, drawn_calls, varied_calls
+from grader.checks.kinds import judge_of
+from grader.checks.planned import PlannedCheck
+from grader.checks.programs.plan import RunCase
+from grader.languages.python.build import PythonBuild
+from grader.marking.locating.edits.borrowed import Lendings
+from grader.marking.locating.exercises import (
+    RIGHT,
+    CaseExercise,
+    Exercise,
+    exercise_of,
+    unanswered_exercise,
+)
+from grader.marking.locating.fresh_cases import answered, drawn_inputs, varied_calls
 from grader.marking.locating.scripts import ScriptExercise, scripts_of, shortened, varied
 from grader.marking.locating.trials import Allowance, Trials, Watched
 from grader.marking.locating.units import units_of
-from grader.scheme.model import PROGRAM
+from grader.scheme.checks import PROGRAM
 
 _MOST_CASES, _LARGEST_CASE = 1000, 4000
 _FEW_CASES = 50
@@ -49,14 +57,15 @@ class Task:
 
     def fresh(self, check: PlannedCheck) -> PlannedCheck | None:
         """Returns the check with cases that it does not have, if there is a way to make any."""
+        if not isinstance(check, PlannedCases):
+            return None
         cases = self._fresh_cases(check)
-        # Checks are told apart by their ids, and no scheme can have this one.
-        spec = replace(check.spec, id=f"{check.spec.id} fresh", partial=False)
+        spec = replace(check.spec, partial=False)
         return replace(check, spec=spec, cases=tuple(cases)) if cases else None
 
     @cached_property
     def lendings(self) -> Lendings:
-        if not isinstance(self._reference, ObservableProgram):
+        if not isinstance(self._reference, PythonBuild):
             return Lendings()
         units = units_of(self._reference, self.functions)
         return Lendings((unit.text for unit in units), self.is_program)
@@ -72,40 +81,40 @@ class Task:
     def has_text(self) -> bool:
         return self.is_program or any(_has_text(each.described()) for each in self.exercises[:100])
 
-    def _fresh_cases(self, check: PlannedCheck) -> list[Case]:
+    def _fresh_cases(self, check: PlannedCases) -> list[Case]:
         name = check.spec.id
         if name not in self._fresh:
             self._fresh[name] = []
-            if self._reference and check.cases:
-                own = [case.call for case in check.cases]
-                calls = drawn_calls(check, self._context) or varied_calls(own)
-                judge = Judge(check.spec, self._context)
-                _, runs = self._with_reference([CaseExercise(Case(call), judge) for call in calls])
-                quick = (c for c, run in zip(calls, runs, strict=False) if run.steps <= _SLOWEST)
-                self._fresh[name] = answered(list(quick), check, self._context)
+            if self._reference:
+                own = [case.call for case in check.cases if isinstance(case, CallCase)]
+                inputs = drawn_inputs(check, self._context) or varied_calls(own)
+                judge = judge_of(check, self._context)
+                _, runs = self._with_reference([unanswered_exercise(i, judge) for i in inputs])
+                quick = (i for i, run in zip(inputs, runs, strict=False) if run.steps <= _SLOWEST)
+                self._fresh[name] = answered(list(quick), judge)
         return self._fresh[name]
 
     def _from_cases(self) -> list[CaseExercise]:
         exercises = []
-        for check in self.checks:
+        checks = [check for check in self.checks if isinstance(check, PlannedCases)]
+        for check in checks:
             cases = list(check.cases[:: max(len(check.cases) // _MOST_CASES, 1)])
             # So few cases would let many a wrong edit through. Half of the fresh ones stay unseen.
-            if sum(len(each.cases) for each in self.checks) < _FEW_CASES:
+            if sum(len(other.cases) for other in checks) < _FEW_CASES:
                 cases += self._fresh_cases(check)[::2]
-            judge = Judge(check.spec, self._context)
-            exercises += [CaseExercise(case, judge) for case in cases if self._can_run(case)]
-        return sorted(exercises, key=lambda each: size(each.case.call))
+            judge = judge_of(check, self._context)
+            exercises += [exercise_of(case, judge) for case in cases if self._can_run(case)]
+        return sorted(exercises, key=lambda exercise: exercise.case.size)
 
     def _can_run(self, case: Case) -> bool:
-        if case.call.is_variable:
+        if isinstance(case, CallCase) and case.call.is_variable:
             return False  # Any edit that happened on the one value would seem to mend it.
-        is_run = case.call.function == PROGRAM
-        return size(case.call)[0] <= _LARGEST_CASE and is_run == self.is_program
+        return case.size[0] <= _LARGEST_CASE and isinstance(case, RunCase) == self.is_program
 
     def _from_tests(self) -> list[Exercise]:
         exercises: list[Exercise] = []
         for check in self.checks:
-            if self._reference and not check.cases and not self.is_program:
+            if self._reference and not isinstance(check, PlannedCases) and not self.is_program:
                 scripts = sorted(scripts_of(check, self._context), key=len)
                 exercises += [ScriptExercise(check.spec.id, each) for each in scripts]
                 fresh = [*shortened(scripts), *varied(scripts)]
@@ -131,13 +140,13 @@ class Task:
                 allowances.append((index, _LEAST_STEPS + _MULTIPLE_OF_REFERENCE * run.steps))
         return allowances
 
-    def _with_reference(self, exercises: Sequence[Exercise]) -> tuple[list[Reply], list[Watched]]:
+    def _with_reference(self, exercises: Sequence[Exercise]) -> tuple[list[Any], list[Watched]]:
         """Runs the reference on as many as a count of steps allows."""
         if not exercises:
             return [], []
-        assert isinstance(self._reference, ObservableProgram)
-        units, bounds = units_of(self._reference, self.functions), self.checks[0].bounds
-        with Trials(self._reference, units, exercises, bounds, self.is_program) as trials:
+        assert isinstance(self._reference, PythonBuild)
+        units, limits = units_of(self._reference, self.functions), self.checks[0].limits
+        with Trials(self._reference, units, exercises, limits, self.is_program) as trials:
             on = [(index, _SLOWEST) for index in range(len(exercises))]
             return trials.outcomes, trials.watch({}, on, _STEPS_FOR_REFERENCE)
 

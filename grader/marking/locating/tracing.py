@@ -6,27 +6,35 @@ Its worker runs the work as it was written, and has never held an edit.
 import ast
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.checks.calls.judge import Judge
-from grader.checks.calls.replay import Outcome, plain
+from grader.checks.calls.judge import CallJudge
+from grader.checks.calls.plan import CallCase
+from grader.checks.calls.printed import same_output
+from grader.checks.calls.values import plain
+from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.plan import Case, PlannedCheck
-from grader.checks.programs.output import as_printed, same_output, without_prompts
+from grader.checks.kinds import judge_of
+from grader.checks.planned import PlannedCheck
+from grader.checks.programs.judge import ProgramJudge
+from grader.checks.programs.plan import RunCase
+from grader.checks.programs.screen import as_printed, without_prompts
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.results.model import CheckResult, Place, Step, Trace
 from grader.core.values.text import printable
+from grader.languages.protocol.runs import RunResult
 from grader.languages.protocol.worker import Reply
-from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.worker.trials.stepping import note_last_call
-from grader.languages.python.worker.whole_program import LINE_READ
-from grader.marking.locating.exercises import RIGHT, CaseExercise
+from grader.marking.locating.exercises import RIGHT, exercise_of
 from grader.marking.locating.instrumented import logged_run, without_tests
 from grader.marking.locating.trials import Trials
 from grader.marking.locating.units import Unit, units_of
-from grader.scheme.model import PROGRAM
+from grader.sandbox.process import Stopped
 
 _MOST_STEPS, _MOST_VARIABLES, _LONGEST_VALUE = 40, 8, 120
 
@@ -42,32 +50,34 @@ class _Step(Struct):
     raised: str = ""
 
 
-class _Run(Struct):
-    outcome: Reply
+Outcome = TypeVar("Outcome", Reply, RunResult)
+
+
+class _Run(Struct, Generic[Outcome]):
+    outcome: Outcome
     steps: list[_Step]
     writes: list[tuple[int, int, str]]
     exit: tuple[int, int] | None
 
 
 def with_trace(
-    result: CheckResult, check: PlannedCheck, program: ObservableProgram, context: Context
+    result: CheckResult, check: PlannedCheck, build: PythonBuild, context: Context
 ) -> CheckResult:
     """Returns a failed check's result with the steps of its failing call, if they can be had."""
-    failing, failure = context.failing_cases.get(program, {}).get(result.id), result.failure
+    failing, failure = context.failing_cases.get(build, {}).get(result.id), result.failure
     if not failure:
         return result
-    if not failing:
-        return result if check.cases else _with_last_call(result, check, program, context)
-    case, outcome = failing
-    if case.call.is_variable:
+    if not isinstance(check, PlannedCases):
+        return _with_last_call(result, check, build, context)
+    if not failing or failure.is_variable:
         return result
-    is_program = case.call.function == PROGRAM
-    units = units_of(program, {case.call.function})
-    judge = Judge(check.spec, context)
-    exercise = CaseExercise(case, judge)
-    with Trials(program, units, [exercise], check.bounds, is_program) as trials:
+    case, outcome = failing
+    is_program, units = isinstance(case, RunCase), units_of(build, {case.function})
+    judge = judge_of(check, context)
+    exercise = exercise_of(case, judge)
+    with Trials(build, units, [exercise], check.limits, is_program) as trials:
         trials.worker.send({"step_through": True})
-        run = trials.worker.receive(_Run)
+        run: _Run[Any] = trials.worker.receive(_Run[RunResult] if is_program else _Run[Reply])
     # A call that fails only after others, or in another way here, would tell a false story.
     if (
         exercise.nearness(run.outcome) == RIGHT
@@ -75,47 +85,52 @@ def with_trace(
         or not run.steps
     ):
         return result
-    trace = Trace(_steps(run.steps, units, program), is_cut_short=bool(run.outcome.limit))
+    trace = Trace(_steps(run.steps, units, build), is_cut_short=bool(run.outcome.limit))
     if failure.cause == "answer" and not run.outcome.limit:
-        place, summary = _culprit(case, run, units, judge, program)
+        culprit: Any = _culprit_in_program if is_program else _culprit_in_call
+        place, summary = culprit(case, run, units, judge, build)
         if place:
             failure = replace(failure, places=(place,))
             trace = replace(trace, place=place, summary=summary)
     return replace(result, failure=failure, trace=trace)
 
 
-def _goes_as(marked: Outcome, traced: Reply) -> bool:
+def _goes_as(marked: Reply | RunResult | Stopped, traced: Reply | RunResult) -> bool:
     """Tells whether the call ends as it did when it was marked, as far as it was followed."""
-    if traced.limit or not isinstance(marked, Reply):
+    if traced.limit or isinstance(marked, Stopped):
         return bool(traced.limit)
     if marked.raised or traced.raised:
         return bool(marked.raised and traced.raised and marked.raised.types == traced.raised.types)
-    if isinstance(marked.value, str) and isinstance(traced.value, str):
-        return without_prompts(marked.value) == without_prompts(traced.value)
+    if isinstance(marked, RunResult) or isinstance(traced, RunResult):
+        assert isinstance(marked, RunResult) and isinstance(traced, RunResult)
+        return without_prompts(marked.transcript.screen) == without_prompts(
+            traced.transcript.screen
+        )
     return repr(plain(marked.value)) == repr(plain(traced.value))
 
 
 def _with_last_call(
-    result: CheckResult, check: PlannedCheck, program: ObservableProgram, context: Context
+    result: CheckResult, check: PlannedCheck, build: PythonBuild, context: Context
 ) -> CheckResult:
     """Runs a failing test again, and steps through the last call that it makes."""
     failure, test = result.failure, ""
-    if first := next((each for each in result.tests if each.failure and each.is_open), None):
+    first = next((each for each in result.tests if each.failure and each.is_open), None)
+    if isinstance(check, PlannedSuite):
+        if not first:
+            return result
         failure, test = first.failure, first.label
         check = without_tests(check, [each.id for each in result.tests if each is not first])
-    if not failure or failure.cause == "limit" or (check.suite and not first):
+    if not failure or failure.cause == "limit":
         return result
     check = replace(check, spec=replace(check.spec, partial=False))
-    verdict, log = logged_run(check, program, context, note_last_call)
+    verdict, log = logged_run(check, build, context, note_last_call)
     again = verdict and verdict.failure
     if not log or not again or (again.cause, again.call) != (failure.cause, failure.call):
         return result
-    run = msgspec.json.decode(log[-1], type=_Run)
-    units = [Unit("", file, 1, f"{text}\n") for file, text in program.sources.items()]
-    trace = Trace(
-        _steps(run.steps, units, program), is_cut_short=bool(run.outcome.limit), test=test
-    )
-    if not failure.raised and (place := _return_taken(run, units, program)):
+    run = msgspec.json.decode(log[-1], type=_Run[Reply])
+    units = [Unit("", file, 1, f"{text}\n") for file, text in build.sources.items()]
+    trace = Trace(_steps(run.steps, units, build), is_cut_short=bool(run.outcome.limit), test=test)
+    if not failure.raised and (place := _return_taken(run, units, build)):
         summary = "The last answer that the test was given came from this `return`."
         trace = replace(trace, place=place, summary=summary)
         if not first:
@@ -123,23 +138,21 @@ def _with_last_call(
     return replace(result, trace=trace) if trace.steps or trace.place else result
 
 
-def _place(unit: int, line: int, units: Sequence[Unit], program: ObservableProgram) -> Place:
+def _place(unit: int, line: int, units: Sequence[Unit], build: PythonBuild) -> Place:
     line = min(max(line, 1), units[unit].text.count("\n"))
-    return program.place(units[unit].file, units[unit].first_line + line - 1)
+    return build.place(units[unit].file, units[unit].first_line + line - 1)
 
 
-def _steps(
-    steps: Sequence[_Step], units: Sequence[Unit], program: ObservableProgram
-) -> tuple[Step, ...]:
+def _steps(steps: Sequence[_Step], units: Sequence[Unit], build: PythonBuild) -> tuple[Step, ...]:
     def short(text: str) -> str:
         return printable(text, _LONGEST_VALUE)
 
     shown, expected = [], 0
     for step in steps[:_MOST_STEPS]:
-        place = _place(step.unit, step.line, units, program)
+        place = _place(step.unit, step.line, units, build)
         changed = tuple((short(name), short(text)) for name, text in step.changed[:_MOST_VARIABLES])
         effects = (
-            short(as_printed(step.printed).replace(LINE_READ, "")),
+            short(as_printed(step.printed)),
             short(step.returned),
             short(step.raised),
         )
@@ -148,55 +161,63 @@ def _steps(
     return tuple(shown)
 
 
-def _culprit(
-    case: Case, run: _Run, units: Sequence[Unit], judge: Judge, program: ObservableProgram
+def _culprit_in_program(
+    case: RunCase,
+    run: _Run[RunResult],
+    units: Sequence[Unit],
+    judge: ProgramJudge,
+    build: PythonBuild,
+) -> tuple[Place | None, str]:
+    """Finds the `print` that gave the first wrong output, and says so."""
+    spec, fault = judge.check.spec, judge.first_fault(case, run.outcome)[1]
+    # With these options, what is wrong may be a file, or output of quite other words.
+    if spec.validator or spec.ignore or spec.tolerance or (fault and fault.kind != "output"):
+        return None, ""
+    return _wrong_print(case.expected.screen, run, units, build, spec.prompts == "ignored")
+
+
+def _culprit_in_call(
+    case: CallCase, run: _Run[Reply], units: Sequence[Unit], judge: CallJudge, build: PythonBuild
 ) -> tuple[Place | None, str]:
     """Finds the `print` or the `return` that gave the wrong answer, and says so."""
-    spec = judge.spec
-    if case.call.function == PROGRAM:
-        # With these options, what is wrong may be a file, or output of quite other words.
-        fault = judge.compare_run(case, run.outcome)[1] if case.transcript else None
-        if spec.validator or spec.ignore or spec.tolerance or (fault and fault.kind != "output"):
-            return None, ""
-        return _wrong_print(case.value, run, units, program, spec.prompts == "ignored")
-    if case.printed is not None and not same_output(case.printed, run.outcome.printed, False):
-        return _wrong_print(case.printed, run, units, program, False)
+    if case.printed is not None and not same_output(case.printed, run.outcome.printed):
+        return _wrong_print(case.printed, run, units, build, False)
     if not run.exit or not judge.arguments_agree(case, run.outcome):
         return None, ""
-    if place := _return_taken(run, units, program):
+    if place := _return_taken(run, units, build):
         return place, "The wrong answer came from this `return`."
     # A generator needs no `return`, and nor does a call that was to raise.
     if run.outcome.value is not None or case.raises:
         return None, ""
-    place = _place(*run.exit, units, program)
-    if _return_at(place, program):
+    place = _place(*run.exit, units, build)
+    if _return_at(place, build):
         return place, "The call ended at this line."
     if run.writes:
-        place = _place(*run.writes[-1][:2], units, program)
+        place = _place(*run.writes[-1][:2], units, build)
         return place, "This `print` ran, but the call then ended without reaching a `return`."
     return place, "The call ended after this line, without reaching a `return`."
 
 
-def _return_taken(run: _Run, units: Sequence[Unit], program: ObservableProgram) -> Place | None:
+def _return_taken(run: _Run[Reply], units: Sequence[Unit], build: PythonBuild) -> Place | None:
     """Finds the `return` that ended the call. A `with` or a `finally` may have run after it."""
     if not run.exit:
         return None
     outermost = (step for step in reversed(run.steps) if not step.depth)
     earlier = [(step.unit, step.line) for step in takewhile(lambda s: not s.raised, outermost)]
     for unit, line in run.exit, *earlier:
-        place = _place(unit, line, units, program)
-        if start := _return_at(place, program):
+        place = _place(unit, line, units, build)
+        if start := _return_at(place, build):
             # To reach the line `if n: return 1` is not yet to return.
-            text = program.sources[place.file].split("\n")[start - 1]
+            text = build.sources[place.file].split("\n")[start - 1]
             gave_a_value = (unit, line) == run.exit and run.outcome.value is not None
             if text.lstrip().startswith("return") or gave_a_value:
-                return program.place(place.file, start)
+                return build.place(place.file, start)
     return None
 
 
-def _return_at(place: Place, program: ObservableProgram) -> int | None:
+def _return_at(place: Place, build: PythonBuild) -> int | None:
     """Returns the first line of the `return` statement that the place is in, if it is in one."""
-    trees = (each.tree for each in program.own_modules.values() if each.file == place.file)
+    trees = (each.tree for each in build.own_modules.values() if each.file == place.file)
     for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Return) and node.lineno <= place.line <= (node.end_lineno or 0):
             return node.lineno
@@ -205,9 +226,9 @@ def _return_at(place: Place, program: ObservableProgram) -> int | None:
 
 def _wrong_print(
     expected: str,
-    run: _Run,
+    run: _Run[Any],
     units: Sequence[Unit],
-    program: ObservableProgram,
+    build: PythonBuild,
     ignore_prompts: bool,
 ) -> tuple[Place | None, str]:
     """Finds the line after which the output was no longer a start of what is expected."""
@@ -215,13 +236,13 @@ def _wrong_print(
     wanted = [line.rstrip() for line in view(expected).rstrip().split("\n")]
     printed = ""
     for unit, line, text in run.writes:
-        printed += view(text.replace(LINE_READ, ""))
+        printed += view(text)
         *whole, last = (each.rstrip() for each in printed.rstrip().split("\n"))
         is_ended = printed.rstrip(" \t").endswith("\n") and bool(printed.strip())
         going = wanted[len(whole)] if len(whole) < len(wanted) else None
         fits = going is not None and (going == last if is_ended else going.startswith(last))
         if whole != wanted[: len(whole)] or not fits:
-            return _place(unit, line, units, program), "The first wrong output came from this line."
+            return _place(unit, line, units, build), "The first wrong output came from this line."
     if not run.exit:
         return None, ""
-    return _place(*run.exit, units, program), "It ended after this line, with more still to print."
+    return _place(*run.exit, units, build), "It ended after this line, with more still to print."

@@ -2,12 +2,13 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 
+from grader.languages.protocol.runs import RunResult
 from grader.languages.protocol.worker import Reply
-from grader.languages.python.observable import ObservableProgram
+from grader.languages.python.build import PythonBuild
 from grader.marking.locating.exercises import Exercise
 from grader.marking.locating.units import Unit, Version
 from grader.sandbox.channel import ResolvedLimits
@@ -20,8 +21,11 @@ Allowance = tuple[int, int]
 """An exercise's index, and the steps that it may take."""
 
 
-class _Batch(Struct):
-    new: list[Reply]
+Outcome = TypeVar("Outcome", Reply, RunResult)
+
+
+class _Batch(Struct, Generic[Outcome]):
+    new: list[Outcome]
     rows: list[list[int]]
     used: int
     lines: list[list[tuple[int, int]]]
@@ -42,26 +46,27 @@ class Trials:
 
     def __init__(
         self,
-        program: ObservableProgram,
+        build: PythonBuild,
         units: Sequence[Unit],
         exercises: Sequence[Exercise],
-        bounds: ResolvedLimits,
+        limits: ResolvedLimits,
         is_program: bool,
     ) -> None:
         self._exercises = exercises
-        self.outcomes: list[Reply] = []
+        self._batch_type: Any = _Batch[RunResult] if is_program else _Batch[Reply]
+        self.outcomes: list[Any] = []
         self._nearness: dict[tuple[int, int], float] = {}
         self.steps = 0
         """All that the program has taken so far."""
-        bounds = dataclasses.replace(bounds, seconds=_BACKSTOP_SECONDS, call_seconds=None)
-        self.worker = program.start_at(_ENTRY, bounds, load=not is_program)
+        limits = dataclasses.replace(limits, seconds=_BACKSTOP_SECONDS, call_seconds=None)
+        self.worker = build.start_apart(_ENTRY, limits, load=not is_program)
         try:
             self.worker.send(
                 {
                     "units": [(unit.module, unit.text) for unit in units],
                     "exercises": [exercise.described() for exercise in exercises],
                     "is_program": is_program,
-                    "keeps_state": not program.is_stateless,
+                    "keeps_state": not build.is_stateless,
                 }
             )
             self.worker.receive(dict)
@@ -87,10 +92,10 @@ class Trials:
 
     def _ask(
         self, versions: Sequence[Version], on: Sequence[Allowance], steps: int, watch: bool
-    ) -> _Batch:
+    ) -> _Batch[Any]:
         self.worker.process.begin_call()
         self.worker.send({"versions": versions, "on": on, "steps": steps, "watch": watch})
-        batch = self.worker.receive(_Batch)
+        batch: _Batch[Any] = self.worker.receive(self._batch_type)
         self.outcomes += batch.new
         self.steps += max(batch.used, 0)
         return batch

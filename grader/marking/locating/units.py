@@ -8,9 +8,9 @@ from typing import NamedTuple
 from grader.core.results.model import Fix
 from grader.languages.python.analysis.needs import mentions_in, statements_for
 from grader.languages.python.analysis.scopes import IMPORTS, bound_names
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.module import Module
-from grader.languages.python.observable import ObservableProgram
-from grader.scheme.model import PROGRAM
+from grader.scheme.checks import PROGRAM
 
 MOST_LINES = 3
 
@@ -30,9 +30,9 @@ class Unit(NamedTuple):
     """Those that it defines."""
 
 
-def units_of(program: ObservableProgram, functions: Set[str]) -> list[Unit]:
+def units_of(build: PythonBuild, functions: Set[str]) -> list[Unit]:
     """Lists what the functions need, in an order in which it can be run."""
-    modules = program.own_modules
+    modules = build.own_modules
     if PROGRAM in functions:
         whole = (Unit(n, m.file, 1, _whole_lines(m.text)) for n, m in modules.items())
         return [*whole][::-1]
@@ -71,13 +71,13 @@ def texts_of(version: Version, units: Sequence[Unit], sources: Mapping[str, str]
     return texts
 
 
-def fix_of(texts: Mapping[str, str], program: ObservableProgram) -> Fix | None:
+def fix_of(texts: Mapping[str, str], build: PythonBuild) -> Fix | None:
     """Describes the edits, unless they are to several files or to too many lines."""
     if len(texts) != 1:
         return None
     ((file, text),) = texts.items()
-    before, after = _with_ends(program.sources[file]), _with_ends(text)
-    saved = _as_saved(before, program.as_saved(file))
+    before, after = _with_ends(build.sources[file]), _with_ends(text)
+    saved = _as_saved(before, build.as_saved(file))
     lines, size, edited = set[int](), 0, list[str]()
     for change, i, i_end, j, j_end in difflib.SequenceMatcher(None, before, after).get_opcodes():
         if change == "equal":

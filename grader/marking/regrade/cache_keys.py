@@ -10,19 +10,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.checks.kinds import kind_of
-from grader.checks.plan import Plan, PlannedCheck
+from grader.checks.plan import Plan
+from grader.checks.planned import PlannedCheck
 from grader.checks.suites.layout import loaded_files
 from grader.core.errors import GraderError
 from grader.core.values.digest import short_digest
 from grader.core.version import grader_version
-from grader.languages.registry import PYTHON, language_version
+from grader.languages.registry import PYTHON, language_of_scheme, language_version
 from grader.marking.regrade.cache import Cache
 from grader.marking.regrade.read_record import ReadRecord
 from grader.planning.staff_files import staff_files
 from grader.sandbox.isolation import Isolation
 from grader.scheme.answer_files import answer_files, starter_files
+from grader.scheme.checks import Check, Limits, ProgramCheck
 from grader.scheme.file import SchemeFile
-from grader.scheme.model import Check, Limits, Scheme
+from grader.scheme.model import Scheme
 from grader.scheme.project import project_files
 from grader.scheme.staff_code import with_local_imports
 from grader.scheme.staff_reads import stamp
@@ -54,13 +56,14 @@ class CacheKeys:
         provided = [self._folder / name for name in scheme.provide]
         shared = [f for f in files if f not in own or any(map(f.is_relative_to, provided))]
         settings = replace(scheme, checks=(), limits=Limits(), misconceptions=())
+        own_language = language_of_scheme(scheme)
         self._shared = {
             "the reference": self._of(reference),
             "the support file": self._of(support),
             "a provided file": self._of(shared),
             "the scheme's settings": short_digest(settings),
             "the grader": grader_version(),
-            "Python": language_version(PYTHON.name),
+            **{name: language_version(name) for name in (PYTHON.name, own_language.name)},
             "an installed library": _libraries_digest(),
             "the isolation": isolation.tier,
         }
@@ -125,7 +128,7 @@ class CacheKeys:
 
 def loading_digest(plan: Plan) -> str:
     """Hashes what the checks decide together: how work is found and loaded, and named mistakes."""
-    order = [(check.spec.id, check.spec.runs_program) for check in plan.checks]
+    order = [(check.spec.id, isinstance(check.spec, ProgramCheck)) for check in plan.checks]
     loading = sorted(plan.functions), float(plan.load_seconds), plan.mistakes, order
     files = [
         (file, replace(each, load_seconds=float(each.load_seconds)))

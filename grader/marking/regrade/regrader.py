@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from grader.checks.plan import Plan
 from grader.core.results.model import SubmissionResult
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.languages.registry import language_version
 from grader.marking.intake.entry import Entry
 from grader.marking.marker import PartlyMarked

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.checks.plan import Plan
+from grader.checks.suites.plan import PlannedSuite
 from grader.core.values.digest import short_digest
 from grader.marking.regrade.cache import Cache
 from grader.marking.regrade.cache_keys import CacheKeys
@@ -21,6 +22,20 @@ class _SavedPlan(Struct):
     key: str
     plan: Plan
     check_keys: dict[str, str]
+
+
+class _NamedFile(Struct):
+    file: str
+
+
+class HandedOut(Struct):
+    scheme: _NamedFile
+    provided: dict[str, bytes]
+    starter: str
+
+
+class _AnySavedPlan(Struct):
+    plan: HandedOut
 
 
 def saved_plan(source: SchemeFile, cache: Cache, keys: CacheKeys) -> Plan | None:
@@ -42,14 +57,14 @@ def make_and_save_plan(
     return _save(plan, cache, keys, source.folder)
 
 
-def last_plan(cache: Cache) -> Plan | None:
-    """Returns the last run's plan, whatever has changed since."""
-    saved = cache.get("plan", _SavedPlan)
+def last_handed_out(cache: Cache) -> HandedOut | None:
+    """Returns what the last run's plan gave to students, whichever release saved it."""
+    saved = cache.get("plan", _AnySavedPlan)
     return saved.plan if saved else None
 
 
 def _key(plan: Plan, keys: CacheKeys, folder: Path) -> str:
-    consulted = [name for check in plan.checks if check.suite for name in check.suite.consulted]
+    consulted = [name for check in plan.checks_of(PlannedSuite) for name in check.suite.consulted]
     return short_digest((keys.of_plan(), [_state(name, folder) for name in consulted]))
 
 
@@ -68,8 +83,8 @@ def _save(plan: Plan, cache: Cache, keys: CacheKeys, folder: Path) -> Plan:
     """
     now = keys.of_checks(plan)
     if saved := cache.get("plan", _SavedPlan):
-        before = {saved.check_keys[check.spec.id]: check.bounds for check in saved.plan.checks}
-        checks = [replace(c, bounds=before.get(now[c.spec.id], c.bounds)) for c in plan.checks]
+        before = {saved.check_keys[check.spec.id]: check.limits for check in saved.plan.checks}
+        checks = [replace(c, limits=before.get(now[c.spec.id], c.limits)) for c in plan.checks]
         plan = replace(plan, checks=tuple(checks))
     # A plan with a lone surrogate in it cannot be JSON, and is made each time.
     with suppress(UnicodeError):

@@ -8,7 +8,7 @@ import yaml
 
 from grader.authoring.init.draft import write_draft
 from grader.authoring.init.model_answer import ModelAnswer
-from grader.checks.calls.replay import plain
+from grader.checks.calls.values import plain
 from grader.core.errors import InputError
 from helpers import Course, run_grader, write
 

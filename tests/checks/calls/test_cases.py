@@ -170,8 +170,8 @@ def test_a_relative_limit_follows_the_references_time(course):
     slow = "import time\ndef split(n):\n    end = time.process_time() + 0.3\n"
     slow += "    while time.process_time() < end: pass\n    return n"
     checks = "- {id: a, marks: 1, examples: [split(1)], limits: {seconds: 10x}}"
-    assert course(slow, checks).plan.checks[0].bounds.seconds >= 3
-    assert course(SPLIT, checks).plan.checks[0].bounds.seconds == 1
+    assert course(slow, checks).plan.checks[0].limits.seconds >= 3
+    assert course(SPLIT, checks).plan.checks[0].limits.seconds == 1
 
 
 def test_a_misconception_must_match_on_every_case(course):

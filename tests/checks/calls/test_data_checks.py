@@ -93,11 +93,15 @@ def test_stored_tables_give_the_same_cases_and_mistakes_are_grouped(course, tmp_
     assert changes.tables.returned.size == "1 row × 1 column"
 
 
-@pytest.mark.parametrize("model", ["[[1, 2]]", "np.array([[1, 2]])"])
-def test_a_list_still_equals_an_array(course, model):
+@pytest.mark.parametrize(
+    ("model", "test"),
+    [("[[1, 2]]", "{} == [[1, 2]]"), ("np.array([[1, 2]])", "np.array_equal({}, [[1, 2]])")],
+)
+def test_a_list_still_equals_an_array(course, model, test):
+    head = "import numpy as np\n"
     files = {
-        "support.py": "def same(call):\n    return call.returned == [[1, 2]]",
-        "t.py": "def test_it(submission):\n    assert submission.f() == [[1, 2]]",
+        "support.py": f"{head}def same(call):\n    return {test.format('call.returned')}",
+        "t.py": f"{head}def test_it(submission):\n    assert {test.format('submission.f()')}",
     }
     checks = """
         - {id: plain, marks: 1, examples: [f()]}
@@ -113,18 +117,18 @@ def test_a_list_still_equals_an_array(course, model):
     assert results[2].checks[0].group == results[3].checks[0].group
 
 
-def test_arrays_go_in_as_lists_if_the_reference_wants_lists(course):
+@pytest.mark.parametrize(
+    "check", ["compare: f, inputs: arrays", "pytest: t.py", "examples: [g()], validator: same"]
+)
+def test_staff_code_that_takes_an_array_for_a_list_stops_planning(course, check):
     files = {
-        "support.py": "import numpy as np\narrays = [(np.arange(3),)]",
+        "support.py": "import numpy as np\narrays = [(np.arange(3),)]\n"
+        "def same(call): return call.returned == [0, 1]",
         "t.py": "from numpy import ones\ndef test_f(submission): assert submission.f(ones(2)) == 1",
     }
-    model = "def f(items): return items.pop() if items else None"
-    checks = """
-        - {id: f, marks: 1, compare: f, inputs: arrays}
-        - {id: t, marks: 1, pytest: t.py}
-    """
-    lab = course(model, checks, files=files)
-    assert (lab.mark(model).score, lab.mark("def f(items): return 0").score) == (2, 0)
+    model = "import numpy\ndef f(items): return items.pop()\ndef g(): return numpy.arange(2)"
+    with pytest.raises(InputError, match="array"):
+        course(model, f"- {{id: f, marks: 1, {check}}}", files=files)
 
 
 def test_a_validator_gets_real_tables_and_arrays(course):
@@ -254,7 +258,7 @@ def test_a_pytest_check_sends_and_receives_the_real_things(course):
 @pytest.mark.parametrize(
     "ending",
     [
-        "assert result is not values and result == [1, 2]",
+        "assert result is not values and list(result) == [1, 2]",
         "result[0] = 9; assert values[0] == 1",
     ],
 )

@@ -197,8 +197,7 @@ def test_a_group_keeps_its_id_or_is_still_reached_by_it(course):
 
 def test_a_stored_bundles_checks_keep_the_rules_that_they_were_made_under(course):
     lab = course(LIST, EXAMPLE % "")
-    (check,) = lab.plan.checks
-    stored = replace(lab.plan, checks=(replace(check, items_only=True),))
+    stored = replace(lab.plan, is_format_1=True)
     lab.context = Context(stored, lab.context.folder, lab.context.sandbox)
     assert lab.check(HEAD + "deque(range(n))").score == 1
     assert lab.check(HEAD + "'{3}'").fingerprint == short_digest([(0, "('{3', None)")])

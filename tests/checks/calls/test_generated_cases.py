@@ -8,12 +8,12 @@ from helpers import write
 SCRIPT = """
 import sys
 from hypothesis import strategies
-from grader.checks.generate import search, tame_hypothesis
-from grader.scheme.model import Check
+from grader.checks.cases.generate import search, tame_hypothesis
+from grader.scheme.checks import CompareCheck
 
 __import__(sys.argv[1])
 tame_hypothesis()
-spec = Check(id="a", marks=1, compare="f", cases=300)
+spec = CompareCheck(id="a", marks=1, compare="f", cases=300)
 search(strategies.tuples(strategies.integers()), spec, lambda call: print(call.args))
 """
 

@@ -1,6 +1,9 @@
 """Whole programs: standard input in, standard output compared."""
 
 import pytest
+from msgspec.structs import replace
+
+from grader.core.errors import InputError
 
 GREET = "name = input('Name: ')\nprint('Hello,', name)\nprint('Bye')\n"
 CHECK = '- {id: a, marks: 1, stdin: ["Al\\n", "Bo\\n"]%s}'
@@ -113,7 +116,7 @@ def test_output_that_an_old_bundle_cut_short_still_passes(course):
     lab = course("print('x' * 2_000_000, end='')", "- {id: a, marks: 1, stdin: ['']}")
     longer = "print('x' * 2_000_001)"
     assert lab.check(longer).score == 0
-    lab.context.has_reference = False
+    lab.context.plan = replace(lab.plan, is_format_1=True)
     assert [lab.check(work).score for work in (longer, longer.replace("x", "y"))] == [1, 0]
 
 
@@ -151,11 +154,9 @@ def test_inputs_can_be_generated(course):
     assert lab.check("print(int(input()))").failure.stdin == "50\n"
 
 
-def test_an_example_may_run_the_program(course):
-    both = "def f(n): return 2 * n\nif __name__ == '__main__': print(f(int(input())))"
-    lab = course(both, "- {id: a, marks: 1, examples: [f(1), __main__('4'), f(2)]}")
-    wrong = both.replace("print(", "print(1 + "), both.replace("2 * n", "8")
-    assert [lab.check(work).cases_passed for work in (both, *wrong)] == [3, 2, 1]
+def test_an_example_cannot_run_the_program(course):
+    with pytest.raises(InputError, match="under `stdin`"):
+        course("print(input())", "- {id: a, marks: 1, examples: [__main__('4')]}")
 
 
 def test_what_a_function_prints_can_count(course):

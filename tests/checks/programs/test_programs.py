@@ -175,12 +175,6 @@ def test_a_renamed_program_is_run_under_the_schemes_name(course):
     assert lab.check({"lab (1).py": usage}).score == 1
 
 
-def test_a_tolerance_on_examples_is_for_their_functions(course):
-    work = "def f(n): return n / {}\nif __name__ == '__main__': print(input())".format
-    lab = course(work(3), "- {id: a, marks: 1, examples: [__main__('4'), f(1)], tolerance: 0.01}")
-    assert [lab.mark(work(n)).score for n in (3.01, 2)] == [1, 0]
-
-
 def test_an_error_message_is_found_on_either_stream(course):
     lab = course(COPY, "- {id: a, marks: 1, runs: [{contains: usage}]}")
     works = "exit('usage')", "print('usage'); exit(1)", "exit(1)", "print('usage')"
@@ -338,7 +332,7 @@ def test_the_last_words_may_be_printed_or_given_to_exit(course):
 def test_arguments_may_be_written_as_in_a_shell(course):
     checks = """- {id: a, marks: 1, runs: [{args: -n 007 'a b'}, {args: [a b]}]}"""
     lab = course("import sys; print(sys.argv[1:])", checks)
-    assert [case.value for case in lab.plan.checks[0].cases] == [
+    assert [case.expected.output for case in lab.plan.checks[0].cases] == [
         "['-n', '007', 'a b']\n",
         "['a b']\n",
     ]

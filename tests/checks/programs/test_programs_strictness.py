@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from grader.checks.programs.dialogue import marked_lines
 from grader.checks.programs.screen import WITH_PROMPTS, Piece
 from grader.checks.programs.strictness import Strictness
-from grader.scheme.model import Check
+from grader.scheme.checks import StdinCheck
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +18,7 @@ IGNORED = st.sets(st.sampled_from(["case", "spacing", "line-breaks", "punctuatio
 
 
 def strictness(**options):
-    return Strictness.of(Check(id="a", marks=1, **options))
+    return Strictness.of(StdinCheck(id="a", marks=1, **options))
 
 
 STRICTNESSES = st.just(strictness(exact=True)) | st.builds(

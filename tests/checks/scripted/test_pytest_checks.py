@@ -2,6 +2,8 @@
 
 import pytest
 
+from grader.core.errors import InputError
+
 APPLY = "def apply(f, x):\n    return f(x)\n"
 CHECK = "- {id: a, marks: 3, pytest: checks.py%s}"
 
@@ -172,7 +174,7 @@ def test_classes_are_built_called_and_read(tested_by):
             stack.name += "b"
             assert (len(stack), list(stack), 2 in stack, stack.name) == (2, [1, 2], True, "ab")
             assert isinstance(stack, submission.Stack) and submission.Stack.made == 0
-            assert stack != [1, 2] and "Queue" not in submission
+            assert stack == [1, 2] and "Queue" not in submission
             assert stack.top() == 2, "top must give the newest item."
     """
     lab = tested_by(tests, STACK)
@@ -310,7 +312,7 @@ def test_work_is_repaired_however_the_test_reaches_it(tested_by, use):
         assert [lab.check(work).score for work in (buried, buried.replace("f(x)", "x"))] == [3, 0]
 
 
-def test_a_stored_test_may_expect_a_generator_to_raise_before_it_is_drawn_from(tested_by):
+def test_a_generator_runs_only_when_it_is_drawn_from(tested_by):
     tests = """
         import pytest
         def test_negative(submission):
@@ -319,5 +321,7 @@ def test_a_stored_test_may_expect_a_generator_to_raise_before_it_is_drawn_from(t
             assert list(submission.upto(2)) == [0, 1]
     """
     upto = "def upto(n):\n    if n < 0: raise ValueError\n    yield from range(n)"
-    lab = tested_by(tests, upto)
+    with pytest.raises(InputError, match="should have raised ValueError"):
+        tested_by(tests, upto)
+    lab = tested_by(tests.replace("submission.upto(-1)", "next(submission.upto(-1), 0)"), upto)
     assert [lab.check(work).score for work in (upto, upto.replace("n < 0", "False"))] == [3, 0]

@@ -86,11 +86,7 @@ VERDICTS = {
         "def f():\n    yield from (1, 1)\n    while True: pass",
         "def f(): yield 1",
     ),
-    "generator-as-a-list": (
-        "assert s.f() == [1, 2] == list(s.f()) and len(s.f()) == 2 and s.f()[1] == 2",
-        "def f(): return map(abs, [1, 2])",
-        "def f(): yield 1",
-    ),
+    "generator-is-no-list": ("assert s.f() == [1]", "f = lambda: [1]", "def f(): yield 1"),
     "generator-raises": (
         "assert list(s.f()) == []",
         "f = lambda: iter([])",

@@ -575,7 +575,7 @@ def test_a_limit_leaves_twice_the_references_time(suite):
                 self.assertEqual(lab.double(2), 4)
     """
     (check,) = suite(tests, check="limits: {seconds: 1}").plan.checks
-    assert check.bounds.seconds >= 2 * check.suite.tests[0].seconds > 1
+    assert check.limits.seconds >= 2 * check.suite.tests[0].seconds > 1
     assert "over half of its 1 s" in check.warnings[0]
 
 

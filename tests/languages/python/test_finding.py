@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.core.errors import GraderError, InputError
-from grader.languages.base import Assignment, NothingToMark
+from grader.languages.api import Assignment, NothingToMark
 from grader.languages.python.loading.discovery import find_main
 from grader.scheme.model import Scheme
 from helpers import ROOT

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from grader.languages.base import Assignment, Submission
-from grader.languages.lending import Loan
+from grader.languages.api import Assignment, Submission
+from grader.languages.capabilities.lending import Loan
 from grader.languages.scala.lending import Lending
 from grader.planning.load import load_scheme
 from helpers import ROOT

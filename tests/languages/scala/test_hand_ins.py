@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 import yaml
 
-from grader.languages.base import Assignment, Submission
+from grader.languages.api import Assignment, Submission
 from grader.languages.registry import language_of
 from grader.languages.scala.compiler import Compiler
 from grader.languages.scala.discovery import candidates

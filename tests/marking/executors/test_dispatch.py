@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.core.results.model import not_graded
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.executors.dispatch import mark_with
 
 

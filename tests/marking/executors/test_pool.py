@@ -7,7 +7,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.executors.pool import LocalPool, available_cores
 from grader.marking.executors.pool_process import Job
 from grader.sandbox.isolation import probe

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.core.results.storage import to_json
 from grader.core.results.student_view import for_student
-from grader.languages.base import Submission
+from grader.languages.api import Submission
 from grader.marking.locating import search
 from grader.marking.marker import PartlyMarked, class_results, mark
 from grader.reports.explanation import explanation

@@ -37,7 +37,7 @@ def test_a_comment_outlasts_a_grader_that_renames_its_group(lab, monkeypatch):
     lab.grade()
     before = lab["bob"].checks[0].group
     lab.adjust(f"id,comment\n{before},Double is not square.")
-    monkeypatch.setattr("grader.checks.calls.cases.short_digest", lambda answers: f"new {answers}")
+    monkeypatch.setattr("grader.checks.cases.replay.short_digest", lambda answers: f"new {answers}")
     for module in "commands.grade_class", "marking.regrade.cache_keys":
         monkeypatch.setattr(f"grader.{module}.grader_version", lambda: "99")
     for _ in range(2):

@@ -4,7 +4,7 @@ import click
 
 from grader import __version__
 from grader.languages.protocol.worker import Worker
-from grader.languages.python.program import ENTRY
+from grader.languages.python.build import ENTRY
 from grader.languages.registry import LANGUAGES, describe
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.known_loop import share_counted

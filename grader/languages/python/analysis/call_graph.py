@@ -26,7 +26,7 @@ from grader.languages.python.analysis.scopes import (
 )
 from grader.languages.python.loading.module import Module
 from grader.languages.python.loading.recovery import is_main_guard
-from grader.scheme.model import PROGRAM
+from grader.scheme.checks import PROGRAM
 
 _MAX_ALIASES = 20
 _CONTAINERS = (list, dict, set, str, deque)

@@ -2,11 +2,17 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 
-from grader.languages.base import Chance
+from grader.languages.api import Chance
 from grader.languages.python.analysis.effects import bound_in
-from grader.languages.python.analysis.scopes import CALLABLES, IMPORTS, walk_scoped
+from grader.languages.python.analysis.scopes import (
+    CALLABLES,
+    FUNCTIONS,
+    IMPORTS,
+    own_nodes,
+    walk_scoped,
+)
 from grader.languages.python.loading.module import Module
 from grader.languages.python.loading.recovery import is_main_guard
 
@@ -18,6 +24,9 @@ _UNSEEDED = re.compile(
 )
 _SEEDS_NUMPY = re.compile(r"\b(numpy|np)\.random\.(seed|default_rng)\(\s*(seed\s*=\s*)?\d")
 _MAY_KEEP_STATE = re.compile(r"\bglobal|setattr|random|__dict__|\bvars\(|\bopen\(|\.\w+\s*\S?=[^=]")
+_GIVE_NONE = frozenset(
+    "sort reverse append extend insert remove clear update add discard shuffle".split()
+)
 _SETS = re.compile(r"\b(set|frozenset|hash)\b|\.keys\(\)")
 
 
@@ -102,3 +111,33 @@ def _is_constant(value: ast.expr) -> bool:
     if isinstance(value, ast.Tuple):
         return all(map(_is_constant, value.elts))
     return isinstance(value, ast.Constant)
+
+
+def only_calls(tree: ast.Module, function: str) -> bool:
+    """Returns True if the top level does nothing but call it, as in `sys.exit(main(sys.argv))`."""
+    acts = [node for node in tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+    callees = (node.func for act in acts for node in ast.walk(act) if isinstance(node, ast.Call))
+    return set(map(ast.unparse, callees)) - {"exit", "sys.exit", "SystemExit"} == {function}
+
+
+def may_return_a_value(name: str, modules: Iterable[Module]) -> bool:
+    statements = [node for module in modules for node in module.tree.body]
+    functions = {node.name: node for node in statements if isinstance(node, FUNCTIONS)}
+    return name in functions and not _returns_nothing(name, functions)
+
+
+def _returns_nothing(
+    name: str, functions: Mapping[str, ast.AST], seen: Set[str] = frozenset()
+) -> bool:
+    """Returns True if each `return` is bare, or is like `return print(x)`."""
+    for node in own_nodes(functions[name]):
+        match node.value if isinstance(node, ast.Return) else None:
+            case None | ast.Constant(None) | ast.Call(func=ast.Name(id="print")):
+                continue
+            case ast.Call(func=ast.Attribute(attr=method)) if method in _GIVE_NONE:
+                continue
+            case ast.Call(func=ast.Name(id=callee)) if callee in functions:
+                if callee in {name, *seen} or _returns_nothing(callee, functions, {name, *seen}):
+                    continue
+        return False
+    return True

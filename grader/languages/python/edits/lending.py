@@ -9,7 +9,7 @@ import ast
 import copy
 from collections.abc import Collection, Mapping, Sequence, Set
 
-from grader.languages.lending import CannotLend
+from grader.languages.capabilities.lending import CannotLend, Loan
 from grader.languages.python.analysis.needs import (
     is_future_import,
     mentions_in,
@@ -24,26 +24,49 @@ from grader.languages.python.analysis.scopes import (
     free_names,
     is_docstring,
 )
+from grader.languages.python.build import PythonBuild
 from grader.languages.python.edits.shared_state import STUDENTS_GLOBALS, reaching_out, state_of
 from grader.languages.python.loading.module import Module
-from grader.languages.python.observable import ObservableProgram
+from grader.sandbox.channel import ResolvedLimits
 
 _NAMED = (*FUNCTIONS, ast.ClassDef)
 
 
-def lend(
-    program: ObservableProgram,
-    reference: ObservableProgram,
+def borrow(build: PythonBuild, loan: Loan) -> tuple[PythonBuild, tuple[str, ...]]:
+    reference = loan.reference
+    assert isinstance(reference, PythonBuild), "Python is accepted only for a Python reference"
+    if loan.broken:
+        reference = _with_helpers_broken(reference, loan.helpers)
+    return _lend(build, reference, loan.helpers, loan.marked)
+
+
+def try_lending(
+    reference: PythonBuild, helpers: Sequence[str], marked: Set[str], limits: ResolvedLimits | None
+) -> None:
+    """Lends the reference its own helpers, and raises `CannotLend` if they then fail to load."""
+    lent, names = _lend(reference, reference, helpers, marked)
+    if not names or not limits:
+        return
+    lent.start(limits).process.close()
+    known_errors = {repair.error_type for repair in reference.repairs}
+    for repair in lent.repairs:
+        if repair.cause == "error" and repair.error_type not in known_errors:
+            raise CannotLend(f"on its own it raises {repair.error_type}")
+
+
+def _lend(
+    build: PythonBuild,
+    reference: PythonBuild,
     helpers: Sequence[str],
     marked: Set[str],
-) -> tuple[ObservableProgram, tuple[str, ...]]:
+) -> tuple[PythonBuild, tuple[str, ...]]:
     """Returns the program with those of the helpers that it uses lent, and their names."""
-    own = program.own_modules
+    own = build.own_modules
     used = tuple(name for name in helpers if _is_used(name, own.values(), marked))
     if not used:
-        return program, ()
+        return build, ()
     # A course's module that the student also imports is shared, so that its classes are the same.
-    shared = program.modules.keys() - own.keys()
+    shared = build.modules.keys() - own.keys()
     lender = _Lender({n: m for n, m in reference.modules.items() if n not in shared}, marked)
     trees = {name: _with_syntax_errors(module, used) for name, module in own.items()}
     homes = helpers_in(reference)
@@ -52,16 +75,16 @@ def lend(
         for tree in trees.values():
             _replace(names, tree, home, lender, trees.values())
     texts = {own[name].file: own[name].unparsed(tree) for name, tree in trees.items()}
-    return program.rewritten(texts), used
+    return build.rewritten(texts), used
 
 
-def helpers_in(reference: ObservableProgram) -> dict[str, str]:
+def helpers_in(reference: PythonBuild) -> dict[str, str]:
     """Returns each name that could be lent, with the module whose top level defines it."""
     modules = reversed(list(reference.own_modules.items()))
     return {helper: name for name, module in modules for helper in _defined_in(module.tree)}
 
 
-def with_helpers_broken(reference: ObservableProgram, helpers: Sequence[str]) -> ObservableProgram:
+def _with_helpers_broken(reference: PythonBuild, helpers: Sequence[str]) -> PythonBuild:
     """Returns the reference with helpers that look the same, and raise when they are called."""
     texts = {}
     for module in reference.own_modules.values():

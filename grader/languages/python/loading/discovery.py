@@ -13,7 +13,7 @@ from typing import NamedTuple
 from grader.core.errors import GraderError
 from grader.core.notebook_file import NotANotebook, is_notebook
 from grader.core.values.decoding import Source, read_python
-from grader.languages.base import Assignment, NothingToMark
+from grader.languages.api import Assignment, NothingToMark
 from grader.languages.graph import reachable
 from grader.languages.python.analysis.scopes import bound_names, definitions
 from grader.languages.python.loading.syntax import Unparsable, parse

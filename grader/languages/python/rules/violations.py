@@ -13,14 +13,14 @@ import msgspec
 from msgspec import Struct
 
 from grader.core.results.model import Place
-from grader.languages.base import Violation
+from grader.languages.capabilities.rules import Violation
 from grader.languages.python.analysis.call_graph import MAKE_NEW_VALUES, CallGraph, Unit, Use
 from grader.languages.python.analysis.effects import IN_PLACE_METHODS
 from grader.languages.python.analysis.scopes import CALLABLES, COMPREHENSIONS
 from grader.languages.python.rules.mutation import Finding, mutations
 from grader.languages.python.rules.recursion import recursive_calls
 from grader.languages.violations import forbidden, lacking
-from grader.scheme.model import NAMED_RULES
+from grader.scheme.checks import NAMED_RULES
 
 _BY_NAME = ("getattr", "eval", "exec", "globals", "locals", "vars", "__import__", "__builtins__")
 _UNWATCHED = ("threading.", "concurrent.", "multiprocessing.")

@@ -20,14 +20,15 @@ class DataExchange:
         self._namespace = namespace
         self.own_modules: Collection[str] = ()
         """The names of the submission's modules."""
-        self._crossing = "all"
         self._shared_modules: list[str] = []
         self._requests = 0
+        self._sends_arrays = self._returns_own_arrays = True
         self._lent: dict[int, tuple[Any, Wire, int]] = {}
         """By the test's number: the object, what the test knows it to hold, and when it came."""
 
     def catch_up(self, shared: dict[str, Any]) -> None:
-        self._crossing, self._shared_modules = shared["crossing"], shared["modules"]
+        self._shared_modules = shared["modules"]
+        self._sends_arrays, self._returns_own_arrays = shared["arrays"], shared["own"]
         self._requests += 1
         oldest = self._requests - _WATCHED_REQUESTS
         self._lent = {number: each for number, each in self._lent.items() if each[2] >= oldest}
@@ -56,10 +57,8 @@ class DataExchange:
 
     def returns_as_data(self, value: Any) -> bool:
         """Tells whether a test gets it as data. The student's own objects stay here."""
-        if self._crossing == "none":
-            return False
         if is_array(value) or (is_member(value) and isinstance(value, int | float | str)):
-            return self._crossing == "all"
+            return self._sends_arrays
         if is_member(value) or is_instance(value):
             module = type(value).__module__
             return module == MADE_HERE or module.partition(".")[0] in self._shared_modules
@@ -77,11 +76,9 @@ class DataExchange:
 
     def number_of(self, value: Any) -> int | None:
         """Returns the test's number for an object that it passed, if it may have it back."""
-        if self._lent and (self._crossing in ("own", "all") or not is_array(value)):
-            for number, (lent, _, _) in self._lent.items():
-                if lent is value:
-                    return number
-        return None
+        if is_array(value) and not self._returns_own_arrays:
+            return None
+        return next((n for n, (lent, _, _) in self._lent.items() if lent is value), None)
 
     def changes(self) -> list[Wire]:
         """Lists what the student's code has changed in place, as each number and its contents."""

@@ -78,23 +78,20 @@ class Objects:
         self, namespace: Callable[[], dict[str, Any]], call_back: Callable[[Wire], dict[str, Any]]
     ) -> None:
         self.take = wire.GENERATOR_ITEMS
-        self.sharing = self._lazy = False
+        self.sharing = False
         """Whether it is a test that is asking, and not a batch of frozen cases."""
         self._namespace, self._call_back = namespace, call_back
         self._kept: list[Any] = []
         self._handles: dict[int, Wire] = {}
-        self._constructed: set[int] = set()
-        """The objects that a test made itself. Stored tests rely on their equalling no list."""
         self._callbacks: dict[int, Callable[..., Any]] = {}
         self.data = DataExchange(namespace)
-        self._mirror = Mirror(self._keep, self._special, self.data.returns_as_data)
+        self._mirror = Mirror(self._keep, self._special, self.data.returns_as_data, typed=True)
 
     def catch_up(self, shared: dict[str, Any]) -> None:
         """Does here what the test has done since its last request."""
         if not self.sharing:
             self.sharing, self._stderr = True, _Stderr()
             sys.stderr = io.TextIOWrapper(self._stderr, "utf-8", "replace", "\n", False, True)
-        self._lazy, self._mirror.typed = shared["lazy"], shared["typed"]
         self.data.catch_up(shared)
         self._mirror.forget(shared["forget"])
         self._mirror.apply(shared["rows"], self._decode)
@@ -139,8 +136,6 @@ class Objects:
     def act(self, action: str, args: list[Any], kwargs: dict[str, Any]) -> Wire:
         if action == "as_data":
             return {"quoted": wire.encode(args[0], lambda _: {"object": [-1, ""]})}
-        if action == "contents" and not self._mirror.typed and id(args[0]) in self._constructed:
-            return None
         value = _ACTIONS[action](*args, **kwargs)
         if action == "iter" and id(value) not in self._handles:
             # As an object, since `take` is for generators and must not cut a collection short.
@@ -148,12 +143,9 @@ class Objects:
         return self.result(args[0] if action == "call" else None, value)
 
     def result(self, callee: object, value: Any) -> Wire:
-        if not self._lazy and wire.is_generator(value):
+        if not self.sharing and wire.is_generator(value):
             value = iter(list(islice(value, self.take)))
-        if not isinstance(callee, type):
-            return self._encode(value)
-        self._constructed.add(id(value))
-        return self._keep(value)
+        return self._keep(value) if isinstance(callee, type) else self._encode(value)
 
     def exception(self, error: BaseException) -> Wire:
         """Returns an exception's class, its arguments and its own public attributes."""

@@ -10,8 +10,9 @@ from typing import Any
 
 from grader.core.values import wire
 from grader.core.values.wire import Wire
+from grader.languages.protocol.dice import Reading
 from grader.languages.python.worker.console import Console
-from grader.languages.python.worker.dice import DICE, Reading
+from grader.languages.python.worker.dice import DICE
 from grader.languages.python.worker.expressions import evaluate
 from grader.languages.python.worker.loader import Loader, describe
 from grader.languages.python.worker.no_screen import in_plain_words

@@ -18,17 +18,11 @@ from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any, TextIO
 
+from grader.languages.protocol.marks import LINE_READ, NOTE, PRESS_ENTER, PROMPT_END, PROMPT_START
 from grader.languages.python.worker.dice import DICE
 from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
 
-PROMPT_START, PROMPT_END = "\ue000", "\ue001"
-"""Private-use characters that mark the prompts in a program's output."""
-LINE_READ = "\ue002"
-"""As the whole of a prompt, it marks where a line of input was read."""
-NOTE = b"\0grader:"
-"""Starts a line of JSON that is no part of the output."""
-PRESS_ENTER = r"(?i)\b(press|hit|tap)\b.*\b(enter|return|key)\b"
 # Python flushes at each `input`. With a mark to write every time, a long input would be slow.
 _FLUSHED_READS = 1000
 _TYPED = ".stdin"

@@ -14,10 +14,10 @@ from typing import Any
 
 from grader.core.values import wire
 from grader.core.values.wire import Wire
+from grader.languages.protocol.marks import PROMPT_END, PROMPT_START
 from grader.languages.python.worker.server import Server
 from grader.languages.python.worker.trials.programs import Keyboard, files_set_out
 from grader.languages.python.worker.trials.steps import Counter, OutOfSteps
-from grader.languages.python.worker.whole_program import LINE_READ, PROMPT_END, PROMPT_START
 
 _MOST_PRINTED = 20_000
 _MOST_DRAWN = 1000
@@ -137,8 +137,7 @@ class Bench:
                 status = self._exit_status()
         screen = self.output.getvalue()
         transcript = {"screen": screen, "errors": errors.getvalue(), "status": status}
-        output = screen.replace(PROMPT_START + LINE_READ, PROMPT_START)
-        return {"value": output, "transcript": transcript | {"files": files}}
+        return {"transcript": transcript | {"files": files}}
 
     def _exit_status(self) -> int:
         script = sys.modules["__main__"] = ModuleType("__main__")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from grader.languages.python.worker.whole_program import LINE_READ, PROMPT_END, PROMPT_START
+from grader.languages.protocol.marks import LINE_READ, PROMPT_END, PROMPT_START
 
 
 class Keyboard(io.StringIO):

@@ -1,0 +1,61 @@
+"""Runs calls in a worker."""
+
+from collections.abc import Iterator, Sequence
+
+from grader.checks.calls.plan import CallCase, CallsSpec, PlannedCalls
+from grader.checks.cases.judge import Runner
+from grader.languages.api import Build
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.running import Functions
+from grader.languages.protocol.worker import Call, Reply, Worker
+from grader.sandbox.process import Stopped
+
+Outcome = Reply | Stopped
+
+
+class CallRunner(Runner[Call, Reply]):
+    def __init__(self, check: PlannedCalls, build: Build) -> None:
+        self._check = check
+        self._worker = require(build, Functions).start(check.limits, check.options)
+
+    def replay(self, inputs: Sequence[Call] | None = None) -> Iterator[Outcome]:
+        if inputs is None:
+            return replay(self._worker, self._check.request, len(self._check.cases))
+        return replay(self._worker, self._check.request_for(inputs), len(inputs))
+
+    @property
+    def running(self) -> bool:
+        return self._worker.process.running
+
+    def allow(self, seconds: float) -> None:
+        self._worker.process.allow(seconds)
+
+    def cpu_seconds(self) -> float:
+        return self._worker.process.cpu_seconds()
+
+    def close(self) -> None:
+        self._worker.process.close()
+
+
+def replay(worker: Worker, request: bytes, count: int) -> Iterator[Outcome]:
+    """Yields an outcome for each call, ending early with the `Stopped` that ended the worker."""
+    try:
+        yield from worker.replies(request, count)
+    except Stopped as stopped:
+        yield stopped
+
+
+def case_from(spec: CallsSpec, call: Call, reply: Outcome) -> CallCase | None:
+    """Returns the case that the reference's reply makes, or None if it gave no answer."""
+    if not isinstance(reply, Reply):
+        return None
+    if reply.raised:
+        allowed = [name for name in reply.raised.types if name in spec.raises]
+        return CallCase(call, raises=allowed[0]) if allowed else None
+    if call.is_variable:
+        return CallCase(call, reply.value) if reply.returned else None
+    before = [*call.args, *call.kwargs.values()]
+    arguments = {"ignored": None, "unchanged": before, "changed": reply.arguments}[spec.arguments]
+    printed = reply.printed if spec.prints == "compared" else None
+    case = CallCase(call, reply.value, None, arguments, printed)
+    return case if reply.returned else None

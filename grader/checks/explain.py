@@ -1,0 +1,92 @@
+"""The words for code that did not finish: it was stopped, it raised, or it is not there."""
+
+import re
+from collections.abc import Sequence
+
+from grader.core.errors import closest
+from grader.core.results.model import Cause, Failure, Place
+from grader.core.values.text import printable
+from grader.languages.api import Build
+from grader.languages.protocol.worker import Raised
+from grader.languages.violations import subject_of
+from grader.sandbox.process import Stopped
+from grader.scheme.checks import PROGRAM
+
+_MAX_FRAMES = 8
+_ONE_MISTAKE = ("NotImplementedError", "RecursionError", "SystemExit", "KeyError", "IndexError")
+"""Errors whose message says nothing more of what went wrong."""
+HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
+_ADVICE = {"CPU time": HANG_ADVICE, "output": " Look for a `{print}` in a loop that never ends."}
+
+
+def places_of(function: str, build: Build) -> tuple[Place, ...]:
+    place = build.locate(function) if function != PROGRAM else None
+    return (place,) if place else ()
+
+
+def explain_stop(function: str, stopped: Stopped, build: Build) -> Failure:
+    advice = _ADVICE.get(stopped.limit, "").format(print=build.notation(function).word("print"))
+    summary = f"{subject_of(function)} {stopped.what_happened}.{advice}"
+    cause: Cause = "limit" if stopped.limit else "exception"
+    mistake = f"stopped {function} {stopped.limit}"
+    return Failure(cause, printable(summary), limit=stopped.limit, mistake=mistake)
+
+
+def explain_missing(function: str, others: Sequence[str], build: Build) -> Failure:
+    summary = f"There is no function called {subject_of(function)}."
+    # Only names that are in the source: one made up at run time could spell out a hidden input.
+    similar = closest(function, [name[:80] for name in others[:500]])
+    mistake, variant = f"missing {function}", ""
+    if similar and build.locate(similar):
+        mistake, variant = f"{mistake} {printable(similar)}", "misnamed"
+        summary += f" Did you mean to give that name to `{printable(similar)}`?"
+    places = places_of(similar or function, build)
+    return Failure("missing", summary, places=places, mistake=mistake, variant=variant)
+
+
+def explain_exception(function: str, raised: Raised, build: Build) -> Failure:
+    subject, notation = subject_of(function), build.notation(function)
+    kind = printable(raised.types[0] if raised.types else "an exception", 80)
+    lengths = {file: text.count("\n") + 1 for file, text in build.sources.items()}
+    frames = [
+        build.place(file, line, printable(name, 80))
+        for file, line, name in raised.frames
+        if 0 < line <= lengths.get(file, 0)
+    ]
+    places = short_traceback(frames)
+    where = f" {places[-1].where}" if places else ""
+    summary = {
+        "NotImplementedError": f"{subject} has not been written yet.",
+        "SyntaxError": f"{subject} cannot run, because of a syntax error{where}.",
+        "CompileError": f"{subject} cannot run, because its file does not compile{where}.",
+        "RecursionError": f"{subject} recursed too deeply{where}, and overflowed the stack.",
+        "WrongDice": f"{subject} draws its random number from the wrong range{where}.",
+        "SystemExit": f"{subject} exited the program{where}, instead of returning.",
+    }.get(kind, f"{subject} raised {kind}{where}.")
+    name, message = notation.word(kind), printable(raised.message, 1000)
+    # Scala's `???` is no exception's name, and needs no message.
+    text = f"{name}: {message}" if message not in ("", name) and name != "???" else name
+    return Failure(
+        "exception",
+        summary,
+        raised=text,
+        places=places,
+        error_type=kind,
+        variant=error_variant(kind, message),
+        mistake=f"raised {function} {kind}",
+    )
+
+
+def short_traceback(frames: list[Place]) -> tuple[Place, ...]:
+    """Keeps the innermost few places, each once: deep recursion repeats the same lines."""
+    return tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
+
+
+def error_variant(kind: str, message: str) -> str:
+    """Reduces an error's message to what two students with the same slip would share."""
+    if kind in _ONE_MISTAKE:
+        return ""
+    first_line = message.partition("\n")[0][:200]
+    if kind not in ("NameError", "AttributeError", "ModuleNotFoundError", "TypeError"):
+        first_line = re.sub(r"""'[^']*'|"[^"]*\"""", "", first_line)
+    return re.sub(r"0x\w+|-?\b\d[\d.]*|(?<=\.) Did you mean.*", "", first_line)

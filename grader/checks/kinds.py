@@ -1,0 +1,38 @@
+"""The kinds of check. A new one is a spec in `scheme/checks.py`, a `Kind`, and a line here."""
+
+from typing import Any
+
+from grader.checks.calls.kind import Compare, Examples
+from grader.checks.cases.judge import AnyJudge
+from grader.checks.cases.kind import FrozenCases
+from grader.checks.cases.plan import PlannedCases
+from grader.checks.context import Context
+from grader.checks.kind import Kind
+from grader.checks.programs.kind import CompareProgram, Runs, Stdin
+from grader.checks.rules_only import RulesOnly
+from grader.checks.scripted.kind import Scripted
+from grader.checks.suites.doctests import Doctests
+from grader.checks.suites.kind import Suite
+from grader.scheme import checks
+
+_KINDS: dict[type[checks.Check], type[Kind[Any, Any]]] = {
+    checks.ExamplesCheck: Examples,
+    checks.CompareCheck: Compare,
+    checks.StdinCheck: Stdin,
+    checks.RunsCheck: Runs,
+    checks.CompareProgramCheck: CompareProgram,
+    checks.ScriptedCheck: Scripted,
+    checks.SuiteCheck: Suite,
+    checks.DoctestsCheck: Doctests,
+    checks.RulesCheck: RulesOnly,
+}
+
+
+def judge_of(check: PlannedCases, context: Context) -> AnyJudge:
+    kind = kind_of(check.spec)
+    assert isinstance(kind, FrozenCases)
+    return kind.judge_type(check, context)
+
+
+def kind_of(spec: checks.Check) -> Kind[Any, Any]:
+    return _KINDS[type(spec)](spec)

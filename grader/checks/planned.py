@@ -1,0 +1,36 @@
+"""What planning has frozen of one check. Each kind adds its own fields."""
+
+from msgspec import Struct
+
+from grader.core.results.model import CheckInfo, total
+from grader.languages.api import USUAL, StartOptions
+from grader.sandbox.channel import ResolvedLimits
+from grader.scheme.checks import AnyCheck
+
+
+class PlannedCheck(Struct, frozen=True, kw_only=True, tag=True, tag_field="kind", dict=True):
+    """By itself, this is a check that has only rules, or that the reference has yet to answer."""
+
+    spec: AnyCheck
+    limits: ResolvedLimits
+    options: StartOptions = USUAL
+    cases_digest: str = ""
+    modules: tuple[str, ...] = ()
+    """The modules that define the types of the arguments which the check passes."""
+    warnings: tuple[str, ...] = ()
+    """For staff: what planning found that does not stop marking."""
+
+    @property
+    def called(self) -> tuple[str, ...]:
+        """Names the functions and classes that the check itself calls."""
+        return ()
+
+    @property
+    def marked(self) -> frozenset[str]:
+        """Names the functions and classes that the check's marks are for."""
+        return frozenset(filter(None, [*self.called, self.spec.function]))
+
+    @property
+    def info(self) -> CheckInfo:
+        spec = self.spec
+        return CheckInfo(spec.id, spec.label, total([spec.marks]), spec.hidden, self.cases_digest)

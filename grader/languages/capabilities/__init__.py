@@ -1,0 +1,9 @@
+"""What a language may offer beyond building the work. Its `Build` extends each that it does.
+
+| Capability | Module | Lets a check |
+|---|---|---|
+| `Command` | `running` | run the whole program; `Prompts` and `FixedDice` add to that |
+| `Functions` | `running` | call functions and read variables |
+| `Rules` | `rules` | apply `forbid` and `require` |
+| `Lender` | `lending` | give follow-through marks |
+"""

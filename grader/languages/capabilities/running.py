@@ -1,0 +1,46 @@
+"""The two ways to run work: as a whole program, and a function at a time."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from grader.languages.api import USUAL, StartOptions
+from grader.languages.capabilities.base import Capability
+from grader.languages.protocol.runs import RunRequest, StartedRun
+from grader.languages.protocol.worker import Worker
+from grader.sandbox.channel import ResolvedLimits
+
+
+class Command(Capability):
+    does = "run a whole program"
+    start_up_seconds: ClassVar[float] = 0.03
+    """Roughly what a run pays for having a process to itself. It is not charged."""
+
+    @abstractmethod
+    def start_run(
+        self, request: RunRequest, limits: ResolvedLimits, options: StartOptions
+    ) -> StartedRun:
+        """Starts the program in a process of its own, with its input and its files."""
+
+
+class Prompts(Capability):
+    """A program's output has the marks and notes of `protocol/marks.py` in it."""
+
+    does = "see where a program reads its input"
+
+
+class FixedDice(Capability):
+    does = "fix what a random generator gives"
+    reads_dice_other_ways: ClassVar[bool] = False
+    """Whether the worker honours `StartOptions.dice_reading`."""
+
+
+class Functions(Capability):
+    does = "call single functions"
+
+    @abstractmethod
+    def start(self, limits: ResolvedLimits, options: StartOptions = USUAL) -> Worker:
+        """Starts a worker that has loaded the work, and speaks `protocol/worker.py`."""
+
+    def may_return_a_value(self, function: str) -> bool:
+        """Returns True if the source shows that the function sometimes returns something."""
+        return False

@@ -1,0 +1,306 @@
+"""Python work that is ready to run, with all that Python offers."""
+
+import copy
+import dataclasses
+from collections.abc import Mapping, Sequence, Set
+from functools import cached_property, partial
+from typing import Self
+
+from msgspec.structs import replace
+
+from grader.core.notebook_file import find_cell, last_added_to
+from grader.core.results.model import Failure, Place, Repair
+from grader.core.values import wire
+from grader.languages.api import USUAL, Assignment, Build, Chance, StartOptions
+from grader.languages.capabilities.lending import Lender, Loan
+from grader.languages.capabilities.rules import Rules, Violation, Workload
+from grader.languages.capabilities.running import Command, FixedDice, Functions, Prompts
+from grader.languages.capabilities.testing import TestRunner
+from grader.languages.protocol.runs import RunRequest, StartedRun, start_in_worker
+from grader.languages.protocol.worker import Worker
+from grader.languages.python.analysis import traits
+from grader.languages.python.analysis.call_graph import CallGraph
+from grader.languages.python.analysis.variables import changed_by
+from grader.languages.python.display import explain_missing_display
+from grader.languages.python.loading.imports import Layout
+from grader.languages.python.loading.loader import Loader
+from grader.languages.python.loading.module import Module, compile_module
+from grader.languages.python.loading.preloading import libraries_to_preload
+from grader.languages.python.loading.project import Project, project_of
+from grader.languages.python.rules import violations
+from grader.languages.python.worker.watcher import REPORT
+from grader.languages.timeout import analysis_timeout
+from grader.notebooks.script import respanned
+from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.sandbox.process import Stopped
+from grader.sandbox.sandbox import Sandbox
+
+ENTRY = "grader.languages.python.worker.main"
+
+
+class PythonBuild(Command, Prompts, FixedDice, Functions, TestRunner, Rules, Lender):
+    language = "Python"
+    reads_dice_other_ways = True
+
+    def __init__(
+        self,
+        layout: Layout,
+        repairs: list[Repair],
+        flags: list[str],
+        assignment: Assignment,
+        sandbox: Sandbox,
+    ) -> None:
+        self._layout, self._flags = layout, flags
+        self._assignment, self._sandbox = assignment, sandbox
+        self._main = layout.modules[layout.main]
+        self.modules: Mapping[str, Module] = {layout.main: self._main, **layout.modules}
+        """Every module that the work loads, by name. The file to mark comes first."""
+        self.own_modules: Mapping[str, Module] = {
+            name: module
+            for name, module in self.modules.items()
+            if module.file not in layout.provided
+        }
+        """The same, without those that the course provides."""
+        self._loader = Loader(layout, repairs, assignment)
+        self._hidden_loaders: list[Loader] = []
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        modules = self._layout.modules.items()
+        return {module.file: module.text for name, module in modules if name in self.own_modules}
+
+    @property
+    def flags(self) -> Sequence[str]:
+        return self._flags
+
+    @property
+    def repairs(self) -> Sequence[Repair]:
+        if not self._assignment.scheme.repairs:
+            return ()
+        loaders = [] if self._assignment.whole_program else self._hidden_loaders
+        hidden = {r.place: r for loader in loaders for r in loader.repairs_beyond(self._loader)}
+        return [*self._loader.repairs, *(replace(r, hidden=True) for r in hidden.values())]
+
+    @cached_property
+    def chance(self) -> Chance:
+        return traits.chance_in(self.own_modules.values(), self._assignment.whole_program)
+
+    @cached_property
+    def is_stateless(self) -> bool:
+        return all(map(traits.is_stateless, self.modules.values()))
+
+    def explain_missing_display(self, failure: Failure) -> Failure | None:
+        return explain_missing_display(failure, self.sources)
+
+    # Places and cells
+
+    @cached_property
+    def _graph(self) -> CallGraph:
+        modules = self._layout.modules
+        own = {name: module for name, module in modules.items() if name in self.own_modules}
+        provided = [module for name, module in modules.items() if name not in own]
+        return CallGraph(own, self._layout.main, provided)
+
+    def locate(self, function: str) -> Place | None:
+        for unit in self._graph.find(function):
+            return self.own_modules[unit.module].place(getattr(unit.node, "lineno", 1), function)
+        return None
+
+    def locate_variable(self, name: str, options: StartOptions) -> Place | None:
+        for statement in reversed(self._main.statements[: self._statements_to_load(options)]):
+            if name in changed_by(statement):
+                return self._main.place(statement.lineno)
+        return None
+
+    def place(self, file: str, line: int, function: str = "") -> Place:
+        for module in self.modules.values():
+            if module.file == file:
+                return module.place(line, function)
+        return Place(file, line, function)
+
+    @property
+    def has_notebook(self) -> bool:
+        return any(module.spans for module in self.modules.values())
+
+    def lacks_cell(self, name: str) -> bool:
+        return bool(self._main.spans) and self._statements_to_load(StartOptions(name)) is None
+
+    def has_added_cells(self, name: str) -> bool:
+        longer = self._statements_to_load(StartOptions(name, added_cells=True))
+        return longer != self._statements_to_load(StartOptions(name))
+
+    def _statements_to_load(self, options: StartOptions) -> int | None:
+        """Counts the statements of the file to mark that are loaded. None is all of them."""
+        if not options.cell:
+            return None
+        main, find = self._main, last_added_to if options.added_cells else find_cell
+        cell = find([span.cell for span in main.spans], options.cell)
+        return next((main.statements_up_to(span) for span in main.spans if span.cell is cell), None)
+
+    # Workers
+
+    def start(self, limits: ResolvedLimits, options: StartOptions = USUAL) -> Worker:
+        return self.start_worker(self._launch, limits, options)
+
+    def may_return_a_value(self, function: str) -> bool:
+        return traits.may_return_a_value(function, self.own_modules.values())
+
+    def start_run(
+        self, request: RunRequest, limits: ResolvedLimits, options: StartOptions
+    ) -> StartedRun:
+        worker = self.start_worker(self._launch, limits, options, load=False)
+        return start_in_worker(worker, request)
+
+    def start_worker(
+        self, launch: Launch, limits: ResolvedLimits, options: StartOptions, load: bool = True
+    ) -> Worker:
+        """Starts any sort of Python worker, and gives it the work."""
+        loader = self._loader
+        if options.seed:
+            loader = loader.apart()
+        elif options != USUAL:
+            loader = loader.sharing_repairs()
+        return self._start(loader, launch, limits, options, load)
+
+    def start_apart(self, entry: str, limits: ResolvedLimits, load: bool) -> Worker:
+        """Starts a worker of another sort. What it does adds nothing to the work's repairs."""
+        launch = dataclasses.replace(self._launch, entry=entry, own_template=True)
+        return self._start(self._loader.apart(), launch, limits, USUAL, load)
+
+    def _start(
+        self,
+        loader: Loader,
+        launch: Launch,
+        limits: ResolvedLimits,
+        options: StartOptions,
+        load: bool = True,
+        watch: bool = False,
+    ) -> Worker:
+        asked = {"seed": options.seed, "watch": watch}
+        main: dict[str, object] = {name: value for name, value in asked.items() if value}
+        main["stabilise"] = self._puts_objects_in_sets
+        if (stop := self._statements_to_load(options)) is not None:
+            main["stop"] = stop
+        start_process = partial(self._sandbox.start, launch, limits)
+        return loader.start(start_process, load, options.dice_reading, main)
+
+    @cached_property
+    def _launch(self) -> Launch:
+        files, deep = self._layout.files, self.recurses_deeply
+        return Launch(ENTRY, files=files, preload=self.libraries, recurses_deeply=deep)
+
+    @cached_property
+    def _puts_objects_in_sets(self) -> bool:
+        return traits.puts_objects_in_sets(self.modules.values())
+
+    @cached_property
+    def libraries(self) -> tuple[str, ...]:
+        """Lists the libraries that workers should find already imported."""
+        return libraries_to_preload(self._layout.modules, self._assignment.modules)
+
+    @property
+    def recurses_deeply(self) -> bool:
+        return any("setrecursionlimit" in module.text for module in self.modules.values())
+
+    def refuse_unwanted_repairs(self) -> None:
+        self._loader.refuse_unwanted_repairs()
+
+    def for_hidden_tests(self) -> Self:
+        """Returns a copy for workers that load the work beside hidden tests.
+
+        What they report may quote those tests. It changes no other worker, and only staff see it.
+        """
+        other = copy.copy(self)
+        other._loader = self._loader.apart(keeping_repairs=False)
+        self._hidden_loaders.append(other._loader)
+        return other
+
+    @cached_property
+    def project(self) -> Project:
+        return project_of(self._layout, self._assignment.scheme)
+
+    # Rules
+
+    def inspect(
+        self,
+        function: str,
+        forbid: Sequence[str],
+        require: Sequence[str],
+        workload: Workload | None = None,
+    ) -> list[Violation]:
+        inspect, doubts = partial(violations.inspect, self._graph, function, forbid, require), []
+        try:
+            with analysis_timeout():
+                found = inspect(lambda: doubts.append(function))
+            # The run is not on the clock for reading source.
+            if doubts and workload and (report := self._watch(workload)):
+                with analysis_timeout():
+                    found = inspect(lambda: report)
+        except RecursionError:
+            message = "The code is nested too deeply for its rules to be checked."
+            return [Violation(message, "too-deep")]
+        return found
+
+    def recursion_depth(self, workload: Workload) -> int | None:
+        return violations.recursion_depth(self._watch(workload))
+
+    @cached_property
+    def keeps_no_cache(self) -> bool:
+        return traits.keeps_no_cache(self.modules.values())
+
+    def _watch(self, workload: Workload) -> object:
+        """Runs the calls in a worker that notes what runs. Returns its report, or None."""
+        limits, run = workload
+        with self._start(self._loader.apart(), self._launch, limits, USUAL, watch=True) as worker:
+            try:
+                if run(worker):
+                    reply = worker.ask({"do": "calls", "calls": [(REPORT, [], {})]})
+                    return wire.decode(reply.value)
+            except (Stopped, wire.WireError):
+                pass
+        return None
+
+    # Lending and editing, whose modules are imported only when they are needed
+
+    @analysis_timeout()
+    def borrow(self, loan: Loan) -> tuple[Build, tuple[str, ...]]:
+        from grader.languages.python.edits.lending import borrow
+
+        return borrow(self, loan)
+
+    def helpers(self) -> Set[str]:
+        from grader.languages.python.edits.lending import helpers_in
+
+        return helpers_in(self).keys()
+
+    def try_lending(
+        self, helpers: Sequence[str], marked: Set[str], limits: ResolvedLimits | None
+    ) -> None:
+        from grader.languages.python.edits.lending import try_lending
+
+        try_lending(self, helpers, marked, limits)
+
+    def is_whole_program(self, function: str) -> bool:
+        return traits.only_calls(self._main.tree, function)
+
+    def as_saved(self, file: str) -> bytes:
+        """Returns one of `sources` as it was handed in, or nothing if a notebook wrote it."""
+        names = (name for name, module in self.own_modules.items() if module.file == file)
+        return self._layout.handed_in.get(self._layout.origins.get(next(names, ""), ""), b"")
+
+    def rewritten(self, texts: Mapping[str, str], sandbox: Sandbox | None = None) -> "PythonBuild":
+        """Returns another build, in which some of the files have these texts."""
+        modules, wanted = dict(self._layout.modules), self._assignment.functions
+        for name, module in self.own_modules.items():
+            if module.file in texts:
+                is_main = module is self._main
+                modules[name] = compile_module(
+                    module.file,
+                    texts[module.file],
+                    wanted,
+                    is_main=is_main,
+                    all_wanted=self._assignment.has_tests or not is_main or not wanted,
+                    spans=respanned(module.spans, texts[module.file]),
+                )
+        layout = dataclasses.replace(self._layout, modules=modules)
+        return PythonBuild(layout, [], [], self._assignment, sandbox or self._sandbox)

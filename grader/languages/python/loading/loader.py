@@ -1,0 +1,267 @@
+"""Has a worker run a submission's top-level code, passing over each statement that stops it."""
+
+import ast
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from posixpath import basename
+from typing import Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.core.results.model import Place, Repair
+from grader.core.values.text import printable
+from grader.languages.api import Assignment, NothingToMark
+from grader.languages.protocol.worker import Worker
+from grader.languages.python.analysis.scopes import DEFINITIONS, binds
+from grader.languages.python.loading.imports import Layout
+from grader.languages.python.loading.module import Module
+from grader.languages.python.loading.recovery import Recovery
+from grader.sandbox.process import Process, Stopped
+from grader.scheme.checks import CasesCheck
+
+# Each hang costs a whole time limit, so after two, only definitions are tried.
+_MAX_HANGS = 2
+_MAX_RESTARTS = 12
+_START_SECONDS = 60
+"""For the interpreter itself, whose start is not on the student's clock."""
+
+Statement = tuple[str, int]
+
+
+class _Trouble(Struct):
+    """Why a top-level statement did not finish. With no `cause`, it did."""
+
+    cause: str = ""
+    """As in `Repair`."""
+    detail: str = ""
+    error_type: str = ""
+    is_knock_on: bool = False
+    """Whether it only lacks a name that an earlier statement failed to set."""
+    defined: list[str] = []
+    """The missing names that a recovery has supplied."""
+
+    def __str__(self) -> str:
+        sentences = {
+            "input": "waits for input",
+            "exit": "exits the program",
+            "path": f"looks for {self.detail} in a folder that does not exist here",
+            "error": f"raised {self.error_type}: {self.detail}".removesuffix(": "),
+            "shadowed": f"puts a value in place of the function `{self.detail}`",
+        }
+        return printable(sentences.get(self.cause, self.detail), 300)
+
+
+class _Progress(Struct):
+    """A message from a worker that is loading. With no field set, it has finished."""
+
+    enter: Statement | None = None
+    leave: _Trouble | None = None
+    stuck: _Trouble | None = None
+
+
+@dataclass
+class _LoadLog:
+    """What workers have found out about the top-level code."""
+
+    noted: dict[Place, Repair] = field(default_factory=dict)
+    knock_ons: set[Place] = field(default_factory=set)
+    skipped: set[Statement] = field(default_factory=set)
+
+    @property
+    def repairs(self) -> list[Repair]:
+        return [repair for place, repair in self.noted.items() if place not in self.knock_ons]
+
+    def copy(self) -> "_LoadLog":
+        return _LoadLog(dict(self.noted), set(self.knock_ons), set(self.skipped))
+
+
+class Loader:
+    """Loads one submission into worker after worker, and remembers what it had to pass over."""
+
+    def __init__(self, layout: Layout, repairs: list[Repair], assignment: Assignment) -> None:
+        """`repairs` are those that it took to find and compile the work."""
+        self._layout, self._modules, self._main = layout, layout.modules, layout.main
+        self._repairs, self._assignment = repairs, assignment
+        self._log = _LoadLog()
+        self._hangs = self._restarts = 0
+
+    @property
+    def repairs(self) -> list[Repair]:
+        if self._assignment.whole_program:
+            return list(self._repairs)
+        return [*self._repairs, *self._log.repairs]
+
+    def repairs_beyond(self, other: Self) -> list[Repair]:
+        """Lists the top-level repairs that this loader needed and the other did not."""
+        return [repair for repair in self._log.repairs if repair.place not in other._log.noted]
+
+    def sharing_repairs(self) -> Self:
+        """Returns a loader that adds to this one's repairs, and counts its own hangs."""
+        return copy.copy(self)
+
+    def apart(self, keeping_repairs: bool = True) -> Self:
+        """Returns a loader that knows what to pass over, and tells this one nothing."""
+        other = copy.copy(self)
+        other._log = self._log.copy() if keeping_repairs else _LoadLog(skipped={*self._log.skipped})
+        return other
+
+    def start(
+        self,
+        start_process: Callable[[], Process],
+        load: bool,
+        dice_reading: tuple[int, ...],
+        main_options: Mapping[str, object],
+    ) -> Worker:
+        """Returns a worker with the work's code in it and, with `load`, its top level run."""
+        while self._restarts <= _MAX_RESTARTS:
+            self.refuse_unwanted_repairs()
+            process = start_process()
+            process.allow(_START_SECONDS)
+            worker = Worker(process, self._assignment.functions)
+            try:
+                worker.send(self._request(load, dice_reading, main_options))
+                if self._follow(worker):
+                    self.refuse_unwanted_repairs()
+                    process.allow(process.limits.seconds, process.limits.call_seconds)
+                    return worker
+            except BaseException:
+                process.close()
+                raise
+            self._restarts += 1
+        message = "The file could not be loaded: its top-level code keeps stopping it."
+        raise NothingToMark(message, "keeps-stopping")
+
+    def refuse_unwanted_repairs(self) -> None:
+        if self.repairs and not self._assignment.scheme.repairs:
+            first = self.repairs[0]
+            message = f"{first.problem}. For this assignment, the file must load as it is."
+            mistake = f"unrepaired {first.kind} {first.cause} {first.error_type}"
+            raise NothingToMark(message, mistake, first.place)
+
+    def _request(
+        self, load: bool, dice_reading: tuple[int, ...], main_options: Mapping[str, object]
+    ) -> dict[str, Any]:
+        modules = self._described()
+        modules[self._main].update(main_options)
+        checks = self._assignment.scheme.checks
+        return {
+            "main": self._main,
+            "modules": modules,
+            "load": load,
+            "dice": any(isinstance(check, CasesCheck) and check.dice for check in checks),
+            "dice_reading": dice_reading,
+            "preload": self._layout.preload,
+            "folders": self._layout.folders,
+        }
+
+    def _follow(self, worker: Worker) -> bool:
+        """Follows the loading. Returns False if a statement lost the worker; the next skips it."""
+        running: list[Statement] = []
+        ran_code = False
+        worker.process.allow(self._assignment.load_seconds)
+        try:
+            while (progress := worker.receive(_Progress)) != _Progress():
+                if progress.enter and self._exists(progress.enter):
+                    running.append(progress.enter)
+                    ran_code = True
+                    worker.process.allow(self._assignment.load_seconds)
+                elif progress.stuck:
+                    worker.process.close()
+                    self._lost(running, progress.stuck)
+                    return False
+                elif progress.leave is not None and running:
+                    self._finished(running.pop(), progress.leave)
+                else:
+                    worker.garbled()
+            if ran_code:
+                worker.process.settle()
+        except Stopped as stopped:
+            self._lost(running, _Trouble("stopped", stopped.what_happened))
+            if stopped.limit in ("CPU time", "wall-clock time"):
+                self._note_hang(running[-1])
+            return False
+        return True
+
+    def _exists(self, statement: Statement) -> bool:
+        name, index = statement
+        module = self._modules.get(name)
+        return module is not None and 0 <= index < len(module.statements) + len(module.recoveries)
+
+    def _described(self) -> dict[str, dict[str, Any]]:
+        described = {
+            name: {
+                "file": module.file,
+                "code": module.code,
+                "package": module.file.endswith("__init__.py"),
+                "skip": [index for owner, index in self._log.skipped if owner == name]
+                + module.left_out,
+                "left_out": module.left_out,
+                "repair": bool(self._assignment.scheme.repairs),
+            }
+            for name, module in self._modules.items()
+        }
+        for name, module in self._modules.items():
+            if module.spans:
+                described[name]["cell_ends"] = list(map(module.statements_up_to, module.spans))
+                described[name]["provided"] = sorted(self._layout.provided)
+        described[self._main]["script"] = basename(self._assignment.scheme.file)
+        for name, folder in self._layout.namespaces.items():
+            described[name] = {"file": f"{folder}/__init__.py", "code": "", "package": True}
+        return described
+
+    def _lost(self, running: list[Statement], trouble: _Trouble) -> None:
+        if not running:
+            message = f"While it was being loaded, your code {trouble}."
+            raise NothingToMark(message, f"loading {trouble.cause}")
+        self._skip(running[-1], trouble)
+
+    def _note_hang(self, statement: Statement) -> None:
+        self._hangs += 1
+        if self._hangs >= _MAX_HANGS:
+            name, stopped_at = statement
+            trouble = _Trouble("stopped", "comes after others that ran out of time")
+            for index, node in enumerate(self._modules[name].statements):
+                if index > stopped_at and not isinstance(node, DEFINITIONS):
+                    self._skip((name, index), trouble)
+
+    def _skip(self, statement: Statement, trouble: _Trouble) -> None:
+        self._log.skipped.add(statement)
+        self._finished(statement, trouble)
+
+    def _finished(self, statement: Statement, trouble: _Trouble) -> None:
+        name, index = statement
+        module = self._modules[name]
+        if index >= len(module.statements):
+            self._recovered(module, module.recoveries[index - len(module.statements)], trouble)
+        elif trouble.cause and index not in module.left_out:
+            place = module.place(module.statements[index].lineno)
+            problem = f"The top-level code {place.where} of {module.file} {trouble}"
+            rest = "the rest" if module.spans else "your functions"
+            message = f"{problem}. It was passed over, so that {rest} could be marked."
+            if trouble.cause == "path":
+                message = f"{problem}. It was given the course's file of that name."
+            cause, error_type = printable(trouble.cause), printable(trouble.error_type)
+            repair = Repair("top-level", message, place, problem, cause, error_type)
+            # In a notebook, one table that fails to load would give a flag for every later line.
+            if trouble.is_knock_on and module.spans and place not in self._log.noted:
+                self._log.knock_ons.add(place)
+            self._log.noted.setdefault(place, repair)
+
+    def _recovered(self, module: Module, recovery: Recovery, outcome: _Trouble) -> None:
+        defined = [name for name in recovery.names if name in outcome.defined]
+        if not defined:
+            return
+        statement = recovery.statement
+        place = module.place(statement.lineno)
+        if statement in module.statements and (failed := self._log.noted.get(place)):
+            message = f"{failed.problem}. It was run again without working out its type hints."
+            self._log.noted[place] = replace(failed, message=message)
+            return
+        binders = (node for node in ast.walk(statement) if binds(node) in defined)
+        place = module.place(min((getattr(n, "lineno", 1) for n in binders), default=place.line))
+        names = ", ".join(f"`{name}`" for name in defined)
+        problem = f"Importing the file does not define {names}"
+        message = f"{problem}. It was taken from {place.label} of {module.file}."
+        self._log.noted.setdefault(place, Repair("top-level", message, place, problem, "undefined"))

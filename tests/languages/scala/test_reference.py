@@ -1,0 +1,73 @@
+"""A course in Scala alone: its reference is built and run just as the work is."""
+
+import pytest
+
+from grader.core.errors import InputError
+from helpers import Course, write
+
+pytestmark = pytest.mark.slow
+
+MODEL = """
+object Lab {
+  def square(n: Int): Int = n * n
+  def total(items: List[Int]): Int = items.map(square).sum
+  def idle(n: Int): Unit = ()
+  def main(args: Array[String]): Unit = println(total(List(scala.io.StdIn.readInt())))
+}
+"""
+CHECKS = """
+  - {id: square, marks: 1, examples: [square(3) == 9, square(-2)]}
+  - {id: total, marks: 2, compare: total, inputs: lists, forbid: [var], follow_through: [square]}
+  - {id: tested, marks: 4, pytest: checks.py}
+  - {id: program, marks: 8, stdin: ["5\\n"]}
+"""
+FILES = {
+    "model.scala": MODEL,
+    "support.py": "lists = [([1, 3],), ([],)]",
+    "checks.py": "def test_it(submission): assert submission.total([4]) == 16",
+}
+HEAD = "format: 1\ntitle: Lab\nfile: lab.scala\nreference: model.scala\nsupport: support.py\n"
+
+
+@pytest.fixture
+def scala(using, tmp_path):
+    def make(checks):
+        write(tmp_path, {**FILES, "scheme.yaml": f"{HEAD}checks:{checks}".encode()})
+        return Course(tmp_path / "scheme.yaml", using("scala2"))
+
+    return make
+
+
+def test_every_capability_works_from_a_scala_reference(scala):
+    lab = scala(CHECKS)
+
+    def scores(work):
+        return [check.score for check in lab.mark(work).checks]
+
+    assert scores(MODEL) == [1, 2, 4, 8]
+    assert scores(MODEL.replace("n * n", "n + n")) == [0, 2, 0, 0]
+    with_var = MODEL.replace("items.map(square).sum", "{ var t = items.map(square).sum; t }")
+    assert scores(with_var) == [1, 0, 4, 8]
+    assert lab.mark({"lab.py": "def square(n): return n * n"}).score == 0
+
+
+@pytest.mark.parametrize(
+    ("check", "words"),
+    [
+        ("examples: [idle(1)]", "passes a hollow copy"),
+        ("examples: [square(3) == 6]", "contradicts this example"),
+        ("compare: square", "type hints"),
+        ("doctests: square", "run a course's own tests, which it cannot do in Scala"),
+    ],
+)
+def test_planning_refuses_what_it_would_in_python_and_what_scala_lacks(scala, check, words):
+    with pytest.raises(InputError, match=words):
+        scala(f" [{{id: a, marks: 1, {check}}}]")
+
+
+def test_staff_hear_while_planning_that_a_suite_cannot_mark_scala(course, caplog):
+    tests = {"test_lab.py": "from lab import f\ndef test_f(): assert f() == 1"}
+    top = "scala: {names: {f: [g]}}"
+    lab = course("def f(): return 1", "- {id: a, marks: 1, suite: test_lab.py}", top, tests)
+    assert "work in Scala will not be graded" in caplog.text
+    assert lab.mark("def f(): return 1").score == 1
