@@ -28,13 +28,7 @@ from grader.authoring.audit.trial import (
 )
 from grader.authoring.audit.walks import Walk, walks_for, wrong_step
 from grader.authoring.hollowing import Hollowing, hollowing_of
-from grader.authoring.init.source import (
-    functions_in,
-    is_asked_for,
-    name_of,
-    parse_file,
-    reached_from,
-)
+from grader.authoring.init.source import functions_in, is_asked_for, name_of, parse_file
 from grader.checks.calls.plan import PlannedCalls
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
@@ -45,8 +39,8 @@ from grader.checks.run import run_code
 from grader.core.errors import GraderError, InputError, suggest
 from grader.core.results.model import Failure, SubmissionResult
 from grader.languages.api import Build, NothingToMark, Submission
+from grader.languages.python.analysis.dependencies import statements_behind
 from grader.languages.python.analysis.scopes import bound_names
-from grader.languages.python.analysis.variables import statements_behind
 from grader.languages.registry import PYTHON
 from grader.marking.executors.pool import LocalPool
 from grader.marking.executors.pool_process import Job, current_context
@@ -232,7 +226,7 @@ class _Mutation:
         self.suites = [trial for trial in self.trials if trial.is_suite]
         calls = [case.call for c in counted if isinstance(c, PlannedCalls) for case in c.cases]
         names = {call.function for call in calls if call.is_variable}
-        self.variables = {name: statements_behind([name], self.tree.body) for name in names}
+        self.variables = {name: statements_behind([name], self.tree) for name in names}
         """The statements behind each variable that is checked."""
 
     def run(self) -> None:
@@ -320,7 +314,7 @@ class _Mutation:
             return statement in self.variables[function]
         if function == PROGRAM or not bound_names(statement):
             return True
-        return statement in reached_from([function], self.tree)
+        return statement in statements_behind([function], self.tree)
 
     def trials_for(self, mutant: Mutant) -> list[Trial]:
         # A suite can reach anything, such as a constant, without a call.

@@ -30,7 +30,6 @@ from grader.authoring.init.source import (
     functions_in,
     parameters_of,
     raised_by,
-    reached_from,
     returns_named_constant,
 )
 from grader.checks.calls.plan import CallCase, CallsSpec, PlannedCalls
@@ -44,6 +43,7 @@ from grader.checks.programs.inputs import RunInput
 from grader.checks.programs.plan import PlannedRuns
 from grader.core.values import wire
 from grader.languages.protocol.worker import Call
+from grader.languages.python.analysis.dependencies import statements_behind
 from grader.scheme.checks import PROGRAM, AnyCheck, CallsCheck, CompareCheck, GeneratedCheck
 
 PROBES = 1000
@@ -136,7 +136,7 @@ def _from_tests(
     context: Context,
 ) -> list[Probe]:
     """Starts from the calls that tests made, judged as `init` would draft a check for them."""
-    reached = ast.Module(reached_from([function], tree), [])
+    reached = ast.Module(statements_behind([function], tree), [])
     if depends_on_chance(reached, tree) or returns_named_constant(
         functions_in(tree)[function], tree
     ):

@@ -28,7 +28,7 @@ from grader.languages.capabilities.base import require
 from grader.languages.capabilities.lending import Loan
 from grader.languages.capabilities.rules import Rules
 from grader.languages.capabilities.running import Functions
-from grader.languages.python.analysis.needs import statements_for
+from grader.languages.python.analysis.dependencies import statements_for
 from grader.languages.python.build import PythonBuild
 from grader.languages.registry import PYTHON
 from grader.sandbox.process import Stopped

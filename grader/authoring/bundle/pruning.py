@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from grader.languages.python.analysis.dependencies import root_name
+from grader.languages.python.analysis.main_guard import dead_branch
 from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
     binds,
@@ -51,7 +53,7 @@ def pieces_of(text: str) -> list[Piece]:
             piece.is_test = node.name.startswith("test") and "fixture" not in decorators
             piece.is_implicit = "autouse=True" in decorators
             pieces.append(piece)
-        elif not _only_when_run(node):
+        elif not (isinstance(node, ast.If) and dead_branch(node) == node.body):
             for each in _one_name_each(node):
                 changed = _changed(each, functions, modules)
                 pieces.append(Piece(each, ast.unparse(each), changed, _uses(each)))
@@ -146,10 +148,6 @@ def _mentions(root: ast.stmt) -> set[str]:
     return words
 
 
-def _only_when_run(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
-
-
 def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
     match node:
         case ast.Import():
@@ -194,14 +192,7 @@ def _parameters(root: ast.stmt) -> set[str]:
 
 
 def _bases(nodes: Iterable[ast.expr]) -> set[str]:
-    """Returns `a` for each of `a`, `a.b`, `a[0]` and `a.b().c`."""
-    names = set()
-    for node in nodes:
-        while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
-            node = node.func if isinstance(node, ast.Call) else node.value
-        if isinstance(node, ast.Name):
-            names.add(node.id)
-    return names
+    return {name for node in nodes for name in root_name(node, through_calls=True)}
 
 
 Functions = dict[str, ast.FunctionDef | ast.AsyncFunctionDef]

@@ -35,7 +35,7 @@ from grader.core.notebook_file import SUFFIX, new_notebook
 from grader.core.results.model import total
 from grader.core.values.decoding import decode_text
 from grader.languages.api import NothingToMark
-from grader.languages.python.loading.recovery import is_main_guard
+from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import unproven_plan

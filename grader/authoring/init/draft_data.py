@@ -24,7 +24,7 @@ from grader.core.values.decoding import decode_text
 from grader.languages.api import StartOptions
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.running import Functions
-from grader.languages.python.analysis.variables import changed_by, statements_behind
+from grader.languages.python.analysis.dependencies import changed_by, statements_behind
 from grader.scheme.checks import ExamplesCheck
 from grader.scheme.examples import Example, ExampleError, parse_example
 
@@ -74,7 +74,7 @@ def _name_for(step: Step, model: ModelAnswer) -> str | None:
 
 
 def _is_left_to_chance(name: str, tree: ast.Module) -> bool:
-    behind = ast.Module(statements_behind([name], tree.body), [])
+    behind = ast.Module(statements_behind([name], tree), [])
     nodes = list(ast.walk(tree))
     words = {getattr(node, "attr", None) or getattr(node, "arg", None) for node in nodes}
     is_seeded = not words.isdisjoint(_SEEDS) or any(

@@ -15,7 +15,6 @@ from grader.authoring.init.source import (
     literal,
     parameters_of,
     raised_by,
-    reached_from,
     returns_named_constant,
 )
 from grader.checks.calls.plan import CallCase
@@ -25,6 +24,7 @@ from grader.core.values import wire
 from grader.core.values.compare import Comparison
 from grader.core.values.show import show_call
 from grader.languages.protocol.worker import Call, Reply
+from grader.languages.python.analysis.dependencies import statements_behind
 from grader.scheme.checks import CompareCheck, ExamplesCheck, Tolerance
 from grader.scheme.examples import UNSTATED, Example
 
@@ -100,7 +100,7 @@ class _Drafter:
         self.stated = {text: each for text, each in stated.items() if each.function == self.name}
         self.names: list[str] = []
         self.by_name = False
-        self.reached = ast.Module(reached_from([self.name], model.tree), [])
+        self.reached = ast.Module(statements_behind([self.name], model.tree), [])
         self.spec = new_check(
             CompareCheck,
             self.name,

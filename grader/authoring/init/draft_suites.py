@@ -17,7 +17,7 @@ from grader.authoring.init.course_tests import CourseTests, students_files
 from grader.authoring.init.draft_functions import draft_comparison
 from grader.authoring.init.model_answer import ModelAnswer, Parts, new_check, with_unique_ids
 from grader.authoring.init.redaction import secrets_at
-from grader.authoring.init.source import functions_in, is_asked_for, names_in, reached_from
+from grader.authoring.init.source import functions_in, is_asked_for, names_in
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.checks.run import run_code
@@ -28,6 +28,7 @@ from grader.checks.suites.runner_scripts import default_visibility
 from grader.core.errors import InputError
 from grader.core.results.model import tidy, total
 from grader.core.values.show import show_call
+from grader.languages.python.analysis.dependencies import statements_behind
 from grader.marking.locating.instrumented import without_tests
 from grader.planning.make_plan import unproven_plan
 from grader.sandbox.sandbox import Sandbox
@@ -241,7 +242,7 @@ def _add_generated(model: ModelAnswer, parts: Parts, context: Context, add_check
     """Notes the functions that no test calls. With `add_checks`, compares those that one does."""
     calls = [call for check in context.plan.checks for call in tested_calls(check, context)]
     used = {call.owner for call in calls}
-    reached = reached_from(used, model.tree)
+    reached = statements_behind(used, model.tree)
     # Drafted inputs quote the values that were seen, and they go to students.
     public = [_without_hidden_tests(check, parts) for check in context.plan.checks_of(PlannedSuite)]
     seen = calls
@@ -304,4 +305,4 @@ def _ignores_order(model: ModelAnswer, context: Context, name: str) -> bool:
 
 
 def _reads_input(name: str, tree: ast.Module) -> bool:
-    return any("input" in names_in(node) for node in reached_from([name], tree))
+    return any("input" in names_in(node) for node in statements_behind([name], tree))

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from grader.authoring.init.redaction import Secrets
 from grader.authoring.init.source import NOT_LITERAL, is_asked_for, literal, name_of, names_in
 from grader.core.notebook_file import Cell
+from grader.languages.python.analysis.dependencies import changed_by
 from grader.languages.python.analysis.scopes import IMPORTS, free_names
-from grader.languages.python.analysis.variables import changed_by
 from grader.notebooks.script import Script
 
 _LOADS = ("load", "loadtxt", "genfromtxt", "load_dataset", "open", "read", "splitlines", "Path")

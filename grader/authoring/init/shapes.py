@@ -8,15 +8,9 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from grader.authoring.init.source import (
-    NOT_LITERAL,
-    Function,
-    boundaries,
-    is_usable,
-    literal,
-    reached_from,
-)
+from grader.authoring.init.source import NOT_LITERAL, Function, boundaries, is_usable, literal
 from grader.core.values.show import show
+from grader.languages.python.analysis.dependencies import statements_behind
 from grader.languages.python.analysis.scopes import bound_names
 
 _MAX_GUESSES = 40
@@ -116,7 +110,7 @@ def _divisors(name: str, function: Function) -> list[int]:
 
 def _letters(function: Function, tree: ast.Module) -> str:
     """Finds the characters that the function has a special use for, such as vowels or brackets."""
-    roots = [function, *reached_from([function.name], tree)]
+    roots = [function, *statements_behind([function.name], tree)]
     nodes = [node for root in roots for node in ast.walk(root)]
     prose = (ast.Raise, ast.JoinedStr, ast.Expr, ast.Return)
     said = {child for n in nodes if isinstance(n, prose) for child in ast.iter_child_nodes(n)}

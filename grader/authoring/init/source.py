@@ -2,7 +2,6 @@
 
 import ast
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -63,16 +62,6 @@ def is_usable(number: float) -> bool:
 
 def names_in(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-
-
-def reached_from(names: Iterable[str], tree: ast.Module) -> list[ast.stmt]:
-    """Finds the top-level definitions of these names, and of every name that they mention."""
-    wanted = set(names)
-    found: list[ast.stmt] = []
-    while more := [s for s in tree.body if s not in found and wanted & set(bound_names(s))]:
-        found += more
-        wanted.update(*map(names_in, more))
-    return found
 
 
 def boundaries(function: Function, parameter: str, tree: ast.Module) -> list[Any]:

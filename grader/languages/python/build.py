@@ -20,7 +20,7 @@ from grader.languages.protocol.runs import RunRequest, StartedRun, start_in_work
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.analysis import traits
 from grader.languages.python.analysis.call_graph import CallGraph
-from grader.languages.python.analysis.variables import changed_by
+from grader.languages.python.analysis.dependencies import changed_by
 from grader.languages.python.display import explain_missing_display
 from grader.languages.python.loading.imports import Layout
 from grader.languages.python.loading.loader import Loader

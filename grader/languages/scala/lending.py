@@ -18,7 +18,7 @@ import msgspec
 from grader.core.values.decoding import decode_text
 from grader.languages.api import Assignment, Submission
 from grader.languages.capabilities.lending import CannotLend, Loan
-from grader.languages.python.analysis.needs import statements_for
+from grader.languages.python.analysis.dependencies import statements_for
 from grader.languages.python.analysis.scopes import bound_names
 from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.files import is_code, options_of, scala_reference

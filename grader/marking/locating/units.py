@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from grader.core.results.model import Fix
-from grader.languages.python.analysis.needs import mentions_in, statements_for
+from grader.languages.python.analysis.dependencies import mentions_in, statements_for
 from grader.languages.python.analysis.scopes import IMPORTS, bound_names
 from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.module import Module

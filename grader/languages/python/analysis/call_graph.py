@@ -12,6 +12,7 @@ from itertools import chain, dropwhile
 
 from grader.languages.graph import reachable
 from grader.languages.python.analysis.effects import may_be_function
+from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import (
     CALLABLES,
     FUNCTIONS,
@@ -25,7 +26,6 @@ from grader.languages.python.analysis.scopes import (
     walk_scoped,
 )
 from grader.languages.python.loading.module import Module
-from grader.languages.python.loading.recovery import is_main_guard
 from grader.scheme.checks import PROGRAM
 
 _MAX_ALIASES = 20

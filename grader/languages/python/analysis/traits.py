@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Set
 
 from grader.languages.api import Chance
 from grader.languages.python.analysis.effects import bound_in
+from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import (
     CALLABLES,
     FUNCTIONS,
@@ -14,7 +15,6 @@ from grader.languages.python.analysis.scopes import (
     walk_scoped,
 )
 from grader.languages.python.loading.module import Module
-from grader.languages.python.loading.recovery import is_main_guard
 
 _UNSEEDED = re.compile(
     r"\b((import|from)\b.*\bsecrets\b|SystemRandom|urandom|uuid[14]|getpid|(numpy|np)\.random"

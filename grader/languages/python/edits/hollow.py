@@ -5,6 +5,7 @@ import copy
 from collections.abc import Iterator
 
 from grader.languages.python.analysis.effects import bound_in
+from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import (
     CALLABLES,
     FUNCTIONS,
@@ -13,7 +14,6 @@ from grader.languages.python.analysis.scopes import (
     is_docstring,
     own_nodes,
 )
-from grader.languages.python.loading.recovery import is_main_guard
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 

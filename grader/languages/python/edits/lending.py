@@ -10,7 +10,7 @@ import copy
 from collections.abc import Collection, Mapping, Sequence, Set
 
 from grader.languages.capabilities.lending import CannotLend, Loan
-from grader.languages.python.analysis.needs import (
+from grader.languages.python.analysis.dependencies import (
     is_future_import,
     mentions_in,
     names_in,

@@ -8,7 +8,7 @@ import ast
 import copy
 from collections.abc import Sequence, Set
 
-from grader.languages.python.analysis.needs import mentions_in, written_by
+from grader.languages.python.analysis.dependencies import mentions_in, written_by
 from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
     IMPORTS,

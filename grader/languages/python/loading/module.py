@@ -15,8 +15,9 @@ from msgspec.structs import replace
 
 from grader.core.results.model import Place
 from grader.languages.python.analysis.effects import bound_in, handled_imports, is_exit
+from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS, bound_names, is_docstring
-from grader.languages.python.loading.recovery import Recovery, TopLevel, is_main_guard
+from grader.languages.python.loading.recovery import Recovery, TopLevel
 from grader.languages.python.loading.syntax import Broken, Unparsable, parse_what_is_possible
 from grader.notebooks.script import Span, cell_at, unparsed
 

@@ -22,6 +22,7 @@ from grader.languages.python.analysis.effects import (
     mutated_in,
     writes,
 )
+from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import (
     DEFINITIONS,
     FUNCTIONS,
@@ -268,12 +269,6 @@ class TopLevel:
             count, parts = len(names), kept([statement])
             if len(names) == count:
                 return parts[0] if parts else ast.copy_location(ast.Pass(), statement)
-
-
-def is_main_guard(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Try):
-        return any(map(is_main_guard, statement.body))
-    return isinstance(statement, ast.If) and "__name__" in free_names(statement.test)
 
 
 def _as_main(statement: ast.stmt) -> ast.stmt:
