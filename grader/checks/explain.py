@@ -1,6 +1,5 @@
 """The words for code that did not finish: it was stopped, it raised, or it is not there."""
 
-import re
 from collections.abc import Sequence
 
 from grader.core.errors import closest
@@ -8,14 +7,11 @@ from grader.core.results.model import Cause, Failure, Place
 from grader.core.values.text import printable
 from grader.languages.api import Build
 from grader.languages.protocol.worker import Raised
+from grader.languages.tracebacks import HANG_ADVICE, error_variant, short_traceback
 from grader.languages.violations import subject_of
 from grader.sandbox.process import Stopped
 from grader.scheme.checks import PROGRAM
 
-_MAX_FRAMES = 8
-_ONE_MISTAKE = ("NotImplementedError", "RecursionError", "SystemExit", "KeyError", "IndexError")
-"""Errors whose message says nothing more of what went wrong."""
-HANG_ADVICE = " Look for a loop that never ends, or work that is repeated."
 _ADVICE = {"CPU time": HANG_ADVICE, "output": " Look for a `{print}` in a loop that never ends."}
 
 
@@ -75,18 +71,3 @@ def explain_exception(function: str, raised: Raised, build: Build) -> Failure:
         variant=error_variant(kind, message),
         mistake=f"raised {function} {kind}",
     )
-
-
-def short_traceback(frames: list[Place]) -> tuple[Place, ...]:
-    """Keeps the innermost few places, each once: deep recursion repeats the same lines."""
-    return tuple(dict.fromkeys(reversed(frames)))[:_MAX_FRAMES][::-1]
-
-
-def error_variant(kind: str, message: str) -> str:
-    """Reduces an error's message to what two students with the same slip would share."""
-    if kind in _ONE_MISTAKE:
-        return ""
-    first_line = message.partition("\n")[0][:200]
-    if kind not in ("NameError", "AttributeError", "ModuleNotFoundError", "TypeError"):
-        first_line = re.sub(r"""'[^']*'|"[^"]*\"""", "", first_line)
-    return re.sub(r"0x\w+|-?\b\d[\d.]*|(?<=\.) Did you mean.*", "", first_line)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from grader.checks.context import Context
 from grader.checks.needs import Need
@@ -13,6 +13,7 @@ from grader.languages.api import Build
 from grader.languages.capabilities.base import Capability
 from grader.languages.capabilities.lending import Lender
 from grader.languages.capabilities.rules import Rules
+from grader.languages.suites.targets import Test
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import Check
 from grader.scheme.yaml_file import Key, Locations
@@ -22,21 +23,6 @@ Planned = TypeVar("Planned", bound=PlannedCheck)
 ASSERT_SOMETHING = (
     "Make its tests assert what the work returns or does. Printing a failure fails none."
 )
-
-
-class Test(NamedTuple):
-    """Some of the staff's tests, written `file` or `file::name`."""
-
-    file: str
-    name: str = ""
-
-    @classmethod
-    def parse(cls, text: str) -> "Test":
-        file, _, name = text.partition("::")
-        return cls(file, name)
-
-    def __str__(self) -> str:
-        return f"{self.file}::{self.name}" if self.name else self.file
 
 
 class Kind(ABC, Generic[Spec, Planned]):

@@ -11,8 +11,7 @@ from grader.checks.kind import Kind
 from grader.checks.programs.kind import CompareProgram, Runs, Stdin
 from grader.checks.rules_only import RulesOnly
 from grader.checks.scripted.kind import Scripted
-from grader.checks.suites.doctests import Doctests
-from grader.checks.suites.kind import Suite
+from grader.checks.suites.kind import Doctests, Suite
 from grader.scheme import checks
 
 _KINDS: dict[type[checks.Check], type[Kind[Any, Any]]] = {

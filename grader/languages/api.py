@@ -56,6 +56,10 @@ class Assignment:
     modules: frozenset[str] = frozenset()
     """The modules that define the types of the checks' arguments, which the work may not import."""
 
+    @property
+    def reference_path(self) -> Path:
+        return self.folder / self.scheme.reference
+
 
 class StartOptions(Struct, frozen=True, omit_defaults=True):
     """How one worker differs from the usual. A language ignores what it does not offer."""

@@ -1,6 +1,7 @@
 """Refuses a `hand_in` that contradicts the rest of its scheme."""
 
 import ast
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +11,7 @@ from grader.checks.cases.plan import PlannedCases
 from grader.checks.kinds import kind_of
 from grader.checks.planned import PlannedCheck
 from grader.checks.suites.plan import PlannedSuite
-from grader.checks.suites.shared_files import modules_of
-from grader.checks.suites.statements import words_in
+from grader.checks.suites.shared_files import suite_files
 from grader.languages.python.analysis.scopes import FUNCTIONS
 from grader.languages.python.loading.project import NEVER_LOADED
 from grader.notebooks.script import python_in
@@ -70,7 +70,8 @@ def refuse_answers_left_to_the_course(source: SchemeFile, checks: Sequence[Plann
         if own.isdisjoint(check.marked):
             asked.update(check.marked)
             if isinstance(check, PlannedSuite) and not check.marked:
-                tested.append(words_in(" ".join(modules_of(check.suite).values())))
+                code = " ".join(suite_files(scheme).code(check.suite).values())
+                tested.append(set(re.findall(r"\w+", code)))
     for name, path in modules.items():
         # A suite that never names the module can reach it only through the student's file.
         through_work = set().union(*(words for words in tested if path.stem not in words))

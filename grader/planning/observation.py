@@ -14,8 +14,7 @@ from grader.checks.context import Context
 from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
-from grader.checks.suites.workspace import LAZY_PYTEST_ENTRY, PYTEST_ENTRY
-from grader.languages.python.worker import journal
+from grader.languages.protocol import journal
 from grader.sandbox.channel import Channel, Launch, ResolvedLimits
 from grader.sandbox.process import Process
 from grader.sandbox.sandbox import Sandbox
@@ -73,8 +72,8 @@ class ObservingSandbox(Sandbox):
         if observation is None:
             return super().start(launch, limits)
         environment = {**launch.environment, journal.VARIABLE: json.dumps(self._own_files)}
-        # The usual template imports every installed plugin, and each would seem to be needed.
-        entry = LAZY_PYTEST_ENTRY if launch.entry == PYTEST_ENTRY else launch.entry
+        # Whatever the usual entry imports ahead of need would seem to be needed.
+        entry = launch.lazy_entry or launch.entry
         launch = dataclasses.replace(launch, entry=entry, environment=environment)
         process = super().start(launch, limits)
         process.wrap_channel(lambda channel: _JournalReader(channel, observation))

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from grader.checks.cases.plan import PlannedCases
 from grader.checks.planned import PlannedCheck
 from grader.checks.suites.plan import PlannedSuite
-from grader.checks.suites.shared_files import modules_of
+from grader.checks.suites.shared_files import suite_files
 from grader.core.values.text import printable
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules, is_handed_in
+from grader.scheme.model import Scheme
 
 
 def provided_by(source: SchemeFile) -> dict[str, bytes]:
@@ -51,11 +52,13 @@ def with_hidden_data_warned_of(
     scheme = source.scheme
     task = [name for name in (scheme.reference, scheme.starter, scheme.handout) if name]
     texts = [(source.folder / name).read_bytes().decode(errors="replace") for name in task]
-    public = "\n".join([*texts, *(_inputs_of(check) for check in checks if not check.spec.hidden)])
+    public = "\n".join(
+        [*texts, *(_inputs_of(check, scheme) for check in checks if not check.spec.hidden)]
+    )
     unnamed = [name for name in data if basename(name) not in public]
     warned = []
     for check in checks:
-        inputs = _inputs_of(check) if check.spec.hidden and unnamed else ""
+        inputs = _inputs_of(check, scheme) if check.spec.hidden and unnamed else ""
         if names := [name for name in unnamed if basename(name) in inputs]:
             warning = printable(
                 f"The hidden check `{check.spec.id}` uses {names[0]}, but work can read "
@@ -68,7 +71,7 @@ def with_hidden_data_warned_of(
     return warned
 
 
-def _inputs_of(check: PlannedCheck) -> str:
+def _inputs_of(check: PlannedCheck, scheme: Scheme) -> str:
     if isinstance(check, PlannedSuite):
-        return "\n".join(modules_of(check.suite).values())
+        return "\n".join(suite_files(scheme).code(check.suite).values())
     return repr([case.given for case in check.cases]) if isinstance(check, PlannedCases) else ""

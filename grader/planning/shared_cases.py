@@ -4,7 +4,6 @@ A table or a data file may serve both kinds of test. It cannot be cut safely, si
 passing with less does not show that every student's mark would stay the same.
 """
 
-import ast
 import logging
 from collections.abc import Iterator
 
@@ -14,13 +13,10 @@ from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.checks.suites.hidden_tests import RUNS_WITH_HIDDEN
 from grader.checks.suites.plan import PlannedSuite
-from grader.checks.suites.pruning import Modules
-from grader.checks.suites.shared_files import given_to_work, modules_of
+from grader.checks.suites.shared_files import given_to_work, suite_files
 from grader.core.values.decoding import decode_text
 from grader.core.values.digest import short_digest
 from grader.core.values.text import printable
-from grader.languages.python.analysis.scopes import is_docstring
-from grader.notebooks.script import python_in
 from grader.planning.hidden_cases import HiddenCases
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import private_paths
@@ -40,7 +36,7 @@ def with_shared_cases_withheld(source: SchemeFile, context: Context) -> Plan:
     suites = replace(plan, checks=tuple(sharing))
     with ObservingSandbox(private_paths(source), context.sandbox.isolation) as sandbox:
         seen = survey(Context(suites, source.folder, sandbox, explain_fully=False), sandbox, ())
-    cases = HiddenCases(seen, python_in(context.reference_path.read_bytes()))
+    cases = HiddenCases(seen, next(iter(context.reference.sources.values())))
     withheld = {}
     for check in every_suite:
         for file, text in shared[check.spec.id].items():
@@ -56,30 +52,19 @@ def _shared_texts(check: PlannedSuite, context: Context) -> Iterator[tuple[str, 
     suite = check.suite
     if check.spec.hidden or not any(test.is_open for test in suite.tests):
         return
-    secret = [other.suite for other in context.plan.checks_of(PlannedSuite) if _is_secret(other)]
+    secret = [other.suite for other in context.plan.checks_of(PlannedSuite) if not other.is_open]
     visible = suite.narrowed_to(suite.parts[0]) if suite.parts else suite
     names = {name for other in secret for name in other.files if name in visible.files}
     names -= {*given_to_work(visible, context), visible.settings}
-    modules = modules_of(visible)
+    reader = suite_files(context.plan.scheme)
+    code, tables = reader.code(visible), list(reader.tables(visible, ())) if names else []
     for name in sorted(names):
-        text = _tables_in(modules[name]) if name in modules else decode_text(visible.files[name])
+        if name in code:
+            text = "\n".join(table.text for table in tables if table.file == name)
+        else:
+            text = decode_text(visible.files[name])
         if text:
             yield name, text
-
-
-def _is_secret(check: PlannedSuite) -> bool:
-    return check.spec.hidden or not all(test.is_open for test in check.suite.tests)
-
-
-def _tables_in(module: str) -> str:
-    """Returns the statements of a module, other than its tests, that have a number or a string."""
-    tables = []
-    for statement in Modules({"": module}).statements:
-        if statement.is_test or statement.members or is_docstring(statement.node):
-            continue
-        if any(isinstance(node, ast.Constant) for node in ast.walk(statement.node)):
-            tables.append(ast.unparse(statement.node))
-    return "\n".join(tables)
 
 
 def _with_verdicts_only(check: PlannedSuite, why: str) -> PlannedSuite:

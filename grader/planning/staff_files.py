@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from grader.checks.kinds import kind_of
-from grader.checks.suites.layout import expanded, loaded_files, named_in
-from grader.checks.suites.runner_scripts import runner_scripts
+from grader.checks.suites.shared_files import suite_files
 from grader.core.errors import InputError
 from grader.core.values.decoding import is_garbled_source
 from grader.languages.registry import LANGUAGES
+from grader.languages.suites.targets import named_in
 from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import course_modules
@@ -44,8 +44,7 @@ def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
     files += answer_files(folder / scheme.reference, scheme, folder).values()
     files += course_modules(scheme, folder).values()
     for check in scheme.checks:
-        files += [folder / name for name in loaded_files(check, folder)]
-        files += runner_scripts((test.file for test in named_in(check)), folder)
+        files += [folder / name for name in suite_files(scheme).loaded_files(check, folder)]
     return list(dict.fromkeys(files))
 
 
@@ -70,7 +69,7 @@ def refuse_students_tests(source: SchemeFile, submissions: Path) -> None:
         for named in named_in(check):
             if (source.folder / named.file).resolve() not in theirs.parents:
                 continue
-            for test in expanded(named, source.folder):
+            for test in suite_files(source.scheme).expanded(named, source.folder):
                 if (source.folder / test.file).resolve().is_relative_to(theirs):
                     cause = f"`{named.file}` holds the submissions, and so a student's {test.file}"
                     advice = "Name the course's test files, or move the submissions elsewhere."

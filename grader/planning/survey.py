@@ -13,7 +13,7 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.programs.plan import PlannedRuns, RunCase
 from grader.checks.scripted.plan import PlannedScript
 from grader.checks.suites.plan import PlannedSuite
-from grader.languages.python.worker.journal import values_in
+from grader.languages.protocol.journal import values_in
 from grader.planning.observation import Observation, ObservingSandbox, SeenCall
 from grader.scheme.checks import PROGRAM
 

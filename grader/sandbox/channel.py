@@ -36,6 +36,8 @@ class Launch:
     """Libraries for its template to import. Each such list has a template to itself."""
     recurses_deeply: bool = False
     """It raises Python's recursion limit, which on Windows needs a thread with a larger stack."""
+    lazy_entry: str = ""
+    """A slower stand-in for `entry` that imports nothing ahead of need, for observed runs."""
 
 
 class Channel(Protocol):

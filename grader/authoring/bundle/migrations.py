@@ -12,10 +12,10 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.programs.inputs import RunInput
 from grader.checks.programs.plan import PlannedRuns, ProgramSpec, RunCase
 from grader.checks.scripted.plan import PlannedScript
-from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.plan import PlannedSuite
 from grader.languages.api import StartOptions
 from grader.languages.protocol.runs import Transcript
+from grader.languages.suites.frozen import FrozenSuite
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import (
     PROGRAM,

@@ -13,7 +13,7 @@ from grader.authoring.bundle.secrecy import Secrets
 from grader.authoring.bundle.unpacking import Layer, TooMuchToSearch, layers_of
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
-from grader.checks.suites.layout import targets_of
+from grader.checks.suites.shared_files import suite_files
 from grader.core.errors import InputError
 from grader.core.notebook_file import NotANotebook, is_notebook, read_cells, with_code
 from grader.core.values.decoding import decode_text
@@ -152,7 +152,10 @@ def _secret_files(source: SchemeFile) -> Iterator[tuple[str, str]]:
     scheme, folder, scheme_path = source.scheme, source.folder, source.locations.path
     paths = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
     for spec in (spec for spec in scheme.checks if spec.hidden):
-        used = [test.file for test in (*kind_of(spec).tests, *targets_of(spec, folder))]
+        used = [
+            test.file
+            for test in (*kind_of(spec).tests, *suite_files(scheme).targets_of(spec, folder))
+        ]
         if scheme.support and kind_of(spec).support_names:
             used.append(scheme.support)
         paths |= {folder / name: f"the hidden check `{spec.id}`" for name in used}

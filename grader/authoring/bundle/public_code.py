@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.authoring.bundle.pruning import Piece, pieces_of, source_of
 from grader.checks.kinds import kind_of
-from grader.checks.suites.layout import targets_of
+from grader.checks.suites.shared_files import suite_files
 from grader.core.errors import InputError
 from grader.notebooks.script import python_in
 from grader.scheme.checks import Check
@@ -34,6 +34,7 @@ class StaffCode:
     def __init__(self, source: SchemeFile) -> None:
         self.folder = source.folder.resolve()
         self._support = source.scheme.support
+        self._suite_files = suite_files(source.scheme)
         self._pieces: dict[Path, list[Piece]] = {}
 
     def pieces(self, path: Path) -> list[Piece]:
@@ -54,7 +55,11 @@ class StaffCode:
 
     def suite_tests(self, spec: Check) -> list[Name]:
         """Lists those of a `suite`, whose file a `pytest` check may share."""
-        targets = [test for test in targets_of(spec, self.folder) if test.file.endswith(".py")]
+        targets = [
+            test
+            for test in self._suite_files.targets_of(spec, self.folder)
+            if test.file.endswith(".py")
+        ]
         return [name for test in targets for name in self._tests_in(*test)]
 
     def _tests_in(self, file: str, test: str) -> list[Name]:

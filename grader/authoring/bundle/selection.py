@@ -18,7 +18,7 @@ from grader.authoring.bundle.secrecy import (
     repeats_a_hidden_check,
     variables_given_away,
 )
-from grader.authoring.bundle.suite_files import CannotBeParted, parted_suite, values_in_tables
+from grader.authoring.bundle.suite_files import CannotBeParted, parted_suite
 from grader.authoring.bundle.suite_secrecy import shared_with_hidden, why_secret
 from grader.authoring.bundle.trial import broken_on_their_own
 from grader.checks.context import Context
@@ -29,6 +29,7 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import total
 from grader.core.values.decoding import decode_text
+from grader.languages.python.suites.tables import values_in_tables
 from grader.planning.make_plan import proven_plan
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import staff_files

@@ -3,12 +3,12 @@
 from pathlib import Path
 from posixpath import normpath
 
-from grader.checks.kind import Test
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
-from grader.checks.suites.frozen import FrozenSuite
-from grader.checks.suites.layout import expanded, tests_named_in
 from grader.checks.suites.plan import PlannedSuite
+from grader.checks.suites.shared_files import suite_files
+from grader.languages.suites.frozen import FrozenSuite
+from grader.languages.suites.targets import Test, tests_named_in
 
 
 def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
@@ -16,7 +16,7 @@ def why_secret(suite: FrozenSuite, plan: Plan, folder: Path) -> str | None:
     support = plan.scheme.support and normpath(plan.scheme.support)
     for check in (check for check in plan.checks if check.spec.hidden):
         spec = check.spec
-        parts = [expanded(test, folder) for test in tests_named_in(spec)]
+        parts = [suite_files(plan.scheme).expanded(test, folder) for test in tests_named_in(spec)]
         if isinstance(check, PlannedSuite) and check.suite.docstrings:
             parts += [[Test.parse(target)] for target in check.suite.targets]
         for part in parts:

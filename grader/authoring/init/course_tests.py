@@ -10,11 +10,11 @@ from pathlib import Path
 
 from grader.authoring.init.extract_examples import doctests_in
 from grader.authoring.init.source import parse_file
-from grader.checks.kind import Test
-from grader.checks.suites import layout
 from grader.core.errors import InputError
 from grader.core.values.decoding import decode_text
 from grader.languages.python.analysis.scopes import bound_names
+from grader.languages.python.suites import layout
+from grader.languages.suites.targets import Test
 from grader.scheme.tested_modules import tested_modules
 
 

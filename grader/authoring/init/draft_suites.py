@@ -21,14 +21,14 @@ from grader.authoring.init.source import functions_in, is_asked_for, names_in
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.checks.run import run_code
-from grader.checks.suites.docstrings import docstrings_in
-from grader.checks.suites.frozen import FrozenSuite, PlannedTest
 from grader.checks.suites.plan import PlannedSuite
-from grader.checks.suites.runner_scripts import default_visibility
 from grader.core.errors import InputError
 from grader.core.results.model import tidy, total
 from grader.core.values.show import show_call
 from grader.languages.python.analysis.dependencies import statements_behind
+from grader.languages.python.suites.docstrings import docstrings_in
+from grader.languages.python.suites.runner_scripts import default_visibility
+from grader.languages.suites.frozen import FrozenSuite, PlannedTest
 from grader.marking.locating.instrumented import without_tests
 from grader.planning.make_plan import unproven_plan
 from grader.sandbox.sandbox import Sandbox

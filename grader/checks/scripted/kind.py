@@ -9,13 +9,14 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.kind import Kind, Test
+from grader.checks.kind import Kind
 from grader.checks.reference import Answered, Reference
 from grader.checks.scripted.plan import PlannedScript
 from grader.checks.verdict import Verdict
 from grader.core.errors import InputError
 from grader.languages.api import Build, StartOptions
 from grader.languages.capabilities.running import Functions
+from grader.languages.suites.targets import Test
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import ScriptedCheck
 from grader.scheme.yaml_file import Key

@@ -5,32 +5,29 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from grader.checks.context import Context
-from grader.checks.suites.frozen import FrozenSuite
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.scoring import failed_results, run_suite, verdict_of
 from grader.checks.verdict import Verdict
 from grader.core.results.model import Failure, TestResult
 from grader.core.values.text import printable
-from grader.languages.api import Build, NothingToMark
-from grader.languages.python.build import PythonBuild
+from grader.languages.api import NothingToMark
+from grader.languages.capabilities.testing import TestRunner
+from grader.languages.suites.frozen import FrozenSuite
 
 
-def run_in_parts(check: PlannedSuite, build: Build, context: Context) -> Verdict:
+def run_in_parts(check: PlannedSuite, build: TestRunner, context: Context) -> Verdict:
     suite = check.suite
-    is_public = not check.spec.hidden and all(test.is_open for test in suite.tests)
-    if (is_public and not suite.parts) or not isinstance(build, PythonBuild):
+    if check.is_open and not suite.parts:
         return run_suite(check, build, context)
-    # What is known so far came from no hidden test, so the student may be told of it.
-    build.refuse_unwanted_repairs()
     results: dict[str, TestResult] = {}
     flags: dict[str, None] = {}
     seconds = 0.0
     for tests, decided in _runs(suite):
         part = replace(check, suite=tests)
-        if check.spec.hidden or not all(test.is_open for test in tests.tests):
-            verdict = _run_hidden(part, build, context)
-        else:
+        if part.is_open:
             verdict = run_suite(part, build, context)
+        else:
+            verdict = _run_hidden(part, build.for_hidden_tests(), context)
         results |= {result.id: result for result in verdict.tests if result.id in decided}
         flags |= dict.fromkeys(verdict.flags)
         seconds += verdict.cpu_seconds
@@ -50,9 +47,9 @@ def _runs(suite: FrozenSuite) -> Iterator[tuple[FrozenSuite, set[str]]]:
         yield suite, set(map(printable, undecided))
 
 
-def _run_hidden(check: PlannedSuite, build: PythonBuild, context: Context) -> Verdict:
+def _run_hidden(check: PlannedSuite, build: TestRunner, context: Context) -> Verdict:
     try:
-        return run_suite(check, build.for_hidden_tests(), context)
+        return run_suite(check, build, context)
     except NothingToMark as nothing:
         # Its message may quote a hidden test, and the cause `missing` would have it shown.
         failure = Failure(

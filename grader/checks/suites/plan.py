@@ -1,13 +1,18 @@
 """A `suite` or `doctests` check, with its tests frozen."""
 
 from grader.checks.planned import PlannedCheck
-from grader.checks.suites.frozen import FrozenSuite
+from grader.languages.suites.frozen import FrozenSuite
 from grader.scheme.checks import DoctestsCheck, SuiteCheck
 
 
 class PlannedSuite(PlannedCheck, frozen=True, kw_only=True):
     spec: SuiteCheck | DoctestsCheck
-    suite: FrozenSuite = FrozenSuite("unittest", ())
+    suite: FrozenSuite = FrozenSuite("", ())
+
+    @property
+    def is_open(self) -> bool:
+        """Returns True if a student may see at once why any of the tests failed."""
+        return not self.spec.hidden and all(test.is_open for test in self.suite.tests)
 
     @property
     def called(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@
 |---|---|---|
 | `Command` | `running` | run the whole program; `Prompts` and `FixedDice` add to that |
 | `Functions` | `running` | call functions and read variables |
+| `TestRunner` | `testing` | run a course's own tests; `DocstringTests` adds `doctests` |
 | `Rules` | `rules` | apply `forbid` and `require` |
 | `Lender` | `lending` | give follow-through marks |
 """

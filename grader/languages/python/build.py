@@ -15,7 +15,12 @@ from grader.languages.api import USUAL, Assignment, Build, Chance, StartOptions
 from grader.languages.capabilities.lending import Lender, Loan
 from grader.languages.capabilities.rules import Rules, Violation, Workload
 from grader.languages.capabilities.running import Command, FixedDice, Functions, Prompts
-from grader.languages.capabilities.testing import TestRunner
+from grader.languages.capabilities.testing import (
+    DocstringTests,
+    FoundTests,
+    PartFiles,
+    SuiteRequest,
+)
 from grader.languages.protocol.runs import RunRequest, StartedRun, start_in_worker
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.analysis import traits
@@ -29,6 +34,9 @@ from grader.languages.python.loading.preloading import libraries_to_preload
 from grader.languages.python.loading.project import Project, project_of
 from grader.languages.python.rules import violations
 from grader.languages.python.worker.watcher import REPORT
+from grader.languages.suites.files import SuiteFiles
+from grader.languages.suites.frozen import FrozenSuite
+from grader.languages.suites.outcomes import SuiteOutcome
 from grader.languages.timeout import analysis_timeout
 from grader.notebooks.script import respanned
 from grader.sandbox.channel import Launch, ResolvedLimits
@@ -38,7 +46,7 @@ from grader.sandbox.sandbox import Sandbox
 ENTRY = "grader.languages.python.worker.main"
 
 
-class PythonBuild(Command, Prompts, FixedDice, Functions, TestRunner, Rules, Lender):
+class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules, Lender):
     language = "Python"
     reads_dice_other_ways = True
 
@@ -205,11 +213,58 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, TestRunner, Rules, Len
     def refuse_unwanted_repairs(self) -> None:
         self._loader.refuse_unwanted_repairs()
 
+    @property
+    def assignment(self) -> Assignment:
+        return self._assignment
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self._sandbox
+
+    # Suites, whose modules are imported only when they are needed
+
+    @classmethod
+    def suite_files(cls) -> SuiteFiles:
+        from grader.languages.python.suites.files import PythonSuiteFiles
+
+        return PythonSuiteFiles()
+
+    def find_tests(self, request: SuiteRequest) -> FoundTests:
+        from grader.languages.python.suites.discovery import find_tests
+
+        return find_tests(self, request)
+
+    def run_tests(
+        self,
+        suite: FrozenSuite,
+        limits: ResolvedLimits,
+        options: StartOptions = USUAL,
+        gives_up: bool = False,
+    ) -> SuiteOutcome:
+        from grader.languages.python.suites.judging import run_tests
+
+        return run_tests(self, suite, limits, options, gives_up)
+
+    def passed_tests(self, suite: FrozenSuite, limits: ResolvedLimits) -> set[str]:
+        from grader.languages.python.suites.running import SuiteRunner
+        from grader.languages.python.suites.workspace import Workspace
+
+        return SuiteRunner(suite, Workspace(self), limits).run().passed
+
+    def files_for_tests(
+        self, suite: FrozenSuite, chosen: Sequence[str], limits: ResolvedLimits
+    ) -> PartFiles:
+        from grader.languages.python.suites.parts import files_for_tests
+
+        return files_for_tests(self, suite, chosen, limits)
+
     def for_hidden_tests(self) -> Self:
         """Returns a copy for workers that load the work beside hidden tests.
 
         What they report may quote those tests. It changes no other worker, and only staff see it.
         """
+        # What is known so far came from no hidden test, so the student may be told of it.
+        self.refuse_unwanted_repairs()
         other = copy.copy(self)
         other._loader = self._loader.apart(keeping_repairs=False)
         self._hidden_loaders.append(other._loader)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
 from grader.checks.planned import PlannedCheck
-from grader.checks.suites.layout import loaded_files
+from grader.checks.suites.shared_files import suite_files
 from grader.core.errors import GraderError
 from grader.core.values.digest import short_digest
 from grader.core.version import grader_version
@@ -117,7 +117,8 @@ class CacheKeys:
     def _tests(self, spec: Check) -> list[Path]:
         """Lists its test files. Whatever else a suite uses is frozen, and counts as its cases."""
         proxied = [path for test in kind_of(spec).tests for path in self._code(test.file)]
-        return [*proxied, *(self._folder / name for name in loaded_files(spec, self._folder))]
+        loaded = suite_files(self._scheme).loaded_files(spec, self._folder)
+        return [*proxied, *(self._folder / name for name in loaded)]
 
     def _of(self, paths: Iterable[Path]) -> str:
         return short_digest([(self._name(path), self._digests.get(path)) for path in paths])

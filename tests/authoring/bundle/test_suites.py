@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grader.checks.suites.pruning import Modules, without_other_tests
+from grader.languages.python.suites.pruning import Modules, without_other_tests
 from helpers import write
 from prying import decoded_text
 

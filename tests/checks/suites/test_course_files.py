@@ -2,8 +2,8 @@
 
 import pytest
 
-from grader.checks.suites.pruning import without_other_tests
 from grader.core.errors import InputError
+from grader.languages.python.suites.pruning import without_other_tests
 from grader.scheme.tested_modules import tested_modules as modules_tested
 from helpers import write
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.checks.suites.pruning import without_other_tests
+from grader.languages.python.suites.pruning import without_other_tests
 from grader.sandbox.sandbox import Sandbox
 from helpers import Course, write, write_scheme
 from sandbox.rig import isolation

@@ -57,7 +57,7 @@ def test_every_capability_works_from_a_scala_reference(scala):
         ("examples: [idle(1)]", "passes a hollow copy"),
         ("examples: [square(3) == 6]", "contradicts this example"),
         ("compare: square", "type hints"),
-        ("doctests: square", "run a course's own tests, which it cannot do in Scala"),
+        ("doctests: square", "run the examples in a docstring, which it cannot do in Scala"),
     ],
 )
 def test_planning_refuses_what_it_would_in_python_and_what_scala_lacks(scala, check, words):

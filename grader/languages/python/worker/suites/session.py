@@ -23,7 +23,7 @@ _LARGEST_SCORE = 1e9
 
 
 class Session:
-    """`checks/suites/protocol.py` describes the request, and each message that is sent."""
+    """`python/suites/protocol.py` describes the request, and each message that is sent."""
 
     def __init__(self, pipes: Pipes, request: dict[str, Any], loader: Loader | None) -> None:
         """With a `loader`, the work could not be imported as it is, and that has repaired it."""
@@ -86,7 +86,7 @@ class Session:
         self, tests: list[dict[str, Any]], needs_pytest: bool = False, plugins: Sequence[str] = ()
     ) -> None:
         self.importer.in_tests = True
-        described = tests if self._survey else []
+        described = tests if self._survey or not self._found else []
         collected = {"tests": described, "needs_pytest": needs_pytest, "plugins": list(plugins)}
         self.pipes.send({"collected": collected})
 

@@ -8,14 +8,14 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
-from grader.checks.explain import HANG_ADVICE, error_variant, short_traceback
-from grader.checks.suites.protocol import Outcome, Problem
-from grader.core.results.model import Cause, Failure, Place
+from grader.core.results.model import Failure, Place
 from grader.core.values.decoding import read_python
 from grader.core.values.difference import difference_in_text
 from grader.core.values.text import printable
 from grader.languages.api import Build
 from grader.languages.protocol.worker import Raised
+from grader.languages.python.suites.protocol import Problem, TestReport
+from grader.languages.tracebacks import error_variant, short_traceback
 from grader.sandbox.process import Stopped
 
 _LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 1000
@@ -23,12 +23,11 @@ _LONGEST_TEST = 280
 _ASSERTIONS = ("AssertionError", "Failed")
 _LISTS_DIFFER = re.compile("(List|Tuple|Sequence)s differ: ")
 """How unittest opens a dozen lines that say no more than the marked difference does."""
-NOT_REPORTED = Failure("test", "This test did not run, so it has failed.", mistake="not reported")
 
 
-def in_a_line(what: Outcome | Problem | Stopped | None) -> str:
+def in_a_line(what: TestReport | Problem | Stopped | None) -> str:
     """Says briefly, for staff, how a test or a file failed on the reference."""
-    problem = what.problem if isinstance(what, Outcome) else what
+    problem = what.problem if isinstance(what, TestReport) else what
     if isinstance(problem, Stopped):
         return f"it {problem.what_happened}"
     if problem is None:
@@ -39,13 +38,6 @@ def in_a_line(what: Outcome | Problem | Stopped | None) -> str:
     if problem.raised is None:
         return f"{problem.example.strip()} gave {problem.got.strip() or 'nothing'}"
     return " ".join(f"{_error_text(problem.raised)}{at}".split())
-
-
-def stopped_failure(stopped: Stopped) -> Failure:
-    advice = HANG_ADVICE if stopped.limit == "CPU time" else ""
-    cause: Cause = "limit" if stopped.limit else "exception"
-    summary = printable(f"Your code {stopped.what_happened}.{advice}")
-    return Failure(cause, summary, limit=stopped.limit, mistake=f"stopped {stopped.limit}")
 
 
 class Explainer:

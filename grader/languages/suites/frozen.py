@@ -5,12 +5,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-Runner = Literal["unittest", "pytest", "doctest"]
+Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
+"""From the least secret to the most."""
 
 
 class PlannedTest(Struct, frozen=True, omit_defaults=True):
     id: str
-    """As pytest writes it: `file::Class::name[parameters]`. A docstring has its owner's name."""
+    """In every language it is `file::Class::name[parameters]`. A docstring has its owner's name."""
     title: str = ""
     weight: float | None = None
     visibility: str = "visible"
@@ -46,7 +47,13 @@ class Part(Struct, frozen=True):
 
 
 class FrozenSuite(Struct, frozen=True, omit_defaults=True):
-    runner: Runner
+    """A language needs only `runner`, `targets`, `files` and `tests`. The rest is optional.
+
+    Bundles store this, and results hold a hash of its `repr`, so no field may move or be renamed.
+    """
+
+    runner: str
+    """The language's own name for what runs the tests, such as `pytest`."""
     targets: tuple[str, ...]
     """Each is a file, `file::name`, or the owner of a docstring."""
     files: dict[str, bytes] = {}
@@ -101,6 +108,10 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
     @property
     def functions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for test in self.tests for name in test.functions))
+
+    @property
+    def test_files(self) -> set[str]:
+        return {test.partition("::")[0] for test in self.found}
 
     @property
     def collected(self) -> int:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from posixpath import dirname, normpath
 
-from grader.checks.context import Context
-from grader.checks.kind import Test
-from grader.checks.suites import layout
-from grader.checks.suites.pruning import without_other_tests
-from grader.checks.suites.statements import words_in
-from grader.checks.suites.workspace import provided_files
 from grader.core.errors import GraderError
 from grader.core.values.decoding import read_python
+from grader.languages.api import Assignment
 from grader.languages.python.loading.project import as_source
+from grader.languages.python.suites import layout
+from grader.languages.python.suites.pruning import without_other_tests
+from grader.languages.python.suites.statements import words_in
+from grader.languages.python.suites.workspace import provided_files
+from grader.languages.suites.targets import Test, named_in
 from grader.scheme.answer_files import answer_files
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.checks import Check, ScriptedCheck
@@ -25,14 +25,14 @@ _CODE = (".py", ".pyc", ".ipynb")
 
 class CourseFiles:
     def __init__(
-        self, spec: Check, scheme_path: Path, context: Context, targets: Sequence[Test] = ()
+        self, spec: Check, scheme_path: Path, assignment: Assignment, targets: Sequence[Test] = ()
     ) -> None:
-        scheme, self._folder = context.plan.scheme, context.folder
+        scheme, self._folder = assignment.scheme, assignment.folder
         self._scheme, self._file = scheme, scheme.file
-        self._provided = provided_files(context.plan)
-        self._reference = set(answer_files(context.reference_path, scheme, self._folder))
+        self._provided = provided_files(assignment)
+        self._reference = set(answer_files(assignment.reference_path, scheme, self._folder))
         self.targets = list(targets)
-        self.settings_path = layout.settings_of(layout.named_in(spec), self._folder)
+        self.settings_path = layout.settings_of(named_in(spec), self._folder)
         """Where pytest's settings are, from the scheme's folder."""
         self.settings = self.settings_path.rpartition("../")[2]
         """Where a worker has those settings. A file from above the scheme goes at the top."""
@@ -50,7 +50,7 @@ class CourseFiles:
             scheme_path.resolve(),
             scheme_path.with_suffix(".cases.json").resolve(),
         }
-        self._model = context.reference_path.read_bytes()
+        self._model = assignment.reference_path.read_bytes()
         named = [self._file, *(test.file for test in self.targets)]
         self._crowded = {str(parent) for name in named for parent in PurePosixPath(name).parents}
         """The folders round the work and the tests, where anything at all may be lying about."""
@@ -75,7 +75,7 @@ class CourseFiles:
         """Whether one has opened any module of the work other than to run it."""
         for name in layout.loaded_files(spec, self._folder, self.targets):
             self._add(self.settings if name == self.settings_path else name)
-        for test in layout.named_in(spec):
+        for test in named_in(spec):
             self._add_data_under(test.file)
 
     def fetch(self, name: str, how: str) -> dict[str, bytes]:

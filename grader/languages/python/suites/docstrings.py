@@ -6,9 +6,39 @@ import re
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
+from pathlib import PurePosixPath
+
+from grader.core.errors import suggest
+from grader.languages.capabilities.testing import SuiteRequest
+from grader.languages.python.build import PythonBuild
+from grader.languages.suites.frozen import FrozenSuite
+from grader.scheme.checks import DoctestsCheck
 
 _OWNERS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _EXAMPLE = re.compile(r"""^([ \t]*(?:r?"{3}|r?'{3})?[ \t]*>>> )[^\s\\]""", re.MULTILINE)
+
+
+def doctest_suite(
+    reference: PythonBuild, spec: DoctestsCheck, request: SuiteRequest
+) -> FrozenSuite:
+    """Returns a suite of the docstrings that a `doctests` check names."""
+    try:
+        tree = ast.parse(next(iter(reference.sources.values())))
+        found = docstrings_in(tree, PurePosixPath(reference.assignment.scheme.file_name).stem)
+    except ValueError as error:
+        cause = f"a docstring of the reference's cannot be read: {error}"
+        raise request.error(cause, "Mend it, as `python -m doctest` asks.") from None
+    chosen: dict[str, str] = {}
+    for name in [spec.doctests] if isinstance(spec.doctests, str) else spec.doctests:
+        prefix = f"{name.replace('.', '::')}::"
+        named = {owner: text for owner, text in found.items() if f"{owner}::".startswith(prefix)}
+        if not named:
+            advice = suggest(name, [owner.replace("::", ".") for owner in found])
+            cause = f"the reference has no docstring with `>>>` examples for `{name}`"
+            raise request.error(cause, advice or "Write some, or correct the name.")
+        chosen |= named
+    imports = tuple(library_imports(tree))
+    return FrozenSuite("doctest", tuple(chosen), docstrings=chosen, imports=imports)
 
 
 def docstrings_in(tree: ast.Module, module: str) -> dict[str, str]:

@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from posixpath import commonpath, dirname, normpath
 
-from grader.checks.kind import Test
-from grader.scheme.checks import Check, SuiteCheck
+from grader.languages.suites.targets import Test, named_in
+from grader.scheme.checks import Check
 
 # In pytest's order of preference, each with what shows that it has settings for pytest.
 SETTINGS = {
@@ -25,16 +25,6 @@ SETTINGS = {
 }
 _TEST_NAMES = ("test*.py", "*_test.py")
 _NOT_SEARCHED = (".*", "__pycache__", "venv", "node_modules", "build", "dist", "*.egg")
-
-
-def named_in(spec: Check) -> list[Test]:
-    """Lists what the check's `suite` key names."""
-    return tests_named_in(spec) if isinstance(spec, SuiteCheck) else []
-
-
-def tests_named_in(spec: Check) -> list[Test]:
-    """Lists the tests that a check of any kind names."""
-    return [Test(normpath(test.file), test.name) for test in map(Test.parse, spec.test_paths)]
 
 
 def is_test_file(name: str, patterns: Sequence[str] = _TEST_NAMES) -> bool:

@@ -4,34 +4,30 @@ from collections.abc import Mapping
 from dataclasses import replace
 from posixpath import basename, dirname
 
-from grader.checks.context import Context
-from grader.checks.plan import Plan
-from grader.checks.suites.frozen import FrozenSuite
-from grader.core.errors import GraderError
-from grader.languages.api import USUAL, Build, StartOptions
+from grader.languages.api import USUAL, Assignment, StartOptions
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.imports import home_of
 from grader.languages.python.loading.project import without_clashes
+from grader.languages.suites.frozen import FrozenSuite
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.scheme.hand_in import is_handed_in
 
 _ENTRY = "grader.languages.python.worker.suites.main"
-PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"
-LAZY_PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_lazy_main"
+_PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"
+_LAZY_PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_lazy_main"
 _START_SECONDS = 60
 
 
 class Workspace:
     """Starts workers in which the work is imported as it is, until `repair` is called."""
 
-    def __init__(self, build: Build, context: Context, options: StartOptions = USUAL) -> None:
-        if not isinstance(build, PythonBuild):
-            raise GraderError("A course's Python tests cannot be run on work in another language.")
-        self._options = options
-        self.build, self._context = build, context
+    def __init__(
+        self, build: PythonBuild, options: StartOptions = USUAL, may_repair: bool = False
+    ) -> None:
+        self.build, self._options = build, options
         self.project = build.project
-        self.may_repair = True
+        self.may_repair = may_repair
         self._repair_top_level: bool | None = None
 
     def repair(self, top_level: bool) -> None:
@@ -49,9 +45,8 @@ class Workspace:
 
     def start(self, suite: FrozenSuite, limits: ResolvedLimits) -> Worker:
         course, files = self._course_files(suite), self.files(suite)
-        entry = PYTEST_ENTRY if suite.runner == "pytest" else _ENTRY
         environment = {"GRADER_NOTEBOOK": "1"} if self.build.has_notebook else {}
-        launch = Launch(entry, environment=environment, files=files, own_template=True)
+        launch = replace(_launch(suite.runner == "pytest"), environment=environment, files=files)
         deep = self.build.recurses_deeply
         deep |= any(b"setrecursionlimit" in data for data in course.values())
         launch = replace(launch, preload=self.build.libraries, recurses_deeply=deep)
@@ -66,17 +61,16 @@ class Workspace:
     ) -> Worker:
         """Starts a worker for a Python command that a test runs."""
         deep = self.build.recurses_deeply
-        entry = PYTEST_ENTRY if runs_pytest else _ENTRY
-        launch = Launch(entry, files=files, own_template=True, recurses_deeply=deep)
+        launch = replace(_launch(runs_pytest), files=files, recurses_deeply=deep)
         return self._start(launch, limits)
 
     def _start(self, launch: Launch, limits: ResolvedLimits) -> Worker:
-        process = self._context.sandbox.start(launch, limits)
+        process = self.build.sandbox.start(launch, limits)
         process.allow(_START_SECONDS)
         return Worker(process)
 
     def _course_files(self, suite: FrozenSuite) -> dict[str, bytes]:
-        files = provided_files(self._context.plan) | suite.files
+        files = provided_files(self.build.assignment) | suite.files
         return {name: files[name] for name in files if basename(name) and name != self.project.file}
 
     def _own_files(self, suite: FrozenSuite, course: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -99,17 +93,23 @@ class Workspace:
             if name not in course
             and (
                 name in self.project.modules
-                or is_handed_in(name, self._context.plan.scheme)
+                or is_handed_in(name, self.build.assignment.scheme)
                 or not could_mislead(name)
             )
         }
 
 
-def provided_files(plan: Plan) -> dict[str, bytes]:
+def _launch(runs_pytest: bool) -> Launch:
+    if runs_pytest:
+        return Launch(_PYTEST_ENTRY, lazy_entry=_LAZY_PYTEST_ENTRY, own_template=True)
+    return Launch(_ENTRY, own_template=True)
+
+
+def provided_files(assignment: Assignment) -> dict[str, bytes]:
     """Returns the provided files by their paths in a worker: at the top, and beside the work."""
-    home = home_of(plan.scheme.file)
-    files = {name: data for name, data in plan.provided.items() if name != "__init__.py"}
-    for name, data in plan.provided.items():
+    home = home_of(assignment.scheme.file)
+    files = {name: data for name, data in assignment.provided.items() if name != "__init__.py"}
+    for name, data in assignment.provided.items():
         if home and not name.startswith(f"{home}/"):
             files.setdefault(f"{home}/{name}", data)
     return files

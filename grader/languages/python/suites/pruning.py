@@ -10,14 +10,14 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from grader.checks.suites.statements import (
+from grader.languages.python.analysis.scopes import is_docstring
+from grader.languages.python.suites.statements import (
     Statement,
     blanked,
     is_main_guard,
     statements_of,
     words_in,
 )
-from grader.languages.python.analysis.scopes import is_docstring
 
 _LOOKS_UP_NAMES = {"globals", "vars", "locals", "getattr", "eval", "exec", "getmembers", "dir"}
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from importlib import metadata
 
-from grader.checks.suites.surveying import Surveyor
 from grader.languages.python.loading.imports import is_library
+from grader.languages.python.suites.surveying import Surveyor
 
 _PASSIVE = {
     "_hypothesis_pytestplugin": b"hypothesis",
@@ -48,4 +48,4 @@ def require_importable_plugins(surveyor: Surveyor) -> None:
                 "Install it without `-e` or PYTHONPATH. If the tests have no need of it, add "
                 f"`addopts = -p no:{plugin.name}` to a pytest.ini beside the scheme."
             )
-            raise surveyor.reference.error(surveyor.key, cause, advice)
+            raise surveyor.request.error(cause, advice)

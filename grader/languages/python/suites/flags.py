@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from posixpath import basename
 
-from grader.checks.suites.frozen import FrozenSuite
-from grader.checks.suites.running import Run
-from grader.checks.suites.statements import is_main_guard
-from grader.checks.suites.workspace import Workspace
 from grader.core.values.decoding import read_python
+from grader.languages.python.suites.running import WorkerReports
+from grader.languages.python.suites.statements import is_main_guard
+from grader.languages.python.suites.workspace import Workspace
+from grader.languages.suites.frozen import FrozenSuite
 
 _RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
 
 
-def reaches(suite: FrozenSuite, run: Run, workspace: Workspace) -> list[str]:
+def reaches(suite: FrozenSuite, run: WorkerReports, workspace: Workspace) -> list[str]:
     """Writes a flag for each way in which the work has reached for the tests or their runner."""
     found = [each for each in run.reaches if each not in suite.own_reaches]
     tests = _import_names(target.partition("::")[0] for target in suite.targets)

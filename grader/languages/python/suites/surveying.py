@@ -6,43 +6,44 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from grader.checks.kind import Test
-from grader.checks.reference import Reference
-from grader.checks.suites.course_files import CourseFiles
-from grader.checks.suites.frozen import FrozenSuite
-from grader.checks.suites.plan import PlannedSuite
-from grader.checks.suites.running import Run, Runner
-from grader.checks.suites.scoring import MAY_EQUAL_ALL
-from grader.checks.suites.workspace import Workspace
 from grader.core.values.text import printable
-from grader.scheme.yaml_file import Key
+from grader.languages.capabilities.testing import SuiteRequest
+from grader.languages.python.build import PythonBuild
+from grader.languages.python.suites.course_files import CourseFiles
+from grader.languages.python.suites.judging import MAY_EQUAL_ALL
+from grader.languages.python.suites.running import SuiteRunner, WorkerReports
+from grader.languages.python.suites.workspace import Workspace
+from grader.languages.suites.frozen import FrozenSuite
+from grader.languages.suites.targets import Test
+from grader.sandbox.channel import ResolvedLimits
 
 SLOWDOWN = 3
 """How many times its limit a test may take while it is observed."""
 
 
+def for_survey(limits: ResolvedLimits) -> ResolvedLimits:
+    seconds = SLOWDOWN * (limits.call_seconds or limits.seconds)
+    return dataclasses.replace(limits, seconds=seconds, call_seconds=None)
+
+
 class Surveyor:
     def __init__(
-        self, check: PlannedSuite, reference: Reference, key: Key, targets: Sequence[Test] = ()
+        self, reference: PythonBuild, request: SuiteRequest, targets: Sequence[Test] = ()
     ) -> None:
-        self.check, self.reference, self.key = check, reference, key
-        context = reference.context
-        self.course = CourseFiles(check.spec, reference.source.locations.path, context, targets)
-        self.workspace = Workspace(context.reference, context, check.options)
-        self.workspace.may_repair = False
+        self.request, self.assignment = request, reference.assignment
+        self.course = CourseFiles(request.spec, request.scheme_path, self.assignment, targets)
+        self.workspace = Workspace(reference)
 
     def suite(self, runner: Literal["unittest", "pytest"]) -> FrozenSuite:
         targets = tuple(map(str, self.course.targets))
         return FrozenSuite(runner, targets, settings=self.course.settings)
 
-    def survey(self, suite: FrozenSuite) -> Run:
+    def survey(self, suite: FrozenSuite) -> WorkerReports:
         """Runs the tests under observation, with whichever of the course's files they ask for."""
-        limits = self.check.limits
-        seconds = SLOWDOWN * (limits.call_seconds or limits.seconds)
-        roomy = dataclasses.replace(limits, seconds=seconds, call_seconds=None)
+        roomy = for_survey(self.request.limits)
         suite = replace(suite, files=self.course.files)
         watching = self._may_equal_all(suite)
-        run = Runner(suite, self.workspace, roomy, watching, self.course.fetch).run()
+        run = SuiteRunner(suite, self.workspace, roomy, watching, self.course.fetch).run()
         if not watching and self._may_equal_all(suite):  # In a helper that has just been fetched.
             return self.survey(suite)
         return run
@@ -52,7 +53,7 @@ class Surveyor:
         texts += [data.decode(errors="replace") for data in suite.files.values()]
         return any(map(MAY_EQUAL_ALL.search, texts))
 
-    def without_written_files(self, suite: FrozenSuite, survey: Run) -> Run:
+    def without_written_files(self, suite: FrozenSuite, survey: WorkerReports) -> WorkerReports:
         """Withholds each file that the run writes, since a copy from an old run has the answer.
 
         One that the tests cannot do without stays, if it is an input that they update.
@@ -76,6 +77,6 @@ class Surveyor:
                     "With that copy, work that writes nothing would pass. Have the test read a "
                     "copy under another name, or make the file first."
                 )
-                raise self.reference.error(self.key, printable(cause), advice)
+                raise self.request.error(printable(cause), advice)
         course.withhold(unneeded)
         return self.survey(suite)

@@ -4,15 +4,15 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from grader.checks.suites.frozen import PlannedTest, Runner
 from grader.languages.protocol.worker import Raised
+from grader.languages.suites.frozen import PlannedTest
 
 
 class Request(Struct, frozen=True):
-    runner: Runner
+    runner: str
     targets: tuple[str, ...]
     found: tuple[str, ...]
-    """The tests that the reference has. In a survey they are not known yet."""
+    """The tests that the reference has. In a survey or an unplanned suite, none is known."""
     left_out: list[str]
     """Tests, or whole files, that an earlier worker has dealt with."""
     file: str
@@ -52,7 +52,7 @@ class Problem(Struct, frozen=True):
     """These three are a doctest's."""
 
 
-class Outcome(Struct, frozen=True):
+class TestReport(Struct, frozen=True):
     test: str
     problem: Problem | None
     score: Annotated[float, Meta(ge=-1e9, le=1e9)] | None = None
@@ -137,7 +137,7 @@ class Event(Struct, frozen=True):
     """The kind of error that ended the import of the student's module, if any did."""
     collected: Collected | None = None
     start: str | None = None
-    end: Outcome | None = None
+    end: TestReport | None = None
     reach: str | None = None
     """Something that a guard noticed."""
     want: Want | None = None

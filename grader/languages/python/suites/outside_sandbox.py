@@ -15,9 +15,9 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from grader.checks.suites import plain_pytest
-from grader.checks.suites.course_files import MAX_MB
-from grader.checks.suites.frozen import FrozenSuite
+from grader.languages.python.suites import plain_pytest
+from grader.languages.python.suites.course_files import MAX_MB
+from grader.languages.suites.frozen import FrozenSuite
 
 _MOST_FILES = 2000
 _START_SECONDS = 60

@@ -3,13 +3,12 @@
 import ast
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import Literal, get_args
+from typing import get_args
 
 from grader.core.errors import InputError
 from grader.core.values.decoding import read_python
+from grader.languages.suites.frozen import Visibility
 
-Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
-"""From the least secret to the most."""
 _RUNNER = "JSONTestRunner"
 _POSITION = 5
 """Of `visibility` among the runner's parameters."""

@@ -1,69 +1,71 @@
 """Runs a suite on the reference, to learn how it is run, what it needs and which tests count."""
 
 import ast
-import dataclasses
-import logging
-import math
 import re
-from collections.abc import Iterator
 from posixpath import basename
 
 from msgspec.structs import replace
 
-from grader.checks.context import Context
-from grader.checks.reference import Answered, Reference
-from grader.checks.suites import layout
-from grader.checks.suites.causes import MEND, cause_of, load_error
-from grader.checks.suites.collection import collected_by_pytest, passed_over
-from grader.checks.suites.docstrings import with_examples_spoilt
-from grader.checks.suites.failures import in_a_line
-from grader.checks.suites.frozen import FrozenSuite, PlannedTest
-from grader.checks.suites.lost_tests import require_same_as_for_staff
-from grader.checks.suites.ownership import require_known_owners
-from grader.checks.suites.plan import PlannedSuite
-from grader.checks.suites.plugins import (
+from grader.core.errors import InputError, suggest
+from grader.core.results.model import Failure
+from grader.core.values.text import printable
+from grader.languages.capabilities.testing import FoundTests, SuiteRequest
+from grader.languages.python.analysis.scopes import DEFINITIONS
+from grader.languages.python.build import PythonBuild
+from grader.languages.python.suites import layout
+from grader.languages.python.suites.causes import MEND, cause_of, load_error
+from grader.languages.python.suites.collection import collected_by_pytest, passed_over
+from grader.languages.python.suites.docstrings import doctest_suite, with_examples_spoilt
+from grader.languages.python.suites.failures import in_a_line
+from grader.languages.python.suites.lost_tests import require_same_as_for_staff
+from grader.languages.python.suites.ownership import require_known_owners
+from grader.languages.python.suites.plugins import (
     are_passive,
     installed_plugins,
     require_importable_plugins,
     without_idle_plugins,
 )
-from grader.checks.suites.protocol import Outcome
-from grader.checks.suites.running import Run, Runner
-from grader.checks.suites.surveying import Surveyor
-from grader.checks.suites.workspace import Workspace
-from grader.core.errors import InputError, suggest
-from grader.core.values.digest import short_digest
-from grader.core.values.text import plural, printable
-from grader.languages.python.analysis.scopes import DEFINITIONS
-from grader.languages.python.build import PythonBuild
-from grader.scheme.checks import PROGRAM
+from grader.languages.python.suites.protocol import TestReport
+from grader.languages.python.suites.runner_scripts import default_visibility
+from grader.languages.python.suites.running import SuiteRunner, WorkerReports
+from grader.languages.python.suites.surveying import Surveyor
+from grader.languages.python.suites.workspace import Workspace
+from grader.languages.suites.frozen import FrozenSuite, PlannedTest
+from grader.languages.suites.outcomes import SuiteOutcome, TestOutcome
+from grader.languages.suites.targets import named_in
+from grader.scheme.checks import PROGRAM, DoctestsCheck
 from grader.scheme.hand_in import is_handed_in
-from grader.scheme.yaml_file import Key
 
-_MOST_NAMED = 5
 _PYTEST = "pytest", "pytest_timeout"
-_TIME_TO_SPARE = 2
-"""The least multiple of the reference's time that a test gets, since one run's time varies."""
 
 
-def plan_suite(check: PlannedSuite, reference: Reference, key: Key) -> Answered[PlannedSuite]:
-    context = reference.context
+def find_tests(reference: PythonBuild, request: SuiteRequest) -> FoundTests:
+    spec = request.spec
+    if isinstance(spec, DoctestsCheck):
+        suite, surveyor = doctest_suite(reference, spec, request), Surveyor(reference, request)
+        return _Freezer(surveyor).freeze(suite, surveyor.survey(suite))
+    paths = [test.file for test in named_in(spec)]
+    visibility = default_visibility(paths, request.folder, spec.visibility)
+    return _find_in_files(reference, request)._replace(visibility=visibility)
+
+
+def _find_in_files(reference: PythonBuild, request: SuiteRequest) -> FoundTests:
     plugins = installed_plugins()
-    by_name = layout.targets_of(check.spec, context.folder)
-    by_name = [test for test in by_name if not is_handed_in(test.file, context.plan.scheme)]
-    plain = Surveyor(check, reference, key, by_name)
+    by_name = layout.targets_of(request.spec, request.folder)
+    by_name = [test for test in by_name if not is_handed_in(test.file, reference.assignment.scheme)]
+    plain = Surveyor(reference, request, by_name)
     _refuse_conftest_above(plain)
     unittests_run = _survey_with_unittest(plain)
     # unittest is several times as quick, so it runs whatever pytest would add nothing to.
     all_passive = are_passive(plugins)
     if unittests_run and all_passive and not any(map(_failed, unittests_run.ended.values())):
-        return Planner(plain).freeze(plain.suite("unittest"), unittests_run)
+        return _Freezer(plain).freeze(plain.suite("unittest"), unittests_run)
     require_importable_plugins(plain)
-    targets, consulted = collected_by_pytest(check, reference, key, plugins)
+    targets, consulted = collected_by_pytest(reference, request, plugins)
     if not targets:
         advice = "A folder's tests are its test*.py and *_test.py. Name any other file in full."
-        raise reference.error(key, "there is no test file in this folder", advice)
-    surveyor = Surveyor(check, reference, key, targets)
+        raise request.error("there is no test file in this folder", advice)
+    surveyor = Surveyor(reference, request, targets)
     surveyor.course.consulted |= consulted
     suite = replace(surveyor.suite("pytest"), plugins=plugins)
     run = surveyor.survey(suite)
@@ -71,22 +73,22 @@ def plan_suite(check: PlannedSuite, reference: Reference, key: Key) -> Answered[
         # pytest finds no tests that `load_tests` makes, and runs classes in their file's order.
         gain = len(run.passed) - len(unittests_run.passed)
         if gain < 0 or (gain == 0 and all_passive):
-            return Planner(plain).freeze(plain.suite("unittest"), unittests_run)
-    return Planner(surveyor).freeze(suite, run)
+            return _Freezer(plain).freeze(plain.suite("unittest"), unittests_run)
+    return _Freezer(surveyor).freeze(suite, run)
 
 
 def _refuse_conftest_above(surveyor: Surveyor) -> None:
-    folder = surveyor.reference.context.folder
+    folder = surveyor.request.folder
     if conftest := layout.conftest_above(surveyor.course.settings_path, folder):
         cause = f"pytest would load {conftest}, which is outside the scheme's folder"
         advice = (
             "Move the scheme up to that folder. If the tests have no need of that file, put an "
             "empty pytest.ini beside the scheme."
         )
-        raise surveyor.reference.error(surveyor.key, cause, advice)
+        raise surveyor.request.error(cause, advice)
 
 
-def _survey_with_unittest(surveyor: Surveyor) -> Run | None:
+def _survey_with_unittest(surveyor: Surveyor) -> WorkerReports | None:
     """Returns unittest's run of the suite, or None if the suite is written for pytest."""
     course = surveyor.course
     is_python = all(test.file.endswith(".py") for test in course.targets)
@@ -101,23 +103,18 @@ def _survey_with_unittest(surveyor: Surveyor) -> Run | None:
 
 
 def _failed(outcome: object) -> bool:
-    return bool(isinstance(outcome, Outcome) and outcome.problem and outcome.problem.raised)
+    return bool(isinstance(outcome, TestReport) and outcome.problem and outcome.problem.raised)
 
 
-class Planner:
+class _Freezer:
     def __init__(self, surveyor: Surveyor) -> None:
-        self._surveyor, self._course, self._workspace = (
-            surveyor,
-            surveyor.course,
-            surveyor.workspace,
-        )
-        self._check, self._reference, self._key = surveyor.check, surveyor.reference, surveyor.key
-        self._context = surveyor.reference.context
+        self._surveyor, self._request = surveyor, surveyor.request
+        self._course, self._workspace = surveyor.course, surveyor.workspace
 
-    def freeze(self, suite: FrozenSuite, survey: Run) -> Answered[PlannedSuite]:
+    def freeze(self, suite: FrozenSuite, survey: WorkerReports) -> FoundTests:
         """Runs the tests once more, just as a student's will be, and keeps those that pass."""
         course = self._course
-        require_known_owners(course, self._reference, self._key)
+        require_known_owners(course, self._surveyor.assignment, self._request)
         self._require_loaded(survey)
         survey = self._surveyor.without_written_files(suite, survey)
         found = survey.collected.tests if survey.collected else []
@@ -129,7 +126,9 @@ class Planner:
             files=dict(course.files),
             tests=tuple(found),
             found=tuple(test.id for test in found),
-            not_run=tuple(name for name, each in survey.ended.items() if type(each) is not Outcome),
+            not_run=tuple(
+                name for name, each in survey.ended.items() if type(each) is not TestReport
+            ),
             plugins=plugins,
             libraries=tuple(dict.fromkeys(libraries)),
             consulted=tuple(sorted(course.consulted)),
@@ -138,25 +137,27 @@ class Planner:
                 n: at for n, at in course.beside_reference.items() if n in course.files
             },
             outputs=tuple(sorted(course.outputs - course.files.keys())),
-            is_script=_is_script(self._context),
+            is_script=_is_script(self._workspace.build),
         )
         suite, run = self._run_with_fewest_plugins(suite, survey)
         self._require_loaded(run)
         ended, passed = survey.ended | run.ended, run.passed
         tests = [
-            _with_findings(test, survey, run)
+            _with_findings(test, survey)
             for test in found
             if test.id in passed and not test.leaderboard
         ]
         lost = {test.id: in_a_line(ended.get(test.id)) for test in found if test.id not in passed}
         causes = {
-            test: cause_of(ended.get(test), survey.attempts.get(test), course, self._context)
+            test: cause_of(
+                ended.get(test), survey.attempts.get(test), course, self._surveyor.assignment
+            )
             for test in lost
         }
+        outcome = _outcome_of(run, lost)
         if not tests:
-            name, why = next(iter(lost.items()), (found[0].id, "it is for a leaderboard"))
-            advice = causes[name].advice if causes else MEND
-            raise self._error(f"the reference passes none of the tests. {name}: {why}", advice)
+            advice = next((cause.advice for cause in causes.values()), MEND)
+            return FoundTests(suite, outcome, advice=advice)
         require_same_as_for_staff(suite, lost, causes, survey, self._surveyor)
         if not run.used_work and not course.reads_work:
             file = self._workspace.project.file
@@ -164,33 +165,21 @@ class Planner:
         suite = replace(
             suite,
             tests=tuple(tests),
-            not_run=tuple(name for name, each in ended.items() if type(each) is not Outcome),
+            not_run=tuple(name for name, each in ended.items() if type(each) is not TestReport),
             own_reaches=tuple(run.reaches),
         )
         suite = self._with_tear_downs_counted(suite)
         self._refuse_own_docstrings(suite)
         self._refuse_lending_to_readers()
-        # These help to find the file to mark, so the names of the other modules' would mislead.
-        build = self._workspace.build
-        places = {name: build.locate(name) for name in suite.functions}
-        main = next(iter(build.sources))
-        self._reference.ask_for({name for name, at in places.items() if at and at.file == main})
-        # Times and temporary names vary from run to run, and which libraries are loaded is no mark.
-        steady = [replace(test, seconds=0) for test in tests]
-        lasting = replace(suite, tests=tuple(steady), libraries=(), consulted=(), outputs=())
-        digest = short_digest(lasting)
-        warnings = *self._warnings(suite, lost, len(found)), *self._short_scores(tests, run)
-        slowest = max(tests, key=lambda test: test.seconds)
-        frozen = replace(self._check, suite=suite, cases_digest=digest, warnings=warnings)
-        frozen = _with_time_to_spare(frozen, slowest)
-        for warning in frozen.warnings:
-            logging.getLogger(__name__).warning("Warning: %s", warning)
-        return Answered(frozen, slowest.seconds)
+        warnings = passed_over(self._request, course) if suite.runner == "pytest" else ()
+        return FoundTests(suite, outcome, warnings=tuple(warnings))
 
-    def _run(self, suite: FrozenSuite) -> Run:
-        return Runner(suite, self._workspace, self._check.limits).run()
+    def _run(self, suite: FrozenSuite) -> WorkerReports:
+        return SuiteRunner(suite, self._workspace, self._request.limits).run()
 
-    def _run_with_fewest_plugins(self, suite: FrozenSuite, survey: Run) -> tuple[FrozenSuite, Run]:
+    def _run_with_fewest_plugins(
+        self, suite: FrozenSuite, survey: WorkerReports
+    ) -> tuple[FrozenSuite, WorkerReports]:
         """Runs the suite without the plugins that seem idle, or with all if a test needs one."""
         fewer = without_idle_plugins(suite.plugins, self._workspace.files(suite).values())
         if fewer != suite.plugins:
@@ -220,45 +209,33 @@ class Planner:
         shorter = replace(suite, not_run=(*suite.not_run, *reversed(last)))
         return shorter if self._run(shorter).passed >= counted else suite
 
-    def _require_loaded(self, run: Run) -> None:
+    def _require_loaded(self, run: WorkerReports) -> None:
         for file, problem in run.not_loaded.items():
             if getattr(problem, "skipped", None) is None or not run.ended:
-                raise self._error(*load_error(file, run, self._course, self._context))
+                raise self._error(*load_error(file, run, self._course, self._surveyor.assignment))
 
     def _require_found(self, suite: FrozenSuite, found: list[PlannedTest]) -> None:
         for target in suite.targets:
             pattern = re.compile(re.escape(target) + r"($|::|\[)")
             if ("::" in target or not found) and not any(pattern.match(t.id) for t in found):
                 file, _, name = target.partition("::")
-                text = (self._reference.context.folder / file).read_bytes().decode(errors="replace")
+                text = (self._request.folder / file).read_bytes().decode(errors="replace")
                 known = re.findall(r"(?:def|class) (\w+)", text)
                 advice = suggest(name.rpartition("::")[2], known) if name else ""
                 advice = advice or "Write `file`, `file::name` or `file::Class::name`."
-                raise self._reference.error(self._key, f"there is no test in {target}", advice)
+                raise self._request.error(f"there is no test in {target}", advice)
 
     def _error(self, cause: str, advice: str = MEND) -> InputError:
-        return self._reference.error(self._key, printable(cause, 1000), advice)
-
-    def _short_scores(self, tests: list[PlannedTest], run: Run) -> Iterator[str]:
-        for test in tests:
-            score = getattr(run.ended[test.id], "score", None)
-            if score is not None and score < (test.weight or 0):
-                yield printable(
-                    f"In `{self._check.spec.id}`, {test.id} gives the reference itself only "
-                    f"{score:g} of its {test.weight:g} points."
-                )
+        return self._request.error(printable(cause, 1000), advice)
 
     def _refuse_own_docstrings(self, suite: FrozenSuite) -> None:
         """Refuses tests that fail once the examples in the reference's docstrings are spoilt."""
-        context = self._reference.context
-        build = context.reference
-        assert isinstance(build, PythonBuild), "the reference is in Python"
+        build = self._workspace.build
         spoilt = {file: with_examples_spoilt(text) for file, text in build.sources.items()}
         if spoilt == build.sources or not any(b"doctest" in d for d in suite.files.values()):
             return
-        workspace = Workspace(build.rewritten(spoilt), context)
-        workspace.may_repair = False
-        passed = Runner(suite, workspace, self._check.limits).run().passed
+        workspace = Workspace(build.rewritten(spoilt))
+        passed = SuiteRunner(suite, workspace, self._request.limits).run().passed
         for test in suite.tests:
             if test.id not in passed:
                 cause = f"{test.id} runs the work's own docstrings, which a student can rewrite"
@@ -266,35 +243,31 @@ class Planner:
                     "A `doctests` check runs the reference's in their place. Remove this test, "
                     "or name the others as `file::Class` or `file::name`."
                 )
-                raise self._reference.error(self._key, printable(cause), advice)
+                raise self._request.error(printable(cause), advice)
 
     def _refuse_lending_to_readers(self) -> None:
         """Refuses `follow_through` where the tests would judge the text that lending rewrites."""
-        if self._check.spec.follow_through and self._course.reads_text:
+        if self._request.spec.follow_through and self._course.reads_text:
             cause = "these tests read the work's source, which is rewritten when a helper is lent"
             advice = (
                 "Give the tests that read it a check of their own, as `file::name`, with no "
                 "`follow_through`."
             )
-            raise self._reference.error(self._key, cause, advice)
-
-    def _warnings(self, suite: FrozenSuite, lost: dict[str, str], found: int) -> list[str]:
-        name, warnings = self._check.spec.id, []
-        if lost:
-            named = [f"{test} ({printable(why, 200)})" for test, why in lost.items()]
-            more = f"; and {len(lost) - _MOST_NAMED} more" if len(lost) > _MOST_NAMED else ""
-            warnings.append(
-                f"In `{name}`, the reference does not pass {len(lost)} of {plural(found, 'test')}, "
-                f"so these count for nobody: {'; '.join(named[:_MOST_NAMED])}{more}."
-            )
-        if suite.runner == "pytest":
-            warnings += passed_over(self._check, self._course, self._reference)
-        return [printable(warning) for warning in warnings]
+            raise self._request.error(cause, advice)
 
 
-def _with_findings(test: PlannedTest, survey: Run, run: Run) -> PlannedTest:
+def _outcome_of(run: WorkerReports, lost: dict[str, str]) -> SuiteOutcome:
+    """Returns the reference's outcomes. `lost` says, for staff, why each of the others failed."""
+    outcomes = {test: TestOutcome(Failure("test", why)) for test, why in lost.items()}
+    for test, report in run.ended.items():
+        if isinstance(report, TestReport) and not report.problem:
+            outcomes[test] = TestOutcome(None, run.seconds[test], report.score)
+    return SuiteOutcome(outcomes)
+
+
+def _with_findings(test: PlannedTest, survey: WorkerReports) -> PlannedTest:
     seen = survey.ended.get(test.id)
-    if not isinstance(seen, Outcome):
+    if not isinstance(seen, TestReport):
         return test
     functions = [PROGRAM if name == "<module>" else name for name in seen.functions]
     return replace(
@@ -302,30 +275,12 @@ def _with_findings(test: PlannedTest, survey: Run, run: Run) -> PlannedTest:
         functions=tuple(name for name in functions if name.isidentifier()),
         skips=seen.skips,
         wildcards=tuple(seen.wildcards),
-        seconds=run.seconds[test.id],
     )
 
 
-def _with_time_to_spare(check: PlannedSuite, slowest: PlannedTest) -> PlannedSuite:
-    """Raises a limit so near the reference's time that a copy of the reference might fail."""
-    limits = check.limits
-    limit = limits.call_seconds or limits.seconds
-    needed = math.ceil(10 * _TIME_TO_SPARE * slowest.seconds) / 10
-    if needed <= limit:
-        return check
-    warning = printable(
-        f"In `{check.spec.id}`, {slowest.id} takes the reference over half of its {limit:g} s, so "
-        "each test gets twice what that one took. To allow slower work, raise `limits`."
-    )
-    limits = dataclasses.replace(
-        limits, seconds=max(needed, limits.seconds), call_seconds=limits.call_seconds and needed
-    )
-    return replace(check, limits=limits, warnings=(*check.warnings, warning))
-
-
-def _is_script(context: Context) -> bool:
+def _is_script(reference: PythonBuild) -> bool:
     """Tells whether importing the reference does more than define things."""
-    text = next(iter(context.reference.sources.values()))
+    text = next(iter(reference.sources.values()))
     for statement in ast.parse(text).body:
         match statement:
             case ast.Expr(value=ast.Constant()):

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from grader.checks.suites.protocol import ChildEvent, Resume, Spawn, Turn
-from grader.checks.suites.workspace import Workspace
 from grader.languages.protocol.worker import Worker
+from grader.languages.python.suites.protocol import ChildEvent, Resume, Spawn, Turn
+from grader.languages.python.suites.workspace import Workspace
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Stopped
 

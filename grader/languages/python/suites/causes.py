@@ -6,14 +6,14 @@ from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
 
-from grader.checks.context import Context
-from grader.checks.suites.course_files import CourseFiles
-from grader.checks.suites.failures import in_a_line
-from grader.checks.suites.layout import is_test_file
-from grader.checks.suites.protocol import Outcome, Problem
-from grader.checks.suites.running import Run
 from grader.core.values.text import printable
+from grader.languages.api import Assignment
 from grader.languages.protocol.worker import Raised
+from grader.languages.python.suites.course_files import CourseFiles
+from grader.languages.python.suites.failures import in_a_line
+from grader.languages.python.suites.layout import is_test_file
+from grader.languages.python.suites.protocol import Problem, TestReport
+from grader.languages.python.suites.running import WorkerReports
 from grader.sandbox.process import Stopped
 from grader.scheme.hand_in import beside_reference, hand_in_line, is_handed_in
 
@@ -33,24 +33,26 @@ class Cause(NamedTuple):
     """True if marking is known to have caused the failure, which staff may not see at home."""
 
 
-def load_error(file: str, run: Run, course: CourseFiles, context: Context) -> tuple[str, str]:
+def load_error(
+    file: str, run: WorkerReports, course: CourseFiles, assignment: Assignment
+) -> tuple[str, str]:
     """Returns the cause and the advice for a file that the run could not load."""
     problem = run.not_loaded[file]
     text = f"with the reference, {file or 'the tests'} cannot be loaded: {in_a_line(problem)}"
-    advice = cause_of(problem, run.attempts.get(file), course, context).advice
+    advice = cause_of(problem, run.attempts.get(file), course, assignment).advice
     if advice == MEND and not file and course.targets and not getattr(problem, "test_line", None):
         advice = "If a plugin is at fault, mend it, or add `addopts = -p no:NAME` to pytest.ini."
     return printable(text, 1000), advice
 
 
 def cause_of(
-    ended: Outcome | Problem | Stopped | None,
+    ended: TestReport | Problem | Stopped | None,
     attempt: tuple[str, str] | None,
     course: CourseFiles,
-    context: Context,
+    assignment: Assignment,
 ) -> Cause:
     """Explains a failure. `attempt` is the process or connection that was tried for, if any."""
-    problem = ended.problem if isinstance(ended, Outcome) else ended
+    problem = ended.problem if isinstance(ended, TestReport) else ended
     if isinstance(problem, Stopped):
         if problem.limit in ("", "process", "thread"):
             return Cause("No test may end its process, or pass the sandbox's own limits.", True)
@@ -62,7 +64,7 @@ def cause_of(
         return Cause(_refused_attempt(*attempt), is_ours=raised is not None)
     if problem and "empty parameter set" in (problem.skipped or "") and course.outside:
         return _outside("folder", course.outside[-1])
-    if raised and (cause := _of_exception(raised, course, context)):
+    if raised and (cause := _of_exception(raised, course, assignment)):
         return cause
     return Cause(MEND)
 
@@ -77,7 +79,7 @@ def _refused_attempt(what: str, how: str) -> str:
     )
 
 
-def _of_exception(raised: Raised, course: CourseFiles, context: Context) -> Cause | None:
+def _of_exception(raised: Raised, course: CourseFiles, assignment: Assignment) -> Cause | None:
     if "UsageError" in raised.types:
         settings = course.settings_path or "pytest's settings"
         if settings.startswith("../"):
@@ -89,14 +91,14 @@ def _of_exception(raised: Raised, course: CourseFiles, context: Context) -> Caus
         return Cause("Define it in a conftest.py, or install the plugin that has it beside grader.")
     if module := _NO_MODULE.match(raised.message):
         stem = module[1].replace(".", "/")
-        found = _misplaced([f"{stem}.py", f"{stem}/__init__.py"], "module", course, context)
+        found = _misplaced([f"{stem}.py", f"{stem}/__init__.py"], "module", course, assignment)
         return found or Cause(
             f"Install `{module[1]}` beside grader, or list it under `provide` if it is the "
             "course's own. If it is the work, correct `file`."
         )
     if _NO_DATABASE.search(raised.message) and course.missing_databases:
         name = printable(course.missing_databases[-1])
-        return _misplaced([name], "database", course, context) or Cause(
+        return _misplaced([name], "database", course, assignment) or Cause(
             f"There is no database {name} in the scheme's folder. Put it there, or have the tests "
             "make it."
         )
@@ -107,24 +109,26 @@ def _of_exception(raised: Raised, course: CourseFiles, context: Context) -> Caus
         advice = "A test's own files can go in `tmp_path`, or where `tempfile` puts them."
         return Cause(f"The sandbox refuses {path}, which is outside the folder. {advice}", True)
     if "FileNotFoundError" in raised.types and path:
-        return _misplaced([path], "file", course, context) or Cause(
+        return _misplaced([path], "file", course, assignment) or Cause(
             f"There is no {path} in the scheme's folder. Put it there, or list it under `provide`."
         )
     return None
 
 
-def _misplaced(names: list[str], what: str, course: CourseFiles, context: Context) -> Cause | None:
+def _misplaced(
+    names: list[str], what: str, course: CourseFiles, assignment: Assignment
+) -> Cause | None:
     """Explains a file that staff have, and that the worker was not given."""
-    scheme = context.plan.scheme
+    scheme = assignment.scheme
     for name in names:
         for outside in course.outside:
             if basename(outside) == basename(name):
                 return _outside(what, outside)
         for refused in course.refused:
             if basename(refused) == basename(name):
-                return Cause(_refusal(refused, course, context), True)
-        for path in _places(name, context):
-            if path.exists() and not (context.folder / name).exists():
+                return Cause(_refusal(refused, course, assignment), True)
+        for path in _places(name, assignment):
+            if path.exists() and not (assignment.folder / name).exists():
                 advice = "List it under `provide`" if not is_handed_in(name, scheme) else "Move it"
                 where = f"The {what} {name} lies beside the reference, where the tests do not look."
                 return Cause(f"{where} {advice}.", True)
@@ -136,8 +140,8 @@ def _outside(what: str, path: str) -> Cause:
     return Cause(f"The {what} {printable(path)} is outside the scheme's folder. {advice}", True)
 
 
-def _refusal(name: str, course: CourseFiles, context: Context) -> str:
-    scheme = context.plan.scheme
+def _refusal(name: str, course: CourseFiles, assignment: Assignment) -> str:
+    scheme = assignment.scheme
     if is_handed_in(name, scheme) and not course.path_of(name).exists():
         return f"{name} is under `hand_in`, so put your own version of it beside the reference."
     if not scheme.hand_in and is_test_file(name):
@@ -153,9 +157,9 @@ def _refusal(name: str, course: CourseFiles, context: Context) -> str:
     )
 
 
-def _places(name: str, context: Context) -> Iterator[Path]:
+def _places(name: str, assignment: Assignment) -> Iterator[Path]:
     if Path(name).is_absolute():
         return
-    yield context.reference_path.parent / name
-    if path := beside_reference(name, context.plan.scheme, context.folder):
+    yield assignment.reference_path.parent / name
+    if path := beside_reference(name, assignment.scheme, assignment.folder):
         yield path
