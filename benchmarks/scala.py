@@ -16,6 +16,7 @@ import psutil
 
 from grader.core.errors import GraderError
 from grader.languages.api import Assignment, Submission
+from grader.languages.registry import PYTHON
 from grader.languages.scala import jvm
 from grader.languages.scala.language import Scala
 from grader.languages.scala.toolchain import VARIABLE, find_toolchain
@@ -67,7 +68,7 @@ def main() -> int:
     source, scala = load_scheme(ROOT / "specs/knights_tour.yaml"), Scala()
     assert source.scheme.scala
     functions = frozenset().union(*source.scheme.scala.files.values())
-    assignment = Assignment(source.scheme, source.folder, functions)
+    assignment = Assignment(source.scheme, source.folder, functions, language=PYTHON)
     jvm.worker_launch(toolchain, 64, {})  # Built once for a machine, and not for each class.
 
     def load_class() -> None:

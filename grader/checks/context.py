@@ -11,14 +11,13 @@ from msgspec.structs import replace
 
 from grader.checks.cases.plan import Case
 from grader.checks.plan import Plan
-from grader.core.notebook_file import is_notebook
+from grader.core.errors import InputError
 from grader.core.results.model import Repair
+from grader.languages.answer_files import answer_files
 from grader.languages.api import Assignment, Build, Submission
-from grader.languages.registry import language_of_scheme
+from grader.languages.registry import PYTHON, language_of_scheme
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.answer_files import answer_files
 from grader.scheme.staff_code import load_module
-from grader.scheme.staff_notebook import load_notebook
 
 _Failing = tuple[Case, Any]
 
@@ -67,12 +66,15 @@ class Context:
             whole,
             plan.has_tests,
             frozenset(name for check in plan.checks for name in check.modules),
+            language=language_of_scheme(plan.scheme),
         )
 
     @cached_property
     def support(self) -> ModuleType | None:
         name = self.plan.scheme.support
-        return load_module(self.folder / name, self.folder) if name else None
+        if not name:
+            return None
+        return load_module(self.folder / name, self.folder, code_in=PYTHON.reader.code_in)
 
     @cached_property
     def reference(self) -> Build:
@@ -81,10 +83,11 @@ class Context:
 
     def reference_module(self) -> ModuleType:
         """Loads a fresh copy of the reference in this process, for its type hints and for tests."""
-        provided = [(self.folder / name).parent for name in self.plan.scheme.provide]
-        if is_notebook(self.reference_path.read_bytes()):
-            return load_notebook(self.reference_path, self.plan.provided, *provided)
-        return load_module(self.reference_path, *provided)
+        if self.assignment.language is not PYTHON:
+            cause = "only a reference in Python can be imported by a test"
+            raise InputError(cause, "Use `compare`, or write the answers out.", self.reference_path)
+        folders = [(self.folder / name).parent for name in self.plan.scheme.provide]
+        return PYTHON.import_reference(self.reference_path, self.plan.provided, folders)
 
     def staff_submission(self, path: Path) -> Submission:
         """Reads one of the staff's own files as if it had been handed in."""
@@ -94,5 +97,4 @@ class Context:
     def staff_build(self, path: Path) -> Build:
         scheme = replace(self.plan.scheme, repairs=True)
         assignment = dataclasses.replace(self.assignment, scheme=scheme, starter="")
-        language = language_of_scheme(scheme)
-        return language.build(self.staff_submission(path), assignment, self.sandbox)
+        return assignment.language.build(self.staff_submission(path), assignment, self.sandbox)

@@ -13,7 +13,7 @@ from grader.authoring.bundle.format import CODE, MANIFEST, is_bundle, read_bundl
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.checks.suites.plan import PlannedSuite
-from grader.commands.find_work import Finder, LocalSubmission, is_other_language, shown
+from grader.commands.find_work import Finder, LocalSubmission, shown
 from grader.core.errors import InputError, suggest
 from grader.core.results.model import total
 from grader.languages.api import Submission
@@ -37,7 +37,7 @@ class Checker(Struct, frozen=True):
 
     def check(self, work: LocalSubmission, pass_mark: Decimal | None = None) -> Checked:
         context = self.context
-        submission = self._python(work) if self.finder.bundle else work.submission
+        submission = self._own_language(work) if self.finder.bundle else work.submission
         result = mark(submission, context)
         results = class_results(context.plan, context.sandbox.isolation, [result])
         paths = work.paths(result.sources)
@@ -49,12 +49,15 @@ class Checker(Struct, frozen=True):
             results, shown(work.path), self.marks, self.not_tried, paths, pass_mark, untouched
         )
 
-    def _python(self, work: LocalSubmission) -> Submission:
-        """Returns the Python alone. Other languages need the reference, and tools of their own."""
+    def _own_language(self, work: LocalSubmission) -> Submission:
+        """Returns the work in the scheme's language alone, since another needs the reference."""
         if other := self.finder.other_language(work.submission):
             advice = f"Work in {other.name} is marked by staff after you hand it in."
-            raise InputError("a bundle checks Python only", advice, shown(work.path))
-        files = {k: v for k, v in work.submission.files.items() if not is_other_language(k)}
+            cause = f"a bundle checks {self.context.assignment.language.name} only"
+            raise InputError(cause, advice, shown(work.path))
+        files = {
+            k: v for k, v in work.submission.files.items() if not self.finder.is_other_language(k)
+        }
         return dataclasses.replace(work.submission, files=files)
 
 

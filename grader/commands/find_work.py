@@ -15,21 +15,12 @@ from grader.core.errors import GraderError, InputError
 from grader.core.values.decoding import decode_text
 from grader.core.values.text import printable
 from grader.languages.api import Assignment, Language, NothingToMark, Submission
-from grader.languages.python.loading.discovery import (
-    LAUNCHER_MARK,
-    find_main,
-    is_code,
-    is_course_file,
-    plain_stem,
-    stem_of,
-)
-from grader.languages.registry import LANGUAGES, PYTHON
-from grader.languages.sources import is_untouched
+from grader.languages.registry import PYTHON, languages_accepted
+from grader.languages.sources import LAUNCHER_MARK, is_course_file, is_untouched
 from grader.languages.timeout import analysis_timeout
 from grader.marking.intake.disk import id_of, name_inside, read_path
 from grader.marking.intake.reader import ARCHIVE, FileReader, is_ignored
 
-_OTHER_LANGUAGES = [each for each in LANGUAGES if each is not PYTHON]
 _MAX_FOLDERS = 200
 _MAX_BYTES = 1_000_000
 _DEFINES = re.compile(r"\b(?:def|class|val)[ \t]+(\w+)")
@@ -55,10 +46,6 @@ class LocalSubmission(Struct, frozen=True):
         return paths
 
 
-def is_other_language(name: str) -> bool:
-    return any(language.is_code(name) for language in _OTHER_LANGUAGES)
-
-
 def shown(path: Path) -> str:
     here = Path.cwd().resolve()
     nearby = path.is_relative_to(here.parent)
@@ -79,12 +66,19 @@ class Finder(Struct, frozen=True):
     def wanted(self) -> str:
         return self.assignment.scheme.file_name
 
+    def is_other_language(self, name: str) -> bool:
+        return any(language.is_code(name) for language in self._other_languages)
+
+    @property
+    def _other_languages(self) -> list[Language]:
+        return languages_accepted(self.assignment.scheme)[1:]
+
     def ignoring(self, *reports: Path | None) -> "Finder":
         return replace(self, ours=self.ours | {path.resolve() for path in reports if path})
 
     def read(self, path: Path | None) -> LocalSubmission:
         if path is None:
-            main = self._find()
+            main = self._find() if self.assignment.language is PYTHON else self._find_folder()
             return self._file(main, main.name) if main.is_file() else self._folder(main)
         if not path.exists():
             raise InputError("there is no such file or folder", "Check the path.", path)
@@ -128,7 +122,7 @@ class Finder(Struct, frozen=True):
                 new = {
                     k: v for k, v in more.files.items() if not f"/{k}".endswith(f"/{self.wanted}")
                 }
-                words |= _mentioned([data for each, data in new.items() if is_code(each)])
+                words |= _mentioned([data for each, data in new.items() if PYTHON.is_code(each)])
                 files |= new
                 unread += more.unread
         on_disk = {each: root / each for each in files} | {(inside / name).as_posix(): main}
@@ -147,8 +141,12 @@ class Finder(Struct, frozen=True):
         untouched: list[Path] = []
         guessed: dict[Path, bytes] = {}
         for paths in self._places():
-            code = [path for path in paths if is_code(path.name) and os.path.isfile(path)]
-            named = [path for path in code if plain_stem(path.name) == plain_stem(self.wanted)]
+            code = [path for path in paths if PYTHON.is_code(path.name) and os.path.isfile(path)]
+            named = [
+                path
+                for path in code
+                if PYTHON.plain_stem(path.name) == PYTHON.plain_stem(self.wanted)
+            ]
             texts = {path: _start_of(path) for path in (code if self.confined else named)}
             written = {
                 path: data
@@ -162,15 +160,40 @@ class Finder(Struct, frozen=True):
         here = Path.cwd().resolve()
         names = (path.name for path in self._inside(here))
         if any(
-            is_other_language(name) and not is_course_file(name, self.assignment) for name in names
+            self.is_other_language(name) and not is_course_file(name, self.assignment)
+            for name in names
         ):
             return here
         if guessed:
             return self._best(guessed)
         if untouched:
             return untouched[0]
+        raise self._not_found()
+
+    def _find_folder(self) -> Path:
+        """Finds the folder of the nearest file of the right name, to be read whole.
+
+        Outside Python, a file need not mention the others that are built with it.
+        """
+        depth = self.assignment.scheme.file.count("/")
+        for paths in self._places():
+            named = [path for path in paths if path.name.lower() == self.wanted.lower()]
+            if len(named) > 1:
+                cause = f"cannot tell which to check: {' and '.join(map(shown, named[:5]))}"
+                raise InputError(cause, "Give the path of one.")
+            for path in named:
+                is_in_place = path.as_posix().endswith(f"/{self.assignment.scheme.file}")
+                return path.parents[depth if is_in_place else 0]
+        here = Path.cwd().resolve()
+        names = [path.name for path in self._inside(here)]
+        own = [name for name in names if not is_course_file(name, self.assignment)]
+        if any(map(self.assignment.language.is_code, own)):
+            return here
+        raise self._not_found()
+
+    def _not_found(self) -> InputError:
         advice = "Go to the folder that has your work, or add its path to the command."
-        raise InputError(f"there is no {self.wanted} in {here}", advice)
+        return InputError(f"there is no {self.wanted} in {Path.cwd().resolve()}", advice)
 
     def _places(self) -> Iterator[list[Path]]:
         """Yields what is in the current folder, then in the bundle, then at each depth below."""
@@ -189,7 +212,7 @@ class Finder(Struct, frozen=True):
         paths = {shown(path): path for path in candidates}
         try:
             files = {name: candidates[path] for name, path in paths.items()}
-            return paths[find_main(files, self.assignment)]
+            return paths[PYTHON.find_main(files, self.assignment)]
         except NothingToMark:
             return min(candidates)  # The scheme allows no other name, and marking will say so.
         except GraderError as error:
@@ -197,16 +220,16 @@ class Finder(Struct, frozen=True):
             raise InputError(cause, "Give the path of one.") from error
 
     def other_language(self, submission: Submission) -> Language | None:
-        """Finds a language that has more of the work than Python, without needing its parser."""
+        """Finds a language that has more of the work than the scheme's, without its parser."""
 
         def written_in(language: Language) -> list[bytes]:
             files = submission.files.items()
             return [v for k, v in files if language.is_code(k) and self._is_written(k, v)]
 
-        python = written_in(PYTHON)
-        for language in _OTHER_LANGUAGES:
+        own = written_in(self.assignment.language)
+        for language in self._other_languages:
             other = written_in(language)
-            if other and (not python or self._defined(other) > self._defined(python)):
+            if other and (not own or self._defined(other) > self._defined(own)):
                 return language
         return None
 
@@ -253,8 +276,8 @@ def _mentioned(sources: list[bytes]) -> set[str]:
 
 def _is_in(path: Path, words: set[str]) -> bool:
     name = unicodedata.normalize("NFC", path.name)
-    if is_code(name):
-        return stem_of(name) in words or name.removesuffix(".py") in words
+    if PYTHON.is_code(name):
+        return PYTHON.stem_of(name) in words or name.removesuffix(".py") in words
     # A name that is worked out, as in f"level{n}.txt", could be any file of its kind.
     named = name.partition(".")[0] in words or path.suffix in words
     holds_package = name == "src" and any(each.stem in words for each in path.glob("*"))

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from grader.core.results.model import Failure, Place, Repair
 from grader.core.values.show import PYTHON, Notation
+from grader.languages.reader import Reader
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.model import Scheme
@@ -55,6 +56,8 @@ class Assignment:
     """Staff's tests may ask for other names than `functions`, on paths the reference never took."""
     modules: frozenset[str] = frozenset()
     """The modules that define the types of the checks' arguments, which the work may not import."""
+    language: "Language" = field(kw_only=True)
+    """That of the scheme's `file`, its starter and its reference."""
 
     @property
     def reference_path(self) -> Path:
@@ -184,6 +187,10 @@ class Language(ABC):
         from grader.languages.executable import Executable
 
         return Executable
+
+    @property
+    def reader(self) -> Reader:
+        return Reader(self.key)
 
     def is_code(self, path: str) -> bool:
         return path.lower().endswith(self.suffixes)

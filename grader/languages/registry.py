@@ -5,6 +5,7 @@ from functools import cache
 from grader.core.errors import GraderError
 from grader.languages.api import Assignment, Language, Submission
 from grader.languages.python.language import Python
+from grader.languages.reader import Reader
 from grader.languages.scala.language import Scala
 from grader.languages.timeout import analysis_timeout
 from grader.scheme.model import Scheme
@@ -18,6 +19,11 @@ LANGUAGES: tuple[Language, ...] = (
 
 def language_of_file(path: str) -> Language | None:
     return next((language for language in LANGUAGES if path.endswith(language.suffixes)), None)
+
+
+def reader_for(path: str) -> Reader:
+    """Returns the reader for one of staff's files. Their tests and hooks are always Python."""
+    return (language_of_file(path) or PYTHON).reader
 
 
 def language_of_scheme(scheme: Scheme) -> Language:

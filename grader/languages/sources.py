@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from posixpath import basename
 
 from grader.core.errors import GraderError
 from grader.core.notebook_file import NotANotebook, is_notebook
 from grader.core.results.model import Repair
-from grader.languages.api import Assignment
-from grader.notebooks.script import script_of
+from grader.languages.api import Assignment, Language
 
 MAX_CHARACTERS = 500_000
+LAUNCHER_MARK = b"# grader: this file runs the checks"
+"""How a bundle's own script starts, since students hand in the whole folder."""
 
 
 class Ambiguous(GraderError):
@@ -38,13 +40,18 @@ def is_provided(path: str, assignment: Assignment) -> bool:
     return any(f"/{path}".endswith(f"/{name}") for name in assignment.provided)
 
 
+def is_course_file(path: str, assignment: Assignment) -> bool:
+    """Returns True for a provided file, other than the one that students hand in."""
+    return is_provided(path, assignment) and basename(path) != assignment.scheme.file_name
+
+
 def is_untouched(text: str, assignment: Assignment) -> bool:
-    return text.split() in ([], _words_of(assignment.starter))
+    return text.split() in ([], _words_of(assignment.starter, assignment.language))
 
 
 @lru_cache(maxsize=4)
-def _words_of(starter: str) -> list[str]:
-    if is_notebook(starter.encode(errors="replace")):
-        with suppress(NotANotebook):
-            return script_of(starter).text.split()
+def _words_of(starter: str, language: Language) -> list[str]:
+    data = starter.encode(errors="replace")
+    with suppress(NotANotebook):
+        return (language.reader.code_in(data) if is_notebook(data) else starter).split()
     return starter.split()

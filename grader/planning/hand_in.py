@@ -1,24 +1,22 @@
 """Refuses a `hand_in` that contradicts the rest of its scheme."""
 
-import ast
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from posixpath import basename, dirname, join, normpath
+from posixpath import basename, join, normpath
 
 from grader.checks.cases.plan import PlannedCases
 from grader.checks.kinds import kind_of
 from grader.checks.planned import PlannedCheck
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import suite_files
-from grader.languages.python.analysis.scopes import FUNCTIONS
-from grader.languages.python.loading.project import NEVER_LOADED
-from grader.notebooks.script import python_in
+from grader.languages.answer_files import course_modules
+from grader.languages.registry import language_of_file
 from grader.scheme.file import SchemeFile
-from grader.scheme.hand_in import course_modules, hand_in_line, is_handed_in, reference_files
+from grader.scheme.hand_in import NEVER_LOADED, hand_in_line, is_handed_in, reference_files
 from grader.scheme.model import Scheme
-from grader.scheme.project import file_of
+from grader.scheme.project import file_of, home_of
 from grader.scheme.runs import is_plain_path
 from grader.scheme.yaml_file import Locations
 
@@ -86,14 +84,15 @@ def refuse_answers_left_to_the_course(source: SchemeFile, checks: Sequence[Plann
 
 
 def _in_submission(module: str, scheme: Scheme) -> str:
-    return join(dirname(scheme.file.removesuffix("/__init__.py")), module)
+    return join(home_of(scheme.file), module)
 
 
 def _definitions(paths: Iterable[Path]) -> set[str]:
-    """Names the top-level functions and classes of the Python files and notebooks."""
-    names = set()
-    for path in (path for path in paths if path.suffix in (".py", ".ipynb")):
-        with suppress(SyntaxError, ValueError):
-            body = ast.parse(python_in(path.read_bytes())).body
-            names |= {node.name for node in body if isinstance(node, (*FUNCTIONS, ast.ClassDef))}
+    """Names the top-level functions and classes that the files are known to define."""
+    names: set[str] = set()
+    for path in paths:
+        if language := language_of_file(path.name):
+            with suppress(SyntaxError, ValueError):
+                code = language.reader.code_in(path.read_bytes())
+                names |= language.reader.signatures(code).defined
     return names

@@ -11,9 +11,10 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import suite_files
 from grader.core.values.text import printable
+from grader.languages.answer_files import course_modules
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.file import SchemeFile
-from grader.scheme.hand_in import course_modules, is_handed_in
+from grader.scheme.hand_in import is_handed_in
 from grader.scheme.model import Scheme
 
 

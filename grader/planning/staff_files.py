@@ -6,13 +6,11 @@ from grader.checks.kinds import kind_of
 from grader.checks.suites.shared_files import suite_files
 from grader.core.errors import InputError
 from grader.core.values.decoding import is_garbled_source
+from grader.languages.answer_files import answer_files, course_modules, with_local_imports
 from grader.languages.registry import LANGUAGES
 from grader.languages.suites.targets import named_in
-from grader.scheme.answer_files import answer_files
 from grader.scheme.file import SchemeFile
-from grader.scheme.hand_in import course_modules
 from grader.scheme.model import Scheme
-from grader.scheme.staff_code import with_local_imports
 from grader.scheme.yaml_file import Key
 
 

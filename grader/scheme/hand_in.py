@@ -1,21 +1,23 @@
 """`hand_in`: which files students write, where staff's versions lie, and which are the course's."""
 
-import ast
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from posixpath import basename, dirname, join, normpath
+from posixpath import dirname, normpath
 
 import yaml
 
-from grader.notebooks.script import python_in
 from grader.scheme.checks import ScriptedCheck
 from grader.scheme.model import Scheme
 
 TEST_FILE = re.compile(r"test(s|_.*)?\.py|.*_tests?\.py")
+# What a test runner, or Python itself, would load without being asked.
+NEVER_LOADED = re.compile(
+    r"conftest\.py|(site|user)customize\.py|\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini"
+    r"|setup\.cfg|.*\.(pyc|pth|so|pyd)"
+)
 _WILDCARDS = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -53,39 +55,9 @@ def reference_files(scheme: Scheme, folder: Path) -> dict[str, Path]:
             name = (place / path.relative_to(top)).as_posix()
             if path.is_file() and is_handed_in(name, scheme) and not _is_clutter(name):
                 files[name] = path
-    others = _named_by_scheme(scheme, folder)
+    others = named_by_scheme(scheme, folder)
     files = {name: path for name, path in files.items() if path.resolve() not in others}
     return files | {scheme.file: folder / scheme.reference}
-
-
-def course_modules(scheme: Scheme, folder: Path) -> dict[str, Path]:
-    """Returns the modules that the reference imports and `hand_in` leaves to the course.
-
-    They are provided to everyone, so each is named by its path from the folder of `file`.
-    """
-    if not scheme.hand_in:
-        return {}
-    scheme = scheme.whole or scheme
-    found = reference_files(scheme, folder)
-    others = _named_by_scheme(scheme, folder)
-    home = dirname(scheme.file.removesuffix("/__init__.py"))
-    provided = [(folder / name).resolve() for name in scheme.provide]
-    pending = [name for name in found if name.endswith((".py", ".ipynb"))]
-    modules = {}
-    for importer in pending:
-        for name in _importable_files(importer, found[importer].read_bytes(), home):
-            path = beside_reference(name, scheme, folder)
-            if name in found or not path or not path.is_file() or path.resolve() in others:
-                continue
-            if TEST_FILE.fullmatch(basename(name)):
-                continue  # A reference may run its own tests, which are not for handing out.
-            found[name] = path
-            pending.append(name)
-            is_provided = any(map(path.resolve().is_relative_to, provided))
-            is_blank = basename(name) == "__init__.py" and not path.read_bytes().strip()
-            if not is_provided and not is_blank:
-                modules[name.removeprefix(f"{home}/")] = path
-    return modules
 
 
 @lru_cache(maxsize=256)
@@ -106,7 +78,7 @@ def _reference_top(scheme: Scheme, folder: Path) -> tuple[PurePosixPath, Path]:
     return place, top
 
 
-def _named_by_scheme(scheme: Scheme, folder: Path) -> set[Path]:
+def named_by_scheme(scheme: Scheme, folder: Path) -> set[Path]:
     """Returns the files that have another role, whichever pattern or import they match."""
     names = [scheme.reference, scheme.support, scheme.starter]
     names += [misconception.file for misconception in scheme.misconceptions]
@@ -120,26 +92,3 @@ def _named_by_scheme(scheme: Scheme, folder: Path) -> set[Path]:
 
 def _is_clutter(name: str) -> bool:
     return any(part.startswith((".", "__pycache__")) for part in name.split("/"))
-
-
-def _importable_files(importer: str, source: bytes, home: str) -> Iterator[str]:
-    """Yields each path in a submission from which a module's imports might be loaded."""
-    nodes: list[ast.AST] = []
-    with suppress(SyntaxError, ValueError, RecursionError):
-        nodes = list(ast.walk(ast.parse(python_in(source))))
-    for node in nodes:
-        roots = ["", home, dirname(importer)]
-        if isinstance(node, ast.Import):
-            modules = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            modules = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
-            if node.level:
-                roots = [join(dirname(importer), *[".."] * (node.level - 1))]
-        else:
-            continue
-        for root in roots:
-            for parts in (module.split(".") for module in modules):
-                for length in range(1, len(parts) + 1):
-                    stem = normpath(join(root, *parts[:length]))
-                    if not stem.startswith(".."):
-                        yield from (f"{stem}.py", f"{stem}/__init__.py")

@@ -1,6 +1,6 @@
 """A scheme with checks on several files. Each is marked as if it had a scheme of its own."""
 
-from posixpath import dirname, join, normpath, relpath
+from posixpath import basename, dirname, join, normpath, relpath
 
 from msgspec.structs import replace
 
@@ -37,3 +37,9 @@ def scheme_for(scheme: Scheme, file: str) -> Scheme:
     checks = tuple(check for check in scheme.checks if file_of(check, scheme) == file)
     part = replace(scheme, file=file, reference=reference, starter=starter, checks=checks)
     return replace(part, whole=scheme, project=project_files(scheme))
+
+
+def home_of(main_file: str) -> str:
+    """Returns the folder from which the file, or the package that it heads, is imported."""
+    folder = dirname(main_file)
+    return dirname(folder) if basename(main_file) == "__init__.py" else folder

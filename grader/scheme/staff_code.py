@@ -1,18 +1,16 @@
 """The staff's own Python (support file, tests, reference), run in the trusted process."""
 
-import ast
 import io
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout, suppress
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from weakref import WeakKeyDictionary
 
 from grader.core.errors import InputError
-from grader.notebooks.script import python_in
+from grader.core.values.decoding import read_python
 from grader.scheme.staff_reads import Reads, is_library, listen, recording
 
 READS_ON_IMPORT: WeakKeyDictionary[ModuleType, Reads] = WeakKeyDictionary()
@@ -39,7 +37,12 @@ def importing_from(*folders: Path) -> Iterator[None]:
                 del sys.modules[name]
 
 
-def load_module(path: Path, *also_from: Path, names: Mapping[str, object] = {}) -> ModuleType:
+def load_module(
+    path: Path,
+    *also_from: Path,
+    names: Mapping[str, object] = {},
+    code_in: Callable[[bytes], str] = lambda data: read_python(data).text,
+) -> ModuleType:
     """Runs a staff file as a new module, which starts with these `names`."""
     path = path.resolve()
     module = ModuleType(f"grader_staff_{path.stem}")
@@ -59,7 +62,7 @@ def load_module(path: Path, *also_from: Path, names: Mapping[str, object] = {}) 
             redirect_stdout(io.StringIO()),
             recording(READS_ON_IMPORT.setdefault(module, {})),
         ):
-            exec(compile(python_in(path.read_bytes()), path, "exec"), module.__dict__)
+            exec(compile(code_in(path.read_bytes()), path, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
         raise staff_error(error, path, "importing it") from error
     finally:
@@ -74,27 +77,3 @@ def staff_error(error: BaseException, path: Path, doing: str) -> InputError:
     line = lines[-1] if lines else getattr(error, "lineno", None)
     cause = f"{doing} raised {type(error).__name__}: {error}"
     return InputError(cause, "Mend this file, then run the command again.", path, line or 1)
-
-
-def with_local_imports(path: Path) -> list[Path]:
-    """Lists the file, and every module beside it that it imports, directly or not."""
-    found = [path]
-    for file in found:
-        for name in _imported_by(file.read_bytes()):
-            top = path.parent / name
-            modules = [top.with_suffix(".py"), *sorted(top.glob("**/*.py"))]
-            found += [each for each in modules if each.is_file() and each not in found]
-    return found
-
-
-@lru_cache(maxsize=64)  # One command asks about each file several times.
-def _imported_by(data: bytes) -> list[str]:
-    """Lists the first part of each name that a file imports."""
-    names: list[str] = []
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        for node in ast.walk(ast.parse(python_in(data))):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and node.module:
-                names.append(node.module)
-    return [name.partition(".")[0] for name in names]

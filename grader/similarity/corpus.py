@@ -13,7 +13,7 @@ from grader.core.notebook_file import NotANotebook, is_notebook
 from grader.core.results.model import CheckResult, Results, SubmissionResult
 from grader.core.results.origin import Origin, Person
 from grader.core.values.decoding import decode_text
-from grader.languages.registry import language_named
+from grader.languages.registry import PYTHON, language_named
 from grader.languages.sources import MAX_CHARACTERS
 from grader.lms.downloads import open_class
 from grader.lms.matching import for_submissions, match_all, nobody_matches, origin_or_name
@@ -21,7 +21,6 @@ from grader.lms.roster import FOLDER, Roster
 from grader.lms.tables import name_key
 from grader.marking.intake.disk import read_path
 from grader.marking.intake.entry import Entry
-from grader.notebooks.script import script_of
 from grader.similarity.tokens import lexer_for
 
 _LONGEST_LINE = 5000
@@ -84,14 +83,19 @@ def code_in(files: Mapping[str, bytes]) -> dict[str, str]:
     texts = {}
     for name, data in files.items():
         if lexer_for(name) and not _MADE_BY_A_TOOL.search(name):
-            text = decode_text(data)
             try:
-                text = script_of(text, runs_written=True).text if is_notebook(data) else text
+                text = _text_of(data)
             except NotANotebook:
                 continue
             if len(text) <= MAX_CHARACTERS and max(map(len, text.split("\n"))) <= _LONGEST_LINE:
                 texts[name] = text
     return texts
+
+
+def _text_of(data: bytes) -> str:
+    if is_notebook(data):
+        return PYTHON.reader.code_in(data, with_written_files=True)
+    return decode_text(data)
 
 
 def _code_of(entry: Entry) -> dict[str, str]:

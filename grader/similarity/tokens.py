@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -11,8 +12,9 @@ from typing import Any, Literal, NamedTuple
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from pygments.token import Comment, Name, String
+from pygments.util import ClassNotFound
 
-from grader.languages.python.loading.discovery import is_code as is_python
+from grader.languages import registry
 
 Kind = Literal["name", "string", "other", "ignored"]
 
@@ -35,15 +37,22 @@ class Token(NamedTuple):
 
 def lexer_for(path: str) -> Lexer | None:
     """Returns the lexer for a file of code, and None for data and prose."""
-    if is_python(path):
-        return _lexer(".py")
+    for language in registry.LANGUAGES:
+        # A suffix alone may mislead: Pygments takes `.pl` for Prolog.
+        if language.is_code(path) and (lexer := _lexer_named(language.key)):
+            return lexer
     return _lexer(PurePosixPath(path.lower().removesuffix(".txt")).suffix)
 
 
 @cache
+def _lexer_named(name: str) -> Lexer | None:
+    with suppress(ClassNotFound):
+        return get_lexer_by_name(name)
+    return None
+
+
+@cache
 def _lexer(suffix: str) -> Lexer | None:
-    if suffix == ".py":
-        return get_lexer_by_name("python")  # Searching by file name would load every plugin.
     if not suffix or suffix[1:] in _NOT_CODE:
         return None
     found = find_lexer_class_for_filename(f"a{suffix}")

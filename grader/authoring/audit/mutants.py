@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.authoring.init.source import Function, literal, parameters_of
 from grader.languages.python.analysis.scopes import DEFINITIONS, FUNCTIONS, bound_names, called
-from grader.notebooks.script import Script, cell_at
+from grader.languages.python.notebooks.script import Script, cell_at
 
 _WIDTH = 70
 _OPERATORS: dict[type, tuple[type, ...]] = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.core.notebook_file import is_notebook, with_code
 from grader.core.values.decoding import decode_text
-from grader.notebooks.script import Script, cell_at, script_of
+from grader.languages.python.notebooks.script import Script, cell_at, script_of
 
 
 def notebook_at(path: Path) -> Script | None:

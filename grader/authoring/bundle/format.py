@@ -43,6 +43,8 @@ class Bundle(Struct, frozen=True, kw_only=True):
     whole_program: bool = False
     locate: bool = False
     hand_in: tuple[str, ...] = ()
+    sections: dict[str, Any] = {}
+    """The section of the scheme for its own language, without any `reference`."""
     files: dict[str, FilePlan] = {}
     starters: tuple[str, ...] = ()
     """The files of a project that are handed out, for students to fill in."""
@@ -70,6 +72,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
             repairs=self.repairs,
             locate=self.locate,
             hand_in=self.hand_in,
+            sections=self.sections,
         )
         functions = frozenset(self.functions)
         plan = Plan(scheme, self.checks, functions, self.provided, self.starter, self.mistakes)

@@ -10,17 +10,15 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.core.notebook_file import SUFFIX, is_notebook, new_notebook, without_outputs
 from grader.core.results.model import SubmissionResult
 from grader.core.values.decoding import decode_text
+from grader.languages.answer_files import course_modules, starter_files
 from grader.languages.api import Submission
-from grader.languages.python.loading.imports import home_of
+from grader.languages.registry import PYTHON
 from grader.marking.marker import mark
-from grader.notebooks.script import python_in
 from grader.planning.survey import Survey
-from grader.scheme.answer_files import starter_files
 from grader.scheme.backups import is_backup
 from grader.scheme.checks import SuiteCheck
 from grader.scheme.file import SchemeFile
-from grader.scheme.hand_in import course_modules
-from grader.scheme.project import file_of, project_files
+from grader.scheme.project import file_of, home_of, project_files
 
 
 def starters_of(source: SchemeFile, plan: Plan) -> dict[str, bytes]:
@@ -42,7 +40,9 @@ def _in_form_of(file: str, data: bytes) -> bytes:
     """Returns the starter as a notebook or as plain Python, whichever the file's name says."""
     if file.endswith(SUFFIX) == is_notebook(data):
         return data
-    return (new_notebook([data.decode()]) if file.endswith(SUFFIX) else python_in(data)).encode()
+    return (
+        new_notebook([data.decode()]) if file.endswith(SUFFIX) else PYTHON.reader.code_in(data)
+    ).encode()
 
 
 def handout_name(source: SchemeFile) -> str | None:

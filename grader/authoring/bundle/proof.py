@@ -1,14 +1,12 @@
 """Searches what students are about to receive, in every encoding, for what they must not have."""
 
-import ast
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from grader.authoring.bundle.answers import Answers, answer_paths
 from grader.authoring.bundle.marked_secrets import marked_secret_in
-from grader.authoring.bundle.near_copies import comments_and_strings, parsed
 from grader.authoring.bundle.secrecy import Secrets
 from grader.authoring.bundle.unpacking import Layer, TooMuchToSearch, layers_of
 from grader.checks.kinds import kind_of
@@ -17,8 +15,7 @@ from grader.checks.suites.shared_files import suite_files
 from grader.core.errors import InputError
 from grader.core.notebook_file import NotANotebook, is_notebook, read_cells, with_code
 from grader.core.values.decoding import decode_text
-from grader.languages.python.analysis.scopes import FUNCTIONS, is_docstring
-from grader.notebooks.script import python_in
+from grader.languages.registry import language_of_scheme
 from grader.planning.hidden_cases import HiddenCases
 from grader.planning.survey import Survey
 from grader.scheme.file import SchemeFile
@@ -43,16 +40,14 @@ class Proof:
         starters: Mapping[str, bytes],
     ) -> None:
         self._scheme_path, self._survey = source.locations.path, survey
-        self._answers = Answers(source, plan, map(python_in, starters.values()))
-        self._reference = decode_text((source.folder / source.scheme.reference).read_bytes())
-        self._reference_code = _reference_code(source)
+        self._secrets, self._language = secrets, language_of_scheme(source.scheme)
+        self._reader = reader = self._language.reader
+        self._answers = Answers(source, plan, [reader.code_in(data) for data in starters.values()])
+        reference = (source.folder / source.scheme.reference).read_bytes()
+        self._reference = decode_text(reference)
+        self._reference_code = reader.without_comments(reader.code_in(reference))
         self.cases = HiddenCases(survey, "\n".join([self._reference_code, *plan.provided]))
-        self._secret_files = dict(_secret_files(source))
-        self._hidden_tests = {
-            ast.dump(piece.node): f"`{piece.node.name}`, of the hidden check `{check}`"
-            for piece, check in secrets.hidden_code.items()
-            if isinstance(piece.node, FUNCTIONS)
-        }
+        self._secret_files = dict(_secret_files(source, secrets))
 
     def leak_in_check(self, files: Mapping[str, bytes], shared: Collection[str] = ()) -> str | None:
         """Says what the files of a public check would give away. Hidden tests read the `shared`."""
@@ -81,7 +76,7 @@ class Proof:
     ) -> None:
         """Raises `InputError` if a starter is the reference, or holds a secret beside its code."""
         for name, data in starters.items():
-            code = python_in(data) if name.endswith((".py", ".ipynb")) else ""
+            code = self._reader.code_in(data) if self._language.is_code(name) else ""
             for layer in self._layers(name, data):
                 if what := self._secret_file_in(layer):
                     raise self._refusal(what, layer.place, "answer")
@@ -90,13 +85,14 @@ class Proof:
             what = self._answers.copied_in_starter(code, earns_full_marks)
             if what and not may_be_similar:
                 raise self._refusal(what, name, "starter")
-            for text in _beside_the_code(data, code):
+            for text in [self._reader.comments_and_strings(code), _notebook_without_code(data)]:
                 for layer in self._layers(name, text.encode(errors="replace")):
                     if what := self._answers.copied_in(layer):
                         raise self._refusal(what, f"the comments or text of {name}", "answer")
 
     def resembles_reference(self, starters: Mapping[str, bytes]) -> bool:
-        return any(self._answers.copied_in_starter(python_in(d), True) for d in starters.values())
+        codes = map(self._reader.code_in, starters.values())
+        return any(self._answers.copied_in_starter(code, True) for code in codes)
 
     def _layers(self, name: str, data: bytes) -> Iterator[Layer]:
         try:
@@ -122,32 +118,20 @@ class Proof:
         return next(found, None) or marked_secret_in(layer.text, self._reference)
 
     def _hidden_part_in(self, layer: Layer, name: str) -> str | None:
-        if self._hidden_tests and "def " in layer.text and (tree := parsed(layer.text)):
-            for node in ast.walk(tree):
-                if isinstance(node, FUNCTIONS) and ast.dump(node) in self._hidden_tests:
-                    return self._hidden_tests[ast.dump(node)]
+        hidden = self._secrets.hidden_code
+        for function, piece in self._secrets.pruner.functions_copied_in(layer.text, hidden):
+            return f"`{function}`, of the hidden check `{hidden[piece]}`"
         return self.cases.found_in(layer.text, self._is_task_data(name))
 
 
-def _beside_the_code(data: bytes, code: str) -> Iterator[str]:
-    """Yields a starter's comments and strings, and all of a notebook but its code."""
-    if tree := parsed(code):
-        yield comments_and_strings(code, tree)
-    if is_notebook(data):
-        text = decode_text(data)
-        yield with_code(text, {cell.number: "" for cell in read_cells(text) if cell.kind == "code"})
+def _notebook_without_code(data: bytes) -> str:
+    if not is_notebook(data):
+        return ""
+    text = decode_text(data)
+    return with_code(text, {cell.number: "" for cell in read_cells(text) if cell.kind == "code"})
 
 
-def _reference_code(source: SchemeFile) -> str:
-    """Returns the reference without its comments and docstrings."""
-    tree = parsed(python_in((source.folder / source.scheme.reference).read_bytes()))
-    for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.Expr) and is_docstring(node):
-            node.value = ast.Constant(None)
-    return ast.unparse(tree) if tree else ""
-
-
-def _secret_files(source: SchemeFile) -> Iterator[tuple[str, str]]:
+def _secret_files(source: SchemeFile, secrets: Secrets) -> Iterator[tuple[str, str]]:
     """Yields the text of each file that stays with staff, without its spaces, and what it is."""
     scheme, folder, scheme_path = source.scheme, source.folder, source.locations.path
     paths = {scheme_path: "the scheme", scheme_path.with_suffix(".cases.json"): "its cases"}
@@ -165,7 +149,7 @@ def _secret_files(source: SchemeFile) -> Iterator[tuple[str, str]]:
     for path, what in (paths | answer_paths(source)).items():
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
             text = _code_in(decode_text(file.read_bytes())) if file.is_file() else ""
-            if text.strip() and not _is_bare_package(file, text):
+            if text.strip() and not secrets.pruner.is_bare_package(file, text):
                 yield _squeezed(text), what
 
 
@@ -180,10 +164,3 @@ def _code_in(text: str) -> str:
 
 def _squeezed(text: str) -> str:
     return f" {' '.join(text.split())} "
-
-
-def _is_bare_package(path: Path, source: str) -> bool:
-    """Returns True for an `__init__.py` with nothing in it that a starter's would not have."""
-    tree = parsed(source) if path.name == "__init__.py" else None
-    code = *FUNCTIONS, ast.ClassDef, ast.Lambda, ast.Call
-    return tree is not None and not any(isinstance(node, code) for node in ast.walk(tree))

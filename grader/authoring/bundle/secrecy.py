@@ -1,18 +1,17 @@
 """Which of the staff's code belongs to the answers or to hidden checks, going by its names."""
 
-import ast
 from collections.abc import Iterator, Sequence
 
 from grader.authoring.bundle.answers import answer_paths
 from grader.authoring.bundle.format import dumps
-from grader.authoring.bundle.pruning import Piece
-from grader.authoring.bundle.public_code import Reached, StaffCode
+from grader.authoring.bundle.public_code import StaffCode
 from grader.checks.calls.plan import CallCase, PlannedCalls
 from grader.checks.cases.plan import Case, PlannedCases
 from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
 from grader.checks.planned import PlannedCheck
 from grader.core.values.text import plural
+from grader.languages.pieces import Piece, Reached
 from grader.scheme.checks import Check
 from grader.scheme.file import SchemeFile
 
@@ -22,6 +21,7 @@ class Secrets:
         self._answers, checks = answer_paths(source), source.scheme.checks
         public = (kind_of(spec) for spec in checks if not spec.hidden)
         named_in_public = {name for kind in public for name in kind.support_names.values()}
+        self.pruner = code.pruner
         self.hidden_code: dict[Piece, str] = {}
         self.hidden_uses: dict[Piece, str] = {}
         """All that hidden checks run, shared helpers included, each with a check's id."""
@@ -31,13 +31,13 @@ class Secrets:
             own += code.in_support(*set(named.values()) - named_in_public)
             # This hook holds the cases of all the tests in its file.
             own += [(path, "pytest_generate_tests") for path, _ in code.tests(spec)]
-            for piece in code.defining(own):
+            for piece in code.pruner.defining(own):
                 # A class is only the frame around its tests, which are pieces of their own.
-                if not (isinstance(piece.node, ast.ClassDef) and kind_of(spec).paths):
+                if not (piece.is_class and kind_of(spec).paths):
                     self.hidden_code[piece] = spec.id
-            reached = code.reach([*code.roots(spec), *code.in_support(named.get("inputs"))])
+            reached = code.pruner.reach([*code.roots(spec), *code.in_support(named.get("inputs"))])
             for piece in reached.all_pieces():
-                if not isinstance(piece.node, ast.Import | ast.ImportFrom):
+                if not piece.is_import:
                     self.hidden_uses[piece] = spec.id
 
     def given_away_by(self, reached: Reached) -> str | None:
@@ -49,7 +49,7 @@ class Secrets:
             name = min(piece.defines, default="")
             if hidden := self.hidden_code.get(piece):
                 return f"it uses `{name}`, which belongs to the hidden check `{hidden}`"
-            if (hidden := self.hidden_uses.get(piece)) and _only_in_part(piece, reached):
+            if (hidden := self.hidden_uses.get(piece)) and self.pruner.only_in_part(piece, reached):
                 return f"it uses a part of `{name}`, which the hidden check `{hidden}` also uses"
         return None
 
@@ -100,25 +100,3 @@ def repeats_a_hidden_check(check: PlannedCheck, plan: Plan) -> str | None:
 
 def _has_inputs(spec: Check) -> bool:
     return "inputs" in kind_of(spec).support_names
-
-
-def _only_in_part(data: Piece, reached: Reached) -> bool:
-    """Tells whether it is one of several values of a name, or every use is like `CASES[:3]`."""
-    name = min(data.defines, default="")
-    beside = next(pieces for pieces in reached.pieces.values() if data in pieces)
-    values = [
-        piece
-        for piece in beside
-        if isinstance(piece.node, ast.Assign | ast.AnnAssign) and name in piece.defines - piece.uses
-    ]
-    if len(values) > 1:
-        return True
-    nodes = [node for piece in reached.all_pieces() for node in ast.walk(piece.node)]
-    uses = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-    parts = [
-        node.value
-        for node in nodes
-        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice | ast.Constant)
-    ]
-    uses = [use for use in uses if use.id == name]
-    return bool(uses) and all(use in parts for use in uses)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grader.authoring.bundle import handouts
 from grader.authoring.bundle.format import FORMAT, Bundle
 from grader.authoring.bundle.proof import Proof
-from grader.authoring.bundle.public_code import Name, Reached, StaffCode
+from grader.authoring.bundle.public_code import StaffCode
 from grader.authoring.bundle.requirements import imports_by_staff_code, libraries_of_suites
 from grader.authoring.bundle.secrecy import (
     Secrets,
@@ -29,7 +29,7 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import total
 from grader.core.values.decoding import decode_text
-from grader.languages.python.suites.tables import values_in_tables
+from grader.languages.pieces import Name, Reached
 from grader.planning.make_plan import proven_plan
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import staff_files
@@ -105,7 +105,7 @@ class Selector:
             return f"a bundle cannot carry its `{min(unknown)}`"
         if isinstance(check, PlannedSuite):
             return why_secret(check.suite, self.plan, self.code.folder)
-        reached = self.code.reach(self.code.roots(spec))
+        reached = self.code.pruner.reach(self.code.roots(spec))
         if kind_of(spec).tests and "reference" in reached.undefined:
             return "its test uses the `reference` fixture, and the reference stays with staff"
         return self.secrets.given_away_by(reached) or repeats_a_hidden_check(check, self.plan)
@@ -117,7 +117,7 @@ class Selector:
                 raise CannotBeParted(f"it reads {name}, and {why}")
         if isinstance(check, PlannedSuite):
             return replace(check, suite=parted_suite(check, self.survey, self.proof, self.staff))
-        if leak := self._leak_in(self.code.reach(self.code.roots(check.spec))):
+        if leak := self._leak_in(self.code.pruner.reach(self.code.roots(check.spec))):
             raise CannotBeParted(leak)
         return check
 
@@ -125,7 +125,8 @@ class Selector:
         """Says what the code of a `pytest` check, a validator or `draw` would give away."""
         shared = reached.all_pieces() & self.secrets.hidden_uses.keys()
         for piece in sorted(shared, key=lambda piece: piece.text):
-            if case := self.proof.cases.passed_only_by_hidden(values_in_tables([piece.node])):
+            values = self.code.pruner.values_in_tables(piece)
+            if case := self.proof.cases.passed_only_by_hidden(values):
                 return f"it needs `{min(piece.defines, default='')}`, which holds {case}"
         sources = self.code.sources(reached)
         return self.proof.leak_in_check({p.name: text.encode() for p, text in sources.items()})
@@ -142,12 +143,12 @@ class Selector:
         if common := sorted(set().union(*(shared_with_hidden(suite, plan) for suite in suites))):
             notes.append(f"Students can read {', '.join(common)}, which hidden checks also use.")
         roots: list[Name] = [root for check in shipped for root in code.roots(check.spec)]
-        drawing = code.reach(code.in_support("draw"))
+        drawing = code.pruner.reach(code.in_support("draw"))
         if why := self.secrets.given_away_by(drawing) or self._leak_in(drawing):
             notes.append(f"Pictures are left out, because of `draw`: {why}.")
-        elif code.defining(code.in_support("draw")):
+        elif code.pruner.defining(code.in_support("draw")):
             roots += code.in_support("draw")
-        reached = code.reach(roots)
+        reached = code.pruner.reach(roots)
         if shared := reached.all_pieces() & set(self.secrets.hidden_uses):
             names = ", ".join(sorted({f"`{min(piece.defines)}`" for piece in shared}))
             notes.append(
@@ -170,6 +171,11 @@ class Selector:
             repairs=scheme.repairs,
             locate=scheme.locate,
             hand_in=scheme.hand_in,
+            sections={
+                key: {name: value for name, value in section.items() if name != "reference"}
+                for key, section in scheme.sections.items()
+                if key == self.staff.assignment.language.key
+            },
             functions=tuple(sorted(plan.functions)),
             load_seconds=self.staff.assignment.load_seconds,
             whole_program=self.staff.assignment.whole_program,

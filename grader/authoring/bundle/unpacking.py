@@ -18,7 +18,7 @@ from typing import IO, Any, NamedTuple
 
 from grader.core.notebook_file import is_notebook
 from grader.core.values.decoding import decode_text
-from grader.notebooks.script import python_in
+from grader.languages.registry import PYTHON
 
 _MOST_LAYERS = 8
 _MOST_MB = 1024
@@ -124,7 +124,7 @@ def _encoded(data: bytes, text: str) -> Iterator[tuple[str, bytes]]:
         yield "", _pdf_text(data)
     if is_notebook(data):
         with suppress(ValueError):
-            yield "", python_in(data).encode(errors="replace")
+            yield "", PYTHON.reader.code_in(data).encode(errors="replace")
     if text.lstrip().startswith(("{", "[", '"')):
         with suppress(ValueError, RecursionError):
             for string in _json_strings(json.loads(text)):

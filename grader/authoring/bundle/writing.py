@@ -19,9 +19,10 @@ from grader.checks.programs.plan import PlannedRuns
 from grader.core.errors import InputError
 from grader.core.results.storage import write_atomically
 from grader.core.values.text import printable
+from grader.languages.answer_files import starter_files
+from grader.languages.registry import language_of_scheme
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import private_paths
-from grader.scheme.answer_files import starter_files
 from grader.scheme.backups import is_backup
 from grader.scheme.checks import RunsCheck
 from grader.scheme.file import SchemeFile
@@ -54,7 +55,8 @@ def prove_bundle(source: SchemeFile, out: Path, similar_starter: bool = False) -
         raise InputError(f"the public checks cannot be shipped together: {leak}", advice)
     _prove_added_files(out, proof)
     specs = [check.spec for check in bundle.checks]
-    needed = requirements_for(selection.libraries, specs, FOR_CHECKING, exact=False)
+    ours = *FOR_CHECKING, *language_of_scheme(source.scheme).libraries
+    needed = requirements_for(selection.libraries, specs, ours, exact=False)
     notes = [*selection.notes, *notes, *needed.notes]
     return ProvedBundle(selection, others | selector.starters, needed.text, notes)
 
@@ -116,6 +118,7 @@ def write_bundle(
     values = {
         "title": printable(" ".join(bundle.title.split())),
         "file": bundle.file,
+        "language": language_of_scheme(source.scheme).name,
         "launcher": launcher,
         "handout": handouts.handout_name(source),
         "first_check": bundle.checks[0].spec.id if bundle.checks else None,

@@ -13,9 +13,9 @@ from grader.authoring.init.source import parse_file
 from grader.core.errors import InputError
 from grader.core.values.decoding import decode_text
 from grader.languages.python.analysis.scopes import bound_names
+from grader.languages.python.analysis.tested_modules import tested_modules
 from grader.languages.python.suites import layout
 from grader.languages.suites.targets import Test
-from grader.scheme.tested_modules import tested_modules
 
 
 @dataclass(frozen=True)

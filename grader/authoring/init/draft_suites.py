@@ -26,6 +26,7 @@ from grader.core.errors import InputError
 from grader.core.results.model import tidy, total
 from grader.core.values.show import show_call
 from grader.languages.python.analysis.dependencies import statements_behind
+from grader.languages.python.analysis.tested_modules import may_be_set_work
 from grader.languages.python.suites.docstrings import docstrings_in
 from grader.languages.python.suites.runner_scripts import default_visibility
 from grader.languages.suites.frozen import FrozenSuite, PlannedTest
@@ -36,7 +37,6 @@ from grader.scheme.checks import PROGRAM, AnyCheck, DoctestsCheck, SuiteCheck
 from grader.scheme.examples import Example
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import FORMAT, Scheme
-from grader.scheme.tested_modules import may_be_set_work
 from grader.scheme.yaml_file import Locations
 
 

@@ -25,6 +25,7 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.programs.inputs import frozen_run
 from grader.checks.programs.plan import PlannedRuns
 from grader.checks.programs.runner import ProgramRunner, RunOutcome
+from grader.languages.answer_files import with_local_imports
 from grader.languages.api import Build
 from grader.languages.protocol.worker import Call
 from grader.sandbox.channel import ResolvedLimits
@@ -32,7 +33,6 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import AnyCheck, Check, CompareCheck, RulesCheck, RunsCheck
 from grader.scheme.model import FORMAT, Scheme
 from grader.scheme.runs import RunSpec
-from grader.scheme.staff_code import with_local_imports
 
 Spec = TypeVar("Spec", bound=Check)
 LIMITS = ResolvedLimits(seconds=2)

@@ -9,7 +9,7 @@ from grader.authoring.init.source import NOT_LITERAL, is_asked_for, literal, nam
 from grader.core.notebook_file import Cell
 from grader.languages.python.analysis.dependencies import changed_by
 from grader.languages.python.analysis.scopes import IMPORTS, free_names
-from grader.notebooks.script import Script
+from grader.languages.python.notebooks.script import Script
 
 _LOADS = ("load", "loadtxt", "genfromtxt", "load_dataset", "open", "read", "splitlines", "Path")
 _MAKES = ("DataFrame", "Series", "array", "date", "datetime", "Decimal", "Fraction", "default_rng")

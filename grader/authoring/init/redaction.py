@@ -24,7 +24,7 @@ from grader.core.errors import InputError
 from grader.core.notebook_file import Cell, is_notebook, read_cells, stored_cells, with_code
 from grader.core.values.decoding import decode_text
 from grader.languages.python.analysis.scopes import FUNCTIONS
-from grader.notebooks.script import python_in, script_of
+from grader.languages.python.notebooks.script import python_in, script_of
 
 _BODIES = ("body", "orelse", "finalbody")
 _CLAUSES = ("handlers", "cases")

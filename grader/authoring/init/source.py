@@ -9,7 +9,7 @@ from grader.authoring.audit.reference_text import notebook_at
 from grader.core.errors import InputError
 from grader.core.notebook_file import SUFFIX, NotANotebook
 from grader.languages.python.analysis.scopes import FUNCTIONS, bound_names
-from grader.notebooks.script import cell_at, python_in
+from grader.languages.python.notebooks.script import cell_at, python_in
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 NOT_LITERAL: Any = object()

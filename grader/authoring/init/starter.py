@@ -17,7 +17,7 @@ from grader.authoring.init.source import (
 )
 from grader.core.notebook_file import read_cells, with_code, without_cells
 from grader.languages.python.analysis.scopes import FUNCTIONS, bound_names
-from grader.notebooks.magics import translate
+from grader.languages.python.notebooks.magics import translate
 
 _UNWRITTEN = ast.parse("raise NotImplementedError").body
 _SETS_UP = re.compile(

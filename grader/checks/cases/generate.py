@@ -17,9 +17,9 @@ from hypothesis.errors import NoSuchExample
 
 from grader.checks.context import Context
 from grader.checks.programs.inputs import generated_run
+from grader.core.hypothesis_profile import load_repeatable_profile
 from grader.core.values import wire
 from grader.languages.protocol.worker import Call
-from grader.languages.python.worker.hypothesis_profile import load_repeatable_profile
 from grader.languages.registry import PYTHON, language_of_scheme
 from grader.scheme.checks import CompareProgramCheck, GeneratedCheck
 

@@ -12,9 +12,10 @@ from grader.checks.programs.inputs import RunInput
 from grader.core.results.storage import read_versioned, to_json, write_atomically
 from grader.core.values.decoding import decode_text
 from grader.core.values.digest import short_digest
+from grader.languages.answer_files import with_local_imports
 from grader.languages.protocol.worker import Call
 from grader.scheme.checks import CompareProgramCheck, GeneratedCheck
-from grader.scheme.staff_code import READS_ON_IMPORT, with_local_imports
+from grader.scheme.staff_code import READS_ON_IMPORT
 from grader.scheme.staff_reads import (
     Reads,
     changed_since,

@@ -16,6 +16,7 @@ from grader.checks.verdict import Verdict
 from grader.core.errors import InputError
 from grader.languages.api import Build, StartOptions
 from grader.languages.capabilities.running import Functions
+from grader.languages.registry import PYTHON
 from grader.languages.suites.targets import Test
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import ScriptedCheck
@@ -37,7 +38,6 @@ class Scripted(Kind[ScriptedCheck, PlannedScript]):
     def plan(
         self, limits: ResolvedLimits, reference: Reference, key: Key
     ) -> Answered[PlannedScript]:
-        from grader.checks.scripted.identity import asks_about_memory, compares_identities
         from grader.checks.scripted.proxy_warnings import USE_SUITE, ProxyWarnings
         from grader.checks.scripted.runner import run_once
 
@@ -62,8 +62,8 @@ class Scripted(Kind[ScriptedCheck, PlannedScript]):
             if not watcher.notes:
                 advice = [error.suggestion, "If it passes under plain pytest, use `suite`."]
             raise reference.error(at, error.cause, " ".join(advice)) from None
-        path = context.folder / test.file
-        if name := asks_about_memory(path, test.name):
+        identity = PYTHON.identity_checks(context.folder / test.file, test.name)
+        if name := identity.memory_probe:
             cause = f"the test uses `{name}`, but a result always reaches it as a copy"
             raise reference.error(at, cause, USE_SUITE)
         warnings = tuple(str(reference.error(at, note, USE_SUITE)) for note in watcher.notes)
@@ -73,7 +73,7 @@ class Scripted(Kind[ScriptedCheck, PlannedScript]):
             check,
             warnings=warnings,
             arrays=run.session.data.got_array,
-            own_arrays=run.session.data.got_array or compares_identities(path),
+            own_arrays=run.session.data.got_array or identity.uses_is,
             absent=tuple(sorted(run.missing)),
             looked_up=tuple(sorted(run.session.looked_up)),
             variables=tuple(sorted(run.session.variables)),

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from grader.checks.context import Context
 from grader.checks.project import for_file
 from grader.checks.suites.plan import PlannedSuite
+from grader.languages.answer_files import answer_files
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.testing import TestRunner
 from grader.languages.registry import language_of_scheme
 from grader.languages.suites.files import SuiteFiles
 from grader.languages.suites.frozen import FrozenSuite
-from grader.scheme.answer_files import answer_files
 from grader.scheme.model import Scheme
 
 

@@ -11,7 +11,7 @@ from grader.commands.cli.output import writing_to
 from grader.core.errors import InputError
 from grader.core.results.storage import RESULTS, to_json
 from grader.core.values.text import printable
-from grader.languages.python.loading.discovery import is_code
+from grader.languages.registry import LANGUAGES
 from grader.reports.checked import Checked
 from grader.reports.terminal import checked_text
 
@@ -30,7 +30,8 @@ class Outputs(Struct, frozen=True):
     def __post_init__(self) -> None:
         # `--junit lab.py` is an easy slip for `--junit FILE lab.py`.
         for path in filter(None, [self.html, self.junit]):
-            if is_code(path.name) or not _may_be_replaced(path):
+            is_code = any(language.is_code(path.name) for language in LANGUAGES)
+            if is_code or not _may_be_replaced(path):
                 cause = "the report would overwrite a file that is not an earlier report of `check`"
                 raise InputError(cause, "Name a new file for it.", path)
 

@@ -46,6 +46,10 @@ class Lender(Capability):
     ) -> None:
         """Raises `CannotLend` if the helpers cannot stand alone. With `limits`, it loads them."""
 
+    def needed_by(self, helpers: Sequence[str]) -> Set[str]:
+        """Names the helpers, and all else of the work's that they are known to use."""
+        return set(helpers)
+
     def is_whole_program(self, function: str) -> bool:
         """Returns True if all that the program does is to call this function."""
         return False

@@ -25,20 +25,21 @@ from grader.languages.protocol.runs import RunRequest, StartedRun, start_in_work
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.analysis import traits
 from grader.languages.python.analysis.call_graph import CallGraph
-from grader.languages.python.analysis.dependencies import changed_by
+from grader.languages.python.analysis.dependencies import changed_by, statements_for
+from grader.languages.python.analysis.scopes import bound_names
 from grader.languages.python.display import explain_missing_display
 from grader.languages.python.loading.imports import Layout
 from grader.languages.python.loading.loader import Loader
 from grader.languages.python.loading.module import Module, compile_module
 from grader.languages.python.loading.preloading import libraries_to_preload
 from grader.languages.python.loading.project import Project, project_of
+from grader.languages.python.notebooks.script import respanned
 from grader.languages.python.rules import violations
 from grader.languages.python.worker.watcher import REPORT
 from grader.languages.suites.files import SuiteFiles
 from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.outcomes import SuiteOutcome
 from grader.languages.timeout import analysis_timeout
-from grader.notebooks.script import respanned
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
@@ -334,6 +335,10 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
         from grader.languages.python.edits.lending import try_lending
 
         try_lending(self, helpers, marked, limits)
+
+    def needed_by(self, helpers: Sequence[str]) -> Set[str]:
+        statements = statements_for(helpers, self._main.tree)
+        return {name for statement in statements for name in bound_names(statement)}
 
     def is_whole_program(self, function: str) -> bool:
         return traits.only_calls(self._main.tree, function)

@@ -1,36 +1,52 @@
 """From a student's files to the modules that a worker will load."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from posixpath import basename, dirname, join
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from grader.core.errors import GraderError
-from grader.core.notebook_file import SUFFIX
+from grader.core.notebook_file import SUFFIX, is_notebook
 from grader.core.results.model import Failure, Repair
 from grader.core.values.decoding import Source
 from grader.languages.api import Assignment, Build, Language, Submission
+from grader.languages.protocol.worker import Worker
 from grader.languages.provided_copies import replaced_copies
-from grader.languages.python.build import PythonBuild
+from grader.languages.python.analysis.identity import identity_checks
+from grader.languages.python.build import ENTRY, PythonBuild
 from grader.languages.python.loading.discovery import (
     choose_main,
+    find_main,
     is_code,
     is_named,
+    plain_stem,
     python_work,
     read_notebook,
     read_source,
+    stem_of,
 )
-from grader.languages.python.loading.imports import Importer, Layout, home_of, relative
+from grader.languages.python.loading.imports import Importer, Layout, relative
 from grader.languages.python.loading.module import Module, compile_module
 from grader.languages.python.loading.syntax import Unparsable
+from grader.languages.python.notebooks.reference import load_notebook
+from grader.languages.python.notebooks.script import Script
+from grader.languages.python.reader import PythonReader
 from grader.languages.python.repeat import how_to_repeat
 from grader.languages.python.rules.known_names import KnownNames
+from grader.languages.reader import Reader
 from grader.languages.sources import encoding_repair, is_untouched
 from grader.languages.timeout import analysis_timeout
-from grader.notebooks.script import Script
+from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import NAMED_RULES
-from grader.scheme.project import project_files
+from grader.scheme.project import home_of, project_files
+from grader.scheme.staff_code import load_module
+
+if TYPE_CHECKING:
+    from grader.languages.python.bundling.pruner import Pruner
 
 _MAX_COMMANDS_NOTED = 5
 
@@ -42,6 +58,10 @@ class Python(Language):
     @property
     def build_type(self) -> type[Build]:
         return PythonBuild
+
+    @property
+    def reader(self) -> Reader:
+        return PythonReader(self.key)
 
     def version(self) -> str:
         return platform.python_version()
@@ -66,15 +86,40 @@ class Python(Language):
         self, submission: Submission, assignment: Assignment, sandbox: Sandbox
     ) -> PythonBuild:
         choice = choose_main(submission.files, assignment)
-        reader = _Reader(submission.files, choice.path, assignment)
-        layout = reader.layout()
+        compiler = _Compiler(submission.files, choice.path, assignment)
+        layout = compiler.layout()
         flags = choice.flags
         main = layout.modules[layout.main]
         if is_untouched(main.text, assignment) or not (main.tree.body or main.broken):
             state = "is the starter, unchanged" if main.tree.body else "has no code in it"
             flags.append(f"{main.file} {state}.")
-        flags += reader.commands_left_out()
-        return PythonBuild(layout, reader.repairs, flags, assignment, sandbox)
+        flags += compiler.commands_left_out()
+        return PythonBuild(layout, compiler.repairs, flags, assignment, sandbox)
+
+    # Work in Python is one file and what it imports, so `check` can pick it out of any folder.
+
+    stem_of, plain_stem = staticmethod(stem_of), staticmethod(plain_stem)
+    find_main = staticmethod(find_main)
+
+    # Staff's tests and hooks are Python, whatever the assignment's language.
+
+    identity_checks = staticmethod(identity_checks)
+
+    def pruner(self, folder: Path) -> "Pruner":
+        from grader.languages.python.bundling.pruner import Pruner
+
+        return Pruner(folder)
+
+    def import_reference(
+        self, path: Path, provided: Mapping[str, bytes], folders: Sequence[Path]
+    ) -> ModuleType:
+        """Runs the reference in this process, where it may import from the `folders`."""
+        if is_notebook(path.read_bytes()):
+            return load_notebook(path, provided, *folders)
+        return load_module(path, *folders)
+
+    def start_empty_worker(self, sandbox: Sandbox) -> Worker:
+        return Worker(sandbox.start(Launch(ENTRY), ResolvedLimits()))
 
 
 def _known_names(reference: Build, assignment: Assignment) -> KnownNames:
@@ -86,7 +131,7 @@ def _known_names(reference: Build, assignment: Assignment) -> KnownNames:
     return KnownNames({**provided, **reference.sources})
 
 
-class _Reader:
+class _Compiler:
     """Reads and compiles the file to mark and all that it imports."""
 
     def __init__(self, files: Mapping[str, bytes], main_file: str, assignment: Assignment) -> None:

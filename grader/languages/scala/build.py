@@ -29,7 +29,7 @@ from grader.languages.scala.parts import Part, Rewrite, build
 from grader.languages.scala.reading import parse_submission, reference_for
 from grader.languages.scala.relay import Relay
 from grader.languages.scala.rewrite import app_parents, as_it_is
-from grader.languages.scala.shapes import Hints, Shape, merged
+from grader.languages.scala.shapes import merged
 from grader.languages.scala.targets import (
     Target,
     declared_result,
@@ -39,6 +39,7 @@ from grader.languages.scala.targets import (
     signature_of,
 )
 from grader.languages.scala.top_level import without_top_level
+from grader.languages.signatures import Hints, Shape
 from grader.languages.sources import Ambiguous
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Process, Stopped

@@ -5,7 +5,6 @@ the reference's. What that needs of the reference is put in an object of its own
 If the scheme has no Scala reference, the call goes to the Python one: see relay.py.
 """
 
-import ast
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
@@ -17,9 +16,8 @@ import msgspec
 
 from grader.core.values.decoding import decode_text
 from grader.languages.api import Assignment, Submission
-from grader.languages.capabilities.lending import CannotLend, Loan
-from grader.languages.python.analysis.dependencies import statements_for
-from grader.languages.python.analysis.scopes import bound_names
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.lending import CannotLend, Lender, Loan
 from grader.languages.scala.call_graph import CallGraph
 from grader.languages.scala.files import is_code, options_of, scala_reference
 from grader.languages.scala.outline import (
@@ -35,8 +33,8 @@ from grader.languages.scala.outline import (
 from grader.languages.scala.reading import reference_for
 from grader.languages.scala.relay import number_of
 from grader.languages.scala.rewrite import Edit, as_it_is, edited, replacing
-from grader.languages.scala.shapes import Hints
 from grader.languages.scala.targets import list_sizes, parameter_groups, shape_of
+from grader.languages.signatures import Hints
 from grader.scheme.checks import PROGRAM
 
 _CAST = "def cast[A](value: Any): A = value.asInstanceOf[A]"
@@ -237,8 +235,7 @@ def _forwarding(member: Member, lent: str, helper: Member) -> Iterator[Edit]:
 
 
 def _require_relayable(loan: Loan) -> None:
-    tree = ast.parse(next(iter(loan.reference.sources.values())))
-    needed = {name for each in statements_for(loan.helpers, tree) for name in bound_names(each)}
+    needed = require(loan.reference, Lender).needed_by(loan.helpers)
     if marked := sorted(needed & loan.marked):
         raise CannotLend(f"the reference's helper needs `{marked[0]}` itself")
     if PROGRAM in loan.marked:

@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.core.values.show import Entry, Notation, in_order, show
 from grader.core.values.wire import Generated
-from grader.languages.scala.shapes import ANY, Shape
+from grader.languages.signatures import ANY, Shape
 
 _COLLECTIONS = ("List", "Vector", "Array", "Set", "Iterator")
 _WORDS = {

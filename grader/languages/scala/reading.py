@@ -13,10 +13,9 @@ from grader.languages.scala.discovery import written_in
 from grader.languages.scala.files import expected_files, is_code, options_of, own_files, plain_name
 from grader.languages.scala.outline import Outline
 from grader.languages.scala.redefinitions import read_script
-from grader.languages.scala.shapes import Reference, read_reference
+from grader.languages.signatures import Signatures
 from grader.languages.sources import MAX_CHARACTERS, encoding_repair, is_untouched, refuse_if_large
 from grader.languages.timeout import analysis_timeout
-from grader.notebooks.script import python_in
 from grader.scheme.model import Scheme
 
 
@@ -94,15 +93,16 @@ def _outline(
     return outline, repairs
 
 
-def reference_for(assignment: Assignment) -> Reference:
+def reference_for(assignment: Assignment) -> Signatures:
     """Reads the reference's hints. Without a Python one, the student's types are enough."""
     if is_code(assignment.scheme.file):
-        return read_reference("")
+        return Signatures()
     path = assignment.folder / assignment.scheme.reference
+    reader = assignment.language.reader
     try:
-        reference = read_reference(python_in(path.read_bytes()))
+        reference = reader.signatures(reader.code_in(path.read_bytes()))
     except (OSError, SyntaxError):
-        return read_reference("")
+        return Signatures()
     section = options_of(assignment.scheme)
     known = assignment.functions.union(reference.functions)
     for name in sorted(set(section.names).union(*section.files.values()) - known):

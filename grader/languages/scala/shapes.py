@@ -4,50 +4,18 @@ The reference's type hints give it. Where the student has declared another type 
 same value, such as `Vector` for `List` or `Long` for `Int`, theirs is used.
 """
 
-import ast
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import lru_cache
 from itertools import repeat
 
-from msgspec import Struct
 from tree_sitter import Node
 
 from grader.languages.scala.outline import code_in, text_of
+from grader.languages.signatures import ANY, Shape, kinds_by_name
 
 _MAX_DEPTH = 8
 
 
-class Shape(Struct, frozen=True, array_like=True):
-    kind: str = "Any"
-    parts: tuple["Shape", ...] = ()
-    """What it holds. For a function, the parameters and then the result."""
-    as_tuple: bool = False
-    """The reference's sequence is a tuple, and not a list."""
-
-
-ANY = Shape()
-
-
-def _kinds(**names: str) -> dict[str, str]:
-    return {name: kind for kind, spelt in names.items() for name in spelt.split()}
-
-
-_FROM_PYTHON = _kinds(
-    Whole="int",
-    Double="float",
-    Boolean="bool",
-    String="str",
-    BigDecimal="Decimal",
-    List="list List Sequence Iterable Collection",
-    Tuple="tuple Tuple",
-    Set="set frozenset Set FrozenSet",
-    Map="dict Dict Mapping",
-    Option="Optional",
-    Iterator="Iterator Generator",
-    Function="Callable",
-)
-_FROM_SCALA = _kinds(
+_FROM_SCALA = kinds_by_name(
     List="List Seq Iterable Traversable",
     Vector="Vector IndexedSeq",
     Tuple="Tuple2 Tuple3",
@@ -55,99 +23,6 @@ _FROM_SCALA = _kinds(
     **{name: name for name in "Int Long BigInt Double Float BigDecimal Boolean Char".split()},
     **{name: name for name in "String Unit Option Array Set Map Iterator".split()},
 )
-
-
-@dataclass(frozen=True)
-class Hints:
-    parameters: tuple[tuple[str, Shape], ...] = ()
-    result: Shape = ANY
-
-
-@dataclass(frozen=True)
-class Reference:
-    functions: Mapping[str, Hints]
-    classes: frozenset[str]
-    constants: frozenset[str]
-
-
-@lru_cache(maxsize=4)
-def read_reference(source: str) -> Reference:
-    """Parses the reference. It is not imported, since it may have top-level code."""
-    body = ast.parse(source).body
-    aliases = {name: value for node in body for name, value in _assigned(node)}
-    functions = {
-        node.name: Hints(
-            tuple(
-                (each.arg, _hinted(each.annotation, aliases))
-                for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-            ),
-            _hinted(node.returns, aliases),
-        )
-        for node in body
-        if isinstance(node, ast.FunctionDef)
-    }
-    classes = frozenset(
-        node.name
-        for node in body
-        if isinstance(node, ast.ClassDef)
-        and not any(ast.unparse(base).endswith(("Error", "Exception")) for base in node.bases)
-    )
-    computed = ast.Lambda | ast.Call | ast.Name | ast.Attribute
-    constants = frozenset(
-        name for name, value in aliases.items() if not isinstance(value, computed)
-    )
-    return Reference(functions, classes, constants)
-
-
-def _assigned(node: ast.stmt) -> list[tuple[str, ast.expr]]:
-    """Lists what a statement assigns by `=`, with or without an annotation, or by `type`."""
-    value = getattr(node, "value", None)
-    named = getattr(node, "target", None), getattr(node, "name", None)
-    targets = getattr(node, "targets", named)
-    return [(each.id, value) for each in targets if isinstance(each, ast.Name) and value]
-
-
-def _hinted(hint: ast.expr | None, aliases: Mapping[str, ast.expr], depth: int = 0) -> Shape:
-    def inner(node: ast.expr) -> Shape:
-        return _hinted(node, aliases, depth + 1)
-
-    if hint is None or depth > 2 * _MAX_DEPTH:
-        return ANY
-    match hint:
-        case ast.Constant(value=None):
-            return Shape("Unit")
-        case ast.Constant(value=str(text)):
-            try:
-                return inner(ast.parse(text, mode="eval").body)
-            except SyntaxError:
-                return ANY
-        case ast.Name(id=name) if name in aliases:
-            return inner(aliases[name])
-        case ast.BinOp(left=left, right=right):
-            return _either([inner(left), inner(right)])
-    head = hint
-    items: list[ast.expr] = []
-    if isinstance(hint, ast.Subscript):
-        head, items = hint.value, getattr(hint.slice, "elts", [hint.slice])
-    name = ast.unparse(head).rpartition(".")[2]
-    kind = _FROM_PYTHON.get(name, "Any")
-    if name == "Union":
-        return _either([*map(inner, items)])
-    if name == "Annotated" and items:
-        return inner(items[0])
-    if kind == "Tuple" and (len(items) < 2 or ast.unparse(items[-1]) == "..."):
-        return Shape("List", tuple(map(inner, items[:1])), as_tuple=True)
-    if kind == "Function":
-        if not items or not isinstance(items[0], ast.List):
-            return ANY
-        items = [*items[0].elts, *items[1:]]
-    return ANY if kind == "Any" else Shape(kind, tuple(map(inner, items)))
-
-
-def _either(shapes: list[Shape]) -> Shape:
-    present = [each for each in shapes if each.kind != "Unit"]
-    shape = present[0] if len(present) == 1 else ANY
-    return Shape("Option", (shape,)) if len(present) < len(shapes) else shape
 
 
 def declared(node: Node | None, aliases: Mapping[str, Node], depth: int = 0) -> Shape:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from grader.languages.scala.outline import Member, Outline, as_written, code_in, name_of, text_of
-from grader.languages.scala.shapes import ANY, Hints, Shape, declared, merged
+from grader.languages.scala.shapes import declared, merged
+from grader.languages.signatures import ANY, Hints, Shape
 
 
 class Parameter(Struct, frozen=True):

@@ -16,17 +16,16 @@ from grader.checks.suites.shared_files import suite_files
 from grader.core.errors import GraderError
 from grader.core.values.digest import short_digest
 from grader.core.version import grader_version
+from grader.languages.answer_files import answer_files, starter_files, with_local_imports
 from grader.languages.registry import PYTHON, language_of_scheme, language_version
 from grader.marking.regrade.cache import Cache
 from grader.marking.regrade.read_record import ReadRecord
 from grader.planning.staff_files import staff_files
 from grader.sandbox.isolation import Isolation
-from grader.scheme.answer_files import answer_files, starter_files
 from grader.scheme.checks import Check, Limits, ProgramCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Scheme
 from grader.scheme.project import project_files
-from grader.scheme.staff_code import with_local_imports
 from grader.scheme.staff_reads import stamp
 
 

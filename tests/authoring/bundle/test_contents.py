@@ -275,7 +275,7 @@ def test_a_bundle_of_format_1_still_opens(grader, tmp_path, answers):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{"format": 2}', "it has format 2"), ("[1", "damaged"), ("[]", "damaged")],
+    [('{"format": 99}', "it has format 99"), ("[1", "damaged"), ("[]", "damaged")],
 )
 def test_a_newer_or_damaged_bundle_is_refused(grader, tmp_path, content, cause):
     done = grader("check", write(tmp_path, {".grader/bundle.json": content}))

@@ -10,7 +10,7 @@ from grader.core.values.difference import difference_of
 from grader.core.values.line_diff import line_diff, marked_lines
 from grader.core.values.show import PYTHON, show, show_call
 from grader.languages.scala.notation import ScalaNotation
-from grader.languages.scala.shapes import Shape
+from grader.languages.signatures import Shape
 
 THOUSAND = list(range(1000))
 LONG = "ab" * 1500

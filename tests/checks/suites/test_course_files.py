@@ -3,8 +3,8 @@
 import pytest
 
 from grader.core.errors import InputError
+from grader.languages.python.analysis.tested_modules import tested_modules as modules_tested
 from grader.languages.python.suites.pruning import without_other_tests
-from grader.scheme.tested_modules import tested_modules as modules_tested
 from helpers import write
 
 pytestmark = pytest.mark.slow

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from grader.core.errors import GraderError, InputError
 from grader.languages.api import Assignment, NothingToMark
 from grader.languages.python.loading.discovery import find_main
+from grader.languages.registry import PYTHON
 from grader.scheme.model import Scheme
 from helpers import ROOT
 
@@ -148,7 +149,7 @@ def test_the_choice_does_not_depend_on_the_order_of_the_files(files):
 
     def choice(files):
         try:
-            return find_main(files, Assignment(scheme, ROOT, frozenset(["greet"])))
+            return find_main(files, Assignment(scheme, ROOT, frozenset(["greet"]), language=PYTHON))
         except (GraderError, NothingToMark) as refusal:
             return str(refusal)
 

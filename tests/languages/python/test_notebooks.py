@@ -12,7 +12,7 @@ from grader.authoring.init.notebook_task import steps_of
 from grader.authoring.init.starter import starter_notebook
 from grader.core.errors import InputError
 from grader.core.notebook_file import find_cell, read_cells
-from grader.notebooks.script import script_of
+from grader.languages.python.notebooks.script import script_of
 from grader.planning.load import load_scheme
 from helpers import Course, write
 
@@ -137,7 +137,7 @@ def test_one_failed_load_is_one_repair(lab):
 def test_ipython_is_imported_only_for_a_cell_that_needs_it():
     script = (
         "import sys, grader.commands.cli.subcommands.grade\n"
-        "from grader.notebooks.magics import translate\n"
+        "from grader.languages.python.notebooks.magics import translate\n"
         "translate('x = (7\\n% 4)'); print(sorted({'IPython', 'numpy', 'pandas'} & {*sys.modules}))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

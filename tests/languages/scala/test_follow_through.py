@@ -6,6 +6,7 @@ import pytest
 
 from grader.languages.api import Assignment, Submission
 from grader.languages.capabilities.lending import Loan
+from grader.languages.registry import PYTHON
 from grader.languages.scala.lending import Lending
 from grader.planning.load import load_scheme
 from helpers import ROOT
@@ -86,7 +87,7 @@ def test_the_bundled_knights_tour_lends_first_and_nothing_else():
     source = load_scheme(ROOT / "specs/knights_tour.yaml")
     files = files_in(ROOT / "submissions_example/knights_tour/linden")
     files["knight2.scala"] = files["knight2.scala"].replace(b"???", b"first(Nil, _ => None)")
-    assignment = Assignment(source.scheme, source.folder)
+    assignment = Assignment(source.scheme, source.folder, language=PYTHON)
     loan = Loan(
         ["first"], {"first_tour"}, Submission("s", files), None, None, assignment, None, None
     )

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from grader.languages.api import Assignment, Submission
-from grader.languages.registry import language_of
+from grader.languages.registry import PYTHON, language_of
 from grader.languages.scala.compiler import Compiler
 from grader.languages.scala.discovery import candidates
 from grader.languages.scala.outline import Outline
@@ -380,7 +380,9 @@ def test_a_source_is_compiled_once_and_the_compiler_started_once(mark, monkeypat
 def test_the_language_is_that_of_the_work(tmp_path, files, language):
     scheme = load_scheme(write_scheme(tmp_path, REFERENCE, CHECKS)).scheme
     starter = "def double(n): ...\ndef add(a, b): ..."
-    assignment = Assignment(scheme, tmp_path, frozenset({"double", "add"}), starter=starter)
+    assignment = Assignment(
+        scheme, tmp_path, frozenset({"double", "add"}), starter=starter, language=PYTHON
+    )
     submission = Submission("id", {name: text.encode() for name, text in files.items()})
     assert language_of(submission, assignment).name == language
 

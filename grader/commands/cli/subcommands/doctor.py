@@ -3,10 +3,7 @@ import sys
 import click
 
 from grader import __version__
-from grader.languages.protocol.worker import Worker
-from grader.languages.python.build import ENTRY
-from grader.languages.registry import LANGUAGES, describe
-from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.languages.registry import LANGUAGES, PYTHON, describe
 from grader.sandbox.known_loop import share_counted
 from grader.sandbox.sandbox import Sandbox
 
@@ -39,7 +36,7 @@ def doctor() -> None:
         click.echo(f"  {_MEANING[sandbox.isolation.tier]}")
         if sandbox.isolation.tier == "seccomp":
             click.echo(f"  {_AS_ROOT if sandbox.isolation.separate_user else _AS_USER}")
-        with Worker(sandbox.start(Launch(ENTRY), ResolvedLimits())):
+        with PYTHON.start_empty_worker(sandbox):
             click.echo("  A trial worker started.")
     counted = share_counted()
     click.echo(f"CPU clock: it counted {counted:.0%} of a known loop's time.")

@@ -17,20 +17,19 @@ from grader.languages.api import Assignment, NothingToMark
 from grader.languages.graph import reachable
 from grader.languages.python.analysis.scopes import bound_names, definitions
 from grader.languages.python.loading.syntax import Unparsable, parse
+from grader.languages.python.notebooks.magics import parses
+from grader.languages.python.notebooks.script import Script, script_of
 from grader.languages.sources import (
+    LAUNCHER_MARK,
     MAX_CHARACTERS,
     Ambiguous,
-    is_provided,
+    is_course_file,
     is_untouched,
     refuse_if_large,
 )
-from grader.notebooks.magics import parses
-from grader.notebooks.script import Script, script_of
 from grader.scheme.model import Scheme
 from grader.scheme.project import project_files
 
-LAUNCHER_MARK = b"# grader: this file runs the checks"
-"""How a bundle's own script starts, since students hand in the whole folder."""
 _CODE = re.compile(r"\.(py[3w]?|ipynb)(\.txt|\.py)*$", re.IGNORECASE)
 _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?|-\d+)+$")
 _DEFINES = re.compile(
@@ -148,11 +147,6 @@ def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[
     ]
     texts = [_text(path, files[path]) for path in paths]
     return [_written(text, assignment) for text in texts if not is_untouched(text, assignment)]
-
-
-def is_course_file(path: str, assignment: Assignment) -> bool:
-    """Tells whether it is a provided file, other than the one that students hand in."""
-    return is_provided(path, assignment) and PurePosixPath(path).name != assignment.scheme.file_name
 
 
 def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:

@@ -21,6 +21,7 @@ from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS
 from grader.languages.python.loading.discovery import is_code, stem_of
 from grader.languages.python.loading.module import Module
 from grader.sandbox.interpreter import site_folders
+from grader.scheme.project import home_of
 
 _BY_STRING = re.compile(r"(?:import_module|__import__)\(\s*['\"]([\w.]+)['\"]")
 _FINDS_FILES_ITSELF = re.compile(r"importlib|__import__|pkgutil|runpy|exec\(|open\(.*\.py\b")
@@ -256,12 +257,6 @@ class Importer:
             folders = more
         files = {file: data for file, data in files.items() if file not in folders}
         return files, [relative(f"{self.home}/", root)] if finds_files else []
-
-
-def home_of(main_file: str) -> str:
-    """Returns the folder from which the file, or the package that it heads, is imported."""
-    folder = dirname(main_file)
-    return dirname(folder) if basename(main_file) == "__init__.py" else folder
 
 
 def is_inside(path: str, folder: str) -> bool:

@@ -19,7 +19,7 @@ from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS, bound_names, is_docstring
 from grader.languages.python.loading.recovery import Recovery, TopLevel
 from grader.languages.python.loading.syntax import Broken, Unparsable, parse_what_is_possible
-from grader.notebooks.script import Span, cell_at, unparsed
+from grader.languages.python.notebooks.script import Span, cell_at, unparsed
 
 _POSTPONED = __future__.annotations.compiler_flag
 

@@ -12,15 +12,10 @@ from msgspec import Struct
 
 from grader.languages.python.loading.imports import Layout, is_inside, is_library, relative
 from grader.sandbox.file_names import is_storable, place_on_disk
-from grader.scheme.hand_in import TEST_FILE, is_handed_in
+from grader.scheme.hand_in import NEVER_LOADED, TEST_FILE, is_handed_in
 from grader.scheme.model import Scheme
 
 _DECLARATION = re.compile(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
-# What a test runner, or Python itself, would load without being asked.
-NEVER_LOADED = re.compile(
-    r"conftest\.py|(site|user)customize\.py|\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini"
-    r"|setup\.cfg|.*\.(pyc|pth|so|pyd)"
-)
 
 
 class Project(Struct):

@@ -7,6 +7,7 @@ from posixpath import dirname, normpath
 
 from grader.core.errors import GraderError
 from grader.core.values.decoding import read_python
+from grader.languages.answer_files import answer_files
 from grader.languages.api import Assignment
 from grader.languages.python.loading.project import as_source
 from grader.languages.python.suites import layout
@@ -14,7 +15,6 @@ from grader.languages.python.suites.pruning import without_other_tests
 from grader.languages.python.suites.statements import words_in
 from grader.languages.python.suites.workspace import provided_files
 from grader.languages.suites.targets import Test, named_in
-from grader.scheme.answer_files import answer_files
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.checks import Check, ScriptedCheck
 from grader.scheme.hand_in import beside_reference, is_handed_in

@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from grader.core.values.decoding import read_python
+from grader.languages.python.analysis.literals import values_in_tables
 from grader.languages.python.analysis.scopes import FUNCTIONS, is_docstring
 from grader.languages.python.loading.project import as_source
 from grader.languages.python.suites import layout
 from grader.languages.python.suites.pruning import Modules
 from grader.languages.python.suites.runner_scripts import runner_scripts
 from grader.languages.python.suites.statements import words_in
-from grader.languages.python.suites.tables import values_in_tables
 from grader.languages.suites.files import SuiteFiles, Table
 from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.targets import Test, named_in

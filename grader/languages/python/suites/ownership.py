@@ -3,13 +3,13 @@
 from pathlib import Path, PurePosixPath
 
 from grader.core.values.text import printable
+from grader.languages.answer_files import answer_files
 from grader.languages.api import Assignment
 from grader.languages.capabilities.testing import SuiteRequest
+from grader.languages.python.analysis.tested_modules import may_be_set_work, tested_modules
 from grader.languages.python.suites import layout
 from grader.languages.python.suites.course_files import CourseFiles
-from grader.scheme.answer_files import answer_files
 from grader.scheme.hand_in import hand_in_line
-from grader.scheme.tested_modules import may_be_set_work, tested_modules
 
 
 def require_known_owners(

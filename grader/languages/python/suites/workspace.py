@@ -7,11 +7,11 @@ from posixpath import basename, dirname
 from grader.languages.api import USUAL, Assignment, StartOptions
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.build import PythonBuild
-from grader.languages.python.loading.imports import home_of
 from grader.languages.python.loading.project import without_clashes
 from grader.languages.suites.frozen import FrozenSuite
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.scheme.hand_in import is_handed_in
+from grader.scheme.project import home_of
 
 _ENTRY = "grader.languages.python.worker.suites.main"
 _PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"

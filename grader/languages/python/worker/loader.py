@@ -15,13 +15,13 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
+from grader.languages.python.notebooks import shell
 from grader.languages.python.worker.moved_files import provided_as, reading_from
 from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
 from grader.languages.python.worker.variables import Variables
 from grader.languages.python.worker.watcher import REPORT, Watcher
-from grader.notebooks import shell
 from grader.sandbox.preload import seed_numpy
 
 _MAX_READS = 20

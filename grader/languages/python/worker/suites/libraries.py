@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from grader.languages.python.worker.hypothesis_profile import load_repeatable_profile
+from grader.core.hypothesis_profile import load_repeatable_profile
 
 
 def _find_submitted_files(files: Any, folder: str) -> None:

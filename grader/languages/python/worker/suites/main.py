@@ -9,6 +9,7 @@ import unittest.mock  # noqa: F401  Many suites use it, and it takes longer to i
 from collections.abc import Callable
 from typing import Any
 
+from grader.languages.python.notebooks import shell
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.cores import fix_core_count
 from grader.languages.python.worker.loader import Loader
@@ -18,7 +19,6 @@ from grader.languages.python.worker.suites import run_doctests, run_unittest, sc
 from grader.languages.python.worker.suites.guards import runner_state
 from grader.languages.python.worker.suites.numpy_scalars import accept_numpy_scalars
 from grader.languages.python.worker.suites.session import Session
-from grader.notebooks import shell
 
 _OWN_FRAMES = 20
 RUNNERS: dict[str, Callable[[Session], None]] = {

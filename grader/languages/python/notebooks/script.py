@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from grader.core.notebook_file import Cell, is_notebook, read_cells
 from grader.core.values.decoding import decode_text, read_python
-from grader.notebooks.magics import parses, translate
+from grader.languages.python.notebooks.magics import parses, translate
 
 
 class Span(NamedTuple):

@@ -7,12 +7,13 @@ from contextlib import chdir
 from pathlib import Path
 from types import ModuleType
 
-from grader.notebooks.shell import end_cell, jupyter_names
+from grader.languages.python.notebooks.script import python_in
+from grader.languages.python.notebooks.shell import end_cell, jupyter_names
 from grader.scheme.staff_code import load_module
 
 
 def load_notebook(path: Path, provided: Mapping[str, bytes], *also_from: Path) -> ModuleType:
-    """Runs it in a folder of its own with the course's files, since notebooks write files."""
+    """Runs a notebook in a new folder with the course's files, since notebooks write files."""
     path = path.resolve()
     os.environ["MPLBACKEND"] = "Agg"  # Or else `plt.show()` would wait for a window to be closed.
     with tempfile.TemporaryDirectory(prefix="grader-") as folder, chdir(folder):
@@ -20,6 +21,7 @@ def load_notebook(path: Path, provided: Mapping[str, bytes], *also_from: Path) -
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)
         try:
-            return load_module(path, Path(folder), *also_from, names=jupyter_names({}))
+            names = jupyter_names({})
+            return load_module(path, Path(folder), *also_from, names=names, code_in=python_in)
         finally:
             end_cell()

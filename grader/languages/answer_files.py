@@ -1,14 +1,15 @@
 """The files that make up one of the staff's implementations, laid out as if handed in."""
 
 from pathlib import Path, PurePosixPath
+from posixpath import basename
 
 from msgspec.structs import replace
 
+from grader.languages.registry import language_of_file, reader_for
 from grader.scheme.checks import SuiteCheck
-from grader.scheme.hand_in import reference_files
+from grader.scheme.hand_in import TEST_FILE, beside_reference, named_by_scheme, reference_files
 from grader.scheme.model import Scheme
-from grader.scheme.project import counterpart, project_files
-from grader.scheme.staff_code import with_local_imports
+from grader.scheme.project import counterpart, home_of, project_files
 
 
 def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
@@ -44,6 +45,42 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
     elif scheme.starter and path.resolve() == (folder / scheme.starter).resolve():
         files |= starter_files(scheme, folder)
     return files | {scheme.file: path}
+
+
+def course_modules(scheme: Scheme, folder: Path) -> dict[str, Path]:
+    """Returns the modules that the reference imports and `hand_in` leaves to the course.
+
+    They are provided to everyone, so each is named by its path from the folder of `file`.
+    """
+    if not scheme.hand_in:
+        return {}
+    scheme = scheme.whole or scheme
+    found = reference_files(scheme, folder)
+    others = named_by_scheme(scheme, folder)
+    home = home_of(scheme.file)
+    provided = [(folder / name).resolve() for name in scheme.provide]
+    pending = [name for name in found if language_of_file(name)]
+    modules = {}
+    for importer in pending:
+        source = found[importer].read_bytes()
+        for name in reader_for(importer).importable_files(importer, source, home):
+            path = beside_reference(name, scheme, folder)
+            if name in found or not path or not path.is_file() or path.resolve() in others:
+                continue
+            if TEST_FILE.fullmatch(basename(name)):
+                continue  # A reference may run its own tests, which are not for handing out.
+            found[name] = path
+            pending.append(name)
+            is_provided = any(map(path.resolve().is_relative_to, provided))
+            is_blank = basename(name) == "__init__.py" and not path.read_bytes().strip()
+            if not is_provided and not is_blank:
+                modules[name.removeprefix(f"{home}/")] = path
+    return modules
+
+
+def with_local_imports(path: Path) -> list[Path]:
+    """Lists one of staff's files, and every file beside it that it imports, directly or not."""
+    return reader_for(path.name).with_local_imports(path)
 
 
 def _other_files(scheme: Scheme, folder: Path) -> dict[str, Path]:

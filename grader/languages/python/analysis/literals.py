@@ -1,12 +1,14 @@
-"""The values that Python code lists, which may be a table of cases."""
+"""The cases that a test writes out as literals."""
 
 import ast
 from collections.abc import Iterable
 
+Value = str | int | float
 
-def values_in_tables(nodes: Iterable[ast.AST]) -> set[str | int | float]:
+
+def values_in_tables(nodes: Iterable[ast.AST]) -> set[Value]:
     """Lists the numbers and strings in the code's lists, tuples, sets and dictionaries."""
-    values: set[str | int | float] = set()
+    values: set[Value] = set()
     pending = [(node, False) for node in nodes]
     while pending:
         node, in_table = pending.pop()

@@ -3,12 +3,13 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
+from grader.languages.pieces import Piece
 from grader.languages.python.analysis.dependencies import root_name
 from grader.languages.python.analysis.main_guard import dead_branch
 from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
+    IMPORTS,
     binds,
     free_names,
     is_docstring,
@@ -21,53 +22,37 @@ _CALLED_BY_PYTEST = re.compile(r"pytest(mark|_\w+)|(setup|teardown)_\w+|(setUp|t
 _RUNS_UNASKED = re.compile(r"^(__|pytest|set_?up|tear_?down)|autouse=True", re.IGNORECASE)
 
 
-@dataclass(eq=False)
-class Piece:
-    """A top-level statement, one name of an import, or a member of a class of tests."""
-
-    node: ast.stmt
-    text: str
-    defines: set[str]
-    """The names that it binds or changes. A member defines `Class::member`."""
-    uses: set[str]
-    is_test: bool = False
-    is_implicit: bool = False
-    """pytest uses it without being asked."""
-
-
-def pieces_of(text: str) -> list[Piece]:
+def pieces_of(text: str) -> dict[Piece, ast.stmt]:
+    """Returns the pieces in order, each with its syntax tree."""
     lines, body = text.split("\n"), ast.parse(text).body
     functions = {node.name: node for node in body if isinstance(node, FUNCTIONS)}
     modules = {binds(name) for node in body if isinstance(node, ast.Import) for name in node.names}
     mentions = {node: _mentions(node) for node in body}
-    pieces: list[Piece] = []
+    pieces: dict[Piece, ast.stmt] = {}
     for node in body:
         if isinstance(node, ast.ClassDef):
             outside = set().union(*(mentions[each] for each in body if each is not node))
-            pieces += _class_pieces(node, lines, outside)
+            pieces.update(_class_pieces(node, lines, outside))
         elif isinstance(node, FUNCTIONS):
             decorators = " ".join(map(ast.unparse, node.decorator_list))
             names = {node.name, *re.findall(r"fixture\(.*\bname='(\w+)'", decorators)}
             names |= _changed_by_calling(node.decorator_list, functions)
-            piece = Piece(node, _source(node, lines), names, _uses(node))
+            piece = Piece(_source(node, lines), names, _uses(node))
             piece.is_test = node.name.startswith("test") and "fixture" not in decorators
             piece.is_implicit = "autouse=True" in decorators
-            pieces.append(piece)
+            pieces[piece] = node
         elif not (isinstance(node, ast.If) and dead_branch(node) == node.body):
             for each in _one_name_each(node):
                 changed = _changed(each, functions, modules)
-                pieces.append(Piece(each, ast.unparse(each), changed, _uses(each)))
-    fixtures = {n for p in pieces if isinstance(p.node, _MAY_BE_FIXTURES) for n in p.defines}
+                is_import = isinstance(each, IMPORTS)
+                pieces[Piece(ast.unparse(each), changed, _uses(each), is_import)] = each
+    fixtures = {n for p in pieces if isinstance(pieces[p], _MAY_BE_FIXTURES) for n in p.defines}
     data = {name for piece in pieces for name in piece.defines} - fixtures
     for piece in pieces:
         # A parameter names a fixture, and never data that happens to have the same name.
-        piece.uses |= _parameters(piece.node) - data
+        piece.uses |= _parameters(pieces[piece]) - data
         piece.is_implicit |= any(map(_CALLED_BY_PYTEST.fullmatch, piece.defines))
     return pieces
-
-
-def source_of(pieces: Iterable[Piece]) -> str:
-    return "".join(f"{piece.text}\n\n" for piece in pieces)
 
 
 def _source(node: ast.stmt, lines: list[str]) -> str:
@@ -79,12 +64,15 @@ def _first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
-def _class_pieces(node: ast.ClassDef, lines: list[str], outside: set[str]) -> Iterator[Piece]:
+def _class_pieces(
+    node: ast.ClassDef, lines: list[str], outside: set[str]
+) -> Iterator[tuple[Piece, ast.stmt]]:
     tests = [n for n in node.body if isinstance(n, FUNCTIONS) and n.name.startswith("test")]
     bases = " ".join(map(ast.unparse, node.bases))
     collected = node.name.startswith("Test") or "TestCase" in bases
     if not tests:
-        yield Piece(node, _source(node, lines), {node.name}, _uses(node), collected)
+        text = _source(node, lines)
+        yield Piece(text, {node.name}, _uses(node), is_class=True, is_test=collected), node
         return
     members = [each for each in node.body if not is_docstring(each)]
     helpers = _helpers_of(tests, members, outside)
@@ -99,12 +87,13 @@ def _class_pieces(node: ast.ClassDef, lines: list[str], outside: set[str]) -> It
         return indent + ast.unparse(member) if is_data else _source(member, lines)
 
     kept = [*map(typed, rest)] or [f"{indent}pass"]
-    yield Piece(node, "\n".join([heading, *kept]), {node.name}, _uses(node), collected)
+    text = "\n".join([heading, *kept])
+    yield Piece(text, {node.name}, _uses(node), is_class=True, is_test=collected), node
     for member in (each for each in members if each not in rest):
         name = f"{node.name}::{_member_name(member)}"
         beside = {f"{node.name}::{each}" for each in _mentions(member) & {*helpers.values()}}
         uses = {node.name, *beside, *_uses(member)}
-        yield Piece(member, typed(member), {name}, uses, collected and member in tests)
+        yield Piece(typed(member), {name}, uses, is_test=collected and member in tests), member
 
 
 def _helpers_of(

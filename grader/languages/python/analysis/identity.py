@@ -2,19 +2,27 @@
 
 import ast
 from pathlib import Path
+from typing import NamedTuple
 
-from grader.notebooks.script import python_in
+from grader.languages.python.notebooks.script import python_in
 
 _ABOUT_MEMORY = frozenset({"shares_memory", "may_share_memory", "owndata"})
 
 
-def _nodes_of(path: Path) -> list[ast.AST]:
-    return list(ast.walk(ast.parse(python_in(path.read_bytes()))))
+class IdentityChecks(NamedTuple):
+    uses_is: bool
+    """The file uses `id`, or `is` on something other than None, True or False."""
+    memory_probe: str
+    """What the test uses to tell a view from a copy, if anything."""
 
 
-def compares_identities(path: Path) -> bool:
-    """Tells whether it uses `id`, or `is` on something other than None, True or False."""
-    for node in _nodes_of(path):
+def identity_checks(path: Path, test: str) -> IdentityChecks:
+    nodes = list(ast.walk(ast.parse(python_in(path.read_bytes()))))
+    return IdentityChecks(_compares_identities(nodes), _memory_probe(nodes, test))
+
+
+def _compares_identities(nodes: list[ast.AST]) -> bool:
+    for node in nodes:
         match node:
             case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[other]):
                 if not isinstance(other, ast.Constant):
@@ -24,9 +32,7 @@ def compares_identities(path: Path) -> bool:
     return False
 
 
-def asks_about_memory(path: Path, test: str) -> str:
-    """Names what the test uses to tell a view from a copy, if anything. Here all are copies."""
-    nodes = _nodes_of(path)
+def _memory_probe(nodes: list[ast.AST], test: str) -> str:
     name = test.partition("[")[0].rpartition("::")[2]
     tests = [n for n in nodes if isinstance(n, ast.FunctionDef) and n.name.startswith("test")]
     others = {node for each in tests if name and each.name != name for node in ast.walk(each)}

@@ -9,16 +9,19 @@ import builtins
 import re
 import textwrap
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
+from types import CodeType
 
+from grader.languages.answer import NEAR, Answer, Task
+from grader.languages.python.analysis.dependencies import Dependencies
 from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS, is_docstring
 
 TOP_LEVEL = "its top-level code"
-NEAR = 0.85
-"""The share of a function that must be found again for a copy to be near."""
+_MOST = 0.6
+"""Work that holds this share of the reference, and earns full marks, is that reference."""
 _TINY = 14
 """Up to this many nodes, a function of another name is a copy only if every node agrees."""
 _TRIVIAL = 6
@@ -124,13 +127,64 @@ def units_of(tree: ast.Module, nested: bool = False) -> list[Unit]:
     return [unit for unit in (*units, Unit(TOP_LEVEL, tuple(rest))) if unit.nodes]
 
 
-def reached_from(names: Collection[str], units: list[Unit]) -> list[Unit]:
-    """Lists the units with these names, those of classes so named, and all that they mention."""
-    reached = [unit for unit in units if unit.name.partition(".")[0] in names]
-    for unit in reached:
-        mentions = unit.mentions
-        reached += [u for u in units if u not in reached and mentions & set(u.name.split("."))]
-    return reached
+class PythonAnswer(Answer):
+    """The functions of one file of the reference that the checks depend on."""
+
+    def __init__(self, name: str, code: str, task: Task) -> None:
+        self._name, self._code, self._marked = name, code, task.marked
+        tree = parsed(code)
+        units = units_of(tree) if tree else []
+        if name == "__init__.py" and not task.marks_top_level:
+            units = [unit for unit in units if unit.name != TOP_LEVEL]
+        roots = {*task.marked, TOP_LEVEL} if task.marks_top_level else task.marked
+        needs = Dependencies(units, lambda unit: unit.name.split("."), lambda unit: unit.mentions)
+        reached, _ = needs.reach((), [u for u in units if u.name.partition(".")[0] in roots])
+        self._units = [unit for unit in units if unit in reached] or units
+        given = [unit.nodes for text in task.starters for unit in _suspect(text).units]
+        self._secret = [unit for unit in self._units if unit.nodes not in given]
+
+    def copied_in(self, text: str, data: bytes) -> str | None:
+        if not self._secret:
+            return None
+        copied = list(filter(_suspect(text).holds, self._secret))
+        if _size(copied) >= _MOST * _size(self._secret):
+            return f"the reference, {self._name}, or a near copy"
+        for unit in copied:
+            if unit.name in self._marked:
+                return f"the reference's `{unit.name}`, or a near copy"
+        if _is_compiled_in(self._code, {unit.name for unit in self._secret}, data):
+            return f"the reference, {self._name}, compiled"
+        return None
+
+    def copied_in_starter(self, code: str, earns_full_marks: bool) -> bool:
+        if not self._units:
+            return False
+        suspect = _suspect(code)
+        if all(suspect.holds(unit, whole=True) for unit in self._units):
+            return True
+        return earns_full_marks and (
+            _size(list(filter(suspect.holds, self._units))) >= _MOST * _size(self._units)
+        )
+
+
+def _size(units: list[Unit]) -> int:
+    return sum(len(unit.nodes) for unit in units)
+
+
+def _is_compiled_in(source: str, names: set[str], data: bytes) -> bool:
+    """Returns True if the data has the bytecode of the named functions, as a `.pyc` file does."""
+    if b"\0" not in data or not any(name.rpartition(".")[2].encode() in data for name in names):
+        return False
+    codes = [compile(source, "", "exec", dont_inherit=True)]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    wanted = [code.co_code for code in codes if code.co_qualname in names]
+    return bool(wanted) and all(bytecode in data for bytecode in wanted)
+
+
+@lru_cache(maxsize=1)  # Each file of the reference is sought in the same text.
+def _suspect(text: str) -> "Suspect":
+    return Suspect(text)
 
 
 class Suspect:
@@ -185,6 +239,15 @@ def _is_near(original: Unit, unit: Unit) -> bool:
 
 def _runs_of(words: list[str]) -> set[tuple[str, ...]]:
     return set(zip(*(words[start:] for start in range(_RUN)), strict=False))
+
+
+def without_comments(code: str) -> str:
+    """Returns the code without its comments and docstrings, or nothing if it is not Python."""
+    tree = parsed(code)
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, ast.Expr) and is_docstring(node):
+            node.value = ast.Constant(None)
+    return ast.unparse(tree) if tree else ""
 
 
 def comments_and_strings(text: str, tree: ast.Module) -> str:

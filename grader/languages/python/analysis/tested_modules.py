@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from grader.notebooks.script import python_in
-from grader.scheme.staff_code import with_local_imports
+from grader.languages.python.analysis.dependencies import Dependencies
+from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS
+from grader.languages.python.loading.local_imports import with_local_imports
+from grader.languages.python.notebooks.script import python_in
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _RUNNERS = frozenset({"unittest", "pytest", "hypothesis", "gradescope_utils"})
 # A module that uses any of these is there to test others.
 _TEST_TOOLS = _RUNNERS | {"importlib", "__import__", "runpy", "subprocess", "exec", "glob"}
@@ -51,7 +52,7 @@ def tested_modules(reference: Path, work: str, tests: Sequence[Path]) -> list[Pa
 def may_be_set_work(module: Path) -> bool:
     """Tells whether a module defines things, and has none of the tools with which one tests."""
     tree = _parsed(module)
-    defines = any(isinstance(node, (*_FUNCTIONS, ast.ClassDef)) for node in tree.body)
+    defines = any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in tree.body)
     return defines and not _words(tree) & _TEST_TOOLS
 
 
@@ -82,12 +83,10 @@ def _is_inert(parts: list[str]) -> bool:
 
 def _has_own_test(tree: ast.Module, names: set[str], ways_in: set[str]) -> bool:
     """Tells whether an assertion is about one of the names, in a test that ignores the work."""
+    statements = [node for node in tree.body if not isinstance(node, IMPORTS)]
+    definitions = Dependencies(statements, _bound, _words)
     for test, surroundings in _tests(tree):
-        words = _words(test, *surroundings)
-        pending = [each for each in tree.body if not isinstance(each, ast.Import | ast.ImportFrom)]
-        while used := [each for each in pending if _bound(each) & words]:
-            pending = [each for each in pending if each not in used]
-            words |= _words(*used)
+        _, words = definitions.reach(_words(test, *surroundings))
         asserts = any(isinstance(node, ast.Assert) for node in ast.walk(test))
         asserts |= any(re.match("assert[A-Z]|raises$", word) for word in _words(test))
         if asserts and words & names and not words & ways_in:
@@ -106,7 +105,7 @@ def _tests(tree: ast.Module) -> Iterator[tuple[ast.stmt, list[ast.AST]]]:
 
 
 def _is_test(node: ast.stmt) -> bool:
-    return isinstance(node, _FUNCTIONS) and node.name.startswith("test")
+    return isinstance(node, FUNCTIONS) and node.name.startswith("test")
 
 
 def _imports(tree: ast.Module) -> Iterator[tuple[str, list[str]]]:
@@ -124,7 +123,7 @@ def _defined(tree: ast.Module) -> set[str]:
 
 
 def _bound(node: ast.stmt) -> set[str]:
-    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
         return {node.name}
     names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
     return {each.id for each in names if isinstance(each.ctx, ast.Store)}
