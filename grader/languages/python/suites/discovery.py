@@ -10,6 +10,7 @@ from grader.core.errors import InputError, suggest
 from grader.core.results.model import Failure
 from grader.core.values.text import printable
 from grader.languages.capabilities.testing import FoundTests, SuiteRequest
+from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import DEFINITIONS
 from grader.languages.python.build import PythonBuild
 from grader.languages.python.suites import layout
@@ -279,13 +280,13 @@ def _with_findings(test: PlannedTest, survey: WorkerReports) -> PlannedTest:
 
 
 def _is_script(reference: PythonBuild) -> bool:
-    """Tells whether importing the reference does more than define things."""
+    """Returns True if importing the reference does more than define things."""
     text = next(iter(reference.sources.values()))
     for statement in ast.parse(text).body:
         match statement:
             case ast.Expr(value=ast.Constant()):
                 continue
-            case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
+            case ast.If() if is_main_guard(statement):
                 continue
             case ast.Assign() | ast.AnnAssign():
                 if any(getattr(node, "id", "") == "input" for node in ast.walk(statement)):

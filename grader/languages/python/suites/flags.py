@@ -6,8 +6,8 @@ from contextlib import suppress
 from posixpath import basename
 
 from grader.core.values.decoding import read_python
+from grader.languages.python.analysis.main_guard import is_dead_on_import
 from grader.languages.python.suites.running import WorkerReports
-from grader.languages.python.suites.statements import is_main_guard
 from grader.languages.python.suites.workspace import Workspace
 from grader.languages.suites.frozen import FrozenSuite
 
@@ -51,7 +51,7 @@ def _import_names(files: Iterable[str]) -> set[str]:
 
 def _imports(tree: ast.Module) -> Iterator[str]:
     """Yields what a module may import, unless it does so only when it is run as a program."""
-    statements = [each for each in tree.body if not is_main_guard(each)]
+    statements = [statement for statement in tree.body if not is_dead_on_import(statement)]
     for node in (each for statement in statements for each in ast.walk(statement)):
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]

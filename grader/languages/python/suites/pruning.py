@@ -5,16 +5,16 @@ from other tests, such as their table of cases, goes with those tests.
 """
 
 import ast
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from grader.languages.python.analysis.dependencies import Dependencies
+from grader.languages.python.analysis.main_guard import is_dead_on_import
 from grader.languages.python.analysis.scopes import is_docstring
 from grader.languages.python.suites.statements import (
     Statement,
     blanked,
-    is_main_guard,
     statements_of,
     words_in,
 )
@@ -39,11 +39,11 @@ class Modules:
                 self._files[file] = statements_of(ast.parse(text), file)
         self._names = {part for file in sources for part in PurePosixPath(file[:-3]).parts}
         self.statements = [statement for found in self._files.values() for statement in found]
-        self._defining: dict[str, list[Statement]] = defaultdict(list)
-        for statement in self.statements:
-            if not self._is_foreign_import(statement):
-                for name in statement.defines:
-                    self._defining[name].append(statement)
+        self._dependencies = Dependencies(
+            self.statements, self._defined_by, self._names_in, lambda statement: statement.owner
+        )
+        self._defining = self._dependencies.defining
+        self._implicit_members = [s for s in self.statements if s.owner and s.is_implicit]
 
     def used_by(self, tests: Iterable[str]) -> set[str]:
         """Lists the names that these tests lead to. Each is an id: `file::Class::name`."""
@@ -53,7 +53,7 @@ class Modules:
         """Lists each part of each name in the modules' imports and `pytest_plugins`."""
         nodes = {node for statement in self.statements for node in ast.walk(statement.node)}
         imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-        plugins = [statement.node for statement in self._defining.get("pytest_plugins", ())]
+        plugins = [statement.node for statement in self._defining(["pytest_plugins"])]
         return words_in(" ".join(map(ast.unparse, [*imports, *plugins])))
 
     def cut_down(
@@ -73,7 +73,7 @@ class Modules:
         other_tests = [s for s in self.statements if s.is_test and s not in chosen]
         classes = [statement for statement in chosen if statement.members]
         theirs = {*used_by_others, *self._reach([*other_tests, *classes], set())[1]}
-        theirs &= self._defining.keys()
+        theirs = {name for name in theirs if self._defining([name])}
         test_names = {name for test in other_tests for name in test.defines}
         kept, words = self._reach(roots, words)
         # A name that is worked out as the tests run cannot be followed.
@@ -103,7 +103,7 @@ class Modules:
         node, owner = statement.node, statement.owner
         if self._is_foreign_import(statement):
             return True
-        if is_main_guard(node):
+        if is_dead_on_import(node):
             return False
         if is_docstring(node):
             return keep_unused or ">>>" in ast.unparse(node)
@@ -154,7 +154,7 @@ class Modules:
                 matches = [statement for statement in candidates if name in statement.defines]
                 if any(match.alias for match in matches):
                     imported = {name for match in matches for name in match.uses}
-                    matches += [s for word in imported for s in self._defining.get(word, ())]
+                    matches += self._defining(imported)
                 found += matches
                 classes = [base for match in matches for base in self._with_bases(match)]
                 candidates = [member for owner in classes for member in owner.members]
@@ -170,32 +170,23 @@ class Modules:
             if isinstance(found.node, ast.ClassDef) or found.alias:
                 names = words_in(" ".join(map(ast.unparse, getattr(found.node, "bases", ()))))
                 for name in found.uses if found.alias else names:
-                    classes += [s for s in self._defining.get(name, ()) if s not in classes]
+                    classes += [s for s in self._defining([name]) if s not in classes]
         return classes
 
     def _reach(
         self, statements: Iterable[Statement], words: set[str]
     ) -> tuple[set[Statement], set[str]]:
         """Follows names from some statements and words. Returns all that is reached of both."""
-        reached: set[Statement] = set()
-        start, words = set(statements), set(words)
-        pending = [*start, *(s for word in words for s in self._defining.get(word, ()))]
-        while pending:
-            statement = pending.pop()
-            if statement in reached or (statement.owner and statement.owner not in reached):
-                continue
-            reached.add(statement)
-            if self._is_foreign_import(statement):
-                continue
-            # A method's name says nothing about one of that name in another class.
-            names = statement.uses if statement.owner else statement.uses | statement.defines
-            for word in names - words:
-                pending += self._defining.get(word, ())
-            words |= names
-            for member in statement.members:
-                if member in start or member.is_implicit or member.defines & words:
-                    pending.append(member)
-        return reached, words
+        return self._dependencies.reach(words, [*statements, *self._implicit_members])
+
+    def _defined_by(self, statement: Statement) -> set[str]:
+        return set() if self._is_foreign_import(statement) else statement.defines
+
+    def _names_in(self, statement: Statement) -> set[str]:
+        if self._is_foreign_import(statement):
+            return set()
+        # A method's name says nothing about one of that name in another class.
+        return statement.uses if statement.owner else statement.uses | statement.defines
 
 
 def _path(test: str) -> list[str]:

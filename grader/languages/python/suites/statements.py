@@ -6,12 +6,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from grader.languages.python.analysis.main_guard import dead_branch
 from grader.languages.python.analysis.scopes import FUNCTIONS, binds, free_names, own_nodes
 
 _ADDS = ("append", "extend", "insert", "add", "update", "setdefault", "sort", "reverse")
 # A runner finds these by itself, though no code mentions them.
 _IMPLICIT = re.compile(r"pytest\w*|load_tests|(set_?up|tear_?down)\w*|__\w+__", re.IGNORECASE)
-_IN_A_CONDITION = (ast.Compare, ast.UnaryOp, ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Name)
 
 
 @dataclass(eq=False)
@@ -85,40 +85,6 @@ def statements_of(tree: ast.Module, file: str) -> list[Statement]:
 
 def words_in(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
-
-
-def is_main_guard(node: ast.stmt) -> bool:
-    """Returns True for an `if` that does nothing unless its file is run as a program."""
-    return isinstance(node, ast.If) and not node.orelse and dead_branch(node) == node.body
-
-
-def dead_branch(node: ast.stmt) -> list[ast.stmt]:
-    """Returns the branch of an `if` that runs in a program, and never in an imported module."""
-    if not isinstance(node, ast.If):
-        return []
-    when_imported = _value_of(node.test, "imported")
-    if when_imported is None or when_imported == _value_of(node.test, "__main__"):
-        return []
-    return node.orelse if when_imported else node.body
-
-
-def _value_of(condition: ast.expr, module_name: str) -> bool | None:
-    """Evaluates a condition for a value of `__name__`. Returns None if that does not decide it."""
-    if isinstance(condition, ast.BoolOp):
-        values = {_value_of(value, module_name) for value in condition.values}
-        decisive = isinstance(condition.op, ast.Or)
-        if decisive in values:
-            return decisive
-        return None if None in values else not decisive
-    parts = [node for node in ast.walk(condition) if isinstance(node, ast.expr)]
-    is_simple = all(isinstance(part, _IN_A_CONDITION) for part in parts)
-    if not is_simple or free_names(condition) != {"__name__"}:
-        return None
-    try:
-        code = compile(ast.Expression(condition), "<condition>", "eval")
-        return bool(eval(code, {"__name__": module_name}))
-    except TypeError:
-        return None
 
 
 def _defines(
