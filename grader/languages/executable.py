@@ -55,7 +55,7 @@ class Executable(Command):
         unwanted = set(request.unwanted) - own.sources.keys()
         files = {name: data for name, data in own.files.items() if name not in unwanted}
         files |= request.files or {}
-        process = self._sandbox.start(_launch([*self._argv, *request.args], files), limits)
+        process = self._sandbox.start(tool_launch([*self._argv, *request.args], files), limits)
         process.type_in(request.stdin.encode(errors="replace"))
         return StartedRun(process, files)
 
@@ -90,7 +90,7 @@ def _file_to_mark(code: Sequence[str], assignment: Assignment) -> str:
 
 def run_tool(argv: Sequence[str], workspace: Workspace, sandbox: Sandbox) -> Transcript:
     """Runs a compiler or the like in the sandbox. The transcript has the files that it made."""
-    process = sandbox.start(_launch(argv, workspace.files), _BUILD_LIMITS)
+    process = sandbox.start(tool_launch(argv, workspace.files), _BUILD_LIMITS)
     output, errors = bytearray(), bytearray()
     try:
         process.type_in(b"")
@@ -111,7 +111,8 @@ def tool_version(name: str, *arguments: str) -> str:
     return decode_text(done.stdout or done.stderr).strip().partition("\n")[0]
 
 
-def _launch(argv: Sequence[str], files: Mapping[str, bytes]) -> Launch:
+def tool_launch(argv: Sequence[str], files: Mapping[str, bytes]) -> Launch:
+    """Describes a process that may run the machine's own tools, in a folder with these files."""
     tool = _path_of(argv[0])
     return Launch(argv=(tool, *argv[1:]), runnable=(*_SYSTEM, tool), files=files)
 
