@@ -92,23 +92,26 @@ class TokenAnswer(Answer):
         self._renamed = self._without_names(self._tokens)
         self._run = min(_RUN, len(self._tokens))
         given = set[int]().union(*map(self._given_by, task.starters))
-        self._secrets = [set(range(len(self._tokens))) - given]
-        """The places of the secret tokens, in the whole file and in each block."""
+        whole = set(range(len(self._tokens))) - given
+        self._secrets = [(whole, NEAR if len(whole) >= _SMALL else 1)]
+        """The places of some secret tokens, and the share of them that makes a copy."""
         for heading, places in _blocks(lexed.code):
-            secret = set(places) - given
-            if len(secret) >= _SMALL or not task.marked.isdisjoint(_tokens(heading)):
-                self._secrets.append(secret)
+            # A handout may quote a heading, so only the body counts towards a near copy.
+            body = set(places[len(heading) :]) - given
+            if len(body) >= _SMALL:
+                self._secrets.append((body, NEAR))
+            elif len(places) >= _SMALL or not task.marked.isdisjoint(heading):
+                self._secrets.append((set(places) - given, 1))
 
     def copied_in(self, text: str, data: bytes) -> str | None:
         if _COMPILED.match(data):
             return "compiled code, which cannot be shown to be free of the reference"
         found: set[int] = set()
         # Comments break the runs of a quoted function, but may also be where it is quoted.
-        for reading in {text, _COMMENT.sub("", text)}:
+        for reading in {text, _COMMENT.sub("", text), _COMMENT.sub("", _MARGIN.sub("", text))}:
             found |= self._covered(self._renamed, self._without_names(_tokens(reading)))
-        for secret in filter(None, self._secrets):
-            share = NEAR if len(secret) >= _SMALL else 1
-            if len(secret & found) >= share * len(secret):
+        for secret, share in self._secrets:
+            if secret and len(secret & found) >= share * len(secret):
                 return f"some or all of the reference, {self._name}, or a near copy"
         return None
 
@@ -141,8 +144,8 @@ def _runs(tokens: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
     return zip(*(islice(tokens, start, None) for start in range(length)), strict=False)
 
 
-def _blocks(code: str) -> Iterator[tuple[str, range]]:
-    """Yields the first line of each block, and the places of the block's tokens."""
+def _blocks(code: str) -> Iterator[tuple[list[str], range]]:
+    """Yields the tokens of each block's first line, and the places of all the block's tokens."""
     opened: list[tuple[int, str, int]] = []
     place = 0
     for line in [*filter(str.strip, code.expandtabs().split("\n")), ""]:
@@ -150,7 +153,7 @@ def _blocks(code: str) -> Iterator[tuple[str, range]]:
         # A brace on a line of its own belongs to the line above.
         while opened and opened[-1][0] >= indent and line.strip() != "{":
             _, heading, start = opened.pop()
-            yield heading, range(start, place)
+            yield _tokens(heading), range(start, place)
         if line.strip() != "{":
             opened.append((indent, line, place))
         place += len(_tokens(line))

@@ -1,9 +1,11 @@
 """A course in Scala alone: its reference is built and run just as the work is."""
 
+import json
+
 import pytest
 
 from grader.core.errors import InputError
-from helpers import Course, write
+from helpers import Course, run_grader, write
 
 pytestmark = pytest.mark.slow
 
@@ -71,3 +73,24 @@ def test_staff_hear_while_planning_that_a_suite_cannot_mark_scala(course, caplog
     lab = course("def f(): return 1", "- {id: a, marks: 1, suite: test_lab.py}", top, tests)
     assert "work in Scala will not be graded" in caplog.text
     assert lab.mark("def f(): return 1").score == 1
+
+
+def test_a_bundle_checks_scala_and_never_holds_the_reference(using, tmp_path):
+    using("scala2")
+    starter = "object Lab {\n  def square(n: Int): Int = ???\n}\n"
+    checks = "checks:\n  - {id: square, marks: 1, examples: [square(3) == 9]}\n"
+    top = "starter: start.scala\nhandout: task.md\nscala: {names: {square: [sq]}}\n"
+    files = {**FILES, "start.scala": starter, "task.md": "Write `def square(n: Int): Int`."}
+    staff = write(tmp_path / "staff", files | {"scheme.yaml": f"{HEAD}{top}{checks}".encode()})
+    out = tmp_path / "bundle"
+    done = run_grader("bundle", staff / "scheme.yaml", "--out", out)
+    assert done.returncode == 0, done.stderr
+    assert "tree-sitter-scala" in (out / ".grader/requirements.txt").read_text()
+
+    (out / "lab.scala").write_text("object Lab { def sq(n: Int): Int = n * n }")
+    done = run_grader("check", out, "--json", cwd=out)
+    assert json.loads(done.stdout)["score"] == 1, done.stderr
+
+    (staff / "task.md").write_text("For example, `def square(x: Int): Int = x * x`.")
+    done = run_grader("bundle", staff / "scheme.yaml", "--out", tmp_path / "leaky")
+    assert "or a near copy, in handout.md" in done.stderr
