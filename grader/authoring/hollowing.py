@@ -14,7 +14,8 @@ from grader.checks.programs.plan import PlannedRuns
 from grader.checks.scripted.plan import PlannedScript
 from grader.checks.suites.plan import PlannedSuite
 from grader.core.errors import InputError
-from grader.planning.hollow_copies import FunctionName, Hollow, HollowCopies
+from grader.languages.capabilities.editing import FunctionName, Hollow
+from grader.planning.hollow_copies import HollowCopies
 from grader.planning.proof import copies_by_check, hollow_checks
 from grader.scheme.file import SchemeFile
 

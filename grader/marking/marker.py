@@ -29,7 +29,7 @@ from grader.core.results.model import (
 )
 from grader.core.values.text import printable
 from grader.languages.api import Build, Language, NothingToMark, Submission
-from grader.languages.python.build import PythonBuild
+from grader.languages.capabilities.editing import Tracer
 from grader.languages.registry import language_of
 from grader.marking.chance import flag_flaky_result
 from grader.marking.follow_through import with_follow_through
@@ -115,7 +115,7 @@ def _mark_in(
         checks.append(_mark_check(check, checks, build, context, saved))
     repairs = [*build.repairs, *context.repairs_in_checks.pop(build, ())]
     locates = context.plan.scheme.locate and context.explain_fully
-    if locates and isinstance(build, PythonBuild) and any(c.failure for c in checks):
+    if locates and isinstance(build, Tracer) and any(c.failure for c in checks):
         from grader.marking.locating.pointing import with_pointers
 
         checks = with_pointers(checks, known.keys(), build, context)

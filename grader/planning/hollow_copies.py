@@ -1,13 +1,9 @@
 """Copies of the reference that do nothing, and which tests of a check they pass."""
 
-import ast
 import dataclasses
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from functools import cached_property, partial
-from posixpath import basename
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,31 +16,13 @@ from grader.checks.scripted.plan import PlannedScript
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.verdict import Verdict
 from grader.core.errors import GraderError
-from grader.core.notebook_file import is_notebook
-from grader.core.values.decoding import read_python
 from grader.languages.api import Build, NothingToMark, Submission
-from grader.languages.python.build import PythonBuild
-from grader.languages.python.edits.hollow import computes_variables, functions_of, hollowed
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.editing import Editor, FunctionName, Hollow
 from grader.languages.registry import PYTHON
 from grader.scheme.checks import PROGRAM
-from grader.scheme.hand_in import TEST_FILE
 
 Result = TypeVar("Result")
-
-
-class FunctionName(NamedTuple):
-    file: str
-    name: str
-    """`f`, or `Class.f`."""
-
-
-class Hollow(NamedTuple):
-    """Which copy of the reference is meant. The fields are as for `hollowed`."""
-
-    only: FunctionName | None = None
-    top_level: bool = False
-    tripwire: bool = False
-    says_true: bool = False
 
 
 class HollowCopies:
@@ -57,35 +35,16 @@ class HollowCopies:
         """
         self.context = context
         self._seconds = {name: 1 + 2 * taken for name, taken in seconds.items()}
-        self._files = context.staff_submission(context.reference_path).files
-        self._assignment, reference = context.assignment, context.reference
-        modules = reference.own_modules.values() if isinstance(reference, PythonBuild) else ()
-        if not modules:
-            # A reference that cannot be edited has a stand-in in Python, with the same names.
-            names = sorted({name for check in context.plan.checks for name in check.marked})
-            stub = "".join(f"def {name}(*args, **kwargs): return 1\n" for name in names)
-            self._files = {"hollow.py": stub.encode()}
-            scheme = replace(context.plan.scheme, file="hollow.py")
-            self._assignment = dataclasses.replace(context.assignment, scheme=scheme)
-        self._cells = {module.file: module for module in modules if module.spans}
-        self._trees = {file: module.tree for file, module in self._cells.items()}
-        for file, data in self._files.items():
-            # Tests that students hand in stay whole, so that they fail the hollow work.
-            is_tests = file != context.plan.scheme.file and TEST_FILE.fullmatch(basename(file))
-            if file.endswith(".py") and not is_notebook(data) and not is_tests:
-                # A module that lies beside the reference may never be imported.
-                with suppress(SyntaxError, ValueError):
-                    self._trees[file] = ast.parse(read_python(data).text)
+        reference = context.reference
+        work = reference if isinstance(reference, Editor) else _stand_in(context)
+        load_seconds = min(context.assignment.load_seconds, max(self._seconds.values()))
+        self._hollower = work.hollower(load_seconds)
+        self.functions: Sequence[FunctionName] = (
+            self._hollower.functions if work is reference else ()
+        )
+        """Those of the reference that can be hollowed one at a time."""
         self._builds: dict[Hollow, Build] = {}
         self._verdicts: dict[tuple[str, Hollow], Verdict | None] = {}
-
-    @cached_property
-    def functions(self) -> list[FunctionName]:
-        """Lists the reference's functions and methods, apart from any that are empty already."""
-        provided = self.context.plan.provided
-        trees = {file: tree for file, tree in self._trees.items() if file not in provided}
-        names = (FunctionName(f, name) for f in trees for name, _ in functions_of(trees[f]))
-        return list(dict.fromkeys(names))
 
     def copies_for(self, check: PlannedCheck) -> list[Hollow]:
         """Lists the wholly hollow copies that the check must fail."""
@@ -94,13 +53,13 @@ class HollowCopies:
         if not isinstance(check, PlannedSuite | PlannedScript):
             return []  # Source rules alone call nothing.
         # Tests may use the reference's constants, and must not fail only for want of those.
-        functions = {function.name.partition(".")[0] for function in self.functions}
+        functions = {function.name.partition(".")[0] for function in self._hollower.functions}
         if isinstance(check, PlannedSuite):
             only_calls = check.marked and PROGRAM not in check.marked and not check.suite.is_script
         else:
             only_calls = check.marked <= functions
         # Nor must they fail only because a constant can no longer be worked out.
-        if only_calls and not any(map(computes_variables, self._trees.values())):
+        if only_calls and not self._hollower.computes_variables:
             return [Hollow()]
         return [Hollow(), Hollow(top_level=True)]
 
@@ -157,33 +116,15 @@ class HollowCopies:
 
     def _build(self, hollow: Hollow) -> Build:
         if hollow not in self._builds:
-            self._builds[hollow] = self._prepare(hollow)
+            self._builds[hollow] = self._hollower.build(hollow)
         return self._builds[hollow]
 
-    def _prepare(self, hollow: Hollow) -> Build:
-        rewrite = partial(
-            hollowed,
-            top_level=hollow.top_level,
-            tripwire=hollow.tripwire,
-            says_true=hollow.says_true,
-        )
-        if hollow.only:
-            trees = {hollow.only.file: rewrite(self._trees[hollow.only.file], hollow.only.name)}
-        else:
-            trees = {file: rewrite(tree) for file, tree in self._trees.items()}
-        files, notebooks = dict(self._files), {}
-        for file, tree in trees.items():
-            if file in self._cells:
-                notebooks[file] = self._cells[file].unparsed(tree)
-            else:
-                files[file] = f"{ast.unparse(tree) or 'pass'}\n".encode()
-        usual = self._assignment
-        assignment = dataclasses.replace(
-            usual,
-            scheme=replace(usual.scheme, repairs=True),
-            starter="",
-            load_seconds=min(usual.load_seconds, max(self._seconds.values())),
-        )
-        build = PYTHON.build(Submission("hollow", files), assignment, self.context.sandbox)
-        assert isinstance(build, PythonBuild)
-        return build.rewritten(notebooks) if notebooks else build
+
+def _stand_in(context: Context) -> Editor:
+    """Builds work in Python with the names that are marked, for a reference with no `Editor`."""
+    names = sorted({name for check in context.plan.checks for name in check.marked})
+    stub = "".join(f"def {name}(*args, **kwargs): return 1\n" for name in names)
+    scheme = replace(context.plan.scheme, file="hollow.py", repairs=True)
+    assignment = dataclasses.replace(context.assignment, scheme=scheme, starter="", language=PYTHON)
+    submission = Submission("hollow", {scheme.file: stub.encode()})
+    return require(PYTHON.build(submission, assignment, context.sandbox), Editor)

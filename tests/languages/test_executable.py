@@ -69,6 +69,18 @@ def test_the_file_and_the_line_are_all_that_the_commands_need(tmp_path):
     assert "did not print what was expected" in (out / "students/bob.html").read_text()
     assert "Perl" in grader("doctor").stdout
 
+    samples = "samples: [{path: half.pl, marks: 1}]\nlocate: true\n"
+    write(scheme.parent, {"half.pl": "print 60", "scheme.yaml": scheme.read_text() + samples})
+    done = grader("audit", scheme, "--jobs", 1)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "✓ The reference earns 2 / 2\n✓ half.pl earns 1 / 2" in done.stdout
+    assert "✓ Work that does nothing fails every check" in done.stdout
+    assert "cannot edit Perl, so no mutants were tried" in done.stdout
+    assert "passes its audit, without mutants" in done.stdout
+    write(scheme.parent, {"model.pl": "my $unused = 1;"})
+    done = grader("audit", scheme, "--jobs", 1)
+    assert done.returncode == 1 and "passes a program that does nothing" in done.stdout
+
 
 @pytest.mark.parametrize("tier", ["full", "portable"])
 def test_input_of_any_length_is_typed_and_then_ends(perl, tier):
@@ -93,6 +105,13 @@ def test_input_of_any_length_is_typed_and_then_ends(perl, tier):
 def test_wrong_work_is_told_why(perl, work, words):
     result = perl(DOUBLE, STDIN).check(work)
     assert result.score == 0 and words in result.message
+
+
+def test_work_that_cannot_be_edited_gets_its_marks_and_no_fix(perl, tmp_path, sandbox):
+    scheme = scheme_in(tmp_path, DOUBLE, STDIN)
+    scheme.write_text(f"{scheme.read_text()}locate: true\n")
+    result = Course(scheme, sandbox).check("print 60")
+    assert (result.score, result.fix, result.trace) == (1, None, None)
 
 
 def test_a_run_has_arguments_and_files(perl):

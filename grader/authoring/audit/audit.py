@@ -1,6 +1,5 @@
 """Tests a scheme: known submissions must get their marks, and wrong mutants must lose some."""
 
-import ast
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
@@ -12,23 +11,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.authoring.audit.mutants import Mutant, in_its_cell, mutants_of
 from grader.authoring.audit.probes import TESTS_OWN, Probe, probes_for
-from grader.authoring.audit.reference_text import notebook_at
 from grader.authoring.audit.trial import (
-    Fate,
     Trial,
-    fate_of,
+    TrialResult,
+    build_mutant,
     in_any_order,
     load_seconds,
-    program_of,
+    run_trials,
     smallest_first,
     trial_of,
     wrong_answer,
 )
 from grader.authoring.audit.walks import Walk, walks_for, wrong_step
 from grader.authoring.hollowing import Hollowing, hollowing_of
-from grader.authoring.init.source import functions_in, is_asked_for, name_of, parse_file
+from grader.authoring.init.input_hints import InputHints
 from grader.checks.calls.plan import PlannedCalls
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
@@ -39,9 +36,8 @@ from grader.checks.run import run_code
 from grader.core.errors import GraderError, InputError, suggest
 from grader.core.results.model import Failure, SubmissionResult
 from grader.languages.api import Build, NothingToMark, Submission
-from grader.languages.python.analysis.dependencies import statements_behind
-from grader.languages.python.analysis.scopes import bound_names
-from grader.languages.registry import PYTHON
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.editing import Editor, Mutant
 from grader.marking.executors.pool import LocalPool
 from grader.marking.executors.pool_process import Job, current_context
 from grader.marking.intake.disk import read_path
@@ -49,7 +45,6 @@ from grader.marking.marker import mark
 from grader.planning.make_plan import unproven_plan
 from grader.planning.staff_files import private_paths
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.checks import PROGRAM
 from grader.scheme.file import SchemeFile
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -115,6 +110,8 @@ class Audit:
     plan: Plan
     faults: list[str]
     hollowing: Hollowing
+    can_edit: bool
+    """Whether the reference's language has an `Editor`. If not, there are no mutants."""
     known: list[Known] = field(default_factory=list)
     mutants: int = 0
     too_slow: int = 0
@@ -153,7 +150,8 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
     with Sandbox(private) as sandbox:
         plan, seconds, faults = _planned(source, sandbox)
         context = Context(plan, source.folder, sandbox, explain_fully=False)
-        audit = Audit(plan, faults, hollowing_of(source, context, seconds))
+        hollowing = hollowing_of(source, context, seconds)
+        audit = Audit(plan, faults, hollowing, isinstance(context.reference, Editor))
         scheme = source.scheme
         known = [("The reference", audit.plan.max_score, _staff(scheme.reference, context))]
         if scheme.starter:
@@ -167,7 +165,7 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
                 for (name, marks, _), result in zip(wanted, results, strict=True):
                     audit.known.append(Known(name, marks, result))
                 # If the reference loses marks then so does every mutant, which shows nothing.
-                if audit.known[0].as_wanted:
+                if audit.can_edit and audit.known[0].as_wanted:
                     for file in audit.plan.files or [scheme.file]:
                         _Mutation(audit, for_file(context, file), executor, progress).run()
         except BrokenExecutor as error:
@@ -177,7 +175,7 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
 
 def _staff(name: str, context: Context) -> Submission:
     path = context.folder / name
-    if path.suffix.lower() not in PYTHON.suffixes:
+    if path.suffix.lower() not in context.assignment.language.suffixes:
         return read_path(path, context.plan.scheme.file)
     return context.staff_submission(path)
 
@@ -217,7 +215,7 @@ class _Mutation:
         self, audit: Audit, context: Context, executor: Executor, progress: Progress
     ) -> None:
         self.audit, self.context, self.executor, self.progress = audit, context, executor, progress
-        self.tree = parse_file(context.reference_path)
+        self.hints = InputHints(context)
         self.loading = load_seconds(context)
         self.file, checks = context.plan.scheme.file, context.plan.checks
         needed = {name for check in audit.plan.checks for name in check.spec.needs}
@@ -225,58 +223,61 @@ class _Mutation:
         self.trials = sorted(executor.map(_time, counted), key=_cost)
         self.suites = [trial for trial in self.trials if trial.is_suite]
         calls = [case.call for c in counted if isinstance(c, PlannedCalls) for case in c.cases]
-        names = {call.function for call in calls if call.is_variable}
-        self.variables = {name: statements_behind([name], self.tree) for name in names}
-        """The statements behind each variable that is checked."""
+        self.variables = sorted({call.function for call in calls if call.is_variable})
+        self.names = [*dict.fromkeys(name for trial in self.trials for name in trial.functions)]
+        """The functions, classes and variables that the checks use."""
 
     def run(self) -> None:
-        whole_program = any(PROGRAM in trial.functions for trial in self.trials)
         prints = any(
             isinstance(t.check, PlannedCalls) and t.check.spec.prints == "compared"
             for t in self.trials
         )
-        behind = {statement for each in self.variables.values() for statement in each}
-        mutants = mutants_of(self.tree, whole_program, prints, behind)
-        if script := notebook_at(self.context.reference_path):
-            mutants = [in_its_cell(each, script) for each in mutants]
-        if self.audit.plan.files:
-            mutants = [dataclasses.replace(each, file=self.file) for each in mutants]
+        functions = [name for name in self.names if name not in self.variables]
+        mutants = require(self.context.reference, Editor).mutants(functions, self.variables, prints)
         self.audit.mutants += len(mutants)
         # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
-        unchanged = ast.unparse(self.tree)
+        unchanged = self.context.reference_path.read_bytes()
         controls = [*self.trials[:1], *self.suites]
-        control = self.executor.submit(_fate, self.file, self.loading, unchanged, controls)
+        control = self.executor.submit(_mark_mutant, self.file, self.loading, unchanged, controls)
         first = [self.trials_for(mutant) or self.trials for mutant in mutants]
-        sources = [mutant.source for mutant in mutants]
-        running = self.executor.map(partial(_fate, self.file, self.loading), sources, first)
+        sources = [mutant.data for mutant in mutants]
+        running = self.executor.map(partial(_mark_mutant, self.file, self.loading), sources, first)
         results = list(self.progress(running, len(mutants), "Marking mutants"))
         if control.result()[0] != "full marks":
             raise GraderError("The reference did not pass a second time; does it vary by run?")
         alive = []
-        for mutant, (fate, catch) in zip(mutants, results, strict=True):
-            self.audit.too_slow += fate == "too slow"
-            if fate == "full marks":
+        for mutant, (result, catch) in zip(mutants, results, strict=True):
+            self.audit.too_slow += result == "too slow"
+            if result == "full marks":
                 alive.append(mutant)
             elif catch:
                 self.audit.missed.append(Missed(mutant, *catch))
         if self.audit.plan.files:
             elsewhere = partial(_passes_elsewhere, self.file)
-            alive = list(compress(alive, self.executor.map(elsewhere, [m.source for m in alive])))
+            alive = list(compress(alive, self.executor.map(elsewhere, [m.data for m in alive])))
         self.audit.survivors += self.survivors(alive)
 
     def survivors(self, alive: Sequence[Mutant]) -> list[Survivor]:
         names = [self.names_for(mutant) for mutant in alive]
         for name in dict.fromkeys(name for each in names for name in each):
             self.prepare_inputs(name)
-        hunts = []
+        searches = []
         for mutant, own in zip(alive, names, strict=True):
             probes = [self.audit.probes[name] for name in own]
             walks = [walk for name in own for walk in self.audit.walks[name]]
-            hunt = partial(
-                _hunt, self.file, self.loading, mutant.source, probes, walks, self.skipped(mutant)
+            search = partial(
+                _find_counterexample,
+                self.file,
+                self.loading,
+                mutant.data,
+                probes,
+                walks,
+                self.skipped(mutant),
             )
-            hunts.append(self.executor.submit(hunt))
-        waiting = self.progress((each.result() for each in hunts), len(hunts), "Trying more inputs")
+            searches.append(self.executor.submit(search))
+        waiting = self.progress(
+            (each.result() for each in searches), len(searches), "Trying more inputs"
+        )
         return [
             Survivor(mutant, failure, is_guess, sum(map(self.evidence, own)), bool(own))
             for mutant, own, (survives, failure, is_guess) in zip(
@@ -289,9 +290,10 @@ class _Mutation:
         if name in self.variables:
             self.audit.probes[name], self.audit.walks[name] = [], []
             return
-        self.audit.probes[name] = probes_for(name, self.trials, self.tree, self.context)
+        self.audit.probes[name] = probes_for(name, self.trials, self.hints, self.context)
         calls = [call for trial in self.trials for call in trial.calls]
-        self.audit.walks[name] = walks_for(name, calls, self.tree, self.context.reference)
+        errors = self.hints.deliberate_errors()
+        self.audit.walks[name] = walks_for(name, calls, errors, self.context.reference)
 
     def evidence(self, name: str) -> int:
         """Counts the inputs on which a mutant's answers are compared with the reference's."""
@@ -308,20 +310,12 @@ class _Mutation:
         walks = self.audit.walks[name]
         return sum(case.function == name for case in cases) + len(walks)
 
-    def reaches(self, function: str, mutant: Mutant) -> bool:
-        statement = self.tree.body[mutant.statement]
-        if function in self.variables:
-            return statement in self.variables[function]
-        if function == PROGRAM or not bound_names(statement):
-            return True
-        return statement in statements_behind([function], self.tree)
-
     def trials_for(self, mutant: Mutant) -> list[Trial]:
         # A suite can reach anything, such as a constant, without a call.
         return [
             trial
             for trial in self.trials
-            if trial.is_suite or any(self.reaches(name, mutant) for name in trial.functions)
+            if trial.is_suite or set(trial.functions).intersection(mutant.reached_by)
         ]
 
     def skipped(self, mutant: Mutant) -> list[Trial]:
@@ -330,13 +324,10 @@ class _Mutation:
 
     def names_for(self, mutant: Mutant) -> list[str]:
         """Lists the functions and classes through which further inputs would reach the mutant."""
-        used = dict.fromkeys(name for trial in self.trials for name in trial.functions)
-        names = [name for name in used if self.reaches(name, mutant)]
-        statement = self.tree.body[mutant.statement]
         # A public function that a course's tests never call is something that they miss.
-        if self.suites and not names and is_asked_for(statement):
-            return [name for name in [name_of(statement)] if name in functions_in(self.tree)]
-        return names
+        if self.suites and not mutant.reached_by and self.hints.is_asked_for(mutant.within):
+            return [mutant.within]
+        return [name for name in self.names if name in mutant.reached_by]
 
 
 def _cost(trial: Trial) -> float:
@@ -361,12 +352,13 @@ def _time(check: PlannedCheck) -> Trial:
     return trial_of(check, for_file(_context(), check.spec.file))
 
 
-def _passes_elsewhere(file: str, source: str) -> bool:
+def _passes_elsewhere(file: str, data: bytes) -> bool:
     """Tells whether a project with this mutant in it passes the checks on its other files."""
     whole = _context()
-    files = {**whole.staff_submission(whole.reference_path).files, file: source.encode()}
+    language = whole.assignment.language
+    files = {**whole.staff_submission(whole.reference_path).files, file: data}
     for context in (for_file(whole, other) for other in whole.plan.files if other != file):
-        build = PYTHON.build(Submission("mutant", files), context.assignment, context.sandbox)
+        build = language.build(Submission("mutant", files), context.assignment, context.sandbox)
         try:
             if any(
                 run_code(c, build, context).failure for c in context.plan.checks if c.spec.marks
@@ -377,28 +369,28 @@ def _passes_elsewhere(file: str, source: str) -> bool:
     return True
 
 
-def _fate(
-    file: str, loading: float, source: str, trials: Sequence[Trial]
-) -> tuple[Fate, tuple[str, Failure] | None]:
+def _mark_mutant(
+    file: str, loading: float, data: bytes, trials: Sequence[Trial]
+) -> tuple[TrialResult, tuple[str, Failure] | None]:
     """Marks a mutant. If it gets past the suites, also gives the check and case that catch it."""
     context = for_file(_context(), file)
-    build = program_of(source, loading, context)
+    build = build_mutant(data, loading, context)
     suites = [trial for trial in trials if trial.is_suite]
-    if suites and (fate := fate_of(build, suites, context)) != "full marks":
-        return fate, None
+    if suites and (result := run_trials(build, suites, context)) != "full marks":
+        return result, None
     others = [trial for trial in trials if not trial.is_suite]
-    fate = fate_of(build, others, context)
-    if suites and fate == "loses marks":
+    result = run_trials(build, others, context)
+    if suites and result == "loses marks":
         for trial in others:
             if failure := wrong_answer(build, [smallest_first(trial)], context):
-                return fate, (trial.check.spec.id, failure)
-    return fate, None
+                return result, (trial.check.spec.id, failure)
+    return result, None
 
 
-def _hunt(
+def _find_counterexample(
     file: str,
     loading: float,
-    source: str,
+    data: bytes,
     probes: Sequence[Sequence[Probe]],
     walks: Sequence[Walk],
     skipped: Sequence[Trial],
@@ -408,7 +400,7 @@ def _hunt(
     Returns whether the mutant survives, the failure, and whether its input is only a guess.
     """
     context = for_file(_context(), file)
-    build = program_of(source, loading, context)
+    build = build_mutant(data, loading, context)
     every = [probe for own in probes for probe in _as_lenient_as_the_tests(own, build)]
     failure = wrong_answer(build, [each.trial for each in every if not each.is_guess], context)
     if walks and not failure:
@@ -416,7 +408,7 @@ def _hunt(
     guess = None
     if not failure:
         guess = wrong_answer(build, [each.trial for each in every if each.is_guess], context)
-    survives = not (failure or guess) or fate_of(build, skipped, context) == "full marks"
+    survives = not (failure or guess) or run_trials(build, skipped, context) == "full marks"
     return survives, failure or guess, guess is not None
 
 

@@ -9,11 +9,12 @@ from textwrap import indent
 from click import style
 
 from grader.authoring.audit.audit import Audit, Known
-from grader.authoring.audit.mutants import Mutant
 from grader.authoring.hollowing import Hollowing
 from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
 from grader.core.results.model import Failure
 from grader.core.values.text import plural, printable
+from grader.languages.capabilities.editing import Mutant
+from grader.languages.registry import language_of_scheme
 from grader.scheme.checks import PROGRAM
 
 _LONGEST = 200
@@ -24,12 +25,18 @@ def audit_text(audit: Audit) -> str:
     if not audit.plan.scheme.starter:
         lines.append("- The scheme names no starter.")
     lines += [f"{_sign(False)} {printable(fault)}" for fault in audit.faults]
-    lines += _hollowing(audit.hollowing)
-    if audit.known[0].as_wanted:
+    lines += _hollowing(audit.hollowing, audit.can_edit)
+    if not audit.can_edit:
+        language = language_of_scheme(audit.plan.scheme).name
+        lines += [
+            f"- grader cannot edit {language}, so no mutants were tried, and no function was",
+            "  hollowed by itself. To test the checks on wrong answers, list some under `samples`.",
+        ]
+    elif audit.known[0].as_wanted:
         lines += _mutants(audit)
     else:
         lines.append("- No mutants were tried, because the reference must earn full marks first.")
-    verdict = "The scheme passes its audit."
+    verdict = f"The scheme passes its audit{'' if audit.can_edit else ', without mutants'}."
     if audit.failed:
         verdict = "The scheme fails its audit."
     elif audit.inconclusive:
@@ -65,9 +72,12 @@ def _known(known: Known, max_score: Decimal) -> Iterator[str]:
     yield from (f"    {each.reason}: {each.change}" for each in result.adjustments)
 
 
-def _hollowing(hollowing: Hollowing) -> Iterator[str]:
+def _hollowing(hollowing: Hollowing, by_function: bool) -> Iterator[str]:
     if not hollowing.refused and not hollowing.unnoticed:
-        yield f"{_sign(True)} No function that a check reaches can do nothing and keep full marks"
+        proved = "No function that a check reaches can do nothing and keep full marks"
+        if not by_function:
+            proved = "Work that does nothing fails every check that must be able to fail"
+        yield f"{_sign(True)} {proved}"
     for refusal in hollowing.refused.values():
         yield f"{_sign(False)} {printable(str(refusal))}"
     for unnoticed in hollowing.unnoticed:
@@ -78,7 +88,8 @@ def _hollowing(hollowing: Hollowing) -> Iterator[str]:
 
 
 def _mutants(audit: Audit) -> Iterator[str]:
-    file = PurePath(audit.plan.scheme.reference).name
+    # In a project, each mutant names its own file.
+    file = "" if audit.plan.files else PurePath(audit.plan.scheme.reference).name
     wrong = [(each, each.failure) for each in audit.survivors if each.failure and each.wrong]
     others = [each for each in audit.survivors if not each.wrong]
     caught = audit.mutants - len(audit.survivors)
@@ -136,8 +147,9 @@ def _inputs_tried(audit: Audit) -> Iterator[str]:
 
 def _change(mutant: Mutant, file: str) -> str:
     before, after = (printable(each, _LONGEST) for each in (mutant.before, mutant.after))
-    line = f", cell {mutant.cell}, line {mutant.line}" if mutant.cell else f":{mutant.line}"
-    return f"{printable(mutant.file or file)}{line}: {before}  →  {after}"
+    place = mutant.place
+    line = f", {place.label}" if place.cell else f":{place.line}"
+    return f"{printable(file or place.file)}{line}: {before}  →  {after}"
 
 
 def _input(failure: Failure) -> str:

@@ -1,6 +1,5 @@
 """Marks a mutant only as far as its first lost mark, with limits from the reference's times."""
 
-import ast
 import dataclasses
 import time
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,6 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from grader.authoring.audit.reference_text import like_reference
 from grader.authoring.audit.tested_calls import TestedCall, tested_calls
 from grader.checks.calls.plan import PlannedCalls
 from grader.checks.cases.judge import AnyJudge
@@ -25,12 +23,10 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.core.results.model import Failure
 from grader.languages.api import Build, NothingToMark, Submission
 from grader.languages.capabilities.base import require
-from grader.languages.capabilities.lending import Loan
+from grader.languages.capabilities.editing import Editor
+from grader.languages.capabilities.lending import Lender, Loan
 from grader.languages.capabilities.rules import Rules
 from grader.languages.capabilities.running import Functions
-from grader.languages.python.analysis.dependencies import statements_for
-from grader.languages.python.build import PythonBuild
-from grader.languages.registry import PYTHON
 from grader.sandbox.process import Stopped
 from grader.scheme.checks import PROGRAM
 
@@ -39,7 +35,7 @@ TIMES_SLOWER, SPARE_SECONDS = 3, 0.15
 _NO_TOTAL_LIMIT = 60
 _MAX_UNFINISHED = 3
 
-Fate = Literal["full marks", "loses marks", "too slow"]
+TrialResult = Literal["full marks", "loses marks", "too slow"]
 
 
 @dataclass(frozen=True)
@@ -129,22 +125,22 @@ def load_seconds(context: Context) -> float:
         return time.monotonic() - started
 
 
-def program_of(source: str, loading: float, context: Context) -> Build:
-    """Prepares a mutant, with the reference's own helper modules beside it."""
-    files = dict(context.staff_submission(context.reference_path).files)
-    files[context.plan.scheme.file] = like_reference(source, context.reference_path)
+def build_mutant(data: bytes, loading: float, context: Context) -> Build:
+    """Builds the reference with other contents in its file to mark."""
+    scheme = context.plan.scheme
+    files = {**context.staff_submission(context.reference_path).files, scheme.file: data}
     assignment = dataclasses.replace(context.assignment, load_seconds=allowed(loading))
-    return PYTHON.build(Submission("mutant", files), assignment, context.sandbox)
+    return assignment.language.build(Submission("mutant", files), assignment, context.sandbox)
 
 
-def fate_of(build: Build, trials: Sequence[Trial], context: Context) -> Fate:
+def run_trials(build: Build, trials: Sequence[Trial], context: Context) -> TrialResult:
     try:
         for trial in trials:
             if _breaks_a_rule(build, trial):
                 return "loses marks"
-            fate = _fate_of_run(build, trial, context)
-            if fate != "full marks" and not _follows_through(build, trial, context):
-                return fate
+            result = _run_trial(build, trial, context)
+            if result != "full marks" and not _follows_through(build, trial, context):
+                return result
     except NothingToMark:
         return "loses marks"
     charged = context.plan.scheme.repairs is not True and build.repairs
@@ -156,19 +152,16 @@ def _follows_through(build: Build, trial: Trial, context: Context) -> bool:
     spec, reference = trial.check.spec, context.reference
     if not spec.follow_through:
         return False
-    assert isinstance(build, PythonBuild) and isinstance(reference, PythonBuild)
-    if _helpers_code(build, trial) == _helpers_code(reference, trial):
+    if _source_of(spec.follow_through, build) == _source_of(spec.follow_through, reference):
         return False  # The slip is elsewhere, so a second run would go as the first did.
-    second, lent = build.borrow(
+    second, lent = require(build, Lender).borrow(
         Loan(reference, spec.follow_through, trial.check.marked, ExitStack())
     )
-    return bool(lent) and _fate_of_run(second, trial, context) == "full marks"
+    return bool(lent) and _run_trial(second, trial, context) == "full marks"
 
 
-def _helpers_code(build: PythonBuild, trial: Trial) -> list[str]:
-    tree = next(iter(build.modules.values())).tree
-    needed = statements_for(trial.check.spec.follow_through, tree, trial.check.marked)
-    return list(map(ast.dump, needed))
+def _source_of(functions: Sequence[str], build: Build) -> list[str]:
+    return [unit.text for unit in require(build, Editor).units(set(functions))]
 
 
 def _breaks_a_rule(build: Build, trial: Trial) -> bool:
@@ -180,7 +173,7 @@ def _breaks_a_rule(build: Build, trial: Trial) -> bool:
     )
 
 
-def _fate_of_run(build: Build, trial: Trial, context: Context) -> Fate:
+def _run_trial(build: Build, trial: Trial, context: Context) -> TrialResult:
     spec, limits = trial.check.spec, trial.check.limits
     if isinstance(trial.check, PlannedCases):
         wrong = _first_wrong(judge_of(trial.check, context), trial.seconds, build)

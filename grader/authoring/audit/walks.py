@@ -1,6 +1,5 @@
 """Further uses of a class, to try mutants on: the calls that its tests made, in other orders."""
 
-import ast
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,13 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.authoring.audit.tested_calls import TestedCall
-from grader.authoring.audit.variations import vary
 from grader.authoring.init.model_answer import new_check
-from grader.authoring.init.source import raised_by
 from grader.checks.scripted.exceptions import failure_of
 from grader.checks.scripted.plan import PlannedScript
 from grader.checks.scripted.proxies import Remote, handle_of
 from grader.checks.scripted.session import Interrupted, Session
+from grader.checks.variations.arguments import vary
 from grader.core.results.model import Failure
 from grader.core.values import wire
 from grader.core.values.compare import Comparison
@@ -46,9 +44,12 @@ Walk = list[tuple[TestedCall, Answer]]
 
 
 def walks_for(
-    name: str, calls: Sequence[TestedCall], tree: ast.Module, reference: Build
+    name: str, calls: Sequence[TestedCall], errors: Sequence[str], reference: Build
 ) -> list[Walk]:
-    """Makes walks, short ones first. Each ends before an error or an answer that varies."""
+    """Makes walks, short ones first.
+
+    Each ends before an answer that varies, or an exception that is not among `errors`.
+    """
     known = [c for c in calls if c.owner == name and (c.arguments or c.is_attribute)]
     by_name = _with_variations([c for c in known if not _is_private(c.name)])
     starts, members = by_name.pop(name, []), list(by_name.values())
@@ -62,7 +63,7 @@ def walks_for(
         steps = [chooser.choice(chooser.choice(members)) for _ in range(length)]
         routes.append([chooser.choice(starts), *steps, *readings])
     walks = []
-    deliberate = ("", *raised_by(tree))
+    deliberate = ("", *errors)
     both = _answers(routes, reference), _answers(routes, reference)
     for route, first, second in zip(routes, *both, strict=False):
         walk: Walk = []

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
-from grader.authoring.audit.run_variations import with_other_rows
 from grader.authoring.init.model_answer import ModelAnswer, Parts, new_check
 from grader.authoring.init.named_paths import opened_files
 from grader.authoring.init.source import literal, names_in
 from grader.checks.programs.screen import without_prompts
+from grader.checks.variations.runs import with_other_rows
 from grader.core.values.decoding import decode_text
 from grader.languages.protocol.runs import RunResult, Transcript
 from grader.scheme.checks import RunsCheck

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from grader.authoring.audit.tested_calls import tested_calls
-from grader.authoring.audit.trial import program_of
+from grader.authoring.audit.trial import build_mutant
 from grader.authoring.init.course_tests import CourseTests, students_files
 from grader.authoring.init.draft_functions import draft_comparison
 from grader.authoring.init.model_answer import ModelAnswer, Parts, new_check, with_unique_ids
@@ -27,6 +27,7 @@ from grader.core.results.model import tidy, total
 from grader.core.values.show import show_call
 from grader.languages.python.analysis.dependencies import statements_behind
 from grader.languages.python.analysis.tested_modules import may_be_set_work
+from grader.languages.python.edits.saved_form import in_form_of
 from grader.languages.python.suites.docstrings import docstrings_in
 from grader.languages.python.suites.runner_scripts import default_visibility
 from grader.languages.suites.frozen import FrozenSuite, PlannedTest
@@ -300,7 +301,8 @@ def _ignores_order(model: ModelAnswer, context: Context, name: str) -> bool:
     """Tells whether the tests still pass when the function gives its items backwards."""
     backwards = f"{name} = (lambda f: lambda *a, **k: list(f(*a, **k))[::-1])({name})"
     source = f"{ast.unparse(model.tree)}\n{backwards}\n"
-    program = program_of(source, context.plan.load_seconds, context)
+    data = in_form_of(context.reference_path.read_bytes(), source)
+    program = build_mutant(data, context.plan.load_seconds, context)
     return not any(run_code(check, program, context).failure for check in context.plan.checks)
 
 

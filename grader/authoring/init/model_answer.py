@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from hypothesis import strategies
 from msgspec.structs import replace
 
-from grader.authoring.audit.reference_text import notebook_at
 from grader.authoring.init.named_paths import named_paths, opened_files
 from grader.authoring.init.notebook_task import steps_of
 from grader.authoring.init.redaction import secrets_at
@@ -28,6 +27,7 @@ from grader.checks.programs.runner import ProgramRunner, RunOutcome
 from grader.languages.answer_files import with_local_imports
 from grader.languages.api import Build
 from grader.languages.protocol.worker import Call
+from grader.languages.python.edits.saved_form import notebook_in
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import AnyCheck, Check, CompareCheck, RulesCheck, RunsCheck
@@ -77,7 +77,7 @@ class ModelAnswer:
         """What a starter or an example may quote."""
         self.path = path.resolve()
         self.file = file or f"{self.path.stem}{self.path.suffix.lower()}"
-        script = notebook_at(path)
+        script = notebook_in(path.read_bytes())
         self.steps = steps_of(script, self.tree, self.secrets) if script else []
         """Its cells, if it is a notebook."""
         self._runners: dict[str, CallRunner] = {}

@@ -5,10 +5,10 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from grader.authoring.audit.reference_text import notebook_at
 from grader.core.errors import InputError
 from grader.core.notebook_file import SUFFIX, NotANotebook
 from grader.languages.python.analysis.scopes import FUNCTIONS, bound_names
+from grader.languages.python.edits.saved_form import notebook_in
 from grader.languages.python.notebooks.script import cell_at, python_in
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -29,7 +29,7 @@ def parse_file(path: Path) -> ast.Module:
         raise InputError(str(error), "Open it in Jupyter, and save it again.", path) from None
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = f"this is not valid Python: {getattr(error, 'msg', error)}"
-        if script := notebook_at(path):
+        if script := notebook_in(path.read_bytes()):
             cell, line = cell_at(script.spans, getattr(error, "lineno", None) or 0)
             raise InputError(f"cell {cell}, line {line}: {cause}", "Mend it.", path) from None
         raise InputError(cause, "Mend it.", path, getattr(error, "lineno", 1)) from None

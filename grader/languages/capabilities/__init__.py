@@ -7,4 +7,5 @@
 | `TestRunner` | `testing` | run a course's own tests; `DocstringTests` adds `doctests` |
 | `Rules` | `rules` | apply `forbid` and `require` |
 | `Lender` | `lending` | give follow-through marks |
+| `Editor` | `editing` | be audited with mutants; `Tracer` adds the search for a fix, and traces |
 """

@@ -1,8 +1,9 @@
 """Python work that is ready to run, with all that Python offers."""
 
+import ast
 import copy
 import dataclasses
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cached_property, partial
 from typing import Self
 
@@ -12,6 +13,15 @@ from grader.core.notebook_file import find_cell, last_added_to
 from grader.core.results.model import Failure, Place, Repair
 from grader.core.values import wire
 from grader.languages.api import USUAL, Assignment, Build, Chance, StartOptions
+from grader.languages.capabilities.editing import (
+    Edit,
+    EditHints,
+    Hollower,
+    Instrument,
+    Mutant,
+    Tracer,
+    Unit,
+)
 from grader.languages.capabilities.lending import Lender, Loan
 from grader.languages.capabilities.rules import Rules, Violation, Workload
 from grader.languages.capabilities.running import Command, FixedDice, Functions, Prompts
@@ -45,9 +55,11 @@ from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 
 ENTRY = "grader.languages.python.worker.main"
+_TRIALS_ENTRY = "grader.languages.python.worker.trials.main"
+_REACH_OUTSIDE = frozenset("os pathlib shutil socket subprocess urllib requests".split())
 
 
-class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules, Lender):
+class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules, Lender, Tracer):
     language = "Python"
     reads_dice_other_ways = True
 
@@ -171,10 +183,10 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
             loader = loader.sharing_repairs()
         return self._start(loader, launch, limits, options, load)
 
-    def start_apart(self, entry: str, limits: ResolvedLimits, load: bool) -> Worker:
-        """Starts a worker of another sort. What it does adds nothing to the work's repairs."""
-        launch = dataclasses.replace(self._launch, entry=entry, own_template=True)
-        return self._start(self._loader.apart(), launch, limits, USUAL, load)
+    def start_trials(self, limits: ResolvedLimits, is_program: bool) -> Worker:
+        # What edited code does must add nothing to the work's repairs.
+        launch = dataclasses.replace(self._launch, entry=_TRIALS_ENTRY, own_template=True)
+        return self._start(self._loader.apart(), launch, limits, USUAL, load=not is_program)
 
     def _start(
         self,
@@ -343,13 +355,57 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
     def is_whole_program(self, function: str) -> bool:
         return traits.only_calls(self._main.tree, function)
 
+    def units(self, functions: Set[str]) -> list[Unit]:
+        from grader.languages.python.edits.units import units_of
+
+        return units_of(self.own_modules, functions)
+
+    def edits(self, hints: EditHints) -> Callable[[str], list[Edit]]:
+        from grader.languages.python.edits.fixes import fix_lister
+
+        return fix_lister([module.tree for module in self.own_modules.values()], hints)
+
+    def mutants(
+        self, functions: Sequence[str], variables: Sequence[str] = (), prints: bool = False
+    ) -> list[Mutant]:
+        from grader.languages.python.edits.mutants import mutants_of
+
+        file = self._layout.origins[self._layout.main]
+        return mutants_of(file, self._layout.handed_in[file], functions, variables, prints)
+
+    def hollower(self, load_seconds: float) -> Hollower:
+        from grader.languages.python.edits.hollower import hollower_of
+
+        hurried = dataclasses.replace(self._assignment, load_seconds=load_seconds)
+        return hollower_of(self, self._layout.handed_in, hurried, self._sandbox)
+
+    def instrumented(self, instrument: Instrument, log: str, sandbox: Sandbox) -> Build:
+        from grader.languages.python.edits.instruments import instrumented_text
+
+        text = instrumented_text(self._main, self.sources, instrument, log)
+        return self.rewritten({self._main.file: text}, sandbox)
+
+    def return_at(self, place: Place) -> int | None:
+        trees = (module.tree for module in self.own_modules.values() if module.file == place.file)
+        for node in (node for tree in trees for node in ast.walk(tree)):
+            if isinstance(node, ast.Return) and node.lineno <= place.line <= (node.end_lineno or 0):
+                return node.lineno
+        return None
+
+    @property
+    def reaches_outside(self) -> bool:
+        for node in (node for module in self.modules.values() for node in ast.walk(module.tree)):
+            match node:
+                case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
+                    if name.partition(".")[0] in _REACH_OUTSIDE:
+                        return True
+        return False
+
     def as_saved(self, file: str) -> bytes:
-        """Returns one of `sources` as it was handed in, or nothing if a notebook wrote it."""
         names = (name for name, module in self.own_modules.items() if module.file == file)
         return self._layout.handed_in.get(self._layout.origins.get(next(names, ""), ""), b"")
 
-    def rewritten(self, texts: Mapping[str, str], sandbox: Sandbox | None = None) -> "PythonBuild":
-        """Returns another build, in which some of the files have these texts."""
+    def rewritten(self, texts: Mapping[str, str], sandbox: Sandbox | None = None) -> Self:
         modules, wanted = dict(self._layout.modules), self._assignment.functions
         for name, module in self.own_modules.items():
             if module.file in texts:
@@ -363,4 +419,4 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
                     spans=respanned(module.spans, texts[module.file]),
                 )
         layout = dataclasses.replace(self._layout, modules=modules)
-        return PythonBuild(layout, [], [], self._assignment, sandbox or self._sandbox)
+        return type(self)(layout, [], [], self._assignment, sandbox or self._sandbox)

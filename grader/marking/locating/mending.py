@@ -1,6 +1,5 @@
 """Finds the edits that make one student's failed checks pass, and confirms them."""
 
-import ast
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -14,17 +13,18 @@ from grader.checks.run import run_check, run_code
 from grader.core.errors import GraderError
 from grader.core.results.model import Fix
 from grader.languages.api import NothingToMark
-from grader.languages.python.analysis.scopes import FUNCTIONS, bound_names, definitions
-from grader.languages.python.build import PythonBuild
-from grader.languages.python.loading.syntax import Unparsable
-from grader.languages.python.worker.trials.recorder import limit
-from grader.marking.locating.edits import Edit, edits_of
-from grader.marking.locating.edits.code import Code, Surroundings
+from grader.languages.capabilities.editing import (
+    Edit,
+    Editor,
+    StepLimit,
+    Tracer,
+    Unit,
+)
 from grader.marking.locating.instrumented import logged_run
 from grader.marking.locating.search import WORK, EditsOf, Search
 from grader.marking.locating.task import Task, task_for
 from grader.marking.locating.trials import Trials
-from grader.marking.locating.units import Unit, Version, fix_of, texts_of, units_of
+from grader.marking.locating.versions import Version, fix_of, texts_of
 from grader.scheme.checks import GeneratedCheck
 
 _MOST_CONFIRMATIONS = 6
@@ -36,7 +36,7 @@ _STEPS_FOR_TESTS, _STEPS_TO_START_TESTS = 1_000_000, 130_000
 
 class _Mended(NamedTuple):
     fix: Fix
-    build: PythonBuild
+    build: Editor
     names: frozenset[str]
     """What the edited statements define."""
 
@@ -44,16 +44,14 @@ class _Mended(NamedTuple):
 class Mender:
     """Mends one program. A fix that it has found is tried on later checks before any search."""
 
-    def __init__(
-        self, build: PythonBuild, passed: Sequence[PlannedCheck], context: Context
-    ) -> None:
+    def __init__(self, build: Tracer, passed: Sequence[PlannedCheck], context: Context) -> None:
         """`passed` are the checks that the work passes, and must still pass when it is edited."""
         self._build, self._passed, self._context = build, passed, context
         self._found: list[_Mended] = []
 
     def fixes(self, failed: Sequence[PlannedCheck]) -> dict[str, Fix]:
         """Finds a fix for as many as it can of some checks that call the same functions."""
-        units = units_of(self._build, failed[0].marked)
+        units = self._build.units(failed[0].marked)
         if not units:
             return {}
         alike = [
@@ -67,14 +65,16 @@ class Mender:
         for earlier in self._found:
             if earlier.names & reached and all(self._passes(c, earlier, task) for c in failed):
                 return {check.spec.id: earlier.fix for check in failed}
-        return self._searched(failed, task, units)
+        return self._search(failed, task, units)
 
-    def _searched(
+    def _search(
         self, failed: Sequence[PlannedCheck], task: Task, units: list[Unit]
     ) -> dict[str, Fix]:
-        edits = _Editor(self._build, units, task, self._passed).edits_of
+        edits = self._edit_lister(units, task)
         if not task.allowances:
-            return self._first_confirmed(self._blindly(failed, units, edits), failed, task, units)
+            return self._first_confirmed(
+                self._try_edits_against_tests(failed, units, edits), failed, task, units
+            )
         limits, exercises = failed[0].limits, task.exercises
         with Trials(self._build, units, exercises, limits, task.is_program) as trials:
             search = Search(trials, units, edits, task.allowances)
@@ -89,7 +89,7 @@ class Mender:
                 # Tests may ask for less than that the work agrees with the reference in all things.
                 nearest = iter(search.nearest()[:_NEAREST_TESTED])
                 return self._first_confirmed(
-                    self._bounded(nearest, failed, units), failed, task, units
+                    self._passing_within_steps(nearest, failed, units), failed, task, units
                 )
             # Different slips may each fail a check. What a strategy tests, its examples do too.
             if len(failed) > 1 and not any(
@@ -104,7 +104,22 @@ class Mender:
                     fixes |= self._first_confirmed(winners, [check], task, units)
             return fixes
 
-    def _blindly(
+    def _edit_lister(self, units: Sequence[Unit], task: Task) -> EditsOf:
+        """Returns what lists the edits of each unit, as it was written or with an edit made."""
+        edits_of = self._build.edits(task.hints_for(self._build))
+        tested = {name for check in self._passed for name in check.marked} - task.functions
+
+        @lru_cache(maxsize=len(units) + 4)
+        def edits_of_unit(index: int, text: str) -> Sequence[Edit]:
+            edits = edits_of(text) if text.count("\n") <= _LONGEST_UNIT else []
+            # A helper that passes checks of its own is the less likely to hold the slip.
+            if units[index].names & tested:
+                return [edit._replace(cost=edit.cost + _SURCHARGE_IF_TESTED) for edit in edits]
+            return edits
+
+        return edits_of_unit
+
+    def _try_edits_against_tests(
         self, failed: Sequence[PlannedCheck], units: list[Unit], edits: EditsOf
     ) -> Iterator[Version]:
         """Yields the likeliest edits that pass, where only the tests themselves can tell."""
@@ -113,17 +128,17 @@ class Mender:
         every = [(edit, i) for i, unit in enumerate(units) for edit in edits(i, unit.text)]
         likeliest = sorted(every, key=lambda pair: pair[0].cost)
         versions = ({index: edit.applied_to(units[index].text)} for edit, index in likeliest)
-        yield from self._bounded(versions, failed, units)
+        yield from self._passing_within_steps(versions, failed, units)
 
-    def _bounded(
+    def _passing_within_steps(
         self, versions: Iterator[Version], failed: Sequence[PlannedCheck], units: list[Unit]
     ) -> Iterator[Version]:
         """Yields the versions that pass the first check within a count of steps."""
         steps = 0
         for version in versions:
             edited = self._build.rewritten(texts_of(version, units, self._build.sources))
-            counts = _STEPS_FOR_TESTS, _STEPS_TO_START_TESTS
-            verdict, log = logged_run(failed[0], edited, self._context, limit, *counts)
+            limit = StepLimit(_STEPS_FOR_TESTS, _STEPS_TO_START_TESTS)
+            verdict, log = logged_run(failed[0], edited, self._context, limit)
             if verdict and not verdict.failure:
                 yield version
             steps += (1 + len(log)) * _STEPS_TO_START_TESTS
@@ -164,45 +179,3 @@ class Mender:
                 fresh = check not in self._passed and task.fresh(check)
                 return not fresh or not run_code(fresh, mended.build, context).failure
         return False
-
-
-class _Editor:
-    """Lists the edits of each unit of one program, as it was written or with an edit made."""
-
-    def __init__(
-        self,
-        build: PythonBuild,
-        units: Sequence[Unit],
-        task: Task,
-        passed: Sequence[PlannedCheck],
-    ) -> None:
-        self._units, self._lendings = units, task.lendings
-        trees = [module.tree for module in build.own_modules.values()]
-        names = {name for tree in trees for each in definitions(tree) for name in bound_names(each)}
-        attributes = [*dict.fromkeys(name for tree in trees for name in _attributes_in(tree))]
-        self._around = Surroundings(names, attributes, task.blanks, task.has_text, task.is_program)
-        self._tested = {name for check in passed for name in check.marked} - task.functions
-        self.edits_of = lru_cache(maxsize=len(units) + 4)(self._edits_of)
-
-    def _edits_of(self, index: int, text: str) -> Sequence[Edit]:
-        if text.count("\n") > _LONGEST_UNIT:
-            return []
-        try:
-            edits = edits_of(Code(text, self._around), self._lendings)
-        except (SyntaxError, Unparsable):
-            return []
-        # A helper that passes checks of its own is the less likely to hold the slip.
-        if self._units[index].names & self._tested:
-            return [edit._replace(cost=edit.cost + _SURCHARGE_IF_TESTED) for edit in edits]
-        return edits
-
-
-def _attributes_in(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
-                yield name
-    for node in tree.body:
-        if isinstance(node, ast.ClassDef):
-            methods = (each.name for each in node.body if isinstance(each, FUNCTIONS))
-            yield from (name for name in methods if not name.startswith("__"))

@@ -1,6 +1,5 @@
 """Gives each failed check a fix, or else the steps of its failing call."""
 
-import ast
 import logging
 from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
@@ -12,16 +11,16 @@ from grader.checks.context import Context
 from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
 from grader.core.results.model import CheckResult, Fix
-from grader.languages.python.build import PythonBuild
+from grader.languages.capabilities.editing import (
+    Tracer,
+)
 from grader.marking.locating.mending import Mender
 from grader.marking.locating.tracing import with_trace
 from grader.sandbox.process import Stopped
 
-_REACH_OUTSIDE = "os pathlib shutil socket subprocess urllib requests".split()
-
 
 def with_pointers(
-    results: Sequence[CheckResult], kept: Set[str], build: PythonBuild, context: Context
+    results: Sequence[CheckResult], kept: Set[str], build: Tracer, context: Context
 ) -> list[CheckResult]:
     """Returns the results, with the same marks. `kept` are the ids of those from the cache."""
     by_id = {result.id: result for result in results}
@@ -36,18 +35,20 @@ def with_pointers(
     ]
     # Nothing can be said of a program whose answers change from run to run.
     is_repeatable = build.chance != "unseeded"
-    may_edit = is_repeatable and not _could_do_harm(build, context)
+    # Edited code might, say, delete the wrong folder, where no sandbox stops it.
+    is_safe = context.sandbox.isolation.tier == "full" or not build.reaches_outside
+    may_edit = is_repeatable and is_safe
     mender = Mender(build, passed, context)
     for checks in _alike(failed):
         fixes: dict[str, Fix] = {}
-        with _costing_no_mark(context):
+        with _suppress_search_errors(context):
             if may_edit:
                 fixes = mender.fixes(checks)
         for check in checks:
             name = check.spec.id
-            with _costing_no_mark(context):
+            with _suppress_search_errors(context):
                 if name in kept:
-                    by_id[name] = _afresh(by_id[name], check, build, context)
+                    by_id[name] = _clear_cached_fix(by_id[name], check, build, context)
                 if name in fixes:
                     by_id[name] = _with_fix(by_id[name], fixes[name], build)
                 elif is_repeatable:
@@ -63,18 +64,6 @@ def _can_point(result: CheckResult, check: PlannedCheck) -> bool:
     return isinstance(check, PlannedCases) or (
         not result.hidden and failure.limit in ("", "CPU time")
     )
-
-
-def _could_do_harm(build: PythonBuild, context: Context) -> bool:
-    """Tells whether edited code might, say, delete the wrong folder, with nothing to stop it."""
-    if context.sandbox.isolation.tier == "full":
-        return False
-    imported = set()
-    for node in (node for each in build.modules.values() for node in ast.walk(each.tree)):
-        match node:
-            case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
-                imported.add(name.partition(".")[0])
-    return not imported.isdisjoint(_REACH_OUTSIDE)
 
 
 def _passed_alone(result: CheckResult) -> bool:
@@ -97,7 +86,7 @@ def _alike(checks: Sequence[PlannedCheck]) -> list[list[PlannedCheck]]:
 
 
 @contextmanager
-def _costing_no_mark(context: Context) -> Iterator[None]:
+def _suppress_search_errors(context: Context) -> Iterator[None]:
     """Keeps whatever edited code does from being taken for our failure, or the machine's."""
     host_faults = context.sandbox.host_faults
     known = len(host_faults)
@@ -108,8 +97,8 @@ def _costing_no_mark(context: Context) -> Iterator[None]:
     del host_faults[known:]
 
 
-def _afresh(
-    result: CheckResult, check: PlannedCheck, build: PythonBuild, context: Context
+def _clear_cached_fix(
+    result: CheckResult, check: PlannedCheck, build: Tracer, context: Context
 ) -> CheckResult:
     """Returns a result from the cache as it was before anything was found for it."""
     if not result.fix and not result.trace:
@@ -119,7 +108,7 @@ def _afresh(
     return replace(result, failure=failure, fix=None, trace=None)
 
 
-def _with_fix(result: CheckResult, fix: Fix, build: PythonBuild) -> CheckResult:
+def _with_fix(result: CheckResult, fix: Fix, build: Tracer) -> CheckResult:
     if build.has_notebook:
         fix = replace(fix, in_cells=tuple(build.place(fix.file, line) for line in fix.lines))
     failure = result.failure

@@ -12,17 +12,18 @@ from grader.checks.calls.values import plain
 from grader.checks.context import Context
 from grader.checks.planned import PlannedCheck
 from grader.checks.suites.plan import PlannedSuite
+from grader.checks.variations.calls import varied_calls
 from grader.core.values.compare import Comparison
 from grader.core.values.wire import Wire
+from grader.languages.capabilities.editing import (
+    Tracer,
+)
 from grader.languages.protocol.worker import Call, Reply
-from grader.languages.python.build import PythonBuild
-from grader.languages.python.worker.trials.recorder import record
 from grader.marking.locating.exercises import RIGHT, Exercise
-from grader.marking.locating.fresh_cases import varied_calls
 from grader.marking.locating.instrumented import logged_run, without_tests
 
 _MOST_SCRIPTS, _LONGEST_SCRIPT = 100, 60
-_SHORTENED = 60
+_SHORTENED, _VARIED = 60, 120
 
 Script = list[list[Any]]
 """For each call: its object's number, its name, args, kwargs, and the number of its result."""
@@ -61,14 +62,12 @@ def _agree(expected: dict[str, Wire], seen: dict[str, Wire]) -> bool:
     return all(a == b or Comparison().matches(plain(a), plain(b)) for a, b in pairs)
 
 
-def scripts_of(check: PlannedCheck, context: Context) -> list[Script]:
+def scripts_of(check: PlannedCheck, reference: Tracer, context: Context) -> list[Script]:
     """Lists the calls that the tests make, with those that share an object in one script."""
-    reference = context.reference
-    assert isinstance(reference, PythonBuild)
     if isinstance(check, PlannedSuite):
         closed = [test.id for test in check.suite.tests if test.visibility != "visible"]
         check = without_tests(check, closed)
-    _, lines = logged_run(check, reference, context, record)
+    _, lines = logged_run(check, reference, context, "scripts")
     scripts: list[Script] = []
     holding: dict[int, Script] = {}  # For each object's number, the script that has used it.
     for call in map(json.loads, lines):
@@ -102,7 +101,8 @@ def varied(scripts: Sequence[Script]) -> list[Script]:
     """Lists scripts that the tests do not have: each is a lone call, with other arguments."""
     lone = (script[0] for script in scripts if len(script) == 1)
     calls = [Call(name, args, kwargs) for _, name, args, kwargs, kept in lone if kept is None]
-    return [[[None, c.function, c.args, c.kwargs, None]] for c in varied_calls(calls)]
+    fresh = varied_calls(calls, _VARIED, cautious=True)
+    return [[[None, c.function, c.args, c.kwargs, None]] for c in fresh]
 
 
 def _objects_in(value: Wire) -> Iterator[int]:

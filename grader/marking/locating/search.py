@@ -12,11 +12,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from grader.marking.locating.edits import Edit
-from grader.marking.locating.edits.code import ALWAYS
+from grader.languages.capabilities.editing import (
+    ALWAYS,
+    Edit,
+    Unit,
+)
 from grader.marking.locating.exercises import RIGHT
 from grader.marking.locating.trials import Allowance, Trials, Watched
-from grader.marking.locating.units import Unit, Version
+from grader.marking.locating.versions import Version
 
 WORK = 1_000_000
 """In steps, where a step is one line run."""

@@ -12,8 +12,10 @@ from grader.checks.context import Context
 from grader.checks.kinds import judge_of
 from grader.checks.planned import PlannedCheck
 from grader.checks.programs.plan import RunCase
-from grader.languages.python.build import PythonBuild
-from grader.marking.locating.edits.borrowed import Lendings
+from grader.languages.capabilities.editing import (
+    EditHints,
+    Tracer,
+)
 from grader.marking.locating.exercises import (
     RIGHT,
     CaseExercise,
@@ -21,10 +23,9 @@ from grader.marking.locating.exercises import (
     exercise_of,
     unanswered_exercise,
 )
-from grader.marking.locating.fresh_cases import answered, drawn_inputs, varied_calls
+from grader.marking.locating.fresh_cases import answered, fresh_inputs
 from grader.marking.locating.scripts import ScriptExercise, scripts_of, shortened, varied
 from grader.marking.locating.trials import Allowance, Trials, Watched
-from grader.marking.locating.units import units_of
 from grader.scheme.checks import PROGRAM
 
 _MOST_CASES, _LARGEST_CASE = 1000, 4000
@@ -50,7 +51,8 @@ class Task:
         self.checks, self._context = checks, context
         self.functions = checks[0].marked
         self.is_program = PROGRAM in self.functions
-        self._reference = context.reference if context.has_reference else None
+        reference = context.reference if context.has_reference else None
+        self._reference = reference if isinstance(reference, Tracer) else None
         self._fresh: dict[str, list[Case]] = {}
         self.exercises: list[Exercise] = [*self._from_cases(), *self._from_tests()]
         self.allowances = self._allowances()
@@ -63,31 +65,27 @@ class Task:
         spec = replace(check.spec, partial=False)
         return replace(check, spec=spec, cases=tuple(cases)) if cases else None
 
-    @cached_property
-    def lendings(self) -> Lendings:
-        if not isinstance(self._reference, PythonBuild):
-            return Lendings()
-        units = units_of(self._reference, self.functions)
-        return Lendings((unit.text for unit in units), self.is_program)
+    def hints_for(self, build: Tracer) -> EditHints:
+        """Returns what a fix of this work could be made of."""
+        can_borrow = self._reference and self._reference.language == build.language
+        return self._hints if can_borrow else self._hints._replace(reference=())
 
     @cached_property
-    def blanks(self) -> list[str]:
-        """Lists, as source, the first few answers such as `0` and `[]` that the checks expect."""
-        answers = [answer for each in self.exercises for answer in each.answers]
-        found = {repr(each) for each in answers if type(each) in (int, bool, str, list, type(None))}
-        return [repr(each) for each in _BLANKS if repr(each) in found][:3]
-
-    @cached_property
-    def has_text(self) -> bool:
-        return self.is_program or any(_has_text(each.described()) for each in self.exercises[:100])
+    def _hints(self) -> EditHints:
+        units = self._reference.units(self.functions) if self._reference else []
+        answers = [answer for exercise in self.exercises for answer in exercise.answers]
+        found = {repr(answer) for answer in answers if type(answer) in map(type, _BLANKS)}
+        blanks = [blank for blank in _BLANKS if repr(blank) in found][:3]
+        described = (exercise.described() for exercise in self.exercises[:100])
+        has_text = self.is_program or any(map(_has_text, described))
+        return EditHints(tuple(unit.text for unit in units), blanks, has_text, self.is_program)
 
     def _fresh_cases(self, check: PlannedCases) -> list[Case]:
         name = check.spec.id
         if name not in self._fresh:
             self._fresh[name] = []
             if self._reference:
-                own = [case.call for case in check.cases if isinstance(case, CallCase)]
-                inputs = drawn_inputs(check, self._context) or varied_calls(own)
+                inputs = fresh_inputs(check, self._context)
                 judge = judge_of(check, self._context)
                 _, runs = self._with_reference([unanswered_exercise(i, judge) for i in inputs])
                 quick = (i for i, run in zip(inputs, runs, strict=False) if run.steps <= _SLOWEST)
@@ -115,7 +113,7 @@ class Task:
         exercises: list[Exercise] = []
         for check in self.checks:
             if self._reference and not isinstance(check, PlannedCases) and not self.is_program:
-                scripts = sorted(scripts_of(check, self._context), key=len)
+                scripts = sorted(scripts_of(check, self._reference, self._context), key=len)
                 exercises += [ScriptExercise(check.spec.id, each) for each in scripts]
                 fresh = [*shortened(scripts), *varied(scripts)]
                 exercises += [ScriptExercise("", each) for each in fresh]
@@ -142,10 +140,9 @@ class Task:
 
     def _with_reference(self, exercises: Sequence[Exercise]) -> tuple[list[Any], list[Watched]]:
         """Runs the reference on as many as a count of steps allows."""
-        if not exercises:
+        if not exercises or not self._reference:
             return [], []
-        assert isinstance(self._reference, PythonBuild)
-        units, limits = units_of(self._reference, self.functions), self.checks[0].limits
+        units, limits = self._reference.units(self.functions), self.checks[0].limits
         with Trials(self._reference, units, exercises, limits, self.is_program) as trials:
             on = [(index, _SLOWEST) for index in range(len(exercises))]
             return trials.outcomes, trials.watch({}, on, _STEPS_FOR_REFERENCE)

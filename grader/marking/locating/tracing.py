@@ -3,10 +3,9 @@
 Its worker runs the work as it was written, and has never held an edit.
 """
 
-import ast
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import msgspec
 from msgspec import Struct
@@ -26,20 +25,21 @@ from grader.checks.programs.screen import as_printed, without_prompts
 from grader.checks.suites.plan import PlannedSuite
 from grader.core.results.model import CheckResult, Place, Step, Trace
 from grader.core.values.text import printable
+from grader.languages.capabilities.editing import (
+    Tracer,
+    Unit,
+)
 from grader.languages.protocol.runs import RunResult
 from grader.languages.protocol.worker import Reply
-from grader.languages.python.build import PythonBuild
-from grader.languages.python.worker.trials.stepping import note_last_call
 from grader.marking.locating.exercises import RIGHT, exercise_of
 from grader.marking.locating.instrumented import logged_run, without_tests
-from grader.marking.locating.trials import Trials
-from grader.marking.locating.units import Unit, units_of
+from grader.marking.locating.trials import TrialOutcome, Trials
 from grader.sandbox.process import Stopped
 
 _MOST_STEPS, _MOST_VARIABLES, _LONGEST_VALUE = 40, 8, 120
 
 
-class _Step(Struct):
+class _TracedLine(Struct):
     number: int
     unit: int
     line: int
@@ -50,18 +50,15 @@ class _Step(Struct):
     raised: str = ""
 
 
-Outcome = TypeVar("Outcome", Reply, RunResult)
-
-
-class _Run(Struct, Generic[Outcome]):
-    outcome: Outcome
-    steps: list[_Step]
+class _TracedRun(Struct, Generic[TrialOutcome]):
+    outcome: TrialOutcome
+    steps: list[_TracedLine]
     writes: list[tuple[int, int, str]]
     exit: tuple[int, int] | None
 
 
 def with_trace(
-    result: CheckResult, check: PlannedCheck, build: PythonBuild, context: Context
+    result: CheckResult, check: PlannedCheck, build: Tracer, context: Context
 ) -> CheckResult:
     """Returns a failed check's result with the steps of its failing call, if they can be had."""
     failing, failure = context.failing_cases.get(build, {}).get(result.id), result.failure
@@ -72,12 +69,14 @@ def with_trace(
     if not failing or failure.is_variable:
         return result
     case, outcome = failing
-    is_program, units = isinstance(case, RunCase), units_of(build, {case.function})
+    is_program, units = isinstance(case, RunCase), build.units({case.function})
     judge = judge_of(check, context)
     exercise = exercise_of(case, judge)
     with Trials(build, units, [exercise], check.limits, is_program) as trials:
         trials.worker.send({"step_through": True})
-        run: _Run[Any] = trials.worker.receive(_Run[RunResult] if is_program else _Run[Reply])
+        run: _TracedRun[Any] = trials.worker.receive(
+            _TracedRun[RunResult] if is_program else _TracedRun[Reply]
+        )
     # A call that fails only after others, or in another way here, would tell a false story.
     if (
         exercise.nearness(run.outcome) == RIGHT
@@ -110,7 +109,7 @@ def _goes_as(marked: Reply | RunResult | Stopped, traced: Reply | RunResult) -> 
 
 
 def _with_last_call(
-    result: CheckResult, check: PlannedCheck, build: PythonBuild, context: Context
+    result: CheckResult, check: PlannedCheck, build: Tracer, context: Context
 ) -> CheckResult:
     """Runs a failing test again, and steps through the last call that it makes."""
     failure, test = result.failure, ""
@@ -123,11 +122,11 @@ def _with_last_call(
     if not failure or failure.cause == "limit":
         return result
     check = replace(check, spec=replace(check.spec, partial=False))
-    verdict, log = logged_run(check, build, context, note_last_call)
+    verdict, log = logged_run(check, build, context, "last call")
     again = verdict and verdict.failure
     if not log or not again or (again.cause, again.call) != (failure.cause, failure.call):
         return result
-    run = msgspec.json.decode(log[-1], type=_Run[Reply])
+    run = msgspec.json.decode(log[-1], type=_TracedRun[Reply])
     units = [Unit("", file, 1, f"{text}\n") for file, text in build.sources.items()]
     trace = Trace(_steps(run.steps, units, build), is_cut_short=bool(run.outcome.limit), test=test)
     if not failure.raised and (place := _return_taken(run, units, build)):
@@ -138,12 +137,12 @@ def _with_last_call(
     return replace(result, trace=trace) if trace.steps or trace.place else result
 
 
-def _place(unit: int, line: int, units: Sequence[Unit], build: PythonBuild) -> Place:
+def _place(unit: int, line: int, units: Sequence[Unit], build: Tracer) -> Place:
     line = min(max(line, 1), units[unit].text.count("\n"))
     return build.place(units[unit].file, units[unit].first_line + line - 1)
 
 
-def _steps(steps: Sequence[_Step], units: Sequence[Unit], build: PythonBuild) -> tuple[Step, ...]:
+def _steps(steps: Sequence[_TracedLine], units: Sequence[Unit], build: Tracer) -> tuple[Step, ...]:
     def short(text: str) -> str:
         return printable(text, _LONGEST_VALUE)
 
@@ -163,10 +162,10 @@ def _steps(steps: Sequence[_Step], units: Sequence[Unit], build: PythonBuild) ->
 
 def _culprit_in_program(
     case: RunCase,
-    run: _Run[RunResult],
+    run: _TracedRun[RunResult],
     units: Sequence[Unit],
     judge: ProgramJudge,
-    build: PythonBuild,
+    build: Tracer,
 ) -> tuple[Place | None, str]:
     """Finds the `print` that gave the first wrong output, and says so."""
     spec, fault = judge.check.spec, judge.first_fault(case, run.outcome)[1]
@@ -177,7 +176,7 @@ def _culprit_in_program(
 
 
 def _culprit_in_call(
-    case: CallCase, run: _Run[Reply], units: Sequence[Unit], judge: CallJudge, build: PythonBuild
+    case: CallCase, run: _TracedRun[Reply], units: Sequence[Unit], judge: CallJudge, build: Tracer
 ) -> tuple[Place | None, str]:
     """Finds the `print` or the `return` that gave the wrong answer, and says so."""
     if case.printed is not None and not same_output(case.printed, run.outcome.printed):
@@ -190,7 +189,7 @@ def _culprit_in_call(
     if run.outcome.value is not None or case.raises:
         return None, ""
     place = _place(*run.exit, units, build)
-    if _return_at(place, build):
+    if build.return_at(place):
         return place, "The call ended at this line."
     if run.writes:
         place = _place(*run.writes[-1][:2], units, build)
@@ -198,7 +197,7 @@ def _culprit_in_call(
     return place, "The call ended after this line, without reaching a `return`."
 
 
-def _return_taken(run: _Run[Reply], units: Sequence[Unit], build: PythonBuild) -> Place | None:
+def _return_taken(run: _TracedRun[Reply], units: Sequence[Unit], build: Tracer) -> Place | None:
     """Finds the `return` that ended the call. A `with` or a `finally` may have run after it."""
     if not run.exit:
         return None
@@ -206,7 +205,7 @@ def _return_taken(run: _Run[Reply], units: Sequence[Unit], build: PythonBuild) -
     earlier = [(step.unit, step.line) for step in takewhile(lambda s: not s.raised, outermost)]
     for unit, line in run.exit, *earlier:
         place = _place(unit, line, units, build)
-        if start := _return_at(place, build):
+        if start := build.return_at(place):
             # To reach the line `if n: return 1` is not yet to return.
             text = build.sources[place.file].split("\n")[start - 1]
             gave_a_value = (unit, line) == run.exit and run.outcome.value is not None
@@ -215,20 +214,11 @@ def _return_taken(run: _Run[Reply], units: Sequence[Unit], build: PythonBuild) -
     return None
 
 
-def _return_at(place: Place, build: PythonBuild) -> int | None:
-    """Returns the first line of the `return` statement that the place is in, if it is in one."""
-    trees = (each.tree for each in build.own_modules.values() if each.file == place.file)
-    for node in (node for tree in trees for node in ast.walk(tree)):
-        if isinstance(node, ast.Return) and node.lineno <= place.line <= (node.end_lineno or 0):
-            return node.lineno
-    return None
-
-
 def _wrong_print(
     expected: str,
-    run: _Run[Any],
+    run: _TracedRun[Any],
     units: Sequence[Unit],
-    build: PythonBuild,
+    build: Tracer,
     ignore_prompts: bool,
 ) -> tuple[Place | None, str]:
     """Finds the line after which the output was no longer a start of what is expected."""

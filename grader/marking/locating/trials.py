@@ -6,14 +6,16 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 
+from grader.languages.capabilities.editing import (
+    Tracer,
+    Unit,
+)
 from grader.languages.protocol.runs import RunResult
 from grader.languages.protocol.worker import Reply
-from grader.languages.python.build import PythonBuild
 from grader.marking.locating.exercises import Exercise
-from grader.marking.locating.units import Unit, Version
+from grader.marking.locating.versions import Version
 from grader.sandbox.channel import ResolvedLimits
 
-_ENTRY = "grader.languages.python.worker.trials.main"
 _BACKSTOP_SECONDS = 30
 """A search ends long before this, at a count of steps. It is for code that no count can stop."""
 
@@ -21,11 +23,11 @@ Allowance = tuple[int, int]
 """An exercise's index, and the steps that it may take."""
 
 
-Outcome = TypeVar("Outcome", Reply, RunResult)
+TrialOutcome = TypeVar("TrialOutcome", Reply, RunResult)
 
 
-class _Batch(Struct, Generic[Outcome]):
-    new: list[Outcome]
+class _Batch(Struct, Generic[TrialOutcome]):
+    new: list[TrialOutcome]
     rows: list[list[int]]
     used: int
     lines: list[list[tuple[int, int]]]
@@ -46,7 +48,7 @@ class Trials:
 
     def __init__(
         self,
-        build: PythonBuild,
+        build: Tracer,
         units: Sequence[Unit],
         exercises: Sequence[Exercise],
         limits: ResolvedLimits,
@@ -59,7 +61,7 @@ class Trials:
         self.steps = 0
         """All that the program has taken so far."""
         limits = dataclasses.replace(limits, seconds=_BACKSTOP_SECONDS, call_seconds=None)
-        self.worker = build.start_apart(_ENTRY, limits, load=not is_program)
+        self.worker = build.start_trials(limits, is_program)
         try:
             self.worker.send(
                 {

@@ -74,7 +74,7 @@ def test_wrong_answers_are_sought_beyond_the_frozen_cases(inputs, audit):
     """
     support = f"from hypothesis import strategies as st\nsizes = {inputs}"
     wrong = wrong_part(audit(SIZE, checks, files={"support.py": support}))
-    assert "n > 700 else 'small'\n      size(700)\n        expected  'big'" in wrong
+    assert "n > 700 else \"small\"\n      size(700)\n        expected  'big'" in wrong
 
 
 def test_inputs_outside_the_strategy_are_not_held_against_it(audit):

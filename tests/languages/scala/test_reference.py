@@ -4,7 +4,10 @@ import json
 
 import pytest
 
+from grader.authoring.audit.audit import audit_scheme
+from grader.authoring.audit.audit_text import audit_text
 from grader.core.errors import InputError
+from grader.planning.load import load_scheme
 from helpers import Course, run_grader, write
 
 pytestmark = pytest.mark.slow
@@ -65,6 +68,26 @@ def test_every_capability_works_from_a_scala_reference(scala):
 def test_planning_refuses_what_it_would_in_python_and_what_scala_lacks(scala, check, words):
     with pytest.raises(InputError, match=words):
         scala(f" [{{id: a, marks: 1, {check}}}]")
+
+
+def test_audit_does_all_but_mutants_and_says_so(using, tmp_path):
+    using("scala2")
+    scheme = f"""{HEAD}samples: [{{path: wrong.scala, marks: 1}}]
+checks:
+  - {{id: square, marks: 2, examples: [square(3)]}}
+  - {{id: idle, marks: 1, examples: [idle(1)]}}
+  - {{id: tested, marks: 4, pytest: checks.py}}
+"""
+    wrong = MODEL.replace("n * n", "n + n")
+    write(tmp_path, {**FILES, "wrong.scala": wrong, "scheme.yaml": scheme.encode()})
+    audit = audit_scheme(load_scheme(tmp_path / "scheme.yaml"), 1, lambda items, *_: items)
+    assert [(known.result.score, known.as_wanted) for known in audit.known] == [
+        (7, True),
+        (1, True),
+    ]
+    assert (list(audit.hollowing.refused), audit.hollowing.unnoticed) == (["idle"], [])
+    assert "cannot edit Scala, so no mutants were tried" in audit_text(audit)
+    assert not audit.passed
 
 
 def test_staff_hear_while_planning_that_a_suite_cannot_mark_scala(course, caplog):

@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Iterator
 
+from grader.languages.capabilities.editing import Hollow
 from grader.languages.python.analysis.effects import bound_in
 from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import (
@@ -43,19 +44,10 @@ def computes_variables(module: ast.Module) -> bool:
     )
 
 
-def hollowed(
-    module: ast.Module,
-    only: str | None = None,
-    top_level: bool = False,
-    tripwire: bool = False,
-    says_true: bool = False,
-) -> ast.Module:
-    """Returns a copy of the module in which every function, or `only` that one, returns None.
-
-    With `top_level`, its variables are None too, and its other top-level code is dropped.
-    With `tripwire`, whatever would have done nothing ends the process, to show that it was reached.
-    With `says_true`, the functions return or yield True, for tests that expect a false answer.
-    """
+def hollowed(module: ast.Module, hollow: Hollow) -> ast.Module:
+    """Returns a copy of the module in which every function, or only one, returns None."""
+    only = hollow.only.name if hollow.only else None
+    top_level, tripwire, says_true = hollow.top_level, hollow.tripwire, hollow.says_true
     module = copy.deepcopy(module)
     # A decorator that has itself been hollowed would leave no function to call.
     lost = {

@@ -29,7 +29,7 @@ _CATCHES_ALL = re.compile(r"\bexcept(\s+BaseException\b|(?=\s*:))")
 
 Exercise = dict[str, Any]
 """A call of a function, a run of the whole program, or a script of calls on objects."""
-Outcome = dict[str, Any]
+RawOutcome = dict[str, Any]
 """As a `Reply` has it. A `limit` stands for running out of steps."""
 
 
@@ -70,7 +70,7 @@ class Bench:
             return False
         return True
 
-    def run(self, exercise: Exercise, allowed: int) -> Outcome:
+    def run(self, exercise: Exercise, allowed: int) -> RawOutcome:
         sys.stdout = self.output = Output()
         if self._keeps_state:
             random.seed(0)
@@ -111,7 +111,7 @@ class Bench:
     def _namespace_of(self, module: str) -> dict[str, Any]:
         return self._namespace if module == self._main else vars(sys.modules[module])
 
-    def _call(self, exercise: Exercise) -> Outcome:
+    def _call(self, exercise: Exercise) -> RawOutcome:
         args, kwargs = self._objects.decode(*exercise["call"][1:])
         function = self._namespace[exercise["call"][0]]
         with self.counter:
@@ -125,7 +125,7 @@ class Bench:
             outcome["printed"] = self.output.getvalue()
         return outcome
 
-    def _run_program(self, run: Exercise, allowed: int) -> Outcome:
+    def _run_program(self, run: Exercise, allowed: int) -> RawOutcome:
         sys.stdin = self._stdin = Keyboard(run["stdin"])
         sys.stderr = errors = Output()
         sys.argv[1:], self.counter.allowed = run["args"], allowed
@@ -163,10 +163,10 @@ class Bench:
             return line.removesuffix("\n")
         raise EOFError("EOF when reading a line")
 
-    def _run_script(self, script: list[list[Any]]) -> Outcome:
+    def _run_script(self, script: list[list[Any]]) -> RawOutcome:
         """Makes each call, and gives what came of it and its object's public attributes."""
         objects: dict[int, Any] = {}
-        seen: list[Outcome] = []
+        seen: list[RawOutcome] = []
 
         def decoded(value: Wire) -> Any:
             return wire.decode(value, lambda _, content: objects[content[0]])
@@ -202,7 +202,7 @@ class Bench:
             return setattr(holder, name, *args) if args else getattr(holder, name)
         return getattr(holder, name)(*args, **kwargs)
 
-    def _raised(self, error: BaseException) -> Outcome:
+    def _raised(self, error: BaseException) -> RawOutcome:
         """Describes an exception with its line, so that getting further counts as a change."""
         line, entry = 0, error.__traceback__
         while entry:

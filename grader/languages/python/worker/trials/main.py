@@ -12,13 +12,13 @@ from types import FrameType
 from typing import Any
 
 from grader.languages.python.worker import main as ordinary
-from grader.languages.python.worker.trials.bench import Bench, Exercise, Outcome
+from grader.languages.python.worker.trials.bench import Bench, Exercise, RawOutcome
 from grader.languages.python.worker.trials.stepping import Stepper
 from grader.languages.python.worker.trials.steps import renew_backstop
 
 _LONGEST_OUTCOME = 40_000
 _STEPPED_THROUGH = 5000
-_RAN_AWAY: Outcome = {"limit": "result"}
+_RAN_AWAY: RawOutcome = {"limit": "result"}
 
 
 def main() -> None:
@@ -51,7 +51,7 @@ class _Trials:
         self.bench, self.exercises = bench, exercises
         self._numbers: dict[str, int] = {}
         """Each outcome is sent once, and after that only its number."""
-        self._new: list[Outcome] = []
+        self._new: list[RawOutcome] = []
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
         """Runs the versions in order, until the request's steps are used up."""
@@ -76,7 +76,7 @@ class _Trials:
             rows.append(row)
         return {"new": self._new, "rows": rows, "used": bench.steps, "lines": lines, "steps": steps}
 
-    def _watched(self, index: int, allowed: int, lines: list[list[tuple[int, int]]]) -> Outcome:
+    def _watched(self, index: int, allowed: int, lines: list[list[tuple[int, int]]]) -> RawOutcome:
         ran: set[tuple[int, int]] = set()
 
         def note(frame: FrameType, event: str, argument: object) -> None:
@@ -88,7 +88,7 @@ class _Trials:
         lines.append(sorted(ran))
         return outcome
 
-    def _number(self, outcome: Outcome) -> int:
+    def _number(self, outcome: RawOutcome) -> int:
         try:
             key = repr(outcome)
         except RecursionError:

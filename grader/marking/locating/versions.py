@@ -1,62 +1,15 @@
-"""The parts of a student's files that the search may edit, and the diff that edits make."""
+"""Versions of a student's work, and the diff that one of them makes."""
 
-import ast
 import difflib
-from collections.abc import Mapping, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 from grader.core.results.model import Fix
-from grader.languages.python.analysis.dependencies import mentions_in, statements_for
-from grader.languages.python.analysis.scopes import IMPORTS, bound_names
-from grader.languages.python.build import PythonBuild
-from grader.languages.python.loading.module import Module
-from grader.scheme.checks import PROGRAM
+from grader.languages.capabilities.editing import Editor, Unit
 
 MOST_LINES = 3
 
 Version = Mapping[int, str]
 """A program with some edits: the new text of each unit that has any, by its index."""
-
-
-class Unit(NamedTuple):
-    """A top-level statement, or all of a program's file. It is compiled by itself."""
-
-    module: str
-    file: str
-    first_line: int
-    text: str
-    """Its whole lines, each with its newline."""
-    names: frozenset[str] = frozenset()
-    """Those that it defines."""
-
-
-def units_of(build: PythonBuild, functions: Set[str]) -> list[Unit]:
-    """Lists what the functions need, in an order in which it can be run."""
-    modules = build.own_modules
-    if PROGRAM in functions:
-        whole = (Unit(n, m.file, 1, _whole_lines(m.text)) for n, m in modules.items())
-        return [*whole][::-1]
-    wanted, units = set(functions), list[Unit]()
-    for name, module in modules.items():
-        statements = statements_for(wanted, module.tree)
-        units[:0] = _units_in(name, module, statements)
-        wanted.update(*map(mentions_in, statements))
-    return units
-
-
-def _units_in(name: str, module: Module, statements: Sequence[ast.stmt]) -> list[Unit]:
-    lines, units = module.text.split("\n"), {}
-    for statement in statements:
-        decorators = getattr(statement, "decorator_list", [])
-        first = min(each.lineno for each in (statement, *decorators))
-        text = _whole_lines("\n".join(lines[first - 1 : statement.end_lineno]))
-        names = frozenset(() if isinstance(statement, IMPORTS) else bound_names(statement))
-        units[first] = Unit(name, module.file, first, text, names)
-    return list(units.values())
-
-
-def _whole_lines(text: str) -> str:
-    return text.removesuffix("\n") + "\n"
 
 
 def texts_of(version: Version, units: Sequence[Unit], sources: Mapping[str, str]) -> dict[str, str]:
@@ -71,7 +24,7 @@ def texts_of(version: Version, units: Sequence[Unit], sources: Mapping[str, str]
     return texts
 
 
-def fix_of(texts: Mapping[str, str], build: PythonBuild) -> Fix | None:
+def fix_of(texts: Mapping[str, str], build: Editor) -> Fix | None:
     """Describes the edits, unless they are to several files or to too many lines."""
     if len(texts) != 1:
         return None

@@ -6,16 +6,29 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
+from grader.languages.capabilities.editing import Edit
 from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
     IMPORTS,
+    LEAVES,
     called,
     is_docstring,
     own_nodes,
 )
-from grader.marking.locating.edits.code import Block, Code, Edit, Gap, Scope, height, stored_in
+from grader.languages.python.edits.code import (
+    NO_FIX,
+    Block,
+    Code,
+    Gap,
+    Replacement,
+    Scope,
+    Slip,
+    height,
+    stored_in,
+)
 
 _TALLEST_MOVED = 3
+_JUMPS = ("break", "continue")
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *IMPORTS)
 
 
@@ -25,9 +38,8 @@ def statement_edits(code: Code) -> Iterator[Edit]:
         for statement in block.statements:
             if is_docstring(statement) or isinstance(statement, _DEFINITIONS):
                 continue
-            start, end = code.span(statement)
-            for cost, new in _rewritings(code, block, statement):
-                yield Edit(cost, statement.lineno, start, end, new)
+            for replacement in _rewritings(code, block, statement):
+                yield code.replaced(statement, statement.lineno, replacement)
             yield from _keywords(code, block, statement)
             if code.starts_its_line(statement) and height(statement) <= _TALLEST_MOVED:
                 yield from _deletion(code, block, statement)
@@ -37,8 +49,10 @@ def statement_edits(code: Code) -> Iterator[Edit]:
         yield from (gap.filled(cost, text) for cost, text in _insertions(code, gap))
 
 
-def _rewritings(code: Code, block: Block, statement: ast.stmt) -> Iterator[tuple[float, str]]:
+def _rewritings(code: Code, block: Block, statement: ast.stmt) -> Iterator[Replacement]:
     scope = block.scope
+    if _may_be_forgotten(statement):
+        yield Slip(NO_FIX, "pass")
     match statement:
         case ast.Return(value=value):
             yield from ((2.5, f"return {each}") for each in _answers(code, scope))
@@ -63,12 +77,22 @@ def _rewritings(code: Code, block: Block, statement: ast.stmt) -> Iterator[tuple
             if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
                 yield 1.6, code.source(value)  # Such a method may change its object and give None.
         case ast.AugAssign(target=target, value=value):
-            yield 1.8, f"{code.source(target)} = {code.source(value)}"
+            yield Slip(1.8, f"{code.source(target)} = {code.source(value)}")
         case ast.Break() | ast.Continue() | ast.Pass():
+            is_jump = not isinstance(statement, ast.Pass)
             if block.in_loop:
-                yield from ((1.6, "break"), (1.6, "continue"))
+                yield from (Slip(1.6, word) if is_jump else (1.6, word) for word in _JUMPS)
             if scope.is_function:
                 yield from ((2.6, f"return {each}") for each in _answers(code, scope))
+
+
+def _may_be_forgotten(statement: ast.stmt) -> bool:
+    """Returns True for a simple statement without which no variable would be left undefined."""
+    if isinstance(statement, ast.Assign):
+        return all(
+            isinstance(target, ast.Subscript | ast.Attribute) for target in statement.targets
+        )
+    return isinstance(statement, (*LEAVES, ast.Expr, ast.AugAssign, ast.Delete))
 
 
 @lru_cache(maxsize=4)
@@ -150,7 +174,7 @@ def _else_moved_out(code: Code, block: Block, statement: ast.stmt) -> Iterator[E
         statement = inner
 
 
-def _insertions(code: Code, gap: Gap) -> Iterator[tuple[float, str]]:
+def _insertions(code: Code, gap: Gap) -> Iterator[Replacement]:
     scope = gap.block.scope
     is_outermost = gap.block.owner is scope.node
     if gap.after is None:
@@ -167,7 +191,7 @@ def _insertions(code: Code, gap: Gap) -> Iterator[tuple[float, str]]:
         yield from _openings(code, scope)
 
 
-def _openings(code: Code, scope: Scope) -> Iterator[tuple[float, str]]:
+def _openings(code: Code, scope: Scope) -> Iterator[Replacement]:
     """Yields what is forgotten at the start: an import, a first value, a copy, a base case."""
     read = [each.id for each in ast.walk(scope.node) if isinstance(each, ast.Name)]
     for name in dict.fromkeys(read):

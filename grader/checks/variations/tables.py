@@ -1,4 +1,4 @@
-"""More tables and arrays like those in a scheme's examples, for the audit to try mutants on."""
+"""More tables and arrays like those in a scheme's examples."""
 
 import copy
 import random

@@ -11,11 +11,10 @@ from difflib import SequenceMatcher, get_close_matches
 from itertools import islice, permutations
 from typing import NamedTuple
 
+from grader.languages.capabilities.editing import ALWAYS, Edit
 from grader.languages.python.analysis.scopes import FUNCTIONS, binds, is_docstring
-from grader.marking.locating.edits.code import (
-    ALWAYS,
+from grader.languages.python.edits.code import (
     Code,
-    Edit,
     Scope,
     Surroundings,
     expressions_in,
@@ -47,7 +46,7 @@ class Lendings:
         self.pieces: list[_Piece] = []
         self.constants: list[object] = []
         for source in sources:
-            self._add(Code(source, Surroundings(set(), (), (), False, is_program)))
+            self._add(Code(source, Surroundings(is_program=is_program)))
 
     def _add(self, code: Code) -> None:
         for block in code.blocks:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from grader.authoring.audit.variations import vary_typing
 from grader.checks.programs.comparison import is_text
 from grader.checks.programs.inputs import RunInput
 from grader.checks.programs.screen import lines_of
+from grader.checks.variations.arguments import number_between
 
+_WORD = re.compile(r"\S+")
 _SEPARATOR = re.compile(r"([,;\t|])")
 
 
@@ -27,6 +28,28 @@ def vary_runs(runs: Sequence[RunInput], rejects: Sequence[str], count: int) -> l
         options += _with_other_arguments_or_files(run, runs, chooser)
         found += chooser.sample(options, min(len(options), 1))
     return found
+
+
+def vary_typing(texts: Sequence[str], count: int) -> list[str]:
+    """Varies a program's input, changing a word or number to one like those seen in its place."""
+    chooser = random.Random(0)
+    rows = [[_token(word) for word in _WORD.findall(text)] for text in texts]
+    found: dict[str, None] = {}
+    for _ in range(count * 3):
+        text = chooser.choice([*texts, *list(found)[-20:]])
+        if words := list(_WORD.finditer(text)):
+            index = chooser.randrange(len(words))
+            word, kind = words[index], type(_token(words[index][0]))
+            seen = [row[index] for row in rows if index < len(row) and type(row[index]) is kind]
+            new = chooser.choice(seen) if kind is str else number_between(seen, chooser)
+            found[f"{text[: word.start()]}{new}{text[word.end() :]}"] = None
+    return [text for text in found if text not in texts][:count]
+
+
+def _token(word: str) -> int | float | str:
+    if re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?", word):
+        return float(word) if "." in word else int(word)
+    return word
 
 
 def _outline(typed: str, bad: Sequence[str]) -> list[bool]:

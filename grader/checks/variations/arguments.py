@@ -1,42 +1,46 @@
-"""More inputs like a scheme's examples: the same shape, the same range, the same regularities.
+"""More arguments like a scheme's examples: the same shape, the same range, the same regularities.
 
 Nothing says which inputs are valid, so this errs towards missing a fault over inventing one.
 """
 
 import random
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise, permutations
 from typing import Any
 
-from grader.authoring.audit.data_variations import one_item_changed, some_rows
-from grader.authoring.init.source import is_usable
+from grader.checks.variations.tables import one_item_changed, some_rows
 from grader.core.values.data import Array, Table
 
 Arguments = tuple[Any, ...]
 Where = tuple[Hashable, ...]
 _COLLECTIONS = (list, tuple, set, frozenset)
-_WORD = re.compile(r"\S+")
+_LARGEST = 1e300
+"""Numbers past this, and NaN, cannot be drawn between."""
 
 
 def vary(
-    examples: Sequence[Arguments], also: Mapping[int, Sequence[Any]], count: int
+    examples: Sequence[Arguments],
+    also: Mapping[int, Sequence[Any]],
+    count: int,
+    cautious: bool = False,
 ) -> list[Arguments]:
     """Makes arguments like the examples.
 
-    `also` holds further valid values for the arguments at some positions.
+    `also` holds further valid values for the arguments at some positions. With `cautious`, strings
+    are only ever those seen, and collections that never repeat an item stay so. That suits the
+    search for a fix, where nobody is shown the input to judge whether it is valid.
     """
-    editor = _Editor(examples, also)
-    is_alike = likeness_to(examples)
+    varier = _Varier(examples, also, cautious)
+    is_alike = likeness_to(examples, cautious)
     pool = list(examples)
     seen = set(map(repr, pool))
     for _ in range(count * 5):
-        arguments = list(editor.random.choice(pool))
-        for _ in range(editor.random.randint(1, 3) if arguments else 0):
-            index = editor.random.randrange(len(arguments))
-            arguments[index] = editor.edited(arguments[index], (index,))
+        arguments = list(varier.random.choice(pool))
+        for _ in range(varier.random.randint(1, 3) if arguments else 0):
+            index = varier.random.randrange(len(arguments))
+            arguments[index] = varier.edited(arguments[index], (index,))
         new = tuple(arguments)
         if repr(new) not in seen and is_alike(new):
             seen.add(repr(new))
@@ -46,48 +50,31 @@ def vary(
     return pool[len(examples) :]
 
 
-def likeness_to(examples: Sequence[Arguments]) -> Callable[[Arguments], bool]:
+def likeness_to(
+    examples: Sequence[Arguments], cautious: bool = False
+) -> Callable[[Arguments], bool]:
     """Makes a test of whether arguments keep what all the examples have in common."""
-    facts = [fact for fact in _facts(examples) if all(_holds(fact, each) for each in examples)]
+    possible = _facts(examples, cautious)
+    facts = [fact for fact in possible if all(_holds(fact, example) for example in examples)]
     return lambda arguments: all(_holds(fact, arguments) for fact in facts)
 
 
-def vary_typing(texts: Sequence[str], count: int) -> list[str]:
-    """Varies a program's input, changing a word or number to one like those seen in its place."""
-    chooser = random.Random(0)
-    rows = [[_token(word) for word in _WORD.findall(text)] for text in texts]
-    found: dict[str, None] = {}
-    for _ in range(count * 3):
-        text = chooser.choice([*texts, *list(found)[-20:]])
-        if words := list(_WORD.finditer(text)):
-            index = chooser.randrange(len(words))
-            word, kind = words[index], type(_token(words[index][0]))
-            seen = [row[index] for row in rows if index < len(row) and type(row[index]) is kind]
-            new = chooser.choice(seen) if kind is str else _between(seen, chooser)
-            found[f"{text[: word.start()]}{new}{text[word.end() :]}"] = None
-    return [text for text in found if text not in texts][:count]
-
-
-def _token(word: str) -> int | float | str:
-    if re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?", word):
-        return float(word) if "." in word else int(word)
-    return word
-
-
-def _between(seen: Sequence[Any], chooser: random.Random) -> Any:
+def number_between(seen: Sequence[Any], chooser: random.Random) -> Any:
     """Draws between neighbours, so that one huge example does not crowd out the small ones."""
-    ordered = sorted({each for each in seen if is_usable(each)}) or [0.0]
+    ordered = sorted({each for each in seen if abs(each) < _LARGEST}) or [0.0]
     low, high = chooser.choice(list(pairwise(ordered)) or [(ordered[0], ordered[0])])
     if type(low) is type(high) is int:
         return chooser.choice([low, high, *(chooser.randint(low, high) for _ in range(4))])
     return chooser.choice([low, high, min(max(round(chooser.uniform(low, high), 2), low), high)])
 
 
-class _Editor:
-    def __init__(self, examples: Sequence[Arguments], also: Mapping[int, Sequence[Any]]) -> None:
+class _Varier:
+    def __init__(
+        self, examples: Sequence[Arguments], also: Mapping[int, Sequence[Any]], cautious: bool
+    ) -> None:
         self.random = random.Random(0)
         self.seen: dict[Where, list[Any]] = defaultdict(list)
-        self.also = also
+        self.also, self.cautious = also, cautious
         for example in examples:
             for index, value in enumerate(example):
                 self._note(value, (index,))
@@ -117,7 +104,7 @@ class _Editor:
         if isinstance(value, bool):
             return not value
         if isinstance(value, int | float):
-            return _between(
+            return number_between(
                 [each for each in seen if type(each) in (int, type(value))], self.random
             )
         if isinstance(value, str):
@@ -132,7 +119,7 @@ class _Editor:
 
     def _text(self, text: str, seen: list[str]) -> str:
         """Digits stay digits and letters stay letters, so that a date is still a date."""
-        if not text or self.random.random() < 0.3:
+        if not text or self.cautious or self.random.random() < 0.3:
             return self.random.choice(seen)
         index = self.random.randrange(len(text))
         old, lengths = text[index], [len(each) for each in seen]
@@ -169,20 +156,27 @@ def _listed(collection: Any) -> list[Any]:
     return list(collection) if ordered else sorted(collection, key=repr)
 
 
-def _facts(examples: Sequence[Arguments]) -> Iterator[Callable[[Arguments], bool]]:
+def _facts(examples: Sequence[Arguments], cautious: bool) -> Iterator[Callable[[Arguments], bool]]:
     """Lists what may be a precondition, if it is true of every example."""
     for i in range(len(examples[0])):
-        yield from _facts_of_one(i, [each[i] for each in examples])
+        yield from _facts_of_one(i, [each[i] for each in examples], cautious)
     for i, j in permutations(range(len(examples[0])), 2):
         yield from _facts_of_two(i, j, len(examples) > 1)
 
 
-def _facts_of_one(i: int, values: list[Any]) -> Iterator[Callable[[Arguments], bool]]:
+def _facts_of_one(
+    i: int, values: list[Any], cautious: bool
+) -> Iterator[Callable[[Arguments], bool]]:
     yield lambda args: len({len(row) for row in args[i] if isinstance(row, list)}) <= 1
     yield lambda args: all(len(row) == len(args[i]) for row in args[i] if isinstance(row, list))
-    if sum(len(each) - 1 for each in values if isinstance(each, list) and each) > 2:
+    # A short tuple is more often a record than a sequence, and a few items are in order by luck.
+    lists = [v for v in values if isinstance(v, list) or (isinstance(v, tuple) and len(v) > 3)]
+    if cautious or sum(len(items) - 1 for items in lists if items) > 2:
         yield lambda args: all(a <= b for a, b in pairwise(args[i]))
         yield lambda args: all(a < b for a, b in pairwise(args[i]))
+        yield lambda args: all(a >= b for a, b in pairwise(args[i]))
+    if cautious:
+        yield lambda args: len(set(args[i])) == len(args[i])
 
 
 def _facts_of_two(i: int, j: int, several: bool) -> Iterator[Callable[[Arguments], bool]]:

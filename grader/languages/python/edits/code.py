@@ -2,11 +2,13 @@
 
 import ast
 import builtins
+import math
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from grader.languages.capabilities.editing import Edit
 from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
     LEAVES,
@@ -17,38 +19,35 @@ from grader.languages.python.analysis.scopes import (
 )
 from grader.languages.python.loading.syntax import parse
 
-ALWAYS = 0
-"""Stands for the line of an edit that matters whichever lines a call runs."""
+NO_FIX = math.inf
+"""The cost of an edit that only makes a slip, and is not worth trying as a fix."""
 _MOST_VARIABLES = 12
 _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Subscript, ast.Attribute, ast.List, ast.Dict)
 _BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred)
 
 
-class Edit(NamedTuple):
-    cost: float
-    """How unlikely a slip it undoes. 1 is a wrong operator."""
-    line: int
-    """It can change only a call that runs this line."""
-    start: int
-    end: int
-    new: str
+Replacement = tuple[float, str]
+"""A cost, and the text to put in the place of an expression or a statement."""
 
-    def applied_to(self, text: str) -> str:
-        return text[: self.start] + self.new + text[self.end :]
+
+class Slip(NamedTuple):
+    """A replacement that makes a likely mistake in right code, and so is used for mutants too."""
+
+    cost: float
+    text: str
 
 
 class Surroundings(NamedTuple):
     """What the rest of the student's work, and the check, say about a piece of code."""
 
-    names: Set[str]
+    names: Set[str] = frozenset()
     """Those that its file defines."""
-    attributes: Sequence[str]
+    attributes: Sequence[str] = ()
     """Those that its classes define."""
-    blanks: Sequence[str]
-    """The answers that stand for "nothing", such as `0` and `[]`, which the check expects."""
-    has_text: bool
-    """Whether the check gives it any strings."""
-    is_program: bool
+    blanks: Sequence[str] = ()
+    """As in `EditHints`, but written as source."""
+    has_text: bool = False
+    is_program: bool = False
 
 
 class Scope:
@@ -60,6 +59,11 @@ class Scope:
         self.name: str = getattr(node, "name", "")
         nodes = sorted(filter(binds, own_nodes(node)), key=_position)
         self.parameters = [each.arg for each in nodes if isinstance(each, ast.arg)]
+        self.hints = {
+            parameter.arg: parameter.annotation and ast.unparse(parameter.annotation)
+            for parameter in nodes
+            if isinstance(parameter, ast.arg) and parameter.arg not in ("self", "cls")
+        }
         own = [each.id for each in nodes if isinstance(each, ast.Name)]
         inherited = outer.variables if outer and outer.is_function else []
         self.variables: list[str] = [*dict.fromkeys([*self.parameters, *own, *inherited])]
@@ -124,6 +128,10 @@ class Code:
     def source(self, node: ast.AST) -> str:
         start, end = self.span(node)
         return self.text[start:end]
+
+    def replaced(self, node: ast.AST, line: int, replacement: Replacement) -> Edit:
+        cost, text = replacement
+        return Edit(cost, line, *self.span(node), text, isinstance(replacement, Slip))
 
     def atom(self, node: ast.expr) -> str:
         """Returns its source, in brackets if an operator beside it would take it apart."""

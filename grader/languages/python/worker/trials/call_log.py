@@ -1,24 +1,24 @@
 """Code that is added to a copy of the reference, to note each call that a test makes of it.
 
-It runs in the sandbox as source text, so it stands alone, and leaves no name behind but its own.
+It runs in a test's own worker as source text, so it stands alone.
 """
 
+import functools
+import os
+import sys
+import types
 from typing import Any
 
 
-def _record_calls(namespace: "dict[str, Any]", names: "list[str]", log: str) -> None:
-    import functools
-    import os
-    import sys
-    import types
-
+def log_calls(namespace: dict[str, Any], names: list[str], log: str) -> None:
+    """Wraps these names of the work, to write a line for each distinct use from outside it."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
     file = os.open(os.path.join(os.environ["HOME"], log), flags)
     seen: set[str] = set()
     busy: list[str] = []
 
     def note(name: str, arguments: object) -> None:
-        if busy or sys._getframe(2).f_globals is namespace:
+        if busy or sys._getframe(2).f_globals is namespace or name.partition(".")[0] not in names:
             return
         busy.append(name)
         try:
@@ -31,9 +31,9 @@ def _record_calls(namespace: "dict[str, Any]", names: "list[str]", log: str) -> 
             seen.add(line)
             os.write(file, line.encode())
 
-    def noting(function: "Any", name: str, is_method: bool) -> "Any":
+    def noting(function: Any, name: str, is_method: bool) -> Any:
         @functools.wraps(function)
-        def wrapper(*args: "Any", **kwargs: "Any") -> "Any":
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
             if is_method and args:
                 owner = type(args[0]).__name__
                 note(owner if name == "__init__" else f"{owner}.{name}", (args[1:], kwargs))
@@ -47,7 +47,7 @@ def _record_calls(namespace: "dict[str, Any]", names: "list[str]", log: str) -> 
 
         return wrapper
 
-    def read(self: object, name: str) -> "Any":
+    def read(self: object, name: str) -> Any:
         value = object.__getattribute__(self, name)
         if not name.startswith("_") and not callable(value):
             note(f"{type(self).__name__}.{name}", None)
