@@ -5,7 +5,7 @@ passing with less does not show that every student's mark would stay the same.
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
@@ -27,24 +27,33 @@ from grader.scheme.file import SchemeFile
 def with_shared_cases_withheld(source: SchemeFile, context: Context) -> Plan:
     """Returns the plan, with only verdicts from visible tests whose files hold a hidden case."""
     plan = context.plan
-    every_suite = plan.checks_of(PlannedSuite)
-    shared = {check.spec.id: dict(_shared_texts(check, context)) for check in every_suite}
+    shared = {c.spec.id: dict(_shared_texts(c, context)) for c in plan.checks_of(PlannedSuite)}
     if not any(shared.values()):
         return plan
-    files = {file for texts in shared.values() for file in texts}
-    sharing = (check for check in every_suite if files & check.suite.files.keys())
-    suites = replace(plan, checks=tuple(sharing))
-    with ObservingSandbox(private_paths(source), context.sandbox.isolation) as sandbox:
-        seen = survey(Context(suites, source.folder, sandbox, explain_fully=False), sandbox, ())
-    cases = HiddenCases(seen, next(iter(context.reference.sources.values())))
+    holds = _case_finder({file for texts in shared.values() for file in texts}, source, context)
     withheld = {}
-    for check in every_suite:
+    for check in plan.checks_of(PlannedSuite):
         for file, text in shared[check.spec.id].items():
-            if case := cases.found_in(text, seen.is_task_data(file), is_shared=True):
+            if case := holds(file, text):
                 why = f"its visible tests need {file}, which holds {case}"
                 withheld[check.spec.id] = _with_verdicts_only(check, why)
                 break
     return replace(plan, checks=tuple(withheld.get(check.spec.id, check) for check in plan.checks))
+
+
+def _case_finder(
+    files: set[str], source: SchemeFile, context: Context
+) -> Callable[[str, str], str | None]:
+    """Returns a function that describes a hidden case in the text of one of these files."""
+    plan = context.plan
+    if not suite_files(plan.scheme).sees_cases:
+        return lambda file, text: "what hidden tests use"
+    sharing = (check for check in plan.checks_of(PlannedSuite) if files & check.suite.files.keys())
+    suites = replace(plan, checks=tuple(sharing))
+    with ObservingSandbox(private_paths(source), context.sandbox.isolation) as sandbox:
+        seen = survey(Context(suites, source.folder, sandbox, explain_fully=False), sandbox, ())
+    cases = HiddenCases(seen, next(iter(context.reference.sources.values())))
+    return lambda file, text: cases.found_in(text, seen.is_task_data(file), is_shared=True)
 
 
 def _shared_texts(check: PlannedSuite, context: Context) -> Iterator[tuple[str, str]]:

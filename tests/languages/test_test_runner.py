@@ -4,11 +4,13 @@ import runpy
 
 import pytest
 
+from grader.authoring.bundle.suite_files import CannotBeParted, parted_suite
 from grader.core.errors import InputError
 from grader.core.results.storage import to_json
 from grader.core.results.student_view import for_student
 from grader.languages import registry
 from grader.languages.suites.frozen import FrozenSuite
+from grader.planning.survey import Side, Survey
 from grader.sandbox.channel import ResolvedLimits
 from helpers import ROOT, Course, tool, write
 
@@ -69,6 +71,17 @@ def test_a_file_shared_with_a_hidden_test_gives_only_verdicts(perl, visible):
     assert "cannot be taken out of its file" in lab.plan.checks[0].warnings[0]
     result = lab.mark('sub double { die uc "saw it" }')
     assert b"SAW IT" in to_json(result) and b"SAW IT" not in to_json(for_student(result))
+
+
+def test_a_helper_shared_with_hidden_tests_is_taken_to_hold_their_cases(perl, tmp_path):
+    write(tmp_path, {"Cases.pm": "our @hidden = (7919)"})
+    lab = perl("{id: a, marks: 1, suite: t/public.t}", HIDDEN)
+    assert "its visible tests need Cases.pm" in lab.plan.checks[0].warnings[0]
+    result = lab.mark('sub double { open my $in, "<", "Cases.pm"; die <$in> }')
+    assert "7919" in result.checks[0].message and b"7919" not in to_json(for_student(result))
+    public, hidden = lab.plan.checks
+    with pytest.raises(CannotBeParted, match=r"it needs Cases\.pm"):
+        parted_suite(public, Survey(Side([public]), Side([hidden])), None, lab.context)
 
 
 def test_a_test_counts_only_if_the_reference_passes_it(perl):

@@ -43,6 +43,7 @@ class PerlBuild(TestRunner):
     def find_tests(self, request: SuiteRequest) -> FoundTests:
         targets = self.suite_files().targets_of(request.spec, request.folder)
         files = {test.file: (request.folder / test.file).read_bytes() for test in targets}
+        files |= {helper.name: helper.read_bytes() for helper in request.folder.glob("*.pm")}
         suite = FrozenSuite("perl", tuple(map(str, targets)), files)
         tests = tuple(map(PlannedTest, tests_in(suite)))
         return FoundTests(FrozenSuite("perl", suite.targets, files, tests))

@@ -29,6 +29,8 @@ def parted_suite(check: PlannedSuite, survey: Survey, proof: Proof, staff: Conte
     given = given_to_work(suite, staff)
     shared = {name for other in hidden for name in other.files if name in suite.files} - given
     reader = suite_files(staff.plan.scheme)
+    if shared and not reader.sees_cases:
+        raise CannotBeParted(f"it needs {min(shared)}, which hidden tests use")
     tried: list[dict[str, bytes]] = []
     for files in _smaller_versions(check, survey, shared, given, hidden, reader):
         if files not in tried:

@@ -24,6 +24,9 @@ class Table(NamedTuple):
 class SuiteFiles:
     """Treats each file as a whole. A language that can parse its tests overrides what it likes."""
 
+    sees_cases = False
+    """Whether workers keep a journal of the tests' calls. If not, any shared file is secret."""
+
     def expanded(self, test: Test, folder: Path) -> list[Test]:
         """Lists the files of a folder that may have tests. Any other target stands for itself."""
         if not (folder / test.file).is_dir():
@@ -66,6 +69,5 @@ class SuiteFiles:
         return suite.files
 
     def tables(self, suite: FrozenSuite, hidden: Sequence[FrozenSuite]) -> Iterator[Table]:
-        """Yields whatever in the suite's `code` is not a test, and may hold cases."""
-        for file, text in self.code(suite).items():
-            yield Table(file, text)
+        """Yields whatever in the suite's `code` is not a test. It is needed with `sees_cases`."""
+        return iter(())

@@ -24,6 +24,8 @@ _LOADED_UNASKED = ("conftest", "__init__")
 
 
 class PythonSuiteFiles(SuiteFiles):
+    sees_cases = True
+
     def expanded(self, test: Test, folder: Path) -> list[Test]:
         return layout.expanded(test, folder)
 
