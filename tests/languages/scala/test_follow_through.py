@@ -8,6 +8,7 @@ from grader.languages.api import Assignment, Submission
 from grader.languages.capabilities.lending import Loan
 from grader.languages.registry import PYTHON
 from grader.languages.scala.lending import Lending
+from grader.languages.scala.reading import parse_submission
 from grader.planning.load import load_scheme
 from helpers import ROOT
 from languages.scala.rig import COMPILERS, files_in
@@ -88,10 +89,9 @@ def test_the_bundled_knights_tour_lends_first_and_nothing_else():
     files = files_in(ROOT / "submissions_example/knights_tour/linden")
     files["knight2.scala"] = files["knight2.scala"].replace(b"???", b"first(Nil, _ => None)")
     assignment = Assignment(source.scheme, source.folder, language=PYTHON)
-    loan = Loan(
-        ["first"], {"first_tour"}, Submission("s", files), None, None, assignment, None, None
-    )
-    lending = Lending(loan, indented=False)
+    work = Submission("s", files)
+    outlines = parse_submission(work, assignment, indented=False).outlines
+    lending = Lending(Loan(None, ["first"], {"first_tour"}, None), work, outlines, assignment)
     (added,) = next(lending.attempts()).provided.values()
     assert (lending.helpers, re.findall(rb"def (\w+)", added)) == (("first",), [b"cast", b"first"])
 
