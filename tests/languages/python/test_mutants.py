@@ -49,6 +49,10 @@ def test_the_usual_slips_are_made(body, slips):
     assert set(slips) <= changes(f"def f(a, b): {body}")
 
 
+def test_what_a_with_opens_is_mutated():
+    assert "open(a)" in changes("def f(a):\n with open(a, newline='') as file:\n  return file")
+
+
 def test_what_is_never_marked_is_not_mutated():
     source = 'def f(x: list[1]):\n "Doc."\n assert x > 1\n print(1)\nif __name__ == "m":\n f(2)'
     assert changes(source) == set()

@@ -23,6 +23,7 @@ NO_FIX = math.inf
 """The cost of an edit that only makes a slip, and is not worth trying as a fix."""
 _MOST_VARIABLES = 12
 _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Subscript, ast.Attribute, ast.List, ast.Dict)
+_HOLD_EXPRESSIONS = (ast.expr, ast.comprehension, ast.keyword, ast.arguments, ast.withitem)
 _BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred)
 
 
@@ -215,7 +216,7 @@ def expressions_in(node: ast.AST) -> Iterator[tuple[ast.expr, ast.AST]]:
         for child in value if isinstance(value, list) else [value]:
             if isinstance(child, ast.expr):
                 yield child, node
-            if isinstance(child, ast.expr | ast.comprehension | ast.keyword | ast.arguments):
+            if isinstance(child, _HOLD_EXPRESSIONS):
                 yield from expressions_in(child)
 
 
