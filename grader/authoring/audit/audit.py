@@ -124,19 +124,19 @@ class Audit:
 
     @property
     def failed(self) -> bool:
-        wrong = any(each.wrong for each in self.survivors)
+        wrong = any(survivor.wrong for survivor in self.survivors)
         is_hollow = self.hollowing.refused or any(f.is_marked for f in self.hollowing.unnoticed)
         return (
             bool(self.faults or is_hollow)
             or wrong
-            or not all(each.as_wanted for each in self.known)
+            or not all(known.as_wanted for known in self.known)
         )
 
     @property
     def inconclusive(self) -> bool:
         """Tells whether too many mutants are unproven. A few always are, being harmless."""
-        reached = self.mutants - sum(not each.reached for each in self.survivors)
-        unproven = sum(each.unproven for each in self.survivors)
+        reached = self.mutants - sum(not survivor.reached for survivor in self.survivors)
+        unproven = sum(survivor.unproven for survivor in self.survivors)
         return unproven > _MOST_UNPROVEN * reached
 
     @property
@@ -259,7 +259,7 @@ class _Mutation:
 
     def survivors(self, alive: Sequence[Mutant]) -> list[Survivor]:
         names = [self.names_for(mutant) for mutant in alive]
-        for name in dict.fromkeys(name for each in names for name in each):
+        for name in dict.fromkeys(name for own in names for name in own):
             self.prepare_inputs(name)
         searches = []
         for mutant, own in zip(alive, names, strict=True):
@@ -276,7 +276,7 @@ class _Mutation:
             )
             searches.append(self.executor.submit(search))
         waiting = self.progress(
-            (each.result() for each in searches), len(searches), "Trying more inputs"
+            (search.result() for search in searches), len(searches), "Trying more inputs"
         )
         return [
             Survivor(mutant, failure, is_guess, sum(map(self.evidence, own)), bool(own))
@@ -298,13 +298,13 @@ class _Mutation:
     def evidence(self, name: str) -> int:
         """Counts the inputs on which a mutant's answers are compared with the reference's."""
         # A variable has one value, so a mutant that leaves it the same is right.
-        if name in self.variables or any(each.is_declared for each in self.audit.probes[name]):
+        if name in self.variables or any(probe.is_declared for probe in self.audit.probes[name]):
             return _ENOUGH_INPUTS
         # A wrong guess often runs, but gets one answer to everything.
         probes = [
-            each.trial
-            for each in self.audit.probes[name]
-            if not each.is_guess or len({repr(case.value) for case in each.trial.cases}) > 1
+            probe.trial
+            for probe in self.audit.probes[name]
+            if not probe.is_guess or len({repr(case.value) for case in probe.trial.cases}) > 1
         ]
         cases = [case for trial in (*self.trials, *probes) for case in trial.cases]
         walks = self.audit.walks[name]
@@ -319,8 +319,8 @@ class _Mutation:
         ]
 
     def skipped(self, mutant: Mutant) -> list[Trial]:
-        tried = {each.check.spec.id for each in self.trials_for(mutant) or self.trials}
-        return [each for each in self.trials if each.check.spec.id not in tried]
+        tried = {trial.check.spec.id for trial in self.trials_for(mutant) or self.trials}
+        return [trial for trial in self.trials if trial.check.spec.id not in tried]
 
     def names_for(self, mutant: Mutant) -> list[str]:
         """Lists the functions and classes through which further inputs would reach the mutant."""
@@ -402,19 +402,19 @@ def _find_counterexample(
     context = for_file(_context(), file)
     build = build_mutant(data, loading, context)
     every = [probe for own in probes for probe in _as_lenient_as_the_tests(own, build)]
-    failure = wrong_answer(build, [each.trial for each in every if not each.is_guess], context)
+    failure = wrong_answer(build, [probe.trial for probe in every if not probe.is_guess], context)
     if walks and not failure:
         failure = wrong_step(build, walks)
     guess = None
     if not failure:
-        guess = wrong_answer(build, [each.trial for each in every if each.is_guess], context)
+        guess = wrong_answer(build, [probe.trial for probe in every if probe.is_guess], context)
     survives = not (failure or guess) or run_trials(build, skipped, context) == "full marks"
     return survives, failure or guess, guess is not None
 
 
 def _as_lenient_as_the_tests(probes: Sequence[Probe], build: Build) -> Sequence[Probe]:
     """Ignores order, if the tests have let this mutant answer their own calls in another."""
-    own = [each.trial for each in probes if each.origin == TESTS_OWN]
+    own = [probe.trial for probe in probes if probe.origin == TESTS_OWN]
     if not wrong_answer(build, own, _context()):
         return probes
-    return [dataclasses.replace(each, trial=in_any_order(each.trial)) for each in probes]
+    return [dataclasses.replace(probe, trial=in_any_order(probe.trial)) for probe in probes]

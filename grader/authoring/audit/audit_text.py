@@ -69,7 +69,9 @@ def _known(known: Known, max_score: Decimal) -> Iterator[str]:
         if shown:
             yield f"    {check.id}: {check.score} / {check.max_score}{should}"
             yield from indent(printable(check.message, 500), "      ").splitlines()
-    yield from (f"    {each.reason}: {each.change}" for each in result.adjustments)
+    yield from (
+        f"    {adjustment.reason}: {adjustment.change}" for adjustment in result.adjustments
+    )
 
 
 def _hollowing(hollowing: Hollowing, by_function: bool) -> Iterator[str]:
@@ -90,8 +92,12 @@ def _hollowing(hollowing: Hollowing, by_function: bool) -> Iterator[str]:
 def _mutants(audit: Audit) -> Iterator[str]:
     # In a project, each mutant names its own file.
     file = "" if audit.plan.files else PurePath(audit.plan.scheme.reference).name
-    wrong = [(each, each.failure) for each in audit.survivors if each.failure and each.wrong]
-    others = [each for each in audit.survivors if not each.wrong]
+    wrong = [
+        (survivor, survivor.failure)
+        for survivor in audit.survivors
+        if survivor.failure and survivor.wrong
+    ]
+    others = [survivor for survivor in audit.survivors if not survivor.wrong]
     caught = audit.mutants - len(audit.survivors)
     slow = f", {audit.too_slow} of them for being far slower than the reference"
     total = plural(audit.mutants, "mutant")
@@ -108,27 +114,27 @@ def _mutants(audit: Audit) -> Iterator[str]:
     groups = {
         "no wrong answer was found": [e for e in others if e.reached and not e.unproven],
         "nothing is proven, for want of valid inputs; read these yourself": [
-            each for each in others if each.unproven
+            survivor for survivor in others if survivor.unproven
         ],
     }
     for why, survivors in groups.items():
         if survivors:
             yield f"\nFull marks, and {why} ({len(survivors)}):"
-        for each in survivors:
-            yield f"  {_change(each.mutant, file)}"
-            if each.failure and each.failure.cause == "limit":
-                yield f"      hit a limit on {printable(_input(each.failure), _LONGEST)}"
-            elif each.failure:
+        for survivor in survivors:
+            yield f"  {_change(survivor.mutant, file)}"
+            if survivor.failure and survivor.failure.cause == "limit":
+                yield f"      hit a limit on {printable(_input(survivor.failure), _LONGEST)}"
+            elif survivor.failure:
                 yield "      It is wrong if this guess is a valid input:"
-                yield from (f"      {line}" for line in _evidence(each.failure))
-    unreached = Counter(each.mutant.within for each in others if not each.reached)
+                yield from (f"      {line}" for line in _evidence(survivor.failure))
+    unreached = Counter(survivor.mutant.within for survivor in others if not survivor.reached)
     if unreached:
         yield f"\nFull marks, because no check reaches the code ({unreached.total()}):"
         yield from (f"  {plural(n, 'mutant')} of `{name}`" for name, n in unreached.items())
     if wrong:
         yield style(f"\nFull marks, but WRONG ({len(wrong)}):", "red")
-        for each, failure in wrong:
-            yield f"  {_change(each.mutant, file)}"
+        for survivor, failure in wrong:
+            yield f"  {_change(survivor.mutant, file)}"
             yield from (f"      {line}" for line in _evidence(failure))
         yield "\nAdd these inputs to the scheme or its tests, or raise `cases`. If one is invalid,"
         yield "say which are valid, with a `compare` check and `inputs`."
@@ -146,7 +152,7 @@ def _inputs_tried(audit: Audit) -> Iterator[str]:
 
 
 def _change(mutant: Mutant, file: str) -> str:
-    before, after = (printable(each, _LONGEST) for each in (mutant.before, mutant.after))
+    before, after = (printable(text, _LONGEST) for text in (mutant.before, mutant.after))
     place = mutant.place
     line = f", {place.label}" if place.cell else f":{place.line}"
     return f"{printable(file or place.file)}{line}: {before}  →  {after}"

@@ -51,7 +51,7 @@ def probes_for(
     function: str, trials: Sequence[Trial], hints: InputHints, context: Context
 ) -> list[Probe]:
     """Draws more of the scheme's own `inputs`, or, only without them, works from what it has."""
-    own = [each for each in trials if function in each.functions and each.cases]
+    own = [trial for trial in trials if function in trial.functions and trial.cases]
     found = []
     for trial in own:
         spec = trial.check.spec
@@ -65,9 +65,9 @@ def probes_for(
             else _from_examples(function, own, hints, context)
         )
     if function in hints.functions:
-        made = [each for trial in trials for each in trial.calls if each.name == function]
+        made = [call for trial in trials for call in trial.calls if call.name == function]
         # A function that tests give a callback or an object cannot be called without one.
-        if not own and (not made or any(each.arguments for each in made)):
+        if not own and (not made or any(call.arguments for call in made)):
             found = _from_tests(function, made, trials[0].check, hints, context)
     return [probe for probe in found if probe.trial.cases or probe.is_declared]
 
@@ -87,7 +87,7 @@ def _from_runs(trials: Sequence[Trial], context: Context) -> list[Probe]:
     if plain_ones:
         typed = [case.run.stdin for trial in plain_ones for case in trial.cases]
         trial = max(
-            plain_ones, key=lambda each: "validator" in kind_of(each.check.spec).support_names
+            plain_ones, key=lambda trial: "validator" in kind_of(trial.check.spec).support_names
         )
         varied = [RunInput(text) for text in vary_typing(typed, PROBES // 4)]
         probes.insert(0, _answered(trial, trial.check.spec, varied, context))
@@ -97,8 +97,10 @@ def _from_runs(trials: Sequence[Trial], context: Context) -> list[Probe]:
 def _from_examples(
     function: str, own: Sequence[Trial], hints: InputHints, context: Context
 ) -> list[Probe]:
-    cases = [case for each in own for case in each.cases if case.function == function]
-    if any(isinstance(each.check.spec, CompareCheck) for each in own) and not _like_examples(cases):
+    cases = [case for trial in own for case in trial.cases if case.function == function]
+    if any(isinstance(trial.check.spec, CompareCheck) for trial in own) and not _like_examples(
+        cases
+    ):
         return []
     # An answer is wrong only if the most lenient of the function's checks would refuse it.
     trial = max(own, key=_leniency)
@@ -123,7 +125,7 @@ def _from_tests(
     spec = new_check(CompareCheck, "probe", compare=function, raises=raises, take=_FEW)
     noting = replace(spec, arguments="changed", prints="compared")
     blank = Trial(PlannedCalls(spec=spec, limits=like.limits), (function,), (_SECONDS_EACH,))
-    calls = [_call(function, *each.arguments) for each in made if each.arguments]
+    calls = [_call(function, *call.arguments) for call in made if call.arguments]
     cases = _answered(blank, noting, calls, context).cases
     spec = replace(spec, **options_for(cases) if cases else {})
     same = _answered(blank, spec, calls, context)

@@ -117,7 +117,7 @@ def in_any_order(trial: Trial) -> Trial:
 
 def load_seconds(context: Context) -> float:
     """Measures what the reference takes to start, which is mostly its imports."""
-    check = max(context.plan.checks, key=lambda each: each.limits.memory_mb)
+    check = max(context.plan.checks, key=lambda check: check.limits.memory_mb)
     if not context.plan.functions:
         return 0
     started = time.monotonic()

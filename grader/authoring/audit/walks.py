@@ -56,7 +56,7 @@ def walks_for(
     if not starts or not members:
         return []
     chooser = random.Random(0)
-    readings = [each[0] for each in members if each[0].is_attribute]
+    readings = [calls[0] for calls in members if calls[0].is_attribute]
     routes = []
     for number in range(_WALKS):
         length = 1 + number * _LONGEST // _WALKS
@@ -89,7 +89,7 @@ def _with_variations(calls: Sequence[TestedCall]) -> dict[str, list[TestedCall]]
         by_name[call.name].append(call)
     for name, own in by_name.items():
         examples = [c.arguments[0] for c in own if c.arguments and not c.arguments[1]]
-        if examples := [each for each in examples if len(each) == len(examples[0])]:
+        if examples := [args for args in examples if len(args) == len(examples[0])]:
             own += [TestedCall(name, (args, {})) for args in vary(examples, {}, _VARIED)]
     return by_name
 

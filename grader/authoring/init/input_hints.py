@@ -67,22 +67,23 @@ class InputHints:
         for index, parameter in enumerate(parameters):
             seen = [] if is_hinted(parameter, tree) else [args[index] for args in examples]
             # An empty example says what kind of thing it is, and nothing of its size or its items.
-            shapes = shapes_for(parameter, function, [each for each in seen if each], tree)
-            alike = [each for each in shapes if each.kind in {type(x).__name__ for x in seen}]
-            options.append([dataclasses.replace(each, span=None) for each in alike or shapes])
+            shapes = shapes_for(parameter, function, [value for value in seen if value], tree)
+            alike = [shape for shape in shapes if shape.kind in {type(x).__name__ for x in seen}]
+            options.append([dataclasses.replace(shape, span=None) for shape in alike or shapes])
         spec = new_check(CompareCheck, "probe", compare=function.name)
         calls = []
         for shapes in islice(combinations(options), _GUESSES):
             ladders = [strategies_for(shape) for shape in shapes]
             # Narrow ranges too, since only there do equal values turn up.
             for codes in zip(
-                *((each[0], each[len(each) // 2], each[-3:][0]) for each in ladders), strict=True
+                *((ladder[0], ladder[len(ladder) // 2], ladder[-3:][0]) for ladder in ladders),
+                strict=True,
             ):
                 calls += drawn(f"st.tuples({', '.join(codes)})", spec)
         if len(examples) >= _ENOUGH_FOR_A_PATTERN:
             is_alike = likeness_to(examples)
             calls = [call for call in calls if is_alike(arguments_of(call)[0])]
-        return calls, all(is_hinted(each, tree) for each in parameters)
+        return calls, all(is_hinted(parameter, tree) for parameter in parameters)
 
     def also_valid(self, call: Call, examples: Sequence[Arguments]) -> dict[int, list[Any]]:
         """Finds what the reference compares an argument with, and more of a lone number."""
@@ -90,18 +91,20 @@ class InputHints:
         if function is None:
             return {}
         parameters, count = parameters_of(function), len(call.args)
-        names = [*(each.arg for each in parameters[:count]), *call.kwargs]
+        names = [*(parameter.arg for parameter in parameters[:count]), *call.kwargs]
         hinted = {
-            each.arg
-            for each in parameters
-            if getattr(each.annotation, "id", "") in ("int", "float")
+            parameter.arg
+            for parameter in parameters
+            if getattr(parameter.annotation, "id", "") in ("int", "float")
         }
         # Beside a collection, a number is often an index or a size, and must fit it.
-        alone = all(isinstance(value, int | float | str) for each in examples for value in each)
+        alone = all(
+            isinstance(value, int | float | str) for example in examples for value in example
+        )
         also = {}
         for index, parameter in enumerate(names if len(parameters) >= count else ()):
             also[index] = boundaries(function, parameter, self._tree)
-            seen = {each[index] for each in examples if type(each[index]) in (int, float)}
+            seen = {example[index] for example in examples if type(example[index]) in (int, float)}
             if alone and seen and (parameter in hinted or len(seen) == 1):
                 also[index] += [min(*seen, 1), max(seen) + 10]
         return also

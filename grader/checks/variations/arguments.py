@@ -61,7 +61,7 @@ def likeness_to(
 
 def number_between(seen: Sequence[Any], chooser: random.Random) -> Any:
     """Draws between neighbours, so that one huge example does not crowd out the small ones."""
-    ordered = sorted({each for each in seen if abs(each) < _LARGEST}) or [0.0]
+    ordered = sorted({number for number in seen if abs(number) < _LARGEST}) or [0.0]
     low, high = chooser.choice(list(pairwise(ordered)) or [(ordered[0], ordered[0])])
     if type(low) is type(high) is int:
         return chooser.choice([low, high, *(chooser.randint(low, high) for _ in range(4))])
@@ -105,10 +105,10 @@ class _Varier:
             return not value
         if isinstance(value, int | float):
             return number_between(
-                [each for each in seen if type(each) in (int, type(value))], self.random
+                [other for other in seen if type(other) in (int, type(value))], self.random
             )
         if isinstance(value, str):
-            return self._text(value, [each for each in seen if isinstance(each, str)])
+            return self._text(value, [other for other in seen if isinstance(other, str)])
         if isinstance(value, dict) and value:
             key = self.random.choice(list(value))
             return value | {key: self.edited(value[key], (*where, "value", key))}
@@ -122,16 +122,16 @@ class _Varier:
         if not text or self.cautious or self.random.random() < 0.3:
             return self.random.choice(seen)
         index = self.random.randrange(len(text))
-        old, lengths = text[index], [len(each) for each in seen]
+        old, lengths = text[index], [len(example) for example in seen]
         kind = next((test for test in (str.isdigit, str.isalpha) if test(old)), old.__eq__)
-        new = self.random.choice([each for each in "".join(seen) if kind(each)])
+        new = self.random.choice([character for character in "".join(seen) if kind(character)])
         options = [new, new, *([old + new, ""] if kind is str.isalpha else [])]
         changed = text[:index] + self.random.choice(options) + text[index + 1 :]
         return changed if min(lengths) <= len(changed) <= max(lengths) else text
 
     def _items(self, value: Any, where: Where) -> list[Any]:
         items, inner = _listed(value), (*where, "item")
-        lengths = [len(each) for each in [value, *self.seen[where]] if type(each) is type(value)]
+        lengths = [len(other) for other in [value, *self.seen[where]] if type(other) is type(value)]
         index = self.random.randrange(len(items) or 1)
         if isinstance(value, tuple) and items and min(lengths) == max(lengths) <= 3:
             place = (*where, "field", index)
@@ -143,8 +143,8 @@ class _Varier:
             items.insert(index, self.random.choice(self.seen[inner]))
         elif action < 0.4 and len(items) > min(lengths):
             del items[index]
-        elif items and len({type(each) for each in items} - {float}) > 1:
-            like = [each for each in self.seen[inner] if type(each) is type(items[index])]
+        elif items and len({type(item) for item in items} - {float}) > 1:
+            like = [item for item in self.seen[inner] if type(item) is type(items[index])]
             items[index] = self.random.choice(like or [items[index]])
         elif items:
             items[index] = self.edited(items[index], inner)
@@ -159,7 +159,7 @@ def _listed(collection: Any) -> list[Any]:
 def _facts(examples: Sequence[Arguments], cautious: bool) -> Iterator[Callable[[Arguments], bool]]:
     """Lists what may be a precondition, if it is true of every example."""
     for i in range(len(examples[0])):
-        yield from _facts_of_one(i, [each[i] for each in examples], cautious)
+        yield from _facts_of_one(i, [example[i] for example in examples], cautious)
     for i, j in permutations(range(len(examples[0])), 2):
         yield from _facts_of_two(i, j, len(examples) > 1)
 

@@ -79,7 +79,7 @@ def with_other_rows(text: str, chooser: random.Random) -> str:
     for _ in range(chooser.randint(1, len(rows) + 2)):
         row = chooser.choice(rows)
         # A quoted cell may hold a separator, so its row is left whole.
-        alike = [each for each in rows if each[1::2] == row[1::2] and '"' not in "".join(each)]
+        alike = [other for other in rows if other[1::2] == row[1::2] and '"' not in "".join(other)]
         cells = [_like(column, chooser) for column in zip(*alike, strict=True)]
         lines.append("".join(cells if row in alike else row))
     return "".join(f"{line}\n" for line in lines)
@@ -87,7 +87,7 @@ def with_other_rows(text: str, chooser: random.Random) -> str:
 
 def _like(column: Sequence[str], chooser: random.Random) -> str:
     cell = chooser.choice(column)
-    numbers = [int(each) for each in column if re.fullmatch(r"-?(0|[1-9][0-9]{0,8})", each)]
+    numbers = [int(cell) for cell in column if re.fullmatch(r"-?(0|[1-9][0-9]{0,8})", cell)]
     if len(numbers) == len(column) and chooser.random() < 0.5:
         return str(chooser.randint(min(numbers), max(numbers)))
     return cell

@@ -55,11 +55,11 @@ class Mender:
         if not units:
             return {}
         alike = [
-            each
-            for each in self._passed
-            if isinstance(each, PlannedCases) and each.marked == failed[0].marked
+            check
+            for check in self._passed
+            if isinstance(check, PlannedCases) and check.marked == failed[0].marked
         ]
-        ids = {each.spec.id for each in (*failed, *alike)}
+        ids = {check.spec.id for check in (*failed, *alike)}
         task = task_for([c for c in self._context.plan.checks if c.spec.id in ids], self._context)
         reached = frozenset[str]().union(*(unit.names for unit in units))
         for earlier in self._found:
@@ -98,7 +98,9 @@ class Mender:
                 for check in failed:
                     others = wrong - {check.spec.id}
                     own = [
-                        each for each in task.allowances if exercises[each[0]].check not in others
+                        allowance
+                        for allowance in task.allowances
+                        if exercises[allowance[0]].check not in others
                     ]
                     winners = Search(trials, units, edits, own, WORK // 4).winners()
                     fixes |= self._first_confirmed(winners, [check], task, units)

@@ -74,7 +74,7 @@ def _alike(checks: Sequence[PlannedCheck]) -> list[list[PlannedCheck]]:
     """Groups the checks that one edit must mend together. Those that are hidden come last."""
     groups: dict[object, list[PlannedCheck]] = {}
     for check in sorted(
-        checks, key=lambda each: (each.spec.hidden, not isinstance(each, PlannedCases))
+        checks, key=lambda check: (check.spec.hidden, not isinstance(check, PlannedCases))
     ):
         key = (
             check.spec.hidden,

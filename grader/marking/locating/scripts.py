@@ -46,7 +46,7 @@ class ScriptExercise(Exercise):
 
     @property
     def answers(self) -> list[Wire]:
-        return [each["value"] for each in self.expected if "value" in each]
+        return [outcome["value"] for outcome in self.expected if "value" in outcome]
 
 
 def _agree(expected: dict[str, Wire], seen: dict[str, Wire]) -> bool:
@@ -76,14 +76,14 @@ def scripts_of(check: PlannedCheck, reference: Tracer, context: Context) -> list
             continue
         owner, _, args, kwargs, result = call
         numbers = [n for n in (owner, result, *_objects_in([args, kwargs])) if n is not None]
-        earlier = {id(holding[each]): holding[each] for each in numbers if each in holding}
-        script = [*(step for each in earlier.values() for step in each), call]
-        scripts = [*(each for each in scripts if id(each) not in earlier), script]
-        moved = [number for number, each in holding.items() if id(each) in earlier]
+        earlier = {id(holding[number]): holding[number] for number in numbers if number in holding}
+        script = [*(step for joined in earlier.values() for step in joined), call]
+        scripts = [*(other for other in scripts if id(other) not in earlier), script]
+        moved = [number for number, other in holding.items() if id(other) in earlier]
         holding |= dict.fromkeys([*moved, *numbers], script)
         if len(scripts) > _MOST_SCRIPTS:
             break
-    return list({repr(each): each[:_LONGEST_SCRIPT] for each in scripts}.values())
+    return list({repr(script): script[:_LONGEST_SCRIPT] for script in scripts}.values())
 
 
 def shortened(scripts: Sequence[Script]) -> list[Script]:

@@ -85,7 +85,9 @@ class Search:
             rows = self._run(batch, self._sample)
             self._singles += map(_Tried, batch, rows)
             yield from self._verified(
-                each for each, row in zip(batch, rows, strict=True) if self._all_right(row)
+                candidate
+                for candidate, row in zip(batch, rows, strict=True)
+                if self._all_right(row)
             )
         yield from self._sifted(self._pairs(), self._sample)
         for parent in self._beam():
@@ -96,8 +98,8 @@ class Search:
     def nearest(self) -> list[Version]:
         """Lists the single edits that did better than none, the best first."""
         before = self._fitness(tuple(self._first[index].outcome for index in self._sample))
-        better = (each for each in self._distinct() if self._fitness(each.outcomes) > before)
-        return [each.candidate.version for each in better]
+        better = (tried for tried in self._distinct() if self._fitness(tried.outcomes) > before)
+        return [tried.candidate.version for tried in better]
 
     def _own_steps(self, index: int) -> int:
         """Returns the further steps that an exercise is allowed, since the work may be slow."""
@@ -136,7 +138,9 @@ class Search:
             if self._steps_left < reserve:
                 return
             changed = candidate.version.items()
-            key = tuple(sorted(each for each in changed if each[1] != self._units[each[0]].text))
+            key = tuple(
+                sorted(change for change in changed if change[1] != self._units[change[0]].text)
+            )
             if key not in self._seen:
                 self._seen.add(key)
                 batch.append(candidate)
@@ -151,9 +155,9 @@ class Search:
     ) -> list[tuple[int, ...]]:
         allowances = [(index, slack * self._allowed[index]) for index in on]
         room = max(self._steps_left, 0) + _STEPS_TO_SURVEY
-        rows = self._trials.run([each.version for each in batch], allowances, room)
+        rows = self._trials.run([candidate.version for candidate in batch], allowances, room)
         self._overhead += _STEPS_TO_CALL * sum(map(len, rows))
-        lines = sum(each.version[each.unit].count("\n") for each in batch)
+        lines = sum(candidate.version[candidate.unit].count("\n") for candidate in batch)
         self._overhead += _STEPS_TO_COMPILE_A_LINE * lines
         return [(*row, *[_RUNS_AWAY] * (len(on) - len(row))) for row in rows]
 
@@ -171,7 +175,11 @@ class Search:
         if not batch or not on:
             return list(batch)
         rows = self._run(batch, on)
-        return [each for each, row in zip(batch, rows, strict=True) if self._all_right(row, on)]
+        return [
+            candidate
+            for candidate, row in zip(batch, rows, strict=True)
+            if self._all_right(row, on)
+        ]
 
     def _sifted(self, candidates: Iterable[_Candidate], on: Sequence[int]) -> Iterator[Version]:
         """Yields the winners among candidates, most of which fail the first exercise."""
@@ -206,8 +214,8 @@ class Search:
         for tried in self._singles:
             by_behaviour.setdefault(tried.outcomes, tried)
         by_behaviour.pop(tuple(self._first[index].outcome for index in self._sample), None)
-        found = (each for each in by_behaviour.values() if each.outcomes[0] != _RUNS_AWAY)
-        return sorted(found, key=lambda each: each.candidate.cost - self._fitness(each.outcomes))
+        found = (tried for tried in by_behaviour.values() if tried.outcomes[0] != _RUNS_AWAY)
+        return sorted(found, key=lambda tried: tried.candidate.cost - self._fitness(tried.outcomes))
 
     def _beam(self) -> list[_Tried]:
         beam, for_line = [], Counter[tuple[int, int]]()
@@ -232,13 +240,13 @@ class Search:
             for (one, ours), (other, theirs) in combinations(helpful[:_PAIRED], 2)
             if ours.isdisjoint(theirs) and (both := self._joined(one, other))
         ]
-        return sorted(joined, key=lambda each: each.cost)[: 2 * _BATCH]
+        return sorted(joined, key=lambda candidate: candidate.cost)[: 2 * _BATCH]
 
     def _joined(self, one: _Candidate, other: _Candidate) -> _Candidate | None:
         cost = one.cost + other.cost
         if one.unit != other.unit:
             return other._replace(cost=cost, version={**one.version, **other.version})
-        first, last = sorted((one, other), key=lambda each: each.edit.start)
+        first, last = sorted((one, other), key=lambda candidate: candidate.edit.start)
         if first.edit.end > last.edit.start:
             return None
         return first._replace(

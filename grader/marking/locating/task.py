@@ -114,9 +114,9 @@ class Task:
         for check in self.checks:
             if self._reference and not isinstance(check, PlannedCases) and not self.is_program:
                 scripts = sorted(scripts_of(check, self._reference, self._context), key=len)
-                exercises += [ScriptExercise(check.spec.id, each) for each in scripts]
+                exercises += [ScriptExercise(check.spec.id, script) for script in scripts]
                 fresh = [*shortened(scripts), *varied(scripts)]
-                exercises += [ScriptExercise("", each) for each in fresh]
+                exercises += [ScriptExercise("", script) for script in fresh]
         return exercises
 
     def _allowances(self) -> list[Allowance]:
@@ -131,7 +131,7 @@ class Task:
                 if not isinstance(outcome.value, list):
                     continue
                 # Where no test goes, an exception may be the reference's accident.
-                if not exercise.check and any("raised" in each for each in outcome.value):
+                if not exercise.check and any("raised" in step for step in outcome.value):
                     continue
                 exercise.expected = outcome.value
             if exercise.nearness(outcome) == RIGHT:
@@ -152,7 +152,7 @@ def _has_text(described: dict[str, object]) -> bool:
     """Tells whether an exercise has a string among its arguments."""
     call, script = described.get("call"), described.get("script")
     given = [call[1:]] if isinstance(call, list) else []
-    given += [each[2:4] for each in script] if isinstance(script, list) else []
+    given += [step[2:4] for step in script] if isinstance(script, list) else []
     return _holds_text(given)
 
 

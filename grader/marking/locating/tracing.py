@@ -113,12 +113,14 @@ def _with_last_call(
 ) -> CheckResult:
     """Runs a failing test again, and steps through the last call that it makes."""
     failure, test = result.failure, ""
-    first = next((each for each in result.tests if each.failure and each.is_open), None)
+    first = next((outcome for outcome in result.tests if outcome.failure and outcome.is_open), None)
     if isinstance(check, PlannedSuite):
         if not first:
             return result
         failure, test = first.failure, first.label
-        check = without_tests(check, [each.id for each in result.tests if each is not first])
+        check = without_tests(
+            check, [outcome.id for outcome in result.tests if outcome is not first]
+        )
     if not failure or failure.cause == "limit":
         return result
     check = replace(check, spec=replace(check.spec, partial=False))
@@ -227,7 +229,7 @@ def _wrong_print(
     printed = ""
     for unit, line, text in run.writes:
         printed += view(text)
-        *whole, last = (each.rstrip() for each in printed.rstrip().split("\n"))
+        *whole, last = (part.rstrip() for part in printed.rstrip().split("\n"))
         is_ended = printed.rstrip(" \t").endswith("\n") and bool(printed.strip())
         going = wanted[len(whole)] if len(whole) < len(wanted) else None
         fits = going is not None and (going == last if is_ended else going.startswith(last))

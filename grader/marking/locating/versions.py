@@ -15,7 +15,7 @@ Version = Mapping[int, str]
 def texts_of(version: Version, units: Sequence[Unit], sources: Mapping[str, str]) -> dict[str, str]:
     """Returns the whole new text of each file that is edited."""
     texts: dict[str, str] = {}
-    for index in sorted(version, key=lambda each: -units[each].first_line):
+    for index in sorted(version, key=lambda index: -units[index].first_line):
         unit = units[index]
         lines = texts.get(unit.file, sources[unit.file]).split("\n")
         start = unit.first_line - 1

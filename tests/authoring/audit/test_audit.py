@@ -106,6 +106,12 @@ def test_a_weak_program_check_fails_with_the_input(audit):
     assert "input '5\\n'\n        - small\n        + big" in wrong
 
 
+def test_a_weak_check_on_runs_fails_with_the_command(audit):
+    reference = 'import sys\nprint("big" if int(sys.argv[1]) > 5 else "small")'
+    wrong = wrong_part(audit(reference, "- {id: a, marks: 1, runs: [{args: '4'}, {args: '7'}]}"))
+    assert "lab.py 5\n        - small\n        + big" in wrong
+
+
 def test_what_a_function_prints_is_mutated_where_it_counts(audit):
     checks = "- {id: a, marks: 1, examples: [show(690), show(710)], prints: compared}"
     wrong = wrong_part(audit("def show(n):\n    print(n >= 700)", checks))

@@ -50,19 +50,21 @@ class Lendings:
 
     def _add(self, code: Code) -> None:
         for block in code.blocks:
-            statements = [each for each in block.statements if not is_docstring(each)]
+            statements = [
+                statement for statement in block.statements if not is_docstring(statement)
+            ]
             for statement in statements:
                 self.constants += _constants_in(statement)
                 is_whole = block.owner is block.scope.node and len(statements) == 1
                 for role, node in _parts(statement) if code.runs(block) else ():
-                    if sum(isinstance(each, ast.expr) for each in ast.walk(node)) <= _MOST_NODES:
+                    if sum(isinstance(part, ast.expr) for part in ast.walk(node)) <= _MOST_NODES:
                         self.pieces.append(_piece(role, node, block.scope, is_whole))
 
 
 def _constants_in(statement: ast.stmt) -> list[object]:
     nodes = [node for node, _ in expressions_in(statement)]
     specs = [n.format_spec for n in nodes if isinstance(n, ast.FormattedValue) and n.format_spec]
-    nodes += [each for spec in specs for each in getattr(spec, "values", ())]
+    nodes += [value for spec in specs for value in getattr(spec, "values", ())]
     return [node.value for node in nodes if isinstance(node, ast.Constant)]
 
 
@@ -79,16 +81,16 @@ def _parts(statement: ast.stmt) -> Iterator[tuple[str, ast.AST]]:
 
 def _piece(role: str, node: ast.AST, scope: Scope, is_whole_body: bool) -> _Piece:
     copy = ast.parse(ast.unparse(node))
-    inner = {binds(each) for each in ast.walk(copy)} - set(scope.variables)
+    inner = {binds(part) for part in ast.walk(copy)} - set(scope.variables)
     variables: list[str] = []
     others = set()
-    for each in ast.walk(copy):
-        if isinstance(each, ast.Name) and each.id in scope.variables:
-            if each.id not in variables:
-                variables.append(each.id)
-            each.id = f"__lent{variables.index(each.id)}__"
-        elif isinstance(each, ast.Name) and each.id not in inner:
-            others.add(each.id)
+    for part in ast.walk(copy):
+        if isinstance(part, ast.Name) and part.id in scope.variables:
+            if part.id not in variables:
+                variables.append(part.id)
+            part.id = f"__lent{variables.index(part.id)}__"
+        elif isinstance(part, ast.Name) and part.id not in inner:
+            others.add(part.id)
     return _Piece(role, ast.unparse(copy), variables, scope, others, is_whole_body)
 
 
@@ -117,8 +119,8 @@ def borrowed_edits(code: Code, lendings: Lendings) -> Iterator[Edit]:
 
 def _offers(code: Code, scope: Scope, lendings: Lendings) -> Iterator[tuple[float, _Piece, str]]:
     """Yields each piece that could stand in a scope, in each way of naming its variables."""
-    own = [each for each in lendings.pieces if each.scope.name == scope.name]
-    statements = [each for each in ast.walk(scope.node) if isinstance(each, ast.stmt)]
+    own = [piece for piece in lendings.pieces if piece.scope.name == scope.name]
+    statements = [node for node in ast.walk(scope.node) if isinstance(node, ast.stmt)]
     is_short = sum(not isinstance(s, FUNCTIONS) and not is_docstring(s) for s in statements) <= 2
     for piece in own or lendings.pieces[:_MOST_FROM_OTHER_FUNCTIONS]:
         if all(map(code.is_defined, piece.others)) and (is_short or not piece.is_whole_body):
@@ -155,13 +157,17 @@ def _renamings(piece: _Piece, scope: Scope) -> list[list[str]]:
 
 def _unlikeness(one: str, other: str) -> float:
     """Returns 0 for texts with the same words, up to 1 for those that share none."""
-    ours, theirs = (set(re.findall(r"\w+|[^\w\s]+", each)) for each in (one, other))
+    ours, theirs = (set(re.findall(r"\w+|[^\w\s]+", text)) for text in (one, other))
     return len(ours ^ theirs) / max(len(ours | theirs), 1)
 
 
 def _constants(code: Code, constants: Sequence[object]) -> Iterator[Edit]:
-    numbers = [*dict.fromkeys(each for each in constants if type(each) in (int, float))][:12]
-    texts = [*dict.fromkeys(each for each in constants if isinstance(each, str) and each)][:100]
+    numbers = [
+        *dict.fromkeys(constant for constant in constants if type(constant) in (int, float))
+    ][:12]
+    texts = [
+        *dict.fromkeys(constant for constant in constants if isinstance(constant, str) and constant)
+    ][:100]
     for block in code.blocks:
         for statement in block.statements:
             line = statement.lineno if code.runs(block) else ALWAYS
@@ -178,18 +184,20 @@ def _alike(
 ) -> Iterator[tuple[float, object]]:
     if type(value) in (int, float):
         # One that the reference does not have at all is the more suspect.
-        yield from ((2.6 if value in numbers else 1.7, each) for each in numbers if each != value)
+        yield from (
+            (2.6 if value in numbers else 1.7, number) for number in numbers if number != value
+        )
     elif isinstance(value, str) and len(value) < 200:
-        for each in get_close_matches(value, [each for each in texts if each != value], 4, 0):
-            unlike = 1 - SequenceMatcher(None, value, each).ratio()
-            yield (2.6 if value in texts else 1) + unlike, each
+        for text in get_close_matches(value, [text for text in texts if text != value], 4, 0):
+            unlike = 1 - SequenceMatcher(None, value, text).ratio()
+            yield (2.6 if value in texts else 1) + unlike, text
 
 
 def _in_f_string(
     code: Code, line: int, node: ast.JoinedStr, texts: Sequence[str]
 ) -> Iterator[Edit]:
     start, end = code.span(node)
-    pieces = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+    pieces = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
     for piece in pieces:
         at = code.text.find(piece, start + 2, end) if piece and isinstance(piece, str) else -1
         for cost, other in _alike(piece, (), texts) if at >= 0 else ():

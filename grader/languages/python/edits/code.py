@@ -59,17 +59,17 @@ class Scope:
         self.is_function = isinstance(node, FUNCTIONS)
         self.name: str = getattr(node, "name", "")
         nodes = sorted(filter(binds, own_nodes(node)), key=_position)
-        self.parameters = [each.arg for each in nodes if isinstance(each, ast.arg)]
+        self.parameters = [bound.arg for bound in nodes if isinstance(bound, ast.arg)]
         self.hints = {
             parameter.arg: parameter.annotation and ast.unparse(parameter.annotation)
             for parameter in nodes
             if isinstance(parameter, ast.arg) and parameter.arg not in ("self", "cls")
         }
-        own = [each.id for each in nodes if isinstance(each, ast.Name)]
+        own = [bound.id for bound in nodes if isinstance(bound, ast.Name)]
         inherited = outer.variables if outer and outer.is_function else []
         self.variables: list[str] = [*dict.fromkeys([*self.parameters, *own, *inherited])]
         del self.variables[_MOST_VARIABLES:]
-        loops = (each for each in own_nodes(node) if isinstance(each, ast.For))
+        loops = (child for child in own_nodes(node) if isinstance(child, ast.For))
         self.loop_variables = {name for loop in loops for name in stored_in(loop.target)}
 
 
@@ -168,7 +168,7 @@ class Code:
             if not self.starts_its_line(first) or self.is_elif(first):
                 continue
             indent = self.indent_of(first)
-            code = [each for each in block.statements if not is_docstring(each)]
+            code = [statement for statement in block.statements if not is_docstring(statement)]
             for before, after in zip([None, *code], [*code, None], strict=True):
                 if isinstance(before, LEAVES):
                     break
@@ -196,8 +196,8 @@ def height(statement: ast.stmt) -> int:
 
 
 def stored_in(node: ast.AST) -> list[str]:
-    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    return [each.id for each in names if isinstance(each.ctx, ast.Store)]
+    names = (child for child in ast.walk(node) if isinstance(child, ast.Name))
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
 def needs_brackets(node: ast.expr, parent: ast.AST) -> bool:

@@ -185,7 +185,7 @@ def _names(code: Code, scope: Scope, node: ast.Name, parent: ast.AST) -> Iterato
     is_unknown = not code.is_defined(name)
     if is_unknown:
         known = sorted(code.bound | {"True", "False", "None", "len", "range", "print"})
-        yield from ((0.4, each) for each in get_close_matches(name, known, 2, 0.5))
+        yield from ((0.4, close) for close in get_close_matches(name, known, 2, 0.5))
     if "self" in scope.parameters and name in code.surroundings.attributes:
         yield 0.4 if is_unknown else 1.6, f"self.{name}"
     if is_callee:
@@ -204,7 +204,9 @@ def _names(code: Code, scope: Scope, node: ast.Name, parent: ast.AST) -> Iterato
             yield Slip(cost, other) if other in alike else (cost, other)
     # A position is taken for the item at it.
     if name in scope.loop_variables and isinstance(node.ctx, ast.Load):
-        yield from ((2.7, f"{each}[{name}]") for each in scope.parameters if each != "self")
+        yield from (
+            (2.7, f"{sequence}[{name}]") for sequence in scope.parameters if sequence != "self"
+        )
 
 
 def _confused_with(name: str) -> list[str]:
@@ -223,7 +225,7 @@ def _constants(scope: Scope, value: object) -> Iterator[Replacement]:
     elif isinstance(value, int | float):
         yield from (Slip(1.4, repr(value + step)) for step in (1, -1))
         yield from ((2.2, repr(other)) for other in (0, 1, -value) if abs(other - value) > 1)
-        yield from ((3.2, each) for each in scope.variables if each != "self")
+        yield from ((3.2, variable) for variable in scope.variables if variable != "self")
     elif isinstance(value, str):
         yield Slip(NO_FIX, repr(_mistyped(value)))
     if isinstance(value, str) and len(value) < 80:
@@ -239,14 +241,14 @@ def _attributes(code: Code, node: ast.Attribute, parent: ast.AST) -> Iterator[Re
         yield from ((2.1, f"{owner}.{other}") for other in own[:12] if other != node.attr)
     elif not _confused_with(node.attr):
         methods = [name for group in CONFUSED for name in group]
-        yield from ((1.8, f"{owner}.{each}") for each in get_close_matches(node.attr, methods, 1))
+        yield from ((1.8, f"{owner}.{close}") for close in get_close_matches(node.attr, methods, 1))
     if isinstance(node.ctx, ast.Load) and not is_callee:
         yield 2, f"{owner}.{node.attr}()"
 
 
 def _calls(code: Code, node: ast.Call, parent: ast.AST) -> Iterator[Replacement]:
-    callee, given = code.source(node.func), [code.source(each) for each in node.args]
-    named = [code.source(each) for each in node.keywords]
+    callee, given = code.source(node.func), [code.source(argument) for argument in node.args]
+    named = [code.source(keyword) for keyword in node.keywords]
 
     def call(*arguments: str) -> str:
         return f"{callee}({', '.join(arguments)})"
@@ -292,10 +294,10 @@ def _subscripts(code: Code, node: ast.Subscript) -> Iterator[Replacement]:
     if isinstance(node.ctx, ast.Load):
         yield 2.8, owner
     if isinstance(index, ast.Slice):
-        lower, upper = (code.source(each) if each else "" for each in (index.lower, index.upper))
+        lower, upper = (code.source(bound) if bound else "" for bound in (index.lower, index.upper))
         if not index.step:
             others = f"{upper}:{lower}", f"{lower or 1}:{upper}", f"{lower}:{upper or -1}"
-            yield from ((2.6, f"{owner}[{each}]") for each in others)
+            yield from ((2.6, f"{owner}[{bounds}]") for bounds in others)
             yield from (Slip(NO_FIX, f"{owner}[{shorter}]") for shorter in others[1:])
     elif isinstance(node.ctx, ast.Load):
         yield 2.6, code.atom(index)
@@ -353,7 +355,9 @@ def _by_role(code: Code, node: ast.expr, parent: ast.AST) -> Iterator[Replacemen
         if isinstance(parent, ast.Return):
             names = "sorted", "abs", "str", "tuple", "len", "float"
             yield from ((3.3, f"{name}({text})") for name in names)
-            yield from ((3.3, each) for each in (f"{atom}[::-1]", f"''.join({text})", f"-{atom}"))
+            yield from (
+                (3.3, wrapped) for wrapped in (f"{atom}[::-1]", f"''.join({text})", f"-{atom}")
+            )
 
 
 def _is_end_of_range(node: ast.expr, parent: ast.AST) -> bool:
@@ -379,7 +383,7 @@ def _conditions(code: Code, node: ast.expr) -> Iterator[Replacement]:
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
         yield 2, f"{code.source(node.operand)} is None"
     # It looks into something that may be empty.
-    indexed = (each.value for each in ast.walk(node) if isinstance(each, ast.Subscript))
+    indexed = (part.value for part in ast.walk(node) if isinstance(part, ast.Subscript))
     for owner in dict.fromkeys(map(code.source, indexed)):
         yield from ((2.6, f"not {owner} or {text}"), (2.7, f"{owner} and {text}"))
 
@@ -388,12 +392,14 @@ def _sequences(code: Code, node: ast.expr) -> Iterator[Replacement]:
     text, atom = code.source(node), code.atom(node)
     if called(node) == "range":
         yield 3, f"reversed({text})"
-        measured = (each for each in ast.walk(node) if called(each) == "len")
-        yield from ((2.6, code.source(a)) for each in measured for a in getattr(each, "args", ()))
+        measured = (part for part in ast.walk(node) if called(part) == "len")
+        yield from ((2.6, code.source(a)) for call in measured for a in getattr(call, "args", ()))
         return
-    yield from ((2.4, each) for each in (f"range({text})", f"range(len({text}))", f"list({text})"))
+    yield from (
+        (2.4, wrapped) for wrapped in (f"range({text})", f"range(len({text}))", f"list({text})")
+    )
     others = f"enumerate({text})", f"{atom}[::-1]", f"sorted({text})", f"{atom}.items()"
-    yield from ((3, each) for each in (*others, f"{atom}[1:]", f"{atom}.split()"))
+    yield from ((3, wrapped) for wrapped in (*others, f"{atom}[1:]", f"{atom}.split()"))
 
 
 def _conversions(code: Code, node: ast.expr, parent: ast.AST) -> Iterator[Replacement]:

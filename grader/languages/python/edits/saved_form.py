@@ -29,5 +29,5 @@ def in_form_of(original: bytes, source: str) -> bytes:
             changed.add(number)
     # The comment may be the name by which a check knows the cell.
     comments = {span.cell.number: f"# {span.cell.comment}" for span in script.spans}
-    sources = {each: "\n".join([comments[each], *cells[each]]) for each in changed}
+    sources = {cell: "\n".join([comments[cell], *cells[cell]]) for cell in changed}
     return with_code(decode_text(original), sources).encode(errors="replace")

@@ -38,13 +38,17 @@ def state_of(reference: ast.Module, lent: Sequence[ast.stmt]) -> set[str]:
             changed |= (written_by(body) & free_names(node)) - local
     used, defined, read_in = set[str](), set[str](), set[str]()
     for statement in lent:
-        used.update(free_names(statement), *(each.names for each in _declarations(statement)))
+        used.update(
+            free_names(statement), *(declaration.names for declaration in _declarations(statement))
+        )
         # What is read in, or worked out from that, is not to be read a second time.
         if not isinstance(statement, _CODE) and mentions_in(statement) & (_INPUTS | read_in):
             read_in |= written_by(statement)
         defined |= written_by(statement)
     # A table that only the helper uses, such as its cache, is its own.
-    elsewhere = set[str]().union(*(free_names(each) for each in reference.body if each not in lent))
+    elsewhere = set[str]().union(
+        *(free_names(other) for other in reference.body if other not in lent)
+    )
     return variables & used & ((changed & elsewhere) | (used - defined) | read_in)
 
 
@@ -63,7 +67,7 @@ def reaching_out(statements: Sequence[ast.stmt], shared: Set[str]) -> list[ast.s
             table = ast.Name(STUDENTS_GLOBALS, ast.Load())
             return ast.Subscript(table, ast.Constant(node.id), node.ctx) if node in uses else node
 
-    return [Redirect().visit(each) for each in copies]
+    return [Redirect().visit(statement) for statement in copies]
 
 
 def _declarations(statement: ast.stmt) -> list[ast.Global]:

@@ -55,7 +55,7 @@ def _rewritings(code: Code, block: Block, statement: ast.stmt) -> Iterator[Repla
         yield Slip(NO_FIX, "pass")
     match statement:
         case ast.Return(value=value):
-            yield from ((2.5, f"return {each}") for each in _answers(code, scope))
+            yield from ((2.5, f"return {answer}") for answer in _answers(code, scope))
             if value:
                 yield from ((2.6, f"print({code.source(value)})"), (2.8, code.source(value)))
             if block.in_loop:
@@ -67,8 +67,8 @@ def _rewritings(code: Code, block: Block, statement: ast.stmt) -> Iterator[Repla
             yield 0.8, f"{code.source(left)} = {code.source(right)}"
         case ast.Expr(value=value):
             # What it works out is thrown away.
-            read = (each.id for each in ast.walk(value) if isinstance(each, ast.Name))
-            for name in dict.fromkeys(each for each in read if each in scope.variables):
+            read = (node.id for node in ast.walk(value) if isinstance(node, ast.Name))
+            for name in dict.fromkeys(name for name in read if name in scope.variables):
                 yield 2, f"{name} = {code.source(value)}"
             if scope.is_function:
                 yield 1.8, f"return {code.source(value)}"
@@ -83,7 +83,7 @@ def _rewritings(code: Code, block: Block, statement: ast.stmt) -> Iterator[Repla
             if block.in_loop:
                 yield from (Slip(1.6, word) if is_jump else (1.6, word) for word in _JUMPS)
             if scope.is_function:
-                yield from ((2.6, f"return {each}") for each in _answers(code, scope))
+                yield from ((2.6, f"return {answer}") for answer in _answers(code, scope))
 
 
 def _may_be_forgotten(statement: ast.stmt) -> bool:
@@ -98,11 +98,11 @@ def _may_be_forgotten(statement: ast.stmt) -> bool:
 @lru_cache(maxsize=4)
 def _answers(code: Code, scope: Scope) -> list[str]:
     """Lists what a function might have meant to return."""
-    returns = (each for each in own_nodes(scope.node) if isinstance(each, ast.Return))
-    elsewhere = [code.source(each.value) for each in returns if each.value and height(each) == 1]
-    variables = [each for each in scope.variables if each != "self"]
-    sizes = [f"len({each})" for each in scope.parameters if each != "self"]
-    fields = [f"self.{each}" for each in code.surroundings.attributes if "self" in scope.parameters]
+    returns = (node for node in own_nodes(scope.node) if isinstance(node, ast.Return))
+    elsewhere = [code.source(node.value) for node in returns if node.value and height(node) == 1]
+    variables = [name for name in scope.variables if name != "self"]
+    sizes = [f"len({name})" for name in scope.parameters if name != "self"]
+    fields = [f"self.{name}" for name in code.surroundings.attributes if "self" in scope.parameters]
     found = [*sorted(elsewhere), *variables, *code.surroundings.blanks, *sizes, *fields[:6]]
     return list(dict.fromkeys(found))
 
@@ -180,12 +180,12 @@ def _insertions(code: Code, gap: Gap) -> Iterator[Replacement]:
     if gap.after is None:
         if scope.is_function:
             cost = 1.7 if is_outermost else 2.9
-            yield from ((cost, f"return {each}") for each in _answers(code, scope))
+            yield from ((cost, f"return {answer}") for answer in _answers(code, scope))
         if gap.block.in_loop:
             yield from ((2.4, "break"), (3, "continue"))
         if isinstance(gap.block.owner, ast.While):
             tested = (n.id for n in ast.walk(gap.block.owner.test) if isinstance(n, ast.Name))
-            for name in dict.fromkeys(each for each in tested if each in scope.variables):
+            for name in dict.fromkeys(name for name in tested if name in scope.variables):
                 yield from ((2, f"{name} += 1"), (2.2, f"{name} -= 1"))
     if is_outermost and gap.before is None:
         yield from _openings(code, scope)
@@ -193,7 +193,7 @@ def _insertions(code: Code, gap: Gap) -> Iterator[Replacement]:
 
 def _openings(code: Code, scope: Scope) -> Iterator[Replacement]:
     """Yields what is forgotten at the start: an import, a first value, a copy, a base case."""
-    read = [each.id for each in ast.walk(scope.node) if isinstance(each, ast.Name)]
+    read = [node.id for node in ast.walk(scope.node) if isinstance(node, ast.Name)]
     for name in dict.fromkeys(read):
         if name in sys.stdlib_module_names and not code.is_defined(name):
             yield 0.5, f"import {name}"

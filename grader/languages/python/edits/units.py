@@ -27,7 +27,7 @@ def _units_in(name: str, module: Module, statements: Sequence[ast.stmt]) -> list
     lines, units = module.text.split("\n"), {}
     for statement in statements:
         decorators = getattr(statement, "decorator_list", [])
-        first = min(each.lineno for each in (statement, *decorators))
+        first = min(node.lineno for node in (statement, *decorators))
         text = _whole_lines("\n".join(lines[first - 1 : statement.end_lineno]))
         names = frozenset(() if isinstance(statement, IMPORTS) else bound_names(statement))
         units[first] = Unit(name, module.file, first, text, names)
