@@ -74,7 +74,7 @@ def main() -> int:
     def load_class() -> None:
         for number in range(CLASS_SIZE):
             files = {name: f"{text}// {number}\n".encode() for name, text in FILES.items()}
-            program = scala.prepare(Submission(str(number), files), assignment, sandbox)
+            program = scala.build(Submission(str(number), files), assignment, sandbox)
             with program.start(ResolvedLimits()) as worker:
                 for name in functions:
                     assert worker.ask({"do": "lookup", "name": name}).returned

@@ -80,3 +80,13 @@ def test_the_bundle_with_a_suite_gives_the_same_marks(folder, student):
     del public["secret"]
     for done in ours, subprocess.run(own, capture_output=True):
         assert scores(json.loads(done.stdout)) == public
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("student", ["Ada Alder_11", "Bo Birch_12"])
+def test_a_bundle_of_format_2_gives_the_same_marks(student):
+    work = SAMPLE / "class" / f"{student}_assignsubmission_file"
+    done = run_grader("check", ROOT / "tests/samples/bundle-2", work, "--json")
+    public = scores(RELEASED[student[-2:]])
+    del public["secret"]
+    assert scores(json.loads(done.stdout)) == public

@@ -1,1 +1,5 @@
-"""Checks of a whole program: its runs, how they are judged, and how a failure is shown."""
+"""Checks of a whole program: `stdin`, `runs`, and `compare: __main__`.
+
+`inputs` says what a run is given, `runner` makes it, and `judge` sets its transcript beside the
+reference's, by the rules in `comparison`. `explain` words a failure.
+"""
