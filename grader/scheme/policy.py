@@ -37,6 +37,11 @@ class Criterion(Section, frozen=True, kw_only=True):
         Literal["full", "zero"] | None,
         Meta(description="The mark before any item; needed if some add and others take away"),
     ] = None
+    file: Annotated[str, Meta(description="The student's file that review opens for it")] = ""
+    cells: Annotated[
+        tuple[Annotated[str, Meta(pattern=r"\S")], ...],
+        Meta(description="The notebook cells that review opens for it, by tag, id or heading"),
+    ] = ()
 
 
 class LatePolicy(Section, frozen=True, kw_only=True):
