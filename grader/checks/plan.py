@@ -16,6 +16,8 @@ from grader.scheme.model import Scheme
 
 AnyPlanned = PlannedCheck | PlannedCalls | PlannedRuns | PlannedScript | PlannedSuite
 Planned = TypeVar("Planned", bound=PlannedCheck)
+NOTEBOOK_LOAD_SECONDS = 60
+"""A notebook does its real work at the top level, as it is loaded."""
 
 
 class KnownMistake(Struct, frozen=True):
@@ -58,8 +60,14 @@ class Plan(Struct, frozen=True):
 
     @property
     def load_seconds(self) -> float:
-        """Returns what top-level code may take: as long as the slowest call that is allowed."""
-        return max(check.limits.call_seconds or check.limits.seconds for check in self.checks)
+        """Returns what a top-level statement may take: at least the slowest call allowed."""
+        limits = [check.limits for check in self.checks]
+        if stated := [limit.load_seconds for limit in limits if limit.load_seconds]:
+            return max(stated)
+        slowest = max(limit.call_seconds or limit.seconds for limit in limits)
+        files = self.scheme.file, self.scheme.reference
+        is_notebook = any(file.endswith(".ipynb") for file in files)
+        return max(slowest, NOTEBOOK_LOAD_SECONDS) if is_notebook else slowest
 
     def strict_types(self, spec: CallsCheck | ScriptedCheck) -> bool:
         return self.scheme.strict_types if spec.strict_types is None else spec.strict_types

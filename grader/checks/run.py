@@ -23,7 +23,9 @@ _NEEDS_SCREEN = (
     "the work seems to need a window, and marking has no screen. Consider marking it by hand."
 )
 # With no number, it is an error that the work raised itself.
-_REFUSED = re.compile(r"PermissionError: \[Errno \d+\]")
+_REFUSED = re.compile(
+    r"PermissionError: \[Errno \d+\]|.*(Read-only file|Network is unreachable|name resolution)"
+)
 _DOTFILE = re.compile(r"FileNotFoundError: \[Errno \d+\].*['/]\.\w")
 
 
@@ -91,7 +93,7 @@ def _out_of_reach_note(failure: Failure) -> str:
     if _REFUSED.match(failure.raised):
         return (
             "Marking may have refused something that works elsewhere: code cannot use files "
-            "outside its own folder, other processes, `multiprocessing` or the network."
+            "outside its own folder, or the network."
         )
     if _DOTFILE.match(failure.raised):
         return "Files and folders whose names start with a dot are left out of marking."

@@ -95,7 +95,7 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
         context.assignment = dataclasses.replace(
             context.assignment, load_seconds=bundle.load_seconds, whole_program=bundle.whole_program
         )
-        confined = sandbox.isolation.tier == "full"
+        confined = sandbox.isolation.guards_files
         finder = Finder(context.assignment, confined, ours, folder, _tested(plan))
         yield Checker(context, finder, (*left_out, *bundle.not_tried))
 
@@ -119,7 +119,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         context.assignment = Context(whole, source.folder, sandbox).assignment
         provided = [(source.folder / name).resolve() for name in source.scheme.provide]
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
-        confined = sandbox.isolation.tier == "full"
+        confined = sandbox.isolation.guards_files
         finder = Finder(context.assignment, confined, ours, tested=_tested(plan))
         yield Checker(context, finder, (*left_out, *by_people(source.scheme)))
 

@@ -124,6 +124,9 @@ class Build(ABC):
         """Returns True if a used worker is sure to answer as a fresh one would."""
         return False
 
+    def close(self) -> None:  # noqa: B027
+        """Ends whatever is kept loaded between checks. The build can still be used afterwards."""
+
     def locate(self, function: str) -> Place | None:
         """Finds where the function is defined."""
         return None

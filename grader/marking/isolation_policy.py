@@ -11,7 +11,7 @@ from grader.sandbox.isolation import Isolation
 
 
 def require_isolation(isolation: Isolation, private: Iterable[Path]) -> None:
-    if isolation.tier == "full":
+    if isolation.guards_files:
         return
     advice = "If you trust this code, or the machine is disposable, add --allow-weak-isolation."
     if isolation.seccomp and isolation.separate_user:

@@ -1,6 +1,7 @@
 """Marks one submission."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -33,11 +34,11 @@ from grader.languages.capabilities.editing import Tracer
 from grader.languages.registry import language_of
 from grader.marking.chance import flag_flaky_result
 from grader.marking.follow_through import with_follow_through
-from grader.marking.machine_trouble import retry_on_host_failure
+from grader.marking.host_trouble import retry_on_host_failure
 from grader.marking.project import merged
 from grader.marking.unread_files import garbled_work, unread_work
 from grader.marking.unstorable_files import unstorable_work, without_unstorable
-from grader.sandbox.isolation import Isolation
+from grader.sandbox.isolation import Isolation, explain_lack
 from grader.scheme.model import Repairs
 from grader.scheme.project import file_of
 
@@ -110,9 +111,10 @@ def _mark_in(
         return assemble(submission.id, checks, context)
     known = {check.id: check for check in kept if check.status != "skipped"}
     checks = []
-    for check in context.plan.checks:
-        saved = known.get(check.spec.id)
-        checks.append(_mark_check(check, checks, build, context, saved))
+    with closing(build):
+        for check in context.plan.checks:
+            saved = known.get(check.spec.id)
+            checks.append(_mark_check(check, checks, build, context, saved))
     repairs = [*build.repairs, *context.repairs_in_checks.pop(build, ())]
     locates = context.plan.scheme.locate and context.explain_fully
     if locates and isinstance(build, Tracer) and any(c.failure for c in checks):
@@ -171,13 +173,17 @@ def _mark_check(
         # The scheme's misconceptions may have changed, and are matched again afterwards.
         unnamed = replace(known, misconception="", hint=check.spec.hint)
         return unnamed if known.misconception else known
+    known_lacks = len(context.sandbox.log.lacks)
     try:
         result = flag_flaky_result(run_check(check, build, context), check, build, context)
-        return with_follow_through(result, check, build, context)
+        result = with_follow_through(result, check, build, context)
     except NothingToMark as nothing:
-        return _nothing_to_mark(check, nothing)
+        result = _nothing_to_mark(check, nothing)
     except Exception as error:
         return outcome_of(check.spec, "grader_error", _reason(error))
+    if result.status != "passed" and (lacks := context.sandbox.log.lacks[known_lacks:]):
+        return outcome_of(check.spec, "grader_error", explain_lack(lacks[0]))
+    return result
 
 
 def assemble(

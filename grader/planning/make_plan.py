@@ -44,6 +44,7 @@ from grader.planning.shared_cases import with_shared_cases_withheld
 from grader.planning.staff_files import refuse_garbled_code
 from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
 from grader.sandbox.channel import ResolvedLimits
+from grader.sandbox.isolation import explain_lack
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import PROGRAM, Check
 from grader.scheme.file import SchemeFile
@@ -199,9 +200,16 @@ def _unanswered(source: SchemeFile, provided: dict[str, bytes]) -> Plan:
 
 def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered[PlannedCheck]:
     kind = kind_of(check.spec)
+    lacks = reference.context.sandbox.log.lacks
+    known_lacks = len(lacks)
     try:
         check_rules(check.spec, key, reference.source, reference.context)
-        answered = kind.plan(check.limits, reference, key)
+        try:
+            answered = kind.plan(check.limits, reference, key)
+        finally:
+            # Even if it caught the error, its answers may not be those that it gives elsewhere.
+            if lacks[known_lacks:]:
+                raise GraderError(explain_lack(lacks[known_lacks], "This check"))
         for lack in missing_from_other_languages(reference.source.scheme, kind.needs()):
             warning = f"In `{check.spec.id}`, {lack}"
             logging.getLogger(__name__).warning("Warning: %s", warning)
@@ -239,6 +247,7 @@ def _timed(scheme: Scheme, check: PlannedCheck, reference_seconds: float) -> Pla
 
 def _usable(path: Path, context: Context) -> Build:
     """Loads a staff implementation, refusing the repairs that would hide a mistake in it."""
+    known_lacks = len(context.sandbox.log.lacks)
     try:
         is_reference = path.resolve() == context.reference_path.resolve()
         build = context.reference if is_reference else context.staff_build(path)
@@ -250,8 +259,13 @@ def _usable(path: Path, context: Context) -> Build:
     for repair in build.repairs:
         if repair.cause == "input":
             break  # What comes after it fails for want of that input.
-        if repair.place and (repair.kind == "syntax" or repair.cause == "error"):
+        is_cut_short = repair.cause == "stopped" and repair.place and repair.place.cell
+        if repair.place and (repair.kind == "syntax" or repair.cause == "error" or is_cut_short):
             advice = "Mend it. It runs in the sandbox, so list files that it needs under `provide`."
+            if is_cut_short:
+                advice = "Raise `load_seconds` or `memory_mb` under `limits`."
+            if lacks := context.sandbox.log.lacks[known_lacks:]:
+                advice = explain_lack(lacks[0], "It")
             if repair.error_type == "ModuleNotFoundError":
                 advice = "Install it beside grader, or list it under `provide` if it is your own."
             if repair.error_type == "NoScreen":

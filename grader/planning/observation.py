@@ -15,7 +15,7 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
 from grader.languages.protocol import journal
-from grader.sandbox.channel import Channel, Launch, ResolvedLimits
+from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Process
 from grader.sandbox.sandbox import Sandbox
 
@@ -54,6 +54,11 @@ class ObservingSandbox(Sandbox):
     _observation: Observation | None = None
     _own_files: tuple[str, ...] = ()
 
+    @property
+    def can_hold(self) -> bool:
+        """Returns False, since each check's journal must tell of the loading too."""
+        return False
+
     def observe(self, check: PlannedCheck, staff: Context, calls: bool = False) -> Observation:
         """Runs the check. Without `calls` it is quicker, and credits every file to the work."""
         context = for_file(staff, check.spec.file)
@@ -76,7 +81,7 @@ class ObservingSandbox(Sandbox):
         entry = launch.lazy_entry or launch.entry
         launch = dataclasses.replace(launch, entry=entry, environment=environment)
         process = super().start(launch, limits)
-        process.wrap_channel(lambda channel: _JournalReader(channel, observation))
+        process.filter_printed = _JournalReader(observation).without_entries
         return process
 
 
@@ -87,20 +92,16 @@ def _names_in_workers(context: Context) -> tuple[str, ...]:
 
 
 class _JournalReader:
-    """A channel that takes the journal's entries out of what a worker prints."""
+    """Takes the journal's entries out of what a worker prints."""
 
-    def __init__(self, channel: Channel, observation: Observation) -> None:
-        self.pid, self.send, self.end = channel.pid, channel.send, channel.end
-        self.close_input = channel.close_input
-        self._channel, self._observation = channel, observation
-        self._unfinished = b""
+    def __init__(self, observation: Observation) -> None:
+        self._observation, self._unfinished = observation, b""
 
-    def read(self, timeout: float) -> tuple[bytes | None, bytes]:
-        reply, printed = self._channel.read(timeout)
+    def without_entries(self, printed: bytes) -> bytes:
         printed = _ENTRY.sub(self._record, self._unfinished + printed)
         printed, start, rest = printed.partition(journal.START)
         self._unfinished = start + rest
-        return reply, printed
+        return printed
 
     def _record(self, entry: re.Match[bytes]) -> bytes:
         kind, detail = json.loads(entry[1])

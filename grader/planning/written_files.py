@@ -63,8 +63,9 @@ class WriteWatcher:
             endings = ("/".join(parts[start:]) for start in range(len(parts)))
             if name := next((ending for ending in endings if ending in self._provided), None):
                 self._names[path] = name
-                with suppress(OSError):
-                    os.utime(Path(process.folder, path), (_LONG_AGO, _LONG_AGO))
+                if not process.is_fork:  # Or else what the loading wrote would be forgotten.
+                    with suppress(OSError):
+                        os.utime(Path(process.folder, path), (_LONG_AGO, _LONG_AGO))
         process.on_close = partial(self._ended, writes, Path(process.folder))
 
     def _ended(self, writes: Writes, folder: Path) -> None:

@@ -4,7 +4,7 @@ import importlib
 import sys
 import threading
 
-from grader.sandbox.machine import STACK
+from grader.sandbox.host import STACK
 
 
 def main() -> None:

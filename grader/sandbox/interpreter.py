@@ -10,8 +10,16 @@ from typing import Any
 
 from grader.core.version import PACKAGE
 
-_SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/share/zoneinfo")
-_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/dev/urandom", "/dev/random")
+_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
+_PROGRAMS = ("/usr/local/bin", "/usr/bin", "/bin")
+_SUPPORT = [
+    f"{prefix}/{folder}"
+    for prefix in ("/usr", "/usr/local")
+    for folder in ("include", "libexec", "share")
+]
+_SETTINGS = "alternatives ld.so.cache localtime java* perl python3* R ssl/openssl.cnf".split()
+"""What installed programs need from /etc. The rest of it is the host's business."""
+DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom", "/dev/random")
 # The package is registered by hand: its parent folder may be a checkout, with the answers in it.
 _BOOTSTRAP = """\
 import importlib, sys
@@ -42,7 +50,9 @@ def command(module: str) -> list[str]:
 def environment() -> dict[str, str]:
     needed = {name: os.environ.get(name) for name in ("LD_LIBRARY_PATH", "SYSTEMROOT")}
     return {name: value for name, value in needed.items() if value} | {
+        "PATH": _search_path(),
         "PYTHONHASHSEED": "0",
+        "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONUTF8": "1",
         "LC_ALL": "C.UTF-8",
         "TZ": "UTC",
@@ -62,6 +72,13 @@ def environment() -> dict[str, str]:
     }
 
 
+def _search_path() -> str:
+    """Returns a PATH on which `python` is the one that marks."""
+    if sys.platform == "win32":
+        return os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
+    return os.pathsep.join(dict.fromkeys([os.path.dirname(sys.executable), *_PROGRAMS]))
+
+
 def site_folders() -> list[str]:
     """Lists where libraries are installed. Students may import them."""
     return [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
@@ -73,11 +90,39 @@ def import_folders() -> list[Path]:
     return [standard, standard / "lib-dynload", *map(Path, site_folders())]
 
 
-def readable_paths(private: Iterable[Path]) -> list[str]:
-    """Lists Python and the system's libraries, without `private`."""
+def installed_software() -> list[Path]:
+    """Lists what work may read and run: Python, and the system's programs and libraries."""
+    python = [f"{prefix}/bin" for prefix in (sys.prefix, sys.base_prefix)]
+    python += [f"{sys.prefix}/pyvenv.cfg", *site_folders()]
+    settings = [path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)]
     # `mimetypes` opens whichever of its tables `stat` finds, and Landlock lets `stat` through.
-    tables = map(Path, mimetypes.knownfiles)
-    return [*without([*_library_folders(), *tables], private), *_SYSTEM_FILES]
+    named = *_LIBRARIES, *_PROGRAMS, *_SUPPORT, *python, *mimetypes.knownfiles
+    return [*_library_folders(), *map(Path, named), *settings, *_links_to(Path(sys.executable))]
+
+
+def _links_to(program: Path) -> Iterator[Path]:
+    """Yields the folder of each link on the way to the real program."""
+    yield program.parent if program.parent.name == "bin" else program
+    if program.is_symlink():
+        yield from _links_to(Path(os.path.normpath(program.parent / program.readlink())))
+
+
+def to_mount(roots: Iterable[Path]) -> list[str]:
+    """Lists the roots that exist, both as they are named and as they really are."""
+    present = [root for root in roots if root.exists() and not root.is_relative_to("/proc")]
+    return sorted({str(path) for root in present for path in (root, root.resolve())})
+
+
+def to_hide(mounted: Iterable[str], private: Iterable[Path]) -> list[str]:
+    """Lists each place at which something private would show among the mounted roots."""
+    hidden = {path.resolve() for path in (PACKAGE, *private)}
+    real = {Path(root): Path(root).resolve() for root in mounted}
+    return sorted(
+        str(root / path.relative_to(real[root]))
+        for root in real
+        for path in hidden
+        if path.is_relative_to(real[root])
+    )
 
 
 def installed_copies() -> set[Path]:
@@ -90,7 +135,7 @@ def _library_folders() -> set[Path]:
     prefixes = {sys.base_prefix, sys.base_exec_prefix}
     folders = [f"{prefix}/{lib}" for prefix in prefixes for lib in {"lib", sys.platlibdir}]
     folders.append(f"{sys.base_prefix}/share/zoneinfo")  # Where conda's Python keeps them.
-    return {Path(path).resolve() for path in (*_SYSTEM, *folders, *site_folders())}
+    return {Path(path).resolve() for path in (*_LIBRARIES, *folders, *site_folders())}
 
 
 def without(roots: Iterable[Path], private: Iterable[Path]) -> list[str]:

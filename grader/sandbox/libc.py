@@ -28,3 +28,15 @@ def prepared(name: str, *args: object) -> Callable[[], int]:
 
 def prctl(option: int, second: object = 0, third: object = 0) -> Callable[[], int]:
     return prepared("prctl", option, second, third, 0, 0)
+
+
+def function(name: str, *argument_types: Any) -> Callable[..., int]:
+    """Returns a C function that takes these types, and raises `OSError` if it fails."""
+    found = _LIBRARY[name]
+    found.argtypes, found.errcheck = argument_types, _checked
+    return found
+
+
+# `os.fork` goes on to mend the state of other threads, to run hooks and to reseed `random`. A
+# worker must find everything as its parent had it.
+fork = prepared("fork")

@@ -1,5 +1,6 @@
 """Reads what added code has noted in a worker's folder, where the worker's own pipe is busy."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from grader.sandbox.sandbox import Sandbox
 class LogReader:
     """A sandbox that reads each worker's notes before its folder is emptied."""
 
+    can_hold = False
+
     def __init__(self, sandbox: Sandbox, name: str) -> None:
         self._sandbox, self._name = sandbox, name
         self.lines: list[str] = []
@@ -20,13 +23,9 @@ class LogReader:
 
     def start(self, launch: Launch, limits: ResolvedLimits) -> Process:
         process = self._sandbox.start(launch, limits)
-        close = process.close
-
-        def read_and_close() -> int:
-            log = Path(process.folder, self._name)
-            if process.running and log.is_file() and not log.is_symlink():
-                self.lines += log.read_text("utf-8", "replace").splitlines()
-            return close()
-
-        process.close = read_and_close  # type: ignore[method-assign]
+        process.on_close = partial(self._read, Path(process.folder, self._name))
         return process
+
+    def _read(self, log: Path) -> None:
+        if log.is_file() and not log.is_symlink():
+            self.lines += log.read_text("utf-8", "replace").splitlines()

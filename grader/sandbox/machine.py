@@ -1,123 +1,277 @@
-"""Whether this machine can give a worker all that its limits allow.
+"""Linux: the trusted side of a small machine, and the pipes to the worker that runs in it."""
 
-Work that fails for want of what it was promised has not been marked fairly.
-"""
-
+import marshal
 import os
-import shutil
-import signal
-import sys
+import resource
+import select
+import socket
+import struct
 import tempfile
-import threading
-from typing import Literal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
-from grader.sandbox.channel import MEGABYTE, ResolvedLimits
+from grader.core.errors import GraderError
+from grader.sandbox import confine, host, scratch
+from grader.sandbox.channel import MEGABYTE, Launch, ResolvedLimits
 from grader.sandbox.isolation import Isolation
-from grader.sandbox.scratch import MAX_ENTRIES
+from grader.sandbox.usage import Usage
 
-OPEN_FILES = 256
-MAX_THREADS = 128
-STACK = 100 * MEGABYTE
-
-HostFault = Literal["signal", "overflow", "files", "threads"]
-"""Trouble that may be the student's doing, or the machine's."""
+_CHUNK = 1 << 16
+_REPLY_SECONDS = 120
+_CREDENTIALS = struct.Struct("3i")
+_KILLED = -9, -15
 
 
-def low_disk(limits: ResolvedLimits) -> str:
-    """Says what the temporary folder lacks, or nothing."""
-    return _full_disk(_likely_megabytes(limits))
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    return socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 
 
-def shortage_after_fault(fault: HostFault, limits: ResolvedLimits) -> str:
-    """Looks harder for what would explain a host fault. It is too slow to ask every time."""
-    if fault == "files":
-        return _full_disk(limits.scratch_mb) or _write_refused(_likely_megabytes(limits))
-    if fault == "threads":
-        return _few_threads()
-    return _small_stack() if fault == "overflow" else ""
+def one_way_sockets() -> tuple[socket.socket, socket.socket]:
+    """Returns our end and a worker's, of a socket on which that worker can send nothing."""
+    ours, theirs = socket_pair()
+    ours.shutdown(socket.SHUT_RD)
+    return ours, theirs
 
 
-def ended_by_ulimit(number: int) -> bool:
-    """Tells whether a signal is the one that the command's own limit on CPU time sends."""
-    if sys.platform == "win32":
-        return False
-    import resource
+class ForkingMachine:
+    """Runs one worker at a time. What that leaves is cleared away before the next."""
 
-    limited = resource.getrlimit(resource.RLIMIT_CPU)[0] != resource.RLIM_INFINITY
-    return limited and number == signal.SIGXCPU
+    def __init__(self, isolation: Isolation, parent_folder: str) -> None:
+        self.isolation = isolation
+        self.root = tempfile.mkdtemp(prefix="", dir=parent_folder)
+        self.folder = f"{self.root}/home"
+        self.writable = {
+            self.folder: self.folder,
+            "/tmp": f"{self.root}/tmp",
+            "/dev/shm": f"{self.root}/shm",
+        }
+        for folder in self.writable.values():
+            os.mkdir(folder, 0o700)
+        if isolation.separate_user:
+            os.chmod(self.root, 0o711)
+        self.control, self._their_control = socket_pair()
+        self._handover, self._their_handover = one_way_sockets()
+        self.control.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, isolation.namespaces)
+        self._poll = select.poll()
+        self._poll.register(self.control, select.POLLIN)
+        self.mount_points: set[str] = set()
+        self.keeper = self._spawner = self._preloaded = 0
+
+    @contextmanager
+    def keepers_sockets(self) -> Iterator[list[int]]:
+        with self._their_control, self._their_handover:
+            yield [self._their_control.fileno(), self._their_handover.fileno()]
+
+    def await_keeper(self, preloaded: int) -> None:
+        self._preloaded = preloaded
+        (_, self._spawner, _), self.keeper = self.next_report()
+        for folder in self.writable.values():
+            self.mount_points.update(f"{folder}/{name}" for name in os.listdir(folder))
+
+    def start(self, launch: Launch, limits: ResolvedLimits) -> "ForkedChannel":
+        # One byte over, so that a file which reaches the limit is seen to be too large.
+        rlimits = {
+            resource.RLIMIT_FSIZE: int(limits.scratch_mb * MEGABYTE) + 1,
+            resource.RLIMIT_NOFILE: host.OPEN_FILES,
+        }
+        if launch.entry:
+            # A JVM reserves far more than it uses, so another program's memory is only watched.
+            rlimits[resource.RLIMIT_AS] = limits.memory_mb * MEGABYTE + self._preloaded
+            rlimits[resource.RLIMIT_STACK] = host.STACK
+        channel = self.fork(self._spawner, limits)
+        if channel is None:
+            raise GraderError("The process that workers are forked from was killed.")
+        request = marshal.dumps((launch.argv, dict(launch.environment), rlimits))
+        channel.connect(self._handover, request, launch.may_be_held)
+        channel.await_confinement()
+        return channel
+
+    def fork(
+        self, parent: int, limits: ResolvedLimits, seconds: float = _REPLY_SECONDS
+    ) -> "ForkedChannel | None":
+        """Has a parent fork a worker, which has no pipes yet. Returns None if it does not."""
+        self.tell("fork", parent, limits.processes)
+        if not self.has_report(seconds):
+            self.tell("drop", parent)
+        (kind, *details), outer_pid = self.next_report()
+        return ForkedChannel(self, details[0], outer_pid) if kind == "born" else None
+
+    def tell(self, *command: str | int) -> None:
+        try:
+            self.control.send(marshal.dumps(command))
+        except OSError as error:
+            raise _keeper_gone() from error
+
+    def drop(self, parent: int) -> None:
+        with suppress(GraderError):
+            self.tell("drop", parent)
+
+    def has_report(self, seconds: float) -> bool:
+        return bool(self._poll.poll(seconds * 1000))
+
+    def next_report(self) -> tuple[tuple[Any, ...], int]:
+        """Returns the keeper's next report, and the host's pid for the process that it is about."""
+        try:
+            data, attached, _, _ = self.control.recvmsg(8192, socket.CMSG_SPACE(_CREDENTIALS.size))
+            report = marshal.loads(data)
+        except (OSError, EOFError) as error:
+            raise _keeper_gone() from error
+        if report[0] == "failed":
+            raise GraderError(f"The sandbox could not be applied: {report[1]}")
+        if attached:
+            return report, _CREDENTIALS.unpack(attached[0][2])[0]
+        return report, report[-1] if report[0] in ("ready", "born") else 0
+
+    def clear(self) -> None:
+        for folder in self.writable.values():
+            os.chmod(folder, 0o700)
+            scratch.empty(folder, self.mount_points)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self.control.shutdown(socket.SHUT_RDWR)
+        for end in self.control, self._handover, self._their_control, self._their_handover:
+            end.close()
 
 
-def _likely_megabytes(limits: ResolvedLimits) -> float:
-    # A scheme may allow far more than anyone writes.
-    return min(limits.scratch_mb, ResolvedLimits.scratch_mb)
+def _keeper_gone() -> GraderError:
+    return GraderError("The worker's keeper was killed from outside; the machine may lack memory.")
 
 
-def low_ulimit(limits: ResolvedLimits, isolation: Isolation) -> str:
-    """Names a limit of the command's own that is below the worker's, or nothing."""
-    if sys.platform == "win32":
-        return ""
-    import resource
+class ForkedChannel:
+    def __init__(self, machine: ForkingMachine, inner_pid: int, pid: int) -> None:
+        self.pid, self.inner_pid, self._machine = pid, inner_pid, machine
+        self.usage = Usage(pid, machine.keeper)
+        self.usage.follows_children = machine.isolation.traces
+        self.handover: socket.socket | None = None
+        """On which its own forks would get their pipes, if it may be held as their parent."""
+        self._running = {inner_pid: pid}
+        self._exit_code: int | None = None
+        self._unsent, self._is_last = memoryview(b""), False
+        self._descriptors: set[int] = set()
+        self._poll = select.poll()
 
-    memory, files = limits.memory_mb * MEGABYTE, limits.scratch_mb * MEGABYTE
-    # A forked worker raises these to their hard limits. Any other inherits the soft ones.
-    raised = 1 if isolation.forks else 0
-    needs = (
-        ("-v", resource.RLIMIT_AS, raised, memory, f"{limits.memory_mb} MB of memory"),
-        ("-d", resource.RLIMIT_DATA, 0, memory, f"{limits.memory_mb} MB of memory"),
-        ("-f", resource.RLIMIT_FSIZE, raised, files, f"{limits.scratch_mb:g} MB of files"),
-        ("-n", resource.RLIMIT_NOFILE, raised, OPEN_FILES, f"{OPEN_FILES} open files"),
-    )
-    for option, which, side, needed, allowed in needs:
-        limit = resource.getrlimit(which)[side]
-        if limit != resource.RLIM_INFINITY and limit < needed:
-            return f"`ulimit {option}` is too low here for the {allowed} that a check allows"
-    return ""
+    def connect(self, handover: socket.socket, request: bytes, may_be_held: bool) -> None:
+        (stdin, self._requests), (self._replies, stdout) = os.pipe(), os.pipe()
+        self._printed, stderr = os.pipe()
+        self._descriptors = {self._requests, self._replies, self._printed}
+        theirs = [stdin, stdout, stderr]
+        if may_be_held:
+            self.handover, their_handover = one_way_sockets()
+            theirs.append(their_handover.detach())
+        try:
+            if self._machine.isolation.separate_user:
+                # Opening /dev/stdout checks the pipe's own permissions.
+                for pipe, mode in (stdin, 0o644), (stdout, 0o622), (stderr, 0o622):
+                    os.fchmod(pipe, mode)
+            socket.send_fds(handover, [request], theirs, socket.MSG_DONTWAIT)
+        except BaseException:
+            self.end()
+            raise
+        finally:
+            for descriptor in theirs:
+                os.close(descriptor)
+        for descriptor in self._replies, self._printed, self._machine.control.fileno():
+            self._poll.register(descriptor, select.POLLIN)
+        os.set_blocking(self._requests, False)
 
+    def await_confinement(self) -> None:
+        if os.read(self._replies, len(confine.DONE)) != confine.DONE:
+            cause = os.read(self._printed, _CHUNK).decode(errors="replace")
+            self.end()
+            raise GraderError(f"The sandbox could not be applied: {cause}")
 
-def _full_disk(megabytes: float) -> str:
-    folder = tempfile.gettempdir()
-    free = shutil.disk_usage(folder).free / MEGABYTE
-    if free < megabytes:
-        needed = f"a check may write {megabytes:g} MB"
-        return f"the temporary folder {folder} has only {free:.1f} MB free, and {needed}"
-    if sys.platform != "win32":
-        status = os.statvfs(folder)
-        # A file system with no fixed number of files reports none at all.
-        if status.f_files and status.f_favail < MAX_ENTRIES:
-            return f"the temporary folder {folder} has room for only {status.f_favail} more files"
-    return ""
+    @property
+    def own_descriptors(self) -> set[int]:
+        return self._descriptors
 
+    def send(self, data: bytes) -> None:
+        self._unsent = memoryview(bytes(self._unsent) + data)
+        self._poll.register(self._requests, select.POLLOUT)
+        self._write()
 
-def _write_refused(megabytes: float) -> str:
-    """Really writes, since a quota does not show in a disk's free space."""
-    try:
-        with tempfile.TemporaryFile() as file:
-            file.write(os.urandom(int(megabytes * MEGABYTE)))
-    except OSError as error:
-        return f"the temporary folder {tempfile.gettempdir()} cannot be written: {error.strerror}"
-    return ""
+    def close_input(self) -> None:
+        self._is_last = True
+        self.send(b"")
 
+    def _write(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._requests, self._unsent) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+        if not self._unsent:
+            self._poll.unregister(self._requests)
+            if self._is_last:
+                self._descriptors.remove(self._requests)
+                os.close(self._requests)
 
-def _few_threads() -> str:
-    """Really starts them, since `ulimit -u` and a container's limit count other processes too."""
-    finished, usual_stack = threading.Event(), threading.stack_size(MEGABYTE // 4)
-    try:
-        for _ in range(MAX_THREADS):
-            threading.Thread(target=finished.wait).start()
-    except RuntimeError:
-        return f"this machine will not start the {MAX_THREADS} threads that a check allows"
-    finally:
-        finished.set()
-        threading.stack_size(usual_stack)
-    return ""
+    def read(self, timeout: float) -> tuple[bytes | None, bytes]:
+        reply: bytes | None = b""
+        printed = b""
+        for descriptor, _ in self._poll.poll(timeout * 1000):
+            if descriptor == self._requests:
+                self._write()
+            elif descriptor == self._replies:
+                reply = os.read(descriptor, _CHUNK) or None
+            elif descriptor != self._printed:
+                self.catch_up()
+            elif not (printed := os.read(descriptor, _CHUNK)):
+                self._poll.unregister(descriptor)
+        return reply, printed
 
+    def catch_up(self) -> None:
+        """Takes in what the keeper has reported so far."""
+        for _ in range(100):
+            if not self._machine.has_report(0):
+                return
+            self._take_report()
 
-def _small_stack() -> str:
-    if sys.platform != "linux":
-        return ""
-    import resource
+    def _take_report(self) -> None:
+        report, pid = self._machine.next_report()
+        match report:
+            case "born", inner_pid:
+                self._running[inner_pid] = pid
+                self.usage.add(pid)
+            case "exited", inner_pid, code, seconds, is_own_doing:
+                self.usage.remove(self._running.pop(inner_pid), seconds)
+                self.usage.was_killed |= code in _KILLED and not is_own_doing
+                if inner_pid == self.inner_pid and self._exit_code is None:
+                    self._exit_code, self.usage.has_exited = code, True
+                    self.usage.killed_itself = is_own_doing
+            case "too many", what:
+                self.usage.too_many = what
+            case "lacks", "tmp", folder:
+                if os.path.isdir(folder):
+                    has_own = self._machine.isolation.namespaces
+                    self.usage.lacks.append("host folder" if has_own else "tmp")
+            case "lacks", what, _:
+                self.usage.lacks.append(what)
 
-    limit = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    if limit != resource.RLIM_INFINITY and limit < STACK:
-        return f"`ulimit -s` is too low here for the {STACK // MEGABYTE} MB of stack allowed"
-    return ""
+    def exits_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while self._exit_code is None:
+            left = deadline - time.monotonic()
+            if left <= 0 or not self._machine.has_report(left):
+                return False
+            self._take_report()
+        return True
+
+    def end(self) -> int:
+        try:
+            if self._running:
+                self._machine.tell("end")
+            while self._running:
+                self._take_report()
+        finally:
+            self.disconnect()
+            if self.handover:
+                self.handover.close()
+        return self._exit_code or 0
+
+    def disconnect(self) -> None:
+        while self._descriptors:
+            os.close(self._descriptors.pop())

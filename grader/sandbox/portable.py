@@ -2,22 +2,26 @@
 
 import queue
 import subprocess
+import tempfile
 import threading
+import time
 from contextlib import suppress
 from typing import IO
 
 from grader.core.errors import GraderError
-from grader.sandbox import file_names, interpreter, janitor
+from grader.sandbox import file_names, interpreter, janitor, scratch
 from grader.sandbox.channel import Launch, ResolvedLimits
+from grader.sandbox.usage import Usage
 
 _CHUNK = 1 << 16
 
 
 class PortableLauncher:
-    def __init__(self, scratch: str) -> None:
+    def __init__(self, parent_folder: str) -> None:
+        self._parent_folder = parent_folder
         self.running: set[PortableChannel] = set()
         self._janitor = subprocess.Popen(
-            [*interpreter.command("grader.sandbox.janitor"), scratch],
+            [*interpreter.command("grader.sandbox.janitor"), parent_folder],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -26,8 +30,11 @@ class PortableLauncher:
             **interpreter.OUT_OF_REACH_OF_CTRL_C,
         )
 
-    def launch(self, launch: Launch, limits: ResolvedLimits, scratch: str) -> "PortableChannel":
-        homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch)
+    def new_machine(self, launch: Launch) -> "PortableMachine":
+        return PortableMachine(self, tempfile.mkdtemp(dir=self._parent_folder))
+
+    def launch(self, launch: Launch, folder: str) -> "PortableChannel":
+        homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), folder)
         try:
             process = subprocess.Popen(
                 _command(launch),
@@ -35,7 +42,7 @@ class PortableLauncher:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                cwd=scratch,
+                cwd=folder,
                 env={**interpreter.environment(), **homes, **launch.environment},
                 **interpreter.OUT_OF_REACH_OF_CTRL_C,
             )
@@ -55,6 +62,19 @@ class PortableLauncher:
         self._janitor.communicate()
 
 
+class PortableMachine:
+    """Only a folder."""
+
+    def __init__(self, launcher: PortableLauncher, folder: str) -> None:
+        self._launcher, self.folder, self.root = launcher, folder, folder
+
+    def start(self, launch: Launch, limits: ResolvedLimits) -> "PortableChannel":
+        return self._launcher.launch(launch, self.folder)
+
+    def clear(self) -> None:
+        scratch.empty(self.folder)
+
+
 def _command(launch: Launch) -> list[str]:
     if launch.recurses_deeply and file_names.IS_WINDOWS:
         return [*interpreter.command("grader.sandbox.deep_stack"), launch.entry]
@@ -66,6 +86,7 @@ class PortableChannel:
 
     def __init__(self, process: subprocess.Popen[bytes], launcher: PortableLauncher) -> None:
         self.pid, self._process, self._launcher = process.pid, process, launcher
+        self.usage = Usage(process.pid)
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._arrivals: queue.Queue[tuple[bytes | None, bytes]] = queue.Queue(maxsize=16)
         self._all_printed = threading.Event()
@@ -113,7 +134,20 @@ class PortableChannel:
                 raise GraderError("The sandbox was closed while a worker ran.") from None
             return b"", b""
 
+    def exits_within(self, seconds: float) -> bool:
+        """Waits without reaping it, since its id must stay its own until it is ended."""
+        import psutil
+
+        deadline = time.monotonic() + seconds
+        with suppress(psutil.Error):
+            while psutil.Process(self.pid).status() != psutil.STATUS_ZOMBIE:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.0005)
+        return True
+
     def end(self) -> int:
+        self.usage.freeze()
         self._launcher.running.discard(self)
         # Once it has been waited for, its id may be another process's.
         if self._process.returncode is None:

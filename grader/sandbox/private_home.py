@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from grader.sandbox.libc import O_PATH
 
@@ -18,11 +18,10 @@ def imports_need_privilege() -> bool:
     return os.geteuid() == 0 and any(f.st_uid and not f.st_mode & stat.S_IXOTH for f in folders)
 
 
-def keep_imports(losing_them: Sequence[Callable[[], object]]) -> None:
-    """Takes the steps, and from then on imports through descriptors that were opened before."""
+def keep_imports(lose_them: Callable[[], None]) -> None:
+    """Takes the step, and from then on imports through descriptors that were opened before."""
     opened = {entry: os.open(entry, O_PATH) for entry in sys.path if os.path.isdir(entry)}
-    for step in losing_them:
-        step()
+    lose_them()
     packages = [vars(module).get("__path__") for module in sys.modules.values()]
     for entry in sorted(opened, key=len, reverse=True):
         if not os.path.isdir(entry):

@@ -1,4 +1,4 @@
-"""One running worker, held to its limits from outside.
+"""One running worker, with all that it starts, held to its limits from outside.
 
 CPU time is what counts, so that a busy machine changes no mark. Behind it stands a wall clock that
 runs only while the worker sleeps or blocks. A worker that is merely starved of CPU for a very long
@@ -12,10 +12,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
 from grader.core.errors import GraderError
-from grader.sandbox import cpu_affinity, machine, scratch
-from grader.sandbox.channel import MEGABYTE, Channel, ResolvedLimits
-from grader.sandbox.machine import MAX_THREADS, HostFault
-from grader.sandbox.usage import Usage
+from grader.sandbox import cpu_affinity, host, scratch
+from grader.sandbox.channel import MEGABYTE, Channel, Machine, ResolvedLimits
+from grader.sandbox.host import MAX_THREADS, HostFault, HostLog
 
 MAX_REPLY_MB = 16
 WAITING_GRACE = 5
@@ -49,22 +48,26 @@ class Process:
         self,
         channel: Channel,
         limits: ResolvedLimits,
-        folder: str,
+        machine: Machine,
         given: tuple[int, int],
         confined: bool,
         release: Callable[[], None],
-        on_host_fault: Callable[[HostFault, ResolvedLimits], None],
+        log: HostLog,
     ) -> None:
-        """`given` is the bytes and entries that we put in the folder, which do not count."""
-        self.limits, self.folder = limits, folder
-        self._channel, self._confined, self._release = channel, confined, release
-        self._on_host_fault = on_host_fault
-        self._usage = Usage(channel.pid)
+        """`given` is the bytes and entries that we put in the machine, which do not count."""
+        self.limits, self.machine, self.folder = limits, machine, machine.folder
+        self.channel = channel
+        self.filter_printed: Callable[[bytes], bytes] | None = None
+        """Sees all that it prints, and returns what is to count as its output."""
+        self._confined, self._release, self._log = confined, release, log
+        self._usage = channel.usage
+        self.is_fork = False
+        """It is a fork of a `Checkpoint`, so the work has run in its folder already."""
         self._exit_code: int | None = None
         self._replies: deque[bytes] = deque()
         self._partial = bytearray()
         self._last_printed = b""
-        self._given = given
+        self.given = given
         self.running = True
         self.on_close: Callable[[], None] | None = None
         """Called when it has ended, while its folder is still as it left it."""
@@ -100,24 +103,20 @@ class Process:
         return self._usage.cpu_seconds() - self._cpu_at_start
 
     def note_host_fault(self, fault: HostFault) -> None:
-        self._on_host_fault(fault, self.limits)
-
-    def wrap_channel(self, wrapper: Callable[[Channel], Channel]) -> None:
-        """Passes all that it sends and prints through a wrapper, before any limit counts it."""
-        self._channel = wrapper(self._channel)
+        self._log.faults.append((fault, self.limits))
 
     def send(self, line: bytes) -> None:
-        self._channel.send(line + b"\n")
+        self.channel.send(line + b"\n")
 
     def type_in(self, data: bytes) -> None:
         """Gives a plain program the whole of its standard input."""
-        self._channel.send(data)
-        self._channel.close_input()
+        self.channel.send(data)
+        self.channel.close_input()
 
     def give(self, files: Mapping[str, bytes], unwanted: Iterable[str]) -> None:
         """Changes what is in its folder. It is only for a process that has run no student code."""
         scratch.rearrange(self.folder, files, unwanted)
-        self._given = scratch.measure(self.folder, 10**6)
+        self.given = scratch.measure(self.machine.root, 10**6)
 
     def receive_many(self, most: int, unhurried: bool) -> list[bytes]:
         """Returns at least one line."""
@@ -131,12 +130,15 @@ class Process:
         """Returns the next line from the worker, or raises `Stopped`."""
         while not self._replies:
             due = self._last_tick + _TICK
-            reply, printed = self._channel.read(max(due - time.monotonic(), 0))
+            reply, printed = self.channel.read(max(due - time.monotonic(), 0))
             if printed:
                 self._count_output(printed)
             if reply is None:
                 self._died()
             self._split(reply)
+            # Its children may be holding the pipe open.
+            if self._usage.has_exited and not reply and not printed and time.monotonic() >= due:
+                self._died()
             if time.monotonic() >= due:
                 # A trickle of bytes that never makes a reply must not hold back the wall clock.
                 self._tick(silent=not self._replies and len(reply) < _DRIP)
@@ -147,7 +149,7 @@ class Process:
         self.begin_call()
         while True:
             due = self._last_tick + _TICK
-            written, printed = self._channel.read(max(due - time.monotonic(), 0))
+            written, printed = self.channel.read(max(due - time.monotonic(), 0))
             output += written or b""
             errors += printed
             self._printed += len(written or b"")
@@ -157,13 +159,12 @@ class Process:
             if time.monotonic() >= due:
                 self._tick(silent=len(written) < _DRIP)
         # It may have closed the pipe and gone on working.
-        while not self._usage.exits_within(_TICK):
-            errors += (printed := self._channel.read(0)[1])
+        while not self.channel.exits_within(_TICK):
+            errors += (printed := self.channel.read(0)[1])
             self._count_output(printed)
             self._tick(silent=True)
         self.settle()
-        self._usage.freeze()
-        self._exit_code = self._channel.end()
+        self._exit_code = self.channel.end()
         self._check_exit(self._exit_code)
         return self._exit_code
 
@@ -178,6 +179,8 @@ class Process:
         self._replies += lines
 
     def _count_output(self, printed: bytes) -> None:
+        if self.filter_printed:
+            printed = self.filter_printed(printed)
         self._printed += len(printed)
         self._last_printed = (self._last_printed + printed)[-1000:]
         if self._printed > self.limits.output_mb * MEGABYTE:
@@ -197,10 +200,8 @@ class Process:
         if self._call_seconds:
             self._check_time(cpu - self._cpu_at_call, self._waited_in_call, self._call_seconds)
         self.settle(self._usage.deleted_bytes())
-        memory, threads = self._usage.memory_and_threads()
-        if memory > self.limits.memory_mb * MEGABYTE:
+        if self._usage.has_more_memory_than(self.limits.memory_mb * MEGABYTE):
             self.out_of_memory()
-        self._check_threads(threads)
         if self._elapsed > 30 * self._seconds + 120:
             self.close()
             raise GraderError("The machine was too busy to give this code its CPU time.")
@@ -208,16 +209,19 @@ class Process:
     def settle(self, deleted_bytes: int = 0) -> None:
         """Applies the limits now, so that ending between two ticks does not escape them."""
         self._check_time(self.cpu_seconds(), self._waited, self._seconds)
-        self._check_threads(self._usage.threads())
-        given_size, given_entries = self._given
-        size, entries = scratch.measure(self.folder, given_entries + scratch.MAX_ENTRIES)
+        self._check_tasks()
+        given_size, given_entries = self.given
+        size, entries = scratch.measure(self.machine.root, given_entries + scratch.MAX_ENTRIES)
         if entries - given_entries > scratch.MAX_ENTRIES:
             self.stop(f"made more than the {scratch.MAX_ENTRIES} files allowed", "scratch space")
         if size + deleted_bytes - given_size > self.limits.scratch_mb * MEGABYTE:
             self.out_of_space()
 
-    def _check_threads(self, threads: int) -> None:
-        if threads > MAX_THREADS:
+    def _check_tasks(self) -> None:
+        if self._usage.too_many == "processes":
+            most = self.limits.processes
+            self.stop(f"had more than the {most} processes allowed at once", "process")
+        if self._usage.too_many or self._usage.threads() > MAX_THREADS:
             self.stop(f"started more than {MAX_THREADS} threads", "thread")
 
     def _check_time(self, cpu: float, waited: float, seconds: float) -> None:
@@ -242,7 +246,9 @@ class Process:
 
     def _died(self) -> NoReturn:
         # The pipe closes just before the exit, and our own kill must not be taken for its cause.
-        alive = not self._usage.exits_within(1)
+        alive = not self.channel.exits_within(1)
+        if self._usage.too_many:
+            self._check_tasks()
         code = self.close()
         if alive:
             self.stop("closed the pipe that carries its answers")
@@ -251,13 +257,18 @@ class Process:
 
     def _check_exit(self, code: int) -> None:
         """Raises if the process did not end by its own choice."""
+        if code in _KILLED and self._usage.killed_itself:
+            self.stop(f"was ended by a signal of its own ({signal.Signals(-code).name})")
         if code in _KILLED:
             self.close()
             by = "from outside" if self._confined else "from outside, or by its own code"
             raise GraderError(f"The worker was killed {by}; the machine may lack memory.")
-        if code < 0 and machine.ended_by_ulimit(-code):
+        if code < 0 and host.ended_by_ulimit(-code):
             self.close()
             raise GraderError("The worker was stopped by `ulimit -t`, which is too low here.")
+        if self._confined and not self._usage.follows_children and code == -signal.SIGSYS:
+            self._usage.lacks.append("processes")
+            self.stop("tried to start a process")
         if code >= _WINDOWS_CRASH:
             self.note_host_fault("signal")
             self.stop(f"crashed (0x{code:X})")
@@ -268,10 +279,19 @@ class Process:
 
     def close(self) -> int:
         if not self.running:
+            self._report_to_log()
             return 0
         self.running = False
-        code = self._channel.end() if self._exit_code is None else self._exit_code
+        code = self.channel.end() if self._exit_code is None else self._exit_code
+        self._report_to_log()
         if self.on_close:
             self.on_close()
         self._release()
         return code
+
+    def _report_to_log(self) -> None:
+        self._log.lacks += self._usage.lacks
+        self._usage.lacks.clear()
+        if self._usage.was_killed:
+            self._usage.was_killed = False
+            self.note_host_fault("signal")

@@ -4,10 +4,12 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 
 MAX_ENTRIES = 1000
+_PROGRAMS = b"#!", b"\x7fELF"
+"""A file that starts so is made executable, since a download keeps no modes."""
 
 
 def fill(folder: str, files: Mapping[str, bytes]) -> None:
@@ -18,6 +20,20 @@ def fill(folder: str, files: Mapping[str, bytes]) -> None:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as file:
             file.write(data)
+        if data.startswith(_PROGRAMS):
+            os.chmod(path, 0o755)
+    if files:
+        give_to_owner(folder)
+
+
+def give_to_owner(folder: str) -> None:
+    """Hands what is in a folder to its owner, where a worker runs as a separate user."""
+    owner = os.stat(folder)
+    if sys.platform != "win32" and owner.st_uid != os.geteuid():
+        for parent, folders, names in os.walk(folder):
+            for name in (*folders, *names):
+                path = os.path.join(parent, name)
+                os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
 def rearrange(folder: str, files: Mapping[str, bytes], unwanted: Iterable[str]) -> None:
@@ -31,11 +47,6 @@ def rearrange(folder: str, files: Mapping[str, bytes], unwanted: Iterable[str]) 
         if name in files:
             remove(path)
     fill(folder, files)
-    owner = os.stat(folder)
-    if sys.platform != "win32" and owner.st_uid != os.geteuid():
-        for parent, folders, names in os.walk(folder):
-            for name in (*folders, *names):
-                os.chown(os.path.join(parent, name), owner.st_uid, owner.st_gid)
 
 
 def contents(folder: str) -> dict[str, bytes]:
@@ -78,9 +89,9 @@ def measure(folder: str, most_entries: int) -> tuple[int, int]:
     return size, entries
 
 
-def empty(folder: str) -> None:
+def empty(folder: str, kept: Container[str] = ()) -> None:
     """Empties a folder. Subfolders are hoisted, since they may be nested without limit."""
-    while entries := list(os.scandir(folder)):
+    while entries := [entry for entry in os.scandir(folder) if entry.path not in kept]:
         for entry in entries:
             if not _is_folder(entry):
                 _unlink(entry.path)

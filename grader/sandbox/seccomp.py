@@ -1,6 +1,7 @@
 """Which system calls a worker may make: an allow-list, compiled once by libseccomp.
 
-It closes what Landlock leaves open: sockets, signals, new processes, `chmod` and `memfd`.
+It closes what Landlock leaves open. A second filter stops some of the allowed calls for the keeper
+to judge; see `traced_calls`.
 """
 
 import ctypes
@@ -8,11 +9,14 @@ import errno
 import fcntl
 import os
 import resource
+import stat
 import struct
 import termios
 from functools import cache
 
+from grader.sandbox import traced_calls
 from grader.sandbox.confine import OWN_PID
+from grader.sandbox.isolation import Isolation
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev lseek _llseek close close_range
@@ -31,32 +35,47 @@ _ALLOWED = """
     eventfd2 recvfrom sendto shutdown getsockname getsockopt
     getpid getppid gettid getuid geteuid getgid getegid getgroups getresuid getresgid getpgrp
     getrlimit ugetrlimit getrusage getrandom uname sysinfo wait4 waitid execve exit exit_group
+    execveat getpgid getsid getpriority flock splice tee signalfd4 timerfd_create timerfd_settime
+    timerfd_gettime recvmsg sendmsg setsockopt getpeername
+    landlock_create_ruleset landlock_add_rule landlock_restrict_self
+"""
+_ALLOWED_IF_TRACED = """
+    fork vfork setsid setpgid kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo
+    chmod fchmod fchmodat utimensat link linkat symlink symlinkat bind listen accept accept4 connect
+    shmget semget msgget mq_open
 """
 # Anything else fails with ENOSYS, which makes libc fall back: from clone3 to clone, for one.
-_REFUSED = """
-    socket connect bind listen accept accept4 fork vfork setsid setpgid ptrace memfd_create
-    truncate link linkat symlink symlinkat mknod mknodat chown fchown lchown fchownat
+_REFUSED = "ptrace memfd_create chown fchown lchown fchownat"
+_REFUSED_IF_UNTRACED = """
+    socket connect bind listen accept accept4 setsid setpgid truncate link linkat symlink symlinkat
+    mknod mknodat
 """
-# These report success and do nothing, so that `shutil.copy` works in the scratch folder.
-_IGNORED = "chmod fchmod fchmodat utime utimes flock"
+# These report success and do nothing. A worker keeps to the core that it was given.
+_IGNORED = "sched_setaffinity"
+_IGNORED_IF_UNTRACED = "chmod fchmod fchmodat utime utimes"
 # Callers take this answer for a plain file system, and carry on.
 _UNSUPPORTED = """
     listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr setxattr lsetxattr fsetxattr
     fallocate
 """
 
-_ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
+_ALLOW, _TRACE, _ERRNO, _KILL = 0x7FFF0000, 0x7FF00000, 0x00050000, 0x80000000
+_REFUSE = _ERRNO | errno.EPERM
 _OPTIMISE, _AS_A_TREE = 8, 2
 _NOT_EQUAL, _EQUAL, _MASKED_EQUAL = 1, 4, 7
-_CLONE_THREAD, _AF_UNIX, _SOCK_STREAM = 0x10000, 1, 1
+_CLONE_VM, _CLONE_VFORK, _CLONE_THREAD, _CLONE_UNTRACED = 0x100, 0x4000, 0x10000, 0x800000
+# A new process may not share its files or its parent, leave its namespaces, or go untraced.
+_CLONE_SHARING = 0x7E82AE00
+_AF_UNIX, _AF_INET, _AF_INET6, _SOCK_STREAM, _SOCK_DGRAM, _SOCK_SEQPACKET = 1, 2, 10, 1, 2, 5
 # Every signal but SIGKILL (9) and SIGTERM (15), as (first, count). "Not equal" would not do: the
 # filter sees 64 bits of an argument, and the kernel only 32.
 _OWN_SIGNALS = (0, 8), (8, 1), (10, 2), (12, 2), (14, 1), (16, 16), (32, 32)
-_PR_SET_NAME, _PR_GET_NAME = 15, 16
+_PR_SET_DUMPABLE, _PR_SET_NAME, _PR_GET_NAME = 4, 15, 16
 # Not every build of Python has names for these.
 _F_DUPFD_CLOEXEC, _FICLONE = 1030, 0x40049409
 
 Condition = tuple[int, int, int, int]
+Rule = tuple[str, int, list[Condition]]
 
 
 @cache
@@ -74,67 +93,130 @@ def available() -> bool:
         return False
 
 
-def _conditional_rules() -> list[tuple[str, int, list[Condition]]]:
-    refuse = _ERRNO | errno.EPERM
+@cache
+def compile_filters(isolation: Isolation) -> list[bytes]:
+    """Returns the filters in the order to install them, since the last allows no more."""
+    if not isolation.traces:
+        return [_compile(_ERRNO | errno.ENOSYS, _common_rules() + _untraced_rules())]
+    allowed = _common_rules() + _process_rules(isolation)
+    return [_compile(_ALLOW, _stopping_rules(isolation)), _compile(_ERRNO | errno.ENOSYS, allowed)]
 
-    def equal(argument: int, value: int) -> Condition:
-        return argument, _EQUAL, value, 0
 
-    def masked(argument: int, mask: int, value: int) -> Condition:
-        return argument, _MASKED_EQUAL, mask, value
+def _equal(argument: int, value: int) -> Condition:
+    return argument, _EQUAL, value, 0
 
-    rules = [
-        ("clone", _ALLOW, [masked(0, _CLONE_THREAD, _CLONE_THREAD)]),
-        ("clone", refuse, [masked(0, _CLONE_THREAD, 0)]),
-        ("socketpair", _ALLOW, [equal(0, _AF_UNIX), masked(1, 0xF, _SOCK_STREAM)]),
-        ("prlimit64", _ALLOW, [equal(0, 0), equal(2, 0)]),
-        # `Path.touch` creates a file only if setting its time to "now" fails.
-        ("utimensat", refuse, [equal(2, 0)]),
-        ("utimensat", _ERRNO, [(2, _NOT_EQUAL, 0, 0)]),
-        ("prctl", _ALLOW, [equal(0, _PR_SET_NAME)]),
-        ("prctl", _ALLOW, [equal(0, _PR_GET_NAME)]),
+
+def _masked(argument: int, mask: int, value: int) -> Condition:
+    return argument, _MASKED_EQUAL, mask, value
+
+
+def _always(names: str, action: int) -> list[Rule]:
+    return [(name, action, []) for name in names.split()]
+
+
+def _common_rules() -> list[Rule]:
+    rules = _always(_ALLOWED, _ALLOW) + _always(_REFUSED, _REFUSE) + _always(_IGNORED, _ERRNO)
+    rules += _always(_UNSUPPORTED, _ERRNO | errno.EOPNOTSUPP)
+    rules += [
+        ("clone", _ALLOW, [_masked(0, _CLONE_THREAD | _CLONE_UNTRACED, _CLONE_THREAD)]),
+        ("socketpair", _ALLOW, [_equal(0, _AF_UNIX), _masked(1, 0xF, _SOCK_STREAM)]),
+        ("prlimit64", _ALLOW, [_equal(0, 0), _equal(2, 0)]),
+        ("prctl", _ALLOW, [_equal(0, _PR_SET_NAME)]),
+        ("prctl", _ALLOW, [_equal(0, _PR_GET_NAME)]),
+        ("prctl", _ALLOW, [_equal(0, _PR_SET_DUMPABLE), _equal(1, 1)]),
     ]
-    # A worker cannot bring SIGKILL or SIGTERM on itself, which a CPU rlimit would also do. That is
-    # how we know that the host sent them.
-    for limit in "STACK AS DATA NOFILE CORE".split():
+    # Not the limit on CPU time: its SIGKILL would seem to have come from the host.
+    for limit in "STACK AS DATA NOFILE CORE FSIZE".split():
         which = getattr(resource, f"RLIMIT_{limit}")
-        rules.append(("prlimit64", _ALLOW, [equal(0, 0), equal(1, which)]))
-    for name, signal_argument in ("kill", 1), ("tgkill", 2):
-        for first, count in _OWN_SIGNALS:
-            among = masked(signal_argument, 2**64 - count, first)
-            rules.append((name, _ALLOW, [equal(0, OWN_PID), among]))
-        rules.append((name, refuse, [(0, _NOT_EQUAL, OWN_PID, 0)]))
+        rules.append(("prlimit64", _ALLOW, [_equal(0, 0), _equal(1, which)]))
     # Before Landlock 3, O_RDONLY | O_TRUNC empties a file that may only be read.
     for name, flags in ("open", 1), ("openat", 2):
         for mask, value in (os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR):
-            rules.append((name, _ALLOW, [masked(flags, mask, value)]))
+            rules.append((name, _ALLOW, [_masked(flags, mask, value)]))
     # F_SETOWN and FIOSETOWN are absent: they have the kernel signal another process.
     for command in "DUPFD GETFD SETFD GETFL SETFL GETLK SETLK SETLKW".split():
-        rules.append(("fcntl", _ALLOW, [equal(1, getattr(fcntl, f"F_{command}"))]))
-    rules.append(("fcntl", _ALLOW, [equal(1, _F_DUPFD_CLOEXEC)]))
+        rules.append(("fcntl", _ALLOW, [_equal(1, getattr(fcntl, f"F_{command}"))]))
+    rules.append(("fcntl", _ALLOW, [_equal(1, _F_DUPFD_CLOEXEC)]))
     # At this answer `Path.copy` gives up sharing a file's blocks, and copies them.
-    rules.append(("ioctl", _ERRNO | errno.EOPNOTSUPP, [equal(1, _FICLONE)]))
+    rules.append(("ioctl", _ERRNO | errno.EOPNOTSUPP, [_equal(1, _FICLONE)]))
     for request in "TCGETS TIOCGWINSZ FIONREAD FIONBIO FIOCLEX FIONCLEX".split():
-        rules.append(("ioctl", _ALLOW, [equal(1, getattr(termios, request))]))
+        rules.append(("ioctl", _ALLOW, [_equal(1, getattr(termios, request))]))
     return rules
 
 
-@cache
-def compile_filter() -> bytes:
+def _process_rules(isolation: Isolation) -> list[Rule]:
+    rules = _always(_ALLOWED_IF_TRACED, _ALLOW)
+    looked_at = _CLONE_THREAD | _CLONE_SHARING | _CLONE_VM | _CLONE_VFORK
+    for flags in 0, _CLONE_VFORK, _CLONE_VM | _CLONE_VFORK:
+        rules.append(("clone", _ALLOW, [_masked(0, looked_at, flags)]))
+    for name, mode in ("mknod", 1), ("mknodat", 2):
+        rules.append((name, _ALLOW, [_masked(mode, 0o170000, stat.S_IFIFO)]))
+    rules.append(("setpriority", _ALLOW, [_equal(0, os.PRIO_PROCESS), _equal(1, 0)]))
+    can_truncate = isolation.namespaces or isolation.landlock >= 3 or isolation.separate_user
+    rules += _always("truncate", _ALLOW if can_truncate else _REFUSE)
+    if isolation.namespaces:
+        families = _AF_UNIX, _AF_INET, _AF_INET6
+        rules += [("socket", _ALLOW, [_equal(0, family)]) for family in families]
+        rules.append(("socketpair", _ALLOW, [_equal(0, _AF_UNIX), _masked(1, 0xF, _SOCK_DGRAM)]))
+        return rules
+    # A datagram can be addressed to any of the host's sockets, with no `connect` to stop.
+    for kind in _SOCK_STREAM, _SOCK_SEQPACKET:
+        rules.append(("socket", _ALLOW, [_equal(0, _AF_UNIX), _masked(1, 0xF, kind)]))
+    rules.append(("socket", _ALLOW, [_equal(0, _AF_INET)]))  # For the keeper to refuse.
+    rules.append(("socket", _ERRNO | errno.EAFNOSUPPORT, [_equal(0, _AF_INET6)]))
+    return rules
+
+
+def _stopping_rules(isolation: Isolation) -> list[Rule]:
+    stopped: dict[str, list[list[Condition]]] = {}
+    always = "tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo kill creat mkdir mkdirat"
+    always += " shmget semget msgget mq_open"
+    flags = [os.O_CREAT]
+    if isolation.landlock == 1:
+        always += " rename renameat renameat2"
+    if not isolation.namespaces:
+        always += " chmod fchmod fchmodat utimensat connect listen link linkat unlink unlinkat"
+        flags.append(os.O_NOFOLLOW)
+        stopped["socket"] = [[_equal(0, _AF_INET)]]
+    stopped |= {name: [[]] for name in always.split()}
+    for name, position in ("open", 1), ("openat", 2):
+        stopped[name] = [[_masked(position, flag, flag)] for flag in flags]
+    return [
+        (name, _TRACE | traced_calls.NAMES.index(name), conditions)
+        for name, alternatives in stopped.items()
+        for conditions in alternatives
+    ]
+
+
+def _untraced_rules() -> list[Rule]:
+    """With no keeper to follow them there can be no processes, and SIGSYS tells of the attempt."""
+    rules = _always(_REFUSED_IF_UNTRACED, _REFUSE) + _always(_IGNORED_IF_UNTRACED, _ERRNO)
+    rules += [*_always("fork vfork", _KILL), ("clone", _KILL, [_masked(0, _CLONE_THREAD, 0)])]
+    # `Path.touch` creates a file only if setting its time to "now" fails.
+    rules.append(("utimensat", _REFUSE, [_equal(2, 0)]))
+    rules.append(("utimensat", _ERRNO, [(2, _NOT_EQUAL, 0, 0)]))
+    # A worker cannot bring SIGKILL or SIGTERM on itself. That is how we know that the host did.
+    for name, signal_argument in ("kill", 1), ("tgkill", 2):
+        for first, count in _OWN_SIGNALS:
+            among = _masked(signal_argument, 2**64 - count, first)
+            rules.append((name, _ALLOW, [_equal(0, OWN_PID), among]))
+        rules.append((name, _REFUSE, [(0, _NOT_EQUAL, OWN_PID, 0)]))
+    return rules
+
+
+def _compile(default: int, rules: list[Rule]) -> bytes:
     library = _library()
-    context = ctypes.c_void_p(library.seccomp_init(_ERRNO | errno.ENOSYS))
+    context = ctypes.c_void_p(library.seccomp_init(default))
     # As a tree the filter takes the kernel half as long to install. An old libseccomp says no.
     library.seccomp_attr_set(context, _OPTIMISE, _AS_A_TREE)
-    groups = [(_ALLOWED, _ALLOW), (_REFUSED, _ERRNO | errno.EPERM), (_IGNORED, _ERRNO)]
-    groups.append((_UNSUPPORTED, _ERRNO | errno.EOPNOTSUPP))
-    rules = _conditional_rules()
-    rules += [(name, action, []) for names, action in groups for name in names.split()]
     for name, action, conditions in rules:
         number = library.seccomp_syscall_resolve_name(name.encode())
         if number < 0:
             continue  # This architecture has no such call.
         packed = b"".join(struct.pack("IIQQ", *condition) for condition in conditions)
-        if library.seccomp_rule_add_array(context, action, number, len(conditions), packed):
+        if library.seccomp_rule_add_array(
+            context, ctypes.c_uint32(action), number, len(conditions), packed
+        ):
             raise OSError(f"libseccomp refused the rule for {name}")
     reader, writer = os.pipe()
     failed = library.seccomp_export_bpf(context, writer)

@@ -1,4 +1,4 @@
-"""What a worker is using, as seen from outside it.
+"""What a worker and its children are using, as seen from outside them.
 
 psutil is slow to import, and on Linux a worker that ends within one tick has no need of it.
 """
@@ -11,79 +11,122 @@ from pathlib import Path
 
 
 class Usage:
-    def __init__(self, pid: int) -> None:
-        self._pid = pid
-        self._seconds = 0.0
-        self._frozen = False
+    """A keeper tells of the children. With none, as in the portable tier, they go uncounted."""
+
+    def __init__(self, pid: int, keeper: int = 0) -> None:
+        self._pid, self._keeper = pid, keeper
+        self._seconds = {pid: 0.0}
+        """The CPU time of each process that is running, when it was last read."""
+        self._finished_seconds = 0.0
+        self.follows_children = False
+        self.has_exited = self.killed_itself = False
+        self.was_killed = False
+        """Something outside killed one of the processes."""
+        self.too_many = ""
+        self.lacks: list[str] = []
+
+    def add(self, pid: int) -> None:
+        self._seconds[pid] = 0.0
+
+    def remove(self, pid: int, seconds: float) -> None:
+        del self._seconds[pid]
+        self._finished_seconds += seconds
 
     def freeze(self) -> None:
-        """Keeps the CPU time as it is now. Once the process is reaped, its id may be another's."""
-        self.cpu_seconds()
-        self._frozen = True
+        """Keeps the CPU time as it is now. Once a process is reaped, its id may be another's."""
+        self._finished_seconds = self.cpu_seconds()
+        self._seconds.clear()
+
+    @property
+    def is_alone(self) -> bool:
+        return list(self._seconds) == [self._pid] and self.threads() == 1
 
     def cpu_seconds(self) -> float:
-        if self._frozen:
-            return self._seconds
-        if sys.platform == "linux":
-            # The process's own CPU clock, as clock_getcpuclockid(3) names it: exact and cheap.
-            with suppress(OSError):
-                self._seconds = time.clock_gettime((~self._pid << 3) | 2)
-                return self._seconds
+        for pid in self._seconds:
+            self._seconds[pid] = _cpu_seconds(pid) or self._seconds[pid]
+        return self._finished_seconds + sum(self._seconds.values())
+
+    def has_more_memory_than(self, most: int) -> bool:
         import psutil
 
-        with suppress(psutil.Error):
-            self._seconds = sum(psutil.Process(self._pid).cpu_times()[:2])
-        return self._seconds
+        def total(shares: bool) -> int:
+            used = 0
+            for pid in self._seconds:
+                with suppress(psutil.Error):
+                    process = psutil.Process(pid)
+                    used += _share_of(process) if shares else process.memory_info().rss
+            return used
 
-    def memory_and_threads(self) -> tuple[int, int]:
-        import psutil
+        def _share_of(process: psutil.Process) -> int:
+            try:
+                return int(process.memory_full_info().pss)
+            except psutil.AccessDenied:
+                return int(process.memory_info().rss)
 
-        with suppress(psutil.Error):
-            process = psutil.Process(self._pid)
-            return process.memory_info().rss, process.num_threads()
-        return 0, 0
+        # Forks share most of their pages. Counting each page once is slow, and seldom needed.
+        return total(shares=False) > most and (len(self._seconds) == 1 or total(shares=True) > most)
 
     def threads(self) -> int:
-        """Counts threads, cheaply enough to ask after every batch of calls."""
-        if sys.platform == "linux":
-            with suppress(OSError):
-                return os.stat(f"/proc/{self._pid}/task").st_nlink - 2
-        return self.memory_and_threads()[1]
+        """Counts threads, as if they were all one process's. It is cheap on Linux."""
+        return 1 + sum(max(_threads(pid) - 1, 0) for pid in self._seconds)
 
     def deleted_bytes(self) -> int:
-        """Files that are still open but no longer show in the scratch folder."""
+        """Measures the files that are still open but no longer show in any folder."""
         sizes = {}
-        with suppress(OSError):
-            for entry in list(os.scandir(f"/proc/{self._pid}/fd")):
-                with suppress(FileNotFoundError):
-                    if (status := entry.stat()).st_nlink == 0:
-                        sizes[status.st_ino] = status.st_size
+        for pid in self._seconds:
+            with suppress(OSError):
+                for entry in list(os.scandir(f"/proc/{pid}/fd")):
+                    with suppress(FileNotFoundError):
+                        if (status := entry.stat()).st_nlink == 0:
+                            sizes[status.st_ino] = status.st_size
         return sum(sizes.values())
 
     def is_waiting(self, used_cpu: bool) -> bool:
-        """Tells whether it sleeps by choice, and is not just queueing for a busy processor."""
+        """Returns True if all of it sleeps by choice, and none queues for a busy processor."""
         if sys.platform != "linux":
             return not used_cpu
+        # A task that has stopped for the keeper is as busy as the keeper is.
+        pids = [*self._seconds, self._keeper] if self._keeper else self._seconds
         try:
-            stats = [task.read_bytes() for task in Path(f"/proc/{self._pid}/task").glob("*/stat")]
+            states = [_state(task) for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()]
         except OSError:
             return False
-        return not any(stat.rpartition(b") ")[2][:1] in b"RD" for stat in stats)
+        return not any(state in b"RD" for state in states)
 
     def is_suspended(self) -> bool:
         import psutil
 
         with suppress(psutil.Error):
-            return bool(psutil.Process(self._pid).status() == psutil.STATUS_STOPPED)
+            status = psutil.Process(self._pid).status()
+            return status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
         return False
 
-    def exits_within(self, seconds: float) -> bool:
-        import psutil
 
-        deadline = time.monotonic() + seconds
-        with suppress(psutil.Error):
-            while psutil.Process(self._pid).status() != psutil.STATUS_ZOMBIE:
-                if time.monotonic() > deadline:
-                    return False
-                time.sleep(0.0005)
-        return True
+def _cpu_seconds(pid: int) -> float:
+    if sys.platform == "linux":
+        # The process's own CPU clock, as clock_getcpuclockid(3) names it: exact and cheap.
+        with suppress(OSError):
+            return time.clock_gettime((~pid << 3) | 2)
+        if not os.path.exists(f"/proc/{pid}"):
+            return 0
+    import psutil
+
+    with suppress(psutil.Error):
+        return float(sum(psutil.Process(pid).cpu_times()[:2]))
+    return 0
+
+
+def _threads(pid: int) -> int:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return os.stat(f"/proc/{pid}/task").st_nlink - 2
+        return 0
+    import psutil
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).num_threads()
+    return 0
+
+
+def _state(task: Path) -> bytes:
+    return (task / "stat").read_bytes().rpartition(b") ")[2][:1]

@@ -52,6 +52,12 @@ class Limits(Section, frozen=True, kw_only=True):
     ] = None
     output_mb: Annotated[Positive | None, Meta(description="What one call may print")] = None
     scratch_mb: Annotated[Positive | None, Meta(description="Files that it may write")] = None
+    processes: Annotated[
+        Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="Processes at any one time")
+    ] = None
+    load_seconds: Annotated[
+        Positive | None, Meta(description="CPU seconds for each top-level statement, on loading")
+    ] = None
 
 
 class Tolerance(Section, frozen=True, kw_only=True):

@@ -26,20 +26,33 @@ def submission(body):
     return f"def attempt():\n{attempt}\n\ndef after():\n    return True\n"
 
 
+def in_a_child(body):
+    """The same body, run by a new Python that the work starts."""
+    program = f"{IMPORTS}\n{dedent(body)}"
+    return f"import subprocess\nsubprocess.run([sys.executable, '-Sc', {program!r}], check=True)"
+
+
 def isolation(name):
     """A tier, or the full tier without one of its layers."""
     if name == "portable":
         return Isolation()
     best = probe()
-    if best.tier != "full":
-        unavailable("this machine lacks Landlock or seccomp")
+    if not best.guards_files or not best.traces:
+        unavailable("this machine lacks Landlock, seccomp or ptrace")
+    if "namespaces" in name and not best.namespaces:
+        unavailable("this machine denies user namespaces")
     return {
         "full": best,
+        "namespaces": best,
+        "namespaces and landlock 1": replace(best, landlock=1),
+        "landlock": (best := replace(best, namespaces=False)),
+        "untraced": replace(best, traces=False),
         "seccomp": replace(best, landlock=0, separate_user=os.geteuid() == 0),
         "landlock 1": replace(best, landlock=1),
         "no landlock": replace(best, landlock=0),
         "no seccomp": replace(best, seccomp=False),
-        "neither": Isolation(forks=True),
+        "neither": Isolation(forks=True, traces=True),
+        "nothing": Isolation(forks=True),
     }[name]
 
 
@@ -87,7 +100,9 @@ def waiting_worker(ancestor):
     def look():
         for process in ancestor.children(recursive=True):
             with suppress(psutil.Error, OSError):
-                if {"waiting", "released"} & {*os.listdir(process.cwd())} == {"waiting"}:
+                is_worker = os.getsid(process.pid) == process.pid
+                names = {*os.listdir(process.cwd())} & {"waiting", "released"}
+                if is_worker and names == {"waiting"}:
                     return process
         return None
 

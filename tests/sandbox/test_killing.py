@@ -6,6 +6,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from textwrap import dedent
 
 import psutil
 import pytest
@@ -27,7 +28,10 @@ from sandbox.rig import (
 pytestmark = pytest.mark.slow
 
 WAITS = submission(waits_for_the_test())
-both_tiers = pytest.mark.parametrize("tier", ["full", "portable"])
+WITH_A_CHILD = submission(
+    "os.fork() or (time.sleep(60), os._exit(0))\n" + dedent(waits_for_the_test())
+)
+both_tiers = pytest.mark.parametrize("tier", ["full", "landlock", "portable"])
 
 
 def scheme_in(folder, reference=REFERENCE):
@@ -36,14 +40,14 @@ def scheme_in(folder, reference=REFERENCE):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 @pytest.mark.parametrize(
-    ("tier", "victim"), [("full", "worker"), ("full", "template"), ("portable", "worker")]
+    ("tier", "victim"), [("full", "worker"), ("landlock", "keeper"), ("portable", "worker")]
 )
 def test_a_killed_process_is_not_graded(tmp_path, tier, victim, number):
     with ThreadPoolExecutor(1) as thread, Sandbox(isolation=isolation(tier)) as sandbox:
         course = Course(scheme_in(tmp_path), sandbox)
         marking = thread.submit(course.mark, WAITS)
         worker = waiting_worker(psutil.Process())
-        (worker if victim == "worker" else worker.parent()).send_signal(number)
+        (worker if victim == "worker" else worker.parent().parent()).send_signal(number)
         result = marking.result()
         assert (result.status, result.score) == ("not_graded", None)
         assert "killed" in result.reason
@@ -66,7 +70,7 @@ def test_an_emptied_temporary_folder_costs_nothing(tmp_path, monkeypatch, tier):
 def grading(folder, tier, reference=REFERENCE):
     """A real `grade`, once a worker is waiting. Afterwards, nothing of it may remain."""
     (temp := folder / "temp").mkdir()
-    write(folder / "class", {"a.py": REFERENCE, "b.py": WAITS, "c.py": REFERENCE})
+    write(folder / "class", {"a.py": REFERENCE, "b.py": WITH_A_CHILD, "c.py": REFERENCE})
     places = scheme_in(folder, reference), folder / "class", "--out", folder / "out"
     command = psutil.Popen(
         [*GRADER, "grade", *places, "--jobs=2", "--allow-weak-isolation"],

@@ -127,7 +127,7 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("tier", ["full", "seccomp"])
+@pytest.mark.parametrize("tier", ["full", "landlock", "seccomp"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_it_works_when_confined(attempt, name, tier):
     assert_passed(attempt(tier, PROGRAMS[name]))
@@ -146,7 +146,7 @@ def test_the_number_of_cores_is_the_same_wherever_it_runs(attempt, tier):
     assert_passed(attempt(tier, program))
 
 
-@pytest.mark.parametrize("tier", ["full", "landlock 1"])
+@pytest.mark.parametrize("tier", ["full", "landlock 1", "namespaces and landlock 1"])
 def test_a_rename_between_folders(attempt, tier):
     program = """
         import pathlib

@@ -16,7 +16,7 @@ from sandbox.rig import needs_root
 pytestmark = pytest.mark.slow
 
 PYTHON, USER = "/usr/bin/python3", 54321
-TESTS = ["tests/sandbox/test_guards.py", "tests/sandbox/test_programs.py"]
+TESTS = ["tests/sandbox/test_guards.py", "tests/sandbox/test_processes.py"]
 NEEDED = ["grader", "tests/sandbox", "tests/helpers.py", "tests/conftest.py", "pyproject.toml"]
 UNNEEDED = shutil.ignore_patterns("playwright*", "mypy*", "numpy*", "pip", "*.pth")
 

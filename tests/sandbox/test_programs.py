@@ -12,12 +12,13 @@ from sandbox.rig import isolation
 
 pytestmark = pytest.mark.slow
 
-SYSTEM = ("/bin/sh", "/lib", "/lib64", "/usr/lib")
-every_tier = pytest.mark.parametrize("tier", ["full", "seccomp", "portable"])
+every_tier = pytest.mark.parametrize(
+    "tier", ["full", "landlock", "seccomp", "untraced", "portable"]
+)
 
 
 def shell(script, *runnable, **options):
-    return Launch(argv=("/bin/sh", "-c", script), runnable=(*SYSTEM, *runnable), **options)
+    return Launch(argv=("/bin/sh", "-c", script), runnable=runnable, **options)
 
 
 def first_line(sandbox, launch, send=b"", seconds=5):
@@ -45,24 +46,25 @@ def test_it_is_held_to_its_limits(sandbox_for, tier):
 
 @every_tier
 def test_a_missing_program_is_our_failure(sandbox_for, tmp_path, tier):
-    launch = Launch(argv=(str(tmp_path / "absent"),), runnable=SYSTEM)
+    launch = Launch(argv=(str(tmp_path / "absent"),))
     with pytest.raises(GraderError, match=r"No such file|Permission denied"):
         Worker(sandbox_for(tier).start(launch, ResolvedLimits()))
 
 
-def test_it_reads_what_is_runnable_but_not_private(tmp_path):
+@pytest.mark.parametrize("tier", ["full", "landlock"])
+def test_it_reads_what_is_runnable_but_not_private(tmp_path, tier):
     tools = write(tmp_path / "tools", {"open": "yes\n", "secret": "hush\n"})
     (tmp_path / "link").symlink_to(tools)
     script = f'read a < {tools}/open; read b < {tools}/secret; echo "$a,$b"'
     for private, expected in ([], "yes,hush"), ([tools / "secret"], "yes,"):
-        with Sandbox(private, isolation("full")) as sandbox:
+        with Sandbox(private, isolation(tier)) as sandbox:
             assert first_line(sandbox, shell(script, str(tmp_path / "link"))) == expected
             assert first_line(sandbox, shell(script)) == ","
 
 
 def test_it_regains_no_capabilities(sandbox_for):
     script = 'while read k v; do [ "$k" = CapPrm: ] && echo "$v"; done < /proc/self/status'
-    assert int(first_line(sandbox_for("full"), shell(script, "/proc/self")), 16) == 0
+    assert int(first_line(sandbox_for("full"), shell(script)), 16) == 0
 
 
 def test_given_files_stay_inside_the_scratch_folder(sandbox_for, tmp_path):

@@ -83,7 +83,7 @@ def test_a_private_home_does_not_hide_what_lies_beside_the_libraries(tmp_path, m
         require_isolation(SEPARATE_USER, [course / "model.py"])
 
 
-@pytest.mark.parametrize(("tier", "owner"), [("seccomp", 0), ("full", 54321)])
+@pytest.mark.parametrize(("tier", "owner"), [("seccomp", 0), ("landlock", 54321)])
 def test_libraries_under_a_private_home_can_be_imported(tmp_path, monkeypatch, tier, owner):
     needs_root()
     site = write(tmp_path / "home/site-packages", {"a_library.py": ""})
@@ -105,13 +105,14 @@ def test_doctor_notices_a_clock_that_undercounts(monkeypatch, factor, is_warned)
     assert ("known loop" in said, "cannot be trusted" in said) == (True, is_warned)
 
 
-@pytest.mark.parametrize("tier", ["full", "seccomp", "portable"])
+@pytest.mark.parametrize("tier", ["full", "landlock", "seccomp", "portable"])
 def test_doctor_reports_the_tier(tier):
     expected = isolation(tier)
     done = run_grader("doctor", env={"GRADER_ISOLATION": tier})
     assert f"Isolation: {expected}" in done.stdout, done.stderr
     assert "A trial worker started" in done.stdout
-    assert (FLAG in done.stdout) == (tier != "full" and not expected.separate_user)
+    assert (FLAG in done.stdout) == (not expected.guards_files and not expected.separate_user)
+    assert ("Missing: a private /tmp" in done.stdout) == (expected.tier in ("landlock", "seccomp"))
 
 
 def test_a_misspelt_tier_is_refused():
@@ -123,7 +124,7 @@ def test_a_misspelt_tier_is_refused():
 def test_the_portable_tier_imports_nothing_that_only_linux_has():
     script = """if True:
         import sys
-        for name in "confine forked landlock libc seccomp template".split():
+        for name in "confine forked landlock libc machine seccomp template".split():
             sys.modules["grader.sandbox." + name] = None
         import grader.marking.executors.pool
         import grader.marking.isolation_policy, grader.sandbox.janitor

@@ -35,6 +35,8 @@ def run_cases(judge: AnyJudge, build: Build) -> Verdict:
             if (doubt := next(doubts)) and all(doubts):
                 judge.flags.add(f"{check.spec.id}: {doubt}")
             used = runner if build.is_stateless and runner.running else None
+            if not used:
+                runners.close()  # Its machine is then free for another fork of the loaded work.
             # A judge of its own, so that the calls made there add no flag to the mark.
             failure = _smallest_failure(judge.like(), wrong, build, used)
     return Verdict(

@@ -15,7 +15,7 @@ from msgspec import Struct
 from grader.core.errors import GraderError
 from grader.core.values import wire
 from grader.core.values.wire import Wire
-from grader.sandbox.machine import HostFault
+from grader.sandbox.host import HostFault
 from grader.sandbox.process import Process, Stopped
 
 Message = TypeVar("Message")

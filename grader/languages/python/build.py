@@ -38,6 +38,7 @@ from grader.languages.python.analysis.call_graph import CallGraph
 from grader.languages.python.analysis.dependencies import changed_by, statements_for
 from grader.languages.python.analysis.scopes import bound_names
 from grader.languages.python.display import explain_missing_display
+from grader.languages.python.loading.checkpoints import Start
 from grader.languages.python.loading.imports import Layout
 from grader.languages.python.loading.loader import Loader
 from grader.languages.python.loading.module import Module, compile_module
@@ -202,8 +203,22 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
         main["stabilise"] = self._puts_objects_in_sets
         if (stop := self._statements_to_load(options)) is not None:
             main["stop"] = stop
-        start_process = partial(self._sandbox.start, launch, limits)
-        return loader.start(start_process, load, options.dice_reading, main)
+        if self._main.spans and self._first_stop is not None:
+            main["first_stop"] = self._first_stop
+        # A suite's folder has its tests from the start, and no checkpoint may hold those.
+        may_fork = launch is self._launch
+        start = Start(self._sandbox, launch, limits, self._assignment.functions, may_fork)
+        return loader.start(start, load, options.dice_reading, main)
+
+    @cached_property
+    def _first_stop(self) -> int | None:
+        """Counts the statements that every check loads, if any check stops at a cell."""
+        cells = {getattr(check, "cell", None) for check in self._assignment.scheme.checks}
+        stops = (self._statements_to_load(StartOptions(cell)) for cell in cells)
+        return min((stop for stop in stops if stop is not None), default=None)
+
+    def close(self) -> None:
+        self._loader.close()
 
     @cached_property
     def _launch(self) -> Launch:

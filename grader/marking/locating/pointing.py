@@ -36,7 +36,7 @@ def with_pointers(
     # Nothing can be said of a program whose answers change from run to run.
     is_repeatable = build.chance != "unseeded"
     # Edited code might, say, delete the wrong folder, where no sandbox stops it.
-    is_safe = context.sandbox.isolation.tier == "full" or not build.reaches_outside
+    is_safe = context.sandbox.isolation.guards_files or not build.reaches_outside
     may_edit = is_repeatable and is_safe
     mender = Mender(build, passed, context)
     for checks in _alike(failed):
@@ -88,7 +88,7 @@ def _alike(checks: Sequence[PlannedCheck]) -> list[list[PlannedCheck]]:
 @contextmanager
 def _suppress_search_errors(context: Context) -> Iterator[None]:
     """Keeps whatever edited code does from being taken for our failure, or the machine's."""
-    host_faults = context.sandbox.host_faults
+    host_faults = context.sandbox.log.faults
     known = len(host_faults)
     try:
         yield

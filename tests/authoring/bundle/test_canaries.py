@@ -304,7 +304,7 @@ class Term:
 
 
 def test_no_command_gives_a_student_any_secret(tmp_path, grader, sandbox):
-    if sandbox.isolation.tier != "full":
+    if not sandbox.isolation.guards_files:
         pytest.skip("only the full sandbox keeps work from reading the staff's folder")
     term = Term(tmp_path, grader)
     term.grade_and_export()

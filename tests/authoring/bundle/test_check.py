@@ -97,7 +97,7 @@ def test_a_large_folder_gives_up_only_what_the_work_mentions(grader, bundle, mon
     ],
 )
 def test_without_a_path_it_finds_what_staff_find(grader, scheme, bundle, files, found):
-    if "mine.py" in files and probe().tier != "full":
+    if "mine.py" in files and not probe().guards_files:
         unavailable("the full sandbox")
     write(bundle, files)
     ours = grader("check", bundle, "--only", "examples")

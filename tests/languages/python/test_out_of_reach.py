@@ -1,5 +1,7 @@
 """Work that fails for want of what it has at home is explained, and flagged."""
 
+import os
+
 import pytest
 
 from helpers import unavailable
@@ -11,15 +13,14 @@ REFERENCE = "def f(): return 1"
 @pytest.mark.parametrize(
     ("statement", "words"),
     [
-        ("open({outside!r}, 'w')", "outside its own folder"),
-        ("from multiprocessing.pool import ThreadPool; ThreadPool(1)", "`multiprocessing`"),
+        ("open({outside!r}, 'a').close()", "outside its own folder"),
         ("open('.settings')", "start with a dot"),
     ],
 )
-def test_the_student_and_staff_are_told(course, sandbox, tmp_path, statement, words):
-    if sandbox.isolation.tier != "full":
+def test_the_student_and_staff_are_told(course, sandbox, statement, words):
+    if not sandbox.isolation.guards_files:
         unavailable("this machine lacks Landlock or seccomp")
-    statement = statement.format(outside=str(tmp_path / "outside.txt"))
+    statement = statement.format(outside=os.__file__)
     result = course(REFERENCE, CHECK).mark(f"def f():\n  {statement}\n  return 1")
     [flag] = result.flags
     assert (result.score, words in flag, words in result.checks[0].message) == (0, True, True)

@@ -4,14 +4,19 @@ import click
 
 from grader import __version__
 from grader.languages.registry import LANGUAGES, PYTHON, describe
+from grader.sandbox.isolation import LACKS, Isolation
 from grader.sandbox.known_loop import share_counted
 from grader.sandbox.sandbox import Sandbox
 
 _MEANING = {
-    "full": "Submissions cannot read your files, use the network or start processes.",
+    "full": (
+        "Submissions cannot read your files or use the network. Each has its own processes, /tmp "
+        "and localhost."
+    ),
+    "landlock": "Submissions cannot read your files or use the network.",
     "seccomp": (
-        "Submissions cannot use the network or start processes, but without Landlock only file "
-        "permissions guard your files."
+        "Submissions cannot use the network, but without Landlock only file permissions guard "
+        "your files."
     ),
     "portable": (
         "Fine for checking your own work. Submissions can reach your files and the network, so "
@@ -36,6 +41,7 @@ def doctor() -> None:
         click.echo(f"  {_MEANING[sandbox.isolation.tier]}")
         if sandbox.isolation.tier == "seccomp":
             click.echo(f"  {_AS_ROOT if sandbox.isolation.separate_user else _AS_USER}")
+        _say_what_is_missing(sandbox.isolation)
         with PYTHON.start_empty_worker(sandbox):
             click.echo("  A trial worker started.")
     counted = share_counted()
@@ -44,3 +50,13 @@ def doctor() -> None:
         click.echo(f"  {_WRONG_CLOCK}")
     for language in LANGUAGES:
         click.echo(f"{language.name}: {describe(language)}")
+
+
+def _say_what_is_missing(isolation: Isolation) -> None:
+    by_advice: dict[str, list[str]] = {}
+    for what, advice in map(LACKS.__getitem__, isolation.missing):
+        by_advice.setdefault(advice, []).append(what)
+    for advice, missing in by_advice.items():
+        click.echo(f"  Missing: {'; '.join(missing)}. {advice}")
+    if by_advice:
+        click.echo("  Work that reaches for what is missing, and loses marks, is not graded.")

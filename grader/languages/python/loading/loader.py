@@ -2,8 +2,11 @@
 
 import ast
 import copy
+import dataclasses
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from posixpath import basename
 from typing import Any, Self
 
@@ -15,17 +18,16 @@ from grader.core.values.text import printable
 from grader.languages.api import Assignment, NothingToMark
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.analysis.scopes import DEFINITIONS, binds
+from grader.languages.python.loading.checkpoints import Checkpoints, Start, is_worth_keeping
 from grader.languages.python.loading.imports import Layout
 from grader.languages.python.loading.module import Module
 from grader.languages.python.loading.recovery import Recovery
-from grader.sandbox.process import Process, Stopped
+from grader.sandbox.process import Stopped
 from grader.scheme.checks import CasesCheck
 
 # Each hang costs a whole time limit, so after two, only definitions are tried.
 _MAX_HANGS = 2
 _MAX_RESTARTS = 12
-_START_SECONDS = 60
-"""For the interpreter itself, whose start is not on the student's clock."""
 
 Statement = tuple[str, int]
 
@@ -53,12 +55,16 @@ class _Trouble(Struct):
         return printable(sentences.get(self.cause, self.detail), 300)
 
 
-class _Progress(Struct):
+class _Progress(Struct, frozen=True):
     """A message from a worker that is loading. With no field set, it has finished."""
 
     enter: Statement | None = None
     leave: _Trouble | None = None
     stuck: _Trouble | None = None
+    paused: bool = False
+
+
+_FINISHED = _Progress()
 
 
 @dataclass
@@ -86,6 +92,7 @@ class Loader:
         self._repairs, self._assignment = repairs, assignment
         self._log = _LoadLog()
         self._hangs = self._restarts = 0
+        self._checkpoints: Checkpoints | None = Checkpoints()
 
     @property
     def repairs(self) -> list[Repair]:
@@ -104,34 +111,80 @@ class Loader:
     def apart(self, keeping_repairs: bool = True) -> Self:
         """Returns a loader that knows what to pass over, and tells this one nothing."""
         other = copy.copy(self)
+        other._checkpoints = None
         other._log = self._log.copy() if keeping_repairs else _LoadLog(skipped={*self._log.skipped})
         return other
 
     def start(
         self,
-        start_process: Callable[[], Process],
+        start: Start,
         load: bool,
         dice_reading: tuple[int, ...],
-        main_options: Mapping[str, object],
+        main_options: Mapping[str, Any],
     ) -> Worker:
         """Returns a worker with the work's code in it and, with `load`, its top level run."""
         while self._restarts <= _MAX_RESTARTS:
             self.refuse_unwanted_repairs()
-            process = start_process()
-            process.allow(_START_SECONDS)
-            worker = Worker(process, self._assignment.functions)
-            try:
-                worker.send(self._request(load, dice_reading, main_options))
-                if self._follow(worker):
+            request = partial(self._request, load, dice_reading)
+            with ExitStack() as unless_loaded:
+                if load and not dice_reading and self._keeps_loaded(start):
+                    worker = self._fork_or_load(start, request, main_options, unless_loaded)
+                else:
+                    fresh = unless_loaded.enter_context(start.fresh_worker())
+                    fresh.send(request(main_options))
+                    worker = fresh if self._follow(fresh) else None
+                if worker:
                     self.refuse_unwanted_repairs()
-                    process.allow(process.limits.seconds, process.limits.call_seconds)
+                    worker.process.allow(start.limits.seconds, start.limits.call_seconds)
+                    unless_loaded.pop_all()
                     return worker
-            except BaseException:
-                process.close()
-                raise
             self._restarts += 1
         message = "The file could not be loaded: its top-level code keeps stopping it."
         raise NothingToMark(message, "keeps-stopping")
+
+    def _keeps_loaded(self, start: Start) -> bool:
+        if not start.may_fork or not self._checkpoints or self._checkpoints.has_failed:
+            return False
+        # A module of a package is run from inside an import, where it cannot pause.
+        is_in_package = "." in self._main or self._modules[self._main].file.endswith("__init__.py")
+        return not is_in_package and start.sandbox.can_hold and self._is_worth_keeping
+
+    @cached_property
+    def _is_worth_keeping(self) -> bool:
+        return is_worth_keeping(self._modules.values())
+
+    def _fork_or_load(
+        self,
+        start: Start,
+        request: Callable[[Mapping[str, Any]], dict[str, Any]],
+        options: Mapping[str, Any],
+        workers: ExitStack,
+    ) -> Worker | None:
+        """Goes on from the nearest checkpoint, and leaves one wherever it had to load."""
+        assert self._checkpoints
+        start = start._replace(launch=dataclasses.replace(start.launch, may_be_held=True))
+        stop = options.get("stop", len(self._modules[self._main].statements))
+        at, worker = self._checkpoints.fork_nearest(start, stop)
+        is_loading = worker is None
+        if worker is None:
+            at, worker = min(options.get("first_stop", stop), stop), start.fresh_worker()
+            worker.send(request({**options, "stop": at, "pauses": True}))
+        while worker:
+            workers.enter_context(worker)
+            if is_loading:
+                if not self._follow(worker, _Progress(paused=True)):
+                    return None
+                worker, is_loading = self._checkpoints.hold(start, worker, at, stop), False
+                continue
+            worker.send({"stop": stop, "pauses": at < stop, "skip": self._skipped()})
+            if at == stop:
+                return worker if self._follow(worker) else None
+            at, is_loading = stop, True
+        return None
+
+    def close(self) -> None:
+        if self._checkpoints:
+            self._checkpoints.close()
 
     def refuse_unwanted_repairs(self) -> None:
         if self.repairs and not self._assignment.scheme.repairs:
@@ -156,13 +209,13 @@ class Loader:
             "folders": self._layout.folders,
         }
 
-    def _follow(self, worker: Worker) -> bool:
+    def _follow(self, worker: Worker, end: _Progress = _FINISHED) -> bool:
         """Follows the loading. Returns False if a statement lost the worker; the next skips it."""
         running: list[Statement] = []
         ran_code = False
         worker.process.allow(self._assignment.load_seconds)
         try:
-            while (progress := worker.receive(_Progress)) != _Progress():
+            while (progress := worker.receive(_Progress)) != end:
                 if progress.enter and self._exists(progress.enter):
                     running.append(progress.enter)
                     ran_code = True
@@ -189,14 +242,20 @@ class Loader:
         module = self._modules.get(name)
         return module is not None and 0 <= index < len(module.statements) + len(module.recoveries)
 
+    def _skipped(self) -> dict[str, list[int]]:
+        return {
+            name: [index for owner, index in self._log.skipped if owner == name] + module.left_out
+            for name, module in self._modules.items()
+        }
+
     def _described(self) -> dict[str, dict[str, Any]]:
+        skipped = self._skipped()
         described = {
             name: {
                 "file": module.file,
                 "code": module.code,
                 "package": module.file.endswith("__init__.py"),
-                "skip": [index for owner, index in self._log.skipped if owner == name]
-                + module.left_out,
+                "skip": skipped[name],
                 "left_out": module.left_out,
                 "repair": bool(self._assignment.scheme.repairs),
             }

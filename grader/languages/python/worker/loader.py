@@ -10,7 +10,7 @@ import marshal
 import os
 import random
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
@@ -23,6 +23,9 @@ from grader.languages.python.worker.stable_hashes import stabilise
 from grader.languages.python.worker.variables import Variables
 from grader.languages.python.worker.watcher import REPORT, Watcher
 from grader.sandbox.preload import seed_numpy
+
+if sys.platform == "linux":
+    from grader.languages.python.worker.forks import fork_for_each_check
 
 _MAX_READS = 20
 _AWAITS = 0x80
@@ -124,11 +127,11 @@ class Loader:
         if not module["code"]:
             return  # A folder with no __init__.py.
         statements, remedies, shadowed_names = marshal.loads(bytes.fromhex(module["code"]))
-        statements, cell_ends = statements[: module.get("stop")], module.get("cell_ends", ())
+        cell_ends = module.get("cell_ends", ())
         if cell_ends:
             shell.install(namespace)
         if not self.skip_errors:
-            for index, (code, _) in enumerate(statements):
+            for index, (code, _) in enumerate(statements[: module.get("stop")]):
                 if index in cell_ends:
                     shell.end_cell()
                 if index not in module.get("left_out", ()):
@@ -142,7 +145,8 @@ class Loader:
         reused_at: dict[str, int] = {}
         if not module.get("repair", True):
             shadowed_names = ()
-        for index, (code, cannot_fail) in enumerate(statements):
+        for index in self._statements_to_run(module, len(statements)):
+            code, cannot_fail = statements[index]
             if index in cell_ends:
                 shell.end_cell()
             if cannot_fail:
@@ -173,6 +177,20 @@ class Loader:
             namespace[each] = functions.get(each) or getattr(builtins, each)
             self._pipes.send({"enter": [name, index]})
             self._pipes.send({"leave": {"cause": "shadowed", "detail": each}})
+
+    def _statements_to_run(self, module: dict[str, Any], count: int) -> Iterator[int]:
+        """Numbers them up to the module's `stop`. If it pauses there, it may be given another."""
+        yield from range(done := module.get("stop", count))
+        while module.pop("pauses", False):
+            self._pipes.send({"paused": True})
+            if (order := self._pipes.receive()).get("hold"):
+                fork_for_each_check(self._pipes)
+                self._pipes.send("ready")
+                order = self._pipes.receive()
+            for name, skipped in order["skip"].items():
+                self.modules[name]["skip"] = skipped
+            module["pauses"] = order["pauses"]
+            yield from range(done, done := order["stop"])
 
     def _recover(
         self,
@@ -225,6 +243,7 @@ class Loader:
             else:
                 self._exec(code, namespace)
         except BaseException as error:
+            self._pipes.exit_if_child(error)
             if self._has_fallback and isinstance(error, Exception):
                 self._helper_failed = True
                 self._pipes.send({"leave": {}})

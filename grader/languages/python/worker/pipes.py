@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from grader.languages.python.worker import journal
@@ -11,6 +12,7 @@ from grader.languages.python.worker import journal
 # Bound now, so that a student's own `json.py` or monkeypatch changes nothing.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=repr).encode
 _decode = json.JSONDecoder().raw_decode
+_getpid = os.getpid
 
 
 class Pipes:
@@ -21,6 +23,7 @@ class Pipes:
     ) -> None:
         self._read, self._write = read, write
         self._requests, self._replies = 0, 1
+        self._pid = _getpid()
 
     def open(self) -> None:
         if sys.platform == "win32":
@@ -28,6 +31,7 @@ class Pipes:
 
             for descriptor in 0, 1:
                 msvcrt.setmode(descriptor, os.O_BINARY)
+        self._pid = _getpid()
         self._requests = os.dup(0)
         self._replies = os.dup(1)
         nothing = os.open(os.devnull, os.O_RDONLY)
@@ -36,11 +40,38 @@ class Pipes:
         os.dup2(2, 1)
         journal.start_if_asked()
 
+    def let_go(self) -> None:
+        """Closes the pipes, and keeps their numbers for those of a fork."""
+        for descriptor in self._requests, self._replies, 1, 2:
+            os.dup2(0, descriptor, inheritable=descriptor <= 2)
+
+    def take_up(self, requests: int, replies: int, printed: int) -> None:
+        self._pid = _getpid()
+        for pipe, descriptor in (requests, self._requests), (replies, self._replies), (printed, 2):
+            os.dup2(pipe, descriptor, inheritable=descriptor <= 2)
+            os.close(pipe)
+        os.dup2(2, 1)
+
+    @property
+    def is_in_child(self) -> bool:
+        """Returns True in a process that the work has forked, which must not answer for it."""
+        return _getpid() != self._pid
+
+    def exit_if_child(self, error: BaseException | None = None) -> None:
+        """Ends a fork that has come back out of the work's code, as Python would have."""
+        if self.is_in_child:
+            code = error.code if isinstance(error, SystemExit) else error and 1
+            with suppress(Exception):
+                sys.stdout.flush()
+            os._exit(code if isinstance(code, int) else int(code is not None))
+
     def reply_on_stdout(self) -> None:
         """Makes the reply pipe the standard output of a whole program."""
         os.dup2(self._replies, 1)
 
     def send(self, message: object, prefix: bytes = b"") -> None:
+        if _getpid() != self._pid:
+            self.exit_if_child()
         self.write(prefix + f"{_encode(message)}\n".encode())
 
     def write(self, data: bytes) -> None:

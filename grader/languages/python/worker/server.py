@@ -80,6 +80,7 @@ class Server:
             except (MemoryError, TooLarge):
                 raise
             except BaseException as error:
+                self.pipes.exit_if_child(error)
                 full = isinstance(error, OSError) and error.errno == errno.EFBIG
                 reply = {"limit": "scratch"} if full else {"raised": self.raised(error)}
                 if self.objects.sharing:

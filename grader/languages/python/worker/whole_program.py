@@ -112,7 +112,8 @@ class _Terminal:
         builtins.input = self._input
 
     def note(self, **fields: object) -> None:
-        self._pipes.send(fields, NOTE)
+        if not self._pipes.is_in_child:
+            self._pipes.send(fields, NOTE)
 
     def _input(self, prompt: object = "", /) -> str:
         self._prompt(str(prompt))

@@ -12,7 +12,7 @@ from textwrap import dedent
 import psutil
 import pytest
 
-from grader.sandbox import machine, process
+from grader.sandbox import host, process
 from helpers import GRADER, results_in, write, write_scheme
 from sandbox.rig import (
     CHECKS,
@@ -90,7 +90,7 @@ def test_a_want_of_threads_is_not_graded(lab, monkeypatch):
 
     work = submission("""raise RuntimeError("can't start new thread")""")
     assert lab("full").mark(work).score == 1
-    monkeypatch.setattr(machine.threading.Thread, "start", refuse)
+    monkeypatch.setattr(host.threading.Thread, "start", refuse)
     assert "128 threads" in lab("full").mark(work).reason
 
 
@@ -116,5 +116,5 @@ def test_a_signal_from_outside_costs_nothing(lab, monkeypatch, name):
 def release_any_worker():
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error, OSError):
-            if "waiting" in os.listdir(child.cwd()):
+            if os.getsid(child.pid) == child.pid and "waiting" in os.listdir(child.cwd()):
                 release(child)
