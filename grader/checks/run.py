@@ -26,7 +26,6 @@ _NEEDS_SCREEN = (
 _REFUSED = re.compile(
     r"PermissionError: \[Errno \d+\]|.*(Read-only file|Network is unreachable|name resolution)"
 )
-_DOTFILE = re.compile(r"FileNotFoundError: \[Errno \d+\].*['/]\.\w")
 
 
 def run_check(check: PlannedCheck, build: Build, context: Context) -> CheckResult:
@@ -95,8 +94,6 @@ def _out_of_reach_note(failure: Failure) -> str:
             "Marking may have refused something that works elsewhere: code cannot use files "
             "outside its own folder, or the network."
         )
-    if _DOTFILE.match(failure.raised):
-        return "Files and folders whose names start with a dot are left out of marking."
     return ""
 
 

@@ -206,10 +206,13 @@ def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered[P
         check_rules(check.spec, key, reference.source, reference.context)
         try:
             answered = kind.plan(check.limits, reference, key)
-        finally:
-            # Even if it caught the error, its answers may not be those that it gives elsewhere.
-            if lacks[known_lacks:]:
-                raise GraderError(explain_lack(lacks[known_lacks], "This check"))
+        except InputError:
+            # No setting would give it a folder of the host's, so the error itself says more.
+            if set(lacks[known_lacks:]) <= {"host folder"}:
+                raise
+        # Even if it caught the error, its answers may not be those that it gives elsewhere.
+        if lacks[known_lacks:]:
+            raise GraderError(explain_lack(lacks[known_lacks], "This check"))
         for lack in missing_from_other_languages(reference.source.scheme, kind.needs()):
             warning = f"In `{check.spec.id}`, {lack}"
             logging.getLogger(__name__).warning("Warning: %s", warning)

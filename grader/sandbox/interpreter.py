@@ -58,6 +58,7 @@ def environment() -> dict[str, str]:
         "TZ": "UTC",
         # For `getpass.getuser`, which would otherwise need /etc/passwd.
         "USER": "student",
+        "PIP_NO_INDEX": "1",  # Or else a `pip install` would spend a check's time on trying.
         "MPLBACKEND": "Agg",
         # A worker cannot read them, and a plot must not depend on which ones a machine has.
         "MPL_IGNORE_SYSTEM_FONTS": "1",

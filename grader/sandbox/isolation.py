@@ -33,7 +33,7 @@ LACKS = {
     ),
     "host folder": (
         "a folder in this machine's own /tmp",
-        "Each submission has an empty /tmp of its own. Read the work, and give an `override`.",
+        "Each check has an empty /tmp of its own, in which a folder must be made before it is used.",
     ),
     "system v": (
         "System V or POSIX queues, or System V shared memory or semaphores",

@@ -89,7 +89,7 @@ class Call:
 
 class Supervisor:
     def __init__(self, tree: Tree, writable: dict[str, str], has_namespaces: bool) -> None:
-        """`writable` gives the real folder for each path that the machine would have."""
+        """`writable` gives the real folder for each of the machine's own paths, home first."""
         self._tree, self._has_namespaces = tree, has_namespaces
         own = writable.keys() if has_namespaces else writable.values()
         self._own = tuple(os.fsencode(f"{folder}/") for folder in own)
@@ -122,13 +122,17 @@ class Supervisor:
             if not self._has_namespaces and _is_shared_memory_object(call, position, path):
                 return self._use_own_shared_memory(call)
             folder = os.path.realpath(os.path.dirname(path.rstrip(b"/"))) + b"/"
-            is_temporary = folder.startswith(_TEMPORARY) and not path.startswith(_JVM_COUNTERS)
+            is_folder = "mkdir" in call.name
+            creates = is_folder or call.name == "creat" or call.integer(position + 1) & os.O_CREAT
+            if not creates or not folder.startswith(_TEMPORARY) or path.startswith(_JVM_COUNTERS):
+                return "run"
             if self._has_namespaces:
-                is_missing = not os.path.isdir(folder)
+                # Whoever makes a folder goes on to make its parents.
+                is_at_home = folder.startswith(self._own[0])
+                is_missing = not (is_folder or is_at_home or os.path.isdir(folder))
             else:
                 is_missing = not folder.startswith(self._own)
-            is_new = call.name == "creat" or "mkdir" in call.name
-            if is_temporary and is_missing and (is_new or call.integer(position + 1) & os.O_CREAT):
+            if is_missing:
                 self._tree.note_lack("tmp", folder)
         return "run"
 
@@ -192,7 +196,9 @@ class Supervisor:
         return 0
 
     def _refuse_network(self, call: Call) -> Outcome:
-        self._tree.note_lack("loopback")
+        # A name server is asked so. It is on the real network, which no host gives.
+        if call.integer(1) != _socket.SOCK_DGRAM | _socket.SOCK_CLOEXEC | _socket.SOCK_NONBLOCK:
+            self._tree.note_lack("loopback")
         return -errno.EPERM
 
     def _refuse_system_v(self, call: Call) -> Outcome:

@@ -174,3 +174,25 @@ def test_a_reference_that_goes_without_stops_planning(sandbox_for, tmp_path):
     reference = submission("try: socket.socket()\nexcept OSError: return False")
     with pytest.raises(InputError, match="needs a network of its own"):
         Course(write_scheme(tmp_path, reference, CHECKS), sandbox_for("landlock"))
+
+
+SPAWNS = """
+import multiprocessing
+def square(n):
+    return n * n
+def f(n):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print(sum(pool.map(square, range(n))), flush=True)
+        pool.apply(print, ["done"], {"flush": True})
+if __name__ == "__main__":
+    f(int(input()))
+"""
+
+
+@with_and_without_namespaces
+def test_a_new_python_imports_the_work_and_prints_for_it(sandbox_for, tmp_path, tier):
+    reference = "def f(n): print(sum(i * i for i in range(n)), 'done', sep='\\n')\n"
+    reference += "if __name__ == '__main__': f(int(input()))"
+    checks = "- {id: a, marks: 1, examples: [f(3)]}\n- {id: b, marks: 1, stdin: ['3']}"
+    course = Course(write_scheme(tmp_path, reference, checks), sandbox_for(tier))
+    assert course.mark({"My Lab (1).py": SPAWNS}).score == 2

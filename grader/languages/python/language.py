@@ -28,8 +28,9 @@ from grader.languages.python.loading.discovery import (
     read_source,
     stem_of,
 )
-from grader.languages.python.loading.imports import Importer, Layout, relative
+from grader.languages.python.loading.imports import Importer, Layout, may_start_python, relative
 from grader.languages.python.loading.module import Module, compile_module
+from grader.languages.python.loading.project import as_source
 from grader.languages.python.loading.syntax import Unparsable
 from grader.languages.python.notebooks.reference import load_notebook
 from grader.languages.python.notebooks.script import Script
@@ -194,6 +195,12 @@ class _Compiler:
                 if name != layout.main and not any(is_named(file, each) for each in own_names):
                     self._note_file(f"{module.file} was imported as `{name}`")
         self.repairs = list(dict.fromkeys(self.repairs))
+        if any(may_start_python(module.text) for module in layout.modules.values()):
+            # That Python looks for each module by the name under which this one has imported it.
+            for name, module in layout.modules.items():
+                is_in_package = "." in name or module.file.endswith("__init__.py")
+                if not is_in_package and name != "__main__":
+                    layout.files[f"{name}.py"] = as_source(module.text)
         return layout
 
     def _is_provided(self, module: str) -> bool:

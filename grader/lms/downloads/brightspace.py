@@ -14,7 +14,7 @@ from grader.lms.downloads.attempts import Attempt, choose_attempt, compared_with
 from grader.lms.downloads.found import NOBODYS, ONLY_TEXT, Found, Request, mostly
 from grader.lms.downloads.items import Item
 from grader.marking.intake.entry import Entry
-from grader.marking.intake.reader import is_ignored
+from grader.marking.intake.reader import is_litter
 from grader.scheme.times import parse_time
 
 # A name may hold ` - `, so the date is found by its year and its clock. Some sites put no space
@@ -59,7 +59,7 @@ def _add_entry(user: str, own: _Named, cut_off: datetime | None, found: Found) -
         attempt = attempts.setdefault(time or written, Attempt(time or datetime.min))
         attempt.items.append(item)
         if item.is_folder:
-            attempt.files += [(c.name, c) for c in item.children() if not is_ignored(c.name)]
+            attempt.files += [(c.name, c) for c in item.children() if not is_litter(c.name)]
         else:
             attempt.files.append((match["file"] or item.name, item))
     undated = [key for key in attempts if isinstance(key, str)]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from grader.core.values.text import printable
 from grader.lms.downloads.git_objects import GitError, Objects
-from grader.marking.intake.reader import MAX_FILE_BYTES, FileReader, is_ignored
+from grader.marking.intake.reader import MAX_FILE_BYTES, FileReader, is_litter
 
 _HASH = re.compile(r"[0-9a-f]{40}")
 _COMMIT = re.compile(
@@ -100,7 +100,7 @@ def _add_tree(objects: Objects, tree: str, reader: FileReader, folder: str) -> N
     for digits, raw_name, digest in _TREE_ENTRY.findall(objects.read(tree)):
         mode, file = int(digits, 8), printable(raw_name.decode(errors="replace"))
         name = f"{folder}/{file}".lstrip("/")
-        if reader.refused or is_ignored(file) or re.search(r"[/\\]", file):
+        if reader.refused or is_litter(file) or re.search(r"[/\\]", file):
             continue
         if stat.S_ISDIR(mode):
             _add_tree(objects, digest.hex(), reader, name)

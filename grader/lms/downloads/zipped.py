@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.core.errors import InputError
 from grader.lms.downloads.items import ADVICE, Item, tidy_name
-from grader.marking.intake.reader import FileReader, is_ignored
+from grader.marking.intake.reader import FileReader, is_litter
 
 _UTF8_FLAG = 0x800
 
@@ -43,7 +43,7 @@ class ZipItem:
             reader.add_member(None if is_link else lambda: self._archive.open(info), name)
         elif reader.enter_folder(name):
             for child in self.children():
-                if not is_ignored(child.name):
+                if not is_litter(child.name):
                     child.add_to(reader, f"{name}/{child.name}".lstrip("/"))
 
     def head(self, size: int) -> bytes:

@@ -38,26 +38,40 @@ _PACKED_DATA = re.compile(
 )
 _COMPRESSED = re.compile(r"(\s*\(\d+\)|-\d+)?\.(gz|bz2|xz)$", re.IGNORECASE)
 _SOURCE_TEXT = re.compile(rb'^(def|class|import|from) \w|"cell_type"', re.MULTILINE)
-_IGNORED = re.compile(
-    r"\..*|#.*#|~\$.*|.*~|.*\.(pyc|swp|bak|orig)|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
-    r"|venv|site-packages|node_modules",
+_LITTER = re.compile(
+    r"#.*#|~\$.*|.*~|.*\.(pyc|sw[op]|bak|orig)|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
+    r"|\.?venv|site-packages|node_modules|\.[_#~].*|\.DS_Store|\.git.*|\.hg.*|\.svn|\.bloop"
+    r"|\.\w*(cache|checkpoints)|\.(grader|idea|vscode|history|[tn]ox|hypothesis|gradle|metals)",
     re.DOTALL,
 )
+_MAX_DOT_FILES, _MAX_DOT_BYTES = 200, 5_000_000
+"""Past these they are taken for some tool's, and left out with no harm to the rest."""
 
 
 class _Unreadable(Exception):
     """We cannot see all of the work, so it cannot fairly be marked."""
 
 
+def is_litter(name: str) -> bool:
+    """Returns True for what an editor, an operating system, a repository or a tool has left."""
+    return bool(_LITTER.fullmatch(name))
+
+
 def is_ignored(name: str) -> bool:
-    """Tells whether a file was left by an editor, an operating system or a tool."""
-    return bool(_IGNORED.fullmatch(name))
+    """Returns True for a name that cannot be a student's work, or the file to mark."""
+    return name.startswith(".") or is_litter(name)
+
+
+def _is_hidden(name: PurePosixPath) -> bool:
+    return any(part.startswith(".") for part in name.parts)
 
 
 class FileReader:
     def __init__(self) -> None:
         self._files: dict[str, bytes] = {}
         self._archives: dict[PurePosixPath, bytes] = {}
+        self._dot_files: dict[str, bytes] = {}
+        self._dot_count = self._dot_bytes = 0
         self._flags: list[str] = []
         self._unread: list[tuple[str, str]] = []
         self._problem = ""
@@ -68,7 +82,8 @@ class FileReader:
         if self._problem or (unread and not self._files):
             return Submission(submission_id, {}, flags, self._problem or unread[0][1])
         flags += tuple(f"{cause} It was left out." for _, cause in unread[:20])
-        return Submission(submission_id, self._named_archives() | self._files, flags, unread=unread)
+        files = self._files and self._named_archives() | self._dot_files | self._files
+        return Submission(submission_id, files, flags, unread=unread)
 
     def _named_archives(self) -> dict[str, bytes]:
         """Returns the unpacked archives that the code names, since it may open them itself."""
@@ -97,7 +112,8 @@ class FileReader:
         if self.refused:
             return
         try:
-            self._count_entry(path := PurePosixPath(name))
+            if not self._count_entry(path := PurePosixPath(name)):
+                return
             if open_stream is None:
                 self._flags.append(f"{name} is not an ordinary file, and was left out.")
                 return
@@ -111,10 +127,10 @@ class FileReader:
     def enter_folder(self, name: str) -> bool:
         """Counts a folder of such files, and says whether to go on into it."""
         try:
-            self._count_entry(PurePosixPath(name))
+            return self._count_entry(PurePosixPath(name)) and not self.refused
         except _Unreadable as error:
             self.refuse(str(error))
-        return not self.refused
+            return False
 
     def refuse(self, problem: str) -> None:
         self._problem = self._problem or problem
@@ -124,7 +140,8 @@ class FileReader:
         return bool(self._problem)
 
     def _path(self, path: Path, name: PurePosixPath, root: Path) -> None:
-        self._count_entry(name)
+        if not self._count_entry(name):
+            return
         mode = path.lstat().st_mode
         if stat.S_ISLNK(mode):
             target = Path(os.path.realpath(path))
@@ -134,7 +151,7 @@ class FileReader:
             path, mode = target, target.lstat().st_mode
         if stat.S_ISDIR(mode):
             for child in sorted(path.iterdir()):
-                if is_ignored(child.name):
+                if is_litter(child.name):
                     continue
                 try:
                     self._path(child, name / child.name, root)
@@ -146,14 +163,24 @@ class FileReader:
         else:
             self._flags.append(f"{name} is not an ordinary file, and was left out.")
 
-    def _count_entry(self, name: PurePosixPath) -> None:
+    def _count_entry(self, name: PurePosixPath) -> bool:
+        """Returns False if the entry is to be passed over."""
+        if _is_hidden(name):
+            self._dot_count += 1
+            if self._dot_count == _MAX_DOT_FILES + 1:
+                self._skip(name, f"{name} is past the limit of {_MAX_DOT_FILES} hidden files.")
+            return self._dot_count <= _MAX_DOT_FILES
         self._count += 1
         if self._count > MAX_FILES:
             raise _Unreadable(f"It holds more than the limit of {MAX_FILES:,} files.")
         if len(name.parts) > MAX_FOLDER_DEPTH:
             raise _Unreadable(f"Its folders are nested more than the limit of {MAX_FOLDER_DEPTH}.")
+        return True
 
     def _stream(self, stream: IO[bytes], name: PurePosixPath, depth: int) -> None:
+        if _is_hidden(name):
+            self._dot_file(stream, name)
+            return
         data = stream.read(1 << 16)
         if len(data) == 1 << 16:
             data += stream.read(MAX_FILE_BYTES + 1 - len(data))
@@ -180,6 +207,18 @@ class FileReader:
             self._unnamed_archive(data, name, depth + 1, kind)
         else:
             self._keep(data, name)
+
+    def _dot_file(self, stream: IO[bytes], name: PurePosixPath) -> None:
+        """Keeps it as data. Hidden code is a backup or a library, and must never be marked."""
+        if _is_code(name.name):
+            return
+        data = stream.read(_MAX_DOT_BYTES + 1 - self._dot_bytes)
+        if self._dot_bytes + len(data) > _MAX_DOT_BYTES:
+            limit = f"{_MAX_DOT_BYTES // 10**6} MB of hidden files"
+            self._skip(name, f"{name} is past the limit of {limit}.")
+        else:
+            self._dot_bytes += len(data)
+            self._dot_files[str(name)] = data
 
     def _keep(self, data: bytes, name: PurePosixPath) -> None:
         if self._files.get(str(name), data) != data:
@@ -218,10 +257,11 @@ class FileReader:
             for member, stream in members(data, _MAX_UNPACKED_BYTES):
                 # `..` and a leading `/` mean nothing here: a name is only a key.
                 parts = [p for p in re.split(r"[/\\:\0]", member) if p not in ("", ".", "..")]
-                if not parts or any(map(is_ignored, parts)):
+                if not parts or any(map(is_litter, parts)):
                     continue
                 inner = folder.joinpath(*parts)
-                self._count_entry(inner)
+                if not self._count_entry(inner):
+                    continue
                 if stream is None:
                     self._flags.append(f"{inner} is a link or a device, and was left out.")
                 else:

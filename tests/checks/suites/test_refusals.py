@@ -17,9 +17,7 @@ def with_second(body):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("subprocess.run(['true'])", r"starts another process \(true\)"),
-        ("import multiprocessing; multiprocessing.Lock()", r"process \(multiprocessing\)"),
-        ("socket.socket().close()", "uses the network"),
+        ("os.sys.audit('socket.gethostbyname', 'x.invalid'); 1 / 0", "uses the network"),
         ("open('../above.txt')", "above.txt is outside the scheme's folder"),
         ("import model", "which is the reference"),
         ("bytes(600 << 20)", "passes under pytest, but not in marking: MemoryError"),

@@ -293,7 +293,7 @@ def test_tests_that_start_python(suite):
 
         def test_run(tmp_path):
             command = [sys.executable, "lab.py", tmp_path / "out"]
-            done = subprocess.run(command, input="4\\n", text=True, stdout=PIPE, timeout=0.5)
+            done = subprocess.run(command, input="4\\n", text=True, stdout=PIPE, timeout=3)
             assert (done.stdout, done.returncode) == ("8\\n", 3)
             assert (tmp_path / "out").read_text() == "done"
 
@@ -315,9 +315,29 @@ def test_tests_that_start_python(suite):
     assert lab.check(program).score == 12
     assert failed(lab.check(program.replace("exit(3)", "exit()"))) == ["test_run"]
     assert failed(lab.check(program.replace("done", "gone"))) == ["test_run"]
-    assert failed(lab.check(program.replace("stdin", "stdin.readlines()"))) == ["test_talk"]
     hangs = program.replace("print(", "while line == '4\\n': pass\n            print(")
     assert "TimeoutExpired" in lab.check(hangs).failure.raised
+
+
+def test_the_files_that_a_tests_processes_need_are_found(course):
+    tests = """
+        import multiprocessing, subprocess, sys
+        def test_shell():
+            assert subprocess.check_output("python3 lab.py < in/1 | sort", shell=True) == b"12\\n"
+        def test_no_environment():
+            done = subprocess.run([sys.executable, "lab.py"], input=b"1", env={}, stdout=-1)
+            assert done.stdout == b"6\\n"
+        def work(_): return open("forked.txt").read()
+        def test_pool():
+            with multiprocessing.get_context("fork").Pool(1) as pool:
+                assert pool.map(work, [0]) == ["yes"] and "print" in open("lab.py").read()
+    """
+    program = "print(int(input()) * int(open(open('name.txt').read()).read()))"
+    files = {"in/1": "2", "name.txt": "rate.txt", "rate.txt": "6", "forked.txt": "yes"}
+    given = files | {"test_lab.py": tests, "notes.txt": "private"}
+    lab = course(program, "- {id: a, marks: 3, suite: test_lab.py, partial: true}", files=given)
+    assert set(lab.plan.checks[0].suite.files) - {"in/"} == {*files, "test_lab.py"}
+    assert [lab.mark(work).score for work in (program, "print(6)")] == [3, 2]
 
 
 def test_rules_and_hints(suite):

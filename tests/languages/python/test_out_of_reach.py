@@ -14,7 +14,6 @@ REFERENCE = "def f(): return 1"
     ("statement", "words"),
     [
         ("open({outside!r}, 'a').close()", "outside its own folder"),
-        ("open('.settings')", "start with a dot"),
     ],
 )
 def test_the_student_and_staff_are_told(course, sandbox, statement, words):

@@ -25,6 +25,9 @@ from grader.scheme.project import home_of
 
 _BY_STRING = re.compile(r"(?:import_module|__import__)\(\s*['\"]([\w.]+)['\"]")
 _FINDS_FILES_ITSELF = re.compile(r"importlib|__import__|pkgutil|runpy|exec\(|open\(.*\.py\b")
+_STARTS_PYTHON = re.compile(
+    r"multiprocessing|ProcessPool|joblib|subprocess|\bos\.(system|popen|exec|fork)"
+)
 _READS_ITSELF = re.compile(r"__file__|inspect|doctest")
 _QUOTED_SOURCE = re.compile(r"""['"/\\]([\w-]+\.py)['"]""")
 _NEEDS_PACKAGE = re.compile(r"importlib(\.| import )resources|pkgutil|__package__")
@@ -241,7 +244,7 @@ class Importer:
         Writing a file costs each worker time, so source is left out unless it may be opened.
         """
         text = "\n".join(self._texts)
-        finds_files = bool(_FINDS_FILES_ITSELF.search(text))
+        finds_files = bool(_FINDS_FILES_ITSELF.search(text)) or may_start_python(text)
         opened = set(self.found.values()) if _READS_ITSELF.search(text) else set()
         quoted = set(_QUOTED_SOURCE.findall(text))
         opened.update(file for file in self._files if basename(file) in quoted)
@@ -257,6 +260,11 @@ class Importer:
             folders = more
         files = {file: data for file, data in files.items() if file not in folders}
         return files, [relative(f"{self.home}/", root)] if finds_files else []
+
+
+def may_start_python(source: str) -> bool:
+    """Returns True if another Python may need to import the work, from files."""
+    return bool(_STARTS_PYTHON.search(source))
 
 
 def is_inside(path: str, folder: str) -> bool:

@@ -19,7 +19,7 @@ from grader.languages.api import Assignment, NothingToMark
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.analysis.scopes import DEFINITIONS, binds
 from grader.languages.python.loading.checkpoints import Checkpoints, Start, is_worth_keeping
-from grader.languages.python.loading.imports import Layout
+from grader.languages.python.loading.imports import Layout, may_start_python
 from grader.languages.python.loading.module import Module
 from grader.languages.python.loading.recovery import Recovery
 from grader.sandbox.process import Stopped
@@ -205,6 +205,7 @@ class Loader:
             "load": load,
             "dice": any(isinstance(check, CasesCheck) and check.dice for check in checks),
             "dice_reading": dice_reading,
+            "children": any(may_start_python(module.text) for module in self._modules.values()),
             "preload": self._layout.preload,
             "folders": self._layout.folders,
         }

@@ -1,5 +1,6 @@
 """Why a test or a test file fails on the reference, and what staff can do about it."""
 
+import errno
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,7 +40,7 @@ def load_error(
     """Returns the cause and the advice for a file that the run could not load."""
     problem = run.not_loaded[file]
     text = f"with the reference, {file or 'the tests'} cannot be loaded: {in_a_line(problem)}"
-    advice = cause_of(problem, run.attempts.get(file), course, assignment).advice
+    advice = cause_of(problem, run.hosts.get(file), course, assignment).advice
     if advice == MEND and not file and course.targets and not getattr(problem, "test_line", None):
         advice = "If a plugin is at fault, mend it, or add `addopts = -p no:NAME` to pytest.ini."
     return printable(text, 1000), advice
@@ -47,36 +48,27 @@ def load_error(
 
 def cause_of(
     ended: TestReport | Problem | Stopped | None,
-    attempt: tuple[str, str] | None,
+    host: str | None,
     course: CourseFiles,
     assignment: Assignment,
 ) -> Cause:
-    """Explains a failure. `attempt` is the process or connection that was tried for, if any."""
+    """Explains a failure. `host` is another machine that the test tried to reach, if any."""
     problem = ended.problem if isinstance(ended, TestReport) else ended
     if isinstance(problem, Stopped):
-        if problem.limit in ("", "process", "thread"):
+        if problem.limit in ("", "thread"):
             return Cause("No test may end its process, or pass the sandbox's own limits.", True)
         if problem.limit in ("CPU time", "wall-clock time"):
             return Cause(_MORE_TIME, True)
         return Cause("Raise `limits`, or make the test smaller.", True)
     raised = problem.raised if problem else None
-    if attempt:
-        return Cause(_refused_attempt(*attempt), is_ours=raised is not None)
+    if host:
+        refused = f"It uses the network ({printable(host, 100)}), which the sandbox refuses."
+        return Cause(f"{refused} Use a mock, or a file.", is_ours=raised is not None)
     if problem and "empty parameter set" in (problem.skipped or "") and course.outside:
         return _outside("folder", course.outside[-1])
     if raised and (cause := _of_exception(raised, course, assignment)):
         return cause
     return Cause(MEND)
-
-
-def _refused_attempt(what: str, how: str) -> str:
-    what = printable(what, 100)
-    if how == "network":
-        return f"It uses the network ({what}), which the sandbox refuses. Use a mock, or a file."
-    return (
-        f"It starts another process ({what}), which the sandbox refuses. A test can start only "
-        "Python, with `subprocess` and no shell syntax."
-    )
 
 
 def _of_exception(raised: Raised, course: CourseFiles, assignment: Assignment) -> Cause | None:
@@ -103,7 +95,9 @@ def _of_exception(raised: Raised, course: CourseFiles, assignment: Assignment) -
             "make it."
         )
     path = printable(match[1], 200) if (match := _PATH.match(raised.message)) else ""
-    if "PermissionError" in raised.types and raised.message.startswith("[Errno"):
+    is_absent = "FileNotFoundError" in raised.types and path.startswith("/")
+    is_outside = is_absent or raised.message.startswith(f"[Errno {errno.EROFS}]")
+    if is_outside or ("PermissionError" in raised.types and raised.message.startswith("[Errno")):
         if not path:
             return Cause("The sandbox refuses this system call.", True)
         advice = "A test's own files can go in `tmp_path`, or where `tempfile` puts them."

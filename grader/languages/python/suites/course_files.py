@@ -122,6 +122,22 @@ class CourseFiles:
             if each in asked or (how == "listing" and (dirname(each.rstrip("/")) or ".") == name)
         }
 
+    def fetch_for_children(self, wants: Sequence[tuple[str, str]]) -> bool:
+        """Adds what the tests' own processes lacked. Returns True if the survey must run again."""
+        known = set(self.files)
+        for name, how in wants:
+            if how == "named" and self.path_of(name).is_file():
+                self.fetch(name, "file")
+            elif how in ("file", "database", "module", "listing"):
+                self.fetch(name, how)
+        if self.files.keys() - known:
+            return True
+        # What a process does with a file shows only once it has had them all.
+        for name, how in wants:
+            if how in ("text", "run", "change", "output"):
+                self.fetch(name, how)
+        return False
+
     def path_of(self, name: str) -> Path:
         """Finds a worker's file under the scheme or, given `hand_in`, beside the reference."""
         path = self._folder / (self.settings_path if name == self.settings else name)

@@ -151,7 +151,7 @@ class _Freezer:
         lost = {test.id: in_a_line(ended.get(test.id)) for test in found if test.id not in passed}
         causes = {
             test: cause_of(
-                ended.get(test), survey.attempts.get(test), course, self._surveyor.assignment
+                ended.get(test), survey.hosts.get(test), course, self._surveyor.assignment
             )
             for test in lost
         }
@@ -160,7 +160,7 @@ class _Freezer:
             advice = next((cause.advice for cause in causes.values()), MEND)
             return FoundTests(suite, outcome, advice=advice)
         require_same_as_for_staff(suite, lost, causes, survey, self._surveyor)
-        if not run.used_work and not course.reads_work:
+        if not (run.used_work or course.reads_work or survey.children_want):
             file = self._workspace.project.file
             raise self._error(f"these tests never import {file}, so they say nothing about it")
         suite = replace(

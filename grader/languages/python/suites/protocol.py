@@ -1,6 +1,6 @@
 """What a suite's worker is sent, and what it reports. The student may have written any report."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -82,52 +82,19 @@ Want = tuple[
         "run",
         "output",
         "change",
-        "process",
+        "named",
         "network",
     ],
 ]
 """What a survey has reached for, and how.
 
 `text` is a module that a test reads, and `run` one that a program loads. `output` and `change` are
-files that are written. `process` and `network` are attempts at what the sandbox refuses.
+files that are written. `named` is a word of a command, and `network` another machine.
 """
 
 
-class Spawn(Struct, frozen=True):
-    """A test starts a Python command."""
-
-    program: dict[str, Any]
-    """Passed on to the new worker as it is."""
-    files: dict[str, str]
-    """The test's folder, in hexadecimal."""
-
-
-class Resume(Struct, frozen=True):
-    """A test waits for its command, having written some more input."""
-
-    child: int
-    typed: str
-    is_last: bool
-    timeout: float | None
-    kill: bool
-
-
-class Turn(Struct, frozen=True):
-    """What a command did before it ended, or else stopped for more input."""
-
-    output: tuple[str, str] = ("", "")
-    status: int | None = None
-    changes: dict[str, str | None] = {}
-    timed_out: bool = False
-
-
-class ChildEvent(Struct, frozen=True):
-    turn: Turn | None = None
-    want: Want | None = None
-
-
 class Event(Struct, frozen=True):
-    """One message, with one field set. Only `end`, `want`, `spawn` and `resume` are answered."""
+    """One message, with one field set. Only `end` and `want` are answered."""
 
     loading: str | None = None
     """A test file, or the empty name for what all of them need."""
@@ -141,7 +108,6 @@ class Event(Struct, frozen=True):
     reach: str | None = None
     """Something that a guard noticed."""
     want: Want | None = None
-    spawn: Spawn | None = None
-    resume: Resume | None = None
+    children_want: list[Want] = []
     done: list[str] | None = None
     """In a survey, it lists the top-level modules that were imported."""

@@ -1,14 +1,20 @@
 """Runs a suite in Python's workers, and gathers what they report."""
 
 import math
-from contextlib import closing
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
 
 from grader.languages.protocol.worker import Worker
-from grader.languages.python.suites.children import Children, Fetch
-from grader.languages.python.suites.protocol import Collected, Event, Problem, Request, TestReport
+from grader.languages.python.suites.protocol import (
+    Collected,
+    Event,
+    Problem,
+    Request,
+    TestReport,
+    Want,
+)
 from grader.languages.python.suites.workspace import Workspace
 from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.progress import Progress
@@ -17,6 +23,9 @@ from grader.sandbox.process import Stopped
 
 _MAX_REACHES = 10
 
+Fetch = Callable[[str, str], dict[str, bytes]]
+"""Gives the course's files that a survey has asked for."""
+
 
 @dataclass
 class WorkerReports:
@@ -24,14 +33,16 @@ class WorkerReports:
 
     progress: Progress[TestReport | Problem]
     """A test has a `TestReport`, and a file that could not be loaded has a `Problem`."""
-    attempts: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """In a survey, the first process or connection that each test or file tried for."""
+    hosts: dict[str, str] = field(default_factory=dict)
+    """In a survey, the first other machine that each test or file tried to reach."""
+    children_want: list[Want] = field(default_factory=list)
+    """In a survey, what the tests' own processes reached for, and could not wait to be given."""
     seconds: dict[str, float] = field(default_factory=dict)
     """The CPU time of each test."""
     reaches: list[str] = field(default_factory=list)
     collected: Collected | None = None
     used_work: bool = False
-    """Whether the tests imported the work, or ran a program."""
+    """Whether the tests imported the work."""
     libraries: list[str] = field(default_factory=list)
 
     @property
@@ -78,7 +89,6 @@ class SuiteRunner:
         if fetch and not suite.tests:
             self._progress.most_reports = math.inf  # Only staff's own code is running.
         self._run = WorkerReports(self._progress)
-        self._children = Children(workspace, limits, self._answer if fetch else None)
         self._importing: str | None = None
 
     def run(self) -> WorkerReports:
@@ -89,10 +99,7 @@ class SuiteRunner:
     def _run_worker(self) -> None:
         self._importing = None
         try:
-            with (
-                self._workspace.start(self._suite, self._limits) as worker,
-                closing(self._children),
-            ):
+            with self._workspace.start(self._suite, self._limits) as worker:
                 self._listen(worker)
         except Stopped:
             if self._importing:
@@ -112,7 +119,6 @@ class SuiteRunner:
         run, progress, process = self._run, self._progress, worker.process
         worker.send(msgspec.to_builtins(self._request()))
         process.allow(self._limits.call_seconds or self._limits.seconds)
-        self._children.end_test()
         is_collected = False
         while (event := worker.receive(Event)).done is None:
             if event.start is not None:
@@ -140,12 +146,8 @@ class SuiteRunner:
                 run.reaches = list(dict.fromkeys([*run.reaches, event.reach]))[:_MAX_REACHES]
             elif event.want and self._fetch:
                 worker.send({name: data.hex() for name, data in self._answer(*event.want).items()})
-            elif event.spawn:
-                run.used_work = True
-                worker.send(self._children.spawn(event.spawn, worker))
-            elif event.resume:
-                turn = self._children.resume(event.resume, progress.allowance())
-                worker.send(msgspec.to_builtins(turn))
+            elif event.children_want and self._fetch:
+                run.children_want += event.children_want
             else:
                 worker.garbled()
         run.libraries = event.done
@@ -153,11 +155,9 @@ class SuiteRunner:
     def _answer(self, name: str, how: str) -> dict[str, bytes]:
         """Gives a survey the files that it asks for, or notes what it has attempted."""
         assert self._fetch
-        if how not in ("process", "network"):
+        if how != "network":
             return self._fetch(name, how)
-        self._run.attempts.setdefault(
-            self._progress.running or self._progress.loading or "", (name, how)
-        )
+        self._run.hosts.setdefault(self._progress.running or self._progress.loading or "", name)
         return {}
 
     def _ended(self, report: TestReport, worker: Worker) -> None:
@@ -166,8 +166,7 @@ class SuiteRunner:
             worker.garbled()
         progress.running = report.test  # Which is to blame if it has passed a limit.
         worker.process.settle()
-        self._run.seconds[report.test] = worker.process.cpu_seconds() + self._children.seconds
-        self._children.end_test()
+        self._run.seconds[report.test] = worker.process.cpu_seconds()
         progress.end(report.test, report)
         worker.process.allow(progress.allowance())
         worker.send({})

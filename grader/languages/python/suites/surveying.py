@@ -46,7 +46,7 @@ class Surveyor:
         run = SuiteRunner(suite, self.workspace, roomy, watching, self.course.fetch).run()
         if not watching and self._may_equal_all(suite):  # In a helper that has just been fetched.
             return self.survey(suite)
-        return run
+        return self.survey(suite) if self.course.fetch_for_children(run.children_want) else run
 
     def _may_equal_all(self, suite: FrozenSuite) -> bool:
         texts = [*self.workspace.build.sources.values()]

@@ -56,14 +56,6 @@ class Workspace:
         launch = replace(launch, environment=environment | {"GRADER_LOADS_FIRST": "1"})
         return self.build.start_worker(launch, limits, self._options, self._repair_top_level)
 
-    def start_program(
-        self, files: Mapping[str, bytes], limits: ResolvedLimits, runs_pytest: bool
-    ) -> Worker:
-        """Starts a worker for a Python command that a test runs."""
-        deep = self.build.recurses_deeply
-        launch = replace(_launch(runs_pytest), files=files, recurses_deeply=deep)
-        return self._start(launch, limits)
-
     def _start(self, launch: Launch, limits: ResolvedLimits) -> Worker:
         process = self.build.sandbox.start(launch, limits)
         process.allow(_START_SECONDS)

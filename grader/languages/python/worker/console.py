@@ -71,6 +71,7 @@ class Console:
         vars(self._stdout).update(mode="w")
         vars(sys.stdin).update(mode="r")
         builtins.input = self._input
+        self._shared: io.FileIO | None = None
 
     def _input(self, prompt: object = "", /) -> str:
         sys.stdout.write(str(prompt))
@@ -79,8 +80,16 @@ class Console:
             raise EOFError("EOF when reading a line")
         return str(line).removesuffix("\n")
 
-    def keep_everything(self) -> None:
-        self._recorder.room = sys.maxsize  # The limit on output is applied from outside.
+    def keep_everything(self, from_children: bool) -> None:
+        """Keeps all that is printed. The limit on output is applied from outside."""
+        if not from_children:
+            self._recorder.room = sys.maxsize
+        elif not self._shared:
+            import tempfile
+
+            self._shared = tempfile.TemporaryFile("ab+", buffering=0)  # noqa: SIM115
+            os.dup2(self._shared.fileno(), 1)
+            self._recorder.room = 0
 
     def collect(self) -> str:
         """Returns what was printed since the last time."""
@@ -89,6 +98,13 @@ class Console:
                 sys.stdout.flush()
             sys.stdout = self._stdout
         self._stdout.flush()
+        if self._shared:
+            self._shared.seek(0)
+            self._recorder.kept += self._shared.readall()
+            self._shared.truncate(0)
+            self._shared.seek(0)
+            with open(2, "wb", closefd=False) as counted:
+                counted.write(self._recorder.kept)
         if not (kept := self._recorder.kept):
             return ""
         text = kept.decode(errors="replace")

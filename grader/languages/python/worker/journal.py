@@ -13,10 +13,8 @@ _CAN_RESUME = 0x20 | 0x80 | 0x200  # A generator or a coroutine.
 
 
 class Journal:
-    def __init__(self, own_files: list[str]) -> None:
-        self._own = frozenset(own_files)
-        self._descriptor = os.dup(2)  # pytest may capture the usual one.
-        self._folder = os.getcwd()
+    def __init__(self, own_files: list[str], folder: str, descriptor: int) -> None:
+        self.own_files, self._folder, self._descriptor = frozenset(own_files), folder, descriptor
         self._written: set[bytes] = set()
         self._outermost: FrameType | None = None
         self._arguments: list[str | int | float] = []
@@ -26,7 +24,7 @@ class Journal:
         for module in list(sys.modules.values()):  # Those that the template loaded.
             self._note_code(getattr(module, "__file__", None))
         sys.addaudithook(self._audit)
-        if self._own:
+        if self.own_files:
             sys.setprofile(self._on_event)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -38,7 +36,7 @@ class Journal:
             path = os.path.abspath(arguments[0])
             if path.startswith(f"{self._folder}{os.sep}"):
                 name = os.path.relpath(path, self._folder).replace(os.sep, "/")
-                is_work = self._outermost or not self._own
+                is_work = self._outermost or not self.own_files
                 self._write("work opens" if is_work else "tests open", name)
 
     def _note_code(self, file: object) -> None:
@@ -50,7 +48,7 @@ class Journal:
         """Reports each call that enters the work from outside, as that call ends."""
         if self._outermost is None:
             code = frame.f_code
-            if event == "call" and os.path.basename(code.co_filename) in self._own:
+            if event == "call" and os.path.basename(code.co_filename) in self.own_files:
                 self._outermost = frame
                 is_function = code.co_name.isidentifier()
                 is_resumed = code.co_flags & _CAN_RESUME and frame.f_lineno > code.co_firstlineno
@@ -68,10 +66,27 @@ class Journal:
         entry = START + json.dumps([kind, detail]).encode() + END
         if entry not in self._written:
             self._written.add(entry)
-            while entry:
-                entry = entry[os.write(self._descriptor, entry) :]
+            self.pass_on(entry)
+
+    def pass_on(self, entries: bytes) -> None:
+        while entries:
+            entries = entries[os.write(self._descriptor, entries) :]
+
+    def note_opened(self, name: str) -> None:
+        self._write("tests open" if self.own_files else "work opens", name)
+
+
+current: Journal | None = None
 
 
 def start_if_asked() -> None:
+    global current
     if asked := os.environ.pop(VARIABLE, ""):
-        Journal(json.loads(asked)).start()
+        # pytest may capture the usual descriptor.
+        current = Journal(json.loads(asked), os.getcwd(), os.dup(2))
+        current.start()
+
+
+def observe_child(own_files: list[str], folder: str, log: str) -> None:
+    """Keeps a journal in a Python that a test has started, which runs this source."""
+    Journal(own_files, folder, os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)).start()

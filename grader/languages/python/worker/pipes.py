@@ -70,9 +70,8 @@ class Pipes:
         os.dup2(self._replies, 1)
 
     def send(self, message: object, prefix: bytes = b"") -> None:
-        if _getpid() != self._pid:
-            self.exit_if_child()
-        self.write(prefix + f"{_encode(message)}\n".encode())
+        if _getpid() == self._pid:
+            self.write(prefix + f"{_encode(message)}\n".encode())
 
     def write(self, data: bytes) -> None:
         while data:
@@ -80,6 +79,7 @@ class Pipes:
 
     def receive(self) -> Any:
         """Reads one request. The next is never sent before this one has been answered."""
+        self.exit_if_child()
         parts = [b""]
         while not parts[-1].endswith(b"\n"):
             parts.append(self._read(self._requests, 1 << 16) or os._exit(0))

@@ -32,6 +32,7 @@ class Server:
         request = self.pipes.receive()
         self.loader = Loader(self.pipes, request)
         self.objects.data.own_modules = self.loader.modules
+        self._may_have_children = request.get("children", False)
         self.console.on_read = self.loader.on_read
         sys.argv = [self.loader.modules[self.loader.main]["file"]]
         DICE.reading = Reading(*request.get("dice_reading", ()))
@@ -58,7 +59,7 @@ class Server:
             if "shared" in request:
                 self.objects.catch_up(request["shared"])
             if request.get("prints"):
-                self.console.keep_everything()
+                self.console.keep_everything(self._may_have_children)
             if request["do"] == "calls" and "dice" in request:
                 for name, args, kwargs in request["calls"]:
                     self.answer(self.call_with_dice, name, args, kwargs, request)
@@ -77,6 +78,7 @@ class Server:
         try:
             try:
                 reply = action(*args)
+                self.pipes.exit_if_child()
             except (MemoryError, TooLarge):
                 raise
             except BaseException as error:

@@ -112,8 +112,7 @@ class _Terminal:
         builtins.input = self._input
 
     def note(self, **fields: object) -> None:
-        if not self._pipes.is_in_child:
-            self._pipes.send(fields, NOTE)
+        self._pipes.send(fields, NOTE)
 
     def _input(self, prompt: object = "", /) -> str:
         self._prompt(str(prompt))

@@ -1,199 +1,103 @@
-"""`subprocess.Popen` for a test that runs Python, as in `python3 lab.py`.
+"""Observes the processes that tests start, while the reference is surveyed or keeps a journal.
 
-A worker may not start processes, so the trusted process starts a second worker, with a copy of this
-one's folder. The two take turns: the program runs while the test waits for it, until it ends or
-wants input that has not been written yet.
+A new Python cannot read grader's own package, and has no pipe to the trusted process. So it finds
+the observer's source as its `sitecustomize`, and appends what it sees to a file.
 """
 
-import io
+import inspect
+import json
 import os
 import re
-import shlex
-import signal
-import subprocess
-from collections.abc import Callable
-from typing import Any, Self
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
-from grader.languages.python.worker.pipes import Pipes
-from grader.languages.python.worker.suites.folder import read_folder, write_folder
+from grader.languages.protocol import journal as journal_format
+from grader.languages.python.worker import journal
+from grader.languages.python.worker.suites import survey, writes
 
-_PYTHON = re.compile(r"(python[\d.]*|py)(\.exe)?", re.IGNORECASE)
-_FOR_A_SHELL = re.compile(r"[|&;<>$`*]")
-
-
-def allow_python(pipes: Pipes, folder: str, may_start: Callable[[], bool]) -> None:
-    """Replaces `subprocess.Popen`. Any other command is left to the real one, and the sandbox."""
-    real = subprocess.Popen
-
-    class Popen(_Child):
-        def __new__(cls, args: Any, *more: Any, **options: Any) -> Any:
-            if _python_arguments(args, options.get("shell", False)) is None or not may_start():
-                return real(args, *more, **options)
-            return super().__new__(cls)
-
-        def __init__(self, args: Any, bufsize: int = -1, **options: Any) -> None:
-            super().__init__(pipes, folder, args, options)
-
-        def __class_getitem__(cls, item: object) -> type:
-            return cls
-
-    vars(subprocess)["Popen"] = Popen
+_FOLDER = ".grader"
+_STARTS_PROCESS = frozenset("subprocess.Popen os.system os.fork os.posix_spawn os.exec".split())
+_WORD = re.compile(r"[^\s'\"<>|;&()=]+")
+_SOURCES = {
+    module.__name__: inspect.getsource(module)
+    for module in (journal_format, journal, writes, survey)
+}
+_START_UP = """\
+import sys
+for name, source in {sources!r}.items():
+    module = sys.modules[name] = type(sys)(name)
+    exec(compile(source, "<grader>", "exec"), vars(module))
+"""
 
 
-def _python_arguments(args: Any, shell: bool) -> list[str] | None:
-    """Returns what follows `python`, or None if it is some other command."""
-    if shell and isinstance(args, str) and not _FOR_A_SHELL.search(args):
-        args = shlex.split(args)
-    elif shell or isinstance(args, str | bytes | os.PathLike):
-        return None
-    words = [os.fsdecode(word) for word in args]
-    return words[1:] if words and _PYTHON.fullmatch(os.path.basename(words[0])) else None
+class Children:
+    def __init__(self, folder: str, is_survey: bool) -> None:
+        self._folder, self._is_survey = folder, is_survey
+        self._home = os.path.join(folder, _FOLDER)
+        self.survey_log = os.path.join(self._home, "survey")
+        self._journal_log = os.path.join(self._home, "journal")
+        self._words: list[str] = []
+        self._read: dict[str, int] = {}
+        if is_survey or journal.current:
+            sys.addaudithook(self._audit)
 
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        # `multiprocessing` starts a new Python with no event of its own.
+        is_spawn = event == "import" and arguments[0].startswith("multiprocessing.popen_")
+        if event not in _STARTS_PROCESS and not is_spawn:
+            return
+        self._install()
+        environments = [item for item in arguments if isinstance(item, dict)]
+        for environment in os.environ, *environments:
+            if self._home not in (path := environment.get("PYTHONPATH", "")):
+                environment["PYTHONPATH"] = os.pathsep.join(filter(None, [self._home, path]))
+        if event in ("subprocess.Popen", "os.system"):
+            self._note_command(*arguments[1:3] if event == "subprocess.Popen" else arguments)
 
-class _Input(io.RawIOBase):
-    def __init__(self) -> None:
-        self.unsent = bytearray()
+    def _note_command(self, command: Any, folder: Any = None) -> None:
+        """Another program cannot be observed, so any word of its command may be a file's name."""
+        parts = command if isinstance(command, list | tuple) else [command]
+        start = os.path.abspath(folder or ".")
+        for part in map(os.fsdecode, parts):
+            self._words += [os.path.join(start, word) for word in {part, *_WORD.findall(part)}]
 
-    def writable(self) -> bool:
-        return True
+    def _install(self) -> None:
+        if os.path.isdir(self._home):
+            return
+        os.mkdir(self._home)
+        text = _START_UP.format(sources=_SOURCES)
+        if self._is_survey:
+            text += f"module.observe_child({self._folder!r}, {self.survey_log!r})\n"
+        if journal.current:
+            arguments = sorted(journal.current.own_files), self._folder, self._journal_log
+            text += f"sys.modules[{journal.__name__!r}].observe_child{arguments!r}\n"
+        with open(os.path.join(self._home, "sitecustomize.py"), "w", encoding="utf-8") as file:
+            file.write(text)
 
-    def write(self, data: Any) -> int:
-        self.unsent += data
-        return len(data)
+    def pass_on_journal(self) -> None:
+        if journal.current:
+            journal.current.pass_on(self._new_in(self._journal_log))
+            for name in self._named_files() if not self._is_survey else ():
+                if os.path.isfile(os.path.join(self._folder, name)):
+                    journal.current.note_opened(name)
 
+    def wants(self) -> list[tuple[str, str]]:
+        """Returns what they have reached for since the last time, as a survey reports it."""
+        lines = self._new_in(self.survey_log).splitlines()
+        return [*((name, "named") for name in self._named_files()), *map(json.loads, lines)]
 
-class _Output(io.RawIOBase):
-    def __init__(self, wait_for_more: Callable[[], bool]) -> None:
-        self.unread, self._wait_for_more = bytearray(), wait_for_more
+    def _named_files(self) -> Iterator[str]:
+        words, self._words = self._words, []
+        for word in sorted(map(os.path.normpath, words)):
+            if word.startswith(self._folder + os.sep) and len(word) < 255:
+                yield os.path.relpath(word, self._folder).replace(os.sep, "/")
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self.unread and self._wait_for_more():
-            pass
-        size = min(len(buffer), len(self.unread))
-        buffer[:size] = self.unread[:size]
-        del self.unread[:size]
-        return size
-
-
-class _Child:
-    pid = 0
-
-    def __init__(self, pipes: Pipes, folder: str, args: Any, options: dict[str, Any]) -> None:
-        self._pipes, self._folder, self.args = pipes, folder, args
-        self.returncode: int | None = None
-        self._encoding = options.get("encoding") or "utf-8"
-        self._errors = options.get("errors")
-        self._is_text = any(map(options.get, ("text", "universal_newlines", "encoding", "errors")))
-        self._input, self._wants_input = _Input(), False
-        self.stdin = self._open_input(options.get("stdin"))
-        self._targets = [options.get("stdout"), options.get("stderr")]
-        self._outputs = [_Output(self._wait_for_output) for _ in self._targets]
-        self.stdout, self.stderr = (
-            self._wrapped(io.BufferedReader(output)) if target == subprocess.PIPE else None
-            for target, output in zip(self._targets, self._outputs, strict=True)
-        )
-        environment = options.get("env")
-        program = {
-            "arguments": _python_arguments(args, options.get("shell", False)),
-            "cwd": os.path.abspath(options.get("cwd") or "."),
-            "environment": {
-                os.fsdecode(name): os.fsdecode(value)
-                for name, value in (os.environ if environment is None else environment).items()
-            },
-            "merge_errors": self._targets[1] == subprocess.STDOUT,
-            "parent_folder": folder,
-        }
-        os.stat(options.get("cwd") or ".")  # Raises, as the real one does.
-        pipes.send({"spawn": {"program": program, "files": read_folder(folder)}})
-        self._number = pipes.receive()
-
-    def _open_input(self, source: Any) -> Any:
-        if source == subprocess.PIPE:
-            return self._wrapped(self._input)
-        if source not in (None, subprocess.DEVNULL):
-            with open(_descriptor(source), "rb", closefd=False) as file:
-                self._input.write(file.read())
-        self._input.close()
-        return None
-
-    def _wrapped(self, stream: Any) -> Any:
-        if not self._is_text:
-            return stream
-        return io.TextIOWrapper(stream, self._encoding, self._errors, write_through=True)
-
-    def _can_run(self) -> bool:
-        has_input = self._input.unsent or self._input.closed
-        return self.returncode is None and bool(has_input or not self._wants_input)
-
-    def _take_turn(self, timeout: float | None = None, kill: bool = False) -> None:
-        typed = self._input.unsent.hex()
-        self._input.unsent.clear()
-        turn = {"child": self._number, "typed": typed, "is_last": self._input.closed}
-        self._pipes.send({"resume": turn | {"timeout": timeout, "kill": kill}})
-        reply = self._pipes.receive()
-        self.returncode, self._wants_input = reply["status"], True
-        write_folder(self._folder, reply["changes"])
-        for number, (target, output) in enumerate(zip(self._targets, self._outputs, strict=True)):
-            data = bytes.fromhex(reply["output"][number])
-            if target == subprocess.PIPE:
-                output.unread += data
-            elif data and target not in (subprocess.DEVNULL, subprocess.STDOUT):
-                with open(_descriptor(target or number + 1), "wb", closefd=False) as file:
-                    file.write(data)
-        if reply["timed_out"]:
-            raise subprocess.TimeoutExpired(self.args, timeout or 0)
-
-    def _wait_for_output(self) -> bool:
-        if self.returncode is not None:
-            return False
-        if not self._can_run():
-            raise AssertionError("The program waits for input, while the test waits for output.")
-        self._take_turn()
-        return True
-
-    def poll(self) -> int | None:
-        if self._can_run():
-            self._take_turn()
-        return self.returncode
-
-    def wait(self, timeout: float | None = None) -> int:
-        while self._can_run():
-            self._take_turn(timeout)
-        if self.returncode is None and timeout is not None:
-            raise subprocess.TimeoutExpired(self.args, timeout)
-        if self.returncode is None:
-            raise AssertionError("The program waits for input, while the test waits for it to end.")
-        return self.returncode
-
-    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:
-        if self.stdin and not self.stdin.closed:
-            if input:
-                self.stdin.write(input)
-            self.stdin.close()
-        self.wait(timeout)
-        return self.stdout and self.stdout.read(), self.stderr and self.stderr.read()
-
-    def send_signal(self, number: int) -> None:
-        if self.returncode is None:
-            self._take_turn(kill=True)
-            self.returncode = -number
-
-    def terminate(self) -> None:
-        self.send_signal(signal.SIGTERM)
-
-    def kill(self) -> None:
-        self.send_signal(9)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._input.close()
-        self.wait()
-
-
-def _descriptor(file: Any) -> int:
-    return file if isinstance(file, int) else int(file.fileno())
+    def _new_in(self, log: str) -> bytes:
+        with suppress(OSError), open(log, "rb") as file:
+            file.seek(self._read.get(log, 0))
+            data = file.read()
+            self._read[log] = file.tell()
+            return data
+        return b""

@@ -15,7 +15,7 @@ from grader.languages.python.worker.cores import fix_core_count
 from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
-from grader.languages.python.worker.suites import run_doctests, run_unittest, script
+from grader.languages.python.worker.suites import run_doctests, run_unittest
 from grader.languages.python.worker.suites.guards import runner_state
 from grader.languages.python.worker.suites.numpy_scalars import accept_numpy_scalars
 from grader.languages.python.worker.suites.session import Session
@@ -40,8 +40,6 @@ def main() -> None:
         pipes.send("ready")
     request: dict[str, Any] = pipes.receive()
     random.seed(0)
-    if "program" in request:
-        script.run(pipes, request)
     session = Session(pipes, request, loader)
     if untouched:
         session.guards.restore_runner(untouched)

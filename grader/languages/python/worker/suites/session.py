@@ -4,17 +4,16 @@ import inspect
 import math
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
-from grader.languages.python.worker.suites.children import allow_python
-from grader.languages.python.worker.suites.folder import write_folder
+from grader.languages.python.worker.suites.children import Children
 from grader.languages.python.worker.suites.guards import Guards
 from grader.languages.python.worker.suites.imports import Importer, unload_hidden_libraries
 from grader.languages.python.worker.suites.problems import Problem, Problems
-from grader.languages.python.worker.suites.survey import Survey
+from grader.languages.python.worker.suites.survey import Survey, note_in_log
 from grader.languages.python.worker.suites.threads import ThreadAssertions
 from grader.languages.python.worker.suites.tracing import Tracer
 
@@ -29,7 +28,8 @@ class Session:
         """With a `loader`, the work could not be imported as it is, and that has repaired it."""
         self.pipes, self.request = pipes, request
         self.folder = os.getcwd()
-        write_folder(self.folder, dict.fromkeys(request["folders"], ""))
+        for name in request["folders"]:
+            os.makedirs(self.path(name), exist_ok=True)
         self._targets: list[str] = request["targets"]
         self._left_out = set(request["left_out"])
         self.files = [
@@ -58,8 +58,20 @@ class Session:
         self._survey = None
         if request["survey"]:
             work_is_running = self.guards.student_is_running
-            self._survey = Survey(pipes, self.folder, work_is_running, request["finds_files"])
-        allow_python(pipes, self.folder, lambda: not self.guards.student_is_running())
+            self._survey = Survey(self._ask, self.folder, work_is_running, request["finds_files"])
+        self._children = Children(self.folder, request["survey"])
+
+    def _ask(self, name: str, how: str) -> dict[str, str]:
+        if self.pipes.is_in_child:
+            return note_in_log(self._children.survey_log, name, how)
+        self.pipes.send({"want": [name, how]})
+        return dict(self.pipes.receive())
+
+    def _report_children(self) -> None:
+        with self._survey.unobserved() if self._survey else nullcontext():
+            self._children.pass_on_journal()
+            if self._survey and (wants := self._children.wants()):
+                self.pipes.send({"children_want": wants})
 
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
@@ -80,12 +92,14 @@ class Session:
         self.pipes.send({"loading": file})
 
     def not_loaded(self, file: str, problem: Problem) -> None:
+        self._report_children()
         self.pipes.send({"not_loaded": [file, problem]})
 
     def collected(
         self, tests: list[dict[str, Any]], needs_pytest: bool = False, plugins: Sequence[str] = ()
     ) -> None:
         self.importer.in_tests = True
+        self._report_children()
         described = tests if self._survey or not self._found else []
         collected = {"tests": described, "needs_pytest": needs_pytest, "plugins": list(plugins)}
         self.pipes.send({"collected": collected})
@@ -115,7 +129,9 @@ class Session:
         skips: int = 0,
     ) -> None:
         """Reports a test, and waits while the trusted process applies the limits to it."""
+        self.pipes.exit_if_child()
         self.guards.look_over_runner()
+        self._report_children()
         if self._survey:
             self._survey.end_test()
         if in_thread := self._threads.take():
@@ -136,6 +152,7 @@ class Session:
         self.pipes.receive()
 
     def finish(self) -> None:
+        self._report_children()
         self.pipes.send({"done": self._survey.libraries() if self._survey else []})
 
 

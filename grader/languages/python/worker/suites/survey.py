@@ -1,10 +1,14 @@
 """Fetches the course's files as the tests reach for them. It is used only with the reference.
 
-Whatever is fetched here is frozen in the plan, and is all that a student's worker is given.
+Whatever is fetched here is frozen in the plan, and is all that a student's worker is given. A
+Python that a test starts runs this source too (see `children.py`), so it imports nothing of ours
+but `writes`.
 """
 
+import atexit
 import importlib
 import inspect
+import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -12,20 +16,13 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from grader.languages.python.worker.pipes import Pipes
-from grader.languages.python.worker.suites.folder import write_folder
 from grader.languages.python.worker.suites.writes import Writes
 
 # These look at every folder on their way to a module, which says nothing of what a test needs.
 _BROWSERS = ("importlib", "_frozen_importlib", "tempfile", "linecache", "coverage", "grader")
 _RUNNER = ("_pytest", "pluggy")
-_STARTS_PROCESS = frozenset(
-    "subprocess.Popen os.system os.fork os.forkpty os.posix_spawn os.spawn os.exec".split()
-)
-_MULTIPROCESSING = ("multiprocessing.synchronize", "multiprocessing.popen_")
 _FINDS_HOST = frozenset({"socket.getaddrinfo", "socket.gethostbyname"})
-_INTERNET_FAMILIES = (2, 10, 23, 30)
-"""AF_INET, and AF_INET6 on Linux, Windows and macOS."""
+_OWN_HOST = ("None", "localhost", "127.", "0.0.0.0", "::")
 _WRITING = os.O_WRONLY | os.O_RDWR
 # These open a module for someone else, who may mean to run it or to look at its text.
 _OPENERS = frozenset("codecs inspect linecache pathlib pkgutil tokenize".split())
@@ -39,16 +36,18 @@ _USERS = frozenset(
 class Survey:
     def __init__(
         self,
-        pipes: Pipes,
+        ask: Callable[[str, str], dict[str, str]],
         folder: str,
         work_is_running: Callable[[], bool] | None,
         fills_blanks: bool = False,
     ) -> None:
-        """With no `work_is_running`, this is a program that a test has started.
+        """`ask` reports a name and how it is wanted, and returns files in hexadecimal.
+
+        With no `work_is_running`, this is a program that a test has started.
 
         With `fills_blanks`, an empty file stands for one of the course's that is not fetched yet.
         """
-        self._pipes, self._folder, self._work_is_running = pipes, folder, work_is_running
+        self._ask, self._folder, self._work_is_running = ask, folder, work_is_running
         self._fills_blanks = fills_blanks
         # If a test starts pytest, what that looks for is what the test needs.
         self._browsers = (*_BROWSERS, *_RUNNER) if work_is_running else _BROWSERS
@@ -73,8 +72,6 @@ class Survey:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> None:
-        if name.startswith(_MULTIPROCESSING):
-            self._attempted("multiprocessing", "process")
         for entry in list(sys.path if path is None else path):
             stem = os.path.join(entry, name.rpartition(".")[2])
             self._fetch(f"{stem}.py", "module")
@@ -88,7 +85,7 @@ class Survey:
         return sorted({name.partition(".")[0] for name in new})
 
     def end_test(self) -> None:
-        with self._unobserved():
+        with self.unobserved():
             self._writes.end_test()
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -105,13 +102,10 @@ class Survey:
             self._used(arguments[0], "file")
         elif event in ("os.listdir", "os.scandir"):
             self._used(arguments[0] or ".", "listing")
-        elif event in _STARTS_PROCESS:
-            command = arguments[0] if event in ("subprocess.Popen", "os.system") else event
-            self._attempted(_as_text(command) or event, "process")
         elif event in _FINDS_HOST:
-            self._attempted(str(arguments[0]), "network")
-        elif event == "socket.__new__" and arguments[1] in _INTERNET_FAMILIES:
-            self._attempted("a socket", "network")
+            self._note_host(arguments[0])
+        elif event == "socket.connect" and isinstance(arguments[1], tuple):
+            self._note_host(arguments[1][0])
 
     def _opened(self, path: object, flags: int) -> None:
         if isinstance(path, str) and path.endswith(".py"):
@@ -128,22 +122,22 @@ class Survey:
     def _written(self, path: object, replaces: bool) -> None:
         if written := self._used(path, "folder" if replaces else "file"):
             by_work = not self._work_is_running or self._work_is_running()
-            with self._unobserved():
+            with self.unobserved():
                 self._send(written, "folder")
                 self._writes.writing(written, replaces, by_work)
 
     def _connected(self, database: object) -> None:
         name = _as_text(database).removeprefix("file:").partition("?")[0]
         if name != ":memory:" and (path := self._used(name, "database")):
-            with self._unobserved():
+            with self.unobserved():
                 self._send(path, "folder")
                 self._writes.connecting(path)
 
-    def _attempted(self, what: str, how: str) -> None:
-        """Reports something that the sandbox refuses, in case the test goes on to fail."""
-        with self._unobserved():
-            self._pipes.send({"want": [what, how]})
-            self._pipes.receive()
+    def _note_host(self, host: object) -> None:
+        """Reports a reach for the network, which is refused, in case the test goes on to fail."""
+        if not str(host).startswith(_OWN_HOST):
+            with self.unobserved():
+                self._ask(str(host), "network")
 
     def _used(self, path: object, how: str) -> str:
         """Fetches a path, and returns it in full, if the tests or a plugin are what want it."""
@@ -163,7 +157,7 @@ class Survey:
 
     def _fetch(self, path: str, how: str) -> None:
         if not self._is_busy:
-            with self._unobserved():
+            with self.unobserved():
                 self._send(os.path.abspath(path), how)
 
     def _send(self, path: str, how: str) -> None:
@@ -175,11 +169,19 @@ class Survey:
             return
         self._asked.add((path, how))
         name = os.path.relpath(path, self._folder).replace(os.sep, "/")
-        self._pipes.send({"want": [name, how]})
-        found = self._pipes.receive()
-        if new := {name: data for name, data in found.items() if self._lacks(name)}:
-            write_folder(self._folder, new)
-            importlib.invalidate_caches()
+        if name.partition("/")[0] == ".grader":
+            return
+        for found, data in self._ask(name, how).items():
+            if self._lacks(found):
+                self._write(found, bytes.fromhex(data))
+
+    def _write(self, name: str, data: bytes) -> None:
+        path = os.path.join(self._folder, name)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        if not name.endswith("/"):
+            with open(path, "wb") as file:
+                file.write(data)
+        importlib.invalidate_caches()
 
     def _lacks(self, name: str) -> bool:
         """Returns False for a file that is there already, since a test may have written it."""
@@ -188,12 +190,24 @@ class Survey:
         return is_blank or not os.path.lexists(path)
 
     @contextmanager
-    def _unobserved(self) -> Iterator[None]:
+    def unobserved(self) -> Iterator[None]:
         was_busy, self._is_busy = self._is_busy, True
         try:
             yield
         finally:
             self._is_busy = was_busy
+
+
+def observe_child(folder: str, log: str) -> None:
+    survey = Survey(lambda name, how: note_in_log(log, name, how), folder, None)
+    atexit.register(survey.end_test)
+
+
+def note_in_log(log: str, name: str, how: str) -> dict[str, str]:
+    """Stands in for a question. The survey is run again, if the course has the file."""
+    with open(log, "a", encoding="utf-8") as file:
+        file.write(json.dumps([name, how]) + "\n")
+    return {}
 
 
 def _as_text(path: object) -> str:
