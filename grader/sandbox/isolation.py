@@ -33,7 +33,7 @@ LACKS = {
     ),
     "host folder": (
         "a folder in this machine's own /tmp",
-        "Each check has an empty /tmp of its own, in which a folder must be made before it is used.",
+        "Each check has an empty /tmp of its own, where a folder must be made before use.",
     ),
     "system v": (
         "System V or POSIX queues, or System V shared memory or semaphores",

@@ -11,6 +11,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from grader.sandbox import confine, handover, landlock, libc, namespaces, private_home, ptrace
@@ -19,6 +20,8 @@ from grader.sandbox.keeper import Keeper
 _RULESET = handover.DESCRIPTOR - 1
 _ALL_PIPES = 0, 1, 2, handover.DESCRIPTOR
 _PUBLIC_FACTS = "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/uptime", "/proc/loadavg"
+_block_sigchld = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGCHLD])
+_unblock_signals = libc.prepared("sigprocmask", signal.SIG_SETMASK, bytes(128), 0)
 
 
 class Spawner:
@@ -101,12 +104,12 @@ class Spawner:
             os.close(writer)
             if os.read(reader, 1):
                 os.close(reader)
-                signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The keeper has their statuses.
+                _block_sigchld()  # Or else it would stop for the keeper at each worker's end.
                 confine.close_memory()
                 self._confine()
                 while libc.fork():
-                    pass
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    os.waitpid(-1, os.WNOHANG)
+                _unblock_signals()
                 self._become_worker()
         finally:
             os._exit(1)
@@ -117,7 +120,7 @@ class Spawner:
             return pid
         try:
             control.close()
-            signal.pthread_sigmask(signal.SIG_SETMASK, [])
+            _unblock_signals()
             confine.die_with_parent(keeper)
             self._become_worker()
         finally:
