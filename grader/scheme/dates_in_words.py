@@ -7,9 +7,11 @@ from functools import cache
 _CLOCK = re.compile(r"(?<![\d.])\d\d?[:.h]\d\d(?![\d.]*\d)")
 _FULL_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 _ALL_NUMBERS = re.compile(r"\d[-/.] ?\d\d?[-/.] ?\d")
-# What dateparser stumbles on: Spanish `p. m.`, a Japanese Monday, and Baltic and Galician fillers.
+# What dateparser stumbles on: Spanish `p. m.`, Portuguese `17h30`, a Japanese Monday, and Baltic,
+# Danish and Galician fillers.
 _SPACED_HALF = re.compile(r"\b([ap])\. m\.")
-_FILLERS = re.compile(r"(?<=\d日)|(?<=\d{4}) m\.|(?<=\d) d\.| gada\b| de(?= (\D|\d{4}))")
+_HOUR_SIGN = re.compile(r"(?<=\d)h(?=\d\d)")
+_FILLERS = re.compile(r"(?<=\d日)|(?<=\d{4}) m\.|(?<!\S)d\.| gada\b| de(?= (\D|\d{4}))")
 # dateutil reads English. In Luba-Katanga, Poland's February is September.
 _LEFT_OUT = ("en", "lu")
 
@@ -21,7 +23,7 @@ def readings_in_words(text: str) -> list[tuple[datetime, bool]]:
     """
     if _ALL_NUMBERS.search(text) or not _FULL_YEAR.search(text):
         raise ValueError(text)
-    plain = _FILLERS.sub(" ", _SPACED_HALF.sub(r"\1m", text))
+    plain = _FILLERS.sub(" ", _SPACED_HALF.sub(r"\1m", _HOUR_SIGN.sub(":", text)))
     # With its digits all alike, one search of the languages serves many of a class's dates.
     languages = _languages_that_read(re.sub(r"\d", "1", plain))
     times = {time for language in languages if (time := _read(plain, language))}

@@ -52,6 +52,11 @@ def test_a_month_that_two_languages_share_needs_its_weekday():
     assert parse_time("poniedziałek, 9 listopada 2026 17:00").month == 11
 
 
+@pytest.mark.parametrize("text", ["9 de maio de 2026 às 17h30", "d. 9. maj 2026 kl. 17.30"])
+def test_a_deadline_is_read_as_people_type_it(text):
+    assert parse_time(text) == datetime(2026, 5, 9, 17, 30)
+
+
 def test_the_hungarian_morning_is_not_taken_for_a_filler():
     assert parse_time("2026. május 18., hétfő, 12:21 de.") == datetime(2026, 5, 18, 0, 21)
 
