@@ -16,8 +16,11 @@ import psutil
 
 from grader.core.errors import GraderError
 from grader.languages.api import Assignment, Submission
+from grader.languages.capabilities.base import require
+from grader.languages.capabilities.running import Functions
 from grader.languages.registry import PYTHON
 from grader.languages.scala import jvm
+from grader.languages.scala.files import options_of
 from grader.languages.scala.language import Scala
 from grader.languages.scala.toolchain import VARIABLE, find_toolchain
 from grader.planning.load import load_scheme
@@ -37,7 +40,7 @@ FILES = {
 def cpu_seconds() -> float:
     """Of this process and all below it, running or ended."""
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    return sum(sum(each.cpu_times()[:4]) for each in family)
+    return sum(sum(process.cpu_times()[:4]) for process in family)
 
 
 def measure(work: Callable[[], None], count: int = 1) -> tuple[float, float]:
@@ -66,23 +69,22 @@ def main() -> int:
         print(error)
         return 1
     source, scala = load_scheme(ROOT / "specs/knights_tour.yaml"), Scala()
-    assert source.scheme.scala
-    functions = frozenset().union(*source.scheme.scala.files.values())
+    functions = frozenset().union(*options_of(source.scheme).files.values())
     assignment = Assignment(source.scheme, source.folder, functions, language=PYTHON)
     jvm.worker_launch(toolchain, 64, {})  # Built once for a machine, and not for each class.
 
     def load_class() -> None:
         for number in range(CLASS_SIZE):
             files = {name: f"{text}// {number}\n".encode() for name, text in FILES.items()}
-            program = scala.build(Submission(str(number), files), assignment, sandbox)
-            with program.start(ResolvedLimits()) as worker:
+            build = scala.build(Submission(str(number), files), assignment, sandbox)
+            with require(build, Functions).start(ResolvedLimits()) as worker:
                 for name in functions:
                     assert worker.ask({"do": "lookup", "name": name}).returned
 
     cold = measure(lambda: run_cold(toolchain.major))
     with Sandbox() as sandbox:
         ours = measure(load_class, CLASS_SIZE)
-    print(f"Scala {scala.describe()}: one hand-in of {len(FILES)} files")
+    print(f"Scala {scala.version()}: one hand-in of {len(FILES)} files")
     print(f"  cold `scala FILE` for each   {cold[0]:5.2f} s CPU  {cold[1]:5.2f} s wall")
     print(f"  grader, in a class of {CLASS_SIZE}     {ours[0]:5.2f} s CPU  {ours[1]:5.2f} s wall")
     print(
