@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
+from grader.checks.calls.spare import SpareWorker
 from grader.checks.cases.plan import Case
 from grader.checks.plan import Plan
 from grader.core.errors import InputError
@@ -38,6 +39,7 @@ class Context:
         """Those that only a right answer makes into repairs, so a program cannot list them."""
         self.failing_cases: WeakKeyDictionary[Build, dict[str, _Failing]] = WeakKeyDictionary()
         """The one that each failed check's explanation is about, and its outcome, by id."""
+        self.spare = SpareWorker()
         self.prepared: dict[object, Any] = {}
         """What shrinking and the search for a fix work out once, for the whole class."""
 

@@ -111,7 +111,7 @@ def _mark_in(
         return assemble(submission.id, checks, context)
     known = {check.id: check for check in kept if check.status != "skipped"}
     checks = []
-    with closing(build):
+    with closing(build), context.spare.kept_for(build):
         for check in context.plan.checks:
             saved = known.get(check.spec.id)
             checks.append(_mark_check(check, checks, build, context, saved))

@@ -51,7 +51,7 @@ class CallJudge(Judge[PlannedCalls, CallCase, Reply]):
         self.of_arguments = replace(self.comparison, any_order=False, ignore=ignore)
 
     def start(self, build: Build) -> CallRunner:
-        return CallRunner(self.check, build)
+        return CallRunner(self.check, build, self.context.spare)
 
     def case_from(self, given: Call, outcome: Outcome) -> CallCase | None:
         return case_from(self.spec, given, outcome)

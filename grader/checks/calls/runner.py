@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from grader.checks.calls.plan import CallCase, CallsSpec, PlannedCalls
+from grader.checks.calls.spare import SpareWorker
 from grader.checks.cases.judge import Runner
 from grader.languages.api import Build
 from grader.languages.capabilities.base import require
@@ -14,18 +15,24 @@ Outcome = Reply | Stopped
 
 
 class CallRunner(Runner[Call, Reply]):
-    def __init__(self, check: PlannedCalls, build: Build) -> None:
-        self._check = check
-        self._worker = require(build, Functions).start(check.limits, check.options)
+    def __init__(self, check: PlannedCalls, build: Build, spare: SpareWorker | None = None) -> None:
+        self._check, self._build = check, require(build, Functions)
+        self._spare = spare or SpareWorker()
+        used = self._spare.take(self._build, check)
+        self._worker = used or self._build.start(check.limits, check.options)
+        self._unanswered, self._is_closed = 0, False
 
     def replay(self, inputs: Sequence[Call] | None = None) -> Iterator[Outcome]:
-        if inputs is None:
-            return replay(self._worker, self._check.request, len(self._check.cases))
-        return replay(self._worker, self._check.request_for(inputs), len(inputs))
+        request = self._check.request if inputs is None else self._check.request_for(inputs)
+        count = len(self._check.cases if inputs is None else inputs)
+        self._unanswered += count
+        for outcome in replay(self._worker, request, count):
+            self._unanswered -= 1
+            yield outcome
 
     @property
     def running(self) -> bool:
-        return self._worker.process.running
+        return self._worker.process.running and not self._is_closed
 
     def allow(self, seconds: float) -> None:
         self._worker.process.allow(seconds)
@@ -34,7 +41,11 @@ class CallRunner(Runner[Call, Reply]):
         return self._worker.process.cpu_seconds()
 
     def close(self) -> None:
-        self._worker.process.close()
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if self._unanswered or not self._spare.keep(self._worker, self._build, self._check):
+            self._worker.process.close()
 
 
 def replay(worker: Worker, request: bytes, count: int) -> Iterator[Outcome]:

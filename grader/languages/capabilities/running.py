@@ -41,6 +41,11 @@ class Functions(Capability):
     def start(self, limits: ResolvedLimits, options: StartOptions = USUAL) -> Worker:
         """Starts a worker that has loaded the work, and speaks `protocol/worker.py`."""
 
+    @property
+    def is_pure(self) -> bool:
+        """Returns True if the source shows that no call can leave anything behind, anywhere."""
+        return False
+
     def may_return_a_value(self, function: str) -> bool:
         """Returns True if the source shows that the function sometimes returns something."""
         return False

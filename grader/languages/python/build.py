@@ -33,7 +33,7 @@ from grader.languages.capabilities.testing import (
 )
 from grader.languages.protocol.runs import RunRequest, StartedRun, start_in_worker
 from grader.languages.protocol.worker import Worker
-from grader.languages.python.analysis import traits
+from grader.languages.python.analysis import purity, traits
 from grader.languages.python.analysis.call_graph import CallGraph
 from grader.languages.python.analysis.dependencies import changed_by, statements_for
 from grader.languages.python.analysis.scopes import bound_names
@@ -163,6 +163,10 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
 
     def start(self, limits: ResolvedLimits, options: StartOptions = USUAL) -> Worker:
         return self.start_worker(self._launch, limits, options)
+
+    @cached_property
+    def is_pure(self) -> bool:
+        return all(map(purity.is_pure, self.modules.values()))
 
     def may_return_a_value(self, function: str) -> bool:
         return traits.may_return_a_value(function, self.own_modules.values())

@@ -166,3 +166,25 @@ def notebook_course(tmp_path, sandbox):
         return Course(write(tmp_path, files) / "scheme.yaml", sandbox)
 
     return make
+
+
+@pytest.mark.parametrize(
+    ("work", "is_shared"),
+    [
+        ("import math\ndef f(): return math.floor(1.5)", True),
+        ("def f(seen=[]): seen.append(0); return len(seen)", False),
+        ("def f(): f.n = getattr(f, 'n', 0) + 1; return f.n", False),
+        ("import sys\ndef f(): sys.path.append(''); return sys.path.count('')", False),
+        ("def f(): g = (x for x in []).gi_frame.f_globals; g[len(g)] = 1; return 1", False),
+    ],
+)
+def test_one_worker_serves_only_work_that_can_keep_nothing(course, loads, work, is_shared):
+    lab = course(REFERENCE, CHECKS)
+    loads.clear()
+    assert (lab.mark(work).score, len(loads)) == (3, 1 if is_shared else 3)
+
+
+def test_a_worker_that_has_seen_a_hidden_case_is_not_passed_on(course, loads):
+    lab = course(REFERENCE, CHECKS.replace("id: c1,", "id: c1, hidden: true,"))
+    loads.clear()
+    assert (lab.mark(REFERENCE).score, len(loads)) == (3, 2)

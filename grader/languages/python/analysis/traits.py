@@ -41,7 +41,7 @@ def chance_in(modules: Iterable[Module], whole_program: bool) -> Chance:
 
 def is_stateless(module: Module) -> bool:
     """Tells whether it is plain that no call can leave anything behind for the next."""
-    is_plain = all(map(_holds_nothing, module.tree.body))
+    is_plain = all(map(holds_nothing, module.tree.body))
     return (
         is_plain and not _MAY_KEEP_STATE.search(module.text) and not _UNSEEDED.search(module.text)
     )
@@ -55,7 +55,7 @@ def keeps_no_cache(modules: Iterable[Module]) -> bool:
     statements = [statement for module in modules for statement in module.tree.body]
     read = set[str]().union(*map(_read_by_functions, statements))
     for statement in statements:
-        if _holds_nothing(statement):
+        if holds_nothing(statement):
             continue
         defines = any(isinstance(node, (*CALLABLES, ast.ClassDef)) for node in ast.walk(statement))
         if defines or read.intersection(bound_in(statement)):
@@ -98,7 +98,7 @@ def _without_guards(module: Module) -> str:
     return "\n".join(lines)
 
 
-def _holds_nothing(statement: ast.stmt) -> bool:
+def holds_nothing(statement: ast.stmt) -> bool:
     match statement:
         case ast.FunctionDef(args=args, decorator_list=[]):
             return all(map(_is_constant, filter(None, [*args.defaults, *args.kw_defaults])))
