@@ -120,7 +120,7 @@ def _by_kind(code: Code, scope: Scope, node: ast.expr, parent: ast.AST) -> Itera
         case ast.UnaryOp(operand=operand):
             yield Slip(1.6, code.source(operand))
         case ast.JoinedStr():
-            yield from _f_strings(code, node)
+            yield from _f_strings(node)
         case ast.BinOp(left=left, op=operator, right=right):
             yield from _arithmetic(code, left, operator, right)
         case ast.BoolOp(op=joiner, values=values):
@@ -168,7 +168,7 @@ def _comparisons(code: Code, node: ast.Compare) -> Iterator[Replacement]:
             yield from (Slip(NO_FIX, ast.unparse(half)) for half in halves)
 
 
-def _f_strings(code: Code, node: ast.JoinedStr) -> Iterator[Replacement]:
+def _f_strings(node: ast.JoinedStr) -> Iterator[Replacement]:
     for index, piece in enumerate(node.values):
         if isinstance(piece, ast.Constant):
             values = list(node.values)
