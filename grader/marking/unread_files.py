@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from grader.core.results.model import SubmissionResult
-from grader.core.values.decoding import is_garbled_source
+from grader.core.values.decoding import is_garbled_source, read_python
 from grader.languages.api import Assignment, Language, Submission
 from grader.languages.sources import is_untouched
 
@@ -35,12 +35,27 @@ def garbled_work(submission: Submission, result: SubmissionResult, language: Lan
     if all(check.status == "passed" for check in result.checks):
         return ""
     for name, data in submission.files.items():
-        if language.is_code(name) and is_garbled_source(data):
+        if language.is_code(name) and (is_garbled_source(data) or _has_other_letters(data, result)):
             return (
                 f"{name} is neither Unicode nor Windows-1252, so its text may have been misread. "
                 "Save it as UTF-8, and mark it again."
             )
     return ""
+
+
+def _has_other_letters(data: bytes, result: SubmissionResult) -> bool:
+    """Returns True if a failure sets what was read as Windows-1252 beside a letter the file lacks.
+
+    Polish `Cześć` is read as `Czeœæ`, and nothing in the bytes alone shows that to be wrong.
+    """
+    text, encoding = read_python(data)
+    if encoding not in ("cp1252", "latin-1"):
+        return False
+    for check in result.checks:
+        shown = {character for character in check.message if not character.isascii()}
+        if not shown.isdisjoint(text) and any(map(str.isalpha, shown.difference(text))):
+            return True
+    return False
 
 
 def _first_word(path: str) -> str:

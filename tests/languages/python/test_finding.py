@@ -98,6 +98,23 @@ def test_text_that_is_misread_costs_no_marks(course, word, encoding, stray):
 
 
 @pytest.mark.parametrize(
+    ("word", "encoding"), [("Cześć", "cp1250"), ("Да", "cp1251"), ("Café", "mac_roman")]
+)
+def test_a_few_misread_letters_cost_no_marks(course, word, encoding):
+    right = f"def greet(): return '{word}'\n"
+    lab = course(right, "- {id: a, marks: 1, examples: [greet()]}")
+    result = lab.mark({"lab.py": right.encode(encoding)})
+    assert (result.status, "Save it as UTF-8" in result.reason) == ("not_graded", True)
+
+
+def test_a_wrong_answer_in_windows_1252_is_marked(course):
+    lab = course("def greet(): return 'Café'\n", "- {id: a, marks: 1, examples: [greet()]}")
+    for wrong in "Café!", "Cafe":
+        result = lab.mark({"lab.py": f"def greet(): return '{wrong}'  # Zoë\n".encode("cp1252")})
+        assert (result.status, result.score) == ("graded", 0)
+
+
+@pytest.mark.parametrize(
     "names",
     [
         ("a/lab.py", "b/lab.py"),
