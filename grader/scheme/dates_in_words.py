@@ -1,6 +1,7 @@
 """Dates whose month is a word in another language than English, read by dateparser."""
 
 import re
+import unicodedata
 from datetime import datetime
 from functools import cache
 
@@ -23,6 +24,7 @@ def readings_in_words(text: str) -> list[tuple[datetime, bool]]:
     """
     if _ALL_NUMBERS.search(text) or not _FULL_YEAR.search(text):
         raise ValueError(text)
+    text = unicodedata.normalize("NFC", text)
     plain = _FILLERS.sub(" ", _SPACED_HALF.sub(r"\1m", _HOUR_SIGN.sub(":", text)))
     # With its digits all alike, one search of the languages serves many of a class's dates.
     languages = _languages_that_read(re.sub(r"\d", "1", plain))

@@ -57,6 +57,10 @@ def test_a_deadline_is_read_as_people_type_it(text):
     assert parse_time(text) == datetime(2026, 5, 9, 17, 30)
 
 
+def test_an_accent_may_be_a_character_of_its_own():
+    assert parse_time("9 Ma\u0308rz 2026 17:00") == datetime(2026, 3, 9, 17)
+
+
 def test_the_hungarian_morning_is_not_taken_for_a_filler():
     assert parse_time("2026. május 18., hétfő, 12:21 de.") == datetime(2026, 5, 18, 0, 21)
 
