@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -11,6 +12,9 @@ _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(.*)", re.MULTILINE)
 _FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 _NUMBERED = re.compile(r"(\D*)\d")
 _LONGEST_NAME = 200
+_CHECKS = re.compile(r"""^[^#\n]*\w\.(?:check|grade)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
+BEGIN_WRITTEN, END_WRITTEN = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
+"""Otter puts these round each question that is marked by hand."""
 
 
 class NotANotebook(ValueError):
@@ -28,6 +32,12 @@ class Cell(NamedTuple):
     headings: tuple[str, ...] = ()
     """Those that it comes under, outermost first."""
     id: str = ""
+    grade_id: str = ""
+    is_locked: bool = False
+    is_test: bool = False
+    """These three are nbgrader's."""
+    checks: tuple[str, ...] = ()
+    """The questions whose tests Otter or ok would run here."""
 
     @property
     def comment(self) -> str:
@@ -49,27 +59,73 @@ def read_cells(text: str) -> list[Cell]:
     """Reads every cell. Raises `NotANotebook`."""
     cells = []
     sections: dict[int, str] = {}
+    written, is_in_written = 0, False
     try:
-        for number, stored in enumerate(stored_cells(json.loads(text)), 1):
+        for number, stored in enumerate(stored_cells(parse_notebook(text)), 1):
             kind = stored["cell_type"]
-            source = "".join(stored.get("source", stored.get("input", "")))
+            source = "".join(stored.get("source", ""))
             source = source.replace("\r\n", "\n").replace("\r", "\n")
             source = source.encode(errors="replace").decode()
             for marks, title in _HEADING.findall(_prose(source) if kind == "markdown" else ""):
                 sections = {level: each for level, each in sections.items() if level < len(marks)}
                 sections[len(marks)] = title.strip("#*_ \t")[:_LONGEST_NAME]
-            names = _labels(stored), tuple(sections.values()), _id(stored)
-            cells.append(Cell(number, kind, source, *names))
+            if BEGIN_WRITTEN in source:
+                written, is_in_written = written + 1, True
+            elif END_WRITTEN in source:
+                is_in_written = False
+            labels = *_labels(stored), *([written_label(written)] if is_in_written else [])
+            cell = Cell(number, kind, source, labels, tuple(sections.values()), _id(stored))
+            cells.append(_with_grading(cell, stored.get("metadata")))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise NotANotebook from None
     return cells
 
 
+def parse_notebook(text: str) -> dict[str, Any]:
+    """Returns a notebook in the current format. Raises `NotANotebook`."""
+    try:
+        notebook = json.loads(text)
+        # Importing nbformat takes longer than marking does, and this format needs nothing of it.
+        if "worksheets" not in notebook:
+            return dict(notebook)
+        import nbformat
+
+        versioned = json.dumps({"nbformat": 3, "metadata": {}} | notebook)
+        with warnings.catch_warnings(action="ignore"):
+            new = nbformat.reads(versioned, as_version=4)  # type: ignore[no-untyped-call]
+        for cell in new.cells:
+            cell.pop("id", None)  # It is random.
+        return dict(json.loads(json.dumps(new)), nbformat_minor=4)
+    except ImportError:
+        raise
+    except Exception:  # nbformat has no one error for a damaged file.
+        raise NotANotebook from None
+
+
 def stored_cells(notebook: dict[str, Any]) -> list[dict[str, Any]]:
-    """Lists the cells of a parsed notebook as its file has them."""
-    if "worksheets" in notebook:  # Up to version 3 of the format.
-        return [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
     return list(notebook["cells"])
+
+
+def written_label(count: int) -> str:
+    """Names the cells of a notebook's first, second or later question that Otter exports."""
+    return f"otter-written-{count}"
+
+
+def _with_grading(cell: Cell, metadata: object) -> Cell:
+    match metadata:
+        case {"nbgrader": {"grade_id": str(name), **flags}}:
+            is_given = not flags.get("solution")
+            is_test = is_given and bool(flags.get("grade")) and cell.kind == "code"
+            is_locked = is_given and bool(flags.get("grade") or flags.get("locked"))
+            return cell._replace(grade_id=name, is_locked=is_locked, is_test=is_test)
+        case {"otter": {"tests": [*names]}}:
+            return cell._replace(checks=tuple(map(str, names)))
+    if cell.kind != "code" or not (".check(" in cell.source or ".grade(" in cell.source):
+        return cell
+    questions = (
+        name.rpartition("/")[2].removesuffix(".py") for name in _CHECKS.findall(cell.source)
+    )
+    return cell._replace(checks=tuple(questions))
 
 
 def _prose(markdown: str) -> str:
@@ -152,12 +208,12 @@ def _words(name: str) -> str:
 
 def with_code(text: str, sources: dict[int, str]) -> str:
     """Returns a notebook with other code in some cells, by their numbers, and with no outputs."""
-    notebook = json.loads(text)
+    notebook = parse_notebook(text)
     for number, stored in enumerate(stored_cells(notebook), 1):
         if stored["cell_type"] == "code":
             stored.update(outputs=[], execution_count=None)
         if number in sources:
-            stored["input" if "input" in stored else "source"] = _lines(sources[number])
+            stored["source"] = _lines(sources[number])
     # Widgets keep their state here, and an answer may be among it.
     notebook.get("metadata", {}).pop("widgets", None)
     return _written(notebook)
@@ -165,10 +221,8 @@ def with_code(text: str, sources: dict[int, str]) -> str:
 
 def without_cells(text: str, numbers: Collection[int]) -> str:
     """Returns a notebook without the cells that have these numbers."""
-    notebook = json.loads(text)
-    dropped = {id(cell) for n, cell in enumerate(stored_cells(notebook), 1) if n in numbers}
-    for sheet in notebook.get("worksheets", [notebook]):
-        sheet["cells"] = [cell for cell in sheet["cells"] if id(cell) not in dropped]
+    notebook = parse_notebook(text)
+    notebook["cells"] = [cell for n, cell in enumerate(notebook["cells"], 1) if n not in numbers]
     return _written(notebook)
 
 

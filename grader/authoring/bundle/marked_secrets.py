@@ -1,12 +1,11 @@
 """Finds a solution or a hidden test that is still between its Otter or nbgrader markers."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from grader.authoring.markers import Secret, secrets_in_file, secrets_in_notebook
-from grader.core.notebook_file import is_notebook, read_cells, stored_cells
+from grader.core.notebook_file import is_notebook, parse_notebook, read_cells, stored_cells
 
 _TESTS_SOMETHING = re.compile(r"assert|>>>|\)$")
 # A student's copy keeps the markers, with such lines between them.
@@ -40,7 +39,7 @@ def _marked_lines(text: str) -> Iterator[tuple[str, Secret]]:
     with suppress(ValueError):
         if is_notebook(text.encode(errors="replace")):
             cells = read_cells(text)
-            stored = [cell.get("metadata") for cell in stored_cells(json.loads(text))]
+            stored = [cell.get("metadata") for cell in stored_cells(parse_notebook(text))]
             metadata = [entry if isinstance(entry, dict) else {} for entry in stored]
             found = secrets_in_notebook(cells, metadata).lines
             parts = [(cell.source, found[cell.number]) for cell in cells]

@@ -208,7 +208,7 @@ class Selector:
         ]
         names = libraries_of_suites(shipped).union(*(one.libraries for one in seen))
         names |= self._loaded_indirectly
-        return names | {"IPython"} if self.scheme.file.endswith(SUFFIX) else names
+        return names | {"IPython", "nbformat"} if self.scheme.file.endswith(SUFFIX) else names
 
     def _for_students(self, check: PlannedCheck) -> PlannedCheck:
         return replace(check, spec=kind_of(check.spec).for_bundle(self._relative), warnings=())

@@ -21,7 +21,14 @@ from grader.authoring.markers import (
     secrets_in_notebook,
 )
 from grader.core.errors import InputError
-from grader.core.notebook_file import Cell, is_notebook, read_cells, stored_cells, with_code
+from grader.core.notebook_file import (
+    Cell,
+    is_notebook,
+    parse_notebook,
+    read_cells,
+    stored_cells,
+    with_code,
+)
 from grader.core.values.decoding import decode_text
 from grader.languages.python.analysis.scopes import FUNCTIONS
 from grader.languages.python.notebooks.script import python_in, script_of
@@ -206,7 +213,7 @@ def secrets_at(path: Path) -> Secrets:
 
 
 def _metadata(notebook: str) -> Iterator[Metadata]:
-    for stored in stored_cells(json.loads(notebook)):
+    for stored in stored_cells(parse_notebook(notebook)):
         metadata = stored.get("metadata")
         yield metadata if isinstance(metadata, dict) else {}
 

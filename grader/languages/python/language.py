@@ -34,6 +34,7 @@ from grader.languages.python.loading.project import as_source
 from grader.languages.python.loading.syntax import Unparsable
 from grader.languages.python.notebooks.reference import load_notebook
 from grader.languages.python.notebooks.script import Script
+from grader.languages.python.options import PythonOptions, options_of
 from grader.languages.python.reader import PythonReader
 from grader.languages.python.repeat import how_to_repeat
 from grader.languages.python.rules.known_names import KnownNames
@@ -49,12 +50,11 @@ from grader.scheme.staff_code import load_module
 if TYPE_CHECKING:
     from grader.languages.python.bundling.pruner import Pruner
 
-_MAX_COMMANDS_NOTED = 5
-
 
 class Python(Language):
     name = "Python"
     suffixes = (".py", ".ipynb")
+    options = PythonOptions
 
     @property
     def build_type(self) -> type[Build]:
@@ -94,7 +94,6 @@ class Python(Language):
         if is_untouched(main.text, assignment) or not (main.tree.body or main.broken):
             state = "is the starter, unchanged" if main.tree.body else "has no code in it"
             flags.append(f"{main.file} {state}.")
-        flags += compiler.commands_left_out()
         return PythonBuild(layout, compiler.repairs, flags, assignment, sandbox)
 
     # Work in Python is one file and what it imports, so `check` can pick it out of any folder.
@@ -162,15 +161,6 @@ class _Compiler:
             return read_notebook(self._main_file, data, self._runs_written)
         return None
 
-    def commands_left_out(self) -> list[str]:
-        """Tells staff of each shell command or magic that was not run, and that might matter."""
-        left_out = self._notebook.left_out[:_MAX_COMMANDS_NOTED] if self._notebook else []
-        return [
-            f"The command in cell {cell.number}, line {line} was not run: "
-            + "".join(cell.source.split("\n")[line - 1 : line]).strip()[:100]
-            for cell, line in left_out
-        ]
-
     def layout(self) -> Layout:
         wanted = self._assignment.scheme.file_name
         name = wanted.removesuffix(".py").removesuffix(SUFFIX)
@@ -231,8 +221,9 @@ class _Compiler:
         is_main, functions = file == self._main_file, assignment.functions
         all_wanted = assignment.has_tests or not is_main or not functions
         try:
-            source = read_source(shown, self._files[file], self._runs_written)
-            script = read_notebook(shown, self._files[file], self._runs_written)
+            starter = assignment.starter if is_main else ""
+            source = read_source(shown, self._files[file], self._runs_written, starter)
+            script = read_notebook(shown, self._files[file], self._runs_written, starter)
             script = script or self._written.get(file)
             module = compile_module(
                 shown,
@@ -257,6 +248,8 @@ class _Compiler:
         for broken in module.broken:
             part = f"`{broken.name}`" if broken.name else "That statement"
             place = module.place(broken.line)
+            if module.spans and options_of(self._assignment.scheme).cell_errors == "stop":
+                part = "That cell"
             problem = f"{place.label.capitalize()} of {file} has a syntax error ({broken.message})"
             message = f"{problem}. {part} was left out, so that the rest could be marked."
             self.repairs.append(Repair("syntax", message, place, problem))

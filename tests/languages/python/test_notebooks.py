@@ -2,10 +2,13 @@
 
 import ast
 import json
+import os
 import subprocess
 import sys
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from grader.authoring.bundle.writing import prove_bundle
 from grader.authoring.init.notebook_task import steps_of
@@ -47,6 +50,45 @@ AS_IN_JUPYTER = {
     "display": ["answer = 0\nfor n in range(4):\n    display(n)\n    answer += n"],
     "time": ["%time a = 1\nb = %time a + 1\nif b:\n    %time answer = [a, b]"],
     "timed cell": ["\n%%time\n%time a = 2\nanswer = a * 3"],
+    "capture kept": ["%%capture out\nprint(1)\n!echo 2", "answer = out.stdout.split()"],
+    "run among the variables": [
+        "%%writefile steps.py\ndef scaled(x):\n    return factor * x",
+        "factor = 2",
+        "%run -i steps.py",
+        "answer = scaled(3)",
+    ],
+    "run twice": [
+        "%%writefile more.py\nanswer += 1",
+        "answer = 0\n%run -i more.py\n%run -i more.py",
+    ],
+    "run with arguments": ["%%writefile a.py\nimport sys\nanswer = sys.argv[1:]", "%run a.py 1 b"],
+    "commands": [
+        "word = 'hi'\n!mkdir d && echo {word} $word > d/x.txt",
+        "lines = !cat d/x.txt | tr a-z A-Z\nanswer = list(lines)",
+    ],
+    "bash": ["%%bash\necho 3 > n.txt", "answer = open('n.txt').read()"],
+    "timed result": ["t = %timeit -o -q -n2 -r3 pass", "answer = [t.loops, t.repeat]"],
+    "own magic": [
+        "from IPython.core.magic import register_line_magic\n"
+        "@register_line_magic\ndef twice(line): return line * 2",
+        "answer = %twice ab",
+    ],
+    "extensions": [
+        "%load_ext autoreload\n%autoreload 2\n%config Completer.greedy=True\nanswer = 1"
+    ],
+    "imported shell": [
+        "from IPython import get_ipython\nget_ipython().run_line_magic('env', 'A=1')",
+        "import os\nanswer = os.environ['A']",
+    ],
+    "task": [
+        "import asyncio\njob = asyncio.create_task(asyncio.sleep(0, 3))",
+        "answer = 2 * await job",
+    ],
+    "source": [
+        "def add(a):\n    return a",
+        "import inspect\nanswer = inspect.getsource(add).split()",
+    ],
+    "earlier results": ["2 + 3", "2 * 3", "answer = [__, _]"],
     "timeit keeps nothing": [
         "answer = 1",
         "%%timeit -n1 -r1\nanswer = 2",
@@ -84,35 +126,24 @@ AS_IN_JUPYTER = {
     "open quote": ["x = '''", "def f():\n    '''Doc.'''\n    return 2", "answer = f()"],
     "other languages": ["answer = 1", "%%html\nanswer = 2", "%%markdown\n# answer", "pwd"],
 }
-_RUN_IN_IPYTHON = """
-import json, os, sys
-from IPython.core.interactiveshell import InteractiveShell
-
-shell, answers, top = InteractiveShell.instance(), {}, os.getcwd()
-sys.path.insert(0, "")
-for number, (name, cells) in enumerate(json.load(sys.stdin).items()):
-    os.mkdir(folder := f"{top}/{number}")
-    os.chdir(folder)
-    shell.reset()
-    for cell in cells:
-        shell.run_cell(cell)
-    answers[name] = repr(shell.user_ns["answer"])
-json.dump(answers, open(f"{top}/answers.json", "w"))
-"""
 
 
 @pytest.fixture(scope="module")
-def in_ipython(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("ipython")
-    command, cells = [sys.executable, "-c", _RUN_IN_IPYTHON], json.dumps(AS_IN_JUPYTER)
-    environment = {"IPYTHONDIR": str(folder), "PATH": "/usr/bin:/bin"}
-    subprocess.run(command, input=cells, text=True, cwd=folder, env=environment, check=True)
-    return json.loads((folder / "answers.json").read_text())
+def in_a_kernel(tmp_path_factory):
+    """Runs each notebook in one real kernel, in a folder of its own."""
+    folder, sources = tmp_path_factory.mktemp("kernel"), []
+    for number, cells in enumerate(AS_IN_JUPYTER.values()):
+        (folder / str(number)).mkdir()
+        sources += [f"%reset -f\n%cd {folder / str(number)}", *cells, "print(repr(answer))  # Ours"]
+    whole = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(whole, allow_errors=True).execute(env=os.environ | {"IPYTHONDIR": str(folder)})
+    printed = [cell.outputs[0].text for cell in whole.cells if cell.source.endswith("# Ours")]
+    return dict(zip(AS_IN_JUPYTER, printed, strict=True))
 
 
 @pytest.mark.parametrize("name", AS_IN_JUPYTER)
-def test_a_variable_ends_as_it_does_in_ipython(name, in_ipython, lab):
-    course = lab([f"answer = {in_ipython[name]}"], "examples: [answer], strict_types: true")
+def test_a_variable_ends_as_it_does_in_a_real_kernel(name, in_a_kernel, lab):
+    course = lab([f"answer = {in_a_kernel[name]}"], "examples: [answer], strict_types: true")
     result = course.mark(notebook(*AS_IN_JUPYTER[name]))
     assert result.score == 1, result.checks[0].message
     assert bool(result.repairs) == (name in ("a failed change", "open quote"))
@@ -258,10 +289,72 @@ def test_errors_rules_and_repairs_name_the_cell(lab):
     assert "cell 3, line 2" in result.repairs[1].message
 
 
-def test_staff_are_told_of_a_command_that_was_not_run(lab):
-    course = lab(["x = 1"], "examples: [x]")
-    result = course.mark(notebook("!pip install pandas\n!unzip data.zip", "x = 1"))
-    assert [flag for flag in result.flags if "cell 1, line 2" in flag] == list(result.flags) != []
+def test_cells_that_install_check_or_hand_in_raise_no_flag(lab):
+    cells = [
+        "!pip install pandas\n%pip install -q otter-grader",
+        "import otter\ngrader = otter.Notebook('lab.ipynb')",
+        "from client.api.notebook import Notebook\nok = Notebook('lab.ok')\n_ = ok.auth()",
+        "from google.colab import drive\ndrive.mount('/content/drive')",
+        "x = 1",
+        "grader.check('q1')\nok.grade('q1');\ngrader.export(pdf=False)",
+        "%run check.py --only c0",
+    ]
+    result = lab(["x = 1"], "examples: [x]").mark(notebook(*cells))
+    assert (result.score, result.flags) == (1, ())
+
+
+def test_an_exported_script_is_marked_as_its_notebook(lab):
+    script = (
+        "#!/usr/bin/env python\n# coding: utf-8\n\n# ## Q 1\n\n# In[1]:\n\n\n"
+        "get_ipython().run_cell_magic('time', '', 'x = sum([1])\\n')\n\n\n"
+        "# ## Q 2\n\n# In[ ]:\n\n\nget_ipython().system('true')\nx = __name__\n\n"
+    )
+    checks = (
+        "examples: [x], cell: Q 1",
+        "examples: [x]",
+        "examples: [x], function: __main__, forbid: [sum]",
+    )
+    result = lab(["## Q 1", "x = 1", "## Q 2", "x = __name__"], *checks).mark({"lab.py": script})
+    assert [check.score for check in result.checks] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("version", "lines"), [(2, ["x = 0", "x += 1"]), (3, ["x = 0\n", "x += 1"])]
+)
+def test_a_notebook_in_an_old_format_is_read(lab, version, lines):
+    cell = {"cell_type": "code", "language": "python", "outputs": [], "input": lines}
+    old = {"nbformat": version, "metadata": {"name": ""}, "worksheets": [{"cells": [cell]}]}
+    assert lab(["x = 1"], "examples: [x]").mark({"lab.ipynb": json.dumps(old)}).score == 1
+
+
+def test_rules_see_a_file_that_is_run(lab):
+    course = lab(["def f(): return [1]"], 'examples: ["f()"], forbid: [sorted]')
+    works = [f"def f(): return {answer}" for answer in ("[1]", "sorted([1])")]
+    results = [course.mark({"lab.ipynb": notebook("%run h.py"), "h.py": text}) for text in works]
+    assert [result.score for result in results] == [1, 0]
+
+
+def test_a_cell_may_stop_at_its_first_error(lab):
+    course = lab(["x = 1"], "examples: [x]", top="python: {cell_errors: stop}")
+    works = {("1 / 0\nx = 1",): 0, ("x = 1\ny = (",): 0, ("x = 1", "x = 1 / 0\nx = 2"): 1}
+    assert {cells: course.mark(notebook(*cells)).score for cells in works} == works
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        "from pathlib import Path\nx = Path(P).read_text()",
+        "import numpy as np\nx = str(int(np.loadtxt(P)))",
+        "import pandas as pd\nx = pd.read_csv(P).columns[0]",
+        "import os\nx = os.path.exists(P) and open(P).read()",
+        "%cd /content/drive/MyDrive\nx = open('a.csv').read()",
+        "import glob\nx = open(glob.glob('/content/drive/*.csv')[0]).read()",
+        "from google.colab import files\nx = files.upload()['a.csv'].decode()",
+    ],
+)
+def test_a_provided_file_is_found_by_any_route_from_colab(lab, route):
+    course = lab(["x = '1'"], "examples: [x]", files={"a.csv": "1"}, top="provide: [a.csv]")
+    assert course.mark(notebook("P = '/content/drive/MyDrive/a.csv'", route)).score == 1
 
 
 def test_a_cell_with_too_many_magics_is_not_graded(lab):

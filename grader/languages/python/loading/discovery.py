@@ -17,6 +17,7 @@ from grader.languages.api import Assignment, NothingToMark
 from grader.languages.graph import reachable
 from grader.languages.python.analysis.scopes import bound_names, definitions
 from grader.languages.python.loading.syntax import Unparsable, parse
+from grader.languages.python.notebooks.exported import as_notebook, is_exported
 from grader.languages.python.notebooks.magics import parses
 from grader.languages.python.notebooks.script import Script, script_of
 from grader.languages.sources import (
@@ -61,16 +62,22 @@ def is_named(path: str, wanted: str) -> bool:
     return path.endswith((wanted, f"{wanted.removesuffix('.py')}/__init__.py"))
 
 
-def read_notebook(path: str, data: bytes, runs_written: bool = True) -> Script | None:
-    """Reads the file if it is a notebook. For `runs_written`, see `script_of`."""
+def read_notebook(
+    path: str, data: bytes, runs_written: bool = True, starter: str = ""
+) -> Script | None:
+    """Reads the file if it is a notebook. For the options, see `script_of`."""
     # A notebook is known by its content, but a damaged one may have only its name left to show.
     is_named_so = ".ipynb" in basename(path).lower()
     if not is_named_so and not is_notebook(data):
+        # Where a script is asked for, one that needs nothing of IPython is a script like any other.
+        if b"# In[" in data and (not runs_written or b"get_ipython()" in data):
+            text = read_python(data).text
+            return script_of(as_notebook(text), runs_written) if is_exported(text) else None
         return None
     text = read_python(data).text
     try:
         if text.lstrip().startswith("{"):
-            return script_of(text, runs_written)
+            return script_of(text, runs_written, starter)
         if path.lower().endswith(".ipynb") and not (_CODE_LINE.search(text) or parses(text)):
             raise NotANotebook
     except NotANotebook as error:
@@ -78,8 +85,8 @@ def read_notebook(path: str, data: bytes, runs_written: bool = True) -> Script |
     return None
 
 
-def read_source(path: str, data: bytes, runs_written: bool = True) -> Source:
-    script = read_notebook(path, data, runs_written)
+def read_source(path: str, data: bytes, runs_written: bool = True, starter: str = "") -> Source:
+    script = read_notebook(path, data, runs_written, starter)
     source = Source(script.text) if script else read_python(data)
     refuse_if_large(path, source.text)
     return source

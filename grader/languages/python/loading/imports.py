@@ -24,7 +24,9 @@ from grader.sandbox.interpreter import site_folders
 from grader.scheme.project import home_of
 
 _BY_STRING = re.compile(r"(?:import_module|__import__)\(\s*['\"]([\w.]+)['\"]")
-_FINDS_FILES_ITSELF = re.compile(r"importlib|__import__|pkgutil|runpy|exec\(|open\(.*\.py\b")
+_FINDS_FILES_ITSELF = re.compile(
+    r"get_ipython|importlib|__import__|pkgutil|runpy|exec\(|open\(.*\.py\b"
+)
 _STARTS_PYTHON = re.compile(
     r"multiprocessing|ProcessPool|joblib|subprocess|\bos\.(system|popen|exec|fork)"
 )

@@ -11,7 +11,7 @@ from posixpath import basename
 from typing import Any, Self
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from grader.core.results.model import Place, Repair
 from grader.core.values.text import printable
@@ -22,6 +22,7 @@ from grader.languages.python.loading.checkpoints import Checkpoints, Start, is_w
 from grader.languages.python.loading.imports import Layout, may_start_python
 from grader.languages.python.loading.module import Module
 from grader.languages.python.loading.recovery import Recovery
+from grader.languages.python.options import options_of
 from grader.sandbox.process import Stopped
 from grader.scheme.checks import CasesCheck
 
@@ -264,12 +265,33 @@ class Loader:
         }
         for name, module in self._modules.items():
             if module.spans:
-                described[name]["cell_ends"] = list(map(module.statements_up_to, module.spans))
-                described[name]["provided"] = sorted(self._layout.provided)
+                described[name] |= self._described_notebook(module)
         described[self._main]["script"] = basename(self._assignment.scheme.file)
         for name, folder in self._layout.namespaces.items():
             described[name] = {"file": f"{folder}/__init__.py", "code": "", "package": True}
         return described
+
+    def _described_notebook(self, module: Module) -> dict[str, Any]:
+        scheme = self._assignment.scheme
+        options = asdict(options_of(scheme))
+        if isinstance(scheme.limits.seconds, int | float):
+            options["test_seconds"] = scheme.limits.seconds
+        cell_starts = [0, *map(module.statements_up_to, module.spans)][:-1]
+        return {
+            # By its first statement, each cell's count and whether Python can read all of it.
+            "cells": [
+                (
+                    start,
+                    count,
+                    not any(s.first_line <= b.line <= s.last_line for b in module.broken),
+                )
+                for count, (start, s) in enumerate(zip(cell_starts, module.spans, strict=True), 1)
+            ],
+            "text": module.text,
+            "is_written": bool(module.spans[0].skipped),
+            "provided": sorted(self._layout.provided) if scheme.repairs else [],
+            "options": options,
+        }
 
     def _lost(self, running: list[Statement], trouble: _Trouble) -> None:
         if not running:
@@ -300,6 +322,8 @@ class Loader:
             problem = f"The top-level code {place.where} of {module.file} {trouble}"
             rest = "the rest" if module.spans else "your functions"
             message = f"{problem}. It was passed over, so that {rest} could be marked."
+            if module.spans and options_of(self._assignment.scheme).cell_errors == "stop":
+                message = f"{problem}. As in Jupyter, the rest of that cell was not run."
             if trouble.cause == "path":
                 message = f"{problem}. It was given the course's file of that name."
             cause, error_type = printable(trouble.cause), printable(trouble.error_type)

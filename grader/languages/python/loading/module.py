@@ -6,6 +6,7 @@ import ast
 import builtins
 import copy
 import marshal
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from grader.languages.python.loading.syntax import Broken, Unparsable, parse_wha
 from grader.languages.python.notebooks.script import Span, cell_at, unparsed
 
 _POSTPONED = __future__.annotations.compiler_flag
+_RESULT = re.compile(r"_{1,3}|_\d+|Out|_oh")
 
 
 @dataclass
@@ -111,9 +113,9 @@ def _parse_cells(text: str, spans: Sequence[Span]) -> tuple[ast.Module, list[Bro
 
 
 def _cell_results(tree: ast.Module, spans: Sequence[Span]) -> set[ast.stmt]:
-    """Finds the expressions that end a cell, if the notebook reads their values as `_`."""
+    """Finds the expressions that end a cell, if the notebook reads their values, as by `_`."""
     names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
-    if not any(node.id == "_" and isinstance(node.ctx, ast.Load) for node in names):
+    if not any(_RESULT.fullmatch(node.id) and isinstance(node.ctx, ast.Load) for node in names):
         return set()
     last_in_cell = {cell_at(spans, each.lineno)[0]: each for each in tree.body}
     return {each for each in last_in_cell.values() if isinstance(each, ast.Expr)}

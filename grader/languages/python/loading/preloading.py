@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from grader.languages.python.loading.imports import is_library
 from grader.languages.python.loading.module import Module
 
+JUPYTER = "grader.languages.python.worker.jupyter"
 _PLOTS = "matplotlib.pyplot"
 _PRELOADED = {
     "numpy": ("numpy",),
@@ -30,7 +31,10 @@ def libraries_to_preload(modules: dict[str, Module], also: Collection[str]) -> t
     if any(is_library(name.partition(".")[0]) for name in modules if name != "__main__"):
         return ()
     names = {name for name in (*_used(modules.values()), *also) if name in _PRELOADED}
-    return tuple(sorted({each for name in filter(is_library, names) for each in _PRELOADED[name]}))
+    libraries = {library for name in filter(is_library, names) for library in _PRELOADED[name]}
+    if any(module.spans for module in modules.values()):
+        libraries = libraries - {"IPython.display"} | {JUPYTER}
+    return tuple(sorted(libraries))
 
 
 def _used(modules: Iterable[Module]) -> Iterator[str]:

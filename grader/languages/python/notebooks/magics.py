@@ -1,8 +1,8 @@
 """One cell as plain Python, with every line where it was.
 
-IPython's own transformer finds the magics, and is imported only for a cell that Python cannot
-parse. The code inside a magic such as `%time` is then put back in its place, so that source rules,
-repairs and tracebacks see it like any other.
+IPython's own transformer turns each magic into a call of the shell, which runs it. Only the code
+under a magic that times or silences it, such as `%time`, is put back in its place, so that source
+rules, repairs and tracebacks see it like any other.
 """
 
 import ast
@@ -16,15 +16,6 @@ from grader.core.errors import GraderError
 
 _RUNS_ITS_CODE = ("time", "prun", "capture")
 _WRITES = ("writefile", "file")
-_FOR_THE_SHELL = ("cd", "env", "set_env", "mkdir", "pwd", "reset")
-"""The line magics that `shell.py` carries out as the notebook runs."""
-_HARMLESS = frozenset(
-    """aimport autoreload autosave cat colors conda config date dir echo head history html
-    javascript js latex ll load_ext ls lsmagic mamba markdown matplotlib nvidia-smi page pdoc pinfo
-    pinfo2 pip pip3 precision psource pwd reload_ext svg tail timeit uv wc which who who_ls whos
-    xmode""".split()
-)
-"""Magics and commands on which no answer depends."""
 # Alone in a cell, IPython takes these for magics even without their `%`.
 _AUTOMAGIC = re.compile(
     r"\s*(?:(?:ls|pwd|whos?)"
@@ -48,8 +39,6 @@ class Written(NamedTuple):
 class Translation(NamedTuple):
     python: str
     written: Written | None = None
-    left_out: tuple[int, ...] = ()
-    """The lines, from 1, of the commands that are not run and on which an answer might depend."""
 
 
 def translate(source: str, depth: int = 0) -> Translation:
@@ -65,25 +54,23 @@ def translate(source: str, depth: int = 0) -> Translation:
         transformed = _transform(source).removesuffix("\n").split("\n")
     except (SyntaxError, RuntimeError, ValueError, IndexError):
         return Translation(source)  # Python will say what is wrong with it.
-    match _shell_call(transformed[0]):
+    match shell_call(transformed[0]):
         case "", "run_cell_magic", [name, arguments, body]:
             return _cell_magic(name, arguments, body, lines, first, depth)
-    python, left_out = [""] * first, []
+    python = [""] * first
     for line in transformed:
         place = len(python)
         original = lines[place] if place < len(lines) else ""
-        call = None if line.strip() == original.strip() else _shell_call(line)
+        call = None if line.strip() == original.strip() else shell_call(line)
         if call is None:
             python.append(line)
             continue
-        statement, matters = _line_magic(*call, original.strip(), depth)
+        statement = _line_magic(*call, depth) or line.strip()
         python.append(line[: len(line) - len(line.lstrip())] + statement)
-        if matters:
-            left_out.append(place + 1)
         # IPython has joined the lines that a backslash continues.
         while len(python) < len(lines) and lines[len(python) - 1].endswith("\\"):
             python.append("")
-    return Translation("\n".join(python), None, tuple(left_out))
+    return Translation("\n".join(python))
 
 
 def parses(source: str) -> bool:
@@ -105,7 +92,7 @@ def _transform(source: str) -> str:
         return str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
 
 
-def _shell_call(line: str) -> tuple[str, str, list[str]] | None:
+def shell_call(line: str) -> tuple[str, str, list[str]] | None:
     """Reads what IPython writes for a magic, as what is assigned to, the method and its words."""
     target, found, call = line.strip().partition("get_ipython().")
     if found and (not target or target.rstrip().endswith("=")):
@@ -116,36 +103,26 @@ def _shell_call(line: str) -> tuple[str, str, list[str]] | None:
     return None
 
 
-def _line_magic(
-    target: str, method: str, words: list[str], original: str, depth: int
-) -> tuple[str, bool]:
-    """Returns the statement that takes its place, and whether something that matters is lost."""
-    is_magic = method == "run_line_magic"
-    name, arguments = words if is_magic else _command("".join(words[:1]))
-    if is_magic and name in _OPTIONS:
+def _line_magic(target: str, method: str, words: list[str], depth: int) -> str:
+    """Returns a statement that shows the magic's code to analysis, if it has any."""
+    if method != "run_line_magic" or len(words) != 2:
+        return ""
+    name, arguments = words
+    if name in _OPTIONS:
         code = re.sub(_OPTIONS[name], "", arguments.strip(), count=1)
-        inner = translate(code, depth + 1)
-        return f"{target}{inner.python or 'None'}  # %{name}", bool(inner.left_out)
-    if is_magic and name == "run" and not target and (module := _module_run(arguments)):
-        return f"from {module} import *  # {original}", False
-    if name == "mkdir" or (is_magic and name in _FOR_THE_SHELL):
-        return f"{target}get_ipython().run_line_magic({name!r}, {arguments!r})", False
-    if target:
-        return f"{target}{'None' if is_magic else '[]'}  # {original}", True
-    return f"pass  # {original}", name not in _HARMLESS or (not is_magic and ">" in arguments)
-
-
-def _command(line: str) -> tuple[str, str]:
-    """Splits a shell command into its program and the rest."""
-    name, _, rest = re.sub(r"^\S+ -m (?=pip )", "", line.strip()).partition(" ")
-    return name, rest
+        return f"{target}{translate(code, depth + 1).python or 'None'}  # %{name}"
+    if name == "run" and not target and (module := _module_run(arguments)):
+        # `%run` gives None, so the import never runs. It brings the file under the source rules.
+        return f"if get_ipython().run_line_magic('run', {arguments!r}): from {module} import *"
+    return ""
 
 
 def _module_run(arguments: str) -> str:
     """Names the module that `%run` is given, if it can be imported."""
-    words = [word.strip("'\"") for word in arguments.split() if word != "-i"]
-    path = re.sub(r"^\./|\.(py|ipynb)$", "", words[0]) if len(words) == 1 else ""
-    return path.replace("/", ".") if all(map(str.isidentifier, path.split("/"))) else ""
+    words = [word.strip("'\"") for word in arguments.split() if not word.startswith("-")]
+    path = re.sub(r"^\./|\.(py|ipynb)$", "", words[0]) if words else ""
+    is_module = path != "check" and all(map(str.isidentifier, path.split("/")))
+    return path.replace("/", ".") if is_module else ""
 
 
 def _cell_magic(
@@ -153,13 +130,13 @@ def _cell_magic(
 ) -> Translation:
     commented = [f"# {line}".rstrip() for line in lines]
     if name in _RUNS_ITS_CODE:
+        kept_in = [word for word in arguments.split() if word.isidentifier()]
+        if name == "capture" and kept_in:
+            commented[first] = f"get_ipython().capture_cell({kept_in[0]!r})"
         inner = translate(body.removesuffix("\n"), depth + 1)
-        python = "\n".join([*commented[: first + 1], inner.python])
-        return Translation(python, inner.written, tuple(n + first + 1 for n in inner.left_out))
-    if name in _WRITES and (written := _written(arguments, body)):
-        commented[first] = f"get_ipython().run_cell_magic('writefile', {arguments!r}, {body!r})"
-        return Translation("\n".join(commented), written)
-    return Translation("\n".join(commented), None, () if name in _HARMLESS else (first + 1,))
+        return Translation("\n".join([*commented[: first + 1], inner.python]), inner.written)
+    commented[first] = f"get_ipython().run_cell_magic({name!r}, {arguments!r}, {body!r})"
+    return Translation("\n".join(commented), _written(arguments, body) if name in _WRITES else None)
 
 
 def _written(arguments: str, body: str) -> Written | None:

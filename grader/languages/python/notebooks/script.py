@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from grader.core.notebook_file import Cell, is_notebook, read_cells
 from grader.core.values.decoding import decode_text, read_python
-from grader.languages.python.notebooks.magics import parses, translate
+from grader.languages.python.notebooks.locked_cells import with_locked_cells
+from grader.languages.python.notebooks.magics import Translation, parses, translate
 
 
 class Span(NamedTuple):
@@ -28,8 +29,6 @@ class Script(Struct):
     spans: list[Span] = []
     written: dict[str, "Script"] = {}
     """The modules that `%%writefile` makes, by their paths, as the last cell leaves them."""
-    left_out: list[tuple[Cell, int]] = []
-    """The commands that are not run and might matter, each as its cell and its line there."""
 
     def add(self, cell: Cell, python: str, heading: str = "", skipped: int = 0) -> None:
         self.text += heading
@@ -39,17 +38,17 @@ class Script(Struct):
 
 
 @lru_cache(maxsize=4)
-def script_of(text: str, runs_written: bool = False) -> Script:
+def script_of(text: str, runs_written: bool = False, starter: str = "") -> Script:
     """Reads a notebook. Raises `NotANotebook`.
 
-    With `runs_written`, the Python that a cell writes to a file is also run as that cell.
+    With `runs_written`, the Python that a cell writes to a file is also run as that cell. The cells
+    that nbgrader has locked are taken from the `starter`.
     """
     script = Script()
-    for cell in read_cells(text):
+    for cell in with_locked_cells(read_cells(text), starter):
         if cell.kind != "code":
             continue
-        python, written, left_out = translate(cell.source)
-        script.left_out += [(cell, line) for line in left_out]
+        python, written = _python_of(cell)
         path = normpath(written.path) if written else ""
         # One outside the notebook's own folder could not be imported from there.
         if written and path.endswith(".py") and not path.startswith(("/", "../")):
@@ -63,6 +62,16 @@ def script_of(text: str, runs_written: bool = False) -> Script:
         script.add(cell, python, f"{gap}{_heading(cell)}\n")
     is_blank = not any(span.cell.source.strip() for span in script.spans)
     return Script() if is_blank else script
+
+
+def _python_of(cell: Cell) -> Translation:
+    if "otter_ignore" not in cell.labels and not cell.is_test:
+        return translate(cell.source)
+    commented = [f"# {line}".rstrip() for line in cell.source.split("\n")]
+    if cell.is_test:
+        # It is the course's code, so no rule, repair or edit is about it.
+        commented[0] = f"get_ipython().run_test_cell({cell.source!r})"
+    return Translation("\n".join(commented))
 
 
 def _heading(cell: Cell) -> str:

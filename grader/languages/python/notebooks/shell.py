@@ -1,104 +1,160 @@
-"""What Jupyter gives a notebook's code without an import. It needs only the standard library."""
+"""IPython's own shell, set up as a kernel is, but with nothing that would stop a fork.
 
-import builtins
+The loader runs a notebook's statements itself, so that it can say which one failed. The shell
+shares their namespace, and runs every magic and shell command.
+"""
+
 import os
+import re
+import signal
+import subprocess
 import sys
-from collections.abc import Callable, Coroutine
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from types import ModuleType
 from typing import Any
 
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from traitlets.config import Config
 
-def display(*objects: object, **options: object) -> None:
-    """Shows nothing. In Jupyter too, what is displayed is no part of what is printed."""
+_INSTALLERS = ("pip", "pip3", "conda", "mamba", "micromamba", "uv", "apt", "apt-get")
+_INSTALLS = re.compile(
+    rf"\s*(sudo\s+)?(\S+\s+-m\s+)?({'|'.join(_INSTALLERS)})\s.*\b(install|update|add)\b"
+)
+_RUNS_CHECKS = re.compile(r"\s*(\S*python\S*\s+)?(\./)?check(\.py)?(\s|$)")
 
 
-class Shell:
-    """What `get_ipython` returns. A magic that it does not know does nothing."""
+class _Unseen(DisplayPublisher):
+    """As in Jupyter, what is displayed is no part of what is printed."""
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def publish(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def clear_output(self, wait: bool = False) -> None:
+        pass
+
+
+class NotebookShell(InteractiveShell):
+    test_seconds: float = 5
+    """The CPU time that a course's test cell may take as the notebook loads."""
+
+    def __init__(self, **options: Any) -> None:
+        self._until_cell_ends = ExitStack()
+        super().__init__(**options)  # type: ignore[no-untyped-call]
+        self.db = {}  # The usual one is a folder outside the sandbox.
+        self.display_formatter.active_types = ["text/plain"]  # type: ignore[union-attr]
+
+    def init_sys_modules(self) -> None:
+        """Leaves `__main__` for the loader to make."""
+
+    def init_virtualenv(self) -> None:
+        pass
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
+        return None, "agg"
+
+    def ask_exit(self) -> None:
+        pass
+
+    def attach(self, namespace: dict[str, Any]) -> None:
+        """Makes a notebook's namespace the one in which magics work."""
+        module = sys.modules.get(namespace.get("__name__", ""))
+        self.user_module = module if module else ModuleType("__main__")
         self.user_ns = namespace
+        self.ns_table.update(user_global=namespace, user_local=namespace)
+        history: Any = self.history_manager
+        history.dir_hist[:] = [os.getcwd()]
+        self.home_dir = os.path.expanduser("~")
+        namespace.update(_dh=history.dir_hist, _oh=history.output_hist, Out=history.output_hist)
 
-    def run_line_magic(self, name: str, line: str) -> str | None:
-        if name == "pwd":
-            return os.getcwd()
-        if name == "cd" and (paths := self._paths(line)):
-            os.chdir(" ".join(paths))
-        elif name == "mkdir":
-            for path in self._paths(line):
-                os.makedirs(path, exist_ok=True)
-        elif name in ("env", "set_env"):
-            variable, found, value = self._expanded(line).partition("=" if "=" in line else " ")
-            if not found:
-                return os.environ.get(variable)
-            os.environ[variable.strip()] = value.strip()
-        elif name == "reset" and line.split() == ["-f"]:
-            for each in [each for each in self.user_ns if not each.startswith("__")]:
-                del self.user_ns[each]
-        return None
+    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
+        if magic_name in _INSTALLERS:
+            return None  # There is no network, and the course's libraries are installed.
+        if magic_name == "run" and _RUNS_CHECKS.match(line) and not _is_students_own("check.py"):
+            return None
+        line = _once(line) if magic_name == "timeit" else line
+        return super().run_line_magic(magic_name, line, _stack_depth + 1)
 
-    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
-        if name in ("writefile", "file"):
-            (path,) = self._paths(line)
-            appends = {"-a", "--append"}.intersection(line.split())
-            with open(path, "a" if appends else "w", encoding="utf-8") as file:
-                file.write(cell)
+    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        line = _once(line) if magic_name == "timeit" else line
+        return super().run_cell_magic(magic_name, line, cell)  # type: ignore[no-untyped-call]
 
-    def system(self, command: str) -> None:
-        """Does nothing, since the sandbox starts no programs."""
+    def magic(self, line: str) -> Any:
+        """Runs a magic in the form that older Jupyters exported."""
+        name, _, rest = line.lstrip("%").partition(" ")
+        return self.run_line_magic(name, rest, 2)
 
-    def _paths(self, line: str) -> list[str]:
-        import shlex
+    def system(self, cmd: str) -> None:
+        """Runs `!command` through a pipe, since IPython's own way needs a terminal."""
+        if _INSTALLS.match(cmd):
+            return
+        done = subprocess.run(
+            self.var_expand(cmd, depth=1),  # type: ignore[no-untyped-call]
+            shell=True,
+            executable="/bin/bash" if os.path.exists("/bin/bash") else None,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        sys.stdout.write(done.stdout.decode(errors="replace"))
+        self.user_ns["_exit_code"] = done.returncode
 
-        return [word for word in shlex.split(self._expanded(line)) if not word.startswith("-")]
+    def capture_cell(self, name: str) -> None:
+        """Does what `%%capture NAME` does, to the statements from here to the cell's end."""
+        self.user_ns[name] = self._until_cell_ends.enter_context(capture_output())
 
-    def _expanded(self, line: str) -> str:
-        """Puts in the value of each variable that is written `$name` or `{name}`."""
-        import re
+    def run_test_cell(self, source: str) -> None:
+        """Runs an nbgrader test cell for what it leaves behind. Its own check gives the mark."""
+        with suppress(BaseException), _interrupted_after(self.test_seconds):
+            code = compile(self.transform_cell(source), "<test>", "exec")  # type: ignore[no-untyped-call]
+            exec(code, self.user_ns)
 
-        def value(match: re.Match[str]) -> str:
-            return str(self.user_ns.get(match[1] or match[2], match[0]))
+    def keep_result(self, value: object) -> None:
+        """Makes a cell's last value `_`, and an item of `Out`."""
+        self.displayhook.update_user_ns(value)  # type: ignore[no-untyped-call]
 
-        return re.sub(r"\$(\w+)|\{(\w+)\}", value, line)
-
-
-def jupyter_names(namespace: dict[str, Any]) -> dict[str, Callable[..., Any]]:
-    shell = Shell(namespace)
-    return {"display": display, "get_ipython": lambda: shell}
-
-
-def install(namespace: dict[str, Any]) -> None:
-    """Makes those names built in, as IPython does. `namespace` is the notebook's."""
-    vars(builtins).update(jupyter_names(namespace))
-
-
-def keep_result(value: object) -> None:
-    """Makes it `_`. As in IPython, a `_` that the notebook itself has set comes first."""
-    vars(builtins)["_"] = value
+    def end_cell(self) -> None:
+        self._until_cell_ends.close()
 
 
-def show_inline() -> None:
-    """Has `plt.show` close the figures, as it does in Jupyter, if pyplot has been imported."""
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        vars(pyplot)["show"] = _show
+def _once(line: str) -> str:
+    """Has `%timeit` run its code once, unless told otherwise. It would take seconds to settle."""
+    options = re.match(r"(\s*-[nrp]\s*\d+|\s*-[tcqo]+\b)*", line)
+    given = options[0] if options else ""
+    return " ".join([*(f"{flag}1" for flag in ("-n", "-r") if flag not in given), line])
 
 
-def _show(*args: object, **kwargs: object) -> None:
-    end_cell()
+def _is_students_own(path: str) -> bool:
+    """Returns False for a bundle's script, which a notebook runs in order to check itself."""
+    with suppress(OSError), open(path, "rb") as file:
+        return not file.readline().startswith(b"# grader:")
+    return False
 
 
-def end_cell() -> None:
-    """Closes every figure, as Jupyter does, so that the next cell's plot starts afresh."""
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close("all")
-
-
-def finish(cell: Coroutine[Any, Any, Any]) -> Any:
-    """Runs a statement that has an `await` outside any function, which only a notebook may."""
-    return _event_loop().run_until_complete(cell)
+@contextmanager
+def _interrupted_after(seconds: float) -> Iterator[None]:
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, usual)
 
 
 @cache
-def _event_loop() -> Any:
-    import asyncio
-
-    return asyncio.new_event_loop()
+def the_shell() -> NotebookShell:
+    config = Config()
+    config.HistoryManager.enabled = False  # It would keep a thread and a database.
+    config.InteractiveShell.display_page = True
+    return NotebookShell.instance(config=config, display_pub_class=_Unseen)

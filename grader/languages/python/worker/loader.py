@@ -13,23 +13,24 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from grader.languages.python.notebooks import shell
-from grader.languages.python.worker.moved_files import provided_as, reading_from
+from grader.languages.python.worker.moved_files import MovedFiles
 from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
+from grader.languages.python.worker.stand_ins import StandIns
 from grader.languages.python.worker.variables import Variables
 from grader.languages.python.worker.watcher import REPORT, Watcher
 from grader.sandbox.preload import seed_numpy
+
+if TYPE_CHECKING:
+    from grader.languages.python.worker.jupyter import Kernel
 
 if sys.platform == "linux":
     from grader.languages.python.worker.forks import fork_for_each_check
 
 _MAX_READS = 20
-_AWAITS = 0x80
-"""`inspect.CO_COROUTINE`."""
 
 
 class NoKeyboard(BaseException):
@@ -57,7 +58,6 @@ class Loader:
         self.skip_errors = False
         self._has_fallback = self._helper_failed = False
         self._reads = 0
-        self._has_notebook = any("cell_ends" in module for module in self.modules.values())
         self.variables = Variables()
         self._error: BaseException | None = None
         """What stopped the statement that was last tried."""
@@ -68,6 +68,10 @@ class Loader:
             seed_numpy(options["seed"])
         self._awaited: dict[str, ModuleType] = {}
         self._folder = os.getcwd() + os.sep
+        self.kernel: Kernel | None = None
+        self._moved = MovedFiles(self._folder, ())
+        if notebooks := [module for module in self.modules.values() if "cells" in module]:
+            self._start_kernel(notebooks[0])
         sys.meta_path.insert(0, self)
         # For names that are worked out as the code runs. Last, so that a stray file hides nothing.
         sys.path += [self._folder + each for each in request.get("folders", ())]
@@ -75,6 +79,15 @@ class Loader:
         for name in self.modules:
             if name not in sys.builtin_module_names:
                 sys.modules.pop(name, None)
+
+    def _start_kernel(self, notebook: dict[str, Any]) -> None:
+        from grader.languages.python.worker.jupyter import Kernel
+
+        self.kernel = Kernel(notebook["options"])
+        sys.meta_path.insert(0, StandIns(self._folder, notebook["provided"]))
+        if notebook["provided"]:
+            self._moved = MovedFiles(self._folder, notebook["provided"])
+            self._moved.install()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -127,13 +140,13 @@ class Loader:
         if not module["code"]:
             return  # A folder with no __init__.py.
         statements, remedies, shadowed_names = marshal.loads(bytes.fromhex(module["code"]))
-        cell_ends = module.get("cell_ends", ())
-        if cell_ends:
-            shell.install(namespace)
+        cells = {start: rest for start, *rest in module.get("cells", ())}
+        if cells and self.kernel:
+            self.kernel.open(namespace, module["file"], module["text"], module["is_written"])
         if not self.skip_errors:
             for index, (code, _) in enumerate(statements[: module.get("stop")]):
-                if index in cell_ends:
-                    shell.end_cell()
+                if index in cells and self.kernel:
+                    self.kernel.begin_cell(cells[index][0], namespace)
                 if index not in module.get("left_out", ()):
                     self._exec(code, namespace)
                 else:  # It was to replace the value, so the earlier one must not be used.
@@ -143,22 +156,29 @@ class Loader:
         recovered: set[str] = set()
         functions: dict[str, Any] = {}
         reused_at: dict[str, int] = {}
-        if not module.get("repair", True):
+        stops_cells = bool(cells) and module["options"]["cell_errors"] == "stop"
+        if stops_cells or not module.get("repair", True):
             shadowed_names = ()
+        cell, cell_goes_on = None, True
         for index in self._statements_to_run(module, len(statements)):
             code, cannot_fail = statements[index]
-            if index in cell_ends:
-                shell.end_cell()
+            if index in cells and self.kernel:
+                cell, cell_goes_on = cells[index]
+                self.kernel.begin_cell(cells[index][0], namespace)
+            if stops_cells and not cell_goes_on:
+                continue
             if cannot_fail:
                 exec(code, namespace)
             else:
                 writes, is_guard, has_fallback, recoveries = remedy_for[index]
                 stopped_at = self._try(code, namespace, name, index, has_fallback=has_fallback)
                 if self._error is not None and name == self.main:
-                    cell = next((end for end in cell_ends if index < end), None)
                     self.variables.note_error((write[0] for write in writes), self._error, cell)
                 self._error = None
-                if cell_ends and name == "__main__":
+                if stops_cells:
+                    cell_goes_on = stopped_at is None
+                    continue
+                if cells and name == "__main__":
                     # As in Jupyter, a table outlives a failed change, for later cells to use.
                     writes = [write for write in writes if write[3]]
                 withdrawn = [] if stopped_at is None else _withdraw(namespace, writes, stopped_at)
@@ -171,6 +191,8 @@ class Loader:
                     reused_at.pop(each, None)
                 elif each in namespace and (each in functions or hasattr(builtins, each)):
                     reused_at.setdefault(each, index)
+        if cells and self.kernel and name == self.main:
+            self.kernel.end_cell()
         for each, index in reused_at.items():
             if name == self.main:
                 self.variables.displaced[each] = namespace[each]
@@ -234,12 +256,10 @@ class Loader:
             return [0]
         self._pipes.send({"enter": [name, index]})
         self._reads = 0
-        moved = ""
+        self._moved.last = ""
         try:
             if has_fallback and not self._has_fallback:
                 self._exec_with_fallback(code, namespace)
-            elif "provided" in self.modules[name] and self.modules[name]["repair"]:
-                moved = self._exec_finding_data(code, namespace, self.modules[name]["provided"])
             else:
                 self._exec(code, namespace)
         except BaseException as error:
@@ -253,27 +273,11 @@ class Loader:
             self._error = error
             return _lines_in(code, error)
         defined = sorted(each for each in wanted if each in namespace)
-        if moved and not defined:
+        if (moved := self._moved.last) and not defined:
             self._pipes.send({"leave": {"cause": "path", "detail": moved}})
         else:
             self._pipes.send({"leave": {"defined": defined} if defined else {}})
         return None
-
-    def _exec_finding_data(
-        self, code: CodeType, namespace: dict[str, Any], provided: list[str]
-    ) -> str:
-        """Runs it again if it looked elsewhere for a provided file. Returns that file's name."""
-        try:
-            self._exec(code, namespace)
-        except (FileNotFoundError, PermissionError) as error:
-            moved = provided_as(error.filename, provided)
-            if not moved:
-                raise
-        else:
-            return ""
-        with reading_from(self._folder, provided):
-            self._exec(code, namespace)
-        return moved
 
     def _exec_with_fallback(self, code: CodeType, namespace: dict[str, Any]) -> None:
         """Lets a `try` see a helper's error. The helper is repaired only if that fails too."""
@@ -288,13 +292,10 @@ class Loader:
         return self._exec(code, namespace)
 
     def _exec(self, code: CodeType, namespace: dict[str, Any]) -> None:
-        if self._has_notebook:
-            shell.show_inline()
-        value = eval(code, namespace)
-        if code.co_flags & _AWAITS:
-            value = shell.finish(value)
-        if value is not None:  # Only a cell's last expression is compiled to give one.
-            shell.keep_result(value)
+        if self.kernel:
+            self.kernel.run(code, namespace)
+        else:
+            exec(code, namespace)
         if self._stabilise:
             for name in code.co_names:
                 stabilise(namespace.get(name), namespace.get("__name__", ""))

@@ -9,7 +9,6 @@ import unittest.mock  # noqa: F401  Many suites use it, and it takes longer to i
 from collections.abc import Callable
 from typing import Any
 
-from grader.languages.python.notebooks import shell
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.cores import fix_core_count
 from grader.languages.python.worker.loader import Loader
@@ -31,7 +30,9 @@ def main() -> None:
     pipes = Pipes()
     pipes.open()
     if os.environ.pop("GRADER_NOTEBOOK", ""):
-        shell.install({})
+        from grader.languages.python.worker.jupyter import Kernel
+
+        Kernel({})
     loader, untouched = None, None
     if os.environ.pop("GRADER_LOADS_FIRST", ""):
         untouched = runner_state()
