@@ -79,8 +79,8 @@ def _is_all_given(step: Step) -> bool:
         is_magic = line.lstrip().startswith(("%", "!"))
         if (is_magic and not _SETS_UP.match(line)) or holds_code(line.partition("#")[2]):
             return False
-    # A magic that is not run is a `pass`.
-    return step.given == [node for node in step.statements if not isinstance(node, ast.Pass)]
+    # The only magics that are left are those that set things up.
+    return step.given == [node for node in step.statements if "get_ipython" not in names_in(node)]
 
 
 def _names_set(step: Step) -> list[str]:

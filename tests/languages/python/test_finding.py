@@ -237,7 +237,7 @@ def test_a_notebook_is_known_by_its_content(lab, name):
 
 
 def test_a_notebook_in_the_old_format_is_read(lab):
-    cells = [{"cell_type": "code", "input": [RIGHT]}]
+    cells = [{"cell_type": "code", "input": [RIGHT], "outputs": []}]
     assert lab.mark({"lab.ipynb": json.dumps({"worksheets": [{"cells": cells}]})}).score == 1
 
 
