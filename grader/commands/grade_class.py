@@ -21,6 +21,7 @@ from grader.lms.downloads import Download, open_class
 from grader.marking.executors.cluster import Cluster
 from grader.marking.executors.pool import LocalPool
 from grader.marking.executors.pool_process import Job
+from grader.marking.hand_ins import HandIns
 from grader.marking.intake.entry import Entry
 from grader.marking.isolation_policy import require_isolation
 from grader.marking.marker import class_results
@@ -263,11 +264,26 @@ def mark(run: _Run, planned: _Planned, download: Download, cut_off: CutOff | Non
     planned.keys.refuse_edited_files()
     if unchanged := len(marked) - len(stale):
         run.progress.say(f"Marked {len(stale)}; {unchanged} had not changed.")
-    results = _assembled(planned.course, download, marked)
+    results = _assembled(planned.course, download, _with_hand_ins(run, download, marked))
     if run.previous:
         results = with_former_groups(results, run.previous)
     scheme = planned.job.plan.scheme
     return Automatic(FORMAT, results, scheme.late, run.inputs.encoding, scheme.manual, cut_off)
+
+
+def _with_hand_ins(
+    run: _Run, download: Download, marked: dict[str, SubmissionResult]
+) -> dict[str, SubmissionResult]:
+    """Keeps a copy of each student's files for review, and notes in their result where it is."""
+    hand_ins, wanted, kept = HandIns(run.options.out), run.source.scheme.file_name, {}
+    for entry in download.entries:
+        result = marked[entry.id]
+        key = hand_ins.keep(entry, wanted, result.status == "graded")
+        kept[entry.id] = replace(result, hand_in=key)
+    # An open review app shows the last run until this one has finished.
+    earlier = run.previous.submissions if run.previous else ()
+    hand_ins.keep_only({result.hand_in for result in (*kept.values(), *earlier)})
+    return kept
 
 
 def _renumbered(previous: Results | None, register: Register) -> Results | None:

@@ -45,17 +45,20 @@ def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
         why = f"{check.follow_through_note} {why}".strip()
         line = f"{titles[check.id]}: {score} / {check.max_score}"
         yield f"{line}. {printable(why, _LONGEST_MESSAGE)}" if why else line
-    for each in shown.adjustments:
-        subject = f"{titles[each.id]}: " if each.kind == "override" and each.id in titles else ""
-        yield f"{subject}{each.reason}: {each.change:+}"
+    for each in shown.adjustments_in_effect:
+        if each.kind == "override":
+            subject = titles.get(each.id, "The final mark")
+            yield f"{subject} was set to {shown.mark_set_by(each)}: {each.reason}"
+        else:
+            yield f"{each.reason}: {each.change:+}"
         for item in shown.rubric_items:
             if each.kind == "manual" and item.criterion == each.id:
                 yield f"- {item.title} ({item.marks:+})" if item.marks else f"- {item.title}"
     yield from shown.comments
     for comment in shown.placed_comments:
         where = titles[comment.check] if comment.check else f"An earlier version of {comment.file}"
-        if comment.lines:
-            where = f"{comment.file}, {shown.place(comment.file, comment.lines[0]).label}"
+        if comment.has_place:
+            where = f"{comment.file}, {shown.where_is(comment)}"
         yield f"{where}: {comment.text}"
     yield f"Final mark: {shown.score} / {results.max_score}"
 

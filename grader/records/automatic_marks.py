@@ -9,6 +9,7 @@ from msgspec import Struct
 from grader.core.errors import InputError
 from grader.core.results.model import Results
 from grader.core.results.storage import STATE, read_versioned, to_json, write_atomically
+from grader.marking.hand_ins import HandIns
 from grader.records.adjustments.apply import Adjustments
 from grader.records.adjustments.decisions import Decisions
 from grader.records.adjustments.merge import CutOff, Merger
@@ -30,6 +31,8 @@ class StaffEntries(NamedTuple):
     register: Register
     sheet: Adjustments
     decisions: Decisions
+    hand_ins: HandIns
+    """What the decisions were made about."""
 
 
 class Automatic(Struct):
@@ -49,7 +52,7 @@ class Automatic(Struct):
         stored = Store(out).read()
         register = recognise_results(with_strays(known, stored), self.results)
         decisions = register.as_of_this_run(stored)
-        return StaffEntries(register, self.read_sheet(register, out), decisions)
+        return StaffEntries(register, self.read_sheet(register, out), decisions, HandIns(out))
 
     def read_sheet(self, register: Register, out: Path) -> Adjustments:
         origins = {each.id: each.origin for each in self.results.submissions}
@@ -58,9 +61,11 @@ class Automatic(Struct):
         return read_adjustments(out, self.results, self.late_rule, owners, self.encoding, before)
 
     def merger(self, entries: StaffEntries) -> Merger:
-        register, sheet, decisions = entries
+        register, sheet, decisions, hand_ins = entries
         late = self.late_rule
-        return Merger(self.results, self.criteria, late, sheet, decisions, register, self.cut_off)
+        return Merger(
+            self.results, self.criteria, late, sheet, decisions, register, hand_ins, self.cut_off
+        )
 
 
 def read_automatic(out: Path) -> Automatic:

@@ -27,6 +27,7 @@ from grader.core.results.storage import (
     write_atomically,
     write_results,
 )
+from grader.marking.hand_ins import HandIns
 from grader.marking.regrade.cache import CACHE
 from grader.records.assignment import OtherAssignment
 from grader.records.record import RECORD, Record
@@ -115,7 +116,7 @@ class OutputFolder:
 
     def _write(self, folder: Path, results: Results, each: Map) -> None:
         """Writes results.json last, so that what it says has reached every other file."""
-        with writing_pages(folder, results, each) as current:
+        with writing_pages(folder, results, each, HandIns(self.out)) as current:
             summaries = {
                 "marks.csv": marks_csv(results),
                 "index.html": class_page(results, similarity_link(self.out)).encode(),

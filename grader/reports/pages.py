@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from grader.core.results.model import Results, SubmissionResult
 from grader.core.results.storage import contents, to_json, write_atomically
 from grader.core.version import code_digest
+from grader.marking.hand_ins import HandIns
 from grader.reports.order import by_name
 from grader.reports.student_page import Link, Neighbours, both_pages, staff_page_path
 
@@ -50,7 +51,9 @@ def page_paths(ids: Iterable[str]) -> dict[str, str]:
 
 
 @contextmanager
-def writing_pages(folder: Path, course: Results, each: Map) -> Iterator[set[Path]]:
+def writing_pages(
+    folder: Path, course: Results, each: Map, hand_ins: HandIns | None = None
+) -> Iterator[set[Path]]:
     """Gives the paths of the class's pages, which are all written by the end of the block.
 
     Each page ends with a digest of all that went into it, and is left alone if that holds. Many
@@ -67,7 +70,7 @@ def writing_pages(folder: Path, course: Results, each: Map) -> Iterator[set[Path
             staff = _File(folder / staff_page_path(submission), _ending(digest + to_json(near)))
             pages.append(_Pages(submission, near, (own, staff)))
     stale = [pair for pair in pages if not all(file.is_current for file in pair.files)]
-    write = partial(_write, replace(course, submissions=(), moves=()))
+    write = partial(_write, replace(course, submissions=(), moves=()), hand_ins)
     shares = [stale[i : i + _SHARE] for i in range(0, len(stale), _SHARE)]
     # A few take less time here than a pool takes to load the code for them.
     written = each(write, shares) if len(shares) > 2 else map(write, shares)
@@ -86,7 +89,8 @@ def _neighbours(submissions: Iterable[SubmissionResult]) -> dict[str, Neighbours
     return {each.id: (links[index], links[index + 2]) for index, each in enumerate(ordered)}
 
 
-def _write(course: Results, pages: list[_Pages]) -> None:
+def _write(course: Results, hand_ins: HandIns | None, pages: list[_Pages]) -> None:
     for submission, neighbours, files in pages:
-        for file, html in zip(files, both_pages(course, submission, neighbours), strict=True):
+        both = both_pages(course, submission, neighbours, hand_ins)
+        for file, html in zip(files, both, strict=True):
             write_atomically(file.path, html.encode() + file.ending)

@@ -1,62 +1,96 @@
 """Hides whose work is on the screen: in its name, its files' names, its code and its feedback."""
 
+import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from grader.core.results.model import Failure, SubmissionResult
-from grader.core.results.origin import Person
-from grader.reports.order import without_accents
-from grader.similarity.corpus import Author
-from grader.similarity.names import ClassNames
+from grader.core.results.model import Failure, Results, SubmissionResult
+from grader.marking.hand_ins import HandIns
+from grader.reports.hand_in.files import Work
+from grader.review.names import FEWEST_TO_BE_COMMON, ClassNames, code_words, own_words, parts_of
 
 Value = TypeVar("Value")
 Hide = Callable[[str], str]
 
-HIDDEN = "[hidden]"
 # Fields that staff wrote, or that templates decide by. A student called Rule must not alter them.
 _KEPT = set(
     "id status cause kind check criterion colour shape visibility language title hint digest "
-    "awaiting fingerprint mistake error_type origin style sign".split()
+    "awaiting fingerprint mistake error_type origin style sign hand_in".split()
 )
-# A byline gives a name away even if no roster has it.
-_BYLINE = re.compile(
-    r"""^([ \t]*(?:
-        (?:\#|//|/?\*|"{3}|'{3})+[ \t]*
-            (?i:(?:student[ ]|full[ ])?name|student(?:[ ]id|[ ]number)?|authors?|(?:written[ ])?by):
-        | (?:Student[ ])?Name: | Authors?: | \*?[ ]?@author | __author__[ ]*=[ ]*["']
-    ))(?:[^"'\n]|'\w)+""",
-    re.MULTILINE | re.VERBOSE,
-)
-_SHORTEST_IN_A_WORD = 4
+_USUAL_STEMS = set("readme src test tests docs data main __init__ conftest text link".split())
+_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
+_SAMPLE = 500
 
 
 class Anonymiser:
-    def __init__(self, everyone: Iterable[SubmissionResult]) -> None:
-        self._names = ClassNames(map(_author, everyone))
+    def __init__(self, course: Results, hand_ins: HandIns) -> None:
+        self._results, self._hand_ins = course.submissions, hand_ins
+        self._names = ClassNames(course.submissions, course.missing)
 
-    def hider_for(self, result: SubmissionResult, *more: object) -> Hide:
-        """Returns a function that hides the names in a result's texts, and in `more`."""
-        pattern = self._names.pattern([_author(result)], "\n".join(_texts((result, more))))
-        words = re.findall(r"[^\W\d_]+", f"{result.name} {without_accents(result.name)}")
-        # As in `QuillSolver`, where no boundary shows the end of the name.
-        inside = [f"{word.title()}(?![a-z])" for word in words if len(word) >= _SHORTEST_IN_A_WORD]
+    def hider_for(self, result: SubmissionResult) -> Hide:
+        """Returns a function that hides names, and makes file names neutral, in a result."""
+        own, ordinary = own_words(result), code_words(result)
+        paths = self._neutral_paths([file.name for file in Work(result, self._hand_ins).files])
+        renamed = {path: neutral for path, neutral in paths.items() if path != neutral}
+        for path, neutral in list(renamed.items()):
+            name, neutral_name = posixpath.basename(path), posixpath.basename(neutral)
+            renamed.setdefault(name, neutral_name)
+            stem = _SUFFIX.sub("", name)
+            if (own - ordinary) & set(parts_of(stem)):  # As in `import quill_tools`.
+                renamed.setdefault(stem, _SUFFIX.sub("", neutral_name))
+        # A name with no suffix, such as `notes`, is also a word.
+        in_text = [name for name in renamed if name not in paths or not name.isalpha()]
+        in_text.sort(key=len, reverse=True)
+        mentioned = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, in_text))})(?!\w)")
 
         def hide(text: str) -> str:
-            text = pattern.sub(HIDDEN, _BYLINE.sub(rf"\1 {HIDDEN}", text))
-            return re.sub("|".join(inside), HIDDEN, text) if inside else text
+            if text in paths:
+                return paths[text]
+            if in_text:
+                text = mentioned.sub(lambda match: renamed[match[0]], text)
+            return self._names.hide(text, own, ordinary)
 
-        files: dict[str, str] = {}
-        for number, file in enumerate(result.sources, 1):
-            shown = hide(file)
-            files[file] = f"{shown} ({number})" if shown in files.values() else shown
-        return lambda text: files.get(text) or hide(text)
+        return hide
 
     def names_someone(self, text: str) -> bool:
-        return bool(self._names.pattern([], text).search(text))
+        return self._names.hide(text, set(), set()) != text
+
+    @cached_property
+    def _common_parts(self) -> set[str]:
+        """Returns the names of files and folders that the class shares, as the task's do."""
+        uses = Counter[str]()
+        for result in self._results[:: len(self._results) // _SAMPLE + 1]:
+            files = Work(result, self._hand_ins).files
+            uses.update({part for file in files for part in file.name.split("/")})
+        return {part for part, count in uses.items() if count >= FEWEST_TO_BE_COMMON}
+
+    def _neutral_paths(self, paths: Iterable[str]) -> dict[str, str]:
+        """Numbers each file and folder whose name is this student's own choice."""
+        numbers: dict[str, int] = {}
+
+        def neutral(part: str, is_file: bool) -> str:
+            is_usual = _SUFFIX.sub("", part).lower() in _USUAL_STEMS or part in self._common_parts
+            has_name = self.names_someone(part) or any(map(self._names.is_name, parts_of(part)))
+            if is_usual and not has_name:
+                return part
+            number, suffix = numbers.setdefault(part, len(numbers) + 1), _SUFFIX.search(part)
+            if not is_file:
+                return f"folder_{number}"
+            is_safe = suffix and not self._names.is_name(suffix[0])
+            return f"file_{number}{suffix[0] if suffix and is_safe else ''}"
+
+        renamed = {}
+        for path in paths:
+            *folders, name = path.split("/")
+            parts = [*(neutral(folder, False) for folder in folders), neutral(name, True)]
+            renamed[path] = "/".join(parts)
+        return renamed
 
 
 def alias(handle: str) -> str:
@@ -85,21 +119,3 @@ def _may_split_a_name(failure: Failure, hide: Hide) -> bool:
     """Returns True if highlighting a difference could cut a name in two, and so let it show."""
     texts = failure.expected, failure.returned, failure.diff, *failure.compared
     return bool(failure.difference or failure.dialogues) and any(hide(t) != t for t in texts)
-
-
-def _texts(value: object) -> list[str]:
-    found: list[str] = []
-
-    def collect(text: str) -> str:
-        found.append(text)
-        return text
-
-    anonymised(value, collect)
-    return found
-
-
-def _author(result: SubmissionResult) -> Author:
-    """Describes whose work it is, with each name also as it is typed without its accents."""
-    people = result.origin.people if result.origin else ()
-    plain = tuple(Person(without_accents(each.name)) for each in people if not each.name.isascii())
-    return Author(result.id, result.origin, dict, listed=plain)

@@ -1,9 +1,11 @@
 """The routes. `/` is an empty frame, whose scripts read `/screens` and save to `/changes`."""
 
+import io
+import posixpath
 from pathlib import Path
 from typing import Any, get_args
 
-from flask import Flask, Response, abort, g, request, send_from_directory
+from flask import Flask, Response, abort, g, request, send_file, send_from_directory
 from werkzeug.exceptions import HTTPException
 
 from grader.core.errors import GraderError, InputError, in_sentences
@@ -11,26 +13,29 @@ from grader.core.results.model import SubmissionResult
 from grader.core.values.digest import short_digest
 from grader.core.values.text import printable
 from grader.records.output_folder import similarity_link
+from grader.reports.hand_in.documents import is_pdf
+from grader.reports.hand_in.files import Work, WorkFile
+from grader.reports.hand_in.pdf import page_png
 from grader.reports.student_page import student_page
 from grader.review.actions import perform
 from grader.review.actions.base import Conflict, Refusal
 from grader.review.classroom import Classroom
 from grader.review.guard import why_refused, with_safe_headers
 from grader.review.navigation import Way, destination
-from grader.review.presence import Presence, Viewer
+from grader.review.presence import Presence, Viewer, marker_name
 from grader.review.publisher import Publisher
 from grader.review.screens.base import draw
 from grader.review.screens.groups import group_screen, groups_screen
 from grader.review.screens.lists import class_screen, queue_screen
 from grader.review.screens.progress import history_screen, progress_screen
-from grader.review.screens.submission import submission_screen
+from grader.review.screens.shares import shares_screen
+from grader.review.screens.submission import Focus, submission_screen
 from grader.review.status import news_of, status_of
 from grader.review.suggestions import suggestions
 
 Json = dict[str, Any]
 
 _STATIC = Path(__file__).with_name("static")
-_LONGEST_NAME = 60
 # Windows takes these from its registry, where they are often wrong.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _NOWHERE = {
@@ -54,8 +59,10 @@ def create_app(room: Classroom, publisher: Publisher, token: str, anonymous: boo
     app.get("/screens/start")(routes.start)
     app.get("/screens/submissions/<handle>")(routes.submission)
     app.get(f"/screens/submissions/<handle>/<any({', '.join(get_args(Way))}):way>")(routes.move)
-    app.get("/screens/<any(queue, class, groups, progress, history):name>")(routes.overview)
+    app.get("/screens/<any(queue, class, groups, progress, history, shares):name>")(routes.overview)
     app.get("/screens/groups/<name>")(routes.group)
+    app.get("/files/<handle>/<int:number>")(routes.download)
+    app.get("/files/<handle>/<int:number>/<int:page>")(routes.pdf_page)
     app.get("/suggestions")(routes.suggest)
     app.get("/pages/<handle>")(routes.student_page)
     app.get("/similarity")(routes.similarity)
@@ -78,7 +85,7 @@ class _Routes:
 
     @property
     def viewer(self) -> Viewer:
-        marker = " ".join(printable(request.args.get("marker", "")).split())[:_LONGEST_NAME]
+        marker = self.room.spelling_of(marker_name(request.args.get("marker", "")))
         anonymous = self.always_anonymous or bool(request.args.get("anonymous"))
         return Viewer(marker, request.args.get("tab", ""), anonymous)
 
@@ -118,23 +125,42 @@ class _Routes:
         """Opens the first submission that needs this marker."""
         ways: list[Way] = ["unmarked", "queued", "next"]
         found = next(filter(None, (self._destination("", way) for way in ways)), None)
-        return self._submission(self.room.run.by_id[found]) if found else self.overview("queue")
+        return (
+            self._submission(self.room.run.by_id[found])
+            if found
+            else self.overview("queue") | {"address": "queue"}
+        )
 
     def submission(self, handle: str) -> Json:
-        return self._submission(self._result(handle))
+        if not (result := self.room.run.by_handle.get(handle)):
+            return self._after_a_loss()
+        return self._submission(result)
+
+    def _after_a_loss(self) -> Json:
+        """Goes on to other work, where keys wait since they were meant for the lost submission."""
+        message = "The last regrade did not find that submission, so this is another."
+        return self.start() | {"message": message, "went_nowhere": True}
 
     def move(self, handle: str, way: Way) -> Json:
-        result = self._result(handle)
+        if not (result := self.room.run.by_handle.get(handle)):
+            return self._after_a_loss()
         if found := self._destination(result.id, way):
             return self._submission(self.room.run.by_id[found])
         shared = ", apart from any that others have open" if self._others() else ""
-        message = f"{_NOWHERE[way]}{shared}."
+        viewer = self.viewer
+        is_part = len(self.room.share_of(viewer.marker, viewer.anonymous)) < len(
+            self.room.standings
+        )
+        message = f"{_NOWHERE[way]}{' in your share' if is_part else ''}{shared}."
         return self._submission(result) | {"message": message, "went_nowhere": True}
 
     def overview(self, name: str) -> Json:
         room, viewer, page = self.room, self.viewer, request.args.get("page", 1, int)
         if name == "queue":
-            html = queue_screen(room, viewer, request.args.get("kind", ""), page, self._others())
+            kind, everyone = request.args.get("kind", ""), bool(request.args.get("everyone"))
+            html = queue_screen(room, viewer, kind, page, self._others(), everyone)
+        elif name == "shares":
+            html = shares_screen(room, viewer)
         elif name == "class":
             html = class_screen(room, viewer, request.args.get("search", ""), page, self._others())
         elif name == "groups":
@@ -156,7 +182,30 @@ class _Routes:
 
     def student_page(self, handle: str) -> Response:
         final = self.room.standings[self._result(handle).id].final
-        return self._named_page(student_page(self.room.run.course, final).encode())
+        return self._named_page(
+            student_page(self.room.run.course, final, self.room.run.hand_ins).encode()
+        )
+
+    def download(self, handle: str, number: int) -> Response:
+        """Sends a file to be saved, and never to be shown at the app's own address."""
+        if self.viewer.anonymous:
+            abort(403, "The file may have names in it, and this marking is anonymous.")
+        file, data = self._file(handle, number)
+        name = " ".join(posixpath.basename(file.name).split())
+        return send_file(io.BytesIO(data), "application/octet-stream", True, name)
+
+    def pdf_page(self, handle: str, number: int, page: int) -> Response:
+        _, data = self._file(handle, number)
+        self.end(None)  # Other markers need not wait while it is drawn.
+        if not (page and is_pdf(data) and (png := page_png(data, page))):
+            abort(404, "That page cannot be drawn.")
+        return Response(png, mimetype="image/png")
+
+    def _file(self, handle: str, number: int) -> tuple[WorkFile, bytes]:
+        work = Work(self._result(handle), self.room.run.hand_ins)
+        if number >= len(work.files) or (data := work.read(work.files[number])) is None:
+            abort(404, "The marks folder has no copy of that file.")
+        return work.files[number], data
 
     def similarity(self) -> Response:
         if not (link := similarity_link(self.room.out)):
@@ -168,7 +217,7 @@ class _Routes:
             raise Refusal("Give your name first, so that the change can be recorded under it.")
         edit = perform(request.get_data(), self.room, self.viewer)
         self.publisher.wake()
-        reply = {"message": f"Saved. {edit.summary}."}
+        reply = {"message": f"Saved. {edit.summary}.{edit.detail}"}
         # A submission's screen comes with the answer, which spares a tunnel a second trip.
         if not (result := self.room.run.by_handle.get(request.args.get("submission", ""))):
             return reply
@@ -179,12 +228,16 @@ class _Routes:
 
     def heartbeat(self) -> Json:
         """Notes where a tab is, and tells it what has happened meanwhile."""
-        handle, news = request.args.get("submission", ""), ""
-        result = self.room.run.by_handle.get(handle)
+        room, asked = self.room, request.args
+        handle, seen, news = asked.get("submission", ""), asked.get("seen", 0, int), ""
+        result = room.run.by_handle.get(handle)
         self.presence.note(self.viewer, result.id if result else "")
         if handle:
-            version, seen = request.args.get("version", ""), request.args.get("seen", 0, int)
-            news = news_of(self.room, handle, version, seen)
+            news = news_of(
+                room, handle, asked.get("version", ""), asked.get("marks_shown", ""), seen
+            )
+        elif (seen, asked.get("reading", 0, int)) != (len(room.decisions.changes), room.readings):
+            news = "Marks have changed since this was drawn."
         return self._status() | {"news": news}
 
     def _result(self, handle: str) -> SubmissionResult:
@@ -196,14 +249,16 @@ class _Routes:
         return self.presence.others(self.viewer)
 
     def _destination(self, start: str, way: Way) -> str | None:
-        order = self.room.run.order(self.viewer.anonymous)
-        return destination(self.room, order, start, way, self.only, self._others())
+        return destination(self.room, self.viewer, start, way, self.only, self._others())
 
     def _submission(self, result: SubmissionResult) -> Json:
         other = self._others().get(result.id, "")
-        html = submission_screen(self.room, self.viewer, result, self.only, other)
-        address = f"submissions/{self.room.run.handle(result.id)}"
-        return self._screen(html, result.id) | {"address": address}
+        handle, asked = self.room.run.handle(result.id), request.args
+        # The file that a tab has open says nothing about the next submission's.
+        file = asked.get("file", type=int) if asked.get("file_of") == handle else None
+        focus = Focus(self.only, file, asked.get("drawn", ""))
+        html = submission_screen(self.room, self.viewer, result, focus, other)
+        return self._screen(html, result.id) | {"address": f"submissions/{handle}"}
 
     def _screen(self, html: str, submission_id: str = "") -> Json:
         self.presence.note(self.viewer, submission_id)

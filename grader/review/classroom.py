@@ -6,6 +6,7 @@ the next request. Callers hold `lock`, so that requests take turns.
 
 import secrets
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -15,6 +16,7 @@ from pathlib import Path
 from grader.core.errors import InputError, in_sentences
 from grader.core.results.model import Results, SubmissionResult
 from grader.core.results.storage import ADJUSTMENTS, read_results
+from grader.marking.hand_ins import HandIns
 from grader.records.adjustments.apply import (
     UNKNOWN_LATENESS,
     UNREAD_TIME,
@@ -27,6 +29,8 @@ from grader.records.adjustments.decisions import (
     Entries,
     Item,
     ReviewChange,
+    Shares,
+    Start,
     Wording,
 )
 from grader.records.adjustments.extensions import owner_for, owners_in
@@ -74,7 +78,8 @@ def handle_of(key: str) -> str:
 class ClassIndex:
     """What one run of `grade` found, indexed."""
 
-    def __init__(self, automatic: Automatic, register: Register) -> None:
+    def __init__(self, automatic: Automatic, register: Register, hand_ins: HandIns) -> None:
+        self.hand_ins = hand_ins
         self.automatic, self.course, self._register = automatic, automatic.results, register
         self.by_handle = {self.handle(each.id): each for each in self.course.submissions}
         self.by_id = {each.id: each for each in self.course.submissions}
@@ -92,7 +97,10 @@ class ClassIndex:
 
         It comes from the key, so an open screen stays with its student if a regrade renumbers them.
         """
-        return handle_of(self._register.key_of(name))
+        return handle_of(self.key(name))
+
+    def key(self, name: str) -> str:
+        return self._register.key_of(name)
 
     def order(self, anonymous: bool) -> list[str]:
         """Lists the ids. Alphabetical order would give an anonymous student away."""
@@ -100,7 +108,7 @@ class ClassIndex:
 
     @cached_property
     def anonymiser(self) -> Anonymiser:
-        return Anonymiser(self.course.submissions)
+        return Anonymiser(self.course, self.hand_ins)
 
     @cached_property
     def groups(self) -> dict[str, Group]:
@@ -131,6 +139,8 @@ class Classroom:
         self.trouble = ""
         """Why the files could not be read again. What was last read is shown meanwhile."""
         self._tried: object = None
+        self.readings = 0
+        """How often the files have been read. A screen from an earlier reading is out of date."""
         self.standings: dict[str, Standing] = {}
         self._adjust_all()
 
@@ -138,11 +148,41 @@ class Classroom:
     def is_regrading(self) -> bool:
         return self._stamps[0] is None
 
-    def count_left(self, criterion: str = "") -> int:
+    def count_left(self, criterion: str = "", among: Iterable[str] | None = None) -> int:
         """Counts those that still need a criterion or, if none is named, are in the queue."""
+        standings = map(self.standings.__getitem__, self.standings if among is None else among)
         if criterion:
-            return sum(criterion in each.unmarked for each in self.standings.values())
-        return sum(each.is_queued for each in self.standings.values())
+            return sum(criterion in standing.unmarked for standing in standings)
+        return sum(standing.is_queued for standing in standings)
+
+    def marker_of(self, submission_id: str) -> str:
+        """Returns the marker in whose share a submission is, if it is in anyone's."""
+        return self._marker_by_id.get(submission_id, "")
+
+    def share_of(self, marker: str, anonymous: bool) -> list[str]:
+        """Lists in order a marker's submissions, and those that are nobody's.
+
+        A marker who has no share has the whole class.
+        """
+        order, markers = self.run.order(anonymous), self._marker_by_id
+        if marker not in markers.values():
+            return order
+        return [name for name in order if markers.get(name, marker) == marker]
+
+    def spelling_of(self, marker: str) -> str:
+        """Returns a marker's name as it is already known, since Finn and finn are one person."""
+        key = marker.casefold()
+        return self.decisions.markers.get(key) or self._sharers.get(key, marker)
+
+    def _read_shares(self) -> None:
+        shares = self.decisions.get(Shares, CLASS)
+        by_key = shares.markers if shares else {}
+        self._sharers = {marker.casefold(): marker for marker in by_key.values()}
+        self._marker_by_id = {
+            name: self.spelling_of(by_key[key])
+            for name in self.run.by_id
+            if (key := self.run.key(name)) in by_key
+        }
 
     def stamps(self) -> tuple[Stamp, ...]:
         sheet = self.out / ADJUSTMENTS
@@ -175,20 +215,32 @@ class Classroom:
         """Reads everything or nothing, so that no decision is set beside another run's ids."""
         automatic = read_automatic(self.out)
         entries = automatic.read_entries(open_record(self.out, published).owners, self.out)
-        self.run = ClassIndex(automatic, entries.register)
-        self._register, self._sheet, self.decisions = entries
+        self.run = ClassIndex(automatic, entries.register, entries.hand_ins)
+        self._register, self._sheet, self.decisions, _ = entries
 
     def _new_merger(self) -> Merger:
-        return self.run.automatic.merger(StaffEntries(self._register, self._sheet, self.decisions))
+        entries = StaffEntries(self._register, self._sheet, self.decisions, self.run.hand_ins)
+        return self.run.automatic.merger(entries)
 
-    def save(self, marker: str, summary: str, entries: Entries, undoes: int | None = None) -> None:
+    def save(
+        self,
+        marker: str,
+        summary: str,
+        entries: Entries,
+        undoes: int | None = None,
+        is_chosen: bool = False,
+    ) -> None:
         """Stores a change, and only then applies it."""
         number, now = len(self.decisions.changes) + 1, datetime.now(UTC).replace(microsecond=0)
-        change = ReviewChange(number, secrets.token_hex(8), marker, now, summary, undoes, entries)
+        change = ReviewChange(
+            number, secrets.token_hex(8), marker, now, summary, undoes, entries, is_chosen
+        )
         self._store.append(self._register.as_stored(change), after=self.decisions.revision)
         self.decisions.apply(change)
-        if any(slot.owner == CLASS for slot in entries):
+        if any(slot.is_of(Item, Start) for slot in entries):
             self.merger = self._new_merger()
+        if any(slot.is_of(Shares) for slot in entries):
+            self._read_shares()
         for owner in self._affected_by(change):
             if result := self.run.by_owner.get(owner):
                 self.standings[result.id] = self._standing(result)
@@ -200,7 +252,7 @@ class Classroom:
             # Nobody else can have a wording or an item that is only now being made.
             is_new = isinstance(new, Wording) or (isinstance(new, Item) and not new.in_scheme)
             was_there = self.decisions.last_change(slot, before=change.number)
-            if slot.owner == CLASS and (was_there or not is_new):
+            if slot.is_of(Item, Start, Wording) and (was_there or not is_new):
                 return set(self.decisions.by_owner)
         return owners
 
@@ -210,6 +262,8 @@ class Classroom:
         return list(adjuster.notices([each.final for each in self.standings.values()]))
 
     def _adjust_all(self) -> None:
+        self.readings += 1
+        self._read_shares()
         self.merger = self._new_merger()
         self.standings = {name: self._standing(each) for name, each in self.run.by_id.items()}
         for handle, result in self.run.by_handle.items():

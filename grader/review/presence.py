@@ -3,6 +3,9 @@
 import time
 from dataclasses import dataclass
 
+from grader.core.values.text import printable
+
+_LONGEST_NAME = 60
 # A browser lets a tab in the background speak only once a minute.
 _SECONDS_UNTIL_GONE = 90
 
@@ -14,6 +17,10 @@ class Viewer:
     marker: str
     tab: str
     anonymous: bool
+
+
+def marker_name(typed: str) -> str:
+    return " ".join(printable(typed).split())[:_LONGEST_NAME]
 
 
 class Presence:
@@ -31,5 +38,5 @@ class Presence:
         return {
             submission_id: marker
             for marker, submission_id, _ in self._seen.values()
-            if submission_id and marker != viewer.marker
+            if submission_id and marker.casefold() != viewer.marker.casefold()
         }

@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-from grader.records.adjustments.decisions import CLASS, Wording
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
@@ -11,12 +10,11 @@ _MOST = 6
 
 def suggestions(room: Classroom, viewer: Viewer, typed: str) -> list[tuple[str, int]]:
     """Returns the texts that have every typed word, each with its uses, the most used first."""
-    words, uses = typed.casefold().split(), room.decisions.wording_uses
-    newest_first = reversed(room.decisions.all(Wording, CLASS).items())
+    words = typed.casefold().split()
     found = [
-        (wording.text, uses[name])
-        for name, wording in newest_first
-        if uses[name] and wording.text != typed and _has_all(wording.text.casefold(), words)
+        (text, uses)
+        for text, uses in reversed(room.decisions.uses_by_text().items())
+        if uses and text != typed and _has_all(text.casefold(), words)
     ]
     found.sort(key=lambda each: -each[1])
     safe = (

@@ -51,7 +51,7 @@ def test_a_class_is_marked_grouped_and_remembered(lab):
     assert "has a wrong value at row" in page and "Expected" not in page
     assert "trips.ipynb, cell 7, line 2" in page
     assert "<dt>Variable</dt>" in page
-    assert 'data-line="7:2" class="marked"' in page
+    assert 'class="marked"' in page.partition(">Cell 7<")[2].partition("</section>")[0]
 
     data = (lab / "trips.csv").read_text()
     (lab / "trips.csv").write_text(data.replace("1.2,\n", "1.2,5.5\n"))

@@ -12,7 +12,7 @@ from typing import get_args
 
 import pytest
 
-from grader.records.adjustments.decisions import Decision
+from grader.records.adjustments.decisions import Decision, Shares
 from grader.review.classroom import Classroom
 from helpers import ROOT, results_in, run_grader, scores
 
@@ -34,7 +34,7 @@ def decided(entry):
 def test_review_opens_with_every_kind_of_decision(folder):
     room = Classroom(folder / "marks")
     kinds = {type(made) for change in room.decisions.changes for made in change.entries.values()}
-    assert kinds == set(get_args(Decision))
+    assert kinds == set(get_args(Decision)) - {Shares}  # That came with format 2.
     totals = {name: standing.final.score for name, standing in room.standings.items()}
     assert totals == {"11": 15, "12": None, "13": 6.5, "14": 9, "15": 14}
 
@@ -43,7 +43,17 @@ def test_export_fills_in_the_worksheet_as_the_release_did(folder):
     files = "--gradebook", "worksheet.csv", "--out", "again.csv"
     done = run_grader("export", "marks", *files, cwd=folder)
     assert "Entered 4 marks" in done.stdout, done.stderr
-    assert (folder / "again.csv").read_bytes() == (SAMPLE / "filled.csv").read_bytes()
+    expected = (SAMPLE / "filled.csv").read_bytes()
+    for then, now in [  # An override is now worded as the mark that was given.
+        (b"totals: One slip: +1", b"totals was set to 1: One slip"),
+        (b"dearest: Nearly right: +1", b"dearest was set to 1: Nearly right"),
+        (
+            b"Any late penalty is waived: +0<br>On appeal: +2",
+            b"The final mark was set to 9: On appeal",
+        ),
+    ]:
+        expected = expected.replace(then, now)
+    assert (folder / "again.csv").read_bytes() == expected
 
 
 @pytest.mark.slow

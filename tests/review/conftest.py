@@ -154,9 +154,27 @@ class Tab:
             self.show(self.address)
         return response.json.get("message") or response.json["error"]
 
+    def press(self, criterion, item, status=200):
+        """Sends what an item's key would, which depends on the screen."""
+        sent = map(json.loads, re.findall("data-save='(.*?)'", self.html))
+        wanted = {"action": "SetItems", "criterion": criterion, "item": item}.items()
+        return self.do(**next(each for each in sent if wanted <= each.items()), status=status)
+
+    def item_keys(self):
+        """Returns the title of the item that each key applies."""
+        return re.findall(r'class="item".*?<kbd>(\w+)</kbd><span>(.*?)<', self.html)
+
+    def open_file(self, name):
+        number = re.search(rf'data-file="(\d+)"[^>]*>{re.escape(name)}', self.html)[1]
+        self.file = int(number)
+        return self.show(self.address, file=number, file_of=self.context["submission"])
+
+    def news(self):
+        return self.client.post("/presence", query_string=self.query | self.context).json["news"]
+
     def finish(self, name, item="names"):
         """Gives both manual marks: 1.5 and 3, unless another item is named."""
-        self.on(name).do("ToggleItem", criterion="style", item=item)
+        self.on(name).press("style", item)
         self.do("TypeMark", criterion="design", marks="3")
         return self
 

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from grader.review.classroom import handle_of
+from hand_in_work import hand_in
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
@@ -130,7 +131,7 @@ def test_stray_keys_and_clicks_change_and_lose_no_mark(lab, app):
     page.locator("[data-key=n]").click()
     expect(page.locator("#editor .error")).to_contain_text("Save this first")
     press(page, "Enter", "P", "1", "p", "3")
-    expect(page.locator("#toast")).to_contain_text("still on Ada Quill")
+    expect(page.locator("#toast")).to_contain_text("you are on Ada Quill")
     press(page, "Escape", "2")
     expect(page.locator(".score strong").first).to_have_text("1.5")
     bob = lab["bob"]
@@ -176,3 +177,67 @@ def test_an_extension_is_given_and_changed_by_keyboard_before_the_work_comes(lab
         press(page, "Enter")
         expect(page.locator("#found")).to_contain_text(f"Extension: {length}")
         press(page, "Escape")
+
+
+def test_the_whole_hand_in_is_marked_by_keyboard_and_none_of_it_takes_effect(lab, app):
+    _, page = app
+    hand_in(lab)
+    page.reload()
+    expect(page.locator(".cell.tied").first).to_be_in_viewport()
+    press(page, "ArrowDown", "c", "A", "Control+Enter")
+    expect(page.locator(".cell.tied .comment")).to_contain_text("Cell 3A")
+    page.locator(".handed img").click()
+    press(page, "c", "B", "Control+Enter", "Home")
+    expect(page.locator(".handed + .comment")).to_contain_text("Cell 4, figure 1B")
+    expect(page.get_by_text("Shown all the same").first).to_be_in_viewport()
+    press(page, "End", "ArrowDown")
+    expect(page.get_by_text("Shown all the same").first).not_to_be_in_viewport()
+
+    page.get_by_role("button", name="Move").first.click()
+    press(page)
+    page.get_by_role("link", name="README.md").click()
+    page.get_by_text("layered").click()
+    expect(page.locator("#editor h2")).to_have_text("Move the comment to line 3")
+    press(page, "Control+Enter", "Shift+F")
+    expect(page.locator(".file-name")).to_have_text("docs/report.pdf")
+    expect(page.locator("[data-pdf-page]").first).to_have_js_property("naturalWidth", 1500)
+    press(page, "j")
+    expect(page.locator(".prose + .comment")).to_contain_text("Line 3A")
+    expect(page).to_have_title("Bob Stone (bob): Lab")
+
+
+def test_a_repeated_key_a_double_click_and_an_abandoned_edit_do_what_they_say(lab, app):
+    _, page = app
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.route("**/presence*", lambda route: route.abort())
+    expect(other.locator("h1")).to_contain_text("Bob Stone")
+    press(page, "2")
+    press(other, "1")
+    expect(other.locator("#unsaved")).to_contain_text("do it again")
+    press(other, "1")
+    expect(other.locator(".item[aria-pressed=true]")).to_have_text(["1Clear0"])
+    other.close()
+
+    press(page, *(key for text in "ABC" for key in ("w", text, "Control+Enter")))
+    page.get_by_role("button", name="Delete").first.dblclick(delay=100)
+    press(page)
+    edit = page.get_by_role("button", name="Edit", exact=True).first
+    edit.click()
+    page.get_by_role("combobox").fill("Abandoned")
+    press(page, "Escape")
+    edit.click()
+    expect(page.get_by_role("combobox")).to_have_value("B")
+    assert lab["bob"]["comments"] == ["B", "C"]
+
+    press(page, "Escape", "ArrowDown", "c", "D", "Escape")
+    lab.edit("class/bob/lab.py", "def double", "# Second try\ndef double")
+    lab.grade()
+    press(page, "n", "p", "ArrowDown", "c")
+    expect(page.get_by_role("combobox")).to_have_value("")
+    expect(page.locator("#unsent")).to_contain_text("A comment for Bob Stone")
+    press(page, "E")
+    page.goto(page.url.partition("#")[0] + "#queue")
+    page.locator("#anonymous").check()
+    press(page)
+    assert "Bob" not in page.locator("#banners").inner_text()

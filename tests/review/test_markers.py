@@ -23,7 +23,7 @@ def test_markers_are_not_sent_to_the_same_submission(tab, monkeypatch):
 
 
 def test_one_criterion_at_a_time(tab):
-    tab.on("bob").do("ToggleItem", criterion="style", item="clear")
+    tab.on("bob").press("style", "clear")
     assert tab.on("aq17").move("unmarked") == "bob"
     assert tab.on("aq17").move("unmarked", only="style") == "cy"
     assert tab.on("fay").move("unmarked", only="design") == "aq17"

@@ -24,7 +24,7 @@ def test_a_decision_reaches_every_output_with_no_rerun(lab, tab):
 def test_items_add_up_within_the_criterion_and_none_is_unmarked(lab, tab):
     tab.finish("bob")
     for item, score in ("tangled", 7), ("names", 7), ("tangled", None), ("clear", 9):
-        tab.do("ToggleItem", criterion="style", item=item)
+        tab.press("style", item)
         assert lab["bob"]["score"] == score
     tab.do("TypeMark", criterion="style", marks="0,25")
     assert lab["bob"]["score"] == 7.25
@@ -52,7 +52,7 @@ def test_changing_an_item_changes_everyone_who_has_it_and_says_how_many(lab, tab
 def test_a_rubric_is_built_while_marking(lab, tab):
     tab.finish("bob").do("AddItem", criterion="design", title="Tidy", marks="2", effect="adds")
     item = tab.control("item", -1)
-    tab.do("ToggleItem", criterion="design", item=item)
+    tab.press("design", item)
     assert lab["bob"]["score"] == 7.5
     tab.do("SetStart", criterion="design", at="full")
     assert lab["bob"]["score"] == 8.5
@@ -162,7 +162,7 @@ def test_where_the_sheet_disagrees_both_show_and_the_total_waits(
 
 def test_the_sheet_and_the_app_each_give_a_part(lab, tab):
     lab.sheet("id,design,comment\nbob,1,From the sheet")
-    tab.on("bob").do("ToggleItem", criterion="style", item="clear")
+    tab.on("bob").press("style", "clear")
     assert "From the sheet" in tab.text and lab["bob"]["score"] == 7
     lab.sheet("id,design\nbob,lots")
     assert "cannot be brought up to date" in tab.on("bob").reply["warning"]

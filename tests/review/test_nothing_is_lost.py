@@ -14,6 +14,7 @@ import pytest
 
 from grader.commands import grade_class
 from grader.records import output_folder
+from grader.records.adjustments.store import Store
 from grader.records.final_marks import refresh
 from grader.review.classroom import handle_of
 from helpers import ROOT, results_in, write
@@ -185,7 +186,7 @@ def test_a_store_that_is_damaged_newer_or_missing_is_never_passed_over(lab, tab)
     tab.finish("bob")
     refresh(lab.out)
     with closing(sqlite3.connect(lab.store)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     assert "Upgrade grader" in lab.run("review", lab.out, status=2)
     lab.store.unlink()
     assert "Restore it" in lab.run("review", lab.out, status=2)
@@ -227,8 +228,9 @@ def test_a_save_that_was_cut_short_is_rolled_back(lab, tab):
     assert lab.export()["bob"]["Lab"] == "8.5"
 
 
-def test_a_store_of_format_1_opens_whole(lab):
-    sample = ROOT / "tests/samples/review-1"
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_store_of_each_format_opens_whole_and_takes_more(lab, number):
+    sample = ROOT / f"tests/samples/review-{number}"
     folder = shutil.copytree(sample, lab.folder / "sample")
     lab.run("grade", folder / "scheme.yaml", folder / "class", "--out", folder / "marks")
     found = results_in(folder / "marks")
@@ -236,6 +238,10 @@ def test_a_store_of_format_1_opens_whole(lab):
         assert {field: found[name].get(field) for field in expected} == expected
     lab.out = folder / "marks"
     assert "Undid: Deleted a comment" in lab.open().show("history").text
+    before, tab = Store(lab.out).read().changes, lab.open().show("start")
+    keys = tab.item_keys()
+    tab.do("AddComment", text="One more.")
+    assert Store(lab.out).read().changes[:-1] == before and tab.item_keys() == keys != []
 
 
 def test_a_sheet_that_cannot_be_read_is_explained_in_sentences(lab, tab):

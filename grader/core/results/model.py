@@ -15,7 +15,7 @@ from grader.core.results.dialogue import Dialogue
 from grader.core.results.groups import group_id, group_id_from_wording
 from grader.core.results.origin import Origin, Person
 from grader.core.results.picture import Picture
-from grader.core.results.staff_feedback import AppliedItem, PlacedComment
+from grader.core.results.staff_feedback import AppliedItem, PlacedComment, Spot
 from grader.core.values.difference import Difference
 from grader.core.values.table_view import Tables
 
@@ -298,6 +298,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     """Where a notebook's cells begin and end in `sources`."""
     settled_flags: tuple[str, ...] = ()
     """Those that a marker has looked into, which are no longer among `flags`."""
+    hand_in: str = ""
+    """The key under which the marks folder keeps all that was handed in."""
 
     @property
     def version(self) -> str:
@@ -319,12 +321,34 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
         people = self.origin.people if self.origin else ()
         return [self.label, *(each.search_words for each in people)]
 
+    @property
+    def adjustments_in_effect(self) -> list[Adjustment]:
+        """Lists the adjustments, without a late penalty that an override has cancelled."""
+        is_overridden = any(part.kind == "override" and not part.id for part in self.adjustments)
+        return [part for part in self.adjustments if not (is_overridden and part.kind == "late")]
+
+    def mark_set_by(self, override: Adjustment) -> Decimal:
+        """Returns the mark that staff gave in an override, of a check or of the total."""
+        earned = [check.score for check in self.checks if override.id in ("", check.id)]
+        changes = [override] if override.id else self.adjustments
+        return total([*earned, *(part.change for part in changes)])
+
     def place(self, file: str, line: int) -> Place:
         """Returns a line of `sources`, with its cell if it is in one."""
         above = [edge for edge in self.cell_edges if edge.file == file and edge.line <= line]
         if not above or not (edge := above[-1]).cell:
             return Place(file, line)
         return Place(file, line, cell=edge.cell, cell_line=edge.cell_line + line - edge.line)
+
+    def where_is(self, comment: PlacedComment) -> str:
+        """Says where in its file a comment is, as the student sees the file."""
+        if not comment.lines:
+            return comment.spot.label if comment.spot else ""
+        first, last = (self.place(comment.file, line) for line in comment.lines)
+        if first.cell != last.cell:
+            return f"{first.label} to {last.label}"
+        lines = (first.cell_line, last.cell_line) if first.cell else comment.lines
+        return Spot(first.cell, lines).label
 
 
 class CheckInfo(Struct, frozen=True, omit_defaults=True):

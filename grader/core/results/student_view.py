@@ -21,7 +21,7 @@ Part = TypeVar("Part", bound=Struct)
 _SHOWN: dict[type[Struct], list[str]] = {
     SubmissionResult: (
         "id status score report reason sources digest language automatic awaiting comments "
-        "cell_edges rubric_items placed_comments"
+        "cell_edges rubric_items placed_comments hand_in"
     ).split(),
     Origin: "source people submitted late group commit".split(),
     Repair: "kind message place".split(),

@@ -103,6 +103,10 @@ def _add_entry(username: str, own: list[_Delivery], request: Request, found: Fou
     for name, item in chosen.files:
         original = re.split(r"[/\\]", chosen.listed.get(item.name, name))[-1].strip(". ")
         entry.files.append((original or name, item))
+    uploads = [item for _, item in chosen.files]
+    entry.beside = [
+        ("Blackboard receipt.txt", item) for item in chosen.items if item not in uploads
+    ]
     if len(chosen.files) < len(chosen.listed):
         lost = chosen.listed.keys() - {item.name for _, item in chosen.files}
         entry.problem = f"The receipt lists {min(lost)}, which is not in the download."

@@ -27,6 +27,8 @@ class Entry:
     files: list[tuple[str, Readable]] = field(default_factory=list)
     """Each under the name that the student gave it."""
     problem: str = ""
+    beside: list[tuple[str, Readable]] = field(default_factory=list)
+    """What came with the work, such as a receipt with a text entry. It is shown, and not marked."""
     _digest: str = field(default="", init=False, compare=False)
 
     def flag(self, message: str) -> None:
@@ -40,6 +42,19 @@ class Entry:
         reader = FileReader()
         self._add_files(reader, wanted)
         return reader.submission(self.id)
+
+    def read_to_show(self, wanted: str) -> Submission:
+        """Reads whatever a marker can look at, even of work that cannot be marked."""
+        work, reader = self.read(wanted), FileReader()
+        if work.problem:
+            self._add_files(reader, wanted)
+        for name, item in self.beside:
+            item.add_to(reader, name)
+        files, unread = reader.read_so_far()
+        problem = work.problem if reader.refused else ""
+        return Submission(
+            self.id, {**files, **work.files}, problem=problem, unread=(*work.unread, *unread)
+        )
 
     def digest(self, wanted: str) -> str:
         """Hashes the files. A run asks several times, and they are read only once for it."""

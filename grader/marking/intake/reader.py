@@ -85,6 +85,10 @@ class FileReader:
         files = self._files and self._named_archives() | self._dot_files | self._files
         return Submission(submission_id, files, flags, unread=unread)
 
+    def read_so_far(self) -> tuple[dict[str, bytes], list[tuple[str, str]]]:
+        """Returns the files and those left out, even if a limit has stopped the reading."""
+        return self._files, self._unread
+
     def _named_archives(self) -> dict[str, bytes]:
         """Returns the unpacked archives that the code names, since it may open them itself."""
         if not self._archives:

@@ -12,6 +12,8 @@ from typing import Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from grader.core.results.staff_feedback import Spot
+
 CLASS = ""
 """The owner of rubric items and wordings, which no submission has as its id."""
 
@@ -29,6 +31,8 @@ class Item(_Decision, frozen=True):
     marks: Decimal
     in_scheme: tuple[str, Decimal] | None = None
     """The scheme's title and marks at the time of the edit."""
+    key: int = 0
+    """Its number on the keyboard. With 0, that follows from the order in which items were made."""
 
 
 class Start(_Decision, frozen=True):
@@ -38,7 +42,7 @@ class Start(_Decision, frozen=True):
 
 
 class Wording(_Decision, frozen=True):
-    """The text of a comment. Comments share it, so that it can be edited everywhere at once."""
+    """The text of a comment. Comments with the same text share it."""
 
     text: str
 
@@ -87,12 +91,24 @@ class Anchor(Struct, frozen=True):
     file_digest: str
 
 
+class SpotAnchor(Struct, frozen=True):
+    """The same, for a file as it was handed in."""
+
+    file: str
+    spot: Spot
+    quote: str
+    digest: str
+    """Of the figure, or else of the file."""
+    hand_in: str
+
+
 class Comment(_Decision, frozen=True):
     wording: str
     marker: str
     version: str
     check: str = ""
     anchor: Anchor | None = None
+    spot_anchor: SpotAnchor | None = None
 
 
 class Settled(_Decision, frozen=True):
@@ -102,7 +118,16 @@ class Settled(_Decision, frozen=True):
     version: str
 
 
-Decision = Item | Start | Wording | Mark | Override | Extension | Submitted | Comment | Settled
+class Shares(_Decision, frozen=True):
+    """How the class is shared out."""
+
+    markers: dict[str, str]
+    """Each submission's marker, by its owner's key."""
+
+
+Decision = (
+    Item | Start | Wording | Mark | Override | Extension | Submitted | Comment | Settled | Shares
+)
 Kind = TypeVar("Kind", bound=_Decision)
 
 
@@ -116,6 +141,9 @@ class Slot(NamedTuple):
     @classmethod
     def of(cls, kind: type[_Decision], owner: str, name: str = "") -> "Slot":
         return cls(owner, name, kind.__name__.lower())
+
+    def is_of(self, *kinds: type[_Decision]) -> bool:
+        return any(self.kind == kind.__name__.lower() for kind in kinds)
 
 
 Entries = Mapping[Slot, Decision | None]
@@ -132,6 +160,8 @@ class ReviewChange(Struct, frozen=True):
     summary: str
     undoes: int | None
     entries: Entries
+    is_chosen: bool = False
+    """For an undo: it was chosen in the history, and is no step back or forward by a key."""
 
 
 class Decisions:
@@ -143,7 +173,11 @@ class Decisions:
         self.wording_uses = Counter[str]()
         self.item_uses = Counter[tuple[str, str]]()
         """By criterion and item."""
+        self.markers: dict[str, str] = {}
+        """Each marker's name as it was first spelt, by its case-folded form."""
         self._history: dict[str, list[ReviewChange]] = {}
+        self._ranks: dict[Slot, int] = {}
+        """The order in which slots were first filled."""
 
     @property
     def revision(self) -> str:
@@ -151,6 +185,7 @@ class Decisions:
 
     def apply(self, change: ReviewChange) -> None:
         self.changes.append(change)
+        self.markers.setdefault(change.marker.casefold(), change.marker)
         for owner in {slot.owner for slot in change.entries}:
             self._history.setdefault(owner, []).append(change)
         for slot, new in change.entries.items():
@@ -159,8 +194,13 @@ class Decisions:
             self._count(slot, new, +1)
             if new is None:
                 in_force.pop(slot, None)
-            else:
-                in_force[slot] = new
+                continue
+            is_restored = slot in self._ranks and slot not in in_force
+            self._ranks.setdefault(slot, len(self._ranks))
+            in_force[slot] = new
+            if is_restored:
+                in_order = sorted(in_force, key=self._ranks.__getitem__)
+                self.by_owner[slot.owner] = {filled: in_force[filled] for filled in in_order}
 
     def _count(self, slot: Slot, decision: Decision | None, step: int) -> None:
         if isinstance(decision, Comment):
@@ -195,8 +235,20 @@ class Decisions:
         assert wording, "no change removes a wording"
         return wording.text
 
+    def uses_by_text(self) -> Counter[str]:
+        """Counts the places of each comment. In a store of format 1, wordings may be alike."""
+        uses = Counter[str]()
+        for name, wording in self.all(Wording, CLASS).items():
+            uses[wording.text] += self.wording_uses[name]
+        return uses
+
     def history(self, owner: str) -> list[ReviewChange]:
         return self._history.get(owner, [])
+
+    def as_of(self, slot: Slot, count: int) -> Decision | None:
+        """Returns what a slot held after the first `count` changes."""
+        last = self.last_change(slot, before=count + 1)
+        return last.entries[slot] if last else None
 
     def last_change(self, slot: Slot, before: int | None = None) -> ReviewChange | None:
         """Finds the latest change to a slot, or the latest with a number below `before`."""

@@ -18,8 +18,9 @@ from grader.core.results.origin import Origin
 from grader.core.results.staff_feedback import AppliedItem, PlacedComment
 from grader.core.results.storage import ADJUSTMENTS
 from grader.core.values.text import plural, some_of
+from grader.marking.hand_ins import HandIns
 from grader.records.adjustments import apply
-from grader.records.adjustments.anchors import place
+from grader.records.adjustments.anchors import place, place_on
 from grader.records.adjustments.apply import Adjustments, StudentAdjustments, extended
 from grader.records.adjustments.decisions import (
     CLASS,
@@ -43,6 +44,7 @@ from grader.records.adjustments.lateness import local
 from grader.records.adjustments.owners import Owner, Register
 from grader.records.adjustments.rubrics import Rubric, rubrics_of
 from grader.records.adjustments.store import STORE
+from grader.reports.hand_in.files import Work
 from grader.scheme.policy import Criterion, LateRule
 from grader.scheme.times import Length
 
@@ -69,10 +71,12 @@ class Merger:
         sheet: Adjustments,
         decisions: Decisions,
         register: Register,
+        hand_ins: HandIns,
         cut_off: CutOff | None = None,
     ) -> None:
         self.course, self.late, self.cut_off = course, late, cut_off
         self.sheet, self.decisions, self.register = sheet, decisions, register
+        self._hand_ins = hand_ins
         self.rubrics = rubrics_of(course.manual, criteria, decisions)
         self._checks = {check.id: check for check in course.checks}
 
@@ -203,7 +207,7 @@ class Merger:
             given.items += [
                 AppliedItem(name, item.title, item.marks if mark.typed is None else None)
                 for item in rubric.items.values()
-                if item.id in mark.items
+                if item.id in mark.items and not (mark.typed == most and item.marks < 0)
             ]
             if mark.typed is not None and mark.out_of != most:
                 cause = f"`{name}` was marked out of {mark.out_of}, and is now out of {most}."
@@ -276,7 +280,9 @@ class Merger:
     def _comment(
         self, given: StudentAdjustments, result: SubmissionResult, comment: Comment
     ) -> None:
-        placed = placed_comment(self.decisions.text_of(comment), comment, result)
+        placed = placed_comment(
+            self.decisions.text_of(comment), comment, Work(result, self._hand_ins)
+        )
         if placed.file or placed.check:
             given.placed.append(placed)
         else:
@@ -288,6 +294,10 @@ class Merger:
             elif (placed.file, placed.lines) != (comment.anchor.file, placed.earlier_lines):
                 now = f"{result.place(placed.file, placed.lines[0]).label} of {placed.file}"
                 given.flags.append(f"{written} has followed its code to {now}.")
+        if placed.earlier_spot and placed.spot != placed.earlier_spot:
+            written = f"The comment on {placed.earlier_spot.label} of {placed.file}"
+            now = f"has moved to {placed.spot.label}" if placed.spot else "has lost its place"
+            given.flags.append(f"{written} {now}.")
 
     def _cut_off_shift(self, name: str, origin: Origin | None) -> float:
         """Returns the seconds by which extensions have moved a cut-off since the run."""
@@ -317,8 +327,11 @@ def automatic_mark(result: SubmissionResult, check: str) -> Decimal:
     return total(each.score for each in result.checks if check in ("", each.id))
 
 
-def placed_comment(text: str, comment: Comment, result: SubmissionResult) -> PlacedComment:
+def placed_comment(text: str, comment: Comment, work: Work) -> PlacedComment:
     """Places a comment. One on a check that has gone becomes a comment on the whole."""
+    result = work.result
+    if comment.spot_anchor:
+        return place_on(text, comment.spot_anchor, work)
     if comment.anchor:
         return place(text, comment.anchor, result.sources)
     has_check = any(each.id == comment.check for each in result.checks)

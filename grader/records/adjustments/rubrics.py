@@ -16,7 +16,7 @@ from grader.scheme.policy import Criterion
 class Rubric:
     criterion: CriterionInfo
     items: dict[str, Item]
-    """By id, in the order of their number keys."""
+    """By id, in the order of their keys, which each has."""
     starts_full: bool
     scheme_says_start: bool
     notices: tuple[str, ...]
@@ -64,7 +64,36 @@ def _rubric(criterion: CriterionInfo, written: Criterion | None, decisions: Deci
                 )
     stated, chosen = written and written.start, decisions.get(Start, CLASS, criterion.id)
     start = stated or (chosen and chosen.at) or ("zero" if only_adds else "full")
-    return Rubric(criterion, items, start == "full", bool(stated), tuple(notices))
+    return Rubric(
+        criterion,
+        _with_keys(items, criterion, written, decisions),
+        start == "full",
+        bool(stated),
+        tuple(notices),
+    )
+
+
+def _with_keys(
+    items: dict[str, Item],
+    criterion: CriterionInfo,
+    written: Criterion | None,
+    decisions: Decisions,
+) -> dict[str, Item]:
+    """Gives each item its key. A deleted item leaves a gap, so that no other's key moves."""
+    made = dict.fromkeys(item.id for item in written.rubric) if written else {}
+    if any(not item.key and not item.in_scheme for item in items.values()):
+        # A store of format 1 has no keys.
+        for change in decisions.history(CLASS):
+            for old in change.entries.values():
+                if isinstance(old, Item) and old.criterion == criterion.id and not old.key:
+                    made.setdefault(old.id)
+    by_key: dict[int, Item] = {}
+    for item in sorted(items.values(), key=lambda item: not item.key):
+        key = item.key or list(made).index(item.id) + 1
+        while key in by_key:
+            key += 1
+        by_key[key] = replace(item, key=key)
+    return {item.id: item for _, item in sorted(by_key.items())}
 
 
 def _latest(current: Item, edit: Item) -> Item:
@@ -73,6 +102,7 @@ def _latest(current: Item, edit: Item) -> Item:
     title, marks = edit.in_scheme
     return replace(
         current,
+        key=edit.key,
         title=edit.title if current.title == title else current.title,
         marks=edit.marks if current.marks == marks else current.marks,
     )

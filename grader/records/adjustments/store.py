@@ -17,7 +17,7 @@ from grader.core.errors import GraderError, InputError
 from grader.records.adjustments.decisions import Decision, Decisions, ReviewChange, Slot
 
 STORE = "review.sqlite"
-FORMAT = 1
+FORMAT = 2
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _RESTORE = "Restore it from a copy. It holds what markers decided, so grader never replaces it."
@@ -38,6 +38,8 @@ _TABLES = (
         decision TEXT NOT NULL
     )""",
 )
+# Format 2 also has decisions that format 1 lacks. The first save into an older store upgrades it.
+_TO_FORMAT_2 = "ALTER TABLE changes ADD COLUMN is_chosen INTEGER NOT NULL DEFAULT 0"
 _decode = msgspec.json.Decoder(Decision | None).decode
 
 
@@ -79,9 +81,13 @@ class Store:
             for number, *slot, decision in copy.execute("SELECT * FROM entries ORDER BY rowid"):
                 entries.setdefault(number, {})[Slot(*slot)] = _decode(decision)
             for row in copy.execute("SELECT * FROM changes ORDER BY number"):
-                number, revision, marker, time, summary, undoes = row
+                number, revision, marker, time, summary, undoes, *is_chosen = row
                 when, made = datetime.fromisoformat(time), entries.get(number, {})
-                decisions.apply(ReviewChange(number, revision, marker, when, summary, undoes, made))
+                decisions.apply(
+                    ReviewChange(
+                        number, revision, marker, when, summary, undoes, made, any(is_chosen)
+                    )
+                )
         return decisions
 
     def append(self, change: ReviewChange, after: str) -> None:
@@ -91,14 +97,14 @@ class Store:
             connection.execute("BEGIN IMMEDIATE")
             if self._revision(connection) != after:
                 raise GraderError(f"{STORE} has been changed by another program.")
-            if not self._format(connection):
-                for table in _TABLES:
-                    connection.execute(table)
+            if (found := self._format(connection)) < FORMAT:
+                for statement in (_TO_FORMAT_2,) if found else (*_TABLES, _TO_FORMAT_2):
+                    connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {FORMAT}")
             about = change.marker, change.time.isoformat(), change.summary, change.undoes
             connection.execute(
-                "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)",
-                (change.number, change.revision, *about),
+                "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (change.number, change.revision, *about, change.is_chosen),
             )
             connection.executemany(
                 "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",

@@ -1,14 +1,20 @@
-"""What a marker can do. Each action works out a `PendingChange`, which `perform` saves."""
+"""What a marker can do. Each action works out a `PendingChange`, which `perform` saves.
+
+An action states the result that the marker wants, and never a step from whatever is there. Sent
+twice, or by two markers, it therefore leaves the same result.
+"""
+
+import dataclasses
 
 import msgspec
 
-from grader.review.actions import comments, groups, marks, rubrics, times, undo
-from grader.review.actions.base import Action, PendingChange, Refusal
+from grader.review.actions import comments, groups, marks, rubrics, shares, times, undo
+from grader.review.actions.base import Action, PendingChange, Refusal, agree
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
 _AnyAction = (
-    marks.ToggleItem
+    marks.SetItems
     | marks.TypeMark
     | marks.ClearMark
     | marks.SetOverride
@@ -25,7 +31,10 @@ _AnyAction = (
     | comments.DeleteComment
     | groups.CommentOnGroup
     | groups.MarkGroup
+    | shares.ShareEvenly
+    | shares.ShareByColumn
     | undo.Undo
+    | undo.Redo
 )
 
 
@@ -38,7 +47,11 @@ def perform(body: bytes, room: Classroom, viewer: Viewer) -> PendingChange:
     edit = action.edit(room, viewer)
     if edit.undoes is None:  # An undo has made its own checks.
         action.refuse_unseen(edit.entries, room, viewer)
-    entries = {slot: new for slot, new in edit.entries.items() if room.decisions.at(slot) != new}
-    if entries:
-        room.save(viewer.marker, edit.summary, entries, edit.undoes)
+    now = {slot: room.decisions.at(slot) for slot in edit.entries}
+    entries = {slot: new for slot, new in edit.entries.items() if not agree(now[slot], new)}
+    if not entries:
+        # It is recorded all the same, or the next undo would take back something earlier.
+        entries = now
+        edit = dataclasses.replace(edit, summary=f"{edit.summary}, which changed nothing")
+    room.save(viewer.marker, edit.summary, entries, edit.undoes, edit.is_chosen)
     return edit

@@ -1,16 +1,23 @@
 """What all actions share, and the reading of what a marker types."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.core.results.model import CheckResult, SubmissionResult, tidy
 from grader.core.values.digest import short_digest
 from grader.core.values.text import printable
 from grader.lms.numbers import parse_number
-from grader.records.adjustments.decisions import Entries, Item, ReviewChange, Slot
+from grader.records.adjustments.decisions import (
+    Comment,
+    Decision,
+    Entries,
+    Item,
+    Mark,
+    ReviewChange,
+)
 from grader.records.adjustments.rubrics import Rubric
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
@@ -30,7 +37,7 @@ class Conflict(Refusal):
         who = "You, perhaps in another tab," if change.marker == viewer.marker else change.marker
         return cls(
             f"{who} changed this at {change.time.astimezone():%H:%M} ({change.summary}). "
-            "The screen now shows that. To replace it, do yours again."
+            "The screen now shows that. To put yours in its place, do it again."
         )
 
 
@@ -40,6 +47,9 @@ class PendingChange:
     """For the history. It names no student and quotes no comment, so it can stay anonymous."""
     entries: Entries
     undoes: int | None = None
+    is_chosen: bool = False
+    detail: str = ""
+    """Said to the marker and not stored, so it may name students."""
 
 
 class Action(Struct, kw_only=True, tag_field="action", tag=True):
@@ -49,11 +59,13 @@ class Action(Struct, kw_only=True, tag_field="action", tag=True):
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         raise NotImplementedError
 
-    def refuse_unseen(self, slots: Iterable[Slot], room: Classroom, viewer: Viewer) -> None:
-        """Refuses if any of these has changed since the sender's screen was drawn."""
-        for slot in slots:
-            last = room.decisions.last_change(slot)
-            if last and last.number > self.seen:
+    def refuse_unseen(self, wanted: Entries, room: Classroom, viewer: Viewer) -> None:
+        """Refuses to replace what the sender has not seen, unless it is what they want too."""
+        for slot, new in wanted.items():
+            last, now = room.decisions.last_change(slot), room.decisions.at(slot)
+            if not last or last.number <= self.seen or agree(now, new):
+                continue
+            if not agree(now, room.decisions.as_of(slot, self.seen)):
                 raise Conflict.with_change(last, viewer)
 
 
@@ -69,14 +81,21 @@ class OnSubmission(Action, kw_only=True):
         if version_shown(result) != self.version:
             raise Conflict(
                 "This work has been handed in again, and the screen now shows the new version. "
-                "For a comment on lines, click the number of the line where it now belongs."
+                "For a comment, click the number of the line or the cell where it now belongs."
             )
         return result
 
 
+def agree(one: Decision | None, other: Decision | None) -> bool:
+    """Returns True if two decisions come to the same, whoever made them."""
+    if isinstance(one, Mark | Comment) and isinstance(other, Mark | Comment):
+        return replace(one, marker="") == replace(other, marker="")
+    return one == other
+
+
 def version_shown(result: SubmissionResult) -> str:
     """Names the code on the screen. A regrade may read other code from the same files."""
-    return short_digest((result.digest, result.sources))
+    return short_digest((result.digest, result.hand_in, result.sources))
 
 
 def rubric_of(room: Classroom, criterion: str) -> Rubric:

@@ -1,15 +1,18 @@
 """Actions on one submission's comments."""
 
-import secrets
 from collections.abc import Iterable
+from secrets import token_hex
 
 from msgspec.structs import replace
 
 from grader.core.results.model import SubmissionResult
+from grader.core.results.staff_feedback import Spot
 from grader.core.values.text import plural
-from grader.records.adjustments.anchors import anchor_at, lines_of
-from grader.records.adjustments.decisions import CLASS, Anchor, Comment, Decision, Slot, Wording
+from grader.records.adjustments.anchors import anchor_at, anchor_on, lines_of
+from grader.records.adjustments.decisions import CLASS, Comment, Decision, Slot, Wording
 from grader.records.adjustments.hidden_cases import quotes_hidden_case
+from grader.records.adjustments.merge import placed_comment
+from grader.reports.hand_in.files import Work
 from grader.review.actions.base import (
     Conflict,
     OnSubmission,
@@ -21,28 +24,33 @@ from grader.review.actions.base import (
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
+NewEntries = dict[Slot, Decision | None]
 
-def wording_for(text: str, room: Classroom) -> tuple[str, dict[Slot, Decision]]:
+
+def wording_for(text: str, room: Classroom) -> tuple[str, NewEntries]:
     """Finds the wording that has this text. If there is none, also returns the entry to add it."""
     wording = Wording(read_text(text, "Write the comment first."))
-    for name, each in room.decisions.all(Wording, CLASS).items():
-        if each == wording:
+    for name, known in room.decisions.all(Wording, CLASS).items():
+        if known == wording:
             return name, {}
-    name = secrets.token_hex(6)
+    name = token_hex(6)
     return name, {Slot.of(Wording, CLASS, name): wording}
 
 
-def entry_for(comment: Comment, submission_id: str, room: Classroom) -> dict[Slot, Decision]:
-    """Returns the entry that adds a comment, or none if a save that was sent twice added it."""
-    same = comment.wording, comment.check, comment.anchor
-    existing = room.decisions.all(Comment, submission_id).values()
-    if any((each.wording, each.check, each.anchor) == same for each in existing):
-        return {}
-    return {Slot.of(Comment, submission_id, secrets.token_hex(6)): comment}
+def entry_for(
+    comment: Comment, submission_id: str, room: Classroom, replaced: Slot | None = None
+) -> NewEntries:
+    """Returns the entries that leave a submission with this comment exactly once."""
+    wanted = comment.wording, comment.check, comment.anchor, comment.spot_anchor
+    for name, had in room.decisions.all(Comment, submission_id).items():
+        if (had.wording, had.check, had.anchor, had.spot_anchor) == wanted:
+            removal: NewEntries = {replaced: None} if replaced else {}
+            return removal | {Slot.of(Comment, submission_id, name): had}
+    return {replaced or Slot.of(Comment, submission_id, token_hex(6)): comment}
 
 
 def refuse_hidden_cases(text: str, readers: Iterable[SubmissionResult]) -> None:
-    if count := sum(quotes_hidden_case(text, each.checks) for each in readers):
+    if count := sum(quotes_hidden_case(text, reader.checks) for reader in readers):
         raise Refusal(
             f"That quotes a hidden case, which {plural(count, 'student')} would then see."
         )
@@ -52,68 +60,71 @@ class AddComment(OnSubmission, kw_only=True):
     text: str
     check: str = ""
     file: int | None = None
-    """Its place among the sources, since an anonymous screen does not have its name."""
+    """Its number, since an anonymous screen does not have its name."""
+    cell: int = 0
     first: int = 0
     last: int = 0
+    figure: int = 0
+    replaces: str = ""
+    """The comment that is being moved here."""
 
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
-        result, anchor, where = self.result(room), None, "the whole"
+        result = self.result(room)
+        work = Work(result, room.run.hand_ins)
+        wording, entries = wording_for(self.text, room)
+        comment, where = Comment(wording, viewer.marker, result.version, self.check), "the whole"
         if self.check:
             where = check_of(result, self.check).title or self.check
         elif self.file is not None:
-            anchor = self._anchor(result, self.file)
-            where = result.place(anchor.file, self.first).label
-            if self.last > self.first:
-                where += f" to {result.place(anchor.file, self.last).label}"
-        wording, entries = wording_for(self.text, room)
-        comment = Comment(wording, viewer.marker, result.version, self.check, anchor)
-        return PendingChange(f"Commented on {where}", entries | entry_for(comment, result.id, room))
+            comment = self._anchored(comment, work, self.file)
+            where = result.where_is(placed_comment("", comment, work))
+        moved = Slot.of(Comment, result.id, self.replaces) if self.replaces else None
+        summary = f"Moved a comment to {where}" if moved else f"Commented on {where}"
+        return PendingChange(summary, entries | entry_for(comment, result.id, room, moved))
 
-    def _anchor(self, result: SubmissionResult, number: int) -> Anchor:
-        if 0 <= number < len(result.sources):
-            file, source = list(result.sources.items())[number]
-            if 1 <= self.first <= self.last <= len(lines_of(source)):
-                return anchor_at(file, source, self.first, self.last)
-        raise Refusal("The submission has no such lines.")
+    def _anchored(self, comment: Comment, work: Work, number: int) -> Comment:
+        if 0 <= number < len(work.files):
+            file, lines = work.files[number], (self.first, self.last) if self.first else None
+            if lines and file.source is not None and not self.cell:
+                if 1 <= self.first <= self.last <= len(lines_of(file.source)):
+                    return replace(comment, anchor=anchor_at(file.name, file.source, *lines))
+            elif anchor := anchor_on(work, file, Spot(self.cell, lines, self.figure)):
+                return replace(comment, spot_anchor=anchor)
+        raise Refusal("The submission has no such lines, cell or figure.")
 
 
-class _OnComment(OnSubmission, kw_only=True):
+class EditComment(OnSubmission, kw_only=True):
     comment: str
-
-    def find(self, room: Classroom) -> tuple[Slot, Comment]:
-        result = self.result(room)
-        if not (comment := room.decisions.get(Comment, result.id, self.comment)):
-            raise Conflict("That comment has been deleted.")
-        return Slot.of(Comment, result.id, self.comment), comment
-
-
-class EditComment(_OnComment, kw_only=True):
     text: str
     everywhere: bool = False
 
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
-        slot, comment = self.find(room)
-        shared = Slot.of(Wording, CLASS, comment.wording)
-        self.refuse_unseen([slot, shared], room, viewer)
-        if not self.everywhere:
-            wording, entries = wording_for(self.text, room)
-            return PendingChange(
-                "Edited a comment", entries | {slot: replace(comment, wording=wording)}
-            )
-        text = read_text(self.text, "Write the comment first.")
-        readers = [
-            result
-            for result in room.run.course.submissions
-            for other in room.decisions.all(Comment, result.id).values()
-            if other.wording == comment.wording
-        ]
-        if len(readers) > 1:
-            refuse_hidden_cases(text, readers)
-        return PendingChange(
-            f"Edited a comment in {plural(len(readers), 'place')}", {shared: Wording(text)}
-        )
+        result, decisions = self.result(room), room.decisions
+        slot = Slot.of(Comment, result.id, self.comment)
+        # The words to replace are those that the sender saw.
+        seen, now = decisions.as_of(slot, self.seen), decisions.at(slot)
+        if not (isinstance(seen, Comment) and isinstance(now, Comment)):
+            raise Conflict("That comment has been deleted.")
+        places = {slot: now}
+        if self.everywhere:
+            places |= {
+                Slot.of(Comment, reader.id, name): other
+                for reader in room.run.course.submissions
+                for name, other in decisions.all(Comment, reader.id).items()
+                if decisions.text_of(other) == decisions.text_of(seen)
+            }
+        if len(places) > 1:
+            refuse_hidden_cases(self.text, (room.run.by_id[place.owner] for place in places))
+        wording, entries = wording_for(self.text, room)
+        for place, comment in places.items():
+            entries |= entry_for(replace(comment, wording=wording), place.owner, room, place)
+        count = f" in {plural(len(places), 'place')}" if self.everywhere else ""
+        return PendingChange(f"Edited a comment{count}", entries)
 
 
-class DeleteComment(_OnComment, kw_only=True):
+class DeleteComment(OnSubmission, kw_only=True):
+    comment: str
+
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
-        return PendingChange("Deleted a comment", {self.find(room)[0]: None})
+        slot = Slot.of(Comment, self.result(room).id, self.comment)
+        return PendingChange("Deleted a comment", {slot: None})

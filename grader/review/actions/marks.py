@@ -20,17 +20,18 @@ from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
 
-class ToggleItem(OnSubmission, kw_only=True):
+class SetItems(OnSubmission, kw_only=True):
     criterion: str
+    items: frozenset[str]
+    """All that the submission is to have."""
     item: str
+    """The one that was pressed, for the summary."""
 
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result, rubric = self.result(room), rubric_of(room, self.criterion)
-        item, old = item_of(rubric, self.item), room.decisions.get(Mark, result.id, self.criterion)
-        had = old.items if old else ()
-        items = [name for name in rubric.items if (name in had) != (name == item.id)]
-        verb = "Applied" if item.id in items else "Took off"
-        summary = f"{verb} “{item.title}” in {rubric.criterion.title}"
+        items = sorted(item_of(rubric, name).id for name in self.items)
+        verb = "Applied" if self.item in items else "Took off"
+        summary = f"{verb} “{item_of(rubric, self.item).title}” in {rubric.criterion.title}"
         mark = Mark(viewer.marker, result.version, rubric.criterion.max_score, tuple(items))
         # With no item the criterion is unmarked, and not full marks.
         return PendingChange(
@@ -44,9 +45,8 @@ class TypeMark(OnSubmission, kw_only=True):
 
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result, rubric = self.result(room), rubric_of(room, self.criterion)
-        most, old = rubric.criterion.max_score, room.decisions.get(Mark, result.id, self.criterion)
-        items = tuple(name for name in rubric.items if old and name in old.items)
-        mark = Mark(viewer.marker, result.version, most, items, read_marks(self.marks, most))
+        most = rubric.criterion.max_score
+        mark = Mark(viewer.marker, result.version, most, typed=read_marks(self.marks, most))
         summary = f"Gave {mark.typed} for {rubric.criterion.title}"
         return PendingChange(summary, {Slot.of(Mark, result.id, self.criterion): mark})
 
@@ -91,6 +91,9 @@ class Settle(OnSubmission, kw_only=True):
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result = self.result(room)
         if not (flags := room.standings[result.id].flags_to_settle):
+            slot = Slot.of(Settled, result.id)
+            if room.decisions.at(slot) != room.decisions.as_of(slot, self.seen):
+                return PendingChange("Settled the flags", {slot: room.decisions.at(slot)})
             raise Refusal("Nothing here can be settled except by giving a mark.")
         if short_digest(flags) != self.flags:
             raise Conflict("Its flags have changed. The screen now shows them.")

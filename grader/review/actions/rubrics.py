@@ -37,6 +37,10 @@ def holders(room: Classroom, item: Item) -> dict[Slot, Mark]:
     return {slot: mark for slot, mark in marks.items() if item.id in mark.items}
 
 
+def next_key(rubric: Rubric) -> int:
+    return max((item.key for item in rubric.items.values()), default=0) + 1
+
+
 def _how_many(marks: dict[Slot, Mark]) -> str:
     return plural(len(marks), "submission")
 
@@ -65,9 +69,14 @@ class _WithItem(Action, kw_only=True):
 class AddItem(_WithItem, kw_only=True):
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         rubric = rubric_of(room, self.criterion)
-        item = Item(self.criterion, secrets.token_hex(4), *self.read(rubric))
-        if any(each.title == item.title for each in rubric.items.values()):
-            raise Conflict("The rubric already has an item with those words.")
+        title, marks = self.read(rubric)
+        item = Item(self.criterion, secrets.token_hex(4), title, marks, key=next_key(rubric))
+        summary = f"Added “{title}” ({marks:+}) to {rubric.criterion.title}"
+        for other in rubric.items.values():
+            if (other.title, other.marks) == (title, marks):
+                return PendingChange(summary, {})
+            if other.title == title:
+                raise Conflict("The rubric already has an item with those words.")
         entries: dict[Slot, Decision] = {item_slot(item): item}
         # The first item says which way a rubric counts, unless that would move someone's mark.
         is_first = not any(each.marks for each in rubric.items.values())
@@ -75,13 +84,13 @@ class AddItem(_WithItem, kw_only=True):
         takes = item.marks < 0 if item.marks else self.effect == "takes"
         if takes != rubric.starts_full and is_first and not (is_used or rubric.scheme_says_start):
             entries[Slot.of(Start, CLASS, self.criterion)] = Start("full" if takes else "zero")
-        return PendingChange(
-            f"Added “{item.title}” ({item.marks:+}) to {rubric.criterion.title}", entries
-        )
+        return PendingChange(summary, entries)
 
 
 class EditItem(_WithItem, kw_only=True):
     item: str
+    key: str = ""
+    """If another item has this key, the two change places."""
 
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         rubric = rubric_of(room, self.criterion)
@@ -91,7 +100,18 @@ class EditItem(_WithItem, kw_only=True):
             f"Changed “{old.title}” ({old.marks:+}) to “{title}” ({marks:+}) "
             f"for {_how_many(holders(room, old))}"
         )
-        return PendingChange(summary, {item_slot(old): replace(old, title=title, marks=marks)})
+        key = self.key.strip() or str(old.key)
+        if not (key.isdecimal() and len(key) < 4 and int(key)):
+            raise Refusal("A key is a whole number from 1 to 999.")
+        entries = {item_slot(old): replace(old, title=title, marks=marks, key=int(key))}
+        if int(key) != old.key:
+            moved = f"Gave “{title}” the key {int(key)}"
+            is_reworded = (title, marks) != (old.title, old.marks)
+            summary = f"{summary}, and gave it the key {int(key)}" if is_reworded else moved
+            for other in rubric.items.values():
+                if other.key == int(key):
+                    entries[item_slot(other)] = replace(other, key=old.key)
+        return PendingChange(summary, entries)
 
 
 class DeleteItem(Action, kw_only=True):
@@ -99,10 +119,14 @@ class DeleteItem(Action, kw_only=True):
     item: str
 
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
-        item = item_of(rubric_of(room, self.criterion), self.item)
+        rubric = rubric_of(room, self.criterion)
+        if not (item := rubric.items.get(self.item)):
+            return PendingChange("Deleted an item", {})
         if item.in_scheme:
             raise Refusal("This item is in the scheme. Remove it there, and run `grader grade`.")
         entries: dict[Slot, Decision | None] = {item_slot(item): None}
+        if len(rubric.items) == 1:  # The criterion is then as fresh as it began.
+            entries[Slot.of(Start, CLASS, self.criterion)] = None
         for slot, mark in (marks := holders(room, item)).items():
             left = tuple(name for name in mark.items if name != item.id)
             entries[slot] = replace(mark, items=left) if left or mark.typed is not None else None

@@ -11,7 +11,7 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
 
 from grader.core.results.model import SubmissionResult, tidy
 from grader.reports.rendering import environment
-from grader.review.anonymous import Hide, alias
+from grader.review.anonymous import Hide
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
@@ -34,10 +34,6 @@ def page_of(rows: Sequence[Listed], number: int, size: int) -> Page[Listed]:
     return Page(rows[(number - 1) * size : number * size], number, pages, len(rows))
 
 
-def label_of(room: Classroom, viewer: Viewer, result: SubmissionResult) -> str:
-    return alias(room.run.handle(result.id)) if viewer.anonymous else result.label
-
-
 def team_of(result: SubmissionResult, viewer: Viewer) -> str:
     """Names the people of a team, whom its label does not."""
     if viewer.anonymous or not result.origin or not result.origin.group:
@@ -45,9 +41,9 @@ def team_of(result: SubmissionResult, viewer: Viewer) -> str:
     return ", ".join(each.label for each in result.origin.people)
 
 
-def hider(room: Classroom, viewer: Viewer, result: SubmissionResult, *more: object) -> Hide:
-    """Returns what to apply to a submission's texts, and to `more`, before this viewer has them."""
-    return room.run.anonymiser.hider_for(result, *more) if viewer.anonymous else str
+def hider(room: Classroom, viewer: Viewer, result: SubmissionResult) -> Hide:
+    """Returns what to apply to a submission's texts before this viewer has them."""
+    return room.run.anonymiser.hider_for(result) if viewer.anonymous else str
 
 
 @cache
@@ -64,6 +60,6 @@ def draw(template: str, room: Classroom, viewer: Viewer, **values: Any) -> str:
         "course": room.run.course,
         "tidy": tidy,
         "viewer": viewer,
-        "seen": len(room.decisions.changes),
+        "context": {"seen": len(room.decisions.changes), "reading": room.readings},
     }
     return _environment().get_template(f"review/{template}").render(shared | values)

@@ -1,17 +1,21 @@
 """The mistake groups, and one group's members side by side."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 from grader.core.results.model import SubmissionResult
 from grader.records.adjustments.decisions import Comment, Override
+from grader.reports.hand_in.blocks import Section
+from grader.reports.hand_in.files import WorkFile
 from grader.reports.mistakes import Group
 from grader.reports.student_page import listing_values
 from grader.review.actions.groups import version_of
 from grader.review.anonymous import anonymised
 from grader.review.classroom import Classroom
+from grader.review.labels import label_of
 from grader.review.presence import Viewer
-from grader.review.screens.base import draw, hider, label_of, page_of
+from grader.review.screens.base import draw, hider, page_of
+from grader.review.screens.work import sections_of
 
 _GROUPS, _MEMBERS = 50, 12
 
@@ -29,9 +33,22 @@ class GroupRow:
 class GroupMember:
     handle: str
     label: str
-    listing: dict[str, Any]
+    files: list[tuple[WorkFile, list[Section]]]
+    notes: dict[tuple[str, int], list[str]]
     overrides: dict[str, Override]
     comments: int
+
+
+@dataclass(frozen=True)
+class Given:
+    """A comment or a mark that some members have on one of the group's checks."""
+
+    check: str
+    text: str
+    count: int
+    is_editable: bool
+    wording: str = ""
+    marks: str = ""
 
 
 def groups_screen(room: Classroom, viewer: Viewer, page: int) -> str:
@@ -53,8 +70,31 @@ def group_screen(room: Classroom, viewer: Viewer, group: Group, page: int) -> st
         version=version_of(group),
         check=anonymised(check, hide),
         page=listed,
+        given=_given(room, viewer, group),
         members=[_member(room, viewer, each) for each in listed.rows],
     )
+
+
+def _given(room: Classroom, viewer: Viewer, group: Group) -> list[Given]:
+    checks, decisions = {check.id for check in (group.checks[0], *group.also)}, room.decisions
+    counts, authors = Counter[tuple[str, str, str, str]](), {}
+    for member in group.members:
+        had = [
+            (comment.check, decisions.text_of(comment), comment.wording, "")
+            for comment in decisions.all(Comment, member.id).values()
+        ]
+        overrides = decisions.all(Override, member.id).items()
+        had += [
+            (check, made.reason, "", str(made.marks)) for check, made in overrides if made.group
+        ]
+        counts.update(entry for entry in had if entry[0] in checks)
+        authors.update(dict.fromkeys(had, member))
+    given = []
+    for entry, count in counts.most_common():
+        check, text, wording, marks = entry
+        shown = hider(room, viewer, authors[entry])(text)
+        given.append(Given(check, shown, count, shown == text, wording, marks))
+    return given
 
 
 def _group_row(room: Classroom, viewer: Viewer, group: Group) -> GroupRow:
@@ -63,7 +103,7 @@ def _group_row(room: Classroom, viewer: Viewer, group: Group) -> GroupRow:
     for member in group.members:
         commented += any(c.check in checks for c in decisions.all(Comment, member.id).values())
         overridden += bool(checks & decisions.all(Override, member.id).keys())
-    title = hider(room, viewer, group.clearest[0], group.title)(group.title)
+    title = hider(room, viewer, group.clearest[0])(group.title)
     return GroupRow(group, title, commented, overridden)
 
 
@@ -72,7 +112,14 @@ def _member(room: Classroom, viewer: Viewer, result: SubmissionResult) -> GroupM
     return GroupMember(
         room.run.handle(result.id),
         label_of(room, viewer, result),
-        listing_values(shown),
+        [
+            (
+                WorkFile(n, name, None, None),
+                sections_of(room.run, result.id, n, viewer.anonymous, True),
+            )
+            for n, name in enumerate(shown.sources)
+        ],
+        listing_values(shown)["notes"],
         room.decisions.all(Override, result.id),
         len(room.decisions.all(Comment, result.id)),
     )

@@ -1,5 +1,6 @@
 """The queue, and the whole class."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from grader.records.adjustments.decisions import Extension
 from grader.records.adjustments.extensions import owner_for
 from grader.reports.order import without_accents
 from grader.review.classroom import Classroom, Standing
+from grader.review.labels import label_of
 from grader.review.presence import Viewer
-from grader.review.screens.base import draw, hider, label_of, page_of, team_of
+from grader.review.screens.base import draw, hider, page_of, team_of
 
 _ROWS = 50
 _KINDS: dict[str, Callable[[Standing], bool]] = {
@@ -28,6 +30,7 @@ class SubmissionRow:
     standing: Standing
     flags: list[str]
     other_marker: str
+    sharer: str
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,12 @@ class MissingRow:
 
 
 def queue_screen(
-    room: Classroom, viewer: Viewer, kind: str, page: int, others: dict[str, str]
+    room: Classroom, viewer: Viewer, kind: str, page: int, others: dict[str, str], everyone: bool
 ) -> str:
     """Lists whatever needs a person, the most pressing kind first."""
-    queued = [each for each in _in_order(room, viewer) if each.is_queued]
+    share = room.share_of(viewer.marker, viewer.anonymous)
+    standings = _in_order(room, viewer) if everyone else map(room.standings.__getitem__, share)
+    queued = [standing for standing in standings if standing.is_queued]
     queued.sort(key=lambda each: [not is_kind(each) for is_kind in _KINDS.values()])
     counts = Counter(name for each in queued for name, is_kind in _KINDS.items() if is_kind(each))
     listed = page_of(list(filter(_KINDS[kind], queued)) if kind in _KINDS else queued, page, _ROWS)
@@ -52,6 +57,8 @@ def queue_screen(
         page=listed,
         rows=[_row(room, viewer, each, others) for each in listed.rows],
         kind=kind,
+        everyone=everyone,
+        has_share=len(share) < len(room.standings),
         counts={name: counts[name] for name in _KINDS},
         queued=len(queued),
         notices=room.notices(),
@@ -61,7 +68,7 @@ def queue_screen(
 def class_screen(
     room: Classroom, viewer: Viewer, search: str, page: int, others: dict[str, str]
 ) -> str:
-    """Lists the submissions that fit the search, and then those who handed in nothing."""
+    """Lists those who fit the search, the closest first, even if they handed in nothing."""
     words = [_searchable(word) for word in search.replace(",", " ").split()]
 
     def matches(text: str) -> bool:
@@ -74,6 +81,15 @@ def class_screen(
         # One at a time, or Tom Ash and Bo Quill's team would be found for Tom Quill.
         return any(map(matches, standing.final.known_as))
 
+    def distance(row: Standing | MissingRow) -> int:
+        """Puts Lena before Lenard, and both before Elena."""
+        if viewer.anonymous:
+            return 0
+        known = " ".join(row.final.known_as) if isinstance(row, Standing) else row.label
+        parts = set(map(_searchable, re.split(r"[\s,()-]+", known)))
+        starts = [any(part.startswith(word) for part in parts) for word in words]
+        return sum(word not in parts for word in words) + starts.count(False)
+
     found = _in_order(room, viewer)
     if words:
         found = list(filter(is_found, found))
@@ -82,14 +98,17 @@ def class_screen(
         for handle, person in room.run.missing.items()
         if matches(person.search_words) and not viewer.anonymous
     ]
-    listed = page_of([*found, *missing], page, _ROWS)
+    fitting: list[Standing | MissingRow] = [*found, *missing]
+    listed = page_of(sorted(fitting, key=distance) if words else fitting, page, _ROWS)
     return draw(
         "class.html",
         room,
         viewer,
         page=listed,
-        rows=[_row(room, viewer, row, others) for row in listed.rows if isinstance(row, Standing)],
-        missing=[row for row in listed.rows if isinstance(row, MissingRow)],
+        rows=[
+            _row(room, viewer, row, others) if isinstance(row, Standing) else row
+            for row in listed.rows
+        ],
         has_deadline=room.merger.has_deadline,
         search=search,
     )
@@ -106,7 +125,13 @@ def _row(
     flags = list(map(hider(room, viewer, final), final.flags)) if final.flags else []
     label, team = label_of(room, viewer, final), team_of(final, viewer)
     return SubmissionRow(
-        room.run.handle(final.id), label, team, standing, flags, others.get(final.id, "")
+        room.run.handle(final.id),
+        label,
+        team,
+        standing,
+        flags,
+        others.get(final.id, ""),
+        room.marker_of(final.id),
     )
 
 

@@ -9,8 +9,9 @@ from grader.core.results.storage import ADJUSTMENTS
 from grader.records.adjustments.decisions import CLASS, Mark, ReviewChange
 from grader.review.actions.undo import undone
 from grader.review.classroom import Classroom
+from grader.review.labels import name_owners
 from grader.review.presence import Viewer
-from grader.review.screens.base import draw, label_of, page_of
+from grader.review.screens.base import draw, page_of
 
 _CHANGES = 50
 
@@ -59,15 +60,9 @@ def history_screen(room: Classroom, viewer: Viewer, page: int) -> str:
 
 
 def _whose(room: Classroom, viewer: Viewer, owners: set[str]) -> tuple[str, str]:
-    """Returns the handle and the label of the one submission, or missing person, that these are."""
-    results = {each.id: each for each in map(room.run.by_owner.get, owners) if each}
-    if len(results) == 1:
-        _, result = results.popitem()
-        return room.run.handle(result.id), label_of(room, viewer, result)
-    if len(owners) == 1 and not viewer.anonymous:
-        person = room.run.missing.get(room.run.handle(*owners))
-        return "", person.label if person else ""
-    return "", ""
+    """Names the owners, after the handle of their submission if they have just one."""
+    ids = {result.id for result in map(room.run.by_owner.get, owners) if result}
+    return room.run.handle(*ids) if len(ids) == 1 else "", name_owners(room, viewer, owners)
 
 
 def _progress(room: Classroom, criterion: CriterionInfo) -> Progress:
@@ -75,7 +70,9 @@ def _progress(room: Classroom, criterion: CriterionInfo) -> Progress:
     for name, standing in room.standings.items():
         if (marks := standing.given.manual.get(criterion.id)) is not None:
             mark = room.decisions.get(Mark, name, criterion.id)
-            given.setdefault(mark.marker if mark else ADJUSTMENTS, []).append(marks)
+            given.setdefault(room.spelling_of(mark.marker) if mark else ADJUSTMENTS, []).append(
+                marks
+            )
     everyone = _tally([marks for each in given.values() for marks in each])
     by_marker = {marker: _tally(given[marker]) for marker in sorted(given, key=str.casefold)}
     return Progress(criterion, room.count_left(criterion.id), everyone, by_marker)

@@ -2,7 +2,8 @@
 
 import { toggleOnly } from "./criteria.js";
 import { closeEditor, holdsMarker, openEditor } from "./editor.js";
-import { chooseLine } from "./lines.js";
+import { openFile } from "./files.js";
+import { choose } from "./lines.js";
 import { askName } from "./marker.js";
 import { saveAtOnce } from "./saving.js";
 import { context, go, redraw } from "./screen.js";
@@ -10,7 +11,7 @@ import { inTurn } from "./turns.js";
 
 const BY_ID = {
   only: toggleOnly,
-  redraw,
+  redraw: () => redraw(),
   marker: askName,
   "help-button": () => document.getElementById("help").showModal(),
 };
@@ -25,9 +26,10 @@ export async function use(control, from = context()) {
     await saveAtOnce({ ...JSON.parse(save), ...from });
   } else if (form) {
     openEditor(form, JSON.parse(values), from);
-  } else if (/^f\d+-\d+$/.test(link)) {
+  } else if (/^f\d+(-\d+)?$/.test(link)) {
+    await openFile(parseInt(link.slice(1)));
     document.getElementById(link)?.scrollIntoView({ block: "center" });
-    chooseLine(link);
+    choose(document.getElementById(link));
   } else if (!holdsMarker()) {
     if (only) sessionStorage.only = only;
     closeEditor();
@@ -40,6 +42,8 @@ export function watchControls() {
     const control = event.target.closest(CONTROL);
     if (!control || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
+    // The second click of a double click would land on whatever the first has moved into its place.
+    if (event.detail > 1 && control.dataset.save) return;
     // A click is meant for the submission that was in sight, wherever earlier keys lead.
     const clickedOn = context();
     inTurn(() => use(control, clickedOn.submission === context().submission ? context() : clickedOn));

@@ -1,6 +1,8 @@
 // Which criterion the number keys apply to, and going through the class with one alone.
 
+import { showTied } from "./files.js";
 import { redraw } from "./screen.js";
+import { inTurn } from "./turns.js";
 
 let active = null;
 
@@ -25,6 +27,7 @@ export async function stepCriterion(step) {
   activate(criterion);
   criterion.scrollIntoView({ block: "nearest" });
   if (sessionStorage.only) await markOnly(active);
+  await showTied(named(active), true);
   return true;
 }
 
@@ -42,11 +45,18 @@ export function watchCriteria() {
     const firstToDo = all().find((each) => "unmarked" in each.dataset) ?? all()[0];
     activate(named(sessionStorage.only) ?? (detail.isNew ? null : named(active)) ?? firstToDo);
     if (detail.isNew) named(active)?.scrollIntoView({ block: "nearest" });
+    showTied(named(active), detail.isNew);
   });
   for (const kind of ["focusin", "pointerdown"]) {
     document.addEventListener(kind, (event) => {
       const criterion = event.target.closest?.(".criterion");
-      if (criterion && !named(sessionStorage.only)) activate(criterion);
+      if (!criterion || named(sessionStorage.only) || criterion === named(active)) return;
+      activate(criterion);
+      showTied(criterion, false);
     });
   }
+  // Only a click that presses nothing opens its file, since that draws the controls afresh.
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest(".criterion") && !target.closest("button")) inTurn(() => showTied(named(active), true));
+  });
 }

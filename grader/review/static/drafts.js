@@ -4,7 +4,9 @@
 const PREFIX = `draft ${document.body.dataset.folder} `;
 
 function keyOf({ name, values, context }) {
-  return PREFIX + JSON.stringify([name, context.submission ?? context.group, values]);
+  // The same numbers may be other lines in work that is handed in again.
+  const version = "file" in values ? context.version : "";
+  return PREFIX + JSON.stringify([name, context.submission ?? context.group, version, values]);
 }
 
 /** Returns the form's one field of free text, if it has one. */
@@ -24,11 +26,22 @@ export function keepDraft(form, opened) {
   else forgetDraft(opened);
 }
 
+/** Tells whether a form opens with words that are saved, which a draft must not pass for. */
+export function editsSavedText({ values }) {
+  return Boolean(values.text || values.title || values.reason);
+}
+
 export function forgetDraft(opened) {
-  localStorage.removeItem(keyOf(opened));
+  for (const [key, draft] of drafts()) {
+    if (keyOf(draft.opened) === keyOf(opened)) localStorage.removeItem(key);
+  }
+}
+
+function drafts() {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+  return keys.sort().map((key) => [key, JSON.parse(localStorage.getItem(key))]);
 }
 
 export function unsentComments() {
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
-  return keys.sort().map((key) => JSON.parse(localStorage.getItem(key))).filter((draft) => draft.isComment);
+  return drafts().map(([, draft]) => draft).filter((draft) => draft.isComment);
 }

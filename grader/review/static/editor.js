@@ -1,9 +1,9 @@
 // The one form that is open at a time. It stays open, with its text, until the change is saved.
 
-import { forgetDraft, keepDraft, restoreDraft } from "./drafts.js";
+import { editsSavedText, forgetDraft, keepDraft, restoreDraft } from "./drafts.js";
 import { leftOut } from "./group.js";
 import { save } from "./saving.js";
-import { address, context } from "./screen.js";
+import { address, context, title } from "./screen.js";
 import { offerSuggestions } from "./suggestions.js";
 import { inTurn } from "./turns.js";
 
@@ -14,7 +14,10 @@ let lastField = null;
 export function openEditor(name, values, from = context()) {
   const movesComment = name === "comment" && dialog.querySelector("[data-action=AddComment]");
   if (!movesComment && holdsMarker()) return;
-  const opened = { name, values, context: from, address: address() };
+  const { replaces, text } = movesComment ? (openForm()?.values ?? {}) : {};
+  if (replaces && !values.replaces) values = { ...values, replaces, text, heading: values.heading.replace("Comment on", "Move the comment to") };
+  const wasAnonymous = document.getElementById("anonymous").checked;
+  const opened = { name, values, context: from, address: address(), whose: title(), wasAnonymous };
   const form = document.getElementById(`form-${name}`).content.firstElementChild.cloneNode(true);
   fill(form, values);
   untouched = JSON.stringify(typedIn(form));
@@ -45,9 +48,13 @@ export function openEditor(name, values, from = context()) {
   if (first.name === "marks") first.select();
 }
 
+function openForm() {
+  return JSON.parse(sessionStorage.editor ?? "null");
+}
+
 /** Moves a comment that is being written to the lines or the check that it is now meant for. */
 function carryText(form, opened) {
-  const earlier = JSON.parse(sessionStorage.editor ?? "null");
+  const earlier = openForm();
   const text = dialog.open && dialog.querySelector("textarea")?.value;
   const isSameKind = opened.name === "comment" && earlier?.name === "comment";
   if (!text || !isSameKind || earlier.address !== opened.address) return;
@@ -73,13 +80,15 @@ export function returnToEditor() {
 }
 
 export function closeEditor() {
+  if (dialog.open && openForm() && editsSavedText(openForm())) forgetDraft(openForm());
   sessionStorage.removeItem("editor");
   dialog.close();
 }
 
 /** Opens again the form that was open before a reload. */
-export function reopenEditor(stored) {
-  const opened = JSON.parse(stored ?? "null");
+export function reopenEditor() {
+  const opened = openForm();
+  sessionStorage.removeItem("editor");
   if (opened?.address === address()) openEditor(opened.name, opened.values, opened.context);
 }
 
@@ -108,6 +117,10 @@ function showError(form, why) {
 
 function submit(form, opened, instead) {
   if (form.inert) return;
+  if (opened.values.replaces && opened.name === "comment" && !opened.values.heading.startsWith("Move the comment to")) {
+    showError(form, "Click the number of the line, or the cell or figure, where it belongs.");
+    return;
+  }
   const change = { action: form.dataset.action, ...opened.values, ...typedIn(form), ...instead };
   // Keys that are pressed meanwhile are then commands, and wait their turn.
   form.inert = true;
@@ -122,7 +135,12 @@ function submit(form, opened, instead) {
     // The marker has now been shown what changed, so saving again is a choice. But the same
     // numbers may be other lines in new code, so those must be chosen again.
     const hasLostLines = "file" in opened.values && opened.context.version !== context().version;
-    if (failure.isConflict && address() === opened.address && !hasLostLines) opened.context = context();
+    if (failure.isConflict && address() === opened.address && !hasLostLines) {
+      forgetDraft(opened);
+      opened.context = context();
+      sessionStorage.editor = JSON.stringify(opened);
+      keepDraft(form, opened);
+    }
     showError(form, failure.message);
   }).then(() => {
     form.inert = false;

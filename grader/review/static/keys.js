@@ -3,23 +3,28 @@
 import { use } from "./controls.js";
 import { stepCriterion } from "./criteria.js";
 import { closeEditor, returnToEditor } from "./editor.js";
-import { chooseNoLine, nextFile, stepLine } from "./lines.js";
+import { scrollFile, scrollsFile, stepFile } from "./files.js";
+import { chooseNothing, stepChoice } from "./lines.js";
 import { toast } from "./messages.js";
 import { acceptDeadEnd, isAtDeadEnd, title } from "./screen.js";
 import { inTurn, isBusy } from "./turns.js";
 import { EDITING_KEYS, typeInto } from "./typing.js";
 
 const SAME_AS = { ArrowRight: "n", ArrowLeft: "p" };
-const REPEATING = ["ArrowDown", "ArrowUp", "j", "k"];
+const REPEATING = ["ArrowDown", "ArrowUp", "j", "k", "PageDown", "PageUp", " "];
 const TEXT_FIELD = "textarea, select, input:not([type=checkbox])";
 const editor = document.getElementById("editor");
 let lastCommand = "";
+// Each `x` before a number key adds ten to it.
+let tens = "";
 
 async function press(event) {
   const { shiftKey } = event;
   // With Caps Lock on, number keys would otherwise work and the keys that move would not.
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const hasCode = Boolean(document.querySelector(".code"));
+  const prefix = tens;
+  tens = "";
   if (key === "Escape") {
     escape();
   } else if (document.activeElement.matches(TEXT_FIELD)) {
@@ -29,7 +34,7 @@ async function press(event) {
     returnToEditor();
     typeInto(document.activeElement, event);
   } else if (isAtDeadEnd() && /^[\dm]$/.test(key)) {
-    toast(`Not applied, since you are still on ${title()}. Press Esc to mark them.`, { bad: true });
+    toast(`Not applied, since you are on ${title()}. Press Esc to mark them.`, { bad: true });
   } else if ((key === "Enter" || key === " ") && document.activeElement.matches("[data-row]")) {
     const row = document.activeElement;
     await (row.matches("input") ? row.click() : use(row));
@@ -37,9 +42,18 @@ async function press(event) {
     const step = key === "j" ? 1 : -1;
     if (!(await stepCriterion(step))) stepRow(step);
   } else if (key === "ArrowDown" || key === "ArrowUp") {
-    (hasCode ? stepLine : stepRow)(key === "ArrowDown" ? 1 : -1, shiftKey);
+    const move = document.activeElement.closest(".tree") ? stepFile : hasCode ? stepChoice : stepRow;
+    await move(key === "ArrowDown" ? 1 : -1, shiftKey);
   } else if (key === "f") {
-    nextFile();
+    await stepFile(shiftKey ? -1 : 1);
+  } else if (scrollsFile({ key, target: document.activeElement })) {
+    scrollFile(event);
+  } else if (key === "x") {
+    tens = `${prefix}x`;
+  } else if (/^\d$/.test(key)) {
+    if (controlFor(prefix + key)) await use(controlFor(prefix + key));
+  } else if (key === "z" && shiftKey) {
+    await use(controlFor("y"));
   } else if (controlFor(key)) {
     await use(controlFor(key));
   }
@@ -72,7 +86,7 @@ function escape() {
   acceptDeadEnd();
   if (editor.open) closeEditor();
   else if (document.activeElement.matches(TEXT_FIELD)) document.getElementById("screen").focus();
-  else chooseNoLine();
+  else chooseNothing();
 }
 
 /** Tells whether a key is the app's to handle, and not the browser's or a field's. */
@@ -80,9 +94,10 @@ function isOurs(event) {
   const { key, target, ctrlKey, metaKey, altKey } = event;
   if (key === "Escape") return true;
   if (target.matches(TEXT_FIELD) || editor.contains(target) || altKey) return false;
+  if (scrollsFile(event) && !ctrlKey && !metaKey) return true;
   // These may be meant for a form that an earlier key is about to open.
   if (EDITING_KEYS.includes(key)) return isBusy() || isForEditor(event);
-  if (ctrlKey || metaKey) return key === "z";
+  if (ctrlKey || metaKey) return key.toLowerCase() === "z";
   if (key.startsWith("Arrow")) return !target.matches(".results .scroll, .member .scroll");
   return key.length === 1;
 }

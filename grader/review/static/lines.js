@@ -1,90 +1,113 @@
-// Chooses the lines of code that the next comment is on.
+// Chooses the lines, the cell or the figure that the next comment is on.
 
-const LINE = /^f(\d+)-(\d+)$/;
-// The line where the choice began, and the one where it ends, as ids.
-let [anchor, cursor] = [null, null];
+const LINES = ".source > div";
+// A cell of prose is chosen as a whole, and one of code also by its number.
+const CHOICES = `${LINES}, [data-spot]`;
+// Where the choice began, and where it ends, as places among the file's choices.
+let [anchor, cursor] = [-1, -1];
+let fileShown = "";
 
-function allLines() {
-  return [...document.querySelectorAll(".code .source > div")].filter((line) => LINE.test(line.id));
+function pane() {
+  return document.getElementById("file");
 }
 
-function placeOf(id) {
-  const [, file, line] = LINE.exec(id);
-  return { file: Number(file), line: Number(line) };
+function choices() {
+  return [...(pane()?.querySelectorAll(CHOICES) ?? [])];
 }
 
-export function chooseLine(id, extend = false) {
-  const line = document.getElementById(id);
-  if (!line) return;
-  if (extend && anchor && placeOf(anchor).file !== placeOf(id).file) return;
-  [anchor, cursor] = [extend && anchor ? anchor : id, id];
-  line.scrollIntoView({ block: "nearest" });
+function spotOf(choice) {
+  const [cell = 0, first = 0, last = 0, figure = 0] = (choice.closest("[data-spot]")?.dataset.spot ?? "0").split(" ").map(Number);
+  if (!choice.matches(LINES)) return { cell, first, last, figure };
+  const line = [...choice.parentElement.querySelectorAll(":scope > div")].indexOf(choice) + 1;
+  return { cell, first: line, last: line, figure: 0 };
+}
+
+export function choose(choice, extend = false) {
+  if (!choice) return;
+  const all = choices();
+  const from = extend && all[anchor];
+  // A range is of lines, within one cell.
+  if (from && !(spotOf(from).first && spotOf(choice).first && from.parentElement === choice.parentElement)) return;
+  cursor = all.indexOf(choice);
+  if (!from) anchor = cursor;
+  (choice.querySelector(".cell-number") ?? choice).scrollIntoView({ block: "nearest" });
   paint();
 }
 
-export function chooseNoLine() {
-  [anchor, cursor] = [null, null];
+export function chooseNothing() {
+  [anchor, cursor] = [-1, -1];
   paint();
 }
 
-export function stepLine(step, extend) {
-  const ids = allLines().map((line) => line.id);
-  chooseLine(ids[cursor ? ids.indexOf(cursor) + step : 0], extend);
+/** Moves the choice by one. If it is out of sight, it starts again from what is in sight. */
+export function stepChoice(step, extend) {
+  const all = choices();
+  if (!all.length) return;
+  const { top, bottom } = pane().getBoundingClientRect();
+  const box = (choice) => choice.getBoundingClientRect();
+  if (all[cursor] && box(all[cursor]).bottom > top && box(all[cursor]).top < bottom) {
+    choose(all[cursor + step], extend);
+  } else {
+    choose(all.find((choice) => box(choice).top >= top) ?? all.at(-1));
+  }
 }
 
-export function nextFile() {
-  const firsts = allLines().filter((line) => placeOf(line.id).line === 1);
-  const next = firsts.find((line) => placeOf(line.id).file > (cursor ? placeOf(cursor).file : 0));
-  const first = next ?? firsts[0];
-  if (!first) return;
-  first.scrollIntoView({ block: "start" });
-  chooseLine(first.id);
+function inWords({ cell, first, last, figure }) {
+  const parts = cell ? [`cell ${cell}`] : [];
+  if (first) parts.push(first === last ? `line ${first}` : `lines ${first} to ${last}`);
+  if (figure) parts.push(`${cell ? "figure" : "page"} ${figure}`);
+  return parts.join(", ") || "this file";
 }
 
-/** Shades the chosen lines, and points the comment button at them. */
+/** Shades what is chosen, and points the comment button at it. */
 function paint() {
   const button = document.getElementById("comment-here");
   if (!button) return;
+  const all = choices();
+  const chosen = all.slice(Math.min(anchor, cursor), Math.max(anchor, cursor) + 1);
   let values = { heading: "Comment on the whole" };
-  if (cursor) {
-    const [one, other] = [placeOf(anchor), placeOf(cursor)];
-    const [first, last] = [Math.min(one.line, other.line), Math.max(one.line, other.line)];
-    // A notebook's lines are numbered by cell.
-    const shown = (line) => document.getElementById(`f${one.file}-${line}`)?.dataset.line || line;
-    const where = first === last ? `line ${shown(first)}` : `lines ${shown(first)} to ${shown(last)}`;
-    values = { heading: `Comment on ${where}`, file: one.file, first, last };
+  if (chosen.length) {
+    const spot = { ...spotOf(chosen[0]), last: spotOf(chosen.at(-1)).last };
+    values = { heading: `Comment on ${inWords(spot)}`, file: Number(pane().dataset.file), ...spot };
   }
-  for (const line of allLines()) {
-    const { file, line: number } = placeOf(line.id);
-    line.toggleAttribute("data-chosen", file === values.file && number >= values.first && number <= values.last);
-  }
+  for (const choice of pane()?.querySelectorAll("[data-chosen]") ?? []) delete choice.dataset.chosen;
+  for (const choice of chosen) choice.dataset.chosen = "";
   button.dataset.values = JSON.stringify(values);
-  button.querySelector("span").textContent = cursor ? values.heading : "Comment";
+  button.querySelector("span").textContent = chosen.length ? values.heading : "Comment";
 }
 
-function lineAround(node) {
-  return (node?.closest ? node : node?.parentElement)?.closest(".code .source > div");
+function choiceAround(node) {
+  const element = node?.closest ? node : node?.parentElement;
+  return element?.closest("#file") && !element.closest(".comment, a") ? element.closest(CHOICES) : null;
 }
 
 export function watchLines() {
-  document.addEventListener("screen", ({ detail }) => (detail.isNew ? chooseNoLine() : paint()));
+  document.addEventListener("screen", ({ detail }) => {
+    const [before, now] = [fileShown, `${detail.version} ${pane()?.dataset.file}`];
+    fileShown = now;
+    if (detail.isNew || before !== now) chooseNothing();
+    else paint();
+  });
   document.addEventListener("click", (event) => {
     const selection = getSelection();
-    const [from, to] = [lineAround(selection.anchorNode), lineAround(selection.focusNode)];
-    const line = lineAround(event.target);
-    if (line && event.shiftKey) {
+    const [from, to] = [choiceAround(selection.anchorNode), choiceAround(selection.focusNode)];
+    const choice = choiceAround(event.target);
+    if (choice && event.shiftKey) {
       selection.removeAllRanges();
-      chooseLine(line.id, true);
-    } else if (from && to && !selection.isCollapsed && event.target.closest(".source")) {
-      chooseLine(from.id);
-      chooseLine(to.id, true);
-    } else if (line) {
-      if (!line.hasAttribute("data-chosen") || !isOnNumber(event, line)) chooseLine(line.id);
-      if (isOnNumber(event, line)) document.getElementById("comment-here").click();
+      choose(choice, true);
+    } else if (from && to && !selection.isCollapsed && event.target.closest("#file")) {
+      choose(from);
+      choose(to, true);
+    } else if (choice) {
+      const asksToComment = isOnNumber(event, choice) || (!choice.matches(LINES) && document.querySelector("#editor[open] [data-action=AddComment]"));
+      if (!("chosen" in choice.dataset && asksToComment)) choose(choice);
+      if (asksToComment) document.getElementById("comment-here").click();
     }
   });
 }
 
-function isOnNumber(event, line) {
-  return event.clientX - line.getBoundingClientRect().left < parseFloat(getComputedStyle(line).paddingLeft);
+function isOnNumber({ clientX, target }, choice) {
+  if (!choice.matches(LINES)) return target.matches(".cell-number");
+  const gutter = 3.4 * parseFloat(getComputedStyle(document.documentElement).fontSize);
+  return clientX - choice.getBoundingClientRect().left < gutter;
 }

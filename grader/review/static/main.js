@@ -3,6 +3,7 @@
 import { watchControls } from "./controls.js";
 import { watchCriteria } from "./criteria.js";
 import { closeEditor, isUnsaved, reopenEditor } from "./editor.js";
+import { watchFiles } from "./files.js";
 import { watchGroups } from "./group.js";
 import { watchKeys } from "./keys.js";
 import { watchLines } from "./lines.js";
@@ -25,7 +26,7 @@ async function followAddress() {
 }
 
 await greetMarker();
-for (const watch of [watchControls, watchCriteria, watchGroups, watchKeys, watchLines, watchPresence, watchSearch, watchUnsaved]) {
+for (const watch of [watchControls, watchCriteria, watchFiles, watchGroups, watchKeys, watchLines, watchPresence, watchSearch, watchUnsaved]) {
   watch();
 }
 addEventListener("popstate", () => {
@@ -35,6 +36,6 @@ addEventListener("popstate", () => {
 });
 inTurn(async () => {
   await followAddress();
-  reopenEditor(sessionStorage.editor);
+  reopenEditor();
   pointToUnsent();
 });

@@ -1,11 +1,16 @@
 // Tells the server where this tab is, so that others are sent elsewhere, and hears what is new.
 
 import { banner, showStatus } from "./messages.js";
-import { context } from "./screen.js";
+import { context, redraw } from "./screen.js";
 import { post, urlOf } from "./server.js";
-import { isBusy } from "./turns.js";
+import { inTurn, isBusy } from "./turns.js";
 
 const SECONDS_BETWEEN = 3;
+
+/** Tells whether the screen can be drawn again with no risk that a key lands on something unseen. */
+function isOnlyRead() {
+  return !document.querySelector(".submission, .group, dialog[open], #search:focus, main [data-save]");
+}
 
 async function beat() {
   if (isBusy()) return;
@@ -13,7 +18,9 @@ async function beat() {
   try {
     const reply = await post("/presence", {}, asked);
     showStatus(reply);
-    if (!isBusy() && JSON.stringify(asked) === JSON.stringify(context())) banner("news", reply.news);
+    if (isBusy() || JSON.stringify(asked) !== JSON.stringify(context())) return;
+    if (reply.news && isOnlyRead()) inTurn(redraw);
+    else banner("news", reply.news);
   } catch (failure) {
     banner("warning", failure.message);
   }

@@ -1,9 +1,9 @@
-// Points to the comments that were typed on an earlier visit and never saved.
+// Points to the comments that were never saved, and that no form would now bring back.
 
 import { forgetDraft, unsentComments } from "./drafts.js";
 import { holdsMarker, openEditor } from "./editor.js";
 import { banner } from "./messages.js";
-import { go } from "./screen.js";
+import { context, go, nameNow } from "./screen.js";
 import { inTurn } from "./turns.js";
 
 const LONGEST_QUOTE = 80;
@@ -13,7 +13,9 @@ let earlier = new Set();
 function waiting() {
   return unsentComments().filter(({ opened }) => {
     const form = JSON.stringify(opened);
-    return earlier.has(form) && form !== sessionStorage.editor;
+    const { submission, version } = opened.context;
+    const hasLostPlace = "file" in opened.values && submission === context().submission && version !== context().version;
+    return (earlier.has(form) || hasLostPlace) && form !== sessionStorage.editor;
   });
 }
 
@@ -22,12 +24,15 @@ function show() {
   if (!first) return banner("unsent", "");
   const quote = first.text.length > LONGEST_QUOTE ? `${first.text.slice(0, LONGEST_QUOTE)}…` : first.text;
   const more = others.length ? ` (${others.length} more after it)` : "";
-  banner("unsent", `This comment was typed and not saved${more}: “${quote}”`);
+  const { context: { submission }, whose = "a submission", wasAnonymous } = first.opened;
+  const mayName = document.getElementById("anonymous").checked && !wasAnonymous;
+  banner("unsent", `A comment for ${nameNow(submission, whose)} was typed and not saved${more}${mayName ? "." : `: “${quote}”`}`);
 }
 
 async function resume({ opened }) {
   if (holdsMarker()) return;
-  await go(opened.address);
+  await go(opened.address, { file_of: opened.context.submission ?? "", file: opened.values.file ?? "" });
+  if (opened.context.submission !== context().submission) return;
   // With the context that it was written in, it is refused if the work has changed since.
   openEditor(opened.name, opened.values, opened.context);
 }

@@ -1,0 +1,49 @@
+"""The files of one submission: those that were marked, and the rest of the hand-in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from grader.core.notebook_file import SUFFIX
+from grader.core.results.model import SubmissionResult
+from grader.marking.hand_ins import HandedFile, HandIn, HandIns
+
+
+@dataclass(frozen=True)
+class WorkFile:
+    number: int
+    name: str
+    source: str | None
+    """The text that was marked, if any was."""
+    handed: HandedFile | None
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.name.lower().endswith(SUFFIX)
+
+
+class Work:
+    """Numbers the marked files first, as the links from a check's failure do."""
+
+    def __init__(self, result: SubmissionResult, hand_ins: HandIns | None) -> None:
+        self.result, self._hand_ins = result, hand_ins
+
+    @cached_property
+    def hand_in(self) -> HandIn | None:
+        key = self.result.hand_in
+        return self._hand_ins.get(key) if self._hand_ins and key else None
+
+    @cached_property
+    def files(self) -> list[WorkFile]:
+        rest = {file.name: file for file in self.hand_in.files} if self.hand_in else {}
+        files: list[WorkFile] = []
+        for name, source in self.result.sources.items():
+            files.append(WorkFile(len(files), name, source, rest.pop(name, None)))
+        for name, handed in rest.items():
+            files.append(WorkFile(len(files), name, None, handed))
+        return files
+
+    def named(self, name: str) -> WorkFile | None:
+        return next((file for file in self.files if file.name == name), None)
+
+    def read(self, file: WorkFile) -> bytes | None:
+        return self._hand_ins.read(file.handed) if self._hand_ins and file.handed else None

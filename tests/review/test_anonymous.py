@@ -1,0 +1,65 @@
+"""Anonymous marking hides whoever is on the roster, and leaves the code's own words alone."""
+
+import re
+
+import pytest
+
+from grader.core.results.model import SubmissionResult
+from grader.core.results.origin import Origin, Person
+from grader.review.names import ClassNames, code_words, own_words
+from helpers import write
+
+
+def work(name, username, code=""):
+    origin = Origin(people=(Person(name, {"username": username}),))
+    return SubmissionResult(
+        username, "graded", None, (), None, (), sources={"a": code}, origin=origin
+    )
+
+
+def hidden(text):
+    own = work("Max Black", "mb4101", text)
+    others = [work("Pat Birch", "pbirch"), work("Owen Willow", "20260042"), work("王小明", "w1")]
+    names = ClassNames([own, *others], [Person("Zoë Absent", {"id": "za9"})])
+    return names.hide(text, own_words(own), code_words(own))
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("open('/home/pbirch/data.csv')", "open('/home/[hidden]/data.csv')"),
+        (r"C:\Users\nickname\lab", r"C:\Users\[hidden]\lab"),
+        ("# owenwillow99 and pbirch_cw1", "# [hidden]99 and [hidden]_cw1"),
+        ("# max black; BIRCH, PAT", "# [hidden]; [hidden]"),
+        ("# thanks to owen", "# thanks to [hidden]"),
+        ("# With Zoe (za9), 20260042", "# With [hidden] ([hidden]), [hidden]"),
+        ("class MaxBlackSolver:", "class [hidden]Solver:"),
+        ("# 王小明的作业", "# [hidden]"),
+        ("**Name:** Nobody Listed", "**Name:** [hidden]"),
+    ],
+)
+def test_names_are_hidden(text, left):
+    assert hidden(text) == left
+
+
+def test_the_codes_own_words_are_left_alone():
+    code = (
+        "black = max(pegs)  # the max of the black pegs, or a black one; divide by max\n"
+        "class BlackPeg: colour, most = 'Black', MAX_SIZE * 0.20260042\n"
+        "max_black = min(black, white)\n"
+    )
+    assert hidden(code) == code
+
+
+@pytest.mark.slow
+def test_file_names_are_neutral_wherever_they_appear(lab):
+    (lab.folder / "class/bob/lab.py").rename(lab.folder / "class/bob/bobbys_go2.py")
+    write(lab.folder, {"class/bob/王小明的作业/rockstar.txt": "See bobbys_go2.py, Gus."})
+    lab.edit("class/bob/bobbys_go2.py", "n // 2", "n // 0")
+    lab.edit("roster.csv", "bob,", "gus,Gus Vale,,\nbob,")
+    lab.grade()
+    assert "bobbys_go2" in lab.open().show("queue").text
+    tab = lab.open(anonymous=True)
+    sent = tab.show("queue").html + tab.on("bob").html + tab.open_file("file_3.txt").html
+    assert not re.search("bobby|王|rockstar|Gus", sent)
+    assert "See file_1.py, [hidden]." in tab.text and "lab.py" in tab.on("cy").text
