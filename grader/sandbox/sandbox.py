@@ -55,7 +55,7 @@ class Sandbox:
             try:
                 process = self._start(launch, limits)
             except (GraderError, OSError):
-                # Something may have killed the template, or emptied /tmp. A new one gets one try.
+                # The template may have been killed, or its folder removed. A new one gets one try.
                 self._close_template(self._template_key(launch))
                 try:
                     process = self._start(launch, limits)
@@ -146,6 +146,7 @@ class Sandbox:
         template = self._template_key(launch)
         spares = self._spares.setdefault((template, launch.entry, launch.runnable), [])
         machine = spares.pop() if spares else self._launcher(template).new_machine(launch)
+        os.stat(machine.folder)  # Something may have emptied /tmp.
         scratch.fill(machine.folder, launch.files)
         given = scratch.measure(machine.root, 10**6)
         channel = machine.start(launch, limits)

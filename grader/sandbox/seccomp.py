@@ -32,11 +32,11 @@ _ALLOWED = """
     sigaltstack sigreturn restart_syscall pause alarm getitimer setitimer
     nanosleep clock_nanosleep clock_gettime clock_gettime64 clock_getres gettimeofday time times
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait
-    eventfd2 recvfrom sendto shutdown getsockname getsockopt
+    eventfd2 recvfrom shutdown getsockname getsockopt
     getpid getppid gettid getuid geteuid getgid getegid getgroups getresuid getresgid getpgrp
     getrlimit ugetrlimit getrusage getrandom uname sysinfo wait4 waitid execve exit exit_group
     execveat getpgid getsid getpriority flock splice tee signalfd4 timerfd_create timerfd_settime
-    timerfd_gettime recvmsg sendmsg setsockopt getpeername
+    timerfd_gettime recvmsg setsockopt getpeername
     landlock_create_ruleset landlock_add_rule landlock_restrict_self
 """
 _ALLOWED_IF_TRACED = """
@@ -76,6 +76,8 @@ _F_DUPFD_CLOEXEC, _FICLONE = 1030, 0x40049409
 
 Condition = tuple[int, int, int, int]
 Rule = tuple[str, int, list[Condition]]
+_TCP, _MSG_FASTOPEN = 6, 0x20000000
+_UDP: list[Condition] = [(0, _EQUAL, _AF_INET, 0), (1, _MASKED_EQUAL, 0xF, _SOCK_DGRAM)]
 
 
 @cache
@@ -120,6 +122,9 @@ def _common_rules() -> list[Rule]:
     rules += [
         ("clone", _ALLOW, [_masked(0, _CLONE_THREAD | _CLONE_UNTRACED, _CLONE_THREAD)]),
         ("socketpair", _ALLOW, [_equal(0, _AF_UNIX), _masked(1, 0xF, _SOCK_STREAM)]),
+        # With this flag, sending would connect.
+        ("sendto", _ALLOW, [_masked(3, _MSG_FASTOPEN, 0)]),
+        ("sendmsg", _ALLOW, [_masked(2, _MSG_FASTOPEN, 0)]),
         ("prlimit64", _ALLOW, [_equal(0, 0), _equal(2, 0)]),
         ("prctl", _ALLOW, [_equal(0, _PR_SET_NAME)]),
         ("prctl", _ALLOW, [_equal(0, _PR_GET_NAME)]),
@@ -162,7 +167,11 @@ def _process_rules(isolation: Isolation) -> list[Rule]:
     # A datagram can be addressed to any of the host's sockets, with no `connect` to stop.
     for kind in _SOCK_STREAM, _SOCK_SEQPACKET:
         rules.append(("socket", _ALLOW, [_equal(0, _AF_UNIX), _masked(1, 0xF, kind)]))
-    rules.append(("socket", _ALLOW, [_equal(0, _AF_INET)]))  # For the keeper to refuse.
+    # Every JVM makes a TCP socket, to see whether it can. The keeper refuses every use of one.
+    for protocol in 0, _TCP:
+        tcp = [_equal(0, _AF_INET), _masked(1, 0xF, _SOCK_STREAM), _equal(2, protocol)]
+        rules.append(("socket", _ALLOW, tcp))
+    rules.append(("socket", _ALLOW, _UDP))  # For the keeper to refuse.
     rules.append(("socket", _ERRNO | errno.EAFNOSUPPORT, [_equal(0, _AF_INET6)]))
     return rules
 
@@ -175,9 +184,9 @@ def _stopping_rules(isolation: Isolation) -> list[Rule]:
     if isolation.landlock == 1:
         always += " rename renameat renameat2"
     if not isolation.namespaces:
-        always += " chmod fchmod fchmodat utimensat connect listen link linkat unlink unlinkat"
+        always += " chmod fchmod fchmodat utimensat bind connect listen link linkat unlink unlinkat"
         flags.append(os.O_NOFOLLOW)
-        stopped["socket"] = [[_equal(0, _AF_INET)]]
+        stopped["socket"] = [_UDP]
     stopped |= {name: [[]] for name in always.split()}
     for name, position in ("open", 1), ("openat", 2):
         stopped[name] = [[_masked(position, flag, flag)] for flag in flags]

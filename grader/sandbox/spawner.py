@@ -19,7 +19,7 @@ from grader.sandbox.keeper import Keeper
 
 _RULESET = handover.DESCRIPTOR - 1
 _ALL_PIPES = 0, 1, 2, handover.DESCRIPTOR
-_PUBLIC_FACTS = "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/uptime", "/proc/loadavg"
+_PUBLIC_FACTS = "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/uptime", "/etc/hosts"
 _block_sigchld = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGCHLD])
 _unblock_signals = libc.prepared("sigprocmask", signal.SIG_SETMASK, bytes(128), 0)
 
@@ -60,15 +60,17 @@ class Spawner:
             namespaces.enter()
             namespaces.start_loopback()
             namespaces.change_root("/sys", settings["mounted"], settings["hidden"], self._writable)
-        elif self._main and (settings["separate_user"] or private_home.imports_need_privilege()):
-            private_home.keep_imports(self._drop_privileges)
-        else:
-            self._drop_privileges()
+        if settings["landlock"] and self._shares_ruleset:
+            self._build_ruleset()
+        # A keeper with namespaces keeps its privileges, which are worth nothing outside them.
+        if not settings["namespaces"]:
+            if self._main and (settings["separate_user"] or private_home.imports_need_privilege()):
+                private_home.keep_imports(self._drop_privileges)
+            else:
+                self._drop_privileges()
         confine.adopt_orphans()
         confine.open_memory()
         os.chdir(home)
-        if settings["landlock"] and self._shares_ruleset:
-            self._build_ruleset()
 
     def _drop_privileges(self) -> None:
         if self._settings["separate_user"]:

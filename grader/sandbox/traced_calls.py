@@ -21,7 +21,7 @@ Outcome = int | Literal["run", "redirected", "wait"]
 
 _CURRENT_FOLDER, _NO_FOLLOW = -100, 0x100
 _PIDFD_OPEN, _PIDFD_GETFD = 434, 438
-_LONGEST_PATH = 4096
+_LONGEST_PATH, _LONGEST_ADDRESS = 4096, 110
 _RED_ZONE = 128
 _SHARED_MEMORY = b"/dev/shm/"
 _TEMPORARY = b"/tmp/", b"/var/tmp/", _SHARED_MEMORY
@@ -58,6 +58,11 @@ class Call:
     def read(self, position: int, size: int) -> bytes:
         with open(f"/proc/{self.task}/mem", "rb", buffering=0) as memory:
             return os.pread(memory.fileno(), size, self.arguments[position])
+
+    def address(self) -> tuple[int, bytes]:
+        """Returns the family and the rest of the address that `bind` or `connect` is given."""
+        data = self.read(1, min(max(self.integer(2), 0), _LONGEST_ADDRESS))
+        return int.from_bytes(data[:2], "little"), data[2:]
 
     def paths(self) -> Iterator[tuple[int, bytes]]:
         """Yields the position of each argument that is a path, and how the keeper can reach it."""
@@ -176,11 +181,25 @@ class Supervisor:
             os.rename(source, target)
         return 0
 
+    def _bind(self, call: Call) -> Outcome:
+        """Only explains a refusal. The guard is in `_listen`."""
+        if call.address()[0] == _socket.AF_UNIX:
+            return "run"
+        self._tree.note_lack("loopback")
+        return -errno.EPERM
+
     def _connect(self, call: Call) -> Outcome:
-        path = call.read(1, min(max(call.integer(2), 0), 110))[2:].partition(b"\0")[0]
+        family, address = call.address()
+        if family != _socket.AF_UNIX:
+            if address[2:3] in (b"\x7f", b"\0"):
+                self._tree.note_lack("loopback")
+            return -errno.EPERM
+        path = address.partition(b"\0")[0]
         if not path:
             return -errno.EPERM  # An abstract name could be anybody's.
         with self._own_file(call.locate(path)) as file, self._socket_of(call) as socket:
+            if socket.family != _socket.AF_UNIX:
+                return -errno.EAFNOSUPPORT
             blocks = os.get_blocking(socket.fileno())
             os.set_blocking(socket.fileno(), False)
             number = socket.connect_ex(file)
@@ -189,13 +208,14 @@ class Supervisor:
 
     def _listen(self, call: Call) -> Outcome:
         with self._socket_of(call) as socket:
-            if isinstance(socket.getsockname(), bytes):
+            # Only a path is a string. The host's programs could reach a port or an abstract name.
+            if not (name := socket.getsockname()) or not isinstance(name, str):
                 self._tree.note_lack("loopback")
-                return -errno.EPERM  # Other programs could reach an abstract name.
+                return -errno.EPERM
             socket.listen(call.integer(1))
         return 0
 
-    def _refuse_network(self, call: Call) -> Outcome:
+    def _refuse_udp(self, call: Call) -> Outcome:
         # A name server is asked so. It is on the real network, which no host gives.
         if call.integer(1) != _socket.SOCK_DGRAM | _socket.SOCK_CLOEXEC | _socket.SOCK_NONBLOCK:
             self._tree.note_lack("loopback")
@@ -260,9 +280,10 @@ _GROUPS: dict[str, Callable[[Supervisor, Call], Outcome]] = {
     "chmod fchmod fchmodat": Supervisor._change_mode,
     "utimensat": Supervisor._set_times,
     "rename renameat renameat2": Supervisor._rename,
+    "bind": Supervisor._bind,
     "connect": Supervisor._connect,
     "listen": Supervisor._listen,
-    "socket": Supervisor._refuse_network,
+    "socket": Supervisor._refuse_udp,
     "shmget semget msgget mq_open": Supervisor._refuse_system_v,
 }
 _HANDLERS = {name: handler for names, handler in _GROUPS.items() for name in names.split()}

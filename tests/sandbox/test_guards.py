@@ -200,6 +200,16 @@ def test_the_hosts_sockets(lab, attempt, tmp_path_factory, family, kind):
         assert select.select([listener], [], [], 30)[0]
 
 
+def test_connecting_by_sending(guarded):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        body = f"socket.socket().sendto(b'hello', socket.MSG_FASTOPEN, {listener.getsockname()})"
+        guarded(body, off="neither")
+
+
+def test_listening_where_the_host_could_connect(guarded):
+    guarded("socket.socket().listen()", off="neither", on=["landlock", "seccomp"])
+
+
 def test_a_socket_pair_cannot_be_aimed_elsewhere(guarded, tmp_path_factory):
     path = str(tmp_path_factory.mktemp("s") / "s")
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:

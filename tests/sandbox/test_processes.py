@@ -171,7 +171,7 @@ def test_where_nothing_can_be_traced_a_process_is_not_a_zero(lab):
 
 
 def test_a_reference_that_goes_without_stops_planning(sandbox_for, tmp_path):
-    reference = submission("try: socket.socket()\nexcept OSError: return False")
+    reference = submission("try: socket.socket().listen()\nexcept OSError: return False")
     with pytest.raises(InputError, match="needs a network of its own"):
         Course(write_scheme(tmp_path, reference, CHECKS), sandbox_for("landlock"))
 
@@ -196,3 +196,7 @@ def test_a_new_python_imports_the_work_and_prints_for_it(sandbox_for, tmp_path, 
     checks = "- {id: a, marks: 1, examples: [f(3)]}\n- {id: b, marks: 1, stdin: ['3']}"
     course = Course(write_scheme(tmp_path, reference, checks), sandbox_for(tier))
     assert course.mark({"My Lab (1).py": SPAWNS}).score == 2
+
+
+def test_a_socket_that_is_never_used_is_no_excuse(lab):
+    assert lab("landlock").mark(submission("socket.socket().close()\nreturn False")).score == 1
