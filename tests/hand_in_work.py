@@ -59,9 +59,10 @@ def hand_in(lab):
         "model.bin": bytes(range(256)),
     }
     code.unlink()
-    (code.parent / "docs").mkdir()
+    folder = code.parent / "my project"
+    (folder / "docs").mkdir(parents=True)
     for name, data in files.items():
-        (code.parent / name).write_bytes(data)
+        (folder / name).write_bytes(data)
     lab.edit(
         "staff/scheme.yaml", "title: Style", "title: Style\n    cells: [Question 1, Question 2]"
     )

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -32,11 +32,18 @@ class Anonymiser:
     def __init__(self, course: Results, hand_ins: HandIns) -> None:
         self._results, self._hand_ins = course.submissions, hand_ins
         self._names = ClassNames(course.submissions, course.missing)
+        self._by_id = {result.id: result for result in course.submissions}
+        self._hider = lru_cache(maxsize=64)(self._make_hider)  # Each save hides the same texts.
 
     def hider_for(self, result: SubmissionResult) -> Hide:
         """Returns a function that hides names, and makes file names neutral, in a result."""
+        return self._hider(result.id)
+
+    def _make_hider(self, submission_id: str) -> Hide:
+        result = self._by_id[submission_id]
         own, ordinary = own_words(result), code_words(result)
-        paths = self._neutral_paths([file.name for file in Work(result, self._hand_ins).files])
+        files = Work(result, self._hand_ins).files
+        paths = self._neutral_paths(name for file in files for name in (file.path, file.name))
         renamed = {path: neutral for path, neutral in paths.items() if path != neutral}
         for path, neutral in list(renamed.items()):
             name, neutral_name = posixpath.basename(path), posixpath.basename(neutral)
@@ -49,6 +56,7 @@ class Anonymiser:
         in_text.sort(key=len, reverse=True)
         mentioned = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, in_text))})(?!\w)")
 
+        @cache
         def hide(text: str) -> str:
             if text in paths:
                 return paths[text]
@@ -67,7 +75,7 @@ class Anonymiser:
         uses = Counter[str]()
         for result in self._results[:: len(self._results) // _SAMPLE + 1]:
             files = Work(result, self._hand_ins).files
-            uses.update({part for file in files for part in file.name.split("/")})
+            uses.update({part for file in files for part in file.path.split("/")})
         return {part for part, count in uses.items() if count >= FEWEST_TO_BE_COMMON}
 
     def _neutral_paths(self, paths: Iterable[str]) -> dict[str, str]:

@@ -199,7 +199,7 @@ def test_the_whole_hand_in_is_marked_by_keyboard_and_none_of_it_takes_effect(lab
     page.get_by_text("layered").click()
     expect(page.locator("#editor h2")).to_have_text("Move the comment to line 3")
     press(page, "Control+Enter", "Shift+F")
-    expect(page.locator(".file-name")).to_have_text("docs/report.pdf")
+    expect(page.locator(".file-name")).to_have_text("my project/docs/report.pdf")
     expect(page.locator("[data-pdf-page]").first).to_have_js_property("naturalWidth", 1500)
     press(page, "j")
     expect(page.locator(".prose + .comment")).to_contain_text("Line 3A")

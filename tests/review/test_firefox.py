@@ -47,4 +47,4 @@ def test_a_notebook_and_a_readme_are_marked_by_keyboard(lab, serve, firefox):
     press("zy")
     assert wait_for("#total").text == "8.5 / 15" and "run" not in firefox.title
     places = [(comment["file"], comment["spot"]) for comment in lab["bob"]["placed_comments"]]
-    assert places == [("lab.ipynb", {"cell": 3}), ("README.md", {"lines": [1, 1]})]
+    assert places == [("lab.ipynb", {"cell": 3}), ("my project/README.md", {"lines": [1, 1]})]

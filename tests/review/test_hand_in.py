@@ -41,6 +41,7 @@ def test_every_file_is_shown_as_it_was_written_with_no_download_to_hand(lab):
     ):
         assert shown in pane(tab)
     assert_harmless(pane(tab))
+    assert tab.html.count('<a href="#f') - tab.html.count('<a href="#f0-') == 7  # Each file once.
     assert '{"cells": [3, 4], "file": 0}' in tab.html and "in this work: Question 2." in tab.text
 
     assert_harmless(pane(tab.open_file("README.md")))
@@ -87,7 +88,10 @@ def test_comments_on_cells_figures_and_files_are_in_place_and_follow_only_what_i
     assert_harmless(page)
     assert "lab.ipynb, cell 4, figure 1: On a figure." in lab.export()["bob"]["Feedback"]
 
-    write(lab.folder, {"class/bob/lab.ipynb": notebook(code, [cell("markdown", "New")], "red")})
+    write(
+        lab.folder,
+        {"class/bob/my project/lab.ipynb": notebook(code, [cell("markdown", "New")], "red")},
+    )
     lab.grade()
     spots = [comment.get("spot") for comment in lab["bob"]["placed_comments"]]
     assert spots[:3] == [{"cell": 3, "lines": [2, 3]}, {"cell": 4}, None]

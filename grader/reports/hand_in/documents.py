@@ -23,6 +23,7 @@ from grader.reports.source import highlighted_lines
 MOST_CHARACTERS = 300_000
 MOST_LINES = 5000
 MOST_CELLS = 1000
+MOST_NOTEBOOK_CHARACTERS = 3_000_000
 MOST_IMAGE_BYTES = 10_000_000
 """For all the images of one file together."""
 _LONGEST_OUTPUT = 10_000
@@ -144,8 +145,15 @@ class Document:
                 yield self._code(text, _lexer_for(posixpath.splitext(name)[1]))
 
     def _notebook(self, cells: list[SavedCell]) -> Iterator[Section]:
-        for saved in cells[:MOST_CELLS]:
+        room = MOST_NOTEBOOK_CHARACTERS
+        for index, saved in enumerate(cells):
+            if index == MOST_CELLS or room < 0:
+                more = f"{len(cells) - index:,} more cells are too many to show."
+                yield Section(0, [Block("note", text=more)])
+                return
             cell = saved.cell
+            texts = [cell.source, *(out.content for out in saved.outputs if out.kind != "image")]
+            room -= min(sum(map(len, texts)), MOST_CHARACTERS)
             if cell.kind == "code":
                 outputs = () if self.only_code else self._outputs(saved)
                 yield Section(
@@ -158,8 +166,6 @@ class Document:
                 yield Section(cell.number, [prose])
             else:
                 yield Section(cell.number, [self._code(cell.source, "text", cell.number)])
-        if more := len(cells[MOST_CELLS:]):
-            yield Section(0, [Block("note", text=f"{more:,} more cells are too many to show.")])
 
     def _outputs(self, saved: SavedCell) -> Iterator[Block]:
         figure, room = 0, MOST_CHARACTERS
@@ -208,9 +214,9 @@ class Document:
         )
 
     def _image_in_work(self, address: str) -> str | None:
-        folder, wanted = posixpath.dirname(self.file.name), posixpath.normpath(unquote(address))
+        folder, wanted = posixpath.dirname(self.file.path), posixpath.normpath(unquote(address))
         for file in self.work.files:
-            path = posixpath.relpath(f"/{file.name}", f"/{folder}")
+            path = posixpath.relpath(f"/{file.path}", f"/{folder}")
             if wanted in (path, self.hide(path)):
                 data = self.work.read(file) or b""
                 if media_type := _image_type(file.name.lower(), data):

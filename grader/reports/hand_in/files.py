@@ -1,10 +1,12 @@
 """The files of one submission: those that were marked, and the rest of the hand-in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import SubmissionResult
+from grader.core.values.decoding import decode_text
 from grader.marking.hand_ins import HandedFile, HandIn, HandIns
 
 
@@ -15,6 +17,11 @@ class WorkFile:
     source: str | None
     """The text that was marked, if any was."""
     handed: HandedFile | None
+
+    @property
+    def path(self) -> str:
+        """Returns its place in the hand-in. A marked file's `name` lacks any wrapping folder."""
+        return self.handed.name if self.handed else self.name
 
     @property
     def is_notebook(self) -> bool:
@@ -37,10 +44,22 @@ class Work:
         rest = {file.name: file for file in self.hand_in.files} if self.hand_in else {}
         files: list[WorkFile] = []
         for name, source in self.result.sources.items():
-            files.append(WorkFile(len(files), name, source, rest.pop(name, None)))
+            handed = self._origin_of(name, source, rest.values())
+            files.append(WorkFile(len(files), name, source, handed and rest.pop(handed.name)))
         for name, handed in rest.items():
+            if name in self.result.sources:  # A namesake outside the folder that was marked.
+                name = f"./{name}"
             files.append(WorkFile(len(files), name, None, handed))
         return files
+
+    def _origin_of(self, name: str, source: str, files: Iterable[HandedFile]) -> HandedFile | None:
+        """Finds the file that a marked text came from: one with that text, or the outermost."""
+        fitting = [file for file in files if f"/{file.name}".endswith(f"/{name}")]
+        fitting.sort(key=lambda file: file.name.count("/"))
+        for file in fitting if len(fitting) > 1 else ():
+            if self._hand_ins and decode_text(self._hand_ins.read(file) or b"") == source:
+                return file
+        return next(iter(fitting), None)
 
     def named(self, name: str) -> WorkFile | None:
         return next((file for file in self.files if file.name == name), None)

@@ -24,7 +24,7 @@ _NOT_LOADED = "data:image/svg+xml," + quote(
     '<svg xmlns="http://www.w3.org/2000/svg" width="330" height="28">'
     '<rect width="330" height="28" fill="#fff6e0"/>'
     '<text x="8" y="19" font-family="sans-serif" font-size="13">'
-    "An image that was not handed in, and is not loaded</text></svg>"
+    "This image is elsewhere, or too large to show</text></svg>"
 )
 _HTML = (
     "a abbr b blockquote br caption cite code dd del div dl dt em h1 h2 h3 h4 h5 h6 hr i img ins "
@@ -43,6 +43,7 @@ _ATTRIBUTES = {
     "td": {"colspan", "rowspan"},
     "th": {"colspan", "rowspan"},
     "math": {"display"},
+    "menclose": {"notation"},
     "mi": {"mathvariant"},
     "mo": {"stretchy", "fence", "form", "accent", "movablelimits"},
     "mover": {"accent"},
@@ -105,6 +106,13 @@ def _formula(latex: str, options: Mapping[str, Any] | None = None) -> str:
 _MARKDOWN = (
     MarkdownIt("commonmark")
     .enable(["table", "strikethrough"])
-    .use(dollarmath_plugin, renderer=_formula, double_inline=True, allow_labels=False)
+    # Without `allow_digits`, `$5 or $10` is money.
+    .use(
+        dollarmath_plugin,
+        renderer=_formula,
+        double_inline=True,
+        allow_labels=False,
+        allow_digits=False,
+    )
     .use(amsmath_plugin, renderer=_formula)
 )

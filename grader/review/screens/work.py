@@ -34,7 +34,7 @@ class Opening:
 
 def tree_of(work: Work, hide: Hide) -> Iterator[TreeRow]:
     """Lists the files by folder, each folder's own files first."""
-    paths = [(hide(file.name).split("/"), file) for file in work.files]
+    paths = [(hide(file.path).split("/"), file) for file in work.files]
     paths.sort(key=lambda pair: ([part.casefold() for part in pair[0][:-1]], pair[0]))
     listed = set()
     for (*folders, name), file in paths:
@@ -51,8 +51,8 @@ def opening_of(run: ClassIndex, submission_id: str, criterion: Criterion) -> Ope
     if not (criterion.file or criterion.cells):
         return None
     work, pattern = Work(run.by_id[submission_id], run.hand_ins), criterion.file or "*.ipynb"
-    fitting = [f for f in work.files if fnmatchcase(f"/{f.name}".lower(), f"*/{pattern}".lower())]
-    fitting.sort(key=lambda file: (file.source is None, file.name.count("/")))
+    fitting = [f for f in work.files if fnmatchcase(f"/{f.path}".lower(), f"*/{pattern}".lower())]
+    fitting.sort(key=lambda file: (file.source is None, file.path.count("/")))
     if not fitting:
         return Opening(None, [], [criterion.file or "a notebook"])
     for file in fitting if criterion.cells else ():
