@@ -1,12 +1,13 @@
 """The words for code that did not finish: it was stopped, it raised, or it is not there."""
 
+import re
 from collections.abc import Sequence
 
 from grader.core.errors import closest
 from grader.core.results.model import Cause, Failure, Place
 from grader.core.values.text import printable
 from grader.languages.api import Build
-from grader.languages.protocol.worker import Raised
+from grader.languages.protocol.worker import CRASH, UNDEFINED_BEHAVIOUR, Raised
 from grader.languages.tracebacks import HANG_ADVICE, error_variant, short_traceback
 from grader.languages.violations import subject_of
 from grader.sandbox.process import Stopped
@@ -40,6 +41,15 @@ def explain_missing(function: str, others: Sequence[str], build: Build) -> Failu
     return Failure("missing", summary, places=places, mistake=mistake, variant=variant)
 
 
+def _explain_crash(subject: str, happened: str, places: tuple[Place, ...], build: Build) -> Failure:
+    if places:
+        file = f" of {places[-1].file}" if len(build.sources) > 1 else ""
+        subject = f"Line {places[-1].line}{file}"
+    variant = re.sub(r"`[^`]*`|-?\d+", "", happened)
+    summary = f"{subject} {happened}."
+    return Failure("exception", summary, places=places, variant=variant, mistake=variant)
+
+
 def explain_exception(function: str, raised: Raised, build: Build) -> Failure:
     subject, notation = subject_of(function), build.notation(function)
     kind = printable(raised.types[0] if raised.types else "an exception", 80)
@@ -50,6 +60,8 @@ def explain_exception(function: str, raised: Raised, build: Build) -> Failure:
         if 0 < line <= lengths.get(file, 0)
     ]
     places = short_traceback(frames)
+    if kind in (CRASH, UNDEFINED_BEHAVIOUR):
+        return _explain_crash(subject, printable(raised.message, 300), places, build)
     where = f" {places[-1].where}" if places else ""
     summary = {
         "NotImplementedError": f"{subject} has not been written yet.",

@@ -22,6 +22,8 @@ def require_capabilities(source: SchemeFile, key: Key, needs: Iterable[Need]) ->
         advice = "Remove it."
         if option in _OTHER_KINDS and issubclass(language.build_type, Command):
             advice = "Check the whole program, with `stdin` or `runs`."
+        elif option in ("stdin", "runs") and not issubclass(language.build_type, Command):
+            advice = "Say how to run it, with `commands: {run: ...}` at the top of the scheme."
         raise source.locations.error((*key, option), _cause(option, capability, language), advice)
 
 
@@ -29,7 +31,7 @@ def missing_from_other_languages(scheme: Scheme, needs: Iterable[Need]) -> Itera
     """Yields a warning for each need that another language with a section of its own lacks."""
     needs = list(needs)
     for language in languages_accepted(scheme)[1:]:
-        if language.key in scheme.sections:
+        if language.section in scheme.sections:
             for option, capability in _missing(needs, language):
                 cause = _cause(option, capability, language)
                 yield f"{cause}, so work in {language.name} will not be graded."

@@ -82,8 +82,16 @@ USUAL = StartOptions()
 class NothingToMark(Exception):
     """The student's own doing, such as no code at all. Every check fails with this message."""
 
-    def __init__(self, message: str, mistake: str, place: Place | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        mistake: str,
+        place: Place | None = None,
+        sources: Mapping[str, str] | None = None,
+    ) -> None:
+        """`sources` is the work, if it was found, for the report to show."""
         super().__init__(message)
+        self.sources = dict(sources or {})
         self.mistake, self.place = mistake, place
 
 
@@ -161,11 +169,14 @@ class Build(ABC):
 
 
 class Language(ABC):
-    name: ClassVar[str]
-    suffixes: ClassVar[tuple[str, ...]]
+    name: str
+    suffixes: tuple[str, ...]
     """The extensions of its source files, with the dot."""
+    section: ClassVar[str] = ""
     options: ClassVar[type[Section] | None] = None
-    """What its section of a scheme may say."""
+    """The key of its section of a scheme, and what that may say."""
+    packages: tuple[str, ...] = ()
+    """The Debian packages that a Gradescope image needs for it."""
     libraries: ClassVar[tuple[str, ...]] = ()
     """The Python modules that its support imports, and that a student's bundle does not have."""
     accepted_for: ClassVar[tuple[str, ...]] = ()
@@ -181,7 +192,7 @@ class Language(ABC):
 
     @property
     def key(self) -> str:
-        """Returns the name that heads its section of a scheme, and that Pygments knows it by."""
+        """Returns the name that Pygments knows it by."""
         return self.name.lower()
 
     @property
@@ -197,6 +208,18 @@ class Language(ABC):
 
     def is_code(self, path: str) -> bool:
         return path.lower().endswith(self.suffixes)
+
+    def is_entry_point(self, source: str) -> bool:
+        """Returns True if a program is known to start in this file."""
+        return False
+
+    def has_python_tests(self, scheme: Scheme) -> bool:
+        """Returns True if the scheme's suites are in Python, though the work is not."""
+        return False
+
+    def files_to_provide(self, scheme: Scheme) -> list[str]:
+        """Lists the course's files that its section names. They join those under `provide`."""
+        return []
 
     def has_work(self, submission: Submission, assignment: Assignment) -> bool:
         """Returns True if the student has any file in the language. It must be quick."""

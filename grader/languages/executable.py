@@ -1,12 +1,13 @@
 """All that a language needs if it only builds and runs: real tools, on plain pipes."""
 
+import dataclasses
 import os
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from functools import cache
-from posixpath import basename, dirname
-from typing import NamedTuple
+from posixpath import basename, dirname, join
+from typing import ClassVar, NamedTuple
 
 from grader.core.errors import GraderError
 from grader.core.values.decoding import decode_text
@@ -19,12 +20,10 @@ from grader.sandbox import scratch
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.hand_in import is_handed_in
+from grader.scheme.model import Scheme
 
-_SYSTEM = (
-    "/bin /lib /lib64 /usr/bin /usr/include /usr/lib /usr/lib64 /usr/libexec /usr/share".split()
-)
-"""What a tool may read and run, besides itself."""
-_BUILD_LIMITS = ResolvedLimits(seconds=30, memory_mb=1024, scratch_mb=64)
+_BUILD_LIMITS = ResolvedLimits(seconds=30, memory_mb=2048, scratch_mb=128)
 
 
 class Workspace(NamedTuple):
@@ -41,6 +40,9 @@ class Workspace(NamedTuple):
 class Executable(Command):
     """A build that is a command line."""
 
+    overhead_mb: ClassVar[int] = 0
+    """What its runtime may hold beyond the memory that the work is allowed."""
+
     def __init__(self, argv: Sequence[str], workspace: Workspace, sandbox: Sandbox) -> None:
         self._argv, self._workspace, self._sandbox = argv, workspace, sandbox
 
@@ -55,66 +57,108 @@ class Executable(Command):
         unwanted = set(request.unwanted) - own.sources.keys()
         files = {name: data for name, data in own.files.items() if name not in unwanted}
         files |= request.files or {}
-        process = self._sandbox.start(tool_launch([*self._argv, *request.args], files), limits)
+        launch = self.launch(request.args, files, limits.memory_mb)
+        limits = dataclasses.replace(limits, memory_mb=limits.memory_mb + self.overhead_mb)
+        process = self._sandbox.start(launch, limits)
         process.type_in(request.stdin.encode(errors="replace"))
         return StartedRun(process, files)
+
+    def launch(
+        self, arguments: Sequence[str], files: Mapping[str, bytes], memory_mb: int
+    ) -> Launch:
+        """Describes the process for one run."""
+        return tool_launch([*self._argv, *arguments], files)
 
 
 def lay_out(submission: Submission, assignment: Assignment, language: Language) -> Workspace:
     """Finds the file to mark, and puts the course's files beside it."""
     code = [path for path in submission.files if language.is_code(path)]
-    main = _file_to_mark([path for path in code if not is_provided(path, assignment)], assignment)
+    code = [path for path in code if not is_provided(path, assignment)]
+    main = _file_to_mark({path: submission.files[path] for path in code}, assignment, language)
     # The scheme's `file` may be in a folder of the work's, as `src/lab.c` is.
     wanted = assignment.scheme.file
     is_in_place = f"/{main}".endswith(f"/{wanted}")
     top = main.removesuffix(wanted) if is_in_place else f"{dirname(main)}/".lstrip("/")
     handed_in = {**submission.files, **replaced_copies(submission.files, assignment)}
     own = {path.removeprefix(top): data for path, data in handed_in.items() if path.startswith(top)}
+    main, scheme = main.removeprefix(top), assignment.scheme
+    if scheme.hand_in:
+        place = "" if is_in_place else dirname(wanted)
+        own = {n: own[n] for n in own if n == main or is_handed_in(join(place, n), scheme)}
     sources = {}
-    for name, data in own.items():
+    for name in dict.fromkeys([main, *own]):
         if language.is_code(name) and name not in assignment.provided:
-            sources[name] = decode_text(data)
+            sources[name] = decode_text(own[name])
             refuse_if_large(name, sources[name])
-    return Workspace(main.removeprefix(top), {**own, **assignment.provided}, sources)
+    return Workspace(main, {**own, **assignment.provided}, sources)
 
 
-def _file_to_mark(code: Sequence[str], assignment: Assignment) -> str:
+def in_place(work: Workspace, scheme: Scheme) -> Workspace:
+    """Gives the file to mark the very path that the scheme says, for commands that name it."""
+    if work.main == scheme.file:
+        return work
+    moved = {name: join(dirname(scheme.file), name) for name in work.sources}
+    moved[work.main] = scheme.file
+    files = {moved.get(name, name): data for name, data in work.files.items()}
+    return Workspace(scheme.file, files, {moved[n]: text for n, text in work.sources.items()})
+
+
+def with_utf8_sources(work: Workspace) -> Workspace:
+    """Saves the student's code as UTF-8 with plain line ends, whatever their editor chose."""
+    sources = {name: text.encode(errors="replace") for name, text in work.sources.items()}
+    return work._replace(files={**work.files, **sources})
+
+
+def _file_to_mark(code: Mapping[str, bytes], assignment: Assignment, language: Language) -> str:
     wanted = basename(assignment.scheme.file)
-    found = [path for path in code if basename(path).lower() == wanted.lower()] or code
+    found = [path for path in code if basename(path).lower() == wanted.lower()]
+    found = found or [path for path in code if language.is_entry_point(decode_text(code[path]))]
+    found = found or list(code)
     if not found:
         raise NothingToMark(f"There is no {wanted} in the submission.", "no file")
-    if len(found) > 1:
+    if len({code[path] for path in found}) > 1:
         raise Ambiguous.between(found)
-    return found[0]
+    return min(found, key=len)
 
 
 def run_tool(argv: Sequence[str], workspace: Workspace, sandbox: Sandbox) -> Transcript:
     """Runs a compiler or the like in the sandbox. The transcript has the files that it made."""
-    process = sandbox.start(tool_launch(argv, workspace.files), _BUILD_LIMITS)
+    return run_launch(tool_launch(argv, workspace.files), sandbox, argv[0])
+
+
+def run_launch(launch: Launch, sandbox: Sandbox, tool: str) -> Transcript:
+    """Does the same for any launch. `tool` is what an error calls it."""
+    process = sandbox.start(launch, _BUILD_LIMITS)
     output, errors = bytearray(), bytearray()
     try:
         process.type_in(b"")
         status = process.read_to_exit(output, errors)
         after = scratch.contents(process.folder)
     except Stopped as stopped:
-        raise GraderError(f"`{argv[0]}` {stopped.what_happened}.") from None
+        raise GraderError(f"`{tool}` {stopped.what_happened}.") from None
     finally:
         process.close()
-    made = {name: data for name, data in after.items() if workspace.files.get(name) != data}
+    made = {name: data for name, data in after.items() if launch.files.get(name) != data}
     return Transcript(decode_text(bytes(output)), decode_text(bytes(errors)), status, {**made})
 
 
 @cache
 def tool_version(name: str, *arguments: str) -> str:
     """Returns the first line that a tool prints. No student's code is involved."""
-    done = subprocess.run([_path_of(name), *arguments], capture_output=True, check=False)
+    command = [_path_of(name), *arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode:
+        return command[0]  # It has no such option.
     return decode_text(done.stdout or done.stderr).strip().partition("\n")[0]
 
 
 def tool_launch(argv: Sequence[str], files: Mapping[str, bytes]) -> Launch:
     """Describes a process that may run the machine's own tools, in a folder with these files."""
+    if argv[0].startswith("./"):
+        return Launch(argv=tuple(argv), files=files)
     tool = _path_of(argv[0])
-    return Launch(argv=(tool, *argv[1:]), runnable=(*_SYSTEM, tool), files=files)
+    runnable = () if tool.startswith("/usr/") else (tool,)
+    return Launch(argv=(tool, *argv[1:]), runnable=runnable, files=files)
 
 
 def _path_of(tool: str) -> str:

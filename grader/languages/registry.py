@@ -1,9 +1,13 @@
 """The languages that work may be in. Nothing else outside a language imports it, but `init`."""
 
+import re
 from functools import cache
 
 from grader.core.errors import GraderError
 from grader.languages.api import Assignment, Language, Submission
+from grader.languages.c.language import C, Cpp
+from grader.languages.java.language import Java
+from grader.languages.programs.plain_files import PlainFiles, kind_of_file
 from grader.languages.python.language import Python
 from grader.languages.reader import Reader
 from grader.languages.scala.language import Scala
@@ -14,6 +18,9 @@ PYTHON = Python()
 LANGUAGES: tuple[Language, ...] = (
     PYTHON,
     Scala(),
+    C(PYTHON),
+    Cpp(PYTHON),
+    Java(PYTHON),
 )
 
 
@@ -28,7 +35,21 @@ def reader_for(path: str) -> Reader:
 
 def language_of_scheme(scheme: Scheme) -> Language:
     """Returns the language of the scheme's `file`, which is also that of its reference."""
-    return language_of_file(scheme.file) or PYTHON
+    if "commands" in scheme.sections:
+        from grader.languages.programs.commands import commands_of, tools_of
+
+        return _language_for(kind_of_file(scheme.file), tools_of(commands_of(scheme)))
+    return language_of_file(scheme.file) or _language_for(kind_of_file(scheme.file), None)
+
+
+@cache
+def _language_for(kind: str, tools: tuple[str, ...] | None) -> Language:
+    """Makes the language of a scheme with `commands`, or with a file in no language of ours."""
+    from grader.languages.programs.commands import ByCommands
+
+    if tools is None:
+        return PlainFiles(kind, PYTHON)
+    return ByCommands(kind, tools, language_of_file(kind), PYTHON)
 
 
 def languages_accepted(scheme: Scheme) -> list[Language]:
@@ -54,6 +75,9 @@ def language_of(submission: Submission, assignment: Assignment) -> Language:
 
 
 def language_named(name: str) -> Language:
+    if made := re.fullmatch(r"(.+) files(?: \(([\w.+, -]*)\))?", name):
+        tools = None if made[2] is None else tuple(filter(None, made[2].split(", ")))
+        return _language_for(made[1], tools)
     return next((language for language in LANGUAGES if language.name == name), PYTHON)
 
 

@@ -108,7 +108,7 @@ def _mark_in(
         build = language.build(submission, context.assignment, context.sandbox)
     except NothingToMark as nothing:
         checks = [_nothing_to_mark(check, nothing) for check in context.plan.checks]
-        return assemble(submission.id, checks, context)
+        return assemble(submission.id, checks, context, sources=nothing.sources)
     known = {check.id: check for check in kept if check.status != "skipped"}
     checks = []
     with closing(build), context.spare.kept_for(build):

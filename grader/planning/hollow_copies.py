@@ -19,6 +19,7 @@ from grader.core.errors import GraderError
 from grader.languages.api import Build, NothingToMark, Submission
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.editing import Editor, FunctionName, Hollow
+from grader.languages.capabilities.testing import TestRunner
 from grader.languages.registry import PYTHON
 from grader.scheme.checks import PROGRAM
 
@@ -44,6 +45,7 @@ class HollowCopies:
         )
         """Those of the reference that can be hollowed one at a time."""
         self._builds: dict[Hollow, Build] = {}
+        self._for_suites: dict[bool, Build] = {}
         self._verdicts: dict[tuple[str, Hollow], Verdict | None] = {}
 
     def copies_for(self, check: PlannedCheck) -> list[Hollow]:
@@ -52,6 +54,8 @@ class HollowCopies:
             return [Hollow(top_level=True)]
         if not isinstance(check, PlannedSuite | PlannedScript):
             return []  # Source rules alone call nothing.
+        if self._needs_own_language(check):
+            return [Hollow()]
         # Tests may use the reference's constants, and must not fail only for want of those.
         functions = {function.name.partition(".")[0] for function in self._hollower.functions}
         if isinstance(check, PlannedSuite):
@@ -110,14 +114,55 @@ class HollowCopies:
         seconds = min(check.limits.seconds, self._seconds[check.spec.id])
         hurried = replace(check, limits=dataclasses.replace(check.limits, seconds=seconds))
         try:
-            return runner(hurried, self._build(hollow), self.context)
+            return runner(hurried, self._build(check, hollow), self.context)
         except (NothingToMark, GraderError):
             return None
 
-    def _build(self, hollow: Hollow) -> Build:
+    def why_unproved(self, check: PlannedCheck) -> str | None:
+        """Says why a suite could not even be tried on hollow work, which then proves nothing."""
+        if not self._needs_own_language(check):
+            return None
+        try:
+            self._build(check, Hollow())
+        except (NothingToMark, GraderError) as error:
+            return str(error)
+        verdict = self.verdict(check, Hollow())
+        failures = [test.failure for test in verdict.tests] if verdict else []
+        if all(failure and failure.error_type == "CompileError" for failure in failures):
+            return failures[0].summary if failures and failures[0] else "The tests did not run."
+        return None
+
+    def _needs_own_language(self, check: PlannedCheck) -> bool:
+        """Returns True for a suite, since it cannot be run on a stand-in in Python."""
+        return isinstance(check, PlannedSuite) and not isinstance(self.context.reference, Editor)
+
+    def _build(self, check: PlannedCheck, hollow: Hollow) -> Build:
+        if self._needs_own_language(check):
+            if hollow.tripwire:
+                raise GraderError("Only an editor can show that a function was reached.")
+            if hollow.says_true not in self._for_suites:
+                self._for_suites[hollow.says_true] = _hollow_work(self.context, hollow.says_true)
+            return self._for_suites[hollow.says_true]
         if hollow not in self._builds:
             self._builds[hollow] = self._hollower.build(hollow)
         return self._builds[hollow]
+
+
+def _hollow_work(context: Context, says_true: bool) -> Build:
+    """Builds the reference with its functions emptied, or else the starter, or else empty files."""
+    reference, scheme = require(context.reference, TestRunner), context.plan.scheme
+    work = context.staff_submission(context.reference_path).files
+    if sources := reference.hollow_sources(says_true):
+        hollow = {name: text.encode(errors="replace") for name, text in sources.items()}
+    elif scheme.starter:
+        hollow = dict(context.staff_submission(context.folder / scheme.starter).files)
+    else:
+        hollow = {}
+    emptied = {name: b"" if name in reference.sources else data for name, data in work.items()}
+    # A suite needs no `main`, and hollow work may have none.
+    assignment = dataclasses.replace(context.assignment, starter="", whole_program=False)
+    submission = Submission("hollow", emptied | hollow)
+    return assignment.language.build(submission, assignment, context.sandbox)
 
 
 def _stand_in(context: Context) -> Editor:

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
+from posixpath import basename
 from typing import Annotated, Any
 
 import msgspec
@@ -12,11 +13,21 @@ from msgspec import Meta
 from grader.checks.kinds import kind_of
 from grader.checks.needs import require_capabilities
 from grader.core.errors import suggest
-from grader.languages.registry import LANGUAGES, language_of_file
+from grader.languages.programs.language import ToolLanguage
+from grader.languages.registry import LANGUAGES, language_of_file, language_of_scheme
 from grader.planning.hand_in import check_hand_in
 from grader.planning.project import check_files
 from grader.planning.staff_files import named_files
-from grader.scheme.checks import AnyCheck, Check, CheckError, given_keys, typed_check, written_check
+from grader.scheme.checks import (
+    AnyCheck,
+    Check,
+    CheckError,
+    Commands,
+    SuiteCheck,
+    given_keys,
+    typed_check,
+    written_check,
+)
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import FORMAT, CommonKeys, Repairs, Scheme
 from grader.scheme.policy import COLUMNS, Criterion, late_rule
@@ -30,7 +41,10 @@ _FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*")
 def written_form() -> type[CommonKeys]:
     """Returns the type that a scheme's file must fit: the common keys, and each language's."""
     fields: list[Any] = [("checks", Annotated[tuple[written_check(), ...], Meta(min_length=1)])]  # type: ignore[misc]
-    fields += [(each.key, each.options | None, None) for each in LANGUAGES if each.options]
+    sections = {language.section: language.options for language in LANGUAGES if language.options}
+    fields += [(key, options | None, None) for key, options in sections.items()]
+    about = Meta(description="Builds and runs work in any other language, or by a Makefile")
+    fields.append(("commands", Annotated[Commands | None, about], None))
     return msgspec.defstruct("Scheme", fields, bases=(CommonKeys,), frozen=True, kw_only=True)  # type: ignore[return-value]
 
 
@@ -41,6 +55,8 @@ def load_scheme(path: Path) -> SchemeFile:
     common["checks"] = tuple(_typed(check, at, i) for i, check in enumerate(common["checks"]))
     sections = {key: msgspec.to_builtins(section) for key, section in keys.items() if section}
     scheme = Scheme(**common, sections=sections)
+    more = language_of_scheme(scheme).files_to_provide(scheme)
+    scheme = msgspec.structs.replace(scheme, provide=(*scheme.provide, *more))
     for key, name in named_files(scheme).items():
         _check_exists(at, key, name)
     _check_language(at, scheme)
@@ -68,13 +84,20 @@ def _typed(written: Section, at: Locations, index: int) -> AnyCheck:
 
 
 def _check_language(at: Locations, scheme: Scheme) -> None:
-    language = language_of_file(scheme.file)
-    if not language or not _FILE.fullmatch(scheme.file):
+    language = language_of_scheme(scheme)
+    suites = {i: check for i, check in enumerate(scheme.checks) if isinstance(check, SuiteCheck)}
+    advice = "Give a name such as `lab1.py`, `lab1.ipynb` or `src/lab1.py`, with no `..`."
+    if not _FILE.fullmatch(scheme.file) or not basename(scheme.file).strip("."):
+        raise at.error(("file",), f"`{scheme.file}` is not the name of a file to hand in", advice)
+    if not (language_of_file(scheme.file) or "commands" in scheme.sections or suites):
         names = " or ".join(known.name for known in LANGUAGES)
-        advice = "Give a name such as `lab1.py`, `lab1.ipynb` or `src/lab1.py`, with no `..`."
+        advice += " Any other file needs `commands` to run it, or a `suite` that reads it."
         raise at.error(("file",), f"`{scheme.file}` is not the name of a {names} file", advice)
-    other = language_of_file(scheme.reference)
-    if other not in (None, language):
+    for index, check in suites.items():
+        if check.commands and not isinstance(language, ToolLanguage):
+            cause = f"a suite for work in {language.name} cannot have `commands`"
+            raise at.error(("checks", index, "commands"), cause, "Remove them.")
+    if language_of_file(scheme.reference) and not language.is_code(scheme.reference):
         cause = f"the reference must be in {language.name}, as {scheme.file} is"
         raise at.error(("reference",), cause, "Correct `reference` or `file`.")
 

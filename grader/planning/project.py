@@ -5,6 +5,7 @@ import dataclasses
 from msgspec.structs import replace
 
 from grader.checks.plan import FilePlan, Plan
+from grader.languages.programs.language import ToolLanguage
 from grader.languages.registry import language_of_file, language_of_scheme
 from grader.scheme.checks import SuiteCheck
 from grader.scheme.file import SchemeFile
@@ -25,6 +26,9 @@ def check_files(scheme: Scheme, at: Locations) -> None:
             raise at.error(
                 key, "`file` has no effect on a suite", "Its tests import what they need."
             )
+        if isinstance(language, ToolLanguage):
+            cause = f"`file` has no effect on a check of work in {language.name}"
+            raise at.error(key, cause, "Give each program a scheme of its own.")
         if not is_plain_path(check.file) or language_of_file(check.file) is not language:
             cause = f"`{check.file}` is not the path of a {language.name} file"
             raise at.error(key, cause, "Write it from the top of the project, as in `shop/tax.py`.")

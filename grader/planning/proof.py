@@ -68,7 +68,14 @@ def hollow_checks(
         guarded[spec.id] = frozenset[str]().union(*(guarded[name] for name in spec.needs))
         if spec.allow_hollow or spec.id not in copies:
             continue
-        if not copies[spec.id].calls_hollow_work_and_passes(check):
+        if why := copies[spec.id].why_unproved(check):
+            cause = f"`{spec.id}` cannot be shown to fail work that does nothing"
+            advice = (
+                "Give the scheme a `starter` that builds with the tests, and whose functions do "
+                f"nothing. {printable(why, 300)} To do without the proof, add `allow_hollow: true`."
+            )
+            yield check, source.locations.error(("checks", index), cause, advice)
+        elif not copies[spec.id].calls_hollow_work_and_passes(check):
             guarded[spec.id] |= check.marked if copies[spec.id].copies_for(check) else set()
         elif not (check.marked and check.marked <= guarded[spec.id]):
             cause, mend = kind_of(spec).why_hollow_passes(check)

@@ -65,6 +65,15 @@ class Tolerance(Section, frozen=True, kw_only=True):
     relative: Annotated[float, Meta(ge=0, description="The same, as a share of the value")] = 0
 
 
+class Commands(Section, frozen=True, kw_only=True):
+    build: Annotated[str, Meta(description="A shell command that is run once, such as `make`")] = ""
+    run: Annotated[str, Meta(min_length=1, description="A shell command, such as `./sum`")]
+    toolchain: Annotated[
+        tuple[Annotated[str, Meta(pattern="^/")], ...],
+        Meta(description="Folders outside /usr that they need. Each one's `bin` joins the PATH"),
+    ] = ()
+
+
 class Check(Section, frozen=True, kw_only=True, tag=True, tag_field="kind"):
     """The keys that every kind of check has."""
 
@@ -256,6 +265,10 @@ class SuiteCheck(Check, frozen=True, kw_only=True):
         Literal["visible", "after_due_date", "after_published", "hidden"],
         Meta(description="For each test of the suite that has no `@visibility` of its own"),
     ] = "visible"
+    commands: Annotated[
+        Commands | None,
+        Meta(description="Builds and runs the tests. `run` writes JUnit XML to `$JUNIT_XML`"),
+    ] = None
 
     @property
     def test_paths(self) -> tuple[str, ...]:

@@ -42,7 +42,7 @@ _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
     "follow_through cell suite doctests runs exact ignore contains matches rejects dice file "
-    "shape_only allow_hollow"
+    "shape_only allow_hollow commands"
 ).split()
 """A key that is not listed here, or used up by its kind's `for_bundle`, stays with staff."""
 
@@ -174,7 +174,7 @@ class Selector:
             sections={
                 key: {name: value for name, value in section.items() if name != "reference"}
                 for key, section in scheme.sections.items()
-                if key == self.staff.assignment.language.key
+                if key == self.staff.assignment.language.section
             },
             functions=tuple(sorted(plan.functions)),
             load_seconds=self.staff.assignment.load_seconds,

@@ -113,6 +113,10 @@ class Judge(ABC, Generic[Planned, CaseType, Result]):
         """Returns the outcomes that count, once any repair in them has been dealt with."""
         return outcomes
 
+    def luck_in(self, outcomes: list[Result | Stopped], build: Build) -> str:
+        """Says why some right outcome may be wrong on another machine, if there is a reason."""
+        return ""
+
     def keeps_state(self, failure: Failure, build: Build) -> Failure:
         """Adds to the failure of a case that passes when it is run alone."""
         return failure

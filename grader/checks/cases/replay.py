@@ -39,6 +39,8 @@ def run_cases(judge: AnyJudge, build: Build) -> Verdict:
                 runners.close()  # Its machine is then free for another fork of the loaded work.
             # A judge of its own, so that the calls made there add no flag to the mark.
             failure = _smallest_failure(judge.like(), wrong, build, used)
+    if judge.context.explain_fully and (luck := judge.luck_in(outcomes, build)):
+        judge.flags.add(f"{check.spec.id}: a run passes only by luck. {luck}")
     return Verdict(
         len(outcomes) - len(wrong),
         len(check.cases),

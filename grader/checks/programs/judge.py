@@ -15,10 +15,12 @@ from grader.checks.programs.mistakes import every_mistake, one_mistake
 from grader.checks.programs.pauses import record_pause
 from grader.checks.programs.plan import PlannedRuns, RunCase
 from grader.checks.programs.runner import ProgramRunner, RunOutcome
+from grader.checks.programs.sanitizers import error_found, sanitized_run, with_cause
 from grader.checks.programs.screen import without_prompts
 from grader.core.results.model import Failure
 from grader.core.values.digest import short_digest
 from grader.languages.api import Build
+from grader.languages.capabilities.running import Sanitizers
 from grader.languages.protocol.runs import RunResult, Transcript
 from grader.languages.protocol.worker import Raised
 from grader.sandbox.process import Stopped
@@ -33,6 +35,12 @@ _ONLY_PROMPTS = (
     "the output is right but for lines that are printed just before a read. If those are prompts, "
     "mark it by hand."
 )
+_DEPENDS_ON_JUNK = (
+    "Its output changes when memory starts with other contents. Look for a variable that is used "
+    "before it is set."
+)
+_MOST_SANITIZED = 10
+"""So many of a check's passing runs, the largest, are repeated under the sanitizers."""
 
 
 class ProgramJudge(Judge[PlannedRuns, RunCase, RunResult]):
@@ -91,8 +99,25 @@ class ProgramJudge(Judge[PlannedRuns, RunCase, RunResult]):
         failure = failure or explain_crash(outcome, build)
         if failure.cause == "missing":
             return failure
+        if self.context.explain_fully:
+            failure = with_cause(failure, self.check, case, build)
         file, rolls = self.context.plan.scheme.file, rolls_of(self.check.spec.dice)
         return with_run_shown(failure, case.run, outcome, file, rolls)
+
+    def luck_in(self, outcomes: list[RunOutcome], build: Build) -> str:
+        if not isinstance(build, Sanitizers) or not build.flags_luck:
+            return ""
+        cases = zip(self.check.cases, outcomes, strict=False)
+        passed = [case for case, outcome in cases if self.is_right(case, outcome)]
+        for case in sorted(passed, key=lambda case: case.size)[-_MOST_SANITIZED:]:
+            if not (result := sanitized_run(self.check, case, build)):
+                return ""
+            if error := error_found(result, build):
+                # The sanitizers' own frames are larger, and may be what overflows the stack.
+                return "" if "overflows the stack" in error.summary else error.summary
+            if not self.like().is_right(case, result):
+                return _DEPENDS_ON_JUNK
+        return ""
 
     def record(self, case: RunCase, result: RunResult) -> CallRecord:
         args, kwargs = arguments_of(case.run.as_arguments())

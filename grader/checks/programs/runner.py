@@ -20,7 +20,7 @@ from grader.languages.capabilities.base import require
 from grader.languages.capabilities.running import Command
 from grader.languages.protocol.marks import NOTE, PRESS_ENTER, PROMPT_END, PROMPT_START
 from grader.languages.protocol.runs import RunRequest, RunResult, Transcript
-from grader.languages.protocol.worker import Raised, Worker, with_fixed_folder
+from grader.languages.protocol.worker import CRASH, Raised, Worker, with_fixed_folder
 from grader.sandbox import scratch
 from grader.sandbox.process import Budget, Process, Stopped
 from grader.scheme.runs import rolls_of
@@ -96,8 +96,9 @@ class ProgramRunner(Runner[RunInput, RunResult]):
         written, errors = bytearray(), bytearray()
         try:
             process.resume(self._budget)
-            status = process.read_to_exit(written, errors)
-            after = before if request.files is None else scratch.contents(process.folder)
+            status, crash = _run_to_exit(process, written, errors, is_plain=not worker)
+            is_read_back = request.files is not None and not crash
+            after = scratch.contents(process.folder) if is_read_back else before
             texts, notes = _split_at_notes(bytes(written), worker)
             imports = max(0, sum(note.import_seconds for note in notes))
             self._budget = process.budget(self._command.start_up_seconds + imports)
@@ -113,7 +114,21 @@ class ProgramRunner(Runner[RunInput, RunResult]):
         transcript = Transcript(screen, said[-_KEPT_ERRORS:], status, _changes(before, after))
         paused = [(note.pause, index) for index, note in enumerate(notes) if note.pause][:2]
         pauses = [(place, _screen(texts[: index + 1], process)) for place, index in paused]
+        if crash := self._command.crash_in(said, status) or crash:
+            return RunResult(transcript, crash), []
         return _with_notes(transcript, notes), pauses
+
+
+def _run_to_exit(
+    process: Process, written: bytearray, errors: bytearray, is_plain: bool
+) -> tuple[int, Raised | None]:
+    """Returns the exit status, and a plain program's crash. That spoils none of its other runs."""
+    try:
+        return process.read_to_exit(written, errors), None
+    except Stopped as stopped:
+        if stopped.limit or not is_plain:
+            raise
+        return 1, Raised([CRASH], stopped.what_happened)
 
 
 def _split_at_notes(written: bytes, worker: Worker | None) -> tuple[list[bytes], list[_Note]]:

@@ -14,7 +14,7 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.languages.answer_files import answer_files
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.testing import TestRunner
-from grader.languages.registry import language_of_scheme
+from grader.languages.registry import PYTHON, language_of_scheme
 from grader.languages.suites.files import SuiteFiles
 from grader.languages.suites.frozen import FrozenSuite
 from grader.scheme.model import Scheme
@@ -22,7 +22,8 @@ from grader.scheme.model import Scheme
 
 def suite_files(scheme: Scheme) -> SuiteFiles:
     """Returns the reader of tests for the scheme's language."""
-    build_type = language_of_scheme(scheme).build_type
+    language = language_of_scheme(scheme)
+    build_type = (PYTHON if language.has_python_tests(scheme) else language).build_type
     return build_type.suite_files() if issubclass(build_type, TestRunner) else SuiteFiles()
 
 

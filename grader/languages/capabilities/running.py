@@ -6,7 +6,7 @@ from typing import ClassVar
 from grader.languages.api import USUAL, StartOptions
 from grader.languages.capabilities.base import Capability
 from grader.languages.protocol.runs import RunRequest, StartedRun
-from grader.languages.protocol.worker import Worker
+from grader.languages.protocol.worker import Raised, Worker
 from grader.sandbox.channel import ResolvedLimits
 
 
@@ -20,6 +20,24 @@ class Command(Capability):
         self, request: RunRequest, limits: ResolvedLimits, options: StartOptions
     ) -> StartedRun:
         """Starts the program in a process of its own, with its input and its files."""
+
+    def crash_in(self, errors: str, status: int) -> Raised | None:
+        """Reads an uncaught exception, or the like, from what a run wrote to standard error."""
+        return None
+
+
+class Sanitizers(Command):
+    does = "check a program's use of memory"
+
+    @property
+    @abstractmethod
+    def sanitized(self) -> Command | None:
+        """Returns a build whose runs raise `UNDEFINED_BEHAVIOUR`, or None if none can be made."""
+
+    @property
+    @abstractmethod
+    def flags_luck(self) -> bool:
+        """Returns True if staff want to hear of such errors in runs that pass."""
 
 
 class Prompts(Capability):

@@ -1,7 +1,7 @@
 """Running a course's tests, or a student's, beside the work."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -92,6 +92,13 @@ class TestRunner(Capability):
         others = (t for t in suite.found if t not in chosen and t.partition("::")[0] in names)
         files = {name: data for name, data in suite.files.items() if name in names}
         return PartFiles(files, next(others, None))
+
+    def hollow_sources(self, says_true: bool) -> Mapping[str, str] | None:
+        """Returns `sources` with every function emptied, where there is no `Editor` to do that.
+
+        With None, the suite is proved on the starter, or else on empty files.
+        """
+        return None
 
     def for_hidden_tests(self) -> Self:
         """Returns a build whose runs add nothing to the `repairs` or `flags` that students see."""

@@ -45,6 +45,10 @@ class Call(Struct, frozen=True, array_like=True):
         return len(text), text
 
 
+UNDEFINED_BEHAVIOUR, CRASH = "undefined behaviour", "fatal signal"
+"""Types of `Raised` for a sanitizer's finding and a fatal signal. The message is a verb phrase."""
+
+
 class Raised(Struct, frozen=True):
     types: list[str]
     """The exception's class, then its bases."""

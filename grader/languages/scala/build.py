@@ -16,6 +16,7 @@ from grader.languages.capabilities.base import require
 from grader.languages.capabilities.lending import CannotLend, Lender, Loan
 from grader.languages.capabilities.rules import Rules, Violation, Workload
 from grader.languages.capabilities.running import Command, FixedDice, Functions, Prompts
+from grader.languages.jvm.launching import OVERHEAD_MB
 from grader.languages.protocol.runs import RunRequest, StartedRun, start_in_worker
 from grader.languages.protocol.worker import Worker
 from grader.languages.scala import jvm, rules
@@ -230,7 +231,7 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
         heap = limits.memory_mb
         launch = jvm.worker_launch(self._compiler.toolchain, heap, {**self._parsed.data, **jars})
         starting = dataclasses.replace(
-            limits, seconds=_START_SECONDS, call_seconds=None, memory_mb=heap + jvm.OVERHEAD_MB
+            limits, seconds=_START_SECONDS, call_seconds=None, memory_mb=heap + OVERHEAD_MB
         )
         process = self._sandbox.start(launch, starting)
         try:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from grader.core.errors import GraderError
+from grader.languages.jvm.launching import OVERHEAD_MB
 from grader.languages.protocol.worker import Worker
 from grader.languages.scala import jvm
 from grader.languages.scala.toolchain import Toolchain
@@ -16,7 +17,7 @@ from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
 
 _HEAP_MB = 768
-LIMITS = ResolvedLimits(seconds=60, memory_mb=_HEAP_MB + 2 * jvm.OVERHEAD_MB, scratch_mb=64)
+LIMITS = ResolvedLimits(seconds=60, memory_mb=_HEAP_MB + 2 * OVERHEAD_MB, scratch_mb=64)
 _MAX_REMEMBERED = 256
 # The compiler runs a student's code only as a macro, and none can be defined without one of these
 # words. Scala 2 lets an escape spell a keyword. A match in a comment costs only time.

@@ -1,6 +1,5 @@
 """Our own Scala code, built once for each compiler, and the confined JVMs that run it."""
 
-import os
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -13,36 +12,16 @@ from platformdirs import user_cache_path
 
 from grader.core.errors import GraderError
 from grader.core.results.storage import write_atomically
+from grader.languages.jvm.launching import heap_options, java_command
 from grader.languages.scala.toolchain import Toolchain
 from grader.sandbox.channel import Launch
 
 RUNTIME = "grader-runtime.jar"
-OVERHEAD_MB = 256
-"""What a JVM may hold beyond its heap: its own code, classes and stacks."""
-_NURSERY_MB = 32
 _REHEARSAL = b"""\
 {"jars":[],"files":{},"functions":{},"broken":{},"names":[]}
 {"do":"calls","calls":[["f",[],{}]]}
 """
 _SOURCES = Path(__file__).with_name("worker")
-_OPTIONS = (
-    "-XX:+IgnoreUnrecognizedVMOptions",
-    # The same collector and compiler on every machine, and little CPU time spent beside the code.
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
-    "-XX:ActiveProcessorCount=2",
-    "-XX:-UseContainerSupport",
-    "-XX:-UsePerfData",
-    "-XX:+DisableAttachMechanism",
-    # Otherwise an exception that is thrown often loses its message and its line.
-    "-XX:-OmitStackTraceInFastThrow",
-    # The JVM's own warnings must stay off the pipe that carries answers.
-    "-XX:+DisplayVMOutputToStderr",
-    "-Xlog:disable",
-    "-Dfile.encoding=UTF-8",
-    "-Duser.language=en",
-    "-Djava.io.tmpdir=.",
-)
 
 
 def compiler_launch(toolchain: Toolchain, heap_mb: int) -> Launch:
@@ -56,7 +35,7 @@ def compiler_launch(toolchain: Toolchain, heap_mb: int) -> Launch:
 
 def worker_launch(toolchain: Toolchain, heap_mb: int, files: Mapping[str, bytes]) -> Launch:
     archive = _class_archive(toolchain)
-    options = [f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m", f"-Xmn{min(_NURSERY_MB, heap_mb // 4)}m"]
+    options = heap_options(heap_mb)
     for path in archive:
         options += ["-Xshare:auto", "-XX:+VerifySharedSpaces", f"-XX:SharedArchiveFile={path}"]
     return Launch(
@@ -67,7 +46,7 @@ def worker_launch(toolchain: Toolchain, heap_mb: int, files: Mapping[str, bytes]
 
 
 def _java(toolchain: Toolchain, *jars: str) -> list[str]:
-    return [toolchain.java, *_OPTIONS, "-cp", os.pathsep.join(jars)]
+    return java_command(toolchain.java, *jars)
 
 
 def _sources(toolchain: Toolchain) -> list[Path]:

@@ -19,6 +19,7 @@ _OWN_RULES = ("var", *(f"scala.{rule}" for rule in (*NAMED_RULES, "var", "return
 class Scala(Language):
     name = "Scala"
     suffixes = (".scala", ".sc")
+    section = "scala"
     options = ScalaOptions
     libraries = ("platformdirs", "tree_sitter", "tree_sitter_scala")
     accepted_for = ("Python",)
@@ -53,7 +54,7 @@ class Scala(Language):
         if rule in _OWN_RULES:
             return True
         scheme = assignment.scheme
-        is_expected = self.key in scheme.sections or is_code(scheme.file)
+        is_expected = self.section in scheme.sections or is_code(scheme.file)
         if not is_expected and not rule.startswith(("scala.", "java.")):
             return False
         from grader.languages.scala.known_names import may_be_known

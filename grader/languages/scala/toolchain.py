@@ -6,13 +6,13 @@
 import os
 import re
 import shutil
-import subprocess
 import zipfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from grader.core.errors import GraderError
+from grader.languages.jvm.launching import find_jvm
 
 VARIABLE = "GRADER_SCALAC"
 _HOW = (
@@ -24,7 +24,7 @@ _LAYOUTS = ("lib", "libexec/lib", "libexec/scala*/lib", "maven2/**", "libexec/ma
 _COMPILER = re.compile(r"scala3?-compiler")
 _LIBRARY = re.compile(r"scala3?-(library|parallel-collections|parser-combinators|xml)")
 _TOOL = re.compile(r"scala3?-|tasty-core|(compiler|util)-interface|jline|java-diff-utils")
-_SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/proc/self")
+_HOW_JAVA = "Install Java 8 or later, and put it on the PATH or set JAVA_HOME."
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _find(configured: str, java_home: str, path: str) -> Toolchain:
         raise GraderError(f"The Scala compiler's jars were not found from {found}. {advice}")
     version = _version(jars)
     folders = [home / "bin", Path(java_home, "bin")] if java_home else [home / "bin"]
-    java, java_version, runnable = _java(folders, path)
+    java, java_version, runnable = find_jvm(folders, path, "Scala", _HOW_JAVA)
     library, tools = (
         tuple(str(jar.resolve()) for jar in jars if kind.match(jar.name))
         for kind in (_LIBRARY, _TOOL)
@@ -93,28 +93,3 @@ def _version(jars: list[Path]) -> str:
     if (int(found[2]), int(found[3])) < (2, 11):
         raise GraderError(f"Scala {found[1]} is too old. {_HOW}")
     return found[1]
-
-
-def _java(preferred: list[Path], path: str) -> tuple[str, str, tuple[str, ...]]:
-    launcher = shutil.which("java", path=os.pathsep.join([*map(str, preferred), path]))
-    advice = "Install Java 8 or later, and put it on the PATH or set JAVA_HOME."
-    if not launcher:
-        raise GraderError(f"There is no `java` to run Scala with. {advice}")
-    # It may be a version manager's script, so it is asked where the real one is.
-    command = [launcher, "-Xmx32m", "-XshowSettings:properties", "-version"]
-    try:
-        said = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
-    except OSError:
-        said = ""
-    settings = dict(re.findall(r"^ +(java\.home|java\.version) = (.*)$", said, re.MULTILINE))
-    home = Path(settings.get("java.home", ""))
-    java = shutil.which("java", path=home / "bin")
-    if len(settings) < 2 or not java:
-        raise GraderError(f"{launcher} does not run. {advice}")
-    # Debian keeps a JDK's settings under /etc, and conda keeps its C libraries in the folder above.
-    links = (each for folder in ("conf", "lib") for each in (home / folder).rglob("*"))
-    outside = [each.resolve() for each in links if each.is_symlink()]
-    if home.parent.name == "lib":
-        outside.append(home.parent)
-    runnable = (*_SYSTEM, str(home), *map(str, outside))
-    return os.path.realpath(java), settings["java.version"], runnable

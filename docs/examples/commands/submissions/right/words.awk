@@ -1,0 +1,2 @@
+{ for (i = 1; i <= NF; i++) if (!seen[tolower($i)]++) different++ }
+END { print different " different words" }

@@ -1,0 +1,20 @@
+import java.util.List;
+
+public class Stats {
+    public static int largest(List<Integer> values) {
+        int best = values.get(0);
+        for (int value : values) {
+            best = Math.max(best, value);
+        }
+        return best;
+    }
+
+    public static double mean(List<Integer> values) {
+        if (values.isEmpty()) return 0;
+        int sum = 0;
+        for (int value : values) {
+            sum += value;
+        }
+        return (double) sum / values.size();
+    }
+}

@@ -1,0 +1,1 @@
+SELECT name FROM results ORDER BY name;

@@ -1,0 +1,1 @@
+SELECT name FROM results WHERE mark >= 40 ORDER BY name;
