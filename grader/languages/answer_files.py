@@ -5,7 +5,7 @@ from posixpath import basename
 
 from msgspec.structs import replace
 
-from grader.languages.registry import language_of_file, reader_for
+from grader.languages.registry import PYTHON, language_of_file, language_of_scheme, reader_for
 from grader.scheme.checks import SuiteCheck
 from grader.scheme.hand_in import TEST_FILE, beside_reference, named_by_scheme, reference_files
 from grader.scheme.model import Scheme
@@ -29,6 +29,7 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
     if (
         is_reference
         and not scheme.whole
+        and language_of_scheme(scheme) is PYTHON
         and (has_suite or place.parts or project_files(scheme))
         and _is_own(top, scheme, folder)
     ):

@@ -14,7 +14,7 @@ from grader.authoring.bundle.requirements import (
 from grader.authoring.bundle.runner import fill_in, grader_files, zipped
 from grader.checks.context import Context
 from grader.checks.suites.plan import PlannedSuite
-from grader.languages.registry import LANGUAGES
+from grader.languages.registry import LANGUAGES, language_of_scheme
 from grader.planning.make_plan import make_plan
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import named_files, private_paths, staff_files
@@ -57,7 +57,8 @@ def autograder_zip(source: SchemeFile) -> tuple[bytes, list[str]]:
     needed = requirements_for(loaded, source.scheme.checks, ours, exact=True)
     files["requirements.txt"] = needed.text
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    scripts = {name: fill_in(name, python=python) for name in ("setup.sh", "run_autograder")}
+    values = {"python": python, "packages": language_of_scheme(source.scheme).packages}
+    scripts = {name: fill_in(name, **values) for name in ("setup.sh", "run_autograder")}
     return zipped(scripts | files, executable=scripts), needed.notes
 
 

@@ -79,9 +79,7 @@ class TestedFiles(TestRunner):
         own = {name: data for name, data in own.items() if not self._python.is_code(name)}
         hand_in = (module, *(scheme.hand_in or work.sources))
         scheme = replace(scheme, file=module, hand_in=hand_in, sections={})
-        assignment = dataclasses.replace(
-            assignment, scheme=scheme, starter="", whole_program=False, language=self._python
-        )
+        assignment = dataclasses.replace(assignment, scheme=scheme, starter="", whole_program=False)
         submission = Submission("", {**own, module: b"pass\n"})
         return require(self._python.build(submission, assignment, self._sandbox), TestRunner)
 

@@ -159,7 +159,7 @@ class CommandSuites:
             seconds, after = process.cpu_seconds(), scratch.contents(process.folder)
         said = decode_text(bytes(errors[-1000:]))
         if status == NOT_FOUND:
-            refuse_missing_tool(said)
+            refuse_missing_tool(said, commands.run)
         reported = [
             test
             for name, data in after.items()
@@ -167,7 +167,9 @@ class CommandSuites:
             for test in read_report(data)
         ]
         if not reported:
-            raise Stopped(f"ended with exit status {status} before the tests had", printed=said)
+            raise Stopped(
+                f"ended with exit status {status} before the tests were over", printed=said
+            )
         if status and all(test.problem is None for test in reported):
             raise GraderError(
                 f"The tests' command failed with exit status {status}, though its report has no "

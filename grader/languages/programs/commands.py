@@ -46,7 +46,7 @@ class CommandsBuild(Program):
 
     def crash_in(self, errors: str, status: int) -> Raised | None:
         if status == NOT_FOUND:
-            refuse_missing_tool(errors)
+            refuse_missing_tool(errors, commands_of(self._assignment.scheme).run)
         return None
 
 
@@ -59,6 +59,7 @@ class ByCommands(PlainFiles):
         """`known` is the language of such files, if there is one. It reads their source."""
         super().__init__(kind, python)
         self._tools, self._known = tools, known
+        self.packages = known.packages if known else ()
         # The name is stored with the marks, and is all that is needed to ask for versions again.
         self.name = f"{self.name} ({', '.join(tools)})"
 

@@ -14,10 +14,11 @@ from grader.scheme.checks import Commands
 NOT_FOUND = 127
 """The shell's exit status for a command that it cannot find."""
 _MISSING_TOOL = re.compile(
-    r"^(?:\S*sh: (?:line )?\d+|g?make(?:\[\d+\])?): ([\w+-][\w.+-]*): "
+    r"^(?:\S*sh: (?:line )?\d+(?:: exec)?|g?make(?:\[\d+\])?): ([\w+-][\w.+-]*): "
     r"(?:(?:command )?not found|No such file or directory)$",
     re.MULTILINE | re.IGNORECASE,
 )
+_ONE_COMMAND = re.compile(r"(?!exec )[\w./+-]+( [^;&|\n]*)?")
 _COMPILED = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe")
 
 
@@ -27,6 +28,8 @@ def shell_launch(
     """Describes a shell that runs the line, with the arguments added to its end."""
     folders = [os.path.join(folder, "bin") for folder in commands.toolchain]
     script = f'{line.strip()} "$@"' if arguments else line
+    if _ONE_COMMAND.fullmatch(line.strip()):
+        script = f"exec {script}"  # Then a crash is the program's, and not the shell's status.
     environment = {"TOOLCHAIN": os.pathsep.join(folders)} if folders else {}
     if folders:
         script = f'PATH="$TOOLCHAIN:$PATH"; {script}'
@@ -53,9 +56,13 @@ def without_compiled_files(work: Workspace, provided: Mapping[str, bytes]) -> Wo
     return work._replace(files=fresh)
 
 
-def refuse_missing_tool(errors: str) -> None:
-    """Raises `GraderError` if a shell or `make` has said that a program is not installed."""
-    if missing := _MISSING_TOOL.search(errors):
+def refuse_missing_tool(errors: str, line: str = "") -> None:
+    """Raises `GraderError` if a shell or `make` has said that a program is not installed.
+
+    Given a command `line`, only a program that it names counts. Any other is the work's own slip.
+    """
+    missing = _MISSING_TOOL.search(errors)
+    if missing and (not line or missing[1] in line.split()):
         raise GraderError(
             f"`{missing[1][:40]}` is not installed, and the commands need it. Install it, or if it "
             "is outside /usr, name its folder under `toolchain` in `commands`."

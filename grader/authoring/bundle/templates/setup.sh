@@ -22,6 +22,15 @@ if ! find_python; then
   find_python || { echo "grader needs Python 3.11 or later. Choose a newer base image." >&2; exit 1; }
 fi
 
+{% if packages %}
+if ! dpkg -s {{ packages|join(" ") }} >/dev/null 2>&1; then
+  apt-get update
+  DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends {{ packages|join(" ") }}
+fi
+{% else %}
+# If the scheme's commands need a compiler or an interpreter, install it here.
+{% endif %}
+
 "$python" -m venv "$root/venv"
 "$root/venv/bin/python" -m pip install --quiet --prefer-binary -r "$root/source/requirements.txt"
 # Outside source/, which is closed to the user that student code runs as.

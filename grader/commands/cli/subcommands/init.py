@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from grader.authoring.init.draft import write_draft
+from grader.authoring.init.draft_by_running import is_drafted_by_running, write_draft_by_running
 from grader.authoring.init.draft_text import SCHEME_FILE
 from grader.core.values.text import plural, printable
 
@@ -13,7 +14,7 @@ from grader.core.values.text import plural, printable
 @click.option(
     "--tests",
     type=click.Path(path_type=Path),
-    help="The course's unittest, pytest or doctest file, or a folder of them.",
+    help="The course's unittest, pytest, doctest or JUnit tests, or its .in and .out files.",
 )
 @click.option(
     "--file",
@@ -29,14 +30,20 @@ from grader.core.values.text import plural, printable
 def init(reference: Path, out: Path, tests: Path | None, file: str, add_checks: bool) -> None:
     """Draft a working scheme and a starter file from a model answer, or its folder."""
     is_inside = not Path(file).is_absolute() and ".." not in Path(file).parts
-    if file and not (file.endswith((".py", ".ipynb")) and is_inside):
+    if file and not (file.endswith((".py", ".ipynb", reference.suffix or ".py")) and is_inside):
         advice = "give a name such as lab.py, src/lab.py or lab.ipynb"
         raise click.BadParameter(advice, param_hint="--file")
     if add_checks and not tests:
         raise click.UsageError(
             "--add-checks goes with --tests. Without tests, every check is drafted."
         )
-    draft = write_draft(reference, out, tests, Path(file).as_posix() if file else "", add_checks)
+    file = Path(file).as_posix() if file else ""
+    if not is_drafted_by_running(reference, tests):
+        draft = write_draft(reference, out, tests, file, add_checks)
+    elif add_checks:
+        raise click.UsageError("--add-checks goes with tests in Python.")
+    else:
+        draft = write_draft_by_running(reference, out, tests, file)
     starter = ", and the starter 0" if draft.starter_earns_nothing else ""
     lines = [
         *(f"Wrote {path}" for path in draft.files),

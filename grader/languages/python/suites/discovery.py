@@ -160,8 +160,10 @@ class _Freezer:
             advice = next((cause.advice for cause in causes.values()), MEND)
             return FoundTests(suite, outcome, advice=advice)
         require_same_as_for_staff(suite, lost, causes, survey, self._surveyor)
-        if not (run.used_work or course.reads_work or survey.children_want):
-            file = self._workspace.project.file
+        file = self._workspace.project.file
+        # Work in another language is no module, and its hollow copy is what proves the tests.
+        is_module = self._surveyor.assignment.language.is_code(file)
+        if is_module and not (run.used_work or course.reads_work or survey.children_want):
             raise self._error(f"these tests never import {file}, so they say nothing about it")
         suite = replace(
             suite,

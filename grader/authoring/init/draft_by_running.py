@@ -1,0 +1,176 @@
+"""Drafts a scheme from a model answer and a folder of `.in` and `.out` files, or JUnit tests."""
+
+import json
+import logging
+import os
+import re
+import tempfile
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+
+import yaml
+
+from grader.authoring.init import draft
+from grader.authoring.init.draft_text import SCHEMA_FILE, SCHEME_FILE
+from grader.authoring.schema import schema_text
+from grader.checks.plan import Plan
+from grader.checks.programs.plan import PlannedRuns
+from grader.checks.programs.screen import without_prompts
+from grader.checks.suites.plan import PlannedSuite
+from grader.core.errors import InputError
+from grader.core.values.decoding import decode_text
+from grader.languages.java.source import top_level_types, used_by
+from grader.languages.java.test_files import DISABLED
+from grader.languages.programs.language import ToolLanguage
+from grader.languages.registry import language_of_file, reader_for
+from grader.planning.load import load_scheme
+from grader.planning.make_plan import make_plan
+from grader.sandbox.sandbox import Sandbox
+from grader.scheme.hand_in import hand_in_line
+from grader.scheme.model import FORMAT
+
+_OUTPUTS = ".out", ".ans", ".expected"
+_HAS_TESTS = re.compile(r"@(\w+\.)*(\w*Test|TestFactory)\b|extends\s+TestCase\b")
+
+
+@dataclass
+class _Outline:
+    file: str
+    work: list[str]
+    """The files that students write."""
+    settings: list[str] = field(default_factory=list)
+    inputs: list[Path] = field(default_factory=list)
+    suites: dict[str, int] = field(default_factory=dict)
+    """The marks for each file of JUnit tests."""
+    copies: dict[str, bytes] = field(default_factory=dict)
+
+
+def is_drafted_by_running(reference: Path, tests: Path | None) -> bool:
+    """Returns True unless the model and its tests are Python, which has drafts of its own."""
+    if isinstance(language_of_file(reference.name), ToolLanguage):
+        return True
+    has_inputs = bool(tests and any(tests.rglob("*.in")) and not any(tests.rglob("*.py")))
+    return has_inputs and reference.suffix == ".py"
+
+
+def write_draft_by_running(
+    reference: Path, out: Path, tests: Path | None, file: str
+) -> draft.Draft:
+    if not reference.is_file():
+        raise InputError("there is no such file", "Check the path.", reference)
+    outline = _outline(reference, tests, file)
+    plan = _planned(outline, reference)
+    notes = []
+    for check in plan.checks_of(PlannedRuns):
+        printed = (without_prompts(case.expected.screen) for case in check.cases)
+        _require_same_outputs(dict(zip(outline.inputs, printed, strict=True)), reference)
+        notes.append("Add `exact: true` if every space and line end of the output counts.")
+    for suite in plan.checks_of(PlannedSuite):
+        outline.suites[suite.spec.test_paths[0]] = len(suite.suite.tests)
+    notes += [warning for check in plan.checks for warning in check.warnings]
+    if outline.settings:
+        notes.append("Some tests are disabled, and `run_disabled` makes them count.")
+    if outline.copies:
+        notes.append("The tests are copied beside the scheme, so from now on edit the copies.")
+    texts = {SCHEME_FILE: _scheme_text(outline, reference, out), SCHEMA_FILE: schema_text()}
+    written = draft._write(out, texts, outline.copies)
+    marks = Decimal(len(outline.inputs) + sum(outline.suites.values()))
+    return draft.Draft(written, len(plan.checks), marks, notes, starter_earns_nothing=False)
+
+
+def _outline(reference: Path, tests: Path | None, file: str) -> _Outline:
+    advice = "Give --tests a folder of .in and .out files or, for Java, JUnit tests."
+    if not tests or not tests.exists():
+        raise InputError("there are no tests to draft from", advice, tests or reference)
+    top = tests if tests.is_dir() else tests.parent
+    paths = sorted(path for path in tests.rglob("*") if path.is_file()) or [tests]
+    others = reader_for(reference.name).with_local_imports(reference)[1:]
+    is_java = reference.suffix == ".java"
+    types = top_level_types(decode_text(reference.read_bytes())) if is_java else ()
+    named_for_class = f"{types[0]}.java" if types and reference.stem not in types else ""
+    file = file or named_for_class or reference.name
+    work = [os.path.relpath(path, reference.parent).replace(os.sep, "/") for path in others]
+    outline = _Outline(file, work, inputs=[path for path in paths if path.suffix == ".in"])
+    if is_java:
+        _add_junit(outline, reference, [path for path in paths if path.suffix == ".java"], top)
+    if not outline.inputs and not outline.suites:
+        raise InputError("there is no .in file or JUnit test here", advice, tests)
+    return outline
+
+
+def _add_junit(outline: _Outline, reference: Path, paths: list[Path], top: Path) -> None:
+    def read(path: Path) -> str:
+        return decode_text(path.read_bytes())
+
+    beside = {path.name: read(path) for path in reference.parent.glob("*.java")}
+    beside = {name: text for name, text in beside.items() if "junit" not in text}
+    is_shared_folder = top.resolve() == reference.parent.resolve()
+    for path in paths:
+        name, source = f"tests/{path.relative_to(top).as_posix()}", read(path)
+        if is_shared_folder and path.name in beside:
+            continue
+        outline.copies[name] = path.read_bytes()
+        if _HAS_TESTS.search(source) and not re.search(
+            rf"abstract\s+class\s+{path.stem}\b", source
+        ):
+            outline.suites[name] = 1
+        if DISABLED.search(source):
+            outline.settings = ["java: {run_disabled: true}"]
+        # The tests may use classes of the model's that its main file does not.
+        used = used_by(["/"], {**beside, "/": source})[1:]
+        outline.work += [other for other in used if other not in (reference.name, outline.file)]
+
+
+def _planned(outline: _Outline, reference: Path) -> Plan:
+    """Plans the draft in a folder that nobody sees, so an error must point at the model."""
+    with tempfile.TemporaryDirectory(prefix="grader-draft-") as name:
+        folder = Path(name)
+        texts = {SCHEME_FILE: _scheme_text(outline, reference, folder)}
+        draft._write(folder, texts, outline.copies)
+        logging.disable(logging.WARNING)
+        try:
+            with Sandbox([reference.resolve()]) as sandbox:
+                return make_plan(load_scheme(folder / SCHEME_FILE), sandbox)
+        except InputError as error:
+            raise InputError(error.cause, error.suggestion, reference) from None
+        finally:
+            logging.disable(logging.NOTSET)
+
+
+def _require_same_outputs(printed: dict[Path, str], reference: Path) -> None:
+    """Stops if the model disagrees with an `.out` file, since marks would follow the model."""
+    for typed, text in printed.items():
+        for expected in filter(Path.is_file, map(typed.with_suffix, _OUTPUTS)):
+            if decode_text(expected.read_bytes()).split() != text.split():
+                cause = f"given {typed.name}, {reference.name} prints {text[:200]!r} and not this"
+                raise InputError(cause, "Mend one of them. Nothing was written.", expected)
+
+
+def _scheme_text(outline: _Outline, reference: Path, folder: Path) -> str:
+    model = Path(os.path.relpath(reference.resolve(), folder.resolve())).as_posix()
+    home = Path(outline.file).parent
+    work = [outline.file, *((home / name).as_posix() for name in outline.work)]
+    lines = [
+        f"# yaml-language-server: $schema={SCHEMA_FILE}",
+        f"format: {FORMAT}",
+        f"title: {json.dumps(Path(outline.file).stem)}",
+        f"file: {json.dumps(outline.file)}  # what students hand in",
+        f"reference: {json.dumps(model)}",
+        *([hand_in_line(work)] if outline.work else []),
+        *outline.settings,
+        "checks:",
+    ]
+    if outline.inputs:
+        lines += ["  - id: runs", f"    marks: {len(outline.inputs)}", "    partial: true"]
+        lines.append("    stdin:  # the output is compared with the reference's")
+    for path in outline.inputs:
+        typed = yaml.safe_dump(
+            decode_text(path.read_bytes()), default_style='"', allow_unicode=True, width=10**9
+        )
+        lines.append(f"      - {typed.strip()}  # {json.dumps(path.name)[1:-1]}")
+    for name, marks in outline.suites.items():
+        check_id = re.sub(r"\W", "-", name.removeprefix("tests/").removesuffix(".java"))
+        lines += [f"  - id: {check_id}", f"    marks: {marks}", "    partial: true"]
+        lines.append(f"    suite: {json.dumps(name)}")
+    return "\n".join(lines) + "\n"
