@@ -54,6 +54,7 @@ if TYPE_CHECKING:
 class Python(Language):
     name = "Python"
     suffixes = (".py", ".ipynb")
+    section = "python"
     options = PythonOptions
 
     @property
