@@ -42,7 +42,8 @@ _ALLOWED = """
 _ALLOWED_IF_TRACED = """
     fork vfork setsid setpgid kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo
     chmod fchmod fchmodat utimensat link linkat symlink symlinkat bind listen accept accept4 connect
-    shmget semget msgget mq_open
+    shmget semget msgget mq_open setuid setgid setreuid setregid setresuid setresgid capget
+    timer_create timer_settime timer_gettime timer_getoverrun timer_delete mlock munlock
 """
 # Anything else fails with ENOSYS, which makes libc fall back: from clone3 to clone, for one.
 _REFUSED = "ptrace memfd_create chown fchown lchown fchownat"

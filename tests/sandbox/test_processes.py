@@ -54,6 +54,10 @@ PROGRAMS = {
         os.chmod("run", 0o755)
         assert os.waitstatus_to_exitcode(os.system("./run")) == 4
     """,
+    "make": """
+        open("Makefile", "w").write("all: ; touch made")
+        assert os.system("make -s") == 0 and os.path.exists("made")
+    """,
     "the Python that marks": """
         import subprocess
         command = ["python3", "-c", "import sys, pytest; print(sys.prefix)"]
