@@ -158,7 +158,9 @@ class _Routes:
         room, viewer, page = self.room, self.viewer, request.args.get("page", 1, int)
         if name == "queue":
             kind, everyone = request.args.get("kind", ""), bool(request.args.get("everyone"))
-            html = queue_screen(room, viewer, kind, page, self._others(), everyone)
+            html = queue_screen(
+                room, viewer, kind, page, self._others(), everyone, "unasked" in request.args
+            )
         elif name == "shares":
             html = shares_screen(room, viewer)
         elif name == "class":

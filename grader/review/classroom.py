@@ -256,13 +256,20 @@ class Classroom:
                 return set(self.decisions.by_owner)
         return owners
 
-    def notices(self) -> list[str]:
-        """Lists what `grade` would say about the class as a whole."""
-        adjuster = Adjuster(self.run.course, self.merger.late, self.merger.for_class(), {})
-        return list(adjuster.notices([each.final for each in self.standings.values()]))
+    def notices(self, afresh: bool) -> list[str]:
+        """Lists what `grade` would say about the class as a whole.
+
+        That goes through every decision, which is too slow for a screen that redraws itself.
+        """
+        if afresh or self._notices is None:
+            adjuster = Adjuster(self.run.course, self.merger.late, self.merger.for_class(), {})
+            finals = [standing.final for standing in self.standings.values()]
+            self._notices = list(adjuster.notices(finals))
+        return self._notices
 
     def _adjust_all(self) -> None:
         self.readings += 1
+        self._notices: list[str] | None = None
         self._read_shares()
         self.merger = self._new_merger()
         self.standings = {name: self._standing(each) for name, each in self.run.by_id.items()}

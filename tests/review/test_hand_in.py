@@ -169,6 +169,14 @@ def test_cells_are_named_by_tag_heading_or_question(name, numbers):
     assert cells_named([saved.cell for saved in read], name) == numbers
 
 
+@pytest.mark.slow
+def test_a_notebook_of_version_3_has_its_figures():
+    drawn = {"output_type": "display_data", "png": "AAAA", "metadata": {}}
+    cells = [{"cell_type": "code", "input": "plot()", "outputs": [drawn], "metadata": {}}]
+    (saved,) = read_notebook(json.dumps({"worksheets": [{"cells": cells}]}).encode())
+    assert (saved.cell.source, saved.figures[0].media_type) == ("plot()", "image/png")
+
+
 def test_a_hand_in_of_format_1_opens_whole():
     hand_ins = HandIns(ROOT / "tests/samples/hand-ins-1")
     paths = (hand_ins.out / ".grader/hand-ins").glob("*.json")

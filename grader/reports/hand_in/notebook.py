@@ -6,22 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from grader.core.notebook_file import Cell, read_cells, stored_cells
+from grader.core.notebook_file import Cell, NotANotebook, parse_notebook, read_cells, stored_cells
 from grader.core.values.decoding import decode_text
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _OVERWRITTEN = re.compile(r"^.*\r(?=.)", re.MULTILINE)
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 _RICH_TYPES = {"text/html": "html", "text/markdown": "markdown", "text/latex": "markdown"}
-# Up to version 3 of the format, an output has these keys in place of `data`.
-_OLD_KEYS = {
-    "png": "image/png",
-    "jpeg": "image/jpeg",
-    "svg": "image/svg+xml",
-    "html": "text/html",
-    "latex": "text/latex",
-    "text": "text/plain",
-}
 
 
 class Output(NamedTuple):
@@ -45,8 +36,8 @@ class SavedCell(NamedTuple):
 def read_notebook(data: bytes) -> list[SavedCell] | None:
     """Reads every cell, or returns None if it is no notebook. A damaged cell hides no other."""
     try:
-        stored = stored_cells(json.loads(decode_text(data)))
-    except (ValueError, LookupError, TypeError, RecursionError):
+        stored = stored_cells(parse_notebook(decode_text(data)))
+    except (NotANotebook, LookupError, TypeError):
         return None
     stored = [cell if isinstance(cell, dict) else {"source": cell} for cell in stored]
     cells = read_cells(json.dumps({"cells": list(map(_well_formed, stored))}))
@@ -82,7 +73,7 @@ def _well_formed(stored: dict[str, Any]) -> dict[str, Any]:
     kind = stored.get("cell_type")
     return stored | {
         "cell_type": kind if kind in ("code", "markdown") else "raw",
-        "source": _text(stored.get("source", stored.get("input"))),
+        "source": _text(stored.get("source")),
         "outputs": [],
     }
 
@@ -104,11 +95,10 @@ def _outputs(stored: dict[str, Any]) -> Iterator[Output]:
 
 
 def _output(saved: dict[str, Any]) -> Output:
-    if saved.get("output_type") in ("error", "pyerr"):
+    if saved.get("output_type") == "error":
         traceback = "\n".join(map(str, saved.get("traceback") or ()))
         return Output("error", _plain(traceback or f"{saved.get('ename')}: {saved.get('evalue')}"))
-    data = saved.get("data") or {_OLD_KEYS[key]: saved[key] for key in _OLD_KEYS if key in saved}
-    return _best_of(data)
+    return _best_of(saved.get("data") or {"text/plain": saved.get("text")})
 
 
 def _best_of(data: dict[str, Any]) -> Output:
@@ -119,7 +109,7 @@ def _best_of(data: dict[str, Any]) -> Output:
     for media_type, kind in _RICH_TYPES.items():
         if media_type in data:
             return Output(kind, _text(data[media_type]))
-    if "text/plain" in data or not data:
+    if "text/plain" in data:
         return Output("text", _plain(_text(data.get("text/plain"))))
     return Output("interactive", "")  # Such as Plotly's, which only a script can draw.
 

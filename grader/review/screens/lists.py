@@ -41,7 +41,13 @@ class MissingRow:
 
 
 def queue_screen(
-    room: Classroom, viewer: Viewer, kind: str, page: int, others: dict[str, str], everyone: bool
+    room: Classroom,
+    viewer: Viewer,
+    kind: str,
+    page: int,
+    others: dict[str, str],
+    everyone: bool,
+    is_redrawn: bool,
 ) -> str:
     """Lists whatever needs a person, the most pressing kind first."""
     share = room.share_of(viewer.marker, viewer.anonymous)
@@ -61,7 +67,7 @@ def queue_screen(
         has_share=len(share) < len(room.standings),
         counts={name: counts[name] for name in _KINDS},
         queued=len(queued),
-        notices=room.notices(),
+        notices=room.notices(afresh=not is_redrawn),
     )
 
 

@@ -19,7 +19,7 @@ async function beat() {
     const reply = await post("/presence", {}, asked);
     showStatus(reply);
     if (isBusy() || JSON.stringify(asked) !== JSON.stringify(context())) return;
-    if (reply.news && isOnlyRead()) inTurn(redraw);
+    if (reply.news && isOnlyRead()) inTurn(() => redraw({ unasked: "yes" }));
     else banner("news", reply.news);
   } catch (failure) {
     banner("warning", failure.message);
