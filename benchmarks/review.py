@@ -5,6 +5,7 @@ under other ids. Half of the class is marked beforehand, so the store is of a re
 """
 
 import argparse
+import os
 import secrets
 import shutil
 import statistics
@@ -120,6 +121,7 @@ def main(size: int, rounds: int, keep: Path | None) -> None:
         whole, answers = zip(*taken, strict=True)
         print(f"{what}: {spread(whole)}; the server's answer: {spread(filter(None, answers))}")
     print(f"The server's CPU time for each key: {1000 * cpu / rounds / 2:.0f} ms")
+    print(f"Load average over the last minute: {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores")
 
 
 if __name__ == "__main__":

@@ -128,6 +128,7 @@ class ClassIndex:
 class Classroom:
     decisions: Decisions
     _register: Register
+    _notices: list[str] | None
 
     def __init__(self, out: Path) -> None:
         self.out, self.lock, self._store = out, threading.Lock(), Store(out)
@@ -269,7 +270,7 @@ class Classroom:
 
     def _adjust_all(self) -> None:
         self.readings += 1
-        self._notices: list[str] | None = None
+        self._notices = None
         self._read_shares()
         self.merger = self._new_merger()
         self.standings = {name: self._standing(each) for name, each in self.run.by_id.items()}

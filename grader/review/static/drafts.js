@@ -15,7 +15,7 @@ function fieldOf(form) {
 }
 
 export function restoreDraft(form, opened) {
-  const draft = JSON.parse(localStorage.getItem(keyOf(opened)));
+  const [, draft] = drafts().findLast(([, kept]) => keyOf(kept.opened) === keyOf(opened)) ?? [];
   if (draft) fieldOf(form).value = draft.text;
 }
 

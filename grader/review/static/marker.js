@@ -1,6 +1,7 @@
 // Who is marking in this tab, and whether they see students' names.
 
 import { closeEditor } from "./editor.js";
+import { toast } from "./messages.js";
 import { redraw } from "./screen.js";
 import { inTurn } from "./turns.js";
 
@@ -27,6 +28,7 @@ export async function greetMarker() {
   anonymous.onchange = () => {
     localStorage.anonymous = anonymous.checked;
     closeEditor();
+    toast(anonymous.checked ? "Names are hidden." : "Names are shown."); // The last one may name someone.
     inTurn(redraw);
   };
   showName();
