@@ -59,8 +59,9 @@ class ClassNames:
                     self._words.add(key)
                 elif len(key) > 3 or not key.isdecimal():  # A short number is also a constant.
                     self._whole.add(key)
-            if not words:
-                self._words.update(*map(_words_of, person.ids.values()))
+            for value in person.ids.values():  # As in `ada.quill`.
+                if len(spelt := _words_of(value.partition("@")[0])) > 1 or not words:
+                    self._words.update(spelt)
         self._whole = {key for key in self._whole if len(key) > 1} - _PYTHON_WORDS
         self._common = _PYTHON_WORDS | _common_words(results[:: len(results) // _SAMPLE + 1])
 
@@ -103,7 +104,7 @@ class ClassNames:
                     yield part.span()
 
     def _is_whole_name(self, text: str, parts: list[re.Match[str]]) -> bool:
-        """Returns False if the parts only happen to spell one, as `a black` and `0.4101` do."""
+        """Returns False if the parts only happen to spell one, as `list_one` does Li Stone."""
         gaps = [text[one.end() : other.start()] for one, other in pairwise(parts)]
         if not all(map(_JOINS.fullmatch, gaps)):
             return False
@@ -112,9 +113,14 @@ class ClassNames:
             return not (is_decimal and parts[0][0].isdecimal()) and (
                 _key(parts[0][0]) not in self._common
             )
+        if all(part[0].isalpha() for part in parts):
+            words = [_key(part[0]) for part in parts]
+            if not all(word in self._words or not word[1:] for word in words):
+                return False
         is_spaced = any(gap.strip("._-") for gap in gaps)
         is_loose = any(part[0].isdecimal() or not part[0][1:] for part in parts)
         is_sum = all(part[0].isdecimal() for part in parts)
+        # Nor is `a black` A. Black, or `12.34` the id 1234.
         return not is_sum and not (is_spaced and is_loose and not parts[0][0].isupper())
 
 

@@ -46,7 +46,7 @@ def test_the_codes_own_words_are_left_alone():
     code = (
         "black = max(pegs)  # the max of the black pegs, or a black one; divide by max\n"
         "class BlackPeg: colour, most = 'Black', MAX_SIZE * 0.20260042\n"
-        "max_black = min(black, white)\n"
+        "max_black = min(black, white), ow_enwillow\n"
     )
     assert hidden(code) == code
 

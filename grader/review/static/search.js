@@ -3,7 +3,7 @@
 import { use } from "./controls.js";
 import { rename } from "./screen.js";
 import { get } from "./server.js";
-import { inTurn } from "./turns.js";
+import { dropWaiting, inTurn } from "./turns.js";
 
 async function search(field) {
   if (!field.isConnected) return;
@@ -24,7 +24,15 @@ export function watchSearch() {
     // The first row may open a form, which this same Enter would then submit.
     if (key === "Enter") event.preventDefault();
     const first = () => document.querySelector("#found [data-row]");
-    if (key === "Enter") inTurn(() => first() && use(first()));
+    if (key === "Enter") {
+      // The keys that follow are for the student who is found, and no part of their name.
+      document.getElementById("screen").focus();
+      inTurn(async () => {
+        if (first()) return use(first());
+        dropWaiting();
+        target.focus();
+      });
+    }
     if (key === "ArrowDown") inTurn(() => first()?.focus());
   });
 }
