@@ -61,7 +61,7 @@ def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
             raise InputError("it has fewer than two submissions with code", advice, options.path)
         pairs = rank_pairs(corpus, options.top)
         aliases = aliases_for(corpus, pairs) if options.anonymous else {}
-        page = similarity_page(corpus, pairs, options.top, starter, aliases)
+        page = similarity_page(_title(options.path), corpus, pairs, options.top, starter, aliases)
     if key := options.key_file:
         key.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(key, key_csv(corpus, aliases))
@@ -69,8 +69,14 @@ def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
     write_atomically(options.out / PAIRS, pairs_json(pairs[: options.top], aliases))
     write_atomically(options.out / PAGE, page.encode())
     if is_marks_folder(options.path):
-        _link_from_class_page(options.path, options.out)
+        _link_from_class_page(options.path, options.out, options.anonymous)
     return corpus, pairs
+
+
+def _title(path: Path) -> str:
+    return (
+        read_results(path, adjusted=False).title if is_marks_folder(path) else path.resolve().name
+    )
 
 
 def _results_or_download(path: Path) -> Results | Path:
@@ -128,10 +134,12 @@ def _as_earlier(authors: list[Author], path: Path) -> list[Author]:
     return authors
 
 
-def _link_from_class_page(marks: Path, out: Path) -> None:
+def _link_from_class_page(marks: Path, out: Path, is_anonymous: bool) -> None:
     from grader.records.output_folder import SIMILARITY_LINK, similarity_link
     from grader.reports.class_page import class_page
 
+    if is_anonymous and similarity_link(marks):
+        return  # It is for passing on, and staff still want the report with names.
     with suppress(OSError, ValueError):  # A read-only folder, or another drive.
         link = Path(os.path.relpath(out.resolve() / PAGE, marks.resolve())).as_posix()
         (marks / STATE).mkdir(exist_ok=True)

@@ -18,8 +18,8 @@ class Reader:
     def __init__(self, lexer_name: str) -> None:
         self._lexer_name = lexer_name
 
-    def code_in(self, data: bytes, with_written_files: bool = False) -> str:
-        """Returns a file's code. A notebook's may include the files that its cells write."""
+    def code_in(self, data: bytes) -> str:
+        """Returns a file's code, which for a notebook is that of its cells."""
         return decode_text(data)
 
     def without_comments(self, code: str) -> str:

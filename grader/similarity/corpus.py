@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from grader.core.errors import GraderError
-from grader.core.notebook_file import NotANotebook, is_notebook
+from grader.core.notebook_file import NotANotebook, is_notebook, read_cells
 from grader.core.results.model import CheckResult, Results, SubmissionResult
 from grader.core.results.origin import Origin, Person
 from grader.core.values.decoding import decode_text
-from grader.languages.registry import PYTHON, language_named
+from grader.languages.registry import language_named
 from grader.languages.sources import MAX_CHARACTERS
 from grader.lms.downloads import open_class
 from grader.lms.matching import for_submissions, match_all, nobody_matches, origin_or_name
@@ -21,7 +21,7 @@ from grader.lms.roster import FOLDER, Roster
 from grader.lms.tables import name_key
 from grader.marking.intake.disk import read_path
 from grader.marking.intake.entry import Entry
-from grader.similarity.tokens import lexer_for
+from grader.similarity.tokens import CELL_BREAK, lexer_for
 
 _LONGEST_LINE = 5000
 _COPY = re.compile(r"(\s*\(\d+\)|[\s_-]+(copy|attempt|resubmission)[\s_-]*\d*)+$", re.IGNORECASE)
@@ -87,14 +87,19 @@ def code_in(files: Mapping[str, bytes]) -> dict[str, str]:
                 text = _text_of(data)
             except NotANotebook:
                 continue
-            if len(text) <= MAX_CHARACTERS and max(map(len, text.split("\n"))) <= _LONGEST_LINE:
+            # A long line is data or is minified. The rest of its file may still be someone's work.
+            text = "\n".join(
+                line if len(line) <= _LONGEST_LINE else "" for line in text.split("\n")
+            )
+            if text.strip() and len(text) <= MAX_CHARACTERS:
                 texts[name] = text
     return texts
 
 
 def _text_of(data: bytes) -> str:
     if is_notebook(data):
-        return PYTHON.reader.code_in(data, with_written_files=True)
+        cells = read_cells(decode_text(data))
+        return CELL_BREAK.join(cell.source for cell in cells if cell.kind == "code")
     return decode_text(data)
 
 
@@ -117,7 +122,14 @@ def _marked_code(result: SubmissionResult) -> dict[str, str]:
         raise GraderError(result.reason)
     # What was marked is code, whatever the student called it.
     suffix = language_named(result.language).suffixes[0]
-    return {(n if lexer_for(n) else n + suffix): text for n, text in result.sources.items()}
+    texts = {}
+    for name, source in result.sources.items():
+        lines = [line if len(line) <= _LONGEST_LINE else "" for line in source.split("\n")]
+        for edge in result.cell_edges:
+            if edge.file == name and 1 < edge.line <= len(lines):
+                lines[edge.line - 1] = CELL_BREAK[1:] + lines[edge.line - 1]
+        texts[name if lexer_for(name) else name + suffix] = "\n".join(lines)
+    return texts
 
 
 def _wrong_answers(checks: tuple[CheckResult, ...]) -> dict[str, str]:

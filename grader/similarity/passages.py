@@ -1,6 +1,6 @@
 """The stretches of code that two submissions share, for showing side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
 from grader.similarity.fingerprints import runs_of
@@ -16,9 +16,15 @@ class Passage(NamedTuple):
 
 
 def shared_passages(
-    a: Sequence[Token], b: Sequence[Token], counts: Callable[[int], bool]
+    a: Sequence[Token],
+    b: Sequence[Token],
+    counts: Callable[[int], bool],
+    given: Set[int] = frozenset(),
 ) -> list[Passage]:
-    """Finds the longest stretches first, each token in at most one. `counts` accepts a run."""
+    """Finds the longest stretches first, each token in at most one. `counts` accepts a run.
+
+    The tokens of `a` at the `given` positions are the starter's, and are in no passage.
+    """
     # Matching tokens, by how much further on they are in `b`.
     diagonals: dict[int, set[int]] = {}
     for (length, ours), (_, theirs) in zip(runs_of(a), runs_of(b), strict=True):
@@ -30,7 +36,7 @@ def shared_passages(
                 for other in places[run][:_MAX_PLACES]:
                     diagonals.setdefault(other - index, set()).update(range(index, index + length))
     stretches = [(each, shift) for shift, own in diagonals.items() for each in _unbroken(own)]
-    used_a, used_b, found = set[int](), set[int](), []
+    used_a, used_b, found = set(given), set[int](), []
     for stretch, shift in sorted(stretches, key=lambda each: (-len(each[0]), each[0].start)):
         free = {index for index in stretch if index not in used_a and index + shift not in used_b}
         for part in _unbroken(free):

@@ -4,6 +4,7 @@ import re
 import statistics
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from datetime import date
 from pathlib import PurePosixPath
 
 from markupsafe import Markup
@@ -14,6 +15,7 @@ from grader.languages.graph import reachable
 from grader.reports.rendering import render
 from grader.reports.source import highlighted_lines
 from grader.similarity.corpus import Author
+from grader.similarity.fingerprints import starter_tokens
 from grader.similarity.names import ClassNames
 from grader.similarity.passages import shared_passages
 from grader.similarity.ranking import Corpus, Pair
@@ -41,7 +43,12 @@ class SideBySide:
 
 
 def similarity_page(
-    corpus: Corpus, pairs: Sequence[Pair], top: int, starter: Set[int], aliases: dict[Author, str]
+    title: str,
+    corpus: Corpus,
+    pairs: Sequence[Pair],
+    top: int,
+    starter: Set[int],
+    aliases: dict[Author, str],
 ) -> str:
     """Renders the page. With `aliases`, it names nobody."""
     everyone, anonymous = _everyone(corpus), bool(aliases)
@@ -55,16 +62,17 @@ def similarity_page(
     for score in closest.values():
         bands[min(int(score * _BANDS), _BANDS - 1)] += 1
     listed = pairs[: min(top, MAX_LISTED)]
-    weights = corpus.weights()
 
     def counts(run: int) -> bool:
-        return run not in starter and weights[corpus.counts[run]] >= _RARE_ENOUGH
+        return run not in starter and corpus.weight_of(run) >= _RARE_ENOUGH
 
     hidden = ClassNames(everyone) if anonymous else None
-    shown = [_side_by_side(pair, counts, hidden) for pair in listed[:MAX_SIDE_BY_SIDE]]
+    shown = [_side_by_side(pair, counts, starter, hidden) for pair in listed[:MAX_SIDE_BY_SIDE]]
     return render(
         "similarity.html",
         version=__version__,
+        title=title,
+        today=date.today().isoformat(),
         corpus=corpus,
         compared=len(closest),
         labels=labels,
@@ -122,10 +130,12 @@ def _clusters(pairs: Sequence[Pair]) -> list[tuple[list[Author], float]]:
 
 
 def _side_by_side(
-    pair: Pair, counts: Callable[[int], bool], hidden: ClassNames | None
+    pair: Pair, counts: Callable[[int], bool], starter: Set[int], hidden: ClassNames | None
 ) -> SideBySide:
     first, second = pair.a.read(), pair.b.read()
-    passages = shared_passages(tokens_of(first), tokens_of(second), counts)
+    ours, theirs = tokens_of(first), tokens_of(second)
+    given = starter_tokens(ours, starter)
+    passages = shared_passages(ours, theirs, counts, given)
     code = "\n".join([*first.values(), *second.values()])
     names = hidden.pattern((pair.a, pair.b), code) if hidden else None
     left = _side(first, [each.a for each in passages], names)

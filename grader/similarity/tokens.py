@@ -18,6 +18,9 @@ from grader.languages import registry
 
 Kind = Literal["name", "string", "other", "ignored"]
 
+CELL_BREAK = "\n# %%\n"
+"""Parts a notebook's cells, as editors do in a script."""
+
 _NOT_CODE = (
     "txt md rst tex json yaml yml toml ini cfg properties xml iml svg log diff patch".split()
 )
@@ -65,13 +68,16 @@ def tokens_of(files: Mapping[str, str]) -> list[Token]:
     tokens: list[Token] = []
     for file, source in sorted(files.items()):
         if lexer := lexer_for(file):
-            _add_file(tokens, file, source, lexer)
+            line = 1
+            # A quote that is left open in one cell must not swallow the rest of a notebook.
+            for cell in source.split(CELL_BREAK):
+                _add_code(tokens, file, line, cell, lexer)
+                line += cell.count("\n") + CELL_BREAK.count("\n")
     return _without_dead_lines(tokens)
 
 
-def _add_file(tokens: list[Token], file: str, source: str, lexer: Lexer) -> None:
+def _add_code(tokens: list[Token], file: str, line: int, source: str, lexer: Lexer) -> None:
     source = _NEVER_RUNS.sub(lambda block: "\n" * block[0].count("\n"), source)
-    line = 1
     for _, token_type, written in lexer.get_tokens_unprocessed(source + "\n"):
         kind, text = _kind(token_type), written.strip()
         if kind == "string":

@@ -2,9 +2,12 @@
 
 import csv
 import json
+import math
 import random
 import re
 import shutil
+from collections import Counter
+from itertools import combinations
 
 import pytest
 from click.testing import CliRunner
@@ -71,7 +74,7 @@ def compare(tmp_path, monkeypatch):
 @pytest.mark.parametrize("large", [False, True])
 def test_a_disguised_copy_stands_alone_at_the_top(compare, monkeypatch, large):
     if large:
-        monkeypatch.setattr(ranking, "_EVERY_PAIR_UP_TO", 5)
+        monkeypatch.setattr(ranking, "_SCORES_AT_ONCE", 40)
         monkeypatch.setattr(ranking, "MAX_RUNS", 4000)
     pairs = compare(HONEST | {"copy/lab.py": disguised(3)}, "--top", "4")
     (first, score), (_, second), *rest = pairs.items()
@@ -253,3 +256,53 @@ def test_only_an_earlier_report_is_replaced(compare, tmp_path, theirs):
 def test_a_report_of_the_last_release_is_replaced(compare, tmp_path):
     shutil.copytree(ROOT / "tests/samples/release-2/marks/similarity", tmp_path / "out")
     assert len(compare(HONEST, "--top", "2")) == 2
+
+
+def test_every_pair_of_a_large_class_has_the_score_that_the_manual_gives(compare, monkeypatch):
+    monkeypatch.setattr(ranking, "_SCORES_AT_ONCE", 3000)
+    sources = {f"s{n:03}": "\n".join(functions(n % 150, 1 + n % 3)) for n in range(170)}
+    found = compare({f"{name}/lab.py": code for name, code in sources.items()}, "--top", "400")
+    runs = {name: fingerprints_of(tokens_of({"a.py": code})) for name, code in sources.items()}
+    counts = Counter(run for own in runs.values() for run in own)
+    weights = {run: math.log(171 / max(n, 2)) / math.log(171 / 2) for run, n in counts.items()}
+    own = {name: sum(map(weights.get, runs[name])) for name in runs}
+    expected = {}
+    for a, b in combinations(runs, 2):
+        lighter, heavier = sorted([own[a], own[b]])
+        shared = sum(map(weights.get, runs[a] & runs[b]))
+        expected[f"{a} {b}"] = shared / (min(heavier, lighter + 300) + 15)
+    assert found == pytest.approx({pair: expected[pair] for pair in found}, abs=1e-5)
+    assert list(found.values()) == pytest.approx(sorted(expected.values())[::-1][:400], abs=1e-5)
+
+
+def test_copies_of_a_whole_and_of_a_part_lead_a_class_of_very_mixed_sizes(compare):
+    sizes = [1, 1, 1, 2, 4, 8, 16, 40, 60, 80]
+    work = {f"s{n}": functions(n, sizes[n % 10]) for n in range(20)}
+    work |= {"whole": work["s4"], "part": work["s9"][:10] + functions(99, 2)}
+    files = {f"{name}/lab.py": "\n".join(parts) for name, parts in work.items()}
+    assert sorted(compare(files, "--top", "2")) == ["part s9", "s4 whole"]
+
+
+@pytest.mark.parametrize("bad", ['notes = """to do', f"data = '{'x' * 6000}'"])
+def test_one_bad_cell_or_long_line_hides_no_notebook(compare, bad):
+    cells = [{"cell_type": "code", "source": code} for code in (bad, *functions(3))]
+    pairs = compare(HONEST | {"copy/lab.ipynb": json.dumps({"cells": cells, "nbformat": 4})})
+    assert pairs["copy s3"] > 0.9
+
+
+def test_the_starter_is_neither_coloured_nor_counted_as_length(compare, tmp_path):
+    given, own = functions(99, count=6), "    total = size ** 7 // item % 13 - abs(total)\n"
+    work = "".join(part.replace("    return", f"{own}    return", 1) for part in given[:2])
+    work += "".join(given[2:])
+    write(tmp_path, {"starter.py": "".join(given)})
+    compare({"a/lab.py": work, "b/lab.py": work}, "--starter", "starter.py")
+    coloured = re.findall(r'<div class="passage-.*', compare.page)
+    assert len(coloured) == 4 and all("13" in line for line in coloured)
+    assert "too short" in compare.page
+
+
+def test_an_anonymous_report_leaves_the_class_pages_link_alone(compare, tmp_path):
+    shutil.copytree(ROOT / "tests/samples/release-2/marks", tmp_path / "marks")
+    compare({}, path="marks", out="named")
+    compare({}, "--anonymous", path="marks", out="numbered")
+    assert "../named/index.html" in (tmp_path / "marks/index.html").read_text("utf-8")

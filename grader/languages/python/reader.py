@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.core.notebook_file import is_notebook
-from grader.core.values.decoding import decode_text
 from grader.languages.python.analysis.signatures import signatures_in
 from grader.languages.python.loading import local_imports
-from grader.languages.python.notebooks.script import python_in, script_of
+from grader.languages.python.notebooks.script import python_in
 from grader.languages.reader import Reader
 from grader.languages.signatures import Signatures
 
@@ -17,9 +15,7 @@ if TYPE_CHECKING:
 
 
 class PythonReader(Reader):
-    def code_in(self, data: bytes, with_written_files: bool = False) -> str:
-        if with_written_files and is_notebook(data):
-            return script_of(decode_text(data), runs_written=True).text
+    def code_in(self, data: bytes) -> str:
         return python_in(data)
 
     def without_comments(self, code: str) -> str:

@@ -2,9 +2,7 @@ from pathlib import Path
 
 import click
 
-from grader.commands.compare_class import Options, compare_class
 from grader.core.values.text import plural, printable
-from grader.similarity.report import warnings_for
 
 _PATH = click.Path(path_type=Path)
 _MAX_LINES = 20
@@ -40,6 +38,10 @@ def similarity(
 
     PATH is a download, a folder of submissions, or a folder that `grader grade` wrote.
     """
+    # Here, so that listing the commands does not wait for SciPy.
+    from grader.commands.compare_class import Options, compare_class
+    from grader.similarity.report import warnings_for
+
     if key and not anonymous:
         raise click.UsageError("--key goes with --anonymous.")
     options = Options(path, out, top, starters, against, roster, anonymous, key)
