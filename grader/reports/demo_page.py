@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from grader.core.results.model import CheckResult, Results, SubmissionResult
 from grader.core.results.student_view import for_student
+from grader.reports.class_page import class_page
 from grader.reports.mistakes import group_by_mistake
 from grader.reports.rendering import render
 from grader.reports.student_page import listing_values
@@ -71,6 +72,12 @@ def demo_page(classes: Mapping[str, Results]) -> str:
         lead=lead,
         **(listing_values(lead.work) if lead else {}),
     )
+
+
+def demo_class_page(results: Results) -> str:
+    """Writes a class's own page, with a way back to the front page."""
+    nav = '<nav aria-label="Sections">'
+    return class_page(results).replace(nav, f'{nav}<a href="../index.html">← The demo</a> ', 1)
 
 
 def _examples(classes: Mapping[str, Results], test: Test) -> Iterator[Example]:

@@ -45,7 +45,8 @@ def _verbatim(*names: str) -> Markup:
     return Markup("".join((_TEMPLATES / name).read_text("utf-8") for name in names))
 
 
-def _script_hash(name: str) -> str:
+@cache
+def script_hash(name: str) -> str:
     """Lets this one script run, and no other that might find its way into a page."""
     return f"sha256-{b64encode(sha256(_verbatim(name).encode()).digest()).decode()}"
 
@@ -65,7 +66,7 @@ def environment() -> Environment:
         prose=_prose, plural=plural, href=quote, marked_lines=marked_lines, unindented=_unindented
     )
     shared.globals.update(
-        STATUS=STATUS, enumerate=enumerate, script_hash=_script_hash, verbatim=_verbatim
+        STATUS=STATUS, enumerate=enumerate, script_hash=script_hash, verbatim=_verbatim
     )
     return shared
 

@@ -15,7 +15,7 @@ from grader.reports.hand_in.blocks import End, Section, comments_by_end
 from grader.reports.hand_in.documents import Document, data_address
 from grader.reports.hand_in.files import Work, WorkFile
 from grader.reports.hand_in.pdf import page_png
-from grader.reports.rendering import render
+from grader.reports.rendering import render, script_hash
 from grader.reports.source import highlighted_lines
 
 
@@ -48,6 +48,8 @@ def both_pages(
     if has_more_for_staff(submission):
         whole = _page(results, submission, hand_ins, for_staff=True)
     banner = render("for_staff.html", submission=submission, neighbours=neighbours)
+    # Only the staff's page may run a script, and only the banner's.
+    whole = whole.replace("; img-src", f"; script-src '{script_hash('steps.js')}'; img-src", 1)
     return own, whole.replace("</header>\n", f"</header>\n{banner}", 1)
 
 

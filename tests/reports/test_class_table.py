@@ -10,6 +10,7 @@ from grader.core.results.origin import Origin, Person
 from grader.marking.marker import class_results
 from grader.reports.class_page import class_page
 from grader.reports.pages import writing_pages
+from grader.reports.student_page import student_page
 from grader.sandbox.isolation import Isolation
 from helpers import Course, write_scheme
 
@@ -124,3 +125,50 @@ def test_a_mark_stays_on_one_line_in_print(page):
     page.emulate_media(media="print")
     mark = page.locator("#marks strong").get_by_text("4.5").first
     assert mark.evaluate("element => element.getClientRects().length") == 1
+
+
+def test_previous_and_next_follow_the_sort(page):
+    sort_by(page, "Submission")
+    first, second = shown(page)[:2]
+    page.locator("#marks tbody a").first.click()
+    assert first in page.locator("header").text_content()
+    assert page.locator("[rel=prev]").count() == 0
+    assert second in page.locator("[rel=next]").text_content()
+
+
+def test_the_headings_stay_in_view_and_a_group_stays_as_it_was_left(page):
+    page.locator("#marks tbody tr").nth(200).scroll_into_view_if_needed()
+    page.locator(".scroll").scroll_into_view_if_needed()
+    assert page.locator("#marks thead").bounding_box()["y"] >= 0
+    page.locator(".group > summary strong").first.click()
+    page.wait_for_function("() => sessionStorage.length")
+    page.reload()
+    assert page.locator(".group[open]").count() == 0
+
+
+def test_search_finds_a_student_who_handed_in_nothing(tmp_path, browser, course):
+    plan = course("def f(): return 1", "- {id: a, marks: 5, examples: [f()]}").plan
+    results = replace(class_results(plan, Isolation(), []), missing=(Person("Ivy Yew"),))
+    (tmp_path / "index.html").write_text(class_page(results), encoding="utf-8")
+    page = browser.new_page()
+    page.goto((tmp_path / "index.html").as_uri())
+    page.fill("#search", "yew")
+    assert (shown(page), shown(page, "td")[0]) == (["Ivy Yew"], "Missing")
+    page.close()
+
+
+def test_print_shows_every_failing_test(tmp_path, browser, course):
+    tests = "import lab\n" + "".join(f"def test_{n}(): assert lab.f() == 1\n" for n in range(6))
+    checks = "- {id: a, marks: 6, suite: test_lab.py}"
+    lab = course("def f(): return 1", checks, files={"test_lab.py": tests})
+    page = browser.new_page()
+    page.set_content(student_page(class_results(lab.plan, Isolation(), []), lab.mark(RAISES)))
+
+    def visible():
+        shows = "parts => parts.filter(part => part.checkVisibility()).length"
+        return page.locator(".tests details > summary + *").evaluate_all(shows)
+
+    assert visible() == 3
+    page.emulate_media(media="print")
+    assert visible() == 6
+    page.close()

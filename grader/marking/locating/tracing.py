@@ -85,6 +85,10 @@ def with_trace(
     ):
         return result
     trace = Trace(_steps(run.steps, units, build), is_cut_short=bool(run.outcome.limit))
+    if failure.limit == "output" and run.writes:
+        place = _place(*run.writes[-1][:2], units, build)
+        failure = replace(failure, places=(place,))
+        trace = replace(trace, place=place, summary="This line went on printing.")
     if failure.cause == "answer" and not run.outcome.limit:
         culprit: Any = _culprit_in_program if is_program else _culprit_in_call
         place, summary = culprit(case, run, units, judge, build)

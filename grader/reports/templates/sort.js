@@ -34,6 +34,19 @@ function remember() {
   const column = headers.findIndex((header) => header.ariaSort);
   const view = { column, direction: headers[column].ariaSort, search: search.value };
   sessionStorage.setItem(location.pathname, JSON.stringify(view));
+  const links = table.querySelectorAll("tbody tr:not([hidden]) th a");
+  const order = Array.from(links, (link) => [link.getAttribute("href"), link.textContent]);
+  sessionStorage.setItem(`${location.pathname} order`, JSON.stringify(order));
+}
+
+const groups = Array.from(document.querySelectorAll("details.group"));
+const opened = JSON.parse(sessionStorage.getItem(`${location.pathname} groups`)) ?? {};
+for (const group of groups) {
+  group.open = opened[group.id] ?? group.open;
+  group.addEventListener("toggle", () => {
+    opened[group.id] = group.open;
+    sessionStorage.setItem(`${location.pathname} groups`, JSON.stringify(opened));
+  });
 }
 
 headers.forEach((header, column) => {

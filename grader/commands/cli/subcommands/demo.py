@@ -11,7 +11,7 @@ from grader.core.results.storage import contents, write_atomically
 from grader.core.version import PACKAGE
 from grader.languages.registry import is_available, language_named
 from grader.records.run_inputs import Request
-from grader.reports.demo_page import demo_page
+from grader.reports.demo_page import demo_class_page, demo_page
 
 _OWN_TITLE = b"<title>grader demo</title>"
 
@@ -36,6 +36,7 @@ def demo(out: Path) -> int:
         submissions = root / "submissions_example" / name
         options = Options(Request(scheme, submissions), out / name, allow_weak_isolation=True)
         classes[name] = results = grade_class(options, progress)
+        write_atomically(out / name / "index.html", demo_class_page(results).encode())
         outcome = summarise(results, out / name)
         if outcome and _only_a_toolchain_is_lacking(results):
             click.echo("That language is optional, and the rest of the class was marked.")

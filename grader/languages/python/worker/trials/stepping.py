@@ -134,10 +134,18 @@ def note_last_call(files: list[str], log: str) -> None:
         name = os.path.basename(path)
         return files.index(name) if name in files else -1
 
+    def write(stepper: Stepper, outcome: dict[str, Any], ended: tuple[int, int] | None) -> None:
+        with open(path, "w") as file:
+            json.dump(stepper.report() | {"outcome": outcome, "exit": ended}, file)
+
     def on_call(frame: FrameType, event: str, argument: Any) -> Any:
         nonlocal in_call
         code = frame.f_code
         is_spent = in_call > _STEPS_IN_A_CALL or in_run > _STEPS_IN_A_RUN
+        # The test may fail inside a function that it passed in, and then this call never ends.
+        calls_the_test = code.co_name == "call_back" and unit_of(code.co_filename) < 0
+        if outermost and calls_the_test and not is_spent:
+            write(outermost[0][1], {"limit": "result"}, None)
         if (outermost and is_spent) or unit_of(code.co_filename) < 0:
             return None
         if not outermost:
@@ -145,6 +153,7 @@ def note_last_call(files: list[str], log: str) -> None:
                 return None
             outermost.append((frame, Stepper(unit_of, str)))
             in_call = 0
+            open(path, "w").close()  # An earlier call's steps must not pass for this one's.
         return on_step(frame, event, argument)
 
     def on_step(frame: FrameType, event: str, argument: Any) -> Any:
@@ -163,8 +172,7 @@ def note_last_call(files: list[str], log: str) -> None:
             outcome: dict[str, Any] = {} if argument is None else {"value": True}
             if not is_followed:
                 outcome["limit"] = "result"
-            with open(path, "w") as file:
-                json.dump(stepper.report() | {"outcome": outcome, "exit": ended}, file)
+            write(stepper, outcome, ended)
         return on_step
 
     sys.settrace(on_call)
