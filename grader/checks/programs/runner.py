@@ -111,6 +111,8 @@ class ProgramRunner(Runner[RunInput, RunResult]):
         # The folder has another name each time, and a warning would show it.
         said = errors.decode(errors="replace").replace(process.folder + os.sep, "")
         screen = _screen(texts, process)
+        if request.files is None and not self._command.status_shows_failure:
+            status = 0
         transcript = Transcript(screen, said[-_KEPT_ERRORS:], status, _changes(before, after))
         paused = [(note.pause, index) for index, note in enumerate(notes) if note.pause][:2]
         pauses = [(place, _screen(texts[: index + 1], process)) for place, index in paused]

@@ -1,6 +1,7 @@
 """Compiles the work with gcc as the scheme says, and again if the sanitizers are wanted."""
 
 import dataclasses
+import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -28,6 +29,7 @@ from grader.languages.protocol.runs import Transcript
 from grader.languages.protocol.worker import Raised
 from grader.sandbox.channel import Launch
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.checks import CompareProgramCheck, RunsCheck
 
 _PROGRAM = "a.out"
 _C89 = re.compile(r"-ansi|-std=(c|gnu)(89|90)|-std=iso9899:199[04].*")
@@ -63,9 +65,11 @@ class _Compiler:
         return self._with_defined_status() or self._with_program(done)
 
     def compile_with_sanitizers(self) -> Workspace:
-        done = self._run(*sanitizers.FLAGS)
+        # The usual linker takes twice as long over the sanitizers' libraries.
+        linker = ["-fuse-ld=gold"] if os.path.isfile("/usr/bin/ld.gold") else []
+        done = self._run(*linker, *sanitizers.FLAGS)
         if "trivial-auto-var-init" in done.errors:  # It came with gcc 12.
-            done = self._run(*sanitizers.FLAGS[:-1])
+            done = self._run(*linker, *sanitizers.FLAGS[:-1])
         if done.status:
             raise GraderError(f"The sanitizers do not work here: {done.errors[:300]}")
         return self._with_program(done)
@@ -81,7 +85,9 @@ class _Compiler:
     def _with_defined_status(self) -> Workspace | None:
         """Builds again if the exit status would be chance. The work as written has compiled."""
         work, is_c89 = self._work, any(map(_C89.fullmatch, self.options.flags))
-        source = work.sources[work.main]
+        source, checks = work.sources[work.main], self._assignment.scheme.checks
+        if not any(isinstance(check, RunsCheck | CompareProgramCheck) for check in checks):
+            return None
         if self._tool != "gcc" or (mended := with_defined_status(source, is_c89)) == source:
             return None
         self._work = work._replace(files={**work.files, work.main: mended.encode()})
@@ -116,6 +122,7 @@ class _Compiler:
 class CBuild(Program, Sanitizers):
     language = "C"
     start_up_seconds = 0.01
+    status_shows_failure = False
 
     def __init__(
         self,

@@ -14,6 +14,8 @@ class Command(Capability):
     does = "run a whole program"
     start_up_seconds: ClassVar[float] = 0.03
     """Roughly what a run pays for having a process to itself. It is not charged."""
+    status_shows_failure: ClassVar[bool] = True
+    """If not, as where `main` must return some number, only `runs` looks at the exit status."""
 
     @abstractmethod
     def start_run(

@@ -36,6 +36,7 @@ from grader.scheme.checks import SuiteCheck
 _CLASSES = "grader-classes.jar"
 _UNCAUGHT = re.compile(r'Exception in thread "main" ([\w.$]+)(?:: (.*))?')
 _FRAME = re.compile(r"^\tat (?:\S+/)?([\w.$]+)\.([\w$<>]+)\([^:\n]*:(\d+)\)", re.MULTILINE)
+_QUOTED_NAME = re.compile(r'"([\w.$]+)"')
 _MAIN_METHOD = b"\x00\x04main", b"([Ljava/lang/String;)V"
 
 
@@ -161,7 +162,9 @@ class JavaBuild(Program):
         self, suite: FrozenSuite, limits: ResolvedLimits, gives_up: bool = False
     ) -> junit.SuiteRun:
         tests = test_files.sources_of(suite, self._assignment.scheme)
-        own = self._sources_for(list(tests.values()))
+        # A test may load a class by reflection, and name it only in a string.
+        quoted = ";".join(name for text in tests.values() for name in _QUOTED_NAME.findall(text))
+        own = self._sources_for([*tests.values(), quoted])
         work = self._workspace._replace(sources={n: own[n] for n in own if n in self.sources})
         provided = {name: own[name] for name in own if name not in self.sources}
         code = junit.Code(work, provided, tests)

@@ -1,6 +1,7 @@
 """Java as marking sees it."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from weakref import WeakKeyDictionary
 
@@ -18,6 +19,8 @@ from grader.scheme.section import Section
 
 if TYPE_CHECKING:
     from grader.languages.java.compiler import Compiler
+
+_VERSIONED = "junit4-*.jar", "junit-jupiter-5*.jar", "assertj-core-*.jar"
 
 
 class JavaOptions(Section, frozen=True, kw_only=True):
@@ -61,7 +64,8 @@ class Java(ToolLanguage):
         from grader.languages.java.compiler import find_jdk
 
         jdk = find_jdk()
-        return f"{jdk.version} ({jdk.java})"
+        jars = (jar.stem for pattern in _VERSIONED for jar in Path("/usr/share/java").glob(pattern))
+        return f"{jdk.version} ({jdk.java}), with {', '.join(jars) or 'no JUnit installed'}"
 
     def is_entry_point(self, source: str) -> bool:
         return is_entry_point(source)

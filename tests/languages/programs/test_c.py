@@ -69,7 +69,10 @@ def test_staff_choose_what_a_memory_error_costs(lab):
 
 
 def test_an_exit_status_that_is_chance_costs_nothing(lab):
-    course = lab("sum.c", RIGHT, CHECK, top="c: {flags: [-ansi], memory_errors: ignore}")
+    top = "c: {flags: [-ansi], memory_errors: ignore}"
+    assert lab("sum.c", RIGHT, CHECK, top=top).mark(program(PRINT, end="return 1;")).score == 6
+    runs = ", ".join(f"{{stdin: '{n}'}}" for n in range(1, 7))
+    course = lab("sum.c", RIGHT, f"{{id: a, marks: 6, partial: true, runs: [{runs}]}}", top=top)
     assert course.mark(program(PRINT, "void main()", "if (n > 3) return;")).score == 6
     assert course.mark(program(PRINT, end="")).score == 6
     assert course.mark(program(PRINT, end="if (n > 4) return 1;")).score == 4

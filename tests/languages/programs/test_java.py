@@ -201,3 +201,21 @@ def test_jars_come_from_the_scheme(java):
     assert course.mark({"Calc.java": calc("return 4;"), "junit4.jar": "forged"}).score == 2
     with pytest.raises(InputError, match="JUnit 4 is not on the classpath"):
         java(top="java: {classpath: [lib/hamcrest.jar]}")
+
+
+def test_other_classes_are_found_by_reflection_and_a_missing_one_costs_its_own_tests(java):
+    tests = junit4(
+        "CalcTest",
+        "assertEquals(2, Calc.twice(1))",
+        "assertEquals(3, box.size)",
+        more="""Box box = new Box(3);
+            @Test public void t2() throws Exception { Class.forName("Crate"); }
+            @Test public void t3() { assertEquals(4, Calc.twice(2)); }""",
+    )
+    box = "class Box { final int size; Box(int size) { this.size = size; } }"
+    others = {"Box.java": box, "Crate.java": "class Crate {}"}
+    files = {f"model/{name}": text for name, text in others.items()}
+    course = java(tests, top="hand_in: ['*.java']", files=files)
+    assert course.mark({"Calc.java": calc(), **others}).score == 4
+    result = course.check(calc())
+    assert result.score == 2 and "there is no class `Box`" in result.message

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from grader.core.errors import InputError
+from grader.core.results.storage import to_json
+from grader.core.results.student_view import for_student
 from helpers import tool, unavailable
 
 pytestmark = pytest.mark.slow
@@ -124,3 +126,12 @@ def test_python_tests_may_compile_c(lab):
     """
     course = lab("sum.c", SUM, "{id: a, marks: 1, suite: test_sum.py}", files={"test_sum.py": test})
     assert [course.mark(work).score for work in (SUM, SUM.replace("2 *", "3 *"))] == [1, 0]
+
+
+def test_a_hidden_command_suite_stays_out_of_visible_workers(lab):
+    hidden = "{id: b, marks: 1, hidden: true, suite: secret.sh, commands: {run: sh secret.sh}}"
+    files = {"t.sh": RUNNER, "secret.sh": RUNNER.replace("1 2 3", "7919")}
+    result = lab("lib.sh", TWICE, SUITE, hidden, files=files).mark('twice() { value="$1 $(ls)"; }')
+    assert "7919" in result.checks[1].message and "t.sh" in result.checks[0].message
+    shown = to_json(for_student(result))
+    assert b"7919" not in shown and b"secret.sh" not in shown

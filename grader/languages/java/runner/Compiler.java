@@ -77,6 +77,7 @@ public class Compiler {
 
     static String compile(List<Source> sources) throws IOException {
         List<String> cuts = new ArrayList<>();
+        String cause = null; // Errors after the first round come of the cuts, so they get the first's words.
         for (int round = 0; ; round++) {
             Map<String, ByteArrayOutputStream> classes = new TreeMap<>();
             DiagnosticCollector<JavaFileObject> said = new DiagnosticCollector<>();
@@ -90,10 +91,11 @@ public class Compiler {
                     quoted(name) + ":\"" + Base64.getEncoder().encodeToString(bytes.toByteArray()) + "\""));
                 return "{\"errors\":[],\"cuts\":" + cuts + ",\"classes\":" + made + "}";
             }
-            if (round == MOST_ROUNDS || !cutOut(errors)) {
+            if (round == MOST_ROUNDS || !cutOut(errors, cause)) {
                 return "{\"errors\":" + described + ",\"cuts\":" + cuts + "}";
             }
             cuts.addAll(described);
+            if (cause == null) cause = errors.get(0).getMessage(Locale.ENGLISH);
         }
     }
 
@@ -113,14 +115,15 @@ public class Compiler {
     }
 
     /** Takes out the parts of test files that have errors. Returns false if any cannot go. */
-    static boolean cutOut(List<Diagnostic<? extends JavaFileObject>> errors) throws IOException {
+    static boolean cutOut(List<Diagnostic<? extends JavaFileObject>> errors, String cause) throws IOException {
         Map<Source, Outline> outlines = new HashMap<>();
         Map<Source, TreeMap<Integer, Edit>> edits = new HashMap<>();
         for (Diagnostic<? extends JavaFileObject> error : errors) {
             if (!(error.getSource() instanceof Source) || !((Source) error.getSource()).mayCut) return false;
             Source source = (Source) error.getSource();
             if (!outlines.containsKey(source)) outlines.put(source, new Outline(source));
-            Edit edit = outlines.get(source).cutAt(error.getPosition(), error.getMessage(Locale.ENGLISH));
+            String message = cause != null ? cause : error.getMessage(Locale.ENGLISH);
+            Edit edit = outlines.get(source).cutAt(error.getPosition(), message);
             if (edit == null) return false;
             edits.computeIfAbsent(source, key -> new TreeMap<>()).putIfAbsent(edit.start, edit);
         }
