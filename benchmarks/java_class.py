@@ -22,7 +22,13 @@ JARS = ":".join(
     for name in ("junit-platform-console-standalone", "assertj-core", "byte-buddy")
 )
 RUN_DISABLED = "junit.jupiter.conditions.deactivate=org.junit.*DisabledCondition"
-SLIPS = {" == ": " != ", " + 1": " + 2", " > ": " >= ", " && ": " || ", "return true": "return false"}
+SLIPS = {
+    " == ": " != ",
+    " + 1": " + 2",
+    " > ": " >= ",
+    " && ": " || ",
+    "return true": "return false",
+}
 MOST_PLAIN = 10
 """Plain javac and the launcher are timed on so many students, since each costs the same."""
 
@@ -41,7 +47,9 @@ def write(folder: Path, files: Work) -> None:
 
 def with_a_slip(work: Work, main: str, generator: random.Random) -> Work:
     text = work[main]
-    places = [(found, new) for old, new in SLIPS.items() for found in re.finditer(re.escape(old), text)]
+    places = [
+        (found, new) for old, new in SLIPS.items() for found in re.finditer(re.escape(old), text)
+    ]
     if not places:
         return work
     found, new = generator.choice(places)
@@ -129,7 +137,9 @@ def agreement(exercises: list[Exercise]) -> None:
 def timing(exercise: Exercise, students: int) -> None:
     generator, works = random.Random(1), []
     for number in range(students):
-        work = with_a_slip(exercise.model, exercise.main, generator) if number % 2 else exercise.model
+        work = (
+            with_a_slip(exercise.model, exercise.main, generator) if number % 2 else exercise.model
+        )
         # No two are the same, so that no cache helps.
         works.append(work | {exercise.main: f"{work[exercise.main]}// {number}\n"})
     started = children_cpu()

@@ -28,7 +28,6 @@ TWICE = "twice() { value=$((2 * $1)); }"
 SUITE = "{id: a, marks: 3, partial: true, suite: t.sh, commands: {run: sh t.sh $TEST_NAME}}"
 
 
-@pytest.mark.xfail(reason="the sandbox refuses a call that make needs to start a recipe")
 def test_a_makefile_builds_the_work_afresh(lab):
     tool("make"), tool("gcc")
     top = "commands: {build: make, run: ./sum}\nprovide: [Makefile]"
