@@ -196,6 +196,11 @@ class Language(ABC):
         return self.name.lower()
 
     @property
+    def to_install(self) -> str:
+        """Returns what students must have, besides Python, to check their own work."""
+        return "" if self.name == "Python" else self.name
+
+    @property
     def build_type(self) -> type[Build]:
         """Returns the class of its builds, which says what the language offers."""
         from grader.languages.executable import Executable

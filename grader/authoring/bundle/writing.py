@@ -119,6 +119,7 @@ def write_bundle(
         "title": printable(" ".join(bundle.title.split())),
         "file": bundle.file,
         "language": language_of_scheme(source.scheme).name,
+        "to_install": language_of_scheme(source.scheme).to_install,
         "launcher": launcher,
         "handout": handouts.handout_name(source),
         "first_check": bundle.checks[0].spec.id if bundle.checks else None,

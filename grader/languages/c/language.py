@@ -38,6 +38,10 @@ class C(ToolLanguage):
         return CBuild
 
     @property
+    def to_install(self) -> str:
+        return self.compiler
+
+    @property
     def reader(self) -> Reader:
         return CReader(self.key)
 

@@ -34,7 +34,7 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import SuiteCheck
 
 _CLASSES = "grader-classes.jar"
-_UNCAUGHT = re.compile(r'Exception in thread "main" ([\w.$]+)(?:: (.*))?')
+_EXCEPTION = re.compile(r"([\w.$]+)(?:: (.*))?")
 _FRAME = re.compile(r"^\tat (?:\S+/)?([\w.$]+)\.([\w$<>]+)\([^:\n]*:(\d+)\)", re.MULTILINE)
 _QUOTED_NAME = re.compile(r'"([\w.$]+)"')
 _MAIN_METHOD = b"\x00\x04main", b"([Ljava/lang/String;)V"
@@ -116,9 +116,12 @@ class JavaBuild(Program):
         raise NothingToMark("There is no `public static void main(String[] args)`.", "no main")
 
     def crash_in(self, errors: str, status: int) -> Raised | None:
-        if not status or not (uncaught := _UNCAUGHT.search(errors)):
+        _, is_uncaught, trace = errors.partition('Exception in thread "main" ')
+        # The last cause is the mistake, and the others only wrap it.
+        trace = trace.rpartition("\nCaused by: ")[2]
+        if not status or not is_uncaught or not (uncaught := _EXCEPTION.match(trace)):
             return None
-        frames = [(owner, int(line), method) for owner, method, line in _FRAME.findall(errors)]
+        frames = [(owner, int(line), method) for owner, method, line in _FRAME.findall(trace)]
         name = re.split(r"[.$]", uncaught[1])[-1]
         return Raised([name], uncaught[2] or "", own_frames(frames, self.sources))
 

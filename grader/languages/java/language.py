@@ -57,6 +57,10 @@ class Java(ToolLanguage):
         return JavaBuild
 
     @property
+    def to_install(self) -> str:
+        return "A JDK"
+
+    @property
     def reader(self) -> Reader:
         return JavaReader(self.key)
 

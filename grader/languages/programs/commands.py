@@ -68,6 +68,10 @@ class ByCommands(PlainFiles):
         return CommandsBuild
 
     @property
+    def to_install(self) -> str:
+        return " and ".join(self._tools)
+
+    @property
     def reader(self) -> Reader:
         return self._known.reader if self._known else super().reader
 

@@ -34,6 +34,10 @@ class PlainFiles(ToolLanguage):
 
         return TestedFiles
 
+    @property
+    def to_install(self) -> str:
+        return ""
+
     def version(self) -> str:
         return "read by the course's tests"
 

@@ -1,5 +1,6 @@
 """Java programs and JUnit suites, on the real JDK and Debian's jars."""
 
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from grader.core.errors import InputError
 from grader.core.results.storage import to_json
 from grader.core.results.student_view import for_student
+from grader.languages.answer import Task
+from grader.languages.java.source import JavaReader
 from grader.languages.suites.frozen import FrozenSuite
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
@@ -87,6 +90,8 @@ def test_a_program_shows_its_own_frames(lab):
     thrown = course.check(source.replace(".next()", '.next() + "x"'))
     assert "NumberFormatException on line 6" in thrown.message
     assert [(p.line, p.function) for p in thrown.failure.places] == [(4, "main"), (6, "read")]
+    wrapped = course.check(source.replace("Sum {", "Sum { static int zero, n = 1 / zero;"))
+    assert "ArithmeticException on line 2" in wrapped.message
     broken = course.check(source.replace("read() *", "reed() *"))
     assert "at line 4: there is no method `reed()`" in broken.message
     assert "no `public static void main" in course.check("class Sum {}").message
@@ -219,3 +224,10 @@ def test_other_classes_are_found_by_reflection_and_a_missing_one_costs_its_own_t
     assert course.mark({"Calc.java": calc(), **others}).score == 4
     result = course.check(calc())
     assert result.score == 2 and "there is no class `Box`" in result.message
+
+
+def test_a_bundle_may_hold_a_library_and_never_the_compiled_reference(java):
+    answer = JavaReader("java").answer("Calc.java", calc(), Task(set(), False, []))
+    assert "compiled code" in answer.copied_in("", java().context.reference._classes["Calc.class"])
+    with zipfile.ZipFile("/usr/share/java/junit4.jar") as jar:
+        assert answer.copied_in("", jar.read("org/junit/Assert.class")) is None
