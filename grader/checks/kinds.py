@@ -9,6 +9,7 @@ from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.kind import Kind
 from grader.checks.programs.kind import CompareProgram, Runs, Stdin
+from grader.checks.questions.kind import Question
 from grader.checks.rules_only import RulesOnly
 from grader.checks.scripted.kind import Scripted
 from grader.checks.suites.kind import Doctests, Suite
@@ -23,6 +24,7 @@ _KINDS: dict[type[checks.Check], type[Kind[Any, Any]]] = {
     checks.ScriptedCheck: Scripted,
     checks.SuiteCheck: Suite,
     checks.DoctestsCheck: Doctests,
+    checks.QuestionCheck: Question,
     checks.RulesCheck: RulesOnly,
 }
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.migrations import former_groups
 from grader.checks.planned import PlannedCheck
+from grader.checks.shares import share
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.core.results.groups import group_id_from_wording
@@ -18,7 +19,6 @@ from grader.core.values.text import printable
 from grader.languages.api import Build
 from grader.scheme.checks import Check
 
-_HUNDREDTH = Decimal("0.01")
 _NEEDS_SCREEN = (
     "the work seems to need a window, and marking has no screen. Consider marking it by hand."
 )
@@ -102,12 +102,6 @@ def partial_credit(spec: Check, verdict: Verdict) -> Decimal:
     if verdict.points:
         return share(spec.marks, *verdict.points)
     return share(spec.marks, verdict.passed, verdict.total) if spec.partial else Decimal(0)
-
-
-def share(marks: Decimal, passed: int | Decimal, total: int | Decimal) -> Decimal:
-    """Works out partial credit, to the nearest hundredth. It never rounds up to full marks."""
-    nearest = (marks * passed / total).quantize(_HUNDREDTH, ROUND_HALF_UP)
-    return marks if passed >= total else max(min(nearest, marks - _HUNDREDTH), Decimal(0))
 
 
 def outcome_of(

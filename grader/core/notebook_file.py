@@ -216,14 +216,14 @@ def with_code(text: str, sources: dict[int, str]) -> str:
             stored["source"] = _lines(sources[number])
     # Widgets keep their state here, and an answer may be among it.
     notebook.get("metadata", {}).pop("widgets", None)
-    return _written(notebook)
+    return notebook_text(notebook)
 
 
 def without_cells(text: str, numbers: Collection[int]) -> str:
     """Returns a notebook without the cells that have these numbers."""
     notebook = parse_notebook(text)
     notebook["cells"] = [cell for n, cell in enumerate(notebook["cells"], 1) if n not in numbers]
-    return _written(notebook)
+    return notebook_text(notebook)
 
 
 def without_outputs(text: str) -> str:
@@ -246,12 +246,12 @@ def new_notebook(sources: Iterable[str]) -> str:
     cells = [blank | {"source": _lines(source)} for source in sources]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     metadata = {"kernelspec": kernel}
-    return _written({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4})
+    return notebook_text({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4})
 
 
 def _lines(source: str) -> list[str]:
     return source.rstrip("\n").splitlines(keepends=True)
 
 
-def _written(notebook: dict[str, Any]) -> str:
+def notebook_text(notebook: dict[str, Any]) -> str:
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"

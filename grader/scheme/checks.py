@@ -177,7 +177,7 @@ class ExamplesCheck(CallsCheck, frozen=True, kw_only=True):
     key = "examples"
 
     examples: Annotated[
-        tuple[str, ...], Meta(description="`f(1)`, `f(1) == 2`, `f(1) raises E` or `total`")
+        tuple[str, ...], Meta(description="`f(1)`, `f(1) == 2`, `f(1) raises E` or any expression")
     ] = ()
     shape_only: Annotated[
         bool, Meta(description="Compare only the type and size of each variable in `examples`")
@@ -284,6 +284,38 @@ class DoctestsCheck(Check, frozen=True, kw_only=True):
     ] = ()
 
 
+class QuestionTest(Section, frozen=True, kw_only=True):
+    code: Annotated[str, Meta(min_length=1, description="The test, in the form of `run_as`")]
+    name: Annotated[str, Meta(description="What students see it called")] = ""
+    points: Annotated[
+        Decimal | None, Meta(description="Its share of the marks, under `partial`")
+    ] = None
+    hidden: Annotated[bool, Meta(description="Students see only whether it passed")] = False
+    hint: Annotated[str, Meta(description="Shown when it fails")] = ""
+    group: Annotated[
+        str, Meta(description="Tests of one group earn their points only if all of them pass")
+    ] = ""
+    setup: Annotated[str, Meta(description="Runs before `code`")] = ""
+    teardown: Annotated[str, Meta(description="Runs after `code`")] = ""
+
+
+class QuestionCheck(Check, frozen=True, kw_only=True):
+    """`tests`: a question of an Otter, ok or nbgrader course."""
+
+    key = "tests"
+
+    tests: Annotated[
+        tuple[QuestionTest, ...], Meta(description="Tests that run among the work's variables")
+    ] = ()
+    run_as: Annotated[
+        Literal["doctest", "ok", "function", "cell"],
+        Meta(description="A doctest, as in Otter or ok; Otter's function; or nbgrader's cell"),
+    ] = "doctest"
+    question: Annotated[
+        str, Meta(description="Its name in the notebook's check cell or test cell, if not the id")
+    ] = ""
+
+
 GeneratedCheck = CompareCheck | CompareProgramCheck
 AnyCheck = (
     ExamplesCheck
@@ -294,6 +326,7 @@ AnyCheck = (
     | ScriptedCheck
     | SuiteCheck
     | DoctestsCheck
+    | QuestionCheck
     | RulesCheck
 )
 _TYPES: tuple[type[AnyCheck], ...] = get_args(AnyCheck)

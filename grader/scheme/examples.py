@@ -1,8 +1,12 @@
-"""Examples: calls and variables. Reading one runs nothing."""
+"""Examples: calls, variables and other expressions. Reading one runs nothing."""
 
 import ast
+import builtins
+import copy
 import re
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -36,7 +40,7 @@ class Example(Struct, frozen=True):
     expected: Any = UNSTATED
     raises: str | None = None
     is_variable: bool = False
-    """`function` is then the variable's name."""
+    """`function` is then the variable's name, or any other expression."""
 
     @property
     def is_literal(self) -> bool:
@@ -44,8 +48,8 @@ class Example(Struct, frozen=True):
         return not any(isinstance(each, Expression) for each in values)
 
 
-def parse_example(text: str) -> Example:
-    """Reads `f(1)`, `f(1) == 2`, `f(1) raises KeyError`, `total` or `total == 6`."""
+def parse_example(text: str, is_built_in: Callable[[str], bool] = lambda name: False) -> Example:
+    """Reads `f(1)`, `f(1) == 2`, `f(1) raises KeyError`, `total` or `table.shape == (3, 2)`."""
     if len(text) > MAX_LENGTH:
         raise ExampleError(f"it is longer than {MAX_LENGTH:,} characters")
     raises = _RAISES.search(text)
@@ -53,7 +57,7 @@ def parse_example(text: str) -> Example:
         with warnings.catch_warnings(action="ignore"):
             source = text[: raises.start() + 1] if raises else text
             tree = ast.parse(source.strip(), mode="eval").body
-        return _example(tree, raises[1] if raises else None)
+        return _example(tree, raises[1] if raises else None, is_built_in)
     except SyntaxError as error:
         raise ExampleError(error.msg) from None
     except (RecursionError, MemoryError):
@@ -62,20 +66,35 @@ def parse_example(text: str) -> Example:
         raise ExampleError(str(error)) from None
 
 
-def _example(tree: ast.expr, raises: str | None) -> Example:
-    expected = UNSTATED
+def _example(tree: ast.expr, raises: str | None, is_built_in: Callable[[str], bool]) -> Example:
+    expected = True if isinstance(tree, ast.Compare) and not raises else UNSTATED
     match tree:
-        case ast.Compare(left=call, ops=[ast.Eq() | ast.Is()], comparators=[answer]) if not raises:
-            tree, expected = call, _literal(answer)
+        case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()], comparators=[answer]) if not raises:
+            with suppress(ExampleError):
+                tree, expected = left, _literal(copy.deepcopy(answer))
+    text = ast.unparse(tree)
     match tree:
         case ast.Call(func=ast.Name(id=name), args=args, keywords=keywords) if all(
             keyword.arg for keyword in keywords
-        ):
-            kwargs = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
-            return Example(name, [_literal(arg) for arg in args], kwargs, expected, raises)
-        case ast.Name(id=name):
-            return Example(name, [], {}, expected, is_variable=True)
-    raise ExampleError("it is not a single call, or the name of a variable")
+        ) and not is_built_in(name):
+            with suppress(ExampleError):
+                kwargs = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
+                return Example(name, [_literal(arg) for arg in args], kwargs, expected, raises)
+    if not names_read_by(text):
+        raise ExampleError("it uses no function or variable")
+    return Example(text, [], {}, expected, raises, is_variable=True)
+
+
+def names_read_by(expression: str) -> set[str]:
+    """Names the work's variables and functions in an example that `is_variable`."""
+    if expression.isidentifier():
+        return {expression}
+    nodes = list(ast.walk(ast.parse(expression, mode="eval")))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    own = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    found = {node.id for node in names} - own
+    return found - vars(builtins).keys() or found
 
 
 class _SpecialFloats(ast.NodeTransformer):

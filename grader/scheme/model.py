@@ -23,6 +23,13 @@ class Repairs(Section, frozen=True, kw_only=True):
     cost: Annotated[Decimal, Meta(description="Marks taken, once, if any repair was needed")]
 
 
+class Imported(Section, frozen=True, kw_only=True):
+    source: Annotated[str, Meta(description="The file that `grader init` imported")]
+    questions: Annotated[
+        tuple[str, ...], Meta(description="The checks and criteria that the next import replaces")
+    ] = ()
+
+
 class CommonKeys(Section, frozen=True, kw_only=True):
     """The top level of a scheme, apart from the sections that languages add."""
 
@@ -43,6 +50,9 @@ class CommonKeys(Section, frozen=True, kw_only=True):
     provide: Annotated[
         tuple[str, ...], Meta(description="Data and helper modules put beside every submission")
     ] = ()
+    withhold: Annotated[
+        tuple[str, ...], Meta(description="Those under `provide` that a bundle must leave out")
+    ] = ()
     limits: Limits = Limits()
     strict_types: Annotated[bool, Meta(description="A list differs from a tuple")] = False
     repairs: Annotated[
@@ -53,6 +63,7 @@ class CommonKeys(Section, frozen=True, kw_only=True):
     samples: tuple[Sample, ...] = ()
     manual: tuple[Criterion, ...] = ()
     late: LatePolicy | None = None
+    imported: Imported | None = None
 
 
 class Scheme(CommonKeys, frozen=True, kw_only=True):

@@ -45,6 +45,7 @@ from grader.marking.marker import mark
 from grader.planning.make_plan import unproven_plan
 from grader.planning.staff_files import private_paths
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.examples import names_read_by
 from grader.scheme.file import SchemeFile
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -233,7 +234,8 @@ class _Mutation:
             for t in self.trials
         )
         functions = [name for name in self.names if name not in self.variables]
-        mutants = require(self.context.reference, Editor).mutants(functions, self.variables, prints)
+        variables = sorted({name for text in self.variables for name in names_read_by(text)})
+        mutants = require(self.context.reference, Editor).mutants(functions, variables, prints)
         self.audit.mutants += len(mutants)
         # A mutant that fails for a reason of our own would otherwise pass for one that was caught.
         unchanged = self.context.reference_path.read_bytes()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from posixpath import basename, join
+from posixpath import basename, dirname, join, normpath
 
 from grader.checks.context import Context
 from grader.checks.plan import Plan
@@ -18,6 +18,7 @@ from grader.planning.survey import Survey
 from grader.scheme.backups import is_backup
 from grader.scheme.checks import SuiteCheck
 from grader.scheme.file import SchemeFile
+from grader.scheme.model import Scheme
 from grader.scheme.project import file_of, home_of, project_files
 
 
@@ -73,9 +74,16 @@ def withheld_files(source: SchemeFile, plan: Plan, survey: Survey) -> dict[str, 
         is_in_task = name.endswith(".py") or basename(name).encode() in task
         if is_backup(name):
             withheld[name] = "it is a checkpoint, a backup or an editor's own file"
+        elif _is_withheld(name, scheme):
+            withheld[name] = "it is under `withhold`"
         elif survey.hidden.names(name) and not survey.public.opens(name) and not is_in_task:
             withheld[name] = "only hidden checks use it, and the handout does not name it"
     return withheld
+
+
+def _is_withheld(name: str, scheme: Scheme) -> bool:
+    paths = (normpath(join(dirname(normpath(top)), name)) for top in scheme.provide)
+    return any(f"{p}/".startswith(f"{normpath(top)}/") for p in paths for top in scheme.withhold)
 
 
 def modules_left_to_the_course(source: SchemeFile) -> Iterator[str]:

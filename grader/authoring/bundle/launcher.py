@@ -11,7 +11,9 @@ REQUIREMENTS = os.path.join(RUNNER, "requirements.txt")
 ARCHIVE = os.path.join(RUNNER, "grader.zip")
 NOT_GRADED = 3
 
-if __name__ == "__main__":
+IN_NOTEBOOK = "ipykernel" in sys.modules
+
+if __name__ == "__main__" and not IN_NOTEBOOK:
     # A student's `random.py` or `json.py` beside this file must not stand in for the real one.
     sys.path[:] = [path for path in sys.path if os.path.realpath(path) != os.path.realpath(HERE)]
 
@@ -173,7 +175,27 @@ def hand_over_to_a_newer_python() -> None:
     )
 
 
+def check_from_a_cell() -> None:
+    """Serves `%run check.py q1`. The checks have their own process, apart from the kernel."""
+    import subprocess
+
+    arguments = sys.argv[1:]
+    if not any(word.startswith("-") or os.path.exists(word) for word in arguments):
+        arguments = [part for name in arguments for part in ("--only", name)]
+    done = subprocess.run(
+        [sys.executable, os.path.abspath(__file__), *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=dict(os.environ, PYTHONIOENCODING="utf-8"),
+    )
+    print(done.stdout.decode(errors="replace"))
+    print("That was the notebook as you last saved it. After a change, save and check again.")
+
+
 def main() -> None:
+    if IN_NOTEBOOK:
+        check_from_a_cell()
+        return
     if tuple(sys.version_info) < (3, 11):
         hand_over_to_a_newer_python()
     for path in REQUIREMENTS, ARCHIVE:

@@ -25,6 +25,7 @@ from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan
 from grader.checks.planned import PlannedCheck
+from grader.checks.questions.kind import public_part
 from grader.checks.suites.plan import PlannedSuite
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import total
@@ -42,7 +43,7 @@ _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
     "follow_through cell suite doctests runs exact ignore contains matches rejects dice file "
-    "shape_only allow_hollow commands"
+    "shape_only allow_hollow commands tests run_as question"
 ).split()
 """A key that is not listed here, or used up by its kind's `for_bundle`, stays with staff."""
 
@@ -70,7 +71,7 @@ class Selector:
         self._loaded_indirectly = imported - named
         self.staff = Context(plan, source.folder, sandbox, explain_fully=False)
         self.secrets = Secrets(source, self.code)
-        self._public = [check for check in plan.checks if not check.spec.hidden]
+        self._public = [_public_part(check) for check in plan.checks if not check.spec.hidden]
         self._withheld = {c.spec.id: why for c in self._public if (why := self._names_a_secret(c))}
         self.survey = survey(self.staff, sandbox, self._withheld)
         self.starters = handouts.starters_of(source, plan)
@@ -157,7 +158,7 @@ class Selector:
             )
         top = Path(os.path.commonpath([code.folder, *(path.parent for path in reached.pieces)]))
         has_support = any(path in reached.pieces for path, _ in code.in_support("draw"))
-        hidden_marks = total(spec.marks for spec in scheme.checks if spec.hidden)
+        hidden_marks = plan.max_score - total(check.spec.marks for check in self._public)
         not_tried = [NotTried("hidden", hidden_marks)] if hidden_marks else []
         not_tried += [NotTried("staff", total([s.marks]), s.id, s.label) for s in left_out]
         bundle = Bundle(
@@ -216,6 +217,12 @@ class Selector:
     def _relative(self, name: str) -> str:
         folder = self.code.folder
         return Path(os.path.relpath((folder / name).resolve(), folder)).as_posix()
+
+
+def _public_part(check: PlannedCheck) -> PlannedCheck:
+    if isinstance(check, PlannedSuite) and check.suite.is_question:
+        return public_part(check)
+    return check
 
 
 def _mistakes(plan: Plan, shipped: set[str]) -> Iterator[KnownMistake]:

@@ -1,6 +1,7 @@
 """What can be told about a course's tests without running them: where from, and on which file."""
 
 import ast
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -50,7 +51,17 @@ def find_tests(path: Path, reference: Path, tree: ast.Module) -> CourseTests:
     imported = _imported(sources, own, reference) or _imported(
         sorted(beside.difference(sources)), own, reference, sure=True
     )
-    return CourseTests(root, named, files, imported or f"{reference.stem}.py")
+    return CourseTests(root, named, files, imported or reference.stem + reference.suffix.lower())
+
+
+def module_imported_by(doctests: list[str], reference: Path) -> str:
+    """Returns the file from which the doctests take the reference's names, if they import it."""
+    modules = Counter(re.findall(r"^>>> (?:from|import) (\w+)", "\n".join(doctests), re.MULTILINE))
+    for module, _ in modules.most_common():
+        is_beside = (reference.parent / f"{module}.py").is_file() and module != reference.stem
+        if not is_beside and (module == reference.stem or not _is_installed(module)):
+            return f"{module}.py"
+    return ""
 
 
 def _root(folder: Path, reference: Path) -> Path:

@@ -70,7 +70,7 @@ def write_draft(
         raise InputError("this is not a Python file", advice, reference)
     _refuse_to_overwrite(out, [SCHEME_FILE, f"starter{Path(file or reference).suffix.lower()}"])
     course = find_tests(tests, reference, parse_file(reference)) if tests else None
-    with Sandbox([reference.resolve()]) as sandbox, _without_warnings():
+    with Sandbox([reference.resolve()]) as sandbox, without_warnings():
         try:
             if is_project:
                 model = project_answer(reference, sandbox, file)
@@ -112,7 +112,7 @@ def _refuse_provided_secrets(model: ModelAnswer) -> None:
 
 
 @contextmanager
-def _without_warnings() -> Iterator[None]:
+def without_warnings() -> Iterator[None]:
     """Silences planning, which is done several times. Its warnings become notes."""
     logging.disable(logging.WARNING)
     try:
@@ -174,7 +174,7 @@ def _has_behaviour(node: ast.ClassDef) -> bool:
 
 def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, str]:
     """Drops any check that the starter passes. Gives the files, with the frozen cases."""
-    starters = {each.starter_file: _starter(each) for each in (model, *model.others)}
+    starters = {each.starter_file: starter_of(each) for each in (model, *model.others)}
     starter_file = model.starter_file
     if not parts.checks:
         errors = [f"{each.problem}." for each in model.build.repairs if each.cause == "error"]
@@ -239,7 +239,7 @@ def _notes_on(hollowing: Hollowing, plan: Plan) -> Iterator[str]:
             yield idle_tests_text(check.spec.id, tests)
 
 
-def _starter(model: ModelAnswer) -> str:
+def starter_of(model: ModelAnswer) -> str:
     if not model.file.endswith(SUFFIX):
         results = [name for step in model.steps for name in step.results]
         return starter_text(model.public_tree) + "".join(f"{name} = ...\n" for name in results)

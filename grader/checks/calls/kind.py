@@ -1,6 +1,8 @@
 """`examples` and `compare`: calls that are written out in the scheme, or generated."""
 
+import builtins
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec.structs import astuple, replace
@@ -12,17 +14,19 @@ from grader.checks.calls.plan import CallsSpec, PlannedCalls
 from grader.checks.calls.values import plain
 from grader.checks.cases.kind import FrozenCases, generated_inputs
 from grader.checks.migrations import digest_of_calls
+from grader.checks.needs import Need
 from grader.checks.reference import Answered, Reference
 from grader.checks.source_rules import with_recursion_seen
 from grader.core.values import wire
 from grader.core.values.shape import Shape
 from grader.languages.api import StartOptions
 from grader.languages.capabilities.base import require
+from grader.languages.capabilities.expressions import Expressions
 from grader.languages.capabilities.running import Functions
 from grader.languages.protocol.worker import Call
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import PROGRAM, CompareCheck, ExamplesCheck
-from grader.scheme.examples import UNSTATED, Example, ExampleError, parse_example
+from grader.scheme.examples import UNSTATED, Example, ExampleError, names_read_by, parse_example
 from grader.scheme.yaml_file import Key, Locations
 
 Spec = TypeVar("Spec", bound=CallsSpec)
@@ -101,13 +105,26 @@ class Examples(_Calls[ExamplesCheck]):
 
     @property
     def functions(self) -> set[str]:
-        return {parse_example(text).function for text in self.spec.examples}
+        # Until the reference is read, `len(rows)` may be a call of the student's own `len`.
+        examples = map(parse_example, self.spec.examples)
+        return {name for example in examples for name in names_read_by(example.function)}
+
+    def needs(self) -> Iterator[Need]:
+        yield from super().needs()
+        with suppress(ExampleError):
+            if not all(parse_example(text).function.isidentifier() for text in self.spec.examples):
+                yield self.spec.key, Expressions
 
     def case_names(self) -> Sequence[str]:
         return self.spec.examples
 
     def answer(self, check: PlannedCalls, reference: Reference, key: Key) -> Answered[PlannedCalls]:
-        examples = [parse_example(text) for text in self.spec.examples]
+        def is_built_in(name: str) -> bool:
+            build = reference.context.reference
+            is_own = build.locate(name) or build.locate_variable(name, check.options)
+            return hasattr(builtins, name) and isinstance(build, Expressions) and not is_own
+
+        examples = [parse_example(text, is_built_in) for text in self.spec.examples]
         if not all(example.is_literal for example in examples):
             examples = list(_worked_out(examples, check, reference, (*key, self.spec.key)))
         try:

@@ -69,13 +69,15 @@ def about_variable(
         summary = f"`{name}` has not been worked out yet."
         failure = replace(failure, raised="")
     elif failure.error_type == "NoKeyboard":
-        summary = f"`{name}` was never set, because its code waits for input."
+        what = "was never set" if name.isidentifier() else "could not be worked out"
+        summary = f"`{name}` {what}, because its code waits for input."
         failure = replace(failure, raised="")
     elif outcome.signature is not None:
         summary = f"`{name}` must be a value, and not a function."
     elif outcome.raised:
         where = f" {places[-1].where}" if places else ""
-        summary = f"`{name}` was never set, because of the {failure.error_type}{where}."
+        what = "was never set" if name.isidentifier() else "could not be worked out"
+        summary = f"`{name}` {what}, because of the {failure.error_type}{where}."
     return replace(failure, summary=summary, places=places)
 
 

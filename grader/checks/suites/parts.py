@@ -26,6 +26,8 @@ def run_in_parts(check: PlannedSuite, build: TestRunner, context: Context) -> Ve
         part = replace(check, suite=tests)
         if part.is_open:
             verdict = run_suite(part, build, context)
+        elif suite.is_question:  # The work is loaded before a worker is sent any of its tests.
+            verdict = _run_hidden(part, build, context)
         else:
             verdict = _run_hidden(part, build.for_hidden_tests(), context)
         results |= {result.id: result for result in verdict.tests if result.id in decided}

@@ -2,11 +2,11 @@
 
 from grader.checks.planned import PlannedCheck
 from grader.languages.suites.frozen import FrozenSuite
-from grader.scheme.checks import DoctestsCheck, SuiteCheck
+from grader.scheme.checks import DoctestsCheck, QuestionCheck, SuiteCheck
 
 
 class PlannedSuite(PlannedCheck, frozen=True, kw_only=True):
-    spec: SuiteCheck | DoctestsCheck
+    spec: SuiteCheck | DoctestsCheck | QuestionCheck
     suite: FrozenSuite = FrozenSuite("", ())
 
     @property

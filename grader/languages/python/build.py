@@ -22,6 +22,7 @@ from grader.languages.capabilities.editing import (
     Tracer,
     Unit,
 )
+from grader.languages.capabilities.expressions import Expressions
 from grader.languages.capabilities.lending import Lender, Loan
 from grader.languages.capabilities.rules import Rules, Violation, Workload
 from grader.languages.capabilities.running import Command, FixedDice, Functions, Prompts
@@ -42,7 +43,7 @@ from grader.languages.python.loading.checkpoints import Start
 from grader.languages.python.loading.imports import Layout
 from grader.languages.python.loading.loader import Loader
 from grader.languages.python.loading.module import Module, compile_module
-from grader.languages.python.loading.preloading import libraries_to_preload
+from grader.languages.python.loading.preloading import libraries_to_preload, own_modules_to_preload
 from grader.languages.python.loading.project import Project, project_of
 from grader.languages.python.notebooks.script import respanned
 from grader.languages.python.rules import violations
@@ -54,13 +55,19 @@ from grader.languages.timeout import analysis_timeout
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
+from grader.scheme.checks import QuestionCheck
+from grader.scheme.examples import names_read_by
 
 ENTRY = "grader.languages.python.worker.main"
+TESTS_OF = "the tests of "
+"""With a question's name, stands for a cell: the one at which that question is tested."""
 _TRIALS_ENTRY = "grader.languages.python.worker.trials.main"
 _REACH_OUTSIDE = frozenset("os pathlib shutil socket subprocess urllib requests".split())
 
 
-class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules, Lender, Tracer):
+class PythonBuild(
+    Command, Prompts, FixedDice, Functions, Expressions, DocstringTests, Rules, Lender, Tracer
+):
     language = "Python"
     reads_dice_other_ways = True
 
@@ -130,7 +137,7 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
 
     def locate_variable(self, name: str, options: StartOptions) -> Place | None:
         for statement in reversed(self._main.statements[: self._statements_to_load(options)]):
-            if name in changed_by(statement):
+            if not changed_by(statement).isdisjoint(names_read_by(name)):
                 return self._main.place(statement.lineno)
         return None
 
@@ -155,9 +162,24 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
         """Counts the statements of the file to mark that are loaded. None is all of them."""
         if not options.cell:
             return None
+        if options.cell.startswith(TESTS_OF):
+            return self._test_positions.get(options.cell.removeprefix(TESTS_OF))
         main, find = self._main, last_added_to if options.added_cells else find_cell
         cell = find([span.cell for span in main.spans], options.cell)
         return next((main.statements_up_to(span) for span in main.spans if span.cell is cell), None)
+
+    @cached_property
+    def _test_positions(self) -> dict[str, int]:
+        """Counts the statements that come before each question's tests, by the question's name."""
+        positions: dict[str, int] = {}
+        before = 0
+        for span in self._main.spans:
+            after = self._main.statements_up_to(span)
+            positions |= dict.fromkeys(span.cell.checks, after)
+            if span.cell.is_test and span.cell.grade_id:
+                positions[span.cell.grade_id] = before
+            before = after
+        return positions
 
     # Workers
 
@@ -217,7 +239,12 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
     @cached_property
     def _first_stop(self) -> int | None:
         """Counts the statements that every check loads, if any check stops at a cell."""
-        cells = {getattr(check, "cell", None) for check in self._assignment.scheme.checks}
+        cells = {
+            f"{TESTS_OF}{check.question or check.id}"
+            if isinstance(check, QuestionCheck)
+            else getattr(check, "cell", None)
+            for check in self._assignment.scheme.checks
+        }
         stops = (self._statements_to_load(StartOptions(cell)) for cell in cells)
         return min((stop for stop in stops if stop is not None), default=None)
 
@@ -236,7 +263,9 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
     @cached_property
     def libraries(self) -> tuple[str, ...]:
         """Lists the libraries that workers should find already imported."""
-        return libraries_to_preload(self._layout.modules, self._assignment.modules)
+        modules, assignment = self._layout.modules, self._assignment
+        ours = own_modules_to_preload(modules.values(), assignment.scheme)
+        return *ours, *libraries_to_preload(modules, assignment.modules)
 
     @property
     def recurses_deeply(self) -> bool:
@@ -273,6 +302,10 @@ class PythonBuild(Command, Prompts, FixedDice, Functions, DocstringTests, Rules,
         options: StartOptions = USUAL,
         gives_up: bool = False,
     ) -> SuiteOutcome:
+        if suite.is_question:
+            from grader.languages.python.questions import run_question
+
+            return run_question(self, suite, limits, options, gives_up)
         from grader.languages.python.suites.judging import run_tests
 
         return run_tests(self, suite, limits, options, gives_up)

@@ -7,6 +7,10 @@ from msgspec.structs import replace
 
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 """From the least secret to the most."""
+QUESTION = "question:"
+"""Begins the `runner` of a `tests` check, whose `docstrings` hold the text of each test."""
+STAGE_BREAK = "\n\n# ---- next stage ----\n\n"
+"""Parts the set-up, the code and the tear-down in such a text."""
 
 
 class PlannedTest(Struct, frozen=True, omit_defaults=True):
@@ -101,9 +105,14 @@ class FrozenSuite(Struct, frozen=True, omit_defaults=True):
             tests=tuple(test for test in self.tests if test.id in part.runs),
             found=tuple(test for test in self.found if test in part.runs),
             not_run=tuple(test for test in self.not_run if test in part.runs),
+            docstrings={k: text for k, text in self.docstrings.items() if k in part.runs},
             parts=(),
             in_weighted_suite=self.is_weighted,
         )
+
+    @property
+    def is_question(self) -> bool:
+        return self.runner.startswith(QUESTION)
 
     @property
     def functions(self) -> tuple[str, ...]:

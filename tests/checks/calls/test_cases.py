@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from grader.checks.run import share
+from grader.checks.shares import share
 from grader.core.results.model import Place
 from grader.core.results.student_view import for_student
 from helpers import results_in, run_grader, write, write_scheme

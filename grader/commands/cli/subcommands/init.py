@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from grader.authoring.init.courses.reading import read_course
+from grader.authoring.init.courses.writing import write_course
 from grader.authoring.init.draft import write_draft
 from grader.authoring.init.draft_by_running import is_drafted_by_running, write_draft_by_running
 from grader.authoring.init.draft_text import SCHEME_FILE
@@ -14,7 +16,7 @@ from grader.core.values.text import plural, printable
 @click.option(
     "--tests",
     type=click.Path(path_type=Path),
-    help="The course's unittest, pytest, doctest or JUnit tests, or its .in and .out files.",
+    help="The course's unittest, pytest, doctest, OK or JUnit tests, or its .in and .out files.",
 )
 @click.option(
     "--file",
@@ -28,7 +30,11 @@ from grader.core.values.text import plural, printable
     help="With --tests, also compare the tested functions on generated inputs, for more marks.",
 )
 def init(reference: Path, out: Path, tests: Path | None, file: str, add_checks: bool) -> None:
-    """Draft a working scheme and a starter file from a model answer, or its folder."""
+    """Draft a working scheme and a starter file from a model answer, or its folder.
+
+    An Otter or nbgrader source notebook is imported, and so are OK-format --tests. Running it again
+    brings such an import up to date.
+    """
     is_inside = not Path(file).is_absolute() and ".." not in Path(file).parts
     if file and not (file.endswith((".py", ".ipynb", reference.suffix or ".py")) and is_inside):
         advice = "give a name such as lab.py, src/lab.py or lab.ipynb"
@@ -38,7 +44,11 @@ def init(reference: Path, out: Path, tests: Path | None, file: str, add_checks: 
             "--add-checks goes with --tests. Without tests, every check is drafted."
         )
     file = Path(file).as_posix() if file else ""
-    if not is_drafted_by_running(reference, tests):
+    if course := read_course(reference, tests, file):
+        if add_checks:
+            raise click.UsageError("--add-checks goes with unittest, pytest or doctest files.")
+        draft = write_course(course, out)
+    elif not is_drafted_by_running(reference, tests):
         draft = write_draft(reference, out, tests, file, add_checks)
     elif add_checks:
         raise click.UsageError("--add-checks goes with tests in Python.")

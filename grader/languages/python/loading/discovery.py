@@ -37,8 +37,10 @@ _DEFINES = re.compile(
     r"^[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=", re.MULTILINE
 )
 _CODE_LINE = re.compile(r"^(def|class|import|from) \w|^print\(", re.MULTILINE)
-_IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+(.*)", re.MULTILINE)
-_FROM_IMPORTS = re.compile(r"^from[ \t]+\S+[ \t]+import[ \t]*(\([^)]*|.*)", re.MULTILINE)
+_RUN = r"(?:if get_ipython.*: )?"
+"""What comes before the import that stands for `%run`."""
+_IMPORTS = re.compile(rf"^[ \t]*{_RUN}(?:from|import)[ \t]+(.*)", re.MULTILINE)
+_FROM_IMPORTS = re.compile(rf"^{_RUN}from[ \t]+\S+[ \t]+import[ \t]*(\([^)]*|.*)", re.MULTILINE)
 
 
 def is_code(path: str) -> bool:

@@ -9,8 +9,11 @@ from collections.abc import Collection, Iterable, Iterator
 
 from grader.languages.python.loading.imports import is_library
 from grader.languages.python.loading.module import Module
+from grader.scheme.checks import QuestionCheck
+from grader.scheme.model import Scheme
 
-JUPYTER = "grader.languages.python.worker.jupyter"
+_JUPYTER = "grader.languages.python.worker.jupyter"
+_QUESTIONS = "grader.languages.python.worker.questions"
 _PLOTS = "matplotlib.pyplot"
 _PRELOADED = {
     "numpy": ("numpy",),
@@ -32,9 +35,14 @@ def libraries_to_preload(modules: dict[str, Module], also: Collection[str]) -> t
         return ()
     names = {name for name in (*_used(modules.values()), *also) if name in _PRELOADED}
     libraries = {library for name in filter(is_library, names) for library in _PRELOADED[name]}
-    if any(module.spans for module in modules.values()):
-        libraries = libraries - {"IPython.display"} | {JUPYTER}
     return tuple(sorted(libraries))
+
+
+def own_modules_to_preload(modules: Iterable[Module], scheme: Scheme) -> tuple[str, ...]:
+    """Lists the parts of the worker that only some work needs. A worker cannot import them."""
+    if any(module.spans for module in modules):
+        return _JUPYTER, _QUESTIONS
+    return (_QUESTIONS,) if any(isinstance(c, QuestionCheck) for c in scheme.checks) else ()
 
 
 def _used(modules: Iterable[Module]) -> Iterator[str]:

@@ -161,9 +161,10 @@ class _Freezer:
             return FoundTests(suite, outcome, advice=advice)
         require_same_as_for_staff(suite, lost, causes, survey, self._surveyor)
         file = self._workspace.project.file
+        used_work = course.outputs if self._workspace.runs_work_first(suite) else run.used_work
         # Work in another language is no module, and its hollow copy is what proves the tests.
         is_module = self._surveyor.assignment.language.is_code(file)
-        if is_module and not (run.used_work or course.reads_work or survey.children_want):
+        if is_module and not (used_work or course.reads_work or survey.children_want):
             raise self._error(f"these tests never import {file}, so they say nothing about it")
         suite = replace(
             suite,

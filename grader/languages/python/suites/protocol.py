@@ -30,6 +30,8 @@ class Request(Struct, frozen=True):
     survey: bool
     """Describe the tests, and ask for the files that they reach for."""
     watch_equality: bool
+    runs_work_first: bool
+    """The tests never import the notebook, and read the files that it writes."""
     finds_files: bool
     """Only ask pytest which files it would collect from the targets, which are folders."""
 

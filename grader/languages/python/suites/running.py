@@ -190,5 +190,6 @@ class SuiteRunner:
             imports=suite.imports,
             survey=self._fetch is not None,
             watch_equality=self._watch_equality,
+            runs_work_first=self._workspace.runs_work_first(suite) and not self._finds_files,
             finds_files=self._finds_files,
         )

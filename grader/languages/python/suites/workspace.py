@@ -1,5 +1,6 @@
 """A suite worker's folder: the student's work at the scheme's `file`, and the course's tests."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from posixpath import basename, dirname
@@ -37,6 +38,16 @@ class Workspace:
     def student_modules(self, suite: FrozenSuite) -> list[str]:
         own = self._own_files(suite, self._course_files(suite))
         return [name for name in own if name.endswith(".py")]
+
+    def runs_work_first(self, suite: FrozenSuite) -> bool:
+        """Returns True if the work is a notebook that nothing in the tests imports or runs."""
+        name = self.build.assignment.scheme.file_name
+        if not name.endswith(".ipynb") or suite.docstrings:
+            return False
+        stem = re.escape(name.removesuffix(".ipynb"))
+        uses = re.compile(rf"""(import|from)\b.*\b{stem}\b|["'/]{stem}(\.py)?["']|\bsubmission\b""")
+        texts = (data for file, data in suite.files.items() if file.endswith((".py", ".txt")))
+        return not any(uses.search(data.decode(errors="replace")) for data in texts)
 
     def files(self, suite: FrozenSuite) -> dict[str, bytes]:
         """Returns all that a worker's folder starts with."""

@@ -1,4 +1,4 @@
-"""Works out an example's argument that is not a literal. Only the reference is ever asked to."""
+"""Works out an example that is an expression, or an argument that is not a literal."""
 
 from importlib import import_module
 from types import ModuleType
@@ -13,7 +13,7 @@ _CLASSES = {
 
 
 def evaluate(text: str, namespace: dict[str, Any]) -> Any:
-    """Evaluates it among the reference's names, and the usual ones for data."""
+    """Evaluates it among the work's names, and the usual ones for data."""
     code = compile(text, "<example>", "eval")
     usual: dict[str, Any] = {}
     for name in set(code.co_names) - namespace.keys():

@@ -33,11 +33,18 @@ class Kernel:
         self._keeps_loop_running = False
         if SHELL:
             SHELL.test_seconds = options.get("test_seconds", SHELL.test_seconds)
-            vars(builtins)["get_ipython"] = SHELL.get_ipython
+            vars(builtins)["get_ipython"] = self._shell
         else:
             vars(builtins)["display"] = lambda *values, **options: None
         if pandas := sys.modules.get("pandas"):
             pandas.set_option("display.max_columns", _KERNELS_COLUMNS)
+
+    def _shell(self) -> object:
+        # A suite imports a notebook as a plain module, and not through the loader.
+        if self._namespace is None and SHELL:
+            self._namespace = sys._getframe(1).f_globals
+            SHELL.attach(self._namespace)
+        return SHELL
 
     def open(self, namespace: dict[str, Any], file: str, text: str, is_written: bool) -> None:
         """Prepares to run a notebook, or a module that one has written."""
@@ -72,19 +79,27 @@ class Kernel:
         if "_loop" in vars(self):  # Tasks go on between cells.
             self._loop.run_until_complete(asyncio.sleep(0))
 
+    def as_python(self, source: str) -> str:
+        """Returns a cell with a call of the shell in place of each magic."""
+        has_magic = re.search(r"^\s*[%!]|=\s*[%!]", source, re.MULTILINE)
+        if SHELL and has_magic:
+            return str(SHELL.transform_cell(source))  # type: ignore[no-untyped-call]
+        return source
+
     def run(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        # Only a cell's last expression is compiled to give a value.
+        if (value := self.evaluate(code, namespace)) is not None and SHELL:
+            SHELL.keep_result(value)
+
+    def evaluate(self, code: CodeType, namespace: dict[str, Any]) -> Any:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             vars(pyplot)["show"] = _close_figures
         if code.co_flags & _AWAITS:
-            value = self._loop.run_until_complete(eval(code, namespace))
-        elif self._keeps_loop_running and not asyncio._get_running_loop():
+            return self._loop.run_until_complete(eval(code, namespace))
+        if self._keeps_loop_running and not asyncio._get_running_loop():
             with self._loop_running():
-                value = eval(code, namespace)
-        else:
-            value = eval(code, namespace)
-        # Only a cell's last expression is compiled to give a value.
-        if value is not None and SHELL:
-            SHELL.keep_result(value)
+                return eval(code, namespace)
+        return eval(code, namespace)
 
     @cached_property
     def _loop(self) -> asyncio.AbstractEventLoop:

@@ -4,9 +4,10 @@ import errno
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from types import FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.core.values import wire
 from grader.core.values.wire import Wire
@@ -19,6 +20,9 @@ from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.objects import Objects, TooLarge
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.variables import Unset
+
+if TYPE_CHECKING:
+    from grader.languages.python.worker.questions import QuestionTests
 
 
 class Server:
@@ -68,6 +72,8 @@ class Server:
                     self.answer(self.call, name, args, kwargs, request)
             elif request["do"] == "evaluate":
                 self.answer(self.evaluate, request["text"])
+            elif request["do"] == "test":
+                self.answer(self.test, request)
             elif request["do"] == "lookup":
                 self.answer(self.lookup, request["name"])
             else:
@@ -130,11 +136,40 @@ class Server:
         return self.call(name, args, kwargs, request) | {"drew": ways}
 
     def variable(self, name: str) -> dict[str, Any]:
+        if not name.isidentifier():
+            self.loader.variables.require(
+                compile(name, "<example>", "eval").co_names, self.namespace
+            )
+            return self.evaluate(name)
         try:
             value = self.loader.variables.read(name, self.namespace)
         except Unset:
             return {"missing": [name for name in self.namespace if not name.startswith("_")]}
         return {"value": self.objects.copy(value)}
+
+    def test(self, request: dict[str, Any]) -> dict[str, Any]:
+        from grader.languages.python.worker.questions import line_in_test
+
+        try:
+            ended = self._question_tests.run(
+                request["source"], request["run_as"], request["is_first"]
+            )
+        except MemoryError:
+            raise
+        except BaseException as error:
+            self.pipes.exit_if_child(error)
+            return {"raised": self.raised(error), "value": [line_in_test(error)]}
+        return {"value": list(ended)}
+
+    @cached_property
+    def _question_tests(self) -> "QuestionTests":
+        from grader.languages.python.worker.questions import QuestionTests
+
+        # A test may import a notebook by its file's name.
+        script = self.loader.modules[self.loader.main]["script"].rpartition(".")[0]
+        if self.loader.main == "__main__" and script not in self.loader.modules:
+            sys.modules.setdefault(script, sys.modules["__main__"])
+        return QuestionTests(self.namespace, self.loader.kernel)
 
     def evaluate(self, text: str) -> dict[str, Any]:
         return {"value": self.objects.copy(evaluate(text, self.namespace))}

@@ -31,6 +31,12 @@ class Variables:
         """Tells whether the error is only that a name is missing, because of an earlier one."""
         return isinstance(error, NameError) and error.name in self._errors
 
+    def require(self, names: Iterable[str], namespace: dict[str, Any]) -> None:
+        """Raises what kept any of an expression's variables from having a value."""
+        for name in names:
+            if name in namespace or name in self._errors:
+                self.read(name, namespace)
+
     def read(self, name: str, namespace: dict[str, Any]) -> Any:
         """Returns the value. Raises what kept it from having one, or else `Unset`."""
         value = self.displaced.get(name, namespace.get(name, ...))

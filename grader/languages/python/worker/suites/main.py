@@ -7,6 +7,7 @@ import site
 import sys
 import unittest.mock  # noqa: F401  Many suites use it, and it takes longer to import than they run.
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from grader.languages.python.worker.console import Console
@@ -14,6 +15,7 @@ from grader.languages.python.worker.cores import fix_core_count
 from grader.languages.python.worker.loader import Loader
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
+from grader.languages.python.worker.stand_ins import StandIns
 from grader.languages.python.worker.suites import run_doctests, run_unittest
 from grader.languages.python.worker.suites.guards import runner_state
 from grader.languages.python.worker.suites.numpy_scalars import accept_numpy_scalars
@@ -33,6 +35,7 @@ def main() -> None:
         from grader.languages.python.worker.jupyter import Kernel
 
         Kernel({})
+        sys.meta_path.insert(0, StandIns(os.getcwd(), ()))
     loader, untouched = None, None
     if os.environ.pop("GRADER_LOADS_FIRST", ""):
         untouched = runner_state()
@@ -44,6 +47,10 @@ def main() -> None:
     session = Session(pipes, request, loader)
     if untouched:
         session.guards.restore_runner(untouched)
+    if request["runs_work_first"]:
+        # If it fails, the importer has said so, and the tests get a worker with it repaired.
+        with suppress(BaseException):
+            session.importer.student_module()
     RUNNERS[request["runner"]](session)
     session.finish()
     os._exit(0)

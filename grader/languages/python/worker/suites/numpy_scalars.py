@@ -19,12 +19,12 @@ def accept_numpy_scalars() -> None:
     def check_output(self: doctest.OutputChecker, want: str, got: str, optionflags: int) -> bool:
         if usual(self, want, got, optionflags):
             return True
-        return usual(self, _as_plain_values(want), _as_plain_values(got), optionflags)
+        return usual(self, as_plain_values(want), as_plain_values(got), optionflags)
 
     doctest.OutputChecker.check_output = check_output  # type: ignore[method-assign]
 
 
-def _as_plain_values(output: str) -> str:
+def as_plain_values(output: str) -> str:
     for scalar in _BOOLEAN, _NUMBER, _TEXT:
         output = scalar.sub(r"\1", output)
     return _COMPLEX.sub(_plain_complex, output)
