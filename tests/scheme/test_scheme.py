@@ -58,7 +58,7 @@ COMPARE = "compare: double\n    inputs: numbers"
         ("title: Café", "title: x\nlimits: {seconds: 0}", 3, ["`seconds` is not valid"]),
         ("== 4", "== 5", 10, ["double(2)", "gives 4", "contradicts"]),
         ("== 4", "raises KeyError", 10, ["gives 4", "contradicts"]),
-        ("double(2) == 4", "double(open('x'))", 10, ["not a literal"]),
+        ("double(2) == 4", "double(open('x'))", 10, ["FileNotFoundError"]),
         ("double(2) == 4", "double(None)", 10, ["TypeError", "raises"]),
         ("double(2) == 4", "doubel(2)", 10, ["no function called `doubel`"]),
         ("inputs: numbers", "inputs: number", 14, ["does not define", "`numbers`"]),
@@ -185,10 +185,24 @@ def test_a_call_that_is_shown_can_be_read_back(args, keyword):
 @given(st.lists(st.sampled_from([*"f()[]{}=,-*:'1j ", "==", " raises E", "inf", "9" * 5000, "\0"])))
 def test_any_example_is_read_or_refused(pieces):
     with suppress(ExampleError):
-        assert parse_example("f(" + "".join(pieces)).function == "f"
+        assert parse_example("f(" + "".join(pieces)).function.startswith(("f", "(f"))
 
 
-@pytest.mark.parametrize("text", ["f(" + "[" * 9999, "f(" + "-" * 9999 + "1)", "f(9**9**9)"])
+@pytest.mark.parametrize("text", ["f(" + "[" * 9999, "f(" + "-" * 9999 + "1)"])
 def test_endless_examples_are_refused(text):
     with pytest.raises(ExampleError):
         parse_example(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "sent", "expected"),
+    [
+        ("table.shape == (3, 2)", "table.shape", (3, 2)),
+        ("0 < mean < 1", "0 < mean < 1", True),
+        ("total == parts + 1", "total == parts + 1", True),
+        ("f(9**9**9) == 0", "f(9 ** 9 ** 9)", 0),
+    ],
+)
+def test_any_expression_is_an_example_and_none_is_run_on_reading(text, sent, expected):
+    example = parse_example(text)
+    assert (example.function, example.expected, example.is_variable) == (sent, expected, True)

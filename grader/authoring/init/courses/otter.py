@@ -72,6 +72,7 @@ class _Release:
         self._released: list[Stored] = []
         self._public_tests: dict[str, Any] = {}
         self._written = 0
+        self._pointless: list[str] = []
         self._has_doctests = _section(config, "tests").get("ok_format", True)
         if config.get("init_cell", True):
             on = config.get("runs_on", "default")
@@ -134,8 +135,6 @@ class _Release:
         points = self._add_marking(question, [written_label(self._written)] if is_exported else [])
         if asking and self._config.get("show_question_points"):
             asking["source"] = f"{source_of(asking)}\n\n_Points:_ {points}".splitlines(True)
-        if name in self._public_tests and not question.tests:
-            raise ValueError("another question has this name")
 
     def _export_from(self, first: int) -> None:
         self._written += 1
@@ -197,7 +196,7 @@ class _Release:
             points = 1 if points is None else points
             course.notes.append(f"`{name}` has no tests, so it is marked by hand.")
         elif points is None:
-            course.notes.append(f"`{name}` has no `points`, so it is worth 0, as in Otter.")
+            self._pointless.append(name)
         course.add_manual(name, points or 0, cells)
         return as_marks(points or 0)
 
@@ -220,6 +219,11 @@ class _Release:
         course.python |= {
             key: generate[key] for key in ("seed", "seed_variable") if generate.get(key) is not None
         }
+        if self._pointless:
+            course.notes.append(
+                f"Give `points` to {', '.join(self._pointless)} in the source. As in Otter, a "
+                "written question without them is worth 0. Each total waits until it is marked."
+            )
         for key in _CHANGE_THE_TOTAL:
             if generate.get(key) or config.get(key):
                 course.notes.append(f"`{key}` was not carried over, so totals may differ.")
