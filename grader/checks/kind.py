@@ -28,11 +28,14 @@ ASSERT_SOMETHING = (
 class Kind(ABC, Generic[Spec, Planned]):
     capability: ClassVar[type[Capability]]
     """What every check of the kind needs of a language."""
-    libraries: ClassVar[tuple[str, ...]] = ()
-    """The distributions that a bundle needs in order to run the kind."""
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """Lists the distributions that a bundle needs in order to run the check."""
+        return ()
 
     def needs(self) -> Iterator[Need]:
         """Yields each capability that the check needs."""

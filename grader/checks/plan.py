@@ -9,12 +9,23 @@ from grader.checks.calls.plan import PlannedCalls
 from grader.checks.planned import PlannedCheck
 from grader.checks.programs.plan import PlannedRuns
 from grader.checks.scripted.plan import PlannedScript
+from grader.checks.student_tests.plan import PlannedStudentTests
+from grader.checks.style.plan import PlannedStyle
 from grader.checks.suites.plan import PlannedSuite
+from grader.core.results.extra_credit import capped
 from grader.core.results.model import total
 from grader.scheme.checks import CallsCheck, ScriptedCheck
 from grader.scheme.model import Scheme
 
-AnyPlanned = PlannedCheck | PlannedCalls | PlannedRuns | PlannedScript | PlannedSuite
+AnyPlanned = (
+    PlannedCheck
+    | PlannedCalls
+    | PlannedRuns
+    | PlannedScript
+    | PlannedSuite
+    | PlannedStudentTests
+    | PlannedStyle
+)
 Planned = TypeVar("Planned", bound=PlannedCheck)
 NOTEBOOK_LOAD_SECONDS = 60
 """A notebook does its real work at the top level, as it is loaded."""
@@ -74,4 +85,10 @@ class Plan(Struct, frozen=True):
 
     @property
     def max_score(self) -> Decimal:
-        return total(check.spec.marks for check in self.checks)
+        return total(check.spec.marks for check in self.checks if not check.spec.extra)
+
+    @property
+    def highest_score(self) -> Decimal:
+        """Returns the maximum together with all the extra credit that the checks can give."""
+        extra = (check.spec.marks for check in self.checks if check.spec.extra)
+        return total([self.max_score, capped(extra, self.scheme.extra_cap)])

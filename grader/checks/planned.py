@@ -32,5 +32,7 @@ class PlannedCheck(Struct, frozen=True, kw_only=True, tag=True, tag_field="kind"
 
     @property
     def info(self) -> CheckInfo:
-        spec = self.spec
-        return CheckInfo(spec.id, spec.label, total([spec.marks]), spec.hidden, self.cases_digest)
+        spec, marks = self.spec, total([self.spec.marks])
+        return CheckInfo(
+            spec.id, spec.label, marks, spec.hidden, self.cases_digest, extra=spec.extra
+        )

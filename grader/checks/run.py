@@ -7,6 +7,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from grader.checks.context import Context
+from grader.checks.files_kind import FilesKind, Work
 from grader.checks.kinds import kind_of
 from grader.checks.migrations import former_groups
 from grader.checks.planned import PlannedCheck
@@ -14,11 +15,12 @@ from grader.checks.shares import share
 from grader.checks.source_rules import apply_rules
 from grader.checks.verdict import Verdict
 from grader.core.results.groups import group_id_from_wording
-from grader.core.results.model import CheckResult, CheckStatus, Failure, tidy
+from grader.core.results.model import CheckResult, CheckStatus, Failure, Finding, tidy
 from grader.core.values.text import printable
 from grader.languages.api import Build
 from grader.scheme.checks import Check
 
+_MOST_FINDINGS = 200
 _NEEDS_SCREEN = (
     "the work seems to need a window, and marking has no screen. Consider marking it by hand."
 )
@@ -66,6 +68,22 @@ def run_check(check: PlannedCheck, build: Build, context: Context) -> CheckResul
     )
 
 
+def run_on_files(check: PlannedCheck, work: Work, context: Context) -> CheckResult:
+    """Runs a check that reads the files as they were handed in, and gives its mark."""
+    spec, kind = check.spec, kind_of(check.spec)
+    assert isinstance(kind, FilesKind)
+    verdict = kind.run_on(check, work, context)
+    if verdict.failure:
+        result = failed(spec, verdict.failure, partial_credit(spec, verdict))
+        result = replace(result, hint="" if verdict.failure.cause == "missing" else spec.hint)
+    else:
+        result = outcome_of(spec, "passed", verdict.remark, spec.marks)
+    findings = verdict.findings[:_MOST_FINDINGS]
+    if more := len(verdict.findings) - len(findings):
+        findings += (Finding(f"There are {more} more."),)
+    return replace(result, findings=findings, flags=verdict.flags)
+
+
 def run_code(check: PlannedCheck, build: Build, context: Context) -> Verdict:
     """Runs the check without its source rules."""
     kind, cell = kind_of(check.spec), check.options.cell
@@ -107,8 +125,10 @@ def partial_credit(spec: Check, verdict: Verdict) -> Decimal:
 def outcome_of(
     spec: Check, status: CheckStatus, message: str, score: Decimal = Decimal(0)
 ) -> CheckResult:
-    marks = tidy(spec.marks)
-    return CheckResult(spec.id, status, tidy(score), marks, message, spec.label, spec.hidden)
+    score, marks = tidy(score), tidy(spec.marks)
+    return CheckResult(
+        spec.id, status, score, marks, message, spec.label, spec.hidden, extra=spec.extra
+    )
 
 
 def skipped_for(spec: Check, earlier: Iterable[CheckResult]) -> CheckResult | None:

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from grader.core.results.model import Failure, TestResult
+from grader.core.results.model import Failure, Finding, TestResult
 
 # Staff code that has passed the reference and then raises one of these has most likely been handed
 # a value of the wrong shape. The student fails, and staff get a flag. Any other error is ours.
@@ -30,3 +30,6 @@ class Verdict(Struct, frozen=True):
     tests: tuple[TestResult, ...] = ()
     points: tuple[Decimal, Decimal] | None = None
     """What was earned and what could have been, where tests have weights of their own."""
+    findings: tuple[Finding, ...] = ()
+    remark: str = ""
+    """What to say even if the check passes."""

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from grader.authoring.bundle.format import CODE, MANIFEST, is_bundle, read_bundle
 from grader.checks.context import Context
+from grader.checks.kinds import reads_files
 from grader.checks.plan import Plan
+from grader.checks.student_tests.plan import PlannedStudentTests
 from grader.checks.suites.plan import PlannedSuite
 from grader.commands.find_work import Finder, LocalSubmission, shown
 from grader.core.errors import InputError, suggest
@@ -33,7 +35,7 @@ class Checker(Struct, frozen=True):
 
     @property
     def marks(self) -> Decimal:
-        return total(check.spec.marks for check in self.context.plan.checks)
+        return self.context.plan.max_score
 
     def check(self, work: LocalSubmission, pass_mark: Decimal | None = None) -> Checked:
         context = self.context
@@ -96,7 +98,9 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
             context.assignment, load_seconds=bundle.load_seconds, whole_program=bundle.whole_program
         )
         confined = sandbox.isolation.guards_files
-        finder = Finder(context.assignment, confined, ours, folder, _tested(plan))
+        finder = Finder(
+            context.assignment, confined, ours, folder, _tested(plan), _reads_files(plan)
+        )
         yield Checker(context, finder, (*left_out, *bundle.not_tried))
 
 
@@ -120,13 +124,19 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         provided = [(source.folder / name).resolve() for name in source.scheme.provide]
         ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
         confined = sandbox.isolation.guards_files
-        finder = Finder(context.assignment, confined, ours, tested=_tested(plan))
+        finder = Finder(context.assignment, confined, ours, None, _tested(plan), _reads_files(plan))
         yield Checker(context, finder, (*left_out, *by_people(source.scheme)))
+
+
+def _reads_files(plan: Plan) -> bool:
+    return any(reads_files(check.spec) for check in plan.checks)
 
 
 def _tested(plan: Plan) -> frozenset[str]:
     suites = [check.suite for check in plan.checks_of(PlannedSuite)]
     imported = {Path(name).stem for suite in suites for name in suite.other_modules}
+    for check in plan.checks_of(PlannedStudentTests):
+        imported |= {"conftest", *Path(check.spec.student_tests).with_suffix("").parts}
     return frozenset(imported.union(*(Path(file).with_suffix("").parts for file in plan.files)))
 
 
@@ -146,7 +156,13 @@ def _narrowed(plan: Plan, chosen: set[str]) -> tuple[Plan, list[NotTried]]:
     checks = tuple(check for check in plan.checks if check.spec.id in chosen)
     specs = tuple(check.spec for check in checks)
     left_out = [
-        NotTried("hidden" if spec.hidden else "only", total([spec.marks]), spec.id, spec.label)
+        NotTried(
+            "hidden" if spec.hidden else "only",
+            total([spec.marks]),
+            spec.id,
+            spec.label,
+            spec.extra,
+        )
         for spec in plan.scheme.checks
         if spec.id not in chosen
     ]

@@ -37,12 +37,13 @@ def export_marks(
     column: str | None,
     scale: bool | None,
     encoding: str | None,
+    cap: bool = False,
 ) -> Exported:
     refuse_bad_target(out, gradebook, folder)
     results, record = current_marks(folder)
     roster = read_roster(gradebook, encoding or record.last_run.encoding)
     retimer = _Retimer(results, record, folder)
-    filled = fill(results, roster, column, scale, retimer.score)
+    filled = fill(results, roster, column, scale, retimer.score, cap)
     why = "an extension may now let in work that --before set aside; run `grader grade` again"
     filled.withheld += [f"{name}: {why}" for name in retimer.newly_extended()]
     files, feedback = {out: roster.table.to_bytes()}, None

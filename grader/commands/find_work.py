@@ -61,6 +61,8 @@ class Finder(Struct, frozen=True):
     bundle: Path | None = None
     tested: frozenset[str] = frozenset()
     """The student's other modules that a suite imports, though the main file may not."""
+    reads_whole_folder: bool = False
+    """Some check is on files that the main one need not mention, such as the student's tests."""
 
     @property
     def wanted(self) -> str:
@@ -78,7 +80,8 @@ class Finder(Struct, frozen=True):
 
     def read(self, path: Path | None) -> LocalSubmission:
         if path is None:
-            main = self._find() if self.assignment.language is PYTHON else self._find_folder()
+            is_one_file = self.assignment.language is PYTHON and not self.reads_whole_folder
+            main = self._find() if is_one_file else self._find_folder()
             return self._file(main, main.name) if main.is_file() else self._folder(main)
         if not path.exists():
             raise InputError("there is no such file or folder", "Check the path.", path)

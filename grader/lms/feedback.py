@@ -43,7 +43,7 @@ def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
         score = "?" if check.status == "grader_error" else check.score
         why = "" if check.status == "passed" else " ".join(check.message.split())
         why = f"{check.follow_through_note} {why}".strip()
-        line = f"{titles[check.id]}: {score} / {check.max_score}"
+        line = f"{check.label}: {score} / {check.max_score}"
         yield f"{line}. {printable(why, _LONGEST_MESSAGE)}" if why else line
     for each in shown.adjustments_in_effect:
         if each.kind == "override":

@@ -32,6 +32,7 @@ from grader.marking.intake.entry import Entry
 _NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
 _EXCUSED = ("ex", "excused", "exempt")
 _DOWNLOAD_AGAIN = "download the work again, and grade it with this as --roster"
+_KEEP_TO_MAXIMUM = "Moodle gradebook", "Brightspace"
 
 
 @dataclass
@@ -58,15 +59,23 @@ Rescore = Callable[[SubmissionResult, Origin], Decimal | None]
 
 
 def fill(
-    results: Results, roster: Roster, column: str | None, scale: bool | None, rescore: Rescore
+    results: Results,
+    roster: Roster,
+    column: str | None,
+    scale: bool | None,
+    rescore: Rescore,
+    cap: bool = False,
 ) -> Filled:
-    """Enters marks in the roster's table. `scale` must say what to do if the two maxima differ."""
+    """Enters marks in the roster's table. `scale` must say what to do if the two maxima differ.
+
+    With `cap`, a mark that extra credit has taken over the maximum is entered as the maximum.
+    """
     origins = {each.id: origin_or_name(each.origin, each.id) for each in results.submissions}
     roster = for_submissions(roster, origins.values())
     matches = match_all(origins, roster)
     if not any(match.members for match in matches.values()):
         raise nobody_matches(origins, matches, roster)
-    writer = _Writer(results, roster, find_grade_column(roster, results.title, column), scale)
+    writer = _Writer(results, roster, find_grade_column(roster, results.title, column), scale, cap)
     filled = writer.filled
     # The manual has staff fetch it just before they export, so it may be newer than the download.
     times = times_in(roster)
@@ -136,9 +145,10 @@ def _change_of_team(member: RosterMember, team: str) -> str:
 
 class _Writer:
     def __init__(
-        self, results: Results, roster: Roster, column: GradeColumn, scale: bool | None
+        self, results: Results, roster: Roster, column: GradeColumn, scale: bool | None, cap: bool
     ) -> None:
         self._results, self._column, self._scale = results, column, scale
+        self._cap = cap
         self._table, self._layout = roster.table, roster.layout
         self._can_change = roster.worksheet.can_change
         examples = [column.maximum, *(row[column.index] for row in self._table.rows)]
@@ -215,14 +225,27 @@ class _Writer:
             return "Moodle has locked the grade"
         most = self.filled.maximum
         if self._layout == "Moodle" and most is not None and mark > most:
-            return f"Moodle ignores {mark}, which is above its maximum of {most}"
+            advice = "; --cap enters that instead" if self._has_extra_credit else ""
+            return f"Moodle ignores {mark}, which is above its maximum of {most}{advice}"
+        if most is None and self._has_extra_credit and self._layout in _KEEP_TO_MAXIMUM:
+            most = self._results.max_score
+        if self._layout == "Moodle gradebook" and most is not None and mark > most:
+            self.filled.obstacles.append(
+                f"Moodle does not take {mark} out of {most}, unless the site has unlimited grades"
+            )
         if self._layout == "Brightspace" and most is not None and mark > most:
             self.filled.obstacles.append(
                 f"Brightspace caps {mark} at {most}, unless the item may exceed its maximum"
             )
         return ""
 
+    @property
+    def _has_extra_credit(self) -> bool:
+        return self._results.highest_score > self._results.max_score
+
     def _converted(self, score: Decimal) -> Decimal:
+        if self._cap:
+            score = min(score, self._results.max_score)
         if not self._scale or self.filled.maximum in (None, self._results.max_score):
             return score
         assert self.filled.maximum

@@ -1,20 +1,25 @@
 """Marks one submission."""
 
-from collections.abc import Iterable, Sequence
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
 from grader import __version__
 from grader.checks.context import Context
+from grader.checks.files_kind import FilesKind, Work
+from grader.checks.kinds import kind_of, reads_files
 from grader.checks.plan import KnownMistake, Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
-from grader.checks.run import failed, outcome_of, run_check, skipped_for
+from grader.checks.run import failed, outcome_of, run_check, run_on_files, skipped_for
 from grader.core.errors import GraderError
+from grader.core.results.extra_credit import over_the_cap
 from grader.core.results.model import (
     FORMAT,
     Adjustment,
@@ -77,11 +82,12 @@ def class_results(
     ordered = tuple(sorted(submissions, key=lambda each: each.id))
     title = printable(plan.scheme.title)
     manual = tuple(
-        CriterionInfo(each.id, printable(each.title or each.id), total([each.marks]))
+        CriterionInfo(each.id, printable(each.title or each.id), total([each.marks]), each.extra)
         for each in plan.scheme.manual
     )
-    most = total([plan.max_score, *(each.max_score for each in manual)])
-    return Results(FORMAT, title, most, __version__, str(isolation), checks, ordered, manual=manual)
+    most = total([plan.max_score, *(each.max_score for each in manual if not each.extra)])
+    results = Results(FORMAT, title, most, __version__, str(isolation), checks, ordered)
+    return replace(results, manual=manual, extra_cap=plan.scheme.extra_cap)
 
 
 def _reason(error: Exception) -> str:
@@ -104,25 +110,57 @@ def _mark_in(
 ) -> SubmissionResult:
     if context.plan.files:
         return _mark_project(language, submission, context, kept)
-    try:
-        build = language.build(submission, context.assignment, context.sandbox)
-    except NothingToMark as nothing:
-        checks = [_nothing_to_mark(check, nothing) for check in context.plan.checks]
-        return assemble(submission.id, checks, context, sources=nothing.sources)
     known = {check.id: check for check in kept if check.status != "skipped"}
-    checks = []
+    checks: list[CheckResult] = []
+    try:
+        build = language.build(_to_build(submission, context), context.assignment, context.sandbox)
+    except NothingToMark as nothing:
+        work = Work(submission.files, None)
+        for check in context.plan.checks:
+            if reads_files(check.spec):
+                checks.append(_mark_check(check, checks, work, context, None))
+            else:
+                checks.append(_nothing_to_mark(check, nothing))
+        sources = _with_other_sources(nothing.sources, work, context)
+        return assemble(submission.id, checks, context, sources=sources)
+    work = Work(submission.files, build)
     with closing(build), context.spare.kept_for(build):
         for check in context.plan.checks:
             saved = known.get(check.spec.id)
-            checks.append(_mark_check(check, checks, build, context, saved))
+            checks.append(_mark_check(check, checks, work, context, saved))
     repairs = [*build.repairs, *context.repairs_in_checks.pop(build, ())]
     locates = context.plan.scheme.locate and context.explain_fully
     if locates and isinstance(build, Tracer) and any(c.failure for c in checks):
         from grader.marking.locating.pointing import with_pointers
 
         checks = with_pointers(checks, known.keys(), build, context)
-    result = assemble(submission.id, checks, context, repairs, dict(build.sources))
+    sources = _with_other_sources(build.sources, work, context)
+    result = assemble(submission.id, checks, context, repairs, sources)
     return replace(result, flags=(*result.flags, *build.flags), cell_edges=_cell_edges(build))
+
+
+def _files_kinds(context: Context) -> list[FilesKind[Any, Any]]:
+    kinds = (kind_of(check.spec) for check in context.plan.checks)
+    return [kind for kind in kinds if isinstance(kind, FilesKind)]
+
+
+def _to_build(submission: Submission, context: Context) -> Submission:
+    """Leaves out the student's own tests, which could otherwise be taken for the work."""
+    files, assignment = submission.files, context.assignment
+    apart = {
+        name for kind in _files_kinds(context) for name in kind.not_to_build(files, assignment)
+    }
+    if not apart:
+        return submission
+    return dataclasses.replace(submission, files={n: files[n] for n in files if n not in apart})
+
+
+def _with_other_sources(built: Mapping[str, str], work: Work, context: Context) -> dict[str, str]:
+    sources = dict(built)
+    for kind in _files_kinds(context):
+        for name, text in kind.sources(work, context.assignment).items():
+            sources.setdefault(name, text)
+    return sources
 
 
 def _cell_edges(build: Build) -> tuple[Place, ...]:
@@ -163,7 +201,7 @@ def _nothing_to_mark(check: PlannedCheck, nothing: NothingToMark) -> CheckResult
 def _mark_check(
     check: PlannedCheck,
     earlier: Sequence[CheckResult],
-    build: Build,
+    work: Work,
     context: Context,
     known: CheckResult | None,
 ) -> CheckResult:
@@ -175,8 +213,11 @@ def _mark_check(
         return unnamed if known.misconception else known
     known_lacks = len(context.sandbox.log.lacks)
     try:
-        result = flag_flaky_result(run_check(check, build, context), check, build, context)
-        result = with_follow_through(result, check, build, context)
+        if (build := work.build) and not reads_files(check.spec):
+            result = flag_flaky_result(run_check(check, build, context), check, build, context)
+            result = with_follow_through(result, check, build, context)
+        else:
+            result = run_on_files(check, work, context)
     except NothingToMark as nothing:
         result = _nothing_to_mark(check, nothing)
     except Exception as error:
@@ -199,7 +240,10 @@ def assemble(
     flags = [*errors, *(repair.message for repair in repairs)]
     flags += [flag for check in checks for flag in check.flags]
     earned = total(check.score for check in checks)
-    adjustments = _charge(context.plan.scheme.repairs, repairs, earned)
+    scheme = context.plan.scheme
+    excess = over_the_cap((check.score for check in checks if check.extra), scheme.extra_cap)
+    kept = total([earned, *(part.change for part in excess)])
+    adjustments = *_charge(scheme.repairs, repairs, kept), *excess
     return SubmissionResult(
         submission_id,
         "not_graded" if errors else "graded",

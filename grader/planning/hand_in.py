@@ -13,6 +13,7 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import suite_files
 from grader.languages.answer_files import course_modules
 from grader.languages.registry import language_of_file
+from grader.scheme.checks import StudentTestsCheck, StyleCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import NEVER_LOADED, hand_in_line, is_handed_in, reference_files
 from grader.scheme.model import Scheme
@@ -33,7 +34,15 @@ def check_hand_in(scheme: Scheme, at: Locations) -> None:
         if NEVER_LOADED.fullmatch(basename(pattern)):
             cause = f"a student's {basename(pattern)} is never loaded, since it could forge a mark"
             raise at.error(key, cause, "Remove it from `hand_in`.")
-    marked = [scheme.file, *(file_of(check, scheme) for check in scheme.checks)]
+    marked = [
+        check.student_tests if isinstance(check, StudentTestsCheck) else file_of(check, scheme)
+        for check in scheme.checks
+    ]
+    # Students may be asked for tests alone.
+    if not all(isinstance(check, StudentTestsCheck | StyleCheck) for check in scheme.checks):
+        marked.insert(0, scheme.file)
+    elif any(isinstance(check, StudentTestsCheck) for check in scheme.checks):
+        marked = [file for file in marked if file != scheme.file]
     if missing := [file for file in marked if not is_handed_in(file, scheme)]:
         advice = f"Write: {hand_in_line([*missing, *scheme.hand_in])}"
         raise at.error(("hand_in",), f"{missing[0]} is marked, but is not under `hand_in`", advice)

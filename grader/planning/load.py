@@ -62,6 +62,7 @@ def load_scheme(path: Path) -> SchemeFile:
     _check_language(at, scheme)
     if isinstance(scheme.repairs, Repairs):
         _check_marks(at, ("repairs", "cost"), scheme.repairs.cost)
+    _check_extra_cap(at, scheme)
     check_files(scheme, at)
     check_hand_in(scheme, at)
     source = SchemeFile(scheme, at)
@@ -119,6 +120,15 @@ def _check_marks(at: Locations, key: Key, marks: Decimal) -> None:
     if not 0 <= marks <= 10**6 or marks != round(marks, 4):
         advice = "Give a number from 0 to 1000000, with at most four decimal places."
         raise at.error(key, f"`{marks}` is not a usable number of marks", advice)
+
+
+def _check_extra_cap(at: Locations, scheme: Scheme) -> None:
+    if scheme.extra_cap is None:
+        return
+    _check_marks(at, ("extra_cap",), scheme.extra_cap)
+    if not any(part.extra for parts in (scheme.checks, scheme.manual) for part in parts):
+        advice = "Give a check or a manual criterion `extra: true`, or remove it."
+        raise at.error(("extra_cap",), "there is no extra credit to cap", advice)
 
 
 def _check_manual(at: Locations, scheme: Scheme) -> None:

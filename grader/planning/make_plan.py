@@ -23,6 +23,7 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.reference import Answered, Reference
 from grader.checks.run import run_code
+from grader.checks.student_tests.plan import PlannedStudentTests
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import without_hidden_parts
 from grader.core.errors import GraderError, InputError
@@ -30,6 +31,7 @@ from grader.core.values.decoding import decode_text
 from grader.languages.api import Build, NothingToMark
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.running import Functions
+from grader.planning.bugs import with_generated_bugs
 from grader.planning.hand_in import refuse_answers_left_to_the_course
 from grader.planning.lent_helpers import check_helpers, with_needs_warned_of
 from grader.planning.project import source_for, with_files
@@ -46,7 +48,7 @@ from grader.planning.written_files import Writes, WriteWatcher, outputs_among_pr
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.isolation import explain_lack
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.checks import PROGRAM, Check
+from grader.scheme.checks import PROGRAM, Check, StudentTestsCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Scheme
 from grader.scheme.project import file_of, project_files
@@ -97,6 +99,8 @@ def _planned(
     source: SchemeFile, sandbox: Sandbox, only: Collection[str] | None
 ) -> tuple[Plan, dict[str, float]]:
     provided = provided_by(source)
+    if only and any(spec.id in only and _generates_bugs(spec) for spec in source.scheme.checks):
+        only = None  # The other checks are what prove a bug wrong.
     stored, watcher = StoredCases.read(source.locations.path), WriteWatcher(provided, sandbox)
     answer = partial(_answer_checks, source, sandbox, only, stored, watcher)
     context, seconds, writes = answer(provided)
@@ -112,6 +116,10 @@ def _planned(
     mistakes = _mistakes(source, context, all_checks=only is None)
     plan = replace(context.plan, checks=tuple(checks), mistakes=mistakes, outputs=tuple(outputs))
     return plan, seconds
+
+
+def _generates_bugs(spec: Check) -> bool:
+    return isinstance(spec, StudentTestsCheck) and isinstance(spec.bugs, int)
 
 
 def _with_outputs_noted(
@@ -146,6 +154,11 @@ def _answer_checks(
                 checks[index] = _timed(scheme, *_answered(check, reference, ("checks", index)))
             seconds[check.spec.id] = time.monotonic() - started
     stored.save()
+    for index, check in enumerate(checks):
+        if isinstance(check, PlannedStudentTests) and _generates_bugs(check.spec):
+            file = file_of(check.spec, scheme)
+            others = [other for other in checks if file_of(other.spec, scheme) == file]
+            checks[index] = with_generated_bugs(check, others, references[file], ("checks", index))
     checks = [with_needs_warned_of(c, checks) if c.spec.follow_through else c for c in checks]
     plans = {
         file: replace(

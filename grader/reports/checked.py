@@ -28,10 +28,13 @@ class NotTried(Struct, frozen=True, omit_defaults=True):
     max_score: Decimal
     id: str = ""
     title: str = ""
+    extra: bool = False
 
 
 def by_people(scheme: Scheme) -> list[NotTried]:
-    return [NotTried("manual", total([c.marks]), c.id, c.title or c.id) for c in scheme.manual]
+    return [
+        NotTried("manual", total([c.marks]), c.id, c.title or c.id, c.extra) for c in scheme.manual
+    ]
 
 
 def _not_tried_text(not_tried: Sequence[NotTried], hidden_but_tried: bool) -> list[str]:
@@ -40,11 +43,14 @@ def _not_tried_text(not_tried: Sequence[NotTried], hidden_but_tried: bool) -> li
     for reason, why in _WHY.items():
         if parts := [each for each in not_tried if each.reason == reason]:
             marks = total(each.max_score for each in parts)
+            extra = total(each.max_score for each in parts if each.extra)
             verbs = ("is", "was") if marks == 1 else ("are", "were")
             titles = (
                 "; ".join(each.title for each in parts) if reason in ("staff", "manual") else ""
             )
             text = f"{plural(marks, 'mark')} {verbs[0]} {why} and {verbs[1]} not tried"
+            if extra:
+                text += f", {extra} of them extra credit" if extra < marks else ", as extra credit"
             lines.append(printable(f"{text} ({titles})." if titles else f"{text}."))
         elif reason == "hidden":
             lines.append(
@@ -72,13 +78,13 @@ class Checked(Struct, frozen=True):
 
     @property
     def max_score(self) -> Decimal:
-        return total([self.tried, *(each.max_score for each in self.not_tried)])
+        return total([self.tried, *(each.max_score for each in self.not_tried if not each.extra)])
 
     @property
     def passed(self) -> bool:
         result = self.result
         if self.pass_mark is None:
-            return all(check.status == "passed" for check in result.checks)
+            return all(check.status == "passed" for check in result.checks if not check.extra)
         return result.score is not None and result.score >= self.pass_mark
 
     def summary(self) -> list[str]:
@@ -111,6 +117,7 @@ class Checked(Struct, frozen=True):
                 each.max_score,
                 f"This is {_WHY[each.reason]}, so its marks are neither earned nor lost here.",
                 printable(each.title) or "Hidden checks",
+                extra=each.extra,
             )
             for each in self.not_tried
         ]

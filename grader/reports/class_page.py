@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from grader.core.results.model import CheckInfo, Results, SubmissionResult, tidy, total
+from grader.core.results.model import CheckInfo, Results, SubmissionResult, tidy
 from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.reports.order import by_name
 from grader.reports.rendering import render
@@ -42,8 +42,9 @@ def class_page(results: Results, similarity: str = "") -> str:
     # While manual marks are to come, the final ones are too few to show how the class did.
     unfinished = any(each.awaiting for each in results.submissions)
     automatic = [each.automatic for each in results.submissions if each.automatic is not None]
-    automatic_most = total(check.max_score for check in results.checks)
-    charted = (automatic, automatic_most) if unfinished else (scores, results.max_score)
+    charted = (
+        (automatic, results.automatic_max_score) if unfinished else (scores, results.max_score)
+    )
     return render(
         "class.html",
         results=results,

@@ -19,7 +19,7 @@ _DIFF_COLOURS = {"-": "green", "+": "red"}
 
 
 def title_of(check: CheckResult) -> str:
-    return printable(" ".join((check.title or check.id).split()))
+    return printable(" ".join(check.label.split()))
 
 
 def explanation(
@@ -40,6 +40,8 @@ def coloured_lines(
     elif check.message and not check.tests:
         yield check.message
     yield from _tests(check, result, paths)
+    for finding in check.findings:
+        yield f"{_at(finding.place, paths)}: {finding.text}" if finding.place else finding.text
     yield from _pointers(check, result, paths)
     if check.hint:
         yield printable(check.hint)
@@ -123,9 +125,12 @@ def failure_lines(
 
 def _quoted(place: Place, result: SubmissionResult, paths: dict[str, str]) -> str:
     line = "".join(result.sources.get(place.file, "").split("\n")[place.line - 1 : place.line])
-    file = paths.get(place.file, place.file)
-    at = f"{file}, {place.label}" if place.cell else f"{file}:{place.line}"
-    return style(printable(f"{at}: {line.strip()}", 200), dim=True)
+    return style(printable(f"{_at(place, paths)}: {line.strip()}", 200), dim=True)
+
+
+def _at(place: Place, paths: dict[str, str]) -> str:
+    file = printable(paths.get(place.file, place.file))
+    return f"{file}, {place.label}" if place.cell else f"{file}:{place.line}"
 
 
 def _grid(grid: Grid, colour: str) -> str:

@@ -37,7 +37,8 @@ def annotations(checked: Checked) -> list[str]:
                 # A notebook's lines are not those of its file.
                 line = {} if path.endswith(".ipynb") else {"line": str(place.line)}
                 where = {"file": path, **line, **where}
-            errors.append(_command("error", where, explanation(check, result, checked.paths)))
+            level = "notice" if check.extra else "error"
+            errors.append(_command(level, where, explanation(check, result, checked.paths)))
     graded = result.score is not None
     title = f"{result.score} / {checked.tried} of the marks tried" if graded else "Not graded"
     last = _command(

@@ -44,7 +44,7 @@ def _check_entry(number: str, check: CheckResult, result: SubmissionResult) -> d
         "number": number,
         "name": title_of(check),
         "score": check.score,
-        "max_score": check.max_score,
+        "max_score": 0 if check.extra else check.max_score,
         "status": "passed" if check.status == "passed" else "failed",
         "output": printable(explanation(check, result), _LONGEST_OUTPUT),
         "visibility": max(visibilities, key=_VISIBILITIES.index),

@@ -22,6 +22,7 @@ def junit_xml(checked: Checked) -> bytes:
             case.set("file", printable(checked.paths.get(place.file, place.file)))
             case.set("line", str(place.line))
         if tag := _TAGS.get(check.status):
+            tag = "skipped" if check.extra and tag == "failure" else tag  # It must not fail a job.
             marks = f"{check.score} / {check.max_score}" if tag == "failure" else check.message
             text = printable(explanation(check, result, checked.paths), _LONGEST_TEXT)
             SubElement(case, tag, message=printable(marks, 500)).text = text

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from grader.core.results.model import Place, Results, SubmissionResult, total
+from grader.core.results.model import Place, Results, SubmissionResult
 from grader.core.results.student_view import for_student, has_more_for_staff
 from grader.languages.registry import language_named
 from grader.marking.hand_ins import HandIns
@@ -61,7 +61,7 @@ def _page(
         results=results,
         submission=shown,
         for_staff=for_staff,
-        automatic_most=total([results.max_score, *(-each.max_score for each in results.manual)]),
+        automatic_most=results.automatic_max_score,
         files=list(_files(shown, hand_ins)),
         **listing_values(shown),
     )
@@ -110,6 +110,9 @@ def listing_values(shown: SubmissionResult) -> dict[str, Any]:
                 note(place, check.title or check.id)
         for place in check.fix.places if check.fix else ():
             note(place, check.title or check.id)
+        for finding in check.findings:
+            if finding.place:
+                note(finding.place, finding.text)
         for test in check.tests:
             for place in test.failure.places[-1:] if test.failure else ():
                 note(place, check.title or check.id)

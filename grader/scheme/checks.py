@@ -86,6 +86,9 @@ class Check(Section, frozen=True, kw_only=True, tag=True, tag_field="kind"):
     hint: Annotated[str, Meta(description="Shown when marks are lost")] = ""
     hidden: Annotated[bool, Meta(description="Students see the mark but no inputs")] = False
     partial: Annotated[bool, Meta(description="Give marks for each case or test passed")] = False
+    extra: Annotated[
+        bool, Meta(description="Its marks add to the score, and not to the maximum")
+    ] = False
     needs: Annotated[tuple[str, ...], Meta(description="Earlier checks that must pass")] = ()
     allow_hollow: Annotated[
         bool, Meta(description="Accept the check although work that does nothing passes it")
@@ -316,6 +319,81 @@ class QuestionCheck(Check, frozen=True, kw_only=True):
     ] = ""
 
 
+class Bug(Section, frozen=True, kw_only=True):
+    file: Annotated[str, Meta(description="A copy of the reference with a mistake in it")]
+    hint: Annotated[str, Meta(description="For students whose tests let it through")] = ""
+    marks: Annotated[Decimal | None, Meta(description="In place of an equal share")] = None
+
+
+class CoverageMarks(Section, frozen=True, kw_only=True):
+    marks: Annotated[Decimal, Meta(description="How many of the check's marks are for coverage")]
+    target: Annotated[
+        float, Meta(gt=0, le=100, description="The percentage of lines and branches that earns all")
+    ] = 100
+
+
+class StudentTestsCheck(Check, frozen=True, kw_only=True):
+    key = "student_tests"
+
+    student_tests: Annotated[
+        str, Meta(description="The tests that students write: `test_lab.py`, or `tests/*.py`")
+    ] = ""
+    bugs: Annotated[
+        Annotated[int, Meta(ge=1, le=200)] | tuple[str | Bug, ...],
+        Meta(description="Wrong versions of the reference, or how many to generate"),
+    ] = ()
+    coverage: Annotated[
+        CoverageMarks | None, Meta(description="Marks for how much of their own code is tested")
+    ] = None
+
+    @property
+    def listed_bugs(self) -> list[Bug]:
+        listed = () if isinstance(self.bugs, int) else self.bugs
+        return [Bug(file=bug) if isinstance(bug, str) else bug for bug in listed]
+
+    @property
+    def marks_for_coverage(self) -> Decimal:
+        return self.coverage.marks if self.coverage else Decimal(0)
+
+    @property
+    def marks_for_bugs(self) -> Decimal:
+        return self.marks - self.marks_for_coverage
+
+
+class RuleCost(Section, frozen=True, kw_only=True):
+    cost: Annotated[Decimal | None, Meta(description="In place of the check's `cost`")] = None
+    cap: Annotated[Decimal | None, Meta(description="In place of the check's `cap`")] = None
+
+
+class StyleCheck(Check, frozen=True, kw_only=True):
+    key = "style"
+
+    style: Annotated[
+        str,
+        Meta(
+            description="ruff, flake8, pylint, pycodestyle, mypy, or a command that takes the "
+            "files and prints `file:line: message`"
+        ),
+    ] = ""
+    settings: Annotated[
+        str | tuple[str, ...],
+        Meta(description="The linter's settings file, and then any other files that it needs"),
+    ] = ()
+    cost: Annotated[Decimal | None, Meta(description="The marks that each finding takes off")] = (
+        None
+    )
+    cap: Annotated[Decimal | None, Meta(description="The most that any one rule can take off")] = (
+        None
+    )
+    rules: Annotated[
+        dict[str, RuleCost], Meta(description="Another `cost` or `cap` for a rule, by its code")
+    ] = {}
+    noqa: Annotated[bool, Meta(description="Students may silence a finding with a comment")] = False
+    student_settings: Annotated[
+        bool, Meta(description="A student's own settings file replaces the course's")
+    ] = False
+
+
 GeneratedCheck = CompareCheck | CompareProgramCheck
 AnyCheck = (
     ExamplesCheck
@@ -327,6 +405,8 @@ AnyCheck = (
     | SuiteCheck
     | DoctestsCheck
     | QuestionCheck
+    | StudentTestsCheck
+    | StyleCheck
     | RulesCheck
 )
 _TYPES: tuple[type[AnyCheck], ...] = get_args(AnyCheck)
@@ -350,15 +430,23 @@ def written_check() -> type[Section]:
     fields: dict[str, Any] = {}
     for kind in _TYPES:
         for field in msgspec.structs.fields(kind):
-            default = () if field.required else (field.default,)
+            default = () if field.required else (_default_of(field),)
             fields.setdefault(field.name, (field.name, field.type, *default))
     return msgspec.defstruct("Check", fields.values(), bases=(Section,), frozen=True, kw_only=True)  # type: ignore[return-value]
 
 
+def _default_of(field: msgspec.structs.FieldInfo) -> Any:
+    return field.default_factory() if callable(field.default_factory) else field.default
+
+
+@cache
+def _defaults(kind: type[Section]) -> dict[str, Any]:
+    return {field.name: _default_of(field) for field in msgspec.structs.fields(kind)}
+
+
 def given_keys(section: Section) -> dict[str, Any]:
     """Returns the keys that are not at their defaults."""
-    names, defaults = section.__struct_fields__, section.__struct_defaults__
-    unset = dict(zip(reversed(names), reversed(defaults), strict=False))
+    unset = _defaults(type(section))
     values = msgspec.structs.asdict(section)
     return {name: value for name, value in values.items() if (name, value) not in unset.items()}
 

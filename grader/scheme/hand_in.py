@@ -9,7 +9,7 @@ from posixpath import dirname, normpath
 
 import yaml
 
-from grader.scheme.checks import ScriptedCheck
+from grader.scheme.checks import ScriptedCheck, StudentTestsCheck
 from grader.scheme.model import Scheme
 
 TEST_FILE = re.compile(r"test(s|_.*)?\.py|.*_tests?\.py")
@@ -23,7 +23,7 @@ _WILDCARDS = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 def is_handed_in(path: str, scheme: Scheme) -> bool:
     """Returns True if `hand_in` covers a path from the top of a submission."""
-    return any(_compiled(pattern).fullmatch(path) for pattern in scheme.hand_in)
+    return any(glob_pattern(pattern).fullmatch(path) for pattern in scheme.hand_in)
 
 
 def hand_in_line(files: Iterable[str]) -> str:
@@ -61,7 +61,7 @@ def reference_files(scheme: Scheme, folder: Path) -> dict[str, Path]:
 
 
 @lru_cache(maxsize=256)
-def _compiled(pattern: str) -> re.Pattern[str]:
+def glob_pattern(pattern: str) -> re.Pattern[str]:
     """Translates a glob. A folder's name covers all that is in the folder."""
     pieces = re.split(r"(\*\*/|\*\*|\*|\?)", normpath(pattern))
     text = "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in pieces)
@@ -87,6 +87,9 @@ def named_by_scheme(scheme: Scheme, folder: Path) -> set[Path]:
         for check in scheme.checks
         if isinstance(check, ScriptedCheck)
     ]
+    for check in scheme.checks:
+        if isinstance(check, StudentTestsCheck):
+            names += [bug.file for bug in check.listed_bugs]
     return {(folder / name).resolve() for name in names if name}
 
 

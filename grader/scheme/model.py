@@ -62,6 +62,9 @@ class CommonKeys(Section, frozen=True, kw_only=True):
     misconceptions: tuple[Misconception, ...] = ()
     samples: tuple[Sample, ...] = ()
     manual: tuple[Criterion, ...] = ()
+    extra_cap: Annotated[
+        Decimal | None, Meta(description="The most that all the extra credit together can add")
+    ] = None
     late: LatePolicy | None = None
     imported: Imported | None = None
 

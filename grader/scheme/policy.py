@@ -30,6 +30,9 @@ class Criterion(Section, frozen=True, kw_only=True):
     id: Annotated[str, Meta(pattern=r"^\w[\w.-]*$", description="Its column in adjustments.csv")]
     marks: Annotated[Decimal, Meta(description="The most that staff can give")]
     title: Annotated[str, Meta(description="What students see in place of the id")] = ""
+    extra: Annotated[
+        bool, Meta(description="Its marks add to the score, and not to the maximum")
+    ] = False
     rubric: Annotated[
         tuple[RubricItem, ...], Meta(description="Items that markers apply in `grader review`")
     ] = ()

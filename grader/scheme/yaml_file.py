@@ -159,6 +159,9 @@ class _Reader:
         options = _options(info)
         # `args: -n 3` is a command line, where `args: [-n 3]` is one argument.
         is_one_line = key[-1:] == ("args",) and isinstance(node, yaml.ScalarNode)
+        # Where a number may stand for a list, as in `bugs: 5`, it is not a list of one.
+        if isinstance(node, yaml.ScalarNode) and _NUMBER.fullmatch(node.value):
+            is_one_line |= any(isinstance(option, types.IntType) for option in options)
         for option in options:
             if isinstance(option, types.StructType) and isinstance(node, yaml.MappingNode):
                 return self.section(node, option, key)

@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader.authoring.audit.bugs import AuditedBugs, audit_bugs
 from grader.authoring.audit.probes import TESTS_OWN, Probe, probes_for
 from grader.authoring.audit.trial import (
     Trial,
@@ -28,7 +29,7 @@ from grader.authoring.hollowing import Hollowing, hollowing_of
 from grader.authoring.init.input_hints import InputHints
 from grader.checks.calls.plan import PlannedCalls
 from grader.checks.context import Context
-from grader.checks.kinds import kind_of
+from grader.checks.kinds import kind_of, reads_files
 from grader.checks.plan import Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
@@ -122,6 +123,7 @@ class Audit:
     walks: dict[str, list[Walk]] = field(default_factory=dict)
     """By class."""
     missed: list[Missed] = field(default_factory=list)
+    bugs: list[AuditedBugs] = field(default_factory=list)
 
     @property
     def failed(self) -> bool:
@@ -130,6 +132,7 @@ class Audit:
         return (
             bool(self.faults or is_hollow)
             or wrong
+            or not all(audited.is_sound for audited in self.bugs)
             or not all(known.as_wanted for known in self.known)
         )
 
@@ -154,7 +157,9 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
         hollowing = hollowing_of(source, context, seconds)
         audit = Audit(plan, faults, hollowing, isinstance(context.reference, Editor))
         scheme = source.scheme
-        known = [("The reference", audit.plan.max_score, _staff(scheme.reference, context))]
+        reference = _staff(scheme.reference, context)
+        audit.bugs = list(audit_bugs(context, reference, [sample for *_, sample in samples]))
+        known = [("The reference", _due_to_the_reference(audit), reference)]
         if scheme.starter:
             known.append(("The starter", Decimal(0), _staff(scheme.starter, context)))
         wanted = [*known, *samples]
@@ -172,6 +177,18 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
         except BrokenExecutor as error:
             raise GraderError("A process that was running the audit died.") from error
     return audit
+
+
+def _due_to_the_reference(audit: Audit) -> Marks:
+    """Returns every mark, apart from those for tests that the reference does not come with."""
+    untried = {audited.check.spec.id for audited in audit.bugs if not audited.has_model_tests}
+    if not untried and audit.plan.scheme.extra_cap is None:
+        return audit.plan.highest_score
+    specs = audit.plan.scheme.checks
+    for spec in specs:
+        if untried.intersection(spec.needs):
+            untried.add(spec.id)
+    return {spec.id: spec.marks for spec in specs if spec.id not in untried}
 
 
 def _staff(name: str, context: Context) -> Submission:
@@ -221,6 +238,8 @@ class _Mutation:
         self.file, checks = context.plan.scheme.file, context.plan.checks
         needed = {name for check in audit.plan.checks for name in check.spec.needs}
         counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
+        # A mutant's style, and the tests that come with it, say nothing of its answers.
+        counted = [check for check in counted if not reads_files(check.spec)]
         self.trials = sorted(executor.map(_time, counted), key=_cost)
         self.suites = [trial for trial in self.trials if trial.is_suite]
         calls = [case.call for c in counted if isinstance(c, PlannedCalls) for case in c.cases]
@@ -229,6 +248,8 @@ class _Mutation:
         """The functions, classes and variables that the checks use."""
 
     def run(self) -> None:
+        if not self.trials:
+            return
         prints = any(
             isinstance(t.check, PlannedCalls) and t.check.spec.prints == "compared"
             for t in self.trials
@@ -362,9 +383,8 @@ def _passes_elsewhere(file: str, data: bytes) -> bool:
     for context in (for_file(whole, other) for other in whole.plan.files if other != file):
         build = language.build(Submission("mutant", files), context.assignment, context.sandbox)
         try:
-            if any(
-                run_code(c, build, context).failure for c in context.plan.checks if c.spec.marks
-            ):
+            checks = (c for c in context.plan.checks if c.spec.marks and not reads_files(c.spec))
+            if any(run_code(check, build, context).failure for check in checks):
                 return False
         except NothingToMark:
             return False

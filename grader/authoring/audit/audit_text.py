@@ -9,8 +9,10 @@ from textwrap import indent
 from click import style
 
 from grader.authoring.audit.audit import Audit, Known
+from grader.authoring.audit.bugs import AuditedBugs
 from grader.authoring.hollowing import Hollowing
 from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
+from grader.checks.kinds import reads_files
 from grader.core.results.model import Failure
 from grader.core.values.text import plural, printable
 from grader.languages.capabilities.editing import Mutant
@@ -25,6 +27,7 @@ def audit_text(audit: Audit) -> str:
     if not audit.plan.scheme.starter:
         lines.append("- The scheme names no starter.")
     lines += [f"{_sign(False)} {printable(fault)}" for fault in audit.faults]
+    lines += [line for audited in audit.bugs for line in _bugs(audited)]
     lines += _hollowing(audit.hollowing, audit.can_edit)
     if not audit.can_edit:
         language = language_of_scheme(audit.plan.scheme).name
@@ -32,6 +35,8 @@ def audit_text(audit: Audit) -> str:
             f"- grader cannot edit {language}, so no mutants were tried, and no function was",
             "  hollowed by itself. To test the checks on wrong answers, list some under `samples`.",
         ]
+    elif all(map(reads_files, audit.plan.scheme.checks)):
+        lines.append("- No mutants were tried, because no check is on what the code does.")
     elif audit.known[0].as_wanted:
         lines += _mutants(audit)
     else:
@@ -69,9 +74,25 @@ def _known(known: Known, max_score: Decimal) -> Iterator[str]:
         if shown:
             yield f"    {check.id}: {check.score} / {check.max_score}{should}"
             yield from indent(printable(check.message, 500), "      ").splitlines()
+            for finding in check.findings[:10]:
+                place = f"{finding.place.file}:{finding.place.line}: " if finding.place else ""
+                yield printable(f"      {place}{finding.text}")
     yield from (
         f"    {adjustment.reason}: {adjustment.change}" for adjustment in result.adjustments
     )
+
+
+def _bugs(audited: AuditedBugs) -> Iterator[str]:
+    spec, bugs = audited.check.spec, audited.check.bugs
+    if not audited.has_model_tests:
+        yield f"- The reference has no {spec.student_tests}, so it is not marked on `{spec.id}`."
+        yield "  Put model tests beside it, and list them under `hand_in`."
+    if bugs:
+        proved = f"{sum(map(bool, audited.proofs))} of {plural(len(bugs), 'bug')}"
+        yield f"{_sign(audited.is_sound)} In `{spec.id}`, {proved} can be exposed"
+    for bug, proof in zip(bugs, audited.proofs, strict=True):
+        proof = proof or "NOT shown to be wrong. Add a model test that exposes it, or remove it."
+        yield printable(f"    {bug.name}: {proof}", 2 * _LONGEST)
 
 
 def _hollowing(hollowing: Hollowing, by_function: bool) -> Iterator[str]:

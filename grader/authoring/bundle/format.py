@@ -42,6 +42,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     """Inside `CODE`: what `support` and each check's `pytest` are relative to."""
     whole_program: bool = False
     locate: bool = False
+    extra_cap: Decimal | None = None
     hand_in: tuple[str, ...] = ()
     sections: dict[str, Any] = {}
     """The section of the scheme for its own language, without any `reference`."""
@@ -54,11 +55,11 @@ class Bundle(Struct, frozen=True, kw_only=True):
     @property
     def marks(self) -> Decimal:
         """Returns what its own checks are worth."""
-        return total(check.spec.marks for check in self.checks)
+        return total(check.spec.marks for check in self.checks if not check.spec.extra)
 
     @property
     def max_score(self) -> Decimal:
-        return total([self.marks, *(each.max_score for each in self.not_tried)])
+        return total([self.marks, *(each.max_score for each in self.not_tried if not each.extra)])
 
     def plan(self) -> Plan:
         scheme = Scheme(
@@ -71,6 +72,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
             strict_types=self.strict_types,
             repairs=self.repairs,
             locate=self.locate,
+            extra_cap=self.extra_cap,
             hand_in=self.hand_in,
             sections=self.sections,
         )

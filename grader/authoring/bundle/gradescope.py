@@ -15,6 +15,7 @@ from grader.authoring.bundle.runner import fill_in, grader_files, zipped
 from grader.checks.context import Context
 from grader.checks.suites.plan import PlannedSuite
 from grader.languages.registry import LANGUAGES, language_of_scheme
+from grader.planning.bugs import bugs_path
 from grader.planning.make_plan import make_plan
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import named_files, private_paths, staff_files
@@ -65,7 +66,7 @@ def autograder_zip(source: SchemeFile) -> tuple[bytes, list[str]]:
 def _files_of(source: SchemeFile, used: list[str]) -> list[Path]:
     scheme = source.locations.path
     named = [source.folder / name for name in named_files(source.scheme).values()]
-    paths = [scheme, scheme.with_suffix(".cases.json"), *named]
+    paths = [scheme, scheme.with_suffix(".cases.json"), bugs_path(scheme), *named]
     paths += staff_files(source.scheme, source.folder)
     paths += [source.folder / name for name in used]
     return list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths if path.is_file()))

@@ -26,10 +26,14 @@ from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.questions.kind import public_part
+from grader.checks.student_tests.kind import StudentTestsKind
+from grader.checks.student_tests.plan import PlannedStudentTests
+from grader.checks.style.plan import PlannedStyle
 from grader.checks.suites.plan import PlannedSuite
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import total
 from grader.core.values.decoding import decode_text
+from grader.languages.capabilities.student_tests import Coverage
 from grader.languages.pieces import Name, Reached
 from grader.planning.make_plan import proven_plan
 from grader.planning.observation import ObservingSandbox
@@ -38,10 +42,12 @@ from grader.planning.survey import survey
 from grader.reports.checked import NotTried, by_people
 from grader.scheme.checks import given_keys
 from grader.scheme.file import SchemeFile
+from grader.scheme.model import Scheme
 
 _SHIPPED = (
     "id marks title hint partial needs limits examples compare stdin pytest function validator "
     "strict_types tolerance any_order raises arguments take prints prompts forbid require "
+    "extra student_tests coverage style cost cap rules noqa student_settings "
     "follow_through cell suite doctests runs exact ignore contains matches rejects dice file "
     "shape_only allow_hollow commands tests run_as question"
 ).split()
@@ -104,6 +110,12 @@ class Selector:
         spec = check.spec
         if unknown := given_keys(kind_of(spec).for_bundle(str)).keys() - set(_SHIPPED):
             return f"a bundle cannot carry its `{min(unknown)}`"
+        if isinstance(check, PlannedStudentTests):
+            can_measure = issubclass(self.staff.assignment.language.build_type, Coverage)
+            return None if can_measure else "its bugs stay with staff"
+        hunts = {hunt.spec.id for hunt in self.plan.checks_of(PlannedStudentTests) if hunt.bugs}
+        if needed := hunts.intersection(spec.needs):
+            return f"it needs `{min(needed)}`, whose bugs stay with staff"
         if isinstance(check, PlannedSuite):
             return why_secret(check.suite, self.plan, self.code.folder)
         reached = self.code.pruner.reach(self.code.roots(spec))
@@ -116,6 +128,11 @@ class Selector:
         for name, why in self._withheld_files.items():
             if self.survey.public.seen[check.spec.id].opens(name):
                 raise CannotBeParted(f"it reads {name}, and {why}")
+        if isinstance(check, PlannedStudentTests):
+            spec = StudentTestsKind(check.spec).for_bundle(str)
+            return PlannedStudentTests(spec=spec, limits=check.limits)
+        if isinstance(check, PlannedStyle) and (leak := self.proof.leak_in_check(check.settings)):
+            raise CannotBeParted(leak)
         if isinstance(check, PlannedSuite):
             return replace(check, suite=parted_suite(check, self.survey, self.proof, self.staff))
         if leak := self._leak_in(self.code.pruner.reach(self.code.roots(check.spec))):
@@ -158,9 +175,7 @@ class Selector:
             )
         top = Path(os.path.commonpath([code.folder, *(path.parent for path in reached.pieces)]))
         has_support = any(path in reached.pieces for path, _ in code.in_support("draw"))
-        hidden_marks = plan.max_score - total(check.spec.marks for check in self._public)
-        not_tried = [NotTried("hidden", hidden_marks)] if hidden_marks else []
-        not_tried += [NotTried("staff", total([s.marks]), s.id, s.label) for s in left_out]
+        not_tried = _not_tried(scheme, self._public, shipped)
         bundle = Bundle(
             format=FORMAT,
             title=scheme.title,
@@ -171,6 +186,7 @@ class Selector:
             strict_types=scheme.strict_types,
             repairs=scheme.repairs,
             locate=scheme.locate,
+            extra_cap=scheme.extra_cap,
             hand_in=scheme.hand_in,
             sections={
                 key: {name: value for name, value in section.items() if name != "reference"}
@@ -223,6 +239,26 @@ def _public_part(check: PlannedCheck) -> PlannedCheck:
     if isinstance(check, PlannedSuite) and check.suite.is_question:
         return public_part(check)
     return check
+
+
+def _not_tried(
+    scheme: Scheme, public: list[PlannedCheck], shipped: list[PlannedCheck]
+) -> Iterator[NotTried]:
+    """Yields the hidden marks, and then the public ones that only staff can try."""
+    specs = [check.spec for check in public]
+    for extra in False, True:
+        whole, seen = (
+            total(s.marks for s in part if s.extra == extra) for part in (scheme.checks, specs)
+        )
+        if marks := total([whole, -seen]):
+            yield NotTried("hidden", marks, extra=extra)
+    public_marks = {check.spec.id: check.spec.marks for check in shipped}
+    for spec in specs:
+        if spec.id not in public_marks:
+            yield NotTried("staff", total([spec.marks]), spec.id, spec.label, spec.extra)
+        elif rest := total([spec.marks, -public_marks[spec.id]]):
+            title = f"{spec.label}, on the bugs"
+            yield NotTried("staff", rest, f"{spec.id}:bugs", title, spec.extra)
 
 
 def _mistakes(plan: Plan, shipped: set[str]) -> Iterator[KnownMistake]:

@@ -68,7 +68,7 @@ def _prove_starters(selector: Selector, similar_starter: bool) -> list[str]:
     if scheme.starter and (selector.survey.hidden.checks or proof.resembles_reference(starters)):
         result = handouts.mark_starters(starters, selector.staff)
         notes = list(handouts.hidden_marks_of(result, selector.plan))
-        earns_full_marks = result.score == selector.plan.max_score
+        earns_full_marks = result.score is not None and result.score >= selector.plan.max_score
     # Planning has shown that a misconception is wrong.
     is_known_mistake = any(mistake.file == scheme.starter for mistake in scheme.misconceptions)
     proof.require_unfinished(starters, earns_full_marks, similar_starter or is_known_mistake)

@@ -25,7 +25,10 @@ from grader.scheme.yaml_file import Key
 
 class Scripted(Kind[ScriptedCheck, PlannedScript]):
     capability = Functions
-    libraries = ("pytest", "pytest-timeout")
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return "pytest", "pytest-timeout"
 
     @property
     def tests(self) -> tuple[Test, ...]:

@@ -24,6 +24,7 @@ IDENTITY = "identity"
 """What a total is `awaiting` while it is in doubt whose some decisions are."""
 CONFIRMATION = "confirmation"
 """What it awaits while a mark from staff is for older work, or a check that has gone."""
+EXTRA = " (extra credit)"
 
 CheckStatus = Literal["passed", "partial", "failed", "skipped", "grader_error"]
 Cause = Literal["answer", "exception", "limit", "test", "missing", "rule"]
@@ -174,6 +175,21 @@ class Trace(Struct, frozen=True, omit_defaults=True):
     """The test of a suite whose last call it is."""
 
 
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """One of many things that a check has to say, such as a linter's complaint."""
+
+    message: str
+    place: Place | None = None
+    rule: str = ""
+    cost: Decimal | None = None
+    """The marks that it takes off, if it has a price of its own."""
+
+    @property
+    def text(self) -> str:
+        cost = f" (−{self.cost})" if self.cost else ""
+        return f"{self.rule} {self.message}{cost}".lstrip()
+
+
 class CheckResult(Struct, frozen=True, omit_defaults=True):
     id: str
     status: CheckStatus
@@ -200,9 +216,16 @@ class CheckResult(Struct, frozen=True, omit_defaults=True):
     """Those that the staff's run would lend, and a bundle cannot."""
     fix: Fix | None = None
     trace: Trace | None = None
+    findings: tuple[Finding, ...] = ()
+    extra: bool = False
+    """Its marks add to the score, and not to the maximum."""
 
     def __post_init__(self) -> None:
         force_setattr(self, "cases_passed", int(self.cases_passed))
+
+    @property
+    def label(self) -> str:
+        return f"{self.title or self.id}{EXTRA if self.extra else ''}"
 
     @property
     def group(self) -> str:
@@ -258,7 +281,7 @@ class Adjustment(Struct, frozen=True, omit_defaults=True):
     """A part of the total that is not a check."""
 
     kind: str
-    """`repairs`, `manual`, `late` or `override`."""
+    """`repairs`, `manual`, `extra_cap`, `late` or `override`."""
     reason: str
     change: Decimal
     id: str = ""
@@ -361,12 +384,18 @@ class CheckInfo(Struct, frozen=True, omit_defaults=True):
     """As they were enforced."""
     basis: dict[str, str] = {}
     """A hash of each thing that the check's marks depend on."""
+    extra: bool = False
 
 
-class CriterionInfo(Struct, frozen=True):
+class CriterionInfo(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
     max_score: Decimal
+    extra: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.title}{EXTRA if self.extra else ''}"
 
 
 class Change(Struct, frozen=True):
@@ -406,6 +435,21 @@ class Results(Struct, frozen=True):
     """Names the last change in review.sqlite that was applied."""
     record_entry: str = ""
     """Names the state of record.json that the marks were made with."""
+    extra_cap: Decimal | None = None
+    """The most that extra credit can add."""
+
+    @property
+    def automatic_max_score(self) -> Decimal:
+        return total([self.max_score, *(-part.max_score for part in self.manual if not part.extra)])
+
+    @property
+    def highest_score(self) -> Decimal:
+        """Returns the maximum together with all the extra credit that can be had."""
+        parts: list[CheckInfo | CriterionInfo] = [*self.checks, *self.manual]
+        extra = total(part.max_score for part in parts if part.extra)
+        return total(
+            [self.max_score, extra if self.extra_cap is None else min(extra, self.extra_cap)]
+        )
 
 
 def not_graded(submission_id: str, reason: str) -> SubmissionResult:

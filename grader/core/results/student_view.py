@@ -8,6 +8,7 @@ from grader.core.results.model import (
     Adjustment,
     CheckResult,
     Failure,
+    Finding,
     Fix,
     Repair,
     SubmissionResult,
@@ -28,8 +29,9 @@ _SHOWN: dict[type[Struct], list[str]] = {
     Adjustment: "kind reason change id".split(),
     # Even of a hidden check, so nothing here may depend on its inputs.
     CheckResult: (
-        "id status score max_score title hidden hint followed_through may_follow_through"
+        "id status score max_score title hidden hint followed_through may_follow_through extra"
     ).split(),
+    Finding: "message place rule cost".split(),
     Fix: "file lines in_cells".split(),
     Trace: "steps place summary is_cut_short test".split(),
     Failure: (
@@ -124,6 +126,7 @@ def _check(check: CheckResult) -> CheckResult:
     if not check.hidden and all(test.is_open for test in check.tests if test.failure):
         details["fix"] = check.fix and _shown(check.fix)
     if not check.hidden:
+        details["findings"] = tuple(map(_shown, check.findings))
         details["trace"] = check.trace and _shown(check.trace)
     return _shown(check, failure=failure, tests=tests, **details)
 

@@ -15,6 +15,7 @@ from grader.languages.api import (
     StartOptions,
     Submission,
 )
+from grader.languages.capabilities.student_tests import Bench, StudentTests
 from grader.languages.capabilities.testing import FoundTests, PartFiles, SuiteRequest
 from grader.languages.executable import lay_out, with_utf8_sources
 from grader.languages.java import junit, test_files
@@ -40,7 +41,7 @@ _QUOTED_NAME = re.compile(r'"([\w.$]+)"')
 _MAIN_METHOD = b"\x00\x04main", b"([Ljava/lang/String;)V"
 
 
-class JavaBuild(Program):
+class JavaBuild(Program, StudentTests):
     language = "Java"
     start_up_seconds = 0.3
     overhead_mb = OVERHEAD_MB
@@ -130,6 +131,16 @@ class JavaBuild(Program):
     @classmethod
     def suite_files(cls) -> SuiteFiles:
         return test_files.JavaSuiteFiles()
+
+    @classmethod
+    def bench_type(cls) -> type[Bench]:
+        from grader.languages.java.student_tests import JavaBench
+
+        return JavaBench
+
+    @property
+    def compiler(self) -> Compiler:
+        return self._compiler
 
     def find_tests(self, request: SuiteRequest) -> FoundTests:
         is_command = isinstance(request.spec, SuiteCheck) and request.spec.commands

@@ -26,6 +26,7 @@ from grader.languages.capabilities.expressions import Expressions
 from grader.languages.capabilities.lending import Lender, Loan
 from grader.languages.capabilities.rules import Rules, Violation, Workload
 from grader.languages.capabilities.running import Command, FixedDice, Functions, Prompts
+from grader.languages.capabilities.student_tests import Bench, Coverage
 from grader.languages.capabilities.testing import (
     DocstringTests,
     FoundTests,
@@ -66,7 +67,16 @@ _REACH_OUTSIDE = frozenset("os pathlib shutil socket subprocess urllib requests"
 
 
 class PythonBuild(
-    Command, Prompts, FixedDice, Functions, Expressions, DocstringTests, Rules, Lender, Tracer
+    Command,
+    Prompts,
+    FixedDice,
+    Functions,
+    Expressions,
+    DocstringTests,
+    Rules,
+    Lender,
+    Tracer,
+    Coverage,
 ):
     language = "Python"
     reads_dice_other_ways = True
@@ -289,6 +299,12 @@ class PythonBuild(
         from grader.languages.python.suites.files import PythonSuiteFiles
 
         return PythonSuiteFiles()
+
+    @classmethod
+    def bench_type(cls) -> type[Bench]:
+        from grader.languages.python.student_tests.bench import PythonBench
+
+        return PythonBench
 
     def find_tests(self, request: SuiteRequest) -> FoundTests:
         from grader.languages.python.suites.discovery import find_tests

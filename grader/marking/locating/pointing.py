@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
+from grader.checks.kinds import reads_files
 from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
 from grader.core.results.model import CheckResult, Fix
@@ -24,14 +25,13 @@ def with_pointers(
 ) -> list[CheckResult]:
     """Returns the results, with the same marks. `kept` are the ids of those from the cache."""
     by_id = {result.id: result for result in results}
-    failed = [check for check in context.plan.checks if _can_point(by_id[check.spec.id], check)]
+    of_code = [c for c in context.plan.checks if not reads_files(c.spec)]
+    failed = [check for check in of_code if _can_point(by_id[check.spec.id], check)]
     if all(check.spec.id in kept for check in failed):
         return list(results)
     # What a student is shown owes nothing to a hidden check.
     passed = [
-        check
-        for check in context.plan.checks
-        if not check.spec.hidden and _passed_alone(by_id[check.spec.id])
+        check for check in of_code if not check.spec.hidden and _passed_alone(by_id[check.spec.id])
     ]
     # Nothing can be said of a program whose answers change from run to run.
     is_repeatable = build.chance != "unseeded"

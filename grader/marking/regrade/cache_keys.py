@@ -20,6 +20,7 @@ from grader.languages.answer_files import answer_files, starter_files, with_loca
 from grader.languages.registry import PYTHON, language_of_scheme, language_version
 from grader.marking.regrade.cache import Cache
 from grader.marking.regrade.read_record import ReadRecord
+from grader.planning.bugs import bugs_path
 from grader.planning.staff_files import staff_files
 from grader.sandbox.isolation import Isolation
 from grader.scheme.checks import Check, Limits, ProgramCheck
@@ -80,7 +81,8 @@ class CacheKeys:
     def of_plan(self) -> str:
         """Hashes what the plan depends on. Planning may write the cases, so they are read anew."""
         cases = self._scheme_path.with_suffix(".cases.json")
-        stored = cases.exists() and _file_digest(cases)
+        paths = cases, bugs_path(self._scheme_path)
+        stored = [path.exists() and _file_digest(path) for path in paths]
         return short_digest((self._scheme, self._of(self._files), self._shared, stored))
 
     def of_check(self, check: PlannedCheck) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from grader.core.results import extra_credit
 from grader.core.results.model import CONFIRMATION, Adjustment, Results, SubmissionResult, total
 from grader.core.results.staff_feedback import AppliedItem, PlacedComment
 from grader.core.results.storage import ADJUSTMENTS
@@ -78,7 +79,10 @@ class Adjuster:
             broken |= {check.id for check in result.checks if check.status == "skipped"}
         marked = bool(result.checks) and broken <= given.checks.keys()
         automatic = total(check.score for check in result.checks)
-        adjustments = [*result.adjustments, *self._given(result, given)]
+        # The cap is worked out again, since staff's marks count towards it.
+        adjustments = [part for part in result.adjustments if part.kind != extra_credit.CAP]
+        adjustments += self._given(result, given)
+        adjustments += self._over_the_cap(result, adjustments)
         awaiting = [each.id for each in self.course.manual if each.id not in given.manual]
         flags, undecided = [*result.flags, *given.flags], dict(given.undecided)
 
@@ -176,7 +180,16 @@ class Adjuster:
         for criterion in self.course.manual:
             if criterion.id in given.manual:
                 marks = total([given.manual[criterion.id]])
-                yield Adjustment("manual", criterion.title, marks, criterion.id)
+                yield Adjustment("manual", criterion.label, marks, criterion.id)
+
+    def _over_the_cap(
+        self, result: SubmissionResult, adjustments: list[Adjustment]
+    ) -> tuple[Adjustment, ...]:
+        checks = [check for check in result.checks if check.extra]
+        ids = {check.id for check in checks} | {c.id for c in self.course.manual if c.extra}
+        earned = [check.score for check in checks]
+        earned += [part.change for part in adjustments if part.id in ids]
+        return extra_credit.over_the_cap(earned, self.course.extra_cap)
 
     def _lacks_a_needed_time(self, result: SubmissionResult, given: StudentAdjustments) -> bool:
         settled = submitted_at(result, given) or given.extension == "waived"

@@ -33,6 +33,8 @@ def late_penalty(
     base = earned if rule.policy.percent_of == "earned" else available
     full, cap = rule.rate.of(base) * periods, rule.cap.of(base)
     cost = min(min(full, cap).quantize(Decimal("0.01"), ROUND_DOWN), earned)
+    if 0 < base <= min(full, cap) and rule.rate.percent:
+        cost = earned  # A penalty of 100% leaves no extra credit either.
     capped = f", capped at {rule.policy.cap}" if cap < full else ""
     reason = (
         f"Handed in {shown(submitted)}, due {shown(due)}: {how_late}, at {rule.policy.rate}{capped}"

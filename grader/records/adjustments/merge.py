@@ -230,7 +230,7 @@ class Merger:
                 f"A regrade has moved its {what} from {override.automatic} to {now}. "
                 f"Review's override, {override.marks}, still applies."
             )
-        most: Decimal = self._checks[check].max_score if check else self.course.max_score
+        most: Decimal = self._checks[check].max_score if check else self.course.highest_score
         if check:
             in_sheet = given.checks.pop(check, None)
         else:

@@ -86,7 +86,7 @@ class _Reader:
         before: datetime | None,
     ) -> None:
         self.deadline = late.deadline if late else before
-        self.table, self.sheet, self.most = table, sheet, course.max_score
+        self.table, self.sheet, self.most = table, sheet, course.highest_score
         self.late, self.before, self.owners = late, before, owners
         self.manual = {each.id: each.max_score for each in course.manual}
         self.checks = {f"override {check.id}": check for check in course.checks}

@@ -69,7 +69,7 @@ class SetOverride(OnSubmission, kw_only=True):
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result = self.result(room)
         slot = Slot.of(Override, result.id, self.check)
-        what, most = "the final mark", room.run.course.max_score
+        what, most = "the final mark", room.run.course.highest_score
         if self.check:
             check = check_of(result, self.check)
             what, most = f"the mark for {check.title or check.id}", check.max_score

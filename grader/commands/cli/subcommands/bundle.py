@@ -39,7 +39,7 @@ def bundle(
     proved = prove_bundle(source, out, similar_starter)
     selection = proved.selection
     checks, marks = selection.bundle.checks, selection.bundle.marks
-    require_reachable(pass_mark, marks)
+    require_reachable(pass_mark, selection.bundle.plan().highest_score)
     with writing_to(out):
         launcher = write_bundle(source, proved, out, ci, pass_mark)
     out_of = selection.bundle.max_score

@@ -48,7 +48,7 @@ def check(
     outputs = Outputs(as_json, junit, html or (Path("grader-report.html") if open_page else None))
     try:
         with open_checker(scheme_or_bundle, only) as checker:
-            require_reachable(pass_mark, checker.marks)
+            require_reachable(pass_mark, checker.context.plan.highest_score)
             finder = checker.finder.ignoring(outputs.junit, outputs.html)
             for work in _each_save(finder, path) if watch else [finder.read(path)]:
                 checked = checker.check(work, pass_mark)

@@ -25,6 +25,7 @@ _MAX_INCOMPLETE = 20
     default=None,
     help="Whether to convert marks to the column's maximum, if that is not the scheme's.",
 )
+@click.option("--cap", is_flag=True, help="Enter no more than the maximum, even with extra credit.")
 @encoding_option
 def export(
     folder: Path,
@@ -32,6 +33,7 @@ def export(
     out: Path,
     column: str | None,
     scale: bool | None,
+    cap: bool,
     encoding: str | None,
 ) -> int:
     """Fill in a Canvas, Moodle, Blackboard or Brightspace gradebook, or a plain roster.
@@ -39,7 +41,7 @@ def export(
     DIR is the folder that `grader grade` wrote. For Moodle and Brightspace, a zip of the students'
     pages is written beside the filled-in copy.
     """
-    exported = export_marks(folder, gradebook, out, column, scale, encoding)
+    exported = export_marks(folder, gradebook, out, column, scale, encoding, cap)
     results, roster, filled = exported.results, exported.roster, exported.filled
     _list_exceptions(filled, list(dict.fromkeys([*results.notices, *roster.notices])))
     marks = plural(len(filled.written), "mark")

@@ -23,8 +23,10 @@ def gradescope(scheme: Path, out: Path) -> None:
     archive, notes = autograder_zip(source)
     with writing_to(out):
         write_atomically(out, archive)
-    marks = total(check.marks for check in source.scheme.checks)
+    marks = total(check.marks for check in source.scheme.checks if not check.extra)
     for note in notes:
         click.echo(printable(note))
     click.echo(printable(f"Wrote {out}. Set the assignment's autograder points to {marks}."))
+    if any(check.extra for check in source.scheme.checks):
+        click.echo("Turn off the assignment's score ceiling, or it will cut off the extra credit.")
     click.echo("It holds the reference and the hidden checks, so keep it from students.")

@@ -31,7 +31,7 @@ def run(session: Session) -> None:
         options.append("--override-ini=addopts=")
     installed = PlannedPlugins({*request["plugins"], "pytest_timeout"})
     reporter = _FileFinder if request["finds_files"] else _Reporter
-    plugins = [installed, CheckedOptions(), _Coroutines(), reporter(session, installed)]
+    plugins = [installed, CheckedOptions(), Coroutines(), reporter(session, installed)]
     # Relative, as pytest takes a `[` in a path for the start of a parameter. With none, it
     # follows `testpaths`.
     paths = [] if session.files == ["."] else session.files
@@ -75,7 +75,7 @@ class _Submission(ModuleType):
         return name in vars(self)
 
 
-class _Coroutines:
+class Coroutines:
     """Runs an `async def` test that no plugin has taken. pytest asks installed plugins first."""
 
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
@@ -209,7 +209,7 @@ class _Reporter(_Loading):
             self._raised["raised"]["message"] = f"there is no fixture `{error.argname}`"
         if call.excinfo.typename != "SkipTest":
             # pytest's own account of a failure is slow to make, and is never shown.
-            call.excinfo = _brief_failure()
+            call.excinfo = brief_failure()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         is_subtest = hasattr(report, "context")
@@ -265,7 +265,7 @@ def _reason(report: pytest.TestReport | pytest.CollectReport) -> str:
     return reason.removeprefix("Skipped: ")
 
 
-def _brief_failure() -> pytest.ExceptionInfo[BaseException]:
+def brief_failure() -> pytest.ExceptionInfo[BaseException]:
     try:
         pytest.fail("recorded", pytrace=False)
     except BaseException as error:

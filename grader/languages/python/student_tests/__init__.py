@@ -1,0 +1,1 @@
+"""A student's own pytest or unittest files. `worker/student_tests` is the other end."""

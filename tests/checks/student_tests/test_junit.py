@@ -1,0 +1,54 @@
+import pytest
+
+from helpers import Course, tool, write
+
+MODEL = """
+public class Stats {
+    // SECRET
+    static int larger(int a, int b) { return a > b ? a : b; }
+    static int half(int n) { return n / 2; }
+}
+"""
+TESTS = """
+import static org.junit.jupiter.api.Assertions.*;
+import org.junit.jupiter.api.Test;
+
+class StatsTest {
+    @Test void picksTheSecond() { assertEquals(2, Stats.larger(1, 2)); }
+    @Test void isWrong() { assertEquals(1, Stats.half(31336)); }
+    @Test void onlyCalls() { Stats.half(0); }
+    @Test void readsTheClass() { assertNotNull(Stats.class.getResource("Stats.class")); }
+    @Test void findsTheCode() {
+        String files = String.join(" ", new java.io.File(".").list());
+        assertTrue(files.contains("version") || files.contains("Stats.java"));
+    }
+}
+"""
+SCHEME = """
+format: 1
+title: Lab
+file: Stats.java
+reference: model/Stats.java
+checks:
+  - {id: tests, marks: 2, student_tests: StatsTest.java, bugs: [bugs/First.java, bugs/Zero.java]}
+"""
+
+
+@pytest.mark.slow
+def test_junit_tests_expose_bugs_even_if_the_students_own_code_does_not_compile(tmp_path, sandbox):
+    tool("javac")
+    staff = {"scheme.yaml": SCHEME, "model/Stats.java": MODEL}
+    staff["bugs/First.java"] = MODEL.replace("? a : b", "? a : a")
+    staff["bugs/Zero.java"] = MODEL.replace("n / 2", "n * n / (2 * n)")
+    course = Course(write(tmp_path, staff) / "scheme.yaml", sandbox)
+    check = course.check({"Stats.java": "class Stats {", "StatsTest.java": TESTS})
+    assert check.score == 1
+    assert {
+        finding.message.removesuffix(", so it was set aside.") for finding in check.findings
+    } == {
+        "A bug in `Stats.half` got through.",
+        "`StatsTest.isWrong` fails on the model answer",
+        "`StatsTest.onlyCalls` asserts nothing",
+        "`StatsTest.readsTheClass` fails on the model answer",
+        "`StatsTest.findsTheCode` fails on the model answer",
+    }
