@@ -47,10 +47,7 @@ def test_export_fills_in_the_worksheet_as_the_release_did(folder):
     for then, now in [  # An override is now worded as the mark that was given.
         (b"totals: One slip: +1", b"totals was set to 1: One slip"),
         (b"dearest: Nearly right: +1", b"dearest was set to 1: Nearly right"),
-        (
-            b"Any late penalty is waived: +0<br>On appeal: +2",
-            b"The final mark was set to 9: On appeal",
-        ),
+        (b"On appeal: +2", b"The final mark was set to 9: On appeal"),
     ]:
         expected = expected.replace(then, now)
     assert (folder / "again.csv").read_bytes() == expected

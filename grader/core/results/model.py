@@ -348,7 +348,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     def adjustments_in_effect(self) -> list[Adjustment]:
         """Lists the adjustments, without a late penalty that an override has cancelled."""
         is_overridden = any(part.kind == "override" and not part.id for part in self.adjustments)
-        return [part for part in self.adjustments if not (is_overridden and part.kind == "late")]
+        penalties = [part for part in self.adjustments if part.kind == "late" and part.change]
+        return [part for part in self.adjustments if not (is_overridden and part in penalties)]
 
     def mark_set_by(self, override: Adjustment) -> Decimal:
         """Returns the mark that staff gave in an override, of a check or of the total."""
