@@ -15,7 +15,7 @@ from grader.checks.shares import share
 from grader.checks.suites.parts import run_in_parts
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.proof import proven_suite
-from grader.checks.suites.scoring import verdict_of
+from grader.checks.suites.scoring import run_suite, verdict_of
 from grader.checks.verdict import Verdict
 from grader.core.results.model import TestResult, total
 from grader.core.values.text import printable
@@ -91,7 +91,10 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
         )
 
     def run(self, check: PlannedSuite, build: Build, context: Context) -> Verdict:
-        verdict = run_in_parts(check, require(build, TestRunner), context)
+        # A worker is sent one test at a time, so those that come before any hidden one are safe.
+        is_open = [test.is_open for test in check.suite.tests]
+        run = run_suite if is_open == sorted(is_open, reverse=True) else run_in_parts
+        verdict = run(check, require(build, TestRunner), context)
         tests = {printable(name): test for name, test in _by_id(self.spec).items()}
         failed_groups = {tests[result.id].group for result in verdict.tests if result.failure}
         results = tuple(

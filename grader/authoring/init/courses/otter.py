@@ -116,7 +116,7 @@ class _Release:
         self._released.append(public)
 
     def _add_question(self, question: Question) -> None:
-        config, name = question.config, str(question.config["name"])
+        config = question.config
         first, blocks = len(self._released), [block for block, _ in question.cells]
         needs_prompt = config.get("manual") and "prompt" not in blocks
         asking = None
