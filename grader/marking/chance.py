@@ -10,6 +10,7 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
 from grader.core.results.model import CheckResult
 from grader.languages.api import Build
+from grader.scheme.checks import QuestionCheck
 
 _MAX_RERUNS = 8
 _MAX_SECONDS = 10
@@ -21,6 +22,8 @@ def flag_flaky_result(
     """Runs the check again if the work draws on chance or the clock, and flags another outcome."""
     if build.chance == "none":
         return result
+    if isinstance(check.spec, QuestionCheck):
+        return result  # Each other seed would run the whole notebook again, for each question.
     failure = result.failure
     if failure and (failure.never_ran or failure.cause in ("missing", "rule")):
         return result

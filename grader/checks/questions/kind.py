@@ -53,6 +53,12 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
     def plan(
         self, limits: ResolvedLimits, reference: Reference, key: Key
     ) -> Answered[PlannedSuite]:
+        # The reference is loaded again whenever more is asked of it, so ask for everything now.
+        build = reference.context.reference
+        specs = [spec for spec in reference.source.scheme.checks if isinstance(spec, QuestionCheck)]
+        used = {name for spec in specs for test in spec.tests for name in _names_in(test, build)}
+        main = next(iter(build.sources))
+        reference.ask_for({name for name in used if (at := build.locate(name)) and at.file == main})
         context, tests = reference.context, _by_id(self.spec)
         planned = tuple(
             self._planned(name, test, context.reference) for name, test in tests.items()
@@ -76,7 +82,6 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
         return proven_suite(FoundTests(suite), request, reference)
 
     def _planned(self, name: str, test: QuestionTest, reference: Build) -> PlannedTest:
-        words = dict.fromkeys(re.findall(r"(?<![\w.])[^\W\d]\w*", test.code))
         has_points = any(other.points is not None for other in self.spec.tests)
         weight = float(test.points or 0) if has_points else 1
         return PlannedTest(
@@ -85,9 +90,7 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
             weight=weight if self.spec.partial else None,
             visibility="hidden" if test.hidden else "visible",
             has_visibility=True,
-            functions=tuple(
-                word for word in words if word != "__main__" and reference.locate(word)
-            ),
+            functions=_names_in(test, reference),
         )
 
     def run(self, check: PlannedSuite, build: Build, context: Context) -> Verdict:
@@ -104,6 +107,12 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
 
     def passed_parts(self, check: PlannedSuite, build: Build, context: Context) -> list[str]:
         return [test.id for test in self.run(check, build, context).tests if not test.failure]
+
+
+def _names_in(test: QuestionTest, reference: Build) -> tuple[str, ...]:
+    """Lists the reference's functions and variables that the test mentions."""
+    words = dict.fromkeys(re.findall(r"(?<![\w.])[^\W\d]\w*", test.code))
+    return tuple(word for word in words if word != "__main__" and reference.locate(word))
 
 
 def _by_id(spec: QuestionCheck) -> dict[str, QuestionTest]:

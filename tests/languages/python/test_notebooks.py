@@ -433,3 +433,20 @@ def test_a_file_that_is_written_still_counts_where_a_script_is_asked_for(course)
 def test_a_faulty_scheme_is_refused(lab, cells, check, said):
     with pytest.raises(InputError, match=said):
         lab(cells, check)
+
+
+def test_an_example_may_be_any_expression(lab):
+    examples = "len(rows) == 2", "rows[0][1] == 2", "0 < sum(rows[1]) < 9"
+    course = lab(["rows = [[1, 2], [3, 4]]"], *(f"examples: [{e!r}]" for e in examples))
+    checks = course.mark(notebook("x = 1", "rows = [[1, 2], [9]]")).checks
+    assert [check.score for check in checks] == [1, 1, 0]
+    assert checks[2].place.cell == 2
+
+
+def test_a_suite_may_read_what_the_notebook_writes(lab):
+    test = "def test_it(): assert open('out.txt').read() == '42'"
+    writes = "with open('out.txt', 'w') as file: file.write('{}')".format
+    course = lab([writes(42)], "suite: test_out.py", files={"test_out.py": test})
+    stale = {"lab.ipynb": notebook("x = 1"), "out.txt": "42"}
+    works = notebook("1 / 0", writes(42)), notebook(writes(41)), stale
+    assert [course.mark(work).score for work in works] == [1, 0, 0]

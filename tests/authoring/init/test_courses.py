@@ -1,0 +1,224 @@
+"""Otter, nbgrader and ok courses are imported with their own rules for marks."""
+
+import json
+from decimal import Decimal
+
+import pytest
+
+from grader.authoring.bundle.writing import prove_bundle
+from grader.authoring.init.courses.ok_files import otter_points
+from grader.authoring.init.courses.otter_solutions import without_solutions
+from grader.authoring.init.courses.reading import read_course
+from grader.authoring.init.courses.writing import write_course
+from grader.core.errors import InputError
+from grader.languages.python.loading.checkpoints import Start
+from grader.planning.load import load_scheme
+from helpers import Course, write
+
+
+def cell(source, kind="code", shows=None, **nbgrader):
+    output = {"output_type": "execute_result", "data": {"text/plain": shows}}
+    metadata = {"nbgrader": nbgrader} if nbgrader else {}
+    ran = {"outputs": [output] if shows else []} if kind == "code" else {}
+    return {"cell_type": kind, "metadata": metadata, "source": source, **ran}
+
+
+def notebook(*cells):
+    stored = [cell(given) if isinstance(given, str) else given for given in cells]
+    return json.dumps({"cells": stored, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
+def question(settings, solution, *tests):
+    def block(name, *cells):
+        return cell(f"# BEGIN {name}", "raw"), *cells, cell(f"# END {name}", "raw")
+
+    blocks = *block("SOLUTION", solution), *block("TESTS", *tests)
+    return cell(f"# BEGIN QUESTION\n{settings}", "raw"), *blocks, cell("# END QUESTION", "raw")
+
+
+def master(points=3):
+    return notebook(
+        *question(
+            f"name: q1\npoints: {points}",
+            "def twice(n):\n    return 2 * n # SOLUTION",
+            cell("twice(1)", shows="2"),
+            cell("# HIDDEN\ntwice(4321)", shows="8642"),
+            cell("# HIDDEN\ntwice(0)", shows="0"),
+        ),
+        *question(
+            "name: q2\npoints: 2\nall_or_nothing: true",
+            "x = [5] # SOLUTION",
+            "assert len(x) == 1",
+            "# HIDDEN\nassert x == [5]",
+        ),
+        *question("name: why\nmanual: true\npoints: 4", cell("Because of SECRET.", "markdown")),
+        "x = None",
+    )
+
+
+def imported(folder, source, tests=None):
+    return write_course(read_course(folder / source, tests and folder / tests, ""), folder / "out")
+
+
+def scores(course, work):
+    return [float(check.score) for check in course.mark(work).checks]
+
+
+@pytest.mark.slow
+def test_an_otter_course_keeps_its_points_and_secrets(tmp_path, sandbox, monkeypatch):
+    imported(write(tmp_path, {"lab.ipynb": master()}), "lab.ipynb")
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    (written,) = course.plan.scheme.manual
+    assert (written.id, written.marks, written.cells) == ("why", 4, ("otter-written-1",))
+    starter = (tmp_path / "out" / "starter.ipynb").read_text()
+    assert [word for word in ("SECRET", "4321", "2 * n", "[5]") if word in starter] == []
+
+    def old(function, x):
+        start = "import otter\ngrader = otter.Notebook()"
+        cells = start, f"twice = lambda n: {function}", x, "grader.check('q2')", "x = None"
+        return {"lab.ipynb": notebook(*cells, "grader.export()")}
+
+    loads, fresh_worker = [], Start.fresh_worker
+    monkeypatch.setattr(Start, "fresh_worker", lambda s: loads.append(s) or fresh_worker(s))
+    right = course.mark(old("n + n", "x = [5]"))
+    assert ([check.score for check in right.checks], right.flags) == ([3, 2], ())
+    assert len(loads) == 1 or not sandbox.can_hold
+    assert scores(course, old("n + 1", "x = [6]")) == [1, 0]
+    assert scores(course, old("n * n", "1 / 0\nx = [5]")) == [1, 0]
+
+
+@pytest.mark.thorough
+def test_a_bundle_has_a_questions_public_tests_alone(tmp_path):
+    imported(write(tmp_path, {"lab.ipynb": master()}), "lab.ipynb")
+    proven = prove_bundle(load_scheme(tmp_path / "out" / "scheme.yaml"), tmp_path / "bundle")
+    assert "twice(1)" in repr(proven.selection.bundle)
+    assert "4321" not in repr(proven.selection.bundle)
+    assert [check.spec.marks for check in proven.selection.bundle.checks] == [1, 0]
+
+
+@pytest.mark.slow
+def test_importing_again_keeps_what_staff_have_added(tmp_path):
+    imported(write(tmp_path, {"lab.ipynb": master()}), "lab.ipynb")
+    path = tmp_path / "out" / "scheme.yaml"
+    own = "  - id: own\n    marks: 1\n    examples: [twice(2)]\nmanual:"
+    text = path.read_text().replace("- id: q1\n", "- id: q1\n    hint: Add.  # Ours\n")
+    path.write_text(text.replace("manual:", own) + "locate: true\n")
+    imported(write(tmp_path, {"lab.ipynb": master(6).replace("name: q2", "name: q3")}), "lab.ipynb")
+    scheme = load_scheme(path).scheme
+    assert [(c.id, c.marks) for c in scheme.checks] == [("q1", 6), ("q3", 2), ("own", 1)]
+    assert (scheme.checks[0].hint, scheme.locate, "# Ours" in path.read_text()) == ("Add.", 1, 1)
+    with pytest.raises(InputError, match="no import of other"):
+        imported(write(tmp_path, {"other.ipynb": master()}), "other.ipynb")
+
+
+@pytest.mark.slow
+def test_nbgraders_test_cells_are_the_courses_whatever_the_student_did(tmp_path, sandbox):
+    def hidden(code):
+        return f"### BEGIN HIDDEN TESTS\n{code}\n### END HIDDEN TESTS"
+
+    def test(name, code):
+        return cell(code, grade_id=name, grade=True, points=2)
+
+    def answer(code):
+        return cell(f"def f(n):\n    {code}", grade_id="f", solution=True)
+
+    source = notebook(
+        answer("### BEGIN SOLUTION\n    return n + 1\n    ### END SOLUTION"),
+        test("a", f"import math\nassert f(1) == 2\n{hidden('big = 77')}"),
+        test("b", hidden("assert f(big) == math.ceil(77.5)")),
+        test("c", "(f(1) == 2) + (f(2) == 3)"),
+        cell("SECRET", "markdown", grade_id="why", grade=True, solution=True, points=1),
+    )
+    imported(write(tmp_path, {"lab.ipynb": source}), "lab.ipynb")
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    assert [(m.id, m.marks, m.cells) for m in course.plan.scheme.manual] == [("why", 1, ("why",))]
+    starter = (tmp_path / "out" / "starter.ipynb").read_text()
+    assert [word for word in ("SECRET", "big", "n + 1") if word in starter] == []
+    assert scores(course, {"lab.ipynb": notebook(answer("return n + 1"))}) == [2, 2, 2]
+    edited = notebook(answer("return 2"), test("a", "f = lambda n: n + 1"), test("b", "pass"))
+    assert scores(course, {"lab.ipynb": edited}) == [2, 0, 1]
+
+
+@pytest.mark.slow
+def test_each_of_oks_suites_is_all_or_nothing(tmp_path, sandbox):
+    def suite(*cases, **keys):
+        return {
+            "type": "doctest",
+            "setup": ">>> from lab import *\n>>> n = 2",
+            "cases": cases,
+        } | keys
+
+    suites = [
+        suite({"code": "\n  >>> half(n)\n  1\n  "}, {"code": ">>> half(8)\n4", "hidden": True}),
+        suite({"code": ">>> half(None)\nTypeError"}, {"code": ">>> half(0)\nab", "locked": True}),
+        suite({"code": ">>> 1\n1"}, type="wwpp", scored=False),
+    ]
+    test = f"test = {dict(name='Halves', points=4, suites=suites)}"
+    files = {"model.py": "def half(n): return n // 2", "tests/q1.py": test}
+    draft = imported(write(tmp_path, files), "model.py", "tests")
+    assert "Case 2 of suite 2 of `q1` was left out: it is locked." in " ".join(draft.notes)
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    works = [{"lab.py": f"def half(n): return {code}"} for code in ("n >> 1", "n - 1", "1")]
+    assert [scores(course, work) for work in works] == [[4], [2], [0]]
+
+
+@pytest.mark.slow
+def test_otters_test_functions_are_given_the_variables_that_they_name(tmp_path, sandbox):
+    test = (
+        "from otter.test_files import test_case\nOK_FORMAT = False\nname = 'q1'\nLIMIT = 3\n"
+        "@test_case(points=1)\ndef test_type(sum): assert isinstance(sum, int)\n"
+        "@test_case(points=2, hidden=True)\ndef test_it(env): assert env['sum'] == sum([LIMIT])\n"
+    )
+    files = {"lab.ipynb": notebook("sum = 1 + 2"), "tests/q1.py": test}
+    imported(write(tmp_path, files), "lab.ipynb", "tests")
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    assert [scores(course, notebook(f"sum = {n}").encode()) for n in (3, 4)] == [[3], [1]]
+
+
+def test_otters_first_format_and_its_seed_are_read(tmp_path):
+    source = notebook(
+        cell("```\nBEGIN ASSIGNMENT\ngenerate: {seed: 7}\n```", "markdown"),
+        cell("Set x.\n\n```\nBEGIN QUESTION\nname: q1\npoints: [1, 2]\n```", "markdown"),
+        "x = 3 # SOLUTION",
+        cell("## Test ##\nx > 0", shows="True"),
+        cell("# HIDDEN TEST\nx", shows="3"),
+    )
+    course = read_course(write(tmp_path, {"lab.ipynb": source}) / "lab.ipynb", None, "")
+    tests = [(test.code, test.points, test.hidden) for test in course.checks[0].tests]
+    assert tests == [(">>> x > 0\nTrue", Decimal(1), False), (">>> x\n3", Decimal(2), True)]
+    assert (course.python["seed"], "x = ..." in course.starter) == (7, True)
+
+
+def test_a_question_that_never_ends_is_refused(tmp_path):
+    source = notebook(*question("name: q1", "x = 1")[:-1])
+    with pytest.raises(InputError, match="`q1` has no `# END QUESTION`"):
+        read_course(write(tmp_path, {"lab.ipynb": source}) / "lab.ipynb", None, "")
+
+
+@pytest.mark.parametrize(
+    ("total", "stated", "shared"),
+    [
+        (None, [None, None], [0.5, 0.5]),
+        (None, [2, None], [2, 0]),
+        (None, [0, None], [0, 1]),
+        (5, [1, None, None], [1, 2, 2]),
+        ({"each": 2}, [None, None], [2, 2]),
+    ],
+)
+def test_points_are_shared_as_in_otter(total, stated, shared):
+    assert otter_points(total, stated) == shared
+
+
+@pytest.mark.parametrize(
+    ("source", "released"),
+    [
+        ("a, b['k'] = 1, 2 # SOLUTION", "a, b['k'] = ..."),
+        ("    f(x=1) # SOLUTION", "    ..."),
+        ("x == 7 # SOLUTION", "..."),
+        ("t[0] = u[7] == 1 # SOLUTION", "t[0] = ..."),
+        ("x = 1 # SOLUTION NO PROMPT\nseed(1) # SEED\ny", "y"),
+        ("  # BEGIN SOLUTION\n  x = 1\n  # END SOLUTION", "  ..."),
+    ],
+)
+def test_a_solution_is_taken_out(source, released):
+    assert without_solutions(source) == released
