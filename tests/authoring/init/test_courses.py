@@ -153,7 +153,7 @@ def test_each_of_oks_suites_is_all_or_nothing(tmp_path, sandbox):
         suite({"code": ">>> half(None)\nTypeError"}, {"code": ">>> half(0)\nab", "locked": True}),
         suite({"code": ">>> 1\n1"}, type="wwpp", scored=False),
     ]
-    test = f"test = {dict(name='Halves', points=4, suites=suites)}"
+    test = "test = " + repr({"name": "Halves", "points": 4, "suites": suites})
     files = {"model.py": "def half(n): return n // 2", "tests/q1.py": test}
     draft = imported(write(tmp_path, files), "model.py", "tests")
     assert "Case 2 of suite 2 of `q1` was left out: it is locked." in " ".join(draft.notes)
