@@ -222,3 +222,14 @@ def test_points_are_shared_as_in_otter(total, stated, shared):
 )
 def test_a_solution_is_taken_out(source, released):
     assert without_solutions(source) == released
+
+
+@pytest.mark.slow
+def test_an_old_output_beside_the_source_is_given_to_nobody(tmp_path, sandbox):
+    writes = "name = 'out.txt'\n# BEGIN SOLUTION\nopen(name, 'w').write('42')\n# END SOLUTION"
+    source = notebook(*question("name: q1", writes, "assert open('out.txt').read() == '42'"))
+    imported(write(tmp_path, {"lab.ipynb": source, "out.txt": "42"}), "lab.ipynb")
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    works = notebook(writes), notebook("x = 1")
+    assert [scores(course, work.encode()) for work in works] == [[1], [0]]
+    assert not course.plan.provided
