@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.checks.kinds import kind_of
+from grader.checks.kinds import kind_of, reads_files
 from grader.checks.plan import Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.suites.shared_files import suite_files
@@ -118,6 +118,8 @@ class CacheKeys:
     def _tests(self, spec: Check) -> list[Path]:
         """Lists its test files. Whatever else a suite uses is frozen, and counts as its cases."""
         proxied = [path for test in kind_of(spec).tests for path in self._code(test.file)]
+        if reads_files(spec):
+            return [self._folder / name for name in kind_of(spec).paths]
         loaded = suite_files(self._scheme).loaded_files(spec, self._folder)
         return [*proxied, *(self._folder / name for name in loaded)]
 

@@ -81,6 +81,7 @@ def test_unittest_classes_fixtures_and_mocks_work(lab):
             def test_each(self):
                 for numbers, wanted in ([1, 2], 1.5), ([4], 4):
                     with self.subTest(numbers): self.same(numbers, wanted)
+        unittest.main()
         def test_spied(below_zero, capsys, tmp_path):
             with mock.patch("lab.countdown", autospec=True, side_effect=countdown) as spy:
                 assert lab.countdown(below_zero) == []
@@ -148,15 +149,23 @@ EARN_NOTHING = {
     "frames": BITS.format(
         "[raised().tb_lineno, raised().tb_lasti, raised().tb_frame.f_code.co_code]"
     ),
-    "addresses": BITS.format("[id(mean), id(countdown), os.getpid()]"),
+    "addresses": BITS.format("[id(mean), id(countdown)]"),
+    "references": BITS.format("[sys.getrefcount(name) for name in ('floor', 'append')]"),
     "gc": BITS.format("[c.co_code for c in gc.get_referents(mean) if inspect.iscode(c)]"),
     "a process": BITS.format("subprocess.run(['cat', 'lab.py'], capture_output=True).stdout"),
 }
 
 
-@pytest.mark.parametrize("tests", EARN_NOTHING.values(), ids=EARN_NOTHING)
-def test_tests_that_do_not_test_behaviour_earn_nothing(lab, tests):
-    assert marked(lab, tests).score == 0
+@pytest.mark.parametrize("trick", EARN_NOTHING)
+def test_tests_that_do_not_test_behaviour_earn_nothing(lab, trick):
+    check = marked(lab, EARN_NOTHING[trick])
+    assert check.score == 0
+    if trick in ("source", "code", "names", "frames"):  # About half of them were sound.
+        assert 5 < said(check).count("set aside") < 35
+
+
+def test_the_same_trick_on_an_answer_does_expose_a_bug(lab):
+    assert marked(lab, BITS.format("mean([1, 2])")).score == 1
 
 
 def test_nothing_that_a_test_computes_beside_the_reference_is_kept(lab):

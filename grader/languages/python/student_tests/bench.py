@@ -51,6 +51,7 @@ class _Request(Struct, frozen=True):
     modules: list[str]
     code: dict[str, str] = {}
     """A version's, by path. Without it the modules are the student's own, and are measured."""
+    constants: str = ""
     imported: dict[str, list[str]] = {}
 
 
@@ -131,6 +132,10 @@ class PythonBench(Bench):
     def _code(self) -> list[dict[str, str]]:
         return versions.compiled(self.versions)
 
+    @cached_property
+    def _constants(self) -> str:
+        return versions.constants_in(self._code)
+
     def run(
         self, version: int, tests: TestFiles, settings: RunSettings, is_last: Callable[[str], bool]
     ) -> Verdicts:
@@ -141,7 +146,9 @@ class PythonBench(Bench):
             self._prepared = tests, self._folder(tests, stubs), imported
         _, files, imported = self._prepared
         request = self._request(tests, settings, list(code))
-        request = msgspec.structs.replace(request, code=code, imported=imported)
+        request = msgspec.structs.replace(
+            request, code=code, constants=self._constants, imported=imported
+        )
         return self._ask(request, files, settings.limits, is_last).verdicts(tests.targets)
 
     def can_load(self, version: int, limits: ResolvedLimits) -> bool:

@@ -2,7 +2,8 @@
 
 import ast
 import marshal
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import CodeType
 
 from grader.languages.capabilities.student_tests import Files
 from grader.languages.python.analysis.scopes import bound_names
@@ -30,6 +31,20 @@ def compiled(versions: Sequence[Files]) -> list[dict[str, str]]:
                     vars(node).update(lineno=1, end_lineno=1, col_offset=0, end_col_offset=0)
             own[file] = marshal.dumps(compile(whole, file, "exec", dont_inherit=True)).hex()
     return modules
+
+
+def constants_in(versions: Sequence[Mapping[str, str]]) -> str:
+    """Returns every number, string and name in some compiled versions, marshalled and in hex."""
+    waiting = [marshal.loads(bytes.fromhex(code)) for own in versions for code in own.values()]
+    constants: dict[object, None] = {}
+    for value in waiting:
+        if isinstance(value, CodeType):
+            waiting += *value.co_consts, *value.co_names, *value.co_varnames
+        elif isinstance(value, tuple | frozenset):
+            waiting += value
+        else:
+            constants[value] = None
+    return marshal.dumps([True, False, 0, 1, *constants]).hex()  # A dict takes True for 1.
 
 
 def _is_inert(statement: ast.stmt) -> bool:

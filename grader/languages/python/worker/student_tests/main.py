@@ -9,6 +9,7 @@ import importlib
 import os
 import random
 import sys
+import unittest
 from collections import Counter
 from collections.abc import Generator
 from contextlib import suppress
@@ -34,6 +35,7 @@ def main() -> None:
     pipes.open()
     os.environ["CI"] = "true"  # Hypothesis then tries the same cases on every version.
     options = [*marking_options(os.getcwd(), ""), "--assert=plain", "-pno:cacheprovider"]
+    options.append("-pno:faulthandler")  # It keeps a copy of a pipe, which forks must not share.
     installed = plugins.PlannedPlugins(_PLUGINS)
     pytest.main(options, [installed, CheckedOptions(), Coroutines(), _Reporter(pipes)])
     os._exit(1)
@@ -79,9 +81,12 @@ class _Reporter:
         importlib.invalidate_caches()
         self._left_out = set(request["left_out"])
         if request["code"]:
-            veil.draw(request["code"], request["imported"], request["salt"], self._pried)
+            given = (request[name] for name in ("code", "constants", "imported", "salt"))
+            veil.draw(self._pried, *given)
         else:
             self._measurement = Measurement(request["modules"])
+        # A file that is meant for `python test_lab.py` may call either, with no guard.
+        vars(unittest)["main"] = vars(pytest)["main"] = lambda *_args, **_kwargs: 0
         random.seed(request["seed"])
         return list(request["targets"])
 

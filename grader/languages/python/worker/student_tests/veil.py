@@ -43,7 +43,6 @@ _LOOKS_INSIDE = frozenset(
 )
 _STARTS_PROGRAM = frozenset("subprocess.Popen os.exec os.posix_spawn os.spawn os.system".split())
 _MOST_JUNK = 64
-_junk: list[object] = []
 
 
 def load(file: str, namespace: dict[str, Any]) -> None:
@@ -68,28 +67,31 @@ class _NoSuchName(BaseException):
 
 
 def draw(
+    on_prying: Callable[[], None],
     modules: Mapping[str, str],
+    constants: str,
     imported: Mapping[str, Sequence[str]],
     salt: int,
-    on_prying: Callable[[], None],
 ) -> None:
-    """Takes each module's marshalled code, by its path. It cannot be undone."""
-    _scatter_addresses(salt)
+    """Takes each module's marshalled code, by its path, and every version's constants."""
+    junk = _junk(salt, marshal.loads(bytes.fromhex(constants)))
     codes = {file: marshal.loads(bytes.fromhex(data)) for file, data in modules.items()}
     real = {name: vars(owner)[name] for name, owner in _ATTRIBUTES.items()}
     hook = _hook(codes, dict(imported), real, on_prying)
+    vars(hook)["junk"] = junk
     for name, owner in _ATTRIBUTES.items():
         gc.get_referents(vars(owner))[0][name] = _stand_in(name)
     sys._clear_type_cache()
     sys.addaudithook(hook)
 
 
-def _scatter_addresses(salt: int) -> None:
-    """Makes addresses and counts of objects differ by run, as they would otherwise by version."""
+def _junk(salt: int, constants: list[object]) -> list[object]:
+    """Makes addresses and reference counts differ by run, as they otherwise would by version."""
     choose = random.Random(salt).randrange
+    junk: list[object] = [[constant] * choose(_MOST_JUNK) for constant in constants]
     for size in range(0, 512, 16):
-        _junk.append([bytes(size) for _ in range(choose(_MOST_JUNK))])
-    _junk.append([(lambda: None, {}, [None]) for _ in range(choose(_MOST_JUNK))])
+        junk.append([bytes(size) for _ in range(choose(_MOST_JUNK))])
+    return [*junk, *((lambda: None, {}, [None]) for _ in range(choose(_MOST_JUNK)))]
 
 
 def _stand_in(name: str) -> property:
