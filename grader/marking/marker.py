@@ -152,6 +152,9 @@ def _to_build(submission: Submission, context: Context) -> Submission:
     }
     if not apart:
         return submission
+    if apart == files.keys():
+        message = f"There is no {assignment.scheme.file} in what was handed in, only tests."
+        raise NothingToMark(message, "only tests")
     return dataclasses.replace(submission, files={n: files[n] for n in files if n not in apart})
 
 

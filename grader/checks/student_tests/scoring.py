@@ -90,7 +90,9 @@ class Scoring:
     def credit_coverage(self, own: OwnRun | None) -> None:
         coverage = self._check.spec.coverage
         percent = Decimal(0)
-        if own and own.reachable:
+        if own and own.verdicts.not_loaded and not own.reached:
+            self._summary.append("Your tests cannot be loaded with your code, so they cover none.")
+        elif own and own.reachable:
             percent = Decimal(100 * own.reached) / own.reachable
             self._findings += map(feedback.gap_in_coverage, own.gaps)
             aim = f" The target is {coverage.target:g}%." if coverage else ""

@@ -22,8 +22,8 @@ from grader.languages.api import Assignment
 from grader.languages.capabilities.base import Capability
 from grader.languages.sources import is_course_file, is_untouched, refuse_if_large
 from grader.sandbox.channel import ResolvedLimits
-from grader.scheme.checks import RuleCost, StyleCheck
-from grader.scheme.hand_in import is_handed_in
+from grader.scheme.checks import RuleCost, StudentTestsCheck, StyleCheck
+from grader.scheme.hand_in import glob_pattern, is_handed_in
 from grader.scheme.runs import is_plain_path
 from grader.scheme.yaml_file import Key, Locations
 
@@ -98,7 +98,7 @@ class Style(FilesKind[StyleCheck, PlannedStyle]):
 
     def run_on(self, check: PlannedStyle, work: Work, context: Context) -> Verdict:
         spec, sources = self.spec, self.sources(work, context.assignment)
-        if all(is_untouched(text, context.assignment) for text in sources.values()):
+        if not _has_own_work(sources, context.assignment):
             summary = "There is no code of your own, so there is no style to mark."
             return Verdict(0, 1, Failure("missing", summary, mistake="no code"))
         complaints = self._complaints(check, sources, work, context)
@@ -165,6 +165,18 @@ class Style(FilesKind[StyleCheck, PlannedStyle]):
             place = Place(complaint.file, complaint.line)
             place = work.build.place(place.file, place.line) if work.build else place
             yield Finding(printable(complaint.message, 300), place, printable(rule, 80), tidy(cost))
+
+
+def _has_own_work(sources: dict[str, str], assignment: Assignment) -> bool:
+    """Returns False for the starter or an empty file, however tidy the tests beside it are."""
+    scheme = assignment.scheme
+    is_asked_for = not scheme.hand_in or is_handed_in(scheme.file, scheme)
+    tests = [c.student_tests for c in scheme.checks if isinstance(c, StudentTestsCheck)]
+    return any(
+        not is_untouched(text, assignment)
+        for name, text in sources.items()
+        if not (is_asked_for and any(glob_pattern(test).fullmatch(name) for test in tests))
+    )
 
 
 def _place_of(name: str) -> str:

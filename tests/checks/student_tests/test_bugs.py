@@ -194,7 +194,17 @@ def test_missing_and_broken_tests_are_explained(lab):
     assert "There is no test_lab.py" in lab.check(MODEL).message
     broken = marked(lab, "def test(:").findings[0]
     assert broken.place.line == 3 and "syntax error" in broken.message
+    assert "cannot be loaded with your code" in marked(lab, FLOOR, MODEL + "input()").message
     assert "cannot be loaded with the model answer" in said(marked(lab, "import nowhere"))
+
+
+def test_tests_alone_may_be_asked_for_and_linted(course):
+    checks = CHECK + "- {id: style, marks: 1, style: ruff, cost: 0}"
+    work = {"test_lab.py": f"from lab import mean\n{FLOOR}"}
+    alone = course(MODEL, checks, "hand_in: [test_lab.py]", BUGS).mark(work)
+    assert ([check.score for check in alone.checks], alone.flags) == ([1, 1], ())
+    with_code = course(MODEL, checks, "hand_in: [lab.py, test_lab.py]", BUGS).mark(work)
+    assert [check.score for check in with_code.checks] == [1, 0]
 
 
 def test_coverage_counts_branches_that_passing_tests_take_whatever_the_student_says(course):
