@@ -92,6 +92,7 @@ class Exercise:
         check = {"id": "tests", "marks": 100, "partial": True, "suite": "tests"}
         scheme = {"format": 1, "title": self.name, "file": self.main, "hand_in": ["*.java"]}
         scheme |= {"reference": f"model/{self.main}", "java": {"run_disabled": True}}
+        scheme["limits"] = {"seconds": 15}  # What the plain launcher gets.
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             write(folder, {"scheme.yaml": json.dumps(scheme | {"checks": [check]})})
@@ -159,6 +160,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--exercises", type=int, default=20, help="how many to draw")
+    parser.add_argument("--only", metavar="EXERCISE", default="*")
     parser.add_argument("--time", metavar="EXERCISE")
     parser.add_argument("--students", type=int, default=200)
     options = parser.parse_args()
@@ -167,6 +169,6 @@ if __name__ == "__main__":
     if options.time:
         timing(Exercise(practice / options.time), options.students)
     else:
-        folders = sorted(practice.iterdir())
+        folders = sorted(practice.glob(options.only))
         random.Random(1).shuffle(folders)
         agreement([Exercise(folder) for folder in folders[: options.exercises]])
