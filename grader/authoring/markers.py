@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from grader.core.notebook_file import Cell
+from grader.core.notebook_file import BEGIN_WRITTEN, END_WRITTEN, Cell
 
 
 class Secret(Enum):
@@ -94,6 +94,11 @@ def secrets_in_file(text: str) -> SecretLines:
 
 def secrets_in_notebook(cells: Sequence[Cell], metadata: Sequence[Metadata]) -> NotebookSecrets:
     """Reads the markers in a notebook's cells and their metadata. Raises `MarkerError`."""
+    # Otter leaves these comments in what it releases, and they hide nothing.
+    cells = [
+        c._replace(source=c.source.replace(BEGIN_WRITTEN, "").replace(END_WRITTEN, ""))
+        for c in cells
+    ]
     found = NotebookSecrets()
     blocks: dict[str, int] = {}  # Those that span cells, with the cell where each began.
     for cell, settings in zip(cells, metadata, strict=True):

@@ -102,6 +102,8 @@ class PythonBuild(
         """The same, without those that the course provides."""
         self._loader = Loader(layout, repairs, assignment)
         self._hidden_loaders: list[Loader] = []
+        self._ends_with_instrument = False
+        """Its last statement is ours, and must run even if a check stops at an earlier cell."""
 
     @property
     def sources(self) -> Mapping[str, str]:
@@ -239,6 +241,9 @@ class PythonBuild(
         main["stabilise"] = self._puts_objects_in_sets
         if (stop := self._statements_to_load(options)) is not None:
             main["stop"] = stop
+        if self._ends_with_instrument and self._main.spans and load:
+            last = len(self._main.statements) - 1
+            main |= {"stop": last if stop is None else min(stop, last), "then": last}
         if self._main.spans and self._first_stop is not None:
             main["first_stop"] = self._first_stop
         # A suite's folder has its tests from the start, and no checkpoint may hold those.
@@ -451,7 +456,9 @@ class PythonBuild(
         from grader.languages.python.edits.instruments import instrumented_text
 
         text = instrumented_text(self._main, self.sources, instrument, log)
-        return self.rewritten({self._main.file: text}, sandbox)
+        build = self.rewritten({self._main.file: text}, sandbox)
+        build._ends_with_instrument = True
+        return build
 
     def return_at(self, place: Place) -> int | None:
         trees = (module.tree for module in self.own_modules.values() if module.file == place.file)

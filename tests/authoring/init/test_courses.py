@@ -233,3 +233,14 @@ def test_an_old_output_beside_the_source_is_given_to_nobody(tmp_path, sandbox):
     works = notebook(writes), notebook("x = 1")
     assert [scores(course, work.encode()) for work in works] == [[1], [0]]
     assert not course.plan.provided
+
+
+@pytest.mark.slow
+def test_the_line_to_mend_is_found_for_an_imported_question(tmp_path, sandbox):
+    imported(write(tmp_path, {"lab.ipynb": master()}), "lab.ipynb")
+    path = tmp_path / "out" / "scheme.yaml"
+    path.write_text(path.read_text() + "locate: true\n")
+    wrong = "def twice(n):\n    m = 3 * n\n    return m"
+    work = notebook(wrong, "import otter\nok = otter.Notebook()\nok.check('q1')", "x = 1")
+    fix = Course(path, sandbox).mark(work.encode()).checks[0].fix
+    assert [(place.cell, place.cell_line) for place in fix.places] == [(1, 2)]

@@ -13,12 +13,14 @@ from grader.authoring.init.draft import starter_of
 from grader.authoring.init.model_answer import ModelAnswer
 from grader.core.errors import InputError
 from grader.core.notebook_file import (
+    BEGIN_WRITTEN,
     SUFFIX,
     NotANotebook,
     parse_notebook,
     read_cells,
     with_code,
     without_outputs,
+    written_label,
 )
 from grader.core.values.decoding import decode_text
 from grader.sandbox.sandbox import Sandbox
@@ -67,6 +69,11 @@ def _with_ok_tests(source: Path, paths: list[Path], file: str) -> Course:
         course.starter = starter_of(ModelAnswer(source, sandbox, course.file))
     if is_notebook and course.file.endswith(SUFFIX):
         course.starter = _with_check_cells(course.starter, text)
+    if BEGIN_WRITTEN in text:
+        course.notes.append(
+            "Test files give no points for written questions. Import the master notebook, or "
+            f"add each under `manual`, the first with `cells: [{written_label(1)}]`."
+        )
     course.add_files_named()
     course.notes.append("The starter is drafted from the model answer. Read it, or use your own.")
     return course

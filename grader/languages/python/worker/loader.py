@@ -193,6 +193,8 @@ class Loader:
                     reused_at.setdefault(each, index)
         if cells and self.kernel and name == self.main:
             self.kernel.end_cell()
+        if "then" in module:
+            exec(statements[module["then"]][0], namespace)
         for each, index in reused_at.items():
             if name == self.main:
                 self.variables.displaced[each] = namespace[each]
