@@ -244,3 +244,19 @@ def test_the_line_to_mend_is_found_for_an_imported_question(tmp_path, sandbox):
     work = notebook(wrong, "import otter\nok = otter.Notebook()\nok.check('q1')", "x = 1")
     fix = Course(path, sandbox).mark(work.encode()).checks[0].fix
     assert [(place.cell, place.cell_line) for place in fix.places] == [(1, 2)]
+
+
+@pytest.mark.thorough
+def test_a_hang_in_one_test_cell_costs_that_cell_alone(tmp_path, sandbox):
+    def work(body):
+        return notebook(
+            cell(f"def f():\n    {body}", grade_id="f", solution=True),
+            cell("assert f()", grade_id="a", grade=True, points=1),
+            cell("x = 1", grade_id="x", solution=True),
+            cell("assert x == 1", grade_id="b", grade=True, points=1),
+        )
+
+    imported(write(tmp_path, {"lab.ipynb": work("return 1")}), "lab.ipynb")
+    path = tmp_path / "out" / "scheme.yaml"
+    path.write_text(path.read_text().replace("seconds: 30", "seconds: 0.5"))
+    assert scores(Course(path, sandbox), work("while True: pass").encode()) == [0, 1]

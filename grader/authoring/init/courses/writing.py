@@ -69,6 +69,11 @@ def _save(course: Course, folder: Path, scheme: str) -> list[Path]:
         f"{SCHEME_FILE}.new": scheme,
     }
     folder.mkdir(parents=True, exist_ok=True)
+    # A file that the source no longer lists must not go on being handed out.
+    for copy in (folder / FILES).rglob("*"):
+        is_listed = copy.relative_to(folder / FILES).as_posix() in course.files
+        if copy.is_file() and not is_listed and not course.source.is_relative_to(copy.parent):
+            copy.unlink()
     for name, path in course.files.items():
         # What students write too is a part of the reference, and lies beside it.
         copy = folder / name if name in course.hand_in else folder / FILES / name
