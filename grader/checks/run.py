@@ -27,6 +27,7 @@ _NEEDS_SCREEN = (
 # With no number, it is an error that the work raised itself.
 _REFUSED = re.compile(
     r"PermissionError: \[Errno \d+\]|.*(Read-only file|Network is unreachable|name resolution)"
+    r"|.*cross-device link"
 )
 
 

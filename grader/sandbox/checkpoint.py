@@ -106,7 +106,10 @@ def _open_files(pid: int, pipes: set[int]) -> dict[str, object]:
             continue
         elif status.st_nlink and stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFDIR):
             with open(f"/proc/{pid}/fdinfo/{entry.name}", "rb") as details:
-                files[entry.name] = status.st_ino, details.read()
+                state = details.read()
+            if b"\nlock:" in state:  # SQLite takes one for a transaction.
+                raise OSError("it holds a lock on a file")
+            files[entry.name] = status.st_ino, state
         else:
             raise OSError("it has a pipe, a socket or a deleted file open")
     return files

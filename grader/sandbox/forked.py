@@ -61,11 +61,12 @@ class ForkingLauncher:
         isolation = self._isolation
         private = [*self._private, *interpreter.installed_copies(), Path(self._scratch)]
         roots = [*interpreter.installed_software(), *map(Path, launch.runnable)]
+        is_python = bool(launch.entry)
         settings: dict[str, Any] = {
             "entry": launch.entry,
             "preload": launch.preload,
             "landlock": isolation.landlock,
-            "filters": seccomp.compile_filters(isolation) if isolation.seccomp else [],
+            "filters": seccomp.compile_filters(isolation, is_python) if isolation.seccomp else [],
             "separate_user": isolation.separate_user,
             "traces": isolation.traces,
             "namespaces": isolation.namespaces,

@@ -60,6 +60,7 @@ class Keeper:
         self._processes: set[int] = set()
         self._zombies: set[int] = set()
         self._doomed: set[int] = set()
+        """The processes, and negated the groups, to which the work has sent a fatal signal."""
         self._lacks: set[tuple[str, bytes]] = set()
         self._redirected: dict[int, Call] = {}
         self._waiting: dict[int, Call] = {}
@@ -163,14 +164,29 @@ class Keeper:
         seconds = _cpu_seconds(task) if task in self._processes else 0
         if task == self._worker and self._fork_untraced:
             _kill(-task)
-        status = os.waitpid(task, ptrace.ALL_TASKS)[1]
+        if self._doomed and task in self._processes and -os.getpgid(task) in self._doomed:
+            self._doomed.add(task)  # It may have been born as the signal was on its way.
+        # If it was killed just now, its exit is held back until we have waited for its threads.
+        waited_for, status = os.waitpid(task, os.WNOHANG | ptrace.ALL_TASKS)
+        if not waited_for:
+            return True
         if os.WIFSTOPPED(status):
             # It may have been killed since it stopped.
             with suppress(ProcessLookupError):
                 self._stopped(task, os.WSTOPSIG(status), status >> 16)
         else:
             self._exited(task, os.waitstatus_to_exitcode(status), seconds)
+        self._end_unannounced()
         return True
+
+    def _end_unannounced(self) -> None:
+        """Ends each child whose parent was killed in mid-fork, as if that had come a moment sooner.
+
+        Nothing would ever let such a child run, and it holds its parent's pipes open.
+        """
+        for task in self._unclaimed - self._tasks:
+            if _is_process(task) and _parent_of(task) == os.getpid():
+                _kill(task)
 
     def _stopped(self, task: int, number: int, event: int) -> None:
         if task in self._parents:
@@ -187,7 +203,7 @@ class Keeper:
         elif event == ptrace.STOPPED and number in _SUSPENDING:
             ptrace.leave_suspended(task)
         elif number == ptrace.CALL_ENDED:
-            ptrace.Registers(task).set_arguments(self._redirected.pop(task).replaced)
+            self._redirected.pop(task).undo_redirection()
             ptrace.resume(task)
         else:
             ptrace.resume(task, 0 if event else number)
@@ -315,6 +331,12 @@ def _is_process(task: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def _parent_of(pid: int) -> int:
+    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as status:
+        return int(status.read().rpartition(b") ")[2].split()[1])
+    return 0
 
 
 def _kill(pid: int) -> None:

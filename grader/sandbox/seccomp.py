@@ -73,7 +73,7 @@ _AF_UNIX, _AF_INET, _AF_INET6, _SOCK_STREAM, _SOCK_DGRAM, _SOCK_SEQPACKET = 1, 2
 _OWN_SIGNALS = (0, 8), (8, 1), (10, 2), (12, 2), (14, 1), (16, 16), (32, 32)
 _PR_SET_DUMPABLE, _PR_SET_NAME, _PR_GET_NAME = 4, 15, 16
 # Not every build of Python has names for these.
-_F_DUPFD_CLOEXEC, _FICLONE = 1030, 0x40049409
+_F_DUPFD_CLOEXEC, _F_GETPIPE_SZ, _FICLONE = 1030, 1032, 0x40049409
 
 Condition = tuple[int, int, int, int]
 Rule = tuple[str, int, list[Condition]]
@@ -97,12 +97,13 @@ def available() -> bool:
 
 
 @cache
-def compile_filters(isolation: Isolation) -> list[bytes]:
+def compile_filters(isolation: Isolation, is_python: bool) -> list[bytes]:
     """Returns the filters in the order to install them, since the last allows no more."""
     if not isolation.traces:
         return [_compile(_ERRNO | errno.ENOSYS, _common_rules() + _untraced_rules())]
     allowed = _common_rules() + _process_rules(isolation)
-    return [_compile(_ALLOW, _stopping_rules(isolation)), _compile(_ERRNO | errno.ENOSYS, allowed)]
+    stopping = _stopping_rules(isolation, is_python)
+    return [_compile(_ALLOW, stopping), _compile(_ERRNO | errno.ENOSYS, allowed)]
 
 
 def _equal(argument: int, value: int) -> Condition:
@@ -142,7 +143,8 @@ def _common_rules() -> list[Rule]:
     # F_SETOWN and FIOSETOWN are absent: they have the kernel signal another process.
     for command in "DUPFD GETFD SETFD GETFL SETFL GETLK SETLK SETLKW".split():
         rules.append(("fcntl", _ALLOW, [_equal(1, getattr(fcntl, f"F_{command}"))]))
-    rules.append(("fcntl", _ALLOW, [_equal(1, _F_DUPFD_CLOEXEC)]))
+    for number in _F_DUPFD_CLOEXEC, _F_GETPIPE_SZ:
+        rules.append(("fcntl", _ALLOW, [_equal(1, number)]))
     # At this answer `Path.copy` gives up sharing a file's blocks, and copies them.
     rules.append(("ioctl", _ERRNO | errno.EOPNOTSUPP, [_equal(1, _FICLONE)]))
     for request in "TCGETS TIOCGWINSZ FIONREAD FIONBIO FIOCLEX FIONCLEX".split():
@@ -177,7 +179,7 @@ def _process_rules(isolation: Isolation) -> list[Rule]:
     return rules
 
 
-def _stopping_rules(isolation: Isolation) -> list[Rule]:
+def _stopping_rules(isolation: Isolation, is_python: bool) -> list[Rule]:
     stopped: dict[str, list[list[Condition]]] = {}
     always = "tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo kill creat mkdir mkdirat"
     always += " shmget semget msgget mq_open"
@@ -186,11 +188,14 @@ def _stopping_rules(isolation: Isolation) -> list[Rule]:
         always += " rename renameat renameat2"
     if not isolation.namespaces:
         always += " chmod fchmod fchmodat utimensat bind connect listen link linkat unlink unlinkat"
+        always += " mknod mknodat symlink symlinkat"
         flags.append(os.O_NOFOLLOW)
         stopped["socket"] = [_UDP]
     stopped |= {name: [[]] for name in always.split()}
     for name, position in ("open", 1), ("openat", 2):
         stopped[name] = [[_masked(position, flag, flag)] for flag in flags]
+        if is_python and isolation.landlock and not isolation.namespaces:
+            stopped[name].append([_masked(position, os.O_DIRECTORY, 0)])  # It may be in /proc.
     return [
         (name, _TRACE | traced_calls.NAMES.index(name), conditions)
         for name, alternatives in stopped.items()

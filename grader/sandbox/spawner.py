@@ -20,6 +20,8 @@ from grader.sandbox.keeper import Keeper
 _RULESET = handover.DESCRIPTOR - 1
 _ALL_PIPES = 0, 1, 2, handover.DESCRIPTOR
 _PUBLIC_FACTS = "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/uptime", "/etc/hosts"
+# joblib opens whichever of these `stat` finds, to count the cores.
+_CPU_QUOTAS = "cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"
 _block_sigchld = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGCHLD])
 _unblock_signals = libc.prepared("sigprocmask", signal.SIG_SETMASK, bytes(128), 0)
 
@@ -64,6 +66,8 @@ class Spawner:
             self._build_ruleset()
         # A keeper with namespaces keeps its privileges, which are worth nothing outside them.
         if not settings["namespaces"]:
+            # joblib would try /dev/shm first, and so seem to need it.
+            os.environ["JOBLIB_TEMP_FOLDER"] = self._writable["/dev/shm"]
             if self._main and (settings["separate_user"] or private_home.imports_need_privilege()):
                 private_home.keep_imports(self._drop_privileges)
             else:
@@ -86,6 +90,7 @@ class Spawner:
             rules = [(folder, landlock.WRITE) for folder in self._writable.values()]
             rules += [(path, landlock.RUN) for path in settings["readable"]]
             rules += [(path, landlock.READ) for path in _PUBLIC_FACTS]
+            rules += [(f"/sys/fs/cgroup/{name}", landlock.READ) for name in _CPU_QUOTAS]
             rules += [(path, landlock.LIST) for path in sys.path]
             if not self._main:
                 rules.append(("/proc/self", landlock.READ))

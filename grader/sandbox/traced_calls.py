@@ -9,6 +9,7 @@ import _socket
 import ctypes
 import errno
 import os
+import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -27,6 +28,7 @@ _SHARED_MEMORY = b"/dev/shm/"
 _TEMPORARY = b"/tmp/", b"/var/tmp/", _SHARED_MEMORY
 _JVM_COUNTERS = b"/tmp/hsperfdata_"
 """Every JVM tries to write these, and none needs them."""
+_PROCESS_FACTS = re.compile(rb"/proc/(\d+)/(stat|statm|status|cmdline|io|limits|smaps_rollup)")
 _FATAL = signal.SIGKILL, signal.SIGTERM
 
 
@@ -51,6 +53,8 @@ class Call:
         self.arguments = self.registers.arguments
         self.replaced: dict[int, int] = {}
         """The arguments that were redirected, which must be put back when the call ends."""
+        self.stand_in = b""
+        """A file that was made for this call alone."""
 
     def integer(self, position: int) -> int:
         return ctypes.c_int(self.arguments[position]).value
@@ -67,9 +71,12 @@ class Call:
     def paths(self) -> Iterator[tuple[int, bytes]]:
         """Yields the position of each argument that is a path, and how the keeper can reach it."""
         is_relative = self.name.endswith(("at", "at2"))
-        count = 2 if self.name.startswith(("link", "rename")) else 1
-        for number in range(count):
-            position = 2 * number + 1 if is_relative else number
+        positions = [1 if is_relative else 0]
+        if self.name.startswith(("link", "rename")):
+            positions.append(3 if is_relative else 1)
+        elif self.name.startswith("symlink"):
+            positions = [2 if is_relative else 1]  # What the link says is only text.
+        for position in positions:
             folder = self.integer(position - 1) if is_relative else _CURRENT_FOLDER
             text = self.read(position, _LONGEST_PATH) if self.arguments[position] else b""
             yield position, self.locate(text.partition(b"\0")[0], folder)
@@ -91,6 +98,12 @@ class Call:
         self.registers.set_arguments(addresses)
         self.replaced = {position: self.arguments[position] for position in paths}
 
+    def undo_redirection(self) -> None:
+        if self.stand_in:
+            with suppress(OSError):
+                os.unlink(self.stand_in)
+        ptrace.Registers(self.task).set_arguments(self.replaced)
+
 
 class Supervisor:
     def __init__(self, tree: Tree, writable: dict[str, str], has_namespaces: bool) -> None:
@@ -111,7 +124,9 @@ class Supervisor:
     def _signal(self, call: Call) -> Outcome:
         target, number = call.integer(0), call.integer(2 if "tg" in call.name else 1)
         if call.name == "kill" and target <= 0:
-            targets = self._tree.in_group(-target or os.getpgid(call.task))
+            group = -target or os.getpgid(call.task)
+            members = self._tree.in_group(group)
+            targets = [*members, -group] if members else []
         else:
             targets = [target] if self._tree.owns(target) else []
         if not targets:
@@ -120,26 +135,53 @@ class Supervisor:
             self._tree.note_fatal_signal(targets)
         return "run"
 
-    def _create(self, call: Call) -> Outcome:
+    def _open_or_create(self, call: Call) -> Outcome:
         """Notes a reach for the host's temporary folders. The guard is Landlock, and not this."""
         with suppress(OSError, ValueError, OverflowError):
             position, path = next(call.paths())
             if not self._has_namespaces and _is_shared_memory_object(call, position, path):
                 return self._use_own_shared_memory(call)
-            folder = os.path.realpath(os.path.dirname(path.rstrip(b"/"))) + b"/"
-            is_folder = "mkdir" in call.name
-            creates = is_folder or call.name == "creat" or call.integer(position + 1) & os.O_CREAT
-            if not creates or not folder.startswith(_TEMPORARY) or path.startswith(_JVM_COUNTERS):
-                return "run"
-            if self._has_namespaces:
-                # Whoever makes a folder goes on to make its parents.
-                is_at_home = folder.startswith(self._own[0])
-                is_missing = not (is_folder or is_at_home or os.path.isdir(folder))
-            else:
-                is_missing = not folder.startswith(self._own)
-            if is_missing:
-                self._tree.note_lack("tmp", folder)
+            if "open" not in call.name or call.integer(position + 1) & os.O_CREAT:
+                self._note_new_file(path, is_folder="mkdir" in call.name)
+            elif not self._has_namespaces and (wanted := _PROCESS_FACTS.fullmatch(path)):
+                return self._copy_process_facts(call, position, path, int(wanted[1]))
         return "run"
+
+    def _copy_process_facts(self, call: Call, position: int, path: bytes, pid: int) -> Outcome:
+        """Opens a copy of a file in /proc, for psutil. Landlock could allow only everyone's."""
+        if not self._tree.owns(pid):
+            return "run"
+        with open(path, "rb") as file:
+            facts = file.read()
+        call.stand_in = self._shared_memory + b"proc.%d" % call.task
+        with open(call.stand_in, "xb") as copy:
+            copy.write(facts)
+        call.redirect({position: call.stand_in})
+        return "redirected"
+
+    def _note_new_file(self, path: bytes, is_folder: bool = False) -> None:
+        folder = os.path.realpath(os.path.dirname(path.rstrip(b"/"))) + b"/"
+        if not folder.startswith(_TEMPORARY) or path.startswith(_JVM_COUNTERS):
+            return
+        if is_folder and os.path.isdir(path):
+            return  # `mkdir -p` tries each folder on the way.
+        if folder not in _TEMPORARY and self._own[0].startswith(folder):
+            return  # That is `..`, which no host lets the work write in.
+        if self._has_namespaces:
+            # Whoever makes a folder goes on to make its parents.
+            is_at_home = folder.startswith(self._own[0])
+            is_missing = not (is_folder or is_at_home or os.path.isdir(folder))
+        else:
+            is_missing = not folder.startswith(self._own)
+        if is_missing:
+            self._tree.note_lack("tmp", folder)
+
+    def _link(self, call: Call) -> Outcome:
+        outcome = "run" if "sym" in call.name else self._use_own_shared_memory(call)
+        if outcome == "run":
+            with suppress(OSError, ValueError, OverflowError):
+                self._note_new_file([*call.paths()][-1][1])
+        return outcome
 
     def _use_own_shared_memory(self, call: Call) -> Outcome:
         """Keeps semaphores, which `multiprocessing` needs, in the machine's own folder."""
@@ -183,7 +225,10 @@ class Supervisor:
 
     def _bind(self, call: Call) -> Outcome:
         """Only explains a refusal. The guard is in `_listen`."""
-        if call.address()[0] == _socket.AF_UNIX:
+        family, address = call.address()
+        if family == _socket.AF_UNIX:
+            if path := address.partition(b"\0")[0]:
+                self._note_new_file(call.locate(path))
             return "run"
         self._tree.note_lack("loopback")
         return -errno.EPERM
@@ -275,8 +320,9 @@ def _is_shared_memory_object(call: Call, position: int, path: bytes) -> bool:
 
 _GROUPS: dict[str, Callable[[Supervisor, Call], Outcome]] = {
     "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo": Supervisor._signal,
-    "open openat creat mkdir mkdirat": Supervisor._create,
-    "link linkat unlink unlinkat": Supervisor._use_own_shared_memory,
+    "open openat creat mkdir mkdirat mknod mknodat": Supervisor._open_or_create,
+    "link linkat symlink symlinkat": Supervisor._link,
+    "unlink unlinkat": Supervisor._use_own_shared_memory,
     "chmod fchmod fchmodat": Supervisor._change_mode,
     "utimensat": Supervisor._set_times,
     "rename renameat renameat2": Supervisor._rename,

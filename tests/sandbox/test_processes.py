@@ -58,6 +58,21 @@ PROGRAMS = {
         open("Makefile", "w").write("all: ; touch made")
         assert os.system("make -s") == 0 and os.path.exists("made")
     """,
+    "the size of a pipe": "import fcntl\nassert fcntl.fcntl(os.pipe()[0], fcntl.F_GETPIPE_SZ)",
+    "the quota of cores, as joblib reads it": """
+        for name in "cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us":
+            if os.path.exists(path := f"/sys/fs/cgroup/{name}"):
+                open(path).read()
+    """,
+    "a shell that is killed while it forks": """
+        import subprocess
+        for _ in range(30):
+            script = "echo; for n in 1 2 3 4 5 6 7 8 9; do (:) & done; wait"
+            shell = subprocess.Popen(script, shell=True, stdout=subprocess.PIPE)
+            shell.stdout.read(1)
+            os.kill(shell.pid, signal.SIGKILL)
+            shell.communicate()
+    """,
     "the Python that marks": """
         import subprocess
         command = ["python3", "-c", "import sys, pytest; print(sys.prefix)"]
@@ -70,6 +85,9 @@ NEEDS_NAMESPACES = {
         open("/tmp/grader-test.log", "w").write("called")
     """,
     "/dev/shm": "open('/dev/shm/grader-test', 'x').close()",
+    "a named pipe": "os.mkfifo('/tmp/grader-test.pipe')",
+    "a link": "os.symlink('a', '/tmp/grader-test.link')",
+    "a Unix socket": "socket.socket(socket.AF_UNIX).bind('/tmp/grader-test.socket')",
     "localhost": """
         server = socket.socket()
         server.bind(("localhost", 8000))
@@ -160,6 +178,11 @@ def test_without_namespaces_the_work_is_not_graded(lab, name):
     assert lab("landlock").mark(submission(tried + "pass")).score == 2
 
 
+def test_a_rename_into_tmp_is_flagged(attempt):
+    check = attempt("namespaces", "open('a', 'w').close()\nos.rename('a', '/tmp/a')")
+    assert "may have refused" in check.message
+
+
 def test_a_folder_that_only_the_host_has_is_not_a_zero(lab, tmp_path):
     def mark(folder):
         return lab("namespaces").mark(submission(f"open({f'{folder}/log'!r}, 'w')"))
@@ -202,5 +225,24 @@ def test_a_new_python_imports_the_work_and_prints_for_it(sandbox_for, tmp_path, 
     assert course.mark({"My Lab (1).py": SPAWNS}).score == 2
 
 
-def test_a_socket_that_is_never_used_is_no_excuse(lab):
-    assert lab("landlock").mark(submission("socket.socket().close()\nreturn False")).score == 1
+@with_and_without_namespaces
+@pytest.mark.parametrize(
+    "act",
+    [
+        "socket.socket().close()",
+        "os.makedirs(os.getcwd(), exist_ok=True)",
+        "os.system('mkdir -p $PWD/out')",
+        "open('../out.txt', 'w')",
+    ],
+)
+def test_what_namespaces_would_not_change_is_no_excuse(lab, tier, act):
+    assert lab(tier).mark(submission(f"{act}\nreturn False")).score == 1
+
+
+def test_without_namespaces_proc_shows_only_the_works_own_processes(attempt):
+    own = "assert f'Pid:\\t{os.getpid()}' in open('/proc/self/status').read()"
+    for body in own, in_a_child(own), "open(f'/proc/{os.getpid()}/statm').read()":
+        assert_passed(attempt("landlock", body))
+    for stranger in os.getpid(), "{os.getppid()}":
+        check = attempt("landlock", f"open(f'/proc/{stranger}/cmdline')")
+        assert "PermissionError" in check.message

@@ -72,6 +72,12 @@ LOADED_AGAIN = {
         child = subprocess.Popen(["sleep", "20"])
         def f(): child.kill(); return int(child.wait() == -9)
     """,
+    "a transaction": """
+        import sqlite3
+        db = sqlite3.connect("db"); db.execute("create table t (n)")
+        db.execute("insert into t values (1)")
+        def f(): db.commit(); return db.execute("select count(*) from t").fetchone()[0]
+    """,
     "its own id": "import os\npid = os.getpid()\ndef f(): return int(pid == os.getpid())",
 }
 
