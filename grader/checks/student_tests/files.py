@@ -70,11 +70,12 @@ class WrittenTests:
         self._definitions: list[tuple[str, Definition]] = []
         self.unreadable: dict[str, Unreadable] = {}
         """Why, for each target that is not valid source."""
-        for file in filter(assignment.language.is_code, tests.files):
+        files = {**tests.files, **assignment.provided}  # The course's helpers may assert.
+        for file in filter(assignment.language.is_code, files):
             if basename(file) == assignment.scheme.file_name:
                 continue
             try:
-                self._definitions += [(file, one) for one in bench.definitions(tests.files[file])]
+                self._definitions += [(file, one) for one in bench.definitions(files[file])]
             except Unreadable as error:
                 if file in tests.targets:
                     self.unreadable[file] = error

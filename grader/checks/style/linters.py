@@ -4,9 +4,11 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from importlib.util import find_spec
 from posixpath import normpath
 from typing import NamedTuple
 
@@ -105,11 +107,13 @@ def lint(
     """Raises `GraderError` if the linter fails, which must never look like clean code."""
     name, *options = command
     is_given = normpath(name) in files
-    program = f"./{normpath(name)}" if is_given else _installed(name)
+    program = [f"./{normpath(name)}"] if is_given else _installed(name)
+    # A bundle keeps its libraries in a folder of its own.
+    libraries = {"PYTHONPATH": os.pathsep.join(interpreter.site_folders())}
     launch = Launch(
-        argv=(program, *options, *(f"./{target}" for target in targets)),
-        environment=_ENVIRONMENT,
-        runnable=() if is_given else (os.path.realpath(program),),
+        argv=(*program, *options, *(f"./{target}" for target in targets)),
+        environment=_ENVIRONMENT | libraries,
+        runnable=() if is_given else (os.path.realpath(program[0]),),
         files=files,
     )
     seconds, memory = max(limits.seconds, _LEAST_SECONDS), max(limits.memory_mb, _LEAST_MEMORY_MB)
@@ -134,12 +138,14 @@ def lint(
     return complaints
 
 
-def _installed(name: str) -> str:
+def _installed(name: str) -> list[str]:
+    if name in LINTERS and find_spec(name):
+        return [sys.executable, "-m", name]
     path = shutil.which(name, path=interpreter.environment()["PATH"]) or shutil.which(name)
     if not path:
         how = f"Run `pip install {name}` beside grader" if name in LINTERS else "Install it"
         raise GraderError(f"`{name}` is not installed. {how}, and try again.")
-    return path
+    return [path]
 
 
 def complaints_in(printed: str) -> Iterator[Complaint]:

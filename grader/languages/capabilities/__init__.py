@@ -5,6 +5,7 @@
 | `Command` | `running` | run the whole program; `Prompts` and `FixedDice` add to that |
 | `Functions` | `running` | call functions and read variables |
 | `TestRunner` | `testing` | run a course's own tests; `DocstringTests` adds `doctests` |
+| `StudentTests` | `student_tests` | run a student's tests on bugs; `Coverage` measures them |
 | `Rules` | `rules` | apply `forbid` and `require` |
 | `Lender` | `lending` | give follow-through marks |
 | `Editor` | `editing` | be audited with mutants; `Tracer` adds the search for a fix, and traces |

@@ -86,7 +86,7 @@ class Bench(ABC):
     """Runs tests on versions that they can tell apart only by what each does."""
 
     def __init__(self, versions: Sequence[Files], assignment: Assignment, sandbox: Sandbox) -> None:
-        """The first version is the reference. A student's bundle has none."""
+        """The first version is the reference. In a student's bundle it has no files."""
         self.versions, self.assignment, self.sandbox = versions, assignment, sandbox
 
     @staticmethod

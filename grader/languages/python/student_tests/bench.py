@@ -13,7 +13,7 @@ from msgspec import Struct
 from grader.core.errors import GraderError
 from grader.core.results.model import Place
 from grader.core.values.decoding import read_python
-from grader.languages.api import Build
+from grader.languages.api import Build, Submission
 from grader.languages.capabilities.student_tests import (
     Bench,
     Ending,
@@ -136,6 +136,16 @@ class PythonBench(Bench):
     def _constants(self) -> str:
         return versions.constants_in(self._code)
 
+    @cached_property
+    def _launch(self) -> Launch:
+        """Has the template import the reference's slow libraries, as each run otherwise would."""
+        if not self.versions[0]:
+            return _LAUNCH
+        reference, assignment = Submission("reference", self.versions[0]), self.assignment
+        build = assignment.language.build(reference, assignment, self.sandbox)
+        assert isinstance(build, PythonBuild)
+        return dataclasses.replace(_LAUNCH, preload=build.libraries)
+
     def run(
         self, version: int, tests: TestFiles, settings: RunSettings, is_last: Callable[[str], bool]
     ) -> Verdicts:
@@ -206,7 +216,7 @@ class PythonBench(Bench):
         sandbox, can_fork = self.sandbox, self._can_fork and self.sandbox.can_hold
         if fork := self._fork(files, limits):
             return fork
-        process = sandbox.start(dataclasses.replace(_LAUNCH, may_be_held=can_fork), limits)
+        process = sandbox.start(dataclasses.replace(self._launch, may_be_held=can_fork), limits)
         process.allow(START_SECONDS)
         worker = Worker(process)
         self._checkpoint = sandbox.hold(process, _HOLD) if can_fork else None

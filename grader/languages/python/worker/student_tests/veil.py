@@ -39,7 +39,8 @@ _ATTRIBUTES: dict[str, type] = {
 _LOOKS_INSIDE = frozenset(
     "gc.get_objects gc.get_referents gc.get_referrers sys.addaudithook sys.settrace sys.setprofile "
     "sys.monitoring.register_callback ctypes.addressof ctypes.call_function ctypes.cdata "
-    "ctypes.cdata/buffer ctypes.PyObj_FromPtr ctypes.string_at ctypes.wstring_at".split()
+    "ctypes.cdata/buffer ctypes.dlsym ctypes.PyObj_FromPtr ctypes.string_at "
+    "ctypes.wstring_at".split()
 )
 _STARTS_PROGRAM = frozenset("subprocess.Popen os.exec os.posix_spawn os.spawn os.system".split())
 _MOST_JUNK = 64
@@ -120,7 +121,7 @@ def _hook(
     veiled = files | {__file__}
     code_of, frame_now, function, ask = real["f_code"].__get__, sys._getframe, FunctionType, _ASK
     plain_names, starts_program = {name: name for name in ("load", *real)}, _STARTS_PROGRAM
-    watched = _LOOKS_INSIDE | starts_program | {ask, "open", "ctypes.dlsym"}
+    watched = _LOOKS_INSIDE | starts_program | {ask, "open"}
     type_of, generator = type, random.Random
     empty, var_args, var_keywords = (lambda: None).__code__, CO_VARARGS, CO_VARKEYWORDS
 
@@ -161,8 +162,8 @@ def _hook(
             return [type_of(target) for target in arguments[0]] != [generator]
         if event in starts_program:
             return not is_asked_by(*files)
-        if event == "ctypes.dlsym":
-            return not is_asked_by("<frozen importlib._bootstrap>")  # As NumPy does.
+        if event.startswith("ctypes."):  # Libraries such as NumPy use it.
+            return not is_asked_by("<frozen importlib._bootstrap>", *files)
         return True
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
