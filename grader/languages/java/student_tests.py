@@ -33,6 +33,7 @@ from grader.sandbox.channel import Launch, ResolvedLimits
 _VERSION_JAR, _VEIL_JAR = "grader-version.jar", "grader-veil.jar"
 _SPARE_SECONDS = 0.1
 """JUnit's runs are timed only beyond a warm-up, so quick tests would seem to take nothing."""
+_UNMET_ASSUMPTIONS = "TestAbortedException", "AssumptionViolatedException"
 _TEST_FILE = re.compile(r"(Test\w*|\w+Tests?)\.java")
 _OPENING = re.compile(
     r"\b(?:class|interface|enum|record)\s+(?P<type>\w+)[^{};]*\{"
@@ -165,4 +166,7 @@ def _on_one_line(source: str) -> str:
 def _ending(outcome: TestOutcome) -> Ending:
     if not (failure := outcome.failure):
         return "passed"
-    return "stopped" if failure.mistake.startswith("stopped") else "failed"
+    if failure.mistake == "skipped" or failure.error_type in _UNMET_ASSUMPTIONS:
+        return "skipped"
+    is_stop = failure.cause != "test" and failure.mistake.startswith("stopped ")
+    return "stopped" if is_stop else "failed"

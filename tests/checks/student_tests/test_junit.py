@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 class StatsTest {
     @Test void picksTheSecond() { assertEquals(2, Stats.larger(1, 2)); }
     @Test void isWrong() { assertEquals(1, Stats.half(31336)); }
+    @Test void assumes() { org.junit.jupiter.api.Assumptions.assumeTrue(false); fail(); }
     @Test void onlyCalls() { Stats.half(0); }
     @Test void readsTheClass() { assertNotNull(Stats.class.getResource("Stats.class")); }
     @Test void findsTheCode() {
@@ -48,6 +49,7 @@ def test_junit_tests_expose_bugs_even_if_the_students_own_code_does_not_compile(
     } == {
         "A bug in `Stats.half` got through.",
         "`StatsTest.isWrong` fails on the model answer",
+        "`StatsTest.assumes` is skipped, or is expected to fail",
         "`StatsTest.onlyCalls` asserts nothing",
         "`StatsTest.readsTheClass` fails on the model answer",
         "`StatsTest.findsTheCode` fails on the model answer",
