@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "docs/examples"
 PAGES = "writing-a-scheme", "programs", "projects", "notebooks", "data"
-PAGES += "c", "java", "other-languages"
+PAGES += "c", "java", "other-languages", "testing"
 GUIDE = "".join((ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in PAGES)
 LISTINGS = re.findall(r"\]\(examples/(\S+)\)\n\n```\w+\n(.*?)```", GUIDE, re.DOTALL)
 SESSIONS = re.findall(r"```console\n\$ grader (.*?)\n(.*?)```", GUIDE, re.DOTALL)

@@ -15,13 +15,6 @@ def example(tmp_path):
     return shutil.copytree(ROOT / "docs/examples/testing", tmp_path / "staff")
 
 
-def test_the_manual_shows_the_scheme_and_what_check_prints(example):
-    manual = (ROOT / "docs/testing.md").read_text("utf-8")
-    printed = run_grader("check", "scheme.yaml", "sample", cwd=example).stdout
-    assert "9.17 / 10" in printed and printed in manual
-    assert (example / "scheme.yaml").read_text("utf-8") in manual
-
-
 def test_the_audit_tries_all_three_and_finds_a_bug_that_is_none(example):
     model = (example / "model/stats.py").read_text()
     (example / "bugs/unsorted.py").write_text(model.replace("ordered", "in_order"))
@@ -29,11 +22,6 @@ def test_the_audit_tries_all_three_and_finds_a_bug_that_is_none(example):
     assert audit.returncode == 1
     assert "✗ The reference earns 10 / 10, and should earn 11" in audit.stdout
     assert "bugs/unsorted.py: NOT shown to be wrong" in audit.stdout
-
-
-@pytest.mark.thorough
-def test_the_example_passes_its_audit(example):
-    assert run_grader("audit", "scheme.yaml", cwd=example).returncode == 0
 
 
 def test_a_bundle_gives_coverage_and_style_and_holds_no_version(example, tmp_path):
