@@ -5,7 +5,6 @@ So the parent has paid for pytest's start-up, and holds neither a test nor a ver
 """
 
 import gc
-import importlib
 import os
 import random
 import sys
@@ -21,7 +20,7 @@ import pytest
 from grader.languages.python.worker.forks import fork_for_each_check
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.student_tests import veil
-from grader.languages.python.worker.student_tests.measuring import Measurement
+from grader.languages.python.worker.student_tests.measuring import Measurement, rehearse
 from grader.languages.python.worker.suites import plugins, pytest_main  # noqa: F401  Warms pytest.
 from grader.languages.python.worker.suites.imports import module_name
 from grader.languages.python.worker.suites.pytest_options import CheckedOptions, marking_options
@@ -78,7 +77,7 @@ class _Reporter:
         for name in request["modules"]:  # The course's `statistics.py` hides the library's.
             if "/" not in name:
                 sys.modules.pop(name.removesuffix(".py"), None)
-        importlib.invalidate_caches()
+        sys.path_importer_cache.pop(folder, None)
         self._left_out = set(request["left_out"])
         if request["code"]:
             given = (request[name] for name in ("code", "constants", "imported", "salt"))
@@ -137,3 +136,6 @@ def _numbered(items: list[pytest.Item]) -> dict[pytest.Item, str]:
         ids[item] = f"{function}[{counts[function]}]" if "[" in item.nodeid else function
         counts[function] += 1
     return ids
+
+
+rehearse()

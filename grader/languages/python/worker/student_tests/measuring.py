@@ -2,11 +2,24 @@
 
 import json
 import os
+import runpy
 import tempfile
 from collections.abc import Sequence
 from typing import Any
 
 from coverage import Coverage
+
+
+def rehearse() -> None:
+    """Measures once in the template, so that no worker has to import coverage.py's parts."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "rehearsal.py")
+        with open(path, "w") as file:
+            file.write("def f(): pass\nf()\n")
+        measurement = Measurement([path])
+        runpy.run_path(path)
+        measurement.finish()
+    tempfile.tempdir = None  # Each worker has a folder of its own.
 
 
 class Measurement:
