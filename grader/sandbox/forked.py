@@ -65,6 +65,7 @@ class ForkingLauncher:
         settings: dict[str, Any] = {
             "entry": launch.entry,
             "preload": launch.preload,
+            "python_path": interpreter.python_path(),
             "landlock": isolation.landlock,
             "filters": seccomp.compile_filters(isolation, is_python) if isolation.seccomp else [],
             "separate_user": isolation.separate_user,

@@ -2,6 +2,7 @@
 
 import mimetypes
 import os
+import site
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -83,6 +84,12 @@ def _search_path() -> str:
 def site_folders() -> list[str]:
     """Lists where libraries are installed. Students may import them."""
     return [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
+
+
+def python_path() -> str:
+    """Returns what a new Python needs to find the worker's libraries, as after `pip --user`."""
+    found_anyway = site.getsitepackages()
+    return os.pathsep.join(folder for folder in site_folders() if folder not in found_anyway)
 
 
 def import_folders() -> list[Path]:

@@ -58,6 +58,8 @@ class Spawner:
         os.dup2(1, 0)  # The template's socket is no business of a machine's, and 1 is /dev/null.
         os.dup2(1, 2)
         os.environ["HOME"] = os.environ["TMPDIR"] = home
+        if settings["python_path"]:
+            os.environ["PYTHONPATH"] = settings["python_path"]
         if settings["namespaces"]:
             namespaces.enter()
             namespaces.start_loopback()

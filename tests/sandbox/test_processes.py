@@ -6,8 +6,9 @@ import shutil
 import pytest
 
 from grader.core.errors import InputError
+from grader.sandbox.sandbox import Sandbox
 from helpers import Course, unavailable, write_scheme
-from sandbox.rig import CHECKS, assert_passed, in_a_child, submission
+from sandbox.rig import CHECKS, REFERENCE, assert_passed, in_a_child, isolation, submission
 
 pytestmark = pytest.mark.slow
 
@@ -118,8 +119,6 @@ OVER = {
 @with_and_without_namespaces
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_it_works(attempt, tier, name):
-    if name == "the Python that marks" and "PYTHONPATH" in os.environ:
-        pytest.skip("the libraries are not this Python's own")
     assert_passed(attempt(tier, PROGRAMS[name]))
 
 
@@ -140,6 +139,16 @@ def test_a_limit_counts_every_process(attempt, tier, name):
     body, limits, limit = OVER[name]
     check = attempt(tier, body, limits)
     assert (check.status, check.failure and check.failure.limit) == ("failed", limit), check.message
+
+
+def test_a_new_python_finds_libraries_that_were_installed_for_one_user(tmp_path, monkeypatch):
+    (library := tmp_path / "site-packages").mkdir()
+    (library / "for_one_user.py").write_text("")
+    monkeypatch.syspath_prepend(library)
+    (staff := tmp_path / "staff").mkdir()
+    with Sandbox(isolation=isolation("full")) as sandbox:
+        course = Course(write_scheme(staff, REFERENCE, CHECKS), sandbox)
+        assert course.mark(submission(in_a_child("import for_one_user"))).score == 2
 
 
 def test_files_in_tmp_count_too(attempt):
