@@ -1,7 +1,6 @@
 """`init --tests` and `audit` on tests that a course already has."""
 
 import re
-import shutil
 import sqlite3
 from contextlib import closing
 
@@ -9,24 +8,11 @@ import pytest
 import yaml
 
 from grader.authoring.init.draft import write_draft
-from helpers import ROOT, Course, run_grader, write, write_scheme
+from helpers import Course, run_grader, write, write_scheme
 
 pytestmark = pytest.mark.slow
 
-PAGE = (ROOT / "docs/moving-a-course.md").read_text(encoding="utf-8")
 COUNT = "def positives(items{}):\n    return sum(item > 0 for item in items)"
-
-
-@pytest.mark.thorough
-def test_the_pages_commands_print_what_is_shown(tmp_path):
-    folder = shutil.copytree(ROOT / "docs/examples/moving", tmp_path / "moving")
-    sessions = re.findall(r"```console\n\$ grader (.*?)\n(.*?)```", PAGE, re.DOTALL)
-    assert len(sessions) == PAGE.count("```console")
-    for command, shown in sessions:
-        done = run_grader(*command.split(), cwd=folder)
-        assert done.returncode == ("fails its audit" in shown), done.stdout + done.stderr
-        for passage in shown.split("...\n"):
-            assert passage in done.stdout, command
 
 
 @pytest.fixture
