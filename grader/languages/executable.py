@@ -4,7 +4,7 @@ import dataclasses
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from posixpath import basename, dirname, join
 from typing import ClassVar, NamedTuple
@@ -70,21 +70,40 @@ class Executable(Command):
         return tool_launch([*self._argv, *arguments], files)
 
 
-def lay_out(submission: Submission, assignment: Assignment, language: Language) -> Workspace:
-    """Finds the file to mark, and puts the course's files beside it."""
-    code = [path for path in submission.files if language.is_code(path)]
-    code = [path for path in code if not is_provided(path, assignment)]
-    main = _file_to_mark({path: submission.files[path] for path in code}, assignment, language)
+def lay_out(
+    submission: Submission,
+    assignment: Assignment,
+    language: Language,
+    rest_of_project: Callable[[str, Mapping[str, bytes]], Mapping[str, str]] | None = None,
+) -> Workspace:
+    """Finds the file to mark, and puts the course's files beside it.
+
+    Only that file's folder is taken, with any code from other folders that `rest_of_project` asks
+    for. Given the file and all of the code, it returns the name that each such path is to have.
+    """
+    files = _without_added_txt(submission.files, assignment.scheme.file_name)
+    code = {path: data for path, data in files.items() if language.is_code(path)}
+    code = {path: data for path, data in code.items() if not is_provided(path, assignment)}
+    if not code:
+        _refuse_other_extension(files, assignment, language)
+    main = _file_to_mark(code, assignment, language)
     # The scheme's `file` may be in a folder of the work's, as `src/lab.c` is.
     wanted = assignment.scheme.file
     is_in_place = f"/{main}".endswith(f"/{wanted}")
     top = main.removesuffix(wanted) if is_in_place else f"{dirname(main)}/".lstrip("/")
-    handed_in = {**submission.files, **replaced_copies(submission.files, assignment)}
+    handed_in = {**files, **replaced_copies(files, assignment)}
     own = {path.removeprefix(top): data for path, data in handed_in.items() if path.startswith(top)}
+    rest = rest_of_project(main, code) if rest_of_project and top else {}
     main, scheme = main.removeprefix(top), assignment.scheme
-    if scheme.hand_in:
-        place = "" if is_in_place else dirname(wanted)
-        own = {n: own[n] for n in own if n == main or is_handed_in(join(place, n), scheme)}
+    place = "" if is_in_place else dirname(wanted)
+
+    def is_wanted(name: str) -> bool:
+        return not scheme.hand_in or is_handed_in(join(place, name), scheme)
+
+    own = {name: data for name, data in own.items() if name == main or is_wanted(name)}
+    for path, name in rest.items():
+        if not path.startswith(top) and (is_wanted(name) or is_wanted(basename(name))):
+            own.setdefault(name, handed_in[path])
     sources = {}
     for name in dict.fromkeys([main, *own]):
         if language.is_code(name) and name not in assignment.provided:
@@ -107,6 +126,32 @@ def with_utf8_sources(work: Workspace) -> Workspace:
     """Saves the student's code as UTF-8 with plain line ends, whatever their editor chose."""
     sources = {name: text.encode(errors="replace") for name, text in work.sources.items()}
     return work._replace(files={**work.files, **sources})
+
+
+def _without_added_txt(files: Mapping[str, bytes], wanted: str) -> Mapping[str, bytes]:
+    """Turns `lab.c.txt`, as Notepad saves it, into `lab.c`, unless there is one already."""
+    if any(basename(path).lower() == wanted.lower() for path in files):
+        return files
+    saved_as = f"{wanted}.txt".lower()
+    return {
+        join(dirname(path), wanted) if basename(path).lower() == saved_as else path: data
+        for path, data in files.items()
+    }
+
+
+def _refuse_other_extension(
+    files: Mapping[str, bytes], assignment: Assignment, language: Language
+) -> None:
+    """Leaves it to a marker if the program is there, but as `lab.cpp` or the like."""
+    for path, data in files.items():
+        if is_provided(path, assignment) or b"\0" in data or path.lower().endswith(".md"):
+            continue
+        if language.is_entry_point(decode_text(data)):
+            wanted = assignment.scheme.file_name
+            raise GraderError(
+                f"There is no {wanted}, but {path} has a program. If that is the work, rename it "
+                "and mark again."
+            )
 
 
 def _file_to_mark(code: Mapping[str, bytes], assignment: Assignment, language: Language) -> str:

@@ -5,16 +5,18 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from posixpath import dirname
+from posixpath import basename, dirname
 
 import msgspec
 
 from grader.core.errors import GraderError
 from grader.languages.api import Assignment, Language
+from grader.languages.braces import without_prose
 from grader.languages.c import sanitizers
 from grader.languages.c.language import COptions
 from grader.languages.c.source import (
     CPP_SUFFIXES,
+    HEADER_FOLDERS,
     UNIT_SUFFIXES,
     includes,
     is_entry_point,
@@ -27,11 +29,15 @@ from grader.languages.programs.build import Program
 from grader.languages.programs.build_errors import build_error
 from grader.languages.protocol.runs import Transcript
 from grader.languages.protocol.worker import Raised
+from grader.languages.sources import Ambiguous
 from grader.sandbox.channel import Launch
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import CompareProgramCheck, RunsCheck
 
 _PROGRAM = "a.out"
+_BELOW = "grader-below"
+"""A folder from which `../include/list.h` leads to `include/list.h`, where the layout puts it."""
+_UNDEFINED = re.compile(r"undefined reference to `([^'(\n]*)")
 _C89 = re.compile(r"-ansi|-std=(c|gnu)(89|90)|-std=iso9899:199[04].*")
 _BROKEN_TOOLCHAIN = re.compile(
     r"cannot find (-l|\S*crt)\S+|cannot execute \S+|unrecognized command-line option \S+"
@@ -55,10 +61,8 @@ class _Compiler:
     def compile(self) -> Workspace:
         """Returns the work with its program. Raises `NothingToMark`."""
         done = self._run()
-        every_unit = self._units_among(list(self._work.sources))
-        if "undefined reference" in done.errors and set(every_unit) != set(self._units):
-            # What it lacks may be in a file that has no header of its own name.
-            self._units = every_unit
+        while done.status and (more := self._units_for(_UNDEFINED.findall(done.errors))):
+            self._units += more
             done = self._run()
         if done.status:
             raise build_error(done.errors, self._work.sources)
@@ -76,11 +80,32 @@ class _Compiler:
 
     def _units_among(self, names: Sequence[str]) -> list[str]:
         """Picks the files to compile: none that another includes, and no second `main`."""
-        work = self._work
-        included = {file for name in names for file in includes(name, work.sources[name])}
+        work, included = self._work, self._included_by(names)
         own = [n for n in names if n == work.main or not is_entry_point(work.sources[n])]
         units = dict.fromkeys([*own, *self._assignment.provided])
         return [n for n in units if n.lower().endswith(UNIT_SUFFIXES) and n not in included]
+
+    def _units_for(self, symbols: Sequence[str]) -> list[str]:
+        """Picks the other files that may define what the linker lacks, and so no scratch file."""
+        sources = self._work.sources
+        taken = {*self._units, *self._included_by(list(sources))}
+        others = [n for n in sources if n.lower().endswith(UNIT_SUFFIXES) and n not in taken]
+        starts = [name for name in others if is_entry_point(sources[name])]
+        if "main" in symbols:
+            if len(starts) > 1:
+                raise Ambiguous.between(starts)
+            return starts
+        lacking = set(re.findall(r"\w+", " ".join(symbols)))
+        return [
+            name
+            for name in others
+            if name not in starts
+            and lacking & set(re.findall(r"\w+", without_prose(sources[name])))
+        ]
+
+    def _included_by(self, names: Sequence[str]) -> set[str]:
+        texts = self._work.sources
+        return {file.removeprefix("../") for name in names for file in includes(name, texts[name])}
 
     def _with_defined_status(self) -> Workspace | None:
         """Builds again if the exit status would be chance. The work as written has compiled."""
@@ -102,12 +127,14 @@ class _Compiler:
         # gcc would take SUM.C for C++.
         language = [] if tool == "g++" else ["-x", "c"]
         units = [f"./{unit}" for unit in self._units or [self._work.main]]
-        folders = dict.fromkeys(["", *map(dirname, self._assignment.provided)])
+        own = (f for f in map(dirname, self._work.sources) if basename(f).lower() in HEADER_FOLDERS)
+        folders = dict.fromkeys(["", *map(dirname, self._assignment.provided), *own, _BELOW])
         headers = [f"-iquote./{folder}" for folder in folders]
         # Libraries among the flags must come after the files that use them.
         argv = [tool, "-pipe", *headers, *language, *units, "-x", "none", "-o", _PROGRAM]
         argv += [*self.options.flags, *more_flags, "-lm"]
-        done = run_tool(argv, self._work, self._sandbox)
+        work = self._work._replace(files={**self._work.files, f"{_BELOW}/empty": b""})
+        done = run_tool(argv, work, self._sandbox)
         broken = done.status and _BROKEN_TOOLCHAIN.search(done.errors)
         if broken and "trivial-auto-var-init" not in broken[0]:
             raise GraderError(f"`{tool}` cannot build here: {broken[0]}.")

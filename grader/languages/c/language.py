@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from grader.languages.api import Assignment, Build, Submission
-from grader.languages.c.source import CPP_SUFFIXES, CReader, is_entry_point
+from grader.languages.c.source import CPP_SUFFIXES, CReader, headers_elsewhere, is_entry_point
 from grader.languages.executable import lay_out, tool_version
 from grader.languages.programs.language import ToolLanguage
 from grader.languages.reader import Reader
@@ -54,7 +54,7 @@ class C(ToolLanguage):
     def build(self, submission: Submission, assignment: Assignment, sandbox: Sandbox) -> Build:
         from grader.languages.c.build import build_program
 
-        work = lay_out(submission, assignment, self)
+        work = lay_out(submission, assignment, self, headers_elsewhere)
         return build_program(work, self.compiler, assignment, sandbox, self._python)
 
 

@@ -1,9 +1,9 @@
 """What can be read from C or C++ without a compiler: its includes, and where `main` is."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from posixpath import dirname, join, normpath, splitext
+from posixpath import basename, dirname, join, normpath, splitext
 
 from grader.core.values.decoding import decode_text
 from grader.languages.braces import closing_brace, without_prose
@@ -13,6 +13,8 @@ from grader.languages.reader import Reader
 CPP_SUFFIXES = ".cpp", ".cc", ".cxx"
 UNIT_SUFFIXES = ".c", *CPP_SUFFIXES
 """Those of the files that are compiled, and not only included."""
+HEADER_FOLDERS = "include", "includes", "inc", "headers"
+"""An IDE's project has the compiler search a folder of such a name."""
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
 _MAIN = re.compile(r"(\bvoid\s+)?\bmain\s*\([^(){};]*\)\s*\{")
 _ENDS_WITH_RETURN = re.compile(r"[;{}]\s*return\b[^;]*;\s*$")
@@ -40,6 +42,28 @@ def needed_by(main: str, read: Callable[[str], str | None]) -> list[str]:
                         yield unit
 
     return [main, *sorted(set(reachable([main], neighbours)) - {main})]
+
+
+def headers_elsewhere(main: str, code: Mapping[str, bytes]) -> dict[str, str]:
+    """Finds what a program in `src` includes from the folders beside it, and the units for those.
+
+    Each gets its path from the folder above `src`.
+    """
+    home = dirname(main)
+    above = f"{dirname(home)}/".lstrip("/")
+    searched = [
+        path for path in code if dirname(path).removeprefix(above).lower() in HEADER_FOLDERS
+    ]
+
+    def neighbours(path: str) -> Iterator[str]:
+        for header in includes(path, decode_text(code[path])):
+            namesakes = (other for other in searched if basename(other) == basename(header))
+            for found in [header] if header in code else namesakes:
+                units = (splitext(found)[0] + suffix for suffix in UNIT_SUFFIXES)
+                yield from (found, *(unit for unit in units if unit in code))
+
+    used = reachable([path for path in code if dirname(path) == home], neighbours)
+    return {path: path.removeprefix(above) for path in used if path.startswith(above)}
 
 
 def includes(name: str, source: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The work, compiled: a program to run, and classes for JUnit to test."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -21,7 +21,15 @@ from grader.languages.executable import lay_out, with_utf8_sources
 from grader.languages.java import junit, test_files
 from grader.languages.java.compiler import Compiled, Compiler, jar_of
 from grader.languages.java.explain import one_line, own_frames
-from grader.languages.java.source import is_entry_point, qualified, top_level_types, used_by
+from grader.languages.java.source import (
+    is_entry_point,
+    names_in,
+    other_packages,
+    package_of,
+    qualified,
+    top_level_types,
+    used_by,
+)
 from grader.languages.jvm.launching import OVERHEAD_MB, heap_options, java_command
 from grader.languages.programs.build import Program
 from grader.languages.programs.build_errors import compile_error
@@ -54,7 +62,9 @@ class JavaBuild(Program, StudentTests):
         sandbox: Sandbox,
         python: Language,
     ) -> None:
-        work = with_utf8_sources(lay_out(submission, assignment, assignment.language))
+        work = with_utf8_sources(
+            lay_out(submission, assignment, assignment.language, other_packages)
+        )
         super().__init__((), work, assignment, sandbox, python)
         self._compiler = compiler
         provided = assignment.provided.items()
@@ -108,7 +118,7 @@ class JavaBuild(Program, StudentTests):
         for file in starts:
             source = everything[file]
             classes = self._classes if file in self._sources_for([]) else None
-            classes = classes or self._compiled([" ".join(top_level_types(source))]).classes
+            classes = classes or self._compiled([_naming(top_level_types(source), source)]).classes
             stem = PurePosixPath(file).stem
             for name in sorted(top_level_types(source), key=lambda name: name != stem):
                 data = classes.get(f"{qualified(name, source).replace('.', '/')}.class", b"")
@@ -176,10 +186,21 @@ class JavaBuild(Program, StudentTests):
         self, suite: FrozenSuite, limits: ResolvedLimits, gives_up: bool = False
     ) -> junit.SuiteRun:
         tests = test_files.sources_of(suite, self._assignment.scheme)
+        # The tests mean only those of the student's classes that the reference has too. So a
+        # scratch `Test.java` does not take the place of JUnit's `Test`.
+        not_meant = {name for text in self.sources.values() for name in top_level_types(text)}
+        not_meant -= set(suite.other_modules or not_meant)
+        not_meant |= {name for text in tests.values() for name in top_level_types(text)}
         # A test may load a class by reflection, and name it only in a string.
         quoted = ";".join(name for text in tests.values() for name in _QUOTED_NAME.findall(text))
-        own = self._sources_for([*tests.values(), quoted])
+        users = [_naming((names_in(t) | names_in(quoted)) - not_meant, t) for t in tests.values()]
+        own = self._sources_for(users)
         work = self._workspace._replace(sources={n: own[n] for n in own if n in self.sources})
         provided = {name: own[name] for name in own if name not in self.sources}
         code = junit.Code(work, provided, tests)
         return junit.SuiteRun(code, suite, limits, gives_up, self._compiler, self._sandbox)
+
+
+def _naming(names: Iterable[str], source: str) -> str:
+    """Writes a stand-in for a source, in its package, that uses only these names."""
+    return f"package {package_of(source)};{';'.join(sorted(names))}"

@@ -39,6 +39,12 @@ def does_not_compile(message: str, place: Place | None = None) -> Failure:
     return Failure("exception", summary, places=places, error_type="CompileError", mistake=message)
 
 
+def in_wrong_package(file: str, package: str) -> Failure:
+    where = f"the package `{printable(package, 200)}`" if package else "no package"
+    summary = f"{file} is in {where}, so the tests cannot find it. Check its `package` line."
+    return Failure("exception", summary, error_type="CompileError", mistake="wrong package")
+
+
 def failed_test(
     thrown: str,
     message: str,

@@ -19,8 +19,8 @@ from grader.core.values.text import printable
 from grader.languages.capabilities.testing import FoundTests, SuiteRequest
 from grader.languages.executable import Workspace
 from grader.languages.java.compiler import OUR_CODE, Compiled, Compiler, jar_of
-from grader.languages.java.explain import Frame, does_not_compile, failed_test
-from grader.languages.java.source import names_in, package_of, qualified, top_level_types
+from grader.languages.java.explain import Frame, does_not_compile, failed_test, in_wrong_package
+from grader.languages.java.source import can_see, names_in, package_of, qualified, top_level_types
 from grader.languages.java.test_files import DISABLED, needed_by
 from grader.languages.jvm.launching import OVERHEAD_MB, heap_options, java_command
 from grader.languages.protocol.worker import Worker
@@ -100,7 +100,21 @@ class SuiteRun:
                 outcomes[test] = whole
             elif self.compile_error:
                 outcomes[test] = TestOutcome(self.compile_error)
+        if self.compile_error and (misplaced := self._misplaced()):
+            for test, outcome in outcomes.items():
+                if outcome.failure and outcome.failure.error_type == "CompileError":
+                    outcomes[test] = TestOutcome(misplaced)
         return SuiteOutcome({test: outcomes[test] for test in progress.tests if test in outcomes})
+
+    def _misplaced(self) -> Failure | None:
+        """Says so if the tests name the file to mark's class, and none looks in its package."""
+        work = self.code.work
+        source = work.sources[work.main]
+        types = set(top_level_types(source))
+        users = [test for test in self.code.tests.values() if types & names_in(test)]
+        if not users or any(can_see(test, source) for test in users):
+            return None
+        return in_wrong_package(work.main, package_of(source))
 
     def _shadowing(self) -> str:
         """Names a class of the student's that the tests would get in place of a library's."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
+from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from grader.core.values.decoding import decode_text
@@ -46,14 +47,42 @@ def used_by(roots: Iterable[str], sources: Mapping[str, str]) -> list[str]:
     def neighbours(file: str) -> list[str]:
         # A class is looked for in the file that names it, and then in one of its own name.
         names = names_in(sources[file]) & files.keys() - set(top_level_types(sources[file]))
-        return [other for name in names for other in _likeliest(name, files[name], roots)]
+        found = []
+        for name in names:
+            visible = [other for other in files[name] if can_see(sources[file], sources[other])]
+            found += _likeliest(name, visible, roots, sources)
+        return found
 
     return [*roots, *sorted(set(reachable(roots, neighbours)) - set(roots))]
 
 
-def _likeliest(name: str, files: list[str], roots: list[str]) -> list[str]:
+def _likeliest(
+    name: str, files: list[str], roots: list[str], sources: Mapping[str, str]
+) -> list[str]:
+    """Picks among the files that declare a class. A copy in a deeper folder is a backup."""
     named = [file for file in files if PurePosixPath(file).stem == name]
-    return [file for file in files if file in roots] or named or files
+    files = [file for file in files if file in roots] or named or files
+
+    def is_backup(file: str) -> bool:
+        copies = (copy for copy in files if package_of(sources[copy]) == package_of(sources[file]))
+        return any(copy.count("/") < file.count("/") for copy in copies)
+
+    return [file for file in files if not is_backup(file)]
+
+
+def can_see(user: str, source: str) -> bool:
+    """Tells whether one source is in the package of another, or names that package."""
+    package = package_of(source)
+    return package == package_of(user) or set(package.split(".")) <= names_in(user)
+
+
+def other_packages(main: str, code: Mapping[str, bytes]) -> dict[str, str]:
+    """Lists the source tree of a file that is in its package's folder, by paths from the root."""
+    package_folder = package_of(decode_text(code[main])).replace(".", "/")
+    if not package_folder or not f"/{dirname(main)}".endswith(f"/{package_folder}"):
+        return {}
+    root = dirname(main).removesuffix(package_folder)
+    return {path: path.removeprefix(root) for path in code if path.startswith(root)}
 
 
 @lru_cache(maxsize=256)
@@ -71,6 +100,7 @@ def top_level_types(source: str) -> tuple[str, ...]:
     return tuple(names)
 
 
+@lru_cache(maxsize=256)
 def package_of(source: str) -> str:
     found = _PACKAGE.search(without_prose(source))
     return found[1] if found else ""

@@ -41,7 +41,8 @@ _SOURCE_TEXT = re.compile(rb'^(def|class|import|from) \w|"cell_type"', re.MULTIL
 _LITTER = re.compile(
     r"#.*#|~\$.*|.*~|.*\.(pyc|sw[op]|bak|orig)|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
     r"|\.?venv|site-packages|node_modules|\.[_#~].*|\.DS_Store|\.git.*|\.hg.*|\.svn|\.bloop"
-    r"|\.\w*(cache|checkpoints)|\.(grader|idea|vscode|history|[tn]ox|hypothesis|gradle|metals)",
+    r"|\.\w*(cache|checkpoints)|\.(grader|idea|vscode|history|[tn]ox|hypothesis|gradle|metals)"
+    r"|CMakeFiles",
     re.DOTALL,
 )
 _MAX_DOT_FILES, _MAX_DOT_BYTES = 200, 5_000_000

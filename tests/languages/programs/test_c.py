@@ -104,6 +104,26 @@ def test_several_files_are_found_however_they_come(lab):
     assert course.mark({"a.c": RIGHT, "b.c": LUCKY}).status == "not_graded"
 
 
+def test_a_project_is_built_as_its_ide_would(lab):
+    course = lab(
+        "sum.c", RIGHT, "{id: a, marks: 1, stdin: ['3']}", top="c: {memory_errors: ignore}"
+    )
+    body = program('printf("%d\\n", twice(n));')
+    header, unit = "int twice(int);\n", "int twice(int n) { return 2 * n; }"
+    beside = {"p/include/t.h": header, "p/src/t.c": unit, "p/old/t.c": unit}
+    works = [
+        {"p/src/sum.c": f'#include "../include/t.h"\n{body}', **beside},
+        {"p/src/sum.c": f'#include "t.h"\n{body}', **beside},
+        {"src/sum.c": f'#include "../lib/t.h"\n{body}', "lib/t.h": header, "lib/t.c": unit},
+        {"sum.c": header + body, "t.c": unit, "notes.c": "to do"},
+        {"sum.c": unit, "main.c": header + body},
+        {"sum.c.txt": RIGHT},
+    ]
+    assert [course.mark(work).score for work in works] == [1] * len(works)
+    assert "sum.cpp has a program" in course.mark({"sum.cpp": RIGHT}).reason
+    assert course.mark({"sum.c": unit, "a.c": RIGHT, "b.c": LUCKY}).status == "not_graded"
+
+
 def test_a_missing_compiler_or_library_is_never_a_zero(lab, monkeypatch):
     with pytest.raises(InputError, match="cannot find -lnothing"):
         lab("sum.c", RIGHT, CHECK, top="c: {flags: [-lnothing]}")

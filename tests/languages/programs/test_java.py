@@ -112,6 +112,25 @@ def test_a_hang_an_exit_or_a_missing_method_costs_its_own_tests(java):
     assert "threw ArithmeticException on line 3" in thrown.message and thrown.score == 1
 
 
+def test_a_scratch_class_or_a_backup_costs_nothing_and_a_wrong_package_is_named(java):
+    course = java()
+    work = {"Calc.java": calc("return Two.N * n;"), "Two.java": "class Two { static int N = 2; }"}
+    litter = {"Test.java": "class Test { broken }", "old/Two.java": "class Two {}"}
+    assert course.mark(work | litter).score == 4
+    assert "Calc.java is in the package `lab`" in course.check(f"package lab;{calc()}").message
+
+
+def test_a_program_may_have_several_packages(lab):
+    main = "class Sum { public static void main(String[] a) { System.out.println(%s); } }"
+    course = lab("Sum.java", main % 2, "{id: a, marks: 1, stdin: ['']}")
+    work = {
+        "p/src/app/Sum.java": "package app; import util.*;" + main % "Two.N",
+        "p/src/util/Two.java": "package util; public class Two { public static int N = 2; }",
+        "p/src/week1/Two.java": "package week1; public class Two { broken }",
+    }
+    assert course.mark(work).score == 1
+
+
 def test_it_works_without_namespaces(java):
     with Sandbox(isolation=isolation("landlock")) as sandbox:
         assert java(sandbox=sandbox).mark(calc("return 4;")).score == 2
@@ -140,7 +159,8 @@ def test_the_work_cannot_forge_its_results(java):
     assert course.mark(calc(f'{pipe}.println("{report}"); return 0;', "")).score == 0
     empty = "{ public static void assertEquals(long a, long b) {} }"
     for name, head in ("Assert.java", ""), ("org/junit/Assert.java", "package org.junit;"):
-        work = {"Calc.java": calc("return 0;"), name: f"{head} public class Assert {empty}"}
+        uses = calc("return 0;", f"static {'org.junit.' if head else ''}Assert own;")
+        work = {"Calc.java": uses, name: f"{head} public class Assert {empty}"}
         assert course.mark(work).status == "not_graded"
     own_tests = {"Calc.java": calc("return 0;"), "CalcTest.java": junit4("CalcTest", "", "", "")}
     assert course.mark(own_tests).score == 1
