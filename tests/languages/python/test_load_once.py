@@ -87,6 +87,7 @@ def loads(monkeypatch, sandbox):
     """Lists each worker that loads the work from the beginning."""
     if not sandbox.can_hold:
         unavailable("this machine allows no tracing")
+    monkeypatch.setattr(f"{Start.__module__}.QUICKER_TO_LOAD_SECONDS", 0)
     started, fresh_worker = [], Start.fresh_worker
     monkeypatch.setattr(Start, "fresh_worker", lambda s: started.append(s) or fresh_worker(s))
     return started

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 START_SECONDS = 60
 """For the interpreter itself, whose start is not on the student's clock."""
+QUICKER_TO_LOAD_SECONDS = 0.01
+"""A worker that has loaded in less is not worth holding, inspecting and forking."""
 _MOST_KEPT = 3
 _HOLD = b'{"hold":true}'
 # The sandbox sees threads, pipes and shared memory for itself. It cannot see these.
@@ -77,7 +79,11 @@ class Checkpoints:
 
     def hold(self, start: Start, worker: Worker, at: int, stop: int) -> Worker | None:
         """Returns a fork of a paused worker, or else that worker. None if both are lost."""
-        checkpoint = start.sandbox.hold(worker.process, _HOLD)
+        process = worker.process
+        is_small = not start.launch.preload and not process.is_fork
+        if is_small and process.channel.usage.cpu_seconds() < QUICKER_TO_LOAD_SECONDS:
+            return worker
+        checkpoint = start.sandbox.hold(process, _HOLD)
         if checkpoint is None:
             return worker
         held = self._held_for(start)
