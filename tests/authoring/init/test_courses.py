@@ -260,3 +260,46 @@ def test_a_hang_in_one_test_cell_costs_that_cell_alone(tmp_path, sandbox):
     path = tmp_path / "out" / "scheme.yaml"
     path.write_text(path.read_text().replace("seconds: 30", "seconds: 0.5"))
     assert scores(Course(path, sandbox), work("while True: pass").encode()) == [0, 1]
+
+
+def test_naming_one_file_of_a_folder_hands_out_no_other(tmp_path):
+    tests = "assert rows", "# HIDDEN\nassert open('data/labels.csv').read()"
+    source = notebook("rows = open('data/train.csv').read()", *question("name: q", "x = 1", *tests))
+    data = {f"data/{name}": "1" for name in ("train.csv", "labels.csv", "answers.txt")}
+    course = read_course(write(tmp_path, {"lab.ipynb": source, **data}) / "lab.ipynb", None, "")
+    assert list(course.files) == ["data/train.csv", *course.withheld]
+    assert course.withheld == ["data/labels.csv"]
+
+
+@pytest.mark.slow
+def test_a_hidden_test_leaves_later_cells_its_values_and_not_its_failure(tmp_path, sandbox):
+    def test(name, code):
+        hidden = f"### BEGIN HIDDEN TESTS\n{code}\n### END HIDDEN TESTS"
+        return cell(hidden, grade_id=name, grade=True, points=1)
+
+    def work(factor, total):
+        return notebook(
+            cell(f"f = lambda n: {factor} * n", grade_id="f", solution=True),
+            test("a", "total = 6\nfor n in 1, 2:\n    last = n\n    assert f(n) == 2 * n"),
+            cell(f"total = {total}", grade_id="total", solution=True),
+            test("b", "assert last"),
+            test("c", "assert total == 6"),
+        )
+
+    imported(write(tmp_path, {"lab.ipynb": work(2, 6)}), "lab.ipynb")
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    assert [scores(course, work(*w).encode()) for w in ((3, 6), (2, 5))] == [[0, 1, 1], [1, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "\n# HIDDEN\nassert x == 4321",
+        "assert x == 4321  # HIDDEN",
+        '\n""" # BEGIN TEST CONFIG\nhidden: true\n""" # END TEST CONFIG\nassert x == 4321',
+    ],
+)
+def test_a_test_is_hidden_though_its_marker_is_not_on_the_first_line(tmp_path, test):
+    source = notebook(*question("name: q1", "x = 4321 # SOLUTION", test))
+    course = read_course(write(tmp_path, {"lab.ipynb": source}) / "lab.ipynb", None, "")
+    assert course.checks[0].tests[0].hidden and "4321" not in course.starter

@@ -65,13 +65,30 @@ class Course:
                     self.files[name] = path
                     self.withheld += [name] if withheld else []
 
-    def add_files_named(self) -> None:
-        """Adds what lies beside the source, if the starter or a test names it."""
+    def add_files_named(self, gives_folders: bool = True) -> None:
+        """Adds what lies beside the source, if the starter or a test names it.
+
+        Without `gives_folders`, naming one file of a folder does not hand out the others.
+        """
         tests = [test for check in self.checks for test in check.tests]
-        public = [self.starter, *(test.setup + test.code for test in tests if not test.hidden)]
-        self.add_files(self._named_in("\n".join(public)))
-        secret = [self.reference, *(test.setup + test.code for test in tests)]
-        self.add_files(self._named_in("\n".join(secret)), withheld=True)
+        public = "\n".join([self.starter, *(t.setup + t.code for t in tests if not t.hidden)])
+        hidden = "\n".join(test.setup + test.code for test in tests if test.hidden)
+        for path in self._named_in(public):
+            if not path.is_dir():
+                self.add_files([path])
+                continue
+            is_package = re.search(rf"(import|from) {re.escape(path.name)}\b", public)
+            for file in sorted(filter(Path.is_file, path.rglob("*"))):
+                is_secret = _is_named(file, hidden)
+                is_code = is_package and file.suffix == ".py"
+                if _is_named(file, public) or ((gives_folders or is_code) and not is_secret):
+                    self.add_files([file])
+        everything = f"{public}\n{self.reference}\n{hidden}"
+        for path in self._named_in(everything):
+            # Work can print whatever it is marked beside, so it gets no more than is needed.
+            named = [file for file in path.rglob("*") if _is_named(file, everything)]
+            is_whole = gives_folders or not named or any(path.glob("*.py"))
+            self.add_files([path] if is_whole else sorted(named), withheld=True)
 
     def _named_in(self, text: str) -> list[Path]:
         folder, found = self.source.parent, []
@@ -89,6 +106,10 @@ class Course:
                 imported = with_local_imports(path) if path.suffix == ".py" else []
                 found += [path, *(other for other in imported if other != self.source)]
         return [path for path in found if path.is_relative_to(folder)]
+
+
+def _is_named(file: Path, text: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(file.name)}(?![\w-])", text))
 
 
 def as_marks(points: float | Decimal, places: int = 4) -> Decimal:

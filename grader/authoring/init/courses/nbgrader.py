@@ -5,7 +5,7 @@ import hashlib
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.authoring.init.courses.course import (
     Course,
@@ -19,7 +19,7 @@ from grader.authoring.init.source import NOT_LITERAL, literal, names_in
 from grader.core.errors import InputError
 from grader.core.notebook_file import notebook_text, parse_notebook
 from grader.core.values.decoding import decode_text
-from grader.languages.python.analysis.dependencies import changed_by
+from grader.languages.python.analysis.dependencies import changed_by, root_name
 from grader.languages.python.notebooks.magics import translate
 from grader.scheme.checks import QuestionTest
 
@@ -39,6 +39,11 @@ _DEFAULTS: dict[str, Any] = {
 _AUTOTEST = re.compile(r"^\s*#+ *(HASHED )?AUTOTEST\b", re.MULTILINE)
 
 
+class _Statement(NamedTuple):
+    node: ast.stmt
+    is_hidden: bool
+
+
 def is_nbgrader(notebook: Stored) -> bool:
     return any(_flags(cell).get("grade") or _flags(cell).get("task") for cell in notebook["cells"])
 
@@ -47,17 +52,18 @@ def read_nbgrader(path: Path, notebook: Stored, file: str) -> Course:
     course = Course("nbgrader", path, file, python={"cell_errors": "stop"})
     settings = _settings(course)
     header, footer = (_cells_of(settings[part]) for part in ("header", "footer"))
-    released, solved, hidden_so_far = [], [], list[str]()
+    released, solved, earlier = [], [], list[_Statement]()
     for number, cell in enumerate([*header, *notebook["cells"], *footer], 1 - len(header)):
         try:
             public = _released(cell, settings)
-            _add_question(course, cell, source_of(public), hidden_so_far)
+            _add_question(course, cell, source_of(public), earlier)
         except ValueError as error:
             raise InputError(f"cell {number} {error}", "Mend that cell.", path) from None
         released.append(public)
         is_solution = _flags(cell).get("solution")
         solved.append(with_source(cell, source_of(cell)) if is_solution else public)
-        hidden_so_far += _regions(source_of(cell), "test", settings)[1]
+        if cell["cell_type"] == "code":
+            earlier += _statements(source_of(cell), settings)
     course.starter = notebook_text(with_cells(notebook, released))
     course.reference = notebook_text(with_cells(notebook, solved))
     course.add_files_named()
@@ -110,8 +116,8 @@ def _regions(
         if begin in line and is_inside:
             raise ValueError(f"has a second `{begin}` before `{end}`")
         if begin in line:
-            indent = line[: len(line) - len(line.lstrip())]
-            kept += [indent + part for part in stub.split("\n")] if stub else []
+            margin = line[: len(line) - len(line.lstrip())]
+            kept += [margin + part for part in stub.split("\n")] if stub else []
             regions.append([])
             is_inside = True
         elif end in line:
@@ -150,7 +156,7 @@ def _checksum(source: str, kind: str, flags: dict[str, Any]) -> str:
     return hashlib.md5("".join(map(str, parts)).encode(), usedforsecurity=False).hexdigest()
 
 
-def _add_question(course: Course, cell: Stored, public: str, hidden_so_far: list[str]) -> None:
+def _add_question(course: Course, cell: Stored, public: str, earlier: list[_Statement]) -> None:
     flags, whole = _flags(cell), source_of(cell)
     if not (flags.get("grade") or flags.get("task")):
         return
@@ -169,7 +175,7 @@ def _add_question(course: Course, cell: Stored, public: str, hidden_so_far: list
     elif not whole.strip():
         course.add_check(name, points, run_as="cell", tests=(QuestionTest(code="pass"),))
     else:
-        setup = _needed_by(whole, hidden_so_far)
+        setup = _needed_by(whole, earlier)
         is_hidden = public != whole or bool(setup)
         tests = [QuestionTest(code=whole, points=as_marks(points), hidden=is_hidden, setup=setup)]
         if is_hidden and any(not isinstance(n, ast.Expr) or names_in(n) for n in _parsed(public)):
@@ -177,29 +183,53 @@ def _add_question(course: Course, cell: Stored, public: str, hidden_so_far: list
         course.add_check(name, points, partial=True, run_as="cell", tests=tuple(tests))
 
 
-def _needed_by(test: str, hidden_regions: list[str]) -> str:
+def _statements(source: str, settings: dict[str, Any]) -> list[_Statement]:
+    """Lists a cell's statements, each with whether it starts among the hidden tests."""
+    hidden, is_inside = set(), False
+    for number, line in enumerate(source.split("\n"), 1):
+        is_inside |= settings["begin_test_delimeter"] in line
+        is_inside &= settings["end_test_delimeter"] not in line
+        hidden |= {number} if is_inside else set()
+    return [_Statement(node, node.lineno in hidden) for node in _parsed(source)]
+
+
+def _needed_by(test: str, earlier: list[_Statement]) -> str:
     """Returns the statements of earlier hidden tests that set what this test uses.
 
     The notebook is loaded without them, since what has seen them may tell a student nothing.
     """
-    wanted = {name for node in _parsed(test) for name in names_in(node)}
+    nodes = _parsed(test)
+    wanted = {name for node in nodes for name in names_in(node)} - _set_first(nodes)
     needed: list[str] = []
-    for node in reversed([node for region in hidden_regions for node in _parsed(region)]):
-        if not isinstance(node, ast.Assert) and changed_by(node) & wanted - _set_first(test):
-            needed.insert(0, ast.unparse(node))
+    for node, is_hidden in reversed(earlier):
+        if not is_hidden:  # It may be the student's answer, which no older value must replace.
+            wanted -= _set_first([node])
+        elif not isinstance(node, ast.Assert) and _may_change(node) & wanted:
+            # Its failure belongs to its own cell.
+            ignoring = ast.ExceptHandler(ast.Name("Exception"), None, [ast.Pass()])
+            needed.insert(0, ast.unparse(ast.Try([node], [ignoring], [], [])))
             wanted |= names_in(node)
     return "\n".join(needed)
 
 
-def _set_first(test: str) -> set[str]:
-    """Names what a test sets before it reads it."""
+def _may_change(node: ast.stmt) -> set[str]:
+    match node:
+        case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
+            return root_name(method)
+    return changed_by(node)
+
+
+def _set_first(nodes: list[ast.stmt]) -> set[str]:
+    """Names what these statements set before they read it."""
     own: set[str] = set()
     read: set[str] = set()
-    for node in _parsed(test):
+    for node in nodes:
         names = (name for name in ast.walk(node) if isinstance(name, ast.Name))
         read |= {name.id for name in names if isinstance(name.ctx, ast.Load)}
-        is_plain = isinstance(node, ast.Assign | ast.Import | ast.ImportFrom | ast.FunctionDef)
-        own |= changed_by(node) - read if is_plain else set()
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            own.add(node.name)
+        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Import | ast.ImportFrom):
+            own |= changed_by(node) - read
     return own
 
 

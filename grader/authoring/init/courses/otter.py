@@ -32,6 +32,8 @@ _TEST_CONFIG = re.compile(
     r"""^["']{1,3};?\s*#\s*END\s*TEST\s*CONFIG[^\n]*\n?""",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
+_MEANT_TO_HIDE = re.compile(r"#[ #]*HIDDEN\b|^hidden: *[Tt]rue\b", re.MULTILINE)
+"""Otter looks only at a test's first line, and publishes one that has a blank line above that."""
 _CHANGE_THE_TOTAL = ("score_threshold", "points_possible", "grade_from_log", "plugins")
 
 
@@ -171,7 +173,8 @@ class _Release:
             raise ValueError("a cell among the tests is not code")
         source = source_of(cell)
         first_line = source.partition("\n")[0].strip()
-        case: Spec = {"hidden": bool(re.match(r"#.*\bhidden\b", first_line, re.IGNORECASE))}
+        says_hidden = re.match(r"#.*\bhidden\b", first_line, re.IGNORECASE)
+        case: Spec = {"hidden": bool(says_hidden or _MEANT_TO_HIDE.search(source))}
         if settings := _TEST_CONFIG.match(source):
             case, source = case | settings_in(settings[1]), source[settings.end() :]
         if self._has_doctests:
@@ -231,7 +234,7 @@ class _Release:
         course.add_files(self._paths("files"))
         course.add_files(self._paths("autograder_files"), withheld=True)
         course.add_files(self._paths("student_files"), withheld=True)
-        course.add_files_named()
+        course.add_files_named(gives_folders=False)  # Otter hands out only what `files` lists.
 
     def _paths(self, key: str) -> list[Path]:
         folder = self._course.source.parent
