@@ -610,3 +610,20 @@ def test_blind_tests_are_named_and_sound_ones_are_not(suite):
     (warning,) = suite(tests).plan.checks[0].warnings
     assert "earns 25% of `old`, from test_lab.py::test_prints. " in warning
     assert not suite(tests, check="allow_hollow: true").plan.checks[0].warnings
+
+
+@pytest.mark.parametrize("files", [{}, {"conftest.py": ""}], ids=["unittest", "pytest"])
+def test_assert_true_shows_what_it_compared_without_asking_again(suite, files):
+    tests = """
+        import unittest, lab
+        class Truth(unittest.TestCase):
+            def test(self):
+                numbers = iter([2, 3, 4])
+                self.assertFalse(lab.double(next(numbers)) != 4)
+                self.assertTrue(
+                    lab.double(next(numbers)) == 6
+                )
+                self.assertTrue(next(numbers) in [4])
+    """
+    lab = suite(tests, files=files)
+    assert (lab.check(RIGHT).score, lab.check(WRONG).failure.compared) == (12, ("5", "6"))

@@ -8,6 +8,7 @@ from typing import Any
 
 from grader.core.values.text import cut_alike
 from grader.languages.python.worker.no_screen import in_plain_words
+from grader.languages.python.worker.suites.operands import operands_in
 
 Problem = dict[str, Any]
 
@@ -45,6 +46,8 @@ class Problems:
                 frames.append((self._own[code.co_filename], line or 1, code.co_name))
             elif code.co_filename in self._course and not frames:
                 test_line = self._course[code.co_filename], line or 1
+                if not compared:
+                    compared, for_equality = operands_in(frame, line)
             elif not compared and not frames:
                 compared = _compared_in(frame)
                 for_equality = bool(_EQUALITY.fullmatch(code.co_name))

@@ -12,6 +12,7 @@ from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.suites.children import Children
 from grader.languages.python.worker.suites.guards import Guards
 from grader.languages.python.worker.suites.imports import Importer, unload_hidden_libraries
+from grader.languages.python.worker.suites.operands import keep_operands
 from grader.languages.python.worker.suites.problems import Problem, Problems
 from grader.languages.python.worker.suites.survey import Survey, note_in_log
 from grader.languages.python.worker.suites.threads import ThreadAssertions
@@ -44,7 +45,7 @@ class Session:
         if loader:
             # Its code goes by the names of the files as they were handed in.
             own |= {loader.modules[name]["file"]: path for path, name in request["modules"].items()}
-        self._own, self._found = own, set(request["found"])
+        self._own, self._course, self._found = own, course, set(request["found"])
         self.problems = Problems(self.folder, own, course)
         self.guards = Guards(own, course, lambda reach: pipes.send({"reach": reach}))
         self.importer = Importer(pipes, self.folder, request["file"], own, self.guards)
@@ -108,6 +109,7 @@ class Session:
         # gradescope-utils keeps a score on the function, where it would outlast its test.
         if hasattr(function, "__score__"):
             getattr(function, "__func__", function).__dict__.pop("__score__", None)
+        keep_operands(function, self._course)
         self._threads.start()
         self.pipes.send({"start": test})
 
