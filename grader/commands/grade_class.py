@@ -255,35 +255,31 @@ def _version(entry: Entry, wanted: str) -> str:
 def mark(run: _Run, planned: _Planned, download: Download, cut_off: CutOff | None) -> Automatic:
     """Marks whatever has changed, saving each result as it comes."""
     regrader = Regrader(planned.job.plan, run.cache, planned.keys)
-    marked = {e.id: result for e in download.entries if (result := regrader.unchanged(e))}
+    entries, keep = {entry.id: entry for entry in download.entries}, partial(_with_hand_in, run)
+    marked = {e.id: keep(e, result) for e in download.entries if (result := regrader.unchanged(e))}
     stale = [entry for entry in download.entries if entry.id not in marked]
     if stale:
         coming = run.executor.mark(planned.job, map(regrader.to_mark, stale))
         for result in run.progress.track(coming, len(stale), "Marking"):
-            marked[result.id] = regrader.save(result)
+            marked[result.id] = keep(entries[result.id], regrader.save(result))
     planned.keys.refuse_edited_files()
     if unchanged := len(marked) - len(stale):
         run.progress.say(f"Marked {len(stale)}; {unchanged} had not changed.")
-    results = _assembled(planned.course, download, _with_hand_ins(run, download, marked))
+    # An open review app shows the last run until this one has finished.
+    earlier = run.previous.submissions if run.previous else ()
+    HandIns(run.options.out).keep_only({result.hand_in for result in (*marked.values(), *earlier)})
+    results = _assembled(planned.course, download, {name: marked[name] for name in entries})
     if run.previous:
         results = with_former_groups(results, run.previous)
     scheme = planned.job.plan.scheme
     return Automatic(FORMAT, results, scheme.late, run.inputs.encoding, scheme.manual, cut_off)
 
 
-def _with_hand_ins(
-    run: _Run, download: Download, marked: dict[str, SubmissionResult]
-) -> dict[str, SubmissionResult]:
-    """Keeps a copy of each student's files for review, and notes in their result where it is."""
-    hand_ins, wanted, kept = HandIns(run.options.out), run.source.scheme.file_name, {}
-    for entry in download.entries:
-        result = marked[entry.id]
-        key = hand_ins.keep(entry, wanted, result.status == "graded")
-        kept[entry.id] = replace(result, hand_in=key)
-    # An open review app shows the last run until this one has finished.
-    earlier = run.previous.submissions if run.previous else ()
-    hand_ins.keep_only({result.hand_in for result in (*kept.values(), *earlier)})
-    return kept
+def _with_hand_in(run: _Run, entry: Entry, result: SubmissionResult) -> SubmissionResult:
+    """Keeps a student's files and figures for review, and notes in their result where they are."""
+    wanted, is_graded = run.source.scheme.file_name, result.status == "graded"
+    key = HandIns(run.options.out).keep(entry, wanted, is_graded, result.figures)
+    return replace(result, hand_in=key, figures=())
 
 
 def _renumbered(previous: Results | None, register: Register) -> Results | None:

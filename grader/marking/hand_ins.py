@@ -4,15 +4,17 @@ Each hand-in is a list of files, and each file is kept once under its hash, howe
 have it. The next run of `grade` makes again whatever is missing.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from grader.core.errors import InputError
+from grader.core.results.model import DrawnFigure
 from grader.core.results.storage import STATE, contents, read_versioned, to_json, write_atomically
 from grader.core.values.text import printable
 from grader.marking.intake.entry import Entry
@@ -28,11 +30,23 @@ class HandedFile(Struct, frozen=True, omit_defaults=True):
     """Why the file could not be read, if it is only listed."""
 
 
+class KeptFigure(Struct, frozen=True):
+    cell: int
+    png: HandedFile
+    """It has the name of the notebook that drew it."""
+
+
 class HandIn(Struct, frozen=True, omit_defaults=True):
     format: int
     files: tuple[HandedFile, ...] = ()
     cut_short: str = ""
     """Why the list may lack some files."""
+    drawn: tuple[KeptFigure, ...] = ()
+    """The figures that its notebook drew in marking."""
+
+    @property
+    def stored(self) -> list[HandedFile]:
+        return [*self.files, *(figure.png for figure in self.drawn)]
 
 
 @dataclass(frozen=True)
@@ -53,17 +67,25 @@ class HandIns:
         data = contents(self._folder / file.digest) if file.digest.isalnum() else b""
         return data if file.digest and len(data) == file.size else None
 
-    def keep(self, entry: Entry, wanted: str, is_graded: bool) -> str:
+    def keep(
+        self, entry: Entry, wanted: str, is_graded: bool, figures: Sequence[DrawnFigure] = ()
+    ) -> str:
         """Keeps an entry's files, unless they are kept already, and returns their key."""
         # The digest of work that could not be read says nothing about its files.
         key = entry.digest(wanted) if is_graded and not entry.beside else ""
-        if key and (kept := self.get(key)) and all(map(self._has, kept.files)):
+        if key and figures:
+            key = sha256(key.encode() + to_json(figures)).hexdigest()
+        if key and (kept := self.get(key)) and all(map(self._has, kept.stored)):
             return key
         self._folder.mkdir(exist_ok=True)
         work = entry.read_to_show(wanted)
         files = [self._keep_file(name, data) for name, data in sorted(work.files.items())]
         files += [HandedFile(printable(name), left_out=printable(why)) for name, why in work.unread]
-        listed = to_json(HandIn(FORMAT, tuple(files), printable(work.problem)))
+        drawn = [
+            KeptFigure(cell, self._keep_file(file, png))
+            for file, cell, png in map(astuple, figures)
+        ]
+        listed = to_json(HandIn(FORMAT, tuple(files), printable(work.problem), tuple(drawn)))
         key = key or sha256(listed).hexdigest()
         if contents(self._folder / f"{key}.json") != listed:
             write_atomically(self._folder / f"{key}.json", listed)
@@ -75,7 +97,7 @@ class HandIns:
             return
         needed = {f"{key}.json" for key in keys}
         for hand_in in filter(None, map(self.get, keys)):
-            needed.update(file.digest for file in hand_in.files)
+            needed.update(file.digest for file in hand_in.stored)
         for path in self._folder.iterdir():
             if path.name not in needed:
                 path.unlink()

@@ -15,6 +15,7 @@ from grader.checks.context import Context
 from grader.commands.cli.main import cli
 from grader.marking import marker
 from grader.marking.executors import pool
+from grader.marking.figures import with_figures
 from grader.records.final_marks import refresh
 from grader.review.app import create_app
 from grader.review.classroom import Classroom, handle_of
@@ -185,7 +186,7 @@ def _marking_in_this_process(sandbox):
 
     def mark_here(_, job, submissions):
         context = Context(job.plan, job.folder, sandbox)
-        return (marker.mark(each, context) for each in submissions)
+        return (with_figures(marker.mark(work, context), work, context) for work in submissions)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pool.LocalPool, "mark", mark_here)

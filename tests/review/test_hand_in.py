@@ -183,3 +183,19 @@ def test_a_hand_in_of_format_1_opens_whole():
     files = [file for path in paths for file in hand_ins.get(path.stem).files]
     assert {file.name for file in files} == {"lab.py", "README.md"}
     assert all(map(hand_ins.read, files))
+
+
+@pytest.mark.slow
+def test_a_notebook_with_no_outputs_has_its_figures_drawn_in_marking(lab):
+    code = lab.folder / "class/bob/lab.py"
+    plots = "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()\nplt.plot([2, 1]);"
+    cells = [cell("markdown", "# Lab"), cell("code", plots), cell("code", code.read_text("utf-8"))]
+    code.with_suffix(".ipynb").write_text(json.dumps({"nbformat": 4, "cells": cells}))
+    code.unlink()
+    lab.grade()
+    assert "figures" not in (lab.out / "results.json").read_text("utf-8")
+    tab = lab.open().finish("bob")
+    shown = re.findall(r'data-spot="(\d) 0 0 (\d)"><img[^>]*><figcaption>Drawn in', pane(tab))
+    assert shown == [("2", "1"), ("2", "2")]
+    tab.do("AddComment", text="No title.", file=0, cell=2, figure=2)
+    assert lab.page("bob").rindex("Drawn in marking") < lab.page("bob").rindex("No title.")

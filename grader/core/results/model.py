@@ -288,6 +288,14 @@ class Adjustment(Struct, frozen=True, omit_defaults=True):
     """The manual criterion, or the check that is overridden."""
 
 
+class DrawnFigure(Struct, frozen=True):
+    """What a notebook's cell drew in marking."""
+
+    file: str
+    cell: int
+    png: bytes
+
+
 class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     id: str
     status: Literal["graded", "not_graded"]
@@ -323,6 +331,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     """Those that a marker has looked into, which are no longer among `flags`."""
     hand_in: str = ""
     """The key under which the marks folder keeps all that was handed in."""
+    figures: tuple[DrawnFigure, ...] = ()
+    """On their way to the cache and to the hand-in's copy. No file of results has them."""
 
     @property
     def version(self) -> str:

@@ -10,9 +10,10 @@ from typing import Self
 from msgspec.structs import replace
 
 from grader.core.notebook_file import find_cell, last_added_to
-from grader.core.results.model import Failure, Place, Repair
+from grader.core.results.model import DrawnFigure, Failure, Place, Repair
 from grader.core.values import wire
 from grader.languages.api import USUAL, Assignment, Build, Chance, StartOptions
+from grader.languages.capabilities.drawing import Drawing
 from grader.languages.capabilities.editing import (
     Edit,
     EditHints,
@@ -77,6 +78,7 @@ class PythonBuild(
     Lender,
     Tracer,
     Coverage,
+    Drawing,
 ):
     language = "Python"
     reads_dice_other_ways = True
@@ -227,6 +229,14 @@ class PythonBuild(
         launch = dataclasses.replace(self._launch, entry=_TRIALS_ENTRY, own_template=True)
         return self._start(self._loader.apart(), launch, limits, USUAL, load=not is_program)
 
+    def figures(self, limits: ResolvedLimits) -> list[DrawnFigure]:
+        from grader.languages.python.notebooks.figures import figures_from, may_draw
+
+        if not self._main.spans or not any(may_draw(m.text) for m in self.modules.values()):
+            return []
+        with self._start(self._loader.apart(), self._launch, limits, USUAL, figures=True) as worker:
+            return figures_from(worker, self._main)
+
     def _start(
         self,
         loader: Loader,
@@ -235,8 +245,9 @@ class PythonBuild(
         options: StartOptions,
         load: bool = True,
         watch: bool = False,
+        figures: bool = False,
     ) -> Worker:
-        asked = {"seed": options.seed, "watch": watch}
+        asked = {"seed": options.seed, "watch": watch, "figures": figures}
         main: dict[str, object] = {name: value for name, value in asked.items() if value}
         main["stabilise"] = self._puts_objects_in_sets
         if (stop := self._statements_to_load(options)) is not None:

@@ -17,6 +17,7 @@ from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.core.results.model import SubmissionResult
 from grader.languages.api import Submission
+from grader.marking.figures import with_figures
 from grader.marking.marker import mark
 from grader.sandbox.cpu_affinity import keep_to_one_core
 from grader.sandbox.isolation import Isolation
@@ -48,7 +49,7 @@ def current_context() -> Context:
 def mark_in_pool(submission: Submission) -> SubmissionResult:
     context = current_context()
     with recording(_reads):
-        result = mark(submission, context)
+        result = with_figures(mark(submission, context), submission, context)
     return replace(result, staff_reads=from_folder(_reads, context.folder)) if _reads else result
 
 

@@ -7,6 +7,7 @@ from grader.checks.plan import Plan
 from grader.core.results.model import SubmissionResult
 from grader.languages.api import Submission
 from grader.languages.registry import language_version
+from grader.marking.figures import wants_figures
 from grader.marking.intake.entry import Entry
 from grader.marking.marker import PartlyMarked
 from grader.marking.regrade.cache import Cache
@@ -18,17 +19,21 @@ class _SavedResult(Struct):
     check_keys: dict[str, str]
     loading: str
     language: str
+    has_drawn: bool = False
 
 
 class Regrader:
     def __init__(self, plan: Plan, cache: Cache, keys: CacheKeys) -> None:
         self._wanted, self._cache, self._keys = plan.scheme.file_name, cache, keys
+        self._plan = plan
         self._check_keys, self._loading = keys.of_checks(plan), loading_digest(plan)
 
     def unchanged(self, entry: Entry) -> SubmissionResult | None:
         """Returns the saved result, if all of it still holds."""
         saved = self._saved(entry.id)
         if not saved or (saved.check_keys, saved.loading) != (self._check_keys, self._loading):
+            return None
+        if wants_figures(saved.result, self._plan) and not saved.has_drawn:
             return None
         return saved.result if entry.digest(self._wanted) == saved.result.digest else None
 
@@ -39,7 +44,7 @@ class Regrader:
             return work
         checks = saved.result.checks
         kept = tuple(c for c in checks if saved.check_keys[c.id] == self._check_keys.get(c.id))
-        earlier = replace(saved.result, checks=kept)
+        earlier = replace(saved.result, checks=kept, figures=())
         return PartlyMarked(
             work.id, work.files, work.flags, work.problem, earlier, unread=work.unread
         )
@@ -51,7 +56,8 @@ class Regrader:
         self._keys.reads.add(result.staff_reads)
         result = replace(result, staff_reads={})
         language = language_version(result.language)
-        saved = _SavedResult(result, self._check_keys, self._loading, language)
+        has_drawn = wants_figures(result, self._plan)
+        saved = _SavedResult(result, self._check_keys, self._loading, language, has_drawn)
         self._cache.put(f"result {result.id}", saved)
         return (self._cache.get(f"result {result.id}", _SavedResult) or saved).result
 

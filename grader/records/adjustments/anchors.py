@@ -95,8 +95,10 @@ def _contents(work: Work, file: WorkFile) -> tuple[dict[int, str], dict[Spot, st
     if not (cells := read_notebook(data) if file.is_notebook else None):
         return {0: decode_text(data)}, {}
     figures = {
-        Spot(saved.cell.number, figure=number): short_digest(figure.content)
+        Spot(saved.cell.number, figure=number): short_digest(content)
         for saved in cells
-        for number, figure in enumerate(saved.figures, 1)
+        for number, content in enumerate(
+            [*(figure.content for figure in saved.figures), *work.drawn(file, saved.cell.number)], 1
+        )
     }
     return {0: ""} | {saved.cell.number: saved.cell.source for saved in cells}, figures

@@ -36,7 +36,9 @@ _SIGNATURES = {
     rb"(?s)RIFF....WEBP": "image/webp",
 }
 _INLINE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]+")
-_SAVED = "Saved by the student, and not drawn again in marking"
+_SAVED = "Saved by the student"
+_DRAWN = "Drawn in marking, by running the notebook"
+_LOST = "Its copy has gone from the marks folder. Run `grader grade` again."
 _NEEDS_SCRIPT = "This output needs a script to draw it, and none of a student's is run."
 
 
@@ -70,9 +72,8 @@ class Document:
         if file.source is not None:
             return [Section(0, [self._source(file.source)])]
         if data is None:
-            lost = "Its copy has gone from the marks folder. Run `grader grade` again."
             cause = file.handed.left_out if file.handed else ""
-            return [Section(0, [Block("note", text=self.hide(cause) or lost)])]
+            return [Section(0, [Block("note", text=self.hide(cause) or _LOST)])]
         return [Section(0, list(self._other(data)))]
 
     def _source(self, text: str) -> Block:
@@ -155,7 +156,7 @@ class Document:
             texts = [cell.source, *(out.content for out in saved.outputs if out.kind != "image")]
             room -= min(sum(map(len, texts)), MOST_CHARACTERS)
             if cell.kind == "code":
-                outputs = () if self.only_code else self._outputs(saved)
+                outputs = () if self.only_code else (*self._outputs(saved), *self._drawn(saved))
                 yield Section(
                     cell.number, [self._code(cell.source, "python", cell.number), *outputs]
                 )
@@ -189,6 +190,17 @@ class Document:
                 yield Block("error" if output.kind == "error" else "text", text=text)
                 if more := len(output.content[_LONGEST_OUTPUT:]):
                     yield Block("note", text=f"{more:,} more characters are too many to show.")
+
+    def _drawn(self, saved: SavedCell) -> Iterator[Block]:
+        """Yields what the cell drew in marking, numbered on from the figures that were saved."""
+        cell = saved.cell.number
+        for figure, png in enumerate(self.work.drawn(self.file, cell), len(saved.figures) + 1):
+            if png:
+                yield self._figure(
+                    data_address("image/png", png), Spot(cell, figure=figure), _DRAWN
+                )
+            else:
+                yield Block("note", text=f"{_DRAWN}. {_LOST}")
 
     def _prose(self, written: Output, attachments: dict[str, Output]) -> Block:
         # Marking loads these libraries only for a page that has prose on it.

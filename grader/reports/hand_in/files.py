@@ -64,5 +64,15 @@ class Work:
     def named(self, name: str) -> WorkFile | None:
         return next((file for file in self.files if file.name == name), None)
 
+    def drawn(self, file: WorkFile, cell: int) -> list[bytes]:
+        """Returns the figures that a cell drew in marking, as PNG. A lost one is empty."""
+        if not (self._hand_ins and self.hand_in):
+            return []
+        return [
+            self._hand_ins.read(figure.png) or b""
+            for figure in self.hand_in.drawn
+            if (figure.png.name, figure.cell) == (file.name, cell)
+        ]
+
     def read(self, file: WorkFile) -> bytes | None:
         return self._hand_ins.read(file.handed) if self._hand_ins and file.handed else None

@@ -12,6 +12,8 @@ from functools import cached_property
 from types import CodeType
 from typing import Any
 
+from grader.languages.python.worker.figures import Figures
+
 try:
     from grader.languages.python.notebooks.shell import the_shell
 except ImportError:  # The bundle of a course in plain Python does not install IPython.
@@ -26,11 +28,12 @@ _KERNELS_COLUMNS = 20
 
 
 class Kernel:
-    def __init__(self, options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any], keeps_figures: bool = False) -> None:
         """`options` are the scheme's `python` section, and `test_seconds`."""
         self._options = options
         self._namespace: dict[str, Any] | None = None
         self._keeps_loop_running = False
+        self.figures = Figures() if keeps_figures else None
         if SHELL:
             SHELL.test_seconds = options.get("test_seconds", SHELL.test_seconds)
             vars(builtins)["get_ipython"] = self._shell
@@ -61,6 +64,8 @@ class Kernel:
         if namespace is not self._namespace:
             return
         self.end_cell()
+        if self.figures:
+            self.figures.cell = count
         if SHELL:
             SHELL.execution_count = count + 1  # IPython counts a cell before it runs.
         if (seed := self._options.get("seed")) is None:
@@ -75,7 +80,7 @@ class Kernel:
     def end_cell(self) -> None:
         if SHELL:
             SHELL.end_cell()
-        _close_figures()
+        self._close_figures()
         if "_loop" in vars(self):  # Tasks go on between cells.
             self._loop.run_until_complete(asyncio.sleep(0))
 
@@ -91,9 +96,16 @@ class Kernel:
         if (value := self.evaluate(code, namespace)) is not None and SHELL:
             SHELL.keep_result(value)
 
+    def _close_figures(self) -> None:
+        """Jupyter does so at `plt.show` and after each cell, and the next plot starts afresh."""
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            if self.figures:
+                self.figures.keep_open_ones(pyplot)
+            pyplot.close("all")
+
     def evaluate(self, code: CodeType, namespace: dict[str, Any]) -> Any:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
-            vars(pyplot)["show"] = _close_figures
+            vars(pyplot)["show"] = lambda *args, **kwargs: self._close_figures()
         if code.co_flags & _AWAITS:
             return self._loop.run_until_complete(eval(code, namespace))
         if self._keeps_loop_running and not asyncio._get_running_loop():
@@ -116,9 +128,3 @@ class Kernel:
             yield
         finally:
             asyncio._set_running_loop(None)
-
-
-def _close_figures(*args: object, **kwargs: object) -> None:
-    """Jupyter does so at `plt.show` and after each cell, and the next plot starts afresh."""
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close("all")

@@ -83,7 +83,7 @@ class Loader:
     def _start_kernel(self, notebook: dict[str, Any]) -> None:
         from grader.languages.python.worker.jupyter import Kernel
 
-        self.kernel = Kernel(notebook["options"])
+        self.kernel = Kernel(notebook["options"], "figures" in self.modules[self.main])
         sys.meta_path.insert(0, StandIns(self._folder, notebook["provided"]))
         if notebook["provided"]:
             self._moved = MovedFiles(self._folder, notebook["provided"])

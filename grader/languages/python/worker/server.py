@@ -74,6 +74,8 @@ class Server:
                 self.answer(self.evaluate, request["text"])
             elif request["do"] == "test":
                 self.answer(self.test, request)
+            elif request["do"] == "figures":
+                self.answer(self.figures)
             elif request["do"] == "lookup":
                 self.answer(self.lookup, request["name"])
             else:
@@ -170,6 +172,10 @@ class Server:
         if self.loader.main == "__main__" and script not in self.loader.modules:
             sys.modules.setdefault(script, sys.modules["__main__"])
         return QuestionTests(self.namespace, self.loader.kernel)
+
+    def figures(self) -> dict[str, Any]:
+        kernel = self.loader.kernel
+        return {"value": kernel.figures.drawn if kernel and kernel.figures else []}
 
     def evaluate(self, text: str) -> dict[str, Any]:
         return {"value": self.objects.copy(evaluate(text, self.namespace))}
