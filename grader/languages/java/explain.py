@@ -16,7 +16,7 @@ _NO_SYMBOL = re.compile(r"cannot find symbol\s+symbol:\s+(\w+) (.*)")
 def one_line(message: str) -> str:
     if missing := _NO_SYMBOL.match(message):
         return f"there is no {missing[1]} `{missing[2]}`"
-    return "; ".join(" ".join(line.split()) for line in message.splitlines()[:3])
+    return "; ".join(" ".join(line.split()).removesuffix(";") for line in message.splitlines()[:3])
 
 
 def own_frames(frames: Iterable[Frame], sources: Mapping[str, str]) -> list[Frame]:

@@ -230,6 +230,8 @@ class SuiteRun:
                 failure = failed_test(*said, code.work.sources, code.tests)
             seconds = max(process.cpu_seconds() - _WARM_UP_SECONDS, 0)
             progress.end(test, TestOutcome(failure, seconds))
+            if self.suite.tests and progress.pending() and _has_left_a_thread(report):
+                process.stop("was left running by a timeout")  # The rest get a new JVM.
         process.allow(progress.allowance() + _WARM_UP_SECONDS)
 
     def _add_invocation(self, test: str) -> None:
@@ -259,6 +261,12 @@ class SuiteRun:
         file, *owners, method = path.split("::")
         owner = qualified("$".join(owners), self.code.tests.get(file, ""))
         return f"{owner}::{method}{bracket}{parameters}"
+
+
+def _has_left_a_thread(report: _Report) -> bool:
+    """Tells whether JUnit has given up on a test. It has no way to stop the code that it ran."""
+    is_assertion = report.message.startswith("execution timed out after")
+    return is_assertion or report.thrown in (".TestTimedOutException", ".TimeoutException")
 
 
 def _receive(process: Process, key: str) -> _Report:

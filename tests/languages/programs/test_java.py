@@ -131,6 +131,23 @@ def test_a_program_may_have_several_packages(lab):
     assert course.mark(work).score == 1
 
 
+def test_a_thread_that_a_timeout_leaves_running_costs_no_other_test(java):
+    tests = """
+        import org.junit.*;
+        @FixMethodOrder(org.junit.runners.MethodSorters.NAME_ASCENDING)
+        public class CalcTest {
+            @Test(timeout = 1000) public void a() { Assert.assertEquals(2, Calc.twice(1)); }
+            @Test public void b() throws Exception {
+                Thread.sleep(500);
+                Assert.assertEquals(4, Calc.twice(2));
+            }
+        }
+    """
+    wait = "while (n == 1 && !Thread.interrupted()) java.util.concurrent.locks.LockSupport.park();"
+    work = calc(f'{wait} while (n == 1) System.out.println("x".repeat(99999)); return 2 * n;')
+    assert java(tests).mark(work).score == 2
+
+
 def test_it_works_without_namespaces(java):
     with Sandbox(isolation=isolation("landlock")) as sandbox:
         assert java(sandbox=sandbox).mark(calc("return 4;")).score == 2
@@ -141,6 +158,9 @@ def test_junit_5_counts_each_invocation(java):
     course = java(FIVE, check, top="java: {run_disabled: true}")
     assert len(course.plan.checks[0].suite.tests) == 6
     result = course.check(calc("if (n == 2) System.exit(0); return 2 * n;"))
+    hoards = "var all = new java.util.ArrayList<int[]>(); while (n == 5) all.add(new int[9999]);"
+    hoarding = course.check(calc(f"{hoards} return 2 * n;"))
+    assert hoarding.score == 5 and "OutOfMemoryError" in hoarding.message
     failed = sorted(test.title for test in result.tests if test.failure)
     assert (result.score, failed) == (4, ["CalcTest.doubles[2]", "CalcTest.made[1]"])
 

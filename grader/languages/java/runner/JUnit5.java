@@ -13,6 +13,7 @@ public final class JUnit5 implements TestExecutionListener {
     /** Each test's name for junit.py, by its unique id. */
     private final Map<String, String> names = new LinkedHashMap<>();
     private TestPlan plan;
+    private String running;
 
     private JUnit5(Reports reports) { this.reports = reports; }
 
@@ -29,7 +30,13 @@ public final class JUnit5 implements TestExecutionListener {
         if (!reports.wanted.isEmpty() && !reports.wanted.equals(new ArrayList<>(listener.names.values()))) {
             plan = launcher.discover(request(listener.selectorsOf(reports.wanted)));
         }
-        launcher.execute(plan, listener);
+        try {
+            launcher.execute(plan, listener);
+        } catch (OutOfMemoryError error) {
+            // JUnit abandons the run. The tests that are left get a new JVM.
+            if (listener.running != null) reports.end(listener.running, error);
+            Runtime.getRuntime().halt(1);
+        }
         reports.finish();
     }
 
@@ -84,7 +91,8 @@ public final class JUnit5 implements TestExecutionListener {
     }
 
     @Override public void executionStarted(TestIdentifier test) {
-        if (test.isTest() && names.containsKey(test.getUniqueId())) reports.start(names.get(test.getUniqueId()));
+        running = test.isTest() ? names.get(test.getUniqueId()) : null;
+        if (running != null) reports.start(running);
     }
 
     @Override public void executionSkipped(TestIdentifier tests, String reason) {
