@@ -270,8 +270,11 @@ def _usable(path: Path, context: Context) -> Build:
         if context.plan.functions or context.plan.has_tests:
             roomiest = max(context.plan.checks, key=lambda check: check.limits.memory_mb)
             require(build, Functions).start(roomiest.limits).process.close()
-    except (NothingToMark, GraderError) as error:
+    except NothingToMark as error:
         raise InputError(str(error), "Mend this file.", path, 1) from None
+    except GraderError as error:
+        advice = "If the cause is the machine, run `grader doctor`. Otherwise mend this file."
+        raise InputError(str(error), advice, path, 1) from None
     for repair in build.repairs:
         if repair.cause == "input":
             break  # What comes after it fails for want of that input.

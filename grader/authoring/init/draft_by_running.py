@@ -31,6 +31,7 @@ from grader.scheme.hand_in import hand_in_line
 from grader.scheme.model import FORMAT
 
 _OUTPUTS = ".out", ".ans", ".expected"
+_HIDDEN = re.compile(r"hidden|secret", re.IGNORECASE)
 _HAS_TESTS = re.compile(r"@(\w+\.)*(\w*Test|TestFactory)\b|extends\s+TestCase\b")
 
 
@@ -40,7 +41,8 @@ class _Outline:
     work: list[str]
     """The files that students write."""
     settings: list[str] = field(default_factory=list)
-    inputs: list[Path] = field(default_factory=list)
+    inputs: dict[str, list[Path]] = field(default_factory=dict)
+    """The `.in` files, by the id of their check."""
     suites: dict[str, int] = field(default_factory=dict)
     """The marks for each file of JUnit tests."""
     copies: dict[str, bytes] = field(default_factory=dict)
@@ -63,19 +65,25 @@ def write_draft_by_running(
     plan = _planned(outline, reference)
     notes = []
     for check in plan.checks_of(PlannedRuns):
+        inputs = outline.inputs[check.spec.id]
         printed = (without_prompts(case.expected.screen) for case in check.cases)
-        _require_same_outputs(dict(zip(outline.inputs, printed, strict=True)), reference)
+        _require_same_outputs(dict(zip(inputs, printed, strict=True)), reference)
+    if outline.inputs:
         notes.append("Add `exact: true` if every space and line end of the output counts.")
     for suite in plan.checks_of(PlannedSuite):
         outline.suites[suite.spec.test_paths[0]] = len(suite.suite.tests)
     notes += [warning for check in plan.checks for warning in check.warnings]
+    if hidden := [check.spec.id for check in plan.checks if check.spec.hidden]:
+        notes.append(
+            f"See that these should be hidden, as their files' names say: {', '.join(hidden)}."
+        )
     if outline.settings:
         notes.append("Some tests are disabled, and `run_disabled` makes them count.")
     if outline.copies:
         notes.append("The tests are copied beside the scheme, so from now on edit the copies.")
     texts = {SCHEME_FILE: _scheme_text(outline, reference, out), SCHEMA_FILE: schema_text()}
     written = draft._write(out, texts, outline.copies)
-    marks = Decimal(len(outline.inputs) + sum(outline.suites.values()))
+    marks = Decimal(sum(map(len, outline.inputs.values())) + sum(outline.suites.values()))
     return draft.Draft(written, len(plan.checks), marks, notes, starter_earns_nothing=False)
 
 
@@ -91,7 +99,11 @@ def _outline(reference: Path, tests: Path | None, file: str) -> _Outline:
     named_for_class = f"{types[0]}.java" if types and reference.stem not in types else ""
     file = file or named_for_class or reference.name
     work = [os.path.relpath(path, reference.parent).replace(os.sep, "/") for path in others]
-    outline = _Outline(file, work, inputs=[path for path in paths if path.suffix == ".in"])
+    outline = _Outline(file, work)
+    for path in paths:
+        if path.suffix == ".in":
+            is_hidden = _HIDDEN.search(str(path.relative_to(top)))
+            outline.inputs.setdefault("hidden-runs" if is_hidden else "runs", []).append(path)
     if is_java:
         _add_junit(outline, reference, [path for path in paths if path.suffix == ".java"], top)
     if not outline.inputs and not outline.suites:
@@ -161,16 +173,21 @@ def _scheme_text(outline: _Outline, reference: Path, folder: Path) -> str:
         *outline.settings,
         "checks:",
     ]
-    if outline.inputs:
-        lines += ["  - id: runs", f"    marks: {len(outline.inputs)}", "    partial: true"]
+    for check_id, paths in outline.inputs.items():
+        lines += _check_heading(check_id, len(paths))
         lines.append("    stdin:  # the output is compared with the reference's")
-    for path in outline.inputs:
-        typed = yaml.safe_dump(
-            decode_text(path.read_bytes()), default_style='"', allow_unicode=True, width=10**9
-        )
-        lines.append(f"      - {typed.strip()}  # {json.dumps(path.name)[1:-1]}")
+        for path in paths:
+            typed = yaml.safe_dump(
+                decode_text(path.read_bytes()), default_style='"', allow_unicode=True, width=10**9
+            )
+            lines.append(f"      - {typed.strip()}  # {json.dumps(path.name)[1:-1]}")
     for name, marks in outline.suites.items():
         check_id = re.sub(r"\W", "-", name.removeprefix("tests/").removesuffix(".java"))
-        lines += [f"  - id: {check_id}", f"    marks: {marks}", "    partial: true"]
+        lines += _check_heading(check_id, marks)
         lines.append(f"    suite: {json.dumps(name)}")
     return "\n".join(lines) + "\n"
+
+
+def _check_heading(check_id: str, marks: int) -> list[str]:
+    hidden = ["    hidden: true"] if _HIDDEN.search(check_id) else []
+    return [f"  - id: {check_id}", f"    marks: {marks}", "    partial: true", *hidden]

@@ -71,12 +71,14 @@ def test_the_gradescope_zip_has_the_tests_and_installs_the_jdk(tmp_path):
 
 
 def test_init_drafts_from_inputs_and_outputs(tmp_path):
-    cases = {"a.in": "2\r\n1 3\r\n", "a.out": "1 above the mean", "b.in": "1\n5\n"}
+    cases = {"a.in": "2\r\n1 3\r\n", "a.out": "1 above the mean", "secret/b.in": "1\n5\n"}
     tests, model = write(tmp_path / "tests", cases), EXAMPLES / "c/model.c"
     said = succeeds("init", model, "--tests", tests, "--file", "above.c", "--out", tmp_path / "a")
     assert "the reference earns 2 / 2" in said
+    public, hidden = (tmp_path / "a/scheme.yaml").read_text().split("hidden: true")
+    assert "a.in" in public and "b.in" in hidden
     assert "Work that does nothing fails" in succeeds("audit", tmp_path / "a/scheme.yaml")
-    write(tests, {"b.out": "7 above the mean"})
+    write(tests, {"secret/b.out": "7 above the mean"})
     done = run_grader("init", model, "--tests", tests, "--out", tmp_path / "b")
     assert "b.out: given b.in, model.c prints '0 above" in done.stderr
     assert not (tmp_path / "b").exists()
@@ -85,5 +87,5 @@ def test_init_drafts_from_inputs_and_outputs(tmp_path):
 def test_init_drafts_from_junit_tests(tmp_path):
     java = EXAMPLES / "java"
     said = succeeds("init", java / "model/Stats.java", "--tests", java / "tests", "--out", tmp_path)
-    assert "2 checks: the reference earns 4 / 4" in said
+    assert "2 checks: the reference earns 4 / 4" in said and "names say: HiddenTest." in said
     assert 'suite: "tests/StatsTest.java"' in (tmp_path / "scheme.yaml").read_text()
