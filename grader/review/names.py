@@ -5,6 +5,7 @@ ordinary word, as Black and Max are, so that is hidden only where it is used as 
 """
 
 import builtins
+import html
 import keyword
 import re
 from collections import Counter
@@ -30,13 +31,14 @@ _USED_AS_CODE = re.compile(r"""\b([a-z]+)(?= ?[-+]?= |[(\[])|["']([a-z]+)["']"""
 _PYTHON_WORDS = {word.casefold() for word in (*keyword.kwlist, *dir(builtins))}
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _HOME = re.compile(r"((?:/home/|/Users/|\\Users\\{1,2}|github\.com/))[\w.-]+")
+_WITH_ENTITY = re.compile(r"(?<!\w)\w*(?:&#?\w+;\w*)+")
 # A byline gives a name away even if no roster has it.
 _BYLINE = re.compile(
     r"""^([ \t]*(?:
         (?:\#|//|/?\*|"{3}|'{3})+[ \t]*
             (?i:(?:student[ ]|full[ ])?name|student(?:[ ]id|[ ]number)?|authors?|(?:written[ ])?by)
             (?:\*\*)?:(?:\*\*)?
-        | (?:Student[ ])?Name: | Authors?: | \*?[ ]?@author | __author__[ ]*=[ ]*["']
+        | (?:Student[ ])?Name: | Authors?: | [\#/*]*[ \t]*@author | __author__[ ]*=[ ]*["']
     ))(?:[^"'\n]|'\w)+""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -69,6 +71,7 @@ class ClassNames:
         """Hides names. `own` are the words of the author's, and `ordinary` those of their code."""
         text = _HOME.sub(rf"\1{HIDDEN}", _BYLINE.sub(rf"\1 {HIDDEN}", text))
         text = _EMAIL.sub(HIDDEN, text) if "@" in text else text
+        text = _WITH_ENTITY.sub(self._spelt_out, text) if "&" in text else text
         pieces, done = [], 0
         for start, end in self._spans(text, own, ordinary):
             if start >= done:
@@ -78,6 +81,12 @@ class ClassNames:
 
     def is_name(self, word: str) -> bool:
         return _key(word) in self._words and _key(word) not in self._common
+
+    def _spelt_out(self, word: re.Match[str]) -> str:
+        """Reads a name as an LMS's editor saves it, `Zo&euml;`. Any other word stays as it is."""
+        plain = html.unescape(word[0])
+        is_markup = any(character in plain for character in "<>&\"'\n")
+        return plain if not is_markup and any(map(self.is_name, parts_of(plain))) else word[0]
 
     def _spans(self, text: str, own: set[str], ordinary: set[str]) -> Iterator[tuple[int, int]]:
         parts = list(_PART.finditer(text))

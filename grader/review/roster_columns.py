@@ -32,7 +32,8 @@ def roster_columns(room: Classroom) -> dict[str, dict[str, str]]:
         }
         distinct = set(values.values()) - {""}
         # A column of names or ids shares nothing out, and would undo anonymous marking.
-        is_personal = column in roster.identity_columns or len(distinct) == len(values)
+        filled = sum(map(bool, values.values()))
+        is_personal = column in roster.identity_columns or len(distinct) == filled
         if heading and 0 < len(distinct) <= _MOST_VALUES and not is_personal:
             columns[heading] = values
     return columns

@@ -36,6 +36,8 @@ def hidden(text):
         ("class MaxBlackSolver:", "class [hidden]Solver:"),
         ("# 王小明的作业", "# [hidden]"),
         ("**Name:** Nobody Listed", "**Name:** [hidden]"),
+        ("/** @author Nobody Listed", "/** @author [hidden]"),
+        ("<p>Zo&euml; &amp; caf&eacute; &lt;b&gt;", "<p>[hidden] &amp; caf&eacute; &lt;b&gt;"),
     ],
 )
 def test_names_are_hidden(text, left):
@@ -63,3 +65,17 @@ def test_file_names_are_neutral_wherever_they_appear(lab):
     sent = tab.show("queue").html + tab.on("bob").html + tab.open_file("file_3.txt").html
     assert not re.search("bobby|王|rockstar|Gus", sent)
     assert "See file_1.py, [hidden]." in tab.text and "lab.py" in tab.on("cy").text
+
+
+@pytest.mark.slow
+def test_no_line_of_prose_is_lost_and_a_former_file_name_is_hidden(lab):
+    readme = "Bob Stone: graphics\n\nAda Quill(testing)"
+    write(lab.folder, {"class/bob/README.md": readme, "class/bob/rockstar.txt": "Notes"})
+    lab.grade()
+    tab = lab.open().on("bob").open_file("rockstar.txt")
+    tab.do("AddComment", text="Thin.", file=tab.file, first=1, last=1)
+    (lab.folder / "class/bob/rockstar.txt").unlink()
+    lab.grade()
+    tab = lab.open(anonymous=True)
+    assert "rockstar" not in tab.show("queue").html + tab.on("bob").html and "Thin." in tab.text
+    assert "«hidden»: graphics «hidden»(testing)" in tab.open_file("README.md").text

@@ -165,3 +165,35 @@ def test_a_class_is_shared_out_evenly_or_by_a_column(lab, tab):
     assert (tab.on("aq17").move("unmarked"), tab.reply["count"]) == ("cy", 3)
     tab.do("Undo")
     assert len(queue_of("Lee")) == 3
+
+
+def test_a_column_of_personal_values_with_gaps_shares_nothing_out(lab, tab):
+    rows = "aq17,Ada Quill,inky\nbob,Bob Stone,rockstar\ncy,Cy Marsh,\n"
+    write(lab.folder, {"roster.csv": f"id,name,Nickname\n{rows}"})
+    assert "rockstar" not in tab.show("shares").html
+
+
+def test_extra_credit_starts_from_zero(lab):
+    lab.edit("staff/scheme.yaml", "Design, marks: 3", "Design, marks: 3, extra: true")
+    lab.grade()
+    tab = lab.open().on("bob")
+    tab.press("style", "clear")
+    offered = re.findall(r'"effect": "(\w+)"', tab.html)[-1]
+    tab.press("design", add_item(tab, "Not attempted", "0", offered))
+    assert lab["bob"]["score"] == 6
+
+
+def test_a_mark_for_a_text_entry_waits_when_the_text_changes(lab):
+    receipt = "class/Lab_bob_attempt_2026-03-09-12-00-00.txt"
+    shutil.rmtree(lab.folder / "class")
+    write(lab.folder, {receipt: "Name: Bob Stone (bob)\n\nSubmission Field:\nFirst thoughts"})
+    lab.grade("--same-assignment")
+    lab.open().on("bob").do("SetOverride", marks="3", reason="Thin")
+    lab.grade(status=0)
+    for old, new in ("First", "Second"), ("Second", "Third"):
+        lab.edit(receipt, old, new)
+        lab.grade(status=0)
+        assert lab["bob"]["score"] is None
+        tab = lab.open().on("bob")
+        tab.do("Settle", flags=tab.control("flags"))
+        assert lab["bob"]["score"] == 3

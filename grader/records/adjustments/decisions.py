@@ -66,6 +66,8 @@ class Override(_Decision, frozen=True):
     group: str = ""
     automatic: Decimal | None = None
     """What the check, or all of them, had earned when the marker decided."""
+    hand_in: str = ""
+    """Names the files of work that no check ran on, since its `version` may not cover them."""
 
 
 class Extension(_Decision, frozen=True):

@@ -230,6 +230,13 @@ class Merger:
                 f"A regrade has moved its {what} from {override.automatic} to {now}. "
                 f"Review's override, {override.marks}, still applies."
             )
+        is_unread = not result.checks and override.version == result.version
+        if is_unread and override.hand_in not in ("", result.hand_in):
+            given.flags.append(
+                f"What was handed in has changed, to {result.hand_in[:7]}, since review gave it "
+                f"{override.marks}. That mark still applies: settle it in review if it should."
+            )
+            given.to_confirm.append(given.flags[-1])
         most: Decimal = self._checks[check].max_score if check else self.course.highest_score
         if check:
             in_sheet = given.checks.pop(check, None)

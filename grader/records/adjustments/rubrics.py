@@ -49,7 +49,8 @@ def _rubric(criterion: CriterionInfo, written: Criterion | None, decisions: Deci
     for each in written.rubric if written else ():
         title, marks = printable(each.title), tidy(each.marks)
         items[each.id] = Item(criterion.id, each.id, title, marks, (title, marks))
-    only_adds = any(each.marks > 0 for each in items.values())
+    # Extra credit has to be earned, or an item such as "Not attempted" would give all of it.
+    only_adds = any(each.marks > 0 for each in items.values()) if items else criterion.extra
     for edit in decisions.all(Item, CLASS).values():
         if edit.criterion != criterion.id:
             continue

@@ -77,7 +77,8 @@ class SetOverride(OnSubmission, kw_only=True):
             return PendingChange(f"Took back the override of {what}", {slot: None})
         marks, reason = read_marks(self.marks, most), read_reason(self.reason)
         earned = automatic_mark(result, self.check)
-        override = Override(marks, reason, result.version, automatic=earned)
+        hand_in = "" if result.checks else result.hand_in
+        override = Override(marks, reason, result.version, automatic=earned, hand_in=hand_in)
         entries: dict[Slot, Decision] = {slot: override}
         if result.status == "not_graded":  # The reason is a flag too, and this answers it.
             entries |= _settling([result.reason], result, room)

@@ -1,5 +1,6 @@
 """What all screens share."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,8 @@ from typing import Any, Generic, TypeVar
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
 
 from grader.core.results.model import SubmissionResult, tidy
+from grader.records.adjustments.decisions import Comment
+from grader.reports.hand_in.files import Work
 from grader.reports.rendering import environment
 from grader.review.anonymous import Hide
 from grader.review.classroom import Classroom
@@ -43,7 +46,21 @@ def team_of(result: SubmissionResult, viewer: Viewer) -> str:
 
 def hider(room: Classroom, viewer: Viewer, result: SubmissionResult) -> Hide:
     """Returns what to apply to a submission's texts before this viewer has them."""
-    return room.run.anonymiser.hider_for(result) if viewer.anonymous else str
+    if not viewer.anonymous:
+        return str
+    hide = room.run.anonymiser.hider_for(result)
+    if not (names := _former_file_names(room, result)):
+        return hide
+    former = re.compile(rf"(?<![\w/.-])(?:{'|'.join(map(re.escape, names))})(?![\w/])")
+    return lambda text: hide(former.sub("a former file", text))
+
+
+def _former_file_names(room: Classroom, result: SubmissionResult) -> list[str]:
+    """Lists the files that have a comment and are no longer in the work, the longest name first."""
+    comments, work = room.decisions.all(Comment, result.id), Work(result, room.run.hand_ins)
+    anchors = (comment.anchor or comment.spot_anchor for comment in comments.values())
+    names = {anchor.file for anchor in anchors if anchor and not work.named(anchor.file)}
+    return sorted(names, key=len, reverse=True)
 
 
 @cache

@@ -11,6 +11,7 @@ from grader.reports.hand_in.files import Work, WorkFile
 from grader.reports.hand_in.notebook import cells_named, read_notebook
 from grader.review.anonymous import Hide
 from grader.review.classroom import ClassIndex
+from grader.review.names import HIDDEN
 from grader.scheme.policy import Criterion
 
 
@@ -69,4 +70,11 @@ def sections_of(
 ) -> list[Section]:
     result = run.by_id[submission_id]
     work, hide = Work(result, run.hand_ins), run.anonymiser.hider_for(result) if anonymous else str
-    return Document(work, work.files[number], hide, only_code).sections()
+    file = work.files[number]
+
+    def hide_in_markdown(text: str) -> str:
+        """To Markdown, `[hidden]: tests` defines a link, and the line would not be shown."""
+        return hide(text).replace(HIDDEN, "«hidden»")
+
+    has_markdown = anonymous and file.name.lower().endswith((".md", ".markdown", ".ipynb"))
+    return Document(work, file, hide_in_markdown if has_markdown else hide, only_code).sections()
