@@ -192,7 +192,7 @@ def test_a_mark_for_a_text_entry_waits_when_the_text_changes(lab):
     lab.grade(status=0)
     for old, new in ("First", "Second"), ("Second", "Third"):
         lab.edit(receipt, old, new)
-        lab.grade(status=0)
+        assert "the submission changed" in lab.grade(status=0)
         assert lab["bob"]["score"] is None
         tab = lab.open().on("bob")
         tab.do("Settle", flags=tab.control("flags"))

@@ -58,7 +58,9 @@ def _causes(before: Results, after: Results) -> dict[str, str]:
 def _why(
     old: SubmissionResult, new: SubmissionResult, causes: dict[str, str], languages: set[str]
 ) -> Iterator[str]:
-    if old.digest != new.digest:
+    # The digest of work that was never read, such as a text entry, says nothing of its files.
+    is_unread = bool(old.hand_in) and not (old.checks or new.checks)
+    if old.digest != new.digest or (is_unread and old.hand_in != new.hand_in):
         yield "the submission changed"
     elif new.status == "not_graded":
         yield new.reason

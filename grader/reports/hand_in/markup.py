@@ -1,7 +1,7 @@
 """A student's Markdown, mathematics and HTML, with no script, style or remote image left in it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 from urllib.parse import quote
@@ -9,6 +9,7 @@ from urllib.parse import quote
 import nh3
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -35,6 +36,10 @@ _MATHML = (
     "math menclose mfrac mi mmultiscripts mn mo mover mprescripts mroot mrow mspace msqrt mstyle "
     "msub msubsup msup mtable mtd mtext mtr munder munderover"
 ).split()
+_LAYOUT = "big center col colgroup details figcaption figure font section strike summary".split()
+"""Tags that are left out, with no loss to what they hold."""
+_OTHER_TAG = re.compile(rf"(?i)<(?=/?[a-z])(?!/?(?:{'|'.join(_HTML + _MATHML + _LAYOUT)})[\s/>])")
+_TEXT_IN_FORMULA = re.compile(r"(<mtext[^>]*>)(.*?)(?=</mtext>)", re.DOTALL)
 _ATTRIBUTES = {
     "*": set(),
     "a": {"href"},
@@ -98,9 +103,16 @@ def _formula(latex: str, options: Mapping[str, Any] | None = None) -> str:
         return as_typed
     is_block = options is None or options["display_mode"]
     try:
-        return convert(latex, display="block" if is_block else "inline")
+        mathml = convert(latex, display="block" if is_block else "inline")
     except Exception:  # The converter has a dozen exceptions, with no common base.
         return as_typed
+    # The converter leaves the `<` of `\text{a<b}` bare, where it would open a tag.
+    return _TEXT_IN_FORMULA.sub(lambda text: text[1] + text[2].replace("<", "&lt;"), mathml)
+
+
+def _typed_html(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
+    """Shows as text a tag that we do not draw, or `List<String>` would lose a word."""
+    return _OTHER_TAG.sub("&lt;", tokens[index].content)
 
 
 _MARKDOWN = (
@@ -116,3 +128,5 @@ _MARKDOWN = (
     )
     .use(amsmath_plugin, renderer=_formula)
 )
+_MARKDOWN.add_render_rule("html_inline", _typed_html)
+_MARKDOWN.add_render_rule("html_block", _typed_html)
