@@ -133,7 +133,9 @@ class _Compiler:
         # Libraries among the flags must come after the files that use them.
         argv = [tool, "-pipe", *headers, *language, *units, "-x", "none", "-o", _PROGRAM]
         argv += [*self.options.flags, *more_flags, "-lm"]
-        work = self._work._replace(files={**self._work.files, f"{_BELOW}/empty": b""})
+        work = self._work
+        if any('"../' in source for source in work.sources.values()):
+            work = work._replace(files={**work.files, f"{_BELOW}/empty": b""})
         done = run_tool(argv, work, self._sandbox)
         broken = done.status and _BROKEN_TOOLCHAIN.search(done.errors)
         if broken and "trivial-auto-var-init" not in broken[0]:
