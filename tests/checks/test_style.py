@@ -1,5 +1,6 @@
 """The `style` check, with the real linters."""
 
+import json
 from decimal import Decimal
 
 import pytest
@@ -14,7 +15,12 @@ LINTERS = {
     "ruff": ("ruff.toml", "lint.select = ['F']", "import os  # noqa\n# ruff: noqa\n", "F401"),
     "flake8": (".flake8", "[flake8]\nselect = F", "import os  # NOQA\n# flake8: noqa\n", "F401"),
     "pycodestyle": ("style.cfg", "[pycodestyle]\nmax-line-length = 9", "x = 1  # noqa\n", "E501"),
-    "pylint": ("rc", "[MAIN]\ndisable = C", "import os  # pylint: disable=all\n", "W0611"),
+    "pylint": (
+        "rc",
+        "[MAIN]\ndisable = C\nmsg-template = {msg}",
+        "import os  # pylint: disable=all\n",
+        "W0611",
+    ),
     "mypy": (
         "mypy.ini",
         "[mypy]\nstrict = True",
@@ -78,6 +84,22 @@ def test_all_of_the_hand_in_is_linted_however_it_was_saved(course):
     assert set(result.sources) == {"lab.py", "other.py"}
 
 
+def test_only_comments_are_misspelt():
+    code = 'x = t // nanosec if "#" else lambda fmt: 1'
+    assert without_suppressions(f"{code}  # NOQA", "a.py") == f"{code}  # xOQA"
+    assert without_suppressions('x = "# noqa"', "a.py") == 'x = "# xoqa"'
+    assert without_suppressions("*nosec = 1; /*\nNOLINT */", "a.c") == "*nosec = 1; /*\nxOLINT */"
+
+
+@pytest.mark.slow
+def test_a_notebook_pays_nothing_for_its_magics_or_for_having_cells(course):
+    sources = "%matplotlib inline\nimport math", "def one():\n    x = 1", "!ls\nimport re\nre, math"
+    cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": s} for s in sources]
+    notebook = json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells})
+    check = style(course, "style: flake8, cost: 1").check({"lab.ipynb": notebook})
+    assert [(f.rule, f.place.cell, f.place.cell_line) for f in check.findings] == [("F841", 2, 2)]
+
+
 def test_any_command_will_do_and_its_failure_is_no_mark(course):
     script = '#!/bin/sh\ngrep -q CRASH "$@" && exit 3\ngrep -Hn TODO "$@"\nexit 0\n'
     lab = style(course, "style: ./lint.sh, settings: lint.sh, cost: 0.5", {"lint.sh": script})
@@ -103,6 +125,6 @@ def test_a_linter_that_cannot_mark_is_refused(course, keys, message):
 def test_any_text_can_be_read_and_keeps_its_shape(pieces):
     text = "".join(pieces)
     assert all(complaint.line > 0 for complaint in complaints_in(text))
-    assert list(map(len, without_suppressions(text).split("\n"))) == list(
+    assert list(map(len, without_suppressions(text, "a.py").split("\n"))) == list(
         map(len, text.split("\n"))
     )

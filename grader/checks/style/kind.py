@@ -12,6 +12,7 @@ from grader.checks.context import Context
 from grader.checks.files_kind import FilesKind, Work
 from grader.checks.reference import Answered, Reference
 from grader.checks.style.linters import LINTERS, Complaint, command_for, lint, without_suppressions
+from grader.checks.style.notebooks import applies_to_notebooks, without_magics
 from grader.checks.style.plan import PlannedStyle
 from grader.checks.verdict import Verdict
 from grader.core.results.model import Failure, Finding, Place, tidy, total
@@ -125,13 +126,16 @@ class Style(FilesKind[StyleCheck, PlannedStyle]):
         # A notebook is linted as the one Python text that is marked.
         names = {name.replace(".ipynb", ".py"): name for name in sources}
         texts = {path: sources[name] for path, name in names.items()}
+        notebooks = {path for path, name in names.items() if path != name}
+        texts |= {path: without_magics(texts[path]) for path in notebooks}
         if not spec.noqa:
-            texts = {path: without_suppressions(text) for path, text in texts.items()}
+            texts = {path: without_suppressions(text, path) for path, text in texts.items()}
         own = self._own_settings(work, context.assignment) if spec.student_settings else {}
         files = {path: text.encode(errors="replace") for path, text in texts.items()}
         files = {**context.plan.provided, **files, **check.settings, **own}
         command = command_for(spec.style, next(iter(check.settings), None), bool(own))
         found = lint(command, files, list(texts), check.limits, context.sandbox)
+        found = [c for c in found if c.file not in notebooks or applies_to_notebooks(c)]
         ours = (c._replace(file=names[c.file]) for c in found if c.file in names)
         return sorted(ours, key=lambda complaint: (complaint.file, complaint.line))
 

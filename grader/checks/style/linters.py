@@ -40,7 +40,8 @@ LINTERS = {
         "--jobs=1 --format=default", "--config", "--isolated", ".flake8 setup.cfg tox.ini"
     ),
     "pylint": Linter(
-        "--jobs=1 --persistent=n --output-format=text",
+        "--jobs=1 --persistent=n --output-format=text "
+        "--msg-template='{path}:{line}: {msg_id}: {msg} ({symbol})'",
         "--rcfile",
         f"--rcfile={os.devnull}",
         "pylintrc .pylintrc pyproject.toml setup.cfg",
@@ -69,7 +70,8 @@ _SUPPRESSION = re.compile(
     r"|(?:pylint|mypy|ruff|flake8|isort|fmt|pyright) *:",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"(?:#|//|/\*).*")
+_IN_A_STRING = re.compile(r"(?<=#)(\s*)n(?=oqa|opep8)", re.IGNORECASE)
+"""flake8 and pycodestyle heed these wherever they are on the line."""
 
 
 class Complaint(NamedTuple):
@@ -80,13 +82,19 @@ class Complaint(NamedTuple):
     message: str
 
 
-def without_suppressions(source: str) -> str:
+def without_suppressions(source: str, file: str) -> str:
     """Misspells `noqa` and its like, which keeps each line's length. Few linters have a switch."""
+    from pygments.lexers import TextLexer, find_lexer_class_for_filename
+    from pygments.token import Comment
 
-    def misspelt(comment: re.Match[str]) -> str:
-        return _SUPPRESSION.sub(lambda word: f"x{word[0][1:]}", comment[0])
-
-    return _COMMENT.sub(misspelt, source)
+    lexer = (find_lexer_class_for_filename(file) or TextLexer)()
+    letters = list(source)
+    for start, kind, text in lexer.get_tokens_unprocessed(f"{source}\n"):
+        is_comment = kind in Comment and kind not in (Comment.Preproc, Comment.PreprocFile)
+        if is_comment or isinstance(lexer, TextLexer):
+            for word in _SUPPRESSION.finditer(text):
+                letters[start + word.start()] = "x"
+    return _IN_A_STRING.sub(r"\1x", "".join(letters))
 
 
 def command_for(style: str, settings: str | None, has_own_settings: bool) -> list[str]:
@@ -94,7 +102,8 @@ def command_for(style: str, settings: str | None, has_own_settings: bool) -> lis
     if not (linter := LINTERS.get(style)):
         return shlex.split(style)
     chosen = f"{linter.settings_option}={settings}" if settings else linter.no_settings
-    return [style, *linter.options.split(), *([chosen] if chosen and not has_own_settings else [])]
+    is_chosen = chosen and not has_own_settings
+    return [style, *shlex.split(linter.options), *([chosen] if is_chosen else [])]
 
 
 def lint(
