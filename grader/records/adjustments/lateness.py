@@ -32,6 +32,8 @@ def late_penalty(
         how_late = f"{plural(periods, rule.period)} late"
     base = earned if rule.policy.percent_of == "earned" else available
     full, cap = rule.rate.of(base) * periods, rule.cap.of(base)
+    if rule.cap.percent and cap >= base:
+        cap = max(cap, earned)  # A cap of 100% does not shelter extra credit.
     cost = min(min(full, cap).quantize(Decimal("0.01"), ROUND_DOWN), earned)
     if 0 < base <= min(full, cap) and rule.rate.percent:
         cost = earned  # A penalty of 100% leaves no extra credit either.

@@ -49,6 +49,15 @@ def test_the_penalty_on_15_marks_of_20(lab, policy, submitted, cost):
     assert (penalty and str(-penalty.change)) == cost
 
 
+@pytest.mark.parametrize(("day", "cost"), [(11, 11), (30, 12)])
+def test_a_rate_in_marks_goes_on_to_take_extra_credit(lab, day, cost):
+    lab.set_scheme(top=late(deadline="2026-10-31 17:00", rate="1 mark per day"))
+    source = load_scheme(lab.scheme)
+    rule = late_rule(source.scheme.late, source.locations)
+    time = local(rule, parse_time(f"2026-11-{day} 12:00"))
+    assert late_penalty(rule, rule.deadline, time, Decimal(12), Decimal(10)).change == -cost
+
+
 @pytest.mark.parametrize(
     ("top", "said"),
     [
