@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.checks.context import Context
+from grader.checks.files_kind import Work
 from grader.checks.project import for_file
 from grader.checks.student_tests.files import WrittenTests, gather_tests
 from grader.checks.student_tests.hunt import Hunt
@@ -49,7 +50,7 @@ def audit_bugs(
 
 def _tests(check: PlannedStudentTests, submission: Submission, context: Context) -> TestFiles:
     wanted, assignment = check.spec.student_tests, context.assignment
-    return gather_tests(submission.files, wanted, bench_type(assignment), assignment)
+    return gather_tests(Work(submission.files, None), wanted, bench_type(assignment), assignment)
 
 
 def _exposed(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from posixpath import basename, commonpath, dirname, join
 from typing import NamedTuple
 
+from grader.checks.files_kind import Work
 from grader.core.results.model import Place
 from grader.core.values.decoding import decode_text
 from grader.languages.api import Assignment
@@ -44,15 +45,28 @@ def _misplaced(paths: list[str], wanted: str, assignment: Assignment) -> tuple[s
     return top, {path: join(folder, stem + suffix) for path, stem in stems.items()}
 
 
-def gather_tests(
-    files: Mapping[str, bytes], wanted: str, bench: type[Bench], assignment: Assignment
-) -> TestFiles:
+def gather_tests(work: Work, wanted: str, bench: type[Bench], assignment: Assignment) -> TestFiles:
+    files, file_name = work.files, assignment.scheme.file_name
     top, places = locate_tests(files, wanted, bench, assignment)
-    beside = {path.removeprefix(top): data for path, data in files.items() if path.startswith(top)}
+    beside = _under(top, files)
+    folder = basename(top.rstrip("/"))
+    if "test" in folder.lower() and assignment.scheme.file not in beside:
+        # A folder of tests relies on what is around it, and may be run from inside or outside.
+        data_files = {n: data for n, data in beside.items() if not assignment.language.is_code(n)}
+        beside = data_files | _under(top.removesuffix(f"{folder}/"), files)
+        places = {path: join(folder, place) for path, place in places.items()}
     for path, place in places.items():
         refuse_if_large(path, decode_text(files[path]))
         beside[place] = files[path]
-    return TestFiles(tuple(sorted(set(places.values()))), beside)
+    targets = tuple(sorted(set(places.values())))
+    # The work may have another name. Its own file is the first of its sources.
+    names = {file_name, basename(next(iter(work.build.sources), ""))} if work.build else {file_name}
+    copies = tuple(path for path in beside if basename(path) in names and path not in targets)
+    return TestFiles(targets, beside, copies)
+
+
+def _under(top: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {path.removeprefix(top): data for path, data in files.items() if path.startswith(top)}
 
 
 class Written(NamedTuple):

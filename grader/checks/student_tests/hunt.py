@@ -7,6 +7,7 @@ So a test that goes by chance, the clock or the order fails one of those, and is
 
 import dataclasses
 import random
+from collections import Counter
 from collections.abc import Callable, Set
 from typing import Literal
 
@@ -16,7 +17,7 @@ from grader.sandbox.channel import ResolvedLimits
 
 Reason = Literal["failed", "skipped", "stopped", "pried", "not reached", "flaky", "no assertion"]
 REFERENCE = 0
-_MOST_STOPS = 4
+_MOST_STOPS = 6
 _MOST_ROUNDS = 5
 _SEEDS = 0, 1, 0, 2, 3
 """For the reference's further runs. Bugs get 0, so that `random` gives them the same numbers."""
@@ -105,12 +106,23 @@ class Hunt:
     def _run(self, version: int, seed: int, deciding: Set[str] = frozenset()) -> Verdicts:
         """Runs until a `deciding` test fails. If another ends the process, starts again without."""
         stopped: set[str] = set()
+        left_out = set(self._settings.left_out)
         for _ in range(_MOST_STOPS):
-            left_out, salt = self._settings.left_out | stopped, self._chance.getrandbits(64)
+            salt = self._chance.getrandbits(64)
             settings = self._settings._replace(left_out=left_out, seed=seed, salt=salt)
             verdicts = self._bench.run(version, self._tests, settings, deciding.__contains__)
             new = {test for test, ending in verdicts.ended.items() if ending == "stopped"}
             if not new or new & deciding:
                 break
             stopped |= new
+            left_out |= stopped | cases_given_up(stopped, verdicts)
+            if deciding and len(stopped) > 1:  # Tests that were set aside are in the way.
+                left_out = (left_out | set(verdicts.found)) - deciding
         return verdicts._replace(ended={**verdicts.ended, **dict.fromkeys(stopped, "stopped")})
+
+
+def cases_given_up(stopped: Set[str], verdicts: Verdicts) -> set[str]:
+    """Lists the untried cases of each test that has stopped twice, so that others get a turn."""
+    stops = Counter(test.partition("[")[0] for test in stopped)
+    untried = set(verdicts.found) - verdicts.ended.keys() - stopped
+    return {test for test in untried if stops[test.partition("[")[0]] > 1}

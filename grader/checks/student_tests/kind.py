@@ -95,7 +95,7 @@ class StudentTestsKind(FilesKind[StudentTestsCheck, PlannedStudentTests]):
         return {file: decode_text(tests.files[file]) for file in tests.targets}
 
     def _tests(self, work: Work, assignment: Assignment) -> TestFiles:
-        return gather_tests(work.files, self.spec.student_tests, bench_type(assignment), assignment)
+        return gather_tests(work, self.spec.student_tests, bench_type(assignment), assignment)
 
     def run_on(self, check: PlannedStudentTests, work: Work, context: Context) -> Verdict:
         spec, tests = self.spec, self._tests(work, context.assignment)

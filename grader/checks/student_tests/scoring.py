@@ -7,7 +7,7 @@ from grader.checks.context import Context
 from grader.checks.files_kind import Work
 from grader.checks.student_tests import feedback
 from grader.checks.student_tests.files import WrittenTests
-from grader.checks.student_tests.hunt import Hunt, Reason
+from grader.checks.student_tests.hunt import Hunt, Reason, cases_given_up
 from grader.checks.student_tests.plan import PlannedStudentTests
 from grader.checks.student_tests.versions import (
     bench_of,
@@ -53,6 +53,9 @@ class Scoring:
             for test, ending in own.verdicts.ended.items():
                 if ending != "passed" or not self._written.asserts(test):
                     unsound[test] = "no assertion" if ending == "passed" else ending
+            stopped = {test for test, reason in unsound.items() if reason == "stopped"}
+            for test in sorted(cases_given_up(stopped, own.verdicts)):
+                unsound.setdefault(test, "not reached")
             if len(unsound) == len(settings.left_out):
                 return own
         return own and own._replace(reached=0, gaps=())

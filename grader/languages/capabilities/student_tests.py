@@ -40,6 +40,8 @@ class TestFiles(NamedTuple):
     targets: tuple[str, ...]
     files: Files
     """The targets, and whatever else the student handed in beside them."""
+    copies: tuple[str, ...] = ()
+    """Those of the files that are the student's own code for the scheme's `file`."""
 
 
 class RunSettings(NamedTuple):

@@ -190,6 +190,69 @@ def test_tests_count_without_their_code_or_under_another_name(lab, names):
     assert lab.check(files).score == 6
 
 
+HALF = "def test_half(pair): assert mean(pair) == 1.5"
+PAIR = "import pytest\n@pytest.fixture\ndef pair(): return [1, 2]"
+LAYOUTS = {
+    "src and tests": {
+        "src/lab.py": MODEL,
+        "conftest.py": PAIR,
+        "tests/__init__.py": "",
+        "tests/util.py": "",
+        "tests/test_lab.py": f"from . import util\nfrom src.lab import mean\n{HALF}",
+    },
+    "renamed code": {"lab2.py": MODEL, "test_lab.py": f"from lab2 import *\n{PAIR}\n{HALF}"},
+    "no code": {"util.py": PAIR, "test_lab.py": f"from util import *\nfrom lab import *\n{HALF}"},
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_tests_reach_the_versions_however_they_import_the_students_code(lab, layout):
+    check = lab.check(LAYOUTS[layout])
+    assert check.score == 1
+    assert layout == "no code" or "reach 12%" in check.message
+
+
+def test_doctest_and_the_students_own_cases_do_no_harm(lab):
+    tests = """
+        import doctest, sys
+        from lab import CASES
+        @pytest.mark.parametrize("case", CASES)
+        def test_own(case): assert case
+        def test_examples():
+            '''
+            >>> mean([1, 2])
+            1.5
+            '''
+            assert not doctest.testmod(sys.modules[__name__]).failed
+    """
+    assert marked(lab, tests, MODEL + "CASES = [1]").score == 1
+
+
+def test_a_file_that_calls_its_own_tests_loses_only_the_wrong_one(lab):
+    tests = """
+        import sys
+        def test_wrong(): assert mean([1]) == 2
+        def run_all(): test_wrong()
+        test_wrong()
+        run_all()
+        sys.exit(pytest.main())
+    """
+    check = marked(lab, FLOOR + dedent(tests))
+    assert (check.score, said(check).count("set aside")) == (1, 1)
+
+
+def test_many_cases_that_end_the_run_leave_a_sound_test_its_turn(lab):
+    tests = """
+        import os
+        @pytest.mark.parametrize("n", range(9))
+        def test_always(n): assert os._exit(n)
+        @pytest.mark.parametrize("n", range(9))
+        def test_on_the_bug(n): assert mean([1, 2]) == 1 and os._exit(n)
+    """
+    check = marked(lab, dedent(tests) + FLOOR)
+    assert check.score == 1 and "reach 12%" in check.message
+
+
 def test_missing_and_broken_tests_are_explained(lab):
     assert "There is no test_lab.py" in lab.check(MODEL).message
     broken = marked(lab, "def test(:").findings[0]

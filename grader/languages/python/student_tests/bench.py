@@ -103,7 +103,8 @@ class _Heard:
                         return
                     running = None
             self.regions = report.done
-            self.seconds = worker.process.cpu_seconds()
+            spent = worker.process.budget(0)
+            self.seconds = spent.cpu_used + spent.waited  # Later runs must have time to sleep too.
         except Stopped:
             pass
         if running and running not in self.ended:
@@ -152,8 +153,10 @@ class PythonBench(Bench):
         code = self._code[version]
         if not self._prepared or self._prepared[0] is not tests:
             stubs = {**self.versions[0], **{file: versions.stub_for(file) for file in code}}
-            imported = source.names_imported(tests.files, code)
-            self._prepared = tests, self._folder(tests, stubs), imported
+            file = self.assignment.scheme.file
+            paths = dict.fromkeys(tests.copies, file) | {path: path for path in code}
+            imported = source.names_imported(tests.files, paths)
+            self._prepared = tests, self._folder(tests, stubs, file), imported
         _, files, imported = self._prepared
         request = self._request(tests, settings, list(code))
         request = msgspec.structs.replace(
@@ -173,7 +176,7 @@ class PythonBench(Bench):
         assert isinstance(work, PythonBuild)
         project = work.project
         shown = {path: work.modules[name].file for path, name in project.modules.items()}
-        files = self._folder(tests, {path: project.files[path] for path in shown})
+        files = self._folder(tests, {path: project.files[path] for path in shown}, project.file)
         request = self._request(tests, settings, list(shown))
         heard = self._ask(request, files, settings.limits, lambda _: False)
         regions = [(shown[path], part) for path in shown for part in heard.regions.get(path, ())]
@@ -187,7 +190,7 @@ class PythonBench(Bench):
         file, left_out = self.assignment.scheme.file, sorted(settings.left_out)
         return _Request(file, tests.targets, left_out, settings.seed, settings.salt, modules)
 
-    def _folder(self, tests: TestFiles, work: Files) -> dict[str, bytes]:
+    def _folder(self, tests: TestFiles, work: Files, main: str) -> dict[str, bytes]:
         """Lays the tests out beside the work. A conftest.py is as much theirs as a test is."""
         ours = {**provided_files(self.assignment), **work}
         theirs = {
@@ -196,7 +199,22 @@ class PythonBench(Bench):
             if basename(name) == "conftest.py"
             or not (NEVER_LOADED.fullmatch(basename(name)) or name == "__init__.py")
         }
+        for target in theirs.keys() & tests.targets:
+            theirs[target] = as_source(source.without_own_runs(read_python(theirs[target]).text))
+        # `import src.lab` and `import lab_v2` must reach the same code as `import lab`.
+        theirs |= {copy: versions.alias_for(main, copy) for copy in self._importable_copies(tests)}
         return without_clashes(theirs, ours) | ours
+
+    def _importable_copies(self, tests: TestFiles) -> Iterator[str]:
+        """Leaves out a helper of the tests that was taken for the work, for want of any other."""
+        scheme = self.assignment.scheme
+        wanted = source.names_defined(self.versions[0].get(scheme.file, b""))
+        for copy in tests.copies:
+            if basename(copy) == "__init__.py":  # Every package has one.
+                continue
+            is_alike = not wanted or wanted & source.names_defined(tests.files[copy])
+            if copy.endswith(".py") and (is_alike or basename(copy) == scheme.file_name):
+                yield copy
 
     def _ask(
         self,

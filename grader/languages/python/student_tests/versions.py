@@ -18,6 +18,15 @@ def stub_for(file: str) -> bytes:
     return f"__import__('sys').modules[{_VEIL!r}].load({file!r}, globals())\n".encode()
 
 
+def alias_for(file: str, alias: str) -> bytes:
+    """Returns a module, to lie at the path `alias`, that runs `file` as its own code."""
+    way = "../" * len(alias.split("/")) + file
+    return (
+        f"__file__ = __import__('os').path.abspath(__file__ + {'/' + way!r})\n"
+        "exec(compile(__import__('pathlib').Path(__file__).read_bytes(), __file__, 'exec'))\n"
+    ).encode()
+
+
 def compiled(versions: Sequence[Files]) -> list[dict[str, str]]:
     """Returns each version's modules as marshalled code in hex, by path."""
     modules: list[dict[str, str]] = [{} for _ in versions]

@@ -74,6 +74,7 @@ class _Reporter:
         work = os.path.join(folder, request["file"])
         sys.path[:0] = dict.fromkeys([folder, module_name(work, folder)[0]])
         sys.path.append(os.path.dirname(work))
+        sys.path += (os.path.dirname(os.path.abspath(file)) for file in request["targets"])
         for name in request["modules"]:  # The course's `statistics.py` hides the library's.
             if "/" not in name:
                 sys.modules.pop(name.removesuffix(".py"), None)

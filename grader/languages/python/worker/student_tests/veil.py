@@ -12,7 +12,7 @@ import marshal
 import os
 import random
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import (
     AsyncGeneratorType,
@@ -54,13 +54,18 @@ def load(file: str, namespace: dict[str, Any]) -> None:
     module_code()
     # A test of the student's own helper must cost only itself, and not its whole file.
     for name in imported:
-        namespace.setdefault(name, _not_in_the_reference)
+        namespace.setdefault(name, _NotInTheReference())
     for name in sorted(namespace):
         namespace[name] = namespace.pop(name)
 
 
-def _not_in_the_reference(*_args: object, **_kwargs: object) -> NoReturn:
-    raise _NoSuchName
+class _NotInTheReference:
+    def __call__(self, *_args: object, **_kwargs: object) -> NoReturn:
+        raise _NoSuchName
+
+    def __iter__(self) -> Iterator[object]:
+        """Gives `parametrize` no cases."""
+        return iter(())
 
 
 class _NoSuchName(BaseException):
@@ -83,6 +88,9 @@ def draw(
     for name, owner in _ATTRIBUTES.items():
         gc.get_referents(vars(owner))[0][name] = _stand_in(name)
     sys._clear_type_cache()
+    # doctest turns tracing off when it ends, which is no attempt to trace.
+    settrace = sys.settrace
+    vars(sys)["settrace"] = lambda tracer: None if tracer is None else settrace(tracer)
     sys.addaudithook(hook)
 
 
