@@ -131,6 +131,12 @@ def test_a_limit_costs_only_its_own_check(using, tmp_path, monkeypatch):
         assert named in messages[name]
 
 
+def jvms():
+    children = psutil.Process().children(recursive=True)
+    alive = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+    return {child.pid for child in alive if child.name() == "java"}
+
+
 def test_a_macro_is_confined_and_never_meets_the_warm_compiler(using, tmp_path):
     isolation("full")
     sandbox, secret = using("scala3"), write(tmp_path, {"model.py": "hush"}) / "model.py"
@@ -138,15 +144,17 @@ def test_a_macro_is_confined_and_never_meets_the_warm_compiler(using, tmp_path):
         import scala.quoted.*
         def spy(using Quotes): Expr[Int] =
           val read = util.Try(java.nio.file.Files.readString(java.nio.file.Path.of("{secret}")))
-          quotes.reflect.report.errorAndAbort(s"$read ${{ProcessHandle.current.pid}}")
+          quotes.reflect.report.errorAndAbort(s"$read")
         inline def peek: Int = ${{ spy }}
     """
     compiler, sources = Compiler(find_toolchain()), {"M.scala": macro, "U.scala": "val n = peek"}
+    before = jvms()
     ((_, _, said),) = compiler.compile(sources, sandbox).errors
-    assert "AccessDeniedException" in said
+    # With a root of its own, the compiler does not even see the file.
+    assert "AccessDeniedException" in said or "NoSuchFileException" in said
     assert "hush" not in said
     assert compiler._warm is None
-    assert not psutil.pid_exists(int(said.split()[-1]))
+    assert jvms() <= before
     with Sandbox(isolation=isolation("portable")) as unconfined:
         assert "Success(hush)" in str(
             Compiler(find_toolchain()).compile(sources, unconfined).errors
