@@ -11,6 +11,7 @@ _OF_FILES = frozenset(
         *("E402", "C0413"),  # An import in a later cell.
         *("B018", "W0104", "W0106"),  # An expression that is there to be displayed.
         *("D100", "C0114"),  # The module's docstring.
+        *("W0107", "PIE790"),  # The `pass` that stands for a magic.
     }
 )
 
