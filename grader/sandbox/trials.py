@@ -2,6 +2,7 @@
 
 import os
 import signal
+import warnings
 from collections.abc import Callable
 
 from grader.sandbox import libc, namespaces, ptrace
@@ -36,7 +37,11 @@ def _make_machine() -> None:
 
 
 def _succeeds(trial: Callable[[], None]) -> bool:
-    if not (child := libc.fork()):
+    # The caller may have threads. After a bare fork, the child would wait for ever to hand one of
+    # them the GIL. A trial takes no other lock, so Python's warning does not apply.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        child = os.fork()
+    if not child:
         status = 1
         try:
             trial()

@@ -133,3 +133,18 @@ def test_the_portable_tier_imports_nothing_that_only_linux_has():
     """
     environment = os.environ | {"GRADER_ISOLATION": "portable"}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def test_the_kernel_can_be_tried_while_other_threads_want_the_gil():
+    isolation("landlock")
+    code = """
+import sys, threading
+from grader.sandbox import trials
+def spin():
+    while True: pass
+sys.setswitchinterval(1e-5)
+threading.Thread(target=spin, daemon=True).start()
+print({trials.can_trace() for _ in range(20)})
+"""
+    done = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, timeout=60)
+    assert done.stdout == b"{True}\n"
