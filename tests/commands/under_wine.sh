@@ -10,7 +10,8 @@ done
 version=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
 home=${XDG_CACHE_HOME:-$HOME/.cache}/grader-windows-$version
 export WINEPREFIX=$home/wine WINEDEBUG=-all LANG=C.UTF-8
-export WINEDLLOVERRIDES=mscoree,mshtml=  # Or else Wine offers to fetch Mono and Gecko.
+# Or else Wine offers to fetch Mono and Gecko, and uses its own C library, which lacks what NumPy needs.
+export WINEDLLOVERRIDES='mscoree,mshtml=;ucrtbase=n,b'
 install() {
   .venv/bin/pip install --quiet --upgrade --target "$home/python/Lib/site-packages" \
     --platform win_amd64 --python-version $version --only-binary :all: "$@"

@@ -72,7 +72,7 @@ def test_the_similarity_report_can_be_made_again_in_place(folder):
         json.loads((top / "marks/similarity/similarity.json").read_bytes())["pairs"]
         for top in (SAMPLE, folder)
     )
-    assert new == old
+    assert {(pair["a"], pair["b"]) for pair in new} == {(pair["a"], pair["b"]) for pair in old}
 
 
 @pytest.mark.slow

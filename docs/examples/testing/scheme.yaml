@@ -17,7 +17,7 @@ checks:
     bugs:
       - bugs/rounds_down.py
       - bugs/unsorted.py
-      - {file: bugs/upper_middle.py, hint: What if the list has an even length?}
+      - {file: bugs/upper_middle.py, hint: "What if the list has an even length?"}
   - id: style
     marks: 2
     style: ruff

@@ -1,7 +1,12 @@
 """What a suite's worker holds, what it loads, and what it notices."""
 
+import stat
+import sys
+from pathlib import Path
+
 import pytest
 
+from grader.core.errors import InputError
 from grader.languages.python.suites.pruning import without_other_tests
 from grader.sandbox.sandbox import Sandbox
 from helpers import Course, write, write_scheme
@@ -248,9 +253,15 @@ def test_a_suite_runs_under_weaker_isolation(tmp_path, tier):
     """
     checks = "- {id: a, marks: 1, suite: test_lab.py}"
     scheme = write_scheme(tmp_path, RIGHT, checks, files={"test_lab.py": tests})
+    folders = Path(sys.executable).resolve().parents
+    is_open_to_all = all(folder.stat().st_mode & stat.S_IXOTH for folder in folders)
     with Sandbox(isolation=isolation(tier)) as sandbox:
-        lab = Course(scheme, sandbox)
-        assert (lab.mark(RIGHT).score, lab.mark(WRONG).score) == (1, 0)
+        if sandbox.isolation.separate_user and not is_open_to_all:
+            with pytest.raises(InputError, match="a folder that other users can enter"):
+                Course(scheme, sandbox)
+        else:
+            lab = Course(scheme, sandbox)
+            assert (lab.mark(RIGHT).score, lab.mark(WRONG).score) == (1, 0)
 
 
 def test_honest_imports_are_not_taken_for_forgery(suite):

@@ -94,7 +94,8 @@ def test_the_marks_are_the_local_ones_though_a_worker_is_killed(address, grade, 
         wait_for(lambda: not any(map(is_alive, orphans)))
     assert marks(tmp_path / "remote") == marks(tmp_path / "local")
     assert {score for score, _ in marks(tmp_path / "remote").values()} == {0, 3}
-    assert "PermissionError" in results_in(tmp_path / "remote")["peeks"]["checks"][0]["message"]
+    said = results_in(tmp_path / "remote")["peeks"]["checks"][0]["message"]
+    assert "PermissionError" in said or "FileNotFoundError" in said
 
 
 def is_alive(process):

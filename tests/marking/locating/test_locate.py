@@ -305,5 +305,5 @@ def test_a_bundle_searches_but_borrows_nothing(tmp_path):
 def test_code_that_reaches_outside_is_not_edited_without_full_isolation(lab, monkeypatch):
     work = "import shutil\n" + slipped(RIGHT, ("> limit", ">= limit"))
     assert bool(lab.check(work).fix) == (lab.context.sandbox.isolation.guards_files)
-    monkeypatch.setattr(type(lab.context.sandbox.isolation), "tier", "limits only")
+    monkeypatch.setattr(type(lab.context.sandbox.isolation), "guards_files", False)
     assert lab.check(work).fix is None
