@@ -1,8 +1,10 @@
 """How long a student waits for Mastermind's `score` checks, from a new process each time.
 
-python benchmarks/cold_check.py
+python benchmarks/cold_check.py [--against OLDER_CHECKOUT]
 """
 
+import argparse
+import compileall
 import os
 import platform
 import resource
@@ -27,6 +29,10 @@ WORK = {
 }
 
 
+ONLY = ["--only", "score-examples", "--only", "score-any"]
+TARGET_RATIO = 0.8
+
+
 def timed(command: list[str | Path], folder: Path, status: int) -> tuple[float, float]:
     """Wall and CPU seconds."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
@@ -44,11 +50,10 @@ def main(folder: Path) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
     launcher: list[str | Path] = [folder / "empty/bin/python", "check.py"]
-    only = ["--only", "score-examples", "--only", "score-any"]
     commands: dict[str, list[str | Path]] = {
         "python check.py": launcher,
         "grader check BUNDLE": [*GRADER, "check", bundle],
-        "grader check SCHEME --only ...": [*GRADER, "check", SCHEME, *only],
+        "grader check SCHEME --only ...": [*GRADER, "check", SCHEME, *ONLY],
     }
     print(
         f"Python {platform.python_version()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
@@ -66,6 +71,41 @@ def main(folder: Path) -> None:
             print(f"| `{name}` | {answer} | " + " | ".join(f"{s:.2f} s" for s in figures) + " |")
 
 
+def compare(older: Path, folder: Path) -> None:
+    """Times a repeated check here and in an older checkout, each with its own scheme and bundle."""
+    os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+    scheme, work = SCHEME.relative_to(ROOT), folder / "mastermind.py"
+    work.write_text(RIGHT)
+    bundles = {ROOT: folder / "now", older: folder / "then"}
+    for checkout, bundle in bundles.items():
+        compileall.compile_dir(checkout / "grader", quiet=1)
+        # `python -m` takes the package from the current folder.
+        command: list[str | Path] = [*GRADER, "bundle", scheme, "--out", bundle]
+        subprocess.run(command, cwd=checkout, check=True, capture_output=True)
+    print(f"Medians of {RUNS}, against {older}. The target is at most {TARGET_RATIO}×.")
+    take_turns("grader check SCHEME", dict.fromkeys(bundles, scheme), work)
+    take_turns("grader check BUNDLE", bundles, work)
+
+
+def take_turns(name: str, targets: dict[Path, Path], work: Path) -> None:
+    """Alternates the checkouts, because a shared machine's speed drifts from minute to minute."""
+    times: dict[Path, list[tuple[float, float]]] = {checkout: [] for checkout in targets}
+    for _ in range(1 + RUNS):
+        for checkout, target in targets.items():
+            times[checkout].append(timed([*GRADER, "check", target, work, *ONLY], checkout, 0))
+    for column, clock in enumerate(("wall", "CPU")):
+        # The first run fills the cache.
+        now, then = (statistics.median(run[column] for run in runs[1:]) for runs in times.values())
+        verdict = "met" if now <= TARGET_RATIO * then else "MISSED"
+        print(f"{name}, {clock}: {now:.3f} s against {then:.3f} s, {now / then:.2f}×, {verdict}")
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, help="an older checkout to compare with")
+    against = parser.parse_args().against
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        if against:
+            compare(against.resolve(), Path(temporary))
+        else:
+            main(Path(temporary))

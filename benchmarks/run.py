@@ -19,8 +19,8 @@ import workload
 
 JOBS = 2
 ROUNDS = 7
-PARTS = ("peers", "pytest", "rerun", "small", "scale", "same", "check", "suites", "scala")
-SCRIPTS = {"check": "cold_check.py", "suites": "suites.py", "scala": "scala.py"}
+PARTS = ("peers", "pytest", "rerun", "small", "scale", "same", "check", "demo", "suites", "scala")
+SCRIPTS = {"check": "cold_check.py", "demo": "demo.py", "suites": "suites.py", "scala": "scala.py"}
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,8 @@ class Benchmark:
     def small(self) -> None:
         workload.write_class(small := self.folder / "small class", 10)
         runs = [self.cold(f"small{number}", small).seconds for number in range(ROUNDS)]
-        report(f"a class of ten, median of {ROUNDS}", f"{statistics.median(runs):.2f} s")
+        median = statistics.median(runs)
+        report(f"a class of ten, median of {ROUNDS}", f"{median:.2f} s", "1 s", median <= 1)
 
     def scale(self) -> None:
         workload.write_class(self.folder / "large class", 10 * self.size)
