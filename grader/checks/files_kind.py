@@ -9,7 +9,7 @@ from grader.checks.kind import Kind, Planned, Spec
 from grader.checks.verdict import Verdict
 from grader.languages.api import Assignment, Build
 from grader.scheme.checks import given_keys
-from grader.scheme.yaml_file import Key, Locations
+from grader.scheme.locations import Key, Locations
 
 
 class Work(NamedTuple):

@@ -16,7 +16,7 @@ from grader.languages.capabilities.rules import Rules
 from grader.languages.suites.targets import Test
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import Check
-from grader.scheme.yaml_file import Key, Locations
+from grader.scheme.locations import Key, Locations
 
 Spec = TypeVar("Spec", bound=Check)
 Planned = TypeVar("Planned", bound=PlannedCheck)

@@ -7,8 +7,8 @@ from grader.languages.capabilities.base import Capability
 from grader.languages.capabilities.running import Command
 from grader.languages.registry import language_of_scheme, languages_accepted
 from grader.scheme.file import SchemeFile
+from grader.scheme.locations import Key
 from grader.scheme.model import Scheme
-from grader.scheme.yaml_file import Key
 
 Need = tuple[str, type[Capability]]
 """A key of a check, and what a language must offer for it."""

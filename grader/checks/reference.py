@@ -13,7 +13,7 @@ from grader.checks.verdict import Verdict
 from grader.core.errors import InputError, suggest
 from grader.core.results.model import Failure
 from grader.scheme.file import SchemeFile
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 Planned = TypeVar("Planned", bound=PlannedCheck, covariant=True)
 _ADVICE = {

@@ -13,7 +13,7 @@ from grader.languages.capabilities.running import Functions
 from grader.languages.protocol.worker import Reply, lookup_request
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import RulesCheck
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 
 class RulesOnly(Kind[RulesCheck, PlannedCheck]):

@@ -21,8 +21,6 @@ from grader.core.results.model import total
 from grader.languages.api import Submission
 from grader.languages.sources import is_untouched
 from grader.marking.marker import class_results, mark
-from grader.planning.load import load_scheme
-from grader.planning.staff_files import private_paths
 from grader.reports.checked import Checked, NotTried, by_people
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import Check
@@ -107,6 +105,8 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
 @contextmanager
 def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
     from grader.marking.regrade.user_cache import kept_plan, plans_folder
+    from grader.planning.load import load_scheme
+    from grader.planning.staff_files import private_paths
 
     def planned() -> Plan:
         from grader.planning.make_plan import make_plan

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from decimal import Decimal
 from itertools import islice, zip_longest
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -31,8 +30,9 @@ from grader.core.values.text import plural, printable
 from grader.languages.api import NothingToMark, Submission
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.editing import Editor, Mutant
+from grader.planning.staff_files import bugs_path
 from grader.scheme.checks import CompareCheck
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 FORMAT = 1
 _DRAWN = 60
@@ -54,10 +54,6 @@ class _Stored(Struct, frozen=True):
 class _File(Struct):
     format: int
     checks: dict[str, _Stored]
-
-
-def bugs_path(scheme_path: Path) -> Path:
-    return scheme_path.with_suffix(".bugs.json")
 
 
 def with_generated_bugs(

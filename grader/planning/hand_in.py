@@ -16,10 +16,10 @@ from grader.languages.registry import language_of_file
 from grader.scheme.checks import StudentTestsCheck, StyleCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import NEVER_LOADED, hand_in_line, is_handed_in, reference_files
+from grader.scheme.locations import Locations
 from grader.scheme.model import Scheme
 from grader.scheme.project import file_of, home_of
 from grader.scheme.runs import is_plain_path
-from grader.scheme.yaml_file import Locations
 
 
 def check_hand_in(scheme: Scheme, at: Locations) -> None:

@@ -4,7 +4,6 @@ A case is reduced to its words and numbers, so that it is found as Python, JSON,
 Any text has a `2` in it somewhere, so a match counts only if chance would not explain it.
 """
 
-import doctest
 import math
 import re
 import string
@@ -168,6 +167,8 @@ def _doctests(check: PlannedCheck) -> Iterator[tuple[str, str]]:
         if name in check.suite.files and not name.endswith(".py"):
             texts.append(check.suite.files[name].decode(errors="replace"))
     for text in filter(lambda text: ">>>" in text, texts):
+        import doctest  # Slow to import, and most schemes have none.
+
         for example in doctest.DocTestParser().get_examples(text):
             yield example.source, example.want
 

@@ -12,7 +12,7 @@ from grader.core.errors import suggest
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.lending import CannotLend, Lender
 from grader.languages.graph import reachable
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 
 def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:

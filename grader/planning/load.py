@@ -29,10 +29,11 @@ from grader.scheme.checks import (
     written_check,
 )
 from grader.scheme.file import SchemeFile
+from grader.scheme.locations import Key, Locations
 from grader.scheme.model import FORMAT, CommonKeys, Repairs, Scheme
 from grader.scheme.policy import COLUMNS, Criterion, late_rule
 from grader.scheme.section import Section
-from grader.scheme.yaml_file import Key, Locations, read_yaml
+from grader.scheme.yaml_file import read_yaml
 
 _FILE = re.compile(r"([^./\\:\0][^/\\:\0]*/)*[^/\\\0]*")
 

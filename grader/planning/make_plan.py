@@ -50,10 +50,10 @@ from grader.sandbox.isolation import explain_lack
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import PROGRAM, Check, StudentTestsCheck
 from grader.scheme.file import SchemeFile
+from grader.scheme.locations import Key
 from grader.scheme.model import Scheme
 from grader.scheme.project import file_of, project_files
 from grader.scheme.staff_reads import from_folder, recording
-from grader.scheme.yaml_file import Key
 
 REFERENCE_SECONDS = 60
 """What the reference may take when the limit is a multiple of its own time."""

@@ -9,10 +9,10 @@ from grader.languages.programs.language import ToolLanguage
 from grader.languages.registry import language_of_file, language_of_scheme
 from grader.scheme.checks import SuiteCheck
 from grader.scheme.file import SchemeFile
+from grader.scheme.locations import Locations
 from grader.scheme.model import Scheme
 from grader.scheme.project import counterpart, scheme_for
 from grader.scheme.runs import is_plain_path
-from grader.scheme.yaml_file import Locations
 
 
 def check_files(scheme: Scheme, at: Locations) -> None:

@@ -11,7 +11,7 @@ from grader.core.errors import suggest
 from grader.languages.registry import languages_accepted
 from grader.scheme.checks import NAMED_RULES, Check
 from grader.scheme.file import SchemeFile
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 _NEARLY_A_RULE = re.compile(
     r"mutat.*|loop(s|ing)?|iterat(ion|ive)|comprehen.*|recurs.*", re.IGNORECASE

@@ -10,8 +10,8 @@ from grader.languages.answer_files import answer_files, course_modules, with_loc
 from grader.languages.registry import LANGUAGES
 from grader.languages.suites.targets import named_in
 from grader.scheme.file import SchemeFile
+from grader.scheme.locations import Key
 from grader.scheme.model import Scheme
-from grader.scheme.yaml_file import Key
 
 
 def named_files(scheme: Scheme) -> dict[Key, str]:
@@ -72,3 +72,7 @@ def refuse_students_tests(source: SchemeFile, submissions: Path) -> None:
                     cause = f"`{named.file}` holds the submissions, and so a student's {test.file}"
                     advice = "Name the course's test files, or move the submissions elsewhere."
                     raise source.locations.error(("checks", index, "suite"), cause, advice)
+
+
+def bugs_path(scheme_path: Path) -> Path:
+    return scheme_path.with_suffix(".bugs.json")

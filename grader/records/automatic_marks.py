@@ -19,8 +19,8 @@ from grader.records.adjustments.row_owner import RowOwners
 from grader.records.adjustments.sheet import read_adjustments
 from grader.records.adjustments.store import Store
 from grader.records.output_folder import OutputFolder
+from grader.scheme.locations import Locations
 from grader.scheme.policy import Criterion, LatePolicy, LateRule, late_rule
-from grader.scheme.yaml_file import Locations
 
 FORMAT = 1
 AUTOMATIC = Path(STATE, "automatic.json")

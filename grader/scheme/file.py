@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.scheme.locations import Locations
 from grader.scheme.model import Scheme
-from grader.scheme.yaml_file import Locations
 
 
 @dataclass(frozen=True)

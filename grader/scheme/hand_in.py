@@ -7,8 +7,6 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from posixpath import dirname, normpath
 
-import yaml
-
 from grader.scheme.checks import ScriptedCheck, StudentTestsCheck
 from grader.scheme.model import Scheme
 
@@ -28,6 +26,8 @@ def is_handed_in(path: str, scheme: Scheme) -> bool:
 
 def hand_in_line(files: Iterable[str]) -> str:
     """Returns the line of a scheme that says that students write these files."""
+    import yaml  # Checking against a bundle needs none.
+
     names = list(dict.fromkeys(files))
     listed = yaml.safe_dump(names, default_flow_style=True, allow_unicode=True, width=10**6)
     return f"hand_in: {listed.strip()}"

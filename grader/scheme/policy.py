@@ -8,9 +8,9 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
+from grader.scheme.locations import Locations
 from grader.scheme.section import Section
 from grader.scheme.times import parse_length, parse_time, parse_zone
-from grader.scheme.yaml_file import Locations
 
 COLUMNS = ("id", "name", "version", "override", "reason", "comment", "extension", "submitted")
 """Those of the adjustments file, in which each manual criterion has a column too."""

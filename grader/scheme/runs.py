@@ -11,6 +11,7 @@ from msgspec import Meta, field
 from grader.core.values.text import printable
 from grader.scheme.section import Section
 
+ONE_TEXT = 'Write all that is typed in one run as one text, such as "3\\n4\\n".'
 Ignorable = Literal[
     "case",
     "spacing",

@@ -10,18 +10,18 @@ from typing import Any, NoReturn, TypeVar
 
 import msgspec
 import yaml
-from msgspec import Struct
 from msgspec import inspect as types
 
 from grader.core.errors import InputError, suggest
 from grader.core.values.decoding import decode_text, is_in_other_code_page
+from grader.scheme.locations import Key, Locations
+from grader.scheme.runs import ONE_TEXT
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
 MAX_VALUES = 100_000
 
 Model = TypeVar("Model")
-Key = tuple[str | int, ...]
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"[-+]?(\d{1,20}\.?\d{0,20}|\.\d{1,20})([eE][-+]?\d{1,2})?")
 _SPELLING: dict[str | int, str] = {
@@ -30,7 +30,6 @@ _SPELLING: dict[str | int, str] = {
     "files": "Give each file's name with the language's extension, and no folder",
 }
 _QUOTE_IT = "Put quotes round text that has `: ` or ` #` in it, and indent with spaces, not tabs."
-ONE_TEXT = 'Write all that is typed in one run as one text, such as "3\\n4\\n".'
 _GIVE_FILES = "Give each file as `name: text`, or as `name: {from: path}`."
 _NEVER_BLANK = ("cell", "contains", "matches")
 """`cell: # Question 1` is blank to YAML, and would check something else without a word."""
@@ -44,18 +43,6 @@ _WANTED: dict[type, tuple[str, str]] = {
     types.StructType: ("a mapping", "Write one `key: value` to a line."),
     types.DictType: ("a mapping", "Write one `key: value` to a line."),
 }
-
-
-class Locations(Struct):
-    """Where each value stands, so that later stages can point at it too."""
-
-    path: Path
-    lines: dict[Key, int] = {}
-
-    def error(self, key: Key, cause: str, suggestion: str = "") -> InputError:
-        while key and key not in self.lines:
-            key = key[:-1]
-        return InputError(cause, suggestion, self.path, self.lines.get(key, 1))
 
 
 def read_yaml(path: Path, model: type[Model], newest_format: int) -> tuple[Model, Locations]:

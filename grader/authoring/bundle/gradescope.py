@@ -15,10 +15,9 @@ from grader.authoring.bundle.runner import fill_in, grader_files, zipped
 from grader.checks.context import Context
 from grader.checks.suites.plan import PlannedSuite
 from grader.languages.registry import LANGUAGES, language_of_scheme
-from grader.planning.bugs import bugs_path
 from grader.planning.make_plan import make_plan
 from grader.planning.observation import ObservingSandbox
-from grader.planning.staff_files import named_files, private_paths, staff_files
+from grader.planning.staff_files import bugs_path, named_files, private_paths, staff_files
 from grader.scheme.file import SchemeFile
 
 # The scheme is read and planned there. Work in any language is parsed before it is passed over.

@@ -37,8 +37,8 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import PROGRAM, AnyCheck, DoctestsCheck, SuiteCheck
 from grader.scheme.examples import Example
 from grader.scheme.file import SchemeFile
+from grader.scheme.locations import Locations
 from grader.scheme.model import FORMAT, Scheme
-from grader.scheme.yaml_file import Locations
 
 
 def draft_from_tests(

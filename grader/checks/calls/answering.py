@@ -23,7 +23,7 @@ from grader.languages.capabilities.running import Functions
 from grader.languages.protocol.worker import Call, Reply
 from grader.sandbox.process import Stopped
 from grader.scheme.examples import UNSTATED, Example
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 
 def answer_calls(

@@ -27,7 +27,7 @@ from grader.languages.protocol.worker import Call
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import PROGRAM, CompareCheck, ExamplesCheck
 from grader.scheme.examples import UNSTATED, Example, ExampleError, names_read_by, parse_example
-from grader.scheme.yaml_file import Key, Locations
+from grader.scheme.locations import Key, Locations
 
 Spec = TypeVar("Spec", bound=CallsSpec)
 _MOST_NAMED = 5

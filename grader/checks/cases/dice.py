@@ -26,8 +26,8 @@ from grader.languages.protocol.dice import (
     Reading,
 )
 from grader.sandbox.process import Stopped
+from grader.scheme.locations import Key
 from grader.scheme.runs import Roll
-from grader.scheme.yaml_file import Key
 
 _MOST_SPARE = 2
 _DRAWS_AGAIN = " It draws a new random value where the task keeps the one that it has."

@@ -21,9 +21,9 @@ from grader.languages.capabilities.running import FixedDice
 from grader.languages.protocol.dice import Reading
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import CasesCheck, GeneratedCheck
+from grader.scheme.locations import Key, Locations
 from grader.scheme.runs import OF_TABLES, rolls_of
 from grader.scheme.staff_code import staff_error
-from grader.scheme.yaml_file import Key, Locations
 
 Spec = TypeVar("Spec", bound=CasesCheck)
 Planned = TypeVar("Planned", bound=PlannedCases)

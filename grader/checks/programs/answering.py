@@ -13,8 +13,8 @@ from grader.checks.programs.runner import RunOutcome
 from grader.checks.programs.screen import lines_of
 from grader.checks.reference import Answered, Reference
 from grader.core.errors import InputError
-from grader.scheme.runs import is_plain_path
-from grader.scheme.yaml_file import ONE_TEXT, Key
+from grader.scheme.locations import Key
+from grader.scheme.runs import ONE_TEXT, is_plain_path
 
 ONE_LINE = "a backslash and an `n`. To end a line with `\\n`, put the text in double quotes."
 

@@ -19,8 +19,8 @@ from grader.languages.capabilities.running import Command, FixedDice, Prompts
 from grader.languages.protocol.runs import RunResult
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import CompareProgramCheck, RunsCheck, StdinCheck
+from grader.scheme.locations import Key, Locations
 from grader.scheme.runs import FileFrom, RunSpec, check_run, is_plain_path
-from grader.scheme.yaml_file import Key, Locations
 
 Spec = TypeVar("Spec", bound=ProgramSpec)
 _OF_WHOLE_RUNS = {"output", "status", "files", "extra-files"}

@@ -26,7 +26,7 @@ from grader.languages.capabilities.testing import FoundTests, SuiteRequest, Test
 from grader.languages.suites.frozen import QUESTION, STAGE_BREAK, FrozenSuite, Part, PlannedTest
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import QuestionCheck, QuestionTest
-from grader.scheme.yaml_file import Key, Locations
+from grader.scheme.locations import Key, Locations
 
 
 class Question(Kind[QuestionCheck, PlannedSuite]):

@@ -20,7 +20,7 @@ from grader.languages.registry import PYTHON
 from grader.languages.suites.targets import Test
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import ScriptedCheck
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 
 class Scripted(Kind[ScriptedCheck, PlannedScript]):

@@ -29,8 +29,8 @@ from grader.languages.capabilities.student_tests import (
 )
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import StudentTestsCheck
+from grader.scheme.locations import Key, Locations
 from grader.scheme.runs import is_plain_path
-from grader.scheme.yaml_file import Key, Locations
 
 
 class StudentTestsKind(FilesKind[StudentTestsCheck, PlannedStudentTests]):

@@ -15,7 +15,7 @@ from grader.languages.api import Assignment, NothingToMark
 from grader.languages.capabilities.student_tests import Bench, StudentTests, Unreadable
 from grader.scheme.checks import StudentTestsCheck
 from grader.scheme.hand_in import glob_pattern
-from grader.scheme.yaml_file import Key
+from grader.scheme.locations import Key
 
 
 def bench_type(assignment: Assignment) -> type[Bench]:

@@ -25,8 +25,8 @@ from grader.languages.sources import is_course_file, is_untouched, refuse_if_lar
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import RuleCost, StudentTestsCheck, StyleCheck
 from grader.scheme.hand_in import glob_pattern, is_handed_in
+from grader.scheme.locations import Key, Locations
 from grader.scheme.runs import is_plain_path
-from grader.scheme.yaml_file import Key, Locations
 
 _SYNTAX_ERRORS = frozenset("E901 E902 E999 E0001 invalid-syntax syntax-error syntax".split())
 _SETTINGS_SUFFIXES = ".toml", ".cfg", ".ini", "rc"

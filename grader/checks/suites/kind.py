@@ -28,7 +28,7 @@ from grader.languages.suites.frozen import Visibility
 from grader.languages.suites.targets import named_in
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import DoctestsCheck, SuiteCheck
-from grader.scheme.yaml_file import Key, Locations
+from grader.scheme.locations import Key, Locations
 
 Spec = TypeVar("Spec", bound=SuiteCheck | DoctestsCheck)
 

@@ -32,7 +32,6 @@ from grader.languages.python.loading.imports import Importer, Layout, may_start_
 from grader.languages.python.loading.module import Module, compile_module
 from grader.languages.python.loading.project import as_source
 from grader.languages.python.loading.syntax import Unparsable
-from grader.languages.python.notebooks.reference import load_notebook
 from grader.languages.python.notebooks.script import Script
 from grader.languages.python.options import PythonOptions, options_of
 from grader.languages.python.reader import PythonReader
@@ -116,6 +115,8 @@ class Python(Language):
     ) -> ModuleType:
         """Runs the reference in this process, where it may import from the `folders`."""
         if is_notebook(path.read_bytes()):
+            from grader.languages.python.notebooks.reference import load_notebook
+
             return load_notebook(path, provided, *folders)
         return load_module(path, *folders)
 

@@ -24,7 +24,8 @@ from grader.sandbox.interpreter import OUT_OF_REACH_OF_CTRL_C
 _MAX_WARMED_UP = 4
 """The size of the class is not known while planning, and it may be small."""
 _BOOTSTRAP = """\
-import sys
+import gc, sys
+gc.disable()  # Until `main` has loaded the job: nothing before that becomes garbage.
 sys.path[:] = sys.argv[2:]
 from grader.marking.executors.pool_process import main
 main(sys.argv[1])

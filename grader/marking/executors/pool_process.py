@@ -59,7 +59,6 @@ def main(core: str) -> NoReturn:
     requests, replies = _take_standard_streams()
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests, inbox], daemon=True).start()
-    gc.disable()  # Nothing that is loaded here becomes garbage.
     if job := _await_job(inbox):
         _context = Context(job.plan, job.folder, Sandbox(job.private, job.isolation))
     gc.freeze()

@@ -20,8 +20,7 @@ from grader.languages.answer_files import answer_files, starter_files, with_loca
 from grader.languages.registry import PYTHON, language_of_scheme, language_version
 from grader.marking.regrade.cache import Cache
 from grader.marking.regrade.read_record import ReadRecord
-from grader.planning.bugs import bugs_path
-from grader.planning.staff_files import staff_files
+from grader.planning.staff_files import bugs_path, staff_files
 from grader.sandbox.isolation import Isolation
 from grader.scheme.checks import Check, Limits, ProgramCheck
 from grader.scheme.file import SchemeFile
