@@ -103,7 +103,7 @@ class Benchmark:
         cases = self.folder / "cases.json"
         count = workload.write_cases(self.folder / "ours/scheme.yaml", cases)
         report("calls for each submission", str(count))
-        targets = {peers.floor: 0, peers.gradescope_utils: 4, peers.pytest_with_timeout: 15}
+        targets = {peers.floor: 0, peers.gradescope_utils: 5, peers.pytest_with_timeout: 15}
         ours, theirs = [], dict.fromkeys(targets, 0.0)
         for number in range(ROUNDS):
             ours.append(self.checked(f"round{number}").seconds)
