@@ -156,7 +156,7 @@ class JavaBuild(Program, StudentTests):
         is_command = isinstance(request.spec, SuiteCheck) and request.spec.commands
         if is_command or self._assignment.language.has_python_tests(self._assignment.scheme):
             return super().find_tests(request)
-        suite = test_files.gather(request, self._assignment, self.sources)
+        suite = test_files.gather(request, self._assignment, self.sources, self._workspace.main)
         return junit.find_tests(self._runner(suite, request.limits), request)
 
     def run_tests(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from posixpath import basename
 
@@ -31,11 +31,20 @@ class JavaSuiteFiles(SuiteFiles):
         return list(dict.fromkeys([*named, *_with_helpers(named, folder, set())]))
 
 
-def gather(request: SuiteRequest, assignment: Assignment, work: Mapping[str, str]) -> FrozenSuite:
-    """Returns the suite with its files, and with no tests yet. `work` is the reference's source."""
+def gather(
+    request: SuiteRequest, assignment: Assignment, work: Mapping[str, str], main: str
+) -> FrozenSuite:
+    """Returns the suite with its files, and with no tests yet.
+
+    `work` is the reference's source, and `main` is the file of it that is marked.
+    """
     folder, scheme = request.folder, assignment.scheme
     files, is_answer = course_files(request, assignment), answer_test(request, assignment)
+    # The model of the students' tests may have the same name as the course's tests.
+    model_tests = _test_classes(work[name] for name in work if name != main)
+    course_tests = _test_classes(decode_text(files[n]) for n in files if n.endswith(".java"))
     own_types = {name for text in work.values() for name in top_level_types(text)}
+    own_types -= model_tests & course_tests
     provided = {name for name in assignment.provided if name.endswith(".java")}
     given = own_types | {basename(name).removesuffix(".java") for name in provided}
     helpers = [n for n in _with_helpers(list(files), folder, given) if not is_answer(n)]
@@ -54,9 +63,14 @@ def gather(request: SuiteRequest, assignment: Assignment, work: Mapping[str, str
     targets = [str(test) for test in named if test.file in files and test.file.endswith(".java")]
     if not targets:
         cause = f"there is no Java file in {', '.join(map(str, named_in(request.spec)))}"
-        raise request.error(cause, "Name the tests' files, or their folder.")
+        advice = "Name the tests' files, or their folder. Your version of a file under `hand_in`"
+        raise request.error(cause, f"{advice} does not count, so give the suite a copy of it.")
     # Any other class of a student's that the tests name would be hiding a library's.
     return FrozenSuite(RUNNER, tuple(targets), files, other_modules=tuple(sorted(own_types)))
+
+
+def _test_classes(sources: Iterable[str]) -> set[str]:
+    return {name for text in sources if "org.junit" in text for name in top_level_types(text)}
 
 
 def _is_test(path: Path) -> bool:

@@ -54,3 +54,19 @@ def test_junit_tests_expose_bugs_even_if_the_students_own_code_does_not_compile(
         "`StatsTest.readsTheClass` fails on the model answer",
         "`StatsTest.findsTheCode` fails on the model answer",
     }
+
+
+@pytest.mark.slow
+def test_the_courses_suite_may_have_the_name_of_the_students_tests(tmp_path, sandbox):
+    tool("javac")
+    head = TESTS.partition("    @Test")[0]
+    halves = head + "@Test void halves() { assertEquals(2, Stats.half(4)); } }"
+    lenient = head + "@Test void halves() { } }"
+    scheme = SCHEME.partition("checks:")[0] + "hand_in: [Stats.java, StatsTest.java]\n"
+    scheme += "checks: [{id: code, marks: 1, suite: tests/StatsTest.java}]"
+    staff = {"scheme.yaml": scheme, "model/Stats.java": MODEL, "model/StatsTest.java": lenient}
+    staff["tests/StatsTest.java"] = halves
+    course = Course(write(tmp_path, staff) / "scheme.yaml", sandbox)
+    wrong = MODEL.replace("n / 2", "n")
+    assert course.check({"Stats.java": wrong, "StatsTest.java": lenient}).score == 0
+    assert course.check({"Stats.java": MODEL, "StatsTest.java": "class StatsTest {"}).score == 1
