@@ -130,6 +130,9 @@ class Recorder:
         message = str(error)
         if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
             self._errors.append(f"{test} was skipped: {message}")
+        elif isinstance(error, pytest.FixtureLookupError):
+            cause = f"{test} asks for the fixture `{error.argname}`, which its file does not have."
+            self._errors.append(f"{cause} A `pytest` check loads no conftest.py. {USE_SUITE}")
         elif isinstance(error, pytest.fail.Exception) and re.match(r"Timeout \(?>", message):
             self._errors.append(f"{test} ran out of time in its own code: {message}")
         elif isinstance(error, AssertionError | pytest.fail.Exception):

@@ -194,6 +194,7 @@ def test_what_cannot_cross_is_warned_of(course, caplog, body, words):
         (HEAD + "with mock.patch('builtins.input', str): s.f()", {}, "patches `builtins.input`"),
         (HEAD + "s.f(__import__('pathlib').Path())", {}, "not plain data"),
         ("from lab import f\ndef test_it(): f", {}, "import `lab`"),
+        ("def test_it(shelf): pass", {}, "fixture `shelf`.*no conftest.py"),
         (HEAD + "s.f\nimport lab\ndef test_b(): lab.f", {"lab.py": "f = 1"}, "import `lab`"),
     ],
 )
