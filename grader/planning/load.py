@@ -110,6 +110,9 @@ def _check_exists(at: Locations, key: Key, name: str) -> None:
         may_be_folder = "provide" in key or "suite" in key or key[1:] == ("reference",)
         if path.is_file() or (may_be_folder and path.is_dir()):
             return
+        if "pytest" in key and path.is_dir():
+            advice = "Use `suite` in place of `pytest`: it runs a folder of the course's tests."
+            raise at.error(key, f"`{name}` is a folder, and `pytest` takes one file", advice)
         beside = sorted(each.name for each in path.parent.glob("*") if each.is_file())[:20]
     except (OSError, ValueError):
         beside = []

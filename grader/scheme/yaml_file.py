@@ -238,6 +238,8 @@ class _Reader:
         wanted = [_WANTED[type(option)] for option in options if type(option) in _WANTED]
         found = f"`{text[:40]}`" if isinstance(text, str) else "a list or a mapping"
         cause = f"{_name(key)} must be {' or '.join(kind for kind, _ in wanted)}, not {found}"
+        if key[-1:] == ("pytest",):
+            self.fail(node, cause, "Use `suite` in place of `pytest`: it takes a list of files.")
         if "stdin" in key:
             self.fail(node, cause, ONE_TEXT)
         if "runs" in key and "files" in key:
