@@ -22,7 +22,10 @@ _WHY: dict[Reason, str] = {
 
 
 class NotTried(Struct, frozen=True, omit_defaults=True):
-    """A bundle has one for all of its hidden checks together, since even a name can be a clue."""
+    """Marks that a run says nothing about.
+
+    A bundle has one for all of its hidden checks together, since even a name can be a clue.
+    """
 
     reason: Reason
     max_score: Decimal
@@ -32,6 +35,7 @@ class NotTried(Struct, frozen=True, omit_defaults=True):
 
 
 def by_people(scheme: Scheme) -> list[NotTried]:
+    """Lists the criteria that are marked by hand, which no run tries."""
     return [
         NotTried("manual", total([c.marks]), c.id, c.title or c.id, c.extra) for c in scheme.manual
     ]
@@ -41,12 +45,12 @@ def _not_tried_text(not_tried: Sequence[NotTried], hidden_but_tried: bool) -> li
     """Writes a sentence for each reason. The one about hidden marks is always there."""
     lines = []
     for reason, why in _WHY.items():
-        if parts := [each for each in not_tried if each.reason == reason]:
-            marks = total(each.max_score for each in parts)
-            extra = total(each.max_score for each in parts if each.extra)
+        if parts := [part for part in not_tried if part.reason == reason]:
+            marks = total(part.max_score for part in parts)
+            extra = total(part.max_score for part in parts if part.extra)
             verbs = ("is", "was") if marks == 1 else ("are", "were")
             titles = (
-                "; ".join(each.title for each in parts) if reason in ("staff", "manual") else ""
+                "; ".join(part.title for part in parts) if reason in ("staff", "manual") else ""
             )
             text = f"{plural(marks, 'mark')} {verbs[0]} {why} and {verbs[1]} not tried"
             if extra:
@@ -78,7 +82,7 @@ class Checked(Struct, frozen=True):
 
     @property
     def max_score(self) -> Decimal:
-        return total([self.tried, *(each.max_score for each in self.not_tried if not each.extra)])
+        return total([self.tried, *(part.max_score for part in self.not_tried if not part.extra)])
 
     @property
     def passed(self) -> bool:
@@ -111,15 +115,15 @@ class Checked(Struct, frozen=True):
         """Returns the student's result, with a skipped check for each part that was not tried."""
         skipped = [
             CheckResult(
-                each.id or "hidden",
+                part.id or "hidden",
                 "skipped",
                 Decimal(0),
-                each.max_score,
-                f"This is {_WHY[each.reason]}, so its marks are neither earned nor lost here.",
-                printable(each.title) or "Hidden checks",
-                extra=each.extra,
+                part.max_score,
+                f"This is {_WHY[part.reason]}, so its marks are neither earned nor lost here.",
+                printable(part.title) or "Hidden checks",
+                extra=part.extra,
             )
-            for each in self.not_tried
+            for part in self.not_tried
         ]
         result = self.result
         return replace(result, checks=(*result.checks, *skipped))

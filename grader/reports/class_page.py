@@ -37,11 +37,11 @@ class PassRate:
 
 def class_page(results: Results, similarity: str = "") -> str:
     results = replace(results, submissions=tuple(by_name(results.submissions)))
-    scores = [each.score for each in results.submissions if each.score is not None]
+    scores = [result.score for result in results.submissions if result.score is not None]
     groups = group_by_mistake(results)
     # While manual marks are to come, the final ones are too few to show how the class did.
-    unfinished = any(each.awaiting for each in results.submissions)
-    automatic = [each.automatic for each in results.submissions if each.automatic is not None]
+    unfinished = any(result.awaiting for result in results.submissions)
+    automatic = [result.automatic for result in results.submissions if result.automatic is not None]
     charted = (
         (automatic, results.automatic_max_score) if unfinished else (scores, results.max_score)
     )
@@ -65,11 +65,11 @@ def class_page(results: Results, similarity: str = "") -> str:
 def _by_flag(results: Results) -> list[tuple[str, list[SubmissionResult]]]:
     """Groups the class by flag: those on adjusted work first, and then the rarest."""
     flagged: dict[str, list[SubmissionResult]] = {}
-    for each in results.submissions:
-        if each.status != "graded":
+    for result in results.submissions:
+        if result.status != "graded":
             continue
-        for flag in each.flags:
-            flagged.setdefault(flag, []).append(each)
+        for flag in result.flags:
+            flagged.setdefault(flag, []).append(result)
     return sorted(flagged.items(), key=lambda pair: (not pair[1][0].adjusted_version, len(pair[1])))
 
 

@@ -1,8 +1,8 @@
-"""A marker's comment as HTML. It stays text, and its code keeps its indentation."""
+"""A message or a marker's comment as HTML. Both stay text, and code keeps its indentation."""
 
 import re
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.core.values.text import printable
 
@@ -13,14 +13,11 @@ def comment_html(text: str) -> Markup:
     """Sets `names` as code, and what is between two lines of three backticks as a block."""
     parts = _FENCED.split(printable(text))
     return Markup().join(
-        Markup("<pre>{}</pre>").format(part) if index % 2 else _with_code(part)
+        Markup("<pre>{}</pre>").format(part) if index % 2 else prose_html(part)
         for index, part in enumerate(parts)
     )
 
 
-def _with_code(text: str) -> Markup:
-    parts = re.split(r"`([^`\n]+)`", text)
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if index % 2 else part
-        for index, part in enumerate(parts)
-    )
+def prose_html(text: str) -> Markup:
+    """Escapes text, and sets `names` as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))

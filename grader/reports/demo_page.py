@@ -31,7 +31,7 @@ _SIGHTS: list[tuple[str, str, Test]] = [
     (
         "An accident is not a zero",
         "This file would not load as it was. It was repaired and marked, and staff got a flag.",
-        lambda work, check: any(each.kind in ("syntax", "top-level") for each in work.repairs),
+        lambda work, check: any(repair.kind in ("syntax", "top-level") for repair in work.repairs),
     ),
     (
         "A loop that never ends",
@@ -57,12 +57,12 @@ def demo_page(classes: Mapping[str, Results]) -> str:
     shown: set[tuple[str, str]] = set()
     sights = []
     for title, text, test in _SIGHTS:
-        found = sorted(_examples(classes, test), key=lambda e: (e.folder, e.work.id) in shown)
-        for example in found[:1]:
+        found = _examples(classes, test)  # Work that is not yet shown is preferred.
+        if example := min(found, key=lambda e: (e.folder, e.work.id) in shown, default=None):
             shown.add((example.folder, example.work.id))
             sights.append((title, text, example))
     pictured = _examples(classes, lambda _, c: c.failure and c.failure.picture and not c.hidden)
-    lead = max(pictured, key=lambda each: bool(each.check.fix), default=None)
+    lead = max(pictured, key=lambda candidate: bool(candidate.check.fix), default=None)
     return render(
         "demo.html",
         results=next(iter(classes.values())),

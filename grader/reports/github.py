@@ -68,7 +68,7 @@ def step_summary(checked: Checked, room: int) -> bytes:
         unknown = "not graded" if check.status == "grader_error" else "" if tried else "not tried"
         marks = f"{'?' if unknown else check.score} / {check.max_score}"
         parts.append(f"| {_plain(title_of(check))} | {unknown or check.status} | {marks} |\n")
-    parts += [f"\n{_plain(each.reason)}: {each.change:+}\n" for each in result.adjustments]
+    parts += [f"\n{_plain(part.reason)}: {part.change:+}\n" for part in result.adjustments]
     parts += [f"\n{_plain(repair.message)}\n" for repair in result.repairs]
     for check in result.checks:
         if check.status in ("failed", "partial"):

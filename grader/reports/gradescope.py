@@ -19,7 +19,7 @@ def gradescope_results(graded: SubmissionResult, seconds: float) -> dict[str, ob
         for inner, test in enumerate(whole.tests if check.tests else (), 1):
             tests.append(_test_entry(f"{number}.{inner}", once_visible(test), result))
     notes = [repair.message for repair in result.repairs]
-    notes += [f"{each.reason}: {each.change:+}" for each in result.adjustments]
+    notes += [f"{part.reason}: {part.change:+}" for part in result.adjustments]
     if any(check.hidden for check in result.checks):
         notes.append("Some checks are hidden until the marks are published.")
     return {

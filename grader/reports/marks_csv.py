@@ -12,18 +12,20 @@ _BEFORE, _AFTER = ("id", "status", "score", "max_score"), ("adjustments", "flags
 def marks_csv(results: Results) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    ids = [*(check.id for check in results.checks), *(each.id for each in results.manual)]
+    ids = [*(check.id for check in results.checks), *(criterion.id for criterion in results.manual)]
     columns = [f"check {name}" if name in _BEFORE + _AFTER else name for name in ids]
     writer.writerow([*_BEFORE, *columns, *_AFTER])
-    for each in results.submissions:
-        scores = {check.id: check.score for check in each.checks if check.status != "grader_error"}
-        scores |= {a.id: a.change for a in each.adjustments if a.kind == "manual"}
-        others = [a.change for a in each.adjustments if a.kind != "manual"]
-        status = "incomplete" if each.awaiting else each.status
-        start = [as_text(each.id), status, each.score, results.max_score]
+    for result in results.submissions:
+        scores = {
+            check.id: check.score for check in result.checks if check.status != "grader_error"
+        }
+        scores |= {a.id: a.change for a in result.adjustments if a.kind == "manual"}
+        others = [a.change for a in result.adjustments if a.kind != "manual"]
+        status = "incomplete" if result.awaiting else result.status
+        start = [as_text(result.id), status, result.score, results.max_score]
         end = [
             total(others) if others else None,
-            *map(as_text, (" | ".join(each.flags), each.name)),
+            *map(as_text, (" | ".join(result.flags), result.name)),
         ]
         writer.writerow([*start, *map(scores.get, ids), *end])
     for person in results.missing:

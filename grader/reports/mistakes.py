@@ -36,19 +36,19 @@ class Group:
 
     @cached_property
     def misconception(self) -> tuple[str, int]:
-        """Finds the commonest, and how many have it: few cases may not tell two mistakes apart."""
+        """Returns the commonest one, and its count. Few cases may not tell two mistakes apart."""
         names = Counter(check.misconception for check in self.checks if check.misconception)
         return names.most_common(1)[0] if names else ("", 0)
 
     @cached_property
     def title(self) -> str:
-        """Says the most that is true of every member."""
+        """Returns the most specific description that is true of every member."""
         name, count = self.misconception
         if count == len(self.members):
             return name
         failures = [check.failure for check in self.checks if check.failure]
         for describe in _DESCRIPTIONS:
-            said = {describe(each) for each in failures}
+            said = {describe(failure) for failure in failures}
             if len(said) == 1 and (title := said.pop()):
                 return printable(f"{self._failed_tests}{title}", 140)
         return f"{self._failed_tests}They get the same cases wrong in the same way."
@@ -67,7 +67,7 @@ class Group:
     def comments(self) -> list[str]:
         """Lists the comments that every member has been sent."""
         first, *others = self.members
-        return [text for text in first.comments if all(text in each.comments for each in others)]
+        return [text for text in first.comments if all(text in other.comments for other in others)]
 
     @property
     def sample(self) -> list[SampleLine]:
@@ -116,11 +116,11 @@ def group_by_mistake(results: Results) -> list[Group]:
                 groups[name].checks.append(check)
     order = {check.id: (check.hidden, index) for index, check in enumerate(results.checks)}
     by_members: dict[tuple[str, ...], Group] = {}
-    for group in sorted(groups.values(), key=lambda each: order[each.checks[0].id]):
-        first = by_members.setdefault(tuple(each.id for each in group.members), group)
+    for group in sorted(groups.values(), key=lambda group: order[group.checks[0].id]):
+        first = by_members.setdefault(tuple(member.id for member in group.members), group)
         if first is not group:
             first.also.append(group.checks[0])
-    return sorted(by_members.values(), key=lambda each: -len(each.members))
+    return sorted(by_members.values(), key=lambda group: -len(group.members))
 
 
 def worth_showing(groups: list[Group]) -> list[Group]:

@@ -9,7 +9,7 @@ from grader.core.results.model import SubmissionResult
 
 
 def by_name(submissions: Iterable[SubmissionResult]) -> list[SubmissionResult]:
-    return sorted(submissions, key=lambda each: (_sort_key(each.label), each.id))
+    return sorted(submissions, key=lambda result: (_sort_key(result.label), result.id))
 
 
 @lru_cache(maxsize=20_000)
@@ -20,11 +20,13 @@ def _sort_key(label: str) -> str:
 
 
 def without_accents(text: str) -> str:
-    return text if text.isascii() else "".join(map(_base, unicodedata.normalize("NFKD", text)))
+    return (
+        text if text.isascii() else "".join(map(_base_letter, unicodedata.normalize("NFKD", text)))
+    )
 
 
-def _base(character: str) -> str:
-    """Drops an accent. Such as the stroke of Ł cannot be taken apart, but is in its name."""
+def _base_letter(character: str) -> str:
+    """Drops an accent. Unicode does not decompose a letter such as Ł, so its name is read."""
     if unicodedata.combining(character):
         return ""
     named = re.fullmatch(r"LATIN \w+ LETTER (\w) WITH .*", unicodedata.name(character, ""))

@@ -42,22 +42,22 @@ class _Pages(NamedTuple):
 
 def page_paths(ids: Iterable[str]) -> dict[str, str]:
     """Names a page for each id, in a way that is safe and distinct on any file system."""
-    stems = {each: re.sub(r"[^\w.-]+|^\.", "_", each)[:60] for each in ids}
+    stems = {name: re.sub(r"[^\w.-]+|^\.", "_", name)[:60] for name in ids}
     uses = Counter(stem.casefold() for stem in stems.values())
-    for each, stem in stems.items():
-        if stem != each or uses[stem.casefold()] > 1 or _RESERVED_ON_WINDOWS.fullmatch(stem):
-            stems[each] = f"{stem.replace('.', '_')}~{sha256(each.encode()).hexdigest()[:8]}"
-    return {each: f"students/{stem}.html" for each, stem in stems.items()}
+    for name, stem in stems.items():
+        if stem != name or uses[stem.casefold()] > 1 or _RESERVED_ON_WINDOWS.fullmatch(stem):
+            stems[name] = f"{stem.replace('.', '_')}~{sha256(name.encode()).hexdigest()[:8]}"
+    return {name: f"students/{stem}.html" for name, stem in stems.items()}
 
 
 @contextmanager
 def writing_pages(
-    folder: Path, course: Results, each: Map, hand_ins: HandIns | None = None
+    folder: Path, course: Results, map_shares: Map, hand_ins: HandIns
 ) -> Iterator[set[Path]]:
     """Gives the paths of the class's pages, which are all written by the end of the block.
 
     Each page ends with a digest of all that went into it, and is left alone if that holds. Many
-    pages are written a share at a time by `each`. If that is a pool's, the block runs meanwhile.
+    pages are written a share at a time by `map_shares`. With a pool's, the block runs meanwhile.
     """
     shown = course.title, course.max_score, course.manual, course.grader, course.isolation
     shared = to_json((shown, code_digest("reports", "core/results")))
@@ -73,7 +73,7 @@ def writing_pages(
     write = partial(_write, replace(course, submissions=(), moves=()), hand_ins)
     shares = [stale[i : i + _SHARE] for i in range(0, len(stale), _SHARE)]
     # A few take less time here than a pool takes to load the code for them.
-    written = each(write, shares) if len(shares) > 2 else map(write, shares)
+    written = map_shares(write, shares) if len(shares) > 2 else map(write, shares)
     yield {file.path for pair in pages for file in pair.files}
     list(written)
 
@@ -83,13 +83,13 @@ def _ending(inputs: bytes) -> bytes:
 
 
 def _neighbours(submissions: Iterable[SubmissionResult]) -> dict[str, Neighbours]:
-    """Finds the staff pages before and after each one's."""
+    """Finds the staff pages before and after each submission's."""
     ordered = by_name(submissions)
-    links = [None, *(Link(staff_page_path(each), each.label) for each in ordered), None]
-    return {each.id: (links[index], links[index + 2]) for index, each in enumerate(ordered)}
+    links = [None, *(Link(staff_page_path(result), result.label) for result in ordered), None]
+    return {result.id: (links[index], links[index + 2]) for index, result in enumerate(ordered)}
 
 
-def _write(course: Results, hand_ins: HandIns | None, pages: list[_Pages]) -> None:
+def _write(course: Results, hand_ins: HandIns, pages: list[_Pages]) -> None:
     for submission, neighbours, files in pages:
         both = both_pages(course, submission, neighbours, hand_ins)
         for file, html in zip(files, both, strict=True):

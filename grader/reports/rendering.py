@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from grader.core.values.line_diff import marked_lines
 from grader.core.values.text import plural, printable
-from grader.reports.comments import comment_html
+from grader.reports.comments import comment_html, prose_html
 
 _TEMPLATES = Path(__file__).with_name("templates")
 STATUS = {
@@ -23,11 +23,6 @@ STATUS = {
     "skipped": ("−", "Not tried"),
     "grader_error": ("!", "Not graded"),
 }
-
-
-def _prose(text: str) -> Markup:
-    """Escapes text, and sets `names` as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _unindented(line: Markup) -> Markup:
@@ -61,9 +56,14 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    shared.filters.update(comment_html=comment_html, printable=printable)
     shared.filters.update(
-        prose=_prose, plural=plural, href=quote, marked_lines=marked_lines, unindented=_unindented
+        comment_html=comment_html,
+        href=quote,
+        marked_lines=marked_lines,
+        plural=plural,
+        printable=printable,
+        prose=prose_html,
+        unindented=_unindented,
     )
     shared.globals.update(
         STATUS=STATUS, enumerate=enumerate, script_hash=script_hash, verbatim=_verbatim

@@ -28,10 +28,10 @@ def sample_of(submission: SubmissionResult, check: CheckResult) -> list[SampleLi
         return _numbered(lines, range(len(lines)), None)
     lines = submission.sources[place.file].rstrip().split("\n")
     at = min(place.line, len(lines)) - 1
-    return _numbered(lines, _definition_round(lines, at), at)
+    return _numbered(lines, _enclosing_definition(lines, at), at)
 
 
-def _definition_round(lines: list[str], at: int) -> range:
+def _enclosing_definition(lines: list[str], at: int) -> range:
     """Finds by indentation the outermost function that holds a line, or else its neighbours."""
     start, depth = None, _depth(lines[at]) + 1
     for index in range(at, -1, -1):

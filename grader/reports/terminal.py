@@ -27,7 +27,7 @@ def checked_text(checked: Checked) -> str:
         sign = style(sign, colour)
         lines.append(f"{sign} {title_of(check):<{_WIDTH}} {score} / {check.max_score}")
         lines += [indent(detail, "    ") for detail in coloured_lines(check, result, checked.paths)]
-    lines += [f"  {each.reason:<{_WIDTH}} {each.change:+}" for each in result.adjustments]
+    lines += [f"  {part.reason:<{_WIDTH}} {part.change:+}" for part in result.adjustments]
     if result.score is not None:
         label = "Total of those tried" if checked.not_tried else "Total"
         lines.append(style(f"  {label:<{_WIDTH}} {result.score} / {checked.tried}", bold=True))

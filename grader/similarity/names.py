@@ -1,18 +1,19 @@
 """What to hide in a pair's code. A copy may still carry the name of a third student."""
 
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from grader.core.results.origin import Origin, Person
 from grader.lms.tables import name_key
-from grader.reports.anonymity import identifying_words
 from grader.similarity.corpus import Author
 
 _WORD = re.compile(r"[^\W_]+")
 _ID = re.compile(r"[^\W_]+(?:[._-][^\W_]+)*")
 _PART = re.compile(r"[^\W\d_][^\W\dA-Z_]*")
-_SHORTEST = 3
+_EMAIL = r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+_SHORTEST, _SHORTEST_OWN = 3, 2
 
 
 class ClassNames:
@@ -36,7 +37,7 @@ class ClassNames:
             for each in pair
         }
         found = Origin(people=tuple(Person(ids={"word": word}) for word in {*self._in(code)}))
-        return identifying_words(origins | {"": found})
+        return _identifying_words(origins | {"": found})
 
     def _in(self, code: str) -> Iterator[str]:
         for word in {*_WORD.findall(code), *_ID.findall(code)}:
@@ -54,3 +55,26 @@ class ClassNames:
 
 def _people(author: Author) -> tuple[Person, ...]:
     return (*(author.origin.people if author.origin else ()), *author.listed)
+
+
+def _identifying_words(origins: Mapping[str, Origin | None]) -> re.Pattern[str]:
+    """Matches these students' ids, each word of their names, and any email address."""
+    words = set()
+    for submission_id, origin in origins.items():
+        origin = origin or Origin()
+        names = [origin.group, *(person.name for person in origin.people)]
+        ids = [submission_id, *(value for person in origin.people for value in person.ids.values())]
+        # A short number is also an ordinary constant.
+        words |= {key.partition("@")[0] for key in ids if len(key) > 3 or not key.isdecimal()}
+        words |= {
+            word for name in (*names, submission_id) for word in re.findall(r"[^\W\d_]{3,}", name)
+        }
+        words |= {word for name in names for word in re.findall(r"[^\W\d_]+", name)}
+    words |= {
+        unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode() for word in words
+    }
+    longest_first = sorted(
+        (w for w in words if len(w) >= _SHORTEST_OWN), key=lambda w: (-len(w), w)
+    )
+    spelt = "".join(f"|(?<![^\\W_]){re.escape(word)}(?![^\\W_])" for word in longest_first)
+    return re.compile(_EMAIL + spelt, re.IGNORECASE)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from grader.core.results.model import not_graded
 from grader.core.results.origin import Origin, Person
+from grader.marking.hand_ins import HandIns
 from grader.marking.marker import class_results
 from grader.reports.class_page import class_page
 from grader.reports.pages import writing_pages
@@ -46,7 +47,7 @@ def out(tmp_path_factory, sandbox):
     results = class_results(course.plan, Isolation(), submissions)
     for name in "students", "staff":
         (out / name).mkdir()
-    with writing_pages(out, results, map):
+    with writing_pages(out, results, map, HandIns(out)):
         (out / "index.html").write_text(class_page(results), encoding="utf-8")
     return out
 

@@ -37,7 +37,9 @@ def results(tmp_path_factory, sandbox):
 
 
 def test_one_mistake_is_one_group_under_a_title_that_fits_all(results):
-    titles = {" ".join(each.id for each in g.members): g.title for g in group_by_mistake(results)}
+    titles = {
+        " ".join(member.id for member in g.members): g.title for g in group_by_mistake(results)
+    }
     advice = "It must return its answer, not print it."
     assert titles == {
         "blak blak-later": "`f` raised NameError: name 'blak' is not defined",
@@ -51,8 +53,8 @@ def test_one_mistake_is_one_group_under_a_title_that_fits_all(results):
 
 
 def test_a_comment_to_the_undivided_group_still_arrives(results):
-    for each in results.submissions:
-        check = each.checks[0]
+    for member in results.submissions:
+        check = member.checks[0]
         assert group_id("a", check.fingerprint) in (check.group, *check.former_groups)
 
 
@@ -82,5 +84,5 @@ def test_the_sample_is_the_definition_that_failed(results, source, line, numbers
     check = member.checks[0]
     check = replace(check, failure=replace(check.failure, places=(Place("lab", line),)))
     sample = sample_of(member, check)
-    assert [each.number for each in sample] == numbers
-    assert [each.number for each in sample if each.is_marked] == [line]
+    assert [shown.number for shown in sample] == numbers
+    assert [shown.number for shown in sample if shown.is_marked] == [line]

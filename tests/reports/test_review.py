@@ -42,13 +42,13 @@ def results(tmp_path_factory, sandbox):
     course = Course(write_scheme(folder, reference, CHECKS, TOP, files), sandbox)
     marked = {name: course.mark(source) for name, source in WORK.items()}
     marked["flo"] = not_graded("flo", "The archive is damaged.")
-    placed = [replace(each, id=name, report=f"{name}.html") for name, each in marked.items()]
+    placed = [replace(result, id=name, report=f"{name}.html") for name, result in marked.items()]
     return class_results(course.plan, Isolation(), placed)
 
 
 def test_groups_hold_those_who_are_wrong_alike(results):
     groups = group_by_mistake(results)
-    members = [[each.id for each in group.members] for group in groups]
+    members = [[result.id for result in group.members] for group in groups]
     assert members == [list(WORK), ["bob", "cy"], ["di", "ed"]]
     squares = groups[1]
     assert (squares.title, [check.id for check in squares.also]) == ("Squares it", ["again"])

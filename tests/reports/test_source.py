@@ -43,8 +43,8 @@ def test_the_short_cut_changes_no_colour():
 
     def coloured(lexer, text):
         tokens = lexer.get_tokens_unprocessed(text)
-        found = [each for each in tokens if any(each[1] in kind for kind in kinds)]
-        return [each for each in found if each[1] is not Name.Builtin.Pseudo]
+        found = [token for token in tokens if any(token[1] in kind for kind in kinds)]
+        return [token for token in found if token[1] is not Name.Builtin.Pseudo]
 
     for path in (ROOT / "grader/core/values").glob("*.py"):
         text = path.read_text(encoding="utf-8")

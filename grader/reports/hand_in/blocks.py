@@ -65,9 +65,8 @@ def comments_by_end(
             choices = [(place.cell, place.cell_line or place.line, 0), (0, place.line, 0)]
         else:
             choices = [end_of(comment.spot or Spot())]
-        found.setdefault(next((end for end in choices if end in ends), WHOLE_FILE), []).append(
-            index
-        )
+        end = next((choice for choice in choices if choice in ends), WHOLE_FILE)
+        found.setdefault(end, []).append(index)
     return found
 
 

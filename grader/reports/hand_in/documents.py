@@ -50,7 +50,7 @@ def data_address(media_type: str, data: bytes) -> str:
     return f"data:{media_type};base64,{b64encode(data).decode()}"
 
 
-def size_in_words(size: int) -> str:
+def _size_in_words(size: int) -> str:
     return f"{size / 10**6:.1f} MB" if size >= 10**6 else f"{-(-size // 1000)} kB"
 
 
@@ -129,13 +129,17 @@ class Document:
         elif len(data) > MOST_CHARACTERS:
             yield _too_large(len(data))
         elif "\0" in (text := decode_text(data)):
-            yield Block("note", text=f"This is not text or a picture ({size_in_words(len(data))}).")
+            yield Block(
+                "note", text=f"This is not text or a picture ({_size_in_words(len(data))})."
+            )
         elif not text.strip():
             yield Block("note", text="This file is empty.")
         elif name.endswith((".md", ".markdown")):
             from grader.reports.hand_in.markup import markdown_blocks
 
-            for first, last, html in markdown_blocks(self._hidden(text), self._image_in_work):
+            for first, last, html in markdown_blocks(
+                self._without_names(text), self._image_in_work
+            ):
                 yield Block("prose", Spot(lines=(first, last)), html)
         else:
             if name.endswith((".html", ".htm")):
@@ -216,9 +220,9 @@ class Document:
         if size > MOST_CHARACTERS or len(written.content) > MOST_IMAGE_BYTES:
             return _too_large(len(written.content))
         render = markdown_html if written.kind == "markdown" else safe_html
-        return Block("prose", text=render(self._hidden(written.content), find_image))
+        return Block("prose", text=render(self._without_names(written.content), find_image))
 
-    def _hidden(self, markup: str) -> str:
+    def _without_names(self, markup: str) -> str:
         """Hides names, but not in an inline image, whose letters may spell one by chance."""
         parts = re.split(f"({_INLINE_DATA.pattern})", markup)
         return "".join(
@@ -249,7 +253,7 @@ class Document:
 
 
 def _too_large(size: int) -> Block:
-    return Block("note", text=f"This is too large to show ({size_in_words(size)}).")
+    return Block("note", text=f"This is too large to show ({_size_in_words(size)}).")
 
 
 def _pages(data: bytes) -> Iterator[Block]:

@@ -20,7 +20,7 @@ class WorkFile:
 
     @property
     def path(self) -> str:
-        """Returns its place in the hand-in. A marked file's `name` lacks any wrapping folder."""
+        """Returns the path in the hand-in. A marked file's `name` lacks any wrapping folder."""
         return self.handed.name if self.handed else self.name
 
     @property
@@ -29,7 +29,7 @@ class WorkFile:
 
 
 class Work:
-    """Numbers the marked files first, as the links from a check's failure do."""
+    """A submission's files. The marked ones are numbered first, as in a failure's links."""
 
     def __init__(self, result: SubmissionResult, hand_ins: HandIns | None) -> None:
         self.result, self._hand_ins = result, hand_ins

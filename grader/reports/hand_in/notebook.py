@@ -11,7 +11,7 @@ from grader.core.values.decoding import decode_text
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _OVERWRITTEN = re.compile(r"^.*\r(?=.)", re.MULTILINE)
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 _RICH_TYPES = {"text/html": "html", "text/markdown": "markdown", "text/latex": "markdown"}
 
 
@@ -34,7 +34,7 @@ class SavedCell(NamedTuple):
 
 
 def read_notebook(data: bytes) -> list[SavedCell] | None:
-    """Reads every cell, or returns None if it is no notebook. A damaged cell hides no other."""
+    """Reads a notebook's cells, or else returns None. A damaged cell hides no other."""
     try:
         stored = stored_cells(parse_notebook(decode_text(data)))
     except (NotANotebook, LookupError, TypeError):
@@ -103,14 +103,14 @@ def _output(saved: dict[str, Any]) -> Output:
 
 def _best_of(data: dict[str, Any]) -> Output:
     """Chooses among the forms that an output was saved in."""
-    for media_type in IMAGE_TYPES:
+    for media_type in _IMAGE_TYPES:
         if media_type in data:
             return Output("image", _text(data[media_type]), media_type)
     for media_type, kind in _RICH_TYPES.items():
         if media_type in data:
             return Output(kind, _text(data[media_type]))
     if "text/plain" in data:
-        return Output("text", _plain(_text(data.get("text/plain"))))
+        return Output("text", _plain(_text(data["text/plain"])))
     return Output("interactive", "")  # Such as Plotly's, which only a script can draw.
 
 

@@ -16,17 +16,18 @@ MOST_PAGES = 100
 
 @lru_cache(maxsize=8)
 def page_sizes(data: bytes) -> tuple[int, list[tuple[int, int]]]:
-    """Returns the number of pages, and the sizes of the first few. Unreadable, it has none."""
-    count, sizes = json.loads(_ask(data, 0) or "[0, []]")
+    """Returns the number of pages, which is 0 if unreadable, and the sizes of the first few."""
+    count, sizes = json.loads(_run_pdfium(data, 0) or "[0, []]")
     return count, sizes
 
 
 def page_png(data: bytes, page: int) -> bytes:
     """Draws a page, counted from 1. Returns nothing if that fails."""
-    return _ask(data, page)
+    return _run_pdfium(data, page)
 
 
-def _ask(data: bytes, page: int) -> bytes:
+def _run_pdfium(data: bytes, page: int) -> bytes:
+    """Runs this file as a script, for a page's PNG or, with page 0, the sizes as JSON."""
     command = [sys.executable, "-P", __file__, str(page)]
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=_SECONDS)
@@ -35,7 +36,7 @@ def _ask(data: bytes, page: int) -> bytes:
     return b"" if done.returncode else done.stdout
 
 
-def _answer(page: int) -> None:
+def _main(page: int) -> None:
     import pypdfium2  # type: ignore[import-untyped]
 
     if sys.platform == "linux":
@@ -52,4 +53,4 @@ def _answer(page: int) -> None:
 
 
 if __name__ == "__main__":
-    _answer(int(sys.argv[1]))
+    _main(int(sys.argv[1]))
