@@ -36,7 +36,7 @@ from grader.languages.capabilities.testing import (
 )
 from grader.languages.protocol.runs import RunRequest, StartedRun, start_in_worker
 from grader.languages.protocol.worker import Worker
-from grader.languages.python.analysis import purity, traits
+from grader.languages.python.analysis import traits
 from grader.languages.python.analysis.call_graph import CallGraph
 from grader.languages.python.analysis.dependencies import changed_by, statements_for
 from grader.languages.python.analysis.scopes import bound_names
@@ -105,7 +105,7 @@ class PythonBuild(
         self._loader = Loader(layout, repairs, assignment)
         self._hidden_loaders: list[Loader] = []
         self._ends_with_instrument = False
-        """Its last statement is ours, and must run even if a check stops at an earlier cell."""
+        """The last statement is ours, and must run even if a check stops at an earlier cell."""
 
     @property
     def sources(self) -> Mapping[str, str]:
@@ -202,7 +202,7 @@ class PythonBuild(
 
     @cached_property
     def is_pure(self) -> bool:
-        return all(map(purity.is_pure, self.modules.values()))
+        return all(map(traits.is_pure, self.modules.values()))
 
     def may_return_a_value(self, function: str) -> bool:
         return traits.may_return_a_value(function, self.own_modules.values())

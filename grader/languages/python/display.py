@@ -14,7 +14,7 @@ _IMPORT = re.compile(rf"^[ \t]*(?:import|from)[ \t]+({_SILENT})\b", re.MULTILINE
 
 
 def explain_missing_display(failure: Failure, sources: Mapping[str, str]) -> Failure | None:
-    """Returns the failure with that as its reason, or None if it has another."""
+    """Returns the failure with the missing screen as its reason, or None if that is not why."""
     if failure.error_type == NoScreen.__name__:
         sentence = failure.raised.partition(": ")[2]
         return replace(failure, summary=f"{sentence}.", raised="") if sentence else failure

@@ -169,8 +169,8 @@ class _Compiler:
         if self._notebook and wanted.endswith(SUFFIX):
             name = "__main__"  # As in Jupyter.
         package = self._assignment.scheme.file.rpartition("/")[0].rpartition("/")[2]
-        importer = Importer(self._files, self._main_file, self._module, package)
-        also = [each for each in self._assignment.modules if self._is_provided(each)]
+        importer = Importer(self._files, self._main_file, self._module_in, package)
+        also = [module for module in self._assignment.modules if self._is_provided(module)]
         layout = Layout(importer.follow(self._main_file, name, also), preload=importer.in_functions)
         root = self._root(importer.root())
         layout.namespaces = {n: relative(f"{f}/", root) for n, f in importer.namespaces.items()}
@@ -180,11 +180,11 @@ class _Compiler:
         if not is_named(self._main_file, wanted):
             self._note_file(f"{basename(self._main_file)} was marked in place of {wanted}")
         for name, file in importer.found.items():
-            layout.modules[name] = module = self._compiled(file, relative(file, root))
+            layout.modules[name] = module = self._module_at(file, relative(file, root))
             if name in importer.needed or self._assignment.whole_program:
                 self._note_repairs(self._read[file][0], module)
                 own_names = "__init__.py", f"{name.rpartition('.')[2]}.py"
-                if name != layout.main and not any(is_named(file, each) for each in own_names):
+                if name != layout.main and not any(is_named(file, own) for own in own_names):
                     self._note_file(f"{module.file} was imported as `{name}`")
         self.repairs = list(dict.fromkeys(self.repairs))
         if any(may_start_python(module.text) for module in layout.modules.values()):
@@ -200,7 +200,7 @@ class _Compiler:
         return not {f"{path}.py", f"{path}/__init__.py"}.isdisjoint(self._assignment.provided)
 
     def _root(self, lowest: str) -> str:
-        """Rises to the top of a project, so that a file has one name whichever check reads it."""
+        """Returns a project's top folder, so that a file has one name whichever check reads it."""
         folder = dirname(self._assignment.scheme.file)
         if (
             project_files(self._assignment.scheme)
@@ -210,10 +210,10 @@ class _Compiler:
             return lowest.removesuffix(folder).rstrip("/")
         return lowest
 
-    def _module(self, file: str) -> Module:
+    def _module_in(self, file: str) -> Module:
         return self._read[file][1] if file in self._read else self._compile(file)
 
-    def _compiled(self, file: str, shown: str) -> Module:
+    def _module_at(self, file: str, shown: str) -> Module:
         """Returns the module under the path that it has in the worker, which is known last."""
         module = self._read[file][1]
         return module if module.file == shown else self._compile(file, shown)

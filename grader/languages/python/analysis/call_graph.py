@@ -18,6 +18,7 @@ from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
     IMPORTS,
     LEAVES,
+    ROUTINES,
     binds,
     bound_names,
     definitions,
@@ -78,7 +79,7 @@ class Use:
 
     @property
     def is_certain(self) -> bool:
-        """Tells whether it is known whose method it is. Where several have one, it is not."""
+        """Returns True if the class of the call's receiver is known, or this is no method."""
         if not self.method or not self.own:
             return True
         owner = ast.unparse(self.node).rpartition(".")[0]
@@ -87,9 +88,9 @@ class Use:
 
     @property
     def may_be_built_in(self) -> bool:
-        """Tells whether a method that one of their classes has could yet be a list's, say."""
+        """Returns True if a method that a student's class has could yet be a list's, say."""
         is_shared = any(hasattr(kind, self.method or "") for kind in _CONTAINERS)
-        classes = tuple(f"{each.owner.name}(" for each in self.own if each.owner)
+        classes = tuple(f"{unit.owner.name}(" for unit in self.own if unit.owner)
         return is_shared and not self.is_certain and not ast.unparse(self.node).startswith(classes)
 
 
@@ -98,7 +99,7 @@ class CallGraph:
         self, modules: Mapping[str, Module], main: str, provided: Iterable[Module] = ()
     ) -> None:
         self.modules, self.main = modules, main
-        self._provided_methods = {name for each in provided for name in _method_names(each.tree)}
+        self._provided_methods = set[str]().union(*map(_method_names, provided))
         self._units: dict[ast.AST, Unit] = {}
         self._imports = {name: _imports(name, module) for name, module in modules.items()}
         self._definitions = {name: _by_name(module) for name, module in modules.items()}
@@ -113,10 +114,10 @@ class CallGraph:
         own = self._definitions[module]
         for statement in self.modules[module].tree.body:
             if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
-                source = _source_of(statement, module, self.modules[module])
+                source = self.modules[module].source_of(statement, module)
                 for name, theirs in self._definitions.get(source, {}).items():
                     if theirs and name in own and source != module and not name.startswith("_"):
-                        own[name] = [each for each in own[name] if each.lineno > statement.lineno]
+                        own[name] = [node for node in own[name] if node.lineno > statement.lineno]
 
     def find(self, function: str) -> tuple[Unit, ...]:
         if function == PROGRAM:
@@ -135,22 +136,22 @@ class CallGraph:
         for unit in pending:
             waiting |= {other for use in self._read(unit) for other in use.own}
             methods = self._methods_of(unit)
-            waiting |= {each for each in methods if unit in roots or each.name.endswith("__")}
-            ready = [each for each in waiting if each.owner is None or each.owner in units]
+            waiting |= {method for method in methods if unit in roots or method.name.endswith("__")}
+            ready = [other for other in waiting if other.owner is None or other.owner in units]
             waiting.difference_update(ready)
-            for each in sorted(ready, key=lambda u: (u.module, getattr(u.node, "lineno", 0))):
-                if each not in units:
-                    units[each] = None
-                    pending.append(each)
+            for found in sorted(ready, key=lambda u: (u.module, getattr(u.node, "lineno", 0))):
+                if found not in units:
+                    units[found] = None
+                    pending.append(found)
         for unit in units:
             unit.uses = [
-                replace(use, own=tuple(each for each in use.own if each in units))
+                replace(use, own=tuple(target for target in use.own if target in units))
                 for use in unit.possible_uses
             ]
         return list(units)
 
     def surely_reached(self, roots: tuple[Unit, ...], units: list[Unit]) -> set[Unit]:
-        """Keeps those of the units just `reached` that no guess about a value's class leads to."""
+        """Keeps the units, just `reached`, to which no guess about a value's class leads."""
 
         def onward(unit: Unit) -> Iterator[Unit]:
             for use in unit.uses:
@@ -170,14 +171,12 @@ class CallGraph:
                 if isinstance(statement, FUNCTIONS):
                     if statement.decorator_list:
                         found.append(self._unit(name, statement.name, statement))
-                elif not isinstance(statement, (ast.ClassDef, *IMPORTS)) and not is_main_guard(
-                    statement
-                ):
+                elif not (isinstance(statement, (*ROUTINES, *IMPORTS)) or is_main_guard(statement)):
                     starts.append(Unit(name, "the top level", statement))
         for unit in self.reached(tuple(starts)):
             called = {node.func for node in unit.nodes if isinstance(node, ast.Call)}
-            handed = [each for use in unit.uses if use.node not in called for each in use.own]
-            found += [each for each in handed if isinstance(each.node, (*FUNCTIONS, ast.ClassDef))]
+            handed = [target for use in unit.uses if use.node not in called for target in use.own]
+            found += [target for target in handed if isinstance(target.node, ROUTINES)]
             if unit in starts:
                 lambdas = (node for node in unit.nodes if isinstance(node, ast.Lambda))
                 found += [self._unit(unit.module, "<lambda>", node) for node in lambdas]
@@ -188,7 +187,7 @@ class CallGraph:
             self._unit(name, statement.name, statement)
             for name, module in self.modules.items()
             for statement in module.tree.body
-            if isinstance(statement, (*FUNCTIONS, ast.ClassDef))
+            if isinstance(statement, ROUTINES)
         )
 
     def _unit(self, module: str, name: str, node: ast.AST, owner: Unit | None = None) -> Unit:
@@ -230,18 +229,18 @@ class CallGraph:
             ]
             # `if options.sort:` reads a value, and cannot lead to a call of a list's method.
             tested = {
-                each
+                value
                 for node in unit.nodes
-                for each in _tested_by(node)
-                if isinstance(each, ast.Attribute) and _is_built_in(each.attr)
+                for value in _tested_by(node)
+                if isinstance(value, ast.Attribute) and _is_built_in(value.attr)
             }
             statements = (node.value for node in unit.nodes if isinstance(node, ast.Expr))
-            for_result = called - {each.func for each in statements if isinstance(each, ast.Call)}
+            for_result = called - {call.func for call in statements if isinstance(call, ast.Call)}
             libraries: _Libraries = {use.node: use.library for use in uses if use.library}
             unit.mentions = _mentions(unit.nodes, libraries)
             for use in *uses, *self._methods_by_name(unit.nodes, libraries):
                 if use.node in unit.mentions:
-                    values = (each for each in use.own if not isinstance(each.node, FUNCTIONS))
+                    values = (own for own in use.own if not isinstance(own.node, FUNCTIONS))
                     use = replace(use, own=tuple(values))
                 elif use.node in tested and not use.own:
                     use = replace(use, method=None)
@@ -280,9 +279,7 @@ class CallGraph:
         return Use(node, own=tuple(self._methods.get(node.attr, ())), method=method)
 
     def _resolve(self, path: str) -> tuple[Unit, ...] | str | None:
-        """Finds the student's definitions of a dotted path, or its library name, or None if
-        unknown.
-        """
+        """Finds the student's definitions of a dotted path, or else its library name, if known."""
         for _ in range(_MAX_ALIASES):
             owners = [name for name in self.modules if f"{path}.".startswith(f"{name}.")]
             if not owners:
@@ -320,8 +317,9 @@ def _exporter(name: str, libraries: list[str]) -> str:
     """Finds which `import *` a name comes from. Of an unknown library, it is a guess."""
     if hasattr(builtins, name):
         return "builtins"
-    known = (each for each in libraries if each in _KNOWN and _exports(each, name))
-    return next(chain(known, (each for each in libraries if each not in _KNOWN)), "builtins")
+    known = (library for library in libraries if library in _KNOWN and _exports(library, name))
+    unknown = (library for library in libraries if library not in _KNOWN)
+    return next(chain(known, unknown), "builtins")
 
 
 def _exports(library: str, name: str) -> bool:
@@ -348,7 +346,7 @@ def _by_name(module: Module) -> dict[str, list[ast.stmt]]:
         for statement in definitions(ast.Module([top], [])):
             for name in bound_names(statement):
                 earlier = (guarded if statement in in_guard else found).setdefault(name, [])
-                after_def = any(isinstance(each, FUNCTIONS) for each in earlier[:1])
+                after_def = any(isinstance(node, FUNCTIONS) for node in earlier[:1])
                 if after_def and not may_be_function(statement, name):
                     continue  # The function is put back.
                 is_wrapped = not isinstance(statement, FUNCTIONS) and name in free_names(statement)
@@ -361,7 +359,7 @@ def _by_name(module: Module) -> dict[str, list[ast.stmt]]:
             for name in _registers_with(statement):
                 if found.get(name):
                     found[name].append(statement)
-    return {name: each for name, each in guarded.items() if name not in imported} | found
+    return {name: nodes for name, nodes in guarded.items() if name not in imported} | found
 
 
 def _registers_with(statement: ast.stmt) -> Iterator[str]:
@@ -372,10 +370,10 @@ def _registers_with(statement: ast.stmt) -> Iterator[str]:
                 yield name
 
 
-def _method_names(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
+def _method_names(module: Module) -> Iterator[str]:
+    for node in ast.walk(module.tree):
         if isinstance(node, ast.ClassDef):
-            yield from (each.name for each in node.body if isinstance(each, FUNCTIONS))
+            yield from (member.name for member in node.body if isinstance(member, FUNCTIONS))
 
 
 def _field_names(tree: ast.Module) -> Iterator[str]:
@@ -399,7 +397,7 @@ def _imports(name: str, module: Module) -> tuple[dict[str, str], list[str]]:
                 top = alias.name.partition(".")[0]
                 names[alias.asname or top] = alias.name if alias.asname else top
         elif isinstance(node, ast.ImportFrom):
-            base = _source_of(node, name, module)
+            base = module.source_of(node, name)
             for alias in node.names:
                 if alias.name == "*":
                     starred.append(base)
@@ -408,20 +406,12 @@ def _imports(name: str, module: Module) -> tuple[dict[str, str], list[str]]:
     return names, starred
 
 
-def _source_of(statement: ast.ImportFrom, name: str, module: Module) -> str:
-    package = name.split(".")
-    if module.file.endswith("__init__.py"):
-        package.append("__init__")
-    above = package[: -statement.level] if statement.level else []
-    return ".".join([*above, *filter(None, [statement.module])])
-
-
 def _is_built_in(name: str) -> bool:
     return any(hasattr(owner, name) for owner in (builtins, *_CONTAINERS))
 
 
 def _tested_by(node: ast.AST) -> list[ast.expr]:
-    """Lists the values that it only compares, or takes for true or false."""
+    """Lists the values that a node only compares, or takes for true or false."""
     match node:
         case ast.If(test=test) | ast.IfExp(test=test) | ast.While(test=test):
             return test.values if isinstance(test, ast.BoolOp) else [test]
@@ -450,7 +440,7 @@ def _mentions(nodes: list[ast.AST], libraries: _Libraries) -> set[ast.Name]:
             found += value.elts
         elif isinstance(value, ast.Dict):
             found += filter(None, [*value.keys, *value.values])
-    return {each for each in found if isinstance(each, ast.Name)}
+    return {value for value in found if isinstance(value, ast.Name)}
 
 
 def _only_looks(call: ast.Call, libraries: _Libraries, called: set[ast.expr]) -> bool:
@@ -490,7 +480,7 @@ def _never_run(root: ast.AST) -> set[ast.AST]:
                 dead += node.orelse if value else node.body
         for block in (getattr(node, name, None) for name in ("body", "orelse", "finalbody")):
             if isinstance(block, list):
-                dead += list(dropwhile(lambda each: not isinstance(each, LEAVES), block))[1:]
+                dead += list(dropwhile(lambda node: not isinstance(node, LEAVES), block))[1:]
     return {node for statement in dead for node in ast.walk(statement)}
 
 

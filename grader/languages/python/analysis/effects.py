@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.languages.python.analysis.scopes import (
-    FUNCTIONS,
     IMPORTS,
+    ROUTINES,
     binds,
     definitions,
     own_nodes,
@@ -36,7 +36,7 @@ class Write(NamedTuple):
 
 
 def bound_in(statement: ast.AST) -> list[str]:
-    """Lists the names that it binds or deletes, once for each place where it does so."""
+    """Lists the names that a statement binds or deletes, once for each place where it does so."""
     names = []
     nodes = list(own_nodes(ast.Module([statement], [])))  # type: ignore[list-item]
     declared = [node.target for node in nodes if isinstance(node, ast.AnnAssign) and not node.value]
@@ -49,7 +49,7 @@ def bound_in(statement: ast.AST) -> list[str]:
 
 
 def mutated_in(statement: ast.AST) -> set[str]:
-    """Lists the names whose values it plainly changes in place, as `table[key] = 1` does."""
+    """Lists the names whose values a statement plainly changes, as `table[key] = 1` does."""
     names = set()
     for node in own_nodes(ast.Module([statement], [])):  # type: ignore[list-item]
         match node:
@@ -66,7 +66,7 @@ def mutated_in(statement: ast.AST) -> set[str]:
 
 
 def may_change(root: ast.AST, harmless: frozenset[str]) -> set[str]:
-    """Lists the module's names that it could change, apart from calls of `harmless` functions."""
+    """Lists the module's names that the code could change, apart from `harmless` calls."""
     names = set()
     for node, local in walk_scoped(root):
         touched: list[ast.expr] = []
@@ -83,11 +83,11 @@ def may_change(root: ast.AST, harmless: frozenset[str]) -> set[str]:
                 touched = [*node.args, *(keyword.value for keyword in node.keywords)]
                 if isinstance(node.func, ast.Attribute):
                     touched.append(node.func.value)
-        for each in touched:
-            while isinstance(each, ast.Subscript | ast.Attribute):
-                each = each.value
-            if isinstance(each, ast.Name) and each.id not in local:
-                names.add(each.id)
+        for value in touched:
+            while isinstance(value, ast.Subscript | ast.Attribute):
+                value = value.value
+            if isinstance(value, ast.Name) and value.id not in local:
+                names.add(value.id)
     return names
 
 
@@ -111,7 +111,9 @@ def handled_imports(statement: ast.stmt) -> Iterator[ast.stmt]:
         if is_handled and isinstance(node, IMPORTS):
             yield node
         tried: list[ast.stmt] = []
-        if isinstance(node, ast.Try) and any(any(definitions(each)) for each in node.handlers):
+        if isinstance(node, ast.Try) and any(
+            any(definitions(handler)) for handler in node.handlers
+        ):
             tried = node.body
         for child in ast.iter_child_nodes(node):
             if not isinstance(child, ast.expr):
@@ -119,19 +121,19 @@ def handled_imports(statement: ast.stmt) -> Iterator[ast.stmt]:
 
 
 def may_be_function(definition: ast.AST, name: str) -> bool:
-    """Tells whether a value may be a function: `f = cache(f)` may, and `f = f(3)` is not."""
+    """Returns True if a value may be a function: `f = cache(f)` may, and `f = f(3)` is not."""
     if not isinstance(definition, ast.Assign | ast.AnnAssign):
         return True
     match definition.value:
         case ast.Lambda() | ast.Name() | ast.Attribute():
             return True
         case ast.Call(args=args):
-            return any(isinstance(each, ast.Name) and each.id == name for each in args)
+            return any(isinstance(arg, ast.Name) and arg.id == name for arg in args)
     return False
 
 
 def writes(statement: ast.stmt) -> Iterator[Write]:
-    """Yields what it would go on to change, from each line at which it might be stopped."""
+    """Yields what a statement would go on to change, from each line at which it might stop."""
     end = statement.end_lineno or _LAST_LINE
     if isinstance(statement, ast.If):
         yield from _branch_writes([statement.body, statement.orelse])
@@ -145,9 +147,11 @@ def writes(statement: ast.stmt) -> Iterator[Write]:
     elif isinstance(statement, _LOOPS):
         # The next turn would have written it again.
         inside = _block_writes([*statement.body, *statement.orelse])
-        yield from (each if each.first_line else each._replace(last_line=end) for each in inside)
+        yield from (
+            write if write.first_line else write._replace(last_line=end) for write in inside
+        )
     else:
-        defines = isinstance(statement, (*FUNCTIONS, ast.ClassDef, *IMPORTS))
+        defines = isinstance(statement, (*ROUTINES, *IMPORTS))
         assigns = isinstance(statement, ast.Assign | ast.AnnAssign)
         for name in bound_in(statement):
             yield Write(name, 0, end, defines or (assigns and may_be_function(statement, name)))
@@ -161,7 +165,9 @@ def _block_writes(block: list[ast.stmt]) -> list[Write]:
 def _branch_writes(branches: list[list[ast.stmt]]) -> Iterator[Write]:
     """Yields a branch's writes as certain once it is entered, or earlier if every branch agrees."""
     found = [_block_writes(branch) for branch in branches]
-    certain = [{write.name for write in each if not write.first_line} for each in found]
+    certain = [
+        {write.name for write in branch_writes if not write.first_line} for branch_writes in found
+    ]
     for branch, inside in zip(branches, found, strict=True):
         for write in inside:
             yield write._replace(first_line=write.first_line or branch[0].lineno)

@@ -35,6 +35,6 @@ def _compares_identities(nodes: list[ast.AST]) -> bool:
 def _memory_probe(nodes: list[ast.AST], test: str) -> str:
     name = test.partition("[")[0].rpartition("::")[2]
     tests = [n for n in nodes if isinstance(n, ast.FunctionDef) and n.name.startswith("test")]
-    others = {node for each in tests if name and each.name != name for node in ast.walk(each)}
+    others = {node for other in tests if name and other.name != name for node in ast.walk(other)}
     used = (getattr(n, "attr", None) or getattr(n, "id", "") for n in nodes if n not in others)
     return min(_ABOUT_MEMORY.intersection(used), default="")

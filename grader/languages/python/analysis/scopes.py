@@ -1,15 +1,17 @@
 """Which names in a piece of code are its own, and which come from the module around it."""
 
 import ast
+import copy
 from collections.abc import Iterator
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 CALLABLES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 SCOPES = (*CALLABLES, *COMPREHENSIONS, ast.ClassDef)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+ROUTINES = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 LEAVES = (ast.Return, ast.Raise, ast.Break, ast.Continue)
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *IMPORTS, ast.Assign, ast.AnnAssign)
+DEFINITIONS = (*ROUTINES, *IMPORTS, ast.Assign, ast.AnnAssign)
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
@@ -20,6 +22,14 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
         yield node
         if not isinstance(node, SCOPES):
             pending += ast.iter_child_nodes(node)
+
+
+def walk_statements(root: ast.AST) -> Iterator[ast.AST]:
+    """Walks as `ast.walk` does, but skips expressions, which are most of a tree."""
+    pending = [root]
+    for node in pending:
+        yield node
+        pending += [part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr)]
 
 
 def binds(node: ast.AST) -> str | None:
@@ -42,7 +52,9 @@ def local_names(scope: ast.AST) -> set[str]:
     names = {name for node in nodes if not isinstance(node, ast.alias) and (name := binds(node))}
     for node in nodes:
         if isinstance(node, COMPREHENSIONS):
-            names |= {each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)}
+            names |= {
+                inner.target.id for inner in ast.walk(node) if isinstance(inner, ast.NamedExpr)
+            }
     return names.difference(*(node.names for node in nodes if isinstance(node, ast.Global)))
 
 
@@ -71,7 +83,7 @@ def free_names(root: ast.AST) -> set[str]:
 
 
 def bound_names(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+    if isinstance(statement, ROUTINES):
         return [statement.name]
     if isinstance(statement, IMPORTS):
         return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
@@ -86,6 +98,16 @@ def bound_names(statement: ast.stmt) -> list[str]:
     ]
 
 
+def split_import(statement: ast.stmt) -> list[ast.stmt]:
+    """Gives each name an import of its own, so `import missing, math` still imports `math`."""
+    if not isinstance(statement, IMPORTS) or len(statement.names) == 1:
+        return [statement]
+    parts = [copy.copy(statement) for _ in statement.names]
+    for part, alias in zip(parts, statement.names, strict=True):
+        part.names = [alias]
+    return list(parts)
+
+
 def definitions(node: ast.AST) -> Iterator[ast.stmt]:
     """Yields the statements that bind a name in this scope, however deep in its blocks they lie."""
     pending = list(ast.iter_child_nodes(node))[::-1]
@@ -98,11 +120,11 @@ def definitions(node: ast.AST) -> Iterator[ast.stmt]:
 
 
 def is_docstring(statement: ast.stmt) -> bool:
-    """Tells whether it is a constant on its own, wherever it stands."""
+    """Returns True for a constant on its own, wherever it stands."""
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def called(node: ast.AST) -> str:
-    """Returns the name of the function or method that it calls, if it is a call."""
+    """Returns the name of the function or method that a node calls, if the node is a call."""
     function = node.func if isinstance(node, ast.Call) else None
     return str(getattr(function, "id", None) or getattr(function, "attr", ""))

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping
 from functools import lru_cache
 
-from grader.languages.python.analysis.scopes import FUNCTIONS
+from grader.languages.python.analysis.scopes import ROUTINES
 from grader.languages.signatures import ANY, Hints, Shape, Signatures, kinds_by_name
 
 _MAX_DEPTH = 16
@@ -31,8 +31,8 @@ def signatures_in(source: str) -> Signatures:
     functions = {
         node.name: Hints(
             tuple(
-                (each.arg, _hinted(each.annotation, aliases))
-                for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
+                (parameter.arg, _hinted(parameter.annotation, aliases))
+                for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
             ),
             _hinted(node.returns, aliases),
         )
@@ -49,7 +49,7 @@ def signatures_in(source: str) -> Signatures:
     constants = frozenset(
         name for name, value in aliases.items() if not isinstance(value, computed)
     )
-    defined = frozenset(node.name for node in body if isinstance(node, (*FUNCTIONS, ast.ClassDef)))
+    defined = frozenset(node.name for node in body if isinstance(node, ROUTINES))
     return Signatures(functions, classes, constants, defined)
 
 
@@ -58,7 +58,7 @@ def _assigned(node: ast.stmt) -> list[tuple[str, ast.expr]]:
     value = getattr(node, "value", None)
     named = getattr(node, "target", None), getattr(node, "name", None)
     targets = getattr(node, "targets", named)
-    return [(each.id, value) for each in targets if isinstance(each, ast.Name) and value]
+    return [(target.id, value) for target in targets if isinstance(target, ast.Name) and value]
 
 
 def _hinted(hint: ast.expr | None, aliases: Mapping[str, ast.expr], depth: int = 0) -> Shape:
@@ -99,6 +99,6 @@ def _hinted(hint: ast.expr | None, aliases: Mapping[str, ast.expr], depth: int =
 
 
 def _either(shapes: list[Shape]) -> Shape:
-    present = [each for each in shapes if each.kind != "Unit"]
+    present = [shape for shape in shapes if shape.kind != "Unit"]
     shape = present[0] if len(present) == 1 else ANY
     return Shape("Option", (shape,)) if len(present) < len(shapes) else shape

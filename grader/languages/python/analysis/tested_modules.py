@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from grader.languages.python.analysis.dependencies import Dependencies
-from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS
+from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS, ROUTINES
 from grader.languages.python.loading.local_imports import with_local_imports
 from grader.languages.python.notebooks.script import python_in
 
@@ -40,19 +40,19 @@ def tested_modules(reference: Path, work: str, tests: Sequence[Path]) -> list[Pa
                 name for name, parts in imports if module not in parts and not _is_inert(parts)
             }
             if "*" in names:
-                names.update(*(_defined(_parsed(each)) for each in files))
+                names.update(*(_defined(_parsed(file)) for file in files))
             if "*" in ways_in:
                 others = {reference}.union(*beside.values()).difference(files)
-                ways_in.update(*(_defined(_parsed(each)) for each in others))
+                ways_in.update(*(_defined(_parsed(file)) for file in others))
             if _has_own_test(tree, names, shared | ways_in):
                 found |= dict.fromkeys(files)
     return list(found)
 
 
 def may_be_set_work(module: Path) -> bool:
-    """Tells whether a module defines things, and has none of the tools with which one tests."""
+    """Returns True if a module defines things, and has none of the tools with which one tests."""
     tree = _parsed(module)
-    defines = any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in tree.body)
+    defines = any(isinstance(node, ROUTINES) for node in tree.body)
     return defines and not _words(tree) & _TEST_TOOLS
 
 
@@ -69,20 +69,20 @@ def _modules_beside(reference: Path, work: str, tests: Sequence[Path]) -> dict[s
 
 
 def _is_helper(files: list[Path], work: str, test: Path) -> bool:
-    """Tells whether a module may be there to test the work, or to load it."""
-    used = {each for path in files for each in with_local_imports(path)}
+    """Returns True if a module may be there to test the work, or to load it."""
+    used = {module for path in files for module in with_local_imports(path)}
     words = _words(*map(_parsed, used))
-    has_own_file = any(test.stem in (f"test_{each.stem}", f"{each.stem}_test") for each in files)
+    has_own_file = any(test.stem in (f"test_{file.stem}", f"{file.stem}_test") for file in files)
     return bool(words & _TEST_TOOLS) or (work in words and not has_own_file)
 
 
 def _is_inert(parts: list[str]) -> bool:
-    """Tells whether what is imported is a library's, and no means of running the work."""
+    """Returns True if what is imported is a library's, and no means of running the work."""
     return parts[0] in _RUNNERS or parts[0] in sys.stdlib_module_names - _TEST_TOOLS
 
 
 def _has_own_test(tree: ast.Module, names: set[str], ways_in: set[str]) -> bool:
-    """Tells whether an assertion is about one of the names, in a test that ignores the work."""
+    """Returns True if an assertion is about one of the names, in a test that ignores the work."""
     statements = [node for node in tree.body if not isinstance(node, IMPORTS)]
     definitions = Dependencies(statements, _bound, _words)
     for test, surroundings in _tests(tree):
@@ -100,8 +100,8 @@ def _tests(tree: ast.Module) -> Iterator[tuple[ast.stmt, list[ast.AST]]]:
         if _is_test(node):
             yield node, []
         elif isinstance(node, ast.ClassDef):
-            shared = [*node.bases, *(each for each in node.body if not _is_test(each))]
-            yield from ((each, list(shared)) for each in node.body if _is_test(each))
+            shared = [*node.bases, *(member for member in node.body if not _is_test(member))]
+            yield from ((member, list(shared)) for member in node.body if _is_test(member))
 
 
 def _is_test(node: ast.stmt) -> bool:
@@ -123,16 +123,16 @@ def _defined(tree: ast.Module) -> set[str]:
 
 
 def _bound(node: ast.stmt) -> set[str]:
-    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+    if isinstance(node, ROUTINES):
         return {node.name}
-    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    return {each.id for each in names if isinstance(each.ctx, ast.Store)}
+    names = (inner for inner in ast.walk(node) if isinstance(inner, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 def _words(*nodes: ast.AST) -> set[str]:
     """Lists the names in some code, and the words in its strings, which may name a file."""
     words: set[str] = set()
-    for node in (each for top in nodes for each in ast.walk(top)):
+    for node in (inner for top in nodes for inner in ast.walk(top)):
         match node:
             case ast.Name(id=word) | ast.Attribute(attr=word) | ast.arg(arg=word):
                 words.add(word)

@@ -11,6 +11,7 @@ from grader.languages.python.analysis.scopes import (
     CALLABLES,
     FUNCTIONS,
     IMPORTS,
+    ROUTINES,
     own_nodes,
     walk_scoped,
 )
@@ -28,10 +29,19 @@ _GIVE_NONE = frozenset(
     "sort reverse append extend insert remove clear update add discard shuffle".split()
 )
 _SETS = re.compile(r"\b(set|frozenset|hash)\b|\.keys\(\)")
+_PURE_LIBRARIES = frozenset("bisect collections copy heapq itertools math string typing".split())
+_REACH_OUTSIDE = frozenset(
+    "breakpoint compile delattr eval exec exit getattr globals help id input locals open quit "
+    "setattr type vars".split()
+)
+_NOT_DATA = ("_", "gi_", "ag_", "cr_", "f_", "tb_", "abc", "sys", "register", "Formatter", "get_")
+"""Attributes that lead from a value or a library to the interpreter's own state."""
 
 
 def chance_in(modules: Iterable[Module], whole_program: bool) -> Chance:
-    text = "\n".join(each.text if whole_program else _without_guards(each) for each in modules)
+    text = "\n".join(
+        module.text if whole_program else _without_guards(module) for module in modules
+    )
     if _SEEDS_NUMPY.search(text):
         text = re.sub(r"(numpy|np)\.random", "random", text)
     if _UNSEEDED.search(text):
@@ -40,11 +50,34 @@ def chance_in(modules: Iterable[Module], whole_program: bool) -> Chance:
 
 
 def is_stateless(module: Module) -> bool:
-    """Tells whether it is plain that no call can leave anything behind for the next."""
-    is_plain = all(map(holds_nothing, module.tree.body))
+    """Returns True if plainly no call can leave anything behind for the next."""
+    is_plain = all(map(_holds_nothing, module.tree.body))
     return (
         is_plain and not _MAY_KEEP_STATE.search(module.text) and not _UNSEEDED.search(module.text)
     )
+
+
+def is_pure(module: Module) -> bool:
+    """Returns True if no variable, class, file or library could keep anything between checks."""
+    return all(map(_holds_nothing, module.tree.body)) and all(
+        map(_is_pure_node, ast.walk(module.tree))
+    )
+
+
+def _is_pure_node(node: ast.AST) -> bool:
+    match node:
+        case ast.Global() | ast.ClassDef():
+            return False
+        case ast.Import(names=names):
+            return all(alias.name in _PURE_LIBRARIES for alias in names)
+        case ast.ImportFrom(module=library, names=names, level=level):
+            are_data = not any(alias.name.startswith((*_NOT_DATA, "*")) for alias in names)
+            return not level and library in _PURE_LIBRARIES and are_data
+        case ast.Attribute(attr=name, ctx=context):
+            return isinstance(context, ast.Load) and not name.startswith(_NOT_DATA)
+        case ast.Name(id=name):
+            return name not in _REACH_OUTSIDE and not name.startswith("__")
+    return True
 
 
 def keeps_no_cache(modules: Iterable[Module]) -> bool:
@@ -55,7 +88,7 @@ def keeps_no_cache(modules: Iterable[Module]) -> bool:
     statements = [statement for module in modules for statement in module.tree.body]
     read = set[str]().union(*map(_read_by_functions, statements))
     for statement in statements:
-        if holds_nothing(statement):
+        if _holds_nothing(statement):
             continue
         defines = any(isinstance(node, (*CALLABLES, ast.ClassDef)) for node in ast.walk(statement))
         if defines or read.intersection(bound_in(statement)):
@@ -77,16 +110,16 @@ def _read_by_functions(statement: ast.stmt) -> set[str]:
 
 
 def puts_objects_in_sets(modules: Iterable[Module]) -> bool:
-    """Tells whether its own objects may be in sets, and can safely be given another hash."""
+    """Returns True if the work's objects may be in sets, and can safely be given another hash."""
     modules = list(modules)
-    if not any("class" in each.text for each in modules):
+    if not any("class" in module.text for module in modules):
         return False
-    nodes = [node for each in modules for node in ast.walk(each.tree)]
+    nodes = [node for module in modules for node in ast.walk(module.tree)]
     # With two bases, a hash that was given to the first would hide the second's.
     if any(isinstance(node, ast.ClassDef) and len(node.bases) > 1 for node in nodes):
         return False
     has_literal = any(isinstance(node, ast.Set | ast.SetComp) for node in nodes)
-    return has_literal or any(_SETS.search(each.text) for each in modules)
+    return has_literal or any(_SETS.search(module.text) for module in modules)
 
 
 def _without_guards(module: Module) -> str:
@@ -98,7 +131,7 @@ def _without_guards(module: Module) -> str:
     return "\n".join(lines)
 
 
-def holds_nothing(statement: ast.stmt) -> bool:
+def _holds_nothing(statement: ast.stmt) -> bool:
     match statement:
         case ast.FunctionDef(args=args, decorator_list=[]):
             return all(map(_is_constant, filter(None, [*args.defaults, *args.kw_defaults])))
@@ -115,7 +148,7 @@ def _is_constant(value: ast.expr) -> bool:
 
 def only_calls(tree: ast.Module, function: str) -> bool:
     """Returns True if the top level does nothing but call it, as in `sys.exit(main(sys.argv))`."""
-    acts = [node for node in tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+    acts = [node for node in tree.body if not isinstance(node, ROUTINES)]
     callees = (node.func for act in acts for node in ast.walk(act) if isinstance(node, ast.Call))
     return set(map(ast.unparse, callees)) - {"exit", "sys.exit", "SystemExit"} == {function}
 

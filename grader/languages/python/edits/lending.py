@@ -180,7 +180,8 @@ class _Lender:
             alias = statement.names[0]
             return f"{alias.asname or alias.name} = {self.module(alias.name, used)}"
         if isinstance(statement, ast.ImportFrom):
-            alias, source = statement.names[0], self._source_of(statement, importer)
+            alias = statement.names[0]
+            source = self._modules[importer].source_of(statement, importer)
             if (inner := f"{source}.{alias.name}") in self._modules:
                 return f"{alias.asname or alias.name} = {self.module(inner, used)}"
             if source in self._modules and alias.name == "*":
@@ -189,13 +190,6 @@ class _Lender:
                 lent = self.module(source, [alias.name])
                 return f"{alias.asname or alias.name} = {lent}.{alias.name}"
         return ast.unparse(statement)
-
-    def _source_of(self, statement: ast.ImportFrom, importer: str) -> str:
-        parts = importer.split(".")
-        if self._modules[importer].file.endswith("__init__.py"):
-            parts.append("__init__")
-        package = parts[: -statement.level] if statement.level else []
-        return ".".join(filter(None, [*package, statement.module]))
 
 
 def _variables_in(statement: ast.stmt) -> set[str]:

@@ -21,7 +21,7 @@ START_SECONDS = 60
 QUICKER_TO_LOAD_SECONDS = 0.01
 """A worker that has loaded in less is not worth holding, inspecting and forking."""
 _MOST_KEPT = 3
-_HOLD = b'{"hold":true}'
+HOLD = b'{"hold":true}'
 # The sandbox sees threads, pipes and shared memory for itself. It cannot see these.
 _LOST_IN_A_FORK = re.compile(r"getpid|get_native_id|alarm\(|setitimer|\bProcess\(|flock|lockf")
 
@@ -32,8 +32,8 @@ class Start(NamedTuple):
     sandbox: Sandbox
     launch: Launch
     limits: ResolvedLimits
-    functions: frozenset[str]
-    may_fork: bool
+    functions: frozenset[str] = frozenset()
+    may_fork: bool = False
 
     def fresh_worker(self) -> Worker:
         process = self.sandbox.start(self.launch, self.limits)
@@ -83,7 +83,7 @@ class Checkpoints:
         is_small = not start.launch.preload and not process.is_fork
         if is_small and process.channel.usage.cpu_seconds() < QUICKER_TO_LOAD_SECONDS:
             return worker
-        checkpoint = start.sandbox.hold(process, _HOLD)
+        checkpoint = start.sandbox.hold(process, HOLD)
         if checkpoint is None:
             return worker
         held = self._held_for(start)

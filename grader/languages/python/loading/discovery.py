@@ -31,6 +31,7 @@ from grader.languages.sources import (
 from grader.scheme.model import Scheme
 from grader.scheme.project import project_files
 
+_MOST_FLAGS = 20
 _CODE = re.compile(r"\.(py[3w]?|ipynb)(\.txt|\.py)*$", re.IGNORECASE)
 _COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[\s_-]+copy(\s*\d+)?|-\d+)+$")
 _DEFINES = re.compile(
@@ -59,15 +60,15 @@ def plain_stem(path: str) -> str:
 
 
 def is_named(path: str, wanted: str) -> bool:
-    """Tells whether `import` would take it for the wanted file: `lab/__init__.py` is `lab.py`."""
-    path, wanted = (unicodedata.normalize("NFKC", f"/{each}") for each in (path, wanted))
+    """Returns True if `import` takes the path for `wanted`, as `lab/__init__.py` for `lab.py`."""
+    path, wanted = (unicodedata.normalize("NFKC", f"/{name}") for name in (path, wanted))
     return path.endswith((wanted, f"{wanted.removesuffix('.py')}/__init__.py"))
 
 
 def read_notebook(
     path: str, data: bytes, runs_written: bool = True, starter: str = ""
 ) -> Script | None:
-    """Reads the file if it is a notebook. For the options, see `script_of`."""
+    """Returns a notebook's script, or None for any other file. For the options, see `script_of`."""
     # A notebook is known by its content, but a damaged one may have only its name left to show.
     is_named_so = ".ipynb" in basename(path).lower()
     if not is_named_so and not is_notebook(data):
@@ -122,7 +123,7 @@ def choose_main(files: Mapping[str, bytes], assignment: Assignment) -> Choice:
         raise NothingToMark(message, f"no-file {sorted(files)[:10]}")
     flags: list[str] = []
     if len(candidates) > 1:
-        candidates, flags = _best(sorted(candidates), files, assignment)
+        candidates, flags = _best_candidates(sorted(candidates), files, assignment)
     if len({files[path] for path in candidates}) > 1:
         raise Ambiguous.between(candidates)
     return Choice(min(candidates, key=lambda path: (len(path), path)), flags)
@@ -131,16 +132,20 @@ def choose_main(files: Mapping[str, bytes], assignment: Assignment) -> Choice:
 def _in_a_project(
     candidates: list[str], files: Mapping[str, bytes], assignment: Assignment
 ) -> list[str]:
-    """Keeps those of the right name or else, since others are expected, of the right functions."""
+    """Keeps the candidates of the right name or, failing that, with the right functions."""
     likeness = {path: _likeness(path, assignment.scheme) for path in candidates}
     others = [file for file in project_files(assignment.scheme) if file != assignment.scheme.file]
-    candidates = [path for path in candidates if not _is_another(path, others, assignment)]
+    candidates = [
+        path for path in candidates if not _is_other_project_file(path, others, assignment)
+    ]
     named = [path for path in candidates if likeness[path] >= 2]
-    return named or [path for path in candidates if _written(_text(path, files[path]), assignment)]
+    return named or [
+        path for path in candidates if _written_functions(_text(path, files[path]), assignment)
+    ]
 
 
-def _is_another(path: str, others: list[str], assignment: Assignment) -> bool:
-    """Tells whether it is one of the project's other files, as `a/util.py` is for `util.py`."""
+def _is_other_project_file(path: str, others: list[str], assignment: Assignment) -> bool:
+    """Returns True for one of the project's other files, as `a/util.py` is for `util.py`."""
     wanted = assignment.scheme.file
     return any(
         is_named(path, other) and (len(other) > len(wanted) or not is_named(path, wanted))
@@ -155,7 +160,9 @@ def python_work(files: Mapping[str, bytes], assignment: Assignment) -> list[set[
         path for path in files if is_code(path) and _may_be_code(path, files[path], assignment)
     ]
     texts = [_text(path, files[path]) for path in paths]
-    return [_written(text, assignment) for text in texts if not is_untouched(text, assignment)]
+    return [
+        _written_functions(text, assignment) for text in texts if not is_untouched(text, assignment)
+    ]
 
 
 def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
@@ -165,10 +172,11 @@ def _may_be_code(path: str, data: bytes, assignment: Assignment) -> bool:
         return True
     plain = PurePosixPath(path.lower()).suffix in ("", ".txt") and len(data) <= MAX_CHARACTERS
     named = _likeness(path, assignment.scheme) >= 2
-    return plain and (named or bool(_written(_text(path, data), assignment)))
+    return plain and (named or bool(_written_functions(_text(path, data), assignment)))
 
 
 def _likeness(path: str, scheme: Scheme) -> int:
+    """Ranks a path: the wanted one is 4, its name 3, its stem 2, and a longer stem 1."""
     if is_named(path, scheme.file):
         return 4
     if is_named(path, scheme.file_name):
@@ -184,7 +192,7 @@ def _text(path: str, data: bytes) -> str:
         return ""
 
 
-def _written(text: str, assignment: Assignment) -> set[str]:
+def _written_functions(text: str, assignment: Assignment) -> set[str]:
     """Finds the functions asked for that the text defines, apart from stubs."""
     names = {match[1] or match[2] for match in _DEFINES.finditer(text)} & assignment.functions
     if not names:
@@ -206,7 +214,7 @@ def _bound(text: str) -> set[str]:
     for statement in definitions(tree):
         match statement:
             case ast.FunctionDef() if statement in tree.body:
-                pass  # It may be a stub, and `_written` decides.
+                pass  # It may be a stub, and `_written_functions` decides.
             case ast.Assign(value=ast.Call(func=ast.Attribute(attr=called))):
                 # `score = helper.score(a, b)` keeps a result, and not the function.
                 names.update(set(bound_names(statement)) - {called})
@@ -222,10 +230,10 @@ def _does_nothing(statement: ast.stmt) -> bool:
     return False
 
 
-def _best(
+def _best_candidates(
     candidates: list[str], files: Mapping[str, bytes], assignment: Assignment
 ) -> tuple[list[str], list[str]]:
-    """Keeps those that rank highest, and any other that has more of the work than they do.
+    """Keeps the candidates that rank highest, and any other that has more of the work.
 
     Also returns why each unreadable file is so. One that might be the work is an error.
     """
@@ -237,7 +245,7 @@ def _best(
             unreadable[path] = f"{path} cannot be read as Python: {error}."
         except GraderError as error:
             unreadable[path] = str(error)
-    own = {path: _written(text, assignment) for path, text in texts.items()}
+    own = {path: _written_functions(text, assignment) for path, text in texts.items()}
     imports = {path: _words(_IMPORTS.findall(text)) for path, text in texts.items()}
     names = {path: _import_names(path) for path in candidates}
     likeness = {path: _likeness(path, assignment.scheme) for path in candidates}
@@ -261,7 +269,7 @@ def _best(
         return set().union(*(offered.get(name, ()) for name in sources))
 
     def work_in(path: str) -> set[str]:
-        """Lists its own functions, and those that it takes from the other files."""
+        """Lists a file's own functions, and those that it takes from the other files."""
         if likeness[path] < 2 or own[path] == assignment.functions:
             return own[path]
         taken = _bound(texts[path])
@@ -283,9 +291,8 @@ def _best(
         if not has_work or likeness[path] > likeness[best[0]]:
             raise GraderError(cause)
     fuller = [path for path in candidates if ranks[path][0] and own[path] > work]
-    return sorted({*best, *fuller}), [f"{cause} It was left out." for cause in unreadable.values()][
-        :20
-    ]
+    flags = [f"{cause} It was left out." for cause in unreadable.values()]
+    return sorted({*best, *fuller}), flags[:_MOST_FLAGS]
 
 
 def _import_names(path: str) -> set[str]:

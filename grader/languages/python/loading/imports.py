@@ -17,7 +17,7 @@ from posixpath import basename, dirname, join
 
 from grader.languages.graph import reachable
 from grader.languages.python.analysis.effects import handled_imports
-from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS
+from grader.languages.python.analysis.scopes import IMPORTS, ROUTINES, walk_statements
 from grader.languages.python.loading.discovery import is_code, stem_of
 from grader.languages.python.loading.module import Module
 from grader.sandbox.interpreter import site_folders
@@ -95,23 +95,22 @@ class Importer:
         self._add(name, main_file)
         needs: dict[str, list[str]] = {}
         deferred = [(name, list(filter(self._import, also)))]
-        for each in self._pending:
-            module = self._read(self.found[each])
+        for importer in self._pending:
+            module = self._read(self.found[importer])
             self._texts.append(module.text)
-            is_package = basename(self.found[each]) == "__init__.py"
-            package = each if is_package else each.rpartition(".")[0]
-            needs[each] = [each.rpartition(".")[0]]
+            is_package = basename(self.found[importer]) == "__init__.py"
+            package = importer if is_package else importer.rpartition(".")[0]
+            needs[importer] = [importer.rpartition(".")[0]]
             for statement, top in _import_statements(module):
                 imported = list(filter(self._import, self._names_in(statement, package)))
                 if module.top_level.may_run(statement, top):
-                    needs[each] += imported
-                    is_late = imported and isinstance(top, (*FUNCTIONS, ast.ClassDef))
+                    needs[importer] += imported
+                    is_late = imported and isinstance(top, ROUTINES)
                     if is_late and statement not in handled_imports(top):
-                        deferred.append((each, imported))
-            needs[each] += filter(self._import, _BY_STRING.findall(module.text))
-        self.needed = set(
-            reachable([name], lambda each: needs.get(each, [each.rpartition(".")[0]]))
-        )
+                        deferred.append((importer, imported))
+            needs[importer] += filter(self._import, _BY_STRING.findall(module.text))
+        needs |= {namespace: [namespace.rpartition(".")[0]] for namespace in self.namespaces}
+        self.needed = set(reachable([name], lambda needed: needs.get(needed, ())))
         self.in_functions = [n for by, names in deferred if by in self.needed for n in names]
         return name
 
@@ -131,7 +130,7 @@ class Importer:
     def _enclosing_packages(self, main_file: str) -> list[str]:
         """Names the packages round the file, if its relative imports need any."""
         statements = _import_statements(self._read(main_file))
-        levels = max((getattr(each, "level", 0) for each, _ in statements), default=0)
+        levels = max((getattr(statement, "level", 0) for statement, _ in statements), default=0)
         if self._package and _NEEDS_PACKAGE.search(self._read(main_file).text):
             levels = max(levels, 1)
         if basename(main_file) == "__init__.py":
@@ -169,7 +168,7 @@ class Importer:
                 yield from (f"{base}.{name}" for name in quoted)
 
     def _import(self, name: str) -> bool:
-        """Finds the module and its packages. Returns whether it is one of the submission's."""
+        """Finds a module and its packages. Returns True if the module is the submission's."""
         if name in self.found or name in self.namespaces:
             return True
         package, _, last = name.rpartition(".")
@@ -299,8 +298,4 @@ def is_library(name: str) -> bool:
 def _import_statements(module: Module) -> Iterator[tuple[ast.Import | ast.ImportFrom, ast.stmt]]:
     """Yields each import, and the top-level statement that it is a part of."""
     for top in module.tree.body if "import" in module.text else ():
-        pending: list[ast.AST] = [top]
-        for node in pending:
-            if isinstance(node, IMPORTS):
-                yield node, top
-            pending += [c for c in ast.iter_child_nodes(node) if not isinstance(c, ast.expr)]
+        yield from ((node, top) for node in walk_statements(top) if isinstance(node, IMPORTS))

@@ -197,7 +197,7 @@ class Loader:
     def _request(
         self, load: bool, dice_reading: tuple[int, ...], main_options: Mapping[str, object]
     ) -> dict[str, Any]:
-        modules = self._described()
+        modules = self._describe_modules()
         modules[self._main].update(main_options)
         checks = self._assignment.scheme.checks
         return {
@@ -224,16 +224,16 @@ class Loader:
                     worker.process.allow(self._assignment.load_seconds)
                 elif progress.stuck:
                     worker.process.close()
-                    self._lost(running, progress.stuck)
+                    self._note_lost_worker(running, progress.stuck)
                     return False
                 elif progress.leave is not None and running:
-                    self._finished(running.pop(), progress.leave)
+                    self._note_outcome(running.pop(), progress.leave)
                 else:
                     worker.garbled()
             if ran_code:
                 worker.process.settle()
         except Stopped as stopped:
-            self._lost(running, _Trouble("stopped", stopped.what_happened))
+            self._note_lost_worker(running, _Trouble("stopped", stopped.what_happened))
             if stopped.limit in ("CPU time", "wall-clock time"):
                 self._note_hang(running[-1])
             return False
@@ -250,10 +250,11 @@ class Loader:
             for name, module in self._modules.items()
         }
 
-    def _described(self) -> dict[str, dict[str, Any]]:
+    def _describe_modules(self) -> dict[str, dict[str, Any]]:
         skipped = self._skipped()
-        described = {
-            name: {
+        described: dict[str, dict[str, Any]] = {}
+        for name, module in self._modules.items():
+            described[name] = {
                 "file": module.file,
                 "code": module.code,
                 "package": module.file.endswith("__init__.py"),
@@ -261,39 +262,32 @@ class Loader:
                 "left_out": module.left_out,
                 "repair": bool(self._assignment.scheme.repairs),
             }
-            for name, module in self._modules.items()
-        }
-        for name, module in self._modules.items():
             if module.spans:
-                described[name] |= self._described_notebook(module)
+                described[name] |= self._describe_notebook(module)
         described[self._main]["script"] = basename(self._assignment.scheme.file)
         for name, folder in self._layout.namespaces.items():
             described[name] = {"file": f"{folder}/__init__.py", "code": "", "package": True}
         return described
 
-    def _described_notebook(self, module: Module) -> dict[str, Any]:
+    def _describe_notebook(self, module: Module) -> dict[str, Any]:
         scheme = self._assignment.scheme
         options = asdict(options_of(scheme))
         if isinstance(scheme.limits.seconds, int | float):
             options["test_seconds"] = scheme.limits.seconds
-        cell_starts = [0, *map(module.statements_up_to, module.spans)][:-1]
+        cells, first_statement = [], 0
+        for count, span in enumerate(module.spans, 1):
+            parses = not any(span.first_line <= b.line <= span.last_line for b in module.broken)
+            cells.append((first_statement, count, parses))
+            first_statement = module.statements_up_to(span)
         return {
-            # By its first statement, each cell's count and whether Python can read all of it.
-            "cells": [
-                (
-                    start,
-                    count,
-                    not any(s.first_line <= b.line <= s.last_line for b in module.broken),
-                )
-                for count, (start, s) in enumerate(zip(cell_starts, module.spans, strict=True), 1)
-            ],
+            "cells": cells,
             "text": module.text,
             "is_written": bool(module.spans[0].skipped),
             "provided": sorted(self._layout.provided) if scheme.repairs else [],
             "options": options,
         }
 
-    def _lost(self, running: list[Statement], trouble: _Trouble) -> None:
+    def _note_lost_worker(self, running: list[Statement], trouble: _Trouble) -> None:
         if not running:
             message = f"While it was being loaded, your code {trouble}."
             raise NothingToMark(message, f"loading {trouble.cause}")
@@ -310,13 +304,13 @@ class Loader:
 
     def _skip(self, statement: Statement, trouble: _Trouble) -> None:
         self._log.skipped.add(statement)
-        self._finished(statement, trouble)
+        self._note_outcome(statement, trouble)
 
-    def _finished(self, statement: Statement, trouble: _Trouble) -> None:
+    def _note_outcome(self, statement: Statement, trouble: _Trouble) -> None:
         name, index = statement
         module = self._modules[name]
         if index >= len(module.statements):
-            self._recovered(module, module.recoveries[index - len(module.statements)], trouble)
+            self._note_recovery(module, module.recoveries[index - len(module.statements)], trouble)
         elif trouble.cause and index not in module.left_out:
             place = module.place(module.statements[index].lineno)
             problem = f"The top-level code {place.where} of {module.file} {trouble}"
@@ -333,7 +327,7 @@ class Loader:
                 self._log.knock_ons.add(place)
             self._log.noted.setdefault(place, repair)
 
-    def _recovered(self, module: Module, recovery: Recovery, outcome: _Trouble) -> None:
+    def _note_recovery(self, module: Module, recovery: Recovery, outcome: _Trouble) -> None:
         defined = [name for name in recovery.names if name in outcome.defined]
         if not defined:
             return

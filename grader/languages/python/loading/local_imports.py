@@ -17,7 +17,7 @@ def with_local_imports(path: Path) -> list[Path]:
         for name in _imported_by(file.read_bytes()):
             top = path.parent / name.partition(".")[0]
             modules = [top.with_suffix(".py"), *sorted(top.glob("**/*.py"))]
-            found += [each for each in modules if each.is_file() and each not in found]
+            found += [module for module in modules if module.is_file() and module not in found]
     return found
 
 

@@ -4,7 +4,6 @@ import __future__
 
 import ast
 import builtins
-import copy
 import marshal
 import re
 import warnings
@@ -17,7 +16,14 @@ from msgspec.structs import replace
 from grader.core.results.model import Place
 from grader.languages.python.analysis.effects import bound_in, handled_imports, is_exit
 from grader.languages.python.analysis.main_guard import is_main_guard
-from grader.languages.python.analysis.scopes import FUNCTIONS, IMPORTS, bound_names, is_docstring
+from grader.languages.python.analysis.scopes import (
+    FUNCTIONS,
+    IMPORTS,
+    ROUTINES,
+    bound_names,
+    is_docstring,
+    split_import,
+)
 from grader.languages.python.loading.recovery import Recovery, TopLevel
 from grader.languages.python.loading.syntax import Broken, Unparsable, parse_what_is_possible
 from grader.languages.python.notebooks.script import Span, cell_at, unparsed
@@ -46,12 +52,20 @@ class Module:
         return Place(self.file, line, function, *cell_at(self.spans, line))
 
     def unparsed(self, tree: ast.Module) -> str:
-        """Writes an edited copy of its tree, in which a notebook keeps its cells."""
+        """Writes an edited copy of the module's tree, in which a notebook keeps its cells."""
         return unparsed(tree.body, self.spans) if self.spans else ast.unparse(tree)
+
+    def source_of(self, statement: ast.ImportFrom, name: str) -> str:
+        """Returns the full name that one of its imports is from. `name` is the module's own."""
+        package = name.split(".")
+        if self.file.endswith("__init__.py"):
+            package.append("__init__")
+        above = package[: -statement.level] if statement.level else []
+        return ".".join([*above, *filter(None, [statement.module])])
 
     def statements_up_to(self, span: Span) -> int:
         """Counts the statements in a cell and in those before it."""
-        return sum(each.lineno <= span.last_line for each in self.statements)
+        return sum(statement.lineno <= span.last_line for statement in self.statements)
 
 
 def compile_module(
@@ -68,16 +82,16 @@ def compile_module(
     `wanted` are the functions that checks call. With `all_wanted`, any other may be called too.
     """
     tree, broken = _parse_cells(text, spans) if spans else parse_what_is_possible(text)
-    tree.body = [part for each in _without_dead_writes(tree.body) for part in _one_name_each(each)]
+    tree.body = [part for top in _without_dead_writes(tree.body) for part in split_import(top)]
     top_level = TopLevel(tree, wanted, all_wanted)
     module = Module(file, text, tree, broken, top_level, spans=spans)
     flags = _POSTPONED if _postpones_annotations(tree) else 0
     if spans:
         flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    stand_ins = [_stand_in(each) for each in broken if each.assigns]
+    stand_ins = [_stand_in(block) for block in broken if block.assigns]
     results = _cell_results(tree, spans) if spans else set()
     compiled: list[tuple[CodeType, bool]] = []
-    for statement in sorted([*tree.body, *stand_ins], key=lambda each: each.lineno):
+    for statement in sorted([*tree.body, *stand_ins], key=lambda statement: statement.lineno):
         if compiled and is_docstring(statement):
             continue  # Compiled alone, it would pass for the module's docstring.
         if code := _compile(module, statement, flags, statement in results):
@@ -91,7 +105,7 @@ def compile_module(
             # A helper's guard never runs, even at home.
             is_guard = is_main and is_main_guard(statement)
             recoveries = _compile_recoveries(module, statement, is_guard, flags)
-            writes = [tuple(each) for each in top_level.unfinished_writes(statement)]
+            writes = [tuple(write) for write in top_level.unfinished_writes(statement)]
             has_fallback = any(handled_imports(statement))
             remedies.append((index, writes, is_guard, has_fallback, recoveries))
     try:
@@ -108,7 +122,7 @@ def _parse_cells(text: str, spans: Sequence[Span]) -> tuple[ast.Module, list[Bro
         before = span.first_line - 1
         part, errors = parse_what_is_possible("\n".join(lines[before : span.last_line]))
         tree.body += ast.increment_lineno(part, before).body
-        broken += [replace(each, line=each.line + before) for each in errors]
+        broken += [replace(error, line=error.line + before) for error in errors]
     return tree, broken
 
 
@@ -117,8 +131,8 @@ def _cell_results(tree: ast.Module, spans: Sequence[Span]) -> set[ast.stmt]:
     names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
     if not any(_RESULT.fullmatch(node.id) and isinstance(node.ctx, ast.Load) for node in names):
         return set()
-    last_in_cell = {cell_at(spans, each.lineno)[0]: each for each in tree.body}
-    return {each for each in last_in_cell.values() if isinstance(each, ast.Expr)}
+    last_in_cell = {cell_at(spans, statement.lineno)[0]: statement for statement in tree.body}
+    return {last for last in last_in_cell.values() if isinstance(last, ast.Expr)}
 
 
 def _compile_recoveries(
@@ -145,30 +159,18 @@ def _stand_in(broken: Broken) -> ast.stmt:
 
 def _without_dead_writes(body: list[ast.stmt]) -> list[ast.stmt]:
     """Drops what comes after an `exit()` and would replace a name that the program has used."""
-    end = next((index for index, each in enumerate(body) if is_exit(each)), None)
+    end = next((index for index, statement in enumerate(body) if is_exit(statement)), None)
     if end is None:
         return body
-    final = {name for each in body[:end] for name in bound_in(each)}
+    final = {name for statement in body[:end] for name in bound_in(statement)}
     if final & {"exit", "quit"} & {n.id for n in ast.walk(body[end]) if isinstance(n, ast.Name)}:
         return body
-    rest = [
-        each for each in body[end:] if isinstance(each, IMPORTS) or final.isdisjoint(bound_in(each))
-    ]
+    rest = [s for s in body[end:] if isinstance(s, IMPORTS) or final.isdisjoint(bound_in(s))]
     return [*body[:end], *rest]
 
 
-def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
-    """Splits an import, so that `import missing, math` still imports `math`."""
-    if not isinstance(statement, IMPORTS) or len(statement.names) == 1:
-        return [statement]
-    parts = [copy.copy(statement) for _ in statement.names]
-    for part, alias in zip(parts, statement.names, strict=True):
-        part.names = [alias]
-    return list(parts)
-
-
 def _cannot_fail(statement: ast.stmt) -> bool:
-    """Tells whether it is a docstring, or a `def` with nothing to work out."""
+    """Returns True for a docstring, or a `def` with nothing to work out."""
     if isinstance(statement, ast.FunctionDef):
         defaults = *statement.args.defaults, *statement.args.kw_defaults
         return not any([*statement.decorator_list, *defaults, *_hints(statement)])
@@ -178,11 +180,11 @@ def _cannot_fail(statement: ast.stmt) -> bool:
 def _hints(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | None]:
     args = function.args
     parameters = *args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg
-    return [function.returns, *[each.annotation for each in parameters if each]]
+    return [function.returns, *[parameter.annotation for parameter in parameters if parameter]]
 
 
 def _hints_may_fail(statement: ast.stmt) -> bool:
-    """Tells whether it has a hint that could raise, such as `List[int]` with no import."""
+    """Returns True if a hint in the statement could raise, such as `List[int]` with no import."""
     members = statement.body if isinstance(statement, ast.ClassDef) else [statement]
     hints: list[ast.expr | None] = [m.annotation for m in members if isinstance(m, ast.AnnAssign)]
     for function in members:
@@ -219,8 +221,8 @@ def _compile(
         line, message = error.lineno or statement.lineno, error.msg
     except (RecursionError, MemoryError, ValueError):
         line, message = statement.lineno, "it is nested too deeply"
-    name = statement.name if isinstance(statement, (*FUNCTIONS, ast.ClassDef)) else None
-    if not any(each.line == line for each in module.broken):
+    name = statement.name if isinstance(statement, ROUTINES) else None
+    if not any(known.line == line for known in module.broken):
         module.broken.append(Broken(line, message, name))
     stub = "\n" * (line - 1) + f"def {name}(*args, **kwargs): raise SyntaxError({message!r})"
     return compile(stub, module.file, "exec", dont_inherit=True) if name else None

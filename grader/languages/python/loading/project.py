@@ -67,7 +67,7 @@ def _path_of(name: str, origin: str, natural: str, file: str) -> str:
 
 
 def _is_harmless(path: str, file: str, scheme: Scheme) -> bool:
-    """Tells whether a file that the work does not import can lie beside it without any effect."""
+    """Returns True if a file that the work does not import can lie beside it with no effect."""
     name = basename(path)
     if NEVER_LOADED.fullmatch(name) or path == "__init__.py":
         return False
@@ -95,7 +95,7 @@ def without_clashes(files: Mapping[str, bytes], winners: Mapping[str, object]) -
 
 
 def _blocks(name: str, winners: Mapping[str, object]) -> bool:
-    """Tells whether it lies under a winner's own path, or makes a package of a winner's name."""
+    """Returns True if a file lies under a winner's path, or makes a package of a winner's name."""
     parents = (parent.as_posix() for parent in PurePosixPath(name).parents)
     makes_package = basename(name) == "__init__.py" and f"{dirname(name)}.py" in winners
     return makes_package or any(parent in winners for parent in parents)

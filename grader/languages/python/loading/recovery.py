@@ -27,15 +27,20 @@ from grader.languages.python.analysis.scopes import (
     DEFINITIONS,
     FUNCTIONS,
     IMPORTS,
+    ROUTINES,
     binds,
     bound_names,
     definitions,
     free_names,
     own_nodes,
     walk_scoped,
+    walk_statements,
 )
 
-_ROUTINES = (*FUNCTIONS, ast.ClassDef)
+_MAY_MAKE_A_CONTAINER = (
+    *(ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp),
+    *(ast.Call, ast.Subscript, ast.Attribute),
+)
 
 
 class Recovery(NamedTuple):
@@ -58,11 +63,11 @@ class TopLevel:
 
     def _writes_in_calls(self, statement: ast.stmt) -> Iterator[Write]:
         """Yields the globals that a function which only sets things up was about to set."""
-        if isinstance(statement, (*_ROUTINES, *IMPORTS)) or not self._declared_global:
+        if isinstance(statement, (*ROUTINES, *IMPORTS)) or not self._declared_global:
             return
         for function in self._routines(self._reads_through(statement)):
             nodes = own_nodes(function)
-            names = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
+            names = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
             if names and not self._wanted & self._reads_through(function):
                 for part in getattr(function, "body", ()):
                     for write in writes(part):
@@ -72,7 +77,7 @@ class TopLevel:
 
     def _own_writes(self, statement: ast.stmt) -> list[Write]:
         found = list(writes(statement))
-        if not found or not hasattr(statement, "body") or isinstance(statement, _ROUTINES):
+        if not found or not hasattr(statement, "body") or isinstance(statement, ROUTINES):
             return found
         # What a game changes after it has called a function was right for that first call.
         calls = [
@@ -96,24 +101,25 @@ class TopLevel:
         if isinstance(statement, DEFINITIONS) or not hasattr(statement, "body"):
             return []
         inside = list(definitions(statement))
-        if not any(self._needed.intersection(bound_names(each)) for each in inside):
+        if not any(self._needed.intersection(bound_names(inner)) for inner in inside):
             return []
-        changed = {name for each in _leaves(statement) for name in self._changed_by(each)}
-        mutated = {name for each in _leaves(statement) for name in self._touched_by(each)}
+        changed = {name for leaf in _leaves(statement) for name in self._changed_by(leaf)}
+        mutated = {name for leaf in _leaves(statement) for name in self._touched_by(leaf)}
         bound = Counter(bound_in(statement))
         replacing = {w.name for w in writes(statement) if w.is_definition and not w.first_line}
         sound: set[str] = set()
         recoveries = []
-        for each in inside:
-            names = bound_names(each)
+        for definition in inside:
+            names = bound_names(definition)
             is_only = all(self._times_bound[name] == 1 for name in names)
             is_last_word = all(name in replacing and bound[name] == 1 for name in names)
-            is_fixed = _is_immutable(each) or not mutated.intersection(names)
-            if (is_only or is_last_word) and is_fixed and self._read_now(each) & changed <= sound:
+            is_fixed = _is_immutable(definition) or not mutated.intersection(names)
+            is_settled = (is_only or is_last_word) and is_fixed
+            if is_settled and self._read_now(definition) & changed <= sound:
                 if is_only:
                     sound.update(names)
                 if self._needed.intersection(names):
-                    recoveries.append(Recovery(names, each))
+                    recoveries.append(Recovery(names, definition))
         return recoveries
 
     def under_main_guard(self, statement: ast.stmt) -> list[Recovery]:
@@ -122,7 +128,7 @@ class TopLevel:
         if not candidates or not (candidates := candidates & self._needed):
             return []
         as_main = _as_main(statement)
-        changed = {name for each in _leaves(as_main) for name in self._changed_by(each)}
+        changed = {name for leaf in _leaves(as_main) for name in self._changed_by(leaf)}
         # Importing the file gives a built-in's name a value, so there is nothing to repair.
         names = sorted(name for name in candidates & changed if not hasattr(builtins, name))
         if not names:
@@ -131,12 +137,12 @@ class TopLevel:
         # Another try would change an object that outlives the first, for a second time.
         if len(names) > 1 and mutated_in(slices[0].statement) <= set(bound_in(statement)):
             slices += [Recovery([name], self._slice(as_main, [name])) for name in names]
-        alone = [each for each in self.after_failure(statement) if set(each.names) & set(names)]
+        alone = [way for way in self.after_failure(statement) if set(way.names) & set(names)]
         return [*slices, *alone]
 
     def may_run(self, statement: ast.stmt, top: ast.stmt) -> bool:
-        """Tells whether marking functions could run this part of a top-level statement."""
-        if isinstance(top, _ROUTINES):
+        """Returns True if marking functions could run this part of a top-level statement."""
+        if isinstance(top, ROUTINES):
             return top.name in self._needed or top.name in self._used_on_import
         if is_main_guard(top) and statement not in getattr(top, "orelse", ()):
             return isinstance(top, ast.Try) or bool(self._needed & set(bound_names(statement)))
@@ -145,15 +151,15 @@ class TopLevel:
     @cached_property
     def _used_on_import(self) -> set[str]:
         body = self._tree.body
-        run = [each for each in body if not isinstance(each, FUNCTIONS) and not is_main_guard(each)]
+        run = [top for top in body if not isinstance(top, FUNCTIONS) and not is_main_guard(top)]
         return set().union(*map(self._reads_through, run))
 
     def must_stay_callable(self) -> list[str]:
         """Lists functions whose names the top level reuses, as `score = score(a, b)` does."""
-        routines = [each for each in self._tree.body if isinstance(each, _ROUTINES)]
-        rest = ast.Module([each for each in self._tree.body if not isinstance(each, _ROUTINES)], [])
+        routines = [top for top in self._tree.body if isinstance(top, ROUTINES)]
+        rest = ast.Module([top for top in self._tree.body if not isinstance(top, ROUTINES)], [])
         reused = {node.id for node in own_nodes(rest) if isinstance(node, ast.Name) and binds(node)}
-        own = {each.name for each in routines}
+        own = {routine.name for routine in routines}
         reused = {name for name in reused if hasattr(builtins, name) or name in own}
         if not reused:
             return []
@@ -195,13 +201,8 @@ class TopLevel:
 
     @cached_property
     def _declared_global(self) -> list[str]:
-        statements: list[ast.AST] = list(self._tree.body)
-        names = []
-        for node in statements:
-            if isinstance(node, ast.Global):
-                names += node.names
-            statements += [c for c in ast.iter_child_nodes(node) if not isinstance(c, ast.expr)]
-        return names
+        nodes = walk_statements(self._tree)
+        return [name for node in nodes if isinstance(node, ast.Global) for name in node.names]
 
     @cached_property
     def _times_bound(self) -> Counter[str]:
@@ -213,11 +214,11 @@ class TopLevel:
         return self._reads[node]
 
     def _routines(self, names: Iterable[str]) -> list[ast.stmt]:
-        found = (each for name in names for each in self._definitions.get(name, ()))
-        return [each for each in found if isinstance(each, _ROUTINES)]
+        found = (definition for name in names for definition in self._definitions.get(name, ()))
+        return [definition for definition in found if isinstance(definition, ROUTINES)]
 
     def _reads_through(self, node: ast.AST, skipped: frozenset[str] = frozenset()) -> set[str]:
-        """Lists the names that it reads, with those of the functions that it could call."""
+        """Lists the names that a node reads, with those of the functions that it could call."""
 
         def onward(name: str) -> set[str]:
             return set().union(*map(self._read_by, self._routines({name} - skipped)))
@@ -225,7 +226,7 @@ class TopLevel:
         return set(reachable(self._read_by(node), onward))
 
     def _read_now(self, statement: ast.stmt) -> set[str]:
-        """Lists what running it reads. A function's body is not run by its definition."""
+        """Lists what running a statement reads. A function's body is not run by its definition."""
         if not isinstance(statement, FUNCTIONS):
             return self._reads_through(statement)
         heading = ast.Tuple([*statement.decorator_list, *statement.args.defaults])
@@ -233,12 +234,12 @@ class TopLevel:
         return self._reads_through(heading)
 
     def _touched_by(self, statement: ast.stmt) -> set[str]:
-        """Lists what it may change without binding it. A call of the work is not set-up."""
-        if isinstance(statement, _ROUTINES) or is_exit(statement):
+        """Lists what a statement may change without binding. A call of the work is not set-up."""
+        if isinstance(statement, ROUTINES) or is_exit(statement):
             return set()
         if statement not in self._changes:
             called = self._routines(self._reads_through(statement, self._wanted) - self._wanted)
-            found = [may_change(each, self._wanted) for each in (statement, *called)]
+            found = [may_change(code, self._wanted) for code in (statement, *called)]
             self._changes[statement] = set().union(*found)
         return self._changes[statement]
 
@@ -251,18 +252,18 @@ class TopLevel:
 
         def kept(block: list[ast.stmt]) -> list[ast.stmt]:
             parts: list[ast.stmt] = []
-            for each in block:
-                if isinstance(each, ast.If):
-                    body, orelse = kept(each.body), kept(each.orelse)
+            for part in block:
+                if isinstance(part, ast.If):
+                    body, orelse = kept(part.body), kept(part.orelse)
                     if body or orelse:
-                        names.update(self._reads_through(each.test))
-                        body = body or [ast.copy_location(ast.Pass(), each)]
-                        parts.append(ast.copy_location(ast.If(each.test, body, orelse), each))
-                elif is_exit(each):
+                        names.update(self._reads_through(part.test))
+                        body = body or [ast.copy_location(ast.Pass(), part)]
+                        parts.append(ast.copy_location(ast.If(part.test, body, orelse), part))
+                elif is_exit(part):
                     break
-                elif names & self._changed_by(each):
-                    names.update(self._read_now(each))
-                    parts.append(each)
+                elif names & self._changed_by(part):
+                    names.update(self._read_now(part))
+                    parts.append(part)
             return parts
 
         while True:
@@ -284,27 +285,21 @@ def _as_main(statement: ast.stmt) -> ast.stmt:
     if isinstance(statement, ast.If):
         statement.test = Renamed().visit(copy.deepcopy(statement.test))
     elif isinstance(statement, ast.Try):
-        statement.body = [_as_main(each) for each in statement.body]
+        statement.body = [_as_main(inner) for inner in statement.body]
     return statement
 
 
 def _leaves(statement: ast.stmt) -> Iterator[ast.stmt]:
     """Yields the statements that a slice keeps or drops whole."""
     if isinstance(statement, ast.If):
-        for each in (*statement.body, *statement.orelse):
-            yield from _leaves(each)
+        for inner in (*statement.body, *statement.orelse):
+            yield from _leaves(inner)
     else:
         yield statement
 
 
 def _is_immutable(definition: ast.stmt) -> bool:
-    if isinstance(definition, (*_ROUTINES, *IMPORTS)):
+    if isinstance(definition, (*ROUTINES, *IMPORTS)):
         return True
     parts = ast.walk(getattr(definition, "value", definition))
-    return not any(isinstance(each, _MAY_MAKE_A_CONTAINER) for each in parts)
-
-
-_MAY_MAKE_A_CONTAINER = (
-    *(ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp),
-    *(ast.Call, ast.Subscript, ast.Attribute),
-)
+    return not any(isinstance(part, _MAY_MAKE_A_CONTAINER) for part in parts)

@@ -6,7 +6,7 @@ import warnings
 
 from msgspec import Struct
 
-MAX_ERRORS = 200
+_MAX_ERRORS = 200
 _MAX_LINES_BACK = 30
 _CONTINUES = re.compile(r"[\s#)\]}]|$|(else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+([^\W\d]\w*)")
@@ -44,7 +44,7 @@ def parse_what_is_possible(text: str) -> tuple[ast.Module, list[Broken]]:
     broken: list[Broken] = []
     # The lines before `start` are known to parse, and are not parsed again until the end.
     start = 0
-    while len(broken) <= MAX_ERRORS:
+    while len(broken) <= _MAX_ERRORS:
         try:
             tree = parse("\n" * start + "\n".join(lines[start:]))
         except SyntaxError as error:
@@ -56,7 +56,7 @@ def parse_what_is_possible(text: str) -> tuple[ast.Module, list[Broken]]:
                 return tree, broken
             start = 0
     raise Unparsable(
-        f"it has more than {MAX_ERRORS} syntax errors, the first on line {broken[0].line}"
+        f"it has more than {_MAX_ERRORS} syntax errors, the first on line {broken[0].line}"
     )
 
 
@@ -112,7 +112,7 @@ def _assigned(line: str) -> str | None:
 
 
 def _is_stray(lines: list[str], header: int, error: int, end: int) -> bool:
-    """Tells whether the error is a top-level statement with a space before it."""
+    """Returns True if the error is a top-level statement with a space before it."""
     indents = [_indent(line) for line in lines[header + 1 : error] if _is_code(line)]
     rest = [_indent(line) for line in lines[error:end] if _is_code(line)]
     if not indents or not rest or not 0 < rest[0] < indents[0] or lines[error - 1].strip():

@@ -26,7 +26,7 @@ from grader.languages.capabilities.student_tests import (
 )
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.build import PythonBuild
-from grader.languages.python.loading.checkpoints import START_SECONDS
+from grader.languages.python.loading.checkpoints import HOLD, START_SECONDS, Start
 from grader.languages.python.loading.discovery import stem_of
 from grader.languages.python.loading.project import as_source, without_clashes
 from grader.languages.python.student_tests import source, versions
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from grader.sandbox.checkpoint import Checkpoint
 
 _LAUNCH = Launch("grader.languages.python.worker.student_tests.main", own_template=True)
-_HOLD = b'{"hold":true}'
 
 
 class _Request(Struct, frozen=True):
@@ -234,12 +233,11 @@ class PythonBench(Bench):
         sandbox, can_fork = self.sandbox, self._can_fork and self.sandbox.can_hold
         if fork := self._fork(files, limits):
             return fork
-        process = sandbox.start(dataclasses.replace(self._launch, may_be_held=can_fork), limits)
-        process.allow(START_SECONDS)
-        worker = Worker(process)
-        self._checkpoint = sandbox.hold(process, _HOLD) if can_fork else None
+        launch = dataclasses.replace(self._launch, may_be_held=can_fork)
+        worker = Start(sandbox, launch, limits).fresh_worker()
+        self._checkpoint = sandbox.hold(worker.process, HOLD) if can_fork else None
         if not self._checkpoint:
-            process.give(files, ())
+            worker.process.give(files, ())
             return worker
         if fork := self._fork(files, limits):
             return fork

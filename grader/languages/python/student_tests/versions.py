@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from types import CodeType
 
 from grader.languages.capabilities.student_tests import Files
-from grader.languages.python.analysis.scopes import bound_names
+from grader.languages.python.analysis.scopes import bound_names, split_import
 from grader.languages.python.notebooks.script import python_in
 from grader.languages.python.student_tests.source import tree_of, without_docstrings
 
@@ -73,17 +73,9 @@ def _missing_from(tree: ast.Module, donors: Sequence[ast.stmt]) -> Iterator[ast.
     taken = {name for statement in tree.body for name in bound_names(statement)}
     taken |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     for donor in donors:
-        for statement in _one_name_each(donor):
+        for statement in split_import(donor):
             if taken.isdisjoint(names := list(bound_names(statement))):
                 taken.update(names)
                 # A default argument may need a name that this version lacks.
                 handler = ast.ExceptHandler(None, None, [ast.Pass()])
                 yield ast.fix_missing_locations(ast.Try([statement], [handler], [], []))
-
-
-def _one_name_each(statement: ast.stmt) -> list[ast.stmt]:
-    if isinstance(statement, ast.Import):
-        return [ast.Import([alias]) for alias in statement.names]
-    if isinstance(statement, ast.ImportFrom):
-        return [ast.ImportFrom(statement.module, [a], statement.level) for a in statement.names]
-    return [statement]

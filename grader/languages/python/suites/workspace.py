@@ -8,6 +8,7 @@ from posixpath import basename, dirname
 from grader.languages.api import USUAL, Assignment, StartOptions
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.build import PythonBuild
+from grader.languages.python.loading.checkpoints import Start
 from grader.languages.python.loading.project import without_clashes
 from grader.languages.suites.frozen import FrozenSuite
 from grader.sandbox.channel import Launch, ResolvedLimits
@@ -17,7 +18,6 @@ from grader.scheme.project import home_of
 _ENTRY = "grader.languages.python.worker.suites.main"
 _PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_main"
 _LAZY_PYTEST_ENTRY = "grader.languages.python.worker.suites.pytest_lazy_main"
-_START_SECONDS = 60
 
 
 class Workspace:
@@ -63,14 +63,9 @@ class Workspace:
         launch = replace(launch, preload=self.build.libraries, recurses_deeply=deep)
         if self._repair_top_level is None:
             self.build.refuse_unwanted_repairs()
-            return self._start(launch, limits)
+            return Start(self.build.sandbox, launch, limits).fresh_worker()
         launch = replace(launch, environment=environment | {"GRADER_LOADS_FIRST": "1"})
         return self.build.start_worker(launch, limits, self._options, self._repair_top_level)
-
-    def _start(self, launch: Launch, limits: ResolvedLimits) -> Worker:
-        process = self.build.sandbox.start(launch, limits)
-        process.allow(_START_SECONDS)
-        return Worker(process)
 
     def _course_files(self, suite: FrozenSuite) -> dict[str, bytes]:
         files = provided_files(self.build.assignment) | suite.files
