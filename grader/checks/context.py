@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from grader.checks.calls.spare import SpareWorker
-from grader.checks.cases.plan import Case
+from grader.checks.cases.plan import Failing
 from grader.checks.plan import Plan
 from grader.core.errors import InputError
 from grader.core.results.model import Repair
@@ -19,8 +19,6 @@ from grader.languages.api import Assignment, Build, Submission
 from grader.languages.registry import PYTHON, language_of_scheme
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.staff_code import load_module
-
-_Failing = tuple[Case, Any]
 
 
 class Context:
@@ -36,9 +34,9 @@ class Context:
         self.explain_fully = explain_fully
         self.has_reference = self.reference_path.is_file()
         self.repairs_in_checks: WeakKeyDictionary[Build, list[Repair]] = WeakKeyDictionary()
-        """Those that only a right answer makes into repairs, so a program cannot list them."""
-        self.failing_cases: WeakKeyDictionary[Build, dict[str, _Failing]] = WeakKeyDictionary()
-        """The one that each failed check's explanation is about, and its outcome, by id."""
+        """The repairs that count as such only after a right answer, so no build lists them."""
+        self.failing_cases: WeakKeyDictionary[Build, dict[str, Failing]] = WeakKeyDictionary()
+        """By check id, the case that a failed check's explanation is about."""
         self.spare = SpareWorker()
         self.prepared: dict[object, Any] = {}
         """What shrinking and the search for a fix work out once, for the whole class."""
@@ -94,7 +92,7 @@ class Context:
     def staff_submission(self, path: Path) -> Submission:
         """Reads one of the staff's own files as if it had been handed in."""
         files = answer_files(path, self.plan.scheme, self.folder)
-        return Submission(path.stem, {name: each.read_bytes() for name, each in files.items()})
+        return Submission(path.stem, {name: file.read_bytes() for name, file in files.items()})
 
     def staff_build(self, path: Path) -> Build:
         scheme = replace(self.plan.scheme, repairs=True)

@@ -29,7 +29,7 @@ def _part(whole: Context, file: str) -> Context:
     plan = replace(
         whole.plan,
         scheme=replace(scheme_for(scheme, file), project=every_file),
-        checks=tuple(each for each in whole.plan.checks if file_of(each.spec, scheme) == file),
+        checks=tuple(check for check in whole.plan.checks if file_of(check.spec, scheme) == file),
         functions=frozenset(own.functions),
         starter=own.starter,
         files={},

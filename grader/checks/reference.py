@@ -29,7 +29,7 @@ class Answered(NamedTuple, Generic[Planned]):
 
 
 class Reference:
-    """A `key` is where in the scheme an error goes."""
+    """The reference of a scheme that is being planned. A `key` is where an error goes."""
 
     def __init__(self, source: SchemeFile, context: Context, stored_cases: StoredCases) -> None:
         self.source, self.context, self.stored_cases = source, context, stored_cases
@@ -51,7 +51,7 @@ class Reference:
 
     def require_in_support(self, key: Key, name: str | None) -> None:
         if name and not hasattr(support := self.context.support, name):
-            known = [each for each in vars(support) if not each.startswith("_")]
+            known = [defined for defined in vars(support) if not defined.startswith("_")]
             cause = f"{self.source.scheme.support} does not define `{name}`"
             raise self.error(key, cause, suggest(name, known) or "Define it there.")
 

@@ -55,7 +55,7 @@ def run_check(check: PlannedCheck, build: Build, context: Context) -> CheckResul
         notes = [_lost_cell_note(check.options.cell, build), _out_of_reach_note(failure)]
         result = failed(spec, failure, score, " ".join(filter(None, notes)))
         # One failure stands for a whole suite, and staff should hear of the others too.
-        notes += [_out_of_reach_note(each.failure) for each in verdict.tests if each.failure]
+        notes += [_out_of_reach_note(test.failure) for test in verdict.tests if test.failure]
         doubts = [*doubts, *(f"{spec.id}: {note}" for note in dict.fromkeys(notes) if note)]
     if verdict.fingerprint:
         result = replace(result, former_groups=former_groups(spec.id, verdict, failure))

@@ -34,10 +34,10 @@ def apply_rules(
         found += rules.inspect(name, spec.forbid, spec.require, _workload(check, name))
     if isinstance(check, PlannedCalls) and not any(violation.certain for violation in found):
         found += _recursion_that_never_happens(check, rules)
-    if not (certain := [each for each in found if each.certain]):
+    if not (certain := [violation for violation in found if violation.certain]):
         doubt = "a rule may be broken, but the source cannot say, so no marks were taken."
-        return None, [f"{spec.id}: {doubt} {each.message}" for each in found[:1]]
-    places = tuple(dict.fromkeys(each.place for each in certain if each.place))
+        return None, [f"{spec.id}: {doubt} {violation.message}" for violation in found[:1]]
+    places = tuple(dict.fromkeys(violation.place for violation in certain if violation.place))
     summary, mistake = printable(certain[0].message), certain[0].mistake
     return Failure("rule", summary, places=places[:_MAX_VIOLATIONS], mistake=mistake), []
 

@@ -19,7 +19,7 @@ class Verdict(Struct, frozen=True):
     failure: Failure | None = None
     fingerprint: str = ""
     functions: tuple[str, ...] = ()
-    """Those that were called."""
+    """The functions that were called."""
     flags: tuple[str, ...] = ()
     cpu_seconds: float = 0
     """Measured for tests, where the reference's time is not otherwise known."""

@@ -199,6 +199,40 @@ def test_an_effect_that_right_work_may_not_share_is_not_assumed(course, body, ke
         course(f"def f(xs): {body}", f"- {{id: a, marks: 1, examples: ['f([2, 1, 2])']{keys}}}")
 
 
+SAVE = """
+def save(xs):
+    with open("saved.txt", "w") as file:
+        file.write(str(xs))
+    %s
+"""
+
+
+@pytest.mark.parametrize(
+    ("reference", "keys"),
+    [
+        (SAVE % "print('Saved')", ""),
+        (SAVE % "xs.clear()", ""),
+        (SAVE % "xs.clear(); print('Saved')", ", prints: ignored"),
+        ("import os\nopen('saved.txt', 'w')\ndef save(xs): os.remove('saved.txt'); print(1)", ""),
+    ],
+    ids=["prints", "arguments", "other-effect-ignored", "removes"],
+)
+def test_no_other_effect_is_taken_to_stand_for_a_written_file(course, reference, keys):
+    with pytest.raises(InputError, match=r"`save` returns nothing, and changes the file saved.txt"):
+        course(reference, f"- {{id: a, marks: 1, examples: ['save([1])']{keys}}}")
+
+
+def test_staff_can_say_that_a_written_file_does_not_count(course):
+    check = "- {id: a, marks: 1, examples: ['save([1])'], prints: compared}"
+    assert course(SAVE % "print('Saved')", check).check("def save(xs): print('Saved')").score == 1
+
+
+def test_a_file_that_another_function_writes_is_no_effect_of_one_that_prints(course):
+    reference = SAVE % "return 1" + "def show(): print(open('saved.txt').read())\n"
+    lab = course(reference, "- {id: a, marks: 1, examples: ['save([1])', show()]}")
+    assert [lab.check(reference + work).score for work in ("", "def show(): pass")] == [1, 0]
+
+
 def test_a_tolerance_reaches_arguments_that_are_compared_unasked(course):
     check = "- {id: a, marks: 1, examples: ['f([1])'], tolerance: 0.01}"
     assert course("def f(xs): xs[0] /= 3", check).check("def f(xs): xs[0] *= 0.333").score == 1

@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from grader.checks.calls.effects import doubt_about_effects, procedures_in, with_effects
+from grader.checks.calls.effects import (
+    doubt_about_effects,
+    file_writers,
+    procedures_in,
+    with_effects,
+)
 from grader.checks.calls.explain import explain_error
 from grader.checks.calls.judge import CallJudge
 from grader.checks.calls.plan import CallCase, PlannedCalls
@@ -65,7 +70,7 @@ def _no_answer(call: Call, outcome: Outcome, reference: Reference, key: Key) -> 
 def _comparing_effects(check: PlannedCalls, reference: Reference, key: Key) -> PlannedCalls:
     """Has a function that returns nothing compared by what it prints or does to its arguments.
 
-    It leaves alone a check that says what counts: an effect, or a validator.
+    A check that says what counts, with an effect or a validator, is left alone.
     """
     spec, build = check.spec, require(reference.context.reference, Functions)
     if spec.validator or spec.prints == "compared" or spec.arguments == "changed":
@@ -93,7 +98,23 @@ def _comparing_effects(check: PlannedCalls, reference: Reference, key: Key) -> P
         spec = replace(spec, arguments=watching.arguments)
     if doubt := doubt_about_effects(spec, cases):
         raise reference.error(key, *doubt)
+    if spec != check.spec:
+        _refuse_file_writers(check, procedures, reference, key)
     return replace(check, spec=spec, cases=tuple(cases))
+
+
+def _refuse_file_writers(
+    check: PlannedCalls, procedures: set[str], reference: Reference, key: Key
+) -> None:
+    """Refuses to let a message such as "Saved" stand for a file, which no call compares."""
+    for function, file in file_writers(check, reference.context.reference).items():
+        if function in procedures:
+            cause = f"in the reference, `{function}` returns nothing, and changes the file {file}"
+            advice = (
+                "This check cannot compare files, so use `pytest` or `suite`. If the file does not "
+                "count, say what does: add `prints: compared` or `arguments: changed`."
+            )
+            raise reference.error(key, cause, advice)
 
 
 def _confirmed(

@@ -1,14 +1,20 @@
-"""Finds the functions whose whole effect is to print, or to change their arguments."""
+"""Finds the functions whose whole effect is to print, or to change their arguments or a file."""
 
+import os
 from collections.abc import Collection, Sequence
+from itertools import groupby
 
 from msgspec.structs import replace
 
-from grader.checks.calls.plan import CallCase
+from grader.checks.calls.plan import CallCase, PlannedCalls
+from grader.checks.calls.runner import CallRunner
 from grader.checks.calls.values import plain
 from grader.core.values.compare import Comparison
 from grader.core.values.wire import tags_in
+from grader.languages.api import Build
 from grader.languages.capabilities.running import Functions
+from grader.languages.protocol.runs import changed_files
+from grader.sandbox import scratch
 from grader.scheme.checks import CallsCheck
 
 
@@ -41,6 +47,30 @@ def with_effects(
             case = replace(case, arguments=seen.arguments)
         result.append(case)
     return result
+
+
+def file_writers(check: PlannedCalls, reference: Build) -> dict[str, str]:
+    """Runs the cases, and names a file for each function that writes or removes any."""
+    writers: dict[str, str] = {}
+    with CallRunner(check, reference) as runner:
+        before = _files_in(runner.folder)
+        for function, cases in groupby(check.cases, lambda case: case.function):
+            list(runner.replay([case.call for case in cases]))
+            if not runner.running:
+                break
+            after = _files_in(runner.folder)
+            if names := changed_files(before, after):
+                writers.setdefault(function, names[0])
+            before = after
+    return writers
+
+
+def _files_in(folder: str) -> dict[str, tuple[bytes, int]]:
+    """Reads each file with its time, so that writing the same bytes again shows."""
+    return {
+        name: (data, os.stat(os.path.join(folder, name)).st_mtime_ns)
+        for name, data in scratch.contents(folder).items()
+    }
 
 
 def doubt_about_effects(spec: CallsCheck, cases: Sequence[CallCase]) -> tuple[str, str] | None:

@@ -121,12 +121,12 @@ def _wrong_arguments(
     case: CallCase, reply: Reply, judge: "CallJudge", notation: Notation
 ) -> Failure:
     def after(values: list[Any]) -> str:
-        shown = (show(each, notation=notation.of_argument(i)) for i, each in enumerate(values))
+        shown = (show(value, notation=notation.of_argument(i)) for i, value in enumerate(values))
         return f"afterwards {', '.join(shown)}"
 
     def among_the_others(point: Excerpt, values: list[Any], index: int) -> Excerpt:
-        brief = [show(each, 40, notation.of_argument(i)) for i, each in enumerate(values)]
-        before = "".join(f"{each}, " for each in brief[:index])
+        brief = [show(value, 40, notation.of_argument(i)) for i, value in enumerate(values)]
+        before = "".join(f"{text}, " for text in brief[:index])
         return point.inside(f"afterwards {before}", ", ".join(["", *brief[index + 1 :]]))
 
     call: Call = case.call

@@ -19,8 +19,8 @@ def worked_out(example: Example, reference: Worker) -> Example:
 
     return replace(
         example,
-        args=[value_of(each) for each in example.args],
-        kwargs={name: value_of(each) for name, each in example.kwargs.items()},
+        args=[value_of(argument) for argument in example.args],
+        kwargs={name: value_of(argument) for name, argument in example.kwargs.items()},
         expected=value_of(example.expected),
     )
 

@@ -34,6 +34,10 @@ class CallRunner(Runner[Call, Reply]):
     def running(self) -> bool:
         return self._worker.process.running and not self._is_closed
 
+    @property
+    def folder(self) -> str:
+        return self._worker.process.folder
+
     def allow(self, seconds: float) -> None:
         self._worker.process.allow(seconds)
 

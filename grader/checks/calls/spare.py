@@ -10,7 +10,7 @@ from grader.languages.protocol.worker import Worker
 
 
 class SpareWorker:
-    """A fork is most of what a small check costs."""
+    """Holds a used worker for the next check, since a fork is most of what a small one costs."""
 
     def __init__(self) -> None:
         self._build: Build | None = None

@@ -43,7 +43,7 @@ def explain_variable(
     """Explains a variable that a case has judged wrong."""
     failure = about_variable(failure, case.call.function, outcome, judge.check.options, build)
     if isinstance(outcome, Reply) and outcome.returned and not judge.spec.validator:
-        what = _what_it_is(case, outcome, judge)
+        what = _how_value_differs(case, outcome, judge)
         summary = printable(f"`{case.call.function}` {what or 'does not have the right value.'}")
         failure = replace(failure, summary=summary, self_evident=not what)
     # A check of the shape has no value to show, and a bundle has no staff to show it to.
@@ -81,7 +81,7 @@ def about_variable(
     return replace(failure, summary=summary, places=places)
 
 
-def _what_it_is(case: CallCase, reply: Reply, judge: "CallJudge") -> str:
+def _how_value_differs(case: CallCase, reply: Reply, judge: "CallJudge") -> str:
     expected, value, comparison = plain(case.value), plain(reply.value), judge.comparison
     if value is None:
         return f"is None. {_GIVES_NONE}"
@@ -145,7 +145,7 @@ def _missing(name: str, others: list[str], options: StartOptions, build: Build) 
         summary = f"`{name}` was never set: the code {places[0].where} did not get that far."
         return Failure("missing", summary, places=places, mistake=mistake, variant="unfinished")
     # Only names that are in the source: one made up at run time could say anything.
-    similar = closest(name, [each[:80] for each in others[:500]])
+    similar = closest(name, [other[:80] for other in others[:500]])
     places = _places(similar, options, build) if similar else ()
     if similar and places:
         mistake, variant = f"{mistake} {printable(similar)}", "misnamed"

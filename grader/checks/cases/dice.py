@@ -33,7 +33,7 @@ _MOST_SPARE = 2
 _DRAWS_AGAIN = " It draws a new random value where the task keeps the one that it has."
 
 
-def references_draws(judge: AnyJudge, reference: Reference, key: Key) -> tuple[str, ...]:
+def draws_of_reference(judge: AnyJudge, reference: Reference, key: Key) -> tuple[str, ...]:
     """Lists how the reference draws the dice, and refuses any that it does not or cannot."""
     ways = _ways_of_drawing(judge, reference.context.reference)
     advice = "Dice fix `random`'s even draws. For others, remove them and use a `validator`."
@@ -64,7 +64,7 @@ def with_reading(judge: AnyJudge, reading: Reading) -> AnyJudge:
 
 
 def run_with_dice(judge: AnyJudge, build: Build) -> Verdict:
-    """Runs the cases. If they fail, it tries the other readings of the dice that may be right."""
+    """Runs the cases and, if they fail, tries the other readings of the dice that may be right."""
     check, verdict = judge.check, run_cases(judge, build)
     failure = verdict.failure
     if failure and (failure.never_ran or failure.cause == "missing"):
@@ -118,7 +118,7 @@ def _other_readings(usual: Reading, rolls: list[Roll], ways: Set[str]) -> Iterat
         {False, 0 in kinds},
         {False, len(kinds) > 1},
     )
-    readings = (Reading(*each, no_repeats=usual.no_repeats) for each in choices)
+    readings = (Reading(*choice, no_repeats=usual.no_repeats) for choice in choices)
     yield from (reading for reading in readings if reading != usual)
     yield from (usual._replace(spare=count + 1) for count in range(_MOST_SPARE))
 
@@ -136,20 +136,20 @@ def _labellings(rolls: list[Roll]) -> int:
     return 1
 
 
-def _is_in_doubt(ways: Set[str], references: Set[str]) -> bool:
+def _is_in_doubt(ways: Set[str], expected: Set[str]) -> bool:
     """Returns True if right work that draws in these ways could answer unlike the reference."""
     if _unfixed(ways) or OWN_ORDER in ways:
         return True
     # A place in a deck is the same card only if both have listed the deck alike.
-    if any(way.startswith(BY_PLACE) for way in ways ^ references):
+    if any(way.startswith(BY_PLACE) for way in ways ^ expected):
         return True
     # It may shuffle by its own method, such as swapping or sorting by `random()`.
-    if SHUFFLED in references:
+    if SHUFFLED in expected:
         return SHUFFLED not in ways
-    if SAMPLED in references and REPEATED in ways - references:
+    if SAMPLED in expected and REPEATED in ways - expected:
         return True
     # One shuffle gives no face twice, and so cannot stand for rolls that repeat.
-    return SHUFFLED in ways and REPEATED in references
+    return SHUFFLED in ways and REPEATED in expected
 
 
 def _refuse_if(is_in_doubt: bool, verdict: Verdict, ways: Set[str]) -> None:

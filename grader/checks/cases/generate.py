@@ -73,13 +73,13 @@ def _from_hints(spec: GeneratedCheck, context: Context) -> strategies.SearchStra
     hints = typing.get_type_hints(function, include_extras=True)
     parameters = inspect.signature(function).parameters.values()
     needed = []
-    for each in parameters:
-        if each.kind not in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
+    for parameter in parameters:
+        if parameter.kind not in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD):
             break
-        if each.name in hints:
-            needed.append(strategies.from_type(hints[each.name]))
-        elif each.default is each.empty:
-            raise InputsError(f"`{each.name}` of `{spec.compare}` has no type hint")
+        if parameter.name in hints:
+            needed.append(strategies.from_type(hints[parameter.name]))
+        elif parameter.default is parameter.empty:
+            raise InputsError(f"`{parameter.name}` of `{spec.compare}` has no type hint")
         else:
             break
     return strategies.tuples(*needed)
@@ -138,7 +138,7 @@ def generate(spec: GeneratedCheck, context: Context) -> list[Any]:
     if isinstance(source, strategies.SearchStrategy):
         inputs = sample_inputs(source, spec)
     else:
-        inputs = [input_for(spec, each) for each in islice(source, spec.cases or MAX_CASES + 1)]
+        inputs = [input_for(spec, made) for made in islice(source, spec.cases or MAX_CASES + 1)]
     if not 0 < len(inputs) <= MAX_CASES:
         raise InputsError(f"`{spec.inputs}` must give from 1 to {MAX_CASES:,} cases")
     return list({repr(given): given for given in inputs}.values())

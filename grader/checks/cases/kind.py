@@ -67,7 +67,7 @@ class FrozenCases(Kind[Spec, Planned]):
         check, seconds = self.answer(unanswered, reference, key)
         if check.rolls:
             judge = self.judge_type(check, context)
-            draws = dice.references_draws(judge, reference, key)
+            draws = dice.draws_of_reference(judge, reference, key)
             if dice.deals_from_the_end(judge, context.reference, set(draws)):
                 from_end = replace(check.options, dice_reading=Reading(from_end=True))
                 check, seconds = self.answer(replace(unanswered, options=from_end), reference, key)

@@ -24,6 +24,10 @@ class Case(Protocol):
         """Orders cases from the simplest."""
 
 
+Failing = tuple[Case, Any]
+"""A case, and its wrong outcome."""
+
+
 class PlannedCases(PlannedCheck, frozen=True, kw_only=True):
     cases: Sequence[Case] = ()
     draws: tuple[str, ...] = ()

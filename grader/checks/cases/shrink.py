@@ -10,12 +10,9 @@ from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 from grader.checks.cases.judge import AnyJudge, Runner
-from grader.checks.cases.plan import Case
+from grader.checks.cases.plan import Case, Failing
 from grader.languages.api import Build
 from grader.sandbox.process import Stopped
-
-_Failing = tuple[Case, Any]
-"""A case, and its wrong outcome."""
 
 
 class _Enough(BaseException):
@@ -34,10 +31,10 @@ class _Try(NamedTuple):
 def shrink(
     judge: AnyJudge,
     failing: Sequence[int],
-    smallest: _Failing,
+    smallest: Failing,
     runner: Runner[Any, Any],
     build: Build,
-) -> _Failing:
+) -> Failing:
     """Returns the smallest failure. `runner` has answered `smallest`, or else keeps no state."""
     key = shrink, judge.check.spec.id, *failing
     searches: list[list[_Try]] = judge.context.prepared.setdefault(key, [])
@@ -61,8 +58,8 @@ def _failures(search: Sequence[_Try]) -> list[bool]:
 
 
 def _repeat(
-    search: Sequence[_Try], smallest: _Failing, runner: Runner[Any, Any], judge: AnyJudge
-) -> tuple[list[bool], _Failing]:
+    search: Sequence[_Try], smallest: Failing, runner: Runner[Any, Any], judge: AnyJudge
+) -> tuple[list[bool], Failing]:
     """Returns which inputs fail, up to the first that goes otherwise, and the smallest of those."""
     failed: list[bool] = []
     outcomes = runner.replay([attempt.given for attempt in search]) if search else iter(())
@@ -80,10 +77,10 @@ def _repeat(
 def _search(
     judge: AnyJudge,
     failing: Sequence[int],
-    smallest: _Failing,
+    smallest: Failing,
     runner: Runner[Any, Any],
     searches: list[list[_Try]],
-) -> _Failing:
+) -> Failing:
     """Searches with Hypothesis, and adds to `searches` unless the student's code cut it short."""
     from hypothesis.errors import HypothesisException
     from hypothesis.strategies import SearchStrategy

@@ -184,7 +184,7 @@ class RunComparison:
 
         def is_in(said: str) -> bool:
             trimmed = said if self.spec.exact else "\n".join(map(str.rstrip, said.split("\n")))
-            return any(re.search(pattern, each, flags) for each in {trimmed, said})
+            return any(re.search(pattern, text, flags) for text in {trimmed, said})
 
         try:
             with analysis_timeout():

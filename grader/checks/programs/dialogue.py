@@ -130,7 +130,7 @@ def _tokens(text: str, strictness: Strictness) -> Iterator[re.Match[str]]:
         return NUMBER.finditer(text)
     keeps_all = "spacing" not in strictness.ignore
     return (
-        each for each in _TOKEN.finditer(text) if keeps_all or strictness.reduced(each[0]).words
+        token for token in _TOKEN.finditer(text) if keeps_all or strictness.reduced(token[0]).words
     )
 
 
@@ -148,7 +148,9 @@ def _differing(wanted: str, got: str, strictness: Strictness) -> tuple[Range, Ra
             del a[-1], b[-1]
         a.reverse()
         b.reverse()
-    first, second = ((each[0].start(), each[-1].end()) if each else (0, 0) for each in (a, b))
+    first, second = (
+        (tokens[0].start(), tokens[-1].end()) if tokens else (0, 0) for tokens in (a, b)
+    )
     return first, second
 
 
@@ -161,11 +163,13 @@ def _spans(text: str, styles: Sequence[tuple[int, int, Style]]) -> tuple[Span, .
     mark = next((start for start, end, style in styles if style == "differs" and end > start), 0)
     first = mark - CONTEXT if len(text) > _WIDTH and mark > _WIDTH // 2 else 0
     last = min(first + _WIDTH, len(text))
-    edges = {first, last} | {edge for each in styles for edge in each[:2] if first < edge < last}
+    edges = {first, last} | {
+        edge for styled in styles for edge in styled[:2] if first < edge < last
+    }
     spans = [Span(CUT)] if first else []
     for start, end in pairwise(sorted(edges)):
         style: Style = next(
-            (each[2] for each in reversed(styles) if each[0] <= start < each[1]), ""
+            (styled[2] for styled in reversed(styles) if styled[0] <= start < styled[1]), ""
         )
         part = text[start:end]
         # A space inside a difference is plain to see. One at its edge, or a run of them, is not.

@@ -107,8 +107,8 @@ def _run_from_keys(keys: Mapping[str, Any]) -> RunInput:
         written["args"] = keys["args"]
     dice = keys.get("dice", [])
     written["dice"] = [
-        {name: _texts(value) for name, value in dict(each).items()}
-        for each in ([dice] if isinstance(dice, dict) else dice)
+        {name: _texts(value) for name, value in dict(entry).items()}
+        for entry in ([dice] if isinstance(dice, dict) else dice)
     ]
     try:
         run = frozen_run(msgspec.convert(written, RunSpec), Path())

@@ -18,7 +18,7 @@ def every_mistake(
         return mistake
     others = list(faults)
     further = [one_mistake(index, run, fault) for fault in others]
-    unsaid = [each for each in (first, *others) if each.kind in _FREELY_WORDED]
+    unsaid = [fault for fault in (first, *others) if fault.kind in _FREELY_WORDED]
     if unsaid:
         further += _said_instead(run, unsaid, sought)
     return (mistake, further) if further else mistake
@@ -34,11 +34,11 @@ def _said_instead(run: RunComparison, faults: list[Fault], sought: Iterable[str]
     words, numbers = run.strictness.reduced(printed)
     # The run may have said "odd", which is another run's answer, where "even" is looked for.
     rivals = [text for text in sought if holds(printed, text) and not holds(expected, text)]
-    is_told = all(
+    is_picked_out = all(
         fault.kind == "contains" and (numbers if NUMBER.search(fault.about) else rivals)
         for fault in faults
     )
-    return [*numbers, *rivals] if is_told else [*numbers, words]
+    return [*numbers, *rivals] if is_picked_out else [*numbers, words]
 
 
 def one_mistake(index: int, run: RunComparison, fault: Fault | None) -> object:

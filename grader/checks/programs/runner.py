@@ -6,7 +6,7 @@ that one can win by that is the check's whole time for each input.
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from grader.languages.api import Build
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.running import Command
 from grader.languages.protocol.marks import NOTE, PRESS_ENTER, PROMPT_END, PROMPT_START
-from grader.languages.protocol.runs import RunRequest, RunResult, Transcript
+from grader.languages.protocol.runs import RunRequest, RunResult, Transcript, changed_files
 from grader.languages.protocol.worker import CRASH, Raised, Worker, with_fixed_folder
 from grader.sandbox import scratch
 from grader.sandbox.process import Budget, Process, Stopped
@@ -28,8 +28,6 @@ from grader.scheme.runs import rolls_of
 RunOutcome = RunResult | Stopped
 _NOTES = re.compile(re.escape(NOTE) + rb"(.*)\n")
 _READ = PROMPT_START + PROMPT_END
-# The folder is also the home folder, where libraries keep their caches, and the temporary one.
-_NOT_THE_PROGRAMS = re.compile(r"\.[^/]*/|(.*/)?__pycache__/|tmp[a-z0-9_]{8}($|[./])")
 _KEPT_ERRORS = 4000
 
 
@@ -113,7 +111,8 @@ class ProgramRunner(Runner[RunInput, RunResult]):
         screen = _screen(texts, process)
         if request.files is None and not self._command.status_shows_failure:
             status = 0
-        transcript = Transcript(screen, said[-_KEPT_ERRORS:], status, _changes(before, after))
+        changes = {name: after.get(name) for name in changed_files(before, after)}
+        transcript = Transcript(screen, said[-_KEPT_ERRORS:], status, changes)
         paused = [(note.pause, index) for index, note in enumerate(notes) if note.pause][:2]
         pauses = [(place, _screen(texts[: index + 1], process)) for place, index in paused]
         if crash := self._command.crash_in(said, status) or crash:
@@ -158,14 +157,6 @@ def _with_notes(transcript: Transcript, notes: Sequence[_Note]) -> RunResult:
     ran_out = any(note.ran_out for note in notes) and bool(raised or missing is not None)
     drew = tuple(note.drew for note in notes if note.drew)
     return RunResult(transcript, raised, missing, ran_out, drew=drew)
-
-
-def _changes(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> dict[str, bytes | None]:
-    return {
-        name: after.get(name)
-        for name in sorted(before.keys() | after.keys())
-        if before.get(name) != after.get(name) and not _NOT_THE_PROGRAMS.match(name)
-    }
 
 
 def _up_to_closing_pause(result: RunResult, pauses: Sequence[_Pause]) -> RunResult | None:

@@ -53,7 +53,9 @@ def pieces_of(screen: str, typed: str, rejects: Collection[str] = ()) -> list[Pi
         said = [Piece("printed", printed[:start]), Piece("question", printed[start:])]
         if mark and mark != LINE_READ:
             said.append(Piece("prompt", mark))
-        pieces += [Piece("complaint", each.text) if was_bad else each for each in said if each.text]
+        pieces += [
+            Piece("complaint", piece.text) if was_bad else piece for piece in said if piece.text
+        ]
         if mark == LINE_READ and (line := next(lines, None)) is not None:
             pieces.append(Piece("typed", f"{line}\n"))
             was_bad = line in rejects
@@ -120,7 +122,7 @@ def early_and_answers(pieces: Sequence[Piece], reads: int) -> tuple[list[Piece],
     """
     if not reads:
         return [], list(pieces)
-    first_read = next((index for index, each in enumerate(pieces) if each.role == "typed"), 0)
+    first_read = next((index for index, piece in enumerate(pieces) if piece.role == "typed"), 0)
     early, answers = list(pieces[:first_read]), []
     first_prompts = {piece.text for piece in early if piece.role != "printed"}
     for piece in pieces[first_read:]:

@@ -108,7 +108,9 @@ class Strictness(Struct, frozen=True):
         if "words" in self.ignore:
             return Reduced(_PLACE * len(numbers), numbers)
         if "punctuation" in self.ignore:
-            marks = (each for each in set(words) if unicodedata.category(each)[0] == "P")
+            marks = (
+                character for character in set(words) if unicodedata.category(character)[0] == "P"
+            )
             words = words.translate(dict.fromkeys(map(ord, marks)))
         return Reduced(self._tidied(words), numbers)
 
@@ -133,12 +135,12 @@ class Strictness(Struct, frozen=True):
             return expected == printed
         if max(len(expected), len(printed)) > _LONGEST_NUMBER:
             return False
-        wanted, got = (Decimal(re.sub("[$£€]", "", each)) for each in (expected, printed))
+        wanted, got = (Decimal(re.sub("[$£€]", "", number)) for number in (expected, printed))
         return is_within(wanted, got, self.tolerance.absolute, self.tolerance.relative)
 
 
 def _has_case(letter: str) -> bool:
-    """Tells whether it is of an alphabet with capitals. Others may put no space between words."""
+    """Tells whether a letter's alphabet has capitals. Others may put no space between words."""
     return letter.islower() or letter.isupper()
 
 

@@ -28,9 +28,9 @@ class Unit(NamedTuple):
     file: str
     first_line: int
     text: str
-    """Its whole lines, each with its newline."""
+    """Whole lines, each with its newline."""
     names: frozenset[str] = frozenset()
-    """Those that it defines."""
+    """The names that the unit defines."""
 
 
 class Edit(NamedTuple):
@@ -39,7 +39,7 @@ class Edit(NamedTuple):
     cost: float
     """How unlikely a slip it undoes. 1 is a wrong operator."""
     line: int
-    """It can change only a call that runs this line."""
+    """The edit can change only a call that runs this line."""
     start: int
     end: int
     new: str
@@ -54,7 +54,7 @@ class EditHints(NamedTuple):
     """What the checks and the reference suggest that a fix could be made of."""
 
     reference: tuple[str, ...] = ()
-    """The text of its units, if it is in the same language."""
+    """The text of the reference's units, if it is in the same language."""
     blanks: Sequence[object] = ()
     """The answers that stand for "nothing", such as `0` and `[]`, which the checks expect."""
     has_text: bool = False

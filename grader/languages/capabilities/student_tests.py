@@ -41,7 +41,7 @@ class TestFiles(NamedTuple):
     files: Files
     """The targets, and whatever else the student handed in beside them."""
     copies: tuple[str, ...] = ()
-    """Those of the files that are the student's own code for the scheme's `file`."""
+    """The files that are the student's own code for the scheme's `file`."""
 
 
 class RunSettings(NamedTuple):
@@ -125,6 +125,6 @@ class StudentTests(Capability):
 
 
 class Coverage(StudentTests):
-    """Its bench has `measure`."""
+    """The language's `Bench` has a `measure` of its own."""
 
     does = "measure what tests cover"

@@ -1,5 +1,6 @@
 """One run of a whole program: what it is given, and what came of it."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -9,6 +10,9 @@ from grader.languages.protocol.marks import LINE_READ, PROMPT_START
 from grader.languages.protocol.worker import Raised, Worker
 from grader.sandbox import scratch
 from grader.sandbox.process import Process
+
+# The folder is also the home folder, where libraries keep their caches, and the temporary one.
+_NOT_THE_WORKS = re.compile(r"\.[^/]*/|(.*/)?__pycache__/|tmp[a-z0-9_]{8}($|[./])")
 
 
 class RunRequest(Struct, frozen=True):
@@ -73,6 +77,15 @@ class RunResult(Struct, frozen=True, omit_defaults=True):
         # `exit(input("Press Enter"))` is a closing pause, whose "message" is the line we typed.
         is_pause = self.pause and self.transcript.errors.isspace()
         return bool(self.transcript.status) and not is_pause
+
+
+def changed_files(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
+    """Lists the files that the work made, changed or removed between two looks at its folder."""
+    return [
+        name
+        for name in sorted(before.keys() | after.keys())
+        if before.get(name) != after.get(name) and not _NOT_THE_WORKS.match(name)
+    ]
 
 
 def start_in_worker(worker: Worker, request: RunRequest) -> StartedRun:
