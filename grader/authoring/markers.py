@@ -38,12 +38,12 @@ _EDGE = rf"(BEGIN|END) ({'|'.join(_BLOCKS)})"
 _EDGE_ALONE = re.compile(rf"{_EDGE}( NO PROMPT| EXPORT)?")
 _EDGE_ANYWHERE = re.compile(rf"\b{_EDGE}\b")
 _LINE_MARKERS = (
-    (re.compile(r"# ?SOLUTION\b"), Secret.SOLUTION),
+    (re.compile(r"# ?(SOLUTION\b|(?i:solution( no prompt)?)\s*$)"), Secret.SOLUTION),
     (re.compile(r"# ?HIDDEN( TESTS?)?(\W*$|\s*[-:(\d])"), Secret.HIDDEN_TEST),
     (re.compile(r"# ?(IGNORE|SEED)\s*$|^\s*#+ (HASHED )?AUTOTEST\b"), Secret.STAFF_ONLY),
 )
 _WRITTEN_SOLUTION = re.compile(r"\W*(?:SOLUTION\b|(?i:solution)[*_]*:|[*_]+(?i:solution)[*_.]+)")
-_MARKER_AT_END = re.compile(r"[^#\s].*# ?(SOLUTION|HIDDEN)\s*$")
+_MARKER_AT_END = re.compile(r"[^#\s].*# ?((?i:solution)|HIDDEN)\s*$")
 _OTHER_WRITTEN_SOLUTION = re.compile(
     r"""\bSOLUTION[*_]*:|(?i:\{\.?solution\}|class=["']solution\b|<summary>\W*solution\b)"""
 )

@@ -69,7 +69,7 @@ def with_generated_bugs(
     made_from = short_digest((count, texts))
     stored = file.checks.get(check.spec.id)
     if not stored or stored.made_from != made_from:
-        bugs = list(islice(_distinct_bugs(Prover(check, others, context)), count))
+        bugs = list(islice(distinct_bugs(Prover(check, others, context)), count))
         if len(bugs) < count:
             cause = f"only {plural(len(bugs), 'bug')} could be made and proved wrong, not {count}"
             advice = (
@@ -145,7 +145,8 @@ class Prover:
         return None
 
 
-def _distinct_bugs(prover: Prover) -> Iterator[_StoredBug]:
+def distinct_bugs(prover: Prover) -> Iterator[_StoredBug]:
+    """Yields mutants of the reference that are proved wrong, each in a way of its own."""
     mutants = require(prover.context.reference, Editor).mutants(prover.functions)
     seen = set()
     for mutant in _spread(mutants):

@@ -113,7 +113,10 @@ def _check_exists(at: Locations, key: Key, name: str) -> None:
         if "pytest" in key and path.is_dir():
             advice = "Use `suite` in place of `pytest`: it runs a folder of the course's tests."
             raise at.error(key, f"`{name}` is a folder, and `pytest` takes one file", advice)
-        beside = sorted(each.name for each in path.parent.glob("*") if each.is_file())[:20]
+        if ("pytest" in key or "suite" in key) and re.search(r"[*?]", name):
+            advice = "Use `suite`, and give it the tests' folder or a list of their files."
+            raise at.error(key, f"`{name}` is a pattern, and not the name of a file", advice)
+        beside = sorted(other.name for other in path.parent.glob("*") if other.is_file())[:20]
     except (OSError, ValueError):
         beside = []
     advice = f"Paths are relative to the scheme and use `/`. {suggest(path.name, beside)}"

@@ -126,6 +126,15 @@ class Audit:
     bugs: list[AuditedBugs] = field(default_factory=list)
 
     @property
+    def untried(self) -> list[str]:
+        """Names the checks on tests that the reference lacks, and the checks that need those."""
+        untried = [audited.check.spec.id for audited in self.bugs if not audited.has_model_tests]
+        for spec in self.plan.scheme.checks:
+            if spec.id not in untried and set(spec.needs).intersection(untried):
+                untried.append(spec.id)
+        return untried
+
+    @property
     def failed(self) -> bool:
         wrong = any(survivor.wrong for survivor in self.survivors)
         is_hollow = self.hollowing.refused or any(f.is_marked for f in self.hollowing.unnoticed)
@@ -181,14 +190,10 @@ def audit_scheme(source: SchemeFile, jobs: int, progress: Progress) -> Audit:
 
 def _due_to_the_reference(audit: Audit) -> Marks:
     """Returns every mark, apart from those for tests that the reference does not come with."""
-    untried = {audited.check.spec.id for audited in audit.bugs if not audited.has_model_tests}
-    if not untried and audit.plan.scheme.extra_cap is None:
+    scheme, untried = audit.plan.scheme, audit.untried
+    if not untried and scheme.extra_cap is None:
         return audit.plan.highest_score
-    specs = audit.plan.scheme.checks
-    for spec in specs:
-        if untried.intersection(spec.needs):
-            untried.add(spec.id)
-    return {spec.id: spec.marks for spec in specs if spec.id not in untried}
+    return {spec.id: spec.marks for spec in scheme.checks if spec.id not in untried}
 
 
 def _staff(name: str, context: Context) -> Submission:

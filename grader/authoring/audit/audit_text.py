@@ -13,7 +13,7 @@ from grader.authoring.audit.bugs import AuditedBugs
 from grader.authoring.hollowing import Hollowing
 from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
 from grader.checks.kinds import reads_files
-from grader.core.results.model import Failure
+from grader.core.results.model import Failure, total
 from grader.core.values.text import plural, printable
 from grader.languages.capabilities.editing import Mutant
 from grader.languages.registry import language_of_scheme
@@ -23,7 +23,9 @@ _LONGEST = 200
 
 
 def audit_text(audit: Audit) -> str:
-    lines = [line for known in audit.known for line in _known(known, audit.plan.max_score)]
+    reference, *others = audit.known
+    lines = list(_reference(reference, audit))
+    lines += [line for known in others for line in _known(known, audit.plan.max_score)]
     if not audit.plan.scheme.starter:
         lines.append("- The scheme names no starter.")
     lines += [f"{_sign(False)} {printable(fault)}" for fault in audit.faults]
@@ -54,14 +56,23 @@ def _sign(good: bool) -> str:
     return style("✓", "green") if good else style("✗", "red")
 
 
-def _known(known: Known, max_score: Decimal) -> Iterator[str]:
+def _reference(known: Known, audit: Audit) -> Iterator[str]:
+    """Gives the reference's marks, out of those that it can earn."""
+    tried = [spec for spec in audit.plan.scheme.checks if spec.id not in audit.untried]
+    if tried or not known.as_wanted:
+        names = ", ".join(f"`{name}`" for name in audit.untried)
+        max_score = total(spec.marks for spec in tried if not spec.extra)
+        yield from _known(known, max_score, f", leaving out {names}" if names else "")
+
+
+def _known(known: Known, max_score: Decimal, remark: str = "") -> Iterator[str]:
     result, wanted = known.result, known.wanted
     head = f"{_sign(known.as_wanted)} {printable(known.name)}"
     if result.score is None:
         yield f"{head} was not graded: {result.reason}"
         return
     should = f", and should earn {wanted}" if isinstance(wanted, Decimal) else ""
-    yield f"{head} earns {result.score} / {max_score}{'' if known.as_wanted else should}"
+    yield f"{head} earns {result.score} / {max_score}{remark}{'' if known.as_wanted else should}"
     if known.as_wanted:
         return
     for check in result.checks:
@@ -121,9 +132,9 @@ def _mutants(audit: Audit) -> Iterator[str]:
     others = [survivor for survivor in audit.survivors if not survivor.wrong]
     caught = audit.mutants - len(audit.survivors)
     slow = f", {audit.too_slow} of them for being far slower than the reference"
-    total = plural(audit.mutants, "mutant")
+    made = plural(audit.mutants, "mutant")
     sign = _sign(not wrong and not audit.inconclusive)
-    yield f"{sign} {caught} of {total} were caught{slow if audit.too_slow else ''}"
+    yield f"{sign} {caught} of {made} were caught{slow if audit.too_slow else ''}"
     if not audit.mutants:
         yield "    The reference has nothing to mutate, so nothing is proven about wrong answers."
     yield from _inputs_tried(audit)

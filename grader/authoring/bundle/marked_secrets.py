@@ -7,6 +7,7 @@ from contextlib import suppress
 from grader.authoring.markers import Secret, secrets_in_file, secrets_in_notebook
 from grader.core.notebook_file import is_notebook, parse_notebook, read_cells, stored_cells
 
+_SOLUTION = re.compile(r"SOLUTION|(?i:\S +# ?solution|# begin solution)")
 _TESTS_SOMETHING = re.compile(r"assert|>>>|\)$")
 # A student's copy keeps the markers, with such lines between them.
 _SAYS_NOTHING = re.compile(
@@ -24,7 +25,7 @@ def marked_secret_in(text: str, reference: str) -> str | None:
     if not lines:
         return None
     answers = {line for line, secret in _marked_lines(reference) if secret != Secret.HIDDEN_TEST}
-    if not answers and "SOLUTION" in text:
+    if not answers and _SOLUTION.search(text):
         answers = {_code(line) for line in reference.split("\n")}
     for line, secret in lines:
         if secret == Secret.HIDDEN_TEST and _TESTS_SOMETHING.search(line):
@@ -44,7 +45,8 @@ def _marked_lines(text: str) -> Iterator[tuple[str, Secret]]:
             found = secrets_in_notebook(cells, metadata).lines
             parts = [(cell.source, found[cell.number]) for cell in cells]
         else:
-            parts = [(text, secrets_in_file(text))] if re.search("SOLUTION|HIDDEN", text) else []
+            has_marker = "HIDDEN" in text or _SOLUTION.search(text)
+            parts = [(text, secrets_in_file(text))] if has_marker else []
         for source, marked in parts:
             lines = source.split("\n")
             for number, secret in marked.items():

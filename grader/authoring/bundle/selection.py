@@ -20,7 +20,7 @@ from grader.authoring.bundle.secrecy import (
 )
 from grader.authoring.bundle.suite_files import CannotBeParted, parted_suite
 from grader.authoring.bundle.suite_secrecy import shared_with_hidden, why_secret
-from grader.authoring.bundle.trial import broken_on_their_own
+from grader.authoring.bundle.trial import broken_on_their_own, needing_the_seed, public_sections
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan
@@ -91,6 +91,7 @@ class Selector:
                 parted.append(self._parted(check))
             except CannotBeParted as reason:
                 withheld[check.spec.id] = str(reason)
+        withheld.update(needing_the_seed(parted, self.staff))
         while True:
             shipped: list[PlannedCheck] = []
             for check in parted:
@@ -188,11 +189,7 @@ class Selector:
             locate=scheme.locate,
             extra_cap=scheme.extra_cap,
             hand_in=scheme.hand_in,
-            sections={
-                key: {name: value for name, value in section.items() if name != "reference"}
-                for key, section in scheme.sections.items()
-                if key == self.staff.assignment.language.section
-            },
+            sections=public_sections(self.staff),
             functions=tuple(sorted(plan.functions)),
             load_seconds=self.staff.assignment.load_seconds,
             whole_program=self.staff.assignment.whole_program,

@@ -1,18 +1,49 @@
-"""Runs a bundle's checks on the reference, away from the staff's other files."""
+"""Runs a bundle's checks on the reference, away from the staff's other files and their seed."""
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
 
 from grader.authoring.bundle.format import Bundle
 from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.kinds import judge_of, kind_of
+from grader.checks.kinds import judge_of, kind_of, reads_files
+from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
 from grader.core.errors import GraderError, InputError
+
+_PUBLIC_SEED = 2**32 - 1
+
+
+def public_sections(staff: Context) -> dict[str, Any]:
+    """Returns the section for the scheme's language, without its `reference` or its real `seed`.
+
+    Otter keeps the seed from students too: with it, they can work out what hidden tests expect.
+    """
+    key, sections = staff.assignment.language.section, staff.plan.scheme.sections
+    if key not in sections:
+        return {}
+    public = {name: value for name, value in sections[key].items() if name != "reference"}
+    return {key: public | {"seed": _PUBLIC_SEED} if "seed" in public else public}
+
+
+def needing_the_seed(checks: Sequence[PlannedCheck], staff: Context) -> Iterator[tuple[str, str]]:
+    """Yields each check that the reference fails with a bundle's seed, with why."""
+    sections = public_sections(staff)
+    if not any("seed" in section for section in sections.values()):
+        return
+    plan = replace(staff.plan, scheme=replace(staff.plan.scheme, sections=sections))
+    reseeded = Context(plan, staff.folder, staff.sandbox, explain_fully=False)
+    for check in checks:
+        context = for_file(reseeded, check.spec.file)
+        if not reads_files(check.spec) and run_code(check, context.reference, context).failure:
+            yield check.spec.id, "it passes only with the scheme's `seed`, which stays with staff"
 
 
 def broken_on_their_own(

@@ -19,9 +19,11 @@ from grader.authoring.init.draft_data import draft_variables, draft_with_data
 from grader.authoring.init.draft_functions import draft_hidden_examples
 from grader.authoring.init.draft_program import draft_program, is_program
 from grader.authoring.init.draft_project import project_answer
+from grader.authoring.init.draft_student_tests import draft_student_tests, notes_on_model_tests
 from grader.authoring.init.draft_suites import draft_from_tests
 from grader.authoring.init.draft_text import SCHEMA_FILE, SCHEME_FILE, draft_files
 from grader.authoring.init.extract_examples import stated_examples
+from grader.authoring.init.input_files import paired_inputs, unused_text
 from grader.authoring.init.model_answer import ModelAnswer, Parts, with_unique_ids
 from grader.authoring.init.redaction import secrets_at
 from grader.authoring.init.source import functions_in, is_asked_for, name_of, names_in, parse_file
@@ -32,7 +34,7 @@ from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.core.errors import GraderError, InputError
 from grader.core.notebook_file import SUFFIX, new_notebook
-from grader.core.results.model import total
+from grader.core.results.model import SubmissionResult, total
 from grader.core.values.decoding import decode_text
 from grader.languages.api import NothingToMark
 from grader.languages.python.analysis.main_guard import is_main_guard
@@ -40,9 +42,10 @@ from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import unproven_plan
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.checks import DoctestsCheck, SuiteCheck
+from grader.scheme.checks import DoctestsCheck, StudentTestsCheck, SuiteCheck
 from grader.scheme.file import SchemeFile
 
+COPIED = "The tests are copied beside the scheme, so from now on edit the copies."
 _ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
 
 
@@ -51,16 +54,24 @@ class Draft:
     files: list[Path]
     checks: int
     marks: Decimal
+    earned: Decimal
+    """What the reference earns, which is less only for want of model tests."""
     notes: list[str]
     starter_earns_nothing: bool
 
 
 def write_draft(
-    reference: Path, out: Path, tests: Path | None = None, file: str = "", add_checks: bool = False
+    reference: Path,
+    out: Path,
+    tests: Path | None = None,
+    file: str = "",
+    add_checks: bool = False,
+    student_tests: str = "",
 ) -> Draft:
     """Drafts a scheme round the course's `tests`, or else from the model answer alone.
 
     With `add_checks`, generated comparisons add marks to those of the `tests`.
+    `student_tests` names the tests that students write, if those are marked.
     """
     is_project = reference.is_dir()
     if is_project and tests:
@@ -83,22 +94,18 @@ def write_draft(
             raise InputError(str(error), "Mend this file.", reference) from None
         _refuse_provided_secrets(model)
         parts.checks = with_unique_ids(parts.checks)
-        files = _verified(parts, model, sandbox)
+        files, earned = _verified(parts, model, sandbox, student_tests)
+    if tests and (inputs := list(paired_inputs(tests))):
+        why = "Unless the tests read them, give --tests a folder of them with no Python in it."
+        parts.notes.append(unused_text(inputs, tests, why))
     if course and out.resolve() == course.root:
         parts.course_files.clear()  # Even settings from further up are found where they are.
     if copies := _copies(parts, out):
-        parts.notes.append(
-            "The tests are copied beside the scheme, so from now on edit the copies."
-        )
+        parts.notes.append(COPIED)
     files |= draft_files(parts, model, out) | {SCHEMA_FILE: schema_text()}
-    written = _write(out, files, copies)
-    return Draft(
-        written,
-        len(parts.checks),
-        total(c.marks for c in parts.checks),
-        parts.notes,
-        parts.names_starter,
-    )
+    written = write_files(out, files, copies)
+    marks = total(check.marks for check in parts.checks)
+    return Draft(written, len(parts.checks), marks, earned, parts.notes, parts.names_starter)
 
 
 def _refuse_provided_secrets(model: ModelAnswer) -> None:
@@ -172,9 +179,14 @@ def _has_behaviour(node: ast.ClassDef) -> bool:
     return bool(functions_in(node)) and not is_exception
 
 
-def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, str]:
-    """Drops any check that the starter passes. Gives the files, with the frozen cases."""
-    starters = {each.starter_file: starter_of(each) for each in (model, *model.others)}
+def _verified(
+    parts: Parts, model: ModelAnswer, sandbox: Sandbox, student_tests: str
+) -> tuple[dict[str, str], Decimal]:
+    """Drops any check that the starter passes, and then adds one for any `student_tests`.
+
+    Returns the starters and the frozen cases, by their files' names, and the reference's score.
+    """
+    starters = {module.starter_file: starter_of(module) for module in (model, *model.others)}
     starter_file = model.starter_file
     if not parts.checks:
         errors = [f"{each.problem}." for each in model.build.repairs if each.cause == "error"]
@@ -183,11 +195,7 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         raise InputError("no check could be drafted from it", advice, model.path)
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as name:
         folder = Path(name)
-        _write(
-            folder,
-            draft_files(parts, model, folder) | starters,
-            _copies(parts, folder),
-        )
+        write_files(folder, draft_files(parts, model, folder) | starters, _copies(parts, folder))
         source = load_scheme(folder / SCHEME_FILE)
         plan, seconds = _planned(source, model, sandbox)
         context = Context(plan, folder, sandbox, explain_fully=False)
@@ -198,30 +206,49 @@ def _verified(parts: Parts, model: ModelAnswer, sandbox: Sandbox) -> dict[str, s
         )
         if best.score is None or least.score is None:
             raise GraderError(best.reason or least.reason)
-        cases = {each.name: each.read_text("utf-8") for each in folder.glob("*.cases.json")}
-    failed = [each.id for each in best.checks if each.status != "passed"]
-    free = [each.id for each in least.checks if each.score]
-    unusable = dict.fromkeys(failed, "the reference does not pass it")
-    # The course's own tests stay, since what they are worth is for the course to say.
-    own = {check.id for check in parts.checks if isinstance(check, SuiteCheck | DoctestsCheck)}
-    unusable |= {name: "the starter passes it" for name in free if name not in own}
-    for name in hollowing.refused:
-        if name not in own:
-            unusable.setdefault(name, "work that does nothing passes it")
+        stored = *folder.glob("*.cases.json"), *folder.glob("*.bugs.json")
+        frozen = {path.name: path.read_text("utf-8") for path in stored}
+        unusable = _unusable_checks(parts, best, least, hollowing)
+        # Bugs are proved wrong by the other checks, so those must be settled first.
+        if student_tests and not unusable:
+            draft_student_tests(student_tests, context, parts)
     if outputs := [path for path in model.provided if path.name in plan.outputs]:
         model.withhold(outputs)
-    if not unusable:
-        parts.notes += _notes_on(hollowing, plan)
-        if free:
-            parts.names_starter = False
-            parts.notes.append(
-                f"{starter_file}, which has no working code, earns {least.score} from "
-                f"{', '.join(free)}. Once it earns nothing, add `starter: {starter_file}`."
-            )
-        return cases | starters
-    parts.checks = [check for check in parts.checks if check.id not in unusable]
-    parts.notes += [f"The check `{name}` was left out: {why}." for name, why in unusable.items()]
-    return _verified(parts, model, sandbox)
+    if unusable or student_tests:
+        parts.checks = [check for check in parts.checks if check.id not in unusable]
+        parts.notes += [
+            f"The check `{name}` was left out: {why}." for name, why in unusable.items()
+        ]
+        return _verified(parts, model, sandbox, student_tests if unusable else "")
+    parts.notes += _notes_on(hollowing, plan)
+    parts.notes += notes_on_model_tests(plan, best)
+    if free := [check.id for check in least.checks if check.score]:
+        parts.names_starter = False
+        parts.notes.append(
+            f"{starter_file}, which has no working code, earns {least.score} from "
+            f"{', '.join(free)}. Once it earns nothing, add `starter: {starter_file}`."
+        )
+    return frozen | starters, best.score
+
+
+def _unusable_checks(
+    parts: Parts, best: SubmissionResult, least: SubmissionResult, hollowing: Hollowing
+) -> dict[str, str]:
+    """Returns why each check must go, by id, given the reference's result and the starter's."""
+    unusable = {}
+    for spec, on_reference, on_starter in zip(parts.checks, best.checks, least.checks, strict=True):
+        if isinstance(spec, StudentTestsCheck):
+            continue  # The reference need not come with tests.
+        if on_reference.status != "passed":
+            unusable[spec.id] = "the reference does not pass it"
+        # The course's own tests stay, since what they are worth is for the course to say.
+        if isinstance(spec, SuiteCheck | DoctestsCheck):
+            continue
+        if on_starter.score:
+            unusable[spec.id] = "the starter passes it"
+        elif spec.id in hollowing.refused:
+            unusable.setdefault(spec.id, "work that does nothing passes it")
+    return unusable
 
 
 def _notes_on(hollowing: Hollowing, plan: Plan) -> Iterator[str]:
@@ -269,7 +296,7 @@ def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
             raise InputError("this already exists", _ELSEWHERE, path)
 
 
-def _write(folder: Path, texts: dict[str, str], copies: dict[str, bytes]) -> list[Path]:
+def write_files(folder: Path, texts: dict[str, str], copies: dict[str, bytes]) -> list[Path]:
     for name in texts.keys() & copies.keys():
         raise InputError(f"the tests use a {name}, and so does the draft", "Rename the course's.")
     files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()} | copies

@@ -1,18 +1,19 @@
-"""Drafts a scheme from a model answer and a folder of `.in` and `.out` files, or JUnit tests."""
+"""Drafts a scheme from a model answer and its files of input and output, or JUnit tests."""
 
 import json
-import logging
 import os
 import re
 import tempfile
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 
 import yaml
 
-from grader.authoring.init import draft
+from grader.authoring.init.draft import COPIED, Draft, without_warnings, write_files
 from grader.authoring.init.draft_text import SCHEMA_FILE, SCHEME_FILE
+from grader.authoring.init.input_files import files_under, paired_inputs, unused_text
 from grader.authoring.schema import schema_text
 from grader.checks.plan import Plan
 from grader.checks.programs.plan import PlannedRuns
@@ -30,7 +31,7 @@ from grader.sandbox.sandbox import Sandbox
 from grader.scheme.hand_in import hand_in_line
 from grader.scheme.model import FORMAT
 
-_OUTPUTS = ".out", ".ans", ".expected"
+_PAIRS = "Name each input and its output as in a.in and a.out, or input1.txt and output1.txt."
 _HIDDEN = re.compile(r"hidden|secret", re.IGNORECASE)
 _HAS_TESTS = re.compile(r"@(\w+\.)*(\w*Test|TestFactory)\b|extends\s+TestCase\b")
 
@@ -40,34 +41,36 @@ class _Outline:
     file: str
     work: list[str]
     """The files that students write."""
-    settings: list[str] = field(default_factory=list)
-    inputs: dict[str, list[Path]] = field(default_factory=dict)
-    """The `.in` files, by the id of their check."""
+    has_disabled_tests: bool = False
+    inputs: dict[str, dict[Path, list[Path]]] = field(default_factory=dict)
+    """By the id of a check, each of its files of input, with those of that input's output."""
     suites: dict[str, int] = field(default_factory=dict)
     """The marks for each file of JUnit tests."""
     copies: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
 def is_drafted_by_running(reference: Path, tests: Path | None) -> bool:
     """Returns True unless the model and its tests are Python, which has drafts of its own."""
     if isinstance(language_of_file(reference.name), ToolLanguage):
         return True
-    has_inputs = bool(tests and any(tests.rglob("*.in")) and not any(tests.rglob("*.py")))
-    return has_inputs and reference.suffix == ".py"
+    if not tests or reference.suffix != ".py":
+        return False
+    code = {path.resolve() for path in files_under(tests) if path.suffix == ".py"}
+    return code <= {reference.resolve()} and bool(paired_inputs(tests))
 
 
-def write_draft_by_running(
-    reference: Path, out: Path, tests: Path | None, file: str
-) -> draft.Draft:
+def write_draft_by_running(reference: Path, out: Path, tests: Path | None, file: str) -> Draft:
     if not reference.is_file():
         raise InputError("there is no such file", "Check the path.", reference)
     outline = _outline(reference, tests, file)
     plan = _planned(outline, reference)
-    notes = []
+    notes = outline.notes
     for check in plan.checks_of(PlannedRuns):
         inputs = outline.inputs[check.spec.id]
         printed = (without_prompts(case.expected.screen) for case in check.cases)
-        _require_same_outputs(dict(zip(inputs, printed, strict=True)), reference)
+        for (typed, outputs), text in zip(inputs.items(), printed, strict=True):
+            _require_same_output(text, typed, outputs, reference)
     if outline.inputs:
         notes.append("Add `exact: true` if every space and line end of the output counts.")
     for suite in plan.checks_of(PlannedSuite):
@@ -77,22 +80,22 @@ def write_draft_by_running(
         notes.append(
             f"See that these should be hidden, as their files' names say: {', '.join(hidden)}."
         )
-    if outline.settings:
+    if outline.has_disabled_tests:
         notes.append("Some tests are disabled, and `run_disabled` makes them count.")
     if outline.copies:
-        notes.append("The tests are copied beside the scheme, so from now on edit the copies.")
+        notes.append(COPIED)
     texts = {SCHEME_FILE: _scheme_text(outline, reference, out), SCHEMA_FILE: schema_text()}
-    written = draft._write(out, texts, outline.copies)
+    written = write_files(out, texts, outline.copies)
     marks = Decimal(sum(map(len, outline.inputs.values())) + sum(outline.suites.values()))
-    return draft.Draft(written, len(plan.checks), marks, notes, starter_earns_nothing=False)
+    return Draft(written, len(plan.checks), marks, marks, notes, starter_earns_nothing=False)
 
 
 def _outline(reference: Path, tests: Path | None, file: str) -> _Outline:
-    advice = "Give --tests a folder of .in and .out files or, for Java, JUnit tests."
+    advice = f"Give --tests a folder of inputs and outputs or, for Java, JUnit tests. {_PAIRS}"
     if not tests or not tests.exists():
         raise InputError("there are no tests to draft from", advice, tests or reference)
     top = tests if tests.is_dir() else tests.parent
-    paths = sorted(path for path in tests.rglob("*") if path.is_file()) or [tests]
+    paths, pairs = files_under(tests), paired_inputs(tests)
     others = reader_for(reference.name).with_local_imports(reference)[1:]
     is_java = reference.suffix == ".java"
     types = top_level_types(decode_text(reference.read_bytes())) if is_java else ()
@@ -100,14 +103,19 @@ def _outline(reference: Path, tests: Path | None, file: str) -> _Outline:
     file = file or named_for_class or reference.name
     work = [os.path.relpath(path, reference.parent).replace(os.sep, "/") for path in others]
     outline = _Outline(file, work)
-    for path in paths:
-        if path.suffix == ".in":
-            is_hidden = _HIDDEN.search(str(path.relative_to(top)))
-            outline.inputs.setdefault("hidden-runs" if is_hidden else "runs", []).append(path)
-    if is_java:
-        _add_junit(outline, reference, [path for path in paths if path.suffix == ".java"], top)
+    for path, outputs in pairs.items():
+        is_hidden = _HIDDEN.search(str(path.relative_to(top)))
+        outline.inputs.setdefault("hidden-runs" if is_hidden else "runs", {})[path] = outputs
+    java_files = [path for path in paths if is_java and path.suffix == ".java"]
+    if java_files:
+        _add_junit(outline, reference, java_files, top)
     if not outline.inputs and not outline.suites:
-        raise InputError("there is no .in file or JUnit test here", advice, tests)
+        raise InputError("there is no file of input or JUnit test here", advice, tests)
+    used = [reference, *others, *java_files, *pairs, *chain.from_iterable(pairs.values())]
+    known = set(map(Path.resolve, used))
+    if unused := [path for path in paths if path.resolve() not in known]:
+        why = f"{_PAIRS} List under `provide` any that the work reads."
+        outline.notes.append(unused_text(unused, top, why))
     return outline
 
 
@@ -128,7 +136,7 @@ def _add_junit(outline: _Outline, reference: Path, paths: list[Path], top: Path)
         ):
             outline.suites[name] = 1
         if DISABLED.search(source):
-            outline.settings = ["java: {run_disabled: true}"]
+            outline.has_disabled_tests = True
         # The tests may use classes of the model's that its main file does not.
         used = used_by(["/"], {**beside, "/": source})[1:]
         outline.work += [other for other in used if other not in (reference.name, outline.file)]
@@ -139,24 +147,20 @@ def _planned(outline: _Outline, reference: Path) -> Plan:
     with tempfile.TemporaryDirectory(prefix="grader-draft-") as name:
         folder = Path(name)
         texts = {SCHEME_FILE: _scheme_text(outline, reference, folder)}
-        draft._write(folder, texts, outline.copies)
-        logging.disable(logging.WARNING)
+        write_files(folder, texts, outline.copies)
         try:
-            with Sandbox([reference.resolve()]) as sandbox:
+            with Sandbox([reference.resolve()]) as sandbox, without_warnings():
                 return make_plan(load_scheme(folder / SCHEME_FILE), sandbox)
         except InputError as error:
             raise InputError(error.cause, error.suggestion, reference) from None
-        finally:
-            logging.disable(logging.NOTSET)
 
 
-def _require_same_outputs(printed: dict[Path, str], reference: Path) -> None:
-    """Stops if the model disagrees with an `.out` file, since marks would follow the model."""
-    for typed, text in printed.items():
-        for expected in filter(Path.is_file, map(typed.with_suffix, _OUTPUTS)):
-            if decode_text(expected.read_bytes()).split() != text.split():
-                cause = f"given {typed.name}, {reference.name} prints {text[:200]!r} and not this"
-                raise InputError(cause, "Mend one of them. Nothing was written.", expected)
+def _require_same_output(printed: str, typed: Path, outputs: list[Path], reference: Path) -> None:
+    """Stops if the model disagrees with a file of output, since marks would follow the model."""
+    for expected in outputs:
+        if decode_text(expected.read_bytes()).split() != printed.split():
+            cause = f"given {typed.name}, {reference.name} prints {printed[:200]!r} and not this"
+            raise InputError(cause, "Mend one of them. Nothing was written.", expected)
 
 
 def _scheme_text(outline: _Outline, reference: Path, folder: Path) -> str:
@@ -170,7 +174,7 @@ def _scheme_text(outline: _Outline, reference: Path, folder: Path) -> str:
         f"file: {json.dumps(outline.file)}  # what students hand in",
         f"reference: {json.dumps(model)}",
         *([hand_in_line(work)] if outline.work else []),
-        *outline.settings,
+        *(["java: {run_disabled: true}"] if outline.has_disabled_tests else []),
         "checks:",
     ]
     for check_id, paths in outline.inputs.items():

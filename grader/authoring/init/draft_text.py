@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.authoring.init.draft_runs_text import dice_text, run_lines
 from grader.authoring.init.model_answer import ModelAnswer, Parts
 from grader.languages.python.analysis.scopes import free_names
-from grader.scheme.checks import Check, Tolerance, given_keys
+from grader.scheme.checks import Check, StudentTestsCheck, Tolerance, given_keys
 from grader.scheme.hand_in import hand_in_line
 from grader.scheme.model import FORMAT
 
@@ -27,6 +27,7 @@ _ORDER = (
     "pytest",
     "suite",
     "doctests",
+    "student_tests",
     "partial",
     "compare",
     "inputs",
@@ -51,6 +52,8 @@ _COMMENTS = {
     "any_order": "the course's tests accept any order too",
     "cell": "the notebook is run only as far as the cell with this tag, comment or heading",
     "shape_only": "students can check this much, and do not get the value",
+    "student_tests": "what students write; it is run on the reference, and on each bug",
+    "bugs": "how many to generate, each worth an equal share; or a list of your own files",
     "hidden": "students see the mark, and a bundle leaves the check out",
     "take": "how many items of a generator are compared",
     "tolerance": "how far a float may be out",
@@ -64,6 +67,8 @@ _ENDING = """
 #   ignore: [case, spacing]   # in a program's output; or `contains: [Total]`
 #   ignore: [row-numbers]     # in a table; or `column-order`
 #   forbid: [sorted, loops]   # or `require: [recursion]`
+
+# To mark the tests that students write, draft again with: --student-tests test_NAME.py
 
 # Work whose marks you know. `grader audit` checks that it gets them.
 # samples:
@@ -99,13 +104,15 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         except ValueError:  # Another drive.
             return _scalar(to.as_posix())
 
+    tests = [check.student_tests for check in parts.checks if isinstance(check, StudentTestsCheck)]
+    hand_in = hand_in_line([*model.hand_in, *tests])
     lines = [
         f"# yaml-language-server: $schema={SCHEMA_FILE}",
         f"# A draft. Set the marks and the inputs, then run: grader audit {SCHEME_FILE}",
         f"format: {FORMAT}",
         f"title: {_scalar(_title(model))}",
         f"file: {_scalar(model.file)}  # what is marked",
-        f"{hand_in_line(model.hand_in)}  # what students write; all else is the course's",
+        f"{hand_in}  # what students write; all else is the course's",
         f"reference: {path(model.path)}  # paths are relative to this file",
     ]
     if parts.names_starter:

@@ -183,7 +183,8 @@ class Secrets:
         """Returns `RATE = ...` for a secret assignment, if the task speaks of that name."""
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-                if self._is_mentioned(name) or "# SOLUTION" in self.python[statement.lineno - 1]:
+                line = self.python[statement.lineno - 1]
+                if self._is_mentioned(name) or "# SOLUTION" in line.upper():
                     (blank,) = ast.parse(f"{name} = ...").body
                     return [_on_line(blank, statement.lineno)]
         return []

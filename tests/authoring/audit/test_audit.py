@@ -179,3 +179,9 @@ def test_a_bad_sample_is_an_error(sample, message, audit):
     done = audit(SIZE, THOROUGH, f"samples: [{sample}]")
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_a_reference_without_tests_is_marked_out_of_the_other_checks(audit):
+    checks = f"{THOROUGH}\n- {{id: own, marks: 3, student_tests: test_lab.py, bugs: [bug.py]}}"
+    done = audit(SIZE, checks, files={"bug.py": SIZE.replace(">=", ">")})
+    assert "✓ The reference earns 2 / 2, leaving out `own`\n" in done.stdout, done.stderr

@@ -1,16 +1,19 @@
 """Otter, nbgrader and ok courses are imported with their own rules for marks."""
 
 import json
+import random
 from decimal import Decimal
 
 import pytest
 
+from grader.authoring.bundle.format import dumps
 from grader.authoring.bundle.writing import prove_bundle
 from grader.authoring.init.courses.ok_files import otter_points
 from grader.authoring.init.courses.otter_solutions import without_solutions
 from grader.authoring.init.courses.reading import read_course
 from grader.authoring.init.courses.writing import write_course
 from grader.core.errors import InputError
+from grader.languages.python.edits.mutants import mutants_of
 from grader.languages.python.loading.checkpoints import Start
 from grader.planning.load import load_scheme
 from helpers import Course, write
@@ -216,7 +219,13 @@ def test_points_are_shared_as_in_otter(total, stated, shared):
         ("    f(x=1) # SOLUTION", "    ..."),
         ("x == 7 # SOLUTION", "..."),
         ("t[0] = u[7] == 1 # SOLUTION", "t[0] = ..."),
-        ("x = 1 # SOLUTION NO PROMPT\nseed(1) # SEED\ny", "y"),
+        ("x = 1 # SOLUTION NO PROMPT\ny", "y"),
+        ("x = 1  # solution\ny = 2 #Solution no prompt", "x = ..."),
+        ("  ### begin solution ###\n  x = 1\n  # End solution", "  ..."),
+        (
+            "# solution\nx = 1  # solution of a warm-up",
+            "# solution\nx = 1  # solution of a warm-up",
+        ),
         ("  # BEGIN SOLUTION\n  x = 1\n  # END SOLUTION", "  ..."),
     ],
 )
@@ -296,6 +305,7 @@ def test_a_hidden_test_leaves_later_cells_its_values_and_not_its_failure(tmp_pat
     [
         "\n# HIDDEN\nassert x == 4321",
         "assert x == 4321  # HIDDEN",
+        "assert x == 4321  # hidden",
         '\n""" # BEGIN TEST CONFIG\nhidden: true\n""" # END TEST CONFIG\nassert x == 4321',
     ],
 )
@@ -303,3 +313,39 @@ def test_a_test_is_hidden_though_its_marker_is_not_on_the_first_line(tmp_path, t
     source = notebook(*question("name: q1", "x = 4321 # SOLUTION", test))
     course = read_course(write(tmp_path, {"lab.ipynb": source}) / "lab.ipynb", None, "")
     assert course.checks[0].tests[0].hidden and "4321" not in course.starter
+
+
+@pytest.mark.thorough
+def test_otters_seed_stays_with_staff(tmp_path):
+    draw = "import random\nrandom.seed(987123) # SEED\nx = random.randrange(10**9) # SOLUTION"
+    drawn = random.Random(987123).randrange(10**9)
+    source = notebook(
+        cell("# ASSIGNMENT CONFIG\ngenerate: {seed: 987123}", "raw"),
+        *question("name: q1", draw, "assert x >= 0", f"# HIDDEN\nassert x == {drawn}"),
+        *question("name: q2", "y = x + 1 # SOLUTION", f"assert y == {drawn + 1}"),
+    )
+    imported(write(tmp_path, {"lab.ipynb": source}), "lab.ipynb")
+    proven = prove_bundle(load_scheme(tmp_path / "out" / "scheme.yaml"), tmp_path / "bundle")
+    assert b"987123" not in dumps(proven.selection.bundle) + proven.course_files["lab.ipynb"]
+    assert [check.spec.id for check in proven.selection.bundle.checks] == ["q1"]
+    assert "`q2` is left out: it passes only with the scheme's `seed`" in " ".join(proven.notes)
+
+
+def test_nbgraders_markers_hide_in_any_case(tmp_path):
+    test = "assert x\n### begin hidden tests\nassert x == 4321\n### end hidden tests"
+    source = notebook(cell(test, grade_id="a", grade=True, points=1))
+    course = read_course(write(tmp_path, {"lab.ipynb": source}) / "lab.ipynb", None, "")
+    assert [test.hidden for test in course.checks[0].tests] == [False, True]
+    assert "4321" not in course.starter
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "import otter\ngrader = otter.Notebook('lab.ipynb')",
+        "from client.api.notebook import Notebook\nok = Notebook('lab.ok')",
+    ],
+)
+def test_the_line_that_starts_the_tool_is_not_mutated(start):
+    source = notebook(start, "LIMIT = 3").encode()
+    assert {mutant.within for mutant in mutants_of("lab.ipynb", source, [], [], False)} == {"LIMIT"}

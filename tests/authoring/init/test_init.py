@@ -319,3 +319,21 @@ def test_bad_input_is_explained_and_nothing_is_written(files, message, tmp_path)
     with pytest.raises(InputError, match=message):
         write_draft(tmp_path / "lab.py", tmp_path / "out")
     assert not (tmp_path / "out").is_dir()
+
+
+@pytest.mark.thorough
+def test_students_tests_are_marked_on_as_many_bugs_as_can_be_proved(tmp_path, sandbox):
+    model = "def is_big(n: int):\n    return n > 5"
+    tests = "from lab import is_big\ndef test_it():\n    assert {}"
+    done = run_grader(
+        *"init model.py --file lab.py --student-tests test_lab.py --out out".split(),
+        cwd=write(tmp_path, {"model.py": model}),
+    )
+    assert "Put beside it a model test_lab.py" in done.stdout, done.stderr
+    assert (tmp_path / "out/scheme.bugs.json").is_file()
+    course = Course(tmp_path / "out/scheme.yaml", sandbox)
+    bugs = len(course.plan.checks[1].bugs)
+    assert bugs > 1 and f"the reference earns 2 / {2 + bugs}" in done.stdout
+    thorough = "[is_big(n) for n in range(99)] == [False] * 6 + [True] * 93"
+    works = [{"lab.py": model, "test_lab.py": tests.format(x)} for x in (thorough, "is_big")]
+    assert [course.mark(work).checks[1].score for work in works] == [bugs, 0]

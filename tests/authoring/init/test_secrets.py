@@ -198,6 +198,8 @@ def test_a_doubtful_marker_stops_it(tmp_path, doubtful, cause):
         cell("n = 1\n# HIDDEN - a large one\nassert double(70001)"),
         cell("assert double(70001)  # HIDDEN (large)"),
         cell("n = 1\n# It comes to 70001  # SOLUTION NO PROMPT"),
+        cell("n = 70001  # solution"),
+        cell("n = 70001  #Solution no prompt"),
         cell("# SOLUTION: by doubling\nn = 70001"),
         cell("Why?\n\n```python\nn = 70001  # SOLUTION\n```", "markdown"),
     ],
@@ -213,6 +215,7 @@ def test_ordinary_words_are_no_markers(tmp_path):
         cell("# HIDDEN LAYER 2\n# Answer: below\nANSWER: int = 0\nmark_scheme: dict = {}"),
         cell("The mark scheme is online. A `# SOLUTION` line is removed.", "markdown"),
         cell("# hidden layer\nn = 5  # hidden\n# YOUR ANSWER HERE\n# the solution is\n# END"),
+        cell("x = 2  # solution of the warm-up"),
         cell('begin_tests()\nsql = "BEGIN TRANSACTION"', tags=["answer", "hide-cell"]),
         cell("Solutions are due.\n```\nBEGIN TRANSACTION\n```\n**Answer:**", "markdown"),
     )

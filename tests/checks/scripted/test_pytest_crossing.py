@@ -203,8 +203,8 @@ def test_what_cannot_work_stops_planning(course, tests, files, words):
         course("def f(): input()", CHECK, files={"checks.py": tests, **files})
 
 
-@pytest.mark.parametrize("tests", ["tests", "[tests/test_lab.py]"])
-def test_a_folder_or_a_list_of_tests_is_led_to_suite(course, tests):
+@pytest.mark.parametrize("tests", ["tests", "[tests/test_lab.py]", "tests/test_*.py"])
+def test_a_folder_a_list_or_a_pattern_of_tests_is_led_to_suite(course, tests):
     check = f"- {{id: a, marks: 1, pytest: {tests}}}"
     with pytest.raises(InputError, match="Use `suite`"):
         course("def f(): pass", check, files={"tests/test_lab.py": "def test_it(): pass"})

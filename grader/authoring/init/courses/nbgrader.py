@@ -104,6 +104,11 @@ def _cells_of(path: Path | str) -> list[Stored]:
     return [{key: value for key, value in cell.items() if key != "id"} for cell in cells]
 
 
+def _has_marker(line: str, marker: str) -> bool:
+    """Also accepts a marker in another case, round which nbgrader would hand out the secret."""
+    return marker in line or line.strip("#= \t").upper() == marker.upper()
+
+
 def _regions(
     source: str, kind: str, settings: dict[str, Any], stub: str = ""
 ) -> tuple[str, list[str]]:
@@ -113,14 +118,14 @@ def _regions(
     regions: list[list[str]] = []
     is_inside = False
     for line in source.split("\n"):
-        if begin in line and is_inside:
+        if _has_marker(line, begin) and is_inside:
             raise ValueError(f"has a second `{begin}` before `{end}`")
-        if begin in line:
+        if _has_marker(line, begin):
             margin = line[: len(line) - len(line.lstrip())]
             kept += [margin + part for part in stub.split("\n")] if stub else []
             regions.append([])
             is_inside = True
-        elif end in line:
+        elif _has_marker(line, end):
             is_inside = False
         else:
             (regions[-1] if is_inside else kept).append(line)
@@ -187,8 +192,8 @@ def _statements(source: str, settings: dict[str, Any]) -> list[_Statement]:
     """Lists a cell's statements, each with whether it starts among the hidden tests."""
     hidden, is_inside = set(), False
     for number, line in enumerate(source.split("\n"), 1):
-        is_inside |= settings["begin_test_delimeter"] in line
-        is_inside &= settings["end_test_delimeter"] not in line
+        is_inside |= _has_marker(line, settings["begin_test_delimeter"])
+        is_inside &= not _has_marker(line, settings["end_test_delimeter"])
         hidden |= {number} if is_inside else set()
     return [_Statement(node, node.lineno in hidden) for node in _parsed(source)]
 

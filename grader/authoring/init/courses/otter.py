@@ -32,7 +32,7 @@ _TEST_CONFIG = re.compile(
     r"""^["']{1,3};?\s*#\s*END\s*TEST\s*CONFIG[^\n]*\n?""",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
-_MEANT_TO_HIDE = re.compile(r"#[ #]*HIDDEN\b|^hidden: *[Tt]rue\b", re.MULTILINE)
+_MEANT_TO_HIDE = re.compile(r"#[ #]*(HIDDEN\b|[Hh]idden *$)|^hidden: *[Tt]rue\b", re.MULTILINE)
 """Otter looks only at a test's first line, and publishes one that has a blank line above that."""
 _CHANGE_THE_TOTAL = ("score_threshold", "points_possible", "grade_from_log", "plugins")
 

@@ -2,8 +2,13 @@
 
 import re
 
-_DROPPED = ("# SOLUTION NO PROMPT", "# BEGIN PROMPT", "# END PROMPT", "# SEED")
+_DROPPED = ("# SOLUTION NO PROMPT", "# BEGIN PROMPT", "# END PROMPT")
 _SOLUTION = re.compile(r"# ?SOLUTION")
+_IN_ANY_CASE = re.compile(
+    r"(?:(?<=[^#\s])[ \t]*# ?solution|#+ ?(?:begin|end) solution)(?: no prompt)?[ \t#]*$",
+    re.IGNORECASE,
+)
+"""Otter takes these only in capitals, and hands out the answer that they were meant to hide."""
 _TARGET = r"[\w.]+(?:\[.*?\])*"
 _ASSIGNS = re.compile(rf"\s*{_TARGET}(?:\s*,\s*{_TARGET})*,?\s*=(?!=)")
 _IGNORED_BLOCK = re.compile(
@@ -15,13 +20,15 @@ def without_ignored_lines(source: str) -> str:
     lines = _IGNORED_BLOCK.sub("", source).split("\n")
     if any(re.match(r"\s*#\s*(BEGIN|END)\s*IGNORE", line, re.IGNORECASE) for line in lines):
         raise ValueError("`# BEGIN IGNORE` and `# END IGNORE` do not pair up")
-    return "\n".join(line for line in lines if not line.rstrip().endswith("# IGNORE"))
+    # A line that seeds is no part of the reference either, since no student's work will have it.
+    return "\n".join(line for line in lines if not line.rstrip().endswith(("# IGNORE", "# SEED")))
 
 
 def without_solutions(source: str) -> str:
     """Returns the code as students get it. Raises `ValueError`."""
     kept, is_inside = [], False
-    for line in source.split("\n"):
+    for written in source.split("\n"):
+        line = _IN_ANY_CASE.sub(_as_otter_spells_it, written)
         indent, words = line[: len(line) - len(line.lstrip())], line.strip()
         if words.endswith("# END SOLUTION"):
             if not is_inside:
@@ -40,6 +47,10 @@ def without_solutions(source: str) -> str:
     if is_inside:
         raise ValueError("`# BEGIN SOLUTION` has no `# END SOLUTION`")
     return "\n".join(kept)
+
+
+def _as_otter_spells_it(marker: re.Match[str]) -> str:
+    return "# " + marker[0].strip("# \t").upper()
 
 
 def with_seed(source: str, variable: str, value: object) -> str:

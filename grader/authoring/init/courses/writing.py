@@ -57,7 +57,7 @@ def write_course(course: Course, out: Path) -> Draft:
         raise InputError(f"cannot be written: {error.strerror}", "Choose another.", out) from error
     marks = total(check.marks for check in course.checks)
     notes = list(dict.fromkeys(course.notes))
-    return Draft(written, len(course.checks), marks, notes, starter_earns_nothing)
+    return Draft(written, len(course.checks), marks, marks, notes, starter_earns_nothing)
 
 
 def _save(course: Course, folder: Path, scheme: str) -> list[Path]:

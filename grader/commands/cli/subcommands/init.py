@@ -16,7 +16,7 @@ from grader.core.values.text import plural, printable
 @click.option(
     "--tests",
     type=click.Path(path_type=Path),
-    help="The course's unittest, pytest, doctest, OK or JUnit tests, or its .in and .out files.",
+    help="The course's unittest, pytest, doctest, OK or JUnit tests, or its inputs and outputs.",
 )
 @click.option(
     "--file",
@@ -29,7 +29,15 @@ from grader.core.values.text import plural, printable
     is_flag=True,
     help="With --tests, also compare the tested functions on generated inputs, for more marks.",
 )
-def init(reference: Path, out: Path, tests: Path | None, file: str, add_checks: bool) -> None:
+@click.option(
+    "--student-tests",
+    metavar="NAME",
+    default="",
+    help="The tests that students write, such as test_lab.py, to be marked on generated bugs.",
+)
+def init(
+    reference: Path, out: Path, tests: Path | None, file: str, add_checks: bool, student_tests: str
+) -> None:
     """Draft a working scheme and a starter file from a model answer, or its folder.
 
     An Otter or nbgrader source notebook is imported, and so are OK-format --tests. Running it again
@@ -44,20 +52,27 @@ def init(reference: Path, out: Path, tests: Path | None, file: str, add_checks: 
             "--add-checks goes with --tests. Without tests, every check is drafted."
         )
     file = Path(file).as_posix() if file else ""
-    if course := read_course(reference, tests, file):
-        if add_checks:
-            raise click.UsageError("--add-checks goes with unittest, pytest or doctest files.")
-        draft = write_course(course, out)
-    elif not is_drafted_by_running(reference, tests):
-        draft = write_draft(reference, out, tests, file, add_checks)
+    if student_tests and not student_tests.endswith(".py"):
+        advice = "give a name such as test_lab.py or tests/test_*.py"
+        raise click.BadParameter(advice, param_hint="--student-tests")
+    course = read_course(reference, tests, file)
+    if not course and not is_drafted_by_running(reference, tests):
+        draft = write_draft(reference, out, tests, file, add_checks, student_tests)
     elif add_checks:
-        raise click.UsageError("--add-checks goes with tests in Python.")
+        raise click.UsageError("--add-checks goes with unittest, pytest or doctest files.")
+    elif student_tests:
+        raise click.UsageError(
+            "--student-tests goes with a Python module, alone or with unittest, pytest or doctest "
+            "files. Otherwise add a `student_tests` check to the draft, with `bugs` of your own."
+        )
+    elif course:
+        draft = write_course(course, out)
     else:
         draft = write_draft_by_running(reference, out, tests, file)
     starter = ", and the starter 0" if draft.starter_earns_nothing else ""
     lines = [
         *(f"Wrote {path}" for path in draft.files),
-        f"{plural(draft.checks, 'check')}: the reference earns {draft.marks} / {draft.marks}"
+        f"{plural(draft.checks, 'check')}: the reference earns {draft.earned} / {draft.marks}"
         f"{starter}.",
         *(f"To do: {note}" for note in draft.notes),
         f"Next, read the draft, then run: grader audit {out / SCHEME_FILE}",

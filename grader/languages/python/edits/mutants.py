@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from grader.core.results.model import Place
 from grader.languages.capabilities.editing import Edit, Mutant
-from grader.languages.python.analysis.dependencies import statements_behind
+from grader.languages.python.analysis.dependencies import root_name, statements_behind
 from grader.languages.python.analysis.scopes import DEFINITIONS, bound_names, called
 from grader.languages.python.edits.code import Code, Surroundings
 from grader.languages.python.edits.expressions import expression_edits
@@ -14,6 +14,7 @@ from grader.languages.python.edits.saved_form import in_form_of, notebook_in
 from grader.languages.python.edits.statements import statement_edits
 from grader.languages.python.loading.syntax import parse
 from grader.languages.python.notebooks.script import cell_at, python_in
+from grader.languages.python.worker.stand_ins import is_replaced
 from grader.scheme.checks import PROGRAM
 
 _WIDTH = 70
@@ -62,11 +63,25 @@ def _slips(code: Code, prints: bool) -> Iterator[tuple[ast.stmt, Edit]]:
     """Yields each slip that could change a marked answer, with its top-level statement."""
     edits = [edit for edit in (*expression_edits(code), *statement_edits(code)) if edit.is_slip]
     edits.sort(key=lambda edit: edit.start)
+    tools = _stand_in_names(code.tree)
     for statement in code.tree.body:
+        if isinstance(statement, ast.Assign) and tools & root_name(statement.value, True):
+            continue  # Such as `grader = otter.Notebook()`, which does nothing in marking.
         unmarked = list(_unmarked(statement, prints))
         for edit in edits:
             if _holds(code, statement, edit) and not any(_holds(code, n, edit) for n in unmarked):
                 yield statement, edit
+
+
+def _stand_in_names(tree: ast.Module) -> set[str]:
+    """Names what the file imports from the modules that marking replaces."""
+    return {
+        name
+        for node in tree.body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias, name in zip(node.names, bound_names(node), strict=True)
+        if is_replaced(getattr(node, "module", None) or alias.name)
+    }
 
 
 def _unmarked(statement: ast.stmt, prints: bool) -> Iterator[ast.AST]:

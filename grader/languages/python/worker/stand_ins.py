@@ -14,6 +14,10 @@ _PARENTS = ("client", "google")
 """These may be real packages that have other uses."""
 
 
+def is_replaced(module: str) -> bool:
+    return any(f"{module}.".startswith(f"{replaced}.") for replaced in _REPLACED)
+
+
 class _Idle:
     """Takes any call, as `otter.Notebook()` and its `check` and `export` must."""
 
@@ -53,8 +57,7 @@ class StandIns:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        is_replaced = any(f"{name}.".startswith(f"{replaced}.") for replaced in _REPLACED)
-        if is_replaced or (name in _PARENTS and not PathFinder.find_spec(name)):
+        if is_replaced(name) or (name in _PARENTS and not PathFinder.find_spec(name)):
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         return None
 
