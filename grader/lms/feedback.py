@@ -45,14 +45,14 @@ def _lines(results: Results, shown: SubmissionResult) -> Iterator[str]:
         why = f"{check.follow_through_note} {why}".strip()
         line = f"{check.label}: {score} / {check.max_score}"
         yield f"{line}. {printable(why, _LONGEST_MESSAGE)}" if why else line
-    for each in shown.adjustments_in_effect:
-        if each.kind == "override":
-            subject = titles.get(each.id, "The final mark")
-            yield f"{subject} was set to {shown.mark_set_by(each)}: {each.reason}"
+    for part in shown.adjustments_in_effect:
+        if part.kind == "override":
+            subject = titles.get(part.id, "The final mark")
+            yield f"{subject} was set to {shown.mark_set_by(part)}: {part.reason}"
         else:
-            yield f"{each.reason}: {each.change:+}"
+            yield f"{part.reason}: {part.change:+}"
         for item in shown.rubric_items:
-            if each.kind == "manual" and item.criterion == each.id:
+            if part.kind == "manual" and item.criterion == part.id:
                 yield f"- {item.title} ({item.marks:+})" if item.marks else f"- {item.title}"
     yield from shown.comments
     for comment in shown.placed_comments:

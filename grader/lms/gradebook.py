@@ -32,7 +32,10 @@ from grader.marking.intake.entry import Entry
 _NO_MARK_YET = ("", "na", "needsgrading", "needsmarking", "inprogress")
 _EXCUSED = ("ex", "excused", "exempt")
 _DOWNLOAD_AGAIN = "download the work again, and grade it with this as --roster"
-_KEEP_TO_MAXIMUM = "Moodle gradebook", "Brightspace"
+_ABOVE_MAXIMUM = {
+    "Moodle gradebook": "Moodle does not take {} out of {}, unless the site has unlimited grades",
+    "Brightspace": "Brightspace caps {} at {}, unless the item may exceed its maximum",
+}
 
 
 @dataclass
@@ -70,7 +73,7 @@ def fill(
 
     With `cap`, a mark that extra credit has taken over the maximum is entered as the maximum.
     """
-    origins = {each.id: origin_or_name(each.origin, each.id) for each in results.submissions}
+    origins = {work.id: origin_or_name(work.origin, work.id) for work in results.submissions}
     roster = for_submissions(roster, origins.values())
     matches = match_all(origins, roster)
     if not any(match.members for match in matches.values()):
@@ -83,9 +86,9 @@ def fill(
         match, origin = matches[submission.id], origins[submission.id]
         filled.unmatched += [f"{submission.id}: {doubt}" for doubt in match.doubts]
         listed = _as_listed(submission.id, origin, match.members, times)
-        news = _news(submission, origin, listed, rescore)
+        conflict = _time_conflict(submission, origin, listed, rescore)
         for member in match.members:
-            writer.enter(member, submission, news or _change_of_team(member, origin.group))
+            writer.enter(member, submission, conflict or _change_of_team(member, origin.group))
             if match.by_name:
                 filled.to_check.append(f"{submission.id} fits {member.person.label} by name alone")
             elif doubt := canvas_group_doubt(origin, match):
@@ -95,16 +98,16 @@ def fill(
     teams = {name_key(origin.group) for origin in origins.values()} - {""}
     for member in roster.members:
         if member in in_doubt and member not in owners:
-            filled.withheld.append(writer.left(member, "it is unclear which work is theirs"))
+            filled.withheld.append(writer.untouched(member, "it is unclear which work is theirs"))
         elif member not in owners and name_key(member.group) in teams:
             why = f"not in {member.group} when it was marked; grade again with this as --roster"
-            filled.withheld.append(writer.left(member, why))
+            filled.withheld.append(writer.untouched(member, why))
         elif member not in owners and isinstance(times, Worksheet) and times.says_handed_in(member):
             why = "the worksheet says that they submitted, but nothing of theirs was marked"
-            filled.withheld.append(writer.left(member, f"{why}; {_DOWNLOAD_AGAIN}"))
+            filled.withheld.append(writer.untouched(member, f"{why}; {_DOWNLOAD_AGAIN}"))
         elif member not in owners:
-            filled.no_submission.append(writer.left(member))
-    if flagged := list(dict.fromkeys(each.label for _, each in filled.written if each.flags)):
+            filled.no_submission.append(writer.untouched(member))
+    if flagged := list(dict.fromkeys(work.label for _, work in filled.written if work.flags)):
         filled.to_check.append(f"entered, though flagged on the class page: {some_of(flagged)}")
     filled.to_check += upload_warnings(roster, filled.maximum, results.max_score)
     filled.obstacles += upload_obstacles(roster)
@@ -126,7 +129,9 @@ def _as_listed(
     return listed
 
 
-def _news(submission: SubmissionResult, marked: Origin, listed: Origin, rescore: Rescore) -> str:
+def _time_conflict(
+    submission: SubmissionResult, marked: Origin, listed: Origin, rescore: Rescore
+) -> str:
     """Says why a mark does not fit the times that the gradebook lists, if it does not."""
     then, now = (f"{o.submitted:%Y-%m-%d %H:%M}" if o.submitted else "" for o in (marked, listed))
     if then and now != then:
@@ -147,8 +152,7 @@ class _Writer:
     def __init__(
         self, results: Results, roster: Roster, column: GradeColumn, scale: bool | None, cap: bool
     ) -> None:
-        self._results, self._column, self._scale = results, column, scale
-        self._cap = cap
+        self._results, self._column, self._scale, self._cap = results, column, scale, cap
         self._table, self._layout = roster.table, roster.layout
         self._can_change = roster.worksheet.can_change
         examples = [column.maximum, *(row[column.index] for row in self._table.rows)]
@@ -182,31 +186,33 @@ class _Writer:
     def enter(self, member: RosterMember, submission: SubmissionResult, doubt: str) -> None:
         """Enters a mark, unless there is a `doubt` about it or the LMS would not take it."""
         if any(name_key(row[self._column.index]) in _EXCUSED for row in member.rows):
-            self.filled.excused.append(self.left(member))
+            self.filled.excused.append(self.untouched(member))
         elif doubt:
-            self.filled.withheld.append(self.left(member, doubt))
+            self.filled.withheld.append(self.untouched(member, doubt))
         elif IDENTITY in submission.awaiting:
             why = "it is in doubt whose some decisions are, as a notice says"
-            self.filled.withheld.append(self.left(member, why))
+            self.filled.withheld.append(self.untouched(member, why))
         elif CONFIRMATION in submission.awaiting:
             why = "a mark from staff is for older work, or a check that has gone; see its flags"
-            self.filled.withheld.append(self.left(member, why))
+            self.filled.withheld.append(self.untouched(member, why))
         elif submission.awaiting:
             listed = self.filled.withheld if self._old_mark(member) else self.filled.incomplete
-            listed.append(self.left(member, f"still needs {', '.join(submission.awaiting)}"))
+            listed.append(self.untouched(member, f"still needs {', '.join(submission.awaiting)}"))
         elif (score := submission.score) is None:
-            self.filled.withheld.append(self.left(member, "not graded"))
+            self.filled.withheld.append(self.untouched(member, "not graded"))
         elif why := self._refusal(member.rows[0], mark := self._converted(score)):
-            self.filled.withheld.append(self.left(member, why))
+            self.filled.withheld.append(self.untouched(member, why))
         else:
+            self._warn_if_above_maximum(mark)
             old = self._old_mark(member)
-            if old and not self._means(old, mark):
+            if old and not self._has_mark(old, mark):
                 self.filled.replaced.append(f"{member.person.label}: {old} -> {self._text(mark)}")
             for row in member.rows:
                 self._write(row, mark, submission)
             self.filled.written.append((member.person, submission))
 
-    def left(self, member: RosterMember, why: str = "") -> str:
+    def untouched(self, member: RosterMember, why: str = "") -> str:
+        """Describes a member whose cell is left as it was."""
         old = self._old_mark(member)
         details = "; ".join(filter(None, [why, old and f"the gradebook still has {old}"]))
         return f"{member.person.label}: {details}" if details else member.person.label
@@ -219,25 +225,20 @@ class _Writer:
         """Says why the LMS would drop this mark on upload, perhaps without a word."""
         if self._layout == "Canvas" and row[self._column.index] == "N/A":
             return "Canvas has N/A, so the work is not assigned to them, or is still anonymous"
-        if self._layout == "Moodle" and name_key(row[self._can_change]) in map(
-            name_key, moodle_words.NO
-        ):
+        if self._layout == "Moodle" and moodle_words.is_no(row[self._can_change]):
             return "Moodle has locked the grade"
         most = self.filled.maximum
         if self._layout == "Moodle" and most is not None and mark > most:
             advice = "; --cap enters that instead" if self._has_extra_credit else ""
             return f"Moodle ignores {mark}, which is above its maximum of {most}{advice}"
-        if most is None and self._has_extra_credit and self._layout in _KEEP_TO_MAXIMUM:
-            most = self._results.max_score
-        if self._layout == "Moodle gradebook" and most is not None and mark > most:
-            self.filled.obstacles.append(
-                f"Moodle does not take {mark} out of {most}, unless the site has unlimited grades"
-            )
-        if self._layout == "Brightspace" and most is not None and mark > most:
-            self.filled.obstacles.append(
-                f"Brightspace caps {mark} at {most}, unless the item may exceed its maximum"
-            )
         return ""
+
+    def _warn_if_above_maximum(self, mark: Decimal) -> None:
+        most, warning = self.filled.maximum, _ABOVE_MAXIMUM.get(self._layout)
+        if most is None and self._has_extra_credit:
+            most = self._results.max_score
+        if warning and most is not None and mark > most:
+            self.filled.obstacles.append(warning.format(mark, most))
 
     @property
     def _has_extra_credit(self) -> bool:
@@ -254,7 +255,7 @@ class _Writer:
 
     def _write(self, row: Row, mark: Decimal, submission: SubmissionResult) -> None:
         column = self._column
-        if not self._means(row[column.index], mark):
+        if not self._has_mark(row[column.index], mark):
             self._table.set(row, column.index, self._text(mark))
         if column.feedback is not None:
             as_html = self._layout != "plain"
@@ -267,7 +268,7 @@ class _Writer:
         places = max(self._places, len(str(tidy(mark)).partition(".")[2]))
         return f"{mark:.{places}f}".replace(".", self._decimal_mark)
 
-    def _means(self, cell: str, mark: Decimal) -> bool:
+    def _has_mark(self, cell: str, mark: Decimal) -> bool:
         try:
             return parse_number(cell, self._decimal_mark) == mark
         except ValueError:

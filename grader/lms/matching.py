@@ -35,13 +35,15 @@ class Match:
 
 
 def origin_or_name(origin: Origin | None, submission_id: str) -> Origin:
-    """Returns its origin. Outside an LMS, a submission's name is all that says whose it is."""
+    """Returns a submission's origin. Outside an LMS, only its name says whose it is."""
     return origin or Origin(people=(Person(ids={FOLDER: submission_id}),))
 
 
 def for_submissions(roster: Roster, origins: Iterable[Origin]) -> Roster:
     """Returns the roster with any column of groups that only these submissions' names reveal."""
-    names = [name for each in origins for name in (each.group, *(p.name for p in each.people))]
+    names = [
+        name for origin in origins for name in (origin.group, *(p.name for p in origin.people))
+    ]
     return with_groups(roster, names)
 
 
@@ -69,7 +71,7 @@ def nobody_matches(
 ) -> InputError:
     cause = "no submission belongs to anyone in it"
     advice = "Give this assignment's own gradebook, or a roster with the ids that submissions have."
-    if all(each.source == "Canvas" and not each.people for each in origins.values()):
+    if all(origin.source == "Canvas" and not origin.people for origin in origins.values()):
         cause = "Canvas's anonymous download does not say whose the submissions are"
         advice = "Mark without a roster, and enter the marks from marks.csv in SpeedGrader."
     elif matches:
@@ -139,8 +141,8 @@ class _Index:
 
     def _what_folders_name(self, origins: Iterable[Origin]) -> str:
         """Works out from the other folders whether one called `2` is student 2's or group 2's."""
-        people = [person for each in origins for person in each.people if FOLDER in person.ids]
-        fits = {(bool(self._by_ids(each)[0]), bool(self._group(each))) for each in people}
+        people = [person for origin in origins for person in origin.people if FOLDER in person.ids]
+        fits = {(bool(self._by_ids(person)[0]), bool(self._group(person))) for person in people}
         students, groups = (True, False) in fits, (False, True) in fits
         return "" if students == groups else "students" if students else "groups"
 
@@ -155,7 +157,7 @@ class _Index:
 
     def _add(self, person: Person, match: Match, may_be_group: bool) -> None:
         found, refused = self._by_ids(person)
-        is_named = any(same_name(person.name, each.person.name) for each in found)
+        is_named = any(same_name(person.name, member.person.name) for member in found)
         group = self._group(person) if may_be_group and not is_named else []
         if found and group and FOLDER in person.ids and set(found) != set(group):
             if not self._folders_name:
@@ -205,9 +207,9 @@ class _Index:
         return list(dict.fromkeys(found)), refused
 
     def _with_id(self, kinds: Iterable[str], value: str) -> list[RosterMember]:
-        exact = [each for kind in kinds for each in self._exact.get((kind, value), ())]
+        exact = [member for kind in kinds for member in self._exact.get((kind, value), ())]
         loose = loose_id(value)
-        return exact or [each for kind in kinds for each in self._loose.get((kind, loose), ())]
+        return exact or [member for kind in kinds for member in self._loose.get((kind, loose), ())]
 
     def _group(self, person: Person) -> list[RosterMember]:
         names = [person.name, *_clone_names(person)]
@@ -222,7 +224,7 @@ class _Index:
 
 
 def _confirms(person: Person, kind: str, member: RosterMember) -> bool:
-    """Tells whether the name bears out a number, which may be a group's or match by chance."""
+    """Returns True if the name bears out a number, which may be a group's or match by chance."""
     listed = member.person
     if kind not in _LMS_NUMBERS or (kind == "canvas" and kind in listed.ids):
         return True

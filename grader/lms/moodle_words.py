@@ -1,4 +1,4 @@
-"""The words of Moodle's worksheet that we know. `worksheet` finds the rest by their places."""
+"""The words of Moodle's worksheet that we know. `worksheet_columns` finds the rest by place."""
 
 import re
 from datetime import datetime
@@ -42,7 +42,7 @@ SUBMITTED = (
 
 GROUP = ("Group", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep")
 DUE = ("Due date", "Fälligkeitsdatum", "Date de remise", "Fecha de entrega")
-NO = (
+_NO = (
     *"no nein non nao nee nie nej nei ei ne nem nu ez hay\u0131r tidak không".split(),
     *"όχι нет ні не לא لا خیر ไม่ 否 いいえ 아니요 아니오".split(),
 )
@@ -70,6 +70,10 @@ def participant_number(text: str) -> str | None:
     """Reads `Participant 7301` as `7301`, and the bare word as an empty string."""
     match = _PARTICIPANT.fullmatch(name_key(text))
     return match[1] if match else None
+
+
+def is_no(answer: str) -> bool:
+    return name_key(answer) in map(name_key, _NO)
 
 
 def worksheet_time(text: str) -> datetime | None:

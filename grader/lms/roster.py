@@ -84,7 +84,7 @@ class Roster:
     members: list[RosterMember]
     identity_columns: frozenset[int]
     worksheet: WorksheetColumns
-    """Empty unless it is Moodle's worksheet."""
+    """Empty unless the table is Moodle's worksheet."""
 
     @property
     def notices(self) -> list[str]:
@@ -138,9 +138,8 @@ def _with_members(table: Table, group: int | None) -> Roster:
             ids["moodle"] = number[2] if number else ""
         if _is_a_person(name, ids):
             same = (name, *ids.items(), row[group]) if ids else row
-            members.setdefault(same, RosterMember(Person(name, ids), [], row[group])).rows.append(
-                row
-            )
+            member = members.setdefault(same, RosterMember(Person(name, ids), [], row[group]))
+            member.rows.append(row)
     if not members:
         raise InputError("it lists nobody", "It needs a row for each student.", table.path)
     headed = table.columns(*_NAME, *_FIRST_NAME, *_LAST_NAME)
@@ -183,7 +182,7 @@ def _is_a_person(name: str, ids: dict[str, str]) -> bool:
 
 
 def _layout(table: Table) -> tuple[Layout, dict[str, int]]:
-    """Finds whose export it is, and the column for each kind of id."""
+    """Finds which LMS exported the table, and the column for each kind of id."""
     found = {kind: table.column(*names) for kind, names in _ID_HEADINGS.items()}
     columns = {kind: column for kind, column in found.items() if column is not None}
     emails = [n for n in range(len(table.header.cells)) if all("@" in r[n] for r in table.rows)]
@@ -215,7 +214,7 @@ def _layout(table: Table) -> tuple[Layout, dict[str, int]]:
 
 
 def _is_brightspaces(table: Table) -> bool:
-    """Tells by its headings, or in any language by the `#` that ends each row."""
+    """Recognises Brightspace's headings or, in any language, the `#` that ends each row."""
     if table.columns("End-of-Line Indicator") or any(map(_BRIGHTSPACE.search, table.header.cells)):
         return True
     return {row.cells[-1] for row in table.rows} == {"#"}
@@ -226,7 +225,7 @@ def _is_moodles(rows: list[Row]) -> bool:
 
 
 def _looks_like_moodle_gradebook(rows: list[Row]) -> bool:
-    """Tells by the last column, which has the time of the download on every row."""
+    """Recognises the gradebook's last column, which has the download's time on every row."""
     times = {row.cells[-1] if len(row.cells) > 4 else "" for row in rows}
     has_emails = all(any("@" in cell for cell in row.cells) for row in rows)
     return len(times) == 1 and has_emails and bool(re.fullmatch(r"[12]\d{9}", times.pop()))

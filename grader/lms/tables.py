@@ -29,7 +29,7 @@ SPREADSHEET_ERROR = re.compile(
 ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
 _ROWS_TO_SEARCH = 50
-_SAVE_AS_CSV = "Save it as CSV (UTF-8), and give that file."
+SAVE_AS_CSV = "Save it as CSV (UTF-8), and give that file."
 _EXCEL_TEXT = re.compile(r'="(.*)"|\'(\d+)')
 _SPLIT_NUMBER = re.compile(r",-?\d+,\d{1,3},")
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
@@ -76,7 +76,7 @@ class Table:
         self.rows = [
             row for row in lines[header + 1 :] if any(row.cells) and row.cells != self.header.cells
         ]
-        """Those below the header, without blank ones or repeats of the header."""
+        """The rows below the header, without blank ones or repeats of the header."""
         self._keys = [heading_key(cell) for cell in self.header.cells]
         self._quotes_all = all(source.startswith('"') for source in self.header.sources)
 
@@ -156,7 +156,7 @@ class Table:
         return []
 
     def to_bytes(self) -> bytes:
-        """Writes it in the file's own encoding, or as UTF-8 if that lacks a new character."""
+        """Writes the table in its own encoding, or as UTF-8 if that lacks a new character."""
         text = "".join(self.separator.join(row.sources) + row.ending for row in self._lines)
         try:
             return (self._bom + text).encode(self.encoding)
@@ -229,7 +229,7 @@ def _sheets_as_text(data: bytes, path: Path, is_copied: bool) -> dict[str, str]:
 
 def _decoded(data: bytes, path: Path, stated: str | None) -> tuple[str, str]:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("it is an old workbook, or has a password", _SAVE_AS_CSV, path)
+        raise InputError("it is an old workbook, or has a password", SAVE_AS_CSV, path)
     # With no `-sig`, and the byte order named, the mark stays in the text and is written back.
     encoding = encoding_of(data).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
@@ -242,9 +242,9 @@ def _decoded(data: bytes, path: Path, stated: str | None) -> tuple[str, str]:
     try:
         text = data.decode(encoding)
     except UnicodeError as error:
-        raise InputError(f"it is not in {encoding}", _SAVE_AS_CSV, path) from error
+        raise InputError(f"it is not in {encoding}", SAVE_AS_CSV, path) from error
     if "\0" in text:
-        raise InputError("it is damaged, or is not a text file", _SAVE_AS_CSV, path)
+        raise InputError("it is damaged, or is not a text file", SAVE_AS_CSV, path)
     return text, encoding
 
 
@@ -285,7 +285,7 @@ def _split(text: str, separator: str) -> Iterator[Row]:
         if end != separator:
             row.ending = end
             yield row
-            row = Row(row.line + 1 + sum(each.count("\n") for each in row.sources), [], [], "")
+            row = Row(row.line + 1 + "".join(row.sources).count("\n"), [], [], "")
 
 
 def _clean(cell: str) -> str:

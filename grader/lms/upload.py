@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from grader.lms import moodle_words
 from grader.lms.roster import Roster
-from grader.lms.tables import Table, name_key
+from grader.lms.tables import Table
 
 _BRIGHTSPACE_ITEM = re.compile(r".+ (Points Grade|Grade Symbol|Text Grade)( <.*>)?", re.IGNORECASE)
 _ID_AS_DECIMAL = re.compile(r"(\d+)\.0")
@@ -64,7 +64,7 @@ def upload_obstacles(roster: Roster) -> list[str]:
             cause = "Moodle refuses a worksheet with no `Last modified (grade)` column"
             obstacles.append(f"{cause}, so export into one as Moodle wrote it")
         answers = {row[columns.can_change] for row in roster.table.rows}
-        if len(answers) > 1 and not {*map(name_key, answers)} & {*map(name_key, moodle_words.NO)}:
+        if len(answers) > 1 and not any(map(moodle_words.is_no, answers)):
             heading = roster.table.header[columns.can_change]
             obstacles.append(f"Moodle ignores some of these rows, as `{heading}` shows")
     return obstacles

@@ -15,6 +15,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from grader.core.errors import InputError
+from grader.lms.tables import SAVE_AS_CSV
 
 MAX_UNPACKED_BYTES = 50_000_000
 MAX_CELLS = 1_000_000
@@ -22,7 +23,6 @@ _FORMULA = re.compile(r"[=+@]|-.")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _LITERAL = re.compile(r'"[^"]*"|\\.')
 _EXACT_DIGITS = 15
-_ADVICE = "Save it as CSV (UTF-8), and give that file."
 
 
 def read_workbook(data: bytes, path: Path, is_copied: bool) -> dict[str, list[list[str]]]:
@@ -34,11 +34,11 @@ def read_workbook(data: bytes, path: Path, is_copied: bool) -> dict[str, list[li
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(info.file_size for info in archive.infolist()) > MAX_UNPACKED_BYTES:
                 limit = f"the limit of {MAX_UNPACKED_BYTES // 10**6} MB"
-                raise InputError(f"unpacked, it is larger than {limit}", _ADVICE, path)
+                raise InputError(f"unpacked, it is larger than {limit}", SAVE_AS_CSV, path)
         with warnings.catch_warnings(action="ignore"):
             values, formulas = (
-                load_workbook(io.BytesIO(data), read_only=True, data_only=each)
-                for each in (True, False)
+                load_workbook(io.BytesIO(data), read_only=True, data_only=data_only)
+                for data_only in (True, False)
             )
             merged = _merged_ranges(data)
             return {
@@ -52,7 +52,7 @@ def read_workbook(data: bytes, path: Path, is_copied: bool) -> dict[str, list[li
         raise
     except Exception as error:  # The zip, the XML and openpyxl each have exceptions of their own.
         cause = "it is a damaged workbook, or an archive that is not one"
-        raise InputError(cause, _ADVICE, path) from error
+        raise InputError(cause, SAVE_AS_CSV, path) from error
 
 
 def _merged_ranges(data: bytes) -> dict[str, set[bytes]]:
@@ -70,8 +70,8 @@ def _merged_ranges(data: bytes) -> dict[str, set[bytes]]:
 def _unmerged(rows: list[list[str]], ranges: set[bytes]) -> list[list[str]]:
     """Repeats a cell that is merged down several rows, such as a team's name, in each of them."""
     steps = 0
-    for each in sorted(ranges):
-        column, first, _, last = range_boundaries(each.decode())
+    for cells in sorted(ranges):
+        column, first, _, last = range_boundaries(cells.decode())
         if not (first and column) or first > len(rows) or column > len(rows[0]):
             continue
         for row in rows[first:last]:
@@ -87,11 +87,11 @@ def _rows(sheet: Any, as_typed: Any, path: Path, is_copied: bool) -> list[list[s
     sheet.reset_dimensions()
     as_typed.reset_dimensions()
     rows: list[list[str]] = []
-    count = 0
+    count, too_many = 0, f"it has more than the limit of {MAX_CELLS:,} cells"
     for cells, typed in zip(sheet.iter_rows(), as_typed.iter_rows(), strict=True):
         count += len(cells)
         if count > MAX_CELLS or len(rows) > 2 * MAX_CELLS:
-            raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells", _ADVICE, path)
+            raise InputError(too_many, SAVE_AS_CSV, path)
         for cell, source in zip(cells, typed, strict=True):
             # A formula that gives empty text has the type `str`.
             if source.data_type == "f" and cell.value is None and cell.data_type != "str":
@@ -104,7 +104,7 @@ def _rows(sheet: Any, as_typed: Any, path: Path, is_copied: bool) -> list[list[s
         rows.pop()
     width = max(map(len, rows), default=0)
     if width * len(rows) > MAX_CELLS:
-        raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells", _ADVICE, path)
+        raise InputError(too_many, SAVE_AS_CSV, path)
     return [row + [""] * (width - len(row)) for row in rows]
 
 
@@ -133,11 +133,9 @@ def _clock(length: timedelta) -> str:
 
 
 def _number(value: float, number_format: str) -> str:
-    if abs(value) >= 10**_EXACT_DIGITS:
-        return (
-            f"{Decimal(f'{value:.{_EXACT_DIGITS}g}').normalize():E}"  # Readers know it as rounded.
-        )
     number = Decimal(f"{value:.{_EXACT_DIGITS}g}")
+    if abs(value) >= 10**_EXACT_DIGITS:
+        return f"{number.normalize():E}"  # In this form, a roster's reader knows it as rounded.
     if "%" in _LITERAL.sub("", number_format):
         return f"{(number * 100).normalize():f}%"
     if "%" in number_format:  # As in `0"%"`, which only adds the sign.

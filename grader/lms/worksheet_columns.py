@@ -37,7 +37,7 @@ class WorksheetColumns:
 
 
 def looks_like_worksheet(rows: list[Row]) -> bool:
-    """Tells by the rows under a header whether they are a worksheet's."""
+    """Returns True if the rows under a header are laid out as a worksheet's."""
     matches = [IDENTIFIER.fullmatch(row[0]) for row in rows]
     prefixes = {match[1] if match else "" for match in matches}
     if len(prefixes) != 1 or not _A_WORD.match(prefixes.pop()):
@@ -91,7 +91,7 @@ def _is_maximum(cells: list[str]) -> bool:
 
 
 def _are_grades(cells: list[str]) -> bool:
-    """Tells whether most are numbers or empty, since staff may have typed a word in some."""
+    """Returns True if most cells are numbers or empty. Staff may have typed a word in some."""
     return 2 * sum(bool(_GRADE.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
@@ -100,10 +100,10 @@ def _are_answers(cells: list[str]) -> bool:
 
 
 def _status_and_due(cells: list[list[str]], submitted: list[str]) -> tuple[int | None, int | None]:
-    """Finds them among the columns before the grade, of which Group and Marker may be last."""
+    """Finds Status and Due date among the columns before Grade. Group and Marker may be last."""
 
     def holds_dates(own: list[str]) -> bool:
-        return all(each in ("", "-") or (TIME.match(each) and " - " not in each) for each in own)
+        return all(cell in ("", "-") or (TIME.match(cell) and " - " not in cell) for cell in own)
 
     for due in range(max(len(cells) - 4, 3), len(cells) - 1):
         dates, status = cells[due - 1 : due + 2], cells[due - 2]
@@ -115,16 +115,16 @@ def _status_and_due(cells: list[list[str]], submitted: list[str]) -> tuple[int |
 
     def likeness(column: int) -> tuple[int, ...]:
         own = cells[column]
-        starts = [each.partition(" - ")[0].rstrip(" -") for each in own]
+        starts = [cell.partition(" - ")[0].rstrip(" -") for cell in own]
         idle = {start for start, time in zip(starts, submitted, strict=True) if time == "-"}
         active = {start for start, time in zip(starts, submitted, strict=True) if time != "-"}
         tells_who_submitted = len(idle) == 1 and not idle & active and len({*starts}) < len(own)
         is_name = column == 1 and len(possible) > 1
         return (
-            any(TIME.match(each) for each in own),
+            any(TIME.match(cell) for cell in own),
             not any(map(str.isdigit, "".join(starts))),
             tells_who_submitted,
-            any(" - " in each for each in own),
+            any(" - " in cell for cell in own),
             not is_name,
             sum(map(len, own)),
         )

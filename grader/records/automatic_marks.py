@@ -24,7 +24,7 @@ from grader.scheme.policy import Criterion, LatePolicy, LateRule, late_rule
 
 FORMAT = 1
 AUTOMATIC = Path(STATE, "automatic.json")
-"""It exists only while the marks in it are current."""
+"""The file exists only while its marks are current."""
 
 
 class StaffEntries(NamedTuple):
@@ -55,7 +55,7 @@ class Automatic(Struct):
         return StaffEntries(register, self.read_sheet(register, out), decisions, HandIns(out))
 
     def read_sheet(self, register: Register, out: Path) -> Adjustments:
-        origins = {each.id: each.origin for each in self.results.submissions}
+        origins = {result.id: result.origin for result in self.results.submissions}
         owners = RowOwners(register, origins, self.results.missing)
         before = self.cut_off.before if self.cut_off else None
         return read_adjustments(out, self.results, self.late_rule, owners, self.encoding, before)

@@ -34,7 +34,7 @@ def adjust(automatic: Automatic, entries: StaffEntries, previous: Results | None
     """Applies what staff have entered, and notes whose marks differ from the `previous` ones."""
     entered = automatic.merger(entries).for_class()
     adjuster = Adjuster(automatic.results, automatic.late_rule, entered, versions_seen(previous))
-    submissions = [adjuster.adjust(each) for each in automatic.results.submissions]
+    submissions = [adjuster.adjust(result) for result in automatic.results.submissions]
     final = replace(
         automatic.results,
         submissions=tuple(submissions),
@@ -48,18 +48,22 @@ def adjust(automatic: Automatic, entries: StaffEntries, previous: Results | None
 def versions_seen(published: Results | None) -> dict[str, str]:
     """Returns the version of each submission that staff were last shown, or judged."""
     seen = published.submissions if published else ()
-    return {each.id: each.adjusted_version or each.version for each in seen}
+    return {result.id: result.adjusted_version or result.version for result in seen}
 
 
 def publish(
-    final: Results, record: Record, folder: OutputFolder, late: LateRule | None, each: Map = map
+    final: Results,
+    record: Record,
+    folder: OutputFolder,
+    late: LateRule | None,
+    map_shares: Map = map,
 ) -> Results:
     """Writes the pages and summaries, and a blank adjustments.csv if there was none."""
     if not final.adjustments_digest:
         digest = _start_sheet(folder.out / ADJUSTMENTS, final, bool(late))
         final = replace(final, adjustments_digest=digest)
     final = _recorded(final, record, folder.out)
-    folder.publish(final, each)
+    folder.publish(final, map_shares)
     return final
 
 
@@ -104,8 +108,8 @@ def current_marks(out: Path) -> tuple[Results, Record]:
 
 
 def _start_sheet(sheet: Path, results: Results, late: bool) -> str:
-    groups = [each for each in worth_showing(group_by_mistake(results)) if len(each.members) > 1]
-    titles = {each.name: f"{each.clearest[1].id}: {each.title}" for each in groups}
+    groups = [group for group in worth_showing(group_by_mistake(results)) if len(group.members) > 1]
+    titles = {group.name: f"{group.clearest[1].id}: {group.title}" for group in groups}
     blank = blank_adjustments(results, late, titles)
     if not sheet.exists():  # Staff may have put their own there while marking went on.
         write_atomically(sheet, blank, sync=True)

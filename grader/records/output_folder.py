@@ -100,9 +100,9 @@ class OutputFolder:
                 return read_versioned(path, Results, FORMAT)
         return None
 
-    def publish(self, results: Results, each: Map = map) -> None:
+    def publish(self, results: Results, map_shares: Map) -> None:
         """Writes every page and summary that has changed, and puts them all in their places."""
-        self._write(self._pending, results, each)
+        self._write(self._pending, results, map_shares)
         for name in _OUTPUT:
             _move(self._pending / name, self.out / name)
         self._previous.unlink(missing_ok=True)
@@ -114,9 +114,9 @@ class OutputFolder:
             (self.out / name).mkdir(exist_ok=True)
         self._write(self.out, results, map)
 
-    def _write(self, folder: Path, results: Results, each: Map) -> None:
+    def _write(self, folder: Path, results: Results, map_shares: Map) -> None:
         """Writes results.json last, so that what it says has reached every other file."""
-        with writing_pages(folder, results, each, HandIns(self.out)) as current:
+        with writing_pages(folder, results, map_shares, HandIns(self.out)) as current:
             summaries = {
                 "marks.csv": marks_csv(results),
                 "index.html": class_page(results, similarity_link(self.out)).encode(),

@@ -23,6 +23,11 @@ class Group:
     also: list[CheckResult] = field(default_factory=list)
     """One result from each other check on which just these members agree."""
 
+    @property
+    def check_ids(self) -> set[str]:
+        """Returns the id of each check that the members fail alike."""
+        return {check.id for check in (self.checks[0], *self.also)}
+
     @cached_property
     def clearest(self) -> tuple[SubmissionResult, CheckResult]:
         """Picks the member with the smallest failing input, and then the shortest code."""

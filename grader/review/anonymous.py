@@ -116,9 +116,9 @@ def anonymised(value: Value, hide: Hide) -> Value:
         fields = asdict(value).items()
         copy = replace(value, **{k: anonymised(v, hide) for k, v in fields if k not in _KEPT})
     elif isinstance(value, dict):
-        copy = {anonymised(key, hide): anonymised(each, hide) for key, each in value.items()}
+        copy = {anonymised(key, hide): anonymised(part, hide) for key, part in value.items()}
     elif isinstance(value, list | tuple):
-        copy = tuple(anonymised(each, hide) for each in value)
+        copy = tuple(anonymised(part, hide) for part in value)
     result: Value = copy
     return result
 

@@ -125,32 +125,28 @@ class _Routes:
         """Opens the first submission that needs this marker."""
         ways: list[Way] = ["unmarked", "queued", "next"]
         found = next(filter(None, (self._destination("", way) for way in ways)), None)
-        return (
-            self._submission(self.room.run.by_id[found])
-            if found
-            else self.overview("queue") | {"address": "queue"}
-        )
+        if not found:
+            return self.overview("queue") | {"address": "queue"}
+        return self._submission(self.room.run.by_id[found])
 
     def submission(self, handle: str) -> Json:
         if not (result := self.room.run.by_handle.get(handle)):
-            return self._after_a_loss()
+            return self._in_place_of_lost_submission()
         return self._submission(result)
 
-    def _after_a_loss(self) -> Json:
+    def _in_place_of_lost_submission(self) -> Json:
         """Goes on to other work, where keys wait since they were meant for the lost submission."""
         message = "The last regrade did not find that submission, so this is another."
         return self.start() | {"message": message, "went_nowhere": True}
 
     def move(self, handle: str, way: Way) -> Json:
         if not (result := self.room.run.by_handle.get(handle)):
-            return self._after_a_loss()
+            return self._in_place_of_lost_submission()
         if found := self._destination(result.id, way):
             return self._submission(self.room.run.by_id[found])
         shared = ", apart from any that others have open" if self._others() else ""
-        viewer = self.viewer
-        is_part = len(self.room.share_of(viewer.marker, viewer.anonymous)) < len(
-            self.room.standings
-        )
+        share = self.room.share_of(self.viewer.marker, self.viewer.anonymous)
+        is_part = len(share) < len(self.room.standings)
         message = f"{_NOWHERE[way]}{' in your share' if is_part else ''}{shared}."
         return self._submission(result) | {"message": message, "went_nowhere": True}
 

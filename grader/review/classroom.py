@@ -56,7 +56,7 @@ class Standing:
     given: StudentAdjustments
     final: SubmissionResult
     unmarked: tuple[str, ...]
-    """The criteria that it still needs."""
+    """The criteria that have no mark yet."""
 
     @property
     def is_queued(self) -> bool:
@@ -79,17 +79,19 @@ class ClassIndex:
     """What one run of `grade` found, indexed."""
 
     def __init__(self, automatic: Automatic, register: Register, hand_ins: HandIns) -> None:
-        self.hand_ins = hand_ins
-        self.automatic, self.course, self._register = automatic, automatic.results, register
-        self.by_handle = {self.handle(each.id): each for each in self.course.submissions}
-        self.by_id = {each.id: each for each in self.course.submissions}
+        self.automatic, self.course = automatic, automatic.results
+        self.register, self.hand_ins = register, hand_ins
+        self.by_handle = {self.handle(result.id): result for result in self.course.submissions}
+        self.by_id = {result.id: result for result in self.course.submissions}
         self.by_owner = self.by_id | {
-            owner: each for each in self.course.submissions for owner in owners_in(each.origin)
+            owner: result
+            for result in self.course.submissions
+            for owner in owners_in(result.origin)
         }
         """Finds the submission that a slot's owner stands for."""
-        self.missing = {self.handle(owner_for(each)): each for each in self.course.missing}
+        self.missing = {self.handle(owner_for(person)): person for person in self.course.missing}
         """Those who handed in nothing, by handle."""
-        self._by_name = [each.id for each in by_name(self.course.submissions)]
+        self._by_name = [result.id for result in by_name(self.course.submissions)]
         self._by_alias = [self.by_handle[handle].id for handle in sorted(self.by_handle)]
 
     def handle(self, name: str) -> str:
@@ -100,7 +102,7 @@ class ClassIndex:
         return handle_of(self.key(name))
 
     def key(self, name: str) -> str:
-        return self._register.key_of(name)
+        return self.register.key_of(name)
 
     def order(self, anonymous: bool) -> list[str]:
         """Lists the ids. Alphabetical order would give an anonymous student away."""
@@ -118,16 +120,15 @@ class ClassIndex:
     def group_of(self) -> dict[tuple[str, str], Group]:
         """Finds a group by the id of a member and of a check that they fail alike."""
         return {
-            (member.id, check.id): group
+            (member.id, check_id): group
             for group in self.groups.values()
+            for check_id in group.check_ids
             for member in group.members
-            for check in (group.checks[0], *group.also)
         }
 
 
 class Classroom:
     decisions: Decisions
-    _register: Register
     _notices: list[str] | None
 
     def __init__(self, out: Path) -> None:
@@ -150,7 +151,7 @@ class Classroom:
         return self._stamps[0] is None
 
     def count_left(self, criterion: str = "", among: Iterable[str] | None = None) -> int:
-        """Counts those that still need a criterion or, if none is named, are in the queue."""
+        """Counts the submissions that need a criterion or, if none is named, are queued."""
         standings = map(self.standings.__getitem__, self.standings if among is None else among)
         if criterion:
             return sum(criterion in standing.unmarked for standing in standings)
@@ -206,7 +207,7 @@ class Classroom:
             if is_new_run or is_replaced or self.trouble:
                 self._read_run(OutputFolder(self.out).last_results())
             else:
-                self._sheet = self.run.automatic.read_sheet(self._register, self.out)
+                self._sheet = self.run.automatic.read_sheet(self.run.register, self.out)
             self.trouble = ""
         except (InputError, OSError) as error:
             self.trouble = in_sentences(error)
@@ -217,10 +218,10 @@ class Classroom:
         automatic = read_automatic(self.out)
         entries = automatic.read_entries(open_record(self.out, published).owners, self.out)
         self.run = ClassIndex(automatic, entries.register, entries.hand_ins)
-        self._register, self._sheet, self.decisions, _ = entries
+        self._sheet, self.decisions = entries.sheet, entries.decisions
 
     def _new_merger(self) -> Merger:
-        entries = StaffEntries(self._register, self._sheet, self.decisions, self.run.hand_ins)
+        entries = StaffEntries(self.run.register, self._sheet, self.decisions, self.run.hand_ins)
         return self.run.automatic.merger(entries)
 
     def save(
@@ -236,7 +237,7 @@ class Classroom:
         change = ReviewChange(
             number, secrets.token_hex(8), marker, now, summary, undoes, entries, is_chosen
         )
-        self._store.append(self._register.as_stored(change), after=self.decisions.revision)
+        self._store.append(self.run.register.as_stored(change), after=self.decisions.revision)
         self.decisions.apply(change)
         if any(slot.is_of(Item, Start) for slot in entries):
             self.merger = self._new_merger()
@@ -247,7 +248,7 @@ class Classroom:
                 self.standings[result.id] = self._standing(result)
 
     def _affected_by(self, change: ReviewChange) -> set[str]:
-        """Returns the owners of its slots, and whoever may share one that it has altered."""
+        """Returns the owners of a change's slots, or everyone if it alters what they may share."""
         owners = {slot.owner for slot in change.entries}
         for slot, new in change.entries.items():
             # Nobody else can have a wording or an item that is only now being made.
@@ -273,7 +274,7 @@ class Classroom:
         self._notices = None
         self._read_shares()
         self.merger = self._new_merger()
-        self.standings = {name: self._standing(each) for name, each in self.run.by_id.items()}
+        self.standings = {name: self._standing(result) for name, result in self.run.by_id.items()}
         for handle, result in self.run.by_handle.items():
             final = self.standings[result.id].final
             self._versions_seen[handle] = final.adjusted_version or final.version
@@ -283,7 +284,9 @@ class Classroom:
         entered = replace(self._sheet, by_id={result.id: given})
         seen = {result.id: self._versions_seen.get(self.run.handle(result.id), result.version)}
         final = Adjuster(course, self.merger.late, entered, seen).adjust(result)
-        unmarked = tuple(each.id for each in course.manual if each.id not in given.manual)
+        unmarked = tuple(
+            criterion.id for criterion in course.manual if criterion.id not in given.manual
+        )
         return Standing(given, final, () if given.override else unmarked)
 
 

@@ -56,13 +56,13 @@ class ClassNames:
                 self._whole.update([one + other, one[0] + other] if other[3:] else [one + other])
             self._whole.add("".join(words) if words[1:] or not person.name.isascii() else "")
             for value in person.ids.values():
-                key = _key(value.partition("@")[0])
+                login = value.partition("@")[0]
+                key = plain_key(login)
                 if key.isalpha() and (key in words or not words):  # A folder called `max`.
                     self._words.add(key)
                 elif len(key) > 3 or not key.isdecimal():  # A short number is also a constant.
                     self._whole.add(key)
-            for value in person.ids.values():  # As in `ada.quill`.
-                if len(spelt := _words_of(value.partition("@")[0])) > 1 or not words:
+                if len(spelt := _words_of(login)) > 1 or not words:  # As in `ada.quill`.
                     self._words.update(spelt)
         self._whole = {key for key in self._whole if len(key) > 1} - _PYTHON_WORDS
         self._common = _PYTHON_WORDS | _common_words(results[:: len(results) // _SAMPLE + 1])
@@ -71,7 +71,7 @@ class ClassNames:
         """Hides names. `own` are the words of the author's, and `ordinary` those of their code."""
         text = _HOME.sub(rf"\1{HIDDEN}", _BYLINE.sub(rf"\1 {HIDDEN}", text))
         text = _EMAIL.sub(HIDDEN, text) if "@" in text else text
-        text = _WITH_ENTITY.sub(self._spelt_out, text) if "&" in text else text
+        text = _WITH_ENTITY.sub(self._decode_entities, text) if "&" in text else text
         pieces, done = [], 0
         for start, end in self._spans(text, own, ordinary):
             if start >= done:
@@ -80,9 +80,9 @@ class ClassNames:
         return "".join([*pieces, text[done:]])
 
     def is_name(self, word: str) -> bool:
-        return _key(word) in self._words and _key(word) not in self._common
+        return plain_key(word) in self._words and plain_key(word) not in self._common
 
-    def _spelt_out(self, word: re.Match[str]) -> str:
+    def _decode_entities(self, word: re.Match[str]) -> str:
         """Reads a name as an LMS's editor saves it, `Zo&euml;`. Any other word stays as it is."""
         plain = html.unescape(word[0])
         is_markup = any(character in plain for character in "<>&\"'\n")
@@ -90,7 +90,7 @@ class ClassNames:
 
     def _spans(self, text: str, own: set[str], ordinary: set[str]) -> Iterator[tuple[int, int]]:
         parts = list(_PART.finditer(text))
-        keys = [_key(part[0]) for part in parts]
+        keys = [plain_key(part[0]) for part in parts]
         for index, (part, key) in enumerate(zip(parts, keys, strict=True)):
             start, joined = part.start(), ""
             for last in range(index, min(index + 4, len(parts))):
@@ -120,10 +120,10 @@ class ClassNames:
         if len(parts) == 1:
             is_decimal = re.search(r"\d\.$", text[max(parts[0].start() - 2, 0) : parts[0].start()])
             return not (is_decimal and parts[0][0].isdecimal()) and (
-                _key(parts[0][0]) not in self._common
+                plain_key(parts[0][0]) not in self._common
             )
         if all(part[0].isalpha() for part in parts):
-            words = [_key(part[0]) for part in parts]
+            words = [plain_key(part[0]) for part in parts]
             if not all(word in self._words or not word[1:] for word in words):
                 return False
         is_spaced = any(gap.strip("._-") for gap in gaps)
@@ -134,7 +134,7 @@ class ClassNames:
 
 
 def own_words(result: SubmissionResult) -> set[str]:
-    """Returns the words of the names of whoever handed it in."""
+    """Returns the words of the names of a submission's authors."""
     names = [person.name or " ".join(person.ids.values()) for person in _people(result)]
     return {word for name in names for word in _words_of(name)}
 
@@ -147,7 +147,7 @@ def code_words(result: SubmissionResult) -> set[str]:
 
 def parts_of(text: str) -> list[str]:
     """Splits text into words, even those of `AdaQuill` or `ada_quill`, in one spelling."""
-    return list(map(_key, _PART.findall(text)))
+    return list(map(plain_key, _PART.findall(text)))
 
 
 def _people(result: SubmissionResult) -> list[Person]:
@@ -163,7 +163,7 @@ def _common_words(results: Sequence[SubmissionResult]) -> set[str]:
     uses = Counter[str]()
     for result in results:
         parts = set(_PART.findall("\n".join(result.sources.values())))
-        uses.update(set(map(_key, parts)) - own_words(result))
+        uses.update(set(map(plain_key, parts)) - own_words(result))
     fewest = max(FEWEST_TO_BE_COMMON, len(results) // 4)
     return {word for word, count in uses.items() if count >= fewest}
 
@@ -174,9 +174,12 @@ def _is_inside_word(text: str, part: re.Match[str]) -> bool:
 
 
 def _words_of(name: str) -> list[str]:
-    return [key for word in _TOKEN.findall(name) if len(key := _key(word)) > 1 and key.isalpha()]
+    return [
+        key for word in _TOKEN.findall(name) if len(key := plain_key(word)) > 1 and key.isalpha()
+    ]
 
 
 @lru_cache(maxsize=50_000)
-def _key(word: str) -> str:
+def plain_key(word: str) -> str:
+    """Reduces a word so that case, punctuation and accents, even that of Ł, do not count."""
     return name_key(without_accents(word))

@@ -16,11 +16,11 @@ def suggestions(room: Classroom, viewer: Viewer, typed: str) -> list[tuple[str, 
         for text, uses in reversed(room.decisions.uses_by_text().items())
         if uses and text != typed and _has_all(text.casefold(), words)
     ]
-    found.sort(key=lambda each: -each[1])
+    found.sort(key=lambda pair: -pair[1])
     safe = (
-        each
-        for each in found
-        if not (viewer.anonymous and room.run.anonymiser.names_someone(each[0]))
+        (text, uses)
+        for text, uses in found
+        if not (viewer.anonymous and room.run.anonymiser.names_someone(text))
     )
     return list(islice(safe, _MOST))
 

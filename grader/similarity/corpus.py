@@ -48,9 +48,9 @@ class Author:
     """The title of each check that was answered wrongly, by its mistake group."""
     is_earlier: bool = False
     identities: set[tuple[str, str]] = field(default_factory=set)
-    """Those who share any of these are one student, or team-mates."""
+    """Authors who share an identity are one student, or team-mates."""
     listed: tuple[Person, ...] = ()
-    """Whose it is, as the roster has them."""
+    """The author's people, as the roster has them."""
 
     @property
     def names(self) -> list[str]:
@@ -84,16 +84,17 @@ def code_in(files: Mapping[str, bytes]) -> dict[str, str]:
     for name, data in files.items():
         if lexer_for(name) and not _MADE_BY_A_TOOL.search(name):
             try:
-                text = _text_of(data)
+                text = "\n".join(_short_lines(_text_of(data)))
             except NotANotebook:
                 continue
-            # A long line is data or is minified. The rest of its file may still be someone's work.
-            text = "\n".join(
-                line if len(line) <= _LONGEST_LINE else "" for line in text.split("\n")
-            )
             if text.strip() and len(text) <= MAX_CHARACTERS:
                 texts[name] = text
     return texts
+
+
+def _short_lines(text: str) -> list[str]:
+    """Empties each long line, which is data or is minified. The rest may be someone's work."""
+    return [line if len(line) <= _LONGEST_LINE else "" for line in text.split("\n")]
 
 
 def _text_of(data: bytes) -> str:
@@ -112,8 +113,10 @@ def _code_of(entry: Entry) -> dict[str, str]:
 
 def _from_results(results: Results) -> list[Author]:
     return [
-        Author(each.id, each.origin, partial(_marked_code, each), _wrong_answers(each.checks))
-        for each in results.submissions
+        Author(
+            result.id, result.origin, partial(_marked_code, result), _wrong_answers(result.checks)
+        )
+        for result in results.submissions
     ]
 
 
@@ -124,7 +127,7 @@ def _marked_code(result: SubmissionResult) -> dict[str, str]:
     suffix = language_named(result.language).suffixes[0]
     texts = {}
     for name, source in result.sources.items():
-        lines = [line if len(line) <= _LONGEST_LINE else "" for line in source.split("\n")]
+        lines = _short_lines(source)
         for edge in result.cell_edges:
             if edge.file == name and 1 < edge.line <= len(lines):
                 lines[edge.line - 1] = CELL_BREAK[1:] + lines[edge.line - 1]
@@ -142,11 +145,11 @@ def _wrong_answers(checks: tuple[CheckResult, ...]) -> dict[str, str]:
 
 
 def _identified(authors: list[Author], roster: Roster | None) -> list[Author]:
-    origins = {each.id: origin_or_name(each.origin, each.id) for each in authors}
+    origins = {author.id: origin_or_name(author.origin, author.id) for author in authors}
     matches = {}
     if roster:
         matches = match_all(origins, for_submissions(roster, origins.values()))
-        if matches and not any(each.members or each.candidates for each in matches.values()):
+        if matches and not any(match.members or match.candidates for match in matches.values()):
             raise nobody_matches(origins, matches, roster)
     # A browser numbers the whole class's files `lab (1).py`, `lab (2).py`, and they are no one's.
     stems = Counter(_COPY.sub("", author.id) for author in authors)

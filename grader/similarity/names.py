@@ -24,22 +24,24 @@ class ClassNames:
         for author in everyone:
             own_id = author.id.rpartition("/")[2]
             people = _people(author)
-            for name in own_id, *author.names, *(each.name for each in people):
+            for name in own_id, *author.names, *(person.name for person in people):
                 self._words.update(map(name_key, _PART.findall(name)))
                 self._whole.add(name_key(name))
-            ids = (value for each in people for value in each.ids.values())
-            self._whole.update(name_key(each.partition("@")[0]) for each in ids)
+            ids = (value for person in people for value in person.ids.values())
+            self._whole.update(name_key(value.partition("@")[0]) for value in ids)
 
     def pattern(self, pair: Iterable[Author], code: str) -> re.Pattern[str]:
-        """Matches whatever names these two, and what in their `code` names anyone else."""
+        """Matches whatever names the pair, and what in their `code` names anyone else."""
         origins = {
-            each.id: Origin(people=_people(each), group=each.origin.group if each.origin else "")
-            for each in pair
+            author.id: Origin(
+                people=_people(author), group=author.origin.group if author.origin else ""
+            )
+            for author in pair
         }
-        found = Origin(people=tuple(Person(ids={"word": word}) for word in {*self._in(code)}))
+        found = Origin(people=tuple(Person(ids={"word": word}) for word in {*self._names_in(code)}))
         return _identifying_words(origins | {"": found})
 
-    def _in(self, code: str) -> Iterator[str]:
+    def _names_in(self, code: str) -> Iterator[str]:
         for word in {*_WORD.findall(code), *_ID.findall(code)}:
             key = name_key(word)
             # A classmate called Max is no reason to hide `max`.

@@ -16,10 +16,7 @@ class Passage(NamedTuple):
 
 
 def shared_passages(
-    a: Sequence[Token],
-    b: Sequence[Token],
-    counts: Callable[[int], bool],
-    given: Set[int] = frozenset(),
+    a: Sequence[Token], b: Sequence[Token], counts: Callable[[int], bool], given: Set[int]
 ) -> list[Passage]:
     """Finds the longest stretches first, each token in at most one. `counts` accepts a run.
 
@@ -35,9 +32,9 @@ def shared_passages(
             if run in places and counts(run):
                 for other in places[run][:_MAX_PLACES]:
                     diagonals.setdefault(other - index, set()).update(range(index, index + length))
-    stretches = [(each, shift) for shift, own in diagonals.items() for each in _unbroken(own)]
+    stretches = [(stretch, shift) for shift, own in diagonals.items() for stretch in _unbroken(own)]
     used_a, used_b, found = set(given), set[int](), []
-    for stretch, shift in sorted(stretches, key=lambda each: (-len(each[0]), each[0].start)):
+    for stretch, shift in sorted(stretches, key=lambda pair: (-len(pair[0]), pair[0].start)):
         free = {index for index in stretch if index not in used_a and index + shift not in used_b}
         for part in _unbroken(free):
             if len(part) >= _SHORTEST:

@@ -185,11 +185,9 @@ def _rare_wrong_answers(authors: list[Author]) -> dict[tuple[int, int], list[tup
         for group in author.wrong_answers.items():
             members[group].append(index)
     alike: dict[tuple[int, int], list[tuple[str, int]]] = defaultdict(list)
+    largest_rare = min(_RARE_ANSWER_GROUP, 2 * len(authors) / _FEWEST_FOR_RARE_ANSWERS)
     for (_, title), indexes in members.items():
-        is_rare = len(indexes) <= min(
-            _RARE_ANSWER_GROUP, 2 * len(authors) / _FEWEST_FOR_RARE_ANSWERS
-        )
-        if is_rare:
+        if len(indexes) <= largest_rare:
             for pair in combinations(indexes, 2):
                 alike[pair].append((title, len(indexes)))
     return alike

@@ -53,9 +53,9 @@ def similarity_page(
     """Renders the page. With `aliases`, it names nobody."""
     everyone, anonymous = _everyone(corpus), bool(aliases)
     labels = aliases or {author: author.label for author in everyone}
-    closest = dict.fromkeys((each for each in corpus.authors if not each.is_earlier), 0.0)
+    closest = dict.fromkeys((author for author in corpus.authors if not author.is_earlier), 0.0)
     for pair in reversed(pairs):
-        closest |= {each: pair.score for each in (pair.a, pair.b) if not each.is_earlier}
+        closest |= {author: pair.score for author in (pair.a, pair.b) if not author.is_earlier}
     typical = statistics.median(closest.values()) if closest else 0
     unusual = max(0.5, (1 + typical) / 2)
     bands = [0] * _BANDS
@@ -107,7 +107,7 @@ def _everyone(corpus: Corpus) -> list[Author]:
 def aliases_for(corpus: Corpus, pairs: Sequence[Pair]) -> dict[Author, str]:
     """Numbers the authors as they first appear in the pairs, and not by the alphabet."""
     everyone = _everyone(corpus)
-    ordered = dict.fromkeys([*(each for pair in pairs for each in (pair.a, pair.b)), *everyone])
+    ordered = dict.fromkeys([*(author for pair in pairs for author in (pair.a, pair.b)), *everyone])
     return {
         author: f"{'Earlier student' if author.is_earlier else 'Student'} {number}"
         for number, author in enumerate(ordered, 1)
@@ -115,7 +115,7 @@ def aliases_for(corpus: Corpus, pairs: Sequence[Pair]) -> dict[Author, str]:
 
 
 def _clusters(pairs: Sequence[Pair]) -> list[tuple[list[Author], float]]:
-    """Lists those who are linked by unusual pairs, three or more together, with their top score."""
+    """Lists each set of three or more authors whom unusual pairs link, with its top score."""
     neighbours: dict[Author, list[Author]] = {}
     for pair in pairs:
         neighbours.setdefault(pair.a, []).append(pair.b)
@@ -126,7 +126,7 @@ def _clusters(pairs: Sequence[Pair]) -> list[tuple[list[Author], float]]:
             members = reachable([pair.a], neighbours.__getitem__)
             seen.update(members)
             clusters.append((members, pair.score))
-    return [each for each in clusters if len(each[0]) > 2]
+    return [cluster for cluster in clusters if len(cluster[0]) > 2]
 
 
 def _side_by_side(
@@ -138,8 +138,8 @@ def _side_by_side(
     passages = shared_passages(ours, theirs, counts, given)
     code = "\n".join([*first.values(), *second.values()])
     names = hidden.pattern((pair.a, pair.b), code) if hidden else None
-    left = _side(first, [each.a for each in passages], names)
-    right = _side(second, [each.b for each in passages], names)
+    left = _side(first, [passage.a for passage in passages], names)
+    right = _side(second, [passage.b for passage in passages], names)
     lines = sum(bool(line.passage) for own in left.values() for line in own)
     return SideBySide((left, right), len(passages), lines)
 

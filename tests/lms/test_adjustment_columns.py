@@ -21,7 +21,7 @@ def decided(tmp_path, sandbox):
         course = class_results(make_plan(source, sandbox), sandbox.isolation, ())
         origins = {"ann": None}
         owners = RowOwners(recognise((), origins, {"ann": "v0000000"}, ()), origins, ())
-        return read_adjustments(tmp_path, course, None, owners)
+        return read_adjustments(tmp_path, course, None, owners, None, None)
 
     return read
 

@@ -180,7 +180,7 @@ def test_any_text_has_tokens_on_its_own_lines_and_matches_itself(source, file):
     assert all(1 <= token.line <= source.count("\n") + 2 for token in tokens)
     assert bool(fingerprints_of(tokens)) == (len(tokens) >= 5)
     whole = [(tokens, tokens)] if len(tokens) >= 8 else []
-    assert shared_passages(tokens, tokens, lambda _: True) == whole
+    assert shared_passages(tokens, tokens, lambda _: True, set()) == whole
 
 
 @pytest.mark.parametrize("place", ["{joined}_{number}_9{number}_lab.py", "u{number}/lab.py"])

@@ -81,11 +81,15 @@ def _read_receipt(item: Item, delivery: _Delivery) -> None:
 
 
 def _assignment_prefix(deliveries: Sequence[_Delivery]) -> str:
-    """Finds the title. It and usernames may hold underscores, and a receipt says where it ends."""
-    titles = {each.owner.removesuffix(each.username) for each in deliveries if each.username}
-    owners = {each.owner for each in deliveries}
+    """Finds the assignment's title. Usernames too may hold underscores, so receipts decide."""
+    titles = {
+        delivery.owner.removesuffix(delivery.username)
+        for delivery in deliveries
+        if delivery.username
+    }
+    owners = {delivery.owner for delivery in deliveries}
     first, last = min(owners), max(owners)
-    starts = [first[: each.end()] for each in re.finditer("_", first)]
+    starts = [first[: underscore.end()] for underscore in re.finditer("_", first)]
     prefix = min(titles) if titles else max(filter(last.startswith, starts), default="")
     if not prefix or len(titles) > 1 or not all(owner.startswith(prefix) for owner in owners):
         cause = "the download holds files of more than one Blackboard assignment"

@@ -113,23 +113,25 @@ def _parse(item: Item, listed: set[str]) -> _Upload | None:
 
 
 def _numbered_by_canvas(uploads: Sequence[_Upload], listed: set[str], wanted: str) -> bool:
-    """Tells Canvas's names from ones that staff chose, such as `cs_101_4101_quill.py`."""
-    if any(each.late or not each.attachment or each.user.startswith("anon") for each in uploads):
+    """Returns False for names that staff chose, such as `cs_101_4101_quill.py`."""
+    if any(
+        upload.late or not upload.attachment or upload.user.startswith("anon") for upload in uploads
+    ):
         return True
-    users, names = {each.user for each in uploads}, {each.name for each in uploads}
-    students = {(each.name, each.user) for each in uploads}
-    attachments = {each.attachment for each in uploads}
+    users, names = {upload.user for upload in uploads}, {upload.name for upload in uploads}
+    students = {(upload.name, upload.user) for upload in uploads}
+    attachments = {upload.attachment for upload in uploads}
     if 2 * len(users & listed) > len(users):
         return True
     if 2 * len(users) <= len(students) or len(attachments) == 1 < len(uploads):
         return False
-    if len(names) == 1 and len({(each.user, each.file) for each in uploads}) < len(uploads):
+    if len(names) == 1 and len({(upload.user, upload.file) for upload in uploads}) < len(uploads):
         return False
     if any(wanted.lower() in (u.file.lower(), _REPEAT.sub("", u.file.lower())) for u in uploads):
         return True
     if len(names) == 1:
         return len(uploads) == len(users) and all(len(user) > 2 for user in users)
     # Nobody used the scheme's name, so only the numbering is left to go by.
-    sure = {(each.user, each.name) for each in uploads if each.sure}
+    sure = {(upload.user, upload.name) for upload in uploads if upload.sure}
     one_name_each = len(dict(sure)) == len(sure)
     return one_name_each and 2 * len(attachments) > len(uploads) and 2 * len(names) > len(users)

@@ -44,11 +44,11 @@ Reader = Callable[[Sequence[Item], Request], Found | None]
 
 
 def is_paperwork(item: Item) -> bool:
-    """Tells whether it is a file such as a roster, which staff saved beside the submissions."""
+    """Returns True for a file such as a roster, which staff saved beside the submissions."""
     return not item.is_folder and item.name.lower().endswith(_PAPERWORK)
 
 
 def mostly(items: Sequence[Item], fits: Callable[[Item], object]) -> bool:
-    """Tells whether at least half fit, since a few strays do not change a download's kind."""
+    """Returns True if at least half the items fit, since a download may have a few strays."""
     verdicts = [verdict for i in items if (verdict := bool(fits(i))) or not is_paperwork(i)]
     return any(verdicts) and 2 * sum(verdicts) >= len(verdicts)

@@ -83,8 +83,8 @@ def _plain_keys(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _entry(name: str, record: dict[str, Any], item: Item | None) -> Entry:
-    submitters = (each for each in record.get("submitters", ()) if isinstance(each, dict))
-    people = tuple(_person(_plain_keys(each)) for each in submitters)
+    submitters = (listed for listed in record.get("submitters", ()) if isinstance(listed, dict))
+    people = tuple(_person(_plain_keys(listed)) for listed in submitters)
     # The submission's own number changes with each attempt.
     keys = sorted(next(iter(person.ids.values())).lower() for person in people if person.ids)
     origin = Origin("Gradescope", people, _time(str(record.get("created_at", ""))))

@@ -17,7 +17,7 @@ ADVICE = "Give the LMS's download, or a folder with a subfolder, archive or file
 
 class Item(Readable, Protocol):
     def children(self) -> Sequence["Item"]:
-        """Lists what is in it by name, ignored files included."""
+        """Lists a folder's contents by name, ignored files included."""
 
     def head(self, size: int) -> bytes:
         """Reads the start of a file that the LMS wrote."""
@@ -30,7 +30,7 @@ class DiskItem:
     def children(self) -> list["DiskItem"]:
         try:
             with os.scandir(self.path) as entries:
-                items = [DiskItem(self.path / each.name, each.is_dir()) for each in entries]
+                items = [DiskItem(self.path / entry.name, entry.is_dir()) for entry in entries]
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", ADVICE, self.path) from error
         return sorted(items, key=lambda item: item.name)

@@ -20,7 +20,7 @@ from grader.marking.intake.entry import Entry
 
 def match_roster(found: Found, roster: Roster) -> list[Person]:
     """Completes each entry's origin from the roster, and returns those who are missing."""
-    origins = {each.id: origin_or_name(each.origin, each.id) for each in found.entries}
+    origins = {entry.id: origin_or_name(entry.origin, entry.id) for entry in found.entries}
     roster = for_submissions(roster, origins.values())
     matches = match_all(origins, roster)
     seen = {member for match in matches.values() for member in match.members + match.candidates}

@@ -9,7 +9,7 @@ from grader.marking.intake.entry import Entry
 from grader.marking.intake.reader import FileReader
 
 
-class PlainEntry(Entry):
+class _PlainEntry(Entry):
     def _add_files(self, reader: FileReader, wanted: str) -> None:
         for name, item in self.files:
             item.add_to(reader, name_inside(name, wanted))
@@ -26,7 +26,7 @@ def read_plain(items: Sequence[Item]) -> Found:
             for item in own:
                 found.set_aside(item, "it is not code, and no submission has its name")
         else:
-            entry = PlainEntry(name, None)
+            entry = _PlainEntry(name, None)
             entry.files += [("" if item.is_folder else item.name, item) for item in own]
             found.entries.append(entry)
     return found

@@ -41,7 +41,7 @@ class Worksheet:
                     f"Moodle's status is `{printable(first, 100)}`, unlike most of the class's"
                 )
                 entry.flag(f"{unusual}. It may be a draft.")
-        unread = [part for part in parts if not any(each.search(part) for each in _KNOWN)]
+        unread = [part for part in parts if not any(pattern.search(part) for pattern in _KNOWN)]
         entry.origin = replace(
             entry.origin,
             submitted=submitted,

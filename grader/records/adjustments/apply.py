@@ -65,7 +65,7 @@ class Adjustments:
 @dataclass(frozen=True)
 class Adjuster:
     course: Results
-    """Its submissions are not used."""
+    """Only for the scheme's parts: its submissions are not used."""
     late: LateRule | None
     sheet: Adjustments
     versions_seen: Mapping[str, str]
@@ -73,7 +73,7 @@ class Adjuster:
 
     def adjust(self, result: SubmissionResult) -> SubmissionResult:
         """Turns one automatic result into the final one."""
-        given = self.sheet.by_id.get(result.id) or StudentAdjustments()
+        given = self._entered_for(result)
         broken = {check.id for check in result.checks if check.status == "grader_error"}
         if broken:  # What was skipped may have been skipped through our fault.
             broken |= {check.id for check in result.checks if check.status == "skipped"}
@@ -81,13 +81,15 @@ class Adjuster:
         automatic = total(check.score for check in result.checks)
         # The cap is worked out again, since staff's marks count towards it.
         adjustments = [part for part in result.adjustments if part.kind != extra_credit.CAP]
-        adjustments += self._given(result, given)
+        adjustments += self._staff_marks(result, given)
         adjustments += self._over_the_cap(result, adjustments)
-        awaiting = [each.id for each in self.course.manual if each.id not in given.manual]
+        awaiting = [
+            criterion.id for criterion in self.course.manual if criterion.id not in given.manual
+        ]
         flags, undecided = [*result.flags, *given.flags], dict(given.undecided)
 
         def so_far() -> Decimal:
-            return total([automatic, *(each.change for each in adjustments)])
+            return total([automatic, *(part.change for part in adjustments)])
 
         if so_far() < 0:  # An override took away the marks that had paid for the repairs.
             charge = adjustments[0]
@@ -142,29 +144,33 @@ class Adjuster:
         yield from self.course.notices
         yield from self.sheet.notices
         if self.sheet.for_groups:
-            groups = {name for each in results for name in _groups(each)}
+            groups = {name for result in results for name in _groups(result)}
             for name in sorted(self.sheet.for_groups.keys() - groups):
                 yield f"Nobody is in `{name}` now, so its comment in {ADJUSTMENTS} reached nobody."
         withheld = Counter(
             name
-            for each in results
-            for name, text in self._group_comments(each)
-            if text not in each.comments
+            for result in results
+            for name, text in self._group_comments(result)
+            if text not in result.comments
         )
         for name, count in sorted(withheld.items()):
             yield f"A comment for `{name}` quotes a hidden case, and was withheld from {count}."
         # A mark that was meant to help holds its student back once a regrade gives them more.
         lowered = [
-            each.label
-            for each in results
-            if any(part.kind == "override" and part.change < 0 for part in each.adjustments)
+            result.label
+            for result in results
+            if any(part.kind == "override" and part.change < 0 for part in result.adjustments)
         ]
         if lowered:
             yield f"An override gives less than the work would otherwise get: {some_of(lowered)}."
-        pairs = [(each, self.sheet.by_id.get(each.id) or StudentAdjustments()) for each in results]
-        untimed = sum(not submitted_at(*pair) and not _may_be_late(pair[0]) for pair in pairs)
+        untimed = sum(
+            not submitted_at(result, self._entered_for(result)) and not _may_be_late(result)
+            for result in results
+        )
         if self.late and untimed:
-            from_moodle = any(each.origin and each.origin.source == "Moodle" for each in results)
+            from_moodle = any(
+                result.origin and result.origin.source == "Moodle" for result in results
+            )
             notice = (
                 f"No time of handing in is known for {untimed} of {len(results)} submissions, so "
                 f"they have no late penalty. Give `submitted` in {ADJUSTMENTS} if one is late."
@@ -173,7 +179,12 @@ class Adjuster:
                 notice += " Moodle's times are in its worksheet: give that as --roster."
             yield notice
 
-    def _given(self, result: SubmissionResult, given: StudentAdjustments) -> Iterator[Adjustment]:
+    def _entered_for(self, result: SubmissionResult) -> StudentAdjustments:
+        return self.sheet.by_id.get(result.id) or StudentAdjustments()
+
+    def _staff_marks(
+        self, result: SubmissionResult, given: StudentAdjustments
+    ) -> Iterator[Adjustment]:
         for check in result.checks:
             if override := given.checks.get(check.id):
                 yield replace(override, change=total([override.change, -check.score]))
@@ -209,7 +220,7 @@ class Adjuster:
             deadlines.append(extended(rule.deadline, extension))
         if result.origin and result.origin.due:
             deadlines.append(result.origin.due)
-        due = max(local(rule, each) for each in deadlines)
+        due = max(local(rule, deadline) for deadline in deadlines)
         penalty = None
         if submitted:
             penalty = late_penalty(rule, due, local(rule, submitted), earned, self.course.max_score)
@@ -224,7 +235,7 @@ class Adjuster:
         return next(iter(older or versions), "")
 
     def _group_comments(self, result: SubmissionResult) -> list[tuple[str, str]]:
-        """Lists the comments to its groups, each with the group's name."""
+        """Lists the comments to a result's groups, each with the group's name."""
         comments = self.sheet.for_groups
         groups = _groups(result) if comments else []
         return [(name, comment) for name in groups for comment in comments.get(name, ())]

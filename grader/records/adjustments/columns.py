@@ -90,7 +90,7 @@ def _names(heading: str, known: Sequence[str]) -> list[str]:
     Words in brackets are for the reader, unless they say which check an override is for.
     """
     words, aside = _split(heading)
-    loosely = [each for each in known if name_key(each) == name_key(words)]
+    loosely = [name for name in known if name_key(name) == name_key(words)]
     names = _closely(words, known) or loosely or _OTHER_NAMES.get(heading_key(words), [])
     if names == ["override"] and aside:
         return _closely(f"override {aside}", known) or names
@@ -99,4 +99,4 @@ def _names(heading: str, known: Sequence[str]) -> list[str]:
 
 def _closely(text: str, known: Sequence[str]) -> list[str]:
     key = heading_key(text)
-    return [text] if text in known else [each for each in known if heading_key(each) == key]
+    return [text] if text in known else [name for name in known if heading_key(name) == key]

@@ -32,7 +32,7 @@ class Item(_Decision, frozen=True):
     in_scheme: tuple[str, Decimal] | None = None
     """The scheme's title and marks at the time of the edit."""
     key: int = 0
-    """Its number on the keyboard. With 0, that follows from the order in which items were made."""
+    """The item's number on the keyboard. With 0, the order in which items were made decides."""
 
 
 class Start(_Decision, frozen=True):
@@ -94,7 +94,7 @@ class Anchor(Struct, frozen=True):
 
 
 class SpotAnchor(Struct, frozen=True):
-    """The same, for a file as it was handed in."""
+    """An `Anchor` for a cell, a figure or lines of a file as it was handed in."""
 
     file: str
     spot: Spot
@@ -221,7 +221,7 @@ class Decisions:
     def all(self, kind: type[Kind], owner: str) -> dict[str, Kind]:
         """Returns an owner's decisions of one kind by name, the oldest first."""
         in_force = self.by_owner.get(owner, {})
-        return {slot.name: each for slot, each in in_force.items() if isinstance(each, kind)}
+        return {slot.name: made for slot, made in in_force.items() if isinstance(made, kind)}
 
     def versions_judged(self, owner: str, comments: bool = True) -> set[str]:
         """Returns the versions of the work that an owner's marks, times and `comments` are on."""

@@ -56,6 +56,8 @@ def cut_offs(
         given = list(map(extension_of, extensions_for(decisions, name, origin).values()))
         if (in_sheet := sheet.by_id.get(name)) and in_sheet.extension is not None:
             given.append(in_sheet.extension)
-        if times := [apply.extended(before, each) for each in given if each != "waived"]:
+        if times := [
+            apply.extended(before, extension) for extension in given if extension != "waived"
+        ]:
             moved[name] = max(before, max(times).replace(second=59))
     return moved

@@ -72,7 +72,7 @@ class Merger:
         decisions: Decisions,
         register: Register,
         hand_ins: HandIns,
-        cut_off: CutOff | None = None,
+        cut_off: CutOff | None,
     ) -> None:
         self.course, self.late, self.cut_off = course, late, cut_off
         self.sheet, self.decisions, self.register = sheet, decisions, register
@@ -82,7 +82,7 @@ class Merger:
 
     @property
     def has_deadline(self) -> bool:
-        """Tells whether an extension could change anything."""
+        """Returns True if an extension could change anything."""
         return bool(self.late or self.cut_off)
 
     def for_class(self) -> Adjustments:
@@ -91,18 +91,20 @@ class Merger:
         if self.cut_off:
             concerned |= self.cut_off.extended.keys()
         decided = [
-            each
-            for each in self.course.submissions
-            if each.id in concerned or not concerned.isdisjoint(owners_in(each.origin))
+            result
+            for result in self.course.submissions
+            if result.id in concerned or not concerned.isdisjoint(owners_in(result.origin))
         ]
-        by_id = {each.id: self.for_one(each) for each in decided}
+        by_id = {result.id: self.for_one(result) for result in decided}
         notices = [*self.sheet.notices, *self._notices()]
-        if again := [each.label for each in decided if self._is_unsettled(each, by_id[each.id])]:
+        if again := [
+            result.label for result in decided if self._is_unsettled(result, by_id[result.id])
+        ]:
             notices.append(f"Handed in again after review, and flagged: {some_of(again)}.")
         causes = [
-            f"{each.label}: {cause}"
-            for each in decided
-            for cause in by_id[each.id].undecided.values()
+            f"{result.label}: {cause}"
+            for result in decided
+            for cause in by_id[result.id].undecided.values()
         ]
         notices += causes[:_MAX_NAMED]
         if causes[_MAX_NAMED:]:
@@ -124,15 +126,15 @@ class Merger:
             return given
         for name, mark in self.decisions.all(Mark, result.id).items():
             if name in self.rubrics:
-                self._mark(given, self.rubrics[name], mark)
+                self._add_mark(given, self.rubrics[name], mark)
         for name, override in self.decisions.all(Override, result.id).items():
-            self._override(given, result, name, override)
+            self._add_override(given, result, name, override)
         if extensions := extensions_for(self.decisions, result.id, result.origin):
-            self._extension(given, extensions.values())
+            self._add_extension(given, extensions.values())
         if submitted := self.decisions.get(Submitted, result.id):
-            self._submitted(given, submitted.time)
+            self._add_submitted(given, submitted.time)
         for comment in self.decisions.all(Comment, result.id).values():
-            self._comment(given, result, comment)
+            self._add_comment(given, result, comment)
         if self._cut_off_shift(result.id, result.origin):
             cause = "Its extension has changed, and with it which attempt --before takes."
             given.undecided.setdefault("extension", f"{cause} Run `grader grade` again.")
@@ -191,14 +193,14 @@ class Merger:
                 "in the scheme. They are kept, and do not count."
             )
 
-    def _mark(self, given: StudentAdjustments, rubric: Rubric, mark: Mark) -> None:
+    def _add_mark(self, given: StudentAdjustments, rubric: Rubric, mark: Mark) -> None:
         name, most = rubric.criterion.id, rubric.criterion.max_score
         marks, in_sheet = rubric.marks(mark), given.manual.pop(name, None)
         if marks is None and mark.typed is not None:
             cause = f"Review gives {mark.typed} for `{name}`, which is now out of {most}."
             given.undecided[name] = f"{cause} Mark it again."
         elif marks is None:
-            gone = next(each for each in mark.items if each not in rubric.items)
+            gone = next(item for item in mark.items if item not in rubric.items)
             given.undecided[name] = f"`{name}` no longer has its item `{gone}`. Mark it again."
         elif in_sheet is not None and in_sheet != marks:
             given.undecided[name] = _disagreement(name, tidy(in_sheet), marks)
@@ -213,11 +215,11 @@ class Merger:
                 cause = f"`{name}` was marked out of {mark.out_of}, and is now out of {most}."
                 given.flags.append(f"{cause} Its mark counts as it stands.")
 
-    def _override(
+    def _add_override(
         self, given: StudentAdjustments, result: SubmissionResult, check: str, override: Override
     ) -> None:
         column = f"override {check}".strip()
-        if check and not any(each.id == check for each in result.checks):
+        if check and not any(ran.id == check for ran in result.checks):
             cause = f"Review gives {override.marks} for `{check}`, a check that it no longer has."
             given.flags.append(f"{cause} That mark does not count.")
             if not self.decisions.get(Override, result.id):
@@ -252,8 +254,11 @@ class Merger:
         else:
             given.override = Adjustment("override", override.reason, override.marks)
 
-    def _extension(self, given: StudentAdjustments, decided: Iterable[Extension]) -> None:
-        in_review = {self._extension_in_words(each): each for each in map(extension_of, decided)}
+    def _add_extension(self, given: StudentAdjustments, decided: Iterable[Extension]) -> None:
+        in_review = {
+            self._extension_in_words(extension): extension
+            for extension in map(extension_of, decided)
+        }
         in_sheet, given.extension = given.extension, None
         words = " and ".join(in_review)
         if len(in_review) > 1:
@@ -277,19 +282,18 @@ class Merger:
     def time_in_words(self, time: datetime) -> str:
         return f"{local(self.late, time) if self.late else time:%Y-%m-%d %H:%M %Z}".strip()
 
-    def _submitted(self, given: StudentAdjustments, time: datetime) -> None:
+    def _add_submitted(self, given: StudentAdjustments, time: datetime) -> None:
         in_sheet, given.submitted = given.submitted, time
         if in_sheet and self.time_in_words(in_sheet) != self.time_in_words(time):
             both = self.time_in_words(in_sheet), self.time_in_words(time)
             given.undecided["submitted"] = _disagreement("submitted", *both)
             given.submitted = None
 
-    def _comment(
+    def _add_comment(
         self, given: StudentAdjustments, result: SubmissionResult, comment: Comment
     ) -> None:
-        placed = placed_comment(
-            self.decisions.text_of(comment), comment, Work(result, self._hand_ins)
-        )
+        text = self.decisions.text_of(comment)
+        placed = placed_comment(text, comment, Work(result, self._hand_ins))
         if placed.file or placed.check:
             given.placed.append(placed)
         else:
@@ -331,7 +335,7 @@ class Merger:
 
 def automatic_mark(result: SubmissionResult, check: str) -> Decimal:
     """Returns what one check has earned or, if none is named, all of them."""
-    return total(each.score for each in result.checks if check in ("", each.id))
+    return total(ran.score for ran in result.checks if check in ("", ran.id))
 
 
 def placed_comment(text: str, comment: Comment, work: Work) -> PlacedComment:
@@ -341,7 +345,7 @@ def placed_comment(text: str, comment: Comment, work: Work) -> PlacedComment:
         return place_on(text, comment.spot_anchor, work)
     if comment.anchor:
         return place(text, comment.anchor, result.sources)
-    has_check = any(each.id == comment.check for each in result.checks)
+    has_check = any(ran.id == comment.check for ran in result.checks)
     return PlacedComment(text, comment.check if has_check else "")
 
 

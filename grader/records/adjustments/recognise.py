@@ -267,11 +267,11 @@ class _Index:
         return list({other.key: other for other in found}.values())
 
     def with_the_work_of(self, owner: Owner) -> list[Owner]:
-        """Lists those who have handed in the same files, and have no name to tell them by."""
+        """Lists the nameless owners who have handed in the same files."""
         return self._by_work.get(owner.versions[-1], [])
 
     def like(self, owner: Owner) -> list[Owner]:
-        """Lists those who share an id or a name with the owner."""
+        """Lists the owners who share an id or a name with this one."""
         if not self._owners:
             return []
         if self._by_name is None:

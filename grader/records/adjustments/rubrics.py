@@ -40,17 +40,20 @@ def item_slot(item: Item) -> Slot:
 def rubrics_of(
     criteria: Iterable[CriterionInfo], in_scheme: Iterable[Criterion], decisions: Decisions
 ) -> dict[str, Rubric]:
-    written = {each.id: each for each in in_scheme}
-    return {each.id: _rubric(each, written.get(each.id), decisions) for each in criteria}
+    written = {criterion.id: criterion for criterion in in_scheme}
+    return {
+        criterion.id: _rubric(criterion, written.get(criterion.id), decisions)
+        for criterion in criteria
+    }
 
 
 def _rubric(criterion: CriterionInfo, written: Criterion | None, decisions: Decisions) -> Rubric:
     items, notices = {}, []
-    for each in written.rubric if written else ():
-        title, marks = printable(each.title), tidy(each.marks)
-        items[each.id] = Item(criterion.id, each.id, title, marks, (title, marks))
+    for listed in written.rubric if written else ():
+        title, marks = printable(listed.title), tidy(listed.marks)
+        items[listed.id] = Item(criterion.id, listed.id, title, marks, (title, marks))
     # Extra credit has to be earned, or an item such as "Not attempted" would give all of it.
-    only_adds = any(each.marks > 0 for each in items.values()) if items else criterion.extra
+    only_adds = any(item.marks > 0 for item in items.values()) if items else criterion.extra
     for edit in decisions.all(Item, CLASS).values():
         if edit.criterion != criterion.id:
             continue

@@ -41,12 +41,12 @@ _WRITE_A_TIME = "Write it like `9 March 2026 17:00`, in a column formatted as te
 
 def blank_adjustments(results: Results, late: bool, groups: Mapping[str, str]) -> bytes:
     """Writes a row for each submission, and for each group, which is given with its title."""
-    manual = [f"{each.id} (out of {each.max_score})" for each in results.manual]
+    manual = [f"{criterion.id} (out of {criterion.max_score})" for criterion in results.manual]
     header = [*ABOUT_THE_ROW, *manual, "override", "reason", "comment"]
     if late:
         header += _LATE_COLUMNS
     rows = [[name, title] for name, title in groups.items()]
-    rows += [[each.id, each.name, each.version] for each in results.submissions]
+    rows += [[result.id, result.name, result.version] for result in results.submissions]
     text = io.StringIO()
     padded = ([*map(as_text, row), *[""] * (len(header) - len(row))] for row in rows)
     csv.writer(text).writerows([header, *padded])
@@ -59,8 +59,8 @@ def read_adjustments(
     course: Results,
     late: LateRule | None,
     owners: RowOwners,
-    encoding: str | None = None,
-    before: datetime | None = None,
+    encoding: str | None,
+    before: datetime | None,
 ) -> Adjustments:
     """Reads a marks folder's adjustments.csv, or the workbook that is there in its place."""
     # Hashed first, so that an edit made while it is being read counts as a change.
@@ -88,7 +88,7 @@ class _Reader:
         self.deadline = late.deadline if late else before
         self.table, self.sheet, self.most = table, sheet, course.highest_score
         self.late, self.before, self.owners = late, before, owners
-        self.manual = {each.id: each.max_score for each in course.manual}
+        self.manual = {criterion.id: criterion.max_score for criterion in course.manual}
         self.checks = {f"override {check.id}": check for check in course.checks}
         self.columns: dict[str, int] = {}
         self.given: dict[tuple[str, str], Row] = {}

@@ -17,10 +17,13 @@ from grader.records.adjustments.decisions import (
     Item,
     Mark,
     ReviewChange,
+    Slot,
 )
 from grader.records.adjustments.rubrics import Rubric
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
+
+NewEntries = dict[Slot, Decision | None]
 
 _LONGEST_TEXT = 10_000
 

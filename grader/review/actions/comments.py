@@ -9,12 +9,13 @@ from grader.core.results.model import SubmissionResult
 from grader.core.results.staff_feedback import Spot
 from grader.core.values.text import plural
 from grader.records.adjustments.anchors import anchor_at, anchor_on, lines_of
-from grader.records.adjustments.decisions import CLASS, Comment, Decision, Slot, Wording
+from grader.records.adjustments.decisions import CLASS, Comment, Slot, Wording
 from grader.records.adjustments.hidden_cases import quotes_hidden_case
 from grader.records.adjustments.merge import placed_comment
 from grader.reports.hand_in.files import Work
 from grader.review.actions.base import (
     Conflict,
+    NewEntries,
     OnSubmission,
     PendingChange,
     Refusal,
@@ -23,8 +24,6 @@ from grader.review.actions.base import (
 )
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
-
-NewEntries = dict[Slot, Decision | None]
 
 
 def wording_for(text: str, room: Classroom) -> tuple[str, NewEntries]:
@@ -60,7 +59,7 @@ class AddComment(OnSubmission, kw_only=True):
     text: str
     check: str = ""
     file: int | None = None
-    """Its number, since an anonymous screen does not have its name."""
+    """The file's number, since an anonymous screen does not have its name."""
     cell: int = 0
     first: int = 0
     last: int = 0

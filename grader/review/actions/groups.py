@@ -12,20 +12,21 @@ from grader.reports.mistakes import Group
 from grader.review.actions.base import (
     Action,
     Conflict,
+    NewEntries,
     PendingChange,
     Refusal,
     check_of,
     read_marks,
     read_reason,
 )
-from grader.review.actions.comments import NewEntries, entry_for, refuse_hidden_cases, wording_for
+from grader.review.actions.comments import entry_for, refuse_hidden_cases, wording_for
 from grader.review.classroom import Classroom
 from grader.review.presence import Viewer
 
 
 def version_of(group: Group) -> str:
     """Names who is in a group, and with which work."""
-    return short_digest([(each.id, each.version) for each in group.members])
+    return short_digest([(member.id, member.version) for member in group.members])
 
 
 class _OnGroup(Action, kw_only=True):
@@ -36,7 +37,7 @@ class _OnGroup(Action, kw_only=True):
     remove: bool = False
 
     def members(self, room: Classroom) -> tuple[list[SubmissionResult], list[SubmissionResult]]:
-        """Returns those who are to have it, and those who are not."""
+        """Returns the group's members who are ticked, and the others."""
         group = room.run.groups.get(self.group)
         if not group or version_of(group) != self.version:
             raise Conflict("A regrade has changed who is in this group. Look through it again.")
@@ -104,10 +105,8 @@ class MarkGroup(_OnGroup, kw_only=True):
             # A mark that was given to one student was given with more care than this one.
             own = room.decisions.get(Override, member.id, check.id)
             if not own or own.group:
-                slot, earned = (
-                    Slot.of(Override, member.id, check.id),
-                    automatic_mark(member, check.id),
-                )
+                slot = Slot.of(Override, member.id, check.id)
+                earned = automatic_mark(member, check.id)
                 entries[slot] = Override(marks, reason, member.version, self.group, earned)
         count = len(entries) - taken
         summary = _summary(f"Set the mark for {title} to {marks}", count, taken)

@@ -3,10 +3,11 @@
 from grader.core.results.model import SubmissionResult
 from grader.core.values.digest import short_digest
 from grader.core.values.text import plural
-from grader.records.adjustments.decisions import Decision, Mark, Override, Settled, Slot
+from grader.records.adjustments.decisions import Mark, Override, Settled, Slot
 from grader.records.adjustments.merge import automatic_mark
 from grader.review.actions.base import (
     Conflict,
+    NewEntries,
     OnSubmission,
     PendingChange,
     Refusal,
@@ -79,7 +80,7 @@ class SetOverride(OnSubmission, kw_only=True):
         earned = automatic_mark(result, self.check)
         hand_in = "" if result.checks else result.hand_in
         override = Override(marks, reason, result.version, automatic=earned, hand_in=hand_in)
-        entries: dict[Slot, Decision] = {slot: override}
+        entries: NewEntries = {slot: override}
         if result.status == "not_graded":  # The reason is a flag too, and this answers it.
             entries |= _settling([result.reason], result, room)
         return PendingChange(f"Set {what} to {override.marks}", entries)
@@ -87,7 +88,7 @@ class SetOverride(OnSubmission, kw_only=True):
 
 class Settle(OnSubmission, kw_only=True):
     flags: str
-    """A digest of those that were on the screen."""
+    """A digest of the flags that were on the screen."""
 
     def edit(self, room: Classroom, viewer: Viewer) -> PendingChange:
         result = self.result(room)
@@ -103,7 +104,7 @@ class Settle(OnSubmission, kw_only=True):
         )
 
 
-def _settling(flags: list[str], result: SubmissionResult, room: Classroom) -> dict[Slot, Decision]:
+def _settling(flags: list[str], result: SubmissionResult, room: Classroom) -> NewEntries:
     earlier = room.standings[result.id].given.settled
     settled = Settled(tuple(dict.fromkeys([*earlier, *flags])), result.version)
     return {Slot.of(Settled, result.id): settled}

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from grader.core.results.model import tidy
 from grader.core.values.text import plural
-from grader.records.adjustments.decisions import CLASS, Decision, Item, Mark, Slot, Start
+from grader.records.adjustments.decisions import CLASS, Item, Mark, Slot, Start
 from grader.records.adjustments.rubrics import Rubric, item_slot
 from grader.review.actions.base import (
     Action,
     Conflict,
+    NewEntries,
     PendingChange,
     Refusal,
     item_of,
@@ -77,9 +78,9 @@ class AddItem(_WithItem, kw_only=True):
                 return PendingChange(summary, {})
             if other.title == title:
                 raise Conflict("The rubric already has an item with those words.")
-        entries: dict[Slot, Decision] = {item_slot(item): item}
+        entries: NewEntries = {item_slot(item): item}
         # The first item says which way a rubric counts, unless that would move someone's mark.
-        is_first = not any(each.marks for each in rubric.items.values())
+        is_first = not any(other.marks for other in rubric.items.values())
         is_used = any(mark.items for mark in marks_for(room, self.criterion).values())
         takes = item.marks < 0 if item.marks else self.effect == "takes"
         if takes != rubric.starts_full and is_first and not (is_used or rubric.scheme_says_start):
@@ -124,7 +125,7 @@ class DeleteItem(Action, kw_only=True):
             return PendingChange("Deleted an item", {})
         if item.in_scheme:
             raise Refusal("This item is in the scheme. Remove it there, and run `grader grade`.")
-        entries: dict[Slot, Decision | None] = {item_slot(item): None}
+        entries: NewEntries = {item_slot(item): None}
         if len(rubric.items) == 1:  # The criterion is then as fresh as it began.
             entries[Slot.of(Start, CLASS, self.criterion)] = None
         for slot, mark in (marks := holders(room, item)).items():

@@ -13,7 +13,7 @@ from grader.review.roster_columns import roster_columns
 _SLOT = Slot.of(Shares, CLASS)
 
 
-def _shared(by_id: dict[str, str], how: str, room: Classroom) -> PendingChange:
+def _share_out(by_id: dict[str, str], how: str, room: Classroom) -> PendingChange:
     markers = {room.run.key(name): marker for name, marker in by_id.items() if marker}
     count = plural(len({marker.casefold() for marker in markers.values()}), "marker")
     summary = f"Shared {plural(len(markers), 'submission')} among {count}, {how}"
@@ -32,7 +32,7 @@ class ShareEvenly(Action, kw_only=True):
             raise Refusal("Name the markers, with commas between them.")
         # What is left to do is dealt first, so that it too is even. The order is not by name.
         order = sorted(room.run.order(True), key=lambda name: not room.standings[name].is_queued)
-        return _shared(dict(zip(order, cycle(markers.values()))), "evenly", room)
+        return _share_out(dict(zip(order, cycle(markers.values()))), "evenly", room)
 
 
 class ShareByColumn(Action, kw_only=True):
@@ -51,4 +51,4 @@ class ShareByColumn(Action, kw_only=True):
                 raise Refusal(f"`{line}` does not start with a value of that column, and `=`.")
             marker_for[value] = marker_name(marker)
         by_id = {name: marker_for.get(value, "") for name, value in values.items()}
-        return _shared(by_id, f"by {self.column}", room)
+        return _share_out(by_id, f"by {self.column}", room)

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from grader.records.adjustments.decisions import (
     CLASS,
-    Decision,
     Decisions,
     Item,
     Mark,
@@ -18,13 +17,11 @@ from grader.records.adjustments.decisions import (
     Wording,
 )
 from grader.records.adjustments.rubrics import item_slot
-from grader.review.actions.base import Action, Conflict, PendingChange, Refusal, agree
+from grader.review.actions.base import Action, Conflict, NewEntries, PendingChange, Refusal, agree
 from grader.review.actions.rubrics import holders, next_key
 from grader.review.classroom import Classroom
 from grader.review.labels import name_owners
 from grader.review.presence import Viewer
-
-_Entries = dict[Slot, Decision | None]
 
 
 def undone(decisions: Decisions) -> set[int]:
@@ -104,8 +101,8 @@ def _reversal(
     return PendingChange(f"{verb}: {original.summary}", kept, change.number, is_chosen, detail)
 
 
-def _earlier_entries(change: ReviewChange, room: Classroom) -> _Entries:
-    entries: _Entries = {}
+def _earlier_entries(change: ReviewChange, room: Classroom) -> NewEntries:
+    entries: NewEntries = {}
     for slot, made in change.entries.items():
         before = room.decisions.as_of(slot, change.number - 1)
         if slot.is_of(Start) and len(change.entries) > 1 and room.decisions.at(slot) != made:
@@ -116,7 +113,7 @@ def _earlier_entries(change: ReviewChange, room: Classroom) -> _Entries:
     return entries
 
 
-def _obstacles(change: ReviewChange, entries: _Entries, room: Classroom) -> dict[str, str]:
+def _obstacles(change: ReviewChange, entries: NewEntries, room: Classroom) -> dict[str, str]:
     """Says, by owner, why their slots cannot be put back."""
     restored = {(old.criterion, old.id) for old in entries.values() if isinstance(old, Item)}
     obstacles = {}
@@ -135,7 +132,7 @@ def _obstacles(change: ReviewChange, entries: _Entries, room: Classroom) -> dict
     return obstacles
 
 
-def _fit_rubrics(entries: _Entries, room: Classroom, viewer: Viewer) -> None:
+def _fit_rubrics(entries: NewEntries, room: Classroom, viewer: Viewer) -> None:
     """Keeps the items that come and go from disturbing those that others have added since."""
     for slot, old in list(entries.items()):
         item = old or room.decisions.at(slot)

@@ -41,7 +41,7 @@ def team_of(result: SubmissionResult, viewer: Viewer) -> str:
     """Names the people of a team, whom its label does not."""
     if viewer.anonymous or not result.origin or not result.origin.group:
         return ""
-    return ", ".join(each.label for each in result.origin.people)
+    return ", ".join(person.label for person in result.origin.people)
 
 
 def hider(room: Classroom, viewer: Viewer, result: SubmissionResult) -> Hide:

@@ -53,12 +53,12 @@ class Given:
 
 def groups_screen(room: Classroom, viewer: Viewer, page: int) -> str:
     listed = page_of(list(room.run.groups.values()), page, _GROUPS)
-    rows = [_group_row(room, viewer, each) for each in listed.rows]
+    rows = [_group_row(room, viewer, group) for group in listed.rows]
     return draw("groups.html", room, viewer, page=listed, rows=rows)
 
 
 def group_screen(room: Classroom, viewer: Viewer, group: Group, page: int) -> str:
-    by_id = {each.id: each for each in group.members}
+    by_id = {member.id: member for member in group.members}
     members = [by_id[name] for name in room.run.order(viewer.anonymous) if name in by_id]
     listed, (clearest, check) = page_of(members, page, _MEMBERS), group.clearest
     hide = hider(room, viewer, clearest)
@@ -70,13 +70,13 @@ def group_screen(room: Classroom, viewer: Viewer, group: Group, page: int) -> st
         version=version_of(group),
         check=anonymised(check, hide),
         page=listed,
-        given=_given(room, viewer, group),
-        members=[_member(room, viewer, each) for each in listed.rows],
+        given=_given_to_members(room, viewer, group),
+        members=[_member(room, viewer, member) for member in listed.rows],
     )
 
 
-def _given(room: Classroom, viewer: Viewer, group: Group) -> list[Given]:
-    checks, decisions = {check.id for check in (group.checks[0], *group.also)}, room.decisions
+def _given_to_members(room: Classroom, viewer: Viewer, group: Group) -> list[Given]:
+    checks, decisions = group.check_ids, room.decisions
     counts, authors = Counter[tuple[str, str, str, str]](), {}
     for member in group.members:
         had = [
@@ -98,7 +98,7 @@ def _given(room: Classroom, viewer: Viewer, group: Group) -> list[Given]:
 
 
 def _group_row(room: Classroom, viewer: Viewer, group: Group) -> GroupRow:
-    checks, decisions = {each.id for each in (group.checks[0], *group.also)}, room.decisions
+    checks, decisions = group.check_ids, room.decisions
     commented = overridden = 0
     for member in group.members:
         commented += any(c.check in checks for c in decisions.all(Comment, member.id).values())

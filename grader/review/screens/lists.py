@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from grader.lms.tables import name_key
 from grader.records.adjustments.decisions import Extension
 from grader.records.adjustments.extensions import owner_for
-from grader.reports.order import without_accents
 from grader.review.classroom import Classroom, Standing
 from grader.review.labels import label_of
+from grader.review.names import plain_key
 from grader.review.presence import Viewer
 from grader.review.screens.base import draw, hider, page_of, team_of
 
@@ -53,15 +52,17 @@ def queue_screen(
     share = room.share_of(viewer.marker, viewer.anonymous)
     standings = _in_order(room, viewer) if everyone else map(room.standings.__getitem__, share)
     queued = [standing for standing in standings if standing.is_queued]
-    queued.sort(key=lambda each: [not is_kind(each) for is_kind in _KINDS.values()])
-    counts = Counter(name for each in queued for name, is_kind in _KINDS.items() if is_kind(each))
+    queued.sort(key=lambda standing: [not is_kind(standing) for is_kind in _KINDS.values()])
+    counts = Counter(
+        name for standing in queued for name, is_kind in _KINDS.items() if is_kind(standing)
+    )
     listed = page_of(list(filter(_KINDS[kind], queued)) if kind in _KINDS else queued, page, _ROWS)
     return draw(
         "queue.html",
         room,
         viewer,
         page=listed,
-        rows=[_row(room, viewer, each, others) for each in listed.rows],
+        rows=[_row(room, viewer, standing, others) for standing in listed.rows],
         kind=kind,
         everyone=everyone,
         has_share=len(share) < len(room.standings),
@@ -74,11 +75,11 @@ def queue_screen(
 def class_screen(
     room: Classroom, viewer: Viewer, search: str, page: int, others: dict[str, str]
 ) -> str:
-    """Lists those who fit the search, the closest first, even if they handed in nothing."""
-    words = [_searchable(word) for word in search.replace(",", " ").split()]
+    """Lists the students who fit the search, the closest first, including the missing."""
+    words = [plain_key(word) for word in search.replace(",", " ").split()]
 
     def matches(text: str) -> bool:
-        text = _searchable(text)
+        text = plain_key(text)
         return all(word in text for word in words)
 
     def is_found(standing: Standing) -> bool:
@@ -92,7 +93,7 @@ def class_screen(
         if viewer.anonymous:
             return 0
         known = " ".join(row.final.known_as) if isinstance(row, Standing) else row.label
-        parts = set(map(_searchable, re.split(r"[\s,()-]+", known)))
+        parts = set(map(plain_key, re.split(r"[\s,()-]+", known)))
         starts = [any(part.startswith(word) for part in parts) for word in words]
         return sum(word not in parts for word in words) + starts.count(False)
 
@@ -139,7 +140,3 @@ def _row(
         others.get(final.id, ""),
         room.marker_of(final.id),
     )
-
-
-def _searchable(text: str) -> str:
-    return name_key(without_accents(text))

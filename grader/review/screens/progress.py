@@ -44,8 +44,10 @@ def progress_screen(room: Classroom, viewer: Viewer) -> str:
         "progress.html",
         room,
         viewer,
-        criteria=[_progress(room, each) for each in room.run.course.manual],
-        final=_tally([each.final.score for each in standings if each.final.score is not None]),
+        criteria=[_progress(room, criterion) for criterion in room.run.course.manual],
+        final=_tally(
+            [standing.final.score for standing in standings if standing.final.score is not None]
+        ),
         queued=room.count_left(),
     )
 
@@ -55,11 +57,13 @@ def history_screen(room: Classroom, viewer: Viewer, page: int) -> str:
     rows = []
     for change in listed.rows:
         owners = {slot.owner for slot in change.entries} - {CLASS}
-        rows.append(HistoryRow(change, change.number in gone, *_whose(room, viewer, owners)))
+        rows.append(
+            HistoryRow(change, change.number in gone, *_handle_and_label(room, viewer, owners))
+        )
     return draw("history.html", room, viewer, page=listed, rows=rows)
 
 
-def _whose(room: Classroom, viewer: Viewer, owners: set[str]) -> tuple[str, str]:
+def _handle_and_label(room: Classroom, viewer: Viewer, owners: set[str]) -> tuple[str, str]:
     """Names the owners, after the handle of their submission if they have just one."""
     ids = {result.id for result in map(room.run.by_owner.get, owners) if result}
     return room.run.handle(*ids) if len(ids) == 1 else "", name_owners(room, viewer, owners)
@@ -70,10 +74,9 @@ def _progress(room: Classroom, criterion: CriterionInfo) -> Progress:
     for name, standing in room.standings.items():
         if (marks := standing.given.manual.get(criterion.id)) is not None:
             mark = room.decisions.get(Mark, name, criterion.id)
-            given.setdefault(room.spelling_of(mark.marker) if mark else ADJUSTMENTS, []).append(
-                marks
-            )
-    everyone = _tally([marks for each in given.values() for marks in each])
+            marker = room.spelling_of(mark.marker) if mark else ADJUSTMENTS
+            given.setdefault(marker, []).append(marks)
+    everyone = _tally([marks for own in given.values() for marks in own])
     by_marker = {marker: _tally(given[marker]) for marker in sorted(given, key=str.casefold)}
     return Progress(criterion, room.count_left(criterion.id), everyone, by_marker)
 

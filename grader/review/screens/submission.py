@@ -68,7 +68,7 @@ def submission_screen(
     overrides = decisions.all(Override, result.id)
     hide = hider(room, viewer, standing.final)
     shown = anonymised(standing.final, hide) if viewer.anonymous else standing.final
-    parts = standing.final.adjustments
+    changes = [part.change for part in standing.final.adjustments]
     handed_in = submitted_at(result, standing.given)
     work, listing = Work(result, room.run.hand_ins), listing_values(shown)
     criteria = [_criterion(room, result, rubric) for rubric in room.merger.rubrics.values()]
@@ -93,17 +93,17 @@ def submission_screen(
         hide=hide,
         pane=_pane(room, viewer, work, number, shown, comments, listing, focus.drawn),
         other_marker=other_marker,
-        so_far=total([shown.automatic or Decimal(0), *(each.change for each in parts)]),
+        so_far=total([shown.automatic or Decimal(0), *changes]),
         to_settle=standing.flags_to_settle and short_digest(standing.flags_to_settle),
         criteria=criteria,
         comments=comments,
         sheet_comments=[hide(text) for text in _from_the_sheet(room, result)],
-        overrides={name: anonymised(each, hide) for name, each in overrides.items()},
+        overrides={name: anonymised(override, hide) for name, override in overrides.items()},
         extension=next(iter(extensions_for(decisions, result.id, result.origin).values()), None),
         submitted=decisions.get(Submitted, result.id),
         handed_in=room.merger.time_in_words(handed_in) if handed_in else "",
         has_deadline=room.merger.has_deadline,
-        groups={each.id: room.run.group_of.get((result.id, each.id)) for each in result.checks},
+        groups={check.id: room.run.group_of.get((result.id, check.id)) for check in result.checks},
         changes=decisions.history(result.id)[: -_RECENT_CHANGES - 1 : -1],
         **listing,
     )

@@ -12,11 +12,11 @@ function all() {
 
 function activate(criterion) {
   active = criterion?.dataset.criterion;
-  for (const each of all()) each.classList.toggle("active", each === criterion);
+  for (const section of all()) section.classList.toggle("active", section === criterion);
 }
 
 function named(name) {
-  return all().find((each) => each.dataset.criterion === name);
+  return all().find((section) => section.dataset.criterion === name);
 }
 
 /** Moves to the next or the previous criterion. Returns false if the screen has none. */
@@ -42,7 +42,7 @@ function markOnly(name) {
 
 export function watchCriteria() {
   document.addEventListener("screen", ({ detail }) => {
-    const firstToDo = all().find((each) => "unmarked" in each.dataset) ?? all()[0];
+    const firstToDo = all().find((section) => "unmarked" in section.dataset) ?? all()[0];
     activate(named(sessionStorage.only) ?? (detail.isNew ? null : named(active)) ?? firstToDo);
     if (detail.isNew) named(active)?.scrollIntoView({ block: "nearest" });
     showTied(named(active), detail.isNew);

@@ -93,10 +93,10 @@ export function reopenEditor() {
 }
 
 function fill(form, values) {
-  for (const each of form.querySelectorAll("[data-show]")) each.textContent = values[each.dataset.show];
-  for (const each of form.querySelectorAll("[data-if]")) each.hidden = !values[each.dataset.if];
-  for (const each of form.querySelectorAll("[data-options]")) {
-    each.append(...values[each.dataset.options].map(([value, text]) => new Option(text, value)));
+  for (const element of form.querySelectorAll("[data-show]")) element.textContent = values[element.dataset.show];
+  for (const element of form.querySelectorAll("[data-if]")) element.hidden = !values[element.dataset.if];
+  for (const element of form.querySelectorAll("[data-options]")) {
+    element.append(...values[element.dataset.options].map(([value, text]) => new Option(text, value)));
   }
   for (const field of form.elements) {
     if (field.name in values) field.value = values[field.name];

@@ -30,7 +30,7 @@ export function watchGroups() {
   document.addEventListener("change", ({ target }) => {
     const { member } = target.dataset;
     if (!member) return;
-    const left = leftOut(context().group).filter((each) => each !== member);
+    const left = leftOut(context().group).filter((handle) => handle !== member);
     localStorage.setItem(keyOf(context().group), JSON.stringify(target.checked ? left : [...left, member]));
     count();
   });

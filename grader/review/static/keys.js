@@ -69,9 +69,9 @@ function isForEditor({ key, ctrlKey, metaKey }) {
 }
 
 function controlFor(key) {
-  const isLive = (each) => !each.closest("[hidden], .criterion:not(.active)");
+  const isLive = (control) => !control.closest("[hidden], .criterion:not(.active)");
   const name = SAME_AS[key] ?? key;
-  return [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === name && isLive(each));
+  return [...document.querySelectorAll("[data-key]")].find((control) => control.dataset.key === name && isLive(control));
 }
 
 function stepRow(step) {
