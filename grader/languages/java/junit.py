@@ -2,8 +2,10 @@
 
 import dataclasses
 import json
+import math
 import os
 import re
+import time
 from collections.abc import Mapping
 from contextlib import closing
 from functools import cached_property
@@ -18,6 +20,7 @@ from grader.core.results.model import Failure, Place
 from grader.core.values.text import printable
 from grader.languages.capabilities.testing import FoundTests, SuiteRequest
 from grader.languages.executable import Workspace
+from grader.languages.java import timeouts
 from grader.languages.java.compiler import OUR_CODE, Compiled, Compiler, jar_of
 from grader.languages.java.explain import Frame, does_not_compile, failed_test, in_wrong_package
 from grader.languages.java.source import can_see, names_in, package_of, qualified, top_level_types
@@ -28,7 +31,7 @@ from grader.languages.suites.frozen import FrozenSuite, PlannedTest
 from grader.languages.suites.outcomes import SuiteOutcome, TestOutcome
 from grader.languages.suites.progress import Progress
 from grader.sandbox.channel import Launch, ResolvedLimits
-from grader.sandbox.process import Process
+from grader.sandbox.process import Process, Stopped
 from grader.sandbox.sandbox import Sandbox
 
 _RUNNER_JAR, _CLASSES_JAR = "grader-runner.jar", "grader-classes.jar"
@@ -83,15 +86,20 @@ class SuiteRun:
         """The file of each of the tests' classes."""
         self.compile_error: Failure | None = None
         """The first reason why some or all of the tests could not be compiled."""
+        self._started_at = 0.0
+        self._timings: dict[str, timeouts.Timing] = {}
+        self._retry_seconds: dict[str, float] = {}
+        """What each test may take, while some are run again without JUnit's timeouts."""
 
     def run(self) -> SuiteOutcome:
         if shadow := self._shadowing():
             return SuiteOutcome({}, tampering=shadow)
-        classes, not_compiled = self._compile()
+        classes, not_compiled = self._compile(self.code.tests)
         progress = self._progress
         progress.not_loaded |= {file: TestOutcome(why) for file, why in not_compiled.items()}
         if classes and (progress.pending() or not self._is_listed):
             progress.run(lambda: self._run_jvm(classes))
+            self._retry_starved_tests()
         outcomes = dict(progress.outcome().tests)
         for test in set(progress.tests) - outcomes.keys():
             # Its method has failed before making its invocations, or was cut out whole.
@@ -102,9 +110,36 @@ class SuiteRun:
                 outcomes[test] = TestOutcome(self.compile_error)
         if self.compile_error and (misplaced := self._misplaced()):
             for test, outcome in outcomes.items():
-                if outcome.failure and outcome.failure.error_type == "CompileError":
+                if _was_cut(outcome):
                     outcomes[test] = TestOutcome(misplaced)
         return SuiteOutcome({test: outcomes[test] for test in progress.tests if test in outcomes})
+
+    def _retry_starved_tests(self) -> None:
+        """Settles each timeout that load may have caused, or else raises `GraderError`."""
+        progress = self._progress
+        starved = {test: first for test, first in self._timings.items() if first.was_starved}
+        if not starved:
+            return
+        # A timeout may cover only a part of its test, and we can time only the whole.
+        reference = {test.id: test.seconds for test in self.suite.tests}
+        for test, first in starved.items():
+            self._retry_seconds[test] = first.timeout + reference.get(test, 0) + _WARM_UP_SECONDS
+        timed_out = {test: progress.ended.pop(test) for test in starved}
+        sources = {file: timeouts.without_timeouts(text) for file, text in self.code.tests.items()}
+        classes, _ = self._compile(sources)
+        progress.run(lambda: self._run_jvm(classes))
+        for test, first in starved.items():
+            again, second = progress.ended.get(test), self._timings[test]
+            if (
+                isinstance(again, Stopped)
+                or second.slept_seconds > first.timeout
+                or second.own_seconds > self._retry_seconds[test]
+            ):
+                progress.ended[test] = timed_out[test]
+            elif (
+                not again or _was_cut(again) or second.timeout or second.own_seconds > first.timeout
+            ):
+                raise timeouts.too_busy()
 
     def _misplaced(self) -> Failure | None:
         """Says so if the tests name the file to mark's class, and none looks in its package."""
@@ -133,9 +168,9 @@ class SuiteRun:
 
     # Compiling
 
-    def _compile(self) -> tuple[dict[str, bytes], dict[str, Failure]]:
+    def _compile(self, sources: Mapping[str, str]) -> tuple[dict[str, bytes], dict[str, Failure]]:
         """Returns the classes, and why for each test file that could not be compiled at all."""
-        tests = dict(self.code.tests)
+        tests = dict(sources)
         not_compiled: dict[str, Failure] = {}
         while tests:
             compiled = self._compile_with(tests)
@@ -184,7 +219,9 @@ class SuiteRun:
         resources = {name.rpartition("resources/")[2]: content for name, content in data.items()}
         # The folder is not on the classpath, where a student's file could configure JUnit.
         java = java_command(compiler.jdk.java, _RUNNER_JAR, *compiler.jars.classpath, _CLASSES_JAR)
-        options = *heap_options(self._limits.memory_mb), "-Xss8m", "-ea"
+        options = [*heap_options(self._limits.memory_mb), "-Xss8m", "-ea"]
+        if self._retry_seconds:
+            options.append(timeouts.DISABLING_OPTION)
         jars = {_RUNNER_JAR: jar_of(self._runner), _CLASSES_JAR: jar_of({**resources, **classes})}
         return Launch(
             argv=(*java, *options, f"grader.JUnit{self._version}"),
@@ -221,9 +258,14 @@ class SuiteRun:
             return
         if not self.suite.tests and "[" in test and test not in progress.tests:
             self._add_invocation(test)
+        seconds_allowed = math.inf
         if report.event == "start":
             progress.start(test)
+            self._started_at = time.monotonic()
+            seconds_allowed = self._retry_seconds.get(test, math.inf)
         elif report.event == "end":
+            if progress.running == test:
+                self._timings[test] = self._timing(report, process)
             code, failure = self.code, None
             if report.thrown:
                 said = report.thrown, report.message, report.frames
@@ -232,7 +274,12 @@ class SuiteRun:
             progress.end(test, TestOutcome(failure, seconds))
             if self.suite.tests and progress.pending() and _has_left_a_thread(report):
                 process.stop("was left running by a timeout")  # The rest get a new JVM.
-        process.allow(progress.allowance() + _WARM_UP_SECONDS)
+        process.allow(min(progress.allowance() + _WARM_UP_SECONDS, seconds_allowed))
+
+    def _timing(self, report: _Report, process: Process) -> timeouts.Timing:
+        used, passed = process.budget(0), time.monotonic() - self._started_at
+        timeout = timeouts.timeout_in(report.message)
+        return timeouts.Timing(used.cpu_used, used.waited, passed, timeout)
 
     def _add_invocation(self, test: str) -> None:
         """Puts an invocation of a parameterized test in the place of its method."""
@@ -265,8 +312,13 @@ class SuiteRun:
 
 def _has_left_a_thread(report: _Report) -> bool:
     """Tells whether JUnit has given up on a test. It has no way to stop the code that it ran."""
-    is_assertion = report.message.startswith("execution timed out after")
+    is_assertion = "execution timed out after" in report.message
     return is_assertion or report.thrown in (".TestTimedOutException", ".TimeoutException")
+
+
+def _was_cut(outcome: TestOutcome) -> bool:
+    """Tells whether a test failed because it does not compile."""
+    return bool(outcome.failure and outcome.failure.error_type == "CompileError")
 
 
 def _receive(process: Process, key: str) -> _Report:

@@ -9,10 +9,12 @@ from grader.core.errors import InputError
 from grader.core.results.storage import to_json
 from grader.core.results.student_view import for_student
 from grader.languages.answer import Task
+from grader.languages.java import timeouts
 from grader.languages.java.source import JavaReader
 from grader.languages.suites.frozen import FrozenSuite
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
+from grader.sandbox.usage import Usage
 from helpers import tool, unavailable
 from sandbox.rig import isolation
 
@@ -146,6 +148,60 @@ def test_a_thread_that_a_timeout_leaves_running_costs_no_other_test(java):
     wait = "while (n == 1 && !Thread.interrupted()) java.util.concurrent.locks.LockSupport.park();"
     work = calc(f'{wait} while (n == 1) System.out.println("x".repeat(99999)); return 2 * n;')
     assert java(tests).mark(work).score == 2
+
+
+TIMED = {
+    "JUnit 4": """
+        import org.junit.*;
+        public class CalcTest {
+            @Rule public org.junit.rules.Timeout rule = org.junit.rules.Timeout.millis(600);
+            @Test public void a() { Assert.assertEquals(2, Calc.twice(1)); }
+            @Test(timeout = 5 * 100) public void b() { Assert.assertEquals(4, Calc.twice(2)); }
+        }
+    """,
+    "JUnit 5": """
+        import static java.util.concurrent.TimeUnit.MILLISECONDS;
+        import static org.junit.jupiter.api.Assertions.*;
+        import org.junit.jupiter.api.*;
+        class CalcTest {
+            @Test @Timeout(value = 500, unit = MILLISECONDS)
+            void a() { assertEquals(2, Calc.twice(1)); }
+            @Test void b() {
+                var time = java.time.Duration.ofMillis(500);
+                assertEquals(4, assertTimeoutPreemptively(time, () -> Calc.twice(2), "Too slow"));
+            }
+        }
+    """,
+}
+PAUSE = "try { Thread.sleep(700); } catch (InterruptedException e) { return 0; }"
+
+
+@pytest.fixture
+def busy(monkeypatch):
+    """Makes time that the work sleeps look like time spent queueing for a processor."""
+    monkeypatch.setattr(Usage, "is_waiting", lambda *_, **__: False)
+
+
+@pytest.mark.parametrize("tests", TIMED.values(), ids=TIMED)
+def test_load_does_not_make_junit_time_out(java, busy, tests):
+    assert java(tests).mark(calc(f"{PAUSE} return 2 * n;")).score == 4
+
+
+def test_work_that_sleeps_past_a_timeout_fails_however_busy_the_machine_is(java, monkeypatch):
+    course = java(TIMED["JUnit 4"].replace("5 * 100", "100"))
+    monkeypatch.setattr(timeouts, "_FAIR_SHARE", 10)
+    assert course.mark(calc(f"if (n == 2) {PAUSE} return 2 * n;")).score == 2
+
+
+def test_a_timeout_under_load_is_settled_by_the_tests_own_time(java, busy):
+    course = java(TIMED["JUnit 4"])
+    assert "expected:<4> but was:<3>" in course.check(calc(f"{PAUSE} return n + 1;")).message
+    looping = course.check(calc(f"if (n == 2) {{ {PAUSE} while (n == 2); }} return 2 * n;"))
+    assert looping.score == 2 and "timed out after" in looping.message
+    clock = "java.lang.management.ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime()"
+    spin = f"for (long end = {clock} + 650_000_000; {clock} < end; );"
+    close = course.mark(calc(f"if (n == 2) {{ {PAUSE} {spin} }} return 2 * n;"))
+    assert close.status == "not_graded" and "while the machine was busy" in close.reason
 
 
 def test_it_works_without_namespaces(java):
