@@ -96,6 +96,15 @@ def test_work_that_changes_the_runner_is_held_back(suite, tests):
         assert "changes TestCase.assertEqual" in result.reason
 
 
+def test_settings_for_the_students_own_tests_are_no_tampering(suite):
+    lab = suite(UNITTEST)
+    start = "from unittest import *\nTestLoader.sortTestMethodsUsing = None\n"
+    result = lab.mark(f"{start}TestCase.assertEquals = TestCase.assertEqual\n{RIGHT}")
+    assert (result.score, result.flags) == (12, ())
+    forgery = "TestCase.assertEqual = TestCase.assertNotEqual"
+    assert lab.mark(f"{start}{forgery}\n{WRONG}").status == "not_graded"
+
+
 def test_the_work_cannot_supply_a_plugin(suite):
     work = {
         "lab.py": WRONG,

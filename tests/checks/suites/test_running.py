@@ -90,6 +90,29 @@ def test_an_accident_costs_one_test(suite, tests):
         assert words in check.failure.summary
 
 
+REWRAPS = "sys.stdout = io.TextIOWrapper(sys.stdout.{}, encoding='utf-8')"
+
+
+@both
+def test_work_may_wrap_its_output_again(suite, tests):
+    lab = suite(tests)
+    on_import = f"import io, sys\n{REWRAPS.format('buffer')}\n{RIGHT}"
+    in_a_call = on_one(f"import io, sys; {REWRAPS.format('detach()')}")
+    assert [lab.check(work).score for work in (on_import, in_a_call)] == [12, 12]
+
+
+def test_a_test_sees_what_is_printed_through_the_works_own_wrapper(suite):
+    tests = """
+        import runpy
+
+        def test_it(capsys):
+            runpy.run_path("lab.py")
+            assert capsys.readouterr().out == "é\\n"
+    """
+    lab, start = suite(tests, "print('é')"), f"import io, sys\n{REWRAPS.format('buffer')}\n"
+    assert [lab.check(f"{start}print('{text}')").score for text in "ée"] == [12, 0]
+
+
 def test_many_hangs_leave_the_last_test_its_turn(suite):
     tests = """
         import lab, pytest

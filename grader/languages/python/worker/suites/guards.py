@@ -49,12 +49,16 @@ class Guards:
     def restore_runner(self, before: State) -> None:
         """Undoes what the student's top-level code did to the runner."""
         for owner, name, value in list(_replaced(before)):
+            self._report_change(owner, name, value)
             setattr(owner, name, value)
-            self._report(f"changes {owner.__name__}.{name} in the test runner")
 
-    def look_over_runner(self) -> None:
+    def report_runner_changes(self) -> None:
         """Reports what has changed since the start. The course's own code may have done it."""
-        for owner, name, _ in _replaced(self._state):
+        for owner, name, value in _replaced(self._state):
+            self._report_change(owner, name, value)
+
+    def _report_change(self, owner: Any, name: str, original: object) -> None:
+        if not _is_harmless(name, original, vars(owner).get(name)):
             self._report(f"changes {owner.__name__}.{name} in the test runner")
 
     def student_is_running(self) -> bool:
@@ -104,3 +108,12 @@ def _replaced(state: State) -> Iterator[tuple[Any, str, Any]]:
         for name, value in members.items():
             if now.get(name) is not value and (callable(value) or isinstance(value, classmethod)):
                 yield owner, name, value
+
+
+def _is_harmless(name: str, original: object, new: object) -> bool:
+    """Returns True for a change that students make for their own tests, and that passes none."""
+    if name == "sortTestMethodsUsing":
+        return True
+    # Until Python 3.12, `assertEquals` wraps `assertEqual`. Code for later ones assigns the latter.
+    is_deprecated = getattr(original, "__name__", "") == "deprecated_func"
+    return is_deprecated and inspect.getclosurevars(original).nonlocals["original_func"] is new  # type: ignore[arg-type]

@@ -14,12 +14,17 @@ from types import ModuleType
 from typing import Any
 
 import pytest
+from _pytest.capture import CaptureIO
 
+from grader.languages.python.worker.suites.capture import Capture
 from grader.languages.python.worker.suites.plugins import PlannedPlugins
 from grader.languages.python.worker.suites.problems import Problem
 from grader.languages.python.worker.suites.pytest_options import CheckedOptions, marking_options
 from grader.languages.python.worker.suites.run_doctests import problem_of
 from grader.languages.python.worker.suites.session import Session, describe_test
+
+for _method in "__init__", "detach", "getvalue":
+    setattr(CaptureIO, _method, vars(Capture)[_method])
 
 
 def run(session: Session) -> None:

@@ -1,7 +1,6 @@
 """Runs a suite as `python -m unittest -b` would."""
 
 import importlib
-import io
 import os
 import sys
 import unittest
@@ -11,6 +10,7 @@ from contextlib import ExitStack
 from types import ModuleType
 from typing import Any
 
+from grader.languages.python.worker.suites.capture import Capture
 from grader.languages.python.worker.suites.imports import module_name
 from grader.languages.python.worker.suites.problems import Problem
 from grader.languages.python.worker.suites.session import Session, describe_test
@@ -112,12 +112,12 @@ class _Result(unittest.TestResult):
     def __init__(self, session: Session, tests: dict[int, tuple[str, unittest.TestCase]]) -> None:
         super().__init__()
         self.buffer = True
+        self._stdout_buffer, self._stderr_buffer = Capture(), Capture()
         self._session, self._pending = session, dict(tests)
         self._running: unittest.TestCase | None = None
         self._problem: Problem | None = None
         self._passed, self._skips = False, 0
         self._watch = ExitStack()
-        self._output: object = None
         self._last: tuple[str, object, str] | None = None
         """The name, function and output of a test that has run, and is not reported yet."""
         self.last_module = ""
@@ -126,14 +126,12 @@ class _Result(unittest.TestResult):
         self.end_last_test()  # A test's own `run` may start others.
         super().startTest(test)
         self._running, self._problem, self._passed, self._skips = test, None, False, 0
-        self._output = sys.stdout
         self._session.start(self._pending[id(test)][0], _function(test))
         self._watch.enter_context(self._session.watching())
 
     def stopTest(self, test: unittest.TestCase) -> None:
         self._watch.close()
-        output = self._output
-        printed = output.getvalue() if isinstance(output, io.StringIO) and not output.closed else ""
+        printed = self._stdout_buffer.getvalue()
         interrupt = sys.exception()  # KeyboardInterrupt, on its way out.
         if interrupt and not self._problem:
             self._problem = self._session.problems.of(interrupt)

@@ -132,7 +132,7 @@ class Session:
     ) -> None:
         """Reports a test, and waits while the trusted process applies the limits to it."""
         self.pipes.exit_if_child()
-        self.guards.look_over_runner()
+        self.guards.report_runner_changes()
         self._report_children()
         if self._survey:
             self._survey.end_test()

@@ -1,0 +1,34 @@
+"""Captured output that the work can treat as it would the real `sys.stdout`.
+
+To print UTF-8 on Windows, students write `sys.stdout = io.TextIOWrapper(sys.stdout.buffer, ...)`.
+That wrapper holds text back, and closes the buffer when the test runner drops it.
+"""
+
+import io
+import sys
+from contextlib import suppress
+
+
+class _CapturedBytes(io.BytesIO):
+    def close(self) -> None:
+        """Stays open, for later tests."""
+
+    def getvalue(self) -> bytes:
+        for stream in sys.stdout, sys.stderr:
+            with suppress(AttributeError, ValueError):
+                stream.flush()
+        return super().getvalue()
+
+
+class Capture(io.TextIOWrapper):
+    """Takes the place of unittest's `StringIO`, and lends its methods to pytest's `CaptureIO`."""
+
+    def __init__(self) -> None:
+        buffer = _CapturedBytes()
+        io.TextIOWrapper.__init__(self, buffer, "UTF-8", "backslashreplace", "", write_through=True)
+
+    def detach(self) -> io.BytesIO:
+        return self.buffer  # type: ignore[return-value]
+
+    def getvalue(self) -> str:
+        return self.detach().getvalue().decode(errors="replace")
