@@ -7,7 +7,7 @@ from grader.core.errors import closest
 from grader.core.results.model import Cause, Failure, Place
 from grader.core.values.text import printable
 from grader.languages.api import Build
-from grader.languages.protocol.worker import CRASH, UNDEFINED_BEHAVIOUR, Raised
+from grader.languages.protocol.worker import CRASH, UNDEFINED_BEHAVIOUR, EndlessLoop, Raised
 from grader.languages.tracebacks import HANG_ADVICE, error_variant, short_traceback
 from grader.languages.violations import subject_of
 from grader.sandbox.process import Stopped
@@ -23,7 +23,9 @@ def places_of(function: str, build: Build) -> tuple[Place, ...]:
 
 def explain_stop(function: str, stopped: Stopped, build: Build) -> Failure:
     advice = _ADVICE.get(stopped.limit, "").format(print=build.notation(function).word("print"))
-    summary = f"{subject_of(function)} {stopped.what_happened}.{advice}"
+    summary = f"{subject_of(function)} {stopped.what_happened}."
+    if not isinstance(stopped, EndlessLoop):
+        summary += advice
     cause: Cause = "limit" if stopped.limit else "exception"
     mistake = f"stopped {function} {stopped.limit}"
     return Failure(cause, printable(summary), limit=stopped.limit, mistake=mistake)

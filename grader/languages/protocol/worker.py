@@ -74,7 +74,7 @@ class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
     printed: str = ""
     arguments: list[Wire] | None = None
     """As they were after the call, if that was asked for."""
-    limit: Literal["memory", "scratch", "result"] | None = None
+    limit: Literal["memory", "scratch", "result", "loop"] | None = None
     callback: tuple[int, list[Wire], dict[str, Wire]] | None = None
     drew: tuple[str, ...] = ()
     """The ways in which it drew on fixed dice."""
@@ -82,6 +82,10 @@ class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def returned(self) -> bool:
         return self.raised is None and self.missing is None and self.signature is None
+
+
+class EndlessLoop(Stopped):
+    """The worker was stopped early, having proved that it would run out of time."""
 
 
 CallbackHandler = Callable[[int, list[Wire], dict[str, Wire]], dict[str, Wire]]
@@ -196,6 +200,10 @@ class Worker:
             self.process.out_of_memory()
         if limit == "scratch":
             self.process.out_of_space()
+        if limit == "loop":
+            self.process.close()
+            cause = f"the loop at {printed[:200]} keeps coming back to the same values"
+            raise EndlessLoop(f"would never end: {cause}", "CPU time")
         self.too_large(printed[:200])
 
     def decode(self, value: Wire, *hooks: Callable[..., Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 
 from grader.languages.api import Chance
 from grader.languages.python.analysis.effects import bound_in
@@ -78,6 +78,30 @@ def _is_pure_node(node: ast.AST) -> bool:
         case ast.Name(id=name):
             return name not in _REACH_OUTSIDE and not name.startswith("__")
     return True
+
+
+def loops_to_watch(modules: Collection[Module]) -> dict[str, list[tuple[int, int]]]:
+    """Lists the `while` loops that could be proved endless, as first and last lines, by file."""
+    if not any("while" in module.text for module in modules):
+        return {}
+    # A loop that prints is for the limit on output, and a notebook's lines are not the student's.
+    if any("print" in module.text or module.spans or not is_pure(module) for module in modules):
+        return {}
+    return {
+        module.file: [
+            (node.lineno, node.body[-1].end_lineno or node.lineno)
+            for node in ast.walk(module.tree)
+            if isinstance(node, ast.While) and _has_own_line(node)
+        ]
+        for module in modules
+    }
+
+
+def _has_own_line(loop: ast.While) -> bool:
+    """Returns True if coming to the loop's first line can only mean the start of a turn."""
+    iterates = any(isinstance(node, ast.comprehension) for node in ast.walk(loop.test))
+    is_alone = loop.test.end_lineno == loop.lineno < loop.body[0].lineno
+    return is_alone and not iterates
 
 
 def keeps_no_cache(modules: Iterable[Module]) -> bool:

@@ -18,6 +18,7 @@ from grader.core.values.text import printable
 from grader.languages.api import Assignment, NothingToMark
 from grader.languages.protocol.worker import Worker
 from grader.languages.python.analysis.scopes import DEFINITIONS, binds
+from grader.languages.python.analysis.traits import loops_to_watch
 from grader.languages.python.loading.checkpoints import Checkpoints, Start, is_worth_keeping
 from grader.languages.python.loading.imports import Layout, may_start_python
 from grader.languages.python.loading.module import Module
@@ -207,9 +208,14 @@ class Loader:
             "dice": any(isinstance(check, CasesCheck) and check.dice for check in checks),
             "dice_reading": dice_reading,
             "children": any(may_start_python(module.text) for module in self._modules.values()),
+            "loops": self._loops,
             "preload": self._layout.preload,
             "folders": self._layout.folders,
         }
+
+    @cached_property
+    def _loops(self) -> dict[str, list[tuple[int, int]]]:
+        return loops_to_watch(self._modules.values())
 
     def _follow(self, worker: Worker, end: _Progress = _FINISHED) -> bool:
         """Follows the loading. Returns False if a statement lost the worker; the next skips it."""

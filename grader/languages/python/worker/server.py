@@ -14,6 +14,7 @@ from grader.core.values.wire import Wire
 from grader.languages.protocol.dice import Reading
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.dice import DICE
+from grader.languages.python.worker.endless_loops import LoopWatcher
 from grader.languages.python.worker.expressions import evaluate
 from grader.languages.python.worker.loader import Loader, describe
 from grader.languages.python.worker.no_screen import in_plain_words
@@ -37,6 +38,7 @@ class Server:
         self.loader = Loader(self.pipes, request)
         self.objects.data.own_modules = self.loader.modules
         self._may_have_children = request.get("children", False)
+        self._loops = LoopWatcher(request.get("loops", {}), self.give_up_on_loop)
         self.console.on_read = self.loader.on_read
         sys.argv = [self.loader.modules[self.loader.main]["file"]]
         DICE.reading = Reading(*request.get("dice_reading", ()))
@@ -68,8 +70,9 @@ class Server:
                 for name, args, kwargs in request["calls"]:
                     self.answer(self.call_with_dice, name, args, kwargs, request)
             elif request["do"] == "calls":
-                for name, args, kwargs in request["calls"]:
-                    self.answer(self.call, name, args, kwargs, request)
+                with self._loops.watching():
+                    for name, args, kwargs in request["calls"]:
+                        self.answer(self.call, name, args, kwargs, request)
             elif request["do"] == "evaluate":
                 self.answer(self.evaluate, request["text"])
             elif request["do"] == "test":
@@ -105,6 +108,10 @@ class Server:
         except MemoryError:
             reply = {"limit": "memory"}
         return self.pipes.send(reply)
+
+    def give_up_on_loop(self, file: str, line: int) -> None:
+        self.pipes.send({"limit": "loop", "printed": f"line {line} of {file}"})
+        self.pipes.receive()  # Nothing comes: the worker is ended.
 
     def call(
         self, name: str, args: list[Wire], kwargs: dict[str, Wire], request: dict[str, Any]
