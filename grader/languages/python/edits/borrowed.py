@@ -22,6 +22,7 @@ from grader.languages.python.edits.code import (
 
 _MOST_NODES = 40
 _MOST_RENAMINGS = 12
+_MOST_NUMBERS, _MOST_TEXTS = 12, 100
 _MOST_FROM_OTHER_FUNCTIONS = 12
 _SIMPLE = (ast.Return, ast.Assign, ast.AugAssign, ast.Expr, ast.Raise, ast.Delete)
 _OWN_VARIABLE = re.compile(r"__lent(\d+)__")
@@ -162,12 +163,8 @@ def _unlikeness(one: str, other: str) -> float:
 
 
 def _constants(code: Code, constants: Sequence[object]) -> Iterator[Edit]:
-    numbers = [
-        *dict.fromkeys(constant for constant in constants if type(constant) in (int, float))
-    ][:12]
-    texts = [
-        *dict.fromkeys(constant for constant in constants if isinstance(constant, str) and constant)
-    ][:100]
+    numbers = [*dict.fromkeys(n for n in constants if type(n) in (int, float))][:_MOST_NUMBERS]
+    texts = [*dict.fromkeys(s for s in constants if isinstance(s, str) and s)][:_MOST_TEXTS]
     for block in code.blocks:
         for statement in block.statements:
             line = statement.lineno if code.runs(block) else ALWAYS

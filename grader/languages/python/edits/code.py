@@ -114,7 +114,7 @@ class Code:
         return name in self.bound or hasattr(builtins, name)
 
     def runs(self, block: Block) -> bool:
-        """Tells whether the block is run by a call, and not just once as the file loads."""
+        """Returns True if the block is run by a call, and not just once as the file loads."""
         return block.scope.is_function or self.surroundings.is_program
 
     def span(self, node: Any) -> tuple[int, int]:
@@ -135,14 +135,14 @@ class Code:
         return Edit(cost, line, *self.span(node), text, isinstance(replacement, Slip))
 
     def atom(self, node: ast.expr) -> str:
-        """Returns its source, in brackets if an operator beside it would take it apart."""
+        """Returns a node's source, in brackets if an operator beside it would take it apart."""
         return self.source(node) if isinstance(node, _ATOMS) else f"({self.source(node)})"
 
     def line_span(self, first: int, last: int) -> tuple[int, int]:
         return self._starts[first - 1], self._starts[last]
 
     def lines_of(self, statement: ast.stmt) -> tuple[int, int]:
-        """Returns the span of its whole lines, with the last one's newline."""
+        """Returns the span of a statement's whole lines, with the last one's newline."""
         return self.line_span(statement.lineno, statement.end_lineno or statement.lineno)
 
     def indent_of(self, statement: ast.AST) -> str:
@@ -201,7 +201,7 @@ def stored_in(node: ast.AST) -> list[str]:
 
 
 def needs_brackets(node: ast.expr, parent: ast.AST) -> bool:
-    """Tells whether a sum in the place of `node` would have to be in brackets."""
+    """Returns True if a sum in the place of `node` would have to be in brackets."""
     is_indexed = isinstance(parent, ast.Subscript) and node is parent.value
     return is_indexed or isinstance(parent, _BINDS_TIGHTLY)
 

@@ -44,7 +44,7 @@ def expression_edits(code: Code) -> Iterator[Edit]:
                 yield from (edit._replace(is_slip=False) for edit in edits[1:])
             singles: list[Edit] = []
             for node, parent in expressions_in(statement):
-                if isinstance(parent, ast.JoinedStr) or not _is_where_it_says(code, node):
+                if isinstance(parent, ast.JoinedStr) or not _has_true_position(code, node):
                     continue
                 yield from _operators(code, line, node)
                 replacements = [
@@ -72,8 +72,8 @@ def _throughout(code: Code, edits: Iterable[Edit]) -> Iterator[Edit]:
             yield first._replace(cost=first.cost + 0.3, end=rest[-1].end, new=new, is_slip=False)
 
 
-def _is_where_it_says(code: Code, node: ast.expr) -> bool:
-    """Tells whether its position can be trusted, which before Python 3.12 an f-string's cannot."""
+def _has_true_position(code: Code, node: ast.expr) -> bool:
+    """Returns False for a name in an f-string, whose position is wrong before Python 3.12."""
     return not isinstance(node, ast.Name) or code.source(node) == node.id
 
 

@@ -3,14 +3,17 @@
 import ast
 import copy
 from collections.abc import Iterator
+from functools import partial
 
 from grader.languages.capabilities.editing import Hollow
+from grader.languages.python.analysis.dependencies import root_name
 from grader.languages.python.analysis.effects import bound_in
 from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.languages.python.analysis.scopes import (
     CALLABLES,
     FUNCTIONS,
     IMPORTS,
+    ROUTINES,
     bound_names,
     is_docstring,
     own_nodes,
@@ -18,6 +21,7 @@ from grader.languages.python.analysis.scopes import (
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
+_root = partial(root_name, through_calls=True)
 # No `except` can hide this from whoever is watching the process.
 _TRIPWIRE = "__import__('os')._exit(1)"
 
@@ -47,31 +51,29 @@ def computes_variables(module: ast.Module) -> bool:
 def hollowed(module: ast.Module, hollow: Hollow) -> ast.Module:
     """Returns a copy of the module in which every function, or only one, returns None."""
     only = hollow.only.name if hollow.only else None
-    top_level, tripwire, says_true = hollow.top_level, hollow.tripwire, hollow.says_true
     module = copy.deepcopy(module)
     # A decorator that has itself been hollowed would leave no function to call.
     lost = {
         name
         for statement in module.body
-        if isinstance(statement, (*FUNCTIONS, ast.ClassDef))
-        or (top_level and not isinstance(statement, IMPORTS))
+        if isinstance(statement, ROUTINES)
+        or (hollow.top_level and not isinstance(statement, IMPORTS))
         for name in bound_in(statement)
     }
     for name, function in list(functions_of(module)):
         if only in (None, name):
-            _empty(function, tripwire, says_true and not name.endswith(".__init__"))
+            _empty(function, hollow.tripwire, hollow.says_true and not name.endswith(".__init__"))
     if only is None:
         for node in ast.walk(module):
-            if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-                node.decorator_list = [d for d in node.decorator_list if _root(d) not in lost]
-    if top_level:
-        module.body = list(_without_top_level(module, tripwire))
+            if isinstance(node, ROUTINES):
+                node.decorator_list = [d for d in node.decorator_list if not _root(d) & lost]
+    if hollow.top_level:
+        module.body = list(_without_top_level(module, hollow.tripwire))
     return module
 
 
 def _does_nothing(statement: ast.stmt) -> bool:
-    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return is_constant or isinstance(statement, ast.Pass)
+    return is_docstring(statement) or isinstance(statement, ast.Pass)
 
 
 def _empty(function: Function, tripwire: bool, says_true: bool) -> None:
@@ -89,16 +91,9 @@ def _empty(function: Function, tripwire: bool, says_true: bool) -> None:
         function.body = [*docstring, *ast.parse(body).body]
 
 
-def _root(decorator: ast.expr) -> str:
-    """Returns the name that a decorator starts with, such as `app` in `app.route("/")`."""
-    while isinstance(decorator, ast.Call | ast.Attribute):
-        decorator = decorator.func if isinstance(decorator, ast.Call) else decorator.value
-    return decorator.id if isinstance(decorator, ast.Name) else ""
-
-
 def _without_top_level(module: ast.Module, tripwire: bool) -> Iterator[ast.stmt]:
     classes = [node for node in ast.walk(module) if isinstance(node, ast.ClassDef)]
-    bases = {_root(base) for node in classes for base in node.bases}
+    bases = {name for node in classes for base in node.bases for name in _root(base)}
     is_armed = tripwire
     for statement in module.body:
         names = list(dict.fromkeys(bound_in(statement)))
@@ -118,7 +113,7 @@ def _only_defines(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Assign | ast.AnnAssign):
         is_special = any(name.startswith("__") for name in bound_names(statement))
         return is_special or isinstance(statement.value, CALLABLES)
-    return isinstance(statement, (*IMPORTS, *FUNCTIONS, ast.ClassDef)) or is_docstring(statement)
+    return isinstance(statement, (*ROUTINES, *IMPORTS)) or is_docstring(statement)
 
 
 def _like(statement: ast.stmt, source: str) -> ast.stmt:

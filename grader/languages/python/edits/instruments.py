@@ -1,6 +1,5 @@
 """Adds to the work a last statement that logs what a check's tests do with it."""
 
-import ast
 import inspect
 from collections.abc import Iterable
 from functools import cache
@@ -8,7 +7,7 @@ from posixpath import basename
 from types import ModuleType
 
 from grader.languages.capabilities.editing import Instrument, StepLimit
-from grader.languages.python.analysis.scopes import FUNCTIONS
+from grader.languages.python.analysis.scopes import ROUTINES
 from grader.languages.python.loading.module import Module
 from grader.languages.python.worker.trials import call_log, recorder, stepping
 
@@ -27,8 +26,7 @@ def instrumented_text(main: Module, files: Iterable[str], instrument: Instrument
         case "last call":
             module, call = stepping, f"note_last_call({given})"
         case "calls":
-            defined = (*FUNCTIONS, ast.ClassDef)
-            names = [node.name for node in main.tree.body if isinstance(node, defined)]
+            names = [node.name for node in main.tree.body if isinstance(node, ROUTINES)]
             module, call = call_log, f"log_calls(work, {names!r}, {log!r})"
     code = f"{_source_of(module)}\n{call}"
     builtins = "__import__('builtins')"

@@ -19,6 +19,7 @@ from grader.languages.python.analysis.dependencies import (
 from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
     IMPORTS,
+    ROUTINES,
     bound_names,
     definitions,
     free_names,
@@ -28,8 +29,6 @@ from grader.languages.python.build import PythonBuild
 from grader.languages.python.edits.shared_state import STUDENTS_GLOBALS, reaching_out, state_of
 from grader.languages.python.loading.module import Module
 from grader.sandbox.channel import ResolvedLimits
-
-_NAMED = (*FUNCTIONS, ast.ClassDef)
 
 
 def borrow(build: PythonBuild, loan: Loan) -> tuple[PythonBuild, tuple[str, ...]]:
@@ -89,8 +88,8 @@ def _with_helpers_broken(reference: PythonBuild, helpers: Sequence[str]) -> Pyth
     texts = {}
     for module in reference.own_modules.values():
         tree = copy.deepcopy(module.tree)
-        named = [each for each in definitions(tree) if set(bound_names(each)) & set(helpers)]
-        for node in (node for each in named for node in ast.walk(each)):
+        named = [node for node in definitions(tree) if set(bound_names(node)) & set(helpers)]
+        for node in (node for helper in named for node in ast.walk(helper)):
             if isinstance(node, FUNCTIONS):
                 start = 1 if is_docstring(node.body[0]) else 0
                 node.body[start:start] = ast.parse("raise NotImplementedError").body
@@ -105,23 +104,23 @@ def _with_syntax_errors(module: Module, helpers: Collection[str]) -> ast.Module:
         if broken.assigns and broken.assigns not in helpers:
             # A name is written out as it stands.
             statement = ast.Expr(ast.Name(f"{broken.assigns} = ?", ast.Load()), lineno=broken.line)
-            tree.body.insert(sum(each.lineno < broken.line for each in tree.body), statement)
+            tree.body.insert(sum(earlier.lineno < broken.line for earlier in tree.body), statement)
     return tree
 
 
 def _defined_in(tree: ast.Module) -> set[str]:
-    found = (each for each in definitions(tree) if not isinstance(each, IMPORTS))
-    return {name for each in found for name in bound_names(each)}
+    found = (node for node in definitions(tree) if not isinstance(node, IMPORTS))
+    return {name for node in found for name in bound_names(node)}
 
 
 def _is_used(helper: str, modules: Collection[Module], marked: Set[str]) -> bool:
-    """Tells whether the marked functions may call it. If not, a second run would be wasted."""
-    statements = [each for module in modules for each in module.tree.body]
-    defined = {name for each in statements for name in bound_names(each)}
+    """Returns True if the marked functions may call the helper. If not, lending is no use."""
+    statements = [node for module in modules for node in module.tree.body]
+    defined = {name for node in statements for name in bound_names(node)}
     if len(modules) == 1 and marked and marked <= defined:
         statements = statements_for(marked, next(iter(modules)).tree, {helper})
-    others = (each for each in statements if bound_names(each) != [helper] or len(modules) > 1)
-    return any(helper in mentions_in(each) for each in others)
+    others = (node for node in statements if bound_names(node) != [helper] or len(modules) > 1)
+    return any(helper in mentions_in(node) for node in others)
 
 
 class _Lender:
@@ -140,8 +139,8 @@ class _Lender:
             raise CannotLend(f"the reference's module `{name}` imports itself in a circle")
         self._importing.append(name)
         needed = reaching_out(self._needed(name, wanted, shared), shared)
-        used = {*wanted, *(name for each in needed for name in mentions_in(each))}
-        code = "\n".join(self._as_code(each, name, used) for each in needed)
+        used = {*wanted, *(name for statement in needed for name in mentions_in(statement))}
+        code = "\n".join(self._as_code(statement, name, used) for statement in needed)
         self._importing.pop()
         empty = "__import__('types').ModuleType(__name__)"
         given = f"m.__dict__.update({STUDENTS_GLOBALS}=__import__('builtins').globals())"
@@ -150,14 +149,14 @@ class _Lender:
 
     def state_shared_with(self, student: ast.Module, name: str, helpers: list[str]) -> set[str]:
         """Names the variables through which the helpers and the student's own code may talk."""
-        others = (each for each in student.body if set(bound_names(each)).isdisjoint(helpers))
+        others = (node for node in student.body if set(bound_names(node)).isdisjoint(helpers))
         theirs = set[str]().union(*map(_variables_in, others))
         ours = state_of(self._modules[name].tree, self._needed(name, helpers))
         return (ours & theirs) - set(helpers)
 
     def parameters_of(self, name: str, helper: str) -> ast.arguments | None:
         body = reversed(self._modules[name].tree.body)
-        last = next((each for each in body if helper in bound_names(each)), None)
+        last = next((node for node in body if helper in bound_names(node)), None)
         return last.args if isinstance(last, FUNCTIONS) else None
 
     def taken_from_student(self, name: str, wanted: Collection[str]) -> set[str]:
@@ -166,7 +165,7 @@ class _Lender:
         The student's `except Full:` would not catch the reference's `Full`.
         """
         needed = self._needed(name, wanted)
-        classes = {each.name for each in needed if isinstance(each, ast.ClassDef)}
+        classes = {node.name for node in needed if isinstance(node, ast.ClassDef)}
         return (classes - set(wanted)) | (self._marked & set().union(*map(names_in, needed)))
 
     def _needed(
@@ -193,11 +192,11 @@ class _Lender:
 
 
 def _variables_in(statement: ast.stmt) -> set[str]:
-    """Finds the global variables that it uses, unless all that it does is to start one off."""
+    """Finds the global variables that a statement uses, unless it only starts one off."""
     if isinstance(statement, ast.Assign | ast.AnnAssign) and not free_names(statement):
         return set()
     declared = (node.names for node in ast.walk(statement) if isinstance(node, ast.Global))
-    inside = [] if isinstance(statement, _NAMED) else [statement, *definitions(statement)]
+    inside = [] if isinstance(statement, ROUTINES) else [statement, *definitions(statement)]
     return free_names(statement).union(*declared, *map(bound_names, inside))
 
 
@@ -220,14 +219,14 @@ def _replace(
     lent = f"__lent_{home.replace('.', '_')}__"
     theirs = lender.taken_from_student(home, helpers)
     shared = lender.state_shared_with(tree, home, helpers)
-    keywords = {n.arg for each in trees for n in ast.walk(each) if isinstance(n, ast.keyword)}
+    keywords = {n.arg for other in trees for n in ast.walk(other) if isinstance(n, ast.keyword)}
 
     def binding(name: str) -> list[ast.stmt]:
         return ast.parse(f"{name} = {lent}.{name}").body
 
     def rewritten(statement: ast.stmt, nested: bool) -> list[ast.stmt]:
         names = bound_names(statement)
-        if isinstance(statement, _NAMED) and statement.name in (absent if nested else helpers):
+        if isinstance(statement, ROUTINES) and statement.name in (absent if nested else helpers):
             renamed = _renamed_parameters(statement, lender.parameters_of(home, statement.name))
             if keywords.isdisjoint(renamed):
                 return binding(statement.name)
@@ -250,14 +249,14 @@ def _replace(
     def rewrite_blocks(node: ast.AST, nested: bool) -> None:
         for field in "body", "orelse", "finalbody":
             if isinstance(block := getattr(node, field, None), list):
-                block[:] = [new for each in block for new in rewritten(each, nested)]
+                block[:] = [new for inner in block for new in rewritten(inner, nested)]
         for handler in getattr(node, "handlers", ()):
             rewrite_blocks(handler, nested)
 
     rewrite_blocks(tree, nested=False)
     opening = ast.parse(f"{lent} = {lender.module(home, helpers, shared)}").body
-    opening += [each for name in absent for each in binding(name)]
-    start = max((i + 1 for i, each in enumerate(tree.body) if is_future_import(each)), default=0)
+    opening += [assignment for name in absent for assignment in binding(name)]
+    start = max((i + 1 for i, node in enumerate(tree.body) if is_future_import(node)), default=0)
     if not start and ast.get_docstring(tree) is not None:
         start = 1
     tree.body[start:start] = opening

@@ -12,6 +12,7 @@ from grader.languages.python.analysis.dependencies import mentions_in, written_b
 from grader.languages.python.analysis.scopes import (
     FUNCTIONS,
     IMPORTS,
+    ROUTINES,
     bound_names,
     definitions,
     free_names,
@@ -19,7 +20,7 @@ from grader.languages.python.analysis.scopes import (
 )
 
 STUDENTS_GLOBALS = "__students_globals__"
-_CODE = (*FUNCTIONS, *IMPORTS, ast.ClassDef)
+_CODE = (*ROUTINES, *IMPORTS)
 _INPUTS = frozenset({"input", "stdin", "argv"})
 
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from grader.languages.capabilities.editing import Edit
 from grader.languages.python.analysis.scopes import (
-    FUNCTIONS,
     IMPORTS,
     LEAVES,
+    ROUTINES,
     called,
     is_docstring,
     own_nodes,
@@ -29,7 +29,7 @@ from grader.languages.python.edits.code import (
 
 _TALLEST_MOVED = 3
 _JUMPS = ("break", "continue")
-_DEFINITIONS = (*FUNCTIONS, ast.ClassDef, *IMPORTS)
+_DEFINITIONS = (*ROUTINES, *IMPORTS)
 
 
 def statement_edits(code: Code) -> Iterator[Edit]:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from grader.core.errors import GraderError
+from grader.languages.python.loading.syntax import Unparsable, parse
 
 _RUNS_ITS_CODE = ("time", "prun", "capture")
 _WRITES = ("writefile", "file")
@@ -75,9 +76,8 @@ def translate(source: str, depth: int = 0) -> Translation:
 
 def parses(source: str) -> bool:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        parse(source)
+    except (SyntaxError, Unparsable):
         return False
     return True
 
@@ -99,7 +99,7 @@ def shell_call(line: str) -> tuple[str, str, list[str]] | None:
         with suppress(SyntaxError, ValueError):
             match ast.parse(call, mode="eval").body:
                 case ast.Call(func=ast.Name(id=method), args=args):
-                    return target, method, [str(ast.literal_eval(each)) for each in args]
+                    return target, method, [str(ast.literal_eval(arg)) for arg in args]
     return None
 
 

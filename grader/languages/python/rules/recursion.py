@@ -36,7 +36,7 @@ def recursive_calls(units: list[Unit], certain: bool, references: bool) -> list[
     found = set(cycles({u: list(_calls(u, units, certain, counted[u])) for u in units}))
     found.update((u, line) for u in units for _, line in cycles(_inner_calls(u, counted[u])))
     found.update((unit, line) for unit in units for line in _calls_of_self(unit))
-    return sorted(found, key=lambda each: (units.index(each[0]), each[1]))
+    return sorted(found, key=lambda call: (units.index(call[0]), call[1]))
 
 
 def _invoked(unit: Unit) -> set[ast.AST]:
@@ -49,7 +49,7 @@ def _invoked(unit: Unit) -> set[ast.AST]:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
                 values.setdefault(name, []).append(value)
             case ast.Call(func=function):
-                pending += [function, *(each.value for each in node.keywords if each.arg == "key")]
+                pending += [function, *(k.value for k in node.keywords if k.arg == "key")]
                 if isinstance(function, ast.Name | ast.Attribute):
                     pending += node.args[:1] * (libraries.get(function) in _CALL_FIRST_ARGUMENT)
     if isinstance(unit.node, ast.Assign | ast.AnnAssign) and unit.node.value:
@@ -116,14 +116,14 @@ def _inner_calls(unit: Unit, counted: set[ast.AST]) -> dict[ast.AST, list[tuple[
         nodes = [node for node in own_nodes(scope) if node in live]
         if not isinstance(scope, ast.ClassDef):
             visible = visible | _bound_in(scope, nodes)
-        calls |= {each: [] for found in visible.values() for each in found if each not in calls}
+        calls |= {inner: [] for found in visible.values() for inner in found if inner not in calls}
         selected = {node.value for node in nodes if isinstance(node, ast.Attribute)}
         for node in nodes:
             if isinstance(node, SCOPES):
                 pending.append((node, visible, [*callers, node] if node in calls else callers))
             elif isinstance(node, ast.Name) and not binds(node) and node not in selected:
                 for caller in callers if node in counted else ():
-                    calls[caller] += [(each, node.lineno) for each in visible.get(node.id, ())]
+                    calls[caller] += [(callee, node.lineno) for callee in visible.get(node.id, ())]
     return calls
 
 

@@ -34,7 +34,7 @@ class _Watched(Struct, array_like=True):
     ran: set[tuple[str, int]]
     recursed: set[tuple[str, int]]
     called: set[tuple[str, int, str]]
-    deepest: int = 0
+    deepest: int
     """The most calls of one function that were under way at once."""
 
 
@@ -58,10 +58,10 @@ def inspect(
     """Lists the rules that are broken. `watch` is called at most once, and only in doubt."""
     roots = graph.find(function)
     if not roots:
-        return _not_their_own(graph, function, forbid, require)
+        return _inspect_imported(graph, function, forbid, require)
     inspection = _Inspection(graph, function, roots, watch)
-    violations = [each for rule in forbid for each in inspection.forbidden(rule)]
-    return violations + [each for rule in require for each in inspection.lacking(rule)]
+    violations = [violation for rule in forbid for violation in inspection.forbidden(rule)]
+    return violations + [violation for rule in require for violation in inspection.lacking(rule)]
 
 
 class _Inspection:
@@ -71,14 +71,14 @@ class _Inspection:
         self._graph, self._function, self._roots, self._watch = graph, function, roots, watch
         units = graph.reached(roots)
         self._sure = graph.surely_reached(roots, units)
-        self._looks_up_names = any(use.library in _BY_NAME for each in units for use in each.uses)
+        self._looks_up_names = any(use.library in _BY_NAME for unit in units for use in unit.uses)
         self._others = graph.every_function() if self._looks_up_names else graph.escaped()
 
     def forbidden(self, rule: str) -> list[Violation]:
         units = self._graph.reached(self._roots)
-        plain = [each for each in _findings(units, rule, certain=True) if each[0] in self._sure]
+        plain = [found for found in _findings(units, rule, certain=True) if found[0] in self._sure]
         if plain:
-            return [self._violation(each, rule) for each in plain]
+            return [self._violation(found, rule) for found in plain]
         if rule == "recursion":
             return self._recursion_in_doubt()
         units = self._possible()
@@ -87,12 +87,12 @@ class _Inspection:
             return []
         if not (watched := self._watched):
             return [
-                replace(self._violation(each, rule), certain=False) for each in elsewhere + calls
+                replace(self._violation(found, rule), certain=False) for found in elsewhere + calls
             ]
-        seen = [each for each in elsewhere if self._is_in(each[0], watched.ran)]
+        seen = [found for found in elsewhere if self._is_in(found[0], watched.ran)]
         lines = {(file, line) for file, line, called in watched.called if _breaks(called, rule)}
-        seen += [each for each in calls if (self._file(each[0]), each[1]) in lines]
-        return [self._violation(each, rule) for each in seen]
+        seen += [found for found in calls if (self._file(found[0]), found[1]) in lines]
+        return [self._violation(found, rule) for found in seen]
 
     def _recursion_in_doubt(self) -> list[Violation]:
         """Settles by watching whether a function that is passed on, or a method, calls itself."""
@@ -112,15 +112,15 @@ class _Inspection:
         )
         units = self._possible()
         if not (watched := self._watched):
-            may_satisfy = _satisfies(units, rule) or any(each.name == rule for each in units)
+            may_satisfy = _satisfies(units, rule) or any(unit.name == rule for unit in units)
             if rule == "recursion":
                 may_satisfy |= bool(_recursion(units, certain=False, references=True))
             return [replace(violation, certain=not may_satisfy)]
         if rule == "recursion":
             return [] if watched.recursed else [violation]
-        ran = [each for each in units if self._is_in(each, watched.ran)]
-        is_called = any(each.name == rule for each in ran if each not in self._roots)
-        is_called |= rule not in NAMED_RULES and any(_names(c[2], rule) for c in watched.called)
+        ran = [unit for unit in units if self._is_in(unit, watched.ran)]
+        is_called = any(unit.name == rule for unit in ran if unit not in self._roots)
+        is_called |= rule not in NAMED_RULES and any(_path_has(c[2], rule) for c in watched.called)
         return [] if is_called or _satisfies(ran, rule) else [violation]
 
     def _possible(self) -> list[Unit]:
@@ -149,7 +149,7 @@ class _Inspection:
         return found
 
     def _is_in(self, unit: Unit, functions: set[tuple[str, int]]) -> bool:
-        """Tells whether one of the functions is the unit, or is written inside it."""
+        """Returns True if one of the functions is the unit, or is written inside it."""
         inside = (node for node in unit.nodes if isinstance(node, CALLABLES))
         firsts = [[*getattr(node, "decorator_list", ()), node][0].lineno for node in inside]
         return any((self._file(unit), line) in functions for line in firsts)
@@ -166,18 +166,18 @@ class _Inspection:
         return forbidden(self._function, helper, what, self._place(unit, line), rule)
 
 
-def _not_their_own(
+def _inspect_imported(
     graph: CallGraph, function: str, forbid: Sequence[str], require: Sequence[str]
 ) -> list[Violation]:
     """Applies the rules to a function that is just imported, and has no source to read."""
     origin = graph.library_name(function)
-    if origin and (require or any(_names(origin, rule) for rule in forbid)):
+    if origin and (require or any(_path_has(origin, rule) for rule in forbid)):
         message = f"`{function}` is just `{origin}`. This task asks for your own."
         return [Violation(message, f"imported {function} {origin}")]
     return []
 
 
-def _findings(units: list[Unit], rule: str, certain: bool) -> list[tuple[Unit, int, str]]:
+def _findings(units: list[Unit], rule: str, certain: bool) -> list[_Found]:
     if rule == "recursion":
         return _recursion(units, certain, references=False)
     return [(unit, *found) for unit in units for found in sorted(set(_within(unit, rule)))]
@@ -197,28 +197,30 @@ def _within(unit: Unit, rule: str) -> Iterator[Finding]:
         found = (node for node in unit.nodes if isinstance(node, COMPREHENSIONS))
         yield from ((node.lineno, "has a comprehension") for node in found)
     else:
-        yield from ((use.node.lineno, f"uses `{rule}`") for use in unit.uses if _is(use, rule))
+        yield from (
+            (use.node.lineno, f"uses `{rule}`") for use in unit.uses if _is_use_of(use, rule)
+        )
 
 
-def _is(use: Use, name: str) -> bool:
-    """Tells whether it is the library's function, method or module. The student's own never is."""
+def _is_use_of(use: Use, name: str) -> bool:
+    """Returns True for a use of the library's name. The student's own is never one."""
     if use.library:
-        return _names(use.library, name)
+        return _path_has(use.library, name)
     owner, _, method = name.rpartition(".")
     return not use.own and use.method == method and owner in ("", "list", "dict", "set", "str")
 
 
 def _breaks(called: str, rule: str) -> bool:
-    """Tells whether a call that was watched, such as `builtins.list.sort`, is forbidden."""
+    """Returns True if a call that was watched, such as `builtins.list.sort`, is forbidden."""
     if rule != "mutation":
-        return _names(called, rule)
+        return _path_has(called, rule)
     # A method that is written in C does not say which module it comes from.
     is_decimal = called.startswith(("builtins.Decimal.", "builtins.Context."))
     harmless = MAKE_NEW_VALUES.get("decimal" if is_decimal else called.partition(".")[0], ())
-    return any(_names(called, name) for name in IN_PLACE_METHODS if name not in harmless)
+    return any(_path_has(called, name) for name in IN_PLACE_METHODS if name not in harmless)
 
 
-def _names(path: str, name: str) -> bool:
+def _path_has(path: str, name: str) -> bool:
     return f".{name}." in f".{path}."
 
 
@@ -227,7 +229,7 @@ def _satisfies(units: list[Unit], rule: str) -> bool:
         return bool(_findings(units, rule, certain=False))
     mentions = {node.value for unit in units for node in unit.nodes if isinstance(node, ast.Expr)}
     return any(
-        _is(use, rule) or any(other.name == rule for other in use.own)
+        _is_use_of(use, rule) or any(other.name == rule for other in use.own)
         for unit in units
         for use in unit.uses
         if use.node not in mentions

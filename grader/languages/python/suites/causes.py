@@ -11,7 +11,7 @@ from grader.core.values.text import printable
 from grader.languages.api import Assignment
 from grader.languages.protocol.worker import Raised
 from grader.languages.python.suites.course_files import CourseFiles
-from grader.languages.python.suites.failures import in_a_line
+from grader.languages.python.suites.failures import summary_for_staff
 from grader.languages.python.suites.layout import is_test_file
 from grader.languages.python.suites.protocol import Problem, TestReport
 from grader.languages.python.suites.running import WorkerReports
@@ -39,7 +39,8 @@ def load_error(
 ) -> tuple[str, str]:
     """Returns the cause and the advice for a file that the run could not load."""
     problem = run.not_loaded[file]
-    text = f"with the reference, {file or 'the tests'} cannot be loaded: {in_a_line(problem)}"
+    why = summary_for_staff(problem)
+    text = f"with the reference, {file or 'the tests'} cannot be loaded: {why}"
     advice = cause_of(problem, run.hosts.get(file), course, assignment).advice
     if advice == MEND and not file and course.targets and not getattr(problem, "test_line", None):
         advice = "If a plugin is at fault, mend it, or add `addopts = -p no:NAME` to pytest.ini."

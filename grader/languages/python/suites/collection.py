@@ -13,7 +13,6 @@ from grader.languages.python.suites.workspace import Workspace
 from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.targets import Test, named_in
 
-_LOADED_UNASKED = ("conftest.py", "__init__.py")
 _PYTESTS_NAMES = ("test_*.py", "*_test.py")
 
 
@@ -51,7 +50,7 @@ def _files_in(
     ]
     course.consulted.update(f"{dirname(file) or '.'}/" for file in names)
     for file in (*layout.companions_of([Test(f"{name}/any.py")], assignment.folder), *names):
-        if basename(file) in _LOADED_UNASKED and file != "__init__.py":
+        if basename(file) in layout.LOADED_UNASKED and file != "__init__.py":
             course.fetch(file, "file")
     # Only the names matter to pytest. The survey fills in any file that a conftest reads.
     blanks = {file: b"" for file in names if file not in ("__init__.py", *assignment.provided)}
@@ -80,16 +79,15 @@ def _files_in(
     return found
 
 
-def passed_over(request: SuiteRequest, course: CourseFiles) -> Iterator[str]:
+def warn_of_uncollected(request: SuiteRequest, course: CourseFiles) -> Iterator[str]:
     """Warns of each file of tests that unittest would find, and pytest's default names miss."""
     folder = request.folder
     if layout.python_files(course.settings_path, folder):
         return
     for test in layout.targets_of(request.spec, folder):
-        is_missed = test not in course.targets and not layout.is_test_file(
-            test.file, _PYTESTS_NAMES
-        )
-        if is_missed and b"def test" in (folder / test.file).read_bytes():
+        if test in course.targets or layout.is_test_file(test.file, _PYTESTS_NAMES):
+            continue
+        if b"def test" in (folder / test.file).read_bytes():
             yield (
                 f"In `{request.spec.id}`, pytest does not collect {test.file}. To count its tests, "
                 "name it under `suite`."

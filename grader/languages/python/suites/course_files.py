@@ -40,7 +40,7 @@ class CourseFiles:
         tests = [test for other in others for test in layout.targets_of(other, self._folder)]
         tests += [Test.parse(other.pytest) for other in others if isinstance(other, ScriptedCheck)]
         self._others = {normpath(test.file) for test in tests}
-        answers = [scheme.reference, *(each.file for each in scheme.misconceptions)]
+        answers = [scheme.reference, *(mistake.file for mistake in scheme.misconceptions)]
         self._answers = {
             path.resolve()
             for name in answers
@@ -107,19 +107,19 @@ class CourseFiles:
             self._add(name)
         elif path.is_dir():
             self._add_folder(name)
-            for each in sorted(path.iterdir()) if how == "listing" else ():
-                inner = normpath(f"{name}/{each.name}")
-                if name in self._crowded and _is_other_code(each):
+            for entry in sorted(path.iterdir()) if how == "listing" else ():
+                inner = normpath(f"{name}/{entry.name}")
+                if name in self._crowded and _is_other_code(entry):
                     continue
-                if each.is_dir() and not each.name.startswith((".", "__pycache__")):
+                if entry.is_dir() and not entry.name.startswith((".", "__pycache__")):
                     self._add_folder(inner)
-                elif each.is_file() and each.resolve() not in self._answers:
+                elif entry.is_file() and entry.resolve() not in self._answers:
                     self._add(inner)
         asked = (name, f"{name}/")
         return {
-            each: data
-            for each, data in self.files.items()
-            if each in asked or (how == "listing" and (dirname(each.rstrip("/")) or ".") == name)
+            file: data
+            for file, data in self.files.items()
+            if file in asked or (how == "listing" and (dirname(file.rstrip("/")) or ".") == name)
         }
 
     def fetch_for_children(self, wants: Sequence[tuple[str, str]]) -> bool:
@@ -169,10 +169,10 @@ class CourseFiles:
         """Adds the data in a folder of tests that is this check's alone."""
         is_shared = name == "." or any(other.startswith(f"{name}/") for other in self._others)
         if (self._folder / name).is_dir() and not is_shared:
-            for each in layout.files_under(name, self._folder):
-                self.consulted.add(f"{dirname(each)}/")
-                if not each.endswith(_CODE):
-                    self._add(each)
+            for file in layout.files_under(name, self._folder):
+                self.consulted.add(f"{dirname(file)}/")
+                if not file.endswith(_CODE):
+                    self._add(file)
 
     def _add_folder(self, name: str) -> None:
         if name != ".":
@@ -222,7 +222,7 @@ class CourseFiles:
 
 
 def _is_other_code(path: Path) -> bool:
-    """Tells whether it may be, or hold, a solution or a student's work. No listing brings that."""
+    """Returns True if a path may be, or hold, anyone's solution. No listing brings that."""
     if path.is_dir():
-        return any(each.suffix in _CODE for each in path.rglob("*"))
+        return any(inner.suffix in _CODE for inner in path.rglob("*"))
     return path.suffix in _CODE and not layout.is_test_file(path.name)

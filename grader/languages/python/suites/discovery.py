@@ -15,9 +15,9 @@ from grader.languages.python.analysis.scopes import DEFINITIONS
 from grader.languages.python.build import PythonBuild
 from grader.languages.python.suites import layout
 from grader.languages.python.suites.causes import MEND, cause_of, load_error
-from grader.languages.python.suites.collection import collected_by_pytest, passed_over
+from grader.languages.python.suites.collection import collected_by_pytest, warn_of_uncollected
 from grader.languages.python.suites.docstrings import doctest_suite, with_examples_spoilt
-from grader.languages.python.suites.failures import in_a_line
+from grader.languages.python.suites.failures import summary_for_staff
 from grader.languages.python.suites.lost_tests import require_same_as_for_staff
 from grader.languages.python.suites.ownership import require_known_owners
 from grader.languages.python.suites.plugins import (
@@ -128,7 +128,7 @@ class _Freezer:
             tests=tuple(found),
             found=tuple(test.id for test in found),
             not_run=tuple(
-                name for name, each in survey.ended.items() if type(each) is not TestReport
+                name for name, end in survey.ended.items() if type(end) is not TestReport
             ),
             plugins=plugins,
             libraries=tuple(dict.fromkeys(libraries)),
@@ -148,7 +148,7 @@ class _Freezer:
             for test in found
             if test.id in passed and not test.leaderboard
         ]
-        lost = {test.id: in_a_line(ended.get(test.id)) for test in found if test.id not in passed}
+        lost = {t.id: summary_for_staff(ended.get(t.id)) for t in found if t.id not in passed}
         causes = {
             test: cause_of(
                 ended.get(test), survey.hosts.get(test), course, self._surveyor.assignment
@@ -169,13 +169,13 @@ class _Freezer:
         suite = replace(
             suite,
             tests=tuple(tests),
-            not_run=tuple(name for name, each in ended.items() if type(each) is not TestReport),
+            not_run=tuple(name for name, end in ended.items() if type(end) is not TestReport),
             own_reaches=tuple(run.reaches),
         )
         suite = self._with_tear_downs_counted(suite)
         self._refuse_own_docstrings(suite)
         self._refuse_lending_to_readers()
-        warnings = passed_over(self._request, course) if suite.runner == "pytest" else ()
+        warnings = warn_of_uncollected(self._request, course) if suite.runner == "pytest" else ()
         return FoundTests(suite, outcome, warnings=tuple(warnings))
 
     def _run(self, suite: FrozenSuite) -> WorkerReports:

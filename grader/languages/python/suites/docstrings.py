@@ -10,11 +10,11 @@ from pathlib import PurePosixPath
 
 from grader.core.errors import suggest
 from grader.languages.capabilities.testing import SuiteRequest
+from grader.languages.python.analysis.scopes import ROUTINES
 from grader.languages.python.build import PythonBuild
 from grader.languages.suites.frozen import FrozenSuite
 from grader.scheme.checks import DoctestsCheck
 
-_OWNERS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _EXAMPLE = re.compile(r"""^([ \t]*(?:r?"{3}|r?'{3})?[ \t]*>>> )[^\s\\]""", re.MULTILINE)
 
 
@@ -37,7 +37,7 @@ def doctest_suite(
             cause = f"the reference has no docstring with `>>>` examples for `{name}`"
             raise request.error(cause, advice or "Write some, or correct the name.")
         chosen |= named
-    imports = tuple(library_imports(tree))
+    imports = tuple(_library_imports(tree))
     return FrozenSuite("doctest", tuple(chosen), docstrings=chosen, imports=imports)
 
 
@@ -56,7 +56,7 @@ def with_examples_spoilt(source: str) -> str:
     return _EXAMPLE.sub(r"\1?", source)
 
 
-def library_imports(tree: ast.Module) -> Iterator[str]:
+def _library_imports(tree: ast.Module) -> Iterator[str]:
     """Yields the top-level statements that import a library."""
     for node in tree.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -70,7 +70,7 @@ def _owners(
     parent: ast.Module | ast.ClassDef, prefix: str
 ) -> Iterator[tuple[str, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]]:
     for node in parent.body:
-        if isinstance(node, _OWNERS):
+        if isinstance(node, ROUTINES):
             yield prefix + node.name, node
         if isinstance(node, ast.ClassDef):
             yield from _owners(node, f"{prefix}{node.name}::")

@@ -25,7 +25,7 @@ _LISTS_DIFFER = re.compile("(List|Tuple|Sequence)s differ: ")
 """How unittest opens a dozen lines that say no more than the marked difference does."""
 
 
-def in_a_line(what: TestReport | Problem | Stopped | None) -> str:
+def summary_for_staff(what: TestReport | Problem | Stopped | None) -> str:
     """Says briefly, for staff, how a test or a file failed on the reference."""
     problem = what.problem if isinstance(what, TestReport) else what
     if isinstance(problem, Stopped):
@@ -44,7 +44,7 @@ class Explainer:
     def __init__(
         self, course: Mapping[str, bytes], modules: Mapping[str, str], build: Build
     ) -> None:
-        """`modules` gives the name in `program.sources` of each student's file in the worker."""
+        """`modules` gives the name in `build.sources` of each student's file in the worker."""
         self._course, self._modules, self._sources = course, modules, build.sources
         self._build = build
 
@@ -69,7 +69,7 @@ class Explainer:
         places = self._places(raised)
         if not places and not set(raised.types).isdisjoint(_ASSERTIONS):
             message = printable(raised.message.strip(), _LONGEST_MESSAGE) or "This test failed."
-            compared = tuple(printable(each, _LONGEST_VALUE) for each in problem.compared[:2])
+            compared = tuple(printable(value, _LONGEST_VALUE) for value in problem.compared[:2])
             # A runner's further lines vary with its version.
             first_line = message.partition("\n")[0]
             mistake = f"assertion {problem.part} {compared or first_line}"
@@ -140,8 +140,9 @@ def _statements(source: bytes) -> dict[int, str]:
     for node in nodes:  # Outer statements come first.
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             body = node.body[1:] if ast.get_docstring(node) else node.body
-            for each in body[:1]:
-                bodies |= dict.fromkeys(range(each.lineno, (node.end_lineno or 0) + 1), each.lineno)
+            if body:
+                start = body[0].lineno
+                bodies |= dict.fromkeys(range(start, (node.end_lineno or 0) + 1), start)
         first, last = node.lineno, node.end_lineno or node.lineno
         # What `with raises(...)` checks is in its body.
         if not isinstance(node, ast.With) and (inner := getattr(node, "body", None)):

@@ -20,8 +20,6 @@ from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.targets import Test, named_in
 from grader.scheme.checks import Check
 
-_LOADED_UNASKED = ("conftest", "__init__")
-
 
 class PythonSuiteFiles(SuiteFiles):
     sees_cases = True
@@ -39,21 +37,31 @@ class PythonSuiteFiles(SuiteFiles):
             n: read_python(data).text for n, data in suite.files.items() if n.endswith(".py")
         }
         tests = suite.test_files
-        found = [n for n in sources if n in tests or PurePosixPath(n).stem in _LOADED_UNASKED]
+        found = [n for n in sources if n in tests or PurePosixPath(n).name in layout.LOADED_UNASKED]
         for name in found:
             imported = Modules({name: sources[name]}).imported_names()
             found += [n for n in sources if n not in found and PurePosixPath(n).stem in imported]
         return {name: sources[name] for name in found}
 
     def tests_in(self, file: str, data: bytes) -> list[str]:
-        return list(_tests_defined(file, data))
+        try:
+            statements = ast.parse(read_python(data).text).body if file.endswith(".py") else []
+        except (SyntaxError, ValueError):
+            return []
+        tests, pending = [], [(file, statement) for statement in statements]
+        for owner, node in pending:
+            if isinstance(node, ast.ClassDef):
+                pending += [(f"{owner}::{node.name}", member) for member in node.body]
+            elif isinstance(node, FUNCTIONS) and node.name.startswith("test"):
+                tests.append(f"{owner}::{node.name}")
+        return tests
 
     def is_used_by(self, file: str, task: str) -> bool:
         imports = words_in(" ".join(re.findall(r"\b(?:from|import) .*", task)))
         path = PurePosixPath(file)
         module = path.parent.name if path.stem == "__init__" else path.stem
         is_imported = path.suffix == ".py" and module in imports
-        return is_imported or (path.stem not in _LOADED_UNASKED and path.name in task)
+        return is_imported or (path.name not in layout.LOADED_UNASKED and path.name in task)
 
     def cut_down(
         self,
@@ -87,16 +95,3 @@ class PythonSuiteFiles(SuiteFiles):
     def _used_by(self, suites: Sequence[FrozenSuite]) -> set[str]:
         """Lists the names that the suites' tests lead to."""
         return set().union(*(Modules(self.code(suite)).used_by(suite.found) for suite in suites))
-
-
-def _tests_defined(file: str, data: bytes) -> Iterator[str]:
-    try:
-        statements = ast.parse(read_python(data).text).body if file.endswith(".py") else []
-    except (SyntaxError, ValueError):
-        return
-    pending = [(file, statement) for statement in statements]
-    for owner, node in pending:
-        if isinstance(node, ast.ClassDef):
-            pending += [(f"{owner}::{node.name}", member) for member in node.body]
-        elif isinstance(node, FUNCTIONS) and node.name.startswith("test"):
-            yield f"{owner}::{node.name}"

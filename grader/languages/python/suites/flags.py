@@ -14,9 +14,9 @@ from grader.languages.suites.frozen import FrozenSuite
 _RUNNERS_OWN = {"_pytest", "conftest", "grader", "pluggy"}
 
 
-def reaches(suite: FrozenSuite, run: WorkerReports, workspace: Workspace) -> list[str]:
+def forgery_flags(suite: FrozenSuite, run: WorkerReports, workspace: Workspace) -> list[str]:
     """Writes a flag for each way in which the work has reached for the tests or their runner."""
-    found = [each for each in run.reaches if each not in suite.own_reaches]
+    found = [reach for reach in run.reaches if reach not in suite.own_reaches]
     tests = _import_names(target.partition("::")[0] for target in suite.targets)
     theirs = (tests | _RUNNERS_OWN) - set(workspace.project.modules.values())
     imported: set[str] = set()
@@ -26,7 +26,7 @@ def reaches(suite: FrozenSuite, run: WorkerReports, workspace: Workspace) -> lis
             with suppress(SyntaxError, ValueError, RecursionError):
                 imported.update(_imports(ast.parse(text)))
     found += [f"imports {name}" for name in sorted(imported & theirs)]
-    return [f"The work {each}, so its test results may be forged." for each in found]
+    return [f"The work {reach}, so its test results may be forged." for reach in found]
 
 
 def replaced_modules(suite: FrozenSuite, workspace: Workspace) -> Iterator[str]:
@@ -52,7 +52,7 @@ def _import_names(files: Iterable[str]) -> set[str]:
 def _imports(tree: ast.Module) -> Iterator[str]:
     """Yields what a module may import, unless it does so only when it is run as a program."""
     statements = [statement for statement in tree.body if not is_dead_on_import(statement)]
-    for node in (each for statement in statements for each in ast.walk(statement)):
+    for node in (inner for statement in statements for inner in ast.walk(statement)):
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

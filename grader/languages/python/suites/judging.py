@@ -11,7 +11,7 @@ from grader.languages.api import StartOptions
 from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.imports import is_library
 from grader.languages.python.suites.failures import Explainer
-from grader.languages.python.suites.flags import reaches, replaced_modules
+from grader.languages.python.suites.flags import forgery_flags, replaced_modules
 from grader.languages.python.suites.protocol import Problem, TestReport
 from grader.languages.python.suites.running import NeedsRepair, SuiteRunner, WorkerReports
 from grader.languages.python.suites.workspace import Workspace
@@ -47,7 +47,7 @@ def run_tests(
         reach for reach in (*run.reaches, *watched.reaches) if reach not in suite.own_reaches
     ]
     tampering = next((reach for reach in reached if reach.startswith("changes ")), "")
-    flags = reaches(suite, run, workspace)
+    flags = forgery_flags(suite, run, workspace)
     if not build.assignment.scheme.hand_in:
         flags += [
             f"The tests ran with the course's {name}, and not the one that was handed in."

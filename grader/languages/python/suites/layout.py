@@ -14,7 +14,7 @@ from grader.languages.suites.targets import Test, named_in
 from grader.scheme.checks import Check
 
 # In pytest's order of preference, each with what shows that it has settings for pytest.
-SETTINGS = {
+_SETTINGS = {
     "pytest.toml": b"",
     ".pytest.toml": b"",
     "pytest.ini": b"",
@@ -23,6 +23,7 @@ SETTINGS = {
     "tox.ini": b"[pytest]",
     "setup.cfg": b"[tool:pytest]",
 }
+LOADED_UNASKED = ("conftest.py", "__init__.py")
 _TEST_NAMES = ("test*.py", "*_test.py")
 _NOT_SEARCHED = (".*", "__pycache__", "venv", "node_modules", "build", "dist", "*.egg")
 
@@ -33,7 +34,7 @@ def is_test_file(name: str, patterns: Sequence[str] = _TEST_NAMES) -> bool:
 
 def targets_of(spec: Check, folder: Path) -> list[Test]:
     """Lists what the check may run, with the test files of a folder in place of that folder."""
-    return list(dict.fromkeys(each for test in named_in(spec) for each in expanded(test, folder)))
+    return list(dict.fromkeys(file for test in named_in(spec) for file in expanded(test, folder)))
 
 
 def expanded(test: Test, folder: Path) -> list[Test]:
@@ -85,17 +86,14 @@ def loaded_files(spec: Check, folder: Path, targets: Sequence[Test] | None = Non
 
 def companions_of(targets: Sequence[Test], folder: Path) -> list[str]:
     """Lists the files that a runner loads unasked: each conftest.py and __init__.py on the way."""
-    names = [
-        (parent / name).as_posix()
-        for parent in _parents(targets)
-        for name in ("conftest.py", "__init__.py")
-    ]
+    parents = dict.fromkeys(p for test in targets for p in PurePosixPath(test.file).parents)
+    names = [(parent / name).as_posix() for parent in parents for name in LOADED_UNASKED]
     # The worker's own folder is no package, whatever the scheme's may be.
     return [name for name in names if name != "__init__.py" and (folder / name).is_file()]
 
 
 def settings_of(named: Sequence[Test], folder: Path) -> str:
-    """Finds pytest's settings as it does: above what the paths share, or else above each one.
+    """Finds settings as pytest does: above what the paths share, or else above each one.
 
     The path is from the scheme's folder, and starts with `../` if the file lies above that.
     """
@@ -118,12 +116,8 @@ def conftest_above(settings: str, folder: Path) -> str:
 
 def settings_in(folder: Path) -> str:
     """Returns the name of the file in this very folder that has settings for pytest, if any."""
-    for name, heading in SETTINGS.items():
+    for name, heading in _SETTINGS.items():
         with suppress(OSError):
             if heading in (folder / name).read_bytes():
                 return name
     return ""
-
-
-def _parents(targets: Sequence[Test]) -> list[PurePosixPath]:
-    return list(dict.fromkeys(p for test in targets for p in PurePosixPath(test.file).parents))

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from grader.core.values.text import printable
 from grader.languages.python.suites.causes import MEND, Cause
-from grader.languages.python.suites.failures import in_a_line
+from grader.languages.python.suites.failures import summary_for_staff
 from grader.languages.python.suites.outside_sandbox import passed_outside
 from grader.languages.python.suites.running import WorkerReports
 from grader.languages.python.suites.surveying import SLOWDOWN, Surveyor
@@ -43,7 +43,7 @@ def require_same_as_for_staff(
     for test in sorted(passed_outside(suite, files, folder, work, seconds)):
         skipped_file = survey.not_loaded.get(test.partition("::")[0])
         if test in lost or skipped_file:
-            why = lost.get(test) or in_a_line(skipped_file)
+            why = lost.get(test) or summary_for_staff(skipped_file)
             has_own_advice = test in causes and causes[test].advice != MEND
             advice = causes[test].advice if has_own_advice else _DIFFERENCES
             text = printable(f"{test} passes under pytest, but not in marking: {why}", 1000)

@@ -10,6 +10,7 @@ from grader.core.values.decoding import read_python
 from grader.languages.capabilities.testing import PartFiles
 from grader.languages.python.build import PythonBuild
 from grader.languages.python.loading.project import as_source
+from grader.languages.python.suites.layout import LOADED_UNASKED
 from grader.languages.python.suites.pruning import without_other_tests
 from grader.languages.python.suites.running import SuiteRunner
 from grader.languages.python.suites.statements import words_in
@@ -46,7 +47,7 @@ class _FileSupply:
             name: data
             for name, data in self._available.items()
             if name in (*needed, suite.settings)
-            or (basename(name) in ("conftest.py", "__init__.py") and _folder(name) in folders)
+            or (basename(name) in LOADED_UNASKED and _folder(name) in folders)
         }
         """Grows during the survey, so that a worker that replaces a lost one gets it all."""
 
@@ -71,12 +72,12 @@ def _folder(path: str) -> str:
 
 def _pruned_test_files(suite: FrozenSuite, chosen: Sequence[str]) -> dict[str, bytes]:
     """Returns each file that has a test which is not chosen, without those tests."""
-    sources = {name: read_python(data).text for name, data in suite.files.items() if _is_py(name)}
+    sources = {n: read_python(data).text for n, data in suite.files.items() if n.endswith(".py")}
     names: dict[str, list[str]] = {}
     for test in suite.found:
         if test not in chosen:
             file = test.partition("::")[0]
-            names[file] = [each.partition("::")[2] for each in chosen if _is_in(each, file)]
+            names[file] = [id_.partition("::")[2] for id_ in chosen if id_.startswith(f"{file}::")]
     bare = sources | {
         file: without_other_tests(sources[file], tests, ())
         for file, tests in names.items()
@@ -92,11 +93,3 @@ def _pruned_test_files(suite: FrozenSuite, chosen: Sequence[str]) -> dict[str, b
         elif not tests:
             pruned[file] = b""
     return pruned
-
-
-def _is_py(name: str) -> bool:
-    return name.endswith(".py")
-
-
-def _is_in(test: str, file: str) -> bool:
-    return test.partition("::")[0] == file

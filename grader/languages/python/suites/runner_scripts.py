@@ -16,7 +16,7 @@ _POSITION = 5
 
 def runner_scripts(tests: Iterable[str], folder: Path) -> list[Path]:
     """Lists the modules that use Gradescope's runner, from `folder` down to these tests."""
-    places = {folder / each for test in tests for each in PurePosixPath(test, "_").parents}
+    places = {folder / parent for test in tests for parent in PurePosixPath(test, "_").parents}
     modules = sorted(path for place in places for path in place.glob("*.py") if path.is_file())
     return [path for path in modules if _RUNNER.encode() in path.read_bytes()]
 
@@ -52,14 +52,14 @@ def _visibilities(path: Path) -> Iterator[tuple[int, Visibility | None]]:
     }
     for call in nodes:
         if isinstance(call, ast.Call) and _last_name(call.func) in names:
-            given = [each.value for each in call.keywords if each.arg in ("visibility", None)]
+            given = [named.value for named in call.keywords if named.arg in ("visibility", None)]
             given += [arg for arg in call.args if isinstance(arg, ast.Starred)]
             for argument in given or call.args[_POSITION : _POSITION + 1]:
                 match argument:
                     case ast.Constant(value=None):
                         pass
                     case ast.Constant(value=value):
-                        known = (each for each in get_args(Visibility) if each == value)
+                        known = (level for level in get_args(Visibility) if level == value)
                         yield argument.lineno, next(known, None)
                     case _:
                         yield argument.lineno, None

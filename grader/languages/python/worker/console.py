@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-KEPT_FROM_CALLS = 2000
+_KEPT_FROM_CALLS = 2000
 
 
 class _Recorder(io.RawIOBase):
@@ -17,7 +17,7 @@ class _Recorder(io.RawIOBase):
     name, mode = "<stdout>", "wb"
 
     def __init__(self) -> None:
-        self.kept, self.room = bytearray(), KEPT_FROM_CALLS
+        self.kept, self.room = bytearray(), _KEPT_FROM_CALLS
 
     def writable(self) -> bool:
         return True

@@ -31,7 +31,7 @@ class DataExchange:
         self._sends_arrays, self._returns_own_arrays = shared["arrays"], shared["own"]
         self._requests += 1
         oldest = self._requests - _WATCHED_REQUESTS
-        self._lent = {number: each for number, each in self._lent.items() if each[2] >= oldest}
+        self._lent = {number: loan for number, loan in self._lent.items() if loan[2] >= oldest}
 
     def real(self, value: Data) -> Any:
         """Makes the real thing, of the student's own class if they have one of that name."""
@@ -50,13 +50,13 @@ class DataExchange:
         if isinstance(found := self._namespace().get(name), type):
             return found
         # The student may keep it in another file than the reference does.
-        for each in module, *self.own_modules:
-            if isinstance(found := getattr(sys.modules.get(each), name, None), type):
+        for candidate in module, *self.own_modules:
+            if isinstance(found := getattr(sys.modules.get(candidate), name, None), type):
                 return found
         return None
 
     def returns_as_data(self, value: Any) -> bool:
-        """Tells whether a test gets it as data. The student's own objects stay here."""
+        """Returns True if a test gets the value as data. The student's own objects stay here."""
         if is_array(value) or (is_member(value) and isinstance(value, int | float | str)):
             return self._sends_arrays
         if is_member(value) or is_instance(value):

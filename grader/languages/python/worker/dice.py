@@ -106,7 +106,7 @@ class Dice:
         return any(self._rolls[self._used % len(self._rolls)][3:])
 
     def _begin(self, faces: int) -> bool:
-        """Readies a roll for a draw from so many faces. Tells whether another must come up."""
+        """Readies a roll for a draw from so many faces. Returns True if another must come up."""
         start = self._used % len(self._rolls)
         if self.reading.by_kind:
             fitting = (i for i in range(start, len(self._rolls)) if self._rolls[i][1] == faces)
@@ -146,7 +146,7 @@ class Dice:
         position, faces, name = self._peek()
         if not faces:
             return int(self._random() * len(options))
-        is_numbers = isinstance(options, range) or all(type(each) is int for each in options)
+        is_numbers = isinstance(options, range) or all(type(option) is int for option in options)
         index = None if is_numbers else _named(options, name)
         if index is None:
             index = self._placed(position, faces, len(options), is_numbers)
@@ -167,7 +167,7 @@ class Dice:
         # The faces that have come up may have been taken out, as in a lottery.
         gone = {roll[0] for roll in self._rolls[: self._used] if roll[1] == faces}
         if size == faces - len(gone) and position not in gone:
-            return position - sum(each < position for each in gone)
+            return position - sum(taken < position for taken in gone)
         if not is_numbers:
             raise LookupError
         position = self._relabelled(position, faces)
@@ -265,7 +265,7 @@ def _label(item: object) -> str:
         parts = list(item)
     else:
         parts = list(getattr(item, "__dict__", {"": item}).values())
-    return " ".join(str(each) for each in parts if type(each) in (str, int, float)).casefold()
+    return " ".join(str(part) for part in parts if type(part) in (str, int, float)).casefold()
 
 
 def _order_of(options: Sequence[Any]) -> str:

@@ -4,7 +4,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-_MODULES = {"np": "numpy", "numpy": "numpy", "pd": "pandas", "pandas": "pandas", "math": "math"}
+_MODULES = {name: name for name in ("numpy", "pandas", "math", "datetime")}
+_MODULES |= {"np": "numpy", "pd": "pandas"}
 _CLASSES = {
     **dict.fromkeys(("date", "time", "timedelta", "timezone"), "datetime"),
     "Decimal": "decimal",
@@ -13,14 +14,12 @@ _CLASSES = {
 
 
 def evaluate(text: str, namespace: dict[str, Any]) -> Any:
-    """Evaluates it among the work's names, and the usual ones for data."""
+    """Evaluates an expression among the work's names, and the usual ones for data."""
     code = compile(text, "<example>", "eval")
     usual: dict[str, Any] = {}
     for name in set(code.co_names) - namespace.keys():
         if name in _MODULES:
             usual[name] = import_module(_MODULES[name])
-        elif name == "datetime":
-            usual[name] = import_module(name)
         elif name in _CLASSES:
             usual[name] = getattr(import_module(_CLASSES[name]), name)
     names = namespace | usual

@@ -115,7 +115,7 @@ class Kernel:
 
     @cached_property
     def _loop(self) -> asyncio.AbstractEventLoop:
-        """Is made only when it is needed, since its sockets would stop a fork."""
+        """Returns the event loop, made only when needed since its sockets would stop a fork."""
         loop = asyncio.new_event_loop()
         asyncio.set_event_loop(loop)
         return loop

@@ -12,6 +12,7 @@ import random
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
+from traceback import walk_tb
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -74,7 +75,7 @@ class Loader:
             self._start_kernel(notebooks[0])
         sys.meta_path.insert(0, self)
         # For names that are worked out as the code runs. Last, so that a stray file hides nothing.
-        sys.path += [self._folder + each for each in request.get("folders", ())]
+        sys.path += [self._folder + folder for folder in request.get("folders", ())]
         # A student's `random.py` hides the library's, as it does on their own machine.
         for name in self.modules:
             if name not in sys.builtin_module_names:
@@ -185,25 +186,25 @@ class Loader:
                 if module.get("repair", True) and (is_guard or stopped_at is not None):
                     self._recover(namespace, name, recoveries, recovered)
                 _hide_builtins(namespace, withdrawn)
-            for each in shadowed_names:
-                if callable(value := namespace.get(each, getattr(builtins, each, None))):
-                    functions[each] = value
-                    reused_at.pop(each, None)
-                elif each in namespace and (each in functions or hasattr(builtins, each)):
-                    reused_at.setdefault(each, index)
+            for reused in shadowed_names:
+                if callable(value := namespace.get(reused, getattr(builtins, reused, None))):
+                    functions[reused] = value
+                    reused_at.pop(reused, None)
+                elif reused in namespace and (reused in functions or hasattr(builtins, reused)):
+                    reused_at.setdefault(reused, index)
         if cells and self.kernel and name == self.main:
             self.kernel.end_cell()
         if "then" in module:
             exec(statements[module["then"]][0], namespace)
-        for each, index in reused_at.items():
+        for reused, index in reused_at.items():
             if name == self.main:
-                self.variables.displaced[each] = namespace[each]
-            namespace[each] = functions.get(each) or getattr(builtins, each)
+                self.variables.displaced[reused] = namespace[reused]
+            namespace[reused] = functions.get(reused) or getattr(builtins, reused)
             self._pipes.send({"enter": [name, index]})
-            self._pipes.send({"leave": {"cause": "shadowed", "detail": each}})
+            self._pipes.send({"leave": {"cause": "shadowed", "detail": reused}})
 
     def _statements_to_run(self, module: dict[str, Any], count: int) -> Iterator[int]:
-        """Numbers them up to the module's `stop`. If it pauses there, it may be given another."""
+        """Yields indexes up to the module's `stop`. After a pause there, another may be given."""
         yield from range(done := module.get("stop", count))
         while module.pop("pauses", False):
             self._pipes.send({"paused": True})
@@ -224,7 +225,7 @@ class Loader:
         recovered: set[str],
     ) -> None:
         """Tries each way to define the missing names. Every other name keeps its value."""
-        names = {each for _, defines, _ in recoveries for each in defines}
+        names = {defined for _, defines, _ in recoveries for defined in defines}
         # A second guard may go on from a value that the first gave.
         outdated = names & recovered
         missing = (names - namespace.keys()) | outdated
@@ -234,15 +235,15 @@ class Loader:
             before = dict(namespace)
             finished = self._try(code, namespace, name, index, wanted) is None
             self._error = None
-            found = {each: namespace[each] for each in wanted if finished and each in namespace}
-            for each in namespace.keys() - before.keys():
-                del namespace[each]
+            found = {key: namespace[key] for key in wanted if finished and key in namespace}
+            for key in namespace.keys() - before.keys():
+                del namespace[key]
             namespace.update(before | found)
             recovered.update(found)
             if finished:
                 missing -= wanted
-        for each in outdated & missing:
-            namespace.pop(each, None)
+        for key in outdated & missing:
+            namespace.pop(key, None)
 
     def _try(
         self,
@@ -274,7 +275,7 @@ class Loader:
             self._pipes.send({"leave": {**_trouble(error), "is_knock_on": is_knock_on}})
             self._error = error
             return _lines_in(code, error)
-        defined = sorted(each for each in wanted if each in namespace)
+        defined = sorted(key for key in wanted if key in namespace)
         if (moved := self._moved.last) and not defined:
             self._pipes.send({"leave": {"cause": "path", "detail": moved}})
         else:
@@ -313,12 +314,8 @@ class Loader:
 
 
 def _lines_in(code: CodeType, error: BaseException) -> list[int]:
-    lines, entry = [], error.__traceback__
-    while entry:
-        if entry.tb_frame.f_code.co_filename == code.co_filename:
-            lines.append(entry.tb_lineno or 0)
-        entry = entry.tb_next
-    return lines or [0]
+    frames = walk_tb(error.__traceback__)
+    return [line or 0 for f, line in frames if f.f_code.co_filename == code.co_filename] or [0]
 
 
 def _withdraw(
@@ -361,7 +358,7 @@ def _trouble(error: BaseException) -> dict[str, str]:
 
 
 def describe(error: BaseException) -> str:
-    """Returns its message without the worker's folder, which has another name each time."""
+    """Returns an error's message without the worker's folder, whose name changes each time."""
     try:
         message = str(error)
     except Exception:

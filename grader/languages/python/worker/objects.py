@@ -46,9 +46,9 @@ def _contents(value: object) -> object:
 
 
 _ACTIONS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (getattr, setattr, delattr, isinstance, issubclass)},
-    **{each.__name__: each for each in (len, iter, next, hash, type, callable)},
-    **{each.__name__: each for each in (str, repr, bool, int, float)},
+    **{action.__name__: action for action in (getattr, setattr, delattr, isinstance, issubclass)},
+    **{action.__name__: action for action in (len, iter, next, hash, type, callable)},
+    **{action.__name__: action for action in (str, repr, bool, int, float)},
     **{name: getattr(operator, name) for name in operator.__all__},
     "draw": lambda items, count: tuple(islice(items, count)),
     "getslice": lambda items, *bounds: items[slice(*bounds)],
@@ -152,7 +152,7 @@ class Objects:
         kind, args = type(error), error.args
         if isinstance(error, OSError) and error.filename is not None:
             args = (*args, error.filename)
-        builtin = next(each for each in kind.__mro__ if each.__module__ == "builtins")
+        builtin = next(base for base in kind.__mro__ if base.__module__ == "builtins")
         attributes = {}
         for name in set(dir(error)) - set(dir(builtin)):
             with suppress(Exception):
@@ -243,8 +243,8 @@ def _is_exception_class(value: object) -> bool:
 
 def _lineage(kind: type) -> list[Wire]:
     """Lists an exception class and its ancestors, each as its module, name and bases' places."""
-    line = [each for each in reversed(kind.__mro__) if _is_exception_class(each)]
+    line = [base for base in reversed(kind.__mro__) if _is_exception_class(base)]
     return [
-        [each.__module__, each.__name__, [line.index(b) for b in each.__bases__ if b in line]]
-        for each in line
+        [base.__module__, base.__name__, [line.index(b) for b in base.__bases__ if b in line]]
+        for base in line
     ]

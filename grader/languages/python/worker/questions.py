@@ -6,6 +6,7 @@ import io
 import sys
 from contextlib import redirect_stderr
 from numbers import Real
+from traceback import walk_tb
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
@@ -64,12 +65,8 @@ class QuestionTests:
 
 def line_in_test(error: BaseException) -> int:
     """Returns the last line of the test that was reached, or else 0."""
-    line, entry = 0, error.__traceback__
-    while entry:
-        if entry.tb_frame.f_code.co_filename == _FILE:
-            line = entry.tb_lineno
-        entry = entry.tb_next
-    return line
+    lines = [line for f, line in walk_tb(error.__traceback__) if f.f_code.co_filename == _FILE]
+    return lines[-1] if lines else 0
 
 
 def _compiled(tree: ast.Module | ast.Expression, mode: str) -> CodeType:

@@ -1,7 +1,7 @@
 """What the top level has done to its variables, so that reading one can say why it is not set."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from traceback import clear_frames
 from typing import Any
 
 
@@ -15,11 +15,7 @@ class Variables:
     def note_error(self, names: Iterable[str], error: BaseException, cell: int | None) -> None:
         """Notes that the error kept these names from being set, or else the one that led to it."""
         # Only its lines are wanted, and its frames may hold all the memory that there is.
-        entry = error.__traceback__
-        while entry:
-            with suppress(RuntimeError):  # That frame is still running.
-                entry.tb_frame.clear()
-            entry = entry.tb_next
+        clear_frames(error.__traceback__)
         error.__context__ = error.__cause__ = None
         if isinstance(error, NameError):
             error = self._errors.get(error.name or "", error)
@@ -28,7 +24,7 @@ class Variables:
         self._errors.update(dict.fromkeys(names, error))
 
     def is_knock_on(self, error: BaseException) -> bool:
-        """Tells whether the error is only that a name is missing, because of an earlier one."""
+        """Returns True if the error is only that a name is missing, because of an earlier one."""
         return isinstance(error, NameError) and error.name in self._errors
 
     def require(self, names: Iterable[str], namespace: dict[str, Any]) -> None:

@@ -30,7 +30,7 @@ class Watcher:
             [[code.co_filename, code.co_firstlineno] for code in codes]
             for codes in (self._ran, self._recursed)
         )
-        return [ran, recursed, [list(each) for each in self._called], self._deepest]
+        return [ran, recursed, [list(call) for call in self._called], self._deepest]
 
     def _on_event(self, frame: FrameType, event: str, called: Any) -> None:
         code = frame.f_code

@@ -150,7 +150,7 @@ class _Terminal:
 
 
 def _is_plain(stream: TextIO) -> bool:
-    """Tells whether it writes UTF-8 straight to descriptor 1."""
+    """Returns True if the stream writes UTF-8 straight to descriptor 1."""
     try:
         is_text = type(stream) is io.TextIOWrapper
         return is_text and stream.encoding.lower() in ("utf-8", "utf8") and stream.fileno() == 1
@@ -167,11 +167,11 @@ def _flush() -> None:
 
 
 def _ignores_result(caller: FrameType, loader: Loader) -> bool:
-    """Tells whether the call being made is a statement, or sets a variable that nothing reads."""
+    """Returns True if the call being made is a statement, or sets a variable that none reads."""
     import dis
 
     code = caller.f_code
-    after = next(each for each in dis.get_instructions(code) if each.offset > caller.f_lasti)
+    after = next(step for step in dis.get_instructions(code) if step.offset > caller.f_lasti)
     if after.opname == "RETURN_VALUE" and (outer := caller.f_back):
         return outer.f_code.co_filename in loader.files and _ignores_result(outer, loader)
     if after.opname not in ("STORE_NAME", "STORE_FAST"):
@@ -181,19 +181,19 @@ def _ignores_result(caller: FrameType, loader: Loader) -> bool:
         # A global may be read by any statement in the file, and each is compiled by itself.
         for module in loader.modules.values():
             if module["file"] == code.co_filename:
-                readers += [each for each, _ in marshal.loads(bytes.fromhex(module["code"]))[0]]
-    return all(after.argval not in _names_read(each) for each in readers)
+                readers += [top for top, _ in marshal.loads(bytes.fromhex(module["code"]))[0]]
+    return all(after.argval not in _names_read(reader) for reader in readers)
 
 
 def _names_read(code: CodeType) -> Iterator[object]:
     import dis
 
-    for each in dis.get_instructions(code):
-        if isinstance(each.argval, CodeType):
-            yield from _names_read(each.argval)
+    for step in dis.get_instructions(code):
+        if isinstance(step.argval, CodeType):
+            yield from _names_read(step.argval)
         # From Python 3.12, a comprehension sets its variable aside with the second of these.
-        elif "LOAD" in each.opname and each.opname != "LOAD_FAST_AND_CLEAR":
-            yield from each.argval if isinstance(each.argval, tuple) else [each.argval]
+        elif "LOAD" in step.opname and step.opname != "LOAD_FAST_AND_CLEAR":
+            yield from step.argval if isinstance(step.argval, tuple) else [step.argval]
 
 
 def _time_imports(loader: Loader, terminal: _Terminal) -> None:

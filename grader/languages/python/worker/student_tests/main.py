@@ -82,7 +82,7 @@ class _Reporter:
         self._left_out = set(request["left_out"])
         if request["code"]:
             given = (request[name] for name in ("code", "constants", "imported", "salt"))
-            veil.draw(self._pried, *given)
+            veil.install(self._pried, *given)
         else:
             self._measurement = Measurement(request["modules"])
         # A file that is meant for `python test_lab.py` may call either, with no guard.

@@ -72,14 +72,14 @@ class _NoSuchName(BaseException):
     """Not an `Exception`, which a test might be expecting."""
 
 
-def draw(
+def install(
     on_prying: Callable[[], None],
     modules: Mapping[str, str],
     constants: str,
     imported: Mapping[str, Sequence[str]],
     salt: int,
 ) -> None:
-    """Takes each module's marshalled code, by its path, and every version's constants."""
+    """Hides each module's marshalled code, given by path. `constants` are every version's."""
     junk = _junk(salt, marshal.loads(bytes.fromhex(constants)))
     codes = {file: marshal.loads(bytes.fromhex(data)) for file, data in modules.items()}
     real = {name: vars(owner)[name] for name, owner in _ATTRIBUTES.items()}

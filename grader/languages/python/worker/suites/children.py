@@ -84,7 +84,7 @@ class Children:
                     journal.current.note_opened(name)
 
     def wants(self) -> list[tuple[str, str]]:
-        """Returns what they have reached for since the last time, as a survey reports it."""
+        """Returns what the processes have reached for since the last time, as a survey would."""
         lines = self._new_in(self.survey_log).splitlines()
         return [*((name, "named") for name in self._named_files()), *map(json.loads, lines)]
 

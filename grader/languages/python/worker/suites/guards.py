@@ -32,7 +32,7 @@ def runner_state() -> State:
     owners: list[Any] = []
     for name, classes in _RUNNER.items():
         if module := sys.modules.get(name):
-            owners += [module, *(getattr(module, each, Guards) for each in classes.split())]
+            owners += [module, *(getattr(module, kind, Guards) for kind in classes.split())]
     return [(owner, dict(vars(owner))) for owner in owners]
 
 
@@ -70,7 +70,7 @@ class Guards:
                 self._opened(os.fsdecode(arguments[0]))
         elif event in _PRYING and not self._is_looking:
             callers = (
-                each for each in self._stack() if _package(each) not in ("grader", "inspect")
+                frame for frame in self._stack() if _package(frame) not in ("grader", "inspect")
             )
             if (caller := next(callers, None)) and caller.f_code.co_filename in self._own:
                 self._report("looks into the running tests' frames or objects")

@@ -42,7 +42,7 @@ def run(session: Session) -> None:
 def _import(path: str, top: str) -> ModuleType:
     folder, name = module_name(path, top)
     # The file's own folder too, as under `unittest discover FOLDER`.
-    sys.path[:0] = [each for each in (os.path.dirname(path), folder) if each not in sys.path]
+    sys.path[:0] = [entry for entry in (os.path.dirname(path), folder) if entry not in sys.path]
     module = importlib.import_module(name)
     if module.__file__ != path:
         raise ImportError(f"the name `{name}` is taken by {module.__file__}")
@@ -50,11 +50,11 @@ def _import(path: str, top: str) -> ModuleType:
 
 
 def _cases(suite: Any) -> Iterator[unittest.TestCase]:
-    for each in suite:
-        if isinstance(each, unittest.TestCase):
-            yield each
+    for member in suite:
+        if isinstance(member, unittest.TestCase):
+            yield member
         else:
-            yield from _cases(each)
+            yield from _cases(member)
 
 
 def _named(file: str, tests: list[unittest.TestCase]) -> Iterator[tuple[str, unittest.TestCase]]:
@@ -75,13 +75,13 @@ def _function(test: unittest.TestCase) -> object:
 
 
 def _is_for_pytest(module: ModuleType) -> bool:
-    """Tells whether pytest would make anything of the module that unittest does not."""
+    """Returns True if pytest would make anything of the module that unittest does not."""
     for name, value in vars(module).items():
         origin = value.__name__ if isinstance(value, ModuleType) else type(value).__module__
         if {origin.partition(".")[0], name} & {"pytest", "_pytest", "pytestmark"}:
             return True
         if isinstance(value, type) and issubclass(value, unittest.TestCase):
-            if any(hasattr(value, each) for each in _PYTEST_SETUP):
+            if any(hasattr(value, hook) for hook in _PYTEST_SETUP):
                 return True
         elif name in _PYTEST_SETUP or (callable(value) and name.startswith(("test", "Test"))):
             is_unittests_own = getattr(unittest, name, None) is value  # Such as `TestSuite`.
@@ -178,8 +178,8 @@ class _Result(unittest.TestResult):
                 self._problem = self._problem or problem
             return
         owner = test.id().partition("(")[2].removesuffix(")")
-        for key, (name, each) in list(self._pending.items()):
-            kind = type(each)
+        for key, (name, waiting) in list(self._pending.items()):
+            kind = type(waiting)
             in_owner = owner in (kind.__module__, f"{kind.__module__}.{kind.__qualname__}")
             if key == id(test) or (in_owner and test.id().startswith("setUp")):
                 del self._pending[key]

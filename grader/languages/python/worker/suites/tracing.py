@@ -32,7 +32,7 @@ class Tracer:
         if self._for_functions or self._for_equality:
             sys.settrace(self._earlier)
         if self._for_equality:
-            self._wildcards.update(each.__name__ for each in _disguised_wildcards(self._own))
+            self._wildcards.update(kind.__name__ for kind in _disguised_wildcards(self._own))
 
     def take(self) -> dict[str, list[str]]:
         """Returns what has been seen since the last time."""
@@ -86,7 +86,7 @@ def _disguised_wildcards(own: Collection[str]) -> Iterator[type]:
     seen: set[int] = set()
     while pending:
         kind = pending.pop()
-        fresh = [each for each in type.__subclasses__(kind) if id(each) not in seen]
+        fresh = [sub for sub in type.__subclasses__(kind) if id(sub) not in seen]
         seen.update(map(id, fresh))
         pending += fresh
         method = vars(kind).get("__eq__")

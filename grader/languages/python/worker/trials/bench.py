@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
+from traceback import walk_tb
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -204,11 +205,8 @@ class Bench:
 
     def _raised(self, error: BaseException) -> RawOutcome:
         """Describes an exception with its line, so that getting further counts as a change."""
-        line, entry = 0, error.__traceback__
-        while entry:
-            if entry.tb_frame.f_code.co_filename in self.files:
-                line = entry.tb_lineno
-            entry = entry.tb_next
+        lines = [n for f, n in walk_tb(error.__traceback__) if f.f_code.co_filename in self.files]
+        line = lines[-1] if lines else 0
         types = [base.__name__ for base in type(error).__mro__[:-1]]
         return {"raised": {"types": types, "message": "", "frames": [["", line or 0, ""]]}}
 

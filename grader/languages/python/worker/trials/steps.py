@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable, Mapping
-from types import FrameType, TracebackType
+from types import FrameType
 from typing import Any
 
 _STEPS_BEFORE_LOOKING, _STEPS_BETWEEN_LOOKS = 24, 8
@@ -18,7 +18,7 @@ class OutOfSteps(BaseException):
 
 
 class Counter:
-    """Inside `with`, it counts the lines run in some files, and raises when there are too many."""
+    """A context that counts the lines run in some files, and raises when there are too many."""
 
     def __init__(self, files: Mapping[str, int]) -> None:
         """`files` gives a number to each name that the program's code is compiled under."""
@@ -35,7 +35,7 @@ class Counter:
         self.used = self._largest = 0
         sys.settrace(self._on_call)
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         sys.settrace(None)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
