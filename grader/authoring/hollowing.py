@@ -62,7 +62,7 @@ def _idle_tests(check: PlannedCheck, copies: HollowCopies) -> list[str]:
     for hollow in copies.copies_for(check):
         passed = copies.run(check, hollow, kind_of(check.spec).passed_parts) or []
         passed = [test for test in passed if test not in idle]
-        idle += _reaching(check, passed, copies, hollow)
+        idle += _tests_reaching(check, passed, copies, hollow)
     return idle
 
 
@@ -84,7 +84,7 @@ def _if_unnoticed(
             if isinstance(check, PlannedCases)
             else own.run(check, hollow, kind_of(check.spec).passed_parts) or []
         )
-        tests += list(_reaching(check, passed, own, hollow)) or [check.spec.id]
+        tests += list(_tests_reaching(check, passed, own, hollow)) or [check.spec.id]
         if not check.spec.allow_hollow and function.name in _called_by(check, own.context):
             is_marked = True
     return Unnoticed(function, tests, is_marked) if tests else None
@@ -97,7 +97,7 @@ def _called_by(check: PlannedCheck, context: Context) -> frozenset[str]:
     return frozenset(call.name.rstrip(".") for call in tested_calls(check, context))
 
 
-def _reaching(
+def _tests_reaching(
     check: PlannedCheck, tests: list[str], copies: HollowCopies, hollow: Hollow
 ) -> Iterator[str]:
     """Yields those of a check's tests that call something which is hollow in this copy."""
@@ -114,3 +114,19 @@ def _reaching(
                 yield test
     elif isinstance(check, PlannedRuns) or not copies.passes(check, tripwire):
         yield from tests
+
+
+def idle_tests_text(check_id: str, tests: list[str]) -> str:
+    verb = "passes" if len(tests) == 1 else "pass"
+    return (
+        f"In `{check_id}`, {', '.join(tests)} {verb} when the work does nothing. "
+        "Assert what it returns or does, unless an answer of None or a false one is the point."
+    )
+
+
+def unnoticed_text(unnoticed: Unnoticed) -> str:
+    function = unnoticed.function
+    return (
+        f"`{function.name}` in {function.file} can do nothing and lose no mark. "
+        f"It is called by {', '.join(unnoticed.tests)}, and nothing there notices."
+    )

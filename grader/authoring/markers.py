@@ -4,12 +4,19 @@ Anything else that looks like such a marker is refused, since a guess could hand
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from grader.core.notebook_file import BEGIN_WRITTEN, END_WRITTEN, Cell
+from grader.core.notebook_file import (
+    BEGIN_WRITTEN,
+    END_WRITTEN,
+    Cell,
+    parse_notebook,
+    read_cells,
+    stored_cells,
+)
 
 
 class Secret(Enum):
@@ -92,16 +99,17 @@ def secrets_in_file(text: str) -> SecretLines:
     return _marked_lines(text.split("\n"), "file")
 
 
-def secrets_in_notebook(cells: Sequence[Cell], metadata: Sequence[Metadata]) -> NotebookSecrets:
+def secrets_in_notebook(text: str) -> NotebookSecrets:
     """Reads the markers in a notebook's cells and their metadata. Raises `MarkerError`."""
     # Otter leaves these comments in what it releases, and they hide nothing.
     cells = [
         c._replace(source=c.source.replace(BEGIN_WRITTEN, "").replace(END_WRITTEN, ""))
-        for c in cells
+        for c in read_cells(text)
     ]
     found = NotebookSecrets()
     blocks: dict[str, int] = {}  # Those that span cells, with the cell where each began.
-    for cell, settings in zip(cells, metadata, strict=True):
+    for cell, stored in zip(cells, stored_cells(parse_notebook(text)), strict=True):
+        settings = stored["metadata"] if isinstance(stored.get("metadata"), dict) else {}
         lines = cell.source.split("\n")
         try:
             if _is_otter_config(cell, blocks):

@@ -15,7 +15,7 @@ _WIDER = {r"[^\W\d]": r"[^\s\d!-/:-@]", r"[\w.]": r"[^\s(),]", r"[\w.-]": r"\S",
 
 def schema_text() -> str:
     generated = msgspec.json.schema(written_form())
-    sections = {name: _as_read(each) for name, each in generated["$defs"].items()}
+    sections = {name: _as_read(section) for name, section in generated["$defs"].items()}
     top = sections.pop("Scheme")
     top["properties"]["format"]["maximum"] = FORMAT
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -29,9 +29,9 @@ def _as_read(part: dict[str, Any]) -> dict[str, Any]:
         if isinstance(part.get(key), dict):
             part[key] = _as_read(part[key])
     if "anyOf" in part:
-        part["anyOf"] = [_as_read(each) for each in part["anyOf"]]
+        part["anyOf"] = [_as_read(option) for option in part["anyOf"]]
     if "properties" in part:
-        part["properties"] = {name: _as_read(each) for name, each in part["properties"].items()}
+        part["properties"] = {name: _as_read(value) for name, value in part["properties"].items()}
     if _DECIMAL.items() <= part.items():
         del part["format"]
         return part | {"type": "number"}

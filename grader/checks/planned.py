@@ -1,6 +1,11 @@
 """What planning has frozen of one check. Each kind adds its own fields."""
 
+import dataclasses
+from decimal import Decimal
+from typing import Self
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.core.results.model import CheckInfo, total
 from grader.languages.api import USUAL, StartOptions
@@ -36,3 +41,12 @@ class PlannedCheck(Struct, frozen=True, kw_only=True, tag=True, tag_field="kind"
         return CheckInfo(
             spec.id, spec.label, marks, spec.hidden, self.cases_digest, extra=spec.extra
         )
+
+    def within(self, seconds: float) -> Self:
+        """Returns the check with at most this much CPU time."""
+        seconds = min(self.limits.seconds, seconds)
+        return replace(self, limits=dataclasses.replace(self.limits, seconds=seconds))
+
+    def pass_or_fail(self) -> Self:
+        """Returns the check with no marks to share out, so that it stops as soon as it can."""
+        return replace(self, spec=replace(self.spec, partial=False, marks=Decimal(0)))

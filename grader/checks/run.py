@@ -50,7 +50,7 @@ def run_check(check: PlannedCheck, build: Build, context: Context) -> CheckResul
             failure = replace(failure, summary=summary, self_evident=False, variant=variant)
         score = Decimal(0)
     if failure is None:
-        result = outcome_of(spec, "passed", "", spec.marks)
+        result = outcome_of(spec, "passed", verdict.remark, spec.marks)
     else:
         notes = [_lost_cell_note(check.options.cell, build), _out_of_reach_note(failure)]
         result = failed(spec, failure, score, " ".join(filter(None, notes)))

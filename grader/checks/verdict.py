@@ -33,3 +33,11 @@ class Verdict(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     remark: str = ""
     """What to say even if the check passes."""
+
+    @property
+    def earns_full_marks(self) -> bool:
+        """Returns True even if a test fails, provided that it has no weight."""
+        if self.points:
+            earned, possible = self.points
+            return earned >= possible
+        return self.failure is None

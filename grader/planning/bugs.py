@@ -132,14 +132,11 @@ class Prover:
             build = assignment.language.build(Submission("bug", files), assignment, context.sandbox)
             with closing(build):
                 for check in self._checks:
-                    seconds = min(check.limits.seconds, _SECONDS)
-                    limits = dataclasses.replace(check.limits, seconds=seconds)
-                    spec = replace(check.spec, partial=False, marks=Decimal(0))
-                    verdict = run_code(replace(check, spec=spec, limits=limits), build, context)
+                    verdict = run_code(check.pass_or_fail().within(_SECONDS), build, context)
                     failure = verdict.failure
                     if failure and failure.cause in ("answer", "exception", "test"):
-                        proofs.append(failure.call or f"the tests of `{spec.id}`")
-                        fingerprints.append((spec.id, verdict.fingerprint or failure.mistake))
+                        proofs.append(failure.call or f"the tests of `{check.spec.id}`")
+                        fingerprints.append((check.spec.id, verdict.fingerprint or failure.mistake))
             if proofs and len(build.repairs) <= len(context.reference.repairs):
                 return printable(proofs[0], 200), tuple(fingerprints)
         return None

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from decimal import Decimal
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -81,18 +80,13 @@ class HollowCopies:
     def passes(self, check: PlannedCheck, hollow: Hollow) -> bool:
         """Returns True if the copy earns the check's full marks, source rules aside."""
         verdict = self.verdict(check, hollow)
-        if verdict and verdict.points:
-            earned, possible = verdict.points
-            return earned >= possible
-        return verdict is not None and verdict.failure is None
+        return verdict is not None and verdict.earns_full_marks
 
     def verdict(self, check: PlannedCheck, hollow: Hollow) -> Verdict | None:
         """Runs the check on a copy, as far as the first hang or crash. A suite is run once."""
         key = check.spec.id, hollow
         if not isinstance(check, PlannedSuite) or key not in self._verdicts:
-            # With no marks to share out, the tests stop as soon as they can.
-            pass_or_fail = replace(check.spec, partial=False, marks=Decimal(0))
-            self._verdicts[key] = self.run(replace(check, spec=pass_or_fail), hollow, run_code)
+            self._verdicts[key] = self.run(check.pass_or_fail(), hollow, run_code)
         return self._verdicts[key]
 
     def passed_among(self, check: PlannedSuite, tests: list[str], hollow: Hollow) -> list[str]:
@@ -111,8 +105,7 @@ class HollowCopies:
         runner: Callable[[PlannedCheck, Build, Context], Result],
     ) -> Result | None:
         """Has `runner` run the check on a copy. Returns None if the copy cannot be marked."""
-        seconds = min(check.limits.seconds, self._seconds[check.spec.id])
-        hurried = replace(check, limits=dataclasses.replace(check.limits, seconds=seconds))
+        hurried = check.within(self._seconds[check.spec.id])
         try:
             return runner(hurried, self._build(check, hollow), self.context)
         except (NothingToMark, GraderError):

@@ -1,9 +1,6 @@
 """Refuses a `follow_through` that could not be lent, or that would lend what is being marked."""
 
-import logging
 from collections.abc import Sequence
-
-from msgspec.structs import replace
 
 from grader.checks.planned import PlannedCheck
 from grader.checks.programs.plan import PlannedRuns
@@ -12,6 +9,7 @@ from grader.core.errors import suggest
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.lending import CannotLend, Lender
 from grader.languages.graph import reachable
+from grader.planning.staff_warnings import with_warning
 from grader.scheme.locations import Key
 
 
@@ -39,15 +37,14 @@ def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:
 
 def with_needs_warned_of(check: PlannedCheck, checks: Sequence[PlannedCheck]) -> PlannedCheck:
     """Warns if a slip in a helper would have the check skipped, and so never tried again."""
-    by_id = {each.spec.id: each for each in checks}
+    by_id = {other.spec.id: other for other in checks}
     needed = set(reachable(check.spec.needs, lambda name: by_id[name].spec.needs))
     for helper in check.spec.follow_through:
-        marking = [name for name, each in by_id.items() if helper in each.marked]
+        marking = [name for name, other in by_id.items() if helper in other.marked]
         if marking and needed.issuperset(marking):
             warning = (
                 f"`{check.spec.id}` is skipped when `{marking[0]}` fails, so a slip in `{helper}` "
                 "earns it no follow-through marks. To give them, take that out of `needs`."
             )
-            logging.getLogger(__name__).warning("Warning: %s", warning)
-            check = replace(check, warnings=(*check.warnings, warning))
+            check = with_warning(check, warning)
     return check

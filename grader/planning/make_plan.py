@@ -4,7 +4,6 @@ Whatever is wrong with the scheme or the reference shows here, as an `InputError
 """
 
 import dataclasses
-import logging
 import time
 from collections.abc import Collection
 from functools import partial
@@ -44,6 +43,7 @@ from grader.planning.provided import (
 from grader.planning.rule_names import check_rules
 from grader.planning.shared_cases import with_shared_cases_withheld
 from grader.planning.staff_files import refuse_garbled_code
+from grader.planning.staff_warnings import with_warning
 from grader.planning.written_files import Writes, WriteWatcher, outputs_among_provided
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.isolation import explain_lack
@@ -151,7 +151,9 @@ def _answer_checks(
         if only is None or check.spec.id in only:
             reference, started = references[file_of(check.spec, scheme)], time.monotonic()
             with watcher.watching() as writes[check.spec.id]:
-                checks[index] = _timed(scheme, *_answered(check, reference, ("checks", index)))
+                checks[index] = _with_relative_limit(
+                    scheme, *_answered(check, reference, ("checks", index))
+                )
             seconds[check.spec.id] = time.monotonic() - started
     stored.save()
     for index, check in enumerate(checks):
@@ -162,9 +164,10 @@ def _answer_checks(
     checks = [with_needs_warned_of(c, checks) if c.spec.follow_through else c for c in checks]
     plans = {
         file: replace(
-            each.context.plan, checks=tuple(c for c in checks if file_of(c.spec, scheme) == file)
+            reference.context.plan,
+            checks=tuple(c for c in checks if file_of(c.spec, scheme) == file),
         )
-        for file, each in references.items()
+        for file, reference in references.items()
     }
     plan = plans.get(scheme.file, context.plan)
     if project_files(scheme):
@@ -181,7 +184,7 @@ def _references(source: SchemeFile, whole: Context, stored: StoredCases) -> dict
             own = source_for(source, file)
             plan = _unanswered(own, whole.plan.provided)
             context = Context(plan, whole.folder, whole.sandbox, explain_fully=False)
-        _usable(source.folder / own.scheme.reference, context)
+        _load_without_repairs(source.folder / own.scheme.reference, context)
         references[file] = Reference(own, context, stored)
     return references
 
@@ -227,9 +230,7 @@ def _answered(check: PlannedCheck, reference: Reference, key: Key) -> Answered[P
         if lacks[known_lacks:]:
             raise GraderError(explain_lack(lacks[known_lacks], "This check"))
         for lack in missing_from_other_languages(reference.source.scheme, kind.needs()):
-            warning = f"In `{check.spec.id}`, {lack}"
-            logging.getLogger(__name__).warning("Warning: %s", warning)
-            warned = replace(answered.check, warnings=(*answered.check.warnings, warning))
+            warned = with_warning(answered.check, f"In `{check.spec.id}`, {lack}")
             answered = answered._replace(check=warned)
         if check.spec.follow_through:
             check_helpers(answered.check, reference, key)
@@ -253,7 +254,9 @@ def _resolved_limits(scheme: Scheme, spec: Check) -> ResolvedLimits:
     return ResolvedLimits(**limits)  # type: ignore[arg-type]
 
 
-def _timed(scheme: Scheme, check: PlannedCheck, reference_seconds: float) -> PlannedCheck:
+def _with_relative_limit(
+    scheme: Scheme, check: PlannedCheck, reference_seconds: float
+) -> PlannedCheck:
     multiple = _stated_limits(scheme, check.spec).get("seconds")
     if not isinstance(multiple, str):
         return check
@@ -261,7 +264,7 @@ def _timed(scheme: Scheme, check: PlannedCheck, reference_seconds: float) -> Pla
     return replace(check, limits=dataclasses.replace(check.limits, seconds=allowed))
 
 
-def _usable(path: Path, context: Context) -> Build:
+def _load_without_repairs(path: Path, context: Context) -> Build:
     """Loads a staff implementation, refusing the repairs that would hide a mistake in it."""
     known_lacks = len(context.sandbox.log.lacks)
     try:
@@ -302,7 +305,7 @@ def _mistakes(source: SchemeFile, whole: Context, all_checks: bool) -> tuple[Kno
         files = sorted(whole.plan.files, key=lambda file: file != source.scheme.file)
         alike = [file for file in files if Path(file).name == Path(known.file).name]
         context = for_file(whole, next(iter(alike or files), None))
-        build = _usable(source.folder / known.file, context)
+        build = _load_without_repairs(source.folder / known.file, context)
         fingerprints = {
             check.spec.id: run_code(check, build, context).fingerprint
             for check in context.plan.checks_of(PlannedCases)

@@ -1,6 +1,5 @@
 """Proves that each check can fail, by marking a copy of the reference that does nothing."""
 
-import logging
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from grader.core.errors import InputError
 from grader.core.values.text import printable
 from grader.planning.blind_tests import blind_tests
 from grader.planning.hollow_copies import HollowCopies
+from grader.planning.staff_warnings import with_warning
 from grader.scheme.file import SchemeFile
 from grader.scheme.project import file_of
 
@@ -48,8 +48,7 @@ def prove_checks(source: SchemeFile, whole: Context, seconds: Mapping[str, float
             and (blind := blind_tests(check, copies[spec.id]))
         ):
             warning = printable(f"{blind.describe(spec.id)} {ASSERT_SOMETHING} {_IF_MEANT}")
-            logging.getLogger(__name__).warning("Warning: %s", warning)
-            check = replace(check, warnings=(*check.warnings, warning))
+            check = with_warning(check, warning)
         checks.append(check)
     return replace(whole.plan, checks=tuple(checks))
 

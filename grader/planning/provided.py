@@ -1,10 +1,7 @@
 """The files that the course gives to every submission."""
 
-import logging
 from collections.abc import Collection, Sequence
 from posixpath import basename
-
-from msgspec.structs import replace
 
 from grader.checks.cases.plan import PlannedCases
 from grader.checks.planned import PlannedCheck
@@ -12,6 +9,8 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import suite_files
 from grader.core.values.text import printable
 from grader.languages.answer_files import course_modules
+from grader.planning.staff_files import files_at
+from grader.planning.staff_warnings import with_warning
 from grader.scheme.backups import is_backup_of_code
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import is_handed_in
@@ -23,10 +22,10 @@ def provided_by(source: SchemeFile) -> dict[str, bytes]:
     paths = course_modules(source.scheme, source.folder)
     for name in source.scheme.provide:
         top = source.folder / name
-        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+        for path in files_at(top):
             given_as = path.relative_to(top.parent).as_posix()
             is_students = is_handed_in(given_as, source.scheme)
-            if path.is_file() and not is_backup_of_code(given_as) and not is_students:
+            if not is_backup_of_code(given_as) and not is_students:
                 paths[given_as] = path
     return {name: path.read_bytes() for name, path in paths.items()}
 
@@ -66,8 +65,7 @@ def with_hidden_data_warned_of(
                 "all of `provide` in any check. To keep it secret, take it out of `provide`, and "
                 "use it from a hidden `suite` or under a run's `files`."
             )
-            logging.getLogger(__name__).warning("Warning: %s", warning)
-            check = replace(check, warnings=(*check.warnings, warning))
+            check = with_warning(check, warning)
         warned.append(check)
     return warned
 

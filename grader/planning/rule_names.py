@@ -39,6 +39,8 @@ def check_rules(spec: Check, key: Key, source: SchemeFile, context: Context) -> 
                 continue
             verb = "required" if option == "require" else "forbidden"
             cause = f"`{name}` is {verb}, but neither {languages[0].name} nor the reference has it"
-            guesses = (each.closest_rule(name, reference, assignment) for each in languages[::-1])
+            guesses = (
+                language.closest_rule(name, reference, assignment) for language in languages[::-1]
+            )
             meant = next(filter(None, guesses), None)
             raise error((*key, option), cause, f"Did you mean `{meant}`?" if meant else _ADVICE)

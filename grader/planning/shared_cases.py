@@ -4,7 +4,6 @@ A table or a data file may serve both kinds of test. It cannot be cut safely, si
 passing with less does not show that every student's mark would stay the same.
 """
 
-import logging
 from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from grader.core.values.text import printable
 from grader.planning.hidden_cases import HiddenCases
 from grader.planning.observation import ObservingSandbox
 from grader.planning.staff_files import private_paths
+from grader.planning.staff_warnings import with_warning
 from grader.planning.survey import survey
 from grader.scheme.file import SchemeFile
 
@@ -86,10 +86,8 @@ def _with_verdicts_only(check: PlannedSuite, why: str) -> PlannedSuite:
         f"In `{check.spec.id}`, students get only verdicts: {why}. Give the hidden cases a name "
         "or a file of their own."
     )
-    logging.getLogger(__name__).warning("Warning: %s", warning)
     return replace(
-        check,
-        warnings=(*check.warnings, warning),
+        with_warning(check, warning),
         suite=replace(suite, tests=tests),
         cases_digest=short_digest((check.cases_digest, RUNS_WITH_HIDDEN)),
     )

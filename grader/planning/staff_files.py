@@ -21,11 +21,18 @@ def named_files(scheme: Scheme) -> dict[Key, str]:
     }
     files |= {("provide", index): name for index, name in enumerate(scheme.provide)}
     files |= {("misconceptions", i, "file"): m.file for i, m in enumerate(scheme.misconceptions)}
-    files |= {(key, "reference"): each.get("reference") for key, each in scheme.sections.items()}
+    files |= {
+        (key, "reference"): section.get("reference") for key, section in scheme.sections.items()
+    }
     for index, check in enumerate(scheme.checks):
         for number, path in enumerate(kind_of(check).paths):
             files["checks", index, check.key, number] = path
     return {key: name for key, name in files.items() if name is not None}
+
+
+def files_at(path: Path) -> list[Path]:
+    """Lists a folder's files at any depth, or else the one file, if it exists."""
+    return list(filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]))
 
 
 def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
@@ -36,7 +43,7 @@ def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
         if "suite" in key:
             continue  # Its folder may be the scheme's own, with the submissions in it.
         if path.is_dir():
-            files += sorted(each for each in path.rglob("*") if each.is_file())
+            files += files_at(path)
         elif key[0] not in ("handout", "starter"):
             files += with_local_imports(path) if path.suffix in (".py", ".ipynb") else [path]
     files += answer_files(folder / scheme.reference, scheme, folder).values()

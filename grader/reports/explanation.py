@@ -37,7 +37,7 @@ def coloured_lines(
         # The lines of a fix come together, after the sentence about them.
         is_fix = check.fix and check.fix.places == failure.places
         yield from failure_lines(replace(failure, places=()) if is_fix else failure, result, paths)
-    elif check.message and not check.tests:
+    elif check.message and (not check.tests or check.status == "passed"):
         yield check.message
     yield from _tests(check, result, paths)
     for finding in check.findings:

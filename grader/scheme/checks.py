@@ -295,6 +295,9 @@ class QuestionTest(Section, frozen=True, kw_only=True):
     ] = None
     hidden: Annotated[bool, Meta(description="Students see only whether it passed")] = False
     hint: Annotated[str, Meta(description="Shown when it fails")] = ""
+    success_message: Annotated[
+        str, Meta(description="Shown when the whole check passes, unless this test is hidden")
+    ] = ""
     group: Annotated[
         str, Meta(description="Tests of one group earn their points only if all of them pass")
     ] = ""

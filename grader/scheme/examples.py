@@ -45,7 +45,7 @@ class Example(Struct, frozen=True):
     @property
     def is_literal(self) -> bool:
         values = *self.args, *self.kwargs.values(), self.expected
-        return not any(isinstance(each, Expression) for each in values)
+        return not any(isinstance(value, Expression) for value in values)
 
 
 def parse_example(text: str, is_built_in: Callable[[str], bool] = lambda name: False) -> Example:
@@ -113,7 +113,7 @@ def _literal(node: ast.expr) -> Any:
     try:
         return ast.literal_eval(_SpecialFloats().visit(node))
     except (ValueError, TypeError, OverflowError):
-        if is_data and any(isinstance(each, ast.Name) for each in ast.walk(node)):
+        if is_data and any(isinstance(inner, ast.Name) for inner in ast.walk(node)):
             return Expression(text)
         raise ExampleError(f"`{text[:60]}` is not a literal value") from None
 

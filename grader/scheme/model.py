@@ -7,7 +7,6 @@ from msgspec import Meta
 
 from grader.scheme.checks import AnyCheck, Limits, ProgramCheck
 from grader.scheme.policy import Criterion, LatePolicy
-from grader.scheme.samples import Sample
 from grader.scheme.section import Section
 
 FORMAT = 1
@@ -17,6 +16,14 @@ class Misconception(Section, frozen=True, kw_only=True):
     name: Annotated[str, Meta(description="What staff call the mistake")]
     file: Annotated[str, Meta(description="An implementation that makes it")]
     hint: Annotated[str, Meta(description="For students whose answers match on every case")]
+
+
+class Sample(Section, frozen=True, kw_only=True):
+    path: Annotated[str, Meta(description="A file, folder or archive, relative to the scheme")]
+    marks: Annotated[
+        Decimal | dict[str, Decimal],
+        Meta(description="The total that it must get, or the marks for some checks, by id"),
+    ]
 
 
 class Repairs(Section, frozen=True, kw_only=True):

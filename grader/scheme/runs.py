@@ -69,7 +69,7 @@ class RunSpec(Section, frozen=True, kw_only=True):
 
     @property
     def arguments(self) -> list[str]:
-        """Raises `ValueError` if they are one text with a quote left open."""
+        """Splits `args` as a shell would. Raises `ValueError` at a quote that is left open."""
         return shlex.split(self.args) if isinstance(self.args, str) else list(self.args)
 
 
@@ -86,7 +86,7 @@ class Roll(NamedTuple):
 
 def rolls_of(dice: tuple[Dice, ...]) -> list[Roll]:
     """Lists every draw in order. Raises `ValueError`, with a sentence for staff."""
-    return [_roll(roll, each.of) for each in dice for roll in each.rolls]
+    return [_roll(roll, group.of) for group in dice for roll in group.rolls]
 
 
 def dice_text(rolls: Sequence[Roll]) -> str:
@@ -139,7 +139,7 @@ def check_run(run: RunSpec) -> None:
 
 
 def is_plain_path(name: str) -> bool:
-    """Tells whether it is a relative path with `/`, which stays inside its folder."""
+    """Returns True for a relative path with `/`, which stays inside its folder."""
     parts = name.split("/")
     is_short = all(len(part.encode(errors="replace")) <= 255 for part in parts)
     return is_short and not {"", ".", ".."} & set(parts) and not re.search(r"[\\:\0]", name)

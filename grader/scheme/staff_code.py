@@ -26,7 +26,7 @@ def importing_from(*folders: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        added = [str(each) for each in sys.path if each and each not in path] + entries
+        added = [str(entry) for entry in sys.path if entry and entry not in path] + entries
         sys.path[:], sys.dont_write_bytecode = path, no_bytecode
         for name in set(sys.modules) - modules:
             file = getattr(sys.modules[name], "__file__", None) or ""

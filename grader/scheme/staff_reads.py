@@ -43,13 +43,13 @@ def recording(reads: Reads | None = None) -> Iterator[Reads]:
 
 @cache
 def listen() -> None:
-    """Starts to watch. It is put off until there is staff code, since it can never be undone."""
+    """Adds the audit hook. That waits until there is staff code, since it cannot be undone."""
     _standard_library()  # Finding it opens files, so the hook must not be the first to ask.
     sys.addaudithook(_on_event)
 
 
 def is_library(file: str) -> bool:
-    return file.startswith(_standard_library()) or any(each in file for each in _SITE_FOLDERS)
+    return file.startswith(_standard_library()) or any(folder in file for folder in _SITE_FOLDERS)
 
 
 def from_folder(reads: Reads, folder: Path) -> Reads:

@@ -68,12 +68,12 @@ def with_year_first(text: str, time: datetime) -> datetime | None:
 
 def _likelier(text: str, one: datetime, other: datetime, near: datetime | None) -> datetime:
     if near:
-        likely = [each for each in (one, other) if abs(each.date() - near.date()) < _A_TERM]
+        likely = [time for time in (one, other) if abs(time.date() - near.date()) < _A_TERM]
         if len(likely) == 1:
             return likely[0]
     elif one.year >= _EARLIEST_YEAR:
         return one  # The year comes last, and `grade` says so if this is its deadline.
-    days = " or ".join(f"{each.day} {each:%B %Y}" for each in (one, other))
+    days = " or ".join(f"{time.day} {time:%B %Y}" for time in (one, other))
     raise ValueError(f"`{text}` could be {days}")
 
 

@@ -190,7 +190,7 @@ class _Reader:
         return merged | own
 
     def section(self, node: yaml.Node, model: types.StructType, key: Key) -> dict[str, Any]:
-        fields = {each.encode_name: each for each in model.fields}
+        fields = {field.encode_name: field for field in model.fields}
         data = {}
         for name, (name_node, item) in self.entries(node).items():
             if name not in fields:
@@ -201,9 +201,9 @@ class _Reader:
             elif name in _NEVER_BLANK:
                 advice = "Give it one, in quotes if it starts with `#`; or remove the key."
                 self.fail(name_node, f"`{name}` has no value", advice)
-        for name, each in fields.items():
-            if each.required and name not in data:
-                about = getattr(each.type, "extra_json_schema", None) or {}
+        for name, field in fields.items():
+            if field.required and name not in data:
+                about = getattr(field.type, "extra_json_schema", None) or {}
                 advice = f"Add `{name}:`. {about.get('description', '')}".strip()
                 self.fail(node, f"`{name}` is missing", advice.rstrip(".") + ".")
         return data

@@ -50,7 +50,7 @@ def test_audit_hollows_one_function_at_a_time(tmp_path, keys, idle):
     files = {"test_lab.py": TESTS, "checks.py": PROXIED}
     scheme = write_scheme(tmp_path, MODEL, f"- {{id: a, marks: 2, {keys}}}", files=files)
     audit = audit_scheme(load_scheme(scheme), 1, lambda items, *_: items)
-    found = {each.function.name: each.is_marked for each in audit.hollowing.unnoticed}
+    found = {entry.function.name: entry.is_marked for entry in audit.hollowing.unnoticed}
     assert found == {"banner": True, "_log": False}
     assert audit.hollowing.idle_tests == {"a": [idle]}
     assert audit.failed

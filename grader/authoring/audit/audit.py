@@ -93,7 +93,7 @@ class Survivor:
 
     @property
     def unproven(self) -> bool:
-        """Tells whether there is too little to go on to call it either wrong or harmless."""
+        """Returns True if too little is known to call the mutant either wrong or harmless."""
         differs = self.is_guess and self.failure is not None and self.failure.cause != "limit"
         return self.reached and not self.wrong and (differs or self.evidence < _ENOUGH_INPUTS)
 

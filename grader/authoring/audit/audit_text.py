@@ -10,8 +10,7 @@ from click import style
 
 from grader.authoring.audit.audit import Audit, Known
 from grader.authoring.audit.bugs import AuditedBugs
-from grader.authoring.hollowing import Hollowing
-from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
+from grader.authoring.hollowing import Hollowing, idle_tests_text, unnoticed_text
 from grader.checks.kinds import reads_files
 from grader.core.results.model import Failure, total
 from grader.core.values.text import plural, printable

@@ -12,7 +12,7 @@ from grader.authoring.init.draft_functions import options_for
 from grader.authoring.init.input_hints import InputHints
 from grader.authoring.init.model_answer import new_check
 from grader.checks.calls.plan import CallCase, CallsSpec, PlannedCalls
-from grader.checks.calls.values import plain
+from grader.checks.calls.values import encoded_call, plain
 from grader.checks.cases.plan import Case, PlannedCases
 from grader.checks.context import Context
 from grader.checks.kinds import judge_of, kind_of
@@ -22,8 +22,6 @@ from grader.checks.programs.plan import PlannedRuns
 from grader.checks.variations.calls import varied_calls
 from grader.checks.variations.drawn import drawn_inputs
 from grader.checks.variations.runs import vary_runs, vary_typing
-from grader.core.values import wire
-from grader.languages.protocol.worker import Call
 from grader.scheme.checks import PROGRAM, AnyCheck, CallsCheck, CompareCheck, GeneratedCheck
 
 PROBES = 1000
@@ -98,7 +96,7 @@ def _from_examples(
     function: str, own: Sequence[Trial], hints: InputHints, context: Context
 ) -> list[Probe]:
     cases = [case for trial in own for case in trial.cases if case.function == function]
-    if any(isinstance(trial.check.spec, CompareCheck) for trial in own) and not _like_examples(
+    if any(isinstance(trial.check.spec, CompareCheck) for trial in own) and not _are_few_and_flat(
         cases
     ):
         return []
@@ -125,16 +123,12 @@ def _from_tests(
     spec = new_check(CompareCheck, "probe", compare=function, raises=raises, take=_FEW)
     noting = replace(spec, arguments="changed", prints="compared")
     blank = Trial(PlannedCalls(spec=spec, limits=like.limits), (function,), (_SECONDS_EACH,))
-    calls = [_call(function, *call.arguments) for call in made if call.arguments]
+    calls = [encoded_call(function, *call.arguments) for call in made if call.arguments]
     cases = _answered(blank, noting, calls, context).cases
     spec = replace(spec, **options_for(cases) if cases else {})
     same = _answered(blank, spec, calls, context)
     more = _generate_probes(function, same.cases, TESTS_OWN, blank, spec, hints, context)
     return [Probe(same, TESTS_OWN), *more]
-
-
-def _call(function: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Call:
-    return Call(function, wire.encode(list(args)), {k: wire.encode(v) for k, v in kwargs.items()})
 
 
 def _generate_probes(
@@ -146,7 +140,7 @@ def _generate_probes(
     hints: InputHints,
     context: Context,
 ) -> list[Probe]:
-    """Varies the cases. If they leave little to vary, it goes by the parameters' types too."""
+    """Varies the cases, and adds calls from the parameters' types if that gives too few."""
     calls = varied_calls((case.call for case in cases), PROBES, hints.also_valid)
     found = [Probe(_answered(trial, spec, calls, context), f"variations of {source}")]
     if function in hints.functions and len(found[0].trial.cases) < _PLENTY:
@@ -162,7 +156,7 @@ def _leniency(trial: Trial) -> tuple[bool, ...]:
     return bool(spec.validator), spec.any_order, bool(spec.tolerance), spec.arguments == "changed"
 
 
-def _like_examples(cases: Sequence[CallCase]) -> bool:
+def _are_few_and_flat(cases: Sequence[CallCase]) -> bool:
     """Tells whether the inputs are few and flat. Variations would break nested data's rules."""
 
     def flat(value: Any) -> bool:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -174,22 +173,14 @@ def _breaks_a_rule(build: Build, trial: Trial) -> bool:
 
 
 def _run_trial(build: Build, trial: Trial, context: Context) -> TrialResult:
-    spec, limits = trial.check.spec, trial.check.limits
     if isinstance(trial.check, PlannedCases):
         wrong = _first_wrong(judge_of(trial.check, context), trial.seconds, build)
         limit = wrong and getattr(wrong[1], "limit", None)
         passed = wrong is None
     else:
-        seconds = min(limits.seconds, allowed(trial.seconds[0]))
-        limits = dataclasses.replace(limits, seconds=seconds)
-        # With no marks to share out, the tests stop as soon as they can.
-        pass_or_fail = replace(spec, partial=False, marks=Decimal(0))
-        check = replace(trial.check, spec=pass_or_fail, limits=limits)
+        check = trial.check.pass_or_fail().within(allowed(trial.seconds[0]))
         verdict = run_code(check, build, context)
-        limit, passed = verdict.failure and verdict.failure.limit, verdict.failure is None
-        if verdict.points:
-            earned, possible = verdict.points
-            passed = earned >= possible
+        limit, passed = verdict.failure and verdict.failure.limit, verdict.earns_full_marks
     return "full marks" if passed else "too slow" if limit == "CPU time" else "loses marks"
 
 
@@ -206,7 +197,7 @@ def _first_wrong(judge: AnyJudge, seconds: Sequence[float], build: Build) -> tup
 
 
 def wrong_answer(build: Build, probes: Sequence[Trial], context: Context) -> Failure | None:
-    """Finds the first probe that it gets wrong or, failing that, one that it does not finish."""
+    """Finds the first probe that the mutant gets wrong, or else one that it does not finish."""
     unfinished = None
     for probe in probes:
         if not isinstance(probe.check, PlannedCases):

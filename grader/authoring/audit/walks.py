@@ -78,9 +78,8 @@ def walks_for(
 def _is_private(name: str) -> bool:
     member = name.partition(".")[2]
     # A hash, and what compares two objects, may rightly differ from the reference's.
-    return member.startswith("_") and member not in (
-        *("__len__", "__str__", "__contains__", "__getitem__", "__setitem__", "__iter__"),
-    )
+    comparable = "__len__", "__str__", "__contains__", "__getitem__", "__setitem__", "__iter__"
+    return member.startswith("_") and member not in comparable
 
 
 def _with_variations(calls: Sequence[TestedCall]) -> dict[str, list[TestedCall]]:

@@ -71,12 +71,17 @@ def digest(data: bytes) -> str:
     return sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
+def _written_before(out: Path) -> dict[str, str]:
+    """Returns the digest of each file that an earlier bundle put in `out`."""
+    return read_bundle(out).written if is_bundle(out) else {}
+
+
 def outdated_files(out: Path, files: Mapping[str, bytes]) -> list[Path]:
     """Lists what the last bundle in `out` wrote and the new one does not.
 
     Raises `InputError` if a file that must be replaced or removed is not as that bundle left it.
     """
-    before = read_bundle(out).written if is_bundle(out) else {}
+    before = _written_before(out)
     advice = "Move it away, or choose another folder for --out. Nothing was written."
     outdated = []
     for name in sorted({*before, *files, HOME}):
@@ -99,7 +104,7 @@ def outdated_files(out: Path, files: Mapping[str, bytes]) -> list[Path]:
 
 def added_files(out: Path) -> Iterator[tuple[str, Path]]:
     """Yields the files that someone has put in an earlier bundle, which students would get too."""
-    written = read_bundle(out).written if is_bundle(out) else {}
+    written = _written_before(out)
     for folder, subfolders, names in os.walk(out):
         subfolders[:] = sorted(set(subfolders) - {".git", HOME, "__pycache__"})
         if "pyvenv.cfg" in names:
@@ -114,8 +119,7 @@ def added_files(out: Path) -> Iterator[tuple[str, Path]]:
 def clear(out: Path, outdated: list[Path]) -> None:
     """Removes what is left of the last bundle. A check that was public then may be hidden now."""
     # A cache may hold the compiled answer with which staff tried the bundle.
-    written = read_bundle(out).written if is_bundle(out) else {}
-    caches = {(out / name).parent / "__pycache__" for name in written}
+    caches = {(out / name).parent / "__pycache__" for name in _written_before(out)}
     for folder in out / HOME / "checks", out / HOME / "grader", *caches:
         if folder.is_dir():
             shutil.rmtree(folder)

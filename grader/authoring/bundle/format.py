@@ -54,12 +54,12 @@ class Bundle(Struct, frozen=True, kw_only=True):
 
     @property
     def marks(self) -> Decimal:
-        """Returns what its own checks are worth."""
+        """Returns what the bundle's own checks are worth."""
         return total(check.spec.marks for check in self.checks if not check.spec.extra)
 
     @property
     def max_score(self) -> Decimal:
-        return total([self.marks, *(each.max_score for each in self.not_tried if not each.extra)])
+        return total([self.marks, *(part.max_score for part in self.not_tried if not part.extra)])
 
     def plan(self) -> Plan:
         scheme = Scheme(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from grader.authoring.markers import Secret, secrets_in_file, secrets_in_notebook
-from grader.core.notebook_file import is_notebook, parse_notebook, read_cells, stored_cells
+from grader.core.notebook_file import is_notebook, read_cells
 
 _SOLUTION = re.compile(r"SOLUTION|(?i:\S +# ?solution|# begin solution)")
 _TESTS_SOMETHING = re.compile(r"assert|>>>|\)$")
@@ -39,11 +39,8 @@ def _marked_lines(text: str) -> Iterator[tuple[str, Secret]]:
     """Yields nothing for a file with a doubtful marker, which the other searches still cover."""
     with suppress(ValueError):
         if is_notebook(text.encode(errors="replace")):
-            cells = read_cells(text)
-            stored = [cell.get("metadata") for cell in stored_cells(parse_notebook(text))]
-            metadata = [entry if isinstance(entry, dict) else {} for entry in stored]
-            found = secrets_in_notebook(cells, metadata).lines
-            parts = [(cell.source, found[cell.number]) for cell in cells]
+            found = secrets_in_notebook(text).lines
+            parts = [(cell.source, found[cell.number]) for cell in read_cells(text)]
         else:
             has_marker = "HIDDEN" in text or _SOLUTION.search(text)
             parts = [(text, secrets_in_file(text))] if has_marker else []

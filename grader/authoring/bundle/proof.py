@@ -17,6 +17,7 @@ from grader.core.notebook_file import NotANotebook, is_notebook, read_cells, wit
 from grader.core.values.decoding import decode_text
 from grader.languages.registry import language_of_scheme
 from grader.planning.hidden_cases import HiddenCases
+from grader.planning.staff_files import files_at
 from grader.planning.survey import Survey
 from grader.scheme.file import SchemeFile
 
@@ -147,8 +148,8 @@ def _secret_files(source: SchemeFile, secrets: Secrets) -> Iterator[tuple[str, s
         if section.get("reference"):
             paths[folder / section["reference"]] = f"the reference for {language}"
     for path, what in (paths | answer_paths(source)).items():
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            text = _code_in(decode_text(file.read_bytes())) if file.is_file() else ""
+        for file in files_at(path):
+            text = _code_in(decode_text(file.read_bytes()))
             if text.strip() and not secrets.pruner.is_bare_package(file, text):
                 yield _squeezed(text), what
 

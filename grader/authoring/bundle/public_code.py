@@ -29,7 +29,7 @@ class StaffCode:
         return [name for test in kind_of(spec).tests for name in self._tests_in(*test)]
 
     def suite_tests(self, spec: Check) -> list[Name]:
-        """Lists those of a `suite`, whose file a `pytest` check may share."""
+        """Lists the tests of a `suite`, whose file a `pytest` check may share."""
         targets = [
             test
             for test in self._suite_files.targets_of(spec, self.folder)

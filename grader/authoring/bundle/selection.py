@@ -26,7 +26,6 @@ from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.questions.kind import public_part
-from grader.checks.student_tests.kind import StudentTestsKind
 from grader.checks.student_tests.plan import PlannedStudentTests
 from grader.checks.style.plan import PlannedStyle
 from grader.checks.suites.plan import PlannedSuite
@@ -130,7 +129,7 @@ class Selector:
             if self.survey.public.seen[check.spec.id].opens(name):
                 raise CannotBeParted(f"it reads {name}, and {why}")
         if isinstance(check, PlannedStudentTests):
-            spec = StudentTestsKind(check.spec).for_bundle(str)
+            spec = kind_of(check.spec).for_bundle(str)
             return PlannedStudentTests(spec=spec, limits=check.limits)
         if isinstance(check, PlannedStyle) and (leak := self.proof.leak_in_check(check.settings)):
             raise CannotBeParted(leak)

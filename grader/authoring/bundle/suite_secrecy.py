@@ -36,11 +36,13 @@ def shared_with_hidden(suite: FrozenSuite, plan: Plan) -> set[str]:
     return {
         name
         for name, data in suite.files.items()
-        if data and name != suite.settings and any(each.files.get(name) == data for each in hidden)
+        if data
+        and name != suite.settings
+        and any(other.files.get(name) == data for other in hidden)
     }
 
 
 def _includes(ours: Test, theirs: Test) -> bool:
     # The parameters of one test stand together in its source.
-    outer, inner = (each.name.partition("[")[0] for each in (ours, theirs))
+    outer, inner = (test.name.partition("[")[0] for test in (ours, theirs))
     return ours.file == theirs.file and (not outer or f"{inner}::".startswith(f"{outer}::"))

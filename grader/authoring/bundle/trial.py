@@ -52,7 +52,7 @@ def broken_on_their_own(
     """Yields each check that fails alone, with why. Reading a data file shows only in a run."""
     originals = {check.spec.id: check for check in staff.plan.checks}
     references = {
-        each.spec.file: for_file(staff, each.spec.file).reference for each in bundle.checks
+        check.spec.file: for_file(staff, check.spec.file).reference for check in bundle.checks
     }
     with tempfile.TemporaryDirectory() as temporary, chdir(temporary):
         for name, text in code.items():

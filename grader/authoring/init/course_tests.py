@@ -44,7 +44,7 @@ def find_tests(path: Path, reference: Path, tree: ast.Module) -> CourseTests:
         raise InputError("there is no test file in this folder", advice, path)
     # A conftest.py or a helper may do the importing for the tests.
     sources = [root / name for name in files]
-    beside = {each for source in sources for each in source.parent.glob("*.py")} - {reference}
+    beside = {module for source in sources for module in source.parent.glob("*.py")} - {reference}
     # What the reference imports is another module's, which the tests may well import too.
     definitions = [node for node in tree.body if not isinstance(node, ast.Import | ast.ImportFrom)]
     own = {name for node in definitions for name in bound_names(node)}
@@ -67,13 +67,15 @@ def module_imported_by(doctests: list[str], reference: Path) -> str:
 def _root(folder: Path, reference: Path) -> Path:
     """Goes up out of packages and `tests` folders, but not out of the reference's own."""
     root = folder
-    for each in folder, *folder.parents:
-        if reference.is_relative_to(each):
+    for ancestor in folder, *folder.parents:
+        if reference.is_relative_to(ancestor):
             break
-        is_inner = (each / "__init__.py").is_file() or (each.parent / "conftest.py").is_file()
-        if is_inner or each.name.lower() in ("test", "tests"):
-            root = each.parent
-        elif each == root and each.parent.name.lower() not in ("test", "tests"):
+        is_inner = (ancestor / "__init__.py").is_file() or (
+            ancestor.parent / "conftest.py"
+        ).is_file()
+        if is_inner or ancestor.name.lower() in ("test", "tests"):
+            root = ancestor.parent
+        elif ancestor == root and ancestor.parent.name.lower() not in ("test", "tests"):
             break
     return root
 
@@ -113,7 +115,7 @@ def _imported(sources: list[Path], own: set[str], reference: Path, sure: bool = 
             top, is_named = module.partition(".")[0], module.rpartition(".")[2] == reference.stem
             is_helper = not is_named and not names & own
             if is_named or top not in sys.stdlib_module_names:
-                is_here = any((each / f"{top}.py").is_file() for each in source.parents[:2])
+                is_here = any((folder / f"{top}.py").is_file() for folder in source.parents[:2])
                 if not is_helper or not (sure or is_here or _is_installed(top)):
                     votes[module] += 1 + 10 * len(names & own) + 5 * is_named
     return f"{votes.most_common(1)[0][0].replace('.', '/')}.py" if votes else ""
@@ -148,15 +150,17 @@ def _uses(tree: ast.Module) -> Iterator[tuple[str, set[str]]]:
     for node in nodes:
         match node:
             case ast.Import(names=aliases):
-                yield from ((each.name, read_from(each.asname or each.name)) for each in aliases)
+                yield from (
+                    (alias.name, read_from(alias.asname or alias.name)) for alias in aliases
+                )
             case ast.ImportFrom(module=str(module), names=aliases, level=0):
-                names = {each.name for each in aliases}
+                names = {alias.name for alias in aliases}
                 if "*" in names:
-                    names = {each.id for each in nodes if isinstance(each, ast.Name)}
+                    names = {used.id for used in nodes if isinstance(used, ast.Name)}
                 yield module, names
-                for each in aliases:
-                    if used := read_from(each.asname or each.name):
-                        yield f"{module}.{each.name}", used
+                for alias in aliases:
+                    if used := read_from(alias.asname or alias.name):
+                        yield f"{module}.{alias.name}", used
             case ast.Call(func=callee, args=[ast.Constant(value=str(name)), *_]):
                 loaders = ("import_module", "__import__", "run_module", "importorskip", "run_path")
                 module = name.removesuffix(".py").replace("/", ".")

@@ -3,7 +3,12 @@
 import ast
 import random
 
-from grader.authoring.init.source import Function, name_of, names_in, parameters_of
+from grader.authoring.init.source import (
+    Function,
+    name_of,
+    names_in,
+    required_parameters,
+)
 
 _EXAMPLES, _ROWS, _MAX_DEPTH = 4, 5, 4
 _WORDS = ("ant", "bee", "cat", "dog")
@@ -15,11 +20,13 @@ class _Unknown(Exception):
 
 def guessed_calls(function: Function, tree: ast.Module) -> list[str]:
     """Returns nothing if some parameter has no guess. The reference has yet to confirm them."""
-    parameters = parameters_of(function)
-    parameters = parameters[: len(parameters) - len(function.args.defaults)]
+    parameters = required_parameters(function)
     guesser = _Guesser(function, tree)
     try:
-        rows = [[guesser.value(each.annotation) for each in parameters] for _ in range(_EXAMPLES)]
+        rows = [
+            [guesser.value(parameter.annotation) for parameter in parameters]
+            for _ in range(_EXAMPLES)
+        ]
     except _Unknown:
         return []
     return list(dict.fromkeys(f"{function.name}({', '.join(row)})" for row in rows))
@@ -30,7 +37,9 @@ class _Guesser:
         self._random = random.Random(0)
         self._classes = {name_of(n): n for n in tree.body if isinstance(n, ast.ClassDef)}
         body = function.body[1:] if ast.get_docstring(function) else function.body
-        constants = (n for each in body for n in ast.walk(each) if isinstance(n, ast.Constant))
+        constants = (
+            n for statement in body for n in ast.walk(statement) if isinstance(n, ast.Constant)
+        )
         self._columns = list(dict.fromkeys(n.value for n in constants if isinstance(n.value, str)))
         imported = {
             alias.name for node in tree.body if isinstance(node, ast.Import) for alias in node.names
@@ -48,7 +57,7 @@ class _Guesser:
         if isinstance(hint, ast.Subscript) and kind in ("list", "List", "Sequence", "Iterable"):
             return f"[{', '.join(self.value(hint.slice, depth + 1) for _ in range(3))}]"
         if kind in self._classes:
-            return self._own(self._classes[kind], depth)
+            return self._instance(self._classes[kind], depth)
         draw = self._random.randint
         day = f"2024, {draw(1, 12)}, {draw(1, 28)}"
         columns = ", ".join(f"{name!r}: {self._numbers(3)}" for name in self._columns or ["a", "b"])
@@ -74,15 +83,17 @@ class _Guesser:
     def _numbers(self, most: int) -> list[int]:
         return [self._random.randint(1, most) for _ in range(_ROWS)]
 
-    def _own(self, definition: ast.ClassDef, depth: int) -> str:
+    def _instance(self, definition: ast.ClassDef, depth: int) -> str:
         """Writes a member of one of the file's enums, or an instance of one of its dataclasses."""
         if any(ast.unparse(base).endswith(("Enum", "Flag")) for base in definition.bases):
-            assigned = (each.targets[0] for each in definition.body if isinstance(each, ast.Assign))
+            assigned = (node.targets[0] for node in definition.body if isinstance(node, ast.Assign))
             members = [name for target in assigned for name in names_in(target)]
             if members:
                 return f"{definition.name}.{self._random.choice(members)}"
-        if not any("dataclass" in ast.unparse(each) for each in definition.decorator_list):
+        if not any(
+            "dataclass" in ast.unparse(decorator) for decorator in definition.decorator_list
+        ):
             raise _Unknown
-        fields = [each for each in definition.body if isinstance(each, ast.AnnAssign)]
-        values = [self.value(each.annotation, depth + 1) for each in fields if not each.value]
+        fields = [node for node in definition.body if isinstance(node, ast.AnnAssign)]
+        values = [self.value(field.annotation, depth + 1) for field in fields if not field.value]
         return f"{definition.name}({', '.join(values)})"

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.authoring.hollowing import Hollowing, hollowing_of
-from grader.authoring.hollowing_text import idle_tests_text, unnoticed_text
+from grader.authoring.hollowing import Hollowing, hollowing_of, idle_tests_text, unnoticed_text
 from grader.authoring.init.course_tests import find_tests
 from grader.authoring.init.draft_classes import draft_class
 from grader.authoring.init.draft_data import draft_variables, draft_with_data
@@ -41,12 +40,13 @@ from grader.languages.python.analysis.main_guard import is_main_guard
 from grader.marking.marker import mark
 from grader.planning.load import load_scheme
 from grader.planning.make_plan import unproven_plan
+from grader.planning.staff_files import files_at
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import DoctestsCheck, StudentTestsCheck, SuiteCheck
 from grader.scheme.file import SchemeFile
 
 COPIED = "The tests are copied beside the scheme, so from now on edit the copies."
-_ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
+ELSEWHERE = "Nothing was written. Choose another folder for --out, or move this away."
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def write_draft(
     if not is_project and reference.suffix.lower() not in (".py", SUFFIX):
         advice = "Give the model answer's .py file, its notebook or its folder."
         raise InputError("this is not a Python file", advice, reference)
-    _refuse_to_overwrite(out, [SCHEME_FILE, f"starter{Path(file or reference).suffix.lower()}"])
+    refuse_to_overwrite(out, [SCHEME_FILE, f"starter{Path(file or reference).suffix.lower()}"])
     course = find_tests(tests, reference, parse_file(reference)) if tests else None
     with Sandbox([reference.resolve()]) as sandbox, without_warnings():
         try:
@@ -111,8 +111,8 @@ def write_draft(
 def _refuse_provided_secrets(model: ModelAnswer) -> None:
     """Stops at a marked secret in a file that the draft would hand out whole."""
     for top in model.given:
-        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
-            if path.suffix in (".py", SUFFIX) and path.is_file() and secrets_at(path):
+        for path in files_at(top):
+            if path.suffix in (".py", SUFFIX) and secrets_at(path):
                 cause = "students would be given this file, and a part of it is marked as secret"
                 advice = "If they are to write it, give `init` the model answer's folder."
                 raise InputError(cause, f"Nothing was written. {advice}", path)
@@ -142,13 +142,9 @@ def _parts(model: ModelAnswer) -> Parts:
     _add_checks(model, parts)
     for other in model.others:
         count = len(parts.checks)
-        _add_checks(other, parts, may_run=_has_main_guard(other.tree))
+        _add_checks(other, parts, may_run=any(map(is_main_guard, other.tree.body)))
         parts.checks[count:] = [replace(check, file=other.file) for check in parts.checks[count:]]
     return parts
-
-
-def _has_main_guard(tree: ast.Module) -> bool:
-    return any(map(is_main_guard, tree.body))
 
 
 def _add_checks(model: ModelAnswer, parts: Parts, may_run: bool = True) -> None:
@@ -189,7 +185,7 @@ def _verified(
     starters = {module.starter_file: starter_of(module) for module in (model, *model.others)}
     starter_file = model.starter_file
     if not parts.checks:
-        errors = [f"{each.problem}." for each in model.build.repairs if each.cause == "error"]
+        errors = [f"{repair.problem}." for repair in model.build.repairs if repair.cause == "error"]
         advice = " ".join([*errors[:1], *parts.notes])
         advice = advice or "It needs a function, a class or a program that prints."
         raise InputError("no check could be drafted from it", advice, model.path)
@@ -288,19 +284,19 @@ def _planned(
         raise InputError(error.cause, error.suggestion, file, error.line) from error
 
 
-def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
+def refuse_to_overwrite(folder: Path, names: list[str]) -> None:
     if folder.exists() and not folder.is_dir():
-        raise InputError("this is a file, not a folder", _ELSEWHERE, folder)
+        raise InputError("this is a file, not a folder", ELSEWHERE, folder)
     for path in (folder / name for name in names):
         if path.exists() or path.is_symlink():
-            raise InputError("this already exists", _ELSEWHERE, path)
+            raise InputError("this already exists", ELSEWHERE, path)
 
 
 def write_files(folder: Path, texts: dict[str, str], copies: dict[str, bytes]) -> list[Path]:
     for name in texts.keys() & copies.keys():
         raise InputError(f"the tests use a {name}, and so does the draft", "Rename the course's.")
     files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()} | copies
-    _refuse_to_overwrite(folder, list(files))
+    refuse_to_overwrite(folder, list(files))
     written: list[Path] = []
     try:
         for name in sorted(files):
@@ -311,5 +307,5 @@ def write_files(folder: Path, texts: dict[str, str], copies: dict[str, bytes]) -
     except OSError as error:
         for path in written:
             path.unlink()
-        raise InputError(f"cannot be written: {error.strerror}", _ELSEWHERE, folder) from error
+        raise InputError(f"cannot be written: {error.strerror}", ELSEWHERE, folder) from error
     return written

@@ -35,8 +35,8 @@ _ROUNDS = 2
 _MAX_TRIES = 30
 _ROOMY, _SMALL = "1000", ("1", "0")
 _ANOTHER = Shape("another")
-# A doctest's lines run outside the sandbox, here and in the drafted test, so they get only these.
 _SCRIPT = PlannedScript(spec=new_check(ScriptedCheck, "draft"), limits=LIMITS)
+# A doctest's lines run outside the sandbox, here and in the drafted test, so they get only these.
 _HARMLESS = """abs all any bool dict enumerate filter float frozenset hasattr int isinstance iter
 len list map max min next range repr reversed round set sorted str sum tuple zip""".split()
 _OPERATORS = {
@@ -83,7 +83,7 @@ def _best_tour(node: ast.ClassDef, model: ModelAnswer) -> tuple[list[str], list[
         tours.append((tour.lines(), [name for name, done in tour.succeeded.items() if not done]))
         if not tours[-1][1]:
             break
-    return min(tours, key=lambda each: (not each[0], len(each[1])))
+    return min(tours, key=lambda found: (not found[0], len(found[1])))
 
 
 def _asserts(lines: list[str]) -> bool:
@@ -188,7 +188,7 @@ def _from_doctests(node: ast.ClassDef, model: ModelAnswer) -> list[str]:
 
 
 def _changes_state(method: Function) -> bool:
-    """Guesses whether it does: it assigns to something, or calls a method for its effect."""
+    """Returns True if the method assigns to something, or calls a method for its effect."""
     return method.name != "__init__" and any(
         isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
         or (isinstance(node, ast.Attribute) and hasattr(list, node.attr))
@@ -206,30 +206,31 @@ class _Tour:
         """The values that calls have been given, which a later call may need to name."""
         self.node, self.tree, self.script = node, model.tree, _Script(model)
         self.methods: dict[str, Function] = {}
-        classes = {each.name: each for each in model.tree.body if isinstance(each, ast.ClassDef)}
+        classes = {
+            other.name: other for other in model.tree.body if isinstance(other, ast.ClassDef)
+        }
         lineage = [node]
-        for each in lineage:
-            bases = [classes.get(ast.unparse(base)) for base in each.bases]
+        for ancestor in lineage:
+            bases = [classes.get(ast.unparse(base)) for base in ancestor.bases]
             lineage += [base for base in bases if base and base not in lineage]
-        for each in reversed(lineage):
-            self.methods |= functions_in(each)
+        for ancestor in reversed(lineage):
+            self.methods |= functions_in(ancestor)
         self.fields = [
             ast.arg(line.target.id, line.annotation)
-            for each in reversed(lineage)
-            for line in each.body
+            for ancestor in reversed(lineage)
+            for line in ancestor.body
             if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name)
         ]
-        self.attributes = dict.fromkeys(each.arg for each in self.fields)
+        self.attributes = dict.fromkeys(field.arg for field in self.fields)
         self._find_attributes()
         self.turn = 0
 
     def _find_attributes(self) -> None:
-        """Finds those that hold what the constructor was given.
-
-        The rest may be the author's own.
-        """
+        """Finds the attributes that hold the constructor's arguments. Others may be private."""
         constructor = self.methods.get("__init__")
-        given = {each.arg for each in parameters_of(constructor)} if constructor else set()
+        given = (
+            {parameter.arg for parameter in parameters_of(constructor)} if constructor else set()
+        )
         for method in self.methods.values():
             for node in ast.walk(method):
                 if isinstance(node, ast.Attribute) and node.attr in given:
@@ -243,11 +244,13 @@ class _Tour:
         if not self.construct("first"):
             return []
         if any(
-            _ANOTHER in each for method in self.methods.values() for each in self.shapes(method)
+            _ANOTHER in guesses
+            for method in self.methods.values()
+            for guesses in self.shapes(method)
         ):
             self.construct("second")
         self.read("first")
-        public = {name: each for name, each in self.methods.items() if not name.startswith("_")}
+        public = {name: method for name, method in self.methods.items() if not name.startswith("_")}
         # Filled a little first, so that a stack differs from a queue.
         for method in public.values():
             if _changes_state(method) and self.shapes(method):
@@ -267,7 +270,7 @@ class _Tour:
             constructor.args.args += self.fields
         for values in self.arguments(constructor, with_defaults=True):
             if self.roomy:
-                values = [_ROOMY if re.fullmatch(r"[\d.]+", each) else each for each in values]
+                values = [_ROOMY if re.fullmatch(r"[\d.]+", text) else text for text in values]
             if self.script.add(f"{variable} = submission.{self.node.name}({', '.join(values)})"):
                 self.used |= dict.fromkeys(values)
                 return True
@@ -303,23 +306,25 @@ class _Tour:
             return
 
     def attempts(self, method: Function) -> Iterator[Sequence[str]]:
-        """Yields a first guess at its arguments, then values used before, then other guesses."""
+        """Yields a first guess at the arguments, then values used before, then other guesses."""
         guesses = self.arguments(method)
         yield from islice(guesses, 2)
         if count := len(self.shapes(method)):
             pool = list(dict.fromkeys([*list(self.used)[::-1][:6], *_SMALL]))
             every = islice(product(pool, repeat=count), 1000)
             # A name that it knows and a small amount is what most often works.
-            yield from sorted(every, key=lambda each: count > 1 and each[-1] != "1")[:_MAX_TRIES]
+            yield from sorted(every, key=lambda values: count > 1 and values[-1] != "1")[
+                :_MAX_TRIES
+            ]
         yield from guesses
 
     def shapes(self, method: Function, with_defaults: bool = False) -> list[list[Shape]]:
-        static = any("staticmethod" in names_in(each) for each in method.decorator_list)
+        static = any("staticmethod" in names_in(decorator) for decorator in method.decorator_list)
         parameters = parameters_of(method)[0 if static else 1 :]
         defaults = method.args.defaults
         if defaults and not (with_defaults and all(ast.unparse(d) != "None" for d in defaults)):
             parameters = parameters[: -len(defaults)]
-        return [self.shapes_of(each, method) for each in parameters]
+        return [self.shapes_of(parameter, method) for parameter in parameters]
 
     def shapes_of(self, parameter: ast.arg, method: Function) -> list[Shape]:
         hint = ast.unparse(parameter.annotation) if parameter.annotation else ""
@@ -329,7 +334,7 @@ class _Tour:
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) == parameter.arg
         ]
         like_it = self.node.name in hint or parameter.arg == "other"
-        like_it |= any(each in self.attributes for each in reads)
+        like_it |= any(name in self.attributes for name in reads)
         shapes = shapes_for(parameter, method, (), self.tree)
         return [_ANOTHER, *shapes] if like_it else shapes
 

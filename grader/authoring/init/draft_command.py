@@ -38,7 +38,7 @@ def is_piped_a_table(tree: ast.Module) -> bool:
 
 
 def files_wanted(model: ModelAnswer) -> list[str]:
-    """Lists the files that it reads by name, and that neither lie beside it nor are its own."""
+    """Lists the files that the model reads by name, does not write, and has not beside it."""
     written = opened_files(model.tree, for_writing=True)
     read = dict.fromkeys(opened_files(model.tree, for_writing=False))
     return [n for n in read if n not in written and not (model.path.parent / n).exists()]
@@ -152,16 +152,9 @@ def _with_options(runs: Sequence[RunSpec], model: ModelAnswer) -> Iterator[RunSp
     """Yields a run for each of argparse's options that makes a difference."""
     for flag, call in _options(model.tree):
         choices = _keyword(call, "choices")
-        values = (
-            [[str(each)] for each in choices[::-1]] if isinstance(choices, list | tuple) else []
-        )
-        values += [
-            [],
-            ["2"],
-            ["20"],
-            [f"result{_DATA[0]}"],
-            *([each] for each in _keywords(model.tree)),
-        ]
+        words = list(map(str, choices[::-1])) if isinstance(choices, list | tuple) else []
+        guesses = "2", "20", "result.csv", *_keywords(model.tree)
+        values = [*([word] for word in words), [], *([guess] for guess in guesses)]
         tries = ((run, value) for value in values[:8] for run in runs[:2] if flag not in run.args)
         for run, value in tries:
             longer = replace(run, args=(*run.args, flag, *value))
@@ -180,15 +173,15 @@ def _options(tree: ast.Module) -> Iterator[tuple[str, ast.Call]]:
 
 
 def _keyword(call: ast.Call, name: str) -> object:
-    return next((literal(each.value) for each in call.keywords if each.arg == name), None)
+    return next((literal(keyword.value) for keyword in call.keywords if keyword.arg == name), None)
 
 
 def _keywords(tree: ast.Module) -> list[str]:
-    """Lists the words that it compares with, or offers as choices."""
+    """Lists the words that the program compares with, or offers as choices."""
     sides = [side for n in ast.walk(tree) if isinstance(n, ast.Compare) for side in n.comparators]
     sides += [n.value for n in ast.walk(tree) if isinstance(n, ast.keyword) and n.arg == "choices"]
-    values = (literal(each) for side in sides for each in getattr(side, "elts", [side]))
-    words = (each for each in values if isinstance(each, str) and re.fullmatch(r"\S+", each))
+    values = (literal(item) for side in sides for item in getattr(side, "elts", [side]))
+    words = (value for value in values if isinstance(value, str) and re.fullmatch(r"\S+", value))
     return [word for word in dict.fromkeys(words) if word != "__main__"]
 
 

@@ -37,9 +37,9 @@ _SEEDS = ("seed", "random_state")
 def draft_variables(steps: list[Step], model: ModelAnswer, parts: Parts) -> None:
     """Drafts checks for each result of each cell. One that is no answer is taken off its step."""
     for place, step in enumerate(steps):
-        later = [each for after in steps[place + 1 :] for each in after.statements]
+        later = [statement for after in steps[place + 1 :] for statement in after.statements]
         for name in list(step.results):
-            is_reused = any(name in changed_by(each) for each in later)
+            is_reused = any(name in changed_by(statement) for statement in later)
             cell = _name_for(step, model) if is_reused else None
             spec = new_check(ExamplesCheck, name, title=f"`{name}`", examples=(name,), cell=cell)
             case = _answer(name, spec, model)
@@ -82,7 +82,7 @@ def _is_left_to_chance(name: str, tree: ast.Module) -> bool:
         for node in nodes
     )
     draws = any(getattr(node, "attr", None) in _DRAWS for node in ast.walk(behind))
-    used = ast.Module([each for each in behind.body if not isinstance(each, ast.Import)], [])
+    used = ast.Module([node for node in behind.body if not isinstance(node, ast.Import)], [])
     return not is_seeded if draws else depends_on_chance(used, tree)
 
 
@@ -101,7 +101,7 @@ def _answer(text: str, spec: ExamplesCheck, model: ModelAnswer) -> CallCase | No
 def draft_with_data(
     function: Function, stated: dict[str, Example], model: ModelAnswer, parts: Parts
 ) -> None:
-    """Drafts from the file's own calls of it on data, or else as usual, or else from a guess."""
+    """Drafts a function's check from the file's calls on data, or as usual, or from a guess."""
     if _add_examples(function, _calls_of(function.name, model.public_tree), model, parts):
         return
     checks, notes = len(parts.checks), len(parts.notes)
@@ -113,7 +113,7 @@ def draft_with_data(
 
 
 def _add_examples(function: Function, calls: list[str], model: ModelAnswer, parts: Parts) -> bool:
-    """Adds a check of those that the model answers, if any is given data. Says whether it did."""
+    """Adds a check of the calls that the model answers. Returns False if none is given data."""
     spec = new_check(ExamplesCheck, function.name, title=f"`{function.name}`", marks=2)
     cases: dict[str, CallCase] = {}
     for text in calls[:_MOST_EXAMPLES]:
@@ -127,7 +127,7 @@ def _add_examples(function: Function, calls: list[str], model: ModelAnswer, part
 
 
 def _calls_of(name: str, tree: ast.Module) -> list[str]:
-    """Lists its calls, at the top level and in doctests, with an argument that is no literal."""
+    """Lists a function's top-level and doctest calls that have an argument which is no literal."""
     roots: list[ast.AST] = [statement for statement in tree.body if not name_of(statement)]
     for example in doctests_in(tree):
         with suppress(SyntaxError, ValueError):

@@ -6,7 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.authoring.init.model_answer import ModelAnswer, Parts, drawn, inputs_code, new_check
+from grader.authoring.init.model_answer import (
+    LIMITS,
+    ModelAnswer,
+    Parts,
+    drawn,
+    inputs_code,
+    new_check,
+)
 from grader.authoring.init.shapes import INT, STR, Shape, combinations, shapes_for, strategies_for
 from grader.authoring.init.source import (
     NOT_LITERAL,
@@ -17,9 +24,10 @@ from grader.authoring.init.source import (
     raised_by,
     returns_named_constant,
 )
-from grader.checks.calls.plan import CallCase
+from grader.checks.calls.effects import file_writers
+from grader.checks.calls.plan import CallCase, PlannedCalls
 from grader.checks.calls.runner import case_from
-from grader.checks.calls.values import arguments_of, plain
+from grader.checks.calls.values import arguments_of, encoded_call, plain
 from grader.core.values import wire
 from grader.core.values.compare import Comparison
 from grader.core.values.show import show_call
@@ -72,12 +80,12 @@ def draft_comparison(
         function, model.tree
     ):
         return
-    calls = [_call(each) for each in seen.values()]
+    calls = [encoded_call(function.name, example.args, example.kwargs) for example in seen.values()]
     outcomes = model.outcomes(drafter.spec, calls)
-    cases = [case_from(drafter.spec, *each) for each in zip(calls, outcomes, strict=False)]
+    cases = [case_from(drafter.spec, *pair) for pair in zip(calls, outcomes, strict=False)]
     # A call that is refused says nothing of what the function takes.
     pairs = zip(seen.items(), cases, strict=False)
-    drafter.stated = {text: each for (text, each), case in pairs if case and not case.raises}
+    drafter.stated = {text: example for (text, example), case in pairs if case and not case.raises}
     codes, cases_drawn = drafter.inputs() if drafter.stated else (None, [])
     if codes and not drafter.why_uncheckable(cases_drawn):
         options = options_for(cases_drawn)
@@ -87,17 +95,14 @@ def draft_comparison(
         drafter.add_comparison(codes, options)
 
 
-def _call(example: Example) -> Call:
-    kwargs = {name: wire.encode(value) for name, value in example.kwargs.items()}
-    return Call(example.function, wire.encode(example.args), kwargs)
-
-
 class _Drafter:
     def __init__(
         self, function: Function, stated: dict[str, Example], model: ModelAnswer, parts: Parts
     ) -> None:
         self.function, self.name, self.model, self.parts = function, function.name, model, parts
-        self.stated = {text: each for text, each in stated.items() if each.function == self.name}
+        self.stated = {
+            text: example for text, example in stated.items() if example.function == self.name
+        }
         self.names: list[str] = []
         self.by_name = False
         self.reached = ast.Module(statements_behind([self.name], model.tree), [])
@@ -140,7 +145,7 @@ class _Drafter:
     def add_comparison(self, codes: list[str], options: dict[str, Any]) -> None:
         inputs = f"{self.name}_inputs"
         # Another module of a project may have a function of this name.
-        if any(each.startswith(f"{inputs} =") for each in self.parts.support):
+        if any(code.startswith(f"{inputs} =") for code in self.parts.support):
             inputs += f"_{len(self.parts.support)}"
         self.parts.support.append(f"{inputs} = {inputs_code(codes, self.names, self.by_name)}")
         # An exception that these inputs never cause would still be an answer for wider ones.
@@ -151,7 +156,7 @@ class _Drafter:
     def confirmed_examples(self) -> dict[str, CallCase]:
         found = {}
         for text, example in self.stated.items():
-            call = _call(example)
+            call = encoded_call(self.name, example.args, example.kwargs)
             raises = (example.raises,) if example.raises else self.spec.raises
             spec = replace(self.spec, raises=raises)
             case = case_from(spec, call, self.model.outcomes(spec, [call])[0])
@@ -166,7 +171,7 @@ class _Drafter:
         """Strategies that never fail, with their cases; or else whichever cases did work."""
         best: tuple[tuple[bool, int], list[list[str]], list[CallCase]] = (False, -1), [], []
         for shapes in combinations(self.shapes()):
-            ladders = [strategies_for(each) for each in shapes]
+            ladders = [strategies_for(shape) for shape in shapes]
             narrow, tried = self.answered([ladder[-1] for ladder in ladders], _SAMPLE)
             wide, _ = self.answered([ladder[0] for ladder in ladders], _SAMPLE)
             returned = [case for case in (*narrow, *wide) if not case.raises]
@@ -176,7 +181,7 @@ class _Drafter:
                 len({repr((case.value, case.printed, _changed(case))) for case in returned}) > 1
             )
             merit = works and varies, len(returned)
-            best = max(best, (merit, ladders, returned), key=lambda each: each[0])
+            best = max(best, (merit, ladders, returned), key=lambda attempt: attempt[0])
             if merit[0]:
                 break
         _, ladders, some = best
@@ -204,9 +209,10 @@ class _Drafter:
         options = []
         for index, parameter in enumerate(parameters):
             seen = [
-                each.args[index] if index < len(each.args) else each.kwargs[parameter.arg]
-                for each in self.stated.values()
-                if not each.raises and (index < len(each.args) or parameter.arg in each.kwargs)
+                example.args[index] if index < len(example.args) else example.kwargs[parameter.arg]
+                for example in self.stated.values()
+                if not example.raises
+                and (index < len(example.args) or parameter.arg in example.kwargs)
             ]
             # A default that is never overridden may be an accumulator, and not part of the task.
             if index >= required:
@@ -215,7 +221,7 @@ class _Drafter:
                     break
                 seen.append(default)
             options.append(shapes_for(parameter, self.function, seen, self.model.tree))
-        self.names = [each.arg for each in parameters[: len(options)]]
+        self.names = [parameter.arg for parameter in parameters[: len(options)]]
         signature = self.function.args
         for parameter, given in zip(signature.kwonlyargs, signature.kw_defaults, strict=True):
             if given is None:
@@ -230,7 +236,7 @@ class _Drafter:
     def answered(self, codes: Sequence[str], count: int | None) -> tuple[list[CallCase], int]:
         calls = drawn(inputs_code(codes, self.names, self.by_name), replace(self.spec, cases=count))
         outcomes = self.model.outcomes(self.spec, calls, afresh=count is None)
-        cases = [case_from(self.spec, *each) for each in zip(calls, outcomes, strict=False)]
+        cases = [case_from(self.spec, *pair) for pair in zip(calls, outcomes, strict=False)]
         return [case for case in cases if case], len(calls)
 
     def all_answered(self, codes: Sequence[str]) -> list[CallCase]:
@@ -246,6 +252,10 @@ class _Drafter:
             return "no plain input that it accepts was found. Add `examples` or a `pytest` check"
         if "{'object': [" in repr([case.value for case in returned]):
             return "it returns objects, which need a `pytest` check"
+        if all(case.value is None for case in returned):
+            check = PlannedCalls(spec=self.spec, limits=LIMITS, cases=tuple(returned))
+            if file_writers(check, self.model.build):
+                return "it writes a file, which needs a `pytest` check"
         if all(case.value is None and not (case.printed or _changed(case)) for case in returned):
             return "it returned None for every input that was tried. Add `examples`"
         backwards = returned[::-1]

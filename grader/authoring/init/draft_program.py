@@ -27,6 +27,7 @@ from grader.scheme.runs import Dice, RunSpec
 _LINES, _WANTED = 12, 6
 _WORDS = ("apple", "Level", "banana", "Zebra", "noon", "tree", "apple")
 _BAD_LINES = "x", "-1", "999"
+_DRAWS = {"randint", "randrange", "choice", "choices", "random"}
 _OTHER_CHANCE = {"time", "now", "today", "secrets", "uuid", "shuffle", "sample", "gauss", "uniform"}
 
 
@@ -53,7 +54,7 @@ def _provided_outputs(check: AnyCheck, model: ModelAnswer) -> list[Path]:
     first = check.runs[0] if isinstance(check, RunsCheck) else RunSpec(stdin=check.stdin[0])
     run = replace(first, dice=check.dice)
     usual, outputs = transcript_of(run, model), []
-    for path in (each for each in model.provided if each.is_file() and each.suffix != ".py"):
+    for path in (given for given in model.provided if given.is_file() and given.suffix != ".py"):
         emptied = transcript_of(replace(run, files=run.files | {path.name: ""}), model)
         written = emptied.files.get(path.name) if emptied else None
         if usual and written and written == usual.files.get(path.name, path.read_bytes()):
@@ -81,7 +82,7 @@ def _add_checks(model: ModelAnswer, parts: Parts) -> None:
         return
     keys = {"title": "The whole program", "marks": 2, "dice": dice}
     endings = [transcript_of(run, model) for run in runs]
-    if any(each and (each.files or each.status) for each in endings):
+    if any(ended and (ended.files or ended.status) for ended in endings):
         whole = tuple(replace(run, dice=()) for run in runs)
         parts.checks.append(new_check(RunsCheck, "program", runs=whole, **keys))
     else:
@@ -108,7 +109,7 @@ def _typed_runs(model: ModelAnswer, dice: tuple[Dice, ...]) -> list[RunSpec]:
         return _typed(next((start for start in starts if result(start) == whole), lines))
 
     found: dict[str, str] = {}
-    for attempts in _attempts(model.tree, [each.rolls[0] for each in dice]):
+    for attempts in _attempts(model.tree, [group.rolls[0] for group in dice]):
         answers: dict[str, str] = {}
         for lines in attempts:
             if not (answer := result(lines)):
@@ -126,16 +127,15 @@ def _typed(lines: list[str]) -> str:
 
 
 def _rejected_lines(run: RunSpec, model: ModelAnswer) -> list[str]:
-    """Finds first lines after which it asks again, and then goes on as if they were never typed."""
+    """Finds first lines that the program asks again after, and that change nothing else."""
 
     def outcome(bad: list[str]) -> tuple[str, int] | None:
         typed = _typed(bad) + run.stdin
         if not (ended := transcript_of(replace(run, stdin=typed), model)):
             return None
         pieces = screen.pieces_of(ended.screen, typed, bad)
-        return screen.text_of(pieces, screen.WITHOUT_QUESTIONS), screen.lines_read(pieces) - len(
-            bad
-        )
+        good_lines_read = screen.lines_read(pieces) - len(bad)
+        return screen.text_of(pieces, screen.WITHOUT_QUESTIONS), good_lines_read
 
     usual = outcome([])
     if not usual or not usual[0].strip() or not usual[1]:
@@ -156,21 +156,17 @@ def _dice(tree: ast.Module) -> tuple[Dice, ...]:
     faces: set[range | tuple[str, ...]] = set()
     for node in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
         name = ast.unparse(node.func).rpartition(".")[2]
-        match name, [literal(values.get(ast.unparse(each), each)) for each in node.args]:
+        match (
+            name,
+            [literal(values.get(ast.unparse(argument), argument)) for argument in node.args],
+        ):
             case "randint", [int(low), int(high)]:
                 faces.add(range(low, high + 1))
             case "randrange", [int(low), int(high)]:
                 faces.add(range(low, high))
             case "choice", [list(items) | tuple(items)] if all(type(x) is str for x in items):
                 faces.add(tuple(items))
-            case _ if name in {
-                *_OTHER_CHANCE,
-                "randint",
-                "randrange",
-                "choice",
-                "choices",
-                "random",
-            }:
+            case _ if name in _OTHER_CHANCE or name in _DRAWS:
                 return ()
     if len(faces) != 1 or len(only := faces.pop()) < 2:
         return ()
@@ -189,7 +185,7 @@ def _attempts(tree: ast.Module, secrets: list[str]) -> Iterator[list[list[str]]]
         for side in node.comparators
         for value in map(literal, getattr(side, "elts", [side]))
     ]
-    keywords = list(dict.fromkeys(each for each in compared if isinstance(each, str)))
+    keywords = list(dict.fromkeys(value for value in compared if isinstance(value, str)))
 
     def line(kind: str) -> str:
         if kind == "keyword":
@@ -211,7 +207,7 @@ def _attempts(tree: ast.Module, secrets: list[str]) -> Iterator[list[list[str]]]
     styles = [(kind,) * 3 for kind in kinds]
     styles += [(first, kind, kind) for first in ("count", "word") for kind in kinds]
     menus = [("number", "keyword", "number"), ("keyword", "number", "number")] if keywords else []
-    endings = [[], *([each] for each in dict.fromkeys([*secrets, *keywords[-3:], "", "0", "-1"]))]
+    endings = [[], *([last] for last in dict.fromkeys([*secrets, *keywords[-3:], "", "0", "-1"]))]
     for ending, style in [*product(endings, dict.fromkeys(styles)), *product(endings, menus)]:
         lengths = [chooser.randint(0, 3) if ending else _LINES for _ in range(_WANTED)]
         yield [[*map(line, style + style[-1:] * length), *ending] for length in lengths]

@@ -12,6 +12,7 @@ from grader.languages.registry import PYTHON
 from grader.sandbox.sandbox import Sandbox
 
 _MOST_MODULES = 50
+_NOT_WORK = "tests", "starter", "__pycache__"
 _NOT_THE_ANSWER = "test_*.py", "*_test.py", "conftest.py", "setup.py"
 
 
@@ -49,7 +50,7 @@ def project_answer(folder: Path, sandbox: Sandbox, main: str = "") -> ModelAnswe
         raise InputError(f"it has no {main}", f"Give --file one of {', '.join(files)}.", folder)
     modules = {file: ModuleAnswer(file, files, sandbox) for file in files}
     # A module needs the data of those that it imports.
-    provided = list(dict.fromkeys(path for each in modules.values() for path in each.provided))
+    provided = list(dict.fromkeys(path for module in modules.values() for path in module.provided))
     for module in modules.values():
         module.provided = provided
     first = modules.pop(main or _main_file(modules))
@@ -69,16 +70,12 @@ def _modules_in(folder: Path) -> dict[str, Path]:
 
 
 def _may_hold_work(folder: Path) -> bool:
-    is_other = (folder / "pyvenv.cfg").exists() or folder.name in (
-        "tests",
-        "starter",
-        "__pycache__",
-    )
+    is_other = (folder / "pyvenv.cfg").exists() or folder.name in _NOT_WORK
     return not is_other and not folder.name.startswith(".")
 
 
 def _main_file(modules: dict[str, ModuleAnswer]) -> str:
-    """Chooses the one that is run, or else one that no other imports."""
+    """Chooses the module that is run, or else one that no other imports."""
     imported = {
         part
         for module in modules.values()

@@ -5,14 +5,15 @@ import json
 import os
 import re
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
-from grader.authoring.init.draft_runs_text import dice_text, run_lines
 from grader.authoring.init.model_answer import ModelAnswer, Parts
 from grader.languages.python.analysis.scopes import free_names
 from grader.scheme.checks import Check, StudentTestsCheck, Tolerance, given_keys
 from grader.scheme.hand_in import hand_in_line
 from grader.scheme.model import FORMAT
+from grader.scheme.runs import Dice, RunSpec
 
 SCHEME_FILE, SUPPORT_FILE = "scheme.yaml", "support.py"
 TESTS_FILE, SCHEMA_FILE = "checks.py", "scheme.schema.json"
@@ -121,7 +122,7 @@ def _scheme(parts: Parts, model: ModelAnswer, folder: Path) -> str:
         lines.append(f"support: {SUPPORT_FILE}")
     if model.given:
         lines.append("provide:  # students get these too, so none may hold part of the answer")
-        lines += [f"  - {path(each)}" for each in model.given]
+        lines += [f"  - {path(given)}" for given in model.given]
     lines.append("locate: true  # point students at the line to mend; it changes no mark")
     lines += ["limits: {seconds: 5, memory_mb: 512}  # CPU time for each check", ""]
     for note in parts.notes:
@@ -147,11 +148,11 @@ def _check(check: Check, explained: set[str]) -> list[str]:
         comment = f"  # {_COMMENTS[key]}" if key in _COMMENTS.keys() - explained else ""
         explained.add(key)
         if key in ("examples", "stdin", "suite") and isinstance(value, tuple):
-            lines += [f"    {key}:{comment}", *(f"      - {_scalar(each)}" for each in value)]
+            lines += [f"    {key}:{comment}", *(f"      - {_scalar(item)}" for item in value)]
         elif key == "runs":
-            lines += [f"    {key}:{comment}", *run_lines(value)]
+            lines += [f"    {key}:{comment}", *_run_lines(value)]
         elif key == "dice":
-            lines.append(f"    {key}: {dice_text(value)}{comment}")
+            lines.append(f"    {key}: {_dice_text(value)}{comment}")
         else:
             lines.append(f"    {key}: {_inline(value)}{comment}")
     return lines
@@ -170,3 +171,32 @@ def _inline(value: object) -> str:
 def _scalar(text: str) -> str:
     plain = re.fullmatch(r"[\w./][ -~]*", text) and not re.search(r": | #|[: ]$|^null$", text)
     return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _run_lines(runs: Sequence[RunSpec]) -> list[str]:
+    lines = []
+    for run in runs:
+        keys = [f"args: {_list_text(run.args)}"]
+        if run.stdin:
+            keys.append(f"stdin: {_quoted(run.stdin)}")
+        if run.files:
+            keys.append("files:")
+            keys += [f"  {_quoted(name)}: {_quoted(str(text))}" for name, text in run.files.items()]
+        lines += [f"      - {keys[0]}", *(f"        {key}" for key in keys[1:])]
+    return lines
+
+
+def _dice_text(dice: Sequence[Dice]) -> str:
+    groups = [f"{{rolls: {_list_text(group.rolls)}, of: {_list_text(group.of)}}}" for group in dice]
+    return groups[0] if len(groups) == 1 else f"[{', '.join(groups)}]"
+
+
+def _list_text(texts: Sequence[str]) -> str:
+    def item(text: str) -> str:
+        return text if text.replace(".", "").replace("-", "").isalnum() else _quoted(text)
+
+    return f"[{', '.join(map(item, texts))}]"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=not text.replace("\n", "").isprintable())

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.core.values.text import plural
+from grader.planning.staff_files import files_at
 from grader.scheme.backups import is_backup
 
 _OUTPUT_SUFFIXES = ".out", ".ans", ".expected"
@@ -20,9 +21,8 @@ def files_under(tests: Path) -> list[Path]:
     """Lists a folder's files, without hidden ones and backups, or else the one file."""
     if not tests.is_dir():
         return [tests]
-    names = (path.relative_to(tests).as_posix() for path in sorted(tests.rglob("*")))
-    paths = (tests / name for name in names if not is_backup(name) and "/." not in f"/{name}")
-    return [path for path in paths if path.is_file()]
+    names = (path.relative_to(tests).as_posix() for path in files_at(tests))
+    return [tests / name for name in names if not is_backup(name) and "/." not in f"/{name}"]
 
 
 def paired_inputs(tests: Path) -> dict[Path, list[Path]]:

@@ -16,6 +16,7 @@ from grader.authoring.init.source import (
     parameters_of,
     parse_file,
     raised_by,
+    required_parameters,
     returns_named_constant,
 )
 from grader.checks.calls.plan import CallCase
@@ -59,8 +60,7 @@ class InputHints:
     def calls_from_types(self, name: str, cases: Sequence[CallCase]) -> tuple[list[Call], bool]:
         """Returns calls of the function, and whether type hints vouch for all their arguments."""
         function, tree = self._functions[name], self._tree
-        parameters = parameters_of(function)
-        parameters = parameters[: len(parameters) - len(function.args.defaults)]
+        parameters = required_parameters(function)
         given = [arguments_of(case.call)[0] for case in cases if not case.raises]
         examples = [args[: len(parameters)] for args in given if len(args) >= len(parameters)]
         options = []

@@ -28,6 +28,7 @@ from grader.languages.answer_files import with_local_imports
 from grader.languages.api import Build
 from grader.languages.protocol.worker import Call
 from grader.languages.python.edits.saved_form import notebook_in
+from grader.planning.staff_files import files_at
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
 from grader.scheme.checks import AnyCheck, Check, CompareCheck, RulesCheck, RunsCheck
@@ -65,7 +66,7 @@ def with_unique_ids(checks: Sequence[AnyCheck]) -> list[AnyCheck]:
 
 
 class ModelAnswer:
-    """It is only ever run in the sandbox."""
+    """The model answer's code, secrets and files. The code is only ever run in the sandbox."""
 
     def __init__(self, path: Path, sandbox: Sandbox, file: str = "") -> None:
         """`file` is what students hand in, if it is not named as the model answer is."""
@@ -93,10 +94,9 @@ class ModelAnswer:
 
     def _context(self, project: tuple[str, ...] = ()) -> Context:
         files = {
-            each.relative_to(top.parent).as_posix(): each.read_bytes()
+            path.relative_to(top.parent).as_posix(): path.read_bytes()
             for top in self.provided
-            for each in (top.rglob("*") if top.is_dir() else [top])
-            if each.is_file()
+            for path in files_at(top)
         }
         check = PlannedCheck(spec=new_check(RulesCheck, "draft"), limits=LIMITS)
         scheme = Scheme(
@@ -134,8 +134,8 @@ class ModelAnswer:
         ]
 
     def withhold(self, paths: Sequence[Path]) -> None:
-        """Takes these out of `provided`, which the modules of a project share."""
-        self.provided[:] = [each for each in self.provided if each not in paths]
+        """Takes files out of `provided`, which the modules of a project share."""
+        self.provided[:] = [path for path in self.provided if path not in paths]
         while self._runners:
             self._runners.popitem()[1].close()
         vars(self).pop("build", None)
@@ -145,14 +145,14 @@ class ModelAnswer:
         return f"starter{PurePosixPath(self.file).suffix}"
 
     def _files_beside(self) -> list[Path]:
-        """Lists the modules that it imports, and the data files that it names."""
+        """Lists the modules that the model answer imports, and the data files that it names."""
         folder = self.path.parent
-        tops = {each.relative_to(folder).parts[0] for each in with_local_imports(self.path)}
+        tops = {path.relative_to(folder).parts[0] for path in with_local_imports(self.path)}
         tops -= self._only_for_secret_code()
         # What it writes may lie beside it from a trial run, and is the answer.
         paths = named_paths(self.tree) - set(opened_files(self.tree, for_writing=True))
         tops |= {path.partition("/")[0] for path in paths if "." in path}
-        return [each for each in sorted(folder.iterdir()) if each.name in tops - {self.path.name}]
+        return [path for path in sorted(folder.iterdir()) if path.name in tops - {self.path.name}]
 
     def _only_for_secret_code(self) -> set[str]:
         """Names the files and folders that only its hidden tests and the like import."""

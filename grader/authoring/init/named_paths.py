@@ -11,13 +11,13 @@ _MAX_DEPTH = 10
 
 
 def named_paths(tree: ast.Module) -> set[str]:
-    """Lists every text in it that could be a path, such as `Path("data") / "trips.csv"`."""
+    """Lists every text that could be a path, such as `Path("data") / "trips.csv"`."""
     variables = _variables(tree)
     return {path for node in ast.walk(tree) if (path := _path(node, variables))}
 
 
 def opened_files(tree: ast.Module, for_writing: bool) -> list[str]:
-    """Lists the files that it opens by a name in its source, to write or else to read."""
+    """Lists the files that the code opens by a name in its source, to write or else to read."""
     variables, found = _variables(tree), []
     for node in ast.walk(tree):
         match node:
@@ -40,8 +40,8 @@ def opened_files(tree: ast.Module, for_writing: bool) -> list[str]:
 
 
 def _opens_to_write(after_path: list[ast.expr], keywords: list[ast.keyword]) -> bool:
-    modes = [*after_path[:1], *(each.value for each in keywords if each.arg == "mode")]
-    return any(set(str(literal(each))) <= set("wxbt+") for each in modes)
+    modes = [*after_path[:1], *(keyword.value for keyword in keywords if keyword.arg == "mode")]
+    return any(set(str(literal(mode))) <= set("wxbt+") for mode in modes)
 
 
 def _variables(tree: ast.Module) -> dict[str, ast.expr]:

@@ -8,7 +8,7 @@ from grader.authoring.init.redaction import Secrets
 from grader.authoring.init.source import NOT_LITERAL, is_asked_for, literal, name_of, names_in
 from grader.core.notebook_file import Cell
 from grader.languages.python.analysis.dependencies import changed_by
-from grader.languages.python.analysis.scopes import IMPORTS, free_names
+from grader.languages.python.analysis.scopes import IMPORTS, called, free_names
 from grader.languages.python.notebooks.script import Script
 
 _LOADS = ("load", "loadtxt", "genfromtxt", "load_dataset", "open", "read", "splitlines", "Path")
@@ -42,7 +42,7 @@ def steps_of(script: Script, tree: ast.Module, secrets: Secrets | None = None) -
     steps = []
     worked_out: set[str] = set()
     for span in script.spans:
-        own = [each for each in tree.body if span.first_line <= each.lineno <= span.last_line]
+        own = [node for node in tree.body if span.first_line <= node.lineno <= span.last_line]
         step = Step(span.cell, own)
         step.definitions = [
             node
@@ -56,10 +56,10 @@ def steps_of(script: Script, tree: ast.Module, secrets: Secrets | None = None) -
             else:
                 worked_out |= changed_by(statement)
         # `total = 0` before a loop is the start of the answer.
-        changed = {name for each in own if each not in step.given for name in changed_by(each)}
-        step.given = [each for each in step.given if not _is_start_of(changed, each)]
+        changed = {name for node in own if node not in step.given for name in changed_by(node)}
+        step.given = [node for node in step.given if not _is_start_of(changed, node)]
         if span.cell.number not in secrets.in_cells.test_cells:
-            step.results = _results([each for each in own if each not in step.given])
+            step.results = _results([node for node in own if node not in step.given])
         steps.append(step)
     return steps
 
@@ -79,15 +79,15 @@ def _is_given(statement: ast.stmt, tree: ast.Module) -> bool:
                 return _is_data(value) and not _is_made_from_data(value, tree)
             # A literal that nothing is worked out from is an answer, as to a multiple choice.
             users = (e for e in tree.body if e is not statement and name in free_names(e))
-            return any(name.isupper() or changed_by(each) for each in users)
+            return any(name.isupper() or changed_by(user) for user in users)
         case ast.Expr(value=ast.Call() as call):
-            return _called(call) in _SETS_UP
+            return called(call) in _SETS_UP
     return isinstance(statement, IMPORTS)
 
 
 def _is_data(value: ast.expr) -> bool:
-    """Tells whether it only loads a file, or writes out a table."""
-    calls = [_called(node) for node in ast.walk(value) if isinstance(node, ast.Call)]
+    """Returns True if the expression only loads a file, or writes out a table."""
+    calls = [called(node) for node in ast.walk(value) if isinstance(node, ast.Call)]
     is_plain = all(name.startswith("read_") or name in (*_LOADS, *_MAKES) for name in calls)
     works = any(
         isinstance(node, ast.BinOp | ast.Subscript | ast.Compare) for node in ast.walk(value)
@@ -96,19 +96,15 @@ def _is_data(value: ast.expr) -> bool:
 
 
 def _is_made_from_data(value: ast.expr, tree: ast.Module) -> bool:
-    """Tells whether it makes a table out of another, as `pd.DataFrame(trips.T)` does."""
+    """Returns True for a table that is made out of another, such as `pd.DataFrame(trips.T)`."""
     loaded = {
         name
-        for each in tree.body
-        if isinstance(each, ast.Assign | ast.AnnAssign) and isinstance(each.value, ast.Call)
-        for name in changed_by(each)
+        for node in tree.body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Call)
+        for name in changed_by(node)
     }
-    makers = (n for n in ast.walk(value) if isinstance(n, ast.Call) and _called(n) in _MAKES)
-    return any(loaded & names_in(each) for each in makers)
-
-
-def _called(call: ast.Call) -> str:
-    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
+    makers = (n for n in ast.walk(value) if isinstance(n, ast.Call) and called(n) in _MAKES)
+    return any(loaded & names_in(maker) for maker in makers)
 
 
 def _results(statements: list[ast.stmt]) -> list[str]:
@@ -116,16 +112,16 @@ def _results(statements: list[ast.stmt]) -> list[str]:
     for statement in statements:
         if name_of(statement) or isinstance(statement, IMPORTS):
             continue
-        changed = changed_by(statement) - _passing(statement, statements)
+        changed = changed_by(statement) - _temporaries(statement, statements)
         if changed:
             results = {name: None for name in results if name not in names_in(statement)}
             results |= dict.fromkeys(sorted(changed))
     return [name for name in results if not name.startswith("_")]
 
 
-def _passing(statement: ast.stmt, cell: list[ast.stmt]) -> set[str]:
+def _temporaries(statement: ast.stmt, cell: list[ast.stmt]) -> set[str]:
     """Lists the names that a loop or a `with` uses only as it goes."""
     if not isinstance(statement, ast.For | ast.While | ast.With):
         return set()
-    before = {name for each in cell[: cell.index(statement)] for name in changed_by(each)}
+    before = {name for earlier in cell[: cell.index(statement)] for name in changed_by(earlier)}
     return changed_by(statement) - before

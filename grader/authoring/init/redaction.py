@@ -13,7 +13,6 @@ from typing import Any
 from grader.authoring.init.source import name_of, names_in
 from grader.authoring.markers import (
     MarkerError,
-    Metadata,
     NotebookSecrets,
     Secret,
     SecretLines,
@@ -24,7 +23,6 @@ from grader.core.errors import InputError
 from grader.core.notebook_file import (
     Cell,
     is_notebook,
-    parse_notebook,
     read_cells,
     stored_cells,
     with_code,
@@ -198,7 +196,7 @@ def secrets_at(path: Path) -> Secrets:
         if not is_notebook(data):
             return Secrets(python.split("\n"), secrets_in_file(python))
         cells = read_cells(decode_text(data))
-        in_cells = secrets_in_notebook(cells, list(_metadata(decode_text(data))))
+        in_cells = secrets_in_notebook(decode_text(data))
     except MarkerError as error:
         if error.cell:
             cause = f"cell {error.cell}, line {error.line}: {error}"
@@ -211,12 +209,6 @@ def secrets_at(path: Path) -> Secrets:
         if span.first_line + number - 1 <= span.last_line
     }
     return Secrets(python.split("\n"), lines, cells, in_cells)
-
-
-def _metadata(notebook: str) -> Iterator[Metadata]:
-    for stored in stored_cells(parse_notebook(notebook)):
-        metadata = stored.get("metadata")
-        yield metadata if isinstance(metadata, dict) else {}
 
 
 def _line_numbers(node: ast.AST) -> Iterator[int]:
@@ -253,7 +245,7 @@ def _bare(definition: Any) -> Any:
             if isinstance(parameter, ast.arg):
                 parameter.annotation = None
         arguments.defaults = [ast.Constant(...) for _ in arguments.defaults]
-        arguments.kw_defaults = [each and ast.Constant(...) for each in arguments.kw_defaults]
+        arguments.kw_defaults = [given and ast.Constant(...) for given in arguments.kw_defaults]
     else:
         bare.bases, bare.keywords, bare.decorator_list = [], [], []
     return bare

@@ -58,30 +58,30 @@ def shapes_for(
     if hinted and shown and (hinted.kind, shown.kind) == ("float", "int"):
         shown = replace(shown, kind="float")
     singled = boundaries(function, parameter.arg, tree)
-    if len(singled) > 1 and all(isinstance(each, str) and each for each in singled):
+    if len(singled) > 1 and all(isinstance(value, str) and value for value in singled):
         return [Shape("choice", notable=tuple(singled))]
     known = hinted if hinted and hinted.kind == "choice" else shown or hinted
     guesses = [known] if known else _from_usage(parameter.arg, function)
-    numbers = [each for each in singled if not isinstance(each, str)]
+    numbers = [value for value in singled if not isinstance(value, str)]
     numbers += _divisors(parameter.arg, function)
     letters = _letters(function, tree)
     if re.search(r"binary_?search|bsearch|bisect| sorted", f"{function.name} {parameter.arg}"):
-        guesses = [replace(each, ascending=each.kind == "list") for each in guesses]
-    return [_informed(each, numbers, letters) for each in guesses]
+        guesses = [replace(guess, ascending=guess.kind == "list") for guess in guesses]
+    return [_informed(guess, numbers, letters) for guess in guesses]
 
 
 def is_hinted(parameter: ast.arg, tree: ast.Module) -> bool:
-    """Tells whether its type hint says enough to make values from."""
+    """Returns True if the parameter's type hint says enough to make values from."""
     return bool(parameter.annotation and _from_hint(parameter.annotation, tree))
 
 
 def combinations(options: Sequence[Sequence[Shape]]) -> Iterator[list[Shape]]:
     """Chooses one shape for each parameter, the likeliest combinations first."""
     while prod(map(len, options)) > 10_000:
-        options = [each[: max(map(len, options)) - 1] for each in options]
-    ranks = sorted(product(*(range(len(each)) for each in options)), key=_unlikeliness)
+        options = [guesses[: max(map(len, options)) - 1] for guesses in options]
+    ranks = sorted(product(*(range(len(guesses)) for guesses in options)), key=_unlikeliness)
     for rank in ranks[:_MAX_GUESSES]:
-        yield [each[index] for each, index in zip(options, rank, strict=True)]
+        yield [guesses[index] for guesses, index in zip(options, rank, strict=True)]
 
 
 def _unlikeliness(rank: Sequence[int]) -> int:
@@ -91,7 +91,7 @@ def _unlikeliness(rank: Sequence[int]) -> int:
 
 def _informed(shape: Shape, numbers: Sequence[float], letters: str) -> Shape:
     if shape.kind in ("int", "float"):
-        fitting = [each for each in numbers if shape.kind == "float" or isinstance(each, int)]
+        fitting = [number for number in numbers if shape.kind == "float" or isinstance(number, int)]
         return replace(shape, notable=tuple(sorted({*shape.notable, *fitting})))
     parts = tuple(_informed(part, (), letters) for part in shape.parts)
     return replace(shape, parts=parts, letters="".join(dict.fromkeys(shape.letters + letters)))
@@ -116,7 +116,9 @@ def _letters(function: Function, tree: ast.Module) -> str:
     said = {child for n in nodes if isinstance(n, prose) for child in ast.iter_child_nodes(n)}
     said |= {child for node in nodes if isinstance(node, ast.Raise) for child in ast.walk(node)}
     values = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in said]
-    return "".join(sorted({c for each in values if isinstance(each, str) for c in each[:12]}))[:30]
+    return "".join(sorted({c for value in values if isinstance(value, str) for c in value[:12]}))[
+        :30
+    ]
 
 
 def _from_hint(hint: ast.expr, tree: ast.Module, depth: int = 0) -> Shape | None:
@@ -141,27 +143,27 @@ def _from_hint(hint: ast.expr, tree: ast.Module, depth: int = 0) -> Shape | None
         return Shape(kind)
     if kind == "tuple" and items and literal(items[-1]) is not Ellipsis:
         kind = "record"
-    parts = [_from_hint(each, tree, depth + 1) for each in items if literal(each) is not Ellipsis]
+    parts = [_from_hint(item, tree, depth + 1) for item in items if literal(item) is not Ellipsis]
     if kind and parts and None not in parts:
         return Shape(kind, tuple(filter(None, parts)))
     return None
 
 
 def _from_values(values: Sequence[Any], nested: bool = False) -> Shape | None:
-    values = [each for each in values if each is not None]
-    kinds = {type(each) for each in values}
+    values = [value for value in values if value is not None]
+    kinds = {type(value) for value in values}
     if not values:
         return INT if nested else None
     if kinds == {bool}:
         return Shape("bool")
     if kinds <= {int, float}:
-        numbers = sorted({each for each in values if is_usable(each)})
+        numbers = sorted({value for value in values if is_usable(value)})
         span = (numbers[0], numbers[-1]) if len(numbers) > 2 else None
         return Shape(
             "float" if float in kinds else "int", (), () if nested else tuple(numbers), span
         )
     if len(kinds) > 1 or not kinds <= {str, list, tuple, set, dict}:
-        return Shape("choice", notable=tuple({repr(each): each for each in values}.values()))
+        return Shape("choice", notable=tuple({repr(value): value for value in values}.values()))
     sizes = sorted(map(len, values))
     fixed = len(values) > 1 and sizes[0] == sizes[-1]
     longest = sizes[-1] if fixed else min(sizes[-1] + 2, sizes[0] + 20)
@@ -169,11 +171,11 @@ def _from_values(values: Sequence[Any], nested: bool = False) -> Shape | None:
     if kinds == {str}:
         return Shape("str", span=span, letters="".join(sorted(set("".join(values))))[:40])
     kind = type(values[0]).__name__
-    columns = [[item for each in values for item in each]]
+    columns = [[item for value in values for item in value]]
     if kind == "dict":
-        if len({tuple(each) for each in values}) == 1 and len(values) > 1:
+        if len({tuple(value) for value in values}) == 1 and len(values) > 1:
             return Shape("choice", notable=tuple(values))
-        columns.append([item for each in values for item in each.values()])
+        columns.append([item for value in values for item in value.values()])
     elif kind == "tuple" and sizes[0] == sizes[-1] <= 3:
         kind, columns = "record", [list(column) for column in zip(*values, strict=True)]
     parts = tuple(_from_values(column, nested=True) or INT for column in columns)
@@ -211,7 +213,7 @@ def strategies_for(shape: Shape) -> list[str]:
     steps = sorted(product(range(len(_NUMBERS)), range(len(_SIZES))), key=sum)
     ladder = list(dict.fromkeys(_code(shape, *step, nested=False) for step in steps))
     narrowest = _code(shape, *steps[-1], nested=False)
-    return [*(each for each in ladder if each != narrowest), narrowest]
+    return [*(code for code in ladder if code != narrowest), narrowest]
 
 
 def _code(shape: Shape, numbers: int, sizes: int, nested: bool) -> str:
@@ -262,5 +264,5 @@ def _number_code(shape: Shape, step: int, nested: bool) -> str:
     code = f"st.integers({int(low)}, {int(high)})"
     if shape.kind == "float":
         code = f"st.integers({int(low * 100)}, {int(high * 100)}).map(lambda n: n / 100)"
-    notable = tuple(each for each in notable if low < each < high)
+    notable = tuple(number for number in notable if low < number < high)
     return f"{code} | st.sampled_from({list(notable)})" if notable else code

@@ -48,6 +48,11 @@ def parameters_of(function: Function) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args]
 
 
+def required_parameters(function: Function) -> list[ast.arg]:
+    parameters = parameters_of(function)
+    return parameters[: len(parameters) - len(function.args.defaults)]
+
+
 def literal(node: ast.expr | str) -> Any:
     try:
         return ast.literal_eval(node)
@@ -56,12 +61,12 @@ def literal(node: ast.expr | str) -> Any:
 
 
 def is_usable(number: float) -> bool:
-    """Tells whether inputs can be drawn up to it: it is finite, and not about to overflow."""
+    """Returns True for a number that inputs can be drawn up to: finite, and far from overflow."""
     return abs(number) < 1e300
 
 
 def names_in(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
 
 
 def boundaries(function: Function, parameter: str, tree: ast.Module) -> list[Any]:
@@ -82,20 +87,20 @@ def boundaries(function: Function, parameter: str, tree: ast.Module) -> list[Any
                 if isinstance(own, ast.Name) and own.id == parameter:
                     value = literal(constants.get(getattr(other, "id", ""), other))
                     found += _either_side(value, operator, isinstance(operator, below))
-    return [each for each in dict.fromkeys(found) if isinstance(each, str) or is_usable(each)]
+    return [value for value in dict.fromkeys(found) if isinstance(value, str) or is_usable(value)]
 
 
 def _either_side(value: Any, operator: ast.cmpop, below: bool) -> list[Any]:
     if isinstance(operator, _BELOW + _ABOVE):
         return [value, value - 1 if below else value + 1] if type(value) in (int, float) else []
     values = sorted(value, key=repr) if isinstance(value, list | tuple | set | dict) else [value]
-    return [each for each in values if type(each) in (int, float, str)]
+    return [item for item in values if type(item) in (int, float, str)]
 
 
 def raised_by(root: ast.AST) -> tuple[str, ...]:
     """Lists the exceptions that this code raises on purpose."""
     raised = [node.exc for node in ast.walk(root) if isinstance(node, ast.Raise)]
-    names = {getattr(getattr(each, "func", each), "id", "") for each in raised}
+    names = {getattr(getattr(error, "func", error), "id", "") for error in raised}
     return tuple(sorted(name for name in names - {"NotImplementedError"} if name[:1].isupper()))
 
 
@@ -113,7 +118,7 @@ def depends_on_chance(root: ast.AST, tree: ast.Module) -> bool:
 
 
 def returns_named_constant(function: Function, tree: ast.Module) -> bool:
-    """Tells whether it answers with a constant of the file's, whose value may be anyone's pick."""
+    """Returns True if the function returns a named constant, whose value may be anyone's pick."""
     assignments = [node for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign)]
     constants = {name for node in assignments for name in bound_names(node)}
     answers = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
@@ -124,6 +129,6 @@ def returns_named_constant(function: Function, tree: ast.Module) -> bool:
 
 
 def is_asked_for(node: ast.stmt) -> bool:
-    """Tells whether students are to write it: it is not a private helper or the author's test."""
+    """Returns True for a definition that students write: no private helper, `main` or test."""
     name = name_of(node) or "_"
     return not name.startswith(("_", "test_")) and name not in ("main", "test")

@@ -66,7 +66,7 @@ def starter_notebook(text: str, steps: list[Step], secrets: Secrets | None = Non
             else:
                 lines.append(f"{_spaced(_stub(node)).strip()}\n")
         known = {name for node in step.given for name in bound_names(node)}
-        known.update(name for each in steps[: steps.index(step)] for name in _names_set(each))
+        known.update(name for earlier in steps[: steps.index(step)] for name in _names_set(earlier))
         # `trips = ...` would throw away the table that the student is to go on with.
         lines += [f"# Work out `{n}` here." if n in known else f"{n} = ..." for n in step.results]
         sources[step.cell.number] = "\n".join(lines)
@@ -112,7 +112,7 @@ def _stub(node: ast.stmt) -> ast.stmt:
     if isinstance(stub, FUNCTIONS):
         stub.body = [*_docstring(stub), *_UNWRITTEN]
     elif isinstance(stub, ast.ClassDef):
-        public = [each for each in stub.body if not _is_private(name_of(each))]
+        public = [member for member in stub.body if not _is_private(name_of(member))]
         stub.body = list(map(_stub, public)) or [ast.Pass()]
     return stub
 

@@ -11,7 +11,7 @@ from grader.checks.calls.answering import answer_calls
 from grader.checks.calls.expressions import worked_out
 from grader.checks.calls.judge import CallJudge
 from grader.checks.calls.plan import CallsSpec, PlannedCalls
-from grader.checks.calls.values import plain
+from grader.checks.calls.values import encoded_call, plain
 from grader.checks.cases.kind import FrozenCases, generated_inputs
 from grader.checks.migrations import digest_of_calls
 from grader.checks.needs import Need
@@ -165,5 +165,4 @@ def call_of(example: Example) -> Call:
         wire.encode(example.expected)  # Raises if it is not plain data.
     if example.is_variable:
         return Call(example.function, [], {wire.VARIABLE: True})
-    kwargs = {name: wire.encode(value) for name, value in example.kwargs.items()}
-    return Call(example.function, wire.encode(example.args), kwargs)
+    return encoded_call(example.function, example.args, example.kwargs)

@@ -1,5 +1,6 @@
 """Decodes what crosses the pipe: as plain data to compare, or as real objects for staff code."""
 
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -41,3 +42,8 @@ def real(value: Wire, module: ModuleType | None, arrays: bool) -> Any:
 def arguments_of(call: Call) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Decodes a fresh copy of a call's arguments."""
     return tuple(plain(call.args)), {name: plain(value) for name, value in call.kwargs.items()}
+
+
+def encoded_call(function: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
+    encoded = {name: wire.encode(value) for name, value in kwargs.items()}
+    return Call(function, wire.encode(list(args)), encoded)

@@ -103,7 +103,10 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
         results = tuple(
             _with_hint(result, tests[result.id], failed_groups - {""}) for result in verdict.tests
         )
-        return verdict_of(check.suite, results, verdict.flags, verdict.cpu_seconds)
+        verdict = verdict_of(check.suite, results, verdict.flags, verdict.cpu_seconds)
+        public = (test for test in self.spec.tests if not (test.hidden or self.spec.hidden))
+        messages = [test.success_message for test in public]
+        return replace(verdict, remark=printable(" ".join(filter(None, messages)), 1000))
 
     def passed_parts(self, check: PlannedSuite, build: Build, context: Context) -> list[str]:
         return [test.id for test in self.run(check, build, context).tests if not test.failure]

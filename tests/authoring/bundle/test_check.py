@@ -53,7 +53,7 @@ def test_public_checks_give_the_staff_mark(check, grader, scheme, bundle, answer
     assert scores(ours) == {"examples": 0, "any": 1.5, "sums": 0, "public-test": 1}
     assert scores(ours).items() <= scores(theirs).items() and "secret-test" in scores(theirs)
     assert {"id", "status", "score", "flags", "report", "checks"} <= set(ours)
-    assert [(each["reason"], each["max_score"]) for each in ours["not_tried"]] == [
+    assert [(part["reason"], part["max_score"]) for part in ours["not_tried"]] == [
         ("hidden", 3),
         ("staff", 2),
         ("manual", 3),

@@ -242,8 +242,8 @@ def test_a_property_test_gets_the_same_cases_as_for_staff(make, tmp_path):
     assert "hypothesis==" in (tmp_path / "out/.grader/requirements.txt").read_text()
     work = write(tmp_path / "work", {"lab.py": "def double(n): return 0"})
     ours, theirs = (
-        json.loads(run_grader("check", each, work, "--json", "--only", "public").stdout)["checks"]
-        for each in (tmp_path / "out", tmp_path / "staff/scheme.yaml")
+        json.loads(run_grader("check", target, work, "--json", "--only", "public").stdout)["checks"]
+        for target in (tmp_path / "out", tmp_path / "staff/scheme.yaml")
     )
     assert ours == theirs and "Saw [" in ours[0]["message"]
 

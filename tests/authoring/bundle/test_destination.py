@@ -88,11 +88,11 @@ def test_gradescope_replaces_only_its_own_zip(make, grader, tmp_path):
 
 
 def test_making_it_again_drops_old_files_and_never_an_edit(make, tmp_path):
-    checks, out = "- {id: a, marks: 1, examples: [double(1)]}", tmp_path / "out"
-    assert make(checks, options=["--ci", "gitlab"]).exit_code == 0
-    assert make(checks).exit_code == 0 and not (out / ".gitlab-ci.yml").exists()
+    out = tmp_path / "out"
+    assert make(CHECK, options=["--ci", "gitlab"]).exit_code == 0
+    assert make(CHECK).exit_code == 0 and not (out / ".gitlab-ci.yml").exists()
     write(out, {"lab.py": "# an hour's work"})
-    done = make(checks)
+    done = make(CHECK)
     assert (done.exit_code, "has been edited" in done.stderr) == (2, True)
     assert (out / "lab.py").read_text() == "# an hour's work"
 

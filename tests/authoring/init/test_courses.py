@@ -13,9 +13,11 @@ from grader.authoring.init.courses.otter_solutions import without_solutions
 from grader.authoring.init.courses.reading import read_course
 from grader.authoring.init.courses.writing import write_course
 from grader.core.errors import InputError
+from grader.core.results.student_view import for_student
 from grader.languages.python.edits.mutants import mutants_of
 from grader.languages.python.loading.checkpoints import Start
 from grader.planning.load import load_scheme
+from grader.reports.explanation import explanation
 from helpers import Course, write
 
 
@@ -349,3 +351,17 @@ def test_nbgraders_markers_hide_in_any_case(tmp_path):
 def test_the_line_that_starts_the_tool_is_not_mutated(start):
     source = notebook(start, "LIMIT = 3").encode()
     assert {mutant.within for mutant in mutants_of("lab.ipynb", source, [], [], False)} == {"LIMIT"}
+
+
+@pytest.mark.slow
+def test_a_public_tests_success_message_is_shown(tmp_path, sandbox):
+    def test(settings):
+        return f'""" # BEGIN TEST CONFIG\n{settings}\n""" # END TEST CONFIG\nassert x == 1'
+
+    tests = test("success_message: Well done."), test("success_message: SECRET\nhidden: true")
+    source = notebook(*question("name: q1", "x = 1 # SOLUTION", *tests))
+    imported(write(tmp_path, {"lab.ipynb": source}), "lab.ipynb")
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    right, wrong = (for_student(course.mark(notebook(f"x = {n}").encode())) for n in (1, 2))
+    assert explanation(right.checks[0], right) == "Well done."
+    assert "Well done." not in explanation(wrong.checks[0], wrong)

@@ -284,7 +284,7 @@ def test_helpers_and_data_are_provided_in_any_encoding(drafted):
 )
 def test_a_path_is_provided_unless_it_is_written(model, provided, tmp_path, sandbox):
     write(tmp_path, {"data/rate.txt": "7", "out/answer.txt": "21", "big.csv": "", "m.py": model})
-    assert [each.name for each in ModelAnswer(tmp_path / "m.py", sandbox).provided] == provided
+    assert [path.name for path in ModelAnswer(tmp_path / "m.py", sandbox).provided] == provided
 
 
 def test_the_model_answer_may_be_a_link(tmp_path):
@@ -337,3 +337,15 @@ def test_students_tests_are_marked_on_as_many_bugs_as_can_be_proved(tmp_path, sa
     thorough = "[is_big(n) for n in range(99)] == [False] * 6 + [True] * 93"
     works = [{"lab.py": model, "test_lab.py": tests.format(x)} for x in (thorough, "is_big")]
     assert [course.mark(work).checks[1].score for work in works] == [bugs, 0]
+
+
+def test_a_function_that_writes_a_file_is_not_marked_on_what_it_prints(drafted):
+    draft = drafted("""
+        def save(n: int):
+            with open("n.txt", "w") as file:
+                file.write(str(n))
+            print("Saved")
+        def twice(n: int): return 2 * n
+    """)
+    assert set(draft.checks) == {"twice"}
+    assert "`save` is not checked: it writes a file" in draft.notes

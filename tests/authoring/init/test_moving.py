@@ -137,7 +137,7 @@ def test_tests_that_need_each_other_stay_together_and_free_marks_are_named(draft
             def test_stale(self): self.assertEqual(lab.one(), 2)
     """
     said, scheme = draft({"model.py": "def one(): return 1", "check.py": tests}, "check.py")
-    assert [(each["suite"], each["marks"]) for each in scheme["checks"]] == [("check.py", 3)]
+    assert [(check["suite"], check["marks"]) for check in scheme["checks"]] == [("check.py", 3)]
     assert "B::test_stale" in said
     assert "earns 1 from" in said
 

@@ -124,7 +124,7 @@ def test_an_nbgrader_notebook(tmp_path):
     )
     starter, checks = draft(tmp_path, "lab.ipynb", {"lab.ipynb": model})
     assert "7000" not in starter + public(checks)
-    assert ["".join(each["source"]) for each in json.loads(starter)["cells"]] == [
+    assert ["".join(stored["source"]) for stored in json.loads(starter)["cells"]] == [
         "def double(x):\n    raise NotImplementedError\n\none = ...",
         "",
         "*Write your answer here.*",

@@ -10,6 +10,7 @@ from typing import Any
 
 from grader.core.results.model import tidy
 from grader.languages.answer_files import with_local_imports
+from grader.planning.staff_files import files_at
 from grader.scheme.backups import is_backup
 from grader.scheme.checks import QuestionCheck
 from grader.scheme.policy import Criterion
@@ -21,7 +22,6 @@ _NEVER_GIVEN = ("tests", "dist", "nbgrader_config.py", "gradebook.db")
 
 @dataclass
 class Course:
-    tool: str
     source: Path
     file: str
     """What students hand in."""
@@ -59,9 +59,9 @@ class Course:
     def add_files(self, paths: Iterable[Path], withheld: bool = False) -> None:
         """Adds files and folders that are under the source's own folder."""
         for top in paths:
-            for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+            for path in files_at(top):
                 name = path.relative_to(self.source.parent).as_posix()
-                if path.is_file() and not is_backup(name) and name not in self.files:
+                if not is_backup(name) and name not in self.files:
                     self.files[name] = path
                     self.withheld += [name] if withheld else []
 
@@ -78,7 +78,7 @@ class Course:
                 self.add_files([path])
                 continue
             is_package = re.search(rf"(import|from) {re.escape(path.name)}\b", public)
-            for file in sorted(filter(Path.is_file, path.rglob("*"))):
+            for file in files_at(path):
                 is_secret = _is_named(file, hidden)
                 is_code = is_package and file.suffix == ".py"
                 if _is_named(file, public) or ((gives_folders or is_code) and not is_secret):

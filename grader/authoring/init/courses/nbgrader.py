@@ -49,7 +49,7 @@ def is_nbgrader(notebook: Stored) -> bool:
 
 
 def read_nbgrader(path: Path, notebook: Stored, file: str) -> Course:
-    course = Course("nbgrader", path, file, python={"cell_errors": "stop"})
+    course = Course(path, file, python={"cell_errors": "stop"})
     settings = _settings(course)
     header, footer = (_cells_of(settings[part]) for part in ("header", "footer"))
     released, solved, earlier = [], [], list[_Statement]()
@@ -82,16 +82,18 @@ def _settings(course: Course) -> dict[str, Any]:
     settings = dict(_DEFAULTS)
     configs = (folder / _CONFIG for folder in course.source.parents[:3])
     config = next((path for path in configs if path.is_file()), None)
+    if not config:
+        return settings
     with suppress(SyntaxError):
-        for node in ast.parse(config.read_bytes()).body if config else ():
+        for node in ast.parse(config.read_bytes()).body:
             match node:
                 case ast.Assign(targets=[ast.Attribute(attr=key)], value=given) if key in settings:
                     if (value := literal(given)) is NOT_LITERAL:
                         cause = f"`{key}` is worked out, and this file is never run"
                         raise InputError(cause, "Write its value out.", config, node.lineno)
                     value = value.get("python", settings[key]) if isinstance(value, dict) else value
-                    is_path = key in ("header", "footer") and value and config
-                    settings[key] = config.parent / value if is_path and config else value
+                    is_path = key in ("header", "footer") and value
+                    settings[key] = config.parent / value if is_path else value
     return settings
 
 

@@ -34,7 +34,6 @@ def add_ok_files(course: Course, paths: Sequence[Path], is_otters: bool) -> None
     is_otters |= any(b"OK_FORMAT" in path.read_bytes() for path in paths)
     specs = {path: _read(path) for path in paths}
     is_otters |= any(map(_only_otter_reads, specs.values()))
-    course.tool = "Otter" if is_otters else "ok"
     for path, spec in specs.items():
         try:
             if not is_otters or len(spec["suites"]) != 1:
@@ -118,8 +117,6 @@ def add_by_otters_rules(course: Course, name: str, spec: Spec) -> None:
             tests.append(_test(suite, case, worth, hidden_by_default=True))
         else:
             lost += worth
-    if any(case.get("success_message") for case in suite["cases"]):
-        course.notes.append(f"`{name}` has a `success_message`, which is not shown.")
     has_stages = bool(suite.get("setup", "").strip() or suite.get("teardown", "").strip())
     run_as = "function" if suite.get("type") == "function" else "ok" if has_stages else "doctest"
     if tests:
@@ -195,6 +192,7 @@ def _test(
         points=as_marks(points, 6),
         hidden=bool(case.get("hidden", hidden_by_default)),
         hint=str(case.get("failure_message") or ""),
+        success_message=str(case.get("success_message") or ""),
         group=group,
         setup=case["setup"] if is_function and "setup" in case else _stage(suite.get("setup")),
         teardown=_stage(suite.get("teardown")),

@@ -38,7 +38,7 @@ _CHANGE_THE_TOTAL = ("score_threshold", "points_possible", "grade_from_log", "pl
 
 
 def read_otter(path: Path, notebook: Stored, file: str) -> Course:
-    course = Course("Otter", path, file, python={"cell_errors": "stop"})
+    course = Course(path, file, python={"cell_errors": "stop"})
     language = notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python")
     if language.lower() != "python":
         raise InputError(f"this notebook is in {language}", "Only Python can be imported.", path)

@@ -33,7 +33,7 @@ _STARTS_TOOL = re.compile(
 
 
 def read_course(source: Path, tests: Path | None, file: str) -> Course | None:
-    """Returns None unless this is an Otter, nbgrader or ok assignment."""
+    """Returns None unless the source is an Otter, nbgrader or ok assignment."""
     if not source.is_file():
         return None
     source = source.resolve()
@@ -57,7 +57,7 @@ def read_course(source: Path, tests: Path | None, file: str) -> Course | None:
 
 def _with_ok_tests(source: Path, paths: list[Path], file: str) -> Course:
     text = decode_text(source.read_bytes())
-    course = Course("ok", source, file or source.name, reference=without_outputs(text))
+    course = Course(source, file or source.name, reference=without_outputs(text))
     add_ok_files(course, paths, is_otters=bool(re.search(r"(import|from) otter\b", text)))
     is_notebook = source.suffix.lower() == SUFFIX
     if is_notebook:

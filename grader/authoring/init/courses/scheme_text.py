@@ -15,6 +15,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from grader.authoring.init.courses.course import Course
+from grader.authoring.init.draft import ELSEWHERE
 from grader.authoring.init.draft_text import SCHEMA_FILE
 from grader.core.errors import InputError
 from grader.core.values.decoding import decode_text
@@ -54,8 +55,8 @@ def earlier_import(path: Path, course: Course) -> CommentedMap | None:
     match scheme:
         case {"imported": {"source": str(source)}} if Path(source).name == course.source.name:
             return scheme  # type: ignore[no-any-return]
-    advice = "Nothing was written. Choose another folder for --out, or move this away."
-    raise InputError(f"this already exists, and is no import of {course.source.name}", advice, path)
+    cause = f"this already exists, and is no import of {course.source.name}"
+    raise InputError(cause, ELSEWHERE, path)
 
 
 def own_files(course: Course) -> dict[str, str]:

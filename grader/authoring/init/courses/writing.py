@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from grader.authoring.init.courses.course import Course
 from grader.authoring.init.courses.scheme_text import FILES, earlier_import, own_files, scheme_text
-from grader.authoring.init.draft import Draft, without_warnings
+from grader.authoring.init.draft import Draft, refuse_to_overwrite, without_warnings
 from grader.authoring.init.draft_text import SCHEMA_FILE, SCHEME_FILE
 from grader.authoring.schema import schema_text
 from grader.checks.cases.stored import StoredCases
@@ -37,10 +37,8 @@ _RUNS = QuestionCheck(
 
 def write_course(course: Course, out: Path) -> Draft:
     earlier = earlier_import(out / SCHEME_FILE, course)
-    for name in [] if earlier else [*own_files(course).values(), FILES]:
-        if (out / name).exists():
-            advice = "Nothing was written. Choose another folder for --out, or move this away."
-            raise InputError("this already exists", advice, out / name)
+    if not earlier:
+        refuse_to_overwrite(out, [*own_files(course).values(), FILES])
     with (
         tempfile.TemporaryDirectory(prefix="grader-draft-") as trial,
         Sandbox([course.source]) as sandbox,
@@ -88,7 +86,7 @@ def _save(course: Course, folder: Path, scheme: str) -> list[Path]:
     return [folder / name for name in (SCHEME_FILE, *names.values(), SCHEMA_FILE)] + copies
 
 
-def _saved(course: Course, folder: Path) -> SchemeFile:
+def _save_and_load(course: Course, folder: Path) -> SchemeFile:
     course.checks = course.checks or [_RUNS]
     _save(course, folder, scheme_text(course, folder))
     return load_scheme(folder / SCHEME_FILE)
@@ -96,7 +94,7 @@ def _saved(course: Course, folder: Path) -> SchemeFile:
 
 def _keep_what_can_pass(course: Course, folder: Path, sandbox: Sandbox) -> None:
     """Leaves to staff each question of which the course's own solution passes no test."""
-    source = _saved(course, folder)
+    source = _save_and_load(course, folder)
     plan, _ = unproven_plan(source, sandbox, only=())
     context = Context(plan, folder, sandbox, explain_fully=False)
     reference = Reference(source, context, StoredCases.read(source.locations.path))
@@ -124,7 +122,7 @@ def _keep_what_can_pass(course: Course, folder: Path, sandbox: Sandbox) -> None:
 
 def _allow_hollow_checks(course: Course, folder: Path, sandbox: Sandbox) -> bool:
     """Keeps the questions that empty work passes, as the tool did. True if the starter gets 0."""
-    source = _saved(course, folder)
+    source = _save_and_load(course, folder)
     plan, seconds = unproven_plan(source, sandbox)
     context = Context(plan, folder, sandbox, explain_fully=False)
     copies = copies_by_check(context, seconds)

@@ -198,7 +198,7 @@ class Suspect:
         self.units = [unit for tree in trees for unit in units_of(tree, nested=True)]
 
     def holds(self, original: Unit, whole: bool = False) -> bool:
-        """Returns True if it has a near copy. With `whole`, one with lines missing is no copy."""
+        """Returns True if the text has a near copy, which with `whole` must lack no lines."""
         for unit in self.units:
             if not (whole and len(unit.nodes) < len(original.nodes)) and _is_near(original, unit):
                 return True

@@ -31,7 +31,7 @@ def pieces_of(text: str) -> dict[Piece, ast.stmt]:
     pieces: dict[Piece, ast.stmt] = {}
     for node in body:
         if isinstance(node, ast.ClassDef):
-            outside = set().union(*(mentions[each] for each in body if each is not node))
+            outside = set().union(*(mentions[other] for other in body if other is not node))
             pieces.update(_class_pieces(node, lines, outside))
         elif isinstance(node, FUNCTIONS):
             decorators = " ".join(map(ast.unparse, node.decorator_list))
@@ -42,10 +42,12 @@ def pieces_of(text: str) -> dict[Piece, ast.stmt]:
             piece.is_implicit = "autouse=True" in decorators
             pieces[piece] = node
         elif not (isinstance(node, ast.If) and dead_branch(node) == node.body):
-            for each in _one_name_each(node):
-                changed = _changed(each, functions, modules)
-                is_import = isinstance(each, IMPORTS)
-                pieces[Piece(ast.unparse(each), changed, _uses(each), is_import)] = each
+            for statement in _split_by_name(node):
+                changed = _changed(statement, functions, modules)
+                is_import = isinstance(statement, IMPORTS)
+                pieces[Piece(ast.unparse(statement), changed, _uses(statement), is_import)] = (
+                    statement
+                )
     fixtures = {n for p in pieces if isinstance(pieces[p], _MAY_BE_FIXTURES) for n in p.defines}
     data = {name for piece in pieces for name in piece.defines} - fixtures
     for piece in pieces:
@@ -61,7 +63,7 @@ def _source(node: ast.stmt, lines: list[str]) -> str:
 
 
 def _first_line(node: ast.stmt) -> int:
-    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
 def _class_pieces(
@@ -74,9 +76,9 @@ def _class_pieces(
         text = _source(node, lines)
         yield Piece(text, {node.name}, _uses(node), is_class=True, is_test=collected), node
         return
-    members = [each for each in node.body if not is_docstring(each)]
+    members = [member for member in node.body if not is_docstring(member)]
     helpers = _helpers_of(tests, members, outside)
-    rest = [each for each in members if each not in tests and each not in helpers]
+    rest = [member for member in members if member not in tests and member not in helpers]
     node.body = [ast.Pass()]
     heading = ast.unparse(node).rpartition("\n")[0]
     node.body = rest
@@ -89,9 +91,9 @@ def _class_pieces(
     kept = [*map(typed, rest)] or [f"{indent}pass"]
     text = "\n".join([heading, *kept])
     yield Piece(text, {node.name}, _uses(node), is_class=True, is_test=collected), node
-    for member in (each for each in members if each not in rest):
+    for member in (other for other in members if other not in rest):
         name = f"{node.name}::{_member_name(member)}"
-        beside = {f"{node.name}::{each}" for each in _mentions(member) & {*helpers.values()}}
+        beside = {f"{node.name}::{helper}" for helper in _mentions(member) & {*helpers.values()}}
         uses = {node.name, *beside, *_uses(member)}
         yield Piece(typed(member), {name}, uses, is_test=collected and member in tests), member
 
@@ -109,7 +111,7 @@ def _helpers_of(
         and not _RUNS_UNASKED.search(f"{name} {ast.unparse(member)}")
     }
     while True:
-        rest = (each for each in members if each not in tests and each not in helpers)
+        rest = (member for member in members if member not in tests and member not in helpers)
         needed = set().union(*map(_mentions, rest))
         if needed.isdisjoint(helpers.values()):
             return helpers
@@ -137,7 +139,7 @@ def _mentions(root: ast.stmt) -> set[str]:
     return words
 
 
-def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
+def _split_by_name(node: ast.stmt) -> list[ast.stmt]:
     match node:
         case ast.Import():
             return [ast.Import([name]) for name in node.names]
@@ -146,7 +148,7 @@ def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
         case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)):
             pairs = [ast.Assign([n], v, lineno=0) for n, v in zip(names, values, strict=False)]
             independent = not free_names(node) & {binds(name) for name in names}
-            starred = any(isinstance(each, ast.Starred) for each in (*names, *values))
+            starred = any(isinstance(item, ast.Starred) for item in (*names, *values))
             return [*pairs] if independent and not starred else [node]
     return [node]
 
@@ -155,8 +157,8 @@ def _uses(root: ast.stmt) -> set[str]:
     names = free_names(root)
     # Two loops over `n` have nothing to do with each other.
     if not isinstance(root, (*FUNCTIONS, ast.ClassDef)):
-        for loop in (each for each in (root, *own_nodes(root)) if isinstance(each, ast.For)):
-            names -= {binds(each) for each in ast.walk(loop.target)} - free_names(loop.iter)
+        for loop in (inner for inner in (root, *own_nodes(root)) if isinstance(inner, ast.For)):
+            names -= {binds(target) for target in ast.walk(loop.target)} - free_names(loop.iter)
     for node in ast.walk(root):
         # These are worked out in the module's scope, and `free_names` leaves some of them out.
         outer = [getattr(node, field, None) for field in ("annotation", "returns")]
@@ -170,13 +172,13 @@ def _uses(root: ast.stmt) -> set[str]:
 
 
 def _parameters(root: ast.stmt) -> set[str]:
-    """Lists the parameters of its tests and fixtures."""
+    """Lists the parameters of the tests and fixtures in a statement."""
     names = set()
     for node in ast.walk(root):
         if isinstance(node, FUNCTIONS):
             decorators = " ".join(map(ast.unparse, node.decorator_list))
             if node.name.startswith("test") or "fixture" in decorators:
-                names |= {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
+                names |= {parameter.arg for parameter in (*node.args.args, *node.args.kwonlyargs)}
     return names
 
 
@@ -207,8 +209,8 @@ def _changed(root: ast.stmt, functions: Functions, modules: set[str | None]) -> 
 def _changed_by_calling(calls: Iterable[ast.expr], functions: Functions) -> set[str]:
     names: set[str] = set()
     for function in filter(None, map(functions.get, _bases(calls))):
-        inside = [each for each in ast.walk(function) if isinstance(each, ast.stmt)]
-        changed = set().union(*(_changed(each, {}, set()) for each in inside))
+        inside = [node for node in ast.walk(function) if isinstance(node, ast.stmt)]
+        changed = set().union(*(_changed(node, {}, set()) for node in inside))
         names |= changed & free_names(function)
-        names.update(*(each.names for each in inside if isinstance(each, ast.Global)))
+        names.update(*(node.names for node in inside if isinstance(node, ast.Global)))
     return names

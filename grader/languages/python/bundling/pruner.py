@@ -70,7 +70,9 @@ class Pruner:
                         attributes |= {n.attr for n in nodes if isinstance(n, ast.Attribute)}
             if not pending:
                 members = ((module, name) for module in modules for name in attributes)
-                pending = [each for each in members if each not in seen and self.defining([each])]
+                pending = [
+                    member for member in members if member not in seen and self.defining([member])
+                ]
         return reached
 
     def _imported(
@@ -143,7 +145,7 @@ def _module_files(homes: list[Path], module: str) -> list[Path]:
     parts = [part for part in module.split(".") if part]
     for home in homes:
         paths = [home.joinpath(*parts[:count]) for count in range(bool(parts), len(parts) + 1)]
-        files = [file for each in paths for file in (each / "__init__.py", Path(f"{each}.py"))]
+        files = [file for path in paths for file in (path / "__init__.py", Path(f"{path}.py"))]
         if found := [file.resolve() for file in files if file.is_file()]:
             return found
     return []
