@@ -28,6 +28,7 @@ _PART = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+")
 _JOINS = re.compile(r"[ ._,'\u2019-]{0,2}")
 _CUE = re.compile(r"(?i)\b(?:by|thanks(?: to)?|thank you|worked with|i am|i'm|name is),? $")
 _USED_AS_CODE = re.compile(r"""\b([a-z]+)(?= ?[-+]?= |[(\[])|["']([a-z]+)["']""")
+_CONSTANT = re.compile(r"\b[A-Z]+(?= ?= )")
 _PYTHON_WORDS = {word.casefold() for word in (*keyword.kwlist, *dir(builtins))}
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _HOME = re.compile(r"((?:/home/|/Users/|\\Users\\{1,2}|github\.com/))[\w.-]+")
@@ -101,7 +102,8 @@ class ClassNames:
                     yield start, parts[last].end()
             if key in self._words and key not in self._common and key not in ordinary:
                 is_alone = not _is_inside_word(text, part)
-                is_capitalised = part[0].istitle() or not part[0].isascii()
+                is_upper = part[0].isupper() and part[0] not in ordinary
+                is_capitalised = part[0].istitle() or is_upper or not part[0].isascii()
                 if (is_capitalised and (is_alone or key in own)) or (
                     is_alone and _CUE.search(text[max(start - 14, 0) : start])
                 ):
@@ -140,9 +142,10 @@ def own_words(result: SubmissionResult) -> set[str]:
 
 
 def code_words(result: SubmissionResult) -> set[str]:
-    """Returns the words that the work uses as variables, functions or values."""
+    """Returns the words that the work uses as variables, functions, values or constants."""
     found = (pair for text in result.sources.values() for pair in _USED_AS_CODE.findall(text))
-    return {variable or value for variable, value in found}
+    constants = (word for text in result.sources.values() for word in _CONSTANT.findall(text))
+    return {*(variable or value for variable, value in found), *constants}
 
 
 def parts_of(text: str) -> list[str]:

@@ -31,6 +31,8 @@ def hidden(text):
         (r"C:\Users\nickname\lab", r"C:\Users\[hidden]\lab"),
         ("# owenwillow99 and pbirch_cw1", "# [hidden]99 and [hidden]_cw1"),
         ("# max black; BIRCH, PAT", "# [hidden]; [hidden]"),
+        ("# WILLOW helped: print('BIRCH')", "# [hidden] helped: print('[hidden]')"),
+        ("BLACK_LAB_1 = WILLOW_TREE = 0", "[hidden]_LAB_1 = WILLOW_TREE = 0"),
         ("# thanks to owen", "# thanks to [hidden]"),
         ("# With Zoe (za9), 20260042", "# With [hidden] ([hidden]), [hidden]"),
         ("class MaxBlackSolver:", "class [hidden]Solver:"),
@@ -48,6 +50,7 @@ def test_the_codes_own_words_are_left_alone():
     code = (
         "black = max(pegs)  # the max of the black pegs, or a black one; divide by max\n"
         "class BlackPeg: colour, most = 'Black', MAX_SIZE * 0.20260042\n"
+        "BIRCH = 3; trees = [BIRCH]\n"
         "max_black = min(black, white), ow_enwillow\n"
     )
     assert hidden(code) == code
