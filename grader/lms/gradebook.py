@@ -105,7 +105,7 @@ def fill(
         elif member not in owners and isinstance(times, Worksheet) and times.says_handed_in(member):
             why = "the worksheet says that they submitted, but nothing of theirs was marked"
             filled.withheld.append(writer.untouched(member, f"{why}; {_DOWNLOAD_AGAIN}"))
-        elif member not in owners:
+        elif member not in owners and not member.is_preview:
             filled.no_submission.append(writer.untouched(member))
     if flagged := list(dict.fromkeys(work.label for _, work in filled.written if work.flags)):
         filled.to_check.append(f"entered, though flagged on the class page: {some_of(flagged)}")

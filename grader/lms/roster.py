@@ -75,6 +75,8 @@ class RosterMember:
     rows: list[Row]
     """More than one if the person is listed again, as for a second section."""
     group: str
+    is_preview: bool
+    """The LMS made this account for staff to see the course as a student, so it owes no work."""
 
 
 @dataclass(frozen=True)
@@ -138,8 +140,8 @@ def _with_members(table: Table, group: int | None) -> Roster:
             ids["moodle"] = number[2] if number else ""
         if _is_a_person(name, ids):
             same = (name, *ids.items(), row[group]) if ids else row
-            member = members.setdefault(same, RosterMember(Person(name, ids), [], row[group]))
-            member.rows.append(row)
+            new = RosterMember(Person(name, ids), [], row[group], _is_preview(layout, name, ids))
+            members.setdefault(same, new).rows.append(row)
     if not members:
         raise InputError("it lists nobody", "It needs a row for each student.", table.path)
     headed = table.columns(*_NAME, *_FIRST_NAME, *_LAST_NAME)
@@ -179,6 +181,12 @@ def points_possible(table: Table) -> Row | None:
 def _is_a_person(name: str, ids: dict[str, str]) -> bool:
     said = {heading_key(text) for text in (name, *ids.values())} - {""}
     return ids.get("moodle") != "" and not said <= _NOT_PEOPLE
+
+
+def _is_preview(layout: Layout, name: str, ids: dict[str, str]) -> bool:
+    if layout == "Canvas":
+        return name_key(name) in ("studenttest", "teststudent") and "student_id" not in ids
+    return layout == "Blackboard" and ids.get("username", "").endswith("_previewuser")
 
 
 def _layout(table: Table) -> tuple[Layout, dict[str, int]]:

@@ -89,3 +89,29 @@ def test_round_trip(tmp_path, lms):
         assert list(pages) == places
         for text in pages[places[1]], rows[1]["Feedback comments"]:
             assert "is hidden" in text and "98765" not in text
+
+
+@pytest.mark.parametrize(
+    ("book", "work"),
+    [
+        (
+            "Student,ID,SIS User ID,SIS Login ID,Section,Lab (22)\n"
+            '"Quill, Ada",4101,s1,aq,A,\n"Student, Test",4102,,9f3c,A,\n"Elm, Ben",4103,,be,A,\n',
+            ["quillada_4101_90018_lab.py", "studenttest_4102_90019_lab.py"],
+        ),
+        (
+            "Last Name,First Name,Username,Lab |22\n"
+            "Quill,Ada,aq,\nOak_PreviewUser,Kim,ko_previewuser,\nElm,Ben,be,\n",
+            [f"Lab_{who}_attempt_2026-03-09-12-00-00_lab.py" for who in ("aq", "ko_previewuser")],
+        ),
+    ],
+    ids=["Canvas", "Blackboard"],
+)
+def test_staffs_own_student_account_is_not_missing_and_may_hand_in(term, book, work):
+    term.write("book.csv", book)
+    for name, mark in zip(work, ["", "10"], strict=True):
+        term.hand_in(name)
+        said = term.grade("--roster", "book.csv", "--same-assignment") + term.export("book.csv")
+        absent = [line for line in said.splitlines() if line.startswith(("Missing", "No subm"))]
+        assert len(absent) == 2 and all("Elm" in line for line in absent)
+        assert [row[-1] for row in term.filled[1:]] == ["10", mark, ""]

@@ -30,7 +30,7 @@ def match_roster(found: Found, roster: Roster) -> list[Person]:
     for entry in found.entries:
         _name_owners(entry, origins[entry.id], matches[entry.id])
         times.complete(entry, matches[entry.id].members)
-    missing = [member for member in roster.members if member not in seen]
+    missing = [member for member in roster.members if member not in seen and not member.is_preview]
     for member in missing:
         if isinstance(times, Worksheet) and times.says_handed_in(member):
             why = "the worksheet says that they submitted, but the download has nothing of theirs"
