@@ -9,6 +9,7 @@ from grader.core.errors import InputError
 from grader.core.results.model import Results
 from grader.core.results.storage import (
     ADJUSTMENTS,
+    RESULTS,
     adjustments_digest,
     read_results,
     refuse_outdated,
@@ -21,7 +22,7 @@ from grader.records.adjustments.store import STORE, Store
 from grader.records.automatic_marks import AUTOMATIC, Automatic, StaffEntries, read_automatic
 from grader.records.losses import open_record
 from grader.records.migrations import refuse_other_run
-from grader.records.output_folder import OutputFolder, writing_lock
+from grader.records.output_folder import OutputFolder, require_marks_folder, writing_lock
 from grader.records.record import Record, save_record
 from grader.reports.mistakes import group_by_mistake, worth_showing
 from grader.reports.pages import Map
@@ -96,6 +97,8 @@ def refresh(out: Path, seconds: float = _SECONDS_TO_WAIT) -> Results:
 
 def current_marks(out: Path) -> tuple[Results, Record]:
     """Reads a marks folder, first publishing any decision that has not reached it."""
+    if not (out / RESULTS).exists():  # If it is there but damaged, reading it says so.
+        require_marks_folder(out)
     published = read_results(out, adjusted=False)
     record = open_record(out, published)
     refuse_outdated(published, out)

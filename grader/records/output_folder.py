@@ -156,7 +156,8 @@ def is_bundle(folder: Path) -> bool:
 
 def require_marks_folder(out: Path) -> None:
     if not is_marks_folder(out):
-        raise InputError("it has no marks", "Give the folder that `grader grade` wrote.", out)
+        cause = "it has no marks" if out.exists() else "there is no such folder"
+        raise InputError(cause, "Give the folder that `grader grade` wrote.", out)
 
 
 @contextmanager

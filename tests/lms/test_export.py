@@ -258,3 +258,14 @@ def test_no_guess_between_students(export, names, words):
 def test_inputs_are_never_overwritten(export, out):
     ran = export([marked("a", "7")], "id\na\n", out=out)
     assert ran.status == 2 and "name of a new file" in ran.said
+
+
+@pytest.mark.parametrize(
+    ("made", "cause"), [(False, "there is no such folder"), (True, "no marks")]
+)
+def test_a_folder_with_no_marks_is_named(tmp_path, made, cause):
+    write(tmp_path, {"book.csv": CANVAS} | ({"marks/notes.txt": ""} if made else {}))
+    paths = tmp_path / "marks", "--gradebook", tmp_path / "book.csv", "--out", tmp_path / "new.csv"
+    ran = CliRunner().invoke(cli, ["export", *map(str, paths)])
+    assert ran.exit_code == 2 and f"{tmp_path / 'marks'}: " in ran.output and cause in ran.output
+    assert "results.json" not in ran.output and "`grader grade` wrote" in ran.output
