@@ -3,10 +3,14 @@
 import json
 import re
 import shutil
+from base64 import b64decode
 
 import pytest
 
+from grader.core.results.storage import read_results
 from grader.marking.hand_ins import HandIns
+from grader.records.adjustments.decisions import Override
+from grader.records.adjustments.store import Store
 from grader.reports.hand_in.notebook import cells_named, read_notebook
 from grader.review.classroom import handle_of
 from hand_in_work import HOSTILE, cell, hand_in, notebook
@@ -183,6 +187,18 @@ def test_a_hand_in_of_format_1_opens_whole():
     files = [file for path in paths for file in hand_ins.get(path.stem).files]
     assert {file.name for file in files} == {"lab.py", "README.md"}
     assert all(map(hand_ins.read, files))
+
+
+@pytest.mark.slow
+def test_a_stored_figure_and_a_stored_mark_for_a_text_entry_open_whole(lab):
+    lab.out = shutil.copytree(ROOT / "tests/samples/hand-ins-1-reviewed", lab.folder / "sample")
+    tab = lab.open()
+    drawn = re.search(r'base64,([^"]+)"><figcaption>Drawn in marking', pane(tab.on("11")))
+    assert b64decode(drawn[1]).startswith(b"\x89PNG") and "Label the axes." in pane(tab)
+    assert "Add one to the number." in pane(tab.on("12")) and "3 / 12" in tab.text
+    override = Store(lab.out).read().get(Override, "12")
+    assert HandIns(lab.out).get(override.hand_in).files[0].name == "onlinetext.html"
+    assert read_results(lab.out).submissions[1].unmarked_digest
 
 
 @pytest.mark.slow
