@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -50,6 +50,7 @@ from grader.records.losses import open_record
 from grader.records.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.records.record import Record, save_record
 from grader.records.run_inputs import Inputs, LastRun, Request, is_same_path, refuse_old_times
+from grader.records.versions import whole_digest
 from grader.reports.pages import page_paths
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
@@ -89,6 +90,16 @@ class _Run:
     cache: Cache
     executor: LocalPool | Cluster
     resources: ExitStack
+
+    def digest(self, entry: Entry) -> str:
+        return whole_digest(entry, self.source.scheme.file_name, self._earlier.get(entry.id))
+
+    def version(self, entry: Entry) -> str:
+        return version_of(self.digest(entry))
+
+    @cached_property
+    def _earlier(self) -> dict[str, SubmissionResult]:
+        return {result.id: result for result in self.previous.submissions} if self.previous else {}
 
 
 @dataclass(frozen=True)
@@ -220,16 +231,15 @@ def read(run: _Run, planned: _Planned) -> tuple[Download, CutOff | None]:
 def _check_download(run: _Run, download: Download, has_late_policy: bool) -> None:
     """Sees that the download is this folder's, and that a remembered roster still fits it."""
     inputs, out, last = run.inputs, run.options.out, run.record.last_run
-    known, wanted = run.record.owners, run.source.scheme.file_name
     readable = [entry for entry in download.entries if not entry.problem]
     # Another time may pick other attempts for everyone, from the same download.
     is_retimed = inputs.before != last.before and is_same_path(
         last.submissions, inputs.submissions, out
     )
     if not (run.options.same_assignment or is_retimed):
-        refuse_other_download(known, (_version(e, wanted) for e in readable), len(readable), out)
+        refuse_other_download(run.record.owners, map(run.version, readable), len(readable), out)
     if has_late_policy and inputs.roster and not run.options.request.roster and run.previous:
-        work = ((entry, _version(entry, wanted)) for entry in readable)
+        work = ((entry, run.version(entry)) for entry in readable)
         refuse_old_times(run.previous, work, inputs.roster)
 
 
@@ -237,8 +247,7 @@ def _read_sheet(
     run: _Run, planned: _Planned, download: Download, before: datetime | None, stored: Decisions
 ) -> tuple[Register, Adjustments]:
     origins = {entry.id: entry.origin for entry in download.entries}
-    wanted = run.source.scheme.file_name
-    versions = {entry.id: _version(entry, wanted) for entry in download.entries}
+    versions = {entry.id: run.version(entry) for entry in download.entries}
     known = with_strays(run.record.owners, stored)
     register = recognise(known, origins, versions, download.missing)
     owners, encoding = RowOwners(register, origins, download.missing), run.inputs.encoding
@@ -246,10 +255,6 @@ def _read_sheet(
         run.options.out, planned.course, planned.late, owners, encoding, before
     )
     return register, sheet
-
-
-def _version(entry: Entry, wanted: str) -> str:
-    return version_of(entry.digest(wanted))
 
 
 def mark(run: _Run, planned: _Planned, download: Download, cut_off: CutOff | None) -> Automatic:
@@ -279,6 +284,8 @@ def _with_hand_in(run: _Run, entry: Entry, result: SubmissionResult) -> Submissi
     """Keeps a student's files and figures for review, and notes in their result where they are."""
     wanted, is_graded = run.source.scheme.file_name, result.status == "graded"
     key = HandIns(run.options.out).keep(entry, wanted, is_graded, result.figures)
+    if (unmarked := entry.unmarked_digest(wanted)) is not None:
+        result = replace(result, digest=run.digest(entry), unmarked_digest=unmarked)
     return replace(result, hand_in=key, figures=())
 
 

@@ -2,5 +2,5 @@
 
 `record` names the assignment, the students and the run. `losses` notices decisions that have gone.
 `adjustments` turns automatic marks into final ones, and `final_marks` and `output_folder` publish.
-`migrations` opens a folder that an earlier release wrote.
+`versions` names what a decision was made on, and `migrations` opens an earlier release's folder.
 """

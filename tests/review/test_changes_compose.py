@@ -183,6 +183,21 @@ def test_extra_credit_starts_from_zero(lab):
     assert lab["bob"]["score"] == 6
 
 
+def test_a_mark_waits_when_the_text_beside_unchanged_code_changes(lab):
+    stem = "class/Lab_bob_attempt_2026-03-09-12-00-00"
+    shutil.rmtree(lab.folder / "class")
+    receipt = "Name: Bob Stone (bob)\n\nSubmission Field:\nFirst thoughts"
+    write(lab.folder, {f"{stem}.txt": receipt, f"{stem}_lab.py": lab.right})
+    lab.grade("--same-assignment", status=0)
+    tab = lab.open().finish("bob")
+    assert lab["bob"]["score"] == 14.5
+    lab.edit(f"{stem}.txt", "First", "Second")
+    lab.grade(status=0)
+    assert lab["bob"]["score"] is None and "handed in again" in lab["bob"]["flags"][0]
+    tab.on("bob").do("Settle", flags=tab.control("flags"))
+    assert lab["bob"]["score"] == 14.5
+
+
 def test_a_mark_for_a_text_entry_waits_when_the_text_changes(lab):
     receipt = "class/Lab_bob_attempt_2026-03-09-12-00-00.txt"
     shutil.rmtree(lab.folder / "class")

@@ -333,6 +333,8 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     """The key under which the marks folder keeps all that was handed in."""
     figures: tuple[DrawnFigure, ...] = ()
     """On their way to the cache and to the hand-in's copy. No file of results has them."""
+    unmarked_digest: str | None = None
+    """Of what was handed in and is not marked automatically, such as an LMS's text entry."""
 
     @property
     def version(self) -> str:

@@ -20,6 +20,13 @@ _NAME = re.compile(
 )
 _STUDENT = re.compile(r"[^:\n]+: *(.*) \((.+)\) *\n")
 _LISTED_FILE = re.compile(r"^\t[^:\n]+: (.+)\n\t[^:\n]+: (.+_\d{4}(?:-\d\d){5}_.+)$", re.MULTILINE)
+_BOILERPLATE = (
+    "Submission Field:",
+    "There is no student submission text data for this assignment.",
+    "Comments:",
+    "There are no student comments for this assignment.",
+    "Files:",
+)
 _RECEIPT_BYTES = 1_000_000
 
 
@@ -30,6 +37,7 @@ class _Delivery(Attempt):
     username: str = ""
     listed: dict[str, str] = field(default_factory=dict)
     """The student's name for each file, by its name in the download."""
+    typed: str = ""
 
     @property
     def has_files(self) -> bool:
@@ -78,6 +86,9 @@ def _read_receipt(item: Item, delivery: _Delivery) -> None:
         delivery.name, delivery.username = student.groups()
     # The files come last, after the sections that the student wrote.
     delivery.listed = {entry: original for original, entry in _LISTED_FILE.findall(text)}
+    # The first paragraph has the time and the current grade, which change while the work does not.
+    lines = _LISTED_FILE.sub("", text).partition("\n\n")[2].split("\n")
+    delivery.typed = "\n".join(line for line in lines if line.strip() not in ("", *_BOILERPLATE))
 
 
 def _assignment_prefix(deliveries: Sequence[_Delivery]) -> str:
@@ -103,7 +114,7 @@ def _add_entry(username: str, own: list[_Delivery], request: Request, found: Fou
     if not chosen:
         found.too_late.append(person)
         return
-    entry = Entry(username, Origin("Blackboard", (person,), chosen.time))
+    entry = Entry(username, Origin("Blackboard", (person,), chosen.time), typed=chosen.typed)
     for name, item in chosen.files:
         original = re.split(r"[/\\]", chosen.listed.get(item.name, name))[-1].strip(". ")
         entry.files.append((original or name, item))

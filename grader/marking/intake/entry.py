@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from grader.core.results.origin import Origin
+from grader.core.values.digest import short_digest
 from grader.languages.api import Submission
 from grader.marking.intake.reader import FileReader
 
@@ -29,7 +30,10 @@ class Entry:
     problem: str = ""
     beside: list[tuple[str, Readable]] = field(default_factory=list)
     """What came with the work, such as a receipt with a text entry. It is shown, and not marked."""
+    typed: str | None = None
+    """The student's own words in what is `beside` the work, without the LMS's."""
     _digest: str = field(default="", init=False, compare=False)
+    _unread_digest: str = field(default="", init=False, compare=False)
 
     def flag(self, message: str) -> None:
         origin = self.origin or Origin()
@@ -57,9 +61,25 @@ class Entry:
         )
 
     def digest(self, wanted: str) -> str:
-        """Hashes the files. A run asks several times, and they are read only once for it."""
-        self._digest = self._digest or self.read(wanted).digest
+        """Hashes the files to mark. A run asks several times, so the answer is kept."""
+        if not self._digest:
+            work, reader = self.read(wanted), FileReader()
+            self._digest = work.digest
+            if work.problem:
+                self._add_files(reader, wanted)
+            if files := reader.read_so_far()[0]:
+                self._unread_digest = Submission(self.id, files).digest
         return self._digest
+
+    def unmarked_digest(self, wanted: str) -> str | None:
+        """Hashes what `digest` leaves out: typed text, and the files of work that cannot be marked.
+
+        Returns empty text if the student typed nothing, and None if there was nowhere to type.
+        """
+        self.digest(wanted)
+        if self.typed or self._unread_digest:
+            return short_digest((self.typed, self._unread_digest))
+        return self.typed
 
     def _add_files(self, reader: FileReader, wanted: str) -> None:
         for name, item in self.files:
