@@ -61,16 +61,18 @@ def measure(question: Path, number: int, files: list[Path], folder: Path) -> tup
     grade(folder, False)  # Stores the cases, which neither run that is timed then pays for.
     shutil.rmtree(folder / "out-False")
     (plain, before), (located, after) = grade(folder, False), grade(folder, True)
-    assert [each["score"] for each in plain] == [each["score"] for each in located]
+    assert [submission["score"] for submission in plain] == [
+        submission["score"] for submission in located
+    ]
     generator = random.Random(0)
     calls = [path.read_text().strip() for path in sorted(question.glob("ans/input_*"))]
     calls += [RANDOM_CALLS[number](generator) for _ in range(1000)]
     mended = held = 0
-    for each in located:
-        fixes = [check.get("fix") for check in each["checks"] if check["status"] != "passed"]
+    for submission in located:
+        fixes = [check.get("fix") for check in submission["checks"] if check["status"] != "passed"]
         if fixes and all(fixes):
             mended += 1
-            work = folder / "class" / f"{each['id']}.py"
+            work = folder / "class" / f"{submission['id']}.py"
             held += holds(work, fixes[0]["diff"], folder / "model.py", calls)
     return mended, held, after - before
 

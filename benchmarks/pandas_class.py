@@ -37,7 +37,7 @@ def write_class(folder: Path, size: int) -> None:
 def cpu_seconds() -> float:
     """Of this process, and of every descendant that has ended."""
     used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(each.ru_utime + each.ru_stime for each in used)
+    return sum(process.ru_utime + process.ru_stime for process in used)
 
 
 def mark_here(scheme: Path, files: list[Path]) -> tuple[float, list[object]]:

@@ -58,14 +58,14 @@ def run_each(
         return subprocess.run(command, cwd=folder, capture_output=True, env=environment)
 
     with ThreadPoolExecutor(jobs) as pool:
-        return dict(zip([each.name for each in folders], pool.map(run, folders), strict=True))
+        return dict(zip([work.name for work in folders], pool.map(run, folders), strict=True))
 
 
 def gradescope_utils(cases: Path, folders: list[Path], jobs: int) -> dict[str, bool]:
     script = cases.with_name("run_tests.py")
     script.write_text(_SHARED + _GRADESCOPE)
     done = run_each([sys.executable, "-B", str(script)], folders, jobs)
-    return {name: json.loads(each.stdout)["score"] == 6 for name, each in done.items()}
+    return {name: json.loads(run.stdout)["score"] == 6 for name, run in done.items()}
 
 
 def pytest_with_timeout(cases: Path, folders: list[Path], jobs: int) -> dict[str, bool]:
@@ -73,7 +73,7 @@ def pytest_with_timeout(cases: Path, folders: list[Path], jobs: int) -> dict[str
     script.write_text(_SHARED + _PYTEST)
     options = ["-q", "-p", "pytest_timeout", "--timeout=5", "-p", "no:cacheprovider"]
     done = run_each([sys.executable, "-B", "-m", "pytest", *options, str(script)], folders, jobs)
-    return {name: each.returncode == 0 for name, each in done.items()}
+    return {name: run.returncode == 0 for name, run in done.items()}
 
 
 def floor(cases: Path, folders: list[Path], jobs: int) -> dict[str, bool]:

@@ -46,10 +46,10 @@ def mark(question: Path, strategy: str, folder: Path) -> Counter[tuple[str, str]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return Counter(
         (
-            each["id"].partition("_")[0],
-            ", ".join(f"{c['id']} {c['status']}" for c in each["checks"]),
+            submission["id"].partition("_")[0],
+            ", ".join(f"{c['id']} {c['status']}" for c in submission["checks"]),
         )
-        for each in json.loads((folder / "out/results.json").read_bytes())["submissions"]
+        for submission in json.loads((folder / "out/results.json").read_bytes())["submissions"]
     )
 
 

@@ -66,8 +66,12 @@ def write_marks(folder: Path, size: int) -> None:
     automatic.results = replace(automatic.results, submissions=tuple(everyone))
     keep_automatic(automatic, OutputFolder(out))
     store, revision = Store(out), ""
-    for number, each in enumerate(everyone[size // 2 :], 1):
-        entries = {Slot.of(Mark, each.id, "style"): Mark("A", each.version, Decimal(2), ("clear",))}
+    for number, submission in enumerate(everyone[size // 2 :], 1):
+        entries = {
+            Slot.of(Mark, submission.id, "style"): Mark(
+                "A", submission.version, Decimal(2), ("clear",)
+            )
+        }
         change = ReviewChange(
             number, secrets.token_hex(8), "A", datetime.now(UTC), "", None, entries
         )
@@ -82,7 +86,7 @@ def spread(milliseconds: Iterable[float]) -> str:
 
 
 def count_marked(out: Path) -> int:
-    return sum(each.score is not None for each in current_marks(out)[0].submissions)
+    return sum(submission.score is not None for submission in current_marks(out)[0].submissions)
 
 
 def main(size: int, rounds: int, keep: Path | None) -> None:

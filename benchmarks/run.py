@@ -53,7 +53,7 @@ def peak_memory(process: subprocess.Popen[bytes]) -> int:
         with suppress(psutil.Error):
             parent = psutil.Process(process.pid)
             family = [parent, *parent.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
+            peak = max(peak, sum(member.memory_info().rss for member in family))
         time.sleep(0.2)
     return peak
 
@@ -88,7 +88,7 @@ class Benchmark:
 
     def checked(self, name: str) -> Run:
         run = self.cold(name, self.submissions)
-        if {each: sum(marks) == 6 for each, marks in run.marks.items()} != self.right:
+        if {student: sum(marks) == 6 for student, marks in run.marks.items()} != self.right:
             sys.exit("grader gave a wrong mark")
         return run
 
@@ -110,7 +110,7 @@ class Benchmark:
             share = sorted(self.submissions.iterdir())[number::ROUNDS]
             for peer in targets:
                 started = time.perf_counter()
-                if peer(cases, share, JOBS) != {each.name: self.right[each.name] for each in share}:
+                if peer(cases, share, JOBS) != {work.name: self.right[work.name] for work in share}:
                     sys.exit(f"{peer.__name__} gave a wrong mark")
                 theirs[peer] += time.perf_counter() - started
         self.ours = replace(self.ours, seconds=statistics.mean(ours))

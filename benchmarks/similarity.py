@@ -43,7 +43,7 @@ def scores(files: dict[str, bytes], suffix: str, top: int = 100_000) -> dict[fro
     with tempfile.TemporaryDirectory() as folder:
         run([*lay_out(files, suffix, Path(folder)), f"--top={top}"])
         pairs = json.loads(Path(folder, "out/similarity.json").read_bytes())["pairs"]
-    return {frozenset([each["a"], each["b"]]): each["score"] for each in pairs}
+    return {frozenset([pair["a"], pair["b"]]): pair["score"] for pair in pairs}
 
 
 def conplag(root: Path) -> None:
@@ -54,7 +54,7 @@ def conplag(root: Path) -> None:
     for rows in by_problem.values():
         folders = [root / f"version_1/{row['sub1']}_{row['sub2']}" for row in rows]
         found = scores(
-            {p.stem: p.read_bytes() for each in folders for p in each.iterdir()}, ".java"
+            {p.stem: p.read_bytes() for folder in folders for p in folder.iterdir()}, ".java"
         )
         for row in rows:
             scored.append(
@@ -73,7 +73,7 @@ def irplag(root: Path) -> None:
         found = scores({name: path.read_bytes() for name, path in paths.items()}, ".java")
         for name in paths.keys() - {"original"}:
             scored.append((found.get(frozenset([name, "original"]), 0), name.startswith("plag")))
-    copied, honest = ([score for score, y in scored if y == each] for each in (True, False))
+    copied, honest = ([score for score, y in scored if y == flag] for flag in (True, False))
     wins = sum((a > b) + (a == b) / 2 for a in copied for b in honest)
     print(f"IR-Plag, {len(scored)} pairs: AUC {wins / len(copied) / len(honest):.3f}")
 
@@ -105,7 +105,7 @@ def disguised(root: Path) -> None:
     """Has each of 200 students answer both questions, and copies ten of them."""
     chooser = random.Random(0)
     answers = [chooser.sample(refactory(root, number), 200) for number in (1, 3)]
-    classes = {"both questions": [b"\n".join(each) for each in zip(*answers, strict=True)]}
+    classes = {"both questions": [b"\n".join(column) for column in zip(*answers, strict=True)]}
     classes |= {"question 1": answers[0], "question 3": answers[1]}
     for title, sources in classes.items():
         files = {f"s{number}": source for number, source in enumerate(sources)}
@@ -133,5 +133,5 @@ def cost(root: Path, size: str) -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (conplag, irplag, disguised, cost)}
+    parts = {measure.__name__: measure for measure in (conplag, irplag, disguised, cost)}
     parts[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])

@@ -40,13 +40,13 @@ JSONTestRunner().run(unittest.defaultTestLoader.loadTestsFromName("test_score"))
 """
 
 
-def write_course(folder: Path, head: str, each: str) -> Path:
+def write_course(folder: Path, head: str, template: str) -> Path:
     folder.mkdir()
     shutil.copy(workload.ROOT / "reference/mastermind.py", folder / "model.py")
     reference = {}
     exec(workload.RIGHT[0], reference)
     pairs = [([1, 1, 2, n % 6 + 1], [n // 3 + 1, 2, 1, 1 + n % 2]) for n in range(TESTS)]
-    tests = [each.format(n, *pair, reference["score"](*pair)) for n, pair in enumerate(pairs)]
+    tests = [template.format(n, *pair, reference["score"](*pair)) for n, pair in enumerate(pairs)]
     (folder / "test_score.py").write_text(head + "".join(tests))
     check = {"id": "tests", "marks": TESTS, "partial": True, "suite": "test_score.py"}
     scheme = {"format": 1, "title": "Score", "file": "mastermind.py", "reference": "model.py"}
@@ -56,13 +56,13 @@ def write_course(folder: Path, head: str, each: str) -> Path:
 
 def by_gradescope_utils(course: Path, folders: list[Path]) -> dict[str, float]:
     done = peers.run_each([sys.executable, "-c", _GRADESCOPE, str(course)], folders, JOBS)
-    return {name: json.loads(each.stdout)["score"] for name, each in done.items()}
+    return {name: json.loads(run.stdout)["score"] for name, run in done.items()}
 
 
 def by_pytest(course: Path, folders: list[Path]) -> dict[str, float]:
     options = ["-q", "--tb=short", "-rp", "-pno:cacheprovider", str(course / "test_score.py")]
     done = peers.run_each([sys.executable, "-m", "pytest", *options], folders, JOBS)
-    return {name: each.stdout.count(b"\nPASSED ") for name, each in done.items()}
+    return {name: run.stdout.count(b"\nPASSED ") for name, run in done.items()}
 
 
 def main() -> None:
@@ -79,8 +79,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         top = Path(temporary)
         workload.write_class(top / "class", options.size)
-        for name, head, each, peer, peer_name, target in sides:
-            scheme = write_course(top / name, head, each)
+        for name, head, template, peer, peer_name, target in sides:
+            scheme = write_course(top / name, head, template)
             ours = theirs = 0.0
             for number in range(options.rounds):
                 run = grade(scheme, top / "class", top / f"{name}-{number}")

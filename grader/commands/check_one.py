@@ -43,7 +43,7 @@ class Checker(Struct, frozen=True):
         paths = work.paths(result.sources)
         sources = result.sources.values()
         untouched = bool(sources) and all(
-            is_untouched(each, context.assignment) for each in sources
+            is_untouched(source, context.assignment) for source in sources
         )
         return Checked(
             results, shown(work.path), self.marks, self.not_tried, paths, pass_mark, untouched
@@ -81,9 +81,9 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
         # Passing none of none must not earn a green tick.
         advice = "Staff run every check after you hand in."
         raise InputError("this bundle has no public check", advice, folder)
-    for each in bundle.not_tried:
-        if each.id in only:
-            raise InputError(f"only staff can run `{each.id}`", "Leave it out of --only.")
+    for untried in bundle.not_tried:
+        if untried.id in only:
+            raise InputError(f"only staff can run `{untried.id}`", "Leave it out of --only.")
     plan = bundle.plan()
     plan, left_out = _narrowed(plan, _chosen(plan.scheme.checks, only))
     code = folder / CODE / bundle.folder
@@ -122,7 +122,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
         context = Context(plan, source.folder, sandbox)
         context.assignment = Context(whole, source.folder, sandbox).assignment
         provided = [(source.folder / name).resolve() for name in source.scheme.provide]
-        ours = frozenset(each for each in private if not any(map(each.is_relative_to, provided)))
+        ours = frozenset(path for path in private if not any(map(path.is_relative_to, provided)))
         confined = sandbox.isolation.guards_files
         finder = Finder(context.assignment, confined, ours, None, _tested(plan), _reads_files(plan))
         yield Checker(context, finder, (*left_out, *by_people(source.scheme)))

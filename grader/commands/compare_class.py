@@ -11,8 +11,11 @@ from grader.core.errors import GraderError, InputError
 from grader.core.results.model import Results
 from grader.core.results.storage import STATE, read_results, write_atomically
 from grader.lms.roster import FOLDER, read_roster
+from grader.marking.regrade.cache import CACHE, open_cache
+from grader.marking.regrade.saved_plan import last_handed_out
 from grader.records.losses import open_record
-from grader.records.output_folder import is_marks_folder
+from grader.records.output_folder import SIMILARITY_LINK, is_marks_folder, similarity_link
+from grader.reports.class_page import class_page
 from grader.similarity.corpus import Author, code_at, code_in, open_authors
 from grader.similarity.fingerprints import fingerprints_of
 from grader.similarity.output import PAGE, PAIRS, key_csv, pairs_json, refuse_others_files
@@ -47,7 +50,7 @@ def compare_class(options: Options) -> tuple[Corpus, list[Pair]]:
     _check_destination(options)
     if is_marks_folder(options.path):  # Its class page is written again, and must be right.
         open_record(options.path, read_results(options.path, adjusted=False))
-    starter = set[int]().union(*(fingerprints_of(tokens_of(each)) for each in _given(options)))
+    starter = set[int]().union(*(fingerprints_of(tokens_of(code)) for code in _given(options)))
     roster = read_roster(options.roster) if options.roster else None
     with ExitStack() as stack:
         authors = stack.enter_context(open_authors(_results_or_download(options.path), roster))
@@ -112,9 +115,6 @@ def _given(options: Options) -> list[Mapping[str, str]]:
 
 def _given_by_scheme(marks: Path) -> dict[str, str]:
     """Takes the starter and provided files from the last plan. Without it, rarity must do."""
-    from grader.marking.regrade.cache import CACHE, open_cache
-    from grader.marking.regrade.saved_plan import last_handed_out
-
     if (marks / STATE / CACHE).exists():
         with suppress(GraderError), open_cache(marks / STATE / CACHE) as cache:
             if plan := last_handed_out(cache):
@@ -135,9 +135,6 @@ def _as_earlier(authors: list[Author], path: Path) -> list[Author]:
 
 
 def _link_from_class_page(marks: Path, out: Path, is_anonymous: bool) -> None:
-    from grader.records.output_folder import SIMILARITY_LINK, similarity_link
-    from grader.reports.class_page import class_page
-
     if is_anonymous and similarity_link(marks):
         return  # It is for passing on, and staff still want the report with names.
     with suppress(OSError, ValueError):  # A read-only folder, or another drive.

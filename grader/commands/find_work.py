@@ -110,10 +110,12 @@ class Finder(Struct, frozen=True):
         if root == main.parent and (is_relative or root.name in _imported(submission)):
             root = root.parent
         inside = main.parent.relative_to(root)
-        files = {(inside / each).as_posix(): data for each, data in submission.files.items()}
+        files = {(inside / inner).as_posix(): data for inner, data in submission.files.items()}
         unread, problem = list(submission.unread), submission.problem
-        folders = [each for each in main.parents if each.is_relative_to(root)]
-        others = [path for each in folders for path in self._inside(each) if path not in folders]
+        folders = [parent for parent in main.parents if parent.is_relative_to(root)]
+        others = [
+            path for folder in folders for path in self._inside(folder) if path not in folders
+        ]
         others = [path for path in others if path not in (main, main.with_name(name))]
         words |= {"__init__", *self.tested}
         while mentioned := [path for path in others if _is_in(path, words)]:
@@ -125,10 +127,10 @@ class Finder(Struct, frozen=True):
                 new = {
                     k: v for k, v in more.files.items() if not f"/{k}".endswith(f"/{self.wanted}")
                 }
-                words |= _mentioned([data for each, data in new.items() if PYTHON.is_code(each)])
+                words |= _mentioned([data for inner, data in new.items() if PYTHON.is_code(inner)])
                 files |= new
                 unread += more.unread
-        on_disk = {each: root / each for each in files} | {(inside / name).as_posix(): main}
+        on_disk = {inner: root / inner for inner in files} | {(inside / name).as_posix(): main}
         submission = Submission(id_of(main), files, problem=problem, unread=tuple(unread))
         return LocalSubmission(submission, main, on_disk)
 
@@ -268,7 +270,7 @@ def _imported(submission: Submission) -> set[str]:
 
 def _mentioned(sources: list[bytes]) -> set[str]:
     """Lists the words of imports and of strings that could be paths, and each `.suffix`."""
-    text = " ".join(each for data in sources for each in _IMPORT_OR_PATH.findall(decode_text(data)))
+    text = " ".join(line for data in sources for line in _IMPORT_OR_PATH.findall(decode_text(data)))
     text = unicodedata.normalize("NFC", text)
     return {
         *re.findall(r"\w+", text),
@@ -283,5 +285,5 @@ def _is_in(path: Path, words: set[str]) -> bool:
         return PYTHON.stem_of(name) in words or name.removesuffix(".py") in words
     # A name that is worked out, as in f"level{n}.txt", could be any file of its kind.
     named = name.partition(".")[0] in words or path.suffix in words
-    holds_package = name == "src" and any(each.stem in words for each in path.glob("*"))
+    holds_package = name == "src" and any(child.stem in words for child in path.glob("*"))
     return (named or holds_package) and not ARCHIVE.search(name)

@@ -32,11 +32,10 @@ def flag_flaky_result(
         return result
     if build.chance == "seeded" and isinstance(check, PlannedCases) and check.rolls:
         return result  # The dice are fixed, whatever the seed.
-    quick = Context(context.plan, context.folder, context.sandbox, explain_fully=False)
     deadline = time.monotonic() + _MAX_SECONDS
     for seed in range(1, _MAX_RERUNS + 1):
         reseeded = replace(check, options=replace(check.options, seed=seed))
-        verdict = run_code(reseeded, build, quick)
+        verdict = run_code(reseeded, build, context.unexplained)
         # With a fixed seed, only a pass shows that luck made the difference.
         counts = build.chance == "unseeded" or not verdict.failure
         if counts and (verdict.passed, not verdict.failure) != (result.cases_passed, not failure):

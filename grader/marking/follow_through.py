@@ -49,7 +49,7 @@ def with_follow_through(
         raise GraderError(f"{cause}. Without them it earns {result.score}.") from error
     # The report tells the student to mend what was lent, so it must name none that is right.
     for helper in best.followed_through:
-        if others := tuple(each for each in best.followed_through if each != helper):
+        if others := tuple(other for other in best.followed_through if other != helper):
             with suppress(CannotLend):
                 fewer = _tried_with(others, result, check, build, context)
                 best = fewer if fewer.score >= best.score else best
@@ -87,7 +87,7 @@ def _tried_with(
     if broken:
         return result
     carry_over_pause(second, build, context)
-    flags = dict.fromkeys([*result.flags, *(printable(each, 300) for each in doubts)])
+    flags = dict.fromkeys([*result.flags, *(printable(doubt, 300) for doubt in doubts)])
     return replace(_raised(result, spec, verdict, score), followed_through=lent, flags=tuple(flags))
 
 
@@ -127,11 +127,11 @@ def _plainly_breaks_a_rule(check: PlannedCheck, build: Build) -> bool:
         return False
     functions = [spec.function] if spec.function else sorted(check.marked)
     found = (
-        each
+        violation
         for name in functions
-        for each in require(build, Rules).inspect(name, spec.forbid, spec.require)
+        for violation in require(build, Rules).inspect(name, spec.forbid, spec.require)
     )
-    return any(each.certain for each in found)
+    return any(violation.certain for violation in found)
 
 
 def _raised(result: CheckResult, spec: Check, verdict: Verdict, score: Decimal) -> CheckResult:

@@ -23,7 +23,9 @@ def retry_on_host_failure(
     has_not_run = all(check.failure and check.failure.never_ran for check in result.checks)
     if sandbox.log.lacks and (result.adjustments or has_not_run):
         raise GraderError(explain_lack(sandbox.log.lacks[0]))
-    while_loading = (host_fault_behind(each.error_type, each.problem) for each in result.repairs)
+    while_loading = (
+        host_fault_behind(repair.error_type, repair.problem) for repair in result.repairs
+    )
     if len(sandbox.log.faults) > known_faults or any(while_loading):
         # An accident from outside does not come twice, and the code's own does.
         known_faults = len(sandbox.log.faults)

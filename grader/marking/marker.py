@@ -64,9 +64,11 @@ def mark(submission: Submission, context: Context) -> SubmissionResult:
         language = language_of(submission, context.assignment)
         storable, needed = without_unstorable(submission, language, context.assignment)
         result = retry_on_host_failure(partial(_mark, language, storable, context), context)
-        if cause := unstorable_work(needed, result) or garbled_work(submission, result, language):
-            raise GraderError(cause)
-        if submission.unread and (cause := unread_work(submission, result, context.assignment)):
+        if any(check.status != "passed" for check in result.checks) and (
+            cause := unstorable_work(needed)
+            or garbled_work(submission, result, language)
+            or unread_work(submission, result, context.assignment)
+        ):
             raise GraderError(cause)
     except Exception as error:
         result = not_graded(submission.id, _reason(error))
@@ -79,13 +81,20 @@ def class_results(
     plan: Plan, isolation: Isolation, submissions: Iterable[SubmissionResult]
 ) -> Results:
     checks = tuple(check.info for check in plan.checks)
-    ordered = tuple(sorted(submissions, key=lambda each: each.id))
+    ordered = tuple(sorted(submissions, key=lambda submission: submission.id))
     title = printable(plan.scheme.title)
     manual = tuple(
-        CriterionInfo(each.id, printable(each.title or each.id), total([each.marks]), each.extra)
-        for each in plan.scheme.manual
+        CriterionInfo(
+            criterion.id,
+            printable(criterion.title or criterion.id),
+            total([criterion.marks]),
+            criterion.extra,
+        )
+        for criterion in plan.scheme.manual
     )
-    most = total([plan.max_score, *(each.max_score for each in manual if not each.extra)])
+    most = total(
+        [plan.max_score, *(criterion.max_score for criterion in manual if not criterion.extra)]
+    )
     results = Results(FORMAT, title, most, __version__, str(isolation), checks, ordered)
     return replace(results, manual=manual, extra_cap=plan.scheme.extra_cap)
 
@@ -239,7 +248,7 @@ def assemble(
 ) -> SubmissionResult:
     """Works out the total and the flags that follow from the checks' results."""
     repairs = [replace(repair, message=printable(repair.message, 500)) for repair in repairs]
-    errors = [f"{each.id}: {each.message}" for each in checks if each.status == "grader_error"]
+    errors = [f"{check.id}: {check.message}" for check in checks if check.status == "grader_error"]
     flags = [*errors, *(repair.message for repair in repairs)]
     flags += [flag for check in checks for flag in check.flags]
     earned = total(check.score for check in checks)
@@ -250,7 +259,7 @@ def assemble(
     return SubmissionResult(
         submission_id,
         "not_graded" if errors else "graded",
-        None if errors else total([earned, *(each.change for each in adjustments)]),
+        None if errors else total([earned, *(part.change for part in adjustments)]),
         tuple(flags),
         None,
         _with_misconceptions(checks, context.plan.mistakes),

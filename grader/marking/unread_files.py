@@ -1,4 +1,4 @@
-"""Whether a mark can stand when a file that was handed in could not be read."""
+"""Whether lost marks can stand, when a file that was handed in was not read, or was misread."""
 
 import re
 from pathlib import PurePosixPath
@@ -11,14 +11,16 @@ from grader.languages.sources import is_untouched
 
 def unread_work(submission: Submission, result: SubmissionResult, assignment: Assignment) -> str:
     """Says why a file that could have changed the mark was not read, or nothing if none could."""
-    if all(check.status == "passed" for check in result.checks):
+    if not submission.unread:
         return ""
     texts = [text for text in result.sources.values() if not is_untouched(text, assignment)]
     failures = [check.failure for check in result.checks if check.failure]
-    errors = {each.error_type for each in failures} | {each.error_type for each in result.repairs}
+    errors = {failure.error_type for failure in failures} | {
+        repair.error_type for repair in result.repairs
+    }
     lacks_something = (
         not texts
-        or any(each.cause == "missing" for each in failures)
+        or any(failure.cause == "missing" for failure in failures)
         or bool(errors & {"ModuleNotFoundError", "FileNotFoundError", "NotImplementedError"})
     )
     wanted = _first_word(assignment.scheme.file)
@@ -32,8 +34,6 @@ def unread_work(submission: Submission, result: SubmissionResult, assignment: As
 
 def garbled_work(submission: Submission, result: SubmissionResult, language: Language) -> str:
     """Says which file's misread text may have cost marks, or nothing if none can have."""
-    if all(check.status == "passed" for check in result.checks):
-        return ""
     for name, data in submission.files.items():
         if language.is_code(name) and (is_garbled_source(data) or _has_other_letters(data, result)):
             return (

@@ -3,7 +3,6 @@
 import dataclasses
 from posixpath import basename
 
-from grader.core.results.model import SubmissionResult
 from grader.languages.api import Assignment, Language, Submission
 from grader.sandbox import file_names
 
@@ -30,9 +29,9 @@ def without_unstorable(
     return dataclasses.replace(submission, files=kept), needed
 
 
-def unstorable_work(needed: list[str], result: SubmissionResult) -> str:
-    """Says why the mark cannot stand, or nothing if the lack of those files cost no marks."""
-    if not needed or all(check.status == "passed" for check in result.checks):
+def unstorable_work(needed: list[str]) -> str:
+    """Says why lost marks cannot stand, or nothing if the work needs no file that was left out."""
+    if not needed:
         return ""
     return (
         f"The work uses {needed[0]}, and this machine cannot keep a file of that name beside the "

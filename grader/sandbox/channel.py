@@ -7,6 +7,8 @@ from typing import Protocol
 from grader.sandbox.usage import Usage
 
 MEGABYTE = 1 << 20
+KILLED = -9, -15
+"""The exit codes of SIGKILL and SIGTERM."""
 
 
 @dataclass(frozen=True)

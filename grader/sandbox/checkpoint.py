@@ -32,7 +32,7 @@ class Checkpoint:
         channel.catch_up()
         if not channel.handover or not channel.usage.is_alone:
             raise OSError("it has other threads or processes")
-        pipes = {os.fstat(descriptor).st_ino for descriptor in channel.own_descriptors}
+        pipes = {os.fstat(descriptor).st_ino for descriptor in channel.descriptors}
         _open_files(channel.pid, pipes)
         machine.tell("hold")
         while machine.next_report()[0] != ("holding",):

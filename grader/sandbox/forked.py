@@ -15,7 +15,7 @@ from grader.sandbox import interpreter, seccomp
 from grader.sandbox.addresses import fixed_addresses
 from grader.sandbox.channel import Launch
 from grader.sandbox.isolation import Isolation
-from grader.sandbox.machine import ForkingMachine
+from grader.sandbox.machine import ForkingMachine, socket_pair
 
 _REPLY_SECONDS, _CLOSING_SECONDS = 120, 10
 
@@ -25,7 +25,7 @@ class ForkingLauncher:
         self._isolation, self._private, self._scratch = isolation, private, scratch
         self._closing, self._last_words = threading.Lock(), ""
         self._machines: list[ForkingMachine] = []
-        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._control, theirs = socket_pair()
         self._control.settimeout(_REPLY_SECONDS)
         with theirs, fixed_addresses():
             self._template = subprocess.Popen(

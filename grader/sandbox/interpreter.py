@@ -136,7 +136,9 @@ def to_hide(mounted: Iterable[str], private: Iterable[Path]) -> list[str]:
 def installed_copies() -> set[Path]:
     """Finds copies of grader, with their references, among the libraries that workers read."""
     patterns = "grader", "python*/*-packages/grader"
-    return {copy for root in _library_folders() for each in patterns for copy in root.glob(each)}
+    return {
+        copy for root in _library_folders() for pattern in patterns for copy in root.glob(pattern)
+    }
 
 
 def _library_folders() -> set[Path]:

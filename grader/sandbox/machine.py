@@ -14,14 +14,13 @@ from typing import Any
 
 from grader.core.errors import GraderError
 from grader.sandbox import confine, host, scratch
-from grader.sandbox.channel import MEGABYTE, Launch, ResolvedLimits
+from grader.sandbox.channel import KILLED, MEGABYTE, Launch, ResolvedLimits
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.usage import Usage
 
 _CHUNK = 1 << 16
 _REPLY_SECONDS = 120
 _CREDENTIALS = struct.Struct("3i")
-_KILLED = -9, -15
 
 
 def socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -150,13 +149,13 @@ class ForkedChannel:
         self._running = {inner_pid: pid}
         self._exit_code: int | None = None
         self._unsent, self._is_last = memoryview(b""), False
-        self._descriptors: set[int] = set()
+        self.descriptors: set[int] = set()
         self._poll = select.poll()
 
     def connect(self, handover: socket.socket, request: bytes, may_be_held: bool) -> None:
         (stdin, self._requests), (self._replies, stdout) = os.pipe(), os.pipe()
         self._printed, stderr = os.pipe()
-        self._descriptors = {self._requests, self._replies, self._printed}
+        self.descriptors = {self._requests, self._replies, self._printed}
         theirs = [stdin, stdout, stderr]
         if may_be_held:
             self.handover, their_handover = one_way_sockets()
@@ -183,10 +182,6 @@ class ForkedChannel:
             self.end()
             raise GraderError(f"The sandbox could not be applied: {cause}")
 
-    @property
-    def own_descriptors(self) -> set[int]:
-        return self._descriptors
-
     def send(self, data: bytes) -> None:
         self._unsent = memoryview(bytes(self._unsent) + data)
         self._poll.register(self._requests, select.POLLOUT)
@@ -206,7 +201,7 @@ class ForkedChannel:
         if not self._unsent:
             self._poll.unregister(self._requests)
             if self._is_last:
-                self._descriptors.remove(self._requests)
+                self.descriptors.remove(self._requests)
                 os.close(self._requests)
 
     def read(self, timeout: float) -> tuple[bytes | None, bytes]:
@@ -238,7 +233,7 @@ class ForkedChannel:
                 self.usage.add(pid)
             case "exited", inner_pid, code, seconds, is_own_doing:
                 self.usage.remove(self._running.pop(inner_pid), seconds)
-                self.usage.was_killed |= code in _KILLED and not is_own_doing
+                self.usage.was_killed |= code in KILLED and not is_own_doing
                 if inner_pid == self.inner_pid and self._exit_code is None:
                     self._exit_code, self.usage.has_exited = code, True
                     self.usage.killed_itself = is_own_doing
@@ -273,5 +268,5 @@ class ForkedChannel:
         return self._exit_code or 0
 
     def disconnect(self) -> None:
-        while self._descriptors:
-            os.close(self._descriptors.pop())
+        while self.descriptors:
+            os.close(self.descriptors.pop())

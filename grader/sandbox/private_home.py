@@ -25,7 +25,10 @@ def keep_imports(lose_them: Callable[[], None]) -> None:
     packages = [vars(module).get("__path__") for module in sys.modules.values()]
     for entry in sorted(opened, key=len, reverse=True):
         if not os.path.isdir(entry):
-            for paths in sys.path, *(each for each in packages if isinstance(each, list)):
+            for paths in (
+                sys.path,
+                *(package_path for package_path in packages if isinstance(package_path, list)),
+            ):
                 paths[:] = [_rebased(path, entry, opened[entry]) for path in paths]
         else:
             os.close(opened[entry])

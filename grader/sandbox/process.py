@@ -13,13 +13,12 @@ from typing import NamedTuple, NoReturn
 
 from grader.core.errors import GraderError
 from grader.sandbox import cpu_affinity, host, scratch
-from grader.sandbox.channel import MEGABYTE, Channel, Machine, ResolvedLimits
+from grader.sandbox.channel import KILLED, MEGABYTE, Channel, Machine, ResolvedLimits
 from grader.sandbox.host import MAX_THREADS, HostFault, HostLog
 
 MAX_REPLY_MB = 16
 WAITING_GRACE = 5
 _TICK = 0.05
-_KILLED = -9, -15
 _WINDOWS_CRASH = 0xC0000000
 _DRIP = 512
 
@@ -257,9 +256,9 @@ class Process:
 
     def _check_exit(self, code: int) -> None:
         """Raises if the process did not end by its own choice."""
-        if code in _KILLED and self._usage.killed_itself:
+        if code in KILLED and self._usage.killed_itself:
             self.stop(f"was ended by a signal of its own ({signal.Signals(-code).name})")
-        if code in _KILLED:
+        if code in KILLED:
             self.close()
             by = "from outside" if self._confined else "from outside, or by its own code"
             raise GraderError(f"The worker was killed {by}; the machine may lack memory.")

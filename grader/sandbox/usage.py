@@ -82,7 +82,7 @@ class Usage:
         return sum(sizes.values())
 
     def is_waiting(self, used_cpu: bool) -> bool:
-        """Returns True if all of it sleeps by choice, and none queues for a busy processor."""
+        """Returns True if every task sleeps by choice, and none queues for a busy processor."""
         if sys.platform != "linux":
             return not used_cpu
         # A task that has stopped for the keeper is as busy as the keeper is.

@@ -9,7 +9,7 @@ from grader.core.errors import InputError
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
-    """Makes its folder. A place that cannot be written is bad input, and no fault in marking."""
+    """Makes the file's folder. A place that cannot be written is bad input, and not our fault."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield

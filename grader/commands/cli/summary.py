@@ -19,27 +19,36 @@ _HELD = {
 
 def summarise(results: Results, out: Path) -> int:
     everyone = results.submissions
-    unmarked = [each for each in everyone if each.status == "not_graded"]
-    graded = [each for each in everyone if each.status == "graded"]
-    outdated = [each for each in everyone if each.adjusted_version not in ("", each.version)]
+    unmarked = [submission for submission in everyone if submission.status == "not_graded"]
+    graded = [submission for submission in everyone if submission.status == "graded"]
+    outdated = [
+        submission
+        for submission in everyone
+        if submission.adjusted_version not in ("", submission.version)
+    ]
     _list("Moved", [f"{m.label}: {m.before} -> {m.after} ({m.why})" for m in results.moves])
-    _list("Missing", [each.label for each in results.missing])
+    _list("Missing", [person.label for person in results.missing])
     _list("Assigned to nobody", results.unassigned)
     _list(
-        "Adjusted for an older version", [f"{each.label}, now {each.version}" for each in outdated]
+        "Adjusted for an older version",
+        [f"{submission.label}, now {submission.version}" for submission in outdated],
     )
     _list("Notice", results.notices)
-    _list("Not graded", [f"{each.label}: {each.reason}" for each in unmarked])
-    flagged = sum(bool(each.flags) for each in graded)
+    _list("Not graded", [f"{submission.label}: {submission.reason}" for submission in unmarked])
+    flagged = sum(bool(submission.flags) for submission in graded)
     click.echo(
         f"Graded {plural(len(graded), 'submission')} ({flagged} flagged); "
         f"{len(unmarked)} not graded."
     )
     for awaited, cause in _HELD.items():
-        if held := sum(awaited in each.awaiting for each in graded):
+        if held := sum(awaited in submission.awaiting for submission in graded):
             click.echo(f"{held} held back: {cause}")
-    if incomplete := [each for each in graded if set(each.awaiting) - _HELD.keys()]:
-        names = (name for each in incomplete for name in each.awaiting if name not in _HELD)
+    if incomplete := [
+        submission for submission in graded if set(submission.awaiting) - _HELD.keys()
+    ]:
+        names = (
+            name for submission in incomplete for name in submission.awaiting if name not in _HELD
+        )
         where = f"in {out / ADJUSTMENTS}, or with `grader review {out}`"
         click.echo(
             f"{len(incomplete)} incomplete: fill in {', '.join(dict.fromkeys(names))} {where}"

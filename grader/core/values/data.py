@@ -116,7 +116,7 @@ class Labels(list[Any]):
 
     @property
     def are_numbers(self) -> bool:
-        """Tells whether they are whole numbers with no name, as pandas gives rows unasked."""
+        """Returns True if the labels are unnamed whole numbers, as pandas gives rows unasked."""
         return self.names == [None] and all(type(label) is int for label in self)
 
     @property
@@ -142,7 +142,7 @@ class Table:
     @classmethod
     def from_parts(cls, is_series: bool, index: Any, headings: Any, columns: list[Any]) -> Self:
         labels = Labels.from_parts(*index), Labels.from_parts(*headings)
-        table = cls(bool(is_series), *labels, [Column.from_parts(*each) for each in columns])
+        table = cls(bool(is_series), *labels, [Column.from_parts(*column) for column in columns])
         _require(len(table.headings) == len(columns) and (len(columns) == 1 or not is_series))
         _require(all(len(column) == len(table.index) for column in table.columns))
         return table
@@ -202,7 +202,7 @@ class Instance(_Named):
 
     def __hash__(self) -> int:
         # With `eq=False` it may be a key although it holds a list.
-        simple = (each for each in self.compared.values() if isinstance(each, int | float | str))
+        simple = (field for field in self.compared.values() if isinstance(field, int | float | str))
         return hash((self.kind, frozenset(simple)))
 
     def __repr__(self) -> str:

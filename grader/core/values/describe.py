@@ -44,13 +44,13 @@ def is_member(value: object) -> bool:
 
 
 def is_instance(value: object) -> bool:
-    """Tells whether it is an instance of a dataclass, and not also a list or a dict."""
+    """Returns True for an instance of a dataclass that is not also a list or a dict."""
     kind = type(value)
     return hasattr(kind, "__dataclass_fields__") and not issubclass(kind, list | tuple | dict | set)
 
 
 def is_array(value: Any) -> bool:
-    """Tells whether it is an ordinary array. Masked arrays, matrices and records go as lists."""
+    """Returns True for an ordinary array. Masked arrays, matrices and records go as lists."""
     ndarray = getattr(sys.modules.get("numpy"), "ndarray", None)
     return type(value) is ndarray and value.ndim > 0 and value.dtype.kind in "biufcUSOMmT"
 

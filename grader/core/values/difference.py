@@ -155,7 +155,7 @@ class _Search:
             if lone:
                 more = f", and {len(lone) - 1} more" if len(lone) > 1 else ""
                 brief = self._brief(items[lone[0]])
-                is_repeat = any(self._matches(items[lone[0]], each) for each in others)
+                is_repeat = any(self._matches(items[lone[0]], other) for other in others)
                 what = f"a further `{brief}`" if is_repeat else f"the {noun} `{brief}`"
                 remarks.append(f"Only {name} has {what}{more}.")
         positions = [
@@ -193,9 +193,9 @@ class _Search:
 
 
 def _is_coordinates(value: Any) -> bool:
-    """Tells whether it is a pair or triple of small numbers, which a reader takes as one item."""
+    """Returns True for a pair or triple of small numbers, which a reader takes as one item."""
     is_short = isinstance(value, tuple) and len(value) <= 3
-    return is_short and all(type(each) is int and abs(each) < 1000 for each in value)
+    return is_short and all(type(part) is int and abs(part) < 1000 for part in value)
 
 
 def _in_string(first: str, second: str) -> _Point:
@@ -224,7 +224,9 @@ def _unlike_characters(first: str, second: str) -> str:
     """Names the first characters that differ, if a reader might not tell them apart."""
     start = 1 if first[:1] == second[:1] else 0
     pair = first[start : start + 1], second[start : start + 1]
-    if all(each.isascii() and (not each or not is_unseen(each)) for each in pair):
+    if all(
+        character.isascii() and (not character or not is_unseen(character)) for character in pair
+    ):
         return ""
     one, other = map(_name_of, pair)
     if not all(pair):

@@ -112,7 +112,9 @@ def _in_scalar(value: Any, span: slice, notation: Notation) -> Excerpt:
     quote = notation.quote or ('"' if "'" in value and '"' not in value else "'")
 
     def escaped(text: str) -> str:
-        return "".join("\\" + each if each == quote else repr(each)[1:-1] for each in text)
+        return "".join(
+            "\\" + character if character == quote else repr(character)[1:-1] for character in text
+        )
 
     part = _in_text(value, span)
     marked = _spelt_out(escaped(part.marked))
@@ -127,8 +129,8 @@ def _in_collection(value: Any, position: int, path: Path, notation: Notation) ->
     if position >= len(entries):
         return Excerpt(brackets[0] + ", ".join(left), "", brackets[1])
     entry, right = entries[position], _neighbours(entries[position + 1 :])
-    before = brackets[0] + "".join(f"{each}, " for each in left) + entry.label
-    after = "".join(f", {each}" for each in right) + brackets[1]
+    before = brackets[0] + "".join(f"{text}, " for text in left) + entry.label
+    after = "".join(f", {text}" for text in right) + brackets[1]
     return excerpt_of(entry.value, path, entry.notation).inside(before, after)
 
 

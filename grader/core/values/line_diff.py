@@ -42,7 +42,7 @@ def marked_lines(diff: str) -> Iterator[tuple[str, Excerpt]]:
         if not is_change:
             yield from ((sign, Excerpt(text, "", "")) for sign, text in block)
             continue
-        texts = {sign: [text for each, text in block if each == sign] for sign in "-+"}
+        texts = {sign: [text for line_sign, text in block if line_sign == sign] for sign in "-+"}
         partners = {"-": iter(texts["+"]), "+": iter(texts["-"])}
         for sign, text in block:
             yield sign, _against(text, next(partners[sign], None))

@@ -129,15 +129,18 @@ def _grid(table: Table, at: Difference, row: int | None, marked: str | None) -> 
     columns = _window(len(table.columns), at.column or 0, _COLUMNS)
 
     def line(label: Any, cells: list[Any]) -> list[str]:
-        return [_short(label), *(CUT if each is None else _short(cells[each]) for each in columns)]
+        return [
+            _short(label),
+            *(CUT if place is None else _short(cells[place]) for place in columns),
+        ]
 
     names = ", ".join(_text(name) for name in table.index.names if name is not None)
-    lines = [line(names, ["" if each is None else each for each in table.headings])]
-    for each in rows:
-        if each is None:
+    lines = [line(names, ["" if heading is None else heading for heading in table.headings])]
+    for place in rows:
+        if place is None:
             lines.append([CUT] * (len(columns) + 1))
         else:
-            lines.append(line(table.index[each], [column[each] for column in table.columns]))
+            lines.append(line(table.index[place], [column[place] for column in table.columns]))
     mark = None
     if marked is not None:
         mark = (

@@ -101,7 +101,7 @@ def _dtype_of(column: Column) -> str:
 
 
 def _categories_of(column: Column) -> tuple[bool, list[str]]:
-    names = [repr(_label(each)) for each in column.categories or ()]
+    names = [repr(_label(category)) for category in column.categories or ()]
     return column.ordered, names if column.ordered else sorted(names)
 
 
@@ -162,11 +162,13 @@ def _in_any_order(
     # The spare row that is most like the first lacking one is probably the attempt at it.
     row = lacking[0]
     if with_labels:
-        namesakes = [each for each in spare if equal(wanted[row][0], given[each][0])]
+        namesakes = [candidate for candidate in spare if equal(wanted[row][0], given[candidate][0])]
         if not namesakes and len(wanted) > len(given):
             return Difference("row", None, row, None)
         spare = namesakes or spare
-    nearest = max(spare[:_MAX_SEARCHED], key=lambda each: sum(map(equal, wanted[row], given[each])))
+    nearest = max(
+        spare[:_MAX_SEARCHED], key=lambda candidate: sum(map(equal, wanted[row], given[candidate]))
+    )
     column = _first_unequal(list(wanted[row][1:]), list(given[nearest][1:]), equal)
     return Difference("label" if column is None else "cell", column, row, nearest)
 
@@ -191,9 +193,13 @@ def _without_partners(
             same.pop()
         else:
             lacking.append(place)
-    spare = sorted(place for each in places.values() for place in each)
+    spare = sorted(place for same in places.values() for place in same)
     for place in lacking[:_MAX_SEARCHED]:
-        near = (each for each in spare[:_MAX_SEARCHED] if equal(wanted[place], given[each]))
+        near = (
+            candidate
+            for candidate in spare[:_MAX_SEARCHED]
+            if equal(wanted[place], given[candidate])
+        )
         if (partner := next(near, None)) is not None:
             lacking.remove(place)
             spare.remove(partner)

@@ -114,7 +114,7 @@ class Record(tuple[Any, ...]):
 
 
 def is_generator(value: object) -> bool:
-    """Tells whether it is one of Python's own iterators, and not an object with a `__next__`."""
+    """Returns True for one of Python's own iterators, and not for an object with a `__next__`."""
     return type(value).__module__ in ("builtins", "itertools") and isinstance(value, Iterator)
 
 
@@ -150,7 +150,7 @@ def encode(
 
 
 def _few_small_ints(values: Any) -> bool:
-    """Tells whether it is the commonest kind of answer, whose short cut saves about a tenth."""
+    """Returns True for the commonest kind of answer, whose short cut saves about a tenth."""
     if len(values) > 100:
         return False
     for item in values:  # noqa: SIM110 (a generator would cost more than it saves)

@@ -1,4 +1,4 @@
 """Shares a class out among marking processes.
 
-`dispatch` sends batches and survives a death. `pool` is this machine, and `cluster` is Dask.
+`dispatch` sends the work and survives a death. `pool` is this machine, and `cluster` is Dask.
 """

@@ -38,7 +38,7 @@ class Cluster:
 
 def _pack(job: Job, allow_weak_isolation: bool) -> Shipment:
     folder = job.folder.resolve()
-    used = [*staff_files(job.plan.scheme, folder), *(folder / each for each in job.plan.files_read)]
+    used = [*staff_files(job.plan.scheme, folder), *(folder / name for name in job.plan.files_read)]
     paths = [Path(os.path.normpath(path)) for path in used]
     root = os.path.commonpath([folder, *(path.parent for path in paths)])
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}

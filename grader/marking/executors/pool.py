@@ -105,7 +105,7 @@ class _Process:
     def call(self, job: Job | None, task: object) -> Any:
         popen = self.start()
         assert popen.stdin and popen.stdout
-        messages = [pickle.dumps(each) for each in ([task] if self._has_job else [job, task])]
+        messages = [pickle.dumps(message) for message in ([task] if self._has_job else [job, task])]
         self._has_job = True
         try:
             for message in messages:

@@ -8,7 +8,7 @@ from grader.languages.api import Submission
 from grader.languages.registry import LANGUAGES
 from grader.marking.intake.reader import ARCHIVE, FileReader
 
-_SOURCE = "|".join(re.escape(suffix) for each in LANGUAGES for suffix in each.suffixes)
+_SOURCE = "|".join(re.escape(suffix) for language in LANGUAGES for suffix in language.suffixes)
 _EXTENSION = re.compile(rf"({_SOURCE})?\.\w{{1,5}}$", re.IGNORECASE)
 
 

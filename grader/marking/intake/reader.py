@@ -214,7 +214,7 @@ class FileReader:
             self._keep(data, name)
 
     def _dot_file(self, stream: IO[bytes], name: PurePosixPath) -> None:
-        """Keeps it as data. Hidden code is a backup or a library, and must never be marked."""
+        """Keeps a dot-file as data. Hidden code is a backup or a library, never the work."""
         if _is_code(name.name):
             return
         data = stream.read(_MAX_DOT_BYTES + 1 - self._dot_bytes)
@@ -235,7 +235,7 @@ class FileReader:
         self._unread.append((str(name), cause))
 
     def _unnamed_archive(self, data: bytes, name: PurePosixPath, depth: int, kind: str) -> None:
-        """Unpacks it if there is code in it. Otherwise it is data, which a program may open."""
+        """Unpacks an archive that holds code. Any other is data, which a program may open."""
         inner = name.with_name(_COMPRESSED.sub("", name.name) or name.name)
         if kind in COMPRESSIONS and not _holds_an_archive(data, kind):
             if _is_code(inner.name) and depth <= MAX_ARCHIVE_DEPTH:

@@ -13,13 +13,7 @@ from grader.checks.run import run_check, run_code
 from grader.core.errors import GraderError
 from grader.core.results.model import Fix
 from grader.languages.api import NothingToMark
-from grader.languages.capabilities.editing import (
-    Edit,
-    Editor,
-    StepLimit,
-    Tracer,
-    Unit,
-)
+from grader.languages.capabilities.editing import Edit, Editor, StepLimit, Tracer, Unit
 from grader.marking.locating.instrumented import logged_run
 from grader.marking.locating.search import WORK, EditsOf, Search
 from grader.marking.locating.task import Task, task_for

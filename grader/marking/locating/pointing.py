@@ -12,9 +12,7 @@ from grader.checks.kinds import reads_files
 from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
 from grader.core.results.model import CheckResult, Fix
-from grader.languages.capabilities.editing import (
-    Tracer,
-)
+from grader.languages.capabilities.editing import Tracer
 from grader.marking.locating.mending import Mender
 from grader.marking.locating.tracing import with_trace
 from grader.sandbox.process import Stopped

@@ -15,9 +15,7 @@ from grader.checks.suites.plan import PlannedSuite
 from grader.checks.variations.calls import varied_calls
 from grader.core.values.compare import Comparison
 from grader.core.values.wire import Wire
-from grader.languages.capabilities.editing import (
-    Tracer,
-)
+from grader.languages.capabilities.editing import Tracer
 from grader.languages.protocol.worker import Call, Reply
 from grader.marking.locating.exercises import RIGHT, Exercise
 from grader.marking.locating.instrumented import logged_run, without_tests

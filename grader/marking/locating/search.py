@@ -12,11 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from grader.languages.capabilities.editing import (
-    ALWAYS,
-    Edit,
-    Unit,
-)
+from grader.languages.capabilities.editing import ALWAYS, Edit, Unit
 from grader.marking.locating.exercises import RIGHT
 from grader.marking.locating.trials import Allowance, Trials, Watched
 from grader.marking.locating.versions import Version

@@ -12,10 +12,7 @@ from grader.checks.context import Context
 from grader.checks.kinds import judge_of
 from grader.checks.planned import PlannedCheck
 from grader.checks.programs.plan import RunCase
-from grader.languages.capabilities.editing import (
-    EditHints,
-    Tracer,
-)
+from grader.languages.capabilities.editing import EditHints, Tracer
 from grader.marking.locating.exercises import (
     RIGHT,
     CaseExercise,

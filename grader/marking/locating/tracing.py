@@ -25,10 +25,7 @@ from grader.checks.programs.screen import as_printed, without_prompts
 from grader.checks.suites.plan import PlannedSuite
 from grader.core.results.model import CheckResult, Place, Step, Trace
 from grader.core.values.text import printable
-from grader.languages.capabilities.editing import (
-    Tracer,
-    Unit,
-)
+from grader.languages.capabilities.editing import Tracer, Unit
 from grader.languages.protocol.runs import RunResult
 from grader.languages.protocol.worker import Reply
 from grader.marking.locating.exercises import RIGHT, exercise_of

@@ -6,10 +6,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 
-from grader.languages.capabilities.editing import (
-    Tracer,
-    Unit,
-)
+from grader.languages.capabilities.editing import Tracer, Unit
 from grader.languages.protocol.runs import RunResult
 from grader.languages.protocol.worker import Reply
 from grader.marking.locating.exercises import Exercise

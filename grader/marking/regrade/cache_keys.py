@@ -51,9 +51,10 @@ class CacheKeys:
             reference = list(whole.values())
         own = {*reference, *support}
         own.update(path for check in scheme.checks for path in self._tests(check))
-        own.update(path for each in scheme.misconceptions for path in self._code(each.file))
+        own.update(path for mistake in scheme.misconceptions for path in self._code(mistake.file))
         provided = [self._folder / name for name in scheme.provide]
-        shared = [f for f in files if f not in own or any(map(f.is_relative_to, provided))]
+        given = {path for path in files if any(map(path.is_relative_to, provided))}
+        shared = [path for path in files if path not in own or path in given]
         settings = replace(scheme, checks=(), limits=Limits(), misconceptions=())
         own_language = language_of_scheme(scheme)
         self._shared = {
@@ -67,7 +68,7 @@ class CacheKeys:
             "the isolation": isolation.tier,
         }
         # Provided files are in the plan, so marking never reads them again.
-        self._reread = [f for f in files if f in own or not any(map(f.is_relative_to, provided))]
+        self._reread = [path for path in files if path in own or path not in given]
         known = {self._name(path) for path in (*reference, *support, *shared)}
         self.reads = ReadRecord(cache, self._folder, known)
         if self.reads.generation:
@@ -115,7 +116,7 @@ class CacheKeys:
         return with_local_imports(self._folder / name) if name else []
 
     def _tests(self, spec: Check) -> list[Path]:
-        """Lists its test files. Whatever else a suite uses is frozen, and counts as its cases."""
+        """Lists a check's test files. Whatever else a suite uses is frozen, and counts as cases."""
         proxied = [path for test in kind_of(spec).tests for path in self._code(test.file)]
         if reads_files(spec):
             return [self._folder / name for name in kind_of(spec).paths]
@@ -134,8 +135,8 @@ def loading_digest(plan: Plan) -> str:
     order = [(check.spec.id, isinstance(check.spec, ProgramCheck)) for check in plan.checks]
     loading = sorted(plan.functions), float(plan.load_seconds), plan.mistakes, order
     files = [
-        (file, replace(each, load_seconds=float(each.load_seconds)))
-        for file, each in plan.files.items()
+        (file, replace(part_plan, load_seconds=float(part_plan.load_seconds)))
+        for file, part_plan in plan.files.items()
     ]
     return short_digest((*loading, *files))
 

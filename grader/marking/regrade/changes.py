@@ -13,7 +13,7 @@ _ADJUSTMENTS = {
 
 
 def find_changes(before: Results, after: Results) -> tuple[Change, ...]:
-    earlier = {each.id: each for each in before.submissions}
+    earlier = {submission.id: submission for submission in before.submissions}
     causes = _causes(before, after)
     languages = {name for name, now in after.versions.items() if before.versions.get(name) != now}
     changes = []
@@ -27,7 +27,7 @@ def find_changes(before: Results, after: Results) -> tuple[Change, ...]:
     gone = "it is no longer among the submissions"
     changes += [Change(old.id, old.label, _mark(old), "absent", gone) for old in earlier.values()]
     # A final mark may have been handed on already, so those come first.
-    final = {each.id for each in before.submissions if each.score is not None}
+    final = {submission.id for submission in before.submissions if submission.score is not None}
     return tuple(sorted(changes, key=lambda move: move.id not in final))
 
 
@@ -35,7 +35,7 @@ def _mark(result: SubmissionResult) -> str:
     if result.status == "not_graded":
         return "not graded"
     if result.score is None:
-        so_far = sum((each.change for each in result.adjustments), result.automatic or 0)
+        so_far = sum((part.change for part in result.adjustments), result.automatic or 0)
         return f"{float(so_far):.12g} so far"
     return str(result.score)
 
@@ -68,7 +68,7 @@ def _why(
         yield "it could be marked this time"
     else:
         otherwise = f"{new.language} changed" if new.language in languages else "it was run again"
-        was, now = ({check.id: check for check in each.checks} for each in (old, new))
+        was, now = ({check.id: check for check in submission.checks} for submission in (old, new))
         for name in now | was:
             checks = was.get(name), now.get(name)
             first, second = (check.score if check else 0 for check in checks)
@@ -78,9 +78,9 @@ def _why(
                 yield f"{name} went from {first} to {second}, as {cause}"
     for kind, words in _ADJUSTMENTS.items():
         had, has = (
-            {(a.id, a.change) for a in each.adjustments if a.kind == kind and a.change}
-            | {(a.id, None) for a in each.adjustments if a.kind == kind != "late"}
-            for each in (old, new)
+            {(a.id, a.change) for a in submission.adjustments if a.kind == kind and a.change}
+            | {(a.id, None) for a in submission.adjustments if a.kind == kind != "late"}
+            for submission in (old, new)
         )
         if had != has:
             yield f"{words} {'was added' if not had else 'changed' if has else 'was removed'}"

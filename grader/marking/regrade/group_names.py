@@ -7,7 +7,7 @@ from grader.core.results.model import CheckResult, Results, SubmissionResult
 
 def with_former_groups(results: Results, previous: Results) -> Results:
     """Gives each failure the names that the same failure had in the last run."""
-    earlier = {each.id: each for each in previous.submissions}
+    earlier = {submission.id: submission for submission in previous.submissions}
     cases = {check.id: check.cases_digest for check in previous.checks}
     same_cases = {check.id for check in results.checks if cases.get(check.id) == check.cases_digest}
     is_new_grader = results.versions.get("grader") != previous.versions.get("grader")

@@ -45,7 +45,7 @@ def kept_plan(
 
 
 def _repeat_warnings(plan: Plan) -> None:
-    for warning in (each for check in plan.checks for each in check.warnings):
+    for warning in (note for check in plan.checks for note in check.warnings):
         logging.getLogger(__name__).warning("Warning: %s", warning)
 
 

@@ -20,6 +20,6 @@ def audit(scheme: Path, jobs: int | None) -> int:
     """
     found = audit_scheme(load_scheme(scheme), jobs or available_cores(), track)
     click.echo(audit_text(found))
-    if any(each.result.score is None for each in found.known):
+    if any(known.result.score is None for known in found.known):
         return NOT_GRADED
     return 0 if found.passed else FAILED

@@ -48,5 +48,9 @@ def demo(out: Path) -> int:
 
 
 def _only_a_toolchain_is_lacking(results: Results) -> bool:
-    unmarked = {each.language for each in results.submissions if each.status == "not_graded"}
+    unmarked = {
+        submission.language
+        for submission in results.submissions
+        if submission.status == "not_graded"
+    }
     return not any(is_available(language_named(name)) for name in unmarked)

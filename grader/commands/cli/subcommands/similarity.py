@@ -46,7 +46,7 @@ def similarity(
         raise click.UsageError("--key goes with --anonymous.")
     options = Options(path, out, top, starters, against, roster, anonymous, key)
     corpus, pairs = compare_class(options)
-    lines = [f"Not compared: {each.label}: {why}" for each, why in corpus.left_out[:_MAX_LINES]]
+    lines = [f"Not compared: {author.label}: {why}" for author, why in corpus.left_out[:_MAX_LINES]]
     if anonymous and lines:
         lines = [f"Not compared: {plural(len(corpus.left_out), 'submission')}. The key says why."]
     lines += [f"Notice: {warning}" for warning in warnings_for(corpus)]
