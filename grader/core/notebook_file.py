@@ -38,6 +38,8 @@ class Cell(NamedTuple):
     """These three are nbgrader's."""
     checks: tuple[str, ...] = ()
     """The questions whose tests Otter or ok would run here."""
+    calls_checks: bool = False
+    """Whether its code asks for those, and so may never get that far."""
 
     @property
     def comment(self) -> str:
@@ -111,6 +113,11 @@ def written_label(count: int) -> str:
     return f"otter-written-{count}"
 
 
+def question_named(argument: str) -> str:
+    """Returns the question that a call such as `check("tests/q1.py")` is about."""
+    return argument.rpartition("/")[2].removesuffix(".py")
+
+
 def _with_grading(cell: Cell, metadata: object) -> Cell:
     match metadata:
         case {"nbgrader": {"grade_id": str(name), **flags}}:
@@ -122,10 +129,8 @@ def _with_grading(cell: Cell, metadata: object) -> Cell:
             return cell._replace(checks=tuple(map(str, names)))
     if cell.kind != "code" or not (".check(" in cell.source or ".grade(" in cell.source):
         return cell
-    questions = (
-        name.rpartition("/")[2].removesuffix(".py") for name in _CHECKS.findall(cell.source)
-    )
-    return cell._replace(checks=tuple(questions))
+    questions = tuple(map(question_named, _CHECKS.findall(cell.source)))
+    return cell._replace(checks=questions, calls_checks=True)
 
 
 def _prose(markdown: str) -> str:
@@ -145,6 +150,9 @@ def _labels(stored: dict[str, Any]) -> tuple[str, ...]:
     tags, nbgrader = metadata.get("tags"), metadata.get("nbgrader")
     labels = [*(tags if isinstance(tags, list) else ()), metadata.get("name")]
     labels += [nbgrader.get("grade_id") if isinstance(nbgrader, dict) else None]
+    match metadata:
+        case {"otter": {"ignore": True}}:  # Otter's other way to write the tag.
+            labels.append("otter_ignore")
     return tuple(label for label in labels if isinstance(label, str))
 
 

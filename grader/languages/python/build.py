@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cached_property, partial
 from typing import Self
 
+import msgspec
 from msgspec.structs import replace
 
-from grader.core.notebook_file import find_cell, last_added_to
+from grader.core.notebook_file import find_cell, last_added_to, question_named
 from grader.core.results.model import DrawnFigure, Failure, Place, Repair
 from grader.core.values import wire
 from grader.languages.api import USUAL, Assignment, Build, Chance, StartOptions
@@ -194,6 +195,29 @@ class PythonBuild(
                 positions[span.cell.grade_id] = before
             before = after
         return positions
+
+    def as_otter_tests(self, question: str, worker: Worker) -> Self | None:
+        """Returns a copy that tests the question where Otter would, if that is somewhere else.
+
+        Otter goes by the last `check` that really runs, and by the notebook's end if none does.
+        `worker` has loaded the notebook as far as the question's last check cell.
+        """
+        cells = [span.cell for span in self._main.spans if question in span.cell.checks]
+        if not cells or not cells[-1].calls_checks:
+            return None
+        try:
+            calls = msgspec.convert(worker.ask({"do": "checked"}).value, dict[str, int])
+        except (Stopped, msgspec.ValidationError):
+            return None
+        stop = self._test_positions[question]
+        own = (at for name, at in calls.items() if question_named(name) == question)
+        last = max((at for at in own if 0 < at <= stop), default=len(self._main.statements))
+        # The checks of other questions change nothing.
+        if last <= stop and set(range(last + 1, stop + 1)) <= set(calls.values()):
+            return None
+        other = copy.copy(self)
+        other._test_positions = {question: last}
+        return other
 
     # Workers
 

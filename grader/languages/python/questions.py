@@ -35,11 +35,33 @@ def run_question(
     gives_up: bool,
 ) -> SuiteOutcome:
     options = replace(options, cell=f"{TESTS_OF}{suite.targets[0]}")
+    outcome, elsewhere = _run_tests(build, suite, limits, options, gives_up)
+    # The check cell still counts, since students who lack Otter remove the cell that starts it.
+    if elsewhere and _passes(outcome) < len(suite.tests):
+        second, _ = _run_tests(elsewhere, suite, limits, options, gives_up)
+        return max(outcome, second, key=_passes)
+    return outcome
+
+
+def _passes(outcome: SuiteOutcome) -> int:
+    return sum(not test.failure for test in outcome.tests.values())
+
+
+def _run_tests(
+    build: PythonBuild,
+    suite: FrozenSuite,
+    limits: ResolvedLimits,
+    options: StartOptions,
+    gives_up: bool,
+) -> tuple[SuiteOutcome, PythonBuild | None]:
+    """Returns the outcome, and the work as Otter would test it if that differs."""
     runner, waiting = _Runner(build, suite), list(suite.tests)
     outcomes: dict[str, TestOutcome] = {}
-    hangs = 0
+    hangs, elsewhere = 0, None
     while waiting and not (gives_up and hangs):
         with build.start(limits, options) as worker:
+            if not outcomes:
+                elsewhere = build.as_otter_tests(suite.targets[0], worker)
             while waiting:
                 test, seconds = waiting.pop(0), limits.call_seconds or limits.seconds
                 if hangs >= _MOST_HANGS:
@@ -54,7 +76,7 @@ def run_question(
                 # A cell's hidden form repeats its public one, and must start from the same state.
                 if runner.style == "cell":
                     break
-    return SuiteOutcome(outcomes)
+    return SuiteOutcome(outcomes), elsewhere
 
 
 class _Runner:

@@ -92,6 +92,27 @@ def test_an_otter_course_keeps_its_points_and_secrets(tmp_path, sandbox, monkeyp
     assert scores(course, old("n * n", "1 / 0\nx = [5]")) == [1, 0]
 
 
+@pytest.mark.slow
+def test_a_question_is_tested_at_the_last_check_that_runs(tmp_path, sandbox):
+    imported(write(tmp_path, {"lab.ipynb": master()}), "lab.ipynb")
+    course = Course(tmp_path / "out" / "scheme.yaml", sandbox)
+    start = "import otter\ngrader = otter.Notebook()"
+    check, answer, spoils = "grader.check('q2')", "x = [5]", "x = 1"
+    ignored = cell(spoils) | {"metadata": {"otter": {"ignore": True}}}
+    # All but the last are the marks that Otter 7.0 gives.
+    for cells, mark in [
+        ((start, check, answer), 0),
+        ((start, answer, check, spoils, check), 0),
+        ((check, start, answer), 2),
+        ((start, f"if False:\n    {check}", answer), 2),
+        ((start, answer, check, spoils, f"1 / 0\n{check}"), 2),
+        ((start, f"{answer}\n{check}\n{spoils}"), 2),
+        ((start, answer, ignored, check), 2),
+        ((answer, check, spoils), 2),
+    ]:
+        assert scores(course, {"lab.ipynb": notebook(*cells)})[1] == mark, cells
+
+
 @pytest.mark.thorough
 def test_a_bundle_has_a_questions_public_tests_alone(tmp_path):
     imported(write(tmp_path, {"lab.ipynb": master()}), "lab.ipynb")

@@ -20,7 +20,7 @@ from grader.languages.python.worker.moved_files import MovedFiles
 from grader.languages.python.worker.no_screen import in_plain_words
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
-from grader.languages.python.worker.stand_ins import StandIns
+from grader.languages.python.worker.stand_ins import StandIns, checks_called
 from grader.languages.python.worker.variables import Variables
 from grader.languages.python.worker.watcher import REPORT, Watcher
 from grader.sandbox.preload import seed_numpy
@@ -60,6 +60,8 @@ class Loader:
         self._has_fallback = self._helper_failed = False
         self._reads = 0
         self.variables = Variables()
+        self.checked_after: dict[str, int] = {}
+        """How many statements had run when the notebook last called for each question's tests."""
         self._error: BaseException | None = None
         """What stopped the statement that was last tried."""
         options = self.modules[self.main]
@@ -176,6 +178,8 @@ class Loader:
                 if self._error is not None and name == self.main:
                     self.variables.note_error((write[0] for write in writes), self._error, cell)
                 self._error = None
+                while checks_called and name == self.main:
+                    self.checked_after[checks_called.pop()] = index + 1
                 if stops_cells:
                     cell_goes_on = stopped_at is None
                     continue

@@ -18,8 +18,18 @@ def is_replaced(module: str) -> bool:
     return any(f"{module}.".startswith(f"{replaced}.") for replaced in _REPLACED)
 
 
+checks_called: list[str] = []
+"""The questions that the notebook has asked to have checked, until the loader takes note."""
+
+
 class _Idle:
     """Takes any call, as `otter.Notebook()` and its `check` and `export` must."""
+
+    def check(self, question: object = "", *args: object, **kwargs: object) -> Self:
+        checks_called.append(str(question))
+        return self
+
+    grade = check
 
     def __call__(self, *args: object, **kwargs: object) -> Self:
         return self
@@ -67,6 +77,7 @@ class StandIns:
     def exec_module(self, module: ModuleType) -> None:
         names: dict[str, Any] = vars(module)
         if module.__name__ not in _PARENTS:
-            names["__getattr__"] = _Idle().__getattr__
+            idle = _Idle()
+            names.update(__getattr__=idle.__getattr__, check=idle.check)
         if module.__name__ == "google.colab":
             names["files"] = self._files
