@@ -36,9 +36,8 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
         # For `file: shop/cart.py`, the project of model/shop/cart.py is the whole of model.
         while place.parts and place.name == top.name and _is_own(top.parent, scheme, folder):
             place, top = place.parent, top.parent
-        inner = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
-        found += [top / each for each in inner if not any(p.startswith(".") for p in each.parts)]
-    files = {(place / each.relative_to(top)).as_posix(): each for each in found if each != path}
+        found += _modules_in(top).values()
+    files = {(place / file.relative_to(top)).as_posix(): file for file in found if file != path}
     if scheme.whole:
         files = answer_files(folder / scheme.whole.reference, scheme.whole, folder) | files
     elif is_reference:
@@ -93,7 +92,7 @@ def _other_files(scheme: Scheme, folder: Path) -> dict[str, Path]:
         if (path.parent / "__init__.py").is_file() and _is_own(path.parent, scheme, folder):
             found += sorted(path.parent.rglob("*.py"))
         place = PurePosixPath(file).parent
-        files |= {(place / each.relative_to(path.parent)).as_posix(): each for each in found}
+        files |= {(place / file.relative_to(path.parent)).as_posix(): file for file in found}
     return files
 
 
@@ -102,11 +101,16 @@ def starter_files(scheme: Scheme, folder: Path) -> dict[str, Path]:
     if not scheme.starter or not project_files(scheme):
         return {}
     top = (folder / counterpart(scheme.starter, scheme, "any.py")).parent
-    staff = [scheme.reference, *(each.file for each in scheme.misconceptions)]
+    staff = [scheme.reference, *(mistake.file for mistake in scheme.misconceptions)]
     staff = [name for name in staff if name != scheme.starter]
     if not _is_own(top, replace(scheme, starter=None, provide=tuple(staff)), folder):
         return {}
-    names = (each.relative_to(top) for each in sorted(top.rglob("*.py")))
+    return _modules_in(top)
+
+
+def _modules_in(top: Path) -> dict[str, Path]:
+    """Lists the Python files under a folder, by their paths from there, but for hidden ones."""
+    names = (path.relative_to(top) for path in sorted(top.rglob("*.py")))
     return {n.as_posix(): top / n for n in names if not any(p.startswith(".") for p in n.parts)}
 
 
@@ -121,4 +125,4 @@ def _is_own(candidate: Path, scheme: Scheme, folder: Path) -> bool:
     if any((candidate / name).is_file() for name in tests):
         return False
     others = [folder, *(folder / name.partition("::")[0] for name in named if name)]
-    return not any(each.resolve().is_relative_to(candidate.resolve()) for each in others)
+    return not any(other.resolve().is_relative_to(candidate.resolve()) for other in others)

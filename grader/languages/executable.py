@@ -172,7 +172,7 @@ def run_tool(argv: Sequence[str], workspace: Workspace, sandbox: Sandbox) -> Tra
 
 
 def run_launch(launch: Launch, sandbox: Sandbox, tool: str) -> Transcript:
-    """Does the same for any launch. `tool` is what an error calls it."""
+    """Runs any launch as `run_tool` does. `tool` is the program's name in an error."""
     process = sandbox.start(launch, _BUILD_LIMITS)
     output, errors = bytearray(), bytearray()
     try:

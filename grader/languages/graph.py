@@ -23,5 +23,5 @@ def cycles(calls: Mapping[Node, Sequence[tuple[Node, Site]]]) -> Iterator[tuple[
     """Yields each caller and site that leads back to it, given whom each calls and where."""
     for caller, made in calls.items():
         for callee, site in made:
-            if caller in reachable([callee], lambda each: (other for other, _ in calls[each])):
+            if caller in reachable([callee], lambda node: (other for other, _ in calls[node])):
                 yield caller, site

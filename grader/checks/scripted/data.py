@@ -30,7 +30,7 @@ class DataExchange:
         """`provided` are the course's own modules, whose classes are the same on both sides."""
         self._check, self._provided = check, provided
         self.modules: set[str] = set()
-        """Those that the types of what the test has passed come from."""
+        """The modules that define the types of what the test has passed."""
         self.got_array = False
         """Whether a result has come back as an array, or as an `IntEnum`'s member."""
         self._received: list[Any] = []
@@ -44,15 +44,14 @@ class DataExchange:
         loaded = sorted(name for name in self._provided if name in sys.modules)
         return {"modules": loaded, "arrays": self._check.arrays, "own": self._check.own_arrays}
 
-    def sends_as_data(self, value: Any) -> bool:
-        """Notes the value's class and module. Whatever can be sent as data is."""
+    def note_type_of(self, value: Any) -> None:
+        """Notes the class and module of a value that is sent as data."""
         kind = type(value)
         if is_instance(value) or is_member(value):
             self._classes[kind.__name__] = kind
         top = kind.__module__.partition(".")[0]
         if top in ("numpy", "pandas", *self._provided):
             self.modules.add(kind.__module__ if top in self._provided else top)
-        return True
 
     def lend(self, value: Any, encode: Callable[[Any], Wire]) -> Wire:
         """Encodes what may be changed in place, under a number. Returns None for anything else."""
@@ -66,7 +65,7 @@ class DataExchange:
         return self._lent[number]
 
     def real(self, value: Data) -> Any:
-        made = rebuild(value, self._find_class)
+        made = self._rebuilt(value)
         self.got_array |= is_array(made) or (isinstance(value, Member) and value.is_plain)
         if is_table(made):
             self._received = [*self._received[-_TABLES_REMEMBERED:], made]
@@ -81,7 +80,7 @@ class DataExchange:
             if frame.f_code.co_name in ("assert_frame_equal", "assert_series_equal"):
                 left, right = frame.f_locals.get("left"), frame.f_locals.get("right")
                 for returned, expected in (left, right), (right, left):
-                    if any(each is returned for each in self._received):
+                    if any(table is returned for table in self._received):
                         with suppress(WireError):
                             pair = (wire.decode(wire.encode(t)) for t in (expected, returned))
                             return tables_of(next(pair), next(pair), _AS_PANDAS_COMPARES)

@@ -53,14 +53,17 @@ class Exceptions:
         kind = self.class_of(lineage)
         error = None
         # One that cannot be made from its arguments, or then says something else, gets a stand-in.
-        for each in kind, self._stand_in(kind.__name__, (kind,)), self._stand_in("Error", ()):
+        for candidate in kind, self._stand_in(kind.__name__, (kind,)), self._stand_in("Error", ()):
+            is_built_in = candidate.__module__ == "builtins"
             with suppress(Exception):
-                error = each(*args) if each.__module__ == "builtins" else each.__new__(each, *args)
-                if each.__module__ != "builtins":
+                if is_built_in:
+                    error = candidate(*args)
+                else:
+                    error = candidate.__new__(candidate, *args)
                     error.args = args
                 vars(error).update({k: v for k, v in attributes.items() if not k.startswith("_")})
                 vars(error).update({_FAILURE: failure, _MESSAGE: message})
-                if each.__module__ == "builtins" or str(error) == message:
+                if is_built_in or str(error) == message:
                     break
         assert error is not None
         return error

@@ -17,7 +17,7 @@ from grader.core.values.wire import Record
 
 
 def teach_builtins(items: Iterable[pytest.Item], session: Session) -> None:
-    """Defines them in each test's module, unless it has its own of that name."""
+    """Defines `type` and the like in each test's module that does not define them itself."""
 
     def in_worker(value: object) -> Remote | None:
         original = vars(value)["original"] if isinstance(value, Record) else value

@@ -50,7 +50,7 @@ class Scripted(Kind[ScriptedCheck, PlannedScript]):
         while True:
             context = reference.context
             watcher = ProxyWarnings(context)
-            run = run_once(*test, check, context.reference, context, watcher=watcher)
+            run = run_once(check, context.reference, context, watcher=watcher)
             if refusal := watcher.refusal():
                 raise reference.error(at, refusal, USE_SUITE)
             verdict = run.verdict()
@@ -87,11 +87,11 @@ class Scripted(Kind[ScriptedCheck, PlannedScript]):
     def run(self, check: PlannedScript, build: Build, context: Context) -> Verdict:
         from grader.checks.scripted.runner import run_tests
 
-        return run_tests(*self.tests[0], check, build, context)
+        return run_tests(check, build, context)
 
     def passed_parts(self, check: PlannedScript, build: Build, context: Context) -> list[str]:
         from grader.checks.scripted.runner import run_once
 
         (test,), every_test = self.tests, replace(check, spec=replace(check.spec, partial=True))
-        run = run_once(*test, every_test, build, context)
+        run = run_once(every_test, build, context)
         return sorted(f"{test.file}::{node.partition('::')[2]}" for node in run.passed)

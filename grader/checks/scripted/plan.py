@@ -9,7 +9,7 @@ class PlannedScript(PlannedCheck, frozen=True, kw_only=True):
     looked_up: tuple[str, ...] = ()
     """The names that the tests took from the reference."""
     variables: tuple[str, ...] = ()
-    """Those of `looked_up` that are neither functions nor classes."""
+    """The names in `looked_up` that are neither functions nor classes."""
     absent: tuple[str, ...] = ()
     """The attributes that the tests ask for, and that the reference does not have either."""
     arrays: bool = True

@@ -101,7 +101,7 @@ class Recorder:
             self.missing.setdefault(name, {})[item.nodeid] = self._with_last_call(absence)
         if error:
             # pytest's own account of a failure is slow to make, and is never shown.
-            call.excinfo = pytest.ExceptionInfo.from_exception(_summary())
+            call.excinfo = pytest.ExceptionInfo.from_exception(_short_failure())
         is_decided = self._errors or (self._failures and not self._check.spec.partial)
         cannot_go_on = self.session.fatal or self.session.stops > MAX_RESTARTS
         if cannot_go_on or (is_decided and not self._disguised):
@@ -110,7 +110,7 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "wasxfail"):
-            name = _name(report.nodeid)
+            name = _test_name(report.nodeid)
             self._errors.append(f"{name} is marked xfail, so it says nothing about the work.")
         if not report.passed:
             self._not_passed.add(report.nodeid)
@@ -159,7 +159,7 @@ class Recorder:
         if not self._unequal or "..." not in failure.summary:
             return failure
         try:
-            left, right = (wire.decode(wire.encode(each)) for each in self._unequal)
+            left, right = (wire.decode(wire.encode(side)) for side in self._unequal)
         except wire.WireError:
             return failure
         names = "the first", "the second"
@@ -174,11 +174,11 @@ class Recorder:
             return failure
         shown = session.answered and not isinstance(record.returned, Remote)
         notation = self._build.notation(record.function).of_result()
-        is_told = shown and failure.cause == "test" and not failure.compared
+        shows_result = shown and failure.cause == "test" and not failure.compared
         return replace(
             failure,
             call="\n".join(session.steps),
-            returned=show(record.returned, notation=notation) if is_told else "",
+            returned=show(record.returned, notation=notation) if shows_result else "",
             printed=printable(session.printed, 500),
             places=failure.places or places_of(record.function, self._build),
             picture=draw(record, self._context),
@@ -201,13 +201,14 @@ class Recorder:
         if not self.session.used:
             unused = f"{self._check.spec.pytest} never uses the `submission` fixture"
             raise GraderError(f"{unused}, so it says nothing about the student's work. {USE_SUITE}")
-        mistakes = [(_name(test), each.mistake) for test, each in self._failures.items()]
-        worded = [(_name(test), each.summary) for test, each in self._failures.items()]
+        failures = [(_test_name(test), failure) for test, failure in self._failures.items()]
+        mistakes = [(test, failure.mistake) for test, failure in failures]
+        worded = [(test, failure.summary) for test, failure in failures]
         # An assertion with a message of its own reads the same whatever the work returned.
         answers = [
-            (_name(test), each.returned)
-            for test, each in self._failures.items()
-            if each.returned not in each.mistake
+            (test, failure.returned)
+            for test, failure in failures
+            if failure.returned not in failure.mistake
         ]
         return Verdict(
             passed,
@@ -246,13 +247,13 @@ def _may_be_the_results_doing(error: BaseException) -> bool:
     return isinstance(error, Exception) and not isinstance(error, ours)
 
 
-def _name(node_id: str) -> str:
+def _test_name(node_id: str) -> str:
     """Returns a test's own name, with its parameters but without its file or class."""
     path, bracket, parameters = node_id.partition("[")
     return path.rpartition("::")[2] + bracket + parameters
 
 
-def _summary() -> BaseException:
+def _short_failure() -> BaseException:
     try:
         pytest.fail("recorded", pytrace=False)
     except BaseException as error:

@@ -1,6 +1,6 @@
 """What a test holds in place of the student's module and objects."""
 
-import inspect
+import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
@@ -44,18 +44,19 @@ class Connection(Protocol):
 
 def is_probe(name: str = "") -> bool:
     """Tells whether it is pytest or Hypothesis, and not the test, that wants an attribute."""
-    frame = inspect.currentframe()
-    asker = frame and frame.f_back and frame.f_back.f_back
-    module = asker.f_globals.get("__name__", "") if asker else ""
+    module = _asking_module()
     if (module, name) == ("inspect", "__doc__"):
         return False  # `inspect.getdoc`
     return module.partition(".")[0] in ("_pytest", "hypothesis", "inspect", "pprint")
 
 
 def _is_asked_by_unittest() -> bool:
-    frame = inspect.currentframe()
-    asker = frame and frame.f_back and frame.f_back.f_back
-    return bool(asker and asker.f_globals.get("__name__") == "unittest.case")
+    return _asking_module() == "unittest.case"
+
+
+def _asking_module() -> str:
+    """Names the module that has called the proxy's method, for the two functions above."""
+    return str(sys._getframe(3).f_globals.get("__name__", ""))
 
 
 class SubmissionModule:
@@ -217,7 +218,7 @@ class RemoteIterator(Remote):
         raise TypeError("a generator is not subscriptable")
 
     def __contains__(self, item: object) -> bool:
-        return any(each == item for each in self)
+        return any(drawn == item for drawn in self)
 
     def __repr__(self) -> str:
         rest = vars(self)["_rest"]

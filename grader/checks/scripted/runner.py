@@ -21,6 +21,7 @@ from grader.checks.scripted.proxy_warnings import ProxyWarnings
 from grader.checks.scripted.session import Session
 from grader.checks.verdict import Verdict
 from grader.languages.api import Build
+from grader.languages.suites.targets import Test
 from grader.scheme.staff_code import importing_from
 
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
@@ -30,26 +31,22 @@ _UNUSED_PLUGINS = (
 )
 
 
-def run_tests(
-    file: str, test: str, check: PlannedScript, build: Build, context: Context
-) -> Verdict:
+def run_tests(check: PlannedScript, build: Build, context: Context) -> Verdict:
     """Runs the tests, failing any that took a missing method for the exception that it wanted.
 
     A test may ask on purpose whether an attribute exists. It then handles `AttributeError` alone,
     and fails when run again with another exception in its place. `raises(Exception)` does not.
     """
-    run = run_once(file, test, check, build, context)
+    run = run_once(check, build, context)
     for name, askers in sorted(run.missing.items()):
         if name not in check.absent and run.passed & askers.keys():
-            again = run_once(file, test, check, build, context, disguised=name)
+            again = run_once(check, build, context, disguised=name)
             for fooled in sorted(run.passed & again.passed & askers.keys()):
                 run.fail(fooled, askers[fooled])
     return run.verdict()
 
 
 def run_once(
-    file: str,
-    test: str,
     check: PlannedScript,
     build: Build,
     context: Context,
@@ -60,6 +57,7 @@ def run_once(
         from grader.checks.cases.generate import tame_hypothesis
 
         tame_hypothesis()
+    file, test = Test.parse(check.spec.pytest)
     path = (context.folder / file).resolve()
     recorder, said = Recorder(check, build, context, disguised, watcher), io.StringIO()
     try:

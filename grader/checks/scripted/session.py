@@ -75,7 +75,7 @@ class Session:
         """Whether the worker shares containers and answers questions about types."""
         self.looked_up: set[str] = set()
         self.variables: set[str] = set()
-        """Those of `looked_up` that were found, and are neither functions nor classes."""
+        """The names in `looked_up` that were found, and are neither functions nor classes."""
         self.missing: dict[str, Failure] = {}
         """The attributes that were asked for and not found."""
         self.used = False
@@ -339,7 +339,10 @@ class Session:
         return wire.encode(value, self._by_handle, as_data=self._sends_as_data)
 
     def _sends_as_data(self, value: Any) -> bool:
-        return self.is_python and not isinstance(value, Remote) and self.data.sends_as_data(value)
+        if not self.is_python or isinstance(value, Remote):
+            return False
+        self.data.note_type_of(value)
+        return True
 
     def _special(self, value: Any) -> Wire:
         if isinstance(value, wire.Record):

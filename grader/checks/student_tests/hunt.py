@@ -80,7 +80,9 @@ class Hunt:
         for version, seed in runs:
             if version == REFERENCE:
                 ended = self._run(version, seed).ended
-                self._flaky([test for test in self.sound if ended.get(test) != "passed"])
+                self._set_aside_as_flaky(
+                    [test for test in self.sound if ended.get(test) != "passed"]
+                )
             elif test := self._first_to_fail(version, self.sound):
                 self.exposed_by[version] = test
         # A test must fail on its bug a second time. Without any sign of luck, one bug will do.
@@ -89,9 +91,9 @@ class Hunt:
             if test in self.sound and (has_seen_flakes or test not in confirmed):
                 confirmed.add(test)
                 if not self._first_to_fail(bug, [test]):
-                    self._flaky([test])
+                    self._set_aside_as_flaky([test])
 
-    def _flaky(self, tests: list[str]) -> None:
+    def _set_aside_as_flaky(self, tests: list[str]) -> None:
         self.set_aside |= dict.fromkeys(tests, "flaky")
         self.sound = [test for test in self.sound if test not in self.set_aside]
 

@@ -22,11 +22,7 @@ from grader.core.results.model import Failure, total
 from grader.core.values.decoding import decode_text
 from grader.languages.api import Assignment
 from grader.languages.capabilities.editing import Editor
-from grader.languages.capabilities.student_tests import (
-    Coverage,
-    StudentTests,
-    TestFiles,
-)
+from grader.languages.capabilities.student_tests import Coverage, StudentTests, TestFiles
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import StudentTestsCheck
 from grader.scheme.locations import Key, Locations

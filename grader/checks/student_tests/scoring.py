@@ -9,17 +9,11 @@ from grader.checks.student_tests import feedback
 from grader.checks.student_tests.files import WrittenTests
 from grader.checks.student_tests.hunt import Hunt, Reason, cases_given_up
 from grader.checks.student_tests.plan import PlannedStudentTests
-from grader.checks.student_tests.versions import (
-    bench_of,
-)
+from grader.checks.student_tests.versions import bench_of
 from grader.checks.verdict import Verdict
 from grader.core.results.model import Failure, Finding
 from grader.core.values.text import plural
-from grader.languages.capabilities.student_tests import (
-    OwnRun,
-    RunSettings,
-    TestFiles,
-)
+from grader.languages.capabilities.student_tests import OwnRun, RunSettings, TestFiles
 
 _MOST_OWN_RUNS = 6
 """Each leaves out the tests that have failed so far, which others may have needed."""
@@ -81,7 +75,9 @@ class Scoring:
         if own:
             self._note_files(own.verdicts.not_loaded, "your code", bool(own.verdicts.found))
         unsound = self._unsound_on_own_code
-        self._findings += feedback.tests_set_aside(unsound, self._written, own, True)
+        self._findings += feedback.tests_set_aside(
+            unsound, self._written, own, are_on_own_code=True
+        )
 
     def _note_files(self, not_loaded: Set[str], beside: str, has_tests: bool) -> None:
         files = [file for file in self._tests.targets if file in not_loaded]
@@ -106,9 +102,8 @@ class Scoring:
         elif coverage or not self._check.bugs:
             self._summary.append("Your tests reach no function of your own code.")
         if coverage:
-            self._lost += coverage.marks * max(
-                1 - percent / Decimal(repr(coverage.target)), Decimal(0)
-            )
+            shortfall = 1 - percent / Decimal(repr(coverage.target))
+            self._lost += coverage.marks * max(shortfall, Decimal(0))
 
     def verdict(self) -> Verdict:
         spec, summary, count = self._check.spec, " ".join(self._summary), len(self._check.bugs)

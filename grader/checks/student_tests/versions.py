@@ -44,10 +44,8 @@ def reference_without_tests(
         advice = "Have students hand in a module, such as `lab.py`."
         raise reference.error((*key, spec.key), "tests cannot import a notebook", advice)
     bugs = {(context.folder / bug.file).resolve() for bug in spec.listed_bugs}
-    is_test, pattern = (
-        bench_type(context.assignment).looks_like_tests,
-        glob_pattern(spec.student_tests),
-    )
+    is_test = bench_type(context.assignment).looks_like_tests
+    pattern = glob_pattern(spec.student_tests)
     return {
         name: path.read_bytes()
         for name, path in answer_files(context.reference_path, scheme, context.folder).items()
@@ -58,10 +56,8 @@ def reference_without_tests(
 
 def changed_functions(data: bytes, context: Context) -> tuple[str, ...]:
     """Names the reference's functions that a version of it does not have just as they are."""
-    definitions, code_in = (
-        bench_type(context.assignment).definitions,
-        context.assignment.language.reader.code_in,
-    )
+    definitions = bench_type(context.assignment).definitions
+    code_in = context.assignment.language.reader.code_in
     original, changed = (
         definitions(code_in(version).encode())
         for version in (context.reference_path.read_bytes(), data)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from grader.checks.context import Context
 from grader.checks.files_kind import FilesKind, Work
+from grader.checks.needs import Need
 from grader.checks.reference import Answered, Reference
 from grader.checks.style.linters import LINTERS, Complaint, command_for, lint, without_suppressions
 from grader.checks.style.notebooks import applies_to_notebooks, without_magics
@@ -40,7 +41,7 @@ class Style(FilesKind[StyleCheck, PlannedStyle]):
         program = shlex.split(self.spec.style)[0]
         return (program,) if program in LINTERS else ()
 
-    def needs(self) -> Iterator[tuple[str, type[Capability]]]:
+    def needs(self) -> Iterator[Need]:
         return iter(())
 
     def validate(self, at: Locations, key: Key) -> None:

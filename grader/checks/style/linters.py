@@ -24,7 +24,7 @@ class Linter(NamedTuple):
     options: str
     settings_option: str
     no_settings: str
-    """Keeps it from looking for settings of its own accord."""
+    """The option that keeps the linter from looking for settings of its own accord."""
     settings_files: str
     failed_statuses: Collection[int] = (2,)
 
@@ -78,7 +78,7 @@ class Complaint(NamedTuple):
     file: str
     line: int
     rules: tuple[str, ...]
-    """Its code and its name, where the linter gives either."""
+    """The rule's code and its name, where the linter gives either."""
     message: str
 
 
@@ -137,11 +137,8 @@ def lint(
     printed = decode_text(bytes(output + b"\n" + errors)).replace(process.folder + os.sep, "")
     complaints = [complaint for complaint in complaints_in(printed) if complaint.file in files]
     has_failed = name in LINTERS and status in LINTERS[name].failed_statuses
-    if (
-        has_failed
-        or (status and not complaints)
-        or "Traceback (most recent" in decode_text(bytes(errors))
-    ):
+    has_crashed = "Traceback (most recent" in decode_text(bytes(errors))
+    if has_failed or has_crashed or (status and not complaints):
         said = " ".join(printed.split())[-300:]
         raise GraderError(f"`{name}` failed with exit status {status}. {said}".strip())
     return complaints

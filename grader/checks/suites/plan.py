@@ -16,4 +16,4 @@ class PlannedSuite(PlannedCheck, frozen=True, kw_only=True):
 
     @property
     def called(self) -> tuple[str, ...]:
-        return tuple(self.suite.functions)
+        return self.suite.functions

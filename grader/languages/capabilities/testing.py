@@ -12,7 +12,7 @@ from grader.languages.suites.files import SuiteFiles
 from grader.languages.suites.frozen import FrozenSuite, Visibility
 from grader.languages.suites.outcomes import SuiteOutcome
 from grader.sandbox.channel import ResolvedLimits
-from grader.scheme.checks import DoctestsCheck, SuiteCheck
+from grader.scheme.checks import Commands, DoctestsCheck, SuiteCheck
 
 MEND = "Mend the tests or the reference."
 
@@ -27,6 +27,11 @@ class SuiteRequest(NamedTuple):
     """What the spec's paths are relative to."""
     error: Callable[[str, str], InputError]
     """Makes an error at the check's line of the scheme, from a cause and advice."""
+
+    @property
+    def commands(self) -> Commands | None:
+        """Returns the course's own commands for running the tests, if it has any."""
+        return self.spec.commands if isinstance(self.spec, SuiteCheck) else None
 
 
 class FoundTests(NamedTuple):

@@ -40,7 +40,6 @@ from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.outcomes import SuiteOutcome
 from grader.sandbox.channel import Launch, ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.checks import SuiteCheck
 
 _CLASSES = "grader-classes.jar"
 _EXCEPTION = re.compile(r"([\w.$]+)(?:: (.*))?")
@@ -153,8 +152,7 @@ class JavaBuild(Program, StudentTests):
         return self._compiler
 
     def find_tests(self, request: SuiteRequest) -> FoundTests:
-        is_command = isinstance(request.spec, SuiteCheck) and request.spec.commands
-        if is_command or self._assignment.language.has_python_tests(self._assignment.scheme):
+        if request.commands or self._assignment.language.has_python_tests(self._assignment.scheme):
             return super().find_tests(request)
         suite = test_files.gather(request, self._assignment, self.sources, self._workspace.main)
         return junit.find_tests(self._runner(suite, request.limits), request)

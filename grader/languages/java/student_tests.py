@@ -53,7 +53,7 @@ class JavaBench(Bench):
         source = decode_text(data)
         code, found = without_prose(source), []
         blocks: list[tuple[re.Match[str], int]] = []
-        """Each that is open, with where its modifiers and annotations begin."""
+        """Each open block, with where its modifiers and annotations begin."""
         boundary = 0
         for match in _OPENING.finditer(code):
             if match[0].endswith("{"):
@@ -153,13 +153,12 @@ def _on_one_line(source: str) -> str:
     """Drops comments, and the line breaks that are not in a text block."""
     pieces = []
     for kind, text in JavaLexer().get_tokens(source):
-        pieces.append(
-            text
-            if is_token_subtype(kind, String)
-            else " "
-            if is_token_subtype(kind, Comment)
-            else text.replace("\n", " ")
-        )
+        if is_token_subtype(kind, String):
+            pieces.append(text)
+        elif is_token_subtype(kind, Comment):
+            pieces.append(" ")
+        else:
+            pieces.append(text.replace("\n", " "))
     return "".join(pieces)
 
 

@@ -66,8 +66,8 @@ def find_jvm(preferred: Iterable[Path], path: str, language: str, advice: str) -
     if len(settings) < 2 or not java:
         raise GraderError(f"{launcher} does not run. {advice}")
     # Debian keeps a JDK's settings under /etc, and conda keeps its C libraries in the folder above.
-    links = (each for folder in ("conf", "lib") for each in (home / folder).rglob("*"))
-    outside = [each.resolve() for each in links if each.is_symlink()]
+    links = (entry for folder in ("conf", "lib") for entry in (home / folder).rglob("*"))
+    outside = [link.resolve() for link in links if link.is_symlink()]
     if home.parent.name == "lib":
         outside.append(home.parent)
     runnable = (*_SYSTEM, str(home), *map(str, outside))

@@ -16,7 +16,6 @@ from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.outcomes import SuiteOutcome
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.checks import SuiteCheck
 
 _EMPTY_MODULE = "handed_in.py"
 """Python's runner needs a module to mark, and the tests never import this one."""
@@ -37,14 +36,12 @@ class TestedFiles(TestRunner):
         return self._workspace.sources
 
     def find_tests(self, request: SuiteRequest) -> FoundTests:
-        scheme = self._assignment.scheme
-        is_command = isinstance(request.spec, SuiteCheck) and request.spec.commands
-        if not is_command:
+        if not request.commands:
             return self._python_tests.find_tests(request)
-        if self._assignment.language.has_python_tests(scheme):
+        if self._assignment.language.has_python_tests(self._assignment.scheme):
             cause = "one scheme cannot have both tests in Python and a suite with `commands`"
             raise request.error(cause, "Give `commands` to each suite, or to none.")
-        return self._commands.find_tests(request)
+        return self._commands.find_tests(request, request.commands)
 
     def run_tests(
         self,

@@ -33,7 +33,7 @@ from grader.sandbox import scratch
 from grader.sandbox.channel import ResolvedLimits
 from grader.sandbox.process import Stopped
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.checks import Commands, SuiteCheck
+from grader.scheme.checks import Commands
 from grader.scheme.hand_in import is_handed_in
 
 REPORT, ONE_TEST = "JUNIT_XML", "TEST_NAME"
@@ -49,15 +49,13 @@ def is_command_suite(suite: FrozenSuite) -> bool:
 
 
 class CommandSuites:
-    """Runs such suites on one build."""
+    """Runs the suites that have `commands`, on one build."""
 
     def __init__(self, work: Workspace, assignment: Assignment, sandbox: Sandbox) -> None:
         self._work, self._assignment, self._sandbox = work, assignment, sandbox
         self._last_built: tuple[object, Workspace] | None = None
 
-    def find_tests(self, request: SuiteRequest) -> FoundTests:
-        assert isinstance(request.spec, SuiteCheck) and request.spec.commands
-        commands = request.spec.commands
+    def find_tests(self, request: SuiteRequest, commands: Commands) -> FoundTests:
         if any(target.name for target in named_in(request.spec)):
             advice = "Name whole files, and choose the tests in `run`."
             raise request.error("a suite with `commands` cannot have `::`", advice)
@@ -66,7 +64,7 @@ class CommandSuites:
             raise request.error("it has no file of the course's", "Name the tests' files.")
         suite = FrozenSuite(_RUNNER + msgspec.json.encode(commands).decode(), tuple(files), files)
         try:
-            reported, seconds = self._run(self._built(suite), commands, request.limits)
+            reported, seconds = self._run(self._built(suite, commands), commands, request.limits)
         except Stopped as stopped:
             cause = f"with the reference, the tests' command {stopped.what_happened}"
             advice = f"It must write JUnit XML to the file `${REPORT}`. {stopped.printed}"
@@ -89,7 +87,7 @@ class CommandSuites:
             if found := _MEDDLES.search(text):
                 return SuiteOutcome({}, tampering=f"has `{found[0]}` in {name}")
         try:
-            work = self._built(suite)
+            work = self._built(suite, commands)
         except NothingToMark as error:
             places = (error.place,) if error.place else ()
             failure = Failure(
@@ -126,7 +124,7 @@ class CommandSuites:
         progress.run(run_pending)
         return progress.outcome()
 
-    def _built(self, suite: FrozenSuite) -> Workspace:
+    def _built(self, suite: FrozenSuite, commands: Commands) -> Workspace:
         """Lays the tests beside the work, and runs the suite's `build`."""
         key = suite.runner, suite.files
         if not self._last_built or self._last_built[0] != key:
@@ -138,7 +136,6 @@ class CommandSuites:
                 for name, data in work.files.items()
                 if name in work.sources or name in provided or is_handed_in(name, scheme)
             }
-            commands = msgspec.json.decode(suite.runner.removeprefix(_RUNNER), type=Commands)
             work = work._replace(files=files | suite.files)
             self._last_built = key, built(work, commands, self._sandbox)
         return self._last_built[1]

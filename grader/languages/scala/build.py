@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence, Set
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import msgspec
 from msgspec import Struct
@@ -52,6 +52,15 @@ _START_SECONDS = 60
 
 class _Loaded(Struct):
     problem: str = ""
+
+
+class _Program(NamedTuple):
+    """Where a whole program starts."""
+
+    part: Part
+    owner: str
+    """The JVM's name for the object to set up."""
+    method: str = ""
 
 
 class _JvmWorker(Worker):
@@ -121,24 +130,26 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
 
     @property
     def repairs(self) -> Sequence[Repair]:
-        parts = [self._part(each.outline) for each in self._chosen.values()]
+        parts = [self._part(chosen.outline) for chosen in self._chosen.values()]
         # In a whole program, top-level code is the task, so passing over it is no repair.
         is_program = self._assignment.whole_program
-        if is_program and self._whole:
-            parts.append(self._whole[0])
+        if is_program and self._program:
+            parts.append(self._program.part)
         found: list[Repair] = []
-        for each in (file for part in parts if not part.compiled.errors for file in part.files):
-            if each.outline.file in self.sources:
-                found += self._parsed.repairs[each.outline.file]
+        for rewritten in (
+            file for part in parts if not part.compiled.errors for file in part.files
+        ):
+            if rewritten.outline.file in self.sources:
+                found += self._parsed.repairs[rewritten.outline.file]
                 if not is_program:
-                    found += each.repairs
+                    found += rewritten.repairs
         return list(dict.fromkeys(found))
 
     def compile_error(self, function: str) -> str:
         """Returns the compiler's message if the function is in a file that does not compile."""
         part = None
-        if function == PROGRAM and self._whole:
-            part = self._whole[0]
+        if function == PROGRAM and self._program:
+            part = self._program.part
         elif function in self._chosen:
             part = self._part(self._chosen[function].outline)
         return part.failure().message if part and part.compiled.errors else ""
@@ -154,7 +165,7 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
             return ScalaNotation()
         member, outlines = chosen.overloads[0], self._parsed.outlines
         hints = self._reference.functions.get(function, Hints())
-        given = [each.shape for each in parameters_of(member, hints, outlines)]
+        given = [parameter.shape for parameter in parameters_of(member, hints, outlines)]
         result = merged(hints.result, declared_result(member, outlines))
         return ScalaNotation(Shape("Function", (*given, result)), chosen.name, list_sizes(member))
 
@@ -166,15 +177,15 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
         workload: Workload | None = None,
     ) -> list[Violation]:
         roots: Sequence[Member]
-        if function == PROGRAM and self._whole:
-            part, roots = self._whole[0], self._whole[0].outlines[0].members
+        if function == PROGRAM and self._program:
+            part, roots = self._program.part, self._program.part.outlines[0].members
         elif chosen := self._chosen.get(function):
             part, roots = self._part(chosen.outline), chosen.overloads
         else:
             return []
         if part.compiled.errors or not roots:
             return []
-        provided = {each.file for each in self._parsed.provided}
+        provided = {outline.file for outline in self._parsed.provided}
         names = self._other_names
         return rules.inspect(part.graph, roots, function, forbid, require, names, provided)
 
@@ -249,12 +260,12 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
 
     @cached_property
     def _for_functions(self) -> tuple[dict[str, Any], dict[str, bytes]]:
-        parts = {name: self._part(each.outline) for name, each in self._chosen.items()}
+        parts = {name: self._part(chosen.outline) for name, chosen in self._chosen.items()}
         request, jars = self._request(parts)
         working = {
-            name: each for name, each in self._chosen.items() if name not in request["broken"]
+            name: chosen for name, chosen in self._chosen.items() if name not in request["broken"]
         }
-        functions = {name: self._targets(name, each) for name, each in working.items()}
+        functions = {name: self._targets(name, chosen) for name, chosen in working.items()}
         request["functions"] = msgspec.to_builtins(functions)
         request["signatures"] = {name: signature_of(c.overloads[0]) for name, c in working.items()}
         request["constants"] = sorted(self._reference.constants & working.keys())
@@ -262,22 +273,24 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
 
     @cached_property
     def _for_program(self) -> tuple[dict[str, Any], dict[str, bytes]]:
-        request, jars = self._request({PROGRAM: self._whole[0]} if self._whole else {})
-        if self._whole and jars:
-            part, owner, name = self._whole
+        request, jars = self._request({PROGRAM: self._program.part} if self._program else {})
+        if self._program and jars:
+            part, owner, name = self._program
             request["program"] = {"jar": _jar(part), "owner": owner, "name": name}
         return request, jars
 
     def _request(self, parts: Mapping[str, Part]) -> tuple[dict[str, Any], dict[str, bytes]]:
         jars = {_jar(part): part.compiled.jar for part in parts.values() if part.compiled.jar}
         broken = {name: part.failure() for name, part in parts.items() if part.compiled.errors}
-        members = [each for outline in self._parsed.outlines for each in outline.members]
-        taken = {each.name for each in self._chosen.values()}
+        members = [member for outline in self._parsed.outlines for member in outline.members]
+        taken = {chosen.name for chosen in self._chosen.values()}
         request = {
             "jars": list(jars),
             "files": {name: file for part in parts.values() for name, file in part.names.items()},
             "broken": msgspec.to_builtins(broken),
-            "names": sorted({each.name for each in members if each.node.type == FUNCTION} - taken),
+            "names": sorted(
+                {member.name for member in members if member.node.type == FUNCTION} - taken
+            ),
             "functions": {},
         }
         return request, jars
@@ -290,14 +303,13 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
             parameters = parameters_of(member, hints, part.outlines)
             result = result_of(parameters, hints)
             targets.append(Target(_jar(part), owner, chosen.name, parameters, result))
-        return sorted(targets, key=lambda each: sum(p.passed_on for p in each.parameters))
+        return sorted(targets, key=lambda target: sum(p.passed_on for p in target.parameters))
 
     @cached_property
-    def _whole(self) -> tuple[Part, str, str] | None:
-        """Finds the whole program: its part, the object to set up, and the method to call."""
+    def _program(self) -> _Program | None:
         outlines = self._parsed.outlines
-        for outline, member in ((o, each) for o in outlines for each in o.members):
-            annotations = [text_of(each) for each in member.node.children]
+        for outline, member in ((o, found) for o in outlines for found in o.members):
+            annotations = [text_of(child) for child in member.node.children]
             is_main = member.name == "main" or "@main" in annotations
             if app_parents(member):
                 owners, name = (*member.owners, *member.names), ""
@@ -306,11 +318,11 @@ class ScalaBuild(Command, Prompts, FixedDice, Functions, Rules, Lender):
             else:
                 continue
             part = self._build(outline, as_it_is)
-            return part, part.files[0].class_of(member.package, owners), name
+            return _Program(part, part.files[0].class_of(member.package, owners), name)
         for outline in outlines:
             if outline.is_script:
                 part = self._build(outline, as_it_is)
-                return part, part.files[0].class_of(outline.package, ()), ""
+                return _Program(part, part.files[0].class_of(outline.package, ()))
         return None
 
 
@@ -320,5 +332,7 @@ def _jar(part: Part) -> str:
 
 def _is_called(main: Member) -> bool:
     """Tells whether a script's top level calls its `main`, which must then not be called again."""
-    statements = [each for each in main.outline.members if each.is_statement and not each.owners]
-    return any(f"{main.name}(" in text_of(each.node) for each in statements)
+    statements = [
+        member for member in main.outline.members if member.is_statement and not member.owners
+    ]
+    return any(f"{main.name}(" in text_of(statement.node) for statement in statements)

@@ -17,7 +17,7 @@ from grader.languages.scala.uses import Path, Use, imported, uses_in
 
 
 def is_library(use: Use, own: list[Member], name: str) -> bool:
-    """Tells whether it is the library's function, method or package, and not their own."""
+    """Tells whether a use is of the library's `name`, and not of the student's own."""
     if use.kind == "type":
         return False
     paths = [use.path]
@@ -43,9 +43,15 @@ def _could_take(member: Member, use: Use) -> bool:
     given, own = len(code_in(arguments)), code_in(group)
     if group.type != "parameters" or arguments.type != "arguments":
         return True
-    if any(kind.type == "repeated_parameter_type" for each in own for kind in each.children):
+    if any(
+        kind.type == "repeated_parameter_type" for parameter in own for kind in parameter.children
+    ):
         return given >= len(own) - 1
-    return sum(not each.child_by_field_name("default_value") for each in own) <= given <= len(own)
+    return (
+        sum(not parameter.child_by_field_name("default_value") for parameter in own)
+        <= given
+        <= len(own)
+    )
 
 
 class CallGraph:
@@ -91,9 +97,9 @@ class CallGraph:
         readings = self._readings(path, use, user) if path else []
         for prefix, rest in readings:
             found = self._by_path.get((*prefix, rest[0]), [])
-            if found := [each for each in found if each.outline is user.outline] or found:
+            if found := [member for member in found if member.outline is user.outline] or found:
                 found = self._selected(found, (*prefix, rest[0]), rest[1:], use.kind == "value")
-                return [each for each in found if _could_take(each, use)] or found
+                return [member for member in found if _could_take(member, use)] or found
         return []
 
     def _readings(self, path: Path, use: Use, user: Member) -> Iterator[tuple[Path, Path]]:
@@ -124,7 +130,10 @@ class CallGraph:
     def foreign_names(self, outline: Outline) -> set[str]:
         """Finds the names that the file uses and that are not defined here."""
         parents = {
-            name for each in outline.members if each.node.type in OBJECTS for name in each.parents
+            name
+            for definition in outline.members
+            if definition.node.type in OBJECTS
+            for name in definition.parents
         }
         return parents | {
             name

@@ -18,7 +18,7 @@ class Candidate:
     outline: Outline
     name: str
     overloads: Sequence[Member]
-    """Empty if the file seems to define it, but cannot be parsed there."""
+    """Empty if the file seems to define the name, but cannot be parsed there."""
 
     @property
     def is_stub(self) -> bool:
@@ -26,7 +26,7 @@ class Candidate:
 
     @property
     def is_function(self) -> bool:
-        """Tells it from a `val` of the same name, such as one that holds a call's result."""
+        """Tells a function from a `val` of the same name, such as one that holds a result."""
         return any(map(_is_function, self.overloads))
 
 
@@ -38,31 +38,31 @@ def _is_function(member: Member) -> bool:
 
 
 def _makes_a_function(node: Node, outline: Outline) -> bool:
-    """Tells whether it is like `x => x`, `{ case x => x }`, `f _`, `f(1, _)`, `f` or `memo(f)`."""
+    """Recognises `x => x`, `{ case x => x }`, `f _`, `f(1, _)`, `f` and `memo(f)`."""
     pending = [node]
-    for each in pending:
-        text = text_of(each)
-        if each.type in ("lambda_expression", "case_block") or re.search(r"(^|\s)_$", text):
+    for inner in pending:
+        text = text_of(inner)
+        if inner.type in ("lambda_expression", "case_block") or re.search(r"(^|\s)_$", text):
             return True
-        if each.type == "identifier":
+        if inner.type == "identifier":
             if any(
                 other.node.child_by_field_name("parameters") for other in outline.callables(text)
             ):
                 return True
-        elif each.type == "call_expression":
-            callee, *given = code_in(each)
+        elif inner.type == "call_expression":
+            callee, *given = code_in(inner)
             pending += given if callee.type in ("identifier", "generic_function") else ()
-        elif each.type in ("arguments", "parenthesized_expression"):
-            pending += code_in(each)
-        elif each.type.endswith("block"):
-            pending += code_in(each)[-1:]
+        elif inner.type in ("arguments", "parenthesized_expression"):
+            pending += code_in(inner)
+        elif inner.type.endswith("block"):
+            pending += code_in(inner)[-1:]
     return False
 
 
 def written_in(outline: Outline, functions: Iterable[str], scheme: Scheme) -> set[str]:
-    """Finds those of the functions that it defines, apart from any that are still stubs."""
+    """Finds which of the functions a file defines, apart from any that are still stubs."""
     return {
-        name for name in functions if (it := _in_file(name, outline, scheme)) and not it.is_stub
+        name for name in functions if (own := _in_file(name, outline, scheme)) and not own.is_stub
     }
 
 
@@ -70,18 +70,18 @@ def written_in(outline: Outline, functions: Iterable[str], scheme: Scheme) -> se
 def candidates(function: str, outlines: Sequence[Outline], scheme: Scheme) -> list[Candidate]:
     """Finds the definition in the file where it belongs, or else all that other files offer."""
     found = [each for outline in outlines if (each := _in_file(function, outline, scheme))]
-    found = [each for each in found if not each.is_stub] or found
+    found = [candidate for candidate in found if not candidate.is_stub] or found
     listed, expected = options_of(scheme).files, expected_files(scheme)
     homes = [plain_name(file) for file in listed if function in listed[file]]
-    at_home = [each for each in found if plain_name(each.outline.file) in homes]
-    in_a_part = [each for each in found if plain_name(each.outline.file) in expected]
-    if homes and not any(plain_name(each.file) in homes for each in outlines):
+    at_home = [candidate for candidate in found if plain_name(candidate.outline.file) in homes]
+    in_a_part = [candidate for candidate in found if plain_name(candidate.outline.file) in expected]
+    if homes and not any(plain_name(outline.file) in homes for outline in outlines):
         at_home = _under_another_name(function, found, scheme)
     found = at_home or in_a_part or found
-    for each in found:
-        _refuse_to_guess(each, found, expected)
+    for candidate in found:
+        _refuse_to_guess(candidate, found, expected)
         if not listed:  # Parts that are pasted into one file each bring their own copy.
-            _refuse_twins(function, each.outline, scheme)
+            _refuse_twins(function, candidate.outline, scheme)
     return found
 
 
@@ -89,14 +89,18 @@ def _under_another_name(function: str, found: list[Candidate], scheme: Scheme) -
     """Finds the file of the function's part, by a name like `k1234_part1` or by its contents."""
     listed, expected = options_of(scheme).files, expected_files(scheme)
     home = next(file for file in listed if function in listed[file])
-    odd = [each for each in found if plain_name(each.outline.file) not in expected]
-    if named := [each for each in odd if plain_name(home) in plain_name(each.outline.file)]:
+    odd = [candidate for candidate in found if plain_name(candidate.outline.file) not in expected]
+    if named := [
+        candidate for candidate in odd if plain_name(home) in plain_name(candidate.outline.file)
+    ]:
         return named
     functions, part = set[str]().union(*listed.values()), set(listed[home])
 
     def outdoes(one: Candidate, other: Candidate) -> bool:
-        """Tells whether it has more of this part, and the other is no earlier draft of it."""
-        ours, theirs = (written_in(each.outline, functions, scheme) for each in (one, other))
+        """Tells whether `one` has more of this part, and `other` is no earlier draft of it."""
+        ours, theirs = (
+            written_in(candidate.outline, functions, scheme) for candidate in (one, other)
+        )
         return ours & part > theirs & part and bool(theirs - ours)
 
     return [one for one in odd if all(outdoes(one, other) for other in found if other is not one)]
@@ -107,18 +111,18 @@ def _in_file(function: str, outline: Outline, scheme: Scheme) -> Candidate | Non
 
 
 def _ranked(function: str, outline: Outline, scheme: Scheme) -> list[Candidate]:
-    """Lists a candidate for each object that defines it, the likeliest first."""
+    """Lists a candidate for each object that defines the function, the likeliest first."""
     names = [function, *options_of(scheme).names.get(function, ())]
     found = []
     for name in names:
         members = outline.callables(name)
-        for owners in dict.fromkeys(each.owners for each in members):
+        for owners in dict.fromkeys(member.owners for member in members):
             found.append(Candidate(outline, name, [m for m in members if m.owners == owners]))
     if not found and outline.root.has_error:
         for name in names:
             if re.search(rf"^[^/\n]*\bdef\s+{re.escape(name)}\b", outline.text, re.MULTILINE):
                 found.append(Candidate(outline, name, []))
-    return sorted(found, key=lambda each: (each.is_stub, not each.is_function))
+    return sorted(found, key=lambda candidate: (candidate.is_stub, not candidate.is_function))
 
 
 def _refuse_twins(function: str, outline: Outline, scheme: Scheme) -> None:

@@ -62,14 +62,14 @@ class Lending:
         self._known_as = {name: [name, *self._options.names.get(name, ())] for name in names}
         members = [member for outline in self._outlines for member in outline.members]
         self.helpers = tuple(n for n in loan.helpers if _is_used(self._known_as[n], members))
-        """Those that the work uses."""
+        """The helpers that the work uses."""
 
     def attempts(self) -> Iterator[Lent]:
         """Yields the ways to try, the likeliest first. Raises `CannotLend`."""
         loan = self._loan
         if not self.reference_path:
             _require_relayable(loan)
-            yield Lent(self._with(self._relaying), {})
+            yield Lent(self._rewritten(self._relaying), {})
             return
         reference = _Reference(
             self.reference_path,
@@ -80,7 +80,7 @@ class Lending:
         def forwarding(member: Member, name: str) -> Iterator[Edit]:
             return _forwarding(member, _lent_object(member.outline), reference.helpers[name])
 
-        submission = self._with(forwarding)
+        submission = self._rewritten(forwarding)
         changed = list(dict.fromkeys(member.outline for member, _ in self._definitions()))
         # In a file of its own, the reference's code meets none of the student's names.
         apart = {}
@@ -103,7 +103,7 @@ class Lending:
             if member.body and member.node.type in (FUNCTION, *VALUES):
                 yield replacing(member.body, "???")
 
-        return self._with(unwritten)
+        return self._rewritten(unwritten)
 
     def _relaying(self, member: Member, name: str) -> Iterator[Edit]:
         """Yields the edit that makes a student's definition ask the Python reference."""
@@ -127,7 +127,7 @@ class Lending:
                 if member.outline is outline and not member.names.isdisjoint(self._known_as[name]):
                     yield member, name
 
-    def _with(self, rewrite: Callable[[Member, str], Iterator[Edit]]) -> Submission:
+    def _rewritten(self, rewrite: Callable[[Member, str], Iterator[Edit]]) -> Submission:
         """Returns the work with each definition of a helper rewritten."""
         edits: dict[Outline, list[Edit]] = defaultdict(list)
         for member, name in self._definitions():
@@ -153,8 +153,8 @@ def _types_in(own: Outline, outlines: Sequence[Outline]) -> dict[str, tuple[str,
 def _is_used(names: Sequence[str], members: Sequence[Member]) -> bool:
     """Tells whether the student has defined the helper, and names it anywhere else."""
     code = list(filter(_can_run, members))
-    others = [each for each in code if each.names.isdisjoint(names)]
-    nodes = (node for each in others for node in descendants(each.node))
+    others = [member for member in code if member.names.isdisjoint(names)]
+    nodes = (node for other in others for node in descendants(other.node))
     is_named = any(node.type == "identifier" and text_of(node) in names for node in nodes)
     return is_named and len(others) < len(code)
 
@@ -176,13 +176,13 @@ class _Reference:
         self._outlines, self._needed = outlines, set(needed)
 
     def code(self, own_types: Mapping[str, tuple[str, ...]] | None = None) -> str:
-        """Returns its files as one text. The student's `own_types` stand in for its own."""
+        """Returns the reference as one text, in which the student's `own_types` are used."""
         own_types = own_types or {}
         texts, shared = [], set()
         defined: set[tuple[str, str]] = set()
         for outline in self._outlines:
             edits = [replacing(clause, "") for clause in outline.package_clauses]
-            for member in (each for each in outline.members if not each.inherited):
+            for member in (own for own in outline.members if not own.inherited):
                 is_unneeded = _can_run(member) and member not in self._needed
                 is_replaced = member.node.type in _TYPES and member.name in own_types
                 # Each of the reference's scripts may declare the same things again.
@@ -206,7 +206,7 @@ def _read(top: Path) -> list[Outline]:
 
 
 def _definition(names: Sequence[str], outlines: Sequence[Outline]) -> Member:
-    for member in (each for name in names for o in outlines for each in o.callables(name)):
+    for member in (found for name in names for o in outlines for found in o.callables(name)):
         return member
     raise CannotLend(f"the Scala reference does not define `{names[0]}`")
 
@@ -243,5 +243,5 @@ def _require_relayable(loan: Loan) -> None:
 
 
 def _parameter_names(member: Member) -> list[str]:
-    parameters = (each for group in parameter_groups(member) for each in code_in(group))
-    return [text_of(each.child_by_field_name("name")) for each in parameters]
+    parameters = (parameter for group in parameter_groups(member) for parameter in code_in(group))
+    return [text_of(parameter.child_by_field_name("name")) for parameter in parameters]

@@ -41,7 +41,7 @@ def as_written(text: str) -> str:
 
 
 def descendants(node: Node) -> Iterator[Node]:
-    """Yields it and all below it, in source order. Code may be too deeply nested to recurse."""
+    """Yields a node and all below it, in source order. Code may nest too deeply to recurse."""
     pending = [node]
     while pending:
         yield (current := pending.pop())
@@ -90,7 +90,7 @@ class Member:
     outline: "Outline"
     node: Node
     owners: tuple[str, ...]
-    """The objects that it is in, outermost first."""
+    """The objects that the member is in, outermost first."""
     package: tuple[str, ...]
     imports: tuple[Node, ...]
     names: frozenset[str] = frozenset()
@@ -102,9 +102,9 @@ class Member:
 
     @property
     def parents(self) -> list[str]:
-        """Lists the names of what it extends, without package or type arguments."""
-        named = (each for each in parents_of(self.node) if each.is_named)
-        return [text_of(each).partition("[")[0].rpartition(".")[2] for each in named]
+        """Lists the names of what the member extends, without package or type arguments."""
+        named = (parent for parent in parents_of(self.node) if parent.is_named)
+        return [text_of(parent).partition("[")[0].rpartition(".")[2] for parent in named]
 
     @property
     def is_statement(self) -> bool:
@@ -143,7 +143,7 @@ class Outline:
         self.package_clauses = [
             node for node in top if node.type == "package_clause" and not members_of(node)
         ]
-        self.package = tuple(part for each in self.package_clauses for part in _package(each))
+        self.package = tuple(part for clause in self.package_clauses for part in _package(clause))
         self._add(code_in(self.root), (), self.package, ())
         self.inherit([])
 
@@ -167,15 +167,17 @@ class Outline:
 
     def inherit(self, others: Sequence["Outline"]) -> None:
         """Adds to each object what it gets from the traits of this file, or of `others`."""
-        members = [each for outline in (self, *others) for each in outline.members]
+        members = [member for outline in (self, *others) for member in outline.members]
         # Reversed, so that the first of a name is the one that stays.
         bases = {name: m for m in members[::-1] if m.node.type in CLASSES for name in m.names}
-        for owner in [each for each in self.members if each.node.type in OBJECTS]:
+        for owner in [member for member in self.members if member.node.type in OBJECTS]:
             self._inherit(owner, bases)
 
     def _inherit(self, owner: Member, bases: Mapping[str, Member]) -> None:
         owners = (*owner.owners, *owner.names)
-        taken = {name for each in self.members if each.owners == owners for name in each.names}
+        taken = {
+            name for member in self.members if member.owners == owners for name in member.names
+        }
         for base in reachable([owner], lambda heir: filter(None, map(bases.get, heir.parents)))[1:]:
             added = [
                 Member(base.outline, node, owners, owner.package, base.imports, names, True)
@@ -184,7 +186,7 @@ class Outline:
                 and (names := frozenset(defined_by(node))) - taken
             ]
             self.members += added
-            taken.update(*(each.names for each in added))
+            taken.update(*(new.names for new in added))
 
     def line_of(self, node: Node) -> int:
         return self._source.count(b"\n", 0, node.start_byte) + 1
@@ -192,8 +194,10 @@ class Outline:
     def callables(self, name: str) -> list[Member]:
         """Lists the members that a check could call, the least deeply nested first."""
         kinds = FUNCTION, *VALUES
-        found = [each for each in self.members if name in each.names and each.node.type in kinds]
-        return sorted(found, key=lambda each: len(each.owners))
+        found = [
+            member for member in self.members if name in member.names and member.node.type in kinds
+        ]
+        return sorted(found, key=lambda member: len(member.owners))
 
 
 def _package(clause: Node) -> list[str]:

@@ -24,12 +24,12 @@ class Part:
 
     @property
     def outlines(self) -> list[Outline]:
-        return [each.outline for each in self.files]
+        return [file.outline for file in self.files]
 
     @property
     def names(self) -> dict[str, str]:
         """Returns the student's name for each file that was compiled."""
-        return {f"{each.wrapper}.scala": each.outline.file for each in self.files}
+        return {f"{file.wrapper}.scala": file.outline.file for file in self.files}
 
     @cached_property
     def graph(self) -> CallGraph:
@@ -43,8 +43,8 @@ class Part:
         errors = sorted(self.compiled.errors, key=lambda error: error[0] != own)
         for name, line, message in errors[:_MAX_ERRORS]:
             outline = by_name.get(name, self.outlines[0])
-            for each in self.files:
-                message = message.replace(f"{each.wrapper}.", "").replace(each.wrapper, "script")
+            for file in self.files:
+                message = message.replace(f"{file.wrapper}.", "").replace(file.wrapper, "script")
             where = outline.file
             if name in by_name:
                 line = max(1, min(line - 1, outline.text.rstrip().count("\n") + 1))
@@ -83,7 +83,7 @@ def _borrowing(first: Outline, others: Sequence[Outline]) -> dict[Outline, dict[
         foreign = sorted(CallGraph([outline]).foreign_names(outline) & offered.keys())
         taken = {name: offered[name] for name in foreign if offered[name] is not outline}
         borrowing[outline] = taken
-        needed += [each for each in dict.fromkeys(taken.values()) if each not in needed]
+        needed += [source for source in dict.fromkeys(taken.values()) if source not in needed]
     return borrowing
 
 

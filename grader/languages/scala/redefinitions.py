@@ -35,7 +35,7 @@ def read_script(file: str, text: str, indented: bool) -> tuple[Outline, list[Rep
             keys = _signatures(member.node, aliases) | _signatures(member.node, {})
             others = standing.get(name, [])
             pairs += [(name, other, member) for other, theirs in others if keys & theirs]
-            standing[name] = [*(each for each in others if not keys & each[1]), (member, keys)]
+            standing[name] = [*(entry for entry in others if not keys & entry[1]), (member, keys)]
             if member.node.type == "type_definition":
                 aliases[name] = _spelt_out(member.node.child_by_field_name("type"), aliases)
     edits: dict[int, Edit] = {}
@@ -61,15 +61,15 @@ def _signatures(node: Node, aliases: Mapping[str, str]) -> set[str]:
     if node.type in (*CLASSES, "type_definition"):
         return {"a type"}
     groups = [
-        [_spelt_out(each.child_by_field_name("type"), aliases) for each in code_in(group)]
+        [_spelt_out(parameter.child_by_field_name("type"), aliases) for parameter in code_in(group)]
         for group in node.children
         if group.type == "parameters"
     ]
     # On the JVM, curried lists are one list, and types have no arguments.
-    types = [each for group in groups for each in group]
+    types = [kind for group in groups for kind in group]
     keys = {f"first {groups[0] if groups else []}", f"all {types}"}
     if result := node.child_by_field_name("return_type"):
-        erased = [each.partition("[")[0] for each in (*types, _spelt_out(result, aliases))]
+        erased = [kind.partition("[")[0] for kind in (*types, _spelt_out(result, aliases))]
         keys.add(f"erased {erased}")
     return keys
 

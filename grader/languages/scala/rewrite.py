@@ -47,7 +47,7 @@ class Rewritten:
         return f"Script{sha256(ascii(self.outline.file).encode()).hexdigest()[:8]}"
 
     def source(self, imports: Iterable[str]) -> str:
-        header = [f"import {each}" for each in imports]
+        header = [f"import {path}" for path in imports]
         if self.outline.package:
             header.insert(0, f"package {'.'.join(self.outline.package)}")
         ending = ""
@@ -62,8 +62,8 @@ class Rewritten:
         """Returns the JVM's name for an object."""
         nesting = [self.wrapper, *owners] if self.outline.is_script else list(owners)
         in_package = any(
-            each.node.type == "package_object" and each.names == set(owners[:1])
-            for each in self.outline.members
+            member.node.type == "package_object" and member.names == set(owners[:1])
+            for member in self.outline.members
         )
         if in_package:
             package, nesting = [*package, owners[0]], ["package", *owners[1:]]
@@ -84,9 +84,9 @@ def needed_edits(outline: Outline) -> Iterator[Edit]:
             if callee and _EXIT.fullmatch(text_of(callee)):
                 yield replacing(callee, "_root_.grader.Exit")
     for member in outline.members:
-        yield from (replacing(each, "_root_.grader.App") for each in app_parents(member))
+        yield from (replacing(parent, "_root_.grader.App") for parent in app_parents(member))
 
 
 def app_parents(member: Member) -> list[Node]:
     parents = parents_of(member.node) if member.node.type in OBJECTS else []
-    return [each for each in parents if text_of(each) in ("App", "scala.App")]
+    return [parent for parent in parents if text_of(parent) in ("App", "scala.App")]

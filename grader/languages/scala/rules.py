@@ -44,7 +44,7 @@ def inspect(
     provided: set[str],
 ) -> list[Violation]:
     """Lists the rules that are broken. The course's own files, named in `provided`, break none."""
-    members = [each for each in graph.reached(roots) if each.outline.file not in provided]
+    members = [member for member in graph.reached(roots) if member.outline.file not in provided]
     violations = []
     for rule in map(_unprefixed, forbid):
         # It finds `return` and `.par` too, which a student would not call mutation.
@@ -90,7 +90,9 @@ def _findings(graph: CallGraph, member: Member, rule: str) -> Iterator[Finding]:
 def _satisfies(graph: CallGraph, member: Member, rule: str, names: set[str]) -> bool:
     if rule == "recursion" and _may_recur(graph, member):
         return True
-    called = {each.name for use, own in graph.uses(member) if use.kind != "type" for each in own}
+    called = {
+        callee.name for use, own in graph.uses(member) if use.kind != "type" for callee in own
+    }
     if rule not in NAMED_RULES and called & names:
         return True
     local = (use for use, _ in graph.uses(member) if use.kind == "local")
@@ -158,7 +160,9 @@ def _leads_back(graph: CallGraph, start: Member, member: Member) -> bool:
     if member.node.type == FUNCTION:
         return member in graph.reached([start])
     # `val origin = Point(0, 0)` runs none of the methods that mention `origin`.
-    return member in reachable([start], lambda each: (to for to, _ in _certain_calls(graph, each)))
+    return member in reachable(
+        [start], lambda caller: (to for to, _ in _certain_calls(graph, caller))
+    )
 
 
 def _inner_calls(member: Member, certain: bool) -> dict[Node, list[tuple[Node, Node]]]:
@@ -174,7 +178,7 @@ def _inner_calls(member: Member, certain: bool) -> dict[Node, list[tuple[Node, N
             if use.kind == "value" and use.node not in unused and (meant := named.get(use.path[0])):
                 nearest = _nearest(meant, use.node)
                 if len(nearest) == 1 or not certain:
-                    made += [(each, use.node) for each in nearest or meant]
+                    made += [(callee, use.node) for callee in nearest or meant]
     return calls
 
 
@@ -182,15 +186,17 @@ def _nearest(functions: list[Node], node: Node) -> list[Node]:
     scope = node.parent
     is_called = bool(scope and scope.child_by_field_name("function") == node)
     while scope:
-        if found := [each for each in functions if each.parent == scope]:
-            bare = [each for each in found if not each.child_by_field_name("parameters")]
+        if found := [function for function in functions if function.parent == scope]:
+            bare = [
+                function for function in found if not function.child_by_field_name("parameters")
+            ]
             return found if is_called else bare or found
         scope = scope.parent
     return []
 
 
 def _may_recur(graph: CallGraph, member: Member) -> bool:
-    """Tells whether it may recurse. A call that only types could settle counts for the student."""
+    """Tells whether a member may recurse. A call that only types could settle counts as one."""
     if member.node.type not in OBJECTS and any(cycles(_inner_calls(member, certain=False))):
         return True
     if member.node.type == FUNCTION:

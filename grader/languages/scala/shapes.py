@@ -28,29 +28,29 @@ _FROM_SCALA = kinds_by_name(
 def declared(node: Node | None, aliases: Mapping[str, Node], depth: int = 0) -> Shape:
     """Reads the student's own type. `aliases` are what their `type` definitions stand for."""
 
-    def each_of(nodes: list[Node]) -> tuple[Shape, ...]:
-        return tuple(declared(each, aliases, depth + 1) for each in nodes[:23])
+    def shapes_of(nodes: list[Node]) -> tuple[Shape, ...]:
+        return tuple(declared(child, aliases, depth + 1) for child in nodes[:23])
 
     if node is None or depth > _MAX_DEPTH:
         return ANY
     children = code_in(node)
     match node.type:
         case "lazy_parameter_type" | "annotated_type":
-            return each_of(children[:1])[0]
+            return shapes_of(children[:1])[0]
         case "repeated_parameter_type":
-            return Shape("List", each_of(children))
+            return Shape("List", shapes_of(children))
         case "tuple_type":
-            parts = each_of(children)
+            parts = shapes_of(children)
             return parts[0] if len(parts) == 1 else Shape("Tuple", parts)
         case "function_type" if len(children) == 2:
-            return Shape("Function", each_of([*_parameter_types(children[0]), children[1]]))
+            return Shape("Function", shapes_of([*_parameter_types(children[0]), children[1]]))
     head = node.child_by_field_name("type") if node.type == "generic_type" else node
     name = text_of(head).rpartition(".")[2]
     if name in aliases and aliases[name] != node:
         return declared(aliases[name], aliases, depth + 1)
     arguments = node.child_by_field_name("type_arguments")
     kind = _FROM_SCALA.get(name)
-    return Shape(kind, each_of(code_in(arguments) if arguments else [])) if kind else ANY
+    return Shape(kind, shapes_of(code_in(arguments) if arguments else [])) if kind else ANY
 
 
 def _parameter_types(node: Node) -> list[Node]:

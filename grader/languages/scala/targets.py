@@ -14,13 +14,13 @@ from grader.languages.signatures import ANY, Hints, Shape
 
 class Parameter(Struct, frozen=True):
     keyword: str
-    """The reference's name for it, by which a check may pass it."""
+    """The reference's name for the parameter, by which a check may pass it."""
     shape: Shape
     optional: bool = False
     by_name: bool = False
     repeated: bool = False
     passed_on: bool = False
-    """It goes to the function that the definition gives, and not to the definition itself."""
+    """The argument is for the function that the definition returns."""
 
 
 class Target(Struct, frozen=True):
@@ -48,7 +48,9 @@ def parameters_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> 
 
 def result_of(parameters: Sequence[Parameter], hints: Hints) -> Shape:
     """Returns the result's shape. A returned function has the types that the student declared."""
-    later = [each.shape for each in parameters[len(hints.parameters) :] if each.passed_on]
+    later = [
+        parameter.shape for parameter in parameters[len(hints.parameters) :] if parameter.passed_on
+    ]
     if hints.result.kind == "Function":
         *given, result = hints.result.parts
         return Shape("Function", (*map(merged, given, chain(later, repeat(ANY))), result))
@@ -68,10 +70,11 @@ def list_sizes(member: Member) -> list[int]:
 def shape_of(member: Member, hints: Hints, outlines: Sequence[Outline]) -> Shape:
     """Returns the shape of the function itself: its own parameters, and then its result."""
     parameters = (
-        each.shape for each in parameters_of(member, hints, outlines) if not each.passed_on
+        parameter.shape
+        for parameter in parameters_of(member, hints, outlines)
+        if not parameter.passed_on
     )
-    result = declared(member.node.child_by_field_name("return_type"), _aliases(member, outlines))
-    return Shape("Function", (*parameters, merged(hints.result, result)))
+    return Shape("Function", (*parameters, merged(hints.result, declared_result(member, outlines))))
 
 
 def signature_of(member: Member) -> str:
@@ -89,7 +92,7 @@ def parameter_groups(member: Member) -> list[Node]:
 
 
 def _aliases(member: Member, outlines: Sequence[Outline]) -> dict[str, Node]:
-    types = [m for each in outlines for m in each.members if m.node.type == "type_definition"]
+    types = [m for outline in outlines for m in outline.members if m.node.type == "type_definition"]
 
     def nearness(other: Member) -> tuple[bool, bool, int]:
         around = member.owners[: len(other.owners)] == other.owners
@@ -97,9 +100,9 @@ def _aliases(member: Member, outlines: Sequence[Outline]) -> dict[str, Node]:
 
     return {
         name: meaning
-        for each in sorted(types, key=nearness)
-        for name in each.names
-        if (meaning := each.node.child_by_field_name("type"))
+        for alias in sorted(types, key=nearness)
+        for name in alias.names
+        if (meaning := alias.node.child_by_field_name("type"))
     }
 
 
@@ -115,9 +118,8 @@ def _parameter(node: Node, aliases: Mapping[str, Node]) -> Parameter:
 
 
 def _passed_on(member: Member, aliases: Mapping[str, Node]) -> Iterator[Shape]:
-    stated = member.node.child_by_field_name("return_type") or member.node.child_by_field_name(
-        "type"
-    )
+    node = member.node
+    stated = node.child_by_field_name("return_type") or node.child_by_field_name("type")
     result, body = declared(stated, aliases), member.body
     while result.kind == "Function" and result.parts:
         yield from result.parts[:-1]
@@ -125,6 +127,6 @@ def _passed_on(member: Member, aliases: Mapping[str, Node]) -> Iterator[Shape]:
     while not stated and body and body.type == "lambda_expression":
         bindings = code_in(body)[0]
         yield from (
-            declared(each.child_by_field_name("type"), aliases) for each in code_in(bindings)
+            declared(binding.child_by_field_name("type"), aliases) for binding in code_in(bindings)
         )
         body = code_in(body)[-1]

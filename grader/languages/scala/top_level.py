@@ -36,17 +36,17 @@ _COMPARISONS = ("==", "!=", "<=", ">=")
 def without_top_level(outline: Outline, asked: Set[str]) -> Rewritten:
     """Prepares a file so that only what the functions in `asked` need will run."""
     graph = CallGraph([outline])
-    members = [each for each in outline.members if not each.inherited]
-    marked = [each for each in outline.members if each.names & asked]
+    members = [member for member in outline.members if not member.inherited]
+    marked = [member for member in outline.members if member.names & asked]
     needed = set(graph.reached(marked))
-    state = {each for each in needed if each.node.type in VALUES}
-    statements = [each for each in members if _may_be_skipped(each)]
-    unread = [each for each in members if each.node.type in VALUES and each not in needed]
-    running = [*statements, *(each for each in unread if state and _calls_own(each, graph))]
-    setup = [each for each in running if _sets_up(each, state, needed, marked, graph)]
+    state = {member for member in needed if member.node.type in VALUES}
+    statements = [member for member in members if _may_be_skipped(member)]
+    unread = [member for member in members if member.node.type in VALUES and member not in needed]
+    running = [*statements, *(member for member in unread if state and _calls_own(member, graph))]
+    setup = [member for member in running if _sets_up(member, state, needed, marked, graph)]
     needed.update(graph.reached(setup))
     # An object that holds nothing for the checks is never set up, so nothing in it is passed over.
-    in_use = {(), *(each.owners for each in needed)}
+    in_use = {(), *(member.owners for member in needed)}
     edits, searches = list(needed_edits(outline)), []
     for member in members:
         if member in statements and member not in setup:
@@ -81,15 +81,15 @@ def _follows_a_class(member: Member) -> bool:
 def _calls_own(member: Member, graph: CallGraph) -> bool:
     if "lazy" in modifiers_of(member.node) or (member.body and "lambda" in member.body.type):
         return False
-    return any(each.node.type == FUNCTION for each in graph.reached([member]))
+    return any(reached.node.type == FUNCTION for reached in graph.reached([member]))
 
 
 def _sets_up(
     code: Member, state: set[Member], needed: set[Member], marked: list[Member], graph: CallGraph
 ) -> bool:
-    """Tells whether it fills in a table, say, that the marked functions read."""
+    """Tells whether `code` fills in a table, say, that the marked functions read."""
     reached = graph.reached([code]) if state else []
-    is_trial = any(each in marked for each in reached)
+    is_trial = any(member in marked for member in reached)
     for member in reached[:1] if is_trial else reached:
         # A helper of the marked functions keeps its own table, whenever they call it.
         is_helper = member in needed
@@ -104,10 +104,10 @@ def _sets_up(
 
 
 def _is_lent(node: Node, user: Member, needed: set[Member], graph: CallGraph) -> bool:
-    """Tells whether it is passed to a function that may be there to fill it in."""
+    """Tells whether a value is passed to a function that may be there to fill it in."""
     call = node.parent.parent if node.parent and node.parent.type == "arguments" else None
     return call is not None and not any(
-        use.path[-1] in _PRINTS or any(each.node.type == FUNCTION for each in needed & {*own})
+        use.path[-1] in _PRINTS or any(callee.node.type == FUNCTION for callee in needed & {*own})
         for use, own in graph.uses(user)
         if use.node.start_byte == call.start_byte
     )
@@ -131,7 +131,7 @@ def _lazy(member: Member) -> list[Edit]:
     fixed = {"lazy", "override", "inline"}.intersection(modifiers_of(member.node))
     if fixed or not member.names or not member.body or member.body.type.endswith("literal"):
         return []
-    return [replacing(each, "lazy val") for each in member.node.children if each.type == "val"]
+    return [replacing(child, "lazy val") for child in member.node.children if child.type == "val"]
 
 
 def _unset(member: Member) -> list[Edit]:

@@ -97,7 +97,7 @@ def _scoped(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, frozenset
     elif node.type == "lambda_expression":
         local |= _bound_in_block(node)
         declared = [
-            each for each in node.children_by_field_name("parameters") if each.type in _NAMES
+            child for child in node.children_by_field_name("parameters") if child.type in _NAMES
         ]
     elif is_named_argument(node):
         declared = node.children_by_field_name("left")
@@ -109,9 +109,11 @@ def _scoped(node: Node, local: frozenset[str]) -> Iterator[tuple[Node, frozenset
         local = local.union(*map(_bound_in_block, children))
     for group in children:
         if group.type in _PARAMETERS:
-            local |= {name_of(each.child_by_field_name("name")) for each in group.named_children}
+            local |= {
+                name_of(parameter.child_by_field_name("name")) for parameter in group.named_children
+            }
     if node.type in (FUNCTION, "class_definition"):
-        children = [each for each in children if each.type not in ("annotation", "end_marker")]
+        children = [child for child in children if child.type not in ("annotation", "end_marker")]
     yield from ((child, local) for child in children if child not in declared)
 
 

@@ -210,7 +210,8 @@ def test_it_works_without_namespaces(java):
 
 
 def test_junit_5_counts_each_invocation(java):
-    check = SUITE.replace("4", "6")
+    # Filling a large heap could use up the time first.
+    check = SUITE.replace("4", "6, limits: {memory_mb: 64}")
     course = java(FIVE, check, top="java: {run_disabled: true}")
     assert len(course.plan.checks[0].suite.tests) == 6
     result = course.check(calc("if (n == 2) System.exit(0); return 2 * n;"))

@@ -7,11 +7,11 @@ object Scalac {
   /** The file, line and message of each error. */
   def errors(options: List[String], files: List[String]): List[List[Any]] = {
     val found = List.newBuilder[List[Any]]
-    val reporter: SimpleReporter = (each: Diagnostic) =>
-      if (each.level == Diagnostic.ERROR) {
-        val at = each.position.orElse(null)
-        if (at == null) found += List("", 0, each.message)
-        else found += List(at.source.name, at.line + 1, each.message)
+    val reporter: SimpleReporter = (said: Diagnostic) =>
+      if (said.level == Diagnostic.ERROR) {
+        val at = said.position.orElse(null)
+        if (at == null) found += List("", 0, said.message)
+        else found += List(at.source.name, at.line + 1, said.message)
       }
     new Driver().process((options ::: files).toArray, reporter, null)
     found.result()

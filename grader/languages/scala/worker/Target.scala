@@ -10,7 +10,7 @@ final class Target(described: Fields, loader: ClassLoader) {
   private val name = NameTransformer.encode(described.text("name"))
   private val parameters = described.list("parameters").map(Fields(_))
   private val own = parameters.filter(!_.flag("passed_on"))
-  private val shapes = parameters.map(each => Shape.read(each("shape")))
+  private val shapes = parameters.map(parameter => Shape.read(parameter("shape")))
   private val methods = methodsCalled(name).filter(_.getParameterCount >= own.length)
   // If setting the object up fails, the JVM gives the cause only the first time.
   private lazy val setUp =

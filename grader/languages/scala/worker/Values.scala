@@ -79,20 +79,20 @@ object Decode {
   }
 
   private def gather(items: List[Any], shape: Shape, natural: String): Any = {
-    def each = items.map(apply(_, shape(0)))
+    def decoded = items.map(apply(_, shape(0)))
     (if (shape.kind == "Any") natural else shape.kind) match {
-      case "Tuple" if shape.kind == "Any" && (items.length < 2 || items.length > 22) => each
+      case "Tuple" if shape.kind == "Any" && (items.length < 2 || items.length > 22) => decoded
       case "Tuple" if shape.kind == "Any" || shape.parts.length == items.length =>
         val values = items.zipWithIndex.map(pair => apply(pair._1, shape(pair._2)))
         val make = Class.forName("scala.Tuple" + items.length).getConstructors()(0)
         make.newInstance(Functions.boxed(values): _*)
-      case "List" => each
-      case "Vector" => each.toVector
-      case "Set" => each.toSet
-      case "Iterator" => each.iterator
+      case "List" => decoded
+      case "Vector" => decoded.toVector
+      case "Set" => decoded.toSet
+      case "Iterator" => decoded.iterator
       case "Array" =>
         val array = JavaArray.newInstance(classFor(shape(0)), items.length)
-        for (pair <- each.zipWithIndex) JavaArray.set(array, pair._2, pair._1)
+        for (pair <- decoded.zipWithIndex) JavaArray.set(array, pair._2, pair._1)
         array
       case _ => throw new Misfit
     }
@@ -152,7 +152,7 @@ final class Encode {
     case pairs: collection.Map[_, _] =>
       val pair = new Shape("Tuple", List(shape(0), shape(1)), false)
       val encoded = items(pairs.iterator, _ => pair, depth)
-      tag("dict", encoded.map(each => Fields(each)("tuple")))
+      tag("dict", encoded.map(entry => Fields(entry)("tuple")))
     case set: collection.Set[_] => tag("set", items(set.iterator, _ => shape(0), depth))
     case rest: Iterator[_] => generated("generator", rest, shape, depth)
     case all: Iterable[_] if isLazy(all) => generated("stream", all.iterator, shape, depth)

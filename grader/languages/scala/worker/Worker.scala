@@ -37,7 +37,7 @@ object Worker {
     val loaders = loaded.list("jars").map(jar => jar -> loaderFor(jar.toString)).toMap
     targets = loaded.fields("functions").pairs.map { pair =>
       val described = Json.list(pair._2).map(Fields(_))
-      pair._1 -> described.map(each => new Target(each, loaders(each("jar"))))
+      pair._1 -> described.map(target => new Target(target, loaders(target("jar"))))
     }.toMap
     scala.util.Random.setSeed(0)
     // So that the first call does not pay for loading the library's classes.
@@ -122,7 +122,7 @@ object Worker {
       val converted = target.convert(args, named)
       val reply: Reply = Map("value" -> Encode(target.call(converted), target.result))
       if (!echo) reply
-      else reply + ("arguments" -> converted.flatMap(_.toList).map(each => Encode(each._1, each._2)))
+      else reply + ("arguments" -> converted.flatMap(_.toList).map(pair => Encode(pair._1, pair._2)))
     } catch {
       case error: Throwable if Mishaps.unwrapped(error).isInstanceOf[Misfit] => Map.empty
     }
@@ -179,7 +179,7 @@ object Worker {
   private def callMain(program: Fields, args: Array[String]): Unit = {
     val owner = Class.forName(program.text("owner"), true, loaderFor(program.text("jar")))
     for (main <- owner.getMethods.find(_.getName == program.text("name"))) {
-      val arguments = main.getParameterTypes.toList.zipWithIndex.map(each => argument(each._1, args, each._2))
+      val arguments = main.getParameterTypes.toList.zipWithIndex.map(pair => argument(pair._1, args, pair._2))
       main.invoke(owner.getField("MODULE$").get(null), Functions.boxed(arguments): _*)
     }
   }
