@@ -36,8 +36,7 @@ class Step:
     """The variables that it works out, other than on the way to another."""
 
 
-def steps_of(script: Script, tree: ast.Module, secrets: Secrets | None = None) -> list[Step]:
-    secrets = secrets or Secrets()
+def steps_of(script: Script, tree: ast.Module, secrets: Secrets) -> list[Step]:
     public_tree = secrets.public_tree(tree)
     steps = []
     worked_out: set[str] = set()

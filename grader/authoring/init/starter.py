@@ -43,9 +43,8 @@ def starter_text(tree: ast.Module) -> str:
     return f"{heading}\n\n{text}".strip().replace("\n" * 4, "\n" * 3) + f"{ending}\n"
 
 
-def starter_notebook(text: str, steps: list[Step], secrets: Secrets | None = None) -> str:
+def starter_notebook(text: str, steps: list[Step], secrets: Secrets) -> str:
     """Returns the model notebook with its prose, imports and data, and with no answer or output."""
-    secrets = secrets or Secrets()
     text = secrets.blanked(text)
     cells = read_cells(text)
     sources = {c.number: "" for c in cells if c.kind == "raw" and holds_code(c.source)}

@@ -12,6 +12,7 @@ from nbclient import NotebookClient
 
 from grader.authoring.bundle.writing import prove_bundle
 from grader.authoring.init.notebook_task import steps_of
+from grader.authoring.init.redaction import Secrets
 from grader.authoring.init.starter import starter_notebook
 from grader.core.errors import InputError
 from grader.core.notebook_file import find_cell, read_cells
@@ -400,7 +401,7 @@ def test_a_drafted_starter_holds_no_answer_that_was_set_aside():
     answers += ["# or: df.SECRET.sum()", "import math\n%timeit df.SECRET", "N = 2  # f(SECRET)"]
     text = notebook(*given, *answers, "x = N").decode()
     script = script_of(text)
-    starter = starter_notebook(text, steps_of(script, ast.parse(script.text)))
+    starter = starter_notebook(text, steps_of(script, ast.parse(script.text), Secrets()), Secrets())
     assert "SECRET" not in starter
     sources = [cell.source for cell in read_cells(starter)]
     assert sources == [*given, "Q1 = ...", "wide = ...", "", "", "import math", "N = 2", "x = ..."]
