@@ -38,7 +38,7 @@ def run_check(check: PlannedCheck, build: Build, context: Context) -> CheckResul
     score = partial_credit(spec, verdict)
     failure, fingerprint = verdict.failure, verdict.fingerprint
     functions = [spec.function] if spec.function else verdict.functions
-    broken, doubts = apply_rules(check, functions, build)
+    broken, doubts = apply_rules(check, functions, build, context)
     if failure and (screenless := build.explain_missing_display(failure)):
         failure, doubts = screenless, [*doubts, f"{spec.id}: {_NEEDS_SCREEN}"]
     if broken:

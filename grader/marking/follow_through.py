@@ -83,7 +83,7 @@ def _tried_with(
     # The rules are about the student's own source, helpers and all, if that can be read.
     inspected = second if failure.error_type == "CompileError" else build
     functions = [spec.function] if spec.function else verdict.functions
-    broken, doubts = apply_rules(check, functions, inspected)
+    broken, doubts = apply_rules(check, functions, inspected, context)
     if broken:
         return result
     carry_over_pause(second, build, context)

@@ -12,6 +12,7 @@ from grader.checks.context import Context
 from grader.checks.kind import Kind
 from grader.checks.reference import Answered, Reference
 from grader.checks.scripted.plan import PlannedScript
+from grader.checks.source_rules import with_recursion_seen_in_tests
 from grader.checks.verdict import Verdict
 from grader.core.errors import InputError
 from grader.languages.api import Build, StartOptions
@@ -82,6 +83,7 @@ class Scripted(Kind[ScriptedCheck, PlannedScript]):
             variables=tuple(sorted(run.session.variables)),
             modules=tuple(sorted(run.session.data.modules)),
         )
+        planned = with_recursion_seen_in_tests(planned, verdict.functions, context)
         return Answered(planned, verdict.cpu_seconds)
 
     def run(self, check: PlannedScript, build: Build, context: Context) -> Verdict:

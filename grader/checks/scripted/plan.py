@@ -16,6 +16,8 @@ class PlannedScript(PlannedCheck, frozen=True, kw_only=True):
     """Whether the reference gave the tests an array. If not, a student's reaches them as a list."""
     own_arrays: bool = True
     """Whether an array that a test passed comes back as that very array, for `is` to notice."""
+    recursive: tuple[str, ...] = ()
+    """Under `require: recursion`, a function whose tests are seen to call for it."""
 
     @property
     def called(self) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from grader.checks.scripted.proxy_warnings import ProxyWarnings
 from grader.checks.scripted.session import Session
 from grader.checks.verdict import Verdict
 from grader.languages.api import Build
+from grader.languages.protocol.worker import Worker
 from grader.languages.suites.targets import Test
 from grader.scheme.staff_code import importing_from
 
@@ -52,7 +53,9 @@ def run_once(
     context: Context,
     disguised: str = "",
     watcher: ProxyWarnings | None = None,
+    worker: Worker | None = None,
 ) -> Recorder:
+    """Runs the tests. If a `worker` is given, they start with it and leave it running."""
     if find_spec("hypothesis"):  # A bundle has it only if its tests need it.
         from grader.checks.cases.generate import tame_hypothesis
 
@@ -60,6 +63,7 @@ def run_once(
     file, test = Test.parse(check.spec.pytest)
     path = (context.folder / file).resolve()
     recorder, said = Recorder(check, build, context, disguised, watcher), io.StringIO()
+    recorder.session.start_with(worker)
     try:
         with (
             importing_from(path.parent, context.folder),
@@ -82,7 +86,7 @@ def run_once(
                 target += f"::{test}"
             pytest.main([target, *_options(path, check)], plugins=plugins)
     finally:
-        recorder.session.close()
+        recorder.session.close(unless=worker)
     recorder.said = said.getvalue()
     recorder.raise_if_cut_short()
     return recorder

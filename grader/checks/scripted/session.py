@@ -107,8 +107,11 @@ class Session:
         self.interruption: Failure | None = None
         self._function = "your code"
 
-    def close(self) -> None:
-        if self._worker and self._worker.process.running:
+    def start_with(self, worker: Worker | None) -> None:
+        self._worker = worker
+
+    def close(self, unless: Worker | None = None) -> None:
+        if self._worker and self._worker is not unless and self._worker.process.running:
             self.cpu_seconds += self._worker.process.cpu_seconds()
             self._worker.process.close()
 

@@ -50,3 +50,8 @@ class Rules(Capability):
     def keeps_no_cache(self) -> bool:
         """Returns True if each call is sure to work out its answer afresh."""
         return False
+
+    @property
+    def starts_with_empty_caches(self) -> bool:
+        """Returns True if loading the work leaves no answer for its first call to find."""
+        return False

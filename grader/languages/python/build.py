@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from grader.core.notebook_file import find_cell, last_added_to, question_named
 from grader.core.results.model import DrawnFigure, Failure, Place, Repair
-from grader.core.values import wire
 from grader.languages.api import USUAL, Assignment, Build, Chance, StartOptions
 from grader.languages.capabilities.drawing import Drawing
 from grader.languages.capabilities.editing import (
@@ -50,7 +49,6 @@ from grader.languages.python.loading.preloading import libraries_to_preload, own
 from grader.languages.python.loading.project import Project, project_of
 from grader.languages.python.notebooks.script import respanned
 from grader.languages.python.rules import violations
-from grader.languages.python.worker.watcher import REPORT
 from grader.languages.suites.files import SuiteFiles
 from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.outcomes import SuiteOutcome
@@ -424,15 +422,18 @@ class PythonBuild(
     def keeps_no_cache(self) -> bool:
         return traits.keeps_no_cache(self.modules.values())
 
+    @property
+    def starts_with_empty_caches(self) -> bool:
+        return all(map(traits.calls_nothing_on_import, self.own_modules.values()))
+
     def _watch(self, workload: Workload) -> object:
         """Runs the calls in a worker that notes what runs. Returns its report, or None."""
         limits, run = workload
         with self._start(self._loader.apart(), self._launch, limits, USUAL, watch=True) as worker:
             try:
                 if run(worker):
-                    reply = worker.ask({"do": "calls", "calls": [(REPORT, [], {})]})
-                    return wire.decode(reply.value)
-            except (Stopped, wire.WireError):
+                    return worker.ask({"do": "watched"}).value
+            except Stopped:
                 pass
         return None
 

@@ -270,7 +270,7 @@ def test_the_work_is_found_among_as_many_files_as_are_allowed(lab):
 )
 def test_only_a_notebooks_magics_are_left_out(lab, cells):
     result = lab.mark({"lab.ipynb": notebook(*cells)})
-    assert (result.score, [each.kind for each in result.repairs]) == (1, ["file"])
+    assert (result.score, [repair.kind for repair in result.repairs]) == (1, ["file"])
 
 
 def test_a_file_that_only_calls_the_function_is_not_the_work(lab):

@@ -159,7 +159,7 @@ def test_every_line_stays_where_it_was(name):
 def test_one_failed_load_is_one_repair(lab):
     cells = "rows = list(open('a.csv'))", "n = len(rows)\nprint(n)", "print(m)\nanswer = n"
     result = lab(["answer = 1"], "examples: [answer]").mark(notebook(*cells))
-    assert [(each.error_type, each.place.cell) for each in result.repairs] == [
+    assert [(repair.error_type, repair.place.cell) for repair in result.repairs] == [
         ("FileNotFoundError", 1),
         ("NameError", 3),
     ]
@@ -391,7 +391,7 @@ def test_the_courses_data_is_found_wherever_the_student_kept_it(lab):
     course = lab([reads("a.csv")], "examples: [x]", files={"a.csv": "1"}, top="provide: [a.csv]")
     paths = "/content/drive/MyDrive/a.csv", "C:\\Users\\me\\a.csv", "data/a.csv", "/content/b.csv"
     results = [course.mark(notebook(reads(path))) for path in paths]
-    assert [each.score for each in results] == [1, 1, 1, 0]
+    assert [result.score for result in results] == [1, 1, 1, 0]
     assert "given the course's file" in results[0].repairs[0].message
 
 

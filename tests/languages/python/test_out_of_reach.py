@@ -10,16 +10,10 @@ CHECK = "- {id: a, marks: 1, examples: [f()]}"
 REFERENCE = "def f(): return 1"
 
 
-@pytest.mark.parametrize(
-    ("statement", "words"),
-    [
-        ("open({outside!r}, 'a').close()", "outside its own folder"),
-    ],
-)
-def test_the_student_and_staff_are_told(course, sandbox, statement, words):
+def test_the_student_and_staff_are_told(course, sandbox):
     if not sandbox.isolation.guards_files:
         unavailable("this machine lacks Landlock or seccomp")
-    statement = statement.format(outside=os.__file__)
+    statement, words = f"open({os.__file__!r}, 'a').close()", "outside its own folder"
     result = course(REFERENCE, CHECK).mark(f"def f():\n  {statement}\n  return 1")
     [flag] = result.flags
     assert (result.score, words in flag, words in result.checks[0].message) == (0, True, True)

@@ -193,7 +193,7 @@ def test_any_source_is_compiled_or_refused(pieces):
     text = "".join(pieces)
     with suppress(Unparsable):
         module = compile_module("lab.py", text, frozenset("f"))
-        assert all(1 <= each.line <= text.count("\n") + 1 for each in module.broken)
+        assert all(1 <= block.line <= text.count("\n") + 1 for block in module.broken)
 
 
 MAIN = "if __name__ == '__main__':\n    "
@@ -259,7 +259,9 @@ def test_a_file_that_imports_cleanly_is_never_charged(course, policy):
         {"lab.py": WORK + "def main(): import game", "game.py": "input()"},
         {"lab.py": WORK + MAIN + "import game", "game.py": "def ("},
     ]
-    assert [(each.score, each.flags) for each in map(lab.mark, works)] == [(2, ())] * len(works)
+    assert [(result.score, result.flags) for result in map(lab.mark, works)] == [(2, ())] * len(
+        works
+    )
     result = lab.mark(SCALE + MAIN + "FACTOR = 3")
     assert (result.score, result.adjustments) == (2 if "cost" in policy else 0, ())
 
@@ -269,7 +271,7 @@ def test_a_helper_is_repaired_if_the_try_round_it_has_no_working_fallback(course
     main = f"try:\n    from helper import scale\nexcept ImportError:\n    {handler}"
     files = {"lab.py": main, "helper.py": f"import not_installed\n{WORK}"}
     result = course(REFERENCE, CHECKS).mark(files)
-    assert (result.score, [each.place.file for each in result.repairs]) == (2, ["helper.py"])
+    assert (result.score, [repair.place.file for repair in result.repairs]) == (2, ["helper.py"])
 
 
 def test_a_program_does_not_go_on_with_the_value_before_a_syntax_error(course):

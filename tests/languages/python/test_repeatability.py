@@ -15,7 +15,13 @@ def test_feedback_owes_nothing_to_classmates(course):
     works = [f"def f(x): return 2 * x if x < {limit} else 0" for limit in (340, 400, 341, 400)]
     works += ["def f(x, seen=[]):\n  seen.append(x)\n  return 2 * x if x < 400 else 0"]
     together = [lab.check(work).failure for work in works]
-    assert [each.call for each in together] == ["f(340)", "f(400)", "f(341)", "f(400)", "f(400)"]
+    assert [failure.call for failure in together] == [
+        "f(340)",
+        "f(400)",
+        "f(341)",
+        "f(400)",
+        "f(400)",
+    ]
     for work, failure in zip(works, together, strict=True):
         lab.context = Context(lab.plan, lab.context.folder, lab.context.sandbox)
         assert lab.check(work).failure == failure

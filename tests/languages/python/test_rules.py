@@ -185,9 +185,9 @@ def test_a_call_on_another_object_gets_the_benefit_of_the_doubt():
 
 @pytest.mark.parametrize("index", range(8))
 def test_inner_functions_of_one_name_are_all_read(index):
-    bodies = ["go()" if each == index else "pass" for each in range(8)]
-    source = body("".join(f"if n:\n  def go(): {each}\n" for each in bodies) + "go()")
-    assert [each.place.line for each in violations(source, ["recursion"])] == [3 + 2 * index]
+    bodies = ["go()" if number == index else "pass" for number in range(8)]
+    source = body("".join(f"if n:\n  def go(): {text}\n" for text in bodies) + "go()")
+    assert [found.place.line for found in violations(source, ["recursion"])] == [3 + 2 * index]
 
 
 def test_inner_functions_of_one_name_in_two_scopes_are_kept_apart():
@@ -206,7 +206,7 @@ def test_a_method_that_passes_the_work_to_another_class_is_not_recursive(method)
 
 def test_recursive_calls_are_given_once_each_and_in_order():
     source = body("def go():\n" + "  go(), go()\n" * 8 + "go()")
-    assert [each.place.line for each in violations(source, ["recursion"])] == [*range(3, 11)]
+    assert [found.place.line for found in violations(source, ["recursion"])] == [*range(3, 11)]
 
 
 def test_a_check_can_be_rules_alone(course):
@@ -315,7 +315,7 @@ def test_dead_code_meets_no_requirement():
     ],
 )
 def test_naming_a_function_is_plainly_not_recursion(text):
-    assert [each.certain for each in violations(body(text), require=["recursion"])] == [True]
+    assert [found.certain for found in violations(body(text), require=["recursion"])] == [True]
     assert violations(body(text), ["recursion"]) == []
 
 
@@ -330,12 +330,13 @@ def test_naming_a_function_is_plainly_not_recursion(text):
     ],
 )
 def test_a_call_by_another_route_is_plainly_recursion(source):
-    assert [each.certain for each in violations(source, ["recursion"])][:1] == [True]
+    assert [found.certain for found in violations(source, ["recursion"])][:1] == [True]
     assert violations(source, require=["recursion"]) == []
 
 
 LOOP = "\n    return len(range(n))"
 COUNT = "def f(n): return n and 1 + f(n - 1)"
+DECOY = f"def f(n):\n    if n < 0: return f(-n){LOOP}\n"
 
 
 @pytest.mark.parametrize(
@@ -362,22 +363,56 @@ def test_a_required_call_must_happen_where_the_cases_call_for_it(course):
         - {id: shallow, marks: 1, examples: [f(1)], require: recursion}
     """
     lab = course(COUNT, checks)
-    decoy = f"def f(n):\n    if n < 0: return f(-n){LOOP}"
     sooner = "def f(n): return n if n < 3 else 1 + f(n - 1)"
     cached = f"from functools import cache\n@cache\n{COUNT}\nf(9)"
-    marks = [[check.score for check in lab.mark(work).checks] for work in (decoy, sooner, cached)]
+    marks = [[check.score for check in lab.mark(work).checks] for work in (DECOY, sooner, cached)]
     assert marks == [[0, 1], [1, 1], [1, 1]]
 
 
 def test_code_at_the_top_level_hides_no_dead_call_and_may_fill_a_cache(course):
     lab = course(COUNT, "- {id: a, marks: 1, examples: [f(5)], require: recursion}")
-    decoy = f"def f(n):\n    if n < 0: return f(-n){LOOP}\n"
     endings = "print(f(3))", "tried = [f(1)]", "if __name__ == '__main__': n = input(); f(int(n))"
-    assert [lab.check(decoy + ending).score for ending in endings] == [0, 0, 0]
+    assert [lab.check(DECOY + ending).score for ending in endings] == [0, 0, 0]
     memo = "memo = {0: 0}\ndef f(n):\n    if n not in memo: memo[n] = 1 + f(n - 1)\n"
     assert lab.check(memo + "    return memo[n]\nprint(f(9))").score == 1
     warmed = f"from functools import cache\n{COUNT}\nf = cache(f)\nfor n in range(9): f(n)"
     assert lab.check(warmed).score == 1
+
+
+CACHE = "from functools import cache\n@cache\n"
+
+
+@pytest.mark.parametrize(
+    ("work", "score", "flags"),
+    [
+        (f"class Unused: pass\n{DECOY}", 0, 0),
+        (f"{CACHE}{DECOY}if __name__ == '__main__': print(f(3))", 0, 0),
+        (f"def logged(g): return lambda n: g(n)\n@logged\n{DECOY}", 0, 0),
+        (f"{CACHE}{COUNT}", 1, 0),
+        (f"{CACHE}{DECOY}print(f(9))", 1, 1),
+    ],
+)
+def test_a_class_or_a_decorator_hides_no_dead_call(course, work, score, flags):
+    # In this order, each case finds the one before it in the cache.
+    checks = "- {id: a, marks: 1, examples: [f(0), f(1), f(2), f(3), f(4)], require: recursion}"
+    result = course(COUNT, checks).mark(work)
+    assert (result.score, len(result.flags)) == (score, flags)
+
+
+@pytest.mark.slow
+def test_a_required_call_must_happen_where_staffs_tests_call_for_it(course):
+    tests = """
+        def test_deep(submission): assert submission.f(5) == 5
+        def test_shallow(submission): assert submission.f(1) == 1
+    """
+    checks = """
+        - {id: deep, marks: 1, pytest: "t.py::test_deep", require: recursion}
+        - {id: shallow, marks: 1, pytest: "t.py::test_shallow", require: recursion}
+    """
+    lab = course(COUNT, checks, files={"t.py": tests})
+    results = map(lab.mark, [DECOY, COUNT, f"{CACHE}{COUNT}\nf(4)"])
+    marks = [([check.score for check in result.checks], len(result.flags)) for result in results]
+    assert marks == [([0, 1], 0), ([1, 1], 0), ([1, 1], 1)]
 
 
 NUMPY_MODEL = "import numpy as np\ndef f(): return int(np.sum([1]))"
@@ -435,5 +470,5 @@ def test_a_provided_class_may_add_without_mutation(course):
     checks = "- {id: a, marks: 1, examples: [f(1)], forbid: [mutation]}"
     lab = course("def f(x): return [x]", checks, "provide: [bag.py]", {"bag.py": bag})
     bodies = "Bag().add(x).items", "set().add(x) or [x]"
-    results = [lab.mark(f"from bag import Bag\ndef f(x): return {each}") for each in bodies]
-    assert [(each.score, each.flags) for each in results] == [(1, ()), (0, ())]
+    results = [lab.mark(f"from bag import Bag\ndef f(x): return {text}") for text in bodies]
+    assert [(result.score, result.flags) for result in results] == [(1, ()), (0, ())]

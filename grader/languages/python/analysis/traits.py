@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Set
 
 from grader.languages.api import Chance
 from grader.languages.python.analysis.effects import bound_in
-from grader.languages.python.analysis.main_guard import is_main_guard
+from grader.languages.python.analysis.main_guard import is_dead_on_import, is_main_guard
 from grader.languages.python.analysis.scopes import (
     CALLABLES,
     FUNCTIONS,
@@ -118,6 +118,12 @@ def keeps_no_cache(modules: Iterable[Module]) -> bool:
         if defines or read.intersection(bound_in(statement)):
             return False
     return True
+
+
+def calls_nothing_on_import(module: Module) -> bool:
+    """Returns True if the top level makes no call outside its functions, classes and main guard."""
+    run = (s for s in module.tree.body if not (isinstance(s, ROUTINES) or is_dead_on_import(s)))
+    return not any(isinstance(node, ast.Call) for statement in run for node in ast.walk(statement))
 
 
 def _read_by_functions(statement: ast.stmt) -> set[str]:

@@ -22,7 +22,7 @@ from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.stable_hashes import stabilise
 from grader.languages.python.worker.stand_ins import StandIns, checks_called
 from grader.languages.python.worker.variables import Variables
-from grader.languages.python.worker.watcher import REPORT, Watcher
+from grader.languages.python.worker.watcher import Watcher
 from grader.sandbox.preload import seed_numpy
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ class Loader:
         self._awaited: dict[str, ModuleType] = {}
         self._folder = os.getcwd() + os.sep
         self.kernel: Kernel | None = None
+        self.watcher: Watcher | None = None
         self._moved = MovedFiles(self._folder, ())
         if notebooks := [module for module in self.modules.values() if "cells" in module]:
             self._start_kernel(notebooks[0])
@@ -136,7 +137,7 @@ class Loader:
         else:
             self._run(name, namespace)
         if self._watch:
-            namespace[REPORT] = Watcher(self.files).report
+            self.watcher = Watcher(self.files)
 
     def _run(self, name: str, namespace: dict[str, Any]) -> None:
         module = self.modules[name]

@@ -77,6 +77,8 @@ class Server:
                 self.answer(self.evaluate, request["text"])
             elif request["do"] == "test":
                 self.answer(self.test, request)
+            elif request["do"] == "watched":
+                self.pipes.send({"value": self.loader.watcher and self.loader.watcher.report()})
             elif request["do"] == "checked":
                 self.answer(lambda: {"value": self.loader.checked_after})
             elif request["do"] == "figures":

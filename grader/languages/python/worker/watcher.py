@@ -5,8 +5,6 @@ from collections import Counter
 from types import CodeType, FrameType
 from typing import Any
 
-REPORT = "__watched__"
-"""The name under which the report is called for, as if it were one of the student's functions."""
 _VARARGS = 0x04
 
 
