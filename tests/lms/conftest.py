@@ -3,24 +3,20 @@ import io
 import zipfile
 
 import pytest
-from click.testing import CliRunner
 
-from grader.checks.context import Context
-from grader.commands.cli.main import cli
 from grader.core.results.storage import read_results
-from grader.marking.executors.pool import LocalPool
-from grader.marking.marker import mark
 from helpers import write, write_scheme
+from in_process import Workspace, mark_in_this_process
 
 RIGHT = "def f(n): return n + 1"
 LATE = "late: {deadline: 2026-03-09 17:00, timezone: Europe/London, rate: 10% per day}"
 
 
-class Term:
+class Term(Workspace):
     """A course whose one check is worth 10, run by the real commands. Every name is invented."""
 
     def __init__(self, folder):
-        self.folder = folder
+        super().__init__(folder)
         self.set_scheme(LATE)
 
     def set_scheme(self, top):
@@ -29,14 +25,6 @@ class Term:
     def hand_in(self, *right, wrong=()):
         work = dict.fromkeys(right, RIGHT) | dict.fromkeys(wrong, "def f(n): return n")
         write(self.folder / "class", work)
-
-    def write(self, name, content):
-        write(self.folder, {name: content})
-
-    def run(self, *arguments, status):
-        done = CliRunner().invoke(cli, arguments)
-        assert done.exit_code == status, done.output
-        return done.output
 
     def grade(self, *options, status=0):
         return self.run("grade", "scheme.yaml", "class", "--out", "marks", *options, status=status)
@@ -47,11 +35,11 @@ class Term:
 
     @property
     def results(self):
-        return {each.id: each for each in read_results(self.folder / "marks").submissions}
+        return {result.id: result for result in read_results(self.folder / "marks").submissions}
 
     @property
     def marks(self):
-        return {name: each.score for name, each in self.results.items()}
+        return {name: result.score for name, result in self.results.items()}
 
     @property
     def filled(self):
@@ -66,11 +54,6 @@ class Term:
 
 @pytest.fixture
 def term(tmp_path, monkeypatch, sandbox):
-    def mark_here(_, job, submissions):
-        context = Context(job.plan, job.folder, sandbox)
-        return (mark(each, context) for each in submissions)
-
-    monkeypatch.setattr(LocalPool, "mark", mark_here)
-    monkeypatch.setattr(LocalPool, "warm_up", lambda _: None)
+    mark_in_this_process(monkeypatch, sandbox)
     monkeypatch.chdir(tmp_path)
     return Term(tmp_path)

@@ -45,7 +45,7 @@ def clones(tmp_path):
 
 def work_in(found):
     read = {entry.id: entry.read("lab.py") for entry in found.entries}
-    return {name: each.problem or each.files for name, each in read.items()}
+    return {name: work.problem or work.files for name, work in read.items()}
 
 
 def test_clones_are_read_as_checked_out_and_matched_by_login(clones, tmp_path):
@@ -94,8 +94,10 @@ def test_a_damaged_pack_never_gives_altered_code(tmp_path):
             with open_class(tmp_path, before=DEADLINE.replace(day=1)) as found:
                 outcomes.append(work_in(found)["ada"])
         path.write_bytes(data)
-    refusals = [each for each in outcomes if each != versions[1]]
-    assert refusals and all(each.startswith("Its history cannot be read") for each in refusals)
+    refusals = [outcome for outcome in outcomes if outcome != versions[1]]
+    assert refusals and all(
+        outcome.startswith("Its history cannot be read") for outcome in refusals
+    )
 
 
 def test_a_file_over_the_limit_is_refused(tmp_path):
@@ -154,7 +156,7 @@ def test_a_damaged_branch_is_taken_neither_for_no_work_nor_for_older_work(clones
         branch.write_bytes(b"")
     with open_class(clones, before=DEADLINE) as found:
         work = work_in(found)
-    assert len(work) == 3 and all("history cannot be read" in each for each in work.values())
+    assert len(work) == 3 and all("history cannot be read" in outcome for outcome in work.values())
 
 
 @pytest.mark.parametrize("packed", [False, True])

@@ -13,7 +13,7 @@ from helpers import as_bytes, write
 
 
 def write_zip(path, files):
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(path, "w") as archive:  # Uncompressed, so that tests can alter its bytes.
         for name, content in files.items():
             archive.writestr(name, as_bytes(content))
     return path
@@ -26,10 +26,10 @@ def opened(path, roster=None, before=None):
     return SimpleNamespace(
         source=found.source,
         work={
-            name: each.problem or {file: data.decode() for file, data in each.files.items()}
-            for name, each in read.items()
+            name: work.problem or {file: data.decode() for file, data in work.files.items()}
+            for name, work in read.items()
         },
-        digests={name: each.digest for name, each in read.items()},
+        digests={name: work.digest for name, work in read.items()},
         origins={entry.id: entry.origin for entry in found.entries},
         names={e.id: [p.name for p in e.origin.people] for e in found.entries if e.origin},
         flags={

@@ -68,7 +68,7 @@ Student,ID,SIS Login ID,Section,Lab 1 (22),Lab 11 (23),Lab 1 Current Score
 
 def test_canvas_changes_only_the_marks_and_accounts_for_everyone(export):
     scores = {"1": "7.5", "2": "0", "3": None, "4": "9", "7": "9", "99": "5"}
-    work = [canvas(*each) for each in scores.items()] + [canvas("5", None, awaiting=("style",))]
+    work = [canvas(*pair) for pair in scores.items()] + [canvas("5", None, awaiting=("style",))]
     ran = export(work, CANVAS.format("", "6.00"))
     assert (ran.status, ran.data) == (3, CANVAS.format("7.50", "0.00").encode())
     assert ran.said.splitlines()[:7] == [

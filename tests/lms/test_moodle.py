@@ -48,13 +48,13 @@ def test_overrides_and_extensions_count_in_any_language(term, language):
         row(4, "Di Fenn", 20, f" - Until: {at(12, 17, language)}"),
     ]
     term.write("sheet.csv", table(header, *rows))
-    term.hand_in(*(folder(each[1], number) for number, each in enumerate(rows, 1)))
+    term.hand_in(*(folder(cells[1], number) for number, cells in enumerate(rows, 1)))
     term.grade("--roster", "sheet.csv")
     assert term.marks == {"1": 10, "2": 6, "3": 10, "4": 9}
     assert not term.results["1"].flags
     assert ("Oddane xx" in " ".join(term.results["2"].flags)) == (not known)
     term.export("sheet.csv")
-    assert [each[6] for each in term.filled[1:]] == ["10.00", "6.00", "10.00", "9.00"]
+    assert [cells[6] for cells in term.filled[1:]] == ["10.00", "6.00", "10.00", "9.00"]
     assert "Final mark: 6 / 10" in term.filled[2][11]
 
 
@@ -75,12 +75,12 @@ def test_each_team_gets_its_own_page_under_its_own_number(term, heading, marker)
         (f"Osallistuja{n}", f"Nimi {n}", f"{n}@example.edu", "Lähetetty", team, *marker, "", "10")
         for n, team in enumerate(teams, 59)
     ]
-    term.write("sheet.csv", table(header, *((*each, "Kyllä", at(9), "-") for each in rows)))
+    term.write("sheet.csv", table(header, *((*cells, "Kyllä", at(9), "-") for cells in rows)))
     term.hand_in(folder("Ada amp; Bo", 58), wrong=[folder("O#039;Neil#039;s", 59)])
     for options in [], ["--roster", "sheet.csv"]:
         term.grade(*options)
         term.export("sheet.csv")
-        assert [each[5 + len(marker)] for each in term.filled[1:]] == ["10", "10", "0", "0"]
+        assert [cells[5 + len(marker)] for cells in term.filled[1:]] == ["10", "10", "0", "0"]
         # 59 is the second team's number, and also that of a member of the first.
         marks = {name.split("_")[1]: ">10 / 10" in page for name, page in term.feedback.items()}
         assert marks == {"58": True, "61": False, "62": False}
@@ -89,11 +89,11 @@ def test_each_team_gets_its_own_page_under_its_own_number(term, heading, marker)
 def test_a_draft_in_unknown_words_is_flagged(term):
     statuses = "Oddane do oceny", "Oddane do oceny", "Wersja robocza"
     rest = "", "10", "Tak", at(9), "-"
-    rows = [(f"Uczestnik{n}", f"Osoba {n}", each, *rest) for n, each in enumerate(statuses)]
+    rows = [(f"Uczestnik{n}", f"Osoba {n}", status, *rest) for n, status in enumerate(statuses)]
     term.write("sheet.csv", table(["Lista", ""], [], "abcdefgh", *rows))
     term.hand_in(*(folder(f"Osoba {n}", n) for n in range(3)))
     term.grade("--roster", "sheet.csv")
-    assert ["draft" in " ".join(each.flags) for each in term.results.values()] == [
+    assert ["draft" in " ".join(result.flags) for result in term.results.values()] == [
         False,
         False,
         True,
@@ -119,7 +119,7 @@ def test_marks_go_only_where_moodle_reads_them(term):
 )
 def test_the_gradebook_export_is_filled_in(term, headings):
     *person, item, displays, last = headings.split("|")
-    header = [*person, *(item % each for each in displays.split(",")), last]
+    header = [*person, *(item % display for display in displays.split(",")), last]
     rows = [
         (*name.split(), "x@example.edu", "-", "-", "", "1773090295")
         for name in ("Ada Quill", "Bo Reed")
@@ -128,7 +128,7 @@ def test_the_gradebook_export_is_filled_in(term, headings):
     term.hand_in(folder("Ada Quill", 71), wrong=[folder("Bo Reed", 72)])
     term.grade()
     assert "out of 10" in term.export("book.csv")
-    assert [each[3:5] for each in term.filled] == [header[3:5], ["-", "10"], ["-", "0"]]
+    assert [cells[3:5] for cells in term.filled] == [header[3:5], ["-", "10"], ["-", "0"]]
     assert (term.filled[0], "Final mark: 10" in term.filled[1][5]) == (header, True)
     assert sorted(name.split("_")[1] for name in term.feedback) == ["71", "72"]
     for column in header[3], "Lab 2":

@@ -137,7 +137,7 @@ def test_what_spreadsheets_do_is_read_or_named(term, row, status, words):
     assert words in said
     if not status:
         assert "roster.csv:3: a spreadsheet has put `#N/A`" in said
-        assert any(each.comments for each in term.results.values()) == ("Good" in row)
+        assert any(result.comments for result in term.results.values()) == ("Good" in row)
 
 
 def test_a_cell_that_is_merged_down_counts_in_each_row(tmp_path):

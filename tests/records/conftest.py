@@ -7,34 +7,22 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
-from grader.checks.context import Context
-from grader.commands.cli.main import cli
-from grader.marking.executors.pool import LocalPool
-from grader.marking.marker import mark
 from grader.records.final_marks import refresh
 from grader.review.app import create_app
 from grader.review.classroom import Classroom
 from helpers import results_in, write, write_scheme
+from in_process import Workspace, mark_in_this_process
 
 RIGHT = "def double(n):\n    return 2 * n\n"
 CHECKS = "- {id: doubles, marks: 8, examples: [double(3)]}"
 QUERY = {"token": "TOKEN", "marker": "Kim"}
 
 
-class Course:
+class Course(Workspace):
     def __init__(self, folder):
-        self.folder, self.out = folder, folder / "marks"
+        super().__init__(folder)
         write_scheme(folder / "lab1", RIGHT, CHECKS)
-
-    def write(self, name, content):
-        write(self.folder, {name: content})
-
-    def edit(self, name, old, new):
-        path = self.folder / name
-        assert old in path.read_text("utf-8")
-        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
 
     def download(self, files):
         """Replaces the download. Each file is right work, which its text tells from others'."""
@@ -54,11 +42,6 @@ class Course:
     def add_late_policy(self):
         late = "late: {deadline: 2026-03-09 17:00, timezone: UTC, rate: 50% per day}"
         self.edit("lab1/scheme.yaml", "checks:", f"{late}\nchecks:")
-
-    def run(self, *arguments, status=0):
-        done = CliRunner().invoke(cli, list(map(str, arguments)))
-        assert done.exit_code == status and "Traceback" not in done.output, done.output
-        return done.output
 
     def grade(self, *options, status=0):
         return self.run(
@@ -115,12 +98,7 @@ class Course:
 
 @pytest.fixture
 def course(tmp_path, monkeypatch, sandbox):
-    def mark_here(_, job, submissions):
-        context = Context(job.plan, job.folder, sandbox)
-        return (mark(submission, context) for submission in submissions)
-
-    monkeypatch.setattr(LocalPool, "mark", mark_here)
-    monkeypatch.setattr(LocalPool, "warm_up", lambda _: None)
+    mark_in_this_process(monkeypatch, sandbox)
     monkeypatch.chdir(tmp_path)
     return Course(tmp_path)
 

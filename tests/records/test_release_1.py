@@ -30,8 +30,8 @@ def regrade(folder, *options):
 
 def what_students_get(entries):
     return {
-        name: (each["score"], scores(each), each.get("adjustments"), each.get("comments"))
-        for name, each in entries.items()
+        name: (entry["score"], scores(entry), entry.get("adjustments"), entry.get("comments"))
+        for name, entry in entries.items()
     }
 
 
@@ -41,7 +41,7 @@ def test_its_marks_are_exported(folder):
     assert "Entered 15 marks" in done.stdout, done.stderr
     with (folder / "a.csv").open(encoding="utf-8") as file:
         entered = {row["id"]: row["Sums"] for row in csv.DictReader(file)}
-    assert entered == {name: str(each["score"] or "") for name, each in RELEASED.items()}
+    assert entered == {name: str(entry["score"] or "") for name, entry in RELEASED.items()}
 
 
 @pytest.mark.slow
@@ -71,5 +71,5 @@ def test_its_bundle_gives_the_same_marks_and_hints(folder, name):
     for done in ours, subprocess.run(own, capture_output=True):
         checks = json.loads(done.stdout)["checks"]
         assert [(c["id"], c["score"], c.get("hint")) for c in checks] == [
-            each for each in expected if each[0] != "any"
+            check for check in expected if check[0] != "any"
         ]

@@ -9,17 +9,12 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
-from grader.checks.context import Context
-from grader.commands.cli.main import cli
-from grader.marking import marker
-from grader.marking.executors import pool
-from grader.marking.figures import with_figures
 from grader.records.final_marks import refresh
 from grader.review.app import create_app
 from grader.review.classroom import Classroom, handle_of
 from helpers import GRADER, results_in, write, write_scheme
+from in_process import Workspace, mark_in_this_process
 
 RIGHT = "def double(n):\n    return 2 * n\n\n\ndef half(n):\n    return n // 2\n"
 SQUARES = RIGHT.replace("2 * n", "n * n")
@@ -61,19 +56,14 @@ NAMES = {
 }
 
 
-class Lab:
+class Lab(Workspace):
     """`eve` is flagged, `fay` is not graded, and `bob`, `cy` and `dee` make one mistake."""
 
     markup, right = MARKUP, RIGHT
 
     def __init__(self, folder):
-        self.folder, self.out = folder, folder / "marks"
+        super().__init__(folder)
         self.store = self.out / "review.sqlite"
-
-    def run(self, *arguments, status=0):
-        done = CliRunner().invoke(cli, list(map(str, arguments)))
-        assert done.exit_code == status and "Traceback" not in done.output, done.output
-        return done.output
 
     def grade(self, *options, status=3):
         given = self.folder / "staff/scheme.yaml", self.folder / "class", "--out", self.out
@@ -90,10 +80,10 @@ class Lab:
         with (self.out / name).open(encoding="utf-8-sig", newline="") as file:
             return {row["id"]: row for row in csv.DictReader(file)}
 
-    def edit(self, name, old, new):
-        path = self.folder / name
-        assert old in path.read_text("utf-8")
-        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    def download(self, files):
+        """Replaces the class's work with these files."""
+        shutil.rmtree(self.folder / "class")
+        write(self.folder / "class", files)
 
     def sheet(self, text):
         write(self.out, {"adjustments.csv": text})
@@ -145,7 +135,7 @@ class Tab:
     def control(self, field, index=0):
         """Returns what one of the screen's controls that have this field would send in it."""
         sent = map(json.loads, re.findall("data-(?:save|values)='(.*?)'", self.html))
-        return list(dict.fromkeys(each[field] for each in sent if field in each))[index]
+        return list(dict.fromkeys(values[field] for values in sent if field in values))[index]
 
     def do(self, action, status=200, **fields):
         body = {"action": action, **self.context, **fields}
@@ -159,7 +149,11 @@ class Tab:
         """Sends what an item's key would, which depends on the screen."""
         sent = map(json.loads, re.findall("data-save='(.*?)'", self.html))
         wanted = {"action": "SetItems", "criterion": criterion, "item": item}.items()
-        return self.do(**next(each for each in sent if wanted <= each.items()), status=status)
+        return self.do(**next(values for values in sent if wanted <= values.items()), status=status)
+
+    def group_address(self):
+        """Returns the address of the first mistake group that the screen links to."""
+        return re.search(r'href="#(groups/[^"]+)"', self.html)[1]
 
     def item_keys(self):
         """Returns the title of the item that each key applies."""
@@ -182,15 +176,8 @@ class Tab:
 
 @pytest.fixture(scope="module", autouse=True)
 def _marking_in_this_process(sandbox):
-    """Spares each regrade the start of a pool."""
-
-    def mark_here(_, job, submissions):
-        context = Context(job.plan, job.folder, sandbox)
-        return (with_figures(marker.mark(work, context), work, context) for work in submissions)
-
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pool.LocalPool, "mark", mark_here)
-        patch.setattr(pool.LocalPool, "warm_up", lambda _: None)
+        mark_in_this_process(patch, sandbox)
         yield
 
 

@@ -10,6 +10,9 @@ from helpers import write
 
 pytestmark = pytest.mark.slow
 
+ATTEMPT = "Lab_bob_attempt_2026-03-09-12-00-00"
+RECEIPT = "Name: Bob Stone (bob)\nCurrent Grade: Needs Grading\n\nSubmission Field:\nFirst thoughts"
+
 
 def add_item(tab, title, marks="1", effect="takes"):
     tab.do("AddItem", criterion="design", title=title, marks=marks, effect=effect)
@@ -95,8 +98,7 @@ def test_comments_that_have_come_to_be_alike_are_edited_together_and_one_is_move
 
 
 def test_a_group_has_what_it_was_last_given(lab, tab):
-    group = tab.on("bob").html.partition('href="#groups/')[2].partition('"')[0]
-    tab.show(f"groups/{group}")
+    tab.show(tab.on("bob").group_address())
     for left_out in [], [handle_of("cy")]:
         tab.do("CommentOnGroup", text="Not a square.", check="doubles", left_out=left_out)
         tab.do("MarkGroup", marks="2", reason="Nearly", check="doubles", left_out=left_out)
@@ -184,14 +186,11 @@ def test_extra_credit_starts_from_zero(lab):
 
 
 def test_a_mark_waits_when_the_text_beside_unchanged_code_changes(lab):
-    stem = "class/Lab_bob_attempt_2026-03-09-12-00-00"
-    shutil.rmtree(lab.folder / "class")
-    receipt = "Name: Bob Stone (bob)\n\nSubmission Field:\nFirst thoughts"
-    write(lab.folder, {f"{stem}.txt": receipt, f"{stem}_lab.py": lab.right})
+    lab.download({f"{ATTEMPT}.txt": RECEIPT, f"{ATTEMPT}_lab.py": lab.right})
     lab.grade("--same-assignment", status=0)
     tab = lab.open().finish("bob")
     assert lab["bob"]["score"] == 14.5
-    lab.edit(f"{stem}.txt", "First", "Second")
+    lab.edit(f"class/{ATTEMPT}.txt", "First", "Second")
     lab.grade(status=0)
     assert lab["bob"]["score"] is None and "handed in again" in lab["bob"]["flags"][0]
     tab.on("bob").do("Settle", flags=tab.control("flags"))
@@ -199,12 +198,13 @@ def test_a_mark_waits_when_the_text_beside_unchanged_code_changes(lab):
 
 
 def test_a_mark_for_a_text_entry_waits_when_the_text_changes(lab):
-    receipt = "class/Lab_bob_attempt_2026-03-09-12-00-00.txt"
-    shutil.rmtree(lab.folder / "class")
-    write(lab.folder, {receipt: "Name: Bob Stone (bob)\n\nSubmission Field:\nFirst thoughts"})
+    receipt = f"class/{ATTEMPT}.txt"
+    lab.download({f"{ATTEMPT}.txt": RECEIPT})
     lab.grade("--same-assignment")
     lab.open().on("bob").do("SetOverride", marks="3", reason="Thin")
+    lab.edit(receipt, "Needs Grading", "3")  # As after the marks have been uploaded.
     lab.grade(status=0)
+    assert lab["bob"]["score"] == 3
     for old, new in ("First", "Second"), ("Second", "Third"):
         lab.edit(receipt, old, new)
         assert "the submission changed" in lab.grade(status=0)
@@ -212,3 +212,13 @@ def test_a_mark_for_a_text_entry_waits_when_the_text_changes(lab):
         tab = lab.open().on("bob")
         tab.do("Settle", flags=tab.control("flags"))
         assert lab["bob"]["score"] == 3
+
+
+def test_a_mark_for_work_that_cannot_be_read_waits_when_more_of_it_comes(lab):
+    lab.download({"bob/a.zip": "PK damaged"})
+    lab.grade("--same-assignment")
+    lab.open().on("bob").do("SetOverride", marks="3", reason="Seen in class")
+    lab.write("class/bob/b.zip", "PK damaged too")
+    lab.grade(status=0)
+    assert lab["bob"]["score"] is None
+    assert "What was handed in has changed" in lab["bob"]["flags"][-1]

@@ -64,8 +64,8 @@ def test_it_lets_in_work_that_came_after_the_cut_off(lab):
 
 def test_a_team_whose_people_have_different_ones_waits_for_one(lab):
     rows = "bob,Bob Stone,Owls\ncy,Cy Marsh,Owls\naq17,Ada Quill,Larks\n"
-    shutil.rmtree(lab.folder / "class")
-    write(lab.folder, {"roster.csv": f"id,name,Group\n{rows}", "class/Larks/lab.py": lab.right})
+    lab.download({"Larks/lab.py": lab.right})
+    lab.write("roster.csv", f"id,name,Group\n{rows}")
     lab.grade("--same-assignment", status=0)
     tab = lab.open()
     extend(tab, "stone", "2 days")
@@ -80,8 +80,8 @@ def test_a_team_whose_people_have_different_ones_waits_for_one(lab):
 
 def test_a_team_is_found_by_its_people_unless_marking_is_anonymous(lab):
     rows = "b7,Bob Stone,Owls\nc3,Cy Marsh,Owls\nb9,Bob Stone,Larks\n"
-    shutil.rmtree(lab.folder / "class")
-    write(lab.folder, {"roster.csv": f"id,name,Group\n{rows}", "class/Owls/lab.py": lab.right})
+    lab.download({"Owls/lab.py": lab.right})
+    lab.write("roster.csv", f"id,name,Group\n{rows}")
     lab.grade("--same-assignment", status=0)
     found = lab.open().show("class", search="stone bob").text
     assert "Bob Stone (b7), Cy Marsh (c3)" in found and "Bob Stone (b9)" in found

@@ -66,8 +66,7 @@ def test_every_file_is_shown_as_it_was_written_with_no_download_to_hand(lab):
     assert tab.get(f"{address}/1").data.startswith(b"\x89PNG")
     assert tab.get(address).headers["Content-Disposition"].startswith("attachment")
     assert lab.open(anonymous=True).get(address).status_code == 403
-    group = tab.html.partition('href="#groups/')[2].partition('"')[0]
-    assert "# %precision" not in tab.show(f"groups/{group}").text
+    assert "# %precision" not in tab.show(tab.group_address()).text
 
 
 @pytest.mark.slow
@@ -119,8 +118,7 @@ def test_comments_on_cells_figures_and_files_are_in_place_and_follow_only_what_i
     ],
 )
 def test_a_text_entry_or_a_link_is_shown(lab, name, text):
-    shutil.rmtree(lab.folder / "class")
-    write(lab.folder / "class", {name: text})
+    lab.download({name: text})
     lab.grade("--same-assignment")
     tab = lab.open().show("start")
     assert "Not graded" in tab.text and "My words" in pane(tab)

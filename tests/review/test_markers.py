@@ -34,8 +34,7 @@ def test_one_criterion_at_a_time(tab):
 def test_neither_a_colleague_nor_a_second_tab_overwrites_unseen(lab, tab, name):
     other = tab.another(name).on("bob")
     tab.finish("bob")
-    news = other.client.post("/presence", query_string=other.query | other.context).json["news"]
-    assert news == "Kim: Gave 3 for Design."
+    assert other.news() == "Kim: Gave 3 for Design."
     assert "Gave 3 for Design" in other.do("TypeMark", 409, criterion="design", marks="1")
     assert lab["bob"]["score"] == 8.5
     other.do("TypeMark", criterion="design", marks="1")
@@ -76,11 +75,11 @@ def test_search_ignores_accents_and_order(tab):
 def test_anonymous_marking_sends_no_name_to_the_browser(lab, tab):
     tab.on("aq17").do("AddComment", text="Well done, Ada.", file=1, first=1, last=1)
     tab.do("SetOverride", marks="1", reason="Ada Quill was ill")
-    group = tab.on("bob").html.partition('href="#')[2].partition("groups/")[2].partition('"')[0]
+    group = tab.on("bob").group_address()
     tab = lab.open(anonymous=True)
-    screens = "queue", "class", "groups", f"groups/{group}", "history", "progress"
-    sent = [tab.show(each).html for each in screens] + [tab.on(each).html for each in EVERYONE]
-    sent += [tab.get(each).text for each in ("/", "/suggestions", f"/pages/{handle_of('bob')}")]
+    screens = "queue", "class", "groups", group, "history", "progress"
+    sent = [tab.show(name).html for name in screens] + [tab.on(who).html for who in EVERYONE]
+    sent += [tab.get(path).text for path in ("/", "/suggestions", f"/pages/{handle_of('bob')}")]
     names = r"(?i)\b(ada|bob|stone|marsh|[lł]ukasz|thorn|wren|unlisted|aq17|uni\.example)\b|quill"
     assert not re.search(names, "\n".join(sent))
     assert "return n * n" in tab.on("bob").text

@@ -83,8 +83,7 @@ def test_comments_are_offered_again_and_edited_here_or_everywhere(lab, tab):
 
 def test_a_group_is_marked_once_without_those_left_out(lab, tab):
     tab.on("dee").do("SetOverride", check="doubles", marks="5", reason="Her own")
-    group = tab.html.partition('href="#groups/')[2].partition('"')[0]
-    tab.show(f"groups/{group}")
+    tab.show(tab.group_address())
     assert tab.text.count("return n * n") == 3
     to = {"check": "doubles", "left_out": [handle_of("cy")]}
     assert "hidden case" in tab.do("CommentOnGroup", 400, text="See double(7654321)", **to)

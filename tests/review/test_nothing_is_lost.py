@@ -85,7 +85,9 @@ def test_new_work_keeps_its_decisions_flagged_and_no_comment_drifts(lab, tab):
     lab.edit("class/bob/lab.py", "# Second try", "def other(n):\n    return n // 2")
     lab.grade()
     assert lab["bob"]["flags"]
-    assert not any("lines" in each for each in lab["bob"]["placed_comments"])  # It is there twice.
+    assert not any(
+        "lines" in comment for comment in lab["bob"]["placed_comments"]
+    )  # It is there twice.
 
 
 def test_marking_goes_on_during_a_regrade(lab, tab, monkeypatch):

@@ -66,7 +66,7 @@ def compare(tmp_path, monkeypatch):
         stored = json.loads((tmp_path / out / "similarity.json").read_bytes())
         assert stored["format"] == 1
         run.page = (tmp_path / out / "index.html").read_text("utf-8")
-        return {" ".join(sorted([each["a"], each["b"]])): each["score"] for each in stored["pairs"]}
+        return {" ".join(sorted([pair["a"], pair["b"]])): pair["score"] for pair in stored["pairs"]}
 
     return run
 
@@ -83,10 +83,10 @@ def test_a_disguised_copy_stands_alone_at_the_top(compare, monkeypatch, large):
 
 
 def test_notebooks_several_files_and_other_languages(compare):
-    cells = [{"cell_type": "code", "source": each} for each in functions(1)]
+    cells = [{"cell_type": "code", "source": code} for code in functions(1)]
     java = "class A { " + program(77).replace("\n", ";\n") + " }"
     files = {"book/lab.ipynb": json.dumps({"cells": cells, "nbformat": 4})}
-    files |= {f"split/part{n}.py": each for n, each in enumerate(functions(2))}
+    files |= {f"split/part{n}.py": code for n, code in enumerate(functions(2))}
     files |= {"j1/A.java": java, "j2/src/B.java": java.replace("total", "sum"), "j2/a.csv": "1,2"}
     assert set(compare(HONEST | files, "--top", "3")) == {"book s1", "s2 split", "j1 j2"}
 

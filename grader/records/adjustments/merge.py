@@ -232,8 +232,10 @@ class Merger:
                 f"A regrade has moved its {what} from {override.automatic} to {now}. "
                 f"Review's override, {override.marks}, still applies."
             )
-        is_unread = not result.checks and override.version == result.version
-        if is_unread and override.hand_in not in ("", result.hand_in):
+        # A version that covers the unmarked files is the better guide, since a receipt may change.
+        is_unread = not result.checks and result.unmarked_digest is None
+        is_replaced = override.hand_in not in ("", result.hand_in)
+        if is_unread and is_replaced and override.version == result.version:
             given.flags.append(
                 f"What was handed in has changed, to {result.hand_in[:7]}, since review gave it "
                 f"{override.marks}. That mark still applies: settle it in review if it should."

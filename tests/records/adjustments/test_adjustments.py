@@ -49,8 +49,8 @@ def test_the_sample_file_however_it_is_saved(lab, saved):
         "ann": "10.3",
         "bob": "9",
     }
-    for each in lab.results.submissions:
-        assert each.automatic + sum(part.change for part in each.adjustments) == each.score
+    for result in lab.results.submissions:
+        assert result.automatic + sum(part.change for part in result.adjustments) == result.score
     page = lab.page("students/ann")
     for part in "10 / 10", "Readable code, out of 2", "+1.5", "1 day late", "−1.2", "10.3 / 12":
         assert part in page
@@ -62,7 +62,7 @@ def test_the_sample_file_however_it_is_saved(lab, saved):
 
 def test_the_sample_results_open():
     results = read_results(SAMPLES)
-    assert [str(each.score) for each in results.submissions] == ["8", "10.3", "9"]
+    assert [str(result.score) for result in results.submissions] == ["8", "10.3", "9"]
     assert [part.kind for part in results.submissions[1].adjustments] == ["manual", "late"]
 
 

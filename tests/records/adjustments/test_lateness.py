@@ -129,7 +129,7 @@ def test_late_by_an_unknown_time_is_incomplete(lab):
     write(lab.work, {"ashjo_LATE_41_901_lab.py": right, "elmzoe_42_902_lab.py": right})
     lab.set_scheme(top=late())
     assert "1 incomplete: fill in submitted" in lab.grade()
-    unknown, on_time = sorted(lab.results.submissions, key=lambda each: not each.origin.late)
+    unknown, on_time = sorted(lab.results.submissions, key=lambda result: not result.origin.late)
     assert (unknown.score, on_time.score) == (None, 6)
     lab.adjust(f"id,submitted\n{unknown.id},2026-10-24 18:00")
     lab.grade()
