@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from grader.authoring.audit.tested_calls import tested_calls
-from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.kinds import kind_of
 from grader.checks.planned import PlannedCheck
-from grader.checks.programs.plan import PlannedRuns
 from grader.checks.scripted.plan import PlannedScript
 from grader.checks.suites.plan import PlannedSuite
 from grader.core.errors import InputError
@@ -81,7 +79,7 @@ def _if_unnoticed(
             continue
         passed = (
             []
-            if isinstance(check, PlannedCases)
+            if check.has_cases
             else own.run(check, hollow, kind_of(check.spec).passed_parts) or []
         )
         tests += list(_tests_reaching(check, passed, own, hollow)) or [check.spec.id]
@@ -92,7 +90,7 @@ def _if_unnoticed(
 
 def _called_by(check: PlannedCheck, context: Context) -> frozenset[str]:
     """Names the functions and methods that the check calls itself."""
-    if isinstance(check, PlannedCases):
+    if check.has_cases:
         return check.marked
     return frozenset(call.name.rstrip(".") for call in tested_calls(check, context))
 
@@ -112,7 +110,7 @@ def _tests_reaching(
         for test in tests:
             if not copies.passes(replace(check, spec=replace(check.spec, pytest=test)), tripwire):
                 yield test
-    elif isinstance(check, PlannedRuns) or not copies.passes(check, tripwire):
+    elif check.spec.runs_program or not copies.passes(check, tripwire):
         yield from tests
 
 

@@ -8,7 +8,6 @@ from grader.checks.cases.judge import AnyJudge
 from grader.checks.cases.kind import FrozenCases
 from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.files_kind import FilesKind
 from grader.checks.kind import Kind
 from grader.scheme import checks
 
@@ -33,11 +32,6 @@ def judge_of(check: PlannedCases, context: Context) -> AnyJudge:
     kind = kind_of(check.spec)
     assert isinstance(kind, FrozenCases)
     return kind.judge_type(check, context)
-
-
-def reads_files(spec: checks.Check) -> bool:
-    """Returns True for a check on what was handed in, and not on what the work does."""
-    return issubclass(_import_kind(_KINDS[type(spec)]), FilesKind)
 
 
 def kind_of(spec: checks.Check) -> Kind[Any, Any]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from decimal import Decimal
-from typing import Self
+from typing import ClassVar, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +15,11 @@ from grader.scheme.checks import AnyCheck
 
 class PlannedCheck(Struct, frozen=True, kw_only=True, tag=True, tag_field="kind", dict=True):
     """By itself, this is a check that has only rules, or that the reference has yet to answer."""
+
+    has_cases: ClassVar[bool] = False
+    """Whether the check replays frozen cases, whose calls are therefore known."""
+    has_tests: ClassVar[bool] = False
+    """Whether the check runs staff's tests, which may ask anything of the work."""
 
     spec: AnyCheck
     limits: ResolvedLimits

@@ -44,6 +44,12 @@ class Reference:
         self.context = Context(plan, old.folder, old.sandbox, explain_fully=False)
         return True
 
+    def ask_for_main_file(self, names: Iterable[str]) -> None:
+        """Asks for the names that the file to mark defines. Another module's would mislead."""
+        build = self.context.reference
+        main = next(iter(build.sources))
+        self.ask_for({name for name in names if (at := build.locate(name)) and at.file == main})
+
     def require_pass(self, verdict: Verdict, key: Key) -> None:
         if verdict.failure:
             advice = " ".join(verdict.flags) or "Mend the test or the reference."

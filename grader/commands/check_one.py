@@ -11,10 +11,9 @@ from msgspec.structs import replace
 
 from grader.authoring.bundle.format import CODE, MANIFEST, is_bundle, read_bundle
 from grader.checks.context import Context
-from grader.checks.kinds import reads_files
 from grader.checks.plan import Plan
 from grader.checks.student_tests.plan import PlannedStudentTests
-from grader.checks.suites.plan import PlannedSuite
+from grader.checks.suites.plan import suites_of
 from grader.commands.find_work import Finder, LocalSubmission, shown
 from grader.core.errors import InputError, suggest
 from grader.core.results.model import total
@@ -129,11 +128,11 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
 
 
 def _reads_files(plan: Plan) -> bool:
-    return any(reads_files(check.spec) for check in plan.checks)
+    return any(check.spec.reads_files for check in plan.checks)
 
 
 def _tested(plan: Plan) -> frozenset[str]:
-    suites = [check.suite for check in plan.checks_of(PlannedSuite)]
+    suites = suites_of(plan.checks)
     imported = {Path(name).stem for suite in suites for name in suite.other_modules}
     for check in plan.checks_of(PlannedStudentTests):
         imported |= {"conftest", *Path(check.spec.student_tests).with_suffix("").parts}

@@ -6,7 +6,6 @@ from posixpath import basename
 from msgspec.structs import replace
 
 from grader.languages.registry import PYTHON, language_of_file, language_of_scheme, reader_for
-from grader.scheme.checks import SuiteCheck
 from grader.scheme.hand_in import TEST_FILE, beside_reference, named_by_scheme, reference_files
 from grader.scheme.model import Scheme
 from grader.scheme.project import counterpart, home_of, project_files
@@ -22,7 +21,6 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
     """
     place, top = PurePosixPath(scheme.file).parent, path.parent
     found = with_local_imports(path)
-    has_suite = any(isinstance(check, SuiteCheck) for check in scheme.checks)
     is_reference = path.resolve() == (folder / scheme.reference).resolve()
     if is_reference and scheme.hand_in:
         return reference_files(scheme, folder) | {scheme.file: path}
@@ -30,7 +28,7 @@ def answer_files(path: Path, scheme: Scheme, folder: Path) -> dict[str, Path]:
         is_reference
         and not scheme.whole
         and language_of_scheme(scheme) is PYTHON
-        and (has_suite or place.parts or project_files(scheme))
+        and (scheme.suites or place.parts or project_files(scheme))
         and _is_own(top, scheme, folder)
     ):
         # For `file: shop/cart.py`, the project of model/shop/cart.py is the whole of model.
@@ -120,8 +118,7 @@ def _is_own(candidate: Path, scheme: Scheme, folder: Path) -> bool:
     for check in scheme.checks:
         named += check.test_paths
     # `grader init` copies tests beside the scheme, and leaves the originals with the reference.
-    suites = [check for check in scheme.checks if isinstance(check, SuiteCheck)]
-    tests = [name.partition("::")[0] for check in suites for name in check.test_paths]
+    tests = [name.partition("::")[0] for check in scheme.suites for name in check.test_paths]
     if any((candidate / name).is_file() for name in tests):
         return False
     others = [folder, *(folder / name.partition("::")[0] for name in named if name)]

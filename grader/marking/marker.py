@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from grader import __version__
 from grader.checks.context import Context
 from grader.checks.files_kind import FilesKind, Work
-from grader.checks.kinds import kind_of, reads_files
+from grader.checks.kinds import kind_of
 from grader.checks.plan import KnownMistake, Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
@@ -126,7 +126,7 @@ def _mark_in(
     except NothingToMark as nothing:
         work = Work(submission.files, None)
         for check in context.plan.checks:
-            if reads_files(check.spec):
+            if check.spec.reads_files:
                 checks.append(_mark_check(check, checks, work, context, None))
             else:
                 checks.append(_nothing_to_mark(check, nothing))
@@ -225,7 +225,7 @@ def _mark_check(
         return unnamed if known.misconception else known
     known_lacks = len(context.sandbox.log.lacks)
     try:
-        if (build := work.build) and not reads_files(check.spec):
+        if (build := work.build) and not check.spec.reads_files:
             result = flag_flaky_result(run_check(check, build, context), check, build, context)
             result = with_follow_through(result, check, build, context)
         else:

@@ -6,14 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import basename, join, normpath
 
-from grader.checks.cases.plan import PlannedCases
 from grader.checks.kinds import kind_of
 from grader.checks.planned import PlannedCheck
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.suites.shared_files import suite_files
 from grader.languages.answer_files import course_modules
 from grader.languages.registry import language_of_file
-from grader.scheme.checks import StudentTestsCheck, StyleCheck
+from grader.scheme.checks import StudentTestsCheck
 from grader.scheme.file import SchemeFile
 from grader.scheme.hand_in import NEVER_LOADED, hand_in_line, is_handed_in, reference_files
 from grader.scheme.locations import Locations
@@ -39,7 +38,7 @@ def check_hand_in(scheme: Scheme, at: Locations) -> None:
         for check in scheme.checks
     ]
     # Students may be asked for tests alone.
-    if not all(isinstance(check, StudentTestsCheck | StyleCheck) for check in scheme.checks):
+    if not all(check.reads_files for check in scheme.checks):
         marked.insert(0, scheme.file)
     elif any(isinstance(check, StudentTestsCheck) for check in scheme.checks):
         marked = [file for file in marked if file != scheme.file]
@@ -71,7 +70,7 @@ def refuse_answers_left_to_the_course(source: SchemeFile, checks: Sequence[Plann
     tested = []
     for check in checks:
         asked.update(check.spec.follow_through)
-        if isinstance(check, PlannedCases):
+        if check.has_cases:
             asked.update(check.called)
         # Tests may well use a class of the course's, along with something of the student's.
         if own.isdisjoint(check.marked):

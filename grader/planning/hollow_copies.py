@@ -6,12 +6,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.planned import PlannedCheck
-from grader.checks.programs.plan import PlannedRuns
 from grader.checks.run import run_code
-from grader.checks.scripted.plan import PlannedScript
 from grader.checks.suites.plan import PlannedSuite
 from grader.checks.verdict import Verdict
 from grader.core.errors import GraderError
@@ -49,9 +46,9 @@ class HollowCopies:
 
     def copies_for(self, check: PlannedCheck) -> list[Hollow]:
         """Lists the wholly hollow copies that the check must fail."""
-        if isinstance(check, PlannedCases):
+        if check.has_cases:
             return [Hollow(top_level=True)]
-        if not isinstance(check, PlannedSuite | PlannedScript):
+        if not check.has_tests:
             return []  # Source rules alone call nothing.
         if self._needs_own_language(check):
             return [Hollow()]
@@ -71,9 +68,7 @@ class HollowCopies:
             if not self.passes(check, hollow):
                 continue
             # A test of style, of a constant or of a bare dataclass never reaches what is hollow.
-            if isinstance(check, PlannedRuns) or not self.passes(
-                check, hollow._replace(tripwire=True)
-            ):
+            if check.spec.runs_program or not self.passes(check, hollow._replace(tripwire=True)):
                 return True
         return False
 

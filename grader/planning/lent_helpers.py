@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from grader.checks.planned import PlannedCheck
-from grader.checks.programs.plan import PlannedRuns
 from grader.checks.reference import Reference
 from grader.core.errors import suggest
 from grader.languages.capabilities.base import require
@@ -15,20 +14,20 @@ from grader.scheme.locations import Key
 
 def check_helpers(check: PlannedCheck, reference: Reference, key: Key) -> None:
     lender, key = require(reference.context.reference, Lender), (*key, "follow_through")
-    known, runs_program = lender.helpers(), isinstance(check, PlannedRuns)
+    known = lender.helpers()
     for name in check.spec.follow_through:
         if name in check.marked:
             cause = f"this check marks `{name}`, so it cannot also be lent"
             advice = f"Remove it, or move what calls `{name}` directly to a check of its own."
             raise reference.error(key, cause, advice)
-        if runs_program and lender.is_whole_program(name):
+        if check.spec.runs_program and lender.is_whole_program(name):
             cause = f"`{name}` is the whole of the program that this check marks"
             raise reference.error(key, cause, f"Name the helpers that `{name}` calls instead.")
         if name not in known:
             cause = f"the reference has no top-level function or class `{name}` to lend"
             raise reference.error(key, cause, suggest(name, sorted(known)) or "Correct the name.")
     try:
-        limits = None if runs_program else check.limits
+        limits = None if check.spec.runs_program else check.limits
         lender.try_lending(check.spec.follow_through, check.marked, limits)
     except CannotLend as error:
         advice = "A helper must be able to load without the rest of the reference."

@@ -11,7 +11,6 @@ from grader.checks.calls.values import arguments_of, plain
 from grader.checks.context import Context
 from grader.checks.planned import PlannedCheck
 from grader.checks.programs.plan import PlannedRuns, RunCase
-from grader.checks.scripted.plan import PlannedScript
 from grader.checks.suites.plan import PlannedSuite
 from grader.languages.protocol.journal import values_in
 from grader.planning.observation import Observation, ObservingSandbox, SeenCall
@@ -87,7 +86,6 @@ def survey(staff: Context, sandbox: ObservingSandbox, withheld: Collection[str])
     for side in public, hidden:
         for check in side.checks:
             # Frozen cases are known already, and only a secret makes the others worth finding.
-            has_tests = isinstance(check, PlannedSuite | PlannedScript)
-            calls = has_tests and bool(hidden.checks)
+            calls = check.has_tests and bool(hidden.checks)
             side.seen[check.spec.id] = sandbox.observe(check, staff, calls)
     return Survey(public, hidden)

@@ -158,7 +158,7 @@ def _without(names: Collection[str], whole: Context) -> Context:
 def _passes(check: PlannedCheck, whole: Context, without: Context) -> bool:
     """Runs the reference with fewer files, and judges it by the answers that it gave with all."""
     fewer = for_file(without, check.spec.file)
-    judging = for_file(whole, check.spec.file) if isinstance(check, PlannedCases) else fewer
+    judging = for_file(whole, check.spec.file) if check.has_cases else fewer
     try:
         return run_code(check, fewer.reference, judging).failure is None
     except (NothingToMark, GraderError):

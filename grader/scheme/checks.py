@@ -79,6 +79,12 @@ class Check(Section, frozen=True, kw_only=True, tag=True, tag_field="kind"):
 
     key: ClassVar[str]
     """The key that makes a check this kind."""
+    reads_files: ClassVar[bool] = False
+    """Whether the check is on what was handed in, and not on what the work does."""
+    runs_program: ClassVar[bool] = False
+    """Whether the check runs the work as a whole program."""
+    is_generated: ClassVar[bool] = False
+    """Whether the check's inputs are generated, so that more of them can be."""
 
     id: Annotated[str, Meta(pattern=r"^\w[\w.-]*$", description="A short name, unique here")]
     marks: Annotated[Decimal, Meta(description="What the check is worth")]
@@ -193,6 +199,7 @@ class ExamplesCheck(CallsCheck, frozen=True, kw_only=True):
 
 class CompareCheck(CallsCheck, frozen=True, kw_only=True):
     key = "compare"
+    is_generated = True
 
     compare: _Compare = None
     inputs: _Inputs = None
@@ -205,6 +212,8 @@ class CompareCheck(CallsCheck, frozen=True, kw_only=True):
 
 class ProgramCheck(CasesCheck, frozen=True, kw_only=True):
     """A check whose cases run the whole program."""
+
+    runs_program = True
 
     prompts: Annotated[
         Literal["ignored", "compared"], Meta(description="Whether a program's prompts count")
@@ -236,6 +245,7 @@ class CompareProgramCheck(ProgramCheck, frozen=True, kw_only=True):
     """`compare: __main__`."""
 
     key = "compare"
+    is_generated = True
 
     compare: _Compare = PROGRAM
     inputs: _Inputs = None
@@ -337,6 +347,7 @@ class CoverageMarks(Section, frozen=True, kw_only=True):
 
 class StudentTestsCheck(Check, frozen=True, kw_only=True):
     key = "student_tests"
+    reads_files = True
 
     student_tests: Annotated[
         str, Meta(description="The tests that students write: `test_lab.py`, or `tests/*.py`")
@@ -370,6 +381,7 @@ class RuleCost(Section, frozen=True, kw_only=True):
 
 class StyleCheck(Check, frozen=True, kw_only=True):
     key = "style"
+    reads_files = True
 
     style: Annotated[
         str,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from grader.scheme.checks import AnyCheck, Limits, ProgramCheck
+from grader.scheme.checks import AnyCheck, Limits, SuiteCheck
 from grader.scheme.policy import Criterion, LatePolicy
 from grader.scheme.section import Section
 
@@ -87,7 +87,11 @@ class Scheme(CommonKeys, frozen=True, kw_only=True):
     @property
     def runs_program(self) -> bool:
         """Returns True if any check runs the work as a whole program."""
-        return any(isinstance(check, ProgramCheck) for check in self.checks)
+        return any(check.runs_program for check in self.checks)
+
+    @property
+    def suites(self) -> list[SuiteCheck]:
+        return [check for check in self.checks if isinstance(check, SuiteCheck)]
 
     @property
     def file_name(self) -> str:

@@ -29,7 +29,7 @@ from grader.authoring.hollowing import Hollowing, hollowing_of
 from grader.authoring.init.input_hints import InputHints
 from grader.checks.calls.plan import PlannedCalls
 from grader.checks.context import Context
-from grader.checks.kinds import kind_of, reads_files
+from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
@@ -244,7 +244,7 @@ class _Mutation:
         needed = {name for check in audit.plan.checks for name in check.spec.needs}
         counted = [check for check in checks if check.spec.marks or check.spec.id in needed]
         # A mutant's style, and the tests that come with it, say nothing of its answers.
-        counted = [check for check in counted if not reads_files(check.spec)]
+        counted = [check for check in counted if not check.spec.reads_files]
         self.trials = sorted(executor.map(_time, counted), key=_cost)
         self.suites = [trial for trial in self.trials if trial.is_suite]
         calls = [case.call for c in counted if isinstance(c, PlannedCalls) for case in c.cases]
@@ -388,7 +388,7 @@ def _passes_elsewhere(file: str, data: bytes) -> bool:
     for context in (for_file(whole, other) for other in whole.plan.files if other != file):
         build = language.build(Submission("mutant", files), context.assignment, context.sandbox)
         try:
-            checks = (c for c in context.plan.checks if c.spec.marks and not reads_files(c.spec))
+            checks = (c for c in context.plan.checks if c.spec.marks and not c.spec.reads_files)
             if any(run_code(check, build, context).failure for check in checks):
                 return False
         except NothingToMark:

@@ -11,7 +11,6 @@ from click import style
 from grader.authoring.audit.audit import Audit, Known
 from grader.authoring.audit.bugs import AuditedBugs
 from grader.authoring.hollowing import Hollowing, idle_tests_text, unnoticed_text
-from grader.checks.kinds import reads_files
 from grader.core.results.model import Failure, total
 from grader.core.values.text import plural, printable
 from grader.languages.capabilities.editing import Mutant
@@ -36,7 +35,7 @@ def audit_text(audit: Audit) -> str:
             f"- grader cannot edit {language}, so no mutants were tried, and no function was",
             "  hollowed by itself. To test the checks on wrong answers, list some under `samples`.",
         ]
-    elif all(map(reads_files, audit.plan.scheme.checks)):
+    elif all(spec.reads_files for spec in audit.plan.scheme.checks):
         lines.append("- No mutants were tried, because no check is on what the code does.")
     elif audit.known[0].as_wanted:
         lines += _mutants(audit)

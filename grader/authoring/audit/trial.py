@@ -17,7 +17,6 @@ from grader.checks.context import Context
 from grader.checks.kinds import judge_of
 from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
-from grader.checks.scripted.plan import PlannedScript
 from grader.checks.suites.plan import PlannedSuite
 from grader.core.results.model import Failure
 from grader.languages.api import Build, NothingToMark, Submission
@@ -89,8 +88,7 @@ def trial_of(check: PlannedCheck, context: Context) -> Trial:
     verdict = run_code(check, context.reference, context)
     # A suite's CPU time leaves out its imports, which a mutant must have time for too.
     seconds = time.monotonic() - started if isinstance(check, PlannedSuite) else verdict.cpu_seconds
-    has_tests = isinstance(check, PlannedSuite | PlannedScript)
-    made = tuple(tested_calls(check, context)) if has_tests else ()
+    made = tuple(tested_calls(check, context)) if check.has_tests else ()
     used = verdict.functions
     if isinstance(check, PlannedSuite):
         # A suite's own list has helpers and methods too, which no test may depend on.
@@ -100,7 +98,7 @@ def trial_of(check: PlannedCheck, context: Context) -> Trial:
 
 
 def smallest_first(trial: Trial) -> Trial:
-    if not isinstance(trial.check, PlannedCases):
+    if not trial.check.has_cases:
         return trial
     pairs = sorted(zip(trial.cases, trial.seconds, strict=False), key=lambda pair: pair[0].size)
     check = replace(trial.check, cases=tuple(case for case, _ in pairs))

@@ -13,7 +13,7 @@ from grader.authoring.bundle.requirements import (
 )
 from grader.authoring.bundle.runner import fill_in, grader_files, zipped
 from grader.checks.context import Context
-from grader.checks.suites.plan import PlannedSuite
+from grader.checks.suites.plan import suites_of
 from grader.languages.registry import LANGUAGES, language_of_scheme
 from grader.planning.make_plan import make_plan
 from grader.planning.observation import ObservingSandbox
@@ -37,7 +37,7 @@ def autograder_zip(source: SchemeFile) -> tuple[bytes, list[str]]:
         staff = Context(plan, source.folder, sandbox, explain_fully=False)
         for check in plan.checks:
             loaded |= sandbox.observe(check, staff).libraries
-    suites = [check.suite for check in plan.checks_of(PlannedSuite)]
+    suites = suites_of(plan.checks)
     used = [*plan.files_read, *(name for suite in suites for name in suite.files)]
     used += [path for suite in suites for path in suite.beside_reference.values()]
     paths = _files_of(source, used)

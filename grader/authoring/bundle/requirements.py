@@ -15,7 +15,7 @@ from packaging.version import Version
 
 from grader.checks.kinds import kind_of
 from grader.checks.planned import PlannedCheck
-from grader.checks.suites.plan import PlannedSuite
+from grader.checks.suites.plan import suites_of
 from grader.sandbox.interpreter import site_folders
 from grader.scheme.checks import Check
 from grader.scheme.staff_reads import is_staff
@@ -68,7 +68,7 @@ def requirements_for(
 
 def libraries_of_suites(checks: Iterable[PlannedCheck]) -> set[str]:
     """Lists what planning found that the suites need, pytest's plugins included."""
-    suites = [check.suite for check in checks if isinstance(check, PlannedSuite)]
+    suites = suites_of(checks)
     return {name.partition(".")[0] for s in suites for name in (*s.libraries, *s.plugins)}
 
 

@@ -28,7 +28,7 @@ from grader.checks.planned import PlannedCheck
 from grader.checks.questions.kind import public_part
 from grader.checks.student_tests.plan import PlannedStudentTests
 from grader.checks.style.plan import PlannedStyle
-from grader.checks.suites.plan import PlannedSuite
+from grader.checks.suites.plan import PlannedSuite, suites_of
 from grader.core.notebook_file import SUFFIX
 from grader.core.results.model import total
 from grader.core.values.decoding import decode_text
@@ -157,7 +157,7 @@ class Selector:
         notes += hidden_cases_in(shipped, plan)
         notes += variables_given_away(shipped)
         notes += handouts.modules_left_to_the_course(self._source)
-        suites = [check.suite for check in shipped if isinstance(check, PlannedSuite)]
+        suites = suites_of(shipped)
         if common := sorted(set().union(*(shared_with_hidden(suite, plan) for suite in suites))):
             notes.append(f"Students can read {', '.join(common)}, which hidden checks also use.")
         roots: list[Name] = [root for check in shipped for root in code.roots(check.spec)]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from grader.authoring.bundle.proof import Proof
 from grader.checks.context import Context
-from grader.checks.suites.plan import PlannedSuite
+from grader.checks.suites.plan import PlannedSuite, suites_of
 from grader.checks.suites.shared_files import (
     given_to_work,
     still_passes,
@@ -25,7 +25,7 @@ class CannotBeParted(Exception):
 def parted_suite(check: PlannedSuite, survey: Survey, proof: Proof, staff: Context) -> FrozenSuite:
     """Returns the suite as students get it. Raises `CannotBeParted`."""
     suite = check.suite
-    hidden = [other.suite for other in survey.hidden.checks if isinstance(other, PlannedSuite)]
+    hidden = suites_of(survey.hidden.checks)
     given = given_to_work(suite, staff)
     shared = {name for other in hidden for name in other.files if name in suite.files} - given
     reader = suite_files(staff.plan.scheme)

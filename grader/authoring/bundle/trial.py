@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from grader.authoring.bundle.format import Bundle
 from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.kinds import judge_of, kind_of, reads_files
+from grader.checks.kinds import judge_of, kind_of
 from grader.checks.planned import PlannedCheck
 from grader.checks.project import for_file
 from grader.checks.run import run_code
@@ -42,7 +42,7 @@ def needing_the_seed(checks: Sequence[PlannedCheck], staff: Context) -> Iterator
     reseeded = Context(plan, staff.folder, staff.sandbox, explain_fully=False)
     for check in checks:
         context = for_file(reseeded, check.spec.file)
-        if not reads_files(check.spec) and run_code(check, context.reference, context).failure:
+        if not check.spec.reads_files and run_code(check, context.reference, context).failure:
             yield check.spec.id, "it passes only with the scheme's `seed`, which stays with staff"
 
 

@@ -28,7 +28,6 @@ from grader.authoring.init.redaction import secrets_at
 from grader.authoring.init.source import functions_in, is_asked_for, name_of, names_in, parse_file
 from grader.authoring.init.starter import starter_notebook, starter_text
 from grader.authoring.schema import schema_text
-from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.core.errors import GraderError, InputError
@@ -256,9 +255,7 @@ def _notes_on(hollowing: Hollowing, plan: Plan) -> Iterator[str]:
     yield from map(unnoticed_text, hollowing.unnoticed)
     for check in plan.checks:
         # An example whose answer is None is no fault of the course's.
-        if not isinstance(check, PlannedCases) and (
-            tests := hollowing.idle_tests.get(check.spec.id)
-        ):
+        if not check.has_cases and (tests := hollowing.idle_tests.get(check.spec.id)):
             yield idle_tests_text(check.spec.id, tests)
 
 

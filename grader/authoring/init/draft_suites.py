@@ -21,7 +21,7 @@ from grader.authoring.init.source import functions_in, is_asked_for, names_in
 from grader.checks.context import Context
 from grader.checks.plan import Plan
 from grader.checks.run import run_code
-from grader.checks.suites.plan import PlannedSuite
+from grader.checks.suites.plan import PlannedSuite, suites_of
 from grader.core.errors import InputError
 from grader.core.results.model import tidy, total
 from grader.core.values.show import show_call
@@ -72,7 +72,7 @@ def _notes_on_owners(plan: Plan, model: ModelAnswer, tests: CourseTests) -> Iter
             f"`hand_in` says that students write {', '.join(students)}. Take out any that the "
             "course gives them."
         )
-    suites = [check.suite for check in plan.checks_of(PlannedSuite)]
+    suites = suites_of(plan.checks)
     used = [_path_of(name, suite, tests) for suite in suites for name in suite.files]
     helpers = {
         path.name
@@ -92,7 +92,7 @@ def _path_of(name: str, suite: FrozenSuite, tests: CourseTests) -> Path:
 
 def _keep_secrets(parts: Parts, plan: Plan, tests: CourseTests) -> None:
     """Gives the checks the runner's visibility, and hides those whose files mark a secret."""
-    (suite,) = (check.suite for check in plan.checks_of(PlannedSuite))
+    (suite,) = suites_of(plan.checks)
     visibility = default_visibility(tests.files, tests.root)
     modules = [name for name in suite.files if name.endswith(".py")]
     marked = [name for name in modules if secrets_at(_path_of(name, suite, tests))]

@@ -29,6 +29,8 @@ Failing = tuple[Case, Any]
 
 
 class PlannedCases(PlannedCheck, frozen=True, kw_only=True):
+    has_cases = True
+
     cases: Sequence[Case] = ()
     draws: tuple[str, ...] = ()
     """The ways in which the reference draws the check's dice."""

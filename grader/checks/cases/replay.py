@@ -13,7 +13,6 @@ from grader.core.results.model import Failure
 from grader.core.values.digest import short_digest
 from grader.languages.api import Build
 from grader.sandbox.process import Stopped
-from grader.scheme.checks import GeneratedCheck
 
 
 def run_cases(judge: AnyJudge, build: Build) -> Verdict:
@@ -81,7 +80,7 @@ def _smallest_failure(
         with used or judge.start(build) as runner:
             again = outcome if used else runner.run_one(case.given)
             passes_alone = judge.is_right(case, again)
-            can_shrink = isinstance(check.spec, GeneratedCheck) and context.has_reference
+            can_shrink = check.spec.is_generated and context.has_reference
             if can_shrink and not passes_alone and not isinstance(again, Stopped):
                 case, outcome = shrink(judge, answered, (case, outcome), runner, build)
     failure = judge.explain(case, outcome, build)

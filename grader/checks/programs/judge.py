@@ -24,7 +24,7 @@ from grader.languages.capabilities.running import Sanitizers
 from grader.languages.protocol.runs import RunResult, Transcript
 from grader.languages.protocol.worker import Raised
 from grader.sandbox.process import Stopped
-from grader.scheme.checks import PROGRAM, GeneratedCheck
+from grader.scheme.checks import PROGRAM
 from grader.scheme.runs import rolls_of
 
 _TOO_EARLY = (
@@ -125,7 +125,7 @@ class ProgramJudge(Judge[PlannedRuns, RunCase, RunResult]):
 
     def is_worth_retrying(self, result: RunResult) -> bool:
         # Each run had a process to itself already, so only a smaller input could explain more.
-        can_shrink = isinstance(self.check.spec, GeneratedCheck)
+        can_shrink = self.check.spec.is_generated
         return can_shrink and result.missing is None and not result.ran_out
 
     def settled(self, outcomes: list[RunOutcome], build: Build) -> list[RunOutcome]:

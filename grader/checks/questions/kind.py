@@ -4,7 +4,6 @@ import doctest
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -22,7 +21,7 @@ from grader.core.values.text import printable
 from grader.languages.api import Build
 from grader.languages.capabilities.base import require
 from grader.languages.capabilities.expressions import Expressions
-from grader.languages.capabilities.testing import FoundTests, SuiteRequest, TestRunner
+from grader.languages.capabilities.testing import FoundTests, TestRunner
 from grader.languages.suites.frozen import QUESTION, STAGE_BREAK, FrozenSuite, Part, PlannedTest
 from grader.sandbox.channel import ResolvedLimits
 from grader.scheme.checks import QuestionCheck, QuestionTest
@@ -57,8 +56,7 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
         build = reference.context.reference
         specs = [spec for spec in reference.source.scheme.checks if isinstance(spec, QuestionCheck)]
         used = {name for spec in specs for test in spec.tests for name in _names_in(test, build)}
-        main = next(iter(build.sources))
-        reference.ask_for({name for name in used if (at := build.locate(name)) and at.file == main})
+        reference.ask_for_main_file(used)
         context, tests = reference.context, _by_id(self.spec)
         planned = tuple(
             self._planned(name, test, context.reference) for name, test in tests.items()
@@ -71,15 +69,8 @@ class Question(Kind[QuestionCheck, PlannedSuite]):
             docstrings={name: _text(test, self.spec) for name, test in tests.items()},
             parts=(Part(public, public, {}),) if 0 < len(public) < len(planned) else (),
         )
-        error = partial(reference.error, (*key, self.spec.key))
-        request = SuiteRequest(
-            self.spec,  # type: ignore[arg-type]
-            limits,
-            reference.source.locations.path,
-            context.folder,
-            error,
-        )
-        return proven_suite(FoundTests(suite), request, reference)
+        check = PlannedSuite(spec=self.spec, limits=limits)
+        return proven_suite(check, FoundTests(suite), reference, key)
 
     def _planned(self, name: str, test: QuestionTest, reference: Build) -> PlannedTest:
         has_points = any(other.points is not None for other in self.spec.tests)

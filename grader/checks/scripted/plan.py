@@ -5,6 +5,8 @@ from grader.scheme.checks import ScriptedCheck
 
 
 class PlannedScript(PlannedCheck, frozen=True, kw_only=True):
+    has_tests = True
+
     spec: ScriptedCheck
     looked_up: tuple[str, ...] = ()
     """The names that the tests took from the reference."""

@@ -44,7 +44,8 @@ class _TestsKind(Kind[Spec, PlannedSuite]):
         error = partial(reference.error, (*key, self.spec.key))
         request = SuiteRequest(self.spec, limits, scheme_path, context.folder, error)
         found = require(context.reference, TestRunner).find_tests(request)
-        return found, proven_suite(found, request, reference)
+        check = PlannedSuite(spec=self.spec, limits=limits)
+        return found, proven_suite(check, found, reference, key)
 
 
 class Suite(_TestsKind[SuiteCheck]):

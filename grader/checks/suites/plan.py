@@ -1,11 +1,15 @@
 """A `suite` or `doctests` check, with its tests frozen."""
 
+from collections.abc import Iterable
+
 from grader.checks.planned import PlannedCheck
 from grader.languages.suites.frozen import FrozenSuite
 from grader.scheme.checks import DoctestsCheck, QuestionCheck, SuiteCheck
 
 
 class PlannedSuite(PlannedCheck, frozen=True, kw_only=True):
+    has_tests = True
+
     spec: SuiteCheck | DoctestsCheck | QuestionCheck
     suite: FrozenSuite = FrozenSuite("", ())
 
@@ -17,3 +21,7 @@ class PlannedSuite(PlannedCheck, frozen=True, kw_only=True):
     @property
     def called(self) -> tuple[str, ...]:
         return self.suite.functions
+
+
+def suites_of(checks: Iterable[PlannedCheck]) -> list[FrozenSuite]:
+    return [check.suite for check in checks if isinstance(check, PlannedSuite)]

@@ -3,19 +3,22 @@
 import dataclasses
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
 from grader.checks.reference import Answered, Reference
 from grader.checks.suites.plan import PlannedSuite
+from grader.core.errors import InputError
 from grader.core.results.model import Failure
 from grader.core.values.digest import short_digest
 from grader.core.values.text import plural, printable
 from grader.languages.capabilities.base import require
-from grader.languages.capabilities.testing import FoundTests, SuiteRequest, TestRunner
+from grader.languages.capabilities.testing import FoundTests, TestRunner
 from grader.languages.suites.frozen import FrozenSuite, PlannedTest
 from grader.languages.suites.outcomes import NOT_REPORTED, SuiteOutcome, TestOutcome
+from grader.scheme.locations import Key
 
 _MOST_NAMED = 5
 _TIME_TO_SPARE = 2
@@ -23,17 +26,18 @@ _TIME_TO_SPARE = 2
 
 
 def proven_suite(
-    found: FoundTests, request: SuiteRequest, reference: Reference
+    check: PlannedSuite, found: FoundTests, reference: Reference, key: Key
 ) -> Answered[PlannedSuite]:
     """Returns the check with the tests that count. Raises `InputError` if there is none."""
     build = require(reference.context.reference, TestRunner)
-    suite = found.suite
+    spec, suite = check.spec, found.suite
+    error = partial(reference.error, (*key, spec.key))
     suite = replace(suite, found=suite.found or tuple(test.id for test in suite.tests))
     if not suite.found:
         advice = "Write `file`, `file::name` or `file::Class::name`."
-        raise request.error(f"there is no test in {', '.join(request.spec.test_paths)}", advice)
-    outcome = found.outcome or build.run_tests(suite, request.limits)
-    lost = _lost_tests(suite, outcome, request)
+        raise error(f"there is no test in {', '.join(spec.test_paths)}", advice)
+    outcome = found.outcome or build.run_tests(suite, check.limits)
+    lost = _lost_tests(suite, outcome, error)
     tests = [
         replace(test, seconds=outcome.tests[test.id].seconds)
         for test in suite.tests
@@ -42,25 +46,16 @@ def proven_suite(
     if not tests:
         name, why = next(iter(lost.items()), (suite.found[0], "it is for a leaderboard"))
         cause = f"the reference passes none of the tests. {name}: {why}"
-        raise request.error(printable(cause, 1000), found.advice)
+        raise error(printable(cause, 1000), found.advice)
     suite = replace(suite, tests=tuple(tests))
-    # These help to find the file to mark, so the names of the other modules' would mislead.
-    places = {name: build.locate(name) for name in suite.functions}
-    main = next(iter(build.sources))
-    reference.ask_for({name for name, at in places.items() if at and at.file == main})
-
-    name = request.spec.id
+    reference.ask_for_main_file(suite.functions)  # These help to find the file to mark.
     warnings = (
-        *_lost_warning(name, lost, suite),
+        *_lost_warning(spec.id, lost, suite),
         *found.warnings,
-        *_short_scores(name, suite, outcome),
+        *_short_scores(spec.id, suite, outcome),
     )
-    check = PlannedSuite(
-        spec=request.spec,
-        limits=request.limits,
-        suite=suite,
-        cases_digest=_digest(suite),
-        warnings=tuple(map(printable, warnings)),
+    check = replace(
+        check, suite=suite, cases_digest=_digest(suite), warnings=tuple(map(printable, warnings))
     )
     slowest = max(tests, key=lambda test: test.seconds)
     check = _with_time_to_spare(check, slowest)
@@ -69,7 +64,9 @@ def proven_suite(
     return Answered(check, slowest.seconds)
 
 
-def _lost_tests(suite: FrozenSuite, outcome: SuiteOutcome, request: SuiteRequest) -> dict[str, str]:
+def _lost_tests(
+    suite: FrozenSuite, outcome: SuiteOutcome, error: Callable[[str, str], InputError]
+) -> dict[str, str]:
     """Says why the reference fails each test that it does. Refuses one that our limits stop."""
     lost = {}
     for test in suite.found:
@@ -78,7 +75,7 @@ def _lost_tests(suite: FrozenSuite, outcome: SuiteOutcome, request: SuiteRequest
             # Its marks would go to the other tests, though it may pass for staff at home.
             if failure.cause == "limit":
                 cause = printable(f"{test} cannot run in marking: {lost[test]}", 1000)
-                raise request.error(cause, "Raise `limits`, or make the test smaller.")
+                raise error(cause, "Raise `limits`, or make the test smaller.")
     return lost
 
 

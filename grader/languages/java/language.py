@@ -13,7 +13,6 @@ from grader.languages.java.source import JavaReader, is_entry_point
 from grader.languages.programs.language import ToolLanguage
 from grader.languages.reader import Reader
 from grader.sandbox.sandbox import Sandbox
-from grader.scheme.checks import SuiteCheck
 from grader.scheme.model import Scheme
 from grader.scheme.section import Section
 
@@ -75,8 +74,7 @@ class Java(ToolLanguage):
         return is_entry_point(source)
 
     def has_python_tests(self, scheme: Scheme) -> bool:
-        suites = (check for check in scheme.checks if isinstance(check, SuiteCheck))
-        paths = (path for check in suites if not check.commands for path in check.test_paths)
+        paths = (path for suite in scheme.suites if not suite.commands for path in suite.test_paths)
         return any(self._python.is_code(path.partition("::")[0]) for path in paths)
 
     def files_to_provide(self, scheme: Scheme) -> list[str]:

@@ -1,7 +1,6 @@
 """The base of the languages whose builds are `TestedFiles`."""
 
 from grader.languages.api import Language
-from grader.scheme.checks import SuiteCheck
 from grader.scheme.model import Scheme
 
 
@@ -11,4 +10,4 @@ class ToolLanguage(Language):
         self._python = python
 
     def has_python_tests(self, scheme: Scheme) -> bool:
-        return any(isinstance(check, SuiteCheck) and not check.commands for check in scheme.checks)
+        return any(not suite.commands for suite in scheme.suites)

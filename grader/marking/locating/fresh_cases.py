@@ -7,7 +7,6 @@ from grader.checks.calls.plan import CallCase
 from grader.checks.cases.judge import AnyJudge
 from grader.checks.cases.plan import Case, PlannedCases
 from grader.checks.context import Context
-from grader.checks.programs.plan import PlannedRuns
 from grader.checks.variations.calls import varied_calls
 from grader.scheme.checks import GeneratedCheck
 
@@ -35,7 +34,7 @@ def fresh_inputs(check: PlannedCases, context: Context) -> list[Any]:
 
 def answered(inputs: Sequence[Any], judge: AnyJudge) -> list[Case]:
     """Returns a case for each input that the reference answers."""
-    if isinstance(judge.check, PlannedRuns):
+    if judge.check.spec.runs_program:
         inputs = inputs[:_RUNS_OF_A_PROGRAM]
     if not inputs:
         return []

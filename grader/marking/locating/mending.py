@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from grader.checks.calls.plan import PlannedCalls
-from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_check, run_code
@@ -19,7 +18,6 @@ from grader.marking.locating.search import WORK, EditsOf, Search
 from grader.marking.locating.task import Task, task_for
 from grader.marking.locating.trials import Trials
 from grader.marking.locating.versions import Version, fix_of, texts_of
-from grader.scheme.checks import GeneratedCheck
 
 _MOST_CONFIRMATIONS = 6
 _LONGEST_UNIT = 200
@@ -49,9 +47,7 @@ class Mender:
         if not units:
             return {}
         alike = [
-            check
-            for check in self._passed
-            if isinstance(check, PlannedCases) and check.marked == failed[0].marked
+            check for check in self._passed if check.has_cases and check.marked == failed[0].marked
         ]
         ids = {check.spec.id for check in (*failed, *alike)}
         task = task_for([c for c in self._context.plan.checks if c.spec.id in ids], self._context)
@@ -79,16 +75,14 @@ class Mender:
                 return {}
             if fixes := self._first_confirmed(search.winners(), failed, task, units):
                 return fixes
-            if not isinstance(failed[0], PlannedCases):
+            if not failed[0].has_cases:
                 # Tests may ask for less than that the work agrees with the reference in all things.
                 nearest = iter(search.nearest()[:_NEAREST_TESTED])
                 return self._first_confirmed(
                     self._passing_within_steps(nearest, failed, units), failed, task, units
                 )
             # Different slips may each fail a check. What a strategy tests, its examples do too.
-            if len(failed) > 1 and not any(
-                isinstance(check.spec, GeneratedCheck) for check in failed
-            ):
+            if len(failed) > 1 and not any(check.spec.is_generated for check in failed):
                 for check in failed:
                     others = wrong - {check.spec.id}
                     own = [

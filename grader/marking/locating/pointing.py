@@ -6,9 +6,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
-from grader.checks.kinds import reads_files
 from grader.checks.planned import PlannedCheck
 from grader.checks.run import run_code
 from grader.core.results.model import CheckResult, Fix
@@ -23,7 +21,7 @@ def with_pointers(
 ) -> list[CheckResult]:
     """Returns the results, with the same marks. `kept` are the ids of those from the cache."""
     by_id = {result.id: result for result in results}
-    of_code = [c for c in context.plan.checks if not reads_files(c.spec)]
+    of_code = [c for c in context.plan.checks if not c.spec.reads_files]
     failed = [check for check in of_code if _can_point(by_id[check.spec.id], check)]
     if all(check.spec.id in kept for check in failed):
         return list(results)
@@ -59,9 +57,7 @@ def _can_point(result: CheckResult, check: PlannedCheck) -> bool:
     if not failure or failure.cause in ("missing", "rule") or failure.never_ran:
         return False
     # Tests are slow to run again: not worth it for staff alone, nor where they hog memory or sleep.
-    return isinstance(check, PlannedCases) or (
-        not result.hidden and failure.limit in ("", "CPU time")
-    )
+    return check.has_cases or (not result.hidden and failure.limit in ("", "CPU time"))
 
 
 def _passed_alone(result: CheckResult) -> bool:
@@ -71,13 +67,11 @@ def _passed_alone(result: CheckResult) -> bool:
 def _alike(checks: Sequence[PlannedCheck]) -> list[list[PlannedCheck]]:
     """Groups the checks that one edit must mend together. Those that are hidden come last."""
     groups: dict[object, list[PlannedCheck]] = {}
-    for check in sorted(
-        checks, key=lambda check: (check.spec.hidden, not isinstance(check, PlannedCases))
-    ):
+    for check in sorted(checks, key=lambda check: (check.spec.hidden, not check.has_cases)):
         key = (
             check.spec.hidden,
             check.marked,
-            "" if isinstance(check, PlannedCases) else check.spec.id,
+            "" if check.has_cases else check.spec.id,
         )
         groups.setdefault(key, []).append(check)
     return list(groups.values())

@@ -109,7 +109,7 @@ class Task:
     def _from_tests(self) -> list[Exercise]:
         exercises: list[Exercise] = []
         for check in self.checks:
-            if self._reference and not isinstance(check, PlannedCases) and not self.is_program:
+            if self._reference and not check.has_cases and not self.is_program:
                 scripts = sorted(scripts_of(check, self._reference, self._context), key=len)
                 exercises += [ScriptExercise(check.spec.id, script) for script in scripts]
                 fresh = [*shortened(scripts), *varied(scripts)]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.checks.kinds import kind_of, reads_files
+from grader.checks.kinds import kind_of
 from grader.checks.plan import Plan
 from grader.checks.planned import PlannedCheck
 from grader.checks.suites.shared_files import suite_files
@@ -22,7 +22,7 @@ from grader.marking.regrade.cache import Cache
 from grader.marking.regrade.read_record import ReadRecord
 from grader.planning.staff_files import bugs_path, staff_files
 from grader.sandbox.isolation import Isolation
-from grader.scheme.checks import Check, Limits, ProgramCheck
+from grader.scheme.checks import Check, Limits
 from grader.scheme.file import SchemeFile
 from grader.scheme.model import Scheme
 from grader.scheme.project import project_files
@@ -118,7 +118,7 @@ class CacheKeys:
     def _tests(self, spec: Check) -> list[Path]:
         """Lists a check's test files. Whatever else a suite uses is frozen, and counts as cases."""
         proxied = [path for test in kind_of(spec).tests for path in self._code(test.file)]
-        if reads_files(spec):
+        if spec.reads_files:
             return [self._folder / name for name in kind_of(spec).paths]
         loaded = suite_files(self._scheme).loaded_files(spec, self._folder)
         return [*proxied, *(self._folder / name for name in loaded)]
@@ -132,7 +132,7 @@ class CacheKeys:
 
 def loading_digest(plan: Plan) -> str:
     """Hashes what the checks decide together: how work is found and loaded, and named mistakes."""
-    order = [(check.spec.id, isinstance(check.spec, ProgramCheck)) for check in plan.checks]
+    order = [(check.spec.id, check.spec.runs_program) for check in plan.checks]
     loading = sorted(plan.functions), float(plan.load_seconds), plan.mistakes, order
     files = [
         (file, replace(part_plan, load_seconds=float(part_plan.load_seconds)))
