@@ -8,7 +8,6 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from grader.checks.cases.plan import PlannedCases
 from grader.checks.context import Context
 from grader.checks.planned import PlannedCheck
 from grader.checks.programs.pauses import carry_over_pause
@@ -123,7 +122,7 @@ def _without_unearned(
 def _plainly_breaks_a_rule(check: PlannedCheck, build: Build) -> bool:
     """Tells whether a second run can be spared, since it could earn nothing."""
     spec = check.spec
-    if not (isinstance(check, PlannedCases) and (spec.forbid or spec.require)):
+    if not (check.has_cases and (spec.forbid or spec.require)):
         return False
     functions = [spec.function] if spec.function else sorted(check.marked)
     found = (

@@ -62,5 +62,5 @@ def test_any_examples_can_be_varied_and_are_left_as_they_were(examples):
     before = repr(examples)
     found = vary(examples, {}, 20)
     assert repr(examples) == before
-    assert all(len(each) == 2 for each in found)
+    assert all(len(varied) == 2 for varied in found)
     assert not set(map(repr, found)) & set(map(repr, examples))

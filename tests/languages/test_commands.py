@@ -1,9 +1,7 @@
 """`check`, `similarity` and `bundle` for a scheme whose reference is not Python."""
 
-import io
 import json
 import runpy
-import zipfile
 
 import pytest
 from click.testing import CliRunner
@@ -13,7 +11,7 @@ from grader.languages import registry
 from grader.languages.answer import Task
 from grader.languages.reader import Reader
 from grader.similarity.tokens import lexer_for
-from helpers import ROOT, tool, write
+from helpers import ROOT, tool, write, zipped
 
 MODEL = """\
 use strict;
@@ -67,13 +65,6 @@ def score(*arguments):
     done = grader("check", *arguments, "--json")
     assert done.stdout.startswith("{"), done.output
     return json.loads(done.stdout)["score"]
-
-
-def zipped(name, data):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
-        writer.writestr(name, data)
-    return archive.getvalue()
 
 
 @pytest.fixture
@@ -142,8 +133,8 @@ def test_a_bundle_checks_the_work_and_holds_no_secret(perl, tmp_path):
         ({"start.pl": RENAMED}, "near copy, in lab.pl"),
         ({"start.pl": STARTER + COMMENTED}, "the comments or text of lab.pl"),
         ({"task.md": GCD.replace("left", "a")}, "near copy, in handout.md"),
-        ({"notes.dat": zipped("old/lab.pl", RENAMED)}, "notes.dat > old/lab.pl"),
-        ({"notes.dat": zipped("Lab.class", b"\xca\xfe\xba\xbe\0\0")}, "compiled code"),
+        ({"notes.dat": zipped({"old/lab.pl": RENAMED})}, "notes.dat > old/lab.pl"),
+        ({"notes.dat": zipped({"Lab.class": b"\xca\xfe\xba\xbe\0\0"})}, "compiled code"),
     ],
 )
 def test_a_bundle_that_may_hold_the_answer_is_refused(perl, tmp_path, files, words):

@@ -85,7 +85,7 @@ def test_stored_tables_give_the_same_cases_and_mistakes_are_grouped(course, tmp_
     assert '"table"' in (tmp_path / "staff/scheme.cases.json").read_text()
     lab = Course(tmp_path / "staff/scheme.yaml", sandbox)
     assert lab.plan.checks == first.plan.checks
-    works = [model.replace("> 1", each) for each in (">= 2", ">= 1", "> 0", "> 2")]
+    works = [model.replace("> 1", condition) for condition in (">= 2", ">= 1", "> 0", "> 2")]
     groups = [lab.check(work).group for work in works]
     assert groups[0] == "" != groups[1] == groups[2] != groups[3]
     changes = lab.check("def f(t):\n    t.query('n > 1', inplace=True)\n    return t").failure
@@ -112,8 +112,8 @@ def test_a_list_still_equals_an_array(course, model, test):
     work = "import numpy as np\ndef f(): return {}".format
     lab = course(work(model), checks, files=files)
     answers = "[[1, 2]]", "np.array([[1, 2]])", "[[1, 3]]", "np.array([[1, 3]])"
-    results = [lab.mark(work(each)) for each in answers]
-    assert [each.score for each in results] == [4, 4, 0, 0]
+    results = [lab.mark(work(answer)) for answer in answers]
+    assert [result.score for result in results] == [4, 4, 0, 0]
     assert results[2].checks[0].group == results[3].checks[0].group
 
 
@@ -142,7 +142,7 @@ def test_a_validator_gets_real_tables_and_arrays(course):
     )
     check = "- {id: f, marks: 1, examples: [f()], validator: fits}"
     lab = course(work([1, 2]), check, files={"support.py": support})
-    assert [lab.mark(work(each)).score for each in ([3, 0], [1, 1], [1, 1, 1])] == [1, 0, 0]
+    assert [lab.mark(work(items)).score for items in ([3, 0], [1, 1], [1, 1, 1])] == [1, 0, 0]
 
 
 def test_a_check_may_ignore_the_order_of_columns_and_the_numbers_of_rows(course):
@@ -164,7 +164,7 @@ def test_a_check_may_ignore_the_order_of_columns_and_the_numbers_of_rows(course)
         "t[::-1].reset_index(drop=True)": 0,
         "t.set_index('a', drop=False)": 0,
     }
-    assert {each: lab.mark(work(each)).score for each in marks} == marks
+    assert {mark: lab.mark(work(mark)).score for mark in marks} == marks
     wrong = lab.check(work("t[['b', 'a']].replace(6, 7)"))
     assert wrong.failure.tables.note == "They first differ in row `2`, column `b`."
 
@@ -268,7 +268,7 @@ def test_a_test_can_tell_its_own_array_from_a_copy(course, ending):
     model = "def f(values): return values.copy()"
     lab = course(model, "- {id: t, marks: 1, pytest: t.py}", files={"t.py": test})
     works = "values + 0", "list(values)", "values"
-    assert [lab.mark(f"def f(values): return {each}").score for each in works] == [1, 1, 0]
+    assert [lab.mark(f"def f(values): return {work}").score for work in works] == [1, 1, 0]
 
 
 def test_a_test_for_a_view_is_refused(course):

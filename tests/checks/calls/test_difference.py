@@ -115,7 +115,7 @@ def test_the_end_of_what_is_compared_is_no_difference():
     ],
 )
 def test_a_wrong_value_that_was_printed_is_not_called_the_answer(expected, right, wrong):
-    said = [_printed_instead(expected, each, PYTHON) for each in (right, wrong)]
+    said = [_printed_instead(expected, text, PYTHON) for text in (right, wrong)]
     assert said == ["the answer", "something"]
 
 

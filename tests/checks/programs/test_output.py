@@ -83,7 +83,7 @@ def test_any_other_read_past_the_input_is_explained(course, work, said):
 @pytest.mark.parametrize("prompts", ["ignored", "compared"])
 def test_a_closing_pause_is_a_flagged_repair(course, ending, prompts):
     result = course(GREET, CHECK % f", prompts: {prompts}").mark(GREET + ending)
-    assert (result.score, [each.place.line for each in result.repairs]) == (1, [4])
+    assert (result.score, [repair.place.line for repair in result.repairs]) == (1, [4])
     assert "waits for Enter on line 4" in result.flags[0]
 
 

@@ -157,13 +157,14 @@ def test_line_breaks_can_be_ignored_in_json_and_in_no_other_file(course):
         - {id: text, marks: 2, runs: [{args: [o.txt]}], ignore: line-breaks}
     """
     lab = course(work(2, 2), checks)
-    assert [lab.mark(work(*each)).score for each in ((2, 4), (2, None), (3, None))] == [3, 1, 0]
+    works = work(2, 4), work(2, None), work(3, None)
+    assert [lab.mark(version).score for version in works] == [3, 1, 0]
 
 
 def test_staff_are_warned_of_a_line_end_that_yaml_has_not_read(course):
     runs = r"""[{stdin: 'a\n', files: {one: 'a\nb', two: "a\nb"}}]"""
     (check,) = course("print(input())", f"- {{id: a, marks: 1, runs: {runs}}}").plan.checks
-    assert [each.partition(" a backslash")[0] for each in check.warnings] == [
+    assert [warning.partition(" a backslash")[0] for warning in check.warnings] == [
         "`one` will hold",
         "`a` types",
     ]
@@ -284,7 +285,7 @@ def test_a_check_that_could_not_work_is_refused(course, check, words):
 def test_a_prompt_may_be_printed_in_any_usual_way(course, check):
     lab = course("print(int(input('n: ')) * 2)", f"- {{id: a, marks: 1, {check}}}")
     asks = "'Please enter a number'", "'n = ', end=''", "'Number:'", "'Input 4 is even'"
-    works = [f"print({each}); print(int(input('> ')) * 2)" for each in asks]
+    works = [f"print({prompt}); print(int(input('> ')) * 2)" for prompt in asks]
     assert [lab.check(work).score for work in works] == [1, 1, 1, 0]
 
 
@@ -292,7 +293,7 @@ def test_a_prompt_in_another_language_is_known_by_its_mark_or_else_flagged(cours
     lab = course("print(int(input('n: ')) * 2)", "- {id: a, marks: 1, stdin: [4]}")
     works = ("数字を入力\N{FULLWIDTH COLON}", 2), ("Zahl eingeben", 2), ("Zahl eingeben", 3)
     checks = [lab.check(f"print('{ask}'); print(int(input()) * {n})") for ask, n in works]
-    assert [(each.score, len(each.flags)) for each in checks] == [(1, 0), (0, 1), (0, 0)]
+    assert [(check.score, len(check.flags)) for check in checks] == [(1, 0), (0, 1), (0, 0)]
     assert "If those are prompts" in checks[1].flags[0]
 
 
@@ -323,10 +324,8 @@ def test_the_last_words_may_be_printed_or_given_to_exit(course):
     prints, exits = "print(1); print('No'); exit(1)", "print(1); exit('No')"
     for reference, work in (prints, exits), (exits, prints):
         lab = course(reference, "- {id: a, marks: 1, runs: [{}]}")
-        assert [lab.check(each).score for each in (work, work.replace("t(1); ", "t(2); "))] == [
-            1,
-            0,
-        ]
+        versions = work, work.replace("t(1); ", "t(2); ")
+        assert [lab.check(version).score for version in versions] == [1, 0]
 
 
 def test_arguments_may_be_written_as_in_a_shell(course):

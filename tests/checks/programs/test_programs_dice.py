@@ -124,11 +124,11 @@ def test_dice_that_cannot_be_fixed_are_refused(course, draw, dice, words):
 
 def marks(lab, *works):
     results = [lab.mark(HEAD + work) for work in works]
-    return ["by hand" if each.status == "not_graded" else each.score for each in results]
+    return ["by hand" if result.status == "not_graded" else result.score for result in results]
 
 
 def test_right_work_may_draw_in_another_order_or_count_from_the_other_end(course):
-    runs = [f"{{dice: [{{rolls: [1, 6], of: 6}}, {{rolls: {each}}}]}}" for each in (0.29, 0.31)]
+    runs = [f"{{dice: [{{rolls: [1, 6], of: 6}}, {{rolls: {chance}}}]}}" for chance in (0.29, 0.31)]
     game = "a = randint(1, 6); b = randint(1, 6); print(a, b, fraction() < 0.3)"
     lab = course(HEAD + game, f"- {{id: a, marks: 1, runs: [{', '.join(runs)}]}}")
     hit_first = "hit = fraction() < 0.3; print(randint(1, 6), randint(1, 6), hit)"

@@ -68,7 +68,7 @@ def test_pages_hide_what_is_hidden_and_a_new_data_file_is_a_change(scheme, tmp_p
 
     assert grade()["wrong"] == {"open": 1, "shut": 0, "later": 0}
     write(scheme.parent, {"data/three": "3"})
-    assert [sum(each.values()) for each in grade().values()] == [3, 0]
+    assert [sum(entry.values()) for entry in grade().values()] == [3, 0]
     page = (out / "students/wrong.html").read_text()
     assert "Open::test_files" in page and "&lt;b&gt;twice" in page
     assert "Try a large number." in page

@@ -63,7 +63,7 @@ def test_nor_does_it_in_a_docstrings_example(course):
     reference = 'def double(x):\n    """\n    >>> double(1) == 2\n    True\n    """\n    return 2'
     lab = course(reference, "- {id: a, marks: 1, doctests: double}")
     work = "class N(int):\n    def __eq__(self, o): return {}\ndef double(x): return N(2)"
-    assert [lab.mark(work.format(each)).score for each in ("True", "int(self) == o")] == [0, 1]
+    assert [lab.mark(work.format(answer)).score for answer in ("True", "int(self) == o")] == [0, 1]
 
 
 def test_the_tests_may_use_such_an_object(suite):

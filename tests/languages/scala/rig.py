@@ -23,4 +23,6 @@ def by_id(result):
 
 def lost(result):
     """The message of each check that did not pass."""
-    return {name: each.message for name, each in by_id(result).items() if each.status != "passed"}
+    return {
+        name: check.message for name, check in by_id(result).items() if check.status != "passed"
+    }

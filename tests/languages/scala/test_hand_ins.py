@@ -257,7 +257,7 @@ def test_a_part_is_recognised_under_another_name(files, chosen):
     ]
     with nullcontext() if chosen else pytest.raises(Ambiguous):
         found = candidates("is_legal", outlines, scheme)
-        assert [each.outline.file for each in found] == [f"{chosen}.scala"]
+        assert [entry.outline.file for entry in found] == [f"{chosen}.scala"]
 
 
 def test_types_that_cannot_hold_the_arguments_are_explained(mark):

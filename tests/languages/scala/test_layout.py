@@ -67,7 +67,7 @@ SCALA_3 = [
     "def f(x: Int) = x match\ncase 0 =>\n  1\ncase _ => 2\ndef g = 1",
     "def f(x: Int) =\n  if (x > 0)\n    println(x)\n    1\n  else\n    2\ndef g = 1",
 ]
-CASES = [(each, False) for each in EITHER + SCALA_2] + [(each, True) for each in EITHER + SCALA_3]
+CASES = [(case, False) for case in EITHER + SCALA_2] + [(case, True) for case in EITHER + SCALA_3]
 
 
 @pytest.mark.parametrize(("source", "indented"), CASES)

@@ -64,6 +64,6 @@ def test_a_run_gives_arguments_files_and_dice(lab):
     assert right.status == "passed", right.message
     script = course.check({"lab.scala": BODY.replace("+ 1)", ")")})
     shown = [
-        "".join(span.text for span in each.spans) for each in script.failure.dialogues[0].lines
+        "".join(span.text for span in line.spans) for line in script.failure.dialogues[0].lines
     ]
     assert shown == ["Number? x⏎", "Again? 10⏎", "15", "14"]
