@@ -29,6 +29,21 @@ WORK = {
 }
 
 
+SMALL_SCHEME = """\
+format: 1
+title: Small
+file: mastermind.py
+reference: model.py
+checks:
+  - id: score-examples
+    marks: 1
+    examples: ["score([1, 2, 4, 6], [1, 1, 5, 5])"]
+  - id: score-any
+    title: Scores any guess
+    marks: 1
+    examples: ["score([1, 1, 2, 2], [3, 3, 1, 1])"]
+"""
+"""With so little to plan, a cached plan saves next to nothing, and the time is all start-up."""
 ONLY = ["--only", "score-examples", "--only", "score-any"]
 TARGET_RATIO = 0.8
 
@@ -83,6 +98,10 @@ def compare(older: Path, folder: Path) -> None:
         command: list[str | Path] = [*GRADER, "bundle", scheme, "--out", bundle]
         subprocess.run(command, cwd=checkout, check=True, capture_output=True)
     print(f"Medians of {RUNS}, against {older}. The target is at most {TARGET_RATIO}×.")
+    (small := folder / "staff/small.yaml").parent.mkdir()
+    small.write_text(SMALL_SCHEME)
+    small.with_name("model.py").write_text(RIGHT)
+    take_turns("grader check SMALL_SCHEME", dict.fromkeys(bundles, small), work)
     take_turns("grader check SCHEME", dict.fromkeys(bundles, scheme), work)
     take_turns("grader check BUNDLE", bundles, work)
 

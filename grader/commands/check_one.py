@@ -18,6 +18,7 @@ from grader.commands.find_work import Finder, LocalSubmission, shown
 from grader.core.errors import InputError, suggest
 from grader.core.results.model import total
 from grader.languages.api import Submission
+from grader.languages.registry import language_of_scheme
 from grader.languages.sources import is_untouched
 from grader.marking.marker import class_results, mark
 from grader.reports.checked import Checked, NotTried, by_people
@@ -89,6 +90,7 @@ def _open_bundle(folder: Path, only: Sequence[str]) -> Iterator[Checker]:
     theirs = {bundle.file, *bundle.provided, *bundle.starters}
     ours = frozenset(folder / name for name in bundle.written if name not in theirs)
     with Sandbox([folder]) as sandbox:
+        sandbox.warm_up(language_of_scheme(plan.scheme).worker_entry)
         context = Context(plan, code, sandbox)
         # Hidden checks have a say in how work is loaded, so that cannot be worked out here.
         context.assignment = dataclasses.replace(
@@ -115,7 +117,7 @@ def _open_scheme(path: Path, only: Sequence[str]) -> Iterator[Checker]:
     source = load_scheme(path)
     chosen, private = _chosen(source.scheme.checks, only), private_paths(source)
     with Sandbox([*private, plans_folder()]) as sandbox:
-        sandbox.warm_up()
+        sandbox.warm_up(language_of_scheme(source.scheme).worker_entry)
         whole = kept_plan(source, sorted(chosen) if only else [], sandbox.isolation, planned)
         plan, left_out = _narrowed(whole, chosen)
         context = Context(plan, source.folder, sandbox)

@@ -16,7 +16,7 @@ from grader.core.results.model import Results, SubmissionResult, version_of
 from grader.core.results.storage import STATE
 from grader.core.values.text import plural
 from grader.core.version import grader_version
-from grader.languages.registry import PYTHON, language_version
+from grader.languages.registry import PYTHON, language_of_scheme, language_version
 from grader.lms.downloads import Download, open_class
 from grader.marking.executors.cluster import Cluster
 from grader.marking.executors.pool import LocalPool
@@ -185,7 +185,7 @@ def plan(run: _Run) -> _Planned:
         run.executor.warm_up()
         run.progress.say(f"Running the reference for {source.scheme.title}")
         with Sandbox(private, isolation) as sandbox:
-            sandbox.warm_up()
+            sandbox.warm_up(language_of_scheme(source.scheme).worker_entry)
             make = partial(make_plan, source, sandbox)
             current = make_and_save_plan(source, run.cache, keys, make)
     course = _with_basis(class_results(current, isolation, ()), current, keys)
@@ -316,7 +316,9 @@ def _assembled(course: Results, download: Download, marked: dict[str, Submission
         result, origin = marked[entry.id], entry.origin
         flags = (*(origin.flags if origin else ()), *result.flags)
         submissions.append(replace(result, report=pages[entry.id], origin=origin, flags=flags))
-    languages = sorted({PYTHON.name, *(each.language for each in submissions if each.language)})
+    languages = sorted(
+        {PYTHON.name, *(submission.language for submission in submissions if submission.language)}
+    )
     return replace(
         course,
         submissions=tuple(submissions),

@@ -69,7 +69,7 @@ def read_cells(text: str) -> list[Cell]:
             source = source.replace("\r\n", "\n").replace("\r", "\n")
             source = source.encode(errors="replace").decode()
             for marks, title in _HEADING.findall(_prose(source) if kind == "markdown" else ""):
-                sections = {level: each for level, each in sections.items() if level < len(marks)}
+                sections = {level: title for level, title in sections.items() if level < len(marks)}
                 sections[len(marks)] = title.strip("#*_ \t")[:_LONGEST_NAME]
             if BEGIN_WRITTEN in source:
                 written, is_in_written = written + 1, True
@@ -170,7 +170,7 @@ def find_cell(cells: Sequence[Cell], name: str) -> Cell | None:
         (cell for cell in code if _words(cell.comment) == wanted),
         (cell for cell in code if wanted in map(_words, cell.headings)),
         (cell for cell in code if begins.match(_words(cell.comment))),
-        (cell for cell in code if any(begins.match(_words(each)) for each in cell.headings)),
+        (cell for cell in code if any(begins.match(_words(heading)) for heading in cell.headings)),
     )
     return next((cell for way in ways for cell in way), None) if wanted else None
 
@@ -186,9 +186,9 @@ def last_added_to(cells: Sequence[Cell], name: str) -> Cell | None:
         return None
     numbered = None if name in (*named.labels, named.id) else _NUMBERED.match(_words(name))
     last = named
-    for cell in (each for each in cells if each.kind == "code" and each.number > named.number):
+    for cell in (later for later in cells if later.kind == "code" and later.number > named.number):
         if numbered:
-            titles = [each for each in cell.headings if each not in last.headings]
+            titles = [heading for heading in cell.headings if heading not in last.headings]
             titles += [cell.comment] if _words(cell.comment).startswith(numbered[1]) else []
             same = _beginning(name)
             is_next = any(_NUMBERED.match(t) and not same.match(_words(t)) for t in titles)

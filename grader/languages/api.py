@@ -181,6 +181,8 @@ class Language(ABC):
     """The Python modules that its support imports, and that a student's bundle does not have."""
     accepted_for: ClassVar[tuple[str, ...]] = ()
     """The other languages whose assignments may be handed in in this one."""
+    worker_entry: ClassVar[str] = ""
+    """The module that its workers begin in, if they are Python's."""
 
     @abstractmethod
     def version(self) -> str:

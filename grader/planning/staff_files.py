@@ -48,7 +48,7 @@ def staff_files(scheme: Scheme, folder: Path) -> list[Path]:
             files += with_local_imports(path) if path.suffix in (".py", ".ipynb") else [path]
     files += answer_files(folder / scheme.reference, scheme, folder).values()
     files += course_modules(scheme, folder).values()
-    for check in scheme.checks:
+    for check in filter(named_in, scheme.checks):
         files += [folder / name for name in suite_files(scheme).loaded_files(check, folder)]
     return list(dict.fromkeys(files))
 

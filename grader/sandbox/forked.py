@@ -21,7 +21,10 @@ _REPLY_SECONDS, _CLOSING_SECONDS = 120, 10
 
 
 class ForkingLauncher:
-    def __init__(self, isolation: Isolation, private: Sequence[Path], scratch: str) -> None:
+    def __init__(
+        self, isolation: Isolation, private: Sequence[Path], scratch: str, expected_entry: str
+    ) -> None:
+        """The template imports `expected_entry` at once, before any machine is asked for."""
         self._isolation, self._private, self._scratch = isolation, private, scratch
         self._closing, self._last_words = threading.Lock(), ""
         self._machines: list[ForkingMachine] = []
@@ -29,7 +32,7 @@ class ForkingLauncher:
         self._control.settimeout(_REPLY_SECONDS)
         with theirs, fixed_addresses():
             self._template = subprocess.Popen(
-                [*interpreter.command("grader.sandbox.template"), scratch],
+                [*interpreter.command("grader.sandbox.template"), expected_entry, scratch],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,

@@ -124,12 +124,13 @@ def to_mount(roots: Iterable[Path]) -> list[str]:
 def to_hide(mounted: Iterable[str], private: Iterable[Path]) -> list[str]:
     """Lists each place at which something private would show among the mounted roots."""
     hidden = {path.resolve() for path in (PACKAGE, *private)}
+    within = {path: {path, *path.parents} for path in hidden}
     real = {Path(root): Path(root).resolve() for root in mounted}
     return sorted(
         str(root / path.relative_to(real[root]))
         for root in real
         for path in hidden
-        if path.is_relative_to(real[root])
+        if real[root] in within[path]
     )
 
 

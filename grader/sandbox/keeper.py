@@ -190,7 +190,7 @@ class Keeper:
 
     def _stopped(self, task: int, number: int, event: int) -> None:
         if task in self._parents:
-            self._parent_stopped(task, number, event)
+            self._parent_stopped(task, event)
         elif task not in self._tasks or self._is_worker_paused:
             self._unclaimed.add(task)
         elif event in (ptrace.FORKED, ptrace.VFORKED, ptrace.CLONED):
@@ -208,7 +208,7 @@ class Keeper:
         else:
             ptrace.resume(task, 0 if event else number)
 
-    def _parent_stopped(self, parent: int, number: int, event: int) -> None:
+    def _parent_stopped(self, parent: int, event: int) -> None:
         """A parent may only fork, once for each time that it is asked."""
         if event == ptrace.FORKED:
             self._held.add(parent)

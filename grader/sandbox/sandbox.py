@@ -65,10 +65,10 @@ class Sandbox:
             self.on_start(launch, process)
         return process
 
-    def warm_up(self) -> None:
-        """Sets the template starting, so that it is ready sooner. A failure shows in `start`."""
+    def warm_up(self, entry: str) -> None:
+        """Has the template start and import `entry` meanwhile. A failure shows in `start`."""
         with self._starting, suppress(GraderError, OSError):
-            self._launcher(())
+            self._launcher((), entry)
 
     # Checkpoints
 
@@ -145,7 +145,9 @@ class Sandbox:
     def _start(self, launch: Launch, limits: ResolvedLimits) -> Process:
         template = self._template_key(launch)
         spares = self._spares.setdefault((template, launch.entry, launch.runnable), [])
-        machine = spares.pop() if spares else self._launcher(template).new_machine(launch)
+        machine = (
+            spares.pop() if spares else self._launcher(template, launch.entry).new_machine(launch)
+        )
         os.stat(machine.folder)  # Something may have emptied /tmp.
         scratch.fill(machine.folder, launch.files)
         given = scratch.measure(machine.root, 10**6)
@@ -176,25 +178,25 @@ class Sandbox:
         is_apart = (launch.own_template or launch.preload) and self.isolation.forks
         return (launch.entry, *launch.preload) if is_apart else ()
 
-    def _launcher(self, key: tuple[str, ...]) -> Launcher:
+    def _launcher(self, key: tuple[str, ...], entry: str) -> Launcher:
         if key not in self._templates:
             temporary = os.path.realpath(tempfile.gettempdir())
             folder = os.path.join(temporary, f"grader-{os.urandom(8).hex()}")
-            self._templates[key] = self._new_launcher(folder), folder
+            self._templates[key] = self._new_launcher(folder, entry), folder
             # Made only now that there is a process to remove it, should this one be killed.
             os.mkdir(folder, 0o700)
             if self.isolation.separate_user:
                 os.chmod(folder, 0o711)
         return self._templates[key][0]
 
-    def _new_launcher(self, folder: str) -> Launcher:
+    def _new_launcher(self, folder: str, entry: str) -> Launcher:
         if not self.isolation.forks:
             from grader.sandbox.portable import PortableLauncher
 
             return PortableLauncher(folder)
         from grader.sandbox.forked import ForkingLauncher
 
-        return ForkingLauncher(self.isolation, self._private, folder)
+        return ForkingLauncher(self.isolation, self._private, folder, entry)
 
     def _close_template(self, key: tuple[str, ...]) -> None:
         if key not in self._templates:

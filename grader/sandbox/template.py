@@ -50,7 +50,7 @@ class Template:
 
 
 def main() -> None:
-    control, folder = _socket.socket(fileno=0), sys.argv[-1]
+    control, (expected_entry, folder) = _socket.socket(fileno=0), sys.argv[-2:]
     del os.environ["LD_BIND_NOW"]
     ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (ceiling, ceiling))  # For `handover.DESCRIPTOR`.
@@ -59,6 +59,8 @@ def main() -> None:
     confine.adopt_orphans()
     template = Template(folder)
     try:
+        if expected_entry:
+            importlib.import_module(expected_entry)
         while attached := control.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTORS.size))[1]:
             control.send(b"%d" % template.start_machine(*_DESCRIPTORS.unpack(attached[0][2])))
     except ConnectionError:
@@ -71,3 +73,4 @@ def main() -> None:
             while True:
                 os.wait()
         scratch.remove(folder)
+    os._exit(0)  # Its parent is waiting, and there is nothing for Python to tidy.

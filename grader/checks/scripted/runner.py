@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+import pytest_timeout  # type: ignore[import-untyped]
 
 from grader.checks.context import Context
 from grader.checks.scripted.plan import PlannedScript
@@ -75,7 +76,8 @@ def run_once(
             for name, value in _ENVIRONMENT.items():
                 patch.setenv(name, value)
             patch.setattr(random, "seed", _seeding_both_sides(recorder.session))
-            plugins: list[object] = [recorder, watcher] if watcher else [recorder]
+            # Given by name, it would have pytest search every installed package on each run.
+            plugins: list[object] = [pytest_timeout, recorder, *([watcher] if watcher else [])]
             target = str(path)
             if "[" in target:
                 # pytest would take it for the start of a parameter, so it starts beside the file.
@@ -133,6 +135,6 @@ def _options(path: Path, check: PlannedScript) -> list[str]:
     return [
         *("-c", os.devnull, f"--rootdir={path.parent}", f"--confcutdir={path.parent}"),
         *("--noconftest", "--import-mode=importlib", "--capture=sys", "--tb=no", "-qq"),
-        *("-p", "pytest_timeout", f"--timeout={timeout}"),
+        f"--timeout={timeout}",
         *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
     ]

@@ -354,7 +354,7 @@ class SubmissionResult(Struct, frozen=True, omit_defaults=True):
     def known_as(self) -> list[str]:
         """Lists what staff may search for: its label, and each of its people's name and ids."""
         people = self.origin.people if self.origin else ()
-        return [self.label, *(each.search_words for each in people)]
+        return [self.label, *(person.search_words for person in people)]
 
     @property
     def adjustments_in_effect(self) -> list[Adjustment]:

@@ -52,6 +52,7 @@ if TYPE_CHECKING:
 
 class Python(Language):
     name = "Python"
+    worker_entry = ENTRY
     suffixes = (".py", ".ipynb")
     section = "python"
     options = PythonOptions

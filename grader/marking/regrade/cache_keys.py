@@ -18,6 +18,7 @@ from grader.core.values.digest import short_digest
 from grader.core.version import grader_version
 from grader.languages.answer_files import answer_files, starter_files, with_local_imports
 from grader.languages.registry import PYTHON, language_of_scheme, language_version
+from grader.languages.suites.targets import named_in
 from grader.marking.regrade.cache import Cache
 from grader.marking.regrade.read_record import ReadRecord
 from grader.planning.staff_files import bugs_path, staff_files
@@ -117,9 +118,11 @@ class CacheKeys:
 
     def _tests(self, spec: Check) -> list[Path]:
         """Lists a check's test files. Whatever else a suite uses is frozen, and counts as cases."""
-        proxied = [path for test in kind_of(spec).tests for path in self._code(test.file)]
         if spec.reads_files:
             return [self._folder / name for name in kind_of(spec).paths]
+        proxied = [path for test in kind_of(spec).tests for path in self._code(test.file)]
+        if not named_in(spec):
+            return proxied
         loaded = suite_files(self._scheme).loaded_files(spec, self._folder)
         return [*proxied, *(self._folder / name for name in loaded)]
 
