@@ -6,19 +6,28 @@ from itertools import islice
 
 from grader.core.results.model import SubmissionResult, not_graded
 from grader.languages.api import Submission
+from grader.languages.registry import PYTHON
 
 Task = Callable[[Submission], SubmissionResult]
+_READ_AHEAD = 16
 
 
 def mark_with(
     executor: Executor, task: Task, submissions: Iterable[Submission], in_flight: int
 ) -> Iterator[SubmissionResult]:
     """Yields one result for each submission, as they come."""
-    lost = yield from _run(executor, task, iter(submissions), in_flight)
+    lost = yield from _run(executor, task, _compiled_first(submissions), in_flight)
     # One at a time, in case it was the want of memory for many that lost them.
     lost_again = yield from _run(executor, task, iter(lost), 1)
     for submission in lost_again:
         yield not_graded(submission.id, "The process that was marking it died, twice.")
+
+
+def _compiled_first(submissions: Iterable[Submission]) -> Iterator[Submission]:
+    """Brings forward work that is not Python. It takes longer, and would end the run alone."""
+    waiting = iter(submissions)
+    while batch := list(islice(waiting, _READ_AHEAD)):
+        yield from sorted(batch, key=lambda work: any(map(PYTHON.is_code, work.files)))
 
 
 def _run(

@@ -26,3 +26,11 @@ def test_only_work_whose_task_dies_twice_is_lost(deaths, in_flight):
         results = list(mark_with(executor, task, submissions, in_flight))
     outcomes = sorted((int(each.id), each.reason == "marked") for each in results)
     assert outcomes == [(number, count < 2) for number, count in enumerate(deaths)]
+
+
+def test_work_that_must_be_compiled_is_started_first():
+    files = {"a": "lab.py", "b": "lab.scala", "c": "lab.ipynb", "d": "part.scala"}
+    submissions = [Submission(name, {file: b""}) for name, file in files.items()]
+    with ThreadPoolExecutor(1) as executor:
+        results = mark_with(executor, lambda work: not_graded(work.id, "marked"), submissions, 1)
+        assert [result.id for result in results] == ["b", "d", "a", "c"]
