@@ -257,7 +257,10 @@ class ScriptedCheck(Check, frozen=True, kw_only=True):
 
     key = "pytest"
 
-    pytest: Annotated[str, Meta(description="`file.py` or `file.py::test_name`")] = ""
+    pytest: Annotated[
+        str,
+        Meta(description="New tests, on the `submission` fixture. For existing ones, use `suite`"),
+    ] = ""
     cell: _Cell = None
     strict_types: _StrictTypes = None
     take: _Take = None
