@@ -112,6 +112,18 @@ def test_a_loop_that_ends_is_never_said_to_be_endless(source):
     assert endless_lines(source) == []
 
 
+def test_a_look_keeps_nothing_alive_that_the_work_lets_go_of():
+    work = """
+        large = {0}
+        watched = weakref.ref(large)
+        while items:
+            items.pop()
+        del large
+        assert watched() is None
+    """
+    assert endless_lines("import weakref\n" + function(work)) == []
+
+
 @pytest.mark.slow
 def test_looking_at_a_large_growing_value_costs_no_mark(course):
     work = function(

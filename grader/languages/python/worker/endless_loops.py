@@ -31,6 +31,8 @@ class LoopWatcher:
         self._loops, self._on_endless = loops, on_endless
         self._seen: dict[FrameType, dict[int, Counter[tuple[object, ...]]]] = {}
         """How often each frame has come to the head of a loop in each state, by the loop's line."""
+        self._snapshot: dict[str, object] = {}
+        """The copy of its variables that a frame keeps, before Python 3.13, once they are read."""
         self._look_ends = 0.0
         self._interval = _FIRST_LOOK_SECONDS
 
@@ -64,6 +66,9 @@ class LoopWatcher:
         self._seen.clear()
 
     def _trace(self, frame: FrameType, event: str, _argument: object) -> Any:
+        # The copy would keep alive what the work lets go of. It cannot be emptied any sooner,
+        # since Python writes it back to the frame when the event that read it is over.
+        self._snapshot.clear()
         if time.process_time() > self._look_ends:
             self._end_look()
             return None
@@ -79,18 +84,24 @@ class LoopWatcher:
         for first, last in self._loops.get(file, ()):
             if not first <= line <= last:
                 seen.pop(first, None)
-            elif line == first and (state := _state_of(frame)):
+            elif line == first and (state := _state_of(self._variables_of(frame))):
                 states = seen.setdefault(first, Counter())
-                states[state] += 1
-                if states[state] > _REPEATS:
+                states[frame.f_lasti, state] += 1
+                if states[frame.f_lasti, state] > _REPEATS:
                     self._on_endless(file, line)
 
+    def _variables_of(self, frame: FrameType) -> dict[str, object]:
+        variables = frame.f_locals
+        if sys.version_info < (3, 13):
+            self._snapshot = variables
+        return dict(variables)
 
-def _state_of(frame: FrameType) -> tuple[object, ...] | None:
-    """Describes the frame's variables, unless they are too large or not all plain data."""
-    state: list[object] = [frame.f_lasti]
+
+def _state_of(variables: dict[str, object]) -> tuple[object, ...] | None:
+    """Describes a frame's variables, unless they are too large or not all plain data."""
+    state: list[object] = []
     places: dict[int, int] = {}
-    values: list[Any] = [dict(frame.f_locals)]
+    values: list[Any] = [variables]
     size = 0
     for value in values:
         kind = type(value)
