@@ -380,6 +380,16 @@ def test_code_at_the_top_level_hides_no_dead_call_and_may_fill_a_cache(course):
 
 
 CACHE = "from functools import cache\n@cache\n"
+MEMO = (
+    "memo = {0: 0}\ndef f(n):\n    if n not in memo: memo[n] = f(n - 1) + 1\n    return memo[n]\n"
+)
+FILLS_CACHE = """
+from functools import cache
+def f(n):
+    @cache
+    def count(k): return count(k - 1) + 1 if k else 0
+    return [count(k) for k in range(n + 1)][-1]
+"""
 
 
 @pytest.mark.parametrize(
@@ -390,6 +400,9 @@ CACHE = "from functools import cache\n@cache\n"
         (f"def logged(g): return lambda n: g(n)\n@logged\n{DECOY}", 0, 0),
         (f"{CACHE}{COUNT}", 1, 0),
         (f"{CACHE}{DECOY}print(f(9))", 1, 1),
+        (f"{MEMO}class Table: last = f(9)", 1, 1),
+        (f"{MEMO}def show(last=f(9)): pass", 1, 1),
+        (FILLS_CACHE, 1, 0),
     ],
 )
 def test_a_class_or_a_decorator_hides_no_dead_call(course, work, score, flags):
@@ -410,9 +423,9 @@ def test_a_required_call_must_happen_where_staffs_tests_call_for_it(course):
         - {id: shallow, marks: 1, pytest: "t.py::test_shallow", require: recursion}
     """
     lab = course(COUNT, checks, files={"t.py": tests})
-    results = map(lab.mark, [DECOY, COUNT, f"{CACHE}{COUNT}\nf(4)"])
+    results = map(lab.mark, [DECOY, COUNT, f"{CACHE}{COUNT}\nf(4)", f"{MEMO}f(9)"])
     marks = [([check.score for check in result.checks], len(result.flags)) for result in results]
-    assert marks == [([0, 1], 0), ([1, 1], 0), ([1, 1], 1)]
+    assert marks == [([0, 1], 0), ([1, 1], 0), ([1, 1], 0), ([1, 1], 1)]
 
 
 NUMPY_MODEL = "import numpy as np\ndef f(): return int(np.sum([1]))"

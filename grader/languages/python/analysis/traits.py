@@ -121,9 +121,17 @@ def keeps_no_cache(modules: Iterable[Module]) -> bool:
 
 
 def calls_nothing_on_import(module: Module) -> bool:
-    """Returns True if the top level makes no call outside its functions, classes and main guard."""
-    run = (s for s in module.tree.body if not (isinstance(s, ROUTINES) or is_dead_on_import(s)))
-    return not any(isinstance(node, ast.Call) for statement in run for node in ast.walk(statement))
+    """Returns True if importing the module makes no call, other than of its decorators."""
+    run = (statement for statement in module.tree.body if not is_dead_on_import(statement))
+    return not any(map(_makes_a_call, run))
+
+
+def _makes_a_call(node: ast.AST) -> bool:
+    if not isinstance(node, ROUTINES):
+        return any(isinstance(inner, ast.Call) for inner in ast.walk(node))
+    parts = [part for decorator in node.decorator_list for part in ast.iter_child_nodes(decorator)]
+    parts += node.body if isinstance(node, ast.ClassDef) else [node.args]
+    return any(map(_makes_a_call, parts))
 
 
 def _read_by_functions(statement: ast.stmt) -> set[str]:

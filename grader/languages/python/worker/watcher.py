@@ -1,11 +1,14 @@
 """Notes which functions run, for the rules that the source alone cannot decide."""
 
+import gc
 import sys
 from collections import Counter
+from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
 _VARARGS = 0x04
+_CACHE = type(cache(int))
 
 
 class Watcher:
@@ -16,6 +19,11 @@ class Watcher:
         self._called: set[tuple[str, int, str]] = set()
         self._depths: Counter[CodeType] = Counter()
         self._deepest = 0
+        self._caches: dict[CodeType, Any] = {}
+        """The `lru_cache` round each function. A call that it answers makes no event."""
+        self._hits_on_entry: dict[CodeType, int] = {}
+        for value in gc.get_objects():
+            self._note_if_cache(value)
         sys.setprofile(self._on_event)
 
     def report(self) -> list[Any] | None:
@@ -39,6 +47,8 @@ class Watcher:
             if event == "call" and frame.f_back:
                 name = f"{frame.f_globals.get('__name__')}.{code.co_qualname}"
                 self._note_call(frame.f_back, name)
+            elif event == "return":
+                self._note_if_cache(called)
         elif event == "call":
             self._ran.add(code)
             # One decorator's wrapper is entered again for each function that it wraps.
@@ -47,8 +57,22 @@ class Watcher:
                 self._recursed.add(code)
             self._depths[code] += 1
             self._deepest = max(self._deepest, self._depths[code])
+            if code in self._caches:
+                self._hits_on_entry[code] = self._hits(code)
         elif event == "return":
             self._depths[code] -= 1
+            if code in self._hits_on_entry and self._hits_on_entry.pop(code) < self._hits(code):
+                self._recursed.add(code)
+                self._deepest = max(self._deepest, 2)
+
+    def _note_if_cache(self, value: Any) -> None:
+        if type(value) is _CACHE:
+            function = getattr(value, "__wrapped__", None)
+            if code := getattr(function, "__code__", None):
+                self._caches[code] = value
+
+    def _hits(self, code: CodeType) -> int:
+        return int(self._caches[code].cache_info().hits)
 
     def _note_call(self, frame: FrameType, name: str) -> None:
         if frame.f_code.co_filename == "<string>" and frame.f_back:
