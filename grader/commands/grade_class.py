@@ -50,7 +50,7 @@ from grader.records.losses import open_record
 from grader.records.output_folder import PAGE_FOLDERS, OutputFolder, open_folder
 from grader.records.record import Record, save_record
 from grader.records.run_inputs import Inputs, LastRun, Request, is_same_path, refuse_old_times
-from grader.records.versions import whole_digest
+from grader.records.versions import Digests
 from grader.reports.pages import page_paths
 from grader.sandbox.isolation import probe
 from grader.sandbox.sandbox import Sandbox
@@ -91,15 +91,12 @@ class _Run:
     executor: LocalPool | Cluster
     resources: ExitStack
 
-    def digest(self, entry: Entry) -> str:
-        return whole_digest(entry, self.source.scheme.file_name, self._earlier.get(entry.id))
-
     def version(self, entry: Entry) -> str:
-        return version_of(self.digest(entry))
+        return version_of(self.digests.of(entry))
 
     @cached_property
-    def _earlier(self) -> dict[str, SubmissionResult]:
-        return {result.id: result for result in self.previous.submissions} if self.previous else {}
+    def digests(self) -> Digests:
+        return Digests(self.source.scheme.file_name, self.previous, self.record.kept_digests)
 
 
 @dataclass(frozen=True)
@@ -124,7 +121,8 @@ def grade_class(options: Options, progress: Progress) -> Results:
         automatic = mark(run, planned, download, cut_off)
         # Read only now, since markers may have been at work meanwhile.
         entries = automatic.read_entries(record.owners, options.out)
-        record = replace(record, owners=entries.register.owners)
+        kept = tuple(sorted(run.digests.kept))
+        record = replace(record, owners=entries.register.owners, kept_digests=kept)
         save_record(record, options.out)
         keep_automatic(automatic, folder)
         final = adjust(automatic, entries, _renumbered(previous, entries.register))
@@ -285,7 +283,7 @@ def _with_hand_in(run: _Run, entry: Entry, result: SubmissionResult) -> Submissi
     wanted, is_graded = run.source.scheme.file_name, result.status == "graded"
     key = HandIns(run.options.out).keep(entry, wanted, is_graded, result.figures)
     if (unmarked := entry.unmarked_digest(wanted)) is not None:
-        result = replace(result, digest=run.digest(entry), unmarked_digest=unmarked)
+        result = replace(result, digest=run.digests.of(entry), unmarked_digest=unmarked)
     return replace(result, hand_in=key, figures=())
 
 

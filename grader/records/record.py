@@ -45,6 +45,8 @@ class Record(Struct, frozen=True, kw_only=True):
     """Each `entry` that results have been published with. An older copy lacks the later ones."""
     written_off: tuple[str, ...] = ()
     """The revisions and entries that results.json may name, and whose loss staff have accepted."""
+    kept_digests: tuple[str, ...] = ()
+    """The whole digests of work that goes by the digest that an earlier release gave it."""
 
     @property
     def entry(self) -> str:

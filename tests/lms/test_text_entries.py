@@ -73,7 +73,10 @@ def test_a_version_from_an_earlier_release_lasts_until_the_text_changes(term):
     stored = json.loads((term.folder / "marks/results.json").read_bytes())
     del stored["submissions"][0]["unmarked_digest"]
     term.write("marks/results.json", json.dumps(stored))
-    override(term, old, old.version)
     for _ in range(2):
-        assert grade(term, blackboard("First")).score == 7
+        assert grade(term, blackboard("First")).version == old.version
+    # The work misses a run, which has only that of a latecomer.
+    grade(term, {"Lab_bs_attempt_2026-03-09-12-00-00_lab.py": f"{CODE}  # Late"})
+    override(term, old, old.version)
+    assert grade(term, blackboard("First")).score == 7
     assert grade(term, blackboard("Second")).score is None
