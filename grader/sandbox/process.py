@@ -6,13 +6,14 @@ time is our failure, not the student's.
 """
 
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
 from grader.core.errors import GraderError
-from grader.sandbox import cpu_affinity, host, scratch
+from grader.sandbox import cpu_affinity, host, own_time, scratch
 from grader.sandbox.channel import KILLED, MEGABYTE, Channel, Machine, ResolvedLimits
 from grader.sandbox.host import MAX_THREADS, HostFault, HostLog
 
@@ -21,6 +22,8 @@ WAITING_GRACE = 5
 _TICK = 0.05
 _WINDOWS_CRASH = 0xC0000000
 _DRIP = 512
+_HARMLESS_DELAY, _HARMLESS_SHARE = 0.02, 0.05
+"""Even on a quiet machine, a worker queues for some seconds and some share of its time."""
 
 
 class Stopped(BaseException):
@@ -66,6 +69,7 @@ class Process:
         self._replies: deque[bytes] = deque()
         self._partial = bytearray()
         self._last_printed = b""
+        self._own_time: own_time.OwnTimeFile | None = None
         self.given = given
         self.running = True
         self.on_close: Callable[[], None] | None = None
@@ -77,7 +81,8 @@ class Process:
         self._seconds, self._call_seconds = seconds, call_seconds
         self._cpu_at_start = self._cpu_at_tick = self._usage.cpu_seconds()
         self._cpu_carried = self._waited = self._elapsed = 0.0
-        self._last_tick = time.monotonic()
+        self._last_tick = self._allowed_at = time.monotonic()
+        self._was_waiting = False
         self.begin_call()
 
     def budget(self, free_seconds: float) -> Budget:
@@ -100,6 +105,20 @@ class Process:
 
     def own_cpu_seconds(self) -> float:
         return self._usage.cpu_seconds() - self._cpu_at_start
+
+    def was_starved(self) -> bool:
+        """Returns True if the worker has queued for a processor since the budget started.
+
+        Only Linux tells queueing from sleeping.
+        """
+        passed = (self._last_tick if self._was_waiting else time.monotonic()) - self._allowed_at
+        queued = passed - self.own_cpu_seconds() - self._waited
+        return sys.platform == "linux" and queued > _HARMLESS_DELAY + _HARMLESS_SHARE * passed
+
+    def share_own_time(self) -> str:
+        """Returns the path of a file from which the worker can keep a clock that ignores load."""
+        self._own_time = own_time.OwnTimeFile(self.folder, self._usage)
+        return self._own_time.path
 
     def note_host_fault(self, fault: HostFault) -> None:
         self._log.faults.append((fault, self.limits))
@@ -129,7 +148,11 @@ class Process:
         """Returns the next line from the worker, or raises `Stopped`."""
         while not self._replies:
             due = self._last_tick + _TICK
-            reply, printed = self.channel.read(max(due - time.monotonic(), 0))
+            timeout = max(due - time.monotonic(), 0)
+            if self._own_time:
+                self._own_time.update()
+                timeout = min(timeout, own_time.INTERVAL)
+            reply, printed = self.channel.read(timeout)
             if printed:
                 self._count_output(printed)
             if reply is None:
@@ -190,7 +213,8 @@ class Process:
         # A long gap means that we were suspended or busy, which says nothing about the worker.
         gap, self._last_tick = min(now - self._last_tick, 2 * _TICK), now
         self._elapsed += gap
-        if silent and self._usage.is_waiting(used_cpu=cpu > self._cpu_at_tick):
+        self._was_waiting = silent and self._usage.is_waiting(used_cpu=cpu > self._cpu_at_tick)
+        if self._was_waiting:
             self._waited += gap
             self._waited_in_call += gap
         self._cpu_at_tick = cpu
@@ -281,6 +305,8 @@ class Process:
             self._report_to_log()
             return 0
         self.running = False
+        if self._own_time:
+            self._own_time.close()
         code = self.channel.end() if self._exit_code is None else self._exit_code
         self._report_to_log()
         if self.on_close:

@@ -46,6 +46,12 @@ class Usage:
             self._seconds[pid] = _cpu_seconds(pid) or self._seconds[pid]
         return self._finished_seconds + sum(self._seconds.values())
 
+    def children_cpu_seconds(self) -> float:
+        """Returns the part of `cpu_seconds`, as last read, that is not the worker's itself."""
+        return self._finished_seconds + sum(
+            seconds for pid, seconds in self._seconds.items() if pid != self._pid
+        )
+
     def has_more_memory_than(self, most: int) -> bool:
         import psutil
 

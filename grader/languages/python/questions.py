@@ -16,6 +16,7 @@ from grader.languages.protocol.worker import Raised, Reply, Worker
 from grader.languages.python.build import TESTS_OF, PythonBuild
 from grader.languages.python.suites.failures import Explainer
 from grader.languages.python.suites.protocol import Problem
+from grader.languages.python.suites.time_limits import may_be_timeout
 from grader.languages.python.worker.suites.numpy_scalars import as_plain_values
 from grader.languages.suites.frozen import QUESTION, STAGE_BREAK, FrozenSuite, PlannedTest
 from grader.languages.suites.outcomes import SuiteOutcome, TestOutcome, stopped_failure
@@ -53,30 +54,44 @@ def _run_tests(
     limits: ResolvedLimits,
     options: StartOptions,
     gives_up: bool,
+    own_clock: bool = False,
 ) -> tuple[SuiteOutcome, PythonBuild | None]:
     """Returns the outcome, and the work as Otter would test it if that differs."""
     runner, waiting = _Runner(build, suite), list(suite.tests)
     outcomes: dict[str, TestOutcome] = {}
-    hangs, elsewhere = 0, None
+    hangs, elsewhere, load_may_matter = 0, None, False
     while waiting and not (gives_up and hangs):
         with build.start(limits, options) as worker:
             if not outcomes:
                 elsewhere = build.as_otter_tests(suite.targets[0], worker)
+            if own_clock:
+                worker.ask({"do": "own clock", "file": worker.process.share_own_time()})
             while waiting:
                 test, seconds = waiting.pop(0), limits.call_seconds or limits.seconds
                 if hangs >= _MOST_HANGS:
                     seconds = min(seconds, max(_LEAST_SECONDS, _TIMES_SLOWER * test.seconds))
                 worker.process.allow(seconds)
                 try:
-                    outcomes[test.id] = runner.outcome(test, worker)
+                    outcomes[test.id] = outcome = runner.outcome(test, worker)
                 except Stopped as stopped:
                     outcomes[test.id] = TestOutcome(stopped_failure(stopped))
                     hangs += 1
                     break
+                if not _has_full_marks(outcome) and worker.process.was_starved():
+                    error = outcome.failure.raised if outcome.failure else ""
+                    load_may_matter |= may_be_timeout(error, suite, build.sources.values())
                 # A cell's hidden form repeats its public one, and must start from the same state.
                 if runner.style == "cell":
                     break
+    if load_may_matter and not own_clock:
+        second, _ = _run_tests(build, suite, limits, options, gives_up, own_clock=True)
+        passed = {test: first for test, first in outcomes.items() if _has_full_marks(first)}
+        outcomes = {**second.tests, **passed}
     return SuiteOutcome(outcomes), elsewhere
+
+
+def _has_full_marks(outcome: TestOutcome) -> bool:
+    return not outcome.failure and outcome.score is None
 
 
 class _Runner:

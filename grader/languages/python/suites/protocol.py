@@ -34,6 +34,8 @@ class Request(Struct, frozen=True):
     """The tests never import the notebook, and read the files that it writes."""
     finds_files: bool
     """Only ask pytest which files it would collect from the targets, which are folders."""
+    own_clock: str
+    """If time limits are to ignore load, the file that `worker/own_clock.py` needs."""
 
 
 class Problem(Struct, frozen=True):

@@ -15,11 +15,12 @@ from grader.languages.python.suites.protocol import (
     TestReport,
     Want,
 )
+from grader.languages.python.suites.time_limits import may_be_timeout
 from grader.languages.python.suites.workspace import Workspace
 from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.progress import Progress
 from grader.sandbox.channel import ResolvedLimits
-from grader.sandbox.process import Stopped
+from grader.sandbox.process import Process, Stopped
 
 _MAX_REACHES = 10
 
@@ -85,22 +86,55 @@ class SuiteRunner:
         self._finds_files = finds_files
         self._suite, self._workspace, self._limits = suite, workspace, limits
         self._watch_equality, self._fetch = watch_equality, fetch
-        self._progress = Progress[TestReport | Problem](suite, limits, gives_up)
-        if fetch and not suite.tests:
-            self._progress.most_reports = math.inf  # Only staff's own code is running.
-        self._run = WorkerReports(self._progress)
+        self._gives_up = gives_up
         self._importing: str | None = None
+        self._load_may_matter = self._uses_own_clock = False
 
     def run(self) -> WorkerReports:
         """Raises `NeedsRepair` as soon as it is clear, if the workspace allows one."""
-        self._progress.run(self._run_worker)
+        first = self._run_tests({})
+        if not self._load_may_matter:
+            return first
+        self._uses_own_clock = True
+        # Our own limits do not depend on load, so a test that reached one is settled.
+        second = self._run_tests(
+            {t: end for t, end in first.ended.items() if isinstance(end, Stopped) and end.limit}
+        )
+        for test in first.passed - second.passed:
+            second.ended[test], second.seconds[test] = first.ended[test], first.seconds[test]
+        second.reaches = list(dict.fromkeys([*first.reaches, *second.reaches]))
+        return second
+
+    def _run_tests(self, settled: dict[str, Stopped]) -> WorkerReports:
+        self._progress = Progress[TestReport | Problem](self._suite, self._limits, self._gives_up)
+        self._progress.ended.update(settled)
+        if self._fetch and not self._suite.tests:
+            self._progress.most_reports = math.inf  # Only staff's own code is running.
+        self._run = WorkerReports(self._progress)
+        try:
+            self._progress.run(self._run_worker)
+        except NeedsRepair:
+            if self._uses_own_clock or not self._load_may_matter:
+                raise
         return self._run
+
+    def _suspect_load(self, process: Process, problem: Problem | None) -> None:
+        """Notes if load may be why marks were just lost. No `problem` means that none is known."""
+        if not self._load_may_matter and process.was_starved():
+            error = repr(problem.raised) if problem else None
+            work = self._workspace.build.sources.values()
+            self._load_may_matter = may_be_timeout(error, self._suite, work)
 
     def _run_worker(self) -> None:
         self._importing = None
         try:
             with self._workspace.start(self._suite, self._limits) as worker:
-                self._listen(worker)
+                try:
+                    self._listen(worker)
+                except (Stopped, NeedsRepair) as end:
+                    if self._progress.running and not (isinstance(end, Stopped) and end.limit):
+                        self._suspect_load(worker.process, None)
+                    raise
         except Stopped:
             if self._importing:
                 self._import_failed("other")
@@ -117,7 +151,7 @@ class SuiteRunner:
 
     def _listen(self, worker: Worker) -> None:
         run, progress, process = self._run, self._progress, worker.process
-        worker.send(msgspec.to_builtins(self._request()))
+        worker.send(msgspec.to_builtins(self._request(process)))
         process.allow(self._limits.call_seconds or self._limits.seconds)
         is_collected = False
         while (event := worker.receive(Event)).done is None:
@@ -129,6 +163,7 @@ class SuiteRunner:
                 progress.loading = event.loading
             elif event.not_loaded:
                 run.not_loaded.setdefault(*event.not_loaded)
+                self._suspect_load(process, event.not_loaded[1])
             elif event.importing:
                 self._importing, run.used_work = event.importing, True
             elif event.imported is not None:
@@ -167,11 +202,19 @@ class SuiteRunner:
         progress.running = report.test  # Which is to blame if it has passed a limit.
         worker.process.settle()
         self._run.seconds[report.test] = worker.process.cpu_seconds()
+        if report.problem or self._lacks_points(report):
+            self._suspect_load(worker.process, report.problem)
         progress.end(report.test, report)
         worker.process.allow(progress.allowance())
         worker.send({})
 
-    def _request(self) -> Request:
+    def _lacks_points(self, report: TestReport) -> bool:
+        return report.score is not None and any(
+            test.id == report.test and report.score < (test.weight or 0)
+            for test in self._suite.tests
+        )
+
+    def _request(self, process: Process) -> Request:
         suite = self._suite
         return Request(
             runner=suite.runner,
@@ -192,4 +235,5 @@ class SuiteRunner:
             watch_equality=self._watch_equality,
             runs_work_first=self._workspace.runs_work_first(suite) and not self._finds_files,
             finds_files=self._finds_files,
+            own_clock=process.share_own_time() if self._uses_own_clock else "",
         )

@@ -10,6 +10,8 @@ from traceback import walk_tb
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
+from grader.languages.python.worker import own_clock
+
 if TYPE_CHECKING:
     from grader.languages.python.worker.jupyter import Kernel
 
@@ -18,6 +20,8 @@ _KEPT_ERRORS = 500
 
 
 class QuestionTests:
+    use_own_clock = staticmethod(own_clock.use_own_clock)
+
     def __init__(self, namespace: dict[str, Any], kernel: "Kernel | None") -> None:
         self._namespace, self._kernel = namespace, kernel
         self._copy: dict[str, Any] = {}

@@ -77,6 +77,9 @@ class Server:
                 self.answer(self.evaluate, request["text"])
             elif request["do"] == "test":
                 self.answer(self.test, request)
+            elif request["do"] == "own clock":
+                self._question_tests.use_own_clock(request["file"])
+                self.pipes.send({})
             elif request["do"] == "watched":
                 self.pipes.send({"value": self.loader.watcher and self.loader.watcher.report()})
             elif request["do"] == "checked":

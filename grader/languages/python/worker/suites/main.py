@@ -13,6 +13,7 @@ from typing import Any
 from grader.languages.python.worker.console import Console
 from grader.languages.python.worker.cores import fix_core_count
 from grader.languages.python.worker.loader import Loader
+from grader.languages.python.worker.own_clock import use_own_clock
 from grader.languages.python.worker.pipes import Pipes
 from grader.languages.python.worker.server import Server
 from grader.languages.python.worker.stand_ins import StandIns
@@ -43,6 +44,8 @@ def main() -> None:
     else:
         pipes.send("ready")
     request: dict[str, Any] = pipes.receive()
+    if request["own_clock"]:
+        use_own_clock(request["own_clock"])
     random.seed(0)
     session = Session(pipes, request, loader)
     if untouched:
