@@ -98,7 +98,8 @@ def test_work_may_wrap_its_output_again(suite, tests):
     lab = suite(tests)
     on_import = f"import io, sys\n{REWRAPS.format('buffer')}\n{RIGHT}"
     in_a_call = on_one(f"import io, sys; {REWRAPS.format('detach()')}")
-    assert [lab.check(work).score for work in (on_import, in_a_call)] == [12, 12]
+    by_descriptor = on_one("import sys; os.isatty(sys.stdout.fileno())")
+    assert [lab.check(work).score for work in (on_import, in_a_call, by_descriptor)] == [12] * 3
 
 
 def test_a_test_sees_what_is_printed_through_the_works_own_wrapper(suite):
@@ -111,6 +112,22 @@ def test_a_test_sees_what_is_printed_through_the_works_own_wrapper(suite):
     """
     lab, start = suite(tests, "print('é')"), f"import io, sys\n{REWRAPS.format('buffer')}\n"
     assert [lab.check(f"{start}print('{text}')").score for text in "ée"] == [12, 0]
+
+
+@pytest.mark.parametrize("check", ["suite: test_lab.py", "doctests: [greet]"])
+def test_a_call_may_wrap_its_output_again_under_capfd_or_doctest(course, check):
+    tests = """
+        import lab
+
+        def test_it(capfd):
+            lab.greet()
+            assert capfd.readouterr().out == "é"
+    """
+    model = "def greet():\n    '>>> greet()\\né'\n    print(end='é')"
+    lab = course(model, f"- {{id: old, marks: 1, {check}}}", "", {"test_lab.py": tests})
+    for part in "buffer", "detach()":
+        start = f"import io, sys\ndef greet():\n    {REWRAPS.format(part)}\n"
+        assert [lab.check(f"{start}    print(end='{text}')").score for text in "ée"] == [1, 0]
 
 
 def test_many_hangs_leave_the_last_test_its_turn(suite):

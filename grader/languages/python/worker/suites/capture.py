@@ -9,14 +9,18 @@ import sys
 from contextlib import suppress
 
 
+def flush_streams() -> None:
+    for stream in sys.stdout, sys.stderr:
+        with suppress(AttributeError, ValueError):
+            stream.flush()
+
+
 class _CapturedBytes(io.BytesIO):
     def close(self) -> None:
         """Stays open, for later tests."""
 
     def getvalue(self) -> bytes:
-        for stream in sys.stdout, sys.stderr:
-            with suppress(AttributeError, ValueError):
-                stream.flush()
+        flush_streams()
         return super().getvalue()
 
 
@@ -30,5 +34,22 @@ class Capture(io.TextIOWrapper):
     def detach(self) -> io.BytesIO:
         return self.buffer  # type: ignore[return-value]
 
+    def fileno(self) -> int:
+        """Gives a real descriptor, as pytest's usual capture does."""
+        return 1
+
     def getvalue(self) -> str:
         return self.detach().getvalue().decode(errors="replace")
+
+
+class DoctestCapture(Capture):
+    """Takes the place of doctest's `_SpoofOut`."""
+
+    def getvalue(self) -> str:
+        text = super().getvalue()
+        return text and text.removesuffix("\n") + "\n"
+
+    def truncate(self, size: int | None = None) -> int:
+        flush_streams()
+        self.seek(size or 0)
+        return super().truncate()

@@ -4,8 +4,11 @@ import doctest
 from contextlib import suppress
 from typing import Any
 
+from grader.languages.python.worker.suites.capture import DoctestCapture
 from grader.languages.python.worker.suites.problems import Problem, Problems
 from grader.languages.python.worker.suites.session import Session, describe_test
+
+vars(doctest)["_SpoofOut"] = DoctestCapture
 
 
 def run(session: Session) -> None:

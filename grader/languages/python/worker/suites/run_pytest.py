@@ -14,17 +14,28 @@ from types import ModuleType
 from typing import Any
 
 import pytest
-from _pytest.capture import CaptureIO
+from _pytest.capture import CaptureIO, EncodedFile, MultiCapture
 
-from grader.languages.python.worker.suites.capture import Capture
+from grader.languages.python.worker.suites.capture import Capture, flush_streams
 from grader.languages.python.worker.suites.plugins import PlannedPlugins
 from grader.languages.python.worker.suites.problems import Problem
 from grader.languages.python.worker.suites.pytest_options import CheckedOptions, marking_options
 from grader.languages.python.worker.suites.run_doctests import problem_of
 from grader.languages.python.worker.suites.session import Session, describe_test
 
-for _method in "__init__", "detach", "getvalue":
+_read_captured = MultiCapture.readouterr
+
+
+def _flush_and_read(capture: MultiCapture[Any]) -> Any:
+    flush_streams()
+    return _read_captured(capture)
+
+
+for _method in "__init__", "detach", "fileno", "getvalue":
     setattr(CaptureIO, _method, vars(Capture)[_method])
+# These two are for `capfd`.
+EncodedFile.detach = Capture.detach  # type: ignore[method-assign, assignment]
+MultiCapture.readouterr = _flush_and_read  # type: ignore[method-assign, assignment]
 
 
 def run(session: Session) -> None:
