@@ -12,7 +12,9 @@ _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(.*)", re.MULTILINE)
 _FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 _NUMBERED = re.compile(r"(\D*)\d")
 _LONGEST_NAME = 200
-_CHECKS = re.compile(r"""^[^#\n]*\w\.(?:check|grade)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
+_CHECKS = re.compile(
+    r"""^[^#\n]*\w\.(?:check|grade)\(\s*(?:question\s*=\s*)?["']([^"'\n]+)["']""", re.MULTILINE
+)
 BEGIN_WRITTEN, END_WRITTEN = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 """Otter puts these round each question that is marked by hand."""
 

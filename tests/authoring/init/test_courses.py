@@ -111,6 +111,8 @@ def test_a_question_is_tested_at_the_last_check_that_runs(tmp_path, sandbox):
         ((answer, check, spoils), 2),
     ]:
         assert scores(course, {"lab.ipynb": notebook(*cells)})[1] == mark, cells
+    by_keyword = notebook(start, answer, "grader.check(question='q2')", spoils)
+    assert scores(course, {"lab.ipynb": by_keyword})[1] == 2
 
 
 @pytest.mark.thorough

@@ -383,6 +383,13 @@ CACHE = "from functools import cache\n@cache\n"
 MEMO = (
     "memo = {0: 0}\ndef f(n):\n    if n not in memo: memo[n] = f(n - 1) + 1\n    return memo[n]\n"
 )
+TRAMPOLINE = """
+def step(n, total): return (lambda: step(n - 1, total + 1)) if n else total
+def f(n):
+    result = step(n, 0)
+    while callable(result): result = result()
+    return result
+"""
 FILLS_CACHE = """
 from functools import cache
 def f(n):
@@ -403,6 +410,7 @@ def f(n):
         (f"{MEMO}class Table: last = f(9)", 1, 1),
         (f"{MEMO}def show(last=f(9)): pass", 1, 1),
         (FILLS_CACHE, 1, 0),
+        (TRAMPOLINE, 1, 0),
     ],
 )
 def test_a_class_or_a_decorator_hides_no_dead_call(course, work, score, flags):

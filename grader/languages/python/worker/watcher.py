@@ -55,6 +55,10 @@ class Watcher:
             is_wrapper = code.co_freevars and code.co_flags & _VARARGS
             if self._depths[code] > 0 and not is_wrapper and code.co_name != "<genexpr>":
                 self._recursed.add(code)
+            # A trampoline has a function return a closure, which makes its next call.
+            if frame.f_back and frame.f_back.f_code in code.co_consts:
+                self._recursed.add(code)
+                self._deepest = max(self._deepest, 2)
             self._depths[code] += 1
             self._deepest = max(self._deepest, self._depths[code])
             if code in self._caches:
