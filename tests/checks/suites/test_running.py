@@ -1,6 +1,7 @@
 """A course's own tests give the verdicts that plain pytest and unittest give."""
 
 from decimal import Decimal
+from textwrap import dedent
 
 import pytest
 
@@ -99,7 +100,9 @@ def test_work_may_wrap_its_output_again(suite, tests):
     on_import = f"import io, sys\n{REWRAPS.format('buffer')}\n{RIGHT}"
     in_a_call = on_one(f"import io, sys; {REWRAPS.format('detach()')}")
     by_descriptor = on_one("import sys; os.isatty(sys.stdout.fileno())")
-    assert [lab.check(work).score for work in (on_import, in_a_call, by_descriptor)] == [12] * 3
+    reopened = f"import sys\nsys.stdout = open(sys.stdout.fileno(), 'w', buffering=1)\n{RIGHT}"
+    for work in on_import, in_a_call, by_descriptor, reopened:
+        assert lab.check(work).score == 12, work
 
 
 def test_a_test_sees_what_is_printed_through_the_works_own_wrapper(suite):
@@ -128,6 +131,20 @@ def test_a_call_may_wrap_its_output_again_under_capfd_or_doctest(course, check):
     for part in "buffer", "detach()":
         start = f"import io, sys\ndef greet():\n    {REWRAPS.format(part)}\n"
         assert [lab.check(f"{start}    print(end='{text}')").score for text in "ée"] == [1, 0]
+
+
+@pytest.mark.parametrize("check", ["suite: test_lab.py", "doctests: [greet]"])
+def test_output_that_a_test_reads_has_no_descriptor_to_pass_it_by(course, check):
+    tests = "import lab\ndef test_it(capsys): lab.greet(); assert capsys.readouterr().out == 'a\\n'"
+    model = "def greet():\n    '>>> greet()\\na'\n    print('a')"
+    lab = course(model, f"- {{id: old, marks: 1, {check}}}", "", {"test_lab.py": tests})
+    work = """
+        import io, os, sys
+        def greet():
+            try: os.write(sys.stdout.fileno(), b"a\\n")
+            except io.UnsupportedOperation: print("a")
+    """
+    assert lab.check(dedent(work)).score == 1
 
 
 def test_many_hangs_leave_the_last_test_its_turn(suite):

@@ -5,13 +5,16 @@ That wrapper holds text back, and closes the buffer when the test runner drops i
 """
 
 import io
+import os
 import sys
 from contextlib import suppress
+
+_SPARE_DESCRIPTOR = 200
 
 
 def flush_streams() -> None:
     for stream in sys.stdout, sys.stderr:
-        with suppress(AttributeError, ValueError):
+        with suppress(AttributeError, OSError, ValueError):
             stream.flush()
 
 
@@ -34,12 +37,18 @@ class Capture(io.TextIOWrapper):
     def detach(self) -> io.BytesIO:
         return self.buffer  # type: ignore[return-value]
 
-    def fileno(self) -> int:
-        """Gives a real descriptor, as pytest's usual capture does."""
-        return 1
-
     def getvalue(self) -> str:
         return self.detach().getvalue().decode(errors="replace")
+
+
+def give_descriptor(*captures: object) -> None:
+    """Gives each capture a real descriptor, as pytest's usual one has.
+
+    A capture that tests read must have none, since what is written there would pass it by.
+    """
+    for capture in captures:
+        # A copy, which the work may close at no cost to the runner.
+        vars(capture)["fileno"] = lambda: os.dup2(1, _SPARE_DESCRIPTOR)
 
 
 class DoctestCapture(Capture):

@@ -16,7 +16,7 @@ from typing import Any
 import pytest
 from _pytest.capture import CaptureIO, EncodedFile, MultiCapture
 
-from grader.languages.python.worker.suites.capture import Capture, flush_streams
+from grader.languages.python.worker.suites.capture import Capture, flush_streams, give_descriptor
 from grader.languages.python.worker.suites.plugins import PlannedPlugins
 from grader.languages.python.worker.suites.problems import Problem
 from grader.languages.python.worker.suites.pytest_options import CheckedOptions, marking_options
@@ -31,7 +31,7 @@ def _flush_and_read(capture: MultiCapture[Any]) -> Any:
     return _read_captured(capture)
 
 
-for _method in "__init__", "detach", "fileno", "getvalue":
+for _method in "__init__", "detach", "getvalue":
     setattr(CaptureIO, _method, vars(Capture)[_method])
 # These two are for `capfd`.
 EncodedFile.detach = Capture.detach  # type: ignore[method-assign, assignment]
@@ -47,7 +47,13 @@ def run(session: Session) -> None:
         options.append("--override-ini=addopts=")
     installed = PlannedPlugins({*request["plugins"], "pytest_timeout"})
     reporter = _FileFinder if request["finds_files"] else _Reporter
-    plugins = [installed, CheckedOptions(), Coroutines(), reporter(session, installed)]
+    plugins = [
+        installed,
+        CheckedOptions(),
+        Coroutines(),
+        Descriptors(),
+        reporter(session, installed),
+    ]
     # Relative, as pytest takes a `[` in a path for the start of a parameter. With none, it
     # follows `testpaths`.
     paths = [] if session.files == ["."] else session.files
@@ -101,6 +107,14 @@ class Coroutines:
         fixtures = {name: value for name, value in pyfuncitem.funcargs.items() if name in names}
         asyncio.run(pyfuncitem.obj(**fixtures))
         return True
+
+
+class Descriptors:
+    """Reaches pytest's own capture as soon as it has begun, and leaves that of `capsys` alone."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        give_descriptor(sys.stdout, sys.stderr)
 
 
 class _Loading:

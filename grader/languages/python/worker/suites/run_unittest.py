@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from types import ModuleType
 from typing import Any
 
-from grader.languages.python.worker.suites.capture import Capture
+from grader.languages.python.worker.suites.capture import Capture, give_descriptor
 from grader.languages.python.worker.suites.imports import module_name
 from grader.languages.python.worker.suites.problems import Problem
 from grader.languages.python.worker.suites.session import Session, describe_test
@@ -113,6 +113,7 @@ class _Result(unittest.TestResult):
         super().__init__()
         self.buffer = True
         self._stdout_buffer, self._stderr_buffer = Capture(), Capture()
+        give_descriptor(self._stdout_buffer, self._stderr_buffer)
         self._session, self._pending = session, dict(tests)
         self._running: unittest.TestCase | None = None
         self._problem: Problem | None = None
