@@ -16,7 +16,7 @@ from grader.languages.protocol.worker import Raised, Reply, Worker
 from grader.languages.python.build import TESTS_OF, PythonBuild
 from grader.languages.python.suites.failures import Explainer
 from grader.languages.python.suites.protocol import Problem
-from grader.languages.python.suites.time_limits import may_be_timeout
+from grader.languages.python.suites.time_limits import may_be_timeout, points
 from grader.languages.python.worker.suites.numpy_scalars import as_plain_values
 from grader.languages.suites.frozen import QUESTION, STAGE_BREAK, FrozenSuite, PlannedTest
 from grader.languages.suites.outcomes import SuiteOutcome, TestOutcome, stopped_failure
@@ -77,7 +77,7 @@ def _run_tests(
                     outcomes[test.id] = TestOutcome(stopped_failure(stopped))
                     hangs += 1
                     break
-                if not _has_full_marks(outcome) and worker.process.was_starved():
+                if (outcome.failure or outcome.score is not None) and worker.process.was_starved():
                     error = outcome.failure.raised if outcome.failure else ""
                     load_may_matter |= may_be_timeout(error, suite, build.sources.values())
                 # A cell's hidden form repeats its public one, and must start from the same state.
@@ -85,13 +85,13 @@ def _run_tests(
                     break
     if load_may_matter and not own_clock:
         second, _ = _run_tests(build, suite, limits, options, gives_up, own_clock=True)
-        passed = {test: first for test, first in outcomes.items() if _has_full_marks(first)}
-        outcomes = {**second.tests, **passed}
+        for test_id, outcome in second.tests.items():
+            outcomes[test_id] = max(outcome, outcomes.get(test_id, outcome), key=_points)
     return SuiteOutcome(outcomes), elsewhere
 
 
-def _has_full_marks(outcome: TestOutcome) -> bool:
-    return not outcome.failure and outcome.score is None
+def _points(outcome: TestOutcome) -> float:
+    return points(not outcome.failure, outcome.score)
 
 
 class _Runner:

@@ -1,12 +1,15 @@
 """Load does not decide a time limit that a course's own tests set."""
 
 import os
+import struct
 import subprocess
 import sys
 from contextlib import contextmanager
+from textwrap import dedent
 
 import pytest
 
+from grader.languages.python.worker.own_clock import _Clock
 from grader.sandbox.process import Process
 from grader.sandbox.sandbox import Sandbox
 
@@ -73,6 +76,7 @@ TESTS = """
         task.join()
         assert not is_late
 """
+UTCNOW_WARNS = sys.version_info >= (3, 12)
 SPINS = "import time\nend = time.time() + 60\nwhile time.time() < end: pass"
 
 
@@ -148,3 +152,85 @@ def test_a_wrong_answer_is_not_run_again(suite, monkeypatch):
     monkeypatch.setattr(Process, "was_starved", lambda _: True)
     monkeypatch.delattr(Process, "share_own_time")
     assert lab.check("def double(x): return 3").failure.compared == ("3", "2")
+
+
+def test_wrong_work_passes_nothing_on_the_second_run(suite, monkeypatch):
+    tests = """
+        import lab, pytest, signal
+        from unittest import mock
+
+        def test_mocked_clock():
+            with mock.patch("time.time", return_value=5.0):
+                assert lab.stamp() == 5
+
+        def test_keyword(): lab.pause()
+        def test_fraction(): lab.set_alarm()
+
+        @pytest.mark.filterwarnings("error")
+        def test_warning(): lab.today()
+
+        def test_alarm_during_one_long_call():
+            signal.signal(signal.SIGALRM, lambda *_: pytest.fail("Too slow"))
+            signal.setitimer(signal.ITIMER_REAL, 0.03)
+            lab.add_up()
+            signal.alarm(0)
+
+        @pytest.mark.parametrize("step", ["open", "overflow", "use"])
+        def test_state(step):
+            getattr(lab, step)()
+    """
+    right = """
+        import datetime, signal, sys, time
+        stamp = lambda: time.time()
+        pause = set_alarm = today = add_up = overflow = lambda: None
+        def open(): global account; account = 1
+        def use(): return account
+    """
+    wrong = """
+        stamp = lambda: datetime.datetime.now().timestamp()
+        pause = lambda: time.sleep(seconds=0)
+        set_alarm = lambda: (signal.alarm(9.5), signal.alarm(0))
+        today = lambda: datetime.datetime.utcnow()
+        add_up = lambda: sum(range(20_000_000))
+        overflow = lambda: print("x" * 10**6, file=sys.__stdout__, flush=True)
+    """
+    lab = suite(tests, dedent(right), "allow_hollow: true, limits: {output_mb: 0.1}")
+    monkeypatch.setattr(Process, "was_starved", lambda _: True)
+    monkeypatch.setattr("grader.marking.chance._MAX_RERUNS", 0)
+    check = lab.check(dedent(right + wrong))
+    passed = {test.id.rpartition(":")[2] for test in check.tests} - set(failed(check))
+    assert passed - {"test_state[open]"} == (set() if UTCNOW_WARNS else {"test_warning"})
+
+
+def test_partial_credit_does_not_fall_on_the_second_run(suite, course, monkeypatch):
+    tests = """
+        import lab, time, unittest
+        from gradescope_utils.autograder_utils.decorators import partial_credit
+
+        class Lab(unittest.TestCase):
+            @partial_credit(12)
+            def test_it(self, set_score=None):
+                set_score(lab.points(time.time))
+    """
+    right = "def points(clock): return 12"
+    falls = "def points(clock): return 3 if hasattr(clock, '__func__') else 9"
+    monkeypatch.setattr(Process, "was_starved", lambda _: True)
+    assert suite(tests, right, "allow_hollow: true").check(falls).score == 9
+    cells = "run_as: cell, tests: [{code: 'import time; points(time.time)', points: 12}]"
+    lab = course(
+        right,
+        f"- {{id: q, marks: 12, partial: true, allow_hollow: true, {cells}}}",
+    )
+    assert lab.check(falls).score == 9
+
+
+def test_short_waits_do_not_carry_the_clock_past_what_it_is_told(tmp_path):
+    path = tmp_path / "clock"
+    with path.open("wb", buffering=0) as file:
+        file.write(struct.pack("d", 0))
+        clock = _Clock(str(path))
+        for _ in range(20):
+            clock.wait(lambda _: False, 0.009)
+        start = clock.now()
+        os.pwrite(file.fileno(), struct.pack("d", 1), 0)
+    assert clock.now() - start > 0.98

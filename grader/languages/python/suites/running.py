@@ -15,7 +15,7 @@ from grader.languages.python.suites.protocol import (
     TestReport,
     Want,
 )
-from grader.languages.python.suites.time_limits import may_be_timeout
+from grader.languages.python.suites.time_limits import may_be_timeout, points
 from grader.languages.python.suites.workspace import Workspace
 from grader.languages.suites.frozen import FrozenSuite
 from grader.languages.suites.progress import Progress
@@ -60,6 +60,10 @@ class WorkerReports:
         ended = self.ended.items()
         return {test for test, end in ended if isinstance(end, TestReport) and not end.problem}
 
+    def points(self, test: str) -> float:
+        end = self.ended.get(test)
+        return points(not end.problem, end.score) if isinstance(end, TestReport) else 0
+
 
 class NeedsRepair(Exception):
     """The work cannot be imported as it is. With `top_level`, that code is what to pass over."""
@@ -92,22 +96,20 @@ class SuiteRunner:
 
     def run(self) -> WorkerReports:
         """Raises `NeedsRepair` as soon as it is clear, if the workspace allows one."""
-        first = self._run_tests({})
+        first = self._run_tests()
         if not self._load_may_matter:
             return first
         self._uses_own_clock = True
-        # Our own limits do not depend on load, so a test that reached one is settled.
-        second = self._run_tests(
-            {t: end for t, end in first.ended.items() if isinstance(end, Stopped) and end.limit}
-        )
-        for test in first.passed - second.passed:
-            second.ended[test], second.seconds[test] = first.ended[test], first.seconds[test]
+        # Even a hang runs again, since the tests after it depend on whether it ended the worker.
+        second = self._run_tests()
+        for test, seconds in first.seconds.items():
+            if first.points(test) > second.points(test):
+                second.ended[test], second.seconds[test] = first.ended[test], seconds
         second.reaches = list(dict.fromkeys([*first.reaches, *second.reaches]))
         return second
 
-    def _run_tests(self, settled: dict[str, Stopped]) -> WorkerReports:
+    def _run_tests(self) -> WorkerReports:
         self._progress = Progress[TestReport | Problem](self._suite, self._limits, self._gives_up)
-        self._progress.ended.update(settled)
         if self._fetch and not self._suite.tests:
             self._progress.most_reports = math.inf  # Only staff's own code is running.
         self._run = WorkerReports(self._progress)

@@ -4,6 +4,7 @@ Such a limit goes by the wall clock. If the test was also starved, the tests are
 worker's own clock. A false alarm here costs only that run.
 """
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -33,3 +34,10 @@ def may_be_timeout(error: str | None, suite: FrozenSuite, work: Iterable[str]) -
     # A library's timeout names itself, unless it ends the process or something catches it.
     is_hidden = error is None or any(map(_CATCHES.search, [tests, *work]))
     return is_hidden and bool(_TIMEOUT.search(tests))
+
+
+def points(passed: bool, score: float | None) -> float:
+    """Ranks two runs of a test. `score` is what the test gave itself, if anything."""
+    if score is not None:
+        return score
+    return math.inf if passed else 0

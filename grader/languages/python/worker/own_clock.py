@@ -2,6 +2,7 @@
 
 Most of the library, such as `subprocess` and `asyncio`, waits in a loop until `time.monotonic`
 reaches a deadline. So only the clocks, and the few waits that have no such loop, are replaced.
+A replacement must refuse what the original does, or wrong work would pass on this clock alone.
 """
 
 import _thread
@@ -11,6 +12,7 @@ import gc
 import importlib
 import math
 import mmap
+import operator
 import os
 import signal
 import struct
@@ -43,7 +45,10 @@ class _Clock:
         """Repeats a wait until it succeeds, or until `seconds` have passed on this clock."""
         deadline = self.now() + seconds
         while not attempt(seconds):
-            if (seconds := deadline - self.now()) <= _LAG:
+            seconds = deadline - self.now()
+            # Once ahead of the file, this clock misses what the file counts until that catches up.
+            ahead = self._besides_cpu - struct.unpack("d", self._shared)[0]
+            if seconds <= max(_LAG - ahead, 0):
                 self._besides_cpu += max(seconds, 0)
                 return False
         return True
@@ -90,13 +95,13 @@ class _Waits:
         self._cancel: _Lock | None = None
         self._alarm_at = 0.0
 
-    def sleep(self, seconds: float) -> None:
+    def sleep(self, seconds: float, /) -> None:
         self._clock.wait(self._sleep, seconds)
 
-    def alarm(self, seconds: int) -> int:
-        return math.ceil(self.setitimer(signal.ITIMER_REAL, seconds)[0])
+    def alarm(self, seconds: int, /) -> int:
+        return math.ceil(self.setitimer(signal.ITIMER_REAL, operator.index(seconds))[0])
 
-    def setitimer(self, which: int, seconds: float, interval: float = 0) -> tuple[float, float]:
+    def setitimer(self, which: int, seconds: float, interval: float = 0, /) -> tuple[float, float]:
         if which != signal.ITIMER_REAL:
             return self._setitimer(which, seconds, interval)
         now = self._clock.now()
@@ -107,13 +112,16 @@ class _Waits:
         if self._cancel:
             self._cancel.acquire()
             # Not a `Thread`, which tests would count among the work's.
-            _thread.start_new_thread(self._ring, (self._cancel, seconds, interval))
+            _thread.start_new_thread(self._ring, (self._cancel, self._alarm_at, interval))
         return left, interval
 
-    def _ring(self, cancel: _Lock, seconds: float, interval: float) -> None:
-        while seconds and not cancel.acquire(timeout=seconds):
+    def _ring(self, cancel: _Lock, due: float, interval: float) -> None:
+        """May start late, since a long call of a built-in keeps other threads from running."""
+        while not cancel.acquire(timeout=max(due - self._clock.now(), 0)):
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGALRM)
-            seconds = interval
+            if not interval:
+                return
+            due = self._clock.now() + interval
 
 
 def use_own_clock(path: str) -> None:
@@ -130,7 +138,7 @@ def use_own_clock(path: str) -> None:
         replacements[getattr(time, f"{name}_ns")] = reading.nanoseconds
     _replace_in_modules(replacements)
     _replace_thread_waits(clock)
-    _replace_datetime_now()
+    _replace_datetime_now(time.time)
     if timeit := sys.modules.get("timeit"):
         importlib.reload(timeit)  # It keeps the clock in default arguments.
 
@@ -162,9 +170,15 @@ def _replace_thread_waits(clock: _Clock) -> None:
     vars(threading)["_allocate_lock"] = lambda: _Lock(clock)
 
 
-def _replace_datetime_now() -> None:
+def _replace_datetime_now(read_clock: Callable[[], float]) -> None:
     """Changes the built-in class itself, since a subclass would upset `isinstance` and pandas."""
     members = gc.get_referents(vars(datetime.datetime))[0]
-    members["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz))
-    members["utcnow"] = classmethod(lambda cls: cls.now(datetime.UTC).replace(tzinfo=None))
+    real_utcnow = datetime.datetime.utcnow
+
+    def utcnow(cls: type[datetime.datetime]) -> datetime.datetime:
+        real_utcnow()  # For its warning, which may fail a test.
+        return cls.now(datetime.UTC).replace(tzinfo=None)
+
+    members["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(read_clock(), tz))
+    members["utcnow"] = classmethod(utcnow)
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(datetime.datetime))
