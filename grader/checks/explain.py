@@ -24,11 +24,14 @@ def places_of(function: str, build: Build) -> tuple[Place, ...]:
 def explain_stop(function: str, stopped: Stopped, build: Build) -> Failure:
     advice = _ADVICE.get(stopped.limit, "").format(print=build.notation(function).word("print"))
     summary = f"{subject_of(function)} {stopped.what_happened}."
+    places: tuple[Place, ...] = ()
     if not isinstance(stopped, EndlessLoop):
         summary += advice
+    elif 0 < stopped.line <= build.sources.get(stopped.file, "").count("\n"):
+        places = (build.place(stopped.file, stopped.line),)
     cause: Cause = "limit" if stopped.limit else "exception"
     mistake = f"stopped {function} {stopped.limit}"
-    return Failure(cause, printable(summary), limit=stopped.limit, mistake=mistake)
+    return Failure(cause, printable(summary), limit=stopped.limit, places=places, mistake=mistake)
 
 
 def explain_missing(function: str, others: Sequence[str], build: Build) -> Failure:

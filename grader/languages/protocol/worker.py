@@ -74,7 +74,9 @@ class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
     printed: str = ""
     arguments: list[Wire] | None = None
     """As they were after the call, if that was asked for."""
-    limit: Literal["memory", "scratch", "result", "loop"] | None = None
+    limit: Literal["memory", "scratch", "result"] | None = None
+    endless_loop: tuple[str, int] | None = None
+    """The file and line of a loop that the call is proved never to leave."""
     callback: tuple[int, list[Wire], dict[str, Wire]] | None = None
     drew: tuple[str, ...] = ()
     """The ways in which it drew on fixed dice."""
@@ -86,6 +88,11 @@ class Reply(Struct, frozen=True, omit_defaults=True, gc=False):
 
 class EndlessLoop(Stopped):
     """The worker was stopped early, having proved that it would run out of time."""
+
+    def __init__(self, file: str, line: int) -> None:
+        cause = f"the loop at line {line} of {file[:200]} keeps coming back to the same values"
+        super().__init__(f"would never end: {cause}", "CPU time")
+        self.file, self.line = file, line
 
 
 CallbackHandler = Callable[[int, list[Wire], dict[str, Wire]], dict[str, Wire]]
@@ -167,6 +174,9 @@ class Worker:
                 if reply.callback:
                     self.send((on_callback or self._no_callback)(*reply.callback))
                     continue
+                if reply.endless_loop:
+                    self.process.close()
+                    raise EndlessLoop(*reply.endless_loop)
                 if reply.limit:
                     self.reached_limit(reply.limit, reply.printed)
                 if reply.missing:
@@ -200,10 +210,6 @@ class Worker:
             self.process.out_of_memory()
         if limit == "scratch":
             self.process.out_of_space()
-        if limit == "loop":
-            self.process.close()
-            cause = f"the loop at {printed[:200]} keeps coming back to the same values"
-            raise EndlessLoop(f"would never end: {cause}", "CPU time")
         self.too_large(printed[:200])
 
     def decode(self, value: Wire, *hooks: Callable[..., Any]) -> Any:

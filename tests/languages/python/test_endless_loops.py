@@ -32,7 +32,7 @@ def checks(seconds):
 )
 def test_an_endless_loop_is_named_without_waiting_for_its_limit(course, work, line):
     result = course(MODEL, checks(30)).check(work)
-    assert (result.score, result.failure.limit) == (0, "CPU time")
+    assert (result.score, result.failure.limit, result.place.line) == (0, "CPU time", line)
     assert result.failure.summary == (
         f"`f` would never end: the loop at line {line} of lab.py keeps coming back to the same "
         "values."

@@ -117,7 +117,7 @@ class Server:
         return self.pipes.send(reply)
 
     def give_up_on_loop(self, file: str, line: int) -> None:
-        self.pipes.send({"limit": "loop", "printed": f"line {line} of {file}"})
+        self.pipes.send({"endless_loop": [file, line]})
         self.pipes.receive()  # Nothing comes: the worker is ended.
 
     def call(
