@@ -15,9 +15,8 @@ def unread_work(submission: Submission, result: SubmissionResult, assignment: As
         return ""
     texts = [text for text in result.sources.values() if not is_untouched(text, assignment)]
     failures = [check.failure for check in result.checks if check.failure]
-    errors = {failure.error_type for failure in failures} | {
-        repair.error_type for repair in result.repairs
-    }
+    errors = {failure.error_type for failure in failures}
+    errors |= {repair.error_type for repair in result.repairs}
     lacks_something = (
         not texts
         or any(failure.cause == "missing" for failure in failures)

@@ -15,11 +15,11 @@ import hypothesis
 from hypothesis import configuration, strategies
 from hypothesis.errors import NoSuchExample
 
+from grader.checks.calls.values import encoded_call
 from grader.checks.context import Context
 from grader.checks.programs.inputs import generated_run
 from grader.core.hypothesis_profile import load_repeatable_profile
 from grader.core.values import wire
-from grader.languages.protocol.worker import Call
 from grader.languages.registry import PYTHON, language_of_scheme
 from grader.scheme.checks import CompareProgramCheck, GeneratedCheck
 
@@ -94,9 +94,9 @@ def input_for(spec: GeneratedCheck, arguments: Any) -> Any:
             raise InputsError(f"`{spec.inputs}` gave a run that cannot be made: {error}") from None
     try:
         if isinstance(arguments, dict) and all(isinstance(name, str) for name in arguments):
-            return Call(str(spec.compare), [], {k: wire.encode(v) for k, v in arguments.items()})
+            return encoded_call(str(spec.compare), (), arguments)
         if isinstance(arguments, tuple):
-            return Call(str(spec.compare), wire.encode(list(arguments)))
+            return encoded_call(str(spec.compare), arguments, {})
     except wire.WireError as error:
         raise InputsError(f"an input cannot be sent to a worker: {error}") from None
     raise InputsError(f"each input must be a tuple of arguments, such as `({arguments!r:.40},)`")

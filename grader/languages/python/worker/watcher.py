@@ -57,8 +57,7 @@ class Watcher:
                 self._recursed.add(code)
             # A trampoline has a function return a closure, which makes its next call.
             if frame.f_back and frame.f_back.f_code in code.co_consts:
-                self._recursed.add(code)
-                self._deepest = max(self._deepest, 2)
+                self._note_unnested_recursion(code)
             self._depths[code] += 1
             self._deepest = max(self._deepest, self._depths[code])
             if code in self._caches:
@@ -66,8 +65,12 @@ class Watcher:
         elif event == "return":
             self._depths[code] -= 1
             if code in self._hits_on_entry and self._hits_on_entry.pop(code) < self._hits(code):
-                self._recursed.add(code)
-                self._deepest = max(self._deepest, 2)
+                self._note_unnested_recursion(code)
+
+    def _note_unnested_recursion(self, code: CodeType) -> None:
+        """Counts a call of itself that the stack does not show: by a trampoline or a cache."""
+        self._recursed.add(code)
+        self._deepest = max(self._deepest, 2)
 
     def _note_if_cache(self, value: Any) -> None:
         if type(value) is _CACHE:
